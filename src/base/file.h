@@ -1,0 +1,23 @@
+// Reading files. Errors start with the path.
+#ifndef WS_BASE_FILE_H
+#define WS_BASE_FILE_H
+
+#include "base/writer.h"
+
+// Opens a path that the user gave: anything but a directory. "-" is standard input.
+// The caller closes the descriptor.
+WS_MUST_USE ws_status_t ws_file_open(const char *path, int *out_descriptor);
+
+// Appends up to `size` bytes, fewer only at the end of the file.
+WS_MUST_USE ws_status_t ws_file_read_some(int descriptor, const char *path, size_t size,
+                                          ws_writer_t *inout_contents);
+
+// Appends the whole of a file that the user named, refusing one over `limit` bytes. Files are read,
+// not mapped, because a rebuild during a run would otherwise change the bytes or raise SIGBUS.
+WS_MUST_USE ws_status_t ws_file_read(const char *path, size_t limit, ws_writer_t *inout_contents);
+
+// The same for a path found inside a module or a recording, which must be a regular file.
+WS_MUST_USE ws_status_t ws_file_read_regular(const char *path, size_t limit,
+                                             ws_writer_t *inout_contents);
+
+#endif

@@ -1,0 +1,32 @@
+// Users' text: names, paths and source lines.
+#ifndef WS_BASE_TEXT_H
+#define WS_BASE_TEXT_H
+
+#include "base/arena.h"
+#include "base/index.h"
+#include "base/vector.h"
+#include "base/writer.h"
+
+// Appends `bytes` as valid UTF-8: NUL and what is not UTF-8 become U+FFFD.
+void ws_write_utf8(ws_writer_t *writer, ws_bytes_t bytes);
+
+// Appends `text` so that it stays on one line and cannot steer a terminal: control characters,
+// direction overrides and what is not UTF-8 become escapes such as \n, \x1b and \u202e.
+void ws_write_printable(ws_writer_t *writer, const char *text);
+
+// How many terminal columns printable text takes.
+size_t ws_text_columns(const char *printable);
+
+// A set of strings, each kept once, so that equal strings are equal pointers. Zeroed, it is empty.
+typedef struct ws_strings_t {
+  ws_arena_t arena;
+  WS_VECTOR(const char *) all;
+  ws_index_t index;
+} ws_strings_t;
+
+// Interns `bytes` as ws_write_utf8 gives them. The result lives as long as the set.
+WS_MUST_USE ws_status_t ws_strings_intern(ws_strings_t *strings, ws_bytes_t bytes,
+                                          const char **out_text);
+void ws_strings_release(ws_strings_t *strings);
+
+#endif

@@ -1,0 +1,50 @@
+// Growable arrays. A zeroed vector is empty. The macros evaluate `vector` more than once.
+#ifndef WS_BASE_VECTOR_H
+#define WS_BASE_VECTOR_H
+
+#include <stdbool.h>
+#include <stdlib.h>
+
+#include "base/status.h"
+
+#define WS_VECTOR(type) \
+  struct {              \
+    type *items;        \
+    size_t count;       \
+    size_t capacity;    \
+  }
+
+// Each of these yields a status, and leaves the vector as it was on failure.
+#define WS_RESERVE(vector, total) (WS_VECTOR_HAS_ROOM(vector, total) ? WS_OK : ws_out_of_memory())
+#define WS_PUSH(vector, ...)                                                          \
+  (WS_VECTOR_HAS_ROOM(vector, (vector)->count + 1)                                    \
+       ? ((vector)->items[(vector)->count] = (__VA_ARGS__), (vector)->count++, WS_OK) \
+       : ws_out_of_memory())
+// Items that this adds are zero.
+#define WS_RESIZE(vector, total)                                                    \
+  ws_vector_resize(&(vector)->items, &(vector)->count, &(vector)->capacity, (total), \
+                   sizeof *(vector)->items)
+
+#define WS_SORT(vector, compare) \
+  ws_sort((vector)->items, (vector)->count, sizeof *(vector)->items, (compare))
+#define WS_RELEASE(vector) \
+  (free((void *)(vector)->items), (vector)->items = NULL, (vector)->count = (vector)->capacity = 0)
+
+// For comparison functions: -1, 0 or 1.
+#define WS_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+#define WS_VECTOR_HAS_ROOM(vector, total) \
+  ((total) <= (vector)->capacity ||       \
+   ws_vector_grow(&(vector)->items, &(vector)->capacity, (total), sizeof *(vector)->items))
+
+bool ws_vector_grow(void *inout_items, size_t *inout_capacity, size_t total, size_t item_size);
+WS_MUST_USE ws_status_t ws_vector_resize(void *inout_items, size_t *inout_count,
+                                         size_t *inout_capacity, size_t total, size_t item_size);
+
+// qsort, but `items` may be NULL when there are none.
+static inline void ws_sort(void *items, size_t count, size_t item_size,
+                           int (*compare)(const void *, const void *)) {
+  if (count > 1) qsort(items, count, item_size, compare);
+}
+
+#endif
