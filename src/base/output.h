@@ -7,8 +7,8 @@
 #include "base/bytes.h"
 #include "base/status.h"
 
-// Bytes go to a hidden file beside the target until they are published. A symbolic link is followed.
-// What cannot be replaced (standard output, a pipe, a device) is written directly.
+// Bytes go to a hidden file beside the target until they are published. A symbolic link is
+// followed. What cannot be replaced (standard output, a pipe, a device) is written directly.
 typedef struct ws_output_t {
   FILE *stream;
   const char *name;  // For messages.

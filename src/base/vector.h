@@ -21,7 +21,7 @@
        ? ((vector)->items[(vector)->count] = (__VA_ARGS__), (vector)->count++, WS_OK) \
        : ws_out_of_memory())
 // Items that this adds are zero.
-#define WS_RESIZE(vector, total)                                                    \
+#define WS_RESIZE(vector, total)                                                     \
   ws_vector_resize(&(vector)->items, &(vector)->count, &(vector)->capacity, (total), \
                    sizeof *(vector)->items)
 

@@ -1,0 +1,15 @@
+# shellcheck shell=bash
+# What the scripts share.
+
+# Downloads are kept here, outside the checkout.
+# shellcheck disable=SC2034
+cache=${WASMSCOPE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/wasmscope}
+
+say() { echo "${0##*/}: $*" >&2; }
+
+die() {
+    say "$@"
+    exit 1
+}
+
+has() { command -v "$1" >/dev/null; }

@@ -1,0 +1,75 @@
+// A command's description, from which come its parsing and its help, and its parsed arguments.
+#ifndef WS_CLI_COMMAND_H
+#define WS_CLI_COMMAND_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/vector.h"
+
+typedef struct ws_option_t {
+  const char *name;   // NULL ends a group.
+  char letter;        // 0 for none.
+  const char *value;  // What help calls the value; NULL for a flag.
+  const char *help;   // NULL hides the option.
+} ws_option_t;
+
+typedef struct ws_arguments_t ws_arguments_t;
+
+typedef struct ws_command_t {
+  const char *name;
+  const char *summary;
+  const char *operands;  // As help shows them.
+  size_t min_operands;
+  size_t max_operands;
+  bool has_guest;                       // All that follows the first operand is an operand.
+  const ws_option_t *option_groups[4];  // Unused ones are NULL.
+  const char *example;
+  int (*main)(const ws_arguments_t *arguments);
+} ws_command_t;
+
+typedef struct ws_given_option_t {
+  const ws_option_t *option;
+  const char *value;
+} ws_given_option_t;
+
+// Its text is the process's own arguments.
+struct ws_arguments_t {
+  const ws_command_t *command;
+  WS_VECTOR(ws_given_option_t) options;
+  char **operands;
+  size_t operand_count;
+};
+
+// Parses `argv`, whose first item is the command's name, and runs the command or prints its help.
+int ws_command_run(const ws_command_t *command, int argc, char **argv);
+
+// Says what is wrong with the command line and exits with 2, as do the functions below when a
+// value is wrong. So read all options before acquiring anything.
+_Noreturn void ws_usage_error(const ws_arguments_t *arguments, const char *format, ...)
+    WS_PRINTF(2, 3);
+
+// Options go by their long names. Where one is repeated the last counts, except in
+// ws_argument_next.
+bool ws_argument_given(const ws_arguments_t *arguments, const char *name);
+const char *ws_argument_text(const ws_arguments_t *arguments, const char *name,
+                             const char *fallback);
+// Each value in turn, then NULL. The cursor starts at 0.
+const char *ws_argument_next(const ws_arguments_t *arguments, const char *name,
+                             size_t *inout_cursor);
+uint64_t ws_argument_integer(const ws_arguments_t *arguments, const char *name, uint64_t max,
+                             uint64_t fallback);
+// With or without a percent sign.
+double ws_argument_percent(const ws_arguments_t *arguments, const char *name, double max,
+                           double fallback);
+// An index into `choices`, which NULL ends.
+size_t ws_argument_choice(const ws_arguments_t *arguments, const char *name,
+                          const char *const *choices, size_t fallback);
+// For a list with commas: bit N is set if it names choice N.
+unsigned ws_argument_choices(const ws_arguments_t *arguments, const char *name,
+                             const char *const *choices, unsigned fallback);
+
+// The option of this command that a word such as "--rate=10" spells, or NULL.
+const ws_option_t *ws_command_option(const ws_command_t *command, const char *word);
+
+#endif

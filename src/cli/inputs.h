@@ -1,0 +1,32 @@
+// The options and files that the commands which read modules or profiles share.
+#ifndef WS_CLI_INPUTS_H
+#define WS_CLI_INPUTS_H
+
+#include "cli/command.h"
+#include "profile/load.h"
+
+#define WS_DEFAULT_RECORDING "wasmscope.prof"
+
+// --module and --remap-path.
+extern const ws_option_t ws_symbol_options[];
+// --clock.
+extern const ws_option_t ws_profile_options[];
+
+typedef struct ws_inputs_t {
+  WS_VECTOR(ws_binary_t *) modules;
+  WS_VECTOR(ws_remap_t) remaps;
+  ws_load_options_t load;  // Views of the above, and the other options.
+} ws_inputs_t;
+
+// Loads each --module. Release the inputs also after a failure.
+WS_MUST_USE ws_status_t ws_inputs_open(const ws_arguments_t *arguments, ws_inputs_t *out_inputs);
+void ws_inputs_release(ws_inputs_t *inputs);
+
+// The profile that the first operand names, or the default recording.
+WS_MUST_USE ws_status_t ws_load_profile(const ws_arguments_t *arguments,
+                                        ws_profile_t **out_profile);
+
+// A module in the binary format or, where the engine is built in, the text format.
+WS_MUST_USE ws_status_t ws_load_module(const char *path, ws_binary_t **out_binary);
+
+#endif

@@ -1,0 +1,31 @@
+// A module file in memory, with its identity and symbols. Errors start with the path.
+#ifndef WS_SYMBOLS_BINARY_H
+#define WS_SYMBOLS_BINARY_H
+
+#include "base/writer.h"
+#include "symbols/symbols.h"
+
+typedef struct ws_binary_t {
+  char *path;          // As given.
+  const char *name;    // Its last component.
+  ws_writer_t file;    // Owns the bytes.
+  uint64_t hash;       // ws_hash of the file.
+  uint64_t code_hash;  // ws_hash of the code section's payload, which an unstripped twin shares.
+  ws_module_t module;
+  ws_symbols_t *symbols;
+} ws_binary_t;
+
+// Takes the bytes, also on failure, and leaves `inout_file` empty.
+WS_MUST_USE ws_status_t ws_binary_create(const char *path, ws_writer_t *inout_file,
+                                         ws_notices_t notices, ws_binary_t **out_binary);
+WS_MUST_USE ws_status_t ws_binary_load(const char *path, ws_notices_t notices,
+                                       ws_binary_t **out_binary);
+void ws_binary_destroy(ws_binary_t *binary);
+
+// Borrowed.
+typedef struct ws_binaries_t {
+  ws_binary_t *const *items;
+  size_t count;
+} ws_binaries_t;
+
+#endif

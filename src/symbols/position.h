@@ -1,0 +1,46 @@
+// Places in source code, and the tables that lead to them from code offsets.
+#ifndef WS_SYMBOLS_POSITION_H
+#define WS_SYMBOLS_POSITION_H
+
+#include "base/text.h"
+
+// The innermost frame of an inline chain. Positions are interned: equal ones are one pointer.
+typedef struct ws_position_t {
+  const char *file;      // NULL if unknown.
+  const char *function;  // Demangled. NULL where only the wasm function is known.
+  // The call that was inlined; NULL in the function that was compiled.
+  const struct ws_position_t *inlined_at;
+  uint32_t line;  // 0 where the compiler gave the code no line.
+  uint32_t id;    // Counts from 0 within its set; `inlined_at` has a lower one.
+} ws_position_t;
+
+// A set of positions and of their strings. Zeroed, it is empty.
+typedef struct ws_positions_t {
+  ws_strings_t strings;
+  ws_arena_t arena;
+  WS_VECTOR(const ws_position_t *) all;
+  ws_index_t index;
+} ws_positions_t;
+
+// The strings of `position` must be interned in `positions->strings`, and its `inlined_at` in
+// `positions`. Its id is ignored.
+WS_MUST_USE ws_status_t ws_positions_intern(ws_positions_t *positions, ws_position_t position,
+                                            const ws_position_t **out_position);
+void ws_positions_release(ws_positions_t *positions);
+
+// Holds from `offset` in the module until the next row.
+typedef struct ws_line_row_t {
+  uint32_t offset;
+  const ws_position_t *position;  // NULL where nothing is known.
+} ws_line_row_t;
+
+// One function's rows, by rising offset. Borrowed.
+typedef struct ws_line_table_t {
+  const ws_line_row_t *rows;
+  size_t count;
+} ws_line_table_t;
+
+// NULL where nothing is known.
+const ws_position_t *ws_line_table_find(ws_line_table_t table, uint32_t offset);
+
+#endif

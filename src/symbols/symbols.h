@@ -1,0 +1,36 @@
+// A module's names and source lines, from whatever it offers. Debug data is read on first use, and
+// what is damaged or missing gives one notice and fewer answers, never an error: these functions
+// fail only when memory runs out. Results live as long as the symbols. One thread at a time.
+#ifndef WS_SYMBOLS_SYMBOLS_H
+#define WS_SYMBOLS_SYMBOLS_H
+
+#include "base/notices.h"
+#include "symbols/position.h"
+#include "wasm/module.h"
+
+typedef struct ws_symbols_t ws_symbols_t;
+
+// Valid UTF-8, never empty.
+typedef struct ws_name_t {
+  const char *text;  // Demangled.
+  const char *raw;
+  bool made_up;  // Nothing names the function, so both are "func[INDEX]".
+} ws_name_t;
+
+// `module` must outlive the symbols. `path` is for messages, and for the files that it refers to.
+WS_MUST_USE ws_status_t ws_symbols_create(const ws_module_t *module, const char *path,
+                                          ws_notices_t notices, ws_symbols_t **out_symbols);
+void ws_symbols_destroy(ws_symbols_t *symbols);
+
+// From the name section, else DWARF, else an export. An import is named by its field.
+WS_MUST_USE ws_status_t ws_symbols_name(ws_symbols_t *symbols, uint32_t function,
+                                        ws_name_t *out_name);
+
+// Empty for a function without lines.
+WS_MUST_USE ws_status_t ws_symbols_lines(ws_symbols_t *symbols, uint32_t function,
+                                         ws_line_table_t *out_table);
+
+// Whether the module has, or leads to, DWARF or a source map that could be opened.
+bool ws_symbols_have_lines(ws_symbols_t *symbols);
+
+#endif

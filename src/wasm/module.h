@@ -1,0 +1,90 @@
+// The structure of a core module, as views into its bytes. Offsets count from the start of the
+// file. Function indices count imports first. Reading checks structure, not types, and does not
+// look inside bodies.
+#ifndef WS_WASM_MODULE_H
+#define WS_WASM_MODULE_H
+
+#include "base/bytes.h"
+#include "base/vector.h"
+
+// Offsets fit in 32 bits, with WS_NONE to spare.
+#define WS_MODULE_SIZE_LIMIT ((size_t)WS_NONE - 1)
+
+typedef enum ws_section_id_t {
+  WS_SECTION_CUSTOM,
+  WS_SECTION_TYPE,
+  WS_SECTION_IMPORT,
+  WS_SECTION_FUNCTION,
+  WS_SECTION_TABLE,
+  WS_SECTION_MEMORY,
+  WS_SECTION_GLOBAL,
+  WS_SECTION_EXPORT,
+  WS_SECTION_START,
+  WS_SECTION_ELEMENT,
+  WS_SECTION_CODE,
+  WS_SECTION_DATA,
+  WS_SECTION_DATA_COUNT,
+  WS_SECTION_TAG,
+} ws_section_id_t;
+
+typedef enum ws_external_t {
+  WS_EXTERNAL_FUNCTION,
+  WS_EXTERNAL_TABLE,
+  WS_EXTERNAL_MEMORY,
+  WS_EXTERNAL_GLOBAL,
+  WS_EXTERNAL_TAG,
+} ws_external_t;
+
+typedef struct ws_section_t {
+  ws_section_id_t id;
+  uint32_t start;      // Of the id byte.
+  uint32_t offset;     // Of the payload.
+  ws_bytes_t name;     // Custom sections only.
+  ws_bytes_t payload;  // What follows the size, or a custom section's name.
+} ws_section_t;
+
+typedef struct ws_import_t {
+  ws_bytes_t module;
+  ws_bytes_t name;
+  ws_external_t kind;
+  uint32_t index;  // In the index space of its kind.
+} ws_import_t;
+
+typedef struct ws_export_t {
+  ws_bytes_t name;
+  ws_external_t kind;
+  uint32_t index;
+} ws_export_t;
+
+// What follows a body's size: its locals, then its instructions.
+typedef struct ws_body_t {
+  uint32_t offset;
+  uint32_t size;
+} ws_body_t;
+
+typedef struct ws_module_t {
+  ws_bytes_t bytes;
+  WS_VECTOR(ws_section_t) sections;
+  WS_VECTOR(ws_import_t) imports;
+  WS_VECTOR(ws_export_t) exports;
+  WS_VECTOR(ws_body_t) bodies;
+  uint32_t imported_function_count;
+  uint32_t code_offset;  // Of the code section's payload, where DWARF addresses start; or 0.
+} ws_module_t;
+
+// `bytes` must outlive the module. An error names the section and offset, but no file, and leaves
+// nothing to release. A component is refused as one.
+WS_MUST_USE ws_status_t ws_module_read(ws_bytes_t bytes, ws_module_t *out_module);
+void ws_module_release(ws_module_t *module);
+
+// Each of these gives the first match, or NULL.
+const ws_section_t *ws_module_section(const ws_module_t *module, ws_section_id_t id);
+const ws_section_t *ws_module_custom_section(const ws_module_t *module, const char *name);
+const ws_export_t *ws_module_export(const ws_module_t *module, const char *name);
+const ws_import_t *ws_module_function_import(const ws_module_t *module, uint32_t function);
+const ws_body_t *ws_module_body(const ws_module_t *module, uint32_t function);
+
+// The function whose body holds `offset`, or WS_NONE.
+uint32_t ws_module_function_at(const ws_module_t *module, uint32_t offset);
+
+#endif
