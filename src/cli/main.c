@@ -1,3 +1,56 @@
-int main(void) {
+#include <stdio.h>
+
+#include "cli/commands.h"
+#include "cli/messages.h"
+#include "cli/suggest.h"
+
+static const ws_command_t *const commands[] = {
+    &ws_run_command,
+};
+
+static void print_overview(FILE *stream) {
+  fputs("wasmscope shows where a WebAssembly program spends its time.\n\n", stream);
+  fputs("Usage: wasmscope COMMAND [OPTIONS] ...\n\nCommands:\n", stream);
+  for (size_t i = 0; i < WS_COUNT_OF(commands); i++) {
+    fprintf(stream, "  %-12s%s\n", commands[i]->name, commands[i]->summary);
+  }
+  fputs("\n'wasmscope COMMAND --help' has its options and an example. To begin:\n", stream);
+  fputs("  wasmscope run app.wasm\n  wasmscope annotate\n", stream);
+}
+
+static int dispatch(int argc, char **argv) {
+  ws_suggestion_t suggestion = {.typed = ws_bytes_of(argv[0])};
+  for (size_t i = 0; i < WS_COUNT_OF(commands); i++) {
+    if (strcmp(argv[0], commands[i]->name) == 0) return ws_command_run(commands[i], argc, argv);
+    ws_suggestion_consider(&suggestion, commands[i]->name);
+  }
+  if (suggestion.best) {
+    ws_say("unknown command '%s'; did you mean '%s'?", argv[0], suggestion.best);
+  } else if (strstr(argv[0], ".wasm") || strstr(argv[0], ".wat")) {
+    ws_say("unknown command '%s'; did you mean 'wasmscope run %s'?", argv[0], argv[0]);
+  } else {
+    ws_say("unknown command '%s' (see 'wasmscope --help')", argv[0]);
+  }
   return 2;
+}
+
+int main(int argc, char **argv) {
+  if (argc < 2) {
+    print_overview(stderr);
+    return 2;
+  }
+  ws_bytes_t word = ws_bytes_of(argv[1]);
+  if (ws_bytes_are(word, "help") && argc > 2) {
+    char help[] = "--help";
+    return dispatch(2, (char *[]){argv[2], help, NULL});
+  }
+  if (ws_bytes_are(word, "help") || ws_bytes_are(word, "--help") || ws_bytes_are(word, "-h")) {
+    print_overview(stdout);
+    return 0;
+  }
+  if (ws_bytes_are(word, "--version") || ws_bytes_are(word, "-V")) {
+    puts("wasmscope " WS_VERSION);
+    return 0;
+  }
+  return dispatch(argc - 1, argv + 1);
 }

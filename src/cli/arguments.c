@@ -1,0 +1,88 @@
+// The values of parsed options.
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/bytes.h"
+#include "cli/command.h"
+
+bool ws_argument_given(const ws_arguments_t *arguments, const char *name) {
+  for (size_t i = 0; i < arguments->options.count; i++) {
+    if (strcmp(arguments->options.items[i].option->name, name) == 0) return true;
+  }
+  return false;
+}
+
+const char *ws_argument_next(const ws_arguments_t *arguments, const char *name,
+                             size_t *inout_cursor) {
+  while (*inout_cursor < arguments->options.count) {
+    const ws_given_option_t *given = &arguments->options.items[(*inout_cursor)++];
+    if (strcmp(given->option->name, name) == 0) return given->value;
+  }
+  return NULL;
+}
+
+const char *ws_argument_text(const ws_arguments_t *arguments, const char *name,
+                             const char *fallback) {
+  size_t cursor = 0;
+  for (const char *value; (value = ws_argument_next(arguments, name, &cursor));) fallback = value;
+  return fallback;
+}
+
+uint64_t ws_argument_integer(const ws_arguments_t *arguments, const char *name, uint64_t max,
+                             uint64_t fallback) {
+  const char *text = ws_argument_text(arguments, name, NULL);
+  if (!text) return fallback;
+  char *end = NULL;
+  errno = 0;
+  uint64_t value = strtoull(text, &end, 10);
+  if (!isdigit((unsigned char)*text) || *end || errno || value > max) {
+    ws_usage_error(arguments, "--%s takes a whole number from 0 to %" PRIu64 ", not '%s'", name,
+                   max, text);
+  }
+  return value;
+}
+
+double ws_argument_percent(const ws_arguments_t *arguments, const char *name, double max,
+                           double fallback) {
+  const char *text = ws_argument_text(arguments, name, NULL);
+  if (!text) return fallback;
+  char *end = NULL;
+  double value = strtod(text, &end);
+  if (end == text || (*end && strcmp(end, "%") != 0) || !(value >= 0 && value <= max)) {
+    ws_usage_error(arguments, "--%s takes a percentage from 0 to %g, not '%s'", name, max, text);
+  }
+  return value;
+}
+
+static size_t choose(const ws_arguments_t *arguments, const char *name, const char *const *choices,
+                     ws_bytes_t word) {
+  char listed[512] = "";
+  for (size_t i = 0; choices[i]; i++) {
+    if (ws_bytes_are(word, choices[i])) return i;
+    const char *separator = i == 0 ? "" : choices[i + 1] ? ", " : " or ";
+    size_t used = strlen(listed);
+    snprintf(listed + used, sizeof listed - used, "%s%s", separator, choices[i]);
+  }
+  ws_usage_error(arguments, "--%s takes %s, not '%.*s'", name, listed, WS_BYTES_ARGUMENTS(word));
+}
+
+size_t ws_argument_choice(const ws_arguments_t *arguments, const char *name,
+                          const char *const *choices, size_t fallback) {
+  const char *text = ws_argument_text(arguments, name, NULL);
+  return text ? choose(arguments, name, choices, ws_bytes_of(text)) : fallback;
+}
+
+unsigned ws_argument_choices(const ws_arguments_t *arguments, const char *name,
+                             const char *const *choices, unsigned fallback) {
+  const char *text = ws_argument_text(arguments, name, NULL);
+  if (!text) return fallback;
+  unsigned chosen = 0;
+  do {
+    ws_bytes_t word = {(const uint8_t *)text, strcspn(text, ",")};
+    chosen |= 1U << choose(arguments, name, choices, word);
+    text += word.size;
+  } while (*text++);
+  return chosen;
+}

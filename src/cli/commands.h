@@ -1,0 +1,9 @@
+// The commands, one file each.
+#ifndef WS_CLI_COMMANDS_H
+#define WS_CLI_COMMANDS_H
+
+#include "cli/command.h"
+
+extern const ws_command_t ws_run_command;
+
+#endif
