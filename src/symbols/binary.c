@@ -1,0 +1,60 @@
+#include "symbols/binary.h"
+
+#include "base/file.h"
+
+static ws_status_t read_binary(ws_binary_t *binary, const char *path, ws_notices_t notices) {
+  binary->path = strdup(path);
+  if (!binary->path) return ws_out_of_memory();
+  const char *slash = strrchr(binary->path, '/');
+  binary->name = slash ? slash + 1 : binary->path;
+
+  WS_TRY(ws_writer_status(&binary->file));
+  ws_bytes_t bytes = ws_writer_bytes(&binary->file);
+  ws_module_t module;
+  WS_TRY(ws_module_read(bytes, &module));
+  binary->module = module;
+
+  const ws_section_t *section = ws_module_section(&binary->module, WS_SECTION_CODE);
+  ws_bytes_t code = section ? section->payload : ws_bytes_of("");
+  binary->hash = ws_hash(bytes.data, bytes.size);
+  binary->code_hash = ws_hash(code.data, code.size);
+  return ws_symbols_create(&binary->module, binary->path, notices, &binary->symbols);
+}
+
+ws_status_t ws_binary_create(const char *path, ws_writer_t *inout_file, ws_notices_t notices,
+                             ws_binary_t **out_binary) {
+  *out_binary = NULL;
+  ws_binary_t *binary = calloc(1, sizeof *binary);
+  if (!binary) {
+    ws_writer_release(inout_file);
+    return ws_out_of_memory();
+  }
+  binary->file = *inout_file;
+  *inout_file = (ws_writer_t){0};
+  ws_status_t status = read_binary(binary, path, notices);
+  if (status) {
+    status = ws_status_prefix(status, "%s", path);
+    ws_binary_destroy(binary);
+    return status;
+  }
+  *out_binary = binary;
+  return WS_OK;
+}
+
+ws_status_t ws_binary_load(const char *path, ws_notices_t notices, ws_binary_t **out_binary) {
+  *out_binary = NULL;
+  ws_writer_t file = {0};
+  ws_status_t status = ws_file_read(path, WS_MODULE_SIZE_LIMIT, &file);
+  if (!status) return ws_binary_create(path, &file, notices, out_binary);
+  ws_writer_release(&file);
+  return status;
+}
+
+void ws_binary_destroy(ws_binary_t *binary) {
+  if (!binary) return;
+  ws_symbols_destroy(binary->symbols);
+  ws_module_release(&binary->module);
+  ws_writer_release(&binary->file);
+  free(binary->path);
+  free(binary);
+}

@@ -1,0 +1,48 @@
+#include "symbols/position.h"
+
+static uint64_t hash_position(ws_position_t position) {
+  uint64_t key[] = {(uintptr_t)position.file, (uintptr_t)position.function,
+                    (uintptr_t)position.inlined_at, position.line};
+  return ws_hash(key, sizeof key);
+}
+
+ws_status_t ws_positions_intern(ws_positions_t *positions, ws_position_t position,
+                                const ws_position_t **out_position) {
+  uint64_t hash = hash_position(position);
+  ws_probe_t probe = ws_index_probe(&positions->index, hash);
+  for (uint32_t id; (id = ws_probe_next(&probe)) != WS_NONE;) {
+    const ws_position_t *known = positions->all.items[id];
+    if (known->file == position.file && known->function == position.function &&
+        known->inlined_at == position.inlined_at && known->line == position.line) {
+      *out_position = known;
+      return WS_OK;
+    }
+  }
+  ws_position_t *added = ws_arena_array(&positions->arena, 1, sizeof *added);
+  if (!added) return ws_out_of_memory();
+  *added = position;
+  added->id = (uint32_t)positions->all.count;
+  WS_TRY(WS_PUSH(&positions->all, added));
+  *out_position = added;
+  return ws_index_add(&positions->index, hash, added->id);
+}
+
+void ws_positions_release(ws_positions_t *positions) {
+  ws_strings_release(&positions->strings);
+  ws_arena_release(&positions->arena);
+  WS_RELEASE(&positions->all);
+  ws_index_release(&positions->index);
+}
+
+const ws_position_t *ws_line_table_find(ws_line_table_t table, uint32_t offset) {
+  size_t low = 0;
+  for (size_t high = table.count; low < high;) {
+    size_t middle = low + (high - low) / 2;
+    if (table.rows[middle].offset <= offset) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low ? table.rows[low - 1].position : NULL;
+}
