@@ -1,11 +1,12 @@
 // The structure of a core module, as views into its bytes. Offsets count from the start of the
-// file. Function indices count imports first. Reading checks structure, not types, and does not
-// look inside bodies.
+// file. Function indices count imports first. Reading checks structure, and that every index kept
+// here is in range. It does not look inside bodies, tables, globals or segments.
 #ifndef WS_WASM_MODULE_H
 #define WS_WASM_MODULE_H
 
 #include "base/bytes.h"
 #include "base/vector.h"
+#include "wasm/types.h"
 
 // Offsets fit in 32 bits, with WS_NONE to spare.
 #define WS_MODULE_SIZE_LIMIT ((size_t)WS_NONE - 1)
@@ -62,14 +63,28 @@ typedef struct ws_body_t {
   uint32_t size;
 } ws_body_t;
 
+typedef struct ws_memory_t {
+  ws_limits_t limits;
+  bool is_imported;
+} ws_memory_t;
+
+// Types, functions, memories and the counts cover whole index spaces, imports included.
 typedef struct ws_module_t {
   ws_bytes_t bytes;
   WS_VECTOR(ws_section_t) sections;
   WS_VECTOR(ws_import_t) imports;
+  WS_VECTOR(uint32_t) function_imports;  // Where each imported function is in `imports`.
   WS_VECTOR(ws_export_t) exports;
   WS_VECTOR(ws_body_t) bodies;
+  WS_VECTOR(ws_type_t) types;
+  WS_VECTOR(uint32_t) function_types;
+  WS_VECTOR(ws_memory_t) memories;
+  uint32_t table_count;
+  uint32_t global_count;
+  uint32_t tag_count;
   uint32_t imported_function_count;
-  uint32_t code_offset;  // Of the code section's payload, where DWARF addresses start; or 0.
+  uint32_t start_function;  // Or WS_NONE.
+  uint32_t code_offset;     // Of the code section's payload, where DWARF addresses start; or 0.
 } ws_module_t;
 
 // `bytes` must outlive the module. An error names the section and offset, but no file, and leaves
@@ -83,6 +98,9 @@ const ws_section_t *ws_module_custom_section(const ws_module_t *module, const ch
 const ws_export_t *ws_module_export(const ws_module_t *module, const char *name);
 const ws_import_t *ws_module_function_import(const ws_module_t *module, uint32_t function);
 const ws_body_t *ws_module_body(const ws_module_t *module, uint32_t function);
+
+// Where a known section stands among the others: ids are not in that order.
+unsigned ws_section_rank(ws_section_id_t id);
 
 // The function whose body holds `offset`, or WS_NONE.
 uint32_t ws_module_function_at(const ws_module_t *module, uint32_t offset);

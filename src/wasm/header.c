@@ -1,0 +1,48 @@
+#include "wasm/header.h"
+
+#include "base/reader.h"
+
+enum { CORE_VERSION = 1, COMPONENT_LAYER = 1 };
+
+bool ws_is_text_format(ws_bytes_t bytes) {
+  ws_reader_t reader = ws_reader_of(bytes, 0, NULL);
+  ws_bytes_t byte_order_mark = ws_bytes_of("\xef\xbb\xbf");
+  if (ws_bytes_start_with(bytes, byte_order_mark)) ws_read_bytes(&reader, byte_order_mark.size);
+  uint8_t first = ' ';
+  while (first == ' ' || first == '\t' || first == '\r' || first == '\n') {
+    first = ws_read_byte(&reader);
+  }
+  return first == '(' || (first == ';' && ws_read_byte(&reader) == ';');
+}
+
+static const char *describe_other_file(ws_bytes_t bytes) {
+  if (ws_is_text_format(bytes)) {
+    return "this is the text format, not a binary module; convert it with wat2wasm";
+  }
+  if (ws_bytes_start_with(bytes, ws_bytes_of("\x1f\x8b"))) {
+    return "not a WebAssembly module but gzip data; decompress it first";
+  }
+  if (ws_bytes_start_with(bytes, ws_bytes_of("\177ELF"))) {
+    return "not a WebAssembly module but native or precompiled code (ELF)";
+  }
+  return "not a WebAssembly module: it does not start with \\0asm";
+}
+
+ws_status_t ws_module_check_header(ws_bytes_t bytes) {
+  static const ws_bytes_t magic = {(const uint8_t *)"\0asm", 4};
+  if (bytes.size == 0) return ws_error("not a WebAssembly module: the file is empty");
+  if (!ws_bytes_start_with(bytes, magic) && !ws_bytes_start_with(magic, bytes)) {
+    return ws_error("%s", describe_other_file(bytes));
+  }
+  if (bytes.size < WS_MODULE_HEADER_SIZE) {
+    return ws_error("offset 0x%zx: the file is cut off inside its header", bytes.size);
+  }
+  ws_reader_t reader = ws_reader_of(bytes, 0, NULL);
+  ws_read_bytes(&reader, magic.size);
+  uint32_t version = (uint32_t)ws_read_fixed(&reader, 4);
+  if (version >> 16 == COMPONENT_LAYER) {
+    return ws_error("this is a WebAssembly component; only core modules are supported");
+  }
+  if (version != CORE_VERSION) return ws_error("offset 0x4: unknown binary version %u", version);
+  return WS_OK;
+}

@@ -1,0 +1,16 @@
+// The first eight bytes of a module, and what users pass by mistake in its place.
+#ifndef WS_WASM_HEADER_H
+#define WS_WASM_HEADER_H
+
+#include "base/bytes.h"
+#include "base/status.h"
+
+#define WS_MODULE_HEADER_SIZE 8
+
+// Succeeds for a core module; otherwise says what the file is.
+WS_MUST_USE ws_status_t ws_module_check_header(ws_bytes_t bytes);
+
+// Whether the file starts as the text format does.
+bool ws_is_text_format(ws_bytes_t bytes);
+
+#endif

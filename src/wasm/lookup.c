@@ -1,0 +1,52 @@
+// Finding things in a module that has been read.
+#include "wasm/module.h"
+
+const ws_section_t *ws_module_section(const ws_module_t *module, ws_section_id_t id) {
+  for (size_t i = 0; i < module->sections.count; i++) {
+    if (module->sections.items[i].id == id) return &module->sections.items[i];
+  }
+  return NULL;
+}
+
+const ws_section_t *ws_module_custom_section(const ws_module_t *module, const char *name) {
+  for (size_t i = 0; i < module->sections.count; i++) {
+    const ws_section_t *section = &module->sections.items[i];
+    if (section->id == WS_SECTION_CUSTOM && ws_bytes_are(section->name, name)) return section;
+  }
+  return NULL;
+}
+
+const ws_export_t *ws_module_export(const ws_module_t *module, const char *name) {
+  for (size_t i = 0; i < module->exports.count; i++) {
+    if (ws_bytes_are(module->exports.items[i].name, name)) return &module->exports.items[i];
+  }
+  return NULL;
+}
+
+const ws_import_t *ws_module_function_import(const ws_module_t *module, uint32_t function) {
+  if (function >= module->function_imports.count) return NULL;
+  return &module->imports.items[module->function_imports.items[function]];
+}
+
+const ws_body_t *ws_module_body(const ws_module_t *module, uint32_t function) {
+  if (function < module->imported_function_count) return NULL;
+  size_t position = function - module->imported_function_count;
+  return position < module->bodies.count ? &module->bodies.items[position] : NULL;
+}
+
+uint32_t ws_module_function_at(const ws_module_t *module, uint32_t offset) {
+  size_t low = 0;
+  size_t high = module->bodies.count;
+  while (low < high) {
+    size_t middle = low + (high - low) / 2;
+    ws_body_t body = module->bodies.items[middle];
+    if (offset < body.offset) {
+      high = middle;
+    } else if (offset - body.offset >= body.size) {
+      low = middle + 1;
+    } else {
+      return module->imported_function_count + (uint32_t)middle;
+    }
+  }
+  return WS_NONE;
+}
