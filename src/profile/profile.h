@@ -95,6 +95,10 @@ typedef struct ws_profile_t {
   ws_positions_t positions;       // Its `strings` hold all the profile's text.
   ws_arena_t arena;               // For code and tables.
   struct ws_sources_t *sources;
+  ws_key_set_t callee_keys;
+  WS_VECTOR(const char *) callee_names;
+  ws_index_t module_index;
+  ws_index_t note_index;
   ws_index_t function_index;
   ws_index_t frame_index;
   ws_index_t node_index;
@@ -120,11 +124,18 @@ WS_MUST_USE ws_status_t ws_profile_add_node(ws_profile_t *profile, uint32_t pare
 WS_MUST_USE ws_status_t ws_profile_add_note(ws_profile_t *profile, const char *format, ...)
     WS_PRINTF(2, 3);
 
+// A module's id, or WS_NONE.
+uint32_t ws_profile_find_module(const ws_profile_t *profile, uint64_t hash);
+
 // Adds to a node and to the total. Fails where the total would pass 2^63 - 1.
 WS_MUST_USE ws_status_t ws_profile_add_value(ws_profile_t *profile, uint32_t node, uint64_t value);
 
 // A function's id, or WS_NONE. Functions that are on no stack may be absent.
 uint32_t ws_profile_find_function(const ws_profile_t *profile, uint32_t module, uint32_t index);
+
+// Sets the name, which is copied, of a function that the profile's code calls.
+WS_MUST_USE ws_status_t ws_profile_name_callee(ws_profile_t *profile, uint32_t module,
+                                               uint32_t index, const char *name);
 
 // The name of any function that the profile's code calls, imports included, or NULL.
 const char *ws_profile_callee_name(const ws_profile_t *profile, uint32_t module, uint32_t index);

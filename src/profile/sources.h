@@ -15,9 +15,27 @@ typedef struct ws_remaps_t {
   size_t count;
 } ws_remaps_t;
 
+// Appends `path` as the rules leave it.
+void ws_write_remapped(ws_writer_t *writer, ws_remaps_t remaps, const char *path);
+
 // `file` is that of one of the profile's positions. The text is valid UTF-8 without a line end,
 // lives as long as the profile, and is NULL where the line cannot be had.
 WS_MUST_USE ws_status_t ws_profile_source_line(const ws_profile_t *profile, const char *file,
                                                uint32_t line, const char **out_text);
+
+// The rest is for those who build a profile.
+
+typedef struct ws_sources_t ws_sources_t;
+
+WS_MUST_USE ws_status_t ws_sources_create(ws_sources_t **out_sources);
+void ws_sources_destroy(ws_sources_t *sources);
+
+// Records one line of the version of `file` whose contents have `hash`. A file that is given in two
+// versions has no text at all, and a note says so.
+WS_MUST_USE ws_status_t ws_profile_add_source_line(ws_profile_t *profile, const char *file,
+                                                   uint64_t hash, uint32_t line, ws_bytes_t text);
+
+// Relative paths are also looked for beside this module, besides those of the profile.
+WS_MUST_USE ws_status_t ws_profile_search_beside(ws_profile_t *profile, const char *module_path);
 
 #endif

@@ -1,0 +1,88 @@
+#include "profile/source_file.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+enum { FILE_SIZE_LIMIT = 64 * 1024 * 1024, LINE_SIZE_LIMIT = 1000 };
+
+static bool try_to_read(const char *path, ws_writer_t *contents) {
+  ws_status_t status = ws_file_read_regular(path, FILE_SIZE_LIMIT, contents);
+  if (!status) return true;
+  wasmscope_status_destroy(status);
+  ws_writer_release(contents);
+  return false;
+}
+
+static bool try_beside(const char *module_path, const char *path, ws_writer_t *contents) {
+  const char *slash = strrchr(module_path, '/');
+  if (!slash) return false;
+  ws_writer_t joined = {0};
+  ws_write_format(&joined, "%.*s/%s", (int)(slash - module_path), module_path, path);
+  bool found = try_to_read(ws_writer_text(&joined), contents);
+  ws_writer_release(&joined);
+  return found;
+}
+
+// Clang and most others end a line at a carriage return on its own; these compilers do not.
+static bool lone_return_ends_line(const char *path) {
+  static const char *const exceptions[] = {".rs", ".go", ".zig"};
+  const char *extension = strrchr(path, '.');
+  for (size_t i = 0; extension && i < WS_COUNT_OF(exceptions); i++) {
+    if (strcmp(extension, exceptions[i]) == 0) return false;
+  }
+  return true;
+}
+
+static ws_status_t find_lines(ws_source_file_t *file, bool split_at_return) {
+  ws_bytes_t text = ws_writer_bytes(&file->contents);
+  ws_bytes_t byte_order_mark = ws_bytes_of("\xef\xbb\xbf");
+  size_t at = ws_bytes_start_with(text, byte_order_mark) ? byte_order_mark.size : 0;
+  while (at < text.size) {
+    WS_TRY(WS_PUSH(&file->line_starts, (uint32_t)at));
+    const uint8_t *feed = memchr(text.data + at, '\n', text.size - at);
+    size_t next = feed ? (size_t)(feed + 1 - text.data) : text.size;
+    // A return within the last bytes is the end of this line, or part of it.
+    size_t ending = feed ? 2 : 1;
+    while (split_at_return && next - at > ending) {
+      const uint8_t *lone = memchr(text.data + at, '\r', next - at - ending);
+      if (!lone) break;
+      at = (size_t)(lone + 1 - text.data);
+      WS_TRY(WS_PUSH(&file->line_starts, (uint32_t)at));
+    }
+    at = next;
+  }
+  return WS_OK;
+}
+
+ws_status_t ws_source_file_read(const char *path, const char *const *module_paths,
+                                size_t module_count, ws_source_file_t *out_file) {
+  *out_file = (ws_source_file_t){0};
+  bool found = try_to_read(path, &out_file->contents);
+  for (size_t i = 0; !found && path[0] != '/' && i < module_count; i++) {
+    found = try_beside(module_paths[i], path, &out_file->contents);
+  }
+  ws_status_t status = find_lines(out_file, lone_return_ends_line(path));
+  if (status) ws_source_file_release(out_file);
+  return status;
+}
+
+void ws_source_file_release(ws_source_file_t *file) {
+  ws_writer_release(&file->contents);
+  WS_RELEASE(&file->line_starts);
+}
+
+void ws_write_source_line(ws_writer_t *writer, const ws_source_file_t *file, uint32_t line) {
+  size_t start = file->line_starts.items[line - 1];
+  size_t end = line < file->line_starts.count ? file->line_starts.items[line] : file->contents.size;
+  ws_bytes_t text = {file->contents.data + start, end - start};
+  if (text.size && text.data[text.size - 1] == '\n') text.size--;
+  if (text.size && text.data[text.size - 1] == '\r') text.size--;
+  bool too_long = text.size > LINE_SIZE_LIMIT;
+  if (too_long) {
+    // Cut between characters.
+    text.size = LINE_SIZE_LIMIT;
+    while (text.size > LINE_SIZE_LIMIT - 3 && (text.data[text.size] & 0xc0) == 0x80) text.size--;
+  }
+  ws_write_utf8(writer, text);
+  if (too_long) ws_write_bytes(writer, ws_bytes_of("…"));
+}

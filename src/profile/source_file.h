@@ -1,0 +1,23 @@
+// A source file from disk, in lines as its compiler counts them.
+#ifndef WS_PROFILE_SOURCE_FILE_H
+#define WS_PROFILE_SOURCE_FILE_H
+
+#include "base/vector.h"
+#include "base/writer.h"
+
+// Zeroed, it has no lines.
+typedef struct ws_source_file_t {
+  ws_writer_t contents;
+  WS_VECTOR(uint32_t) line_starts;
+} ws_source_file_t;
+
+// A relative path is tried in the working directory, then beside each of `module_paths`. What is
+// missing, unreadable, too large or no regular file has no lines, which is not an error.
+WS_MUST_USE ws_status_t ws_source_file_read(const char *path, const char *const *module_paths,
+                                            size_t module_count, ws_source_file_t *out_file);
+void ws_source_file_release(ws_source_file_t *file);
+
+// Appends a line, from 1 to the count, as valid UTF-8 without its end. A very long one is cut.
+void ws_write_source_line(ws_writer_t *writer, const ws_source_file_t *file, uint32_t line);
+
+#endif
