@@ -1,0 +1,107 @@
+#include "view/header.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "view/table.h"
+
+enum { FEW_SAMPLES = 100, MUCH_WAITING_PERCENT = 10 };
+
+bool ws_is_sampled(const ws_profile_t *profile) {
+  return strcmp(profile->unit, "samples") == 0;
+}
+
+bool ws_has_lines(const ws_profile_t *profile) {
+  for (size_t i = 0; i < profile->modules.count; i++) {
+    if (profile->modules.items[i].has_lines) return true;
+  }
+  return false;
+}
+
+uint64_t ws_incomplete_value(const ws_walk_t *walk) {
+  const ws_profile_t *profile = walk->profile;
+  ws_tally_t tally = {0};
+  for (size_t i = 0; i < walk->steps.count; i++) {
+    const ws_step_t *step = &walk->steps.items[i];
+    uint32_t function = profile->frames.items[step->frame].function;
+    if (profile->functions.items[function].kind == WS_FUNCTION_MARKER) ws_tally_step(&tally, step);
+  }
+  return tally.value;
+}
+
+static void print_totals(ws_page_t *page, const ws_profile_t *profile) {
+  const ws_run_t *run = &profile->run;
+  ws_page_format(page, "%s %s", ws_count_figure(profile->total).text,
+                 profile->total == 1 && ws_is_sampled(profile) ? "sample" : profile->unit);
+  if (run->rate) ws_page_format(page, " at %" PRIu32 " Hz", run->rate);
+  if (run->includes_waiting) ws_page_format(page, ", waiting included");
+  if (run->ending) ws_page_format(page, "; %s", run->ending);
+  ws_page_end_line(page);
+  if (!run->wall_time) return;
+  ws_page_format(page, "%s CPU, %s wall", ws_time_figure(run->cpu_time).text,
+                 ws_time_figure(run->wall_time).text);
+  if (run->start_up_time) {
+    ws_page_format(page, ", after %s of start-up", ws_time_figure(run->start_up_time).text);
+  }
+  ws_page_end_line(page);
+}
+
+static const char *reason_for_nothing(const ws_profile_t *profile) {
+  const ws_run_t *run = &profile->run;
+  if (!ws_is_sampled(profile)) return "Nothing was counted: none of the code ran.";
+  if (run->waiting_samples) return "No samples: the guest was waiting whenever one was taken.";
+  if (run->lost_samples) return "No samples: all were lost.";
+  if (!run->ending) return "No samples: the recording ends before the first.";
+  if (!run->rate) return "No samples: the run was not sampled (--rate 0).";
+  return "No samples: the guest ended before the first. Give it more work, or raise --rate.";
+}
+
+static void print_sample_warnings(ws_page_t *page, const ws_profile_t *profile) {
+  const ws_run_t *run = &profile->run;
+  if (profile->total && profile->total < FEW_SAMPLES) {
+    // Two standard errors of a share of one half.
+    ws_page_style(page, WS_WARNING);
+    ws_page_sentence(page,
+                     "Too few samples to trust: a share may be off by %.0f points. Give the guest "
+                     "more work, or raise --rate.",
+                     100 / sqrt((double)profile->total));
+  }
+  uint64_t taken = run->running_samples + run->waiting_samples;
+  if (run->lost_samples) {
+    ws_page_sentence(page, "Lost: %s sample%s, %s of those that were due.",
+                     ws_count_figure(run->lost_samples).text, ws_plural(run->lost_samples),
+                     ws_share_figure(run->lost_samples, taken + run->lost_samples).text);
+  }
+  if (!run->includes_waiting && run->waiting_samples &&
+      ws_reaches(run->waiting_samples, MUCH_WAITING_PERCENT, taken)) {
+    ws_page_sentence(page, "Waiting took %s of the time and is left out; --clock wall includes it.",
+                     ws_share_figure(run->waiting_samples, taken).text);
+  }
+}
+
+void ws_print_header(ws_page_t *page, const ws_walk_t *walk) {
+  const ws_profile_t *profile = walk->profile;
+  if (profile->run.command) {
+    ws_page_style(page, WS_BOLD);
+    ws_page_name(page, profile->run.command, 0);
+    ws_page_end_line(page);
+  }
+  print_totals(page, profile);
+  if (profile->total == 0) {
+    ws_page_style(page, WS_WARNING);
+    ws_page_sentence(page, "%s", reason_for_nothing(profile));
+  }
+  if (ws_is_sampled(profile)) print_sample_warnings(page, profile);
+  uint64_t incomplete = ws_incomplete_value(walk);
+  if (incomplete) {
+    ws_page_sentence(page, "Incomplete stacks: %s of the %s.",
+                     ws_share_figure(incomplete, profile->total).text, profile->unit);
+  }
+}
+
+void ws_print_notes(ws_page_t *page, const ws_profile_t *profile) {
+  if (profile->notes.count) ws_page_end_line(page);
+  for (size_t i = 0; i < profile->notes.count; i++) {
+    ws_page_sentence(page, "Note: %s", profile->notes.items[i]);
+  }
+}

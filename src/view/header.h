@@ -1,0 +1,17 @@
+// What stands before and after the figures: the run, and how far to trust it.
+#ifndef WS_VIEW_HEADER_H
+#define WS_VIEW_HEADER_H
+
+#include "view/page.h"
+#include "view/walk.h"
+
+bool ws_is_sampled(const ws_profile_t *profile);
+bool ws_has_lines(const ws_profile_t *profile);
+
+// The value of the stacks that hold a marker.
+uint64_t ws_incomplete_value(const ws_walk_t *walk);
+
+void ws_print_header(ws_page_t *page, const ws_walk_t *walk);
+void ws_print_notes(ws_page_t *page, const ws_profile_t *profile);
+
+#endif

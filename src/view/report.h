@@ -1,0 +1,28 @@
+// The formats of a report. A failed write is left in the stream's error state.
+#ifndef WS_VIEW_REPORT_H
+#define WS_VIEW_REPORT_H
+
+#include "view/table.h"
+#include "view/terminal.h"
+
+typedef struct ws_report_options_t {
+  ws_grouping_t by;      // Function, line, file or module. JSON has all four.
+  bool inlined;          // Inlined functions are functions of their own.
+  bool tree;             // Needs stacks.
+  const char *function;  // Whose callers and callees to give, or NULL. Needs stacks.
+  size_t limit;          // Of the rows of each list.
+  double threshold;      // Percent of the total under which rows and branches are left out.
+  bool raw_names;
+  ws_terminal_t terminal;
+} ws_report_options_t;
+
+static inline ws_grouping_t ws_report_functions(const ws_report_options_t *options) {
+  return options->inlined ? WS_BY_SOURCE_FUNCTION : WS_BY_FUNCTION;
+}
+
+WS_MUST_USE ws_status_t ws_report_text(const ws_profile_t *profile,
+                                       const ws_report_options_t *options, FILE *stream);
+WS_MUST_USE ws_status_t ws_report_json(const ws_profile_t *profile,
+                                       const ws_report_options_t *options, FILE *stream);
+
+#endif
