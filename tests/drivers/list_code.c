@@ -1,0 +1,60 @@
+// list_code wasm MODULE [STEP PHASE]   lists the bodies whose position is PHASE modulo STEP
+// list_code x86-64 FILE                lists the ranges "OFFSET SIZE" on standard input
+// Each line is offset, size, depth and text, between tabs. An empty line ends a function.
+#include <stdio.h>
+
+#include "base/file.h"
+#include "disasm/listing.h"
+#include "wasm/module.h"
+
+static ws_status_t print_range(ws_isa_t isa, ws_bytes_t file, size_t offset, size_t size) {
+  if (offset > file.size || size > file.size - offset) return ws_error("no such range");
+  ws_listing_request_t request = {.isa = isa, .code = {file.data + offset, size}};
+  if (isa == WS_ISA_WASM) request.offset = (uint32_t)offset;
+  ws_listing_t listing;
+  WS_TRY(ws_listing_make(&request, &listing));
+  for (size_t i = 0; i < listing.lines.count; i++) {
+    ws_listing_line_t line = listing.lines.items[i];
+    printf("%u\t%u\t%u\t%s\n", line.offset, line.size, line.depth, line.text);
+  }
+  putchar('\n');
+  ws_listing_release(&listing);
+  return WS_OK;
+}
+
+static ws_status_t print_bodies(ws_bytes_t file, size_t step, size_t phase) {
+  ws_module_t module;
+  WS_TRY(ws_module_read(file, &module));
+  ws_status_t status = WS_OK;
+  for (size_t i = phase; !status && i < module.bodies.count; i += step) {
+    ws_body_t body = module.bodies.items[i];
+    status = print_range(WS_ISA_WASM, file, body.offset, body.size);
+  }
+  ws_module_release(&module);
+  return status;
+}
+
+static ws_status_t print_native_ranges(ws_bytes_t file) {
+  for (size_t offset, size; scanf("%zu %zu", &offset, &size) == 2;) {
+    WS_TRY(print_range(WS_ISA_X86_64, file, offset, size));
+  }
+  return WS_OK;
+}
+
+int main(int argc, char **argv) {
+  if (argc != 3 && argc != 5) return 2;
+  size_t step = argc == 5 ? strtoul(argv[3], NULL, 10) : 1;
+  size_t phase = argc == 5 ? strtoul(argv[4], NULL, 10) : 0;
+  ws_writer_t contents = {0};
+  ws_status_t status = ws_file_read(argv[2], WS_MODULE_SIZE_LIMIT, &contents);
+  if (!status) {
+    ws_bytes_t file = ws_writer_bytes(&contents);
+    bool is_wasm = strcmp(argv[1], "wasm") == 0;
+    status = is_wasm ? print_bodies(file, step, phase) : print_native_ranges(file);
+  }
+  ws_writer_release(&contents);
+  if (!status) return 0;
+  fprintf(stderr, "%s\n", wasmscope_status_message(status));
+  wasmscope_status_destroy(status);
+  return 1;
+}
