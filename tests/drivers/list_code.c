@@ -1,5 +1,5 @@
-// list_code wasm MODULE [STEP PHASE]   lists the bodies whose position is PHASE modulo STEP
-// list_code x86-64 FILE                lists the ranges "OFFSET SIZE" on standard input
+// list_code wasm MODULE   lists every body
+// list_code x86-64 FILE   lists the ranges "OFFSET SIZE" on standard input
 // Each line is offset, size, depth and text, between tabs. An empty line ends a function.
 #include <stdio.h>
 
@@ -22,11 +22,11 @@ static ws_status_t print_range(ws_isa_t isa, ws_bytes_t file, size_t offset, siz
   return WS_OK;
 }
 
-static ws_status_t print_bodies(ws_bytes_t file, size_t step, size_t phase) {
+static ws_status_t print_bodies(ws_bytes_t file) {
   ws_module_t module;
   WS_TRY(ws_module_read(file, &module));
   ws_status_t status = WS_OK;
-  for (size_t i = phase; !status && i < module.bodies.count; i += step) {
+  for (size_t i = 0; !status && i < module.bodies.count; i++) {
     ws_body_t body = module.bodies.items[i];
     status = print_range(WS_ISA_WASM, file, body.offset, body.size);
   }
@@ -42,15 +42,13 @@ static ws_status_t print_native_ranges(ws_bytes_t file) {
 }
 
 int main(int argc, char **argv) {
-  if (argc != 3 && argc != 5) return 2;
-  size_t step = argc == 5 ? strtoul(argv[3], NULL, 10) : 1;
-  size_t phase = argc == 5 ? strtoul(argv[4], NULL, 10) : 0;
+  if (argc != 3) return 2;
   ws_writer_t contents = {0};
   ws_status_t status = ws_file_read(argv[2], WS_MODULE_SIZE_LIMIT, &contents);
   if (!status) {
     ws_bytes_t file = ws_writer_bytes(&contents);
     bool is_wasm = strcmp(argv[1], "wasm") == 0;
-    status = is_wasm ? print_bodies(file, step, phase) : print_native_ranges(file);
+    status = is_wasm ? print_bodies(file) : print_native_ranges(file);
   }
   ws_writer_release(&contents);
   if (!status) return 0;
