@@ -16,4 +16,5 @@ endfunction()
 
 wasmscope_find_plain(Iberty iberty libiberty/demangle.h)
 wasmscope_find_plain(Unistring unistring unistr.h)
+wasmscope_find_plain(Zycore Zycore Zycore/String.h)
 wasmscope_find_plain(Zydis Zydis Zydis/Zydis.h)
