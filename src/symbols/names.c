@@ -39,11 +39,7 @@ void ws_names_add_section(ws_names_t *names, const ws_module_t *module, const ch
   wasmscope_status_destroy(damage);
 }
 
-void ws_names_add_interface(ws_names_t *names, const ws_module_t *module) {
-  for (size_t i = 0; i < module->imports.count; i++) {
-    const ws_import_t *import = &module->imports.items[i];
-    if (import->kind == WS_EXTERNAL_FUNCTION) offer(names, import->index, import->name);
-  }
+void ws_names_add_exports(ws_names_t *names, const ws_module_t *module) {
   for (size_t i = 0; i < module->exports.count; i++) {
     const ws_export_t *export = &module->exports.items[i];
     if (export->kind == WS_EXTERNAL_FUNCTION) offer(names, export->index, export->name);

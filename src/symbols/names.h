@@ -13,7 +13,6 @@ typedef WS_VECTOR(ws_bytes_t) ws_names_t;
 // A damaged name section gives a notice and no names.
 void ws_names_add_section(ws_names_t *names, const ws_module_t *module, const char *path,
                           ws_notices_t notices);
-// Imports' fields, then exports.
-void ws_names_add_interface(ws_names_t *names, const ws_module_t *module);
+void ws_names_add_exports(ws_names_t *names, const ws_module_t *module);
 
 #endif

@@ -2,59 +2,156 @@
 
 #include <stdio.h>
 
+#include "symbols/debug_data.h"
 #include "symbols/demangle.h"
 #include "symbols/names.h"
+#include "symbols/symbol_map.h"
+
+// What has been asked about a function so far.
+typedef struct function_t {
+  ws_name_t name;
+  ws_line_table_t lines;
+  bool lines_read;
+} function_t;
 
 struct ws_symbols_t {
-  const ws_module_t *module;
-  char *path;
-  ws_notices_t notices;
+  ws_debug_data_t debug;
   ws_positions_t positions;
-  ws_names_t names;
+  ws_arena_t arena;
+  ws_key_set_t asked;  // Function indices.
+  WS_VECTOR(function_t) functions;
+  ws_names_t section_names;
+  ws_names_t fallback_names;
+  ws_line_rows_t scratch_rows;
 };
 
 ws_status_t ws_symbols_create(const ws_module_t *module, const char *path, ws_notices_t notices,
                               ws_symbols_t **out_symbols) {
+  *out_symbols = NULL;
   ws_symbols_t *symbols = calloc(1, sizeof *symbols);
   if (!symbols) return ws_out_of_memory();
-  *symbols = (ws_symbols_t){.module = module, .path = strdup(path), .notices = notices};
+  symbols->debug = (ws_debug_data_t){.module = module,
+                                     .path = ws_arena_copy(&symbols->arena, path, strlen(path)),
+                                     .notices = notices,
+                                     .positions = &symbols->positions};
+  if (!symbols->debug.path) {
+    free(symbols);
+    return ws_out_of_memory();
+  }
   *out_symbols = symbols;
-  return symbols->path ? WS_OK : ws_out_of_memory();
+  return WS_OK;
 }
 
 void ws_symbols_destroy(ws_symbols_t *symbols) {
   if (!symbols) return;
+  ws_debug_data_release(&symbols->debug);
   ws_positions_release(&symbols->positions);
-  WS_RELEASE(&symbols->names);
-  free(symbols->path);
+  ws_arena_release(&symbols->arena);
+  ws_key_set_release(&symbols->asked);
+  WS_RELEASE(&symbols->functions);
+  WS_RELEASE(&symbols->section_names);
+  WS_RELEASE(&symbols->fallback_names);
+  WS_RELEASE(&symbols->scratch_rows);
   free(symbols);
 }
 
-ws_status_t ws_symbols_name(ws_symbols_t *symbols, uint32_t function, ws_name_t *out_name) {
-  const ws_module_t *module = symbols->module;
-  if (!symbols->names.count) {
-    WS_TRY(WS_RESIZE(&symbols->names, module->imported_function_count + module->bodies.count));
-    ws_names_add_section(&symbols->names, module, symbols->path, symbols->notices);
-    ws_names_add_interface(&symbols->names, module);
+static ws_status_t find_function(ws_symbols_t *symbols, uint32_t index, function_t **out_function) {
+  uint32_t id;
+  WS_TRY(ws_key_set_add(&symbols->asked, &index, sizeof index, &id));
+  WS_TRY(WS_RESIZE(&symbols->functions, symbols->asked.count));
+  *out_function = &symbols->functions.items[id];
+  return WS_OK;
+}
+
+static size_t function_count(const ws_module_t *module) {
+  return module->imported_function_count + module->bodies.count;
+}
+
+static ws_status_t read_fallback_names(ws_symbols_t *symbols) {
+  const ws_debug_data_t *debug = &symbols->debug;
+  ws_names_t *names = &symbols->fallback_names;
+  WS_TRY(WS_RESIZE(names, function_count(debug->module)));
+  ws_names_add_section(names, &debug->external, debug->dwarf_path, debug->notices);
+  ws_status_t status = ws_names_add_symbol_map(names, debug->path, &symbols->arena);
+  if (status == ws_out_of_memory()) return status;
+  if (status) {
+    ws_notice(debug->notices, "%s; its names are not used", wasmscope_status_message(status));
   }
-  ws_bytes_t raw = function < symbols->names.count ? symbols->names.items[function] : (ws_bytes_t){0};
-  char made_up[32];
-  out_name->made_up = raw.size == 0;
-  if (out_name->made_up) {
+  wasmscope_status_destroy(status);
+  ws_names_add_exports(names, debug->module);
+  return WS_OK;
+}
+
+// Each source is read only when those before it have no answer.
+static ws_status_t find_name(ws_symbols_t *symbols, uint32_t function, ws_bytes_t *out_name) {
+  ws_debug_data_t *debug = &symbols->debug;
+  if (!symbols->section_names.count) {
+    WS_TRY(WS_RESIZE(&symbols->section_names, function_count(debug->module)));
+    ws_names_add_section(&symbols->section_names, debug->module, debug->path, debug->notices);
+  }
+  *out_name = symbols->section_names.items[function];
+  if (out_name->size) return WS_OK;
+
+  const ws_import_t *import = ws_module_function_import(debug->module, function);
+  if (import) {
+    *out_name = import->name;
+    return WS_OK;
+  }
+  const char *from_dwarf;
+  WS_TRY(ws_debug_data_name(debug, function, &from_dwarf));
+  if (!from_dwarf && !symbols->fallback_names.count) WS_TRY(read_fallback_names(symbols));
+  *out_name = from_dwarf ? ws_bytes_of(from_dwarf) : symbols->fallback_names.items[function];
+  return WS_OK;
+}
+
+static ws_status_t name_function(ws_symbols_t *symbols, uint32_t function, ws_name_t *out_name) {
+  ws_bytes_t raw = {0};
+  if (function < function_count(symbols->debug.module)) WS_TRY(find_name(symbols, function, &raw));
+  char made_up[sizeof "func[4294967295]"];
+  ws_name_t name = {.made_up = raw.size == 0};
+  if (name.made_up) {
     snprintf(made_up, sizeof made_up, "func[%u]", function);
     raw = ws_bytes_of(made_up);
   }
-  WS_TRY(ws_strings_intern(&symbols->positions.strings, raw, &out_name->raw));
-  return ws_demangle(&symbols->positions.strings, out_name->raw, &out_name->text);
+  WS_TRY(ws_strings_intern(&symbols->positions.strings, raw, &name.raw));
+  WS_TRY(ws_demangle(&symbols->positions.strings, name.raw, &name.text));
+  *out_name = name;
+  return WS_OK;
+}
+
+ws_status_t ws_symbols_name(ws_symbols_t *symbols, uint32_t function, ws_name_t *out_name) {
+  function_t *known;
+  WS_TRY(find_function(symbols, function, &known));
+  if (!known->name.text) WS_TRY(name_function(symbols, function, &known->name));
+  *out_name = known->name;
+  return WS_OK;
+}
+
+static ws_status_t read_lines(ws_symbols_t *symbols, uint32_t function,
+                              ws_line_table_t *out_table) {
+  ws_line_rows_t *rows = &symbols->scratch_rows;
+  rows->count = 0;
+  WS_TRY(ws_debug_data_rows(&symbols->debug, function, rows));
+  if (rows->count == 0) return WS_OK;
+  out_table->rows = ws_arena_copy(&symbols->arena, rows->items, rows->count * sizeof *rows->items);
+  if (!out_table->rows) return ws_out_of_memory();
+  out_table->count = rows->count;
+  return WS_OK;
 }
 
 ws_status_t ws_symbols_lines(ws_symbols_t *symbols, uint32_t function, ws_line_table_t *out_table) {
-  (void)symbols, (void)function;
   *out_table = (ws_line_table_t){0};
+  if (!ws_module_body(symbols->debug.module, function)) return WS_OK;
+  function_t *known;
+  WS_TRY(find_function(symbols, function, &known));
+  if (!known->lines_read) WS_TRY(read_lines(symbols, function, &known->lines));
+  known->lines_read = true;
+  *out_table = known->lines;
   return WS_OK;
 }
 
 bool ws_symbols_have_lines(ws_symbols_t *symbols) {
-  (void)symbols;
-  return false;
+  bool has_lines = false;
+  wasmscope_status_destroy(ws_debug_data_has_lines(&symbols->debug, &has_lines));
+  return has_lines;
 }

@@ -1,0 +1,110 @@
+#include "symbols/debug_data.h"
+
+// Consumes `status`. `path` is NULL if the message starts with one.
+static ws_status_t tolerate(ws_debug_data_t *data, const char *path, ws_status_t status) {
+  if (!status || status == ws_out_of_memory()) return status;
+  if (!data->has_complained) {
+    ws_notice(data->notices, "%s%s%s; source lines will be missing", path ? path : "",
+              path ? ": " : "", wasmscope_status_message(status));
+  }
+  data->has_complained = true;
+  wasmscope_status_destroy(status);
+  return WS_OK;
+}
+
+static bool has_dwarf(const ws_module_t *module) {
+  const ws_section_t *info = ws_module_custom_section(module, ".debug_info");
+  return info && info->payload.size > 0;
+}
+
+static ws_status_t read_external_module(ws_debug_data_t *data) {
+  ws_module_t module;
+  WS_TRY(ws_module_read(ws_writer_bytes(&data->external_file.contents), &module));
+  ws_status_t status = ws_check_same_build(data->module, &module);
+  if (!status && !has_dwarf(&module)) status = ws_error("it holds no DWARF");
+  if (status) {
+    ws_module_release(&module);
+  } else {
+    data->external = module;
+  }
+  return status;
+}
+
+static ws_status_t open_dwarf(ws_debug_data_t *data) {
+  if (data->dwarf_tried) return WS_OK;
+  data->dwarf_tried = true;
+  data->dwarf_path = data->path;
+  const ws_module_t *debug = data->module;
+  const ws_section_t *link = ws_module_custom_section(debug, "external_debug_info");
+  if (link && !has_dwarf(debug)) {
+    ws_status_t unreadable = ws_linked_file_read(link, data->path, &data->external_file);
+    if (unreadable) return tolerate(data, NULL, unreadable);
+    data->dwarf_path = ws_writer_text(&data->external_file.path);
+    WS_TRY(tolerate(data, data->dwarf_path, read_external_module(data)));
+    debug = &data->external;
+  }
+  if (!has_dwarf(debug)) return WS_OK;
+  WS_TRY(tolerate(data, data->dwarf_path, ws_dwarf_open(data->module, debug, &data->dwarf)));
+  if (data->dwarf.is_split && !data->has_complained) {
+    ws_notice(data->notices,
+              "%s: split DWARF (.dwo, .dwp) is not read, so inlined calls will be missing; build "
+              "without -gsplit-dwarf to see them",
+              data->dwarf_path);
+  }
+  return WS_OK;
+}
+
+static ws_status_t open_source_map(ws_debug_data_t *data) {
+  if (data->map_tried) return WS_OK;
+  data->map_tried = true;
+  const ws_section_t *link = ws_module_custom_section(data->module, "sourceMappingURL");
+  if (!link) return WS_OK;
+  ws_linked_file_t file = {0};
+  ws_status_t status = ws_linked_file_read(link, data->path, &file);
+  const char *path = status ? NULL : ws_writer_text(&file.path);
+  if (!status) {
+    status = ws_source_map_read(ws_writer_bytes(&file.contents), path, data->module,
+                                &data->positions->strings, &data->map);
+  }
+  status = tolerate(data, path, status);
+  ws_linked_file_release(&file);
+  return status;
+}
+
+void ws_debug_data_release(ws_debug_data_t *data) {
+  ws_source_map_release(&data->map);
+  ws_dwarf_names_release(&data->dwarf_names);
+  ws_dwarf_close(&data->dwarf);
+  ws_module_release(&data->external);
+  ws_linked_file_release(&data->external_file);
+}
+
+ws_status_t ws_debug_data_name(ws_debug_data_t *data, uint32_t function, const char **out_name) {
+  *out_name = NULL;
+  WS_TRY(open_dwarf(data));
+  Dwarf_Die entry;
+  WS_TRY(tolerate(data, data->dwarf_path, ws_dwarf_entry(&data->dwarf, function, &entry)));
+  if (entry.addr) *out_name = ws_dwarf_name(&entry);
+  return WS_OK;
+}
+
+ws_status_t ws_debug_data_rows(ws_debug_data_t *data, uint32_t function,
+                               ws_line_rows_t *inout_rows) {
+  WS_TRY(open_dwarf(data));
+  if (!data->dwarf.describes_code) {
+    WS_TRY(open_source_map(data));
+    return ws_source_map_rows(&data->map, *ws_module_body(data->module, function), data->positions,
+                              inout_rows);
+  }
+  ws_status_t status =
+      ws_dwarf_rows(&data->dwarf, function, &data->dwarf_names, data->positions, inout_rows);
+  if (status) inout_rows->count = 0;
+  return tolerate(data, data->dwarf_path, status);
+}
+
+ws_status_t ws_debug_data_has_lines(ws_debug_data_t *data, bool *out_has_lines) {
+  WS_TRY(open_dwarf(data));
+  if (!data->dwarf.describes_code) WS_TRY(open_source_map(data));
+  *out_has_lines = data->dwarf.describes_code || data->map.rows.count > 0;
+  return WS_OK;
+}

@@ -1,0 +1,76 @@
+#include "symbols/dwarf/entries.h"
+
+#include <dwarf.h>
+
+ws_dwarf_walk_t ws_dwarf_walk_from(ws_dwarf_image_t *image, Dwarf_Die root, uint64_t unit_end) {
+  return (ws_dwarf_walk_t){.entry = root, .image = image, .unit_end = unit_end};
+}
+
+// To find a parent's sibling libdw would read all its descendants again, at every level. But after
+// a last child it points at the null entry that ends the list, and the walk goes on from there.
+static ws_status_t leave(ws_dwarf_walk_t *walk, uint64_t offset) {
+  Dwarf_Die next = {0};
+  if (dwarf_siblingof(&walk->entry, &next) < 0) return ws_dwarf_error(walk->image, offset, NULL);
+  uint8_t *here = walk->entry.addr;
+  uint8_t *end = here + (walk->unit_end - offset);
+  uint8_t *at = next.addr;
+  if (at <= here) return ws_dwarf_error(walk->image, offset, "entries run past their unit");
+  for (; at < end && *at == 0 && walk->depth > 0; at++) walk->depth--;
+  walk->done = walk->depth == 0 || at >= end;
+  if (!walk->done) walk->entry = (Dwarf_Die){.addr = at, .cu = walk->entry.cu};
+  return WS_OK;
+}
+
+ws_status_t ws_dwarf_walk_next(ws_dwarf_walk_t *walk) {
+  uint64_t offset = dwarf_dieoffset(&walk->entry);
+  if (offset >= walk->unit_end) return ws_dwarf_error(walk->image, offset, "entry outside its unit");
+  Dwarf_Die child;
+  int childless = dwarf_child(&walk->entry, &child);
+  if (childless < 0) return ws_dwarf_error(walk->image, offset, NULL);
+  if (!childless) {
+    walk->entry = child;
+    walk->depth++;
+  } else if (walk->depth == 0) {
+    walk->done = true;
+  } else {
+    WS_TRY(leave(walk, offset));
+  }
+  if (walk->done) return WS_OK;
+  walk->tag = dwarf_tag(&walk->entry);
+  if (walk->tag == DW_TAG_invalid) {
+    return ws_dwarf_error(walk->image, dwarf_dieoffset(&walk->entry), "unknown abbreviation");
+  }
+  return ws_dwarf_spend(walk->image, 1);
+}
+
+ws_status_t ws_dwarf_ranges(ws_dwarf_image_t *image, Dwarf_Die *entry,
+                            ws_dwarf_ranges_t *inout_ranges) {
+  inout_ranges->placed.count = inout_ranges->to_end_count = inout_ranges->impossible_count = 0;
+  Dwarf_Addr base, low, high;
+  ptrdiff_t next = 0;
+  while ((next = dwarf_ranges(entry, next, &base, &low, &high)) > 0) {
+    WS_TRY(ws_dwarf_spend(image, 1));
+    ws_code_range_t range;
+    ws_range_fit_t fit = ws_dwarf_place(image, low, high, &range);
+    inout_ranges->impossible_count += fit == WS_RANGE_IMPOSSIBLE;
+    inout_ranges->to_end_count += fit == WS_RANGE_TO_END;
+    if (fit >= WS_RANGE_INSIDE) WS_TRY(WS_PUSH(&inout_ranges->placed, range));
+  }
+  return next < 0 ? ws_dwarf_error(image, dwarf_dieoffset(entry), NULL) : WS_OK;
+}
+
+const char *ws_dwarf_name(Dwarf_Die *entry) {
+  static const unsigned attributes[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
+  for (size_t i = 0; i < WS_COUNT_OF(attributes); i++) {
+    Dwarf_Attribute attribute;
+    const char *name = dwarf_formstring(dwarf_attr_integrate(entry, attributes[i], &attribute));
+    if (name && *name) return name;
+  }
+  return NULL;
+}
+
+uint64_t ws_dwarf_number(Dwarf_Die *entry, unsigned attribute, uint64_t absent) {
+  Dwarf_Attribute found;
+  Dwarf_Word number;
+  return dwarf_formudata(dwarf_attr(entry, attribute, &found), &number) == 0 ? number : absent;
+}

@@ -1,0 +1,38 @@
+// Reading DWARF's tree of entries through libdw.
+#ifndef WS_SYMBOLS_DWARF_ENTRIES_H
+#define WS_SYMBOLS_DWARF_ENTRIES_H
+
+#include "symbols/dwarf/image.h"
+
+// Visits what lies below one entry in the order of the file, reading each entry once.
+typedef struct ws_dwarf_walk_t {
+  Dwarf_Die entry;
+  int tag;
+  uint32_t depth;  // 0 at the root.
+  bool done;
+  ws_dwarf_image_t *image;
+  uint64_t unit_end;  // In .debug_info.
+} ws_dwarf_walk_t;
+
+ws_dwarf_walk_t ws_dwarf_walk_from(ws_dwarf_image_t *image, Dwarf_Die root, uint64_t unit_end);
+
+// Moves to the next entry, or sets `done`.
+WS_MUST_USE ws_status_t ws_dwarf_walk_next(ws_dwarf_walk_t *walk);
+
+typedef struct ws_dwarf_ranges_t {
+  WS_VECTOR(ws_code_range_t) placed;
+  size_t to_end_count;  // How many of those end with a function.
+  size_t impossible_count;
+} ws_dwarf_ranges_t;
+
+// Replaces the ranges with those of `entry`.
+WS_MUST_USE ws_status_t ws_dwarf_ranges(ws_dwarf_image_t *image, Dwarf_Die *entry,
+                                        ws_dwarf_ranges_t *inout_ranges);
+
+// The linkage name of a function or of an inlined call, else its plain name, else NULL.
+const char *ws_dwarf_name(Dwarf_Die *entry);
+
+// `absent` if the entry has no such number.
+uint64_t ws_dwarf_number(Dwarf_Die *entry, unsigned attribute, uint64_t absent);
+
+#endif

@@ -1,0 +1,52 @@
+// A module's DWARF sections, opened with libdw, and what all their readers share.
+#ifndef WS_SYMBOLS_DWARF_IMAGE_H
+#define WS_SYMBOLS_DWARF_IMAGE_H
+
+#include <elfutils/libdw.h>
+
+#include "base/writer.h"
+#include "wasm/module.h"
+
+typedef struct ws_dwarf_image_t {
+  const ws_module_t *code;   // Whose functions are described.
+  const ws_module_t *debug;  // Holds the sections; often the same module.
+  ws_writer_t bytes;
+  Elf *elf;
+  Dwarf *dwarf;
+  uint64_t steps_left;
+} ws_dwarf_image_t;
+
+// Offsets in the module; `end` is not included.
+typedef struct ws_code_range_t {
+  uint32_t start;
+  uint32_t end;
+  uint32_t first_function;
+  uint32_t last_function;
+} ws_code_range_t;
+
+typedef enum ws_range_fit_t {
+  WS_RANGE_REMOVED,     // Empty, or marked as code that the linker dropped.
+  WS_RANGE_IMPOSSIBLE,  // It cannot be meant for this code.
+  WS_RANGE_INSIDE,      // Within one function, and ends before it does.
+  WS_RANGE_TO_END,      // Ends where a function ends.
+} ws_range_fit_t;
+
+// `debug` must have a .debug_info section. The caller closes the image also on failure.
+WS_MUST_USE ws_status_t ws_dwarf_image_open(const ws_module_t *code, const ws_module_t *debug,
+                                            ws_dwarf_image_t *out_image);
+void ws_dwarf_image_close(ws_dwarf_image_t *image);
+
+// The one place where DWARF addresses become offsets. Fills `out_range` for the last two fits.
+ws_range_fit_t ws_dwarf_place(const ws_dwarf_image_t *image, uint64_t low, uint64_t high,
+                              ws_code_range_t *out_range);
+
+// Entries can share lists and overlap, so a small file could ask for quadratic work. All such work
+// is counted, and this fails once it is out of proportion to the size of the files.
+WS_MUST_USE ws_status_t ws_dwarf_spend(ws_dwarf_image_t *image, uint64_t steps);
+
+// An error at `offset` in .debug_info, which it names by its place in the file. Without `cause`,
+// it is libdw's last.
+WS_ERROR_RESULT ws_status_t ws_dwarf_error(const ws_dwarf_image_t *image, uint64_t offset,
+                                           const char *cause);
+
+#endif

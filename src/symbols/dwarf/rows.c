@@ -1,0 +1,152 @@
+#include "symbols/dwarf/rows.h"
+
+#include <dwarf.h>
+
+#include "symbols/demangle.h"
+
+// Marking a byte costs far less than reading an entry. Both are steps of one budget.
+enum { BYTES_PER_STEP = 64, CHAIN_LIMIT = 1024 };
+
+// The function itself, or an inlined call.
+typedef struct scope_t {
+  const char *function;
+  const ws_position_t *inlined_at;
+} scope_t;
+
+typedef struct open_scope_t {
+  uint32_t scope;
+  uint32_t depth;
+} open_scope_t;
+
+typedef struct builder_t {
+  ws_dwarf_t *dwarf;
+  ws_dwarf_unit_t *unit;
+  ws_dwarf_names_t *names;
+  ws_positions_t *positions;
+  uint32_t function;
+  ws_body_t body;
+  WS_VECTOR(scope_t) scopes;      // Scope 0 is that of bytes that no entry covers.
+  WS_VECTOR(open_scope_t) open;   // The scopes around the current entry.
+  WS_VECTOR(uint32_t) innermost;  // A scope for each byte of the body.
+} builder_t;
+
+void ws_dwarf_names_release(ws_dwarf_names_t *names) {
+  ws_key_set_release(&names->raw);
+  WS_RELEASE(&names->readable);
+}
+
+static ws_status_t readable_name(builder_t *builder, Dwarf_Die *entry, const char **out_name) {
+  const char *raw = ws_dwarf_name(entry);
+  *out_name = NULL;
+  if (!raw) return WS_OK;
+  ws_dwarf_names_t *names = builder->names;
+  uint32_t id;
+  WS_TRY(ws_key_set_add(&names->raw, &raw, sizeof raw, &id));
+  WS_TRY(WS_RESIZE(&names->readable, names->raw.count));
+  if (!names->readable.items[id]) {
+    ws_dwarf_image_t *image = &builder->dwarf->image;
+    WS_TRY(ws_dwarf_spend(image, strnlen(raw, image->steps_left + 1)));
+    WS_TRY(ws_demangle(&builder->positions->strings, raw, &names->readable.items[id]));
+  }
+  *out_name = names->readable.items[id];
+  return WS_OK;
+}
+
+static ws_status_t position_in(builder_t *builder, uint32_t scope, uint64_t file, uint32_t line,
+                               ws_position_t *out_position) {
+  scope_t around = builder->scopes.items[scope];
+  *out_position =
+      (ws_position_t){.function = around.function, .inlined_at = around.inlined_at, .line = line};
+  return ws_line_header_path(&builder->unit->header, file, &builder->positions->strings,
+                             &out_position->file);
+}
+
+// Entries come before those inside them, so the last to mark a byte is the innermost.
+static ws_status_t mark_bytes(builder_t *builder, Dwarf_Die *entry, uint32_t scope) {
+  ws_dwarf_t *dwarf = builder->dwarf;
+  WS_TRY(ws_dwarf_ranges(&dwarf->image, entry, &dwarf->ranges));
+  for (size_t i = 0; i < dwarf->ranges.placed.count; i++) {
+    ws_code_range_t range = dwarf->ranges.placed.items[i];
+    if (range.first_function != builder->function || range.last_function != builder->function) {
+      continue;
+    }
+    WS_TRY(ws_dwarf_spend(&dwarf->image, (range.end - range.start) / BYTES_PER_STEP));
+    uint32_t *bytes = builder->innermost.items + (range.start - builder->body.offset);
+    for (uint32_t at = 0; at < range.end - range.start; at++) bytes[at] = scope;
+  }
+  return WS_OK;
+}
+
+static ws_status_t open_scope(builder_t *builder, Dwarf_Die *entry, uint32_t depth) {
+  if (builder->open.count == CHAIN_LIMIT) {
+    return ws_dwarf_error(&builder->dwarf->image, dwarf_dieoffset(entry), "inlining too deep");
+  }
+  scope_t scope = {0};
+  WS_TRY(readable_name(builder, entry, &scope.function));
+  if (builder->open.count) {
+    ws_position_t call;
+    WS_TRY(position_in(builder, builder->open.items[builder->open.count - 1].scope,
+                       ws_dwarf_number(entry, DW_AT_call_file, WS_NONE),
+                       (uint32_t)ws_dwarf_number(entry, DW_AT_call_line, 0), &call));
+    WS_TRY(ws_positions_intern(builder->positions, call, &scope.inlined_at));
+  }
+  uint32_t id = (uint32_t)builder->scopes.count;
+  WS_TRY(WS_PUSH(&builder->scopes, scope));
+  WS_TRY(WS_PUSH(&builder->open, (open_scope_t){id, depth}));
+  return mark_bytes(builder, entry, id);
+}
+
+static ws_status_t read_scopes(builder_t *builder, Dwarf_Die root) {
+  WS_TRY(open_scope(builder, &root, 0));
+  ws_dwarf_walk_t walk = ws_dwarf_walk_from(&builder->dwarf->image, root, builder->unit->end);
+  uint32_t nested_function_depth = WS_NONE;
+  for (;;) {
+    WS_TRY(ws_dwarf_walk_next(&walk));
+    if (walk.done) return WS_OK;
+    if (walk.depth > nested_function_depth) continue;
+    nested_function_depth = walk.tag == DW_TAG_subprogram ? walk.depth : WS_NONE;
+    while (builder->open.items[builder->open.count - 1].depth >= walk.depth) builder->open.count--;
+    if (walk.tag == DW_TAG_inlined_subroutine) WS_TRY(open_scope(builder, &walk.entry, walk.depth));
+  }
+}
+
+// A row starts wherever the line or the scope changes.
+static ws_status_t merge(builder_t *builder, ws_line_rows_t *rows) {
+  const ws_source_rows_t *lines = &builder->unit->rows;
+  const uint32_t *innermost = builder->innermost.items;
+  ws_body_t body = builder->body;
+  size_t next = ws_source_rows_before(lines, body.offset);
+  for (uint32_t at = 0; at < body.size;) {
+    while (next < lines->count && lines->items[next].offset <= body.offset + at) next++;
+    ws_source_row_t line = next ? lines->items[next - 1] : (ws_source_row_t){.file = WS_NONE};
+    uint32_t scope = innermost[at];
+    ws_position_t position;
+    WS_TRY(position_in(builder, scope, line.file, line.line, &position));
+    WS_TRY(ws_line_rows_add(rows, builder->positions, body.offset + at, position));
+    uint32_t end = next < lines->count ? lines->items[next].offset - body.offset : body.size;
+    while (at < end && at < body.size && innermost[at] == scope) at++;
+  }
+  return WS_OK;
+}
+
+static ws_status_t build(builder_t *builder, ws_line_rows_t *rows) {
+  Dwarf_Die entry;
+  WS_TRY(ws_dwarf_entry(builder->dwarf, builder->function, &entry));
+  WS_TRY(ws_dwarf_unit(builder->dwarf, builder->function, &builder->unit));
+  if (!builder->unit) return WS_OK;
+  builder->body = *ws_module_body(builder->dwarf->image.code, builder->function);
+  WS_TRY(WS_RESIZE(&builder->innermost, builder->body.size));
+  WS_TRY(WS_RESIZE(&builder->scopes, 1));
+  if (entry.addr) WS_TRY(read_scopes(builder, entry));
+  return merge(builder, rows);
+}
+
+ws_status_t ws_dwarf_rows(ws_dwarf_t *dwarf, uint32_t function, ws_dwarf_names_t *names,
+                          ws_positions_t *positions, ws_line_rows_t *inout_rows) {
+  builder_t builder = {.dwarf = dwarf, .names = names, .positions = positions, .function = function};
+  ws_status_t status = build(&builder, inout_rows);
+  WS_RELEASE(&builder.scopes);
+  WS_RELEASE(&builder.open);
+  WS_RELEASE(&builder.innermost);
+  return status;
+}

@@ -1,0 +1,163 @@
+#include "symbols/dwarf/units.h"
+
+#include <dwarf.h>
+
+// How the units' ranges compare with the functions.
+typedef struct fit_t {
+  size_t good;
+  size_t bad;
+} fit_t;
+
+static ws_status_t claim_functions(ws_dwarf_t *dwarf, ws_code_range_t range) {
+  WS_TRY(ws_dwarf_spend(&dwarf->image, range.last_function - range.first_function));
+  for (uint32_t i = range.first_function; i <= range.last_function; i++) {
+    ws_dwarf_function_t *function = &dwarf->functions.items[i];
+    if (!function->unit_plus_one) function->unit_plus_one = (uint32_t)dwarf->units.count;
+  }
+  dwarf->describes_code = true;
+  return WS_OK;
+}
+
+static ws_status_t add_unit(ws_dwarf_t *dwarf, Dwarf_Die root, uint64_t end, fit_t *fit) {
+  if (dwarf_tag(&root) == DW_TAG_invalid) {
+    return ws_dwarf_error(&dwarf->image, dwarf_dieoffset(&root), "unknown abbreviation");
+  }
+  ws_dwarf_ranges_t *ranges = &dwarf->ranges;
+  WS_TRY(ws_dwarf_ranges(&dwarf->image, &root, ranges));
+  fit->good += ranges->to_end_count;
+  fit->bad += ranges->impossible_count + ranges->placed.count - ranges->to_end_count;
+  if (ranges->placed.count == 0) return WS_OK;
+  dwarf->is_split |=
+      dwarf_hasattr(&root, DW_AT_dwo_name) || dwarf_hasattr(&root, DW_AT_GNU_dwo_name);
+  WS_TRY(WS_PUSH(&dwarf->units, (ws_dwarf_unit_t){.root = root, .end = end}));
+  for (size_t i = 0; i < ranges->placed.count; i++) {
+    WS_TRY(claim_functions(dwarf, ranges->placed.items[i]));
+  }
+  return WS_OK;
+}
+
+// Asking libdw for a skeleton unit's other half would make it open whatever path the unit names,
+// so this uses only calls that never do.
+static ws_status_t list_units(ws_dwarf_t *dwarf, fit_t *fit) {
+  ws_dwarf_image_t *image = &dwarf->image;
+  uint64_t size = ws_module_custom_section(image->debug, ".debug_info")->payload.size;
+  for (Dwarf_Off offset = 0, end = 0; offset < size; offset = end) {
+    size_t header_size;
+    int result = dwarf_next_unit(image->dwarf, offset, &end, &header_size, NULL, NULL, NULL, NULL,
+                                 NULL, NULL);
+    if (result < 0) return ws_dwarf_error(image, offset, NULL);
+    if (result > 0 || end > size || end <= offset + header_size) {
+      return ws_dwarf_error(image, offset, "unit of an impossible size");
+    }
+    Dwarf_Die root;
+    if (!dwarf_offdie(image->dwarf, offset + header_size, &root)) {
+      return ws_dwarf_error(image, offset, NULL);
+    }
+    WS_TRY(add_unit(dwarf, root, end, fit));
+  }
+  return WS_OK;
+}
+
+ws_status_t ws_dwarf_open(const ws_module_t *code, const ws_module_t *debug,
+                          ws_dwarf_t *out_dwarf) {
+  *out_dwarf = (ws_dwarf_t){0};
+  WS_TRY(ws_dwarf_image_open(code, debug, &out_dwarf->image));
+  WS_TRY(WS_RESIZE(&out_dwarf->functions, code->imported_function_count + code->bodies.count));
+  fit_t fit = {0};
+  ws_status_t status = list_units(out_dwarf, &fit);
+  // A unit's ranges are whole functions. Optimisers spoil a few; a tool that moves code and leaves
+  // the DWARF alone spoils them from its first change on.
+  if (fit.bad <= fit.good / 8) return status;
+  out_dwarf->functions.count = 0;
+  out_dwarf->describes_code = false;
+  return ws_status_first(
+      status, ws_error("its DWARF does not fit the code (%zu of %zu ranges miss their function)",
+                       fit.bad, fit.bad + fit.good));
+}
+
+void ws_dwarf_close(ws_dwarf_t *dwarf) {
+  for (size_t i = 0; i < dwarf->units.count; i++) {
+    ws_line_header_release(&dwarf->units.items[i].header);
+    WS_RELEASE(&dwarf->units.items[i].rows);
+  }
+  WS_RELEASE(&dwarf->units);
+  WS_RELEASE(&dwarf->functions);
+  WS_RELEASE(&dwarf->ranges.placed);
+  ws_dwarf_image_close(&dwarf->image);
+}
+
+static ws_dwarf_unit_t *unit_of(ws_dwarf_t *dwarf, uint32_t function) {
+  if (function >= dwarf->functions.count) return NULL;
+  uint32_t number = dwarf->functions.items[function].unit_plus_one;
+  return number ? &dwarf->units.items[number - 1] : NULL;
+}
+
+static ws_status_t find_function_entries(ws_dwarf_t *dwarf, const ws_dwarf_unit_t *unit) {
+  ws_dwarf_walk_t walk = ws_dwarf_walk_from(&dwarf->image, unit->root, unit->end);
+  for (;;) {
+    WS_TRY(ws_dwarf_walk_next(&walk));
+    if (walk.done) return WS_OK;
+    if (walk.tag != DW_TAG_subprogram) continue;
+    WS_TRY(ws_dwarf_ranges(&dwarf->image, &walk.entry, &dwarf->ranges));
+    for (size_t i = 0; i < dwarf->ranges.placed.count; i++) {
+      ws_code_range_t range = dwarf->ranges.placed.items[i];
+      uint32_t function = range.first_function;
+      if (function != range.last_function || unit_of(dwarf, function) != unit) continue;
+      dwarf->functions.items[function].entry = (uint32_t)dwarf_dieoffset(&walk.entry);
+    }
+  }
+}
+
+ws_status_t ws_dwarf_entry(ws_dwarf_t *dwarf, uint32_t function, Dwarf_Die *out_entry) {
+  *out_entry = (Dwarf_Die){0};
+  ws_dwarf_unit_t *unit = unit_of(dwarf, function);
+  if (!unit) return WS_OK;
+  if (!unit->entries_read) {
+    unit->entries_read = true;
+    ws_status_t status = find_function_entries(dwarf, unit);
+    unit->damaged |= status != WS_OK;
+    WS_TRY(status);
+  }
+  uint32_t offset = dwarf->functions.items[function].entry;
+  if (unit->damaged || !offset) return WS_OK;
+  return dwarf_offdie(dwarf->image.dwarf, offset, out_entry)
+             ? WS_OK
+             : ws_dwarf_error(&dwarf->image, offset, NULL);
+}
+
+static ws_status_t read_lines(ws_dwarf_image_t *image, ws_dwarf_unit_t *unit) {
+  if (!dwarf_hasattr(&unit->root, DW_AT_stmt_list)) return WS_OK;
+  // libdw would check this offset against .debug_line, which it is not given.
+  Dwarf_Attribute attribute;
+  if (!dwarf_attr(&unit->root, DW_AT_stmt_list, &attribute)) {
+    return ws_dwarf_error(image, dwarf_dieoffset(&unit->root), NULL);
+  }
+  uint8_t offset_size = 4;
+  dwarf_diecu(&unit->root, &(Dwarf_Die){0}, NULL, &offset_size);
+  const uint8_t *end = (uint8_t *)unit->root.addr + (unit->end - dwarf_dieoffset(&unit->root));
+  ws_bytes_t value = {attribute.valp, attribute.valp < end ? (size_t)(end - attribute.valp) : 0};
+  ws_reader_t reader = ws_reader_of(value, 0, NULL);
+  uint64_t offset = ws_read_fixed(&reader, offset_size);
+
+  const char *folder = dwarf_formstring(dwarf_attr(&unit->root, DW_AT_comp_dir, &attribute));
+  WS_TRY(ws_dwarf_spend(image, 1));
+  ws_status_t status = ws_line_header_read(image->debug, offset, folder, &unit->header);
+  size_t size = unit->header.files.count + unit->header.folders.count +
+                ws_reader_remaining(&unit->header.program);
+  WS_TRY(ws_status_first(status, ws_dwarf_spend(image, size)));
+  return ws_line_program_run(image, &unit->header, &unit->rows);
+}
+
+ws_status_t ws_dwarf_unit(ws_dwarf_t *dwarf, uint32_t function, ws_dwarf_unit_t **out_unit) {
+  *out_unit = NULL;
+  ws_dwarf_unit_t *unit = unit_of(dwarf, function);
+  if (!unit || unit->damaged) return WS_OK;
+  if (!unit->lines_read) {
+    unit->lines_read = true;
+    ws_status_t status = read_lines(&dwarf->image, unit);
+    unit->damaged = status != WS_OK;
+    WS_TRY(status);
+  }
+  *out_unit = unit;
+  return WS_OK;
+}

@@ -1,0 +1,48 @@
+// Which unit and entry describe each function. Opening reads only the units' own entries; the rest
+// of a unit is read when one of its functions is asked for.
+#ifndef WS_SYMBOLS_DWARF_UNITS_H
+#define WS_SYMBOLS_DWARF_UNITS_H
+
+#include "symbols/dwarf/entries.h"
+#include "symbols/dwarf/line_program.h"
+
+typedef struct ws_dwarf_unit_t {
+  Dwarf_Die root;
+  uint64_t end;  // In .debug_info.
+  bool entries_read;
+  bool lines_read;
+  bool damaged;
+  ws_line_header_t header;
+  ws_source_rows_t rows;
+} ws_dwarf_unit_t;
+
+typedef struct ws_dwarf_function_t {
+  uint32_t unit_plus_one;
+  uint32_t entry;  // Its offset in .debug_info, or 0.
+} ws_dwarf_function_t;
+
+typedef struct ws_dwarf_t {
+  ws_dwarf_image_t image;
+  WS_VECTOR(ws_dwarf_unit_t) units;
+  WS_VECTOR(ws_dwarf_function_t) functions;  // By function index.
+  bool describes_code;
+  bool is_split;  // Some unit keeps its entries in a .dwo or .dwp file, which is not read.
+  ws_dwarf_ranges_t ranges;  // Scratch space.
+} ws_dwarf_t;
+
+// `debug` must have a .debug_info section. After a failure the units before the damage are still
+// usable, and the caller closes `out_dwarf` in either case.
+WS_MUST_USE ws_status_t ws_dwarf_open(const ws_module_t *code, const ws_module_t *debug,
+                                      ws_dwarf_t *out_dwarf);
+// Accepts a zeroed one.
+void ws_dwarf_close(ws_dwarf_t *dwarf);
+
+// Each of these fails once for a damaged unit, and from then on knows nothing of its functions.
+
+// `out_entry->addr` is NULL if the function has no entry.
+WS_MUST_USE ws_status_t ws_dwarf_entry(ws_dwarf_t *dwarf, uint32_t function, Dwarf_Die *out_entry);
+// The function's unit with its lines read, or NULL.
+WS_MUST_USE ws_status_t ws_dwarf_unit(ws_dwarf_t *dwarf, uint32_t function,
+                                      ws_dwarf_unit_t **out_unit);
+
+#endif

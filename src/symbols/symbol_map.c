@@ -1,0 +1,72 @@
+#include "symbols/symbol_map.h"
+
+#include <ctype.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+// Binaryen writes some bytes of a name as a backslash and two hexadecimal digits.
+static size_t unescape(char *name) {
+  char *end = name;
+  for (const char *at = name; *at; at++) {
+    if (at[0] == '\\' && isxdigit((uint8_t)at[1]) && isxdigit((uint8_t)at[2])) {
+      char digits[] = {at[1], at[2], '\0'};
+      *end++ = (char)strtoul(digits, NULL, 16);
+      at += 2;
+    } else {
+      *end++ = *at;
+    }
+  }
+  return (size_t)(end - name);
+}
+
+static ws_status_t read_lines(char *text, ws_names_t *found) {
+  if (strncmp(text, "\xef\xbb\xbf", 3) == 0) text += 3;
+  char *rest = NULL;
+  for (char *line = strtok_r(text, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest)) {
+    char *colon;
+    if (strtoull(line, &colon, 10) != found->count || *colon != ':') {
+      return ws_error("expected a line that starts with \"%zu:\"", found->count);
+    }
+    // A function that had no name is listed under a number.
+    char *name = colon + 1;
+    size_t size = name[strspn(name, "0123456789")] ? unescape(name) : 0;
+    WS_TRY(WS_PUSH(found, (ws_bytes_t){(const uint8_t *)name, size}));
+  }
+  return WS_OK;
+}
+
+static ws_status_t add_names(ws_names_t *names, ws_bytes_t contents, ws_arena_t *arena) {
+  char *text = ws_arena_copy(arena, contents.data, contents.size);
+  if (!text) return ws_out_of_memory();
+  ws_names_t found = {0};
+  ws_status_t status = read_lines(text, &found);
+  if (!status && found.count != names->count) {
+    status = ws_error("it lists %zu functions, but the module has %zu", found.count, names->count);
+  }
+  for (size_t i = 0; !status && i < found.count; i++) {
+    if (names->items[i].size == 0) names->items[i] = found.items[i];
+  }
+  WS_RELEASE(&found);
+  return status;
+}
+
+ws_status_t ws_names_add_symbol_map(ws_names_t *names, const char *module_path, ws_arena_t *arena) {
+  static const char *const extensions[] = {".wasm", ".js", ".mjs", ".html"};
+  const char *dot = strrchr(module_path, '.');
+  if (!dot || strcmp(dot, ".wasm") != 0) return WS_OK;
+  for (size_t i = 0; i < WS_COUNT_OF(extensions); i++) {
+    const char *path = ws_arena_format(arena, "%.*s%s.symbols", (int)(dot - module_path),
+                                       module_path, extensions[i]);
+    if (!path) return ws_out_of_memory();
+    if (access(path, F_OK) != 0) continue;
+    ws_writer_t contents = {0};
+    ws_status_t status = ws_file_read_regular(path, WS_MODULE_SIZE_LIMIT, &contents);
+    if (!status) {
+      status = ws_status_prefix(add_names(names, ws_writer_bytes(&contents), arena), "%s", path);
+    }
+    ws_writer_release(&contents);
+    return status;
+  }
+  return WS_OK;
+}

@@ -1,0 +1,145 @@
+// Asking wasmscope and llvm-symbolizer the same questions, and editing a module's sections.
+import fs from 'node:fs';
+import path from 'node:path';
+import { driver, run, scratch } from './harness.mjs';
+
+/** @param {number} value */
+function leb(value) {
+  const bytes = [];
+  for (; value > 0x7f; value >>>= 7) bytes.push((value & 0x7f) | 0x80);
+  return Buffer.from([...bytes, value]);
+}
+
+function readLeb(bytes, at) {
+  let value = 0;
+  for (let scale = 1; ; scale *= 128) {
+    value += (bytes[at] & 0x7f) * scale;
+    if (bytes[at++] < 0x80) return [value, at];
+  }
+}
+
+/** Bytes or text, after their length. */
+export function sized(content) {
+  return Buffer.concat([leb(Buffer.byteLength(content)), Buffer.from(content)]);
+}
+
+export function customSection(name, payload) {
+  return Buffer.concat([Buffer.of(0), sized(Buffer.concat([sized(name), payload]))]);
+}
+
+/** Each section's name ("code" for the code), and the offsets of its start, payload and end. */
+export function sectionsOf(bytes) {
+  const sections = [];
+  for (let start = 8; start < bytes.length; ) {
+    let [size, offset] = readLeb(bytes, start + 1);
+    const end = offset + size;
+    let name = bytes[start] === 10 ? 'code' : '';
+    if (bytes[start] === 0) {
+      const [length, text] = readLeb(bytes, offset);
+      offset = text + length;
+      name = bytes.toString('utf8', text, offset);
+    }
+    sections.push({ name, start, offset, end });
+    start = end;
+  }
+  return sections;
+}
+
+export function sectionOf(bytes, name) {
+  return sectionsOf(bytes).find((section) => section.name === name);
+}
+
+export function withoutSections(bytes, pattern) {
+  const kept = sectionsOf(bytes).filter(({ name }) => !pattern.test(name));
+  return Buffer.concat([bytes.subarray(0, 8), ...kept.map((s) => bytes.subarray(s.start, s.end))]);
+}
+
+/** Writes the parts as one file in `folder`, and gives its path. */
+export function save(parts, name = 'app.wasm', folder = scratch()) {
+  const file = path.join(folder, name);
+  fs.writeFileSync(file, Buffer.concat([parts].flat().map((part) => Buffer.from(part))));
+  return file;
+}
+
+/** Where each body starts and ends, counted from the code section's payload. */
+export function bodiesOf(file) {
+  const bytes = fs.readFileSync(file);
+  const { offset, end } = sectionOf(bytes, 'code');
+  const bodies = [];
+  for (let at = readLeb(bytes, offset)[1]; at < end; ) {
+    const [size, start] = readLeb(bytes, at);
+    at = start + size;
+    bodies.push({ start: start - offset, end: at - offset });
+  }
+  return bodies;
+}
+
+export function everyAddress(file) {
+  return bodiesOf(file).flatMap(({ start, end }) =>
+    Array.from({ length: end - start }, (_, i) => start + i),
+  );
+}
+
+/** A function that gives a fixed series of integers, each below its argument. */
+export function seeded(seed) {
+  return (limit) => {
+    seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0;
+    return Math.floor((seed / 2 ** 32) * limit);
+  };
+}
+
+export function seededAddresses(file, count) {
+  const bodies = bodiesOf(file);
+  const random = seeded(1);
+  const addresses = [];
+  while (addresses.length < count) {
+    const address = random(bodies.at(-1).end);
+    if (bodies.find(({ end }) => address < end).start <= address) addresses.push(address);
+  }
+  return addresses;
+}
+
+function parseChains(text) {
+  return text
+    .trimEnd()
+    .split('\n\n')
+    .map((block) =>
+      [...block.matchAll(/^(.*)\n(.*?):(\d+)(?::\d+)?$/gm)].map(([, name, file, line]) => ({
+        name,
+        file: file.replace(/(?<=^|\/)\.\/+/g, '').replace(/(?<!:)\/\/+/g, '/'),
+        line: Number(line),
+      })),
+    );
+}
+
+/** wasmscope's chain of {name, file, line} at each address, innermost first, and its notices. */
+export function resolve(file, addresses = everyAddress(file)) {
+  const options = { input: addresses.join('\n'), timeout: 60_000 };
+  const { stdout, stderr } = run(driver('resolve'), [file], options);
+  return { chains: parseChains(stdout), notices: stderr.split('\n').filter(Boolean) };
+}
+
+/** The same from llvm-symbolizer, with c++filt's spelling of the names. */
+export function symbolize(file, addresses = everyAddress(file)) {
+  const input = addresses.join('\n') + '\n';
+  const chains = parseChains(
+    run('llvm-symbolizer', ['--no-demangle', `--obj=${file}`], { input }).stdout,
+  );
+  const frames = chains.flat().filter(({ name }) => /^_[ZR]/.test(name));
+  const raw = [...new Set(frames.map(({ name }) => name))];
+  const lines = run('c++filt', ['--no-verbose'], { input: raw.join('\n') }).stdout.split('\n');
+  const readable = new Map(raw.map((name, i) => [name, lines[i]]));
+  for (const frame of frames) frame.name = readable.get(frame.name);
+  return chains;
+}
+
+/** The readable and the raw name of every function, and the notices. */
+export function namesOf(file) {
+  const { stdout, stderr } = run(driver('resolve'), ['--names', file]);
+  const rows = stdout.split('\n').slice(0, -1);
+  return {
+    names: rows.map((row) => row.split('\t')[0]),
+    raw: rows.map((row) => row.split('\t')[1]),
+    notices: stderr.split('\n').filter(Boolean),
+  };
+}
