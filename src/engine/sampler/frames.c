@@ -1,0 +1,220 @@
+#include "engine/sampler/frames.h"
+
+#include "engine/image.h"
+#include "engine/sampler/callees.h"
+
+#define ENGINE_NAME "[engine]"
+#define START_UP_NAME "[instantiation]"
+#define OMITTED_NAME "[truncated]"
+#define BROKEN_NAME "[incomplete]"
+
+typedef struct module_t {
+  ws_image_t image;
+  ws_callees_t callees;
+  uint32_t id;
+  WS_VECTOR(uint32_t) function_ids;  // By the image's codes. One more than the id, or 0.
+} module_t;
+
+// An address in compiled code. Frames are WS_NONE until they are needed.
+typedef struct place_t {
+  uintptr_t address;
+  module_t *module;
+  const ws_code_t *code;  // NULL between functions.
+  uint32_t frame;
+  uint32_t host_frame;  // Of the host code that is called from here.
+} place_t;
+
+struct ws_frames_t {
+  ws_recorder_t *recorder;
+  WS_VECTOR(module_t) modules;
+  ws_key_set_t addresses;
+  WS_VECTOR(place_t) places;  // By the ids of `addresses`.
+  ws_key_set_t named_functions;
+  WS_VECTOR(uint32_t) named_frames;  // By the ids of `named_functions`.
+  ws_address_rows_t rows;
+  ws_writer_t name;
+  // Filled from the end, since a walk starts with the innermost frame.
+  uint32_t stack[WS_WALK_LIMIT + 1];
+  size_t depth;
+};
+
+ws_status_t ws_frames_create(ws_recorder_t *recorder, ws_frames_t **out_frames) {
+  *out_frames = calloc(1, sizeof **out_frames);
+  if (!*out_frames) return ws_out_of_memory();
+  (*out_frames)->recorder = recorder;
+  return WS_OK;
+}
+
+void ws_frames_destroy(ws_frames_t *frames) {
+  if (!frames) return;
+  for (size_t i = 0; i < frames->modules.count; i++) {
+    module_t *module = &frames->modules.items[i];
+    ws_image_release(&module->image);
+    ws_callees_release(&module->callees);
+    WS_RELEASE(&module->function_ids);
+  }
+  WS_RELEASE(&frames->modules);
+  ws_key_set_release(&frames->addresses);
+  WS_RELEASE(&frames->places);
+  ws_key_set_release(&frames->named_functions);
+  WS_RELEASE(&frames->named_frames);
+  WS_RELEASE(&frames->rows);
+  ws_writer_release(&frames->name);
+  free(frames);
+}
+
+static ws_range_t text_of(const module_t *module) {
+  return (ws_range_t){(uintptr_t)module->image.text.data, module->image.text.size};
+}
+
+ws_status_t ws_frames_add_module(ws_frames_t *frames, const wasmtime_module_t *compiled,
+                                 const ws_module_t *module, uint32_t recorded_module,
+                                 ws_range_t *out_text) {
+  WS_TRY(WS_PUSH(&frames->modules, (module_t){.callees.module = module, .id = recorded_module}));
+  module_t *added = &frames->modules.items[frames->modules.count - 1];
+  WS_TRY(ws_image_read(compiled, &added->image));
+  *out_text = text_of(added);
+  return WS_RESIZE(&added->function_ids, added->image.codes.count);
+}
+
+// The place is valid until the next call. The walk has checked that the address is in a module.
+static ws_status_t find_place(ws_frames_t *frames, uintptr_t address, place_t **out_place) {
+  uint32_t id = 0;
+  WS_TRY(ws_key_set_add(&frames->addresses, &address, sizeof address, &id));
+  if (id == frames->places.count) {
+    module_t *module = frames->modules.items;
+    module_t *last = module + frames->modules.count - 1;
+    while (module < last && !ws_range_has(text_of(module), address)) module++;
+    const ws_code_t *code = ws_image_code_at(&module->image, address);
+    WS_TRY(WS_PUSH(&frames->places, (place_t){address, module, code, WS_NONE, WS_NONE}));
+  }
+  *out_place = &frames->places.items[id];
+  return WS_OK;
+}
+
+static ws_status_t named_frame(ws_frames_t *frames, ws_function_kind_t kind, const char *name,
+                               uint32_t *out_frame) {
+  uint32_t function = 0;
+  uint32_t id = 0;
+  WS_TRY(ws_recorder_add_named_function(frames->recorder, kind, name, &function));
+  WS_TRY(ws_key_set_add(&frames->named_functions, &function, sizeof function, &id));
+  if (id == frames->named_frames.count) {
+    WS_TRY(ws_recorder_add_frame(frames->recorder, function, WS_NONE, WS_NONE, out_frame));
+    WS_TRY(WS_PUSH(&frames->named_frames, *out_frame));
+  }
+  *out_frame = frames->named_frames.items[id];
+  return WS_OK;
+}
+
+static uint32_t offset_of(const place_t *place) {
+  return ws_image_offset_at(&place->module->image, place->code, place->address);
+}
+
+static ws_status_t add_guest_frame(ws_frames_t *frames, place_t *place) {
+  module_t *module = place->module;
+  uint32_t *known = &module->function_ids.items[place->code - module->image.codes.items];
+  if (*known == 0) {
+    ws_native_code_t native;
+    uint32_t id = 0;
+    WS_TRY(ws_image_native_code(&module->image, place->code, &frames->rows, &native));
+    WS_TRY(
+        ws_recorder_add_function(frames->recorder, module->id, place->code->index, &native, &id));
+    *known = id + 1;
+  }
+  return ws_recorder_add_frame(frames->recorder, *known - 1, offset_of(place),
+                               (uint32_t)(place->address - place->code->address), &place->frame);
+}
+
+// Helpers are called directly, each through a trampoline of its own. Imports share theirs.
+static ws_status_t add_host_frame(ws_frames_t *frames, place_t *call) {
+  module_t *module = call->module;
+  if (!call->code || call->code->kind == WS_CODE_ENTRY) {
+    return named_frame(frames, WS_FUNCTION_HOST, WS_UNKNOWN_IMPORT_NAME, &call->host_frame);
+  }
+  uintptr_t target = ws_direct_callee(module->image.isa, call->address + 1);
+  const ws_code_t *callee = ws_image_code_at(&module->image, target);
+  if (callee && callee->kind == WS_CODE_BUILTIN && callee->address == target) {
+    const char *name = ws_helper_name(module->callees.module, offset_of(call), callee->name);
+    return named_frame(frames, WS_FUNCTION_ENGINE, name, &call->host_frame);
+  }
+  frames->name.size = 0;
+  WS_TRY(ws_write_import_name(&module->callees, offset_of(call), frames->modules.count == 1,
+                              &frames->name));
+  const char *name = ws_writer_text(&frames->name);
+  WS_TRY(ws_writer_status(&frames->name));
+  return named_frame(frames, WS_FUNCTION_HOST, name, &call->host_frame);
+}
+
+static void push(ws_frames_t *frames, uint32_t frame) {
+  frames->stack[WS_COUNT_OF(frames->stack) - ++frames->depth] = frame;
+}
+
+static ws_status_t push_named(ws_frames_t *frames, ws_function_kind_t kind, const char *name) {
+  uint32_t frame = 0;
+  WS_TRY(named_frame(frames, kind, name, &frame));
+  push(frames, frame);
+  return WS_OK;
+}
+
+static bool is_address(uintptr_t word) {
+  return word > WS_WALK_BROKEN;
+}
+
+// `caller` is the next word of the walk.
+static ws_status_t push_host(ws_frames_t *frames, uintptr_t caller) {
+  if (!is_address(caller)) return push_named(frames, WS_FUNCTION_ENGINE, ENGINE_NAME);
+  place_t *call = NULL;
+  WS_TRY(find_place(frames, caller - 1, &call));
+  if (call->host_frame == WS_NONE) WS_TRY(add_host_frame(frames, call));
+  push(frames, call->host_frame);
+  return WS_OK;
+}
+
+static ws_status_t push_code(ws_frames_t *frames, place_t *place, uintptr_t caller) {
+  switch (place->code->kind) {
+    case WS_CODE_FUNCTION:
+      if (place->frame == WS_NONE) WS_TRY(add_guest_frame(frames, place));
+      push(frames, place->frame);
+      return WS_OK;
+    case WS_CODE_EXIT:
+    case WS_CODE_BUILTIN:
+      return push_host(frames, caller);
+    case WS_CODE_START_UP:
+      return push_named(frames, WS_FUNCTION_ENGINE, START_UP_NAME);
+    default:
+      return frames->depth == 0 ? push_named(frames, WS_FUNCTION_ENGINE, ENGINE_NAME) : WS_OK;
+  }
+}
+
+// An entry trampoline, and nothing else, is called by the host. A walk that says otherwise has
+// gone wrong there.
+static ws_status_t push_walk(ws_frames_t *frames, const uintptr_t *words, size_t count,
+                             bool *out_is_whole) {
+  *out_is_whole = false;
+  for (size_t i = 0; i < count; i++) {
+    uintptr_t caller = i + 1 < count ? words[i + 1] : WS_WALK_HOST;
+    if (words[i] == WS_WALK_BROKEN) return WS_OK;
+    if (words[i] == WS_WALK_OMITTED) WS_TRY(push_named(frames, WS_FUNCTION_MARKER, OMITTED_NAME));
+    if (words[i] == WS_WALK_HOST) WS_TRY(push_host(frames, caller));
+    if (!is_address(words[i])) continue;
+    place_t *place = NULL;
+    WS_TRY(find_place(frames, i == 0 ? words[i] : words[i] - 1, &place));
+    if (!place->code) return WS_OK;
+    bool is_entry = place->code->kind == WS_CODE_ENTRY;
+    WS_TRY(push_code(frames, place, caller));
+    if (caller != WS_WALK_OMITTED && is_entry != (caller == WS_WALK_HOST)) return WS_OK;
+  }
+  *out_is_whole = true;
+  return WS_OK;
+}
+
+ws_status_t ws_frames_of_walk(ws_frames_t *frames, const uintptr_t *words, size_t word_count,
+                              ws_sample_t *sample) {
+  frames->depth = 0;
+  bool is_whole = false;
+  WS_TRY(push_walk(frames, words, word_count, &is_whole));
+  if (!is_whole) WS_TRY(push_named(frames, WS_FUNCTION_MARKER, BROKEN_NAME));
+  sample->frames = frames->stack + WS_COUNT_OF(frames->stack) - frames->depth;
+  sample->depth = frames->depth;
+  return WS_OK;
+}

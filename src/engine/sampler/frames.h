@@ -1,0 +1,25 @@
+// Turns walks into the recorder's frames, and tells the recorder of each function and place once.
+#ifndef WS_ENGINE_SAMPLER_FRAMES_H
+#define WS_ENGINE_SAMPLER_FRAMES_H
+
+#include <wasmtime.h>
+
+#include "engine/sampler/walk.h"
+#include "profile/recorder.h"
+#include "wasm/module.h"
+
+typedef struct ws_frames_t ws_frames_t;
+
+WS_MUST_USE ws_status_t ws_frames_create(ws_recorder_t *recorder, ws_frames_t **out_frames);
+void ws_frames_destroy(ws_frames_t *frames);
+
+// As ws_sampler_add_module. Gives the addresses of the module's code.
+WS_MUST_USE ws_status_t ws_frames_add_module(ws_frames_t *frames, const wasmtime_module_t *compiled,
+                                             const ws_module_t *module, uint32_t recorded_module,
+                                             ws_range_t *out_text);
+
+// Sets the sample's stack, which is valid until the next call.
+WS_MUST_USE ws_status_t ws_frames_of_walk(ws_frames_t *frames, const uintptr_t *words,
+                                          size_t word_count, ws_sample_t *sample);
+
+#endif
