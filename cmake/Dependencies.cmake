@@ -2,6 +2,7 @@
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
+find_package(ZLIB REQUIRED)
 pkg_check_modules(Dw REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(Jansson REQUIRED IMPORTED_TARGET jansson)
 

@@ -1,0 +1,230 @@
+#include "profile/recorder.h"
+
+#include "profile/recording/background.h"
+#include "profile/recording/chunk.h"
+#include "profile/twin.h"
+
+enum { BUFFER_SIZE = 64 * 1024 };
+
+typedef struct named_key_t {
+  const char *name;
+  uintptr_t kind;
+} named_key_t;
+
+struct ws_recorder_t {
+  ws_sink_t sink;
+  ws_describer_t *describer;
+  ws_background_t *background;
+  ws_arena_t arena;
+  WS_VECTOR(const ws_subject_t *) modules;
+  uint32_t function_count;
+  ws_strings_t names;
+  ws_key_set_t named_keys;
+  WS_VECTOR(uint32_t) named_functions;
+
+  // What is not yet in the sink, in the order in which it will be.
+  ws_writer_t chunks;
+  ws_batch_t frames;
+  ws_batch_t samples;
+  uint64_t lost;
+
+  WS_VECTOR(uint32_t) stack;  // Of the last sample in `samples`.
+  uint64_t time;              // Of the last sample.
+};
+
+static void close_batches(ws_recorder_t *recorder) {
+  ws_chunk_write_batch(&recorder->chunks, WS_CHUNK_FRAMES, &recorder->frames);
+  ws_chunk_write_batch(&recorder->chunks, WS_CHUNK_SAMPLES, &recorder->samples);
+  recorder->stack.count = 0;
+  if (recorder->lost == 0) return;
+  size_t start = ws_chunk_begin(&recorder->chunks, WS_CHUNK_LOST);
+  ws_write_uleb(&recorder->chunks, recorder->lost);
+  ws_chunk_end(&recorder->chunks, start);
+  recorder->lost = 0;
+}
+
+ws_status_t ws_recorder_flush(ws_recorder_t *recorder) {
+  close_batches(recorder);
+  ws_sink_write(&recorder->sink, &recorder->chunks);
+  return ws_sink_status(&recorder->sink);
+}
+
+static ws_status_t flush_if_full(ws_recorder_t *recorder) {
+  size_t size = recorder->chunks.size + recorder->frames.items.size + recorder->samples.items.size;
+  return size >= BUFFER_SIZE ? ws_recorder_flush(recorder) : ws_sink_status(&recorder->sink);
+}
+
+static ws_status_t start_recording(ws_recorder_t *recorder, const ws_recorder_options_t *options) {
+  WS_TRY(ws_sink_open(options->path, &recorder->sink));
+  ws_chunk_write_header(&recorder->chunks);
+  size_t start = ws_chunk_begin(&recorder->chunks, WS_CHUNK_RUN);
+  ws_write_uleb(&recorder->chunks, options->rate);
+  ws_chunk_write_text(&recorder->chunks, options->command);
+  ws_chunk_end(&recorder->chunks, start);
+  WS_TRY(ws_recorder_flush(recorder));
+  WS_TRY(ws_describer_create(options->remaps, options->without_sources, &recorder->describer));
+  return ws_background_start(recorder->describer, &recorder->sink, &recorder->background);
+}
+
+ws_status_t ws_recorder_create(const ws_recorder_options_t *options, ws_recorder_t **out_recorder) {
+  *out_recorder = calloc(1, sizeof **out_recorder);
+  if (!*out_recorder) return ws_out_of_memory();
+  ws_status_t status = start_recording(*out_recorder, options);
+  if (status) {
+    ws_recorder_destroy(*out_recorder);
+    *out_recorder = NULL;
+  }
+  return status;
+}
+
+ws_status_t ws_recorder_publish(ws_recorder_t *recorder) {
+  WS_TRY(ws_recorder_flush(recorder));
+  ws_sink_publish(&recorder->sink);
+  return ws_sink_status(&recorder->sink);
+}
+
+ws_status_t ws_recorder_add_module(ws_recorder_t *recorder, ws_binary_t *binary,
+                                   ws_binary_t *described_by, uint32_t *out_id) {
+  ws_subject_t *subject = ws_arena_array(&recorder->arena, 1, sizeof *subject);
+  if (!subject) return ws_out_of_memory();
+  *out_id = (uint32_t)recorder->modules.count;
+  *subject = (ws_subject_t){*out_id, ws_profile_module_of(binary), described_by};
+  // The recording may be read from another folder.
+  char *absolute = realpath(binary->path, NULL);
+  subject->module.path = absolute ? ws_arena_format(&recorder->arena, "%s", absolute) : NULL;
+  free(absolute);
+  WS_TRY(WS_PUSH(&recorder->modules, subject));
+  ws_describe_module(subject, &recorder->chunks);
+  return ws_recorder_flush(recorder);
+}
+
+static void write_native_code(ws_writer_t *chunks, const ws_native_code_t *native) {
+  ws_write_uleb(chunks, native->isa);
+  ws_write_sized(chunks, native->bytes);
+  ws_write_uleb(chunks, native->row_count);
+  uint32_t previous = 0;
+  for (size_t i = 0; i < native->row_count; i++) {
+    ws_write_uleb(chunks, native->rows[i].native_offset - previous);
+    ws_chunk_write_optional(chunks, native->rows[i].offset);
+    previous = native->rows[i].native_offset;
+  }
+}
+
+static size_t begin_function(ws_recorder_t *recorder, ws_function_kind_t kind, uint32_t *out_id) {
+  size_t start = ws_chunk_begin(&recorder->chunks, WS_CHUNK_FUNCTION);
+  *out_id = recorder->function_count++;
+  ws_write_uleb(&recorder->chunks, *out_id);
+  ws_write_uleb(&recorder->chunks, kind);
+  return start;
+}
+
+ws_status_t ws_recorder_add_function(ws_recorder_t *recorder, uint32_t module, uint32_t index,
+                                     const ws_native_code_t *native, uint32_t *out_id) {
+  size_t start = begin_function(recorder, WS_FUNCTION_GUEST, out_id);
+  ws_write_uleb(&recorder->chunks, module);
+  ws_write_uleb(&recorder->chunks, index);
+  write_native_code(&recorder->chunks, native ? native : &(ws_native_code_t){0});
+  ws_chunk_end(&recorder->chunks, start);
+  WS_TRY(ws_background_describe(recorder->background, recorder->modules.items[module], index));
+  return flush_if_full(recorder);
+}
+
+ws_status_t ws_recorder_add_named_function(ws_recorder_t *recorder, ws_function_kind_t kind,
+                                           const char *name, uint32_t *out_id) {
+  named_key_t key = {.kind = kind};
+  uint32_t key_id;
+  WS_TRY(ws_strings_intern(&recorder->names, ws_bytes_of(name), &key.name));
+  WS_TRY(WS_RESERVE(&recorder->named_functions, recorder->named_keys.count + 1));
+  WS_TRY(ws_key_set_add(&recorder->named_keys, &key, sizeof key, &key_id));
+  if (key_id == recorder->named_functions.count) {
+    recorder->named_functions.count++;
+    size_t start = begin_function(recorder, kind, &recorder->named_functions.items[key_id]);
+    ws_chunk_write_text(&recorder->chunks, key.name);
+    ws_chunk_end(&recorder->chunks, start);
+  }
+  *out_id = recorder->named_functions.items[key_id];
+  return flush_if_full(recorder);
+}
+
+ws_status_t ws_recorder_add_frame(ws_recorder_t *recorder, uint32_t function, uint32_t offset,
+                                  uint32_t native_offset, uint32_t *out_id) {
+  ws_batch_t *frames = &recorder->frames;
+  *out_id = (uint32_t)(frames->first + frames->count++);
+  ws_write_uleb(&frames->items, function);
+  ws_chunk_write_optional(&frames->items, offset);
+  ws_chunk_write_optional(&frames->items, native_offset);
+  return flush_if_full(recorder);
+}
+
+ws_status_t ws_recorder_add_sample(ws_recorder_t *recorder, const ws_sample_t *sample) {
+  WS_TRY(WS_RESERVE(&recorder->stack, sample->depth));
+  size_t kept = 0;
+  while (kept < sample->depth && kept < recorder->stack.count &&
+         recorder->stack.items[kept] == sample->frames[kept]) {
+    kept++;
+  }
+  uint64_t time_before = recorder->samples.count ? recorder->time : 0;
+  if (sample->time > recorder->time) recorder->time = sample->time;
+  ws_writer_t *items = &recorder->samples.items;
+  ws_write_uleb(items, recorder->time - time_before);
+  ws_write_uleb(items, sample->running);
+  ws_write_uleb(items, sample->waiting);
+  ws_write_uleb(items, kept);
+  ws_write_uleb(items, sample->depth - kept);
+  for (size_t i = kept; i < sample->depth; i++) {
+    ws_write_uleb(items, sample->frames[i]);
+    recorder->stack.items[i] = sample->frames[i];
+  }
+  recorder->stack.count = sample->depth;
+  recorder->samples.count++;
+  return flush_if_full(recorder);
+}
+
+ws_status_t ws_recorder_add_lost(ws_recorder_t *recorder, uint64_t count) {
+  recorder->lost += count;
+  return ws_sink_status(&recorder->sink);
+}
+
+ws_status_t ws_recorder_add_note(ws_recorder_t *recorder, const char *text) {
+  size_t start = ws_chunk_begin(&recorder->chunks, WS_CHUNK_NOTE);
+  ws_chunk_write_text(&recorder->chunks, text);
+  ws_chunk_end(&recorder->chunks, start);
+  return flush_if_full(recorder);
+}
+
+static void wait_for_descriptions(ws_recorder_t *recorder) {
+  ws_background_finish(recorder->background);
+  recorder->background = NULL;
+}
+
+ws_status_t ws_recorder_finish(ws_recorder_t *recorder, const ws_run_t *run) {
+  WS_TRY(ws_recorder_flush(recorder));
+  wait_for_descriptions(recorder);
+  size_t start = ws_chunk_begin(&recorder->chunks, WS_CHUNK_END);
+  ws_write_uleb(&recorder->chunks, recorder->samples.first);
+  ws_write_uleb(&recorder->chunks, run->start_up_time);
+  ws_write_uleb(&recorder->chunks, run->wall_time);
+  ws_write_uleb(&recorder->chunks, run->cpu_time);
+  ws_chunk_write_text(&recorder->chunks, run->ending);
+  ws_chunk_end(&recorder->chunks, start);
+  WS_TRY(ws_recorder_publish(recorder));
+  ws_sink_close(&recorder->sink);
+  return ws_sink_status(&recorder->sink);
+}
+
+void ws_recorder_destroy(ws_recorder_t *recorder) {
+  if (!recorder) return;
+  wait_for_descriptions(recorder);
+  ws_describer_destroy(recorder->describer);
+  ws_sink_release(&recorder->sink);
+  ws_arena_release(&recorder->arena);
+  WS_RELEASE(&recorder->modules);
+  ws_strings_release(&recorder->names);
+  ws_key_set_release(&recorder->named_keys);
+  WS_RELEASE(&recorder->named_functions);
+  ws_writer_release(&recorder->chunks);
+  ws_writer_release(&recorder->frames.items);
+  ws_writer_release(&recorder->samples.items);
+  WS_RELEASE(&recorder->stack);
+  free(recorder);
+}

@@ -1,0 +1,21 @@
+// A thread that describes functions while the guest runs. Its failures go to the sink.
+#ifndef WS_PROFILE_RECORDING_BACKGROUND_H
+#define WS_PROFILE_RECORDING_BACKGROUND_H
+
+#include "profile/recording/describer.h"
+#include "profile/recording/sink.h"
+
+typedef struct ws_background_t ws_background_t;
+
+// The describer and the sink are borrowed.
+WS_MUST_USE ws_status_t ws_background_start(ws_describer_t *describer, ws_sink_t *sink,
+                                            ws_background_t **out_background);
+
+// `subject` must outlive the thread, and its module's chunk be in the sink.
+WS_MUST_USE ws_status_t ws_background_describe(ws_background_t *background,
+                                               const ws_subject_t *subject, uint32_t index);
+
+// Waits for what was asked for, and frees the thread. Accepts NULL.
+void ws_background_finish(ws_background_t *background);
+
+#endif

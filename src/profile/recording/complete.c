@@ -1,0 +1,188 @@
+// What is left to do for a profile when all its chunks have been read.
+#include "base/file.h"
+#include "profile/recording/describer.h"
+#include "profile/recording/loader.h"
+#include "profile/twin.h"
+
+// Of one module's functions in the profile.
+typedef struct tally_t {
+  WS_VECTOR(uint32_t) functions;
+  size_t undescribed;
+  size_t unnamed;
+  uint64_t value;
+  uint64_t value_without_lines;
+} tally_t;
+
+static ws_status_t write_descriptions(const ws_profile_t *profile, const ws_subject_t *subject,
+                                      const tally_t *tally, ws_writer_t *chunks) {
+  ws_describer_t *describer;
+  WS_TRY(ws_describer_create((ws_remaps_t){0}, true, &describer));
+  ws_chunk_write_header(chunks);
+  ws_describe_module(subject, chunks);
+  ws_status_t status = ws_writer_status(chunks);
+  for (size_t i = 0; i < tally->functions.count && !status; i++) {
+    uint32_t index = profile->functions.items[tally->functions.items[i]].index;
+    status = ws_describe_function(describer, subject, index, chunks);
+  }
+  ws_describer_destroy(describer);
+  return status;
+}
+
+// A module's descriptions take the same road as recorded ones, which keeps the better of each.
+static ws_status_t describe_from(ws_loader_t *loader, uint32_t module, const tally_t *tally,
+                                 ws_binary_t *binary) {
+  ws_subject_t subject = {0, loader->profile->modules.items[module], binary};
+  ws_writer_t chunks = {0};
+  ws_status_t status = write_descriptions(loader->profile, &subject, tally, &chunks);
+  ws_stream_t stream = ws_stream_of(binary->path, &chunks);
+  loader->part.open = false;
+  if (!status) status = ws_loader_read(loader, &stream);
+  ws_stream_close(&stream);
+  return status;
+}
+
+static ws_status_t matches_nothing(const ws_loader_t *loader, const ws_binary_t *binary) {
+  const ws_profile_t *profile = loader->profile;
+  if (profile->modules.count == 0) {
+    return ws_error("%s: the recording has no module, so %s cannot be its module", loader->path,
+                    binary->path);
+  }
+  return ws_error("%s: %s is another build: its code is not that of the recorded %s%s",
+                  loader->path, binary->path, profile->modules.items[0].name,
+                  profile->modules.count > 1 ? ", nor of the other modules" : "");
+}
+
+static ws_status_t use_given_module(ws_loader_t *loader, const tally_t *tallies,
+                                    ws_binary_t *binary) {
+  bool matched = false;
+  for (uint32_t module = 0; module < loader->profile->modules.count; module++) {
+    if (!ws_is_twin(&loader->profile->modules.items[module], binary)) continue;
+    matched = true;
+    WS_TRY(describe_from(loader, module, &tallies[module], binary));
+  }
+  if (!matched) return matches_nothing(loader, binary);
+  return ws_profile_search_beside(loader->profile, binary->path);
+}
+
+// NULL if the file is gone or has changed.
+static ws_binary_t *open_recorded_path(const ws_profile_module_t *module, ws_notices_t notices) {
+  ws_writer_t file = {0};
+  ws_binary_t *binary = NULL;
+  ws_status_t status = ws_file_read_regular(module->path, WS_MODULE_SIZE_LIMIT, &file);
+  if (!status && ws_hash(file.data, file.size) == module->hash) {
+    status = ws_binary_create(module->path, &file, notices, &binary);
+  }
+  wasmscope_status_destroy(status);
+  ws_writer_release(&file);
+  return binary;
+}
+
+static ws_status_t use_recorded_path(ws_loader_t *loader, uint32_t id, const tally_t *tally) {
+  const ws_profile_t *profile = loader->profile;
+  bool needed = false;
+  for (size_t i = 0; i < tally->functions.count; i++) {
+    if (profile->functions.items[tally->functions.items[i]].isa == WS_ISA_NONE) needed = true;
+  }
+  const ws_profile_module_t *module = &profile->modules.items[id];
+  if (!needed || !module->path) return WS_OK;
+  ws_binary_t *binary = open_recorded_path(module, loader->options->notices);
+  ws_status_t status = WS_OK;
+  if (binary && ws_is_twin(module, binary)) status = describe_from(loader, id, tally, binary);
+  ws_binary_destroy(binary);
+  return status;
+}
+
+static ws_status_t settle_function(ws_loader_t *loader, ws_function_t *function, tally_t *tally) {
+  if (function->lines.count) loader->profile->modules.items[function->module].has_lines = true;
+  const ws_loaded_name_t *name = ws_loader_name(loader, function->module, function->index);
+  if (function->isa == WS_ISA_NONE) tally->undescribed++;
+  if (!name || name->rank == WS_NAME_MADE_UP) tally->unnamed++;
+  if (name) {
+    function->name = name->text;
+    function->raw_name = name->raw;
+    return WS_OK;
+  }
+  const char *made_up = ws_arena_format(&loader->profile->arena, "func[%u]", function->index);
+  if (!made_up) return ws_out_of_memory();
+  WS_TRY(ws_strings_intern(&loader->profile->positions.strings, ws_bytes_of(made_up),
+                           &function->name));
+  function->raw_name = function->name;
+  return WS_OK;
+}
+
+static void place_frames(ws_profile_t *profile, tally_t *tallies) {
+  for (size_t i = 0; i < profile->frames.count; i++) {
+    ws_frame_t *frame = &profile->frames.items[i];
+    const ws_function_t *function = &profile->functions.items[frame->function];
+    if (frame->offset >= function->code_offset + function->code.size) continue;
+    frame->position = ws_line_table_find(function->lines, frame->offset);
+  }
+  for (size_t i = 0; i < profile->nodes.count; i++) {
+    const ws_node_t *node = &profile->nodes.items[i];
+    const ws_function_t *function =
+        &profile->functions.items[profile->frames.items[node->frame].function];
+    if (function->kind != WS_FUNCTION_GUEST) continue;
+    tallies[function->module].value += node->value;
+    if (!function->lines.count) tallies[function->module].value_without_lines += node->value;
+  }
+}
+
+// A program built without -g often links a library that has lines, so a few are not enough.
+static ws_status_t note_what_is_missing(ws_profile_t *profile, const ws_profile_module_t *module,
+                                        const tally_t *tally) {
+  if (tally->undescribed) {
+    return ws_profile_add_note(profile,
+                               "The recording does not describe %zu of the functions of %s, and "
+                               "the module has changed or is gone: pass that build with --module.",
+                               tally->undescribed, module->name);
+  }
+  if (tally->functions.count == 0) return WS_OK;
+  bool lacks_names = tally->unnamed > tally->functions.count / 2;
+  bool lacks_lines = !module->has_lines || tally->value_without_lines > tally->value / 2;
+  if (!lacks_names && !lacks_lines) return WS_OK;
+  const char *what = !lacks_lines  ? "function names"
+                     : lacks_names ? "function names or source lines"
+                                   : "source lines";
+  return ws_profile_add_note(
+      profile, "%s has no %s%s: build it with -g, or pass its unstripped build with --module.",
+      module->name, what, module->has_lines ? " for most of its hot code" : "");
+}
+
+static ws_status_t complete(ws_loader_t *loader, tally_t *tallies) {
+  ws_profile_t *profile = loader->profile;
+  for (uint32_t i = 0; i < profile->functions.count; i++) {
+    const ws_function_t *function = &profile->functions.items[i];
+    if (function->kind != WS_FUNCTION_GUEST) continue;
+    WS_TRY(WS_PUSH(&tallies[function->module].functions, i));
+  }
+  for (size_t i = 0; i < loader->options->modules.count; i++) {
+    WS_TRY(use_given_module(loader, tallies, loader->options->modules.items[i]));
+  }
+  for (uint32_t i = 0; i < profile->modules.count; i++) {
+    WS_TRY(use_recorded_path(loader, i, &tallies[i]));
+  }
+  for (size_t i = 0; i < profile->functions.count; i++) {
+    ws_function_t *function = &profile->functions.items[i];
+    if (function->kind != WS_FUNCTION_GUEST) continue;
+    WS_TRY(settle_function(loader, function, &tallies[function->module]));
+  }
+  for (size_t i = 0; i < loader->names.count; i++) {
+    const ws_loaded_name_t *name = &loader->names.items[i];
+    WS_TRY(ws_profile_name_callee(profile, name->module, name->index, name->text));
+  }
+  place_frames(profile, tallies);
+  for (size_t i = 0; i < profile->modules.count; i++) {
+    WS_TRY(note_what_is_missing(profile, &profile->modules.items[i], &tallies[i]));
+  }
+  return WS_OK;
+}
+
+ws_status_t ws_loader_complete(ws_loader_t *loader) {
+  size_t count = loader->profile->modules.count;
+  tally_t *tallies = calloc(count + 1, sizeof *tallies);
+  if (!tallies) return ws_out_of_memory();
+  ws_status_t status = complete(loader, tallies);
+  for (size_t i = 0; i < count; i++) WS_RELEASE(&tallies[i].functions);
+  free(tallies);
+  return status;
+}

@@ -1,0 +1,218 @@
+#include "profile/recording/describer.h"
+
+#include "profile/recording/chunk.h"
+#include "profile/recording/excerpts.h"
+#include "wasm/instruction.h"
+
+// Strings and positions are known by their addresses, since symbols keep each one once.
+struct ws_describer_t {
+  bool without_sources;
+  ws_excerpts_t excerpts;
+  ws_key_set_t strings;
+  ws_key_set_t positions;
+  ws_key_set_t named;            // Module and function.
+  ws_key_set_t indexed_modules;  // Those whose exports are in `exports`.
+  ws_key_set_t exports;
+  ws_batch_t new_strings;
+  ws_batch_t new_positions;
+  ws_batch_t new_names;
+  ws_writer_t rows;
+  WS_VECTOR(const ws_position_t *) chain;
+};
+
+typedef struct export_key_t {
+  uint32_t module;
+  uint32_t function;
+  uint64_t name_hash;
+} export_key_t;
+
+ws_status_t ws_describer_create(ws_remaps_t remaps, bool without_sources,
+                                ws_describer_t **out_describer) {
+  *out_describer = calloc(1, sizeof **out_describer);
+  if (!*out_describer) return ws_out_of_memory();
+  (*out_describer)->without_sources = without_sources;
+  (*out_describer)->excerpts.remaps = remaps;
+  return WS_OK;
+}
+
+void ws_describer_destroy(ws_describer_t *describer) {
+  if (!describer) return;
+  ws_excerpts_release(&describer->excerpts);
+  ws_key_set_release(&describer->strings);
+  ws_key_set_release(&describer->positions);
+  ws_key_set_release(&describer->named);
+  ws_key_set_release(&describer->indexed_modules);
+  ws_key_set_release(&describer->exports);
+  ws_writer_release(&describer->new_strings.items);
+  ws_writer_release(&describer->new_positions.items);
+  ws_writer_release(&describer->new_names.items);
+  ws_writer_release(&describer->rows);
+  WS_RELEASE(&describer->chain);
+  free(describer);
+}
+
+void ws_describe_module(const ws_subject_t *subject, ws_writer_t *chunks) {
+  const ws_profile_module_t *module = &subject->module;
+  size_t start = ws_chunk_begin(chunks, WS_CHUNK_MODULE);
+  ws_write_uleb(chunks, subject->id);
+  ws_write_fixed(chunks, module->hash, sizeof module->hash);
+  ws_write_fixed(chunks, module->code_hash, sizeof module->code_hash);
+  ws_write_uleb(chunks, module->code_offset);
+  ws_write_uleb(chunks, module->imported_function_count);
+  ws_write_uleb(chunks, module->defined_function_count);
+  ws_chunk_write_text(chunks, module->name);
+  ws_chunk_write_text(chunks, module->path);
+  ws_chunk_end(chunks, start);
+}
+
+// NULL gives WS_NONE.
+static ws_status_t add_string(ws_describer_t *describer, const char *text, uint32_t *out_id) {
+  *out_id = WS_NONE;
+  if (!text) return WS_OK;
+  size_t known = describer->strings.count;
+  WS_TRY(ws_key_set_add(&describer->strings, &text, sizeof text, out_id));
+  if (*out_id < known) return WS_OK;
+  ws_chunk_write_text(&describer->new_strings.items, text);
+  describer->new_strings.count++;
+  return WS_OK;
+}
+
+static ws_status_t index_exports(ws_describer_t *describer, const ws_subject_t *subject) {
+  size_t known = describer->indexed_modules.count;
+  uint32_t id;
+  WS_TRY(ws_key_set_add(&describer->indexed_modules, &subject->id, sizeof subject->id, &id));
+  if (id < known) return WS_OK;
+  const ws_module_t *module = &subject->described_by->module;
+  for (size_t i = 0; i < module->exports.count; i++) {
+    const ws_export_t *export = &module->exports.items[i];
+    if (export->kind != WS_EXTERNAL_FUNCTION) continue;
+    export_key_t key = {subject->id, export->index, ws_hash(export->name.data, export->name.size)};
+    WS_TRY(ws_key_set_add(&describer->exports, &key, sizeof key, &id));
+  }
+  return WS_OK;
+}
+
+static ws_name_rank_t rank_name(const ws_describer_t *describer, const ws_subject_t *subject,
+                                uint32_t index, const ws_name_t *name) {
+  if (name->made_up) return WS_NAME_MADE_UP;
+  export_key_t key = {subject->id, index, ws_hash(name->raw, strlen(name->raw))};
+  bool exported = ws_key_set_find(&describer->exports, &key, sizeof key) != WS_NONE;
+  return exported ? WS_NAME_EXPORTED : WS_NAME_ORIGINAL;
+}
+
+static ws_status_t add_name(ws_describer_t *describer, const ws_subject_t *subject,
+                            uint32_t index) {
+  const uint32_t key[] = {subject->id, index};
+  size_t known = describer->named.count;
+  uint32_t id;
+  WS_TRY(ws_key_set_add(&describer->named, key, sizeof key, &id));
+  if (id < known) return WS_OK;
+  ws_name_t name;
+  uint32_t text, raw;
+  WS_TRY(ws_symbols_name(subject->described_by->symbols, index, &name));
+  WS_TRY(add_string(describer, name.text, &text));
+  WS_TRY(add_string(describer, name.raw, &raw));
+  const uint32_t fields[] = {subject->id, index, rank_name(describer, subject, index, &name), text,
+                             raw};
+  for (size_t i = 0; i < WS_COUNT_OF(fields); i++) {
+    ws_write_uleb(&describer->new_names.items, fields[i]);
+  }
+  describer->new_names.count++;
+  return WS_OK;
+}
+
+// Code that does not decode is kept all the same: a listing of it will say what is wrong.
+static ws_status_t add_callee_names(ws_describer_t *describer, const ws_subject_t *subject,
+                                    ws_bytes_t code) {
+  size_t function_count =
+      (size_t)subject->module.imported_function_count + subject->module.defined_function_count;
+  ws_reader_t reader = ws_reader_of(code, 0, NULL);
+  ws_read_locals(&reader);
+  for (ws_instruction_t instruction; ws_read_instruction(&reader, &instruction);) {
+    if (ws_opcodes[instruction.opcode].immediate != WS_IMMEDIATE_FUNCTION) continue;
+    if (instruction.index < function_count) WS_TRY(add_name(describer, subject, instruction.index));
+  }
+  return WS_OK;
+}
+
+static ws_status_t add_new_position(ws_describer_t *describer, const ws_subject_t *subject,
+                                    const ws_position_t *position, uint32_t *inout_id) {
+  uint32_t file, function;
+  WS_TRY(add_string(describer, position->file, &file));
+  WS_TRY(add_string(describer, position->function, &function));
+  ws_writer_t *items = &describer->new_positions.items;
+  ws_chunk_write_optional(items, file);
+  ws_write_uleb(items, position->line);
+  ws_chunk_write_optional(items, function);
+  ws_chunk_write_optional(items, *inout_id);
+  describer->new_positions.count++;
+  WS_TRY(ws_key_set_add(&describer->positions, &position, sizeof position, inout_id));
+  if (describer->without_sources || !position->file || position->line == 0) return WS_OK;
+  const char *const module_paths[] = {subject->described_by->path, subject->module.path};
+  return ws_excerpts_want(&describer->excerpts, position, file, module_paths,
+                          subject->module.path ? 2 : 1);
+}
+
+// Adds what is new of an inline chain, from the outside in. NULL gives WS_NONE.
+static ws_status_t add_position(ws_describer_t *describer, const ws_subject_t *subject,
+                                const ws_position_t *position, uint32_t *out_id) {
+  *out_id = WS_NONE;
+  for (; position; position = position->inlined_at) {
+    *out_id = ws_key_set_find(&describer->positions, &position, sizeof position);
+    if (*out_id != WS_NONE) break;
+    WS_TRY(WS_PUSH(&describer->chain, position));
+  }
+  while (describer->chain.count) {
+    position = describer->chain.items[--describer->chain.count];
+    WS_TRY(add_new_position(describer, subject, position, out_id));
+  }
+  return WS_OK;
+}
+
+// Rows count from the body's start, which makes them the same in every twin.
+static ws_status_t encode_rows(ws_describer_t *describer, const ws_subject_t *subject,
+                               uint32_t index, const ws_body_t *body) {
+  ws_line_table_t table;
+  WS_TRY(ws_symbols_lines(subject->described_by->symbols, index, &table));
+  uint32_t end = body->offset + body->size;
+  while (table.count && table.rows[table.count - 1].offset >= end) table.count--;
+  while (table.count > 1 && table.rows[1].offset <= body->offset) table.rows++, table.count--;
+  describer->rows.size = 0;
+  ws_write_uleb(&describer->rows, table.count);
+  uint32_t previous = body->offset;
+  for (size_t i = 0; i < table.count; i++) {
+    uint32_t position;
+    WS_TRY(add_position(describer, subject, table.rows[i].position, &position));
+    uint32_t offset = table.rows[i].offset > previous ? table.rows[i].offset : previous;
+    ws_write_uleb(&describer->rows, offset - previous);
+    ws_chunk_write_optional(&describer->rows, position);
+    previous = offset;
+  }
+  return ws_writer_status(&describer->rows);
+}
+
+ws_status_t ws_describe_function(ws_describer_t *describer, const ws_subject_t *subject,
+                                 uint32_t index, ws_writer_t *chunks) {
+  const ws_module_t *module = &subject->described_by->module;
+  const ws_body_t *body = ws_module_body(module, index);
+  if (!body) return ws_error("%s defines no function %u", subject->described_by->path, index);
+  ws_bytes_t code = {module->bytes.data + body->offset, body->size};
+  WS_TRY(index_exports(describer, subject));
+  WS_TRY(add_name(describer, subject, index));
+  WS_TRY(add_callee_names(describer, subject, code));
+  WS_TRY(encode_rows(describer, subject, index, body));
+  ws_chunk_write_batch(chunks, WS_CHUNK_STRINGS, &describer->new_strings);
+  ws_chunk_write_batch(chunks, WS_CHUNK_POSITIONS, &describer->new_positions);
+  ws_chunk_write_batch(chunks, WS_CHUNK_NAMES, &describer->new_names);
+  ws_excerpts_write(&describer->excerpts, chunks);
+
+  // The code comes last, so that a function which has it lacks nothing else.
+  size_t start = ws_chunk_begin(chunks, WS_CHUNK_CODE);
+  ws_write_uleb(chunks, subject->id);
+  ws_write_uleb(chunks, index);
+  ws_write_uleb(chunks, body->offset - module->code_offset);
+  ws_write_sized(chunks, code);
+  ws_write_bytes(chunks, ws_writer_bytes(&describer->rows));
+  ws_chunk_end(chunks, start);
+  return ws_writer_status(chunks);
+}

@@ -1,0 +1,31 @@
+// Writes the chunks that let a recording do without its modules: names, code, lines and source.
+// One describer serves one recording, since it numbers that recording's strings and positions.
+#ifndef WS_PROFILE_RECORDING_DESCRIBER_H
+#define WS_PROFILE_RECORDING_DESCRIBER_H
+
+#include "profile/sources.h"
+#include "symbols/binary.h"
+
+typedef struct ws_describer_t ws_describer_t;
+
+// A profiled module. What it points to must outlive the describer.
+typedef struct ws_subject_t {
+  uint32_t id;  // In the recording.
+  ws_profile_module_t module;
+  ws_binary_t *described_by;  // The module itself, or a twin.
+} ws_subject_t;
+
+// `remaps` are for finding source text, and must outlive the describer.
+WS_MUST_USE ws_status_t ws_describer_create(ws_remaps_t remaps, bool without_sources,
+                                            ws_describer_t **out_describer);
+void ws_describer_destroy(ws_describer_t *describer);
+
+// Appends the module's chunk, which must precede those of its functions.
+void ws_describe_module(const ws_subject_t *subject, ws_writer_t *chunks);
+
+// Appends the chunks for one defined function. They refer to those of earlier calls, so all must
+// reach the recording, in order. Uses the symbols of `described_by`.
+WS_MUST_USE ws_status_t ws_describe_function(ws_describer_t *describer, const ws_subject_t *subject,
+                                             uint32_t index, ws_writer_t *chunks);
+
+#endif

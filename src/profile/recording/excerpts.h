@@ -1,0 +1,26 @@
+// Writes the source lines that a recording's positions refer to, each line once.
+#ifndef WS_PROFILE_RECORDING_EXCERPTS_H
+#define WS_PROFILE_RECORDING_EXCERPTS_H
+
+#include "profile/sources.h"
+
+// Zeroed, with `remaps` set, it is ready.
+typedef struct ws_excerpts_t {
+  ws_remaps_t remaps;
+  ws_key_set_t file_keys;
+  WS_VECTOR(struct ws_excerpted_file_t) files;
+  WS_VECTOR(uint32_t) files_with_wanted_lines;
+  size_t bytes_read;
+} ws_excerpts_t;
+
+// Asks for a position's line and its context. `file_string` is the recording's id for its file.
+WS_MUST_USE ws_status_t ws_excerpts_want(ws_excerpts_t *excerpts, const ws_position_t *position,
+                                         uint32_t file_string, const char *const *module_paths,
+                                         size_t module_count);
+
+// Appends source chunks for what was asked for since the last call.
+void ws_excerpts_write(ws_excerpts_t *excerpts, ws_writer_t *chunks);
+
+void ws_excerpts_release(ws_excerpts_t *excerpts);
+
+#endif

@@ -1,0 +1,35 @@
+// A recording's file, which threads may share. After a failure nothing more is written, so the
+// file is cut off and never has a gap, and each call gives that failure again.
+#ifndef WS_PROFILE_RECORDING_SINK_H
+#define WS_PROFILE_RECORDING_SINK_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/output.h"
+#include "base/writer.h"
+
+typedef struct ws_sink_t {
+  pthread_mutex_t lock;
+  ws_output_t output;
+  _Atomic(ws_status_t) failure;
+} ws_sink_t;
+
+// Release the sink also after a failure.
+WS_MUST_USE ws_status_t ws_sink_open(const char *path, ws_sink_t *out_sink);
+
+// Hands whole chunks to the kernel, and empties `inout_chunks`.
+void ws_sink_write(ws_sink_t *sink, ws_writer_t *inout_chunks);
+
+// Keeps `status` if it is the first failure.
+void ws_sink_fail(ws_sink_t *sink, ws_status_t status);
+WS_MUST_USE ws_status_t ws_sink_status(ws_sink_t *sink);
+
+// Gives the file its name, and keeps an earlier one as PATH.old.
+void ws_sink_publish(ws_sink_t *sink);
+void ws_sink_close(ws_sink_t *sink);
+
+// Removes the file if it was not published.
+void ws_sink_release(ws_sink_t *sink);
+
+#endif
