@@ -1,0 +1,72 @@
+#include "cli/inputs.h"
+
+#include "base/file.h"
+#include "cli/messages.h"
+#include "engine/text_format.h"
+
+const ws_option_t ws_symbol_options[] = {
+    {"module", 0, "FILE", "The profiled module, or its unstripped twin; repeatable"},
+    {"remap-path", 0, "FROM=TO", "Look for source files under FROM in TO; repeatable"},
+    {0},
+};
+
+const ws_option_t ws_profile_options[] = {
+    {"clock", 0, "cpu|wall", "Leave out or include time spent waiting (default: cpu)"},
+    {0},
+};
+
+ws_status_t ws_load_module(const char *path, ws_binary_t **out_binary) {
+  ws_writer_t file = {0};
+  ws_status_t status = ws_file_read(path, WS_MODULE_SIZE_LIMIT, &file);
+#if WS_HAS_ENGINE
+  if (!status) status = ws_status_prefix(ws_assemble_if_text(&file), "%s", path);
+#endif
+  if (!status) status = ws_binary_create(path, &file, ws_printed_notices(), out_binary);
+  ws_writer_release(&file);
+  return status;
+}
+
+static ws_status_t read_remaps(const ws_arguments_t *arguments, ws_inputs_t *inputs) {
+  size_t cursor = 0;
+  for (const char *rule; (rule = ws_argument_next(arguments, "remap-path", &cursor));) {
+    const char *equals = strchr(rule, '=');
+    if (!equals) ws_usage_error(arguments, "--remap-path takes FROM=TO, not '%s'", rule);
+    ws_bytes_t from = {(const uint8_t *)rule, (size_t)(equals - rule)};
+    WS_TRY(WS_PUSH(&inputs->remaps, (ws_remap_t){from, ws_bytes_of(equals + 1)}));
+  }
+  inputs->load.remaps = (ws_remaps_t){inputs->remaps.items, inputs->remaps.count};
+  return WS_OK;
+}
+
+ws_status_t ws_inputs_open(const ws_arguments_t *arguments, ws_inputs_t *out_inputs) {
+  static const char *const clocks[] = {"cpu", "wall", NULL};
+  *out_inputs = (ws_inputs_t){
+      .load = {.include_waiting = ws_argument_choice(arguments, "clock", clocks, 0) == 1,
+               .notices = ws_printed_notices()},
+  };
+  WS_TRY(read_remaps(arguments, out_inputs));
+
+  size_t cursor = 0;
+  for (const char *path; (path = ws_argument_next(arguments, "module", &cursor));) {
+    size_t index = out_inputs->modules.count;
+    WS_TRY(WS_RESIZE(&out_inputs->modules, index + 1));
+    WS_TRY(ws_load_module(path, &out_inputs->modules.items[index]));
+  }
+  out_inputs->load.modules = (ws_binaries_t){out_inputs->modules.items, out_inputs->modules.count};
+  return WS_OK;
+}
+
+void ws_inputs_release(ws_inputs_t *inputs) {
+  for (size_t i = 0; i < inputs->modules.count; i++) ws_binary_destroy(inputs->modules.items[i]);
+  WS_RELEASE(&inputs->modules);
+  WS_RELEASE(&inputs->remaps);
+}
+
+ws_status_t ws_load_profile(const ws_arguments_t *arguments, ws_profile_t **out_profile) {
+  const char *path = arguments->operand_count ? arguments->operands[0] : WS_DEFAULT_RECORDING;
+  ws_inputs_t inputs;
+  ws_status_t status = ws_inputs_open(arguments, &inputs);
+  if (!status) status = ws_recording_load(path, &inputs.load, out_profile);
+  ws_inputs_release(&inputs);
+  return status;
+}

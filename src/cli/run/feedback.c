@@ -1,0 +1,107 @@
+#include "cli/run/feedback.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "cli/inputs.h"
+#include "cli/messages.h"
+#include "view/summary.h"
+
+void ws_show_compile_progress(void *context, uint64_t nanoseconds, bool finished) {
+  ws_progress_t *progress = context;
+  if (!progress->shown && (finished || nanoseconds < WS_NANOSECONDS_PER_SECOND)) return;
+  if (!progress->shown) ws_say("compiling %s; later runs use the cache", progress->path);
+  progress->shown = true;
+  if (!isatty(STDERR_FILENO)) return;
+  if (finished) {
+    fprintf(stderr, "\r%12s\r", "");
+  } else {
+    fprintf(stderr, "\r%8.1f s", (double)nanoseconds / WS_NANOSECONDS_PER_SECOND);
+  }
+}
+
+void ws_warn_of_late_options(const ws_arguments_t *arguments) {
+  for (size_t i = 1; i < arguments->operand_count; i++) {
+    const char *word = arguments->operands[i];
+    const ws_option_t *option = ws_command_option(arguments->command, word);
+    if (!option || strcmp(option->name, "help") == 0) continue;
+    ws_say("%s follows the module, so it goes to the guest; wasmscope's own options come first",
+           word);
+    return;
+  }
+}
+
+// Wasmtime does not say which module a frame is in. NULL unless just one fits.
+static const ws_program_module_t *module_of(const ws_program_t *program,
+                                            ws_backtrace_frame_t frame) {
+  const ws_program_module_t *found = NULL;
+  for (size_t i = 0; i < program->modules.count; i++) {
+    const ws_program_module_t *module = &program->modules.items[i];
+    if (program->modules.count > 1 &&
+        ws_module_function_at(&module->binary->module, frame.offset) != frame.function) {
+      continue;
+    }
+    if (found) return NULL;
+    found = module;
+  }
+  return found;
+}
+
+static ws_status_t explain_frame(const ws_program_t *program, ws_backtrace_frame_t frame) {
+  const ws_program_module_t *module = module_of(program, frame);
+  if (!module) {
+    ws_say("  in func[%u] at offset 0x%x", frame.function, frame.offset);
+    return WS_OK;
+  }
+  ws_binary_t *twin = module->described_by;
+  ws_name_t name;
+  ws_line_table_t lines;
+  WS_TRY(ws_symbols_name(twin->symbols, frame.function, &name));
+  WS_TRY(ws_symbols_lines(twin->symbols, frame.function, &lines));
+  const ws_position_t *position = ws_line_table_find(
+      lines, frame.offset - module->binary->module.code_offset + twin->module.code_offset);
+  do {
+    const char *function = position && position->function ? position->function : name.text;
+    if (position && position->file && position->line) {
+      ws_say("  in %s at %s:%u", function, position->file, position->line);
+    } else if (frame.offset != WS_NONE) {
+      ws_say("  in %s at %s:0x%x", function, module->binary->name, frame.offset);
+    } else {
+      ws_say("  in %s", function);
+    }
+  } while (position && (position = position->inlined_at));
+  return WS_OK;
+}
+
+ws_status_t ws_explain_outcome(const ws_program_t *program, const ws_outcome_t *outcome) {
+  if (!outcome->failure) return WS_OK;
+  const ws_binary_t *binary = outcome->module ? outcome->module : ws_program_main(program)->binary;
+  ws_say("%s: %s", binary->path, wasmscope_status_message(outcome->failure));
+  for (size_t i = 0, repeats; i < outcome->backtrace_depth; i += repeats) {
+    const ws_backtrace_frame_t *frame = &outcome->backtrace[i];
+    for (repeats = 1; i + repeats < outcome->backtrace_depth; repeats++) {
+      if (memcmp(frame, frame + repeats, sizeof *frame) != 0) break;
+    }
+    WS_TRY(explain_frame(program, *frame));
+    if (repeats > 1) ws_say("  (%zu times)", repeats);
+  }
+  if (outcome->backtrace_depth == WS_BACKTRACE_LIMIT) ws_say("  (Wasmtime keeps no more frames)");
+  return WS_OK;
+}
+
+ws_status_t ws_show_summary(const char *path) {
+  struct stat file;
+  if (stat(path, &file) != 0 || !S_ISREG(file.st_mode)) return WS_OK;
+  ws_profile_t *profile = NULL;
+  WS_TRY(ws_recording_load(path, &(ws_load_options_t){0}, &profile));
+  fputc('\n', stderr);
+  ws_status_t status = ws_view_summary(profile, ws_terminal_of(stderr), stderr);
+  ws_profile_destroy(profile);
+  WS_TRY(status);
+  fputc('\n', stderr);
+  ws_say("wrote %s; see more with 'wasmscope report' and 'wasmscope annotate'%s", path,
+         strcmp(path, WS_DEFAULT_RECORDING) == 0 ? "" : " on it");
+  return WS_OK;
+}

@@ -1,0 +1,112 @@
+#include "cli/run/program.h"
+
+#include "profile/twin.h"
+
+const ws_option_t ws_program_options[] = {
+    {"dir", 0, "HOST[::GUEST]", "Let the guest use a directory; repeatable"},
+    {"env", 0, "NAME[=VALUE]", "Set a variable, or pass on your own; repeatable"},
+    {"invoke", 0, "FUNCTION", "Call this export with the ARGs, instead of _start"},
+    {"preload", 0, "NAME=FILE", "Link another module under NAME; repeatable"},
+    {"argv0", 0, "NAME", "The guest's name for itself (default: the file's name)"},
+    {"wasm", 'W', "KEY[=VALUE]", "A limit or a proposal, such as timeout=5s; '-W help' lists them"},
+    {0},
+};
+
+static void read_settings(const ws_arguments_t *arguments, ws_settings_t *settings) {
+  size_t cursor = 0;
+  for (const char *text; (text = ws_argument_next(arguments, "wasm", &cursor));) {
+    ws_status_t status = ws_settings_parse(settings, text);
+    if (status) ws_usage_error(arguments, "%s", wasmscope_status_message(status));
+  }
+}
+
+static ws_status_t read_directories(const ws_arguments_t *arguments, ws_loaded_program_t *loaded) {
+  size_t cursor = 0;
+  for (const char *text; (text = ws_argument_next(arguments, "dir", &cursor));) {
+    const char *colons = strstr(text, "::");
+    ws_directory_t directory = {text, colons ? colons + 2 : text};
+    if (colons) directory.host = ws_arena_copy(&loaded->text, text, (size_t)(colons - text));
+    if (!directory.host) return ws_out_of_memory();
+    WS_TRY(WS_PUSH(&loaded->program.directories, directory));
+  }
+  return WS_OK;
+}
+
+static ws_status_t read_variables(const ws_arguments_t *arguments, ws_loaded_program_t *loaded) {
+  size_t cursor = 0;
+  for (const char *text; (text = ws_argument_next(arguments, "env", &cursor));) {
+    size_t name_size = strcspn(text, "=");
+    const char *value = text[name_size] ? text + name_size + 1 : getenv(text);
+    if (!value) continue;
+    const char *name = ws_arena_copy(&loaded->text, text, name_size);
+    if (!name) return ws_out_of_memory();
+    WS_TRY(WS_PUSH(&loaded->program.variable_names, name));
+    WS_TRY(WS_PUSH(&loaded->program.variable_values, value));
+  }
+  return WS_OK;
+}
+
+static ws_status_t add_module(ws_loaded_program_t *loaded, ws_bytes_t link_name, const char *path) {
+  ws_program_t *program = &loaded->program;
+  WS_TRY(WS_PUSH(&program->modules, (ws_program_module_t){.link_name = link_name}));
+  ws_program_module_t *module = &program->modules.items[program->modules.count - 1];
+  WS_TRY(ws_load_module(path, &module->binary));
+  ws_binary_t *twin = ws_find_twin(loaded->inputs.load.modules, module->binary);
+  module->described_by = twin ? twin : module->binary;
+  return WS_OK;
+}
+
+static ws_status_t check_twin(const ws_program_t *program, ws_binary_t *twin) {
+  for (size_t i = 0; i < program->modules.count; i++) {
+    if (ws_find_twin((ws_binaries_t){&twin, 1}, program->modules.items[i].binary)) return WS_OK;
+  }
+  return ws_error("%s: is another build than %s: their code differs", twin->path,
+                  ws_program_main(program)->binary->path);
+}
+
+static ws_status_t load_modules(const ws_arguments_t *arguments, ws_loaded_program_t *loaded) {
+  size_t cursor = 0;
+  for (const char *text; (text = ws_argument_next(arguments, "preload", &cursor));) {
+    const char *equals = strchr(text, '=');
+    if (!equals) ws_usage_error(arguments, "--preload takes NAME=FILE, not '%s'", text);
+    ws_bytes_t name = {(const uint8_t *)text, (size_t)(equals - text)};
+    WS_TRY(add_module(loaded, name, equals + 1));
+  }
+  WS_TRY(add_module(loaded, (ws_bytes_t){0}, arguments->operands[0]));
+  for (size_t i = 0; i < loaded->inputs.modules.count; i++) {
+    WS_TRY(check_twin(&loaded->program, loaded->inputs.modules.items[i]));
+  }
+  return WS_OK;
+}
+
+ws_status_t ws_program_load(const ws_arguments_t *arguments, ws_loaded_program_t *out_loaded) {
+  *out_loaded = (ws_loaded_program_t){0};
+  ws_program_t *program = &out_loaded->program;
+  read_settings(arguments, &program->settings);
+  program->invoke = ws_argument_text(arguments, "invoke", NULL);
+  WS_TRY(read_directories(arguments, out_loaded));
+  WS_TRY(read_variables(arguments, out_loaded));
+  WS_TRY(ws_inputs_open(arguments, &out_loaded->inputs));
+  WS_TRY(load_modules(arguments, out_loaded));
+
+  const char *name = ws_argument_text(arguments, "argv0", ws_program_main(program)->binary->name);
+  WS_TRY(WS_PUSH(&program->arguments, name));
+  for (size_t i = 1; i < arguments->operand_count; i++) {
+    WS_TRY(WS_PUSH(&program->arguments, arguments->operands[i]));
+  }
+  return WS_OK;
+}
+
+void ws_program_unload(ws_loaded_program_t *loaded) {
+  ws_program_t *program = &loaded->program;
+  for (size_t i = 0; i < program->modules.count; i++) {
+    ws_binary_destroy(program->modules.items[i].binary);
+  }
+  WS_RELEASE(&program->modules);
+  WS_RELEASE(&program->arguments);
+  WS_RELEASE(&program->variable_names);
+  WS_RELEASE(&program->variable_values);
+  WS_RELEASE(&program->directories);
+  ws_inputs_release(&loaded->inputs);
+  ws_arena_release(&loaded->text);
+}

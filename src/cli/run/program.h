@@ -1,0 +1,21 @@
+// The options that `run` shares with `wasmtime run`, and the program that they describe.
+#ifndef WS_CLI_RUN_PROGRAM_H
+#define WS_CLI_RUN_PROGRAM_H
+
+#include "cli/inputs.h"
+#include "engine/program.h"
+
+extern const ws_option_t ws_program_options[];
+
+typedef struct ws_loaded_program_t {
+  ws_program_t program;
+  ws_inputs_t inputs;
+  ws_arena_t text;
+} ws_loaded_program_t;
+
+// Reads the options, then the modules. Release the program also after a failure.
+WS_MUST_USE ws_status_t ws_program_load(const ws_arguments_t *arguments,
+                                        ws_loaded_program_t *out_loaded);
+void ws_program_unload(ws_loaded_program_t *loaded);
+
+#endif

@@ -1,0 +1,143 @@
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/output.h"
+#include "cli/commands.h"
+#include "cli/messages.h"
+#include "cli/run/feedback.h"
+#include "cli/run/program.h"
+#include "engine/runner.h"
+#include "engine/task.h"
+
+enum { DEFAULT_RATE = 1000 };
+
+static const ws_option_t options[] = {
+    {"output", 'o', "FILE", "The recording (default: " WS_DEFAULT_RECORDING "); the last is kept as FILE.old"},
+    {"rate", 0, "HZ", "Samples a second (default: 1000); 0 records nothing"},
+    {"no-sources", 0, NULL, "Keep source text out of the recording"},
+    {"quiet", 'q', NULL, "No summary and no progress"},
+    {0},
+};
+
+typedef struct run_t {
+  const ws_arguments_t *arguments;
+  bool quiet;
+  ws_loaded_program_t loaded;
+  ws_writer_t command_line;
+  ws_recorder_options_t recording;
+  ws_runner_options_t runner;
+  ws_progress_t progress;
+  ws_run_result_t result;
+} run_t;
+
+static bool is_same_file(const char *a, const char *b) {
+  struct stat first;
+  struct stat second;
+  return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+         first.st_ino == second.st_ino;
+}
+
+static ws_status_t create_recorder(run_t *run) {
+  const char *path = run->recording.path;
+  const ws_program_t *program = &run->loaded.program;
+  for (size_t i = 0; i < program->modules.count; i++) {
+    const ws_program_module_t *module = &program->modules.items[i];
+    if (is_same_file(path, module->binary->path) || is_same_file(path, module->described_by->path)) {
+      return ws_error("%s: the recording would replace this module; choose another -o", path);
+    }
+  }
+  for (size_t i = 0; i < run->arguments->operand_count; i++) {
+    ws_write_format(&run->command_line, "%s%s", i ? " " : "", run->arguments->operands[i]);
+  }
+  run->recording.command = ws_writer_text(&run->command_line);
+  run->recording.remaps = run->loaded.inputs.load.remaps;
+  WS_TRY(ws_writer_status(&run->command_line));
+  return ws_recorder_create(&run->recording, &run->runner.recorder);
+}
+
+static ws_status_t profile(run_t *run) {
+  WS_TRY(ws_program_load(run->arguments, &run->loaded));
+  if (!run->quiet) ws_warn_of_late_options(run->arguments);
+
+  // As in `wasmtime run`, a closed pipe or a file past its size limit is an error to handle.
+  signal(SIGPIPE, SIG_IGN);
+  signal(SIGXFSZ, SIG_IGN);
+  ws_hold_stop_signals();
+  ws_status_t status = run->recording.rate ? create_recorder(run) : WS_OK;
+  if (!status) status = ws_run_program(&run->runner, &run->result);
+  // This ends the recorder's use of the symbols, which the backtrace needs.
+  ws_recorder_destroy(run->runner.recorder);
+  ws_release_stop_signals();
+
+  const ws_outcome_t *outcome = &run->result.outcome;
+  if (outcome->results.size) {
+    status = ws_status_first(status, ws_output_write_file(NULL, ws_writer_bytes(&outcome->results)));
+  }
+  WS_TRY(ws_status_first(status, ws_explain_outcome(&run->loaded.program, outcome)));
+  if (run->quiet || !run->result.started || !run->recording.rate) return WS_OK;
+  return ws_show_summary(run->recording.path);
+}
+
+static bool lists_settings(const ws_arguments_t *arguments) {
+  return strcmp(ws_argument_text(arguments, "wasm", ""), "help") == 0;
+}
+
+static ws_status_t list_settings(void) {
+  ws_writer_t keys = {0};
+  ws_settings_write_keys(&keys);
+  ws_status_t status = ws_writer_status(&keys);
+  if (!status) status = ws_output_write_file(NULL, ws_writer_bytes(&keys));
+  ws_writer_release(&keys);
+  return status;
+}
+
+static void read_options(const ws_arguments_t *arguments, run_t *run) {
+  if (arguments->operand_count == 0) ws_usage_error(arguments, "run needs a MODULE");
+  run->arguments = arguments;
+  run->quiet = ws_argument_given(arguments, "quiet");
+  run->progress.path = arguments->operands[0];
+  run->recording = (ws_recorder_options_t){
+      .path = ws_argument_text(arguments, "output", WS_DEFAULT_RECORDING),
+      .rate = (uint32_t)ws_argument_integer(arguments, "rate", WS_RATE_LIMIT, DEFAULT_RATE),
+      .without_sources = ws_argument_given(arguments, "no-sources"),
+  };
+  if (strcmp(run->recording.path, "-") == 0) {
+    ws_usage_error(arguments, "-o needs a file: standard output belongs to the guest");
+  }
+  run->runner = (ws_runner_options_t){
+      .program = &run->loaded.program,
+      .rate = run->recording.rate,
+      .start_time = ws_clock_now(CLOCK_MONOTONIC),
+      .notices = ws_printed_notices(),
+      .on_compile = run->quiet ? NULL : ws_show_compile_progress,
+      .context = &run->progress,
+  };
+}
+
+static int run_main(const ws_arguments_t *arguments) {
+  if (lists_settings(arguments)) return ws_exit_code(list_settings());
+  run_t run = {0};
+  read_options(arguments, &run);
+  int own_code = ws_exit_code(profile(&run));
+  int code = run.result.outcome.exit_code ? run.result.outcome.exit_code : own_code;
+
+  // Dying of the signal tells a calling shell to stop too.
+  if (run.result.stop_signal) raise(run.result.stop_signal);
+  if (run.result.abandoned) _exit(code);
+  ws_run_result_release(&run.result);
+  ws_writer_release(&run.command_line);
+  ws_program_unload(&run.loaded);
+  return code;
+}
+
+const ws_command_t ws_run_command = {
+    .name = "run",
+    .summary = "Run a module on Wasmtime, and record where its time goes",
+    .operands = "MODULE [ARG...]",
+    .has_guest = true,
+    .option_groups = {options, ws_program_options, ws_symbol_options},
+    .example = "wasmscope run --dir . app.wasm input.txt",
+    .main = run_main,
+};

@@ -1,0 +1,181 @@
+#include "engine/runner.h"
+
+#include <semaphore.h>
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "engine/guest.h"
+#include "engine/halt.h"
+#include "engine/sampler/sampler.h"
+#include "engine/task.h"
+
+#define PROGRESS_INTERVAL (WS_NANOSECONDS_PER_SECOND / 10)
+
+// Shared by the calling thread and a task. It is on the heap because a task can be abandoned.
+typedef struct runner_t {
+  ws_runner_options_t options;
+  ws_task_t task;
+  ws_guest_t guest;
+  ws_sampler_t *sampler;
+  bool started;
+  sem_t began;            // Posted when the guest is about to run, or cannot.
+  pthread_mutex_t lock;   // Guards what follows, once `began` is posted.
+  bool ended;             // Whether one of the two threads has ended the run.
+  ws_status_t status;
+  ws_outcome_t outcome;
+  clockid_t guest_clock;
+  uint64_t wall_start;
+  uint64_t cpu_start;
+  ws_run_t run;
+} runner_t;
+
+static void prepare(void *context) {
+  runner_t *runner = context;
+  runner->status = ws_guest_prepare(&runner->guest, runner->options.notices);
+}
+
+static ws_status_t start_sampling(runner_t *runner) {
+  ws_recorder_t *recorder = runner->options.recorder;
+  const ws_guest_t *guest = &runner->guest;
+  WS_TRY(ws_sampler_create(guest->engine, recorder, runner->options.rate, &runner->sampler));
+  for (size_t i = 0; i < guest->modules.count; i++) {
+    const ws_program_module_t *module = &guest->program->modules.items[i];
+    uint32_t id = 0;
+    WS_TRY(ws_recorder_add_module(recorder, module->binary, module->described_by, &id));
+    WS_TRY(ws_sampler_add_module(runner->sampler, guest->modules.items[i], &module->binary->module,
+                                 id));
+  }
+  WS_TRY(ws_recorder_publish(recorder));
+  return ws_sampler_start(runner->sampler, guest->context);
+}
+
+// With the lock held, by whichever thread comes first.
+static void end_run(runner_t *runner) {
+  runner->ended = true;
+  runner->run.wall_time = ws_clock_now(CLOCK_MONOTONIC) - runner->wall_start;
+  runner->run.cpu_time = ws_clock_now(runner->guest_clock) - runner->cpu_start;
+  if (runner->sampler) runner->status = ws_sampler_stop(runner->sampler);
+}
+
+static void release_outcome(ws_outcome_t *outcome) {
+  wasmscope_status_destroy(outcome->failure);
+  ws_writer_release(&outcome->results);
+}
+
+static void execute(void *context) {
+  runner_t *runner = context;
+  ws_status_t status = runner->options.recorder ? start_sampling(runner) : WS_OK;
+  runner->status = status;
+  runner->started = !status;
+  runner->ended = !runner->started;
+  pthread_getcpuclockid(pthread_self(), &runner->guest_clock);
+  runner->cpu_start = ws_clock_now(runner->guest_clock);
+  runner->wall_start = ws_clock_now(CLOCK_MONOTONIC);
+  runner->run.start_up_time = runner->wall_start - runner->options.start_time;
+  sem_post(&runner->began);
+  if (status) return;
+
+  ws_outcome_t outcome = {0};
+  ws_guest_execute(&runner->guest, &outcome);
+  pthread_mutex_lock(&runner->lock);
+  if (runner->ended) {
+    release_outcome(&outcome);
+  } else {
+    end_run(runner);
+    runner->outcome = outcome;
+  }
+  pthread_mutex_unlock(&runner->lock);
+}
+
+static ws_status_t start_task(runner_t *runner, void (*work)(void *)) {
+  runner->task = (ws_task_t){.work = work, .context = runner};
+  return ws_task_start(&runner->task, ws_settings_stack_size(&runner->guest.program->settings));
+}
+
+static ws_status_t compile(runner_t *runner, ws_run_result_t *result) {
+  const ws_runner_options_t *options = &runner->options;
+  WS_TRY(start_task(runner, prepare));
+  uint64_t start = ws_clock_now(CLOCK_MONOTONIC);
+  int event = WS_TASK_RUNNING;
+  while (event == WS_TASK_RUNNING) {
+    event = ws_task_wait(&runner->task, PROGRESS_INTERVAL);
+    if (!options->on_compile) continue;
+    options->on_compile(options->context, ws_clock_now(CLOCK_MONOTONIC) - start,
+                        event != WS_TASK_RUNNING);
+  }
+  result->stop_signal = event;
+  result->abandoned = event != WS_TASK_FINISHED;
+  return result->abandoned ? WS_OK : runner->status;
+}
+
+// WS_TASK_RUNNING means that the time is up.
+static int wait_for_guest(runner_t *runner) {
+  uint64_t timeout = ws_setting(&runner->guest.program->settings, "timeout", UINT64_MAX);
+  for (;;) {
+    uint64_t elapsed = ws_clock_now(CLOCK_MONOTONIC) - runner->wall_start;
+    int event = ws_task_wait(&runner->task, elapsed < timeout ? timeout - elapsed : 0);
+    if (event != WS_TASK_RUNNING || elapsed >= timeout) return event;
+  }
+}
+
+static void cut_short(runner_t *runner, int event, ws_run_result_t *result) {
+  result->stop_signal = event == WS_TASK_RUNNING ? 0 : event;
+  result->abandoned = true;
+  pthread_mutex_lock(&runner->lock);
+  if (!runner->ended) {
+    end_run(runner);
+    ws_guest_halt(&runner->guest, runner->task.thread);
+    if (!result->stop_signal) {
+      runner->outcome.exit_code = WS_EXIT_TRAP;
+      runner->outcome.failure = ws_error("timed out");
+    }
+  }
+  pthread_mutex_unlock(&runner->lock);
+}
+
+static ws_status_t finish_recording(runner_t *runner, const ws_run_result_t *result) {
+  char text[64];
+  if (result->stop_signal) {
+    snprintf(text, sizeof text, "interrupted by SIG%s", sigabbrev_np(result->stop_signal));
+  } else {
+    snprintf(text, sizeof text, "exit status %d", result->outcome.exit_code);
+  }
+  ws_status_t failure = result->outcome.failure;
+  runner->run.ending = failure ? wasmscope_status_message(failure) : text;
+  return ws_recorder_finish(runner->options.recorder, &runner->run);
+}
+
+static ws_status_t run_guest(runner_t *runner, ws_run_result_t *result) {
+  WS_TRY(start_task(runner, execute));
+  while (sem_wait(&runner->began) != 0) continue;
+  result->started = runner->started;
+
+  int event = wait_for_guest(runner);
+  if (event != WS_TASK_FINISHED) cut_short(runner, event, result);
+  result->outcome = runner->outcome;
+  WS_TRY(runner->status);
+  return runner->options.recorder ? finish_recording(runner, result) : WS_OK;
+}
+
+ws_status_t ws_run_program(const ws_runner_options_t *options, ws_run_result_t *out_result) {
+  *out_result = (ws_run_result_t){0};
+  runner_t *runner = malloc(sizeof *runner);
+  if (!runner) return ws_out_of_memory();
+  *runner = (runner_t){
+      .options = *options,
+      .guest = {.program = options->program, .has_sampler = options->recorder != NULL},
+      .lock = PTHREAD_MUTEX_INITIALIZER,
+  };
+  sem_init(&runner->began, 0, 0);
+
+  ws_status_t status = compile(runner, out_result);
+  if (!status && !out_result->abandoned) status = run_guest(runner, out_result);
+  if (out_result->abandoned) return status;  // NOLINT(clang-analyzer-unix.Malloc)
+  ws_sampler_destroy(runner->sampler);
+  ws_guest_release(&runner->guest);
+  sem_destroy(&runner->began);
+  free(runner);
+  return status;
+}
+
+void ws_run_result_release(ws_run_result_t *result) { release_outcome(&result->outcome); }
