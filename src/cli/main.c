@@ -1,4 +1,6 @@
+#include <fcntl.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/messages.h"
@@ -34,7 +36,15 @@ static int dispatch(int argc, char **argv) {
   return 2;
 }
 
+// Otherwise the first file that is opened would take a closed stream's place, and its output.
+static void fill_closed_streams(void) {
+  int descriptor = 0;
+  while ((descriptor = open("/dev/null", O_RDWR)) >= 0 && descriptor <= STDERR_FILENO) continue;
+  if (descriptor >= 0) close(descriptor);
+}
+
 int main(int argc, char **argv) {
+  fill_closed_streams();
   if (argc < 2) {
     print_overview(stderr);
     return 2;

@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 #include "cli/messages.h"
 
-#if 1
+#if !WS_HAS_ENGINE
 static int refuse(const ws_arguments_t *arguments) {
   (void)arguments;
   return ws_exit_code(ws_error("this build cannot run modules: it has -DWASMSCOPE_ENGINE=OFF"));

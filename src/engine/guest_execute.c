@@ -8,7 +8,9 @@ typedef struct stop_t {
   wasm_trap_t *trap;
 } stop_t;
 
-static bool stopped(stop_t stop) { return stop.error || stop.trap; }
+static bool stopped(stop_t stop) {
+  return stop.error || stop.trap;
+}
 
 static void keep_backtrace(stop_t stop, ws_outcome_t *outcome) {
   wasm_frame_vec_t frames;
@@ -95,9 +97,9 @@ void ws_guest_execute(ws_guest_t *guest, ws_outcome_t *out_outcome) {
     if (module == ws_program_main(guest->program)) {
       stop = run_main(guest, &out_outcome->results);
     } else {
-      stop.error =
-          wasmtime_linker_module(guest->linker, guest->context, (const char *)module->link_name.data,
-                                 module->link_name.size, guest->modules.items[i]);
+      stop.error = wasmtime_linker_module(guest->linker, guest->context,
+                                          (const char *)module->link_name.data,
+                                          module->link_name.size, guest->modules.items[i]);
     }
     if (stopped(stop)) {
       out_outcome->module = module->binary;

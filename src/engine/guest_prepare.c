@@ -27,9 +27,11 @@ static ws_status_t create_store(ws_guest_t *guest) {
   if (instances >= 0 && instances < INT64_MAX) instances += guest->has_sampler;
   wasmtime_store_limiter(guest->store, store_limit(settings, "max-memory-size"),
                          store_limit(settings, "max-table-elements"), instances,
-                         store_limit(settings, "max-tables"), store_limit(settings, "max-memories"));
+                         store_limit(settings, "max-tables"),
+                         store_limit(settings, "max-memories"));
   if (!ws_setting_given(settings, "fuel")) return WS_OK;
-  return ws_engine_error(wasmtime_context_set_fuel(guest->context, ws_setting(settings, "fuel", 0)));
+  return ws_engine_error(
+      wasmtime_context_set_fuel(guest->context, ws_setting(settings, "fuel", 0)));
 }
 
 static ws_status_t configure_wasi(const ws_program_t *program, wasi_config_t *wasi) {
@@ -160,7 +162,8 @@ static ws_status_t choose_entry(ws_guest_t *guest, ws_notices_t notices) {
   ws_status_t status = WS_OK;
   for (size_t i = 0; i < types.size; i++) {
     const wasm_name_t *exported = wasm_exporttype_name(types.data[i]);
-    if (!ws_bytes_are((ws_bytes_t){(const uint8_t *)exported->data, exported->size}, name)) continue;
+    if (!ws_bytes_are((ws_bytes_t){(const uint8_t *)exported->data, exported->size}, name))
+      continue;
     status = parse_entry_arguments(
         guest, wasm_externtype_as_functype_const(wasm_exporttype_type(types.data[i])));
     break;

@@ -38,8 +38,8 @@ typedef struct ws_backtrace_frame_t {
 } ws_backtrace_frame_t;
 
 typedef struct ws_outcome_t {
-  int exit_code;        // As `wasmtime run` would give it.
-  ws_status_t failure;  // The trap or error that ended the guest, if one did.
+  int exit_code;              // As `wasmtime run` would give it.
+  ws_status_t failure;        // The trap or error that ended the guest, if one did.
   const ws_binary_t *module;  // That which was being run then; NULL after a timeout.
   ws_backtrace_frame_t backtrace[WS_BACKTRACE_LIMIT];  // Innermost first.
   size_t backtrace_depth;

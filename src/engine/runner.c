@@ -18,9 +18,9 @@ typedef struct runner_t {
   ws_guest_t guest;
   ws_sampler_t *sampler;
   bool started;
-  sem_t began;            // Posted when the guest is about to run, or cannot.
-  pthread_mutex_t lock;   // Guards what follows, once `began` is posted.
-  bool ended;             // Whether one of the two threads has ended the run.
+  sem_t began;           // Posted when the guest is about to run, or cannot.
+  pthread_mutex_t lock;  // Guards what follows, once `began` is posted.
+  bool ended;            // Whether one of the two threads has ended the run.
   ws_status_t status;
   ws_outcome_t outcome;
   clockid_t guest_clock;
@@ -178,4 +178,6 @@ ws_status_t ws_run_program(const ws_runner_options_t *options, ws_run_result_t *
   return status;
 }
 
-void ws_run_result_release(ws_run_result_t *result) { release_outcome(&result->outcome); }
+void ws_run_result_release(ws_run_result_t *result) {
+  release_outcome(&result->outcome);
+}

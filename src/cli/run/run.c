@@ -14,7 +14,8 @@
 enum { DEFAULT_RATE = 1000 };
 
 static const ws_option_t options[] = {
-    {"output", 'o', "FILE", "The recording (default: " WS_DEFAULT_RECORDING "); the last is kept as FILE.old"},
+    {"output", 'o', "FILE",
+     "The recording (default: " WS_DEFAULT_RECORDING "); the last is kept as FILE.old"},
     {"rate", 0, "HZ", "Samples a second (default: 1000); 0 records nothing"},
     {"no-sources", 0, NULL, "Keep source text out of the recording"},
     {"quiet", 'q', NULL, "No summary and no progress"},
@@ -44,7 +45,8 @@ static ws_status_t create_recorder(run_t *run) {
   const ws_program_t *program = &run->loaded.program;
   for (size_t i = 0; i < program->modules.count; i++) {
     const ws_program_module_t *module = &program->modules.items[i];
-    if (is_same_file(path, module->binary->path) || is_same_file(path, module->described_by->path)) {
+    if (is_same_file(path, module->binary->path) ||
+        is_same_file(path, module->described_by->path)) {
       return ws_error("%s: the recording would replace this module; choose another -o", path);
     }
   }
@@ -73,7 +75,8 @@ static ws_status_t profile(run_t *run) {
 
   const ws_outcome_t *outcome = &run->result.outcome;
   if (outcome->results.size) {
-    status = ws_status_first(status, ws_output_write_file(NULL, ws_writer_bytes(&outcome->results)));
+    status =
+        ws_status_first(status, ws_output_write_file(NULL, ws_writer_bytes(&outcome->results)));
   }
   WS_TRY(ws_status_first(status, ws_explain_outcome(&run->loaded.program, outcome)));
   if (run->quiet || !run->result.started || !run->recording.rate) return WS_OK;

@@ -1,0 +1,92 @@
+// Times commands against each other. Machines are noisy, so the commands take turns, and a figure
+// is the median of the ratios within each round.
+import fs from 'node:fs';
+import path from 'node:path';
+import { corpusFolder, run, scratch } from '../tests/support/harness.mjs';
+
+/**
+ * @typedef {object} Job
+ * @property {string[]} argv
+ * @property {string} [input] A file for standard input.
+ * @property {string} [cwd]
+ * @property {NodeJS.ProcessEnv} [env] Added to the environment.
+ *
+ * @typedef {{seconds: number, bytes: number}} Cost Wall time, and peak resident memory.
+ *
+ * @typedef {object} Row
+ * @property {string} what Names both sides of the ratio.
+ * @property {number} ratio
+ * @property {number} [atMost]
+ * @property {number} [atLeast]
+ * @property {string} [detail]
+ */
+
+/** The arguments and input of the corpus's runnable modules, from the corpus folder. */
+export const workloads = {
+  sqlite: { args: [], input: path.join(corpusFolder, 'sqlite-work.sql') },
+  esbuild: { args: ['--minify'], input: path.join(corpusFolder, 'esbuild.input.js') },
+  yosys: { args: ['-s', 'yosys-work.ys'], input: undefined },
+};
+
+const memoryFile = path.join(scratch(), 'memory');
+
+/**
+ * @param {Job} job
+ * @returns {Cost}
+ */
+export function costOf({ argv, input, cwd, env }) {
+  const stdin = fs.openSync(input ?? '/dev/null', 'r');
+  const start = performance.now();
+  run('time', ['-f', '%M', '-o', memoryFile, ...argv], {
+    cwd,
+    env: { ...process.env, ...env },
+    stdio: [stdin, 'ignore', 'pipe'],
+  });
+  const seconds = (performance.now() - start) / 1000;
+  fs.closeSync(stdin);
+  return { seconds, bytes: 1024 * Number(fs.readFileSync(memoryFile, 'utf8')) };
+}
+
+/** @param {number[]} values */
+export function median(values) {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[sorted.length >> 1] + sorted[(sorted.length - 1) >> 1]) / 2;
+}
+
+/** @param {number[]} values */
+export function geometricMean(values) {
+  return Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
+}
+
+/**
+ * Runs each job once in each round, in an order that rotates.
+ * @param {Record<string, Job>} jobs
+ * @param {{rounds: number, warmUp?: boolean}} options ROUNDS in the environment overrides `rounds`.
+ */
+export function race(jobs, { rounds, warmUp = true }) {
+  const names = Object.keys(jobs);
+  if (warmUp) for (const name of names) costOf(jobs[name]);
+  /** @type {Record<string, Cost[]>} */
+  const costs = Object.fromEntries(names.map((name) => [name, []]));
+  for (let round = 0; round < Number(process.env.ROUNDS ?? rounds); round++) {
+    for (const turn of names.keys()) {
+      const name = names[(turn + round) % names.length];
+      costs[name].push(costOf(jobs[name]));
+    }
+  }
+  /** @type {(name: string) => number} */
+  const seconds = (name) => median(costs[name].map((cost) => cost.seconds));
+  /** @type {(name: string) => number} */
+  const bytes = (name) => median(costs[name].map((cost) => cost.bytes));
+  /** @type {(a: string, b: string) => {ratio: number, detail: string}} */
+  const time = (a, b) => ({
+    ratio: median(costs[a].map((cost, round) => cost.seconds / costs[b][round].seconds)),
+    detail: `${seconds(a).toFixed(3)} s, ${seconds(b).toFixed(3)} s`,
+  });
+  /** @type {typeof time} */
+  const memory = (a, b) => ({
+    ratio: bytes(a) / bytes(b),
+    detail: `${(bytes(a) / 1e6).toFixed(1)} MB, ${(bytes(b) / 1e6).toFixed(1)} MB`,
+  });
+  return { seconds, bytes, time, memory };
+}
