@@ -5,7 +5,9 @@
 
 #define NOT_INLINED __attribute__((noinline))
 
-static bool divides(unsigned divisor, unsigned number) { return number % divisor == 0; }
+static bool divides(unsigned divisor, unsigned number) {
+  return number % divisor == 0;
+}
 
 static bool is_prime(unsigned number) {
   for (unsigned divisor = 2; divisor * divisor <= number; divisor++) {

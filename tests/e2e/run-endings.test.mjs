@@ -10,7 +10,9 @@ import { attempt, command, compile, corpus, reportOf, run, scratch } from '../su
 import { saved, wasiCommand } from '../support/modules.mjs';
 
 const endless = wasiCommand('(call $say) (loop (call $spin (i32.const 1000000)) (br 0))');
-const blocked = wasiCommand('(call $say) (drop (call $read (i32.const 0) (i32.const 0) (i32.const 1) (i32.const 8)))');
+const blocked = wasiCommand(
+  '(call $say) (drop (call $read (i32.const 0) (i32.const 0) (i32.const 1) (i32.const 8)))',
+);
 
 async function signalled(module, signal, milliseconds) {
   const cwd = scratch();
@@ -50,7 +52,11 @@ test('kill -9 loses at most the last second', async () => {
 test('a timeout is a trap, and the guest does nothing after it', () => {
   const chatty = wasiCommand('(loop (call $say) (call $spin (i32.const 100000)) (br 0))');
   const cwd = scratch();
-  const result = attempt('sh', ['-c', '"$@" 2>&1', 'sh', command, 'run', '-W', 'timeout=300ms', chatty], { cwd });
+  const result = attempt(
+    'sh',
+    ['-c', '"$@" 2>&1', 'sh', command, 'run', '-W', 'timeout=300ms', chatty],
+    { cwd },
+  );
   assert.equal(result.status, 134);
   const [before, after] = result.stdout.split('app.wat: timed out');
   assert.match(before, /^ready/);
@@ -61,7 +67,10 @@ test('a timeout is a trap, and the guest does nothing after it', () => {
 
 test('a long compile says so, and Ctrl-C then leaves nothing behind', async () => {
   const cwd = scratch();
-  const child = spawn(command, ['run', corpus('yosys')], { cwd, env: { ...process.env, XDG_CACHE_HOME: scratch() } });
+  const child = spawn(command, ['run', corpus('yosys')], {
+    cwd,
+    env: { ...process.env, XDG_CACHE_HOME: scratch() },
+  });
   const [message] = await once(child.stderr, 'data');
   child.kill('SIGINT');
   assert.deepEqual(await once(child, 'close'), [null, 'SIGINT']);
@@ -71,7 +80,10 @@ test('a long compile says so, and Ctrl-C then leaves nothing behind', async () =
 
 test('compiled code is cached', () => {
   const home = scratch();
-  run(command, ['run', wasiCommand('')], { cwd: scratch(), env: { ...process.env, XDG_CACHE_HOME: home } });
+  run(command, ['run', wasiCommand('')], {
+    cwd: scratch(),
+    env: { ...process.env, XDG_CACHE_HOME: home },
+  });
   assert.notDeepEqual(fs.readdirSync(path.join(home, 'wasmtime/modules')), []);
 });
 
@@ -95,13 +107,29 @@ for (const [name, args, message] of [
   ['an empty file', [saved('', 'empty.wasm')], /empty.wasm: .*empty/],
   ['a file that is not wasm', [saved('<html>', 'page.wasm')], /page.wasm: .*not/],
   ['a cut-off module', [saved(whole.subarray(0, 200), 'cut.wasm')], /cut.wasm: .*offset 0x/],
-  ['a mistake in a text module', [saved('(module\n (func oops))')], /app.wat: .* at line 2, column 8/],
-  ['an invalid module', [saved('(module (func (result i32)))')], /app.wat: .*offset.*type mismatch/],
+  [
+    'a mistake in a text module',
+    [saved('(module\n (func oops))')],
+    /app.wat: .* at line 2, column 8/,
+  ],
+  [
+    'an invalid module',
+    [saved('(module (func (result i32)))')],
+    /app.wat: .*offset.*type mismatch/,
+  ],
   ['a missing import', [saved('(module (import "env" "f" (func)))')], /app.wat: .*env::f/],
-  ['an import of the wrong type', [saved('(module (import "wasi_snapshot_preview1" "proc_exit" (func)))')], /app.wat: .*proc_exit/],
+  [
+    'an import of the wrong type',
+    [saved('(module (import "wasi_snapshot_preview1" "proc_exit" (func)))')],
+    /app.wat: .*proc_exit/,
+  ],
   ['a missing directory', ['--dir', 'absent', talker], /absent: .*No such file/],
   ['a twin of another build', ['--module', endless, talker], /another build/],
-  ['an output in a missing folder', ['-o', 'absent/out.prof', talker], /absent\/out.prof: .*No such file/],
+  [
+    'an output in a missing folder',
+    ['-o', 'absent/out.prof', talker],
+    /absent\/out.prof: .*No such file/,
+  ],
   ['an output that is a directory', ['-o', '.', talker], /\.: .*directory/],
   ['a full output', ['-o', '/dev/full', talker], /\/dev\/full: .*No space/],
   ['an output that is the module', ['-o', talker, talker], /would replace this module/],
@@ -121,7 +149,11 @@ test('an output that fills up in mid-run is an error, and the guest still finish
   const module = wasiCommand('(call $spin (i32.const 1000000000)) (call $say)');
   const cwd = scratch();
   run(command, ['run', '--rate', '0', module]);
-  const result = attempt('sh', ['-c', 'ulimit -f 2; exec "$@"', 'sh', command, 'run', '--rate', '10000', module], { cwd });
+  const result = attempt(
+    'sh',
+    ['-c', 'ulimit -f 2; exec "$@"', 'sh', command, 'run', '--rate', '10000', module],
+    { cwd },
+  );
   assert.deepEqual([result.status, result.stdout], [1, 'ready\n']);
   assert.match(result.stderr, /^wasmscope: wasmscope.prof: .*File too large\n$/);
 });

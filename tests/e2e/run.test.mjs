@@ -4,29 +4,59 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { attempt, command, compile, corpusFolder, reportOf, root, run, scratch } from '../support/harness.mjs';
+import {
+  attempt,
+  command,
+  compile,
+  corpusFolder,
+  reportOf,
+  root,
+  run,
+  scratch,
+} from '../support/harness.mjs';
 import { saved, wasiCommand, wasiPrelude } from '../support/modules.mjs';
 
-const quietly = (args, options) => attempt(command, ['run', '-q', ...args], { cwd: scratch(), ...options });
+const quietly = (args, options) =>
+  attempt(command, ['run', '-q', ...args], { cwd: scratch(), ...options });
 const showEnvironment = compile('show-environment.c');
 
 test('arguments, variables, directories and input reach the guest', () => {
   const folder = path.dirname(saved('from a file\n', 'note.txt'));
-  const options = ['--dir', `${folder}::/data`, '--env', 'A=b=c', '--env', 'MINE', '--env', 'UNSET'];
+  const options = [
+    '--dir',
+    `${folder}::/data`,
+    '--env',
+    'A=b=c',
+    '--env',
+    'MINE',
+    '--env',
+    'UNSET',
+  ];
   const result = quietly([...options, showEnvironment, '/data/note.txt', '-', '--rate', 'é'], {
     input: 'from standard input\n',
     env: { ...process.env, MINE: 'mine' },
   });
   assert.equal(result.stderr, '');
   assert.deepEqual(result.stdout.split('\n'), [
-    'argument show-environment.wasm', 'argument /data/note.txt', 'argument -', 'argument --rate', 'argument é',
-    'variable A=b=c', 'variable MINE=mine', 'from a file', 'from standard input', '',
+    'argument show-environment.wasm',
+    'argument /data/note.txt',
+    'argument -',
+    'argument --rate',
+    'argument é',
+    'variable A=b=c',
+    'variable MINE=mine',
+    'from a file',
+    'from standard input',
+    '',
   ]);
 });
 
 test('the guest has no files and no variables unless it is given them', () => {
   const secret = saved('secret', 'secret.txt');
-  assert.equal(quietly(['--argv0', 'other', showEnvironment, secret]).stdout, `argument other\nargument ${secret}\n`);
+  assert.equal(
+    quietly(['--argv0', 'other', showEnvironment, secret]).stdout,
+    `argument other\nargument ${secret}\n`,
+  );
 });
 
 test('an option after the module gets a warning', () => {
@@ -59,14 +89,17 @@ test('an uncaught exception gives status 1', () => {
 test('a trap is shown with its source lines and inlined frames', () => {
   const result = quietly([compile('crash.c')]);
   assert.equal(result.status, 134);
-  assert.match(result.stderr, /out of bounds memory access\n.* in peek at .*crash.c:4\n.* in work at .*crash.c:8\n.* in main at .*crash.c:11\n/);
+  assert.match(
+    result.stderr,
+    /out of bounds memory access\n.* in peek at .*crash.c:4\n.* in work at .*crash.c:8\n.* in main at .*crash.c:11\n/,
+  );
 });
 
 test('each module of tests/cases ends with its stated status', () => {
   const folder = path.join(root, 'tests/cases');
   for (const name of fs.readdirSync(folder)) {
     const file = path.join(folder, name);
-    const [, status] = /exit status:? (\d+)/i.exec(fs.readFileSync(file, 'utf8'));
+    const [, status] = /expect: exit=(\d+)/.exec(fs.readFileSync(file, 'utf8'));
     assert.equal(quietly([file]).status, Number(status), name);
   }
 });
@@ -117,17 +150,29 @@ test('a preloaded module is linked, and profiled under its own name', () => {
 
 test('a trap while preloading is a trap', () => {
   const library = saved('(module (func $f unreachable) (start $f))', 'library.wat');
-  const result = quietly(['--preload', `lib=${library}`, saved('(module (func (export "_start")))')]);
+  const result = quietly([
+    '--preload',
+    `lib=${library}`,
+    saved('(module (func (export "_start")))'),
+  ]);
   assert.equal(result.status, 134);
   assert.match(result.stderr, /library.wat: .*unreachable/);
 });
 
 test('-W sets limits and proposals', () => {
   const status = (setting, module) => quietly(['-W', setting, module]).status;
-  const grows = wasiCommand('(call $exit (i32.eqz (i32.add (memory.grow (i32.const 4)) (i32.const 1))))');
-  assert.deepEqual([status('max-memory-size=0x10_0000', grows), status('max-memory-size=65536', grows)], [0, 1]);
+  const grows = wasiCommand(
+    '(call $exit (i32.eqz (i32.add (memory.grow (i32.const 4)) (i32.const 1))))',
+  );
+  assert.deepEqual(
+    [status('max-memory-size=0x10_0000', grows), status('max-memory-size=65536', grows)],
+    [0, 1],
+  );
   const spins = wasiCommand('(call $spin (i32.const 1000))');
-  assert.deepEqual([status('fuel=100000,max-instances=1', spins), status('fuel=100', spins)], [0, 134]);
+  assert.deepEqual(
+    [status('fuel=100000,max-instances=1', spins), status('fuel=100', spins)],
+    [0, 134],
+  );
 
   const deep = saved(`(module (func $down (param i32)
       (if (local.get 0) (then (call $down (i32.sub (local.get 0) (i32.const 1))))))
@@ -135,9 +180,15 @@ test('-W sets limits and proposals', () => {
   assert.deepEqual([status('max-wasm-stack=64_000_000', deep), status('gc', deep)], [0, 134]);
 
   const imports = saved('(module (import "a" "b" (func $b)) (func (export "_start") (call $b)))');
-  assert.deepEqual([status('unknown-imports-default', imports), status('unknown-imports-trap=y', imports)], [0, 1]);
+  assert.deepEqual(
+    [status('unknown-imports-default', imports), status('unknown-imports-trap=y', imports)],
+    [0, 1],
+  );
   const wide = saved('(module (memory 1 (pagesize 1)) (func (export "_start")))');
-  assert.deepEqual([status('all-proposals', wide), status('all-proposals,custom-page-sizes=n', wide)], [0, 1]);
+  assert.deepEqual(
+    [status('all-proposals', wide), status('all-proposals,custom-page-sizes=n', wide)],
+    [0, 1],
+  );
 });
 
 test('every switch of -W can be turned off and on', () => {
@@ -169,7 +220,10 @@ test('--rate 0 leaves the last recording alone', () => {
 test('SQLite prints what it prints unprofiled, and then comes a summary', () => {
   const input = fs.readFileSync(path.join(corpusFolder, 'sqlite-work.sql'));
   const recording = path.join(scratch(), 'sqlite.prof');
-  const result = run(command, ['run', '-o', recording, 'sqlite.wasm'], { cwd: corpusFolder, input });
+  const result = run(command, ['run', '-o', recording, 'sqlite.wasm'], {
+    cwd: corpusFolder,
+    input,
+  });
   assert.match(createHash('sha256').update(result.stdout).digest('hex'), /^427c548e49750975/);
   assert.match(result.stderr, /%.*sqlite3VdbeExec[^]*%.*sqlite3\.c:\d+/);
 });
@@ -186,7 +240,11 @@ test('an unprivileged user can profile', (t) => {
     fs.copyFileSync(library, path.join(cwd, 'libwasmtime.so'));
     fs.chmodSync(path.dirname(cwd), 0o755);
     fs.chmodSync(cwd, 0o777);
-    Object.assign(options, { uid: 65534, gid: 65534, env: { LD_LIBRARY_PATH: cwd, HOME: '/nonexistent' } });
+    Object.assign(options, {
+      uid: 65534,
+      gid: 65534,
+      env: { LD_LIBRARY_PATH: cwd, HOME: '/nonexistent' },
+    });
   }
   t.diagnostic(`as user ${options.uid ?? process.getuid()}`);
   fs.copyFileSync(wasiCommand('(call $spin (i32.const 200000000))'), path.join(cwd, 'app.wat'));

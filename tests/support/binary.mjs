@@ -27,7 +27,7 @@ const sized = (bytes) => [Buffer.from(uleb(bytes.length)), bytes];
 /** All but the custom sections. */
 export function sectionsOf(bytes) {
   const sections = [];
-  for (const input = cursor(bytes, header.length); !input.done(); ) {
+  for (const input = cursor(bytes, header.length); !input.done();) {
     sections.push({ id: input.number(), payload: input.sized() });
   }
   return sections.filter(({ id }) => id !== 0);

@@ -37,7 +37,9 @@ TEST(padding_is_accepted_but_excess_bits_are_not) {
 }
 
 TEST(a_count_must_fit_in_what_remains) {
-  ws_reader_t reader = ws_reader_of(BYTES("\x03" "abcde"), 0, NULL);
+  ws_reader_t reader = ws_reader_of(BYTES("\x03"
+                                          "abcde"),
+                                    0, NULL);
   assert_int_equal(ws_read_count(&reader, 2), 0);
   assert_int_equal(ws_read_byte(&reader), 0);
   assert_error(ws_reader_status(&reader), "offset 0x0");
