@@ -5,5 +5,6 @@
 #include "cli/command.h"
 
 extern const ws_command_t ws_run_command;
+extern const ws_command_t ws_report_command;
 
 #endif

@@ -1,0 +1,100 @@
+#include "view/report.h"
+
+#include "base/output.h"
+#include "cli/commands.h"
+#include "cli/inputs.h"
+#include "cli/messages.h"
+
+typedef struct format_t {
+  const char *name;
+  ws_status_t (*write)(const ws_profile_t *profile, const ws_report_options_t *options,
+                       FILE *stream);
+  bool is_for_people;  // If so, it is kept short unless the user says otherwise.
+} format_t;
+
+static const format_t formats[] = {
+    {"text", ws_report_text, true},
+    {"json", ws_report_json, false},
+};
+
+enum { DEFAULT_LIMIT = 25 };
+static const double default_tree_threshold = 1;
+
+static const ws_option_t report_options[] = {
+    {"by", 0, "KEY", "function (default), line, file or module"},
+    {"inlined", 0, NULL, "Treat inlined functions as functions of their own"},
+    {"tree", 0, NULL, "Show the call tree"},
+    {"function", 0, "NAME", "Show the callers and callees of this function"},
+    {"limit", 0, "N", "Show at most N rows; 0 for all (default 25 in a text table)"},
+    {"threshold", 0, "PCT", "Leave out what has a smaller share (default 1 in a text tree)"},
+    {"no-demangle", 0, NULL, "Show names as the module has them"},
+    {"format", 0, "FORMAT", "text (default) or json"},
+    {"output", 'o', "FILE", "Write to FILE instead of standard output"},
+    {0},
+};
+
+static const format_t *read_format(const ws_arguments_t *arguments) {
+  const char *names[WS_COUNT_OF(formats) + 1] = {0};
+  for (size_t i = 0; i < WS_COUNT_OF(formats); i++) names[i] = formats[i].name;
+  return &formats[ws_argument_choice(arguments, "format", names, 0)];
+}
+
+static ws_report_options_t read_options(const ws_arguments_t *arguments, const format_t *format) {
+  static const char *const keys[] = {[WS_BY_FUNCTION] = "function",
+                                     [WS_BY_LINE] = "line",
+                                     [WS_BY_FILE] = "file",
+                                     [WS_BY_MODULE] = "module",
+                                     NULL};
+  ws_report_options_t options = {
+      .by = (ws_grouping_t)ws_argument_choice(arguments, "by", keys, WS_BY_FUNCTION),
+      .inlined = ws_argument_given(arguments, "inlined"),
+      .tree = ws_argument_given(arguments, "tree"),
+      .function = ws_argument_text(arguments, "function", NULL),
+      .raw_names = ws_argument_given(arguments, "no-demangle"),
+  };
+  if (options.by != WS_BY_FUNCTION && (options.tree || options.function)) {
+    ws_usage_error(arguments, "--%s is about functions, so it cannot go with --by %s",
+                   options.tree ? "tree" : "function", keys[options.by]);
+  }
+  bool is_short_table = format->is_for_people && !options.tree;
+  bool is_short_tree = format->is_for_people && options.tree;
+  uint64_t limit =
+      ws_argument_integer(arguments, "limit", UINT32_MAX, is_short_table ? DEFAULT_LIMIT : 0);
+  options.limit = limit ? (size_t)limit : SIZE_MAX;
+  options.threshold =
+      ws_argument_percent(arguments, "threshold", 100, is_short_tree ? default_tree_threshold : 0);
+  return options;
+}
+
+static ws_status_t write_report(const ws_profile_t *profile, const format_t *format,
+                                ws_report_options_t options, const char *path) {
+  if (!profile->has_stacks && (options.tree || options.function)) {
+    return ws_error("--%s needs stacks, and this profile has none",
+                    options.tree ? "tree" : "function");
+  }
+  ws_output_t output;
+  WS_TRY(ws_output_open(path, &output));
+  options.terminal = ws_terminal_of(output.stream);
+  return ws_output_close(&output, format->write(profile, &options, output.stream));
+}
+
+static int report(const ws_arguments_t *arguments) {
+  const format_t *format = read_format(arguments);
+  ws_report_options_t options = read_options(arguments, format);
+  const char *path = ws_argument_text(arguments, "output", NULL);
+  ws_profile_t *profile = NULL;
+  ws_status_t status = ws_load_profile(arguments, &profile);
+  if (!status) status = write_report(profile, format, options, path);
+  ws_profile_destroy(profile);
+  return ws_exit_code(status);
+}
+
+const ws_command_t ws_report_command = {
+    .name = "report",
+    .summary = "Show where the time went, by function, line, file or module",
+    .operands = "[PROFILE]",
+    .max_operands = 1,
+    .option_groups = {report_options, ws_profile_options, ws_symbol_options},
+    .example = "wasmscope report --by line",
+    .main = report,
+};
