@@ -6,5 +6,6 @@
 
 extern const ws_command_t ws_run_command;
 extern const ws_command_t ws_report_command;
+extern const ws_command_t ws_annotate_command;
 
 #endif

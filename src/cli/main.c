@@ -9,6 +9,7 @@
 static const ws_command_t *const commands[] = {
     &ws_run_command,
     &ws_report_command,
+    &ws_annotate_command,
 };
 
 static void print_overview(FILE *stream) {

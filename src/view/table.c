@@ -146,7 +146,7 @@ static ws_status_t add_values(ws_table_t *table, const ws_walk_t *walk) {
   return WS_OK;
 }
 
-static int compare_text(const char *a, const char *b) {
+int ws_compare_text(const char *a, const char *b) {
   return a == b ? 0 : strcmp(a ? a : "", b ? b : "");
 }
 
@@ -155,8 +155,8 @@ int ws_compare_rows(const void *first, const void *second) {
   const ws_row_t *b = second;
   int order = WS_COMPARE(b->self, a->self);
   if (!order) order = WS_COMPARE(b->inclusive, a->inclusive);
-  if (!order) order = compare_text(a->group.name, b->group.name);
-  if (!order) order = compare_text(a->group.file, b->group.file);
+  if (!order) order = ws_compare_text(a->group.name, b->group.name);
+  if (!order) order = ws_compare_text(a->group.file, b->group.file);
   if (!order) order = WS_COMPARE(a->group.line, b->group.line);
   if (!order) order = WS_COMPARE(a->function, b->function);
   return order ? order : WS_COMPARE(a->group.offset, b->group.offset);

@@ -1,0 +1,149 @@
+#include <inttypes.h>
+
+#include "view/annotate/excerpt.h"
+
+enum { INDENT = 4, DEEPEST_BLOCK = 12 };
+
+typedef struct printer_t {
+  const ws_subject_t *subject;
+  const ws_excerpt_t *excerpt;
+  ws_page_t *page;
+  ws_span_t offsets;
+  uint64_t hottest_wasm;
+  uint32_t base_depth;  // Of the stretch that is being printed.
+} printer_t;
+
+static const char no_wasm[] = "[no wasm instruction]";
+
+static const ws_position_t *inlined_call(const ws_position_t *position) {
+  return position ? position->inlined_at : NULL;
+}
+
+static bool has_line(const ws_position_t *position) {
+  return position && position->file && position->line;
+}
+
+static bool look_alike(const ws_position_t *a, const ws_position_t *b) {
+  return a == b || (!has_line(a) && !has_line(b) && inlined_call(a) == inlined_call(b));
+}
+
+static ws_status_t print_position(const printer_t *printer, const ws_position_t *position,
+                                  bool with_chain) {
+  const ws_subject_t *subject = printer->subject;
+  ws_page_t *page = printer->page;
+  if (with_chain && inlined_call(position)) {
+    ws_page_style(page, WS_DIM);
+    ws_page_pad_to(page, WS_ANNOTATION_COLUMN);
+    ws_page_name(page, ws_innermost_name(subject->function, position), strlen(", inlined"));
+    ws_page_format(page, ", inlined");
+    ws_print_inline_chain(subject, position->inlined_at);
+  }
+  const ws_row_t *row = ws_find_line(subject->lines, subject->function, position);
+  ws_print_values(subject, ws_values_of(row), subject->hottest_line);
+  if (inlined_call(position)) ws_page_format(page, "| ");
+  ws_print_place(subject->view, position ? position->file : NULL, position ? position->line : 0);
+  ws_page_format(page, "  ");
+  if (position) WS_TRY(ws_print_statement(subject->view, position->file, position->line));
+  ws_page_end_line(page);
+  return WS_OK;
+}
+
+static void print_wasm(const printer_t *printer, const ws_listing_line_t *line,
+                       ws_values_t values) {
+  ws_page_t *page = printer->page;
+  ws_print_values(printer->subject, values, printer->hottest_wasm);
+  if (printer->subject->levels.source) ws_page_pad_to(page, page->column + INDENT);
+  if (line) {
+    uint32_t depth = printer->subject->levels.native ? 0 : line->depth - printer->base_depth;
+    ws_page_format(page, "0x%06" PRIx32 "  %*s", line->offset,
+                   depth < DEEPEST_BLOCK ? (int)depth : DEEPEST_BLOCK, "");
+  }
+  ws_page_code(page, line ? line->text : no_wasm);
+  ws_page_end_line(page);
+}
+
+static void print_native(const printer_t *printer, const ws_instruction_t *instruction) {
+  ws_levels_t levels = printer->subject->levels;
+  ws_page_t *page = printer->page;
+  ws_print_values(printer->subject, instruction->values, printer->excerpt->hottest);
+  ws_page_format(page, "%*s+0x%04" PRIx32 "  ", INDENT * (levels.source + levels.wasm), "",
+                 instruction->line->offset);
+  ws_page_code(page, instruction->line->text);
+  ws_page_end_line(page);
+}
+
+// `previous` is NULL at the start of a stretch.
+static ws_status_t print_instruction(const printer_t *printer, const ws_instruction_t *instruction,
+                                     const ws_instruction_t *previous) {
+  ws_levels_t levels = printer->subject->levels;
+  const ws_position_t *position = instruction->position;
+  if (levels.source && (!previous || !look_alike(previous->position, position))) {
+    bool with_chain = !previous || inlined_call(previous->position) != inlined_call(position);
+    WS_TRY(print_position(printer, position, with_chain));
+  }
+  if (!levels.native) {
+    print_wasm(printer, instruction->line, instruction->values);
+    return WS_OK;
+  }
+  if (levels.wasm && (!previous || previous->wasm_offset != instruction->wasm_offset)) {
+    const ws_listing_line_t *line =
+        ws_listing_line_at(&printer->excerpt->wasm, instruction->wasm_offset);
+    const ws_row_t *row = line ? ws_find_offset(printer->offsets, instruction->wasm_offset) : NULL;
+    print_wasm(printer, line, ws_values_of(row));
+  }
+  print_native(printer, instruction);
+  return WS_OK;
+}
+
+static ws_status_t print_stretch(printer_t *printer, const ws_instruction_t *first, size_t count) {
+  uint64_t self = 0;
+  printer->base_depth = UINT32_MAX;
+  for (size_t i = 0; i < count; i++) {
+    self += first[i].values.self;
+    if (first[i].line->depth < printer->base_depth) printer->base_depth = first[i].line->depth;
+  }
+  if (!first->is_shown) {
+    ws_print_fold(printer->subject, self, count, "instruction");
+    return WS_OK;
+  }
+  for (size_t i = 0; i < count; i++) {
+    WS_TRY(print_instruction(printer, &first[i], i ? &first[i - 1] : NULL));
+  }
+  return WS_OK;
+}
+
+static ws_status_t print_excerpt(const ws_subject_t *subject, const ws_excerpt_t *excerpt) {
+  printer_t printer = {.subject = subject,
+                       .excerpt = excerpt,
+                       .page = &subject->view->page,
+                       .offsets = ws_rows_of_function(&subject->heat->offsets, subject->id)};
+  for (size_t i = 0; i < printer.offsets.count; i++) {
+    const ws_row_t *row = &printer.offsets.rows[i];
+    if (row->group.offset == WS_NONE) continue;
+    if (row->self > printer.hottest_wasm) printer.hottest_wasm = row->self;
+  }
+  ws_print_columns(subject, subject->levels.native ? "machine code" : "wasm code");
+  ws_page_end_line(printer.page);
+  const ws_instruction_t *all = excerpt->instructions.items;
+  for (size_t start = 0, end = 0; start < excerpt->instructions.count; start = end) {
+    while (end < excerpt->instructions.count && all[end].is_shown == all[start].is_shown) end++;
+    WS_TRY(print_stretch(&printer, &all[start], end - start));
+  }
+  if (excerpt->unplaced.self || excerpt->unplaced.calls) {
+    ws_print_values(subject, excerpt->unplaced, UINT64_MAX);
+    ws_page_style(printer.page, WS_DIM);
+    ws_page_format(printer.page, "%s",
+                   subject->levels.native ? "[no machine instruction]" : no_wasm);
+    ws_page_end_line(printer.page);
+  }
+  return WS_OK;
+}
+
+ws_status_t ws_print_code(const ws_subject_t *subject) {
+  ws_excerpt_t excerpt;
+  ws_status_t status = ws_excerpt_make(subject, &excerpt);
+  status = ws_status_prefix(status, "the code of %s", subject->function->name);
+  if (!status) status = print_excerpt(subject, &excerpt);
+  ws_excerpt_release(&excerpt);
+  return status;
+}

@@ -1,0 +1,144 @@
+#include "view/annotate/excerpt.h"
+
+enum {
+  CONTEXT = 2,
+  SHORTEST_FOLD = 3,
+  SHORT_FUNCTION = 24,  // Instructions up to which a function is shown whole.
+};
+
+static const char *callee_name(const void *context, uint32_t index) {
+  const ws_subject_t *subject = context;
+  const ws_profile_t *profile = subject->view->profile;
+  uint32_t module = subject->function->module;
+  uint32_t id = ws_profile_find_function(profile, module, index);
+  if (id != WS_NONE && subject->view->names.raw) return profile->functions.items[id].raw_name;
+  return ws_profile_callee_name(profile, module, index);
+}
+
+static ws_status_t make_listings(const ws_subject_t *subject, ws_excerpt_t *excerpt) {
+  const ws_function_t *function = subject->function;
+  if (subject->levels.wasm) {
+    ws_listing_request_t request = {function->isa, function->code, function->code_offset,
+                                    callee_name, subject};
+    WS_TRY(ws_listing_make(&request, &excerpt->wasm));
+  }
+  if (!subject->levels.native) return WS_OK;
+  ws_listing_request_t request = {.isa = function->native.isa, .code = function->native.bytes};
+  return ws_listing_make(&request, &excerpt->native);
+}
+
+static int compare_offset_with_line(const void *key, const void *item) {
+  uint32_t offset = *(const uint32_t *)key;
+  const ws_listing_line_t *line = item;
+  return offset < line->offset ? -1 : offset - line->offset >= line->size;
+}
+
+const ws_listing_line_t *ws_listing_line_at(const ws_listing_t *listing, uint32_t offset) {
+  if (listing->lines.count == 0) return NULL;
+  return bsearch(&offset, listing->lines.items, listing->lines.count, sizeof(ws_listing_line_t),
+                 compare_offset_with_line);
+}
+
+static void locate(const ws_subject_t *subject, const ws_listing_t *listing,
+                   ws_excerpt_t *excerpt) {
+  const ws_native_code_t *native = &subject->function->native;
+  size_t row = 0;
+  for (size_t i = 0; i < listing->lines.count; i++) {
+    const ws_listing_line_t *line = &listing->lines.items[i];
+    uint32_t offset = line->offset;
+    if (subject->levels.native) {
+      while (row < native->row_count && native->rows[row].native_offset <= line->offset) row++;
+      offset = row ? native->rows[row - 1].offset : WS_NONE;
+    }
+    excerpt->instructions.items[i] = (ws_instruction_t){
+        .line = line,
+        .wasm_offset = offset,
+        .position = offset == WS_NONE ? NULL : ws_line_table_find(subject->function->lines, offset),
+    };
+  }
+}
+
+static void add_values(ws_span_t rows, const ws_listing_t *listing, ws_excerpt_t *excerpt) {
+  for (size_t i = 0; i < rows.count; i++) {
+    const ws_listing_line_t *line = ws_listing_line_at(listing, rows.rows[i].group.offset);
+    ws_values_t *values = line ? &excerpt->instructions.items[line - listing->lines.items].values
+                               : &excerpt->unplaced;
+    ws_values_add(values, ws_values_of(&rows.rows[i]));
+    if (line && values->self > excerpt->hottest) excerpt->hottest = values->self;
+  }
+}
+
+static void show_around(ws_excerpt_t *excerpt, const ws_instruction_t *centre, size_t context) {
+  size_t at = (size_t)(centre - excerpt->instructions.items);
+  for (size_t i = at > context ? at - context : 0;
+       i <= at + context && i < excerpt->instructions.count; i++) {
+    excerpt->instructions.items[i].is_shown = true;
+  }
+}
+
+static void show_hot_instructions(const ws_subject_t *subject, ws_excerpt_t *excerpt) {
+  bool is_whole = subject->shows_all || excerpt->instructions.count <= SHORT_FUNCTION;
+  bool has_hottest = false;
+  for (size_t i = 0; i < excerpt->instructions.count; i++) {
+    const ws_instruction_t *instruction = &excerpt->instructions.items[i];
+    uint64_t self = instruction->values.self;
+    if (self >= subject->hot.self || (self && self == excerpt->hottest && !has_hottest)) {
+      show_around(excerpt, instruction, CONTEXT);
+      has_hottest |= self == excerpt->hottest;
+    } else if (is_whole || ws_is_hot(subject, instruction->values)) {
+      show_around(excerpt, instruction, 0);
+    }
+  }
+}
+
+// A line may be hot while none of its instructions is.
+static ws_status_t show_hot_lines(const ws_subject_t *subject, ws_excerpt_t *excerpt) {
+  const ws_instruction_t **hottest = calloc(subject->lines.count + 1, sizeof *hottest);
+  if (!hottest) return ws_out_of_memory();
+  for (size_t i = 0; i < excerpt->instructions.count; i++) {
+    const ws_instruction_t *instruction = &excerpt->instructions.items[i];
+    if (!instruction->values.self) continue;
+    const ws_row_t *line = ws_find_line(subject->lines, subject->function, instruction->position);
+    if (!line || line->self < subject->hot.self) continue;
+    const ws_instruction_t **best = &hottest[line - subject->lines.rows];
+    if (!*best || instruction->values.self > (*best)->values.self) *best = instruction;
+  }
+  for (size_t i = 0; i < subject->lines.count; i++) {
+    if (hottest[i]) show_around(excerpt, hottest[i], CONTEXT);
+  }
+  free((void *)hottest);
+  return WS_OK;
+}
+
+static void unfold_short_gaps(ws_excerpt_t *excerpt) {
+  size_t gap = 0;
+  for (size_t i = 0; i <= excerpt->instructions.count; i++) {
+    if (i < excerpt->instructions.count && !excerpt->instructions.items[i].is_shown) {
+      gap++;
+      continue;
+    }
+    for (; gap && gap < SHORTEST_FOLD; gap--) excerpt->instructions.items[i - gap].is_shown = true;
+    gap = 0;
+  }
+}
+
+ws_status_t ws_excerpt_make(const ws_subject_t *subject, ws_excerpt_t *out_excerpt) {
+  *out_excerpt = (ws_excerpt_t){0};
+  WS_TRY(make_listings(subject, out_excerpt));
+  bool is_native = subject->levels.native;
+  const ws_listing_t *listing = is_native ? &out_excerpt->native : &out_excerpt->wasm;
+  const ws_rows_t *rows = is_native ? &subject->heat->native_offsets : &subject->heat->offsets;
+  WS_TRY(WS_RESIZE(&out_excerpt->instructions, listing->lines.count));
+  locate(subject, listing, out_excerpt);
+  add_values(ws_rows_of_function(rows, subject->id), listing, out_excerpt);
+  show_hot_instructions(subject, out_excerpt);
+  WS_TRY(show_hot_lines(subject, out_excerpt));
+  unfold_short_gaps(out_excerpt);
+  return WS_OK;
+}
+
+void ws_excerpt_release(ws_excerpt_t *excerpt) {
+  ws_listing_release(&excerpt->wasm);
+  ws_listing_release(&excerpt->native);
+  WS_RELEASE(&excerpt->instructions);
+}

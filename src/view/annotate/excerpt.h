@@ -1,0 +1,32 @@
+// A function's instructions at the finest level that is shown, with their values, and which of
+// them are worth showing.
+#ifndef WS_VIEW_ANNOTATE_EXCERPT_H
+#define WS_VIEW_ANNOTATE_EXCERPT_H
+
+#include "disasm/listing.h"
+#include "view/annotate/subject.h"
+
+typedef struct ws_instruction_t {
+  const ws_listing_line_t *line;
+  uint32_t wasm_offset;  // Of the instruction that it is or comes from, or WS_NONE.
+  const ws_position_t *position;
+  ws_values_t values;
+  bool is_shown;
+} ws_instruction_t;
+
+typedef struct ws_excerpt_t {
+  ws_listing_t wasm;  // Each is empty unless its level is shown.
+  ws_listing_t native;
+  WS_VECTOR(ws_instruction_t) instructions;
+  ws_values_t unplaced;  // What belongs to no instruction.
+  uint64_t hottest;
+} ws_excerpt_t;
+
+// Release the excerpt also after a failure.
+WS_MUST_USE ws_status_t ws_excerpt_make(const ws_subject_t *subject, ws_excerpt_t *out_excerpt);
+void ws_excerpt_release(ws_excerpt_t *excerpt);
+
+// The line that covers `offset`, or NULL.
+const ws_listing_line_t *ws_listing_line_at(const ws_listing_t *listing, uint32_t offset);
+
+#endif

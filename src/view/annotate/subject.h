@@ -1,0 +1,61 @@
+// One function under annotation, and the parts that are printed about it.
+#ifndef WS_VIEW_ANNOTATE_SUBJECT_H
+#define WS_VIEW_ANNOTATE_SUBJECT_H
+
+#include "view/annotate/annotate.h"
+#include "view/annotate/heat.h"
+#include "view/text.h"
+
+// Where what follows the two shares starts.
+enum { WS_ANNOTATION_COLUMN = 2 * WS_SHARE_COLUMNS + 2 };
+
+typedef struct ws_values_t {
+  uint64_t self;
+  uint64_t calls;
+} ws_values_t;
+
+typedef struct ws_subject_t {
+  ws_text_view_t *view;
+  const ws_heat_t *heat;
+  uint32_t id;
+  const ws_function_t *function;
+  ws_levels_t levels;  // Those that can be shown.
+  ws_span_t lines;
+  ws_values_t hot;  // The least values that are.
+  bool shows_all;   // Cold code too.
+  uint64_t hottest_line;
+} ws_subject_t;
+
+static inline ws_values_t ws_values_of(const ws_row_t *row) {
+  return row ? (ws_values_t){row->self, ws_in_calls(row)} : (ws_values_t){0};
+}
+
+static inline void ws_values_add(ws_values_t *sum, ws_values_t values) {
+  sum->self += values.self;
+  sum->calls += values.calls;
+}
+
+static inline bool ws_is_hot(const ws_subject_t *subject, ws_values_t values) {
+  return values.self >= subject->hot.self || values.calls >= subject->hot.calls;
+}
+
+// A blank line, then the names of the columns and `title`. The caller ends the line.
+void ws_print_columns(const ws_subject_t *subject, const char *title);
+
+// Starts a line with its shares, and leaves the colour of its heat on.
+void ws_print_values(const ws_subject_t *subject, ws_values_t values, uint64_t hottest);
+
+// The line that stands for a cold stretch.
+void ws_print_fold(const ws_subject_t *subject, uint64_t self, size_t count, const char *noun);
+
+// Ends a line with the calls through which code was inlined, from `call` outwards.
+void ws_print_inline_chain(const ws_subject_t *subject, const ws_position_t *call);
+
+// The hottest lines and inlined functions.
+WS_MUST_USE ws_status_t ws_print_overview(const ws_subject_t *subject);
+// Source text, in the order of its files.
+WS_MUST_USE ws_status_t ws_print_source(const ws_subject_t *subject);
+// Instructions, in the order of the finest level, under the coarser ones.
+WS_MUST_USE ws_status_t ws_print_code(const ws_subject_t *subject);
+
+#endif
