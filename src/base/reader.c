@@ -56,12 +56,33 @@ static uint64_t read_leb(ws_reader_t *reader, unsigned bits, bool is_signed) {
   return 0;
 }
 
+// Nearly all integers take at most four bytes. Their lengths vary too much to predict, so this
+// finds the end without a branch for each byte. Gives how many bits it read, or 0 if it read none.
+static inline unsigned read_short_leb(ws_reader_t *reader, unsigned bits, uint32_t *out_value) {
+  if (bits < 28 || ws_reader_remaining(reader) < 4) return 0;
+  const uint8_t *at = reader->at;
+  uint32_t word = at[0] | (uint32_t)at[1] << 8 | (uint32_t)at[2] << 16 | (uint32_t)at[3] << 24;
+  uint32_t ends = ~word & 0x80808080;
+  if (ends == 0) return 0;
+  unsigned size = (unsigned)__builtin_ctz(ends) / 8 + 1;
+  word &= ends ^ (ends - 1);
+  *out_value =
+      (word & 0x7f) | (word >> 1 & 0x7f << 7) | (word >> 2 & 0x7f << 14) | (word >> 3 & 0x7f << 21);
+  reader->at += size;
+  return 7 * size;
+}
+
 uint64_t ws_read_uleb(ws_reader_t *reader, unsigned bits) {
-  return read_leb(reader, bits, false);
+  uint32_t value;
+  return read_short_leb(reader, bits, &value) ? value : read_leb(reader, bits, false);
 }
 
 int64_t ws_read_sleb(ws_reader_t *reader, unsigned bits) {
-  return (int64_t)read_leb(reader, bits, true);
+  uint32_t value;
+  unsigned width = read_short_leb(reader, bits, &value);
+  if (width == 0) return (int64_t)read_leb(reader, bits, true);
+  uint32_t sign = UINT32_C(1) << (width - 1);
+  return (int64_t)(value ^ sign) - sign;
 }
 
 uint32_t ws_read_count(ws_reader_t *reader, size_t item_size) {

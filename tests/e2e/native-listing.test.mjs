@@ -33,7 +33,16 @@ function functionsOf(objdump, image) {
 
 // objdump knows nothing of data among the code, so it is shown nops in its place.
 function disassemble(objdump, code) {
-  const options = ['-D', '-z', '-b', 'binary', '-m', 'i386:x86-64', '-Mintel', '--no-show-raw-insn'];
+  const options = [
+    '-D',
+    '-z',
+    '-b',
+    'binary',
+    '-m',
+    'i386:x86-64',
+    '-Mintel',
+    '--no-show-raw-insn',
+  ];
   const lines = run(objdump, [...options, saved(code)]).stdout.matchAll(/^ *(\w+):\t(.*)/gm);
   return new Map([...lines].map(([, offset, text]) => [parseInt(offset, 16), text]));
 }
@@ -42,11 +51,12 @@ const conditions = { z: 'e', nz: 'ne', nb: 'ae', nbe: 'a', nl: 'ge', nle: 'g' };
 
 /** The mnemonic, the registers and the numbers, in one spelling for both tools. */
 function essence(text, start) {
+  const relative = (address) => BigInt.asIntN(64, BigInt(address)) - BigInt(start);
   const [mnemonic, ...words] = text
     .toLowerCase()
-    .replace(/\[rip\+\w+\](.*?) *# (\w+)/, (_, rest, to) => `[rel ${to - start}]${rest}`)
-    .replace(/^(j\w+|call) +(0x\w+)$/, (_, name, to) => `${name} ${to - start}`)
-    .replace(/\*1\b|\+0x0\]|\w+ ptr|\bds:/g, '')
+    .replace(/\[rip\+\w+\](.*?) *# (\w+)/, (_, rest, to) => `[rel ${relative(to)}]${rest}`)
+    .replace(/^(j\w+|call) +(0x\w+)$/, (_, name, to) => `${name} ${relative(to)}`)
+    .replace(/\*1\b|\+0x0\]|\w+ ptr|\bds:|^rex\S*/g, '')
     .match(/-?\w+/g);
   const name = mnemonic
     .replace(/^(j|set|cmov)(\w+)$/, (_, kind, code) => kind + (conditions[code] ?? code))
@@ -106,7 +116,8 @@ function check(t, makeModule) {
   const bytes = fs.readFileSync(image);
   const parts = functions.map(({ start, size }, i) => {
     const code = Buffer.from(bytes.subarray(start, start + size));
-    for (const { offset, size } of listings[i].filter(isData)) code.fill(0x90, offset, offset + size);
+    for (const { offset, size } of listings[i].filter(isData))
+      code.fill(0x90, offset, offset + size);
     return code;
   });
   const theirs = disassemble(objdump, Buffer.concat(parts));

@@ -61,6 +61,8 @@ function standardText(text) {
   switch (mnemonic) {
     case 'i32.const':
       return `i32.const ${words[0] | 0}`;
+    case 'i64.const':
+      return `i64.const ${BigInt.asIntN(64, BigInt(words[0]))}`;
     case 'v128.const':
       return `v128.const i32x4 ${words.join(' ')}`;
     case 'i8x16.shuffle': {
@@ -93,12 +95,15 @@ function agrees(ours, theirs) {
 
 function compareWithWabt(objdump, file, isStub) {
   const dump = run('sh', ['-c', '"$0" -d "$1" | tr -s " "', objdump, file]).stdout;
-  const theirs = dump.matchAll(/^ (\w+):[^|\n]*\| (?!local\[)([^<\n]*[^<\s])/gm);
+  const theirs = dump.matchAll(/^ (\w+):[^|\n]*\| (?!local\[)(\S.*)/gm);
   let count = 0;
   binary.listCode('wasm', file).forEach((lines, i) => {
     for (const { offset, text } of instructionsOf(lines)) {
       const [, theirOffset, theirText] = theirs.next().value;
-      if (offset !== parseInt(theirOffset, 16) || !agrees(text, theirText)) {
+      if (
+        offset !== parseInt(theirOffset, 16) ||
+        !agrees(text, theirText.replace(/ <.*>| $/g, ''))
+      ) {
         assert.fail(`${offset.toString(16)} ${text} is not ${theirOffset} ${theirText}`);
       }
       if (!isStub(i)) count++;
@@ -162,7 +167,11 @@ let state = seed;
 const randomByte = () => (state = (Math.imul(state, 1664525) + 1013904223) >>> 0) >>> 24;
 const randomHex = (size) => Buffer.from(Array.from({ length: size }, randomByte)).toString('hex');
 const floats = (size, edges) => [
-  ...edges.split(' ').map((bits) => Buffer.from(bits.padEnd(size * 2, '0'), 'hex').reverse().toString('hex')),
+  ...edges.split(' ').map((bits) =>
+    Buffer.from(bits.padEnd(size * 2, '0'), 'hex')
+      .reverse()
+      .toString('hex'),
+  ),
   ...Array.from({ length: 2000 }, () => randomHex(size)),
 ];
 
@@ -192,7 +201,10 @@ const samples = {
   I32: ['00', '3f', '40', '7f', 'c000', 'bf7f', '808040', 'ffffffff07', '8080808078'],
   I64: ['00', '7f', 'bf7f', '8080808010', `${'ff'.repeat(9)}00`, `${'80'.repeat(9)}7f`],
   F32: floats(4, '00 80 7f80 ff80 7fc0 ffc0 7f800001 ffa0 00000001 7f7fffff 3dcccccd'),
-  F64: floats(8, '00 80 7ff0 fff0 7ff8 fff8 fff4 7ff0000000000001 0000000000000001 7fefffffffffffff'),
+  F64: floats(
+    8,
+    '00 80 7ff0 fff0 7ff8 fff8 fff4 7ff0000000000001 0000000000000001 7fefffffffffffff',
+  ),
   V128: [randomHex(16)],
   SHUFFLE: ['000102031f1e1d1c08090a0b10111213'],
 };
