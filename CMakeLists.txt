@@ -25,7 +25,7 @@ wasmscope_folder(view ws_profile ws_disasm PkgConfig::Jansson m)
 set(command_folders ws_view)
 if(WASMSCOPE_ENGINE)
   include(cmake/Wasmtime.cmake)
-  wasmscope_folder(engine ws_profile Wasmtime PkgConfig::Dw Threads::Threads ${CMAKE_DL_LIBS})
+  wasmscope_folder(engine ws_profile Wasmtime Zydis PkgConfig::Dw Threads::Threads ${CMAKE_DL_LIBS})
   list(APPEND command_folders ws_engine)
 endif()
 

@@ -1,6 +1,6 @@
 #include "engine/sampler/frames.h"
 
-#include "engine/image.h"
+#include "engine/origins.h"
 #include "engine/sampler/callees.h"
 
 #define ENGINE_NAME "[engine]"
@@ -8,11 +8,16 @@
 #define OMITTED_NAME "[truncated]"
 #define BROKEN_NAME "[incomplete]"
 
+typedef struct function_t {
+  uint32_t id;
+  ws_address_rows_t rows;  // Empty until the recorder has the function.
+} function_t;
+
 typedef struct module_t {
   ws_image_t image;
   ws_callees_t callees;
   uint32_t id;
-  WS_VECTOR(uint32_t) function_ids;  // By the image's codes. One more than the id, or 0.
+  WS_VECTOR(function_t) functions;  // By the index of their code in the image.
 } module_t;
 
 // An address in compiled code. Frames are WS_NONE until they are needed.
@@ -31,7 +36,6 @@ struct ws_frames_t {
   WS_VECTOR(place_t) places;  // By the ids of `addresses`.
   ws_key_set_t named_functions;
   WS_VECTOR(uint32_t) named_frames;  // By the ids of `named_functions`.
-  ws_address_rows_t rows;
   ws_writer_t name;
   // Filled from the end, since a walk starts with the innermost frame.
   uint32_t stack[WS_WALK_LIMIT + 1];
@@ -51,14 +55,15 @@ void ws_frames_destroy(ws_frames_t *frames) {
     module_t *module = &frames->modules.items[i];
     ws_image_release(&module->image);
     ws_callees_release(&module->callees);
-    WS_RELEASE(&module->function_ids);
+    for (size_t j = 0; j < module->functions.count; j++)
+      WS_RELEASE(&module->functions.items[j].rows);
+    WS_RELEASE(&module->functions);
   }
   WS_RELEASE(&frames->modules);
   ws_key_set_release(&frames->addresses);
   WS_RELEASE(&frames->places);
   ws_key_set_release(&frames->named_functions);
   WS_RELEASE(&frames->named_frames);
-  WS_RELEASE(&frames->rows);
   ws_writer_release(&frames->name);
   free(frames);
 }
@@ -74,7 +79,7 @@ ws_status_t ws_frames_add_module(ws_frames_t *frames, const wasmtime_module_t *c
   module_t *added = &frames->modules.items[frames->modules.count - 1];
   WS_TRY(ws_image_read(compiled, &added->image));
   *out_text = text_of(added);
-  return WS_RESIZE(&added->function_ids, added->image.codes.count);
+  return WS_RESIZE(&added->functions, added->image.codes.count);
 }
 
 // The place is valid until the next call. The walk has checked that the address is in a module.
@@ -112,17 +117,19 @@ static uint32_t offset_of(const place_t *place) {
 
 static ws_status_t add_guest_frame(ws_frames_t *frames, place_t *place) {
   module_t *module = place->module;
-  uint32_t *known = &module->function_ids.items[place->code - module->image.codes.items];
-  if (*known == 0) {
+  const ws_code_t *code = place->code;
+  function_t *function = &module->functions.items[code - module->image.codes.items];
+  if (function->rows.count == 0) {
+    uint32_t body = ws_module_body(module->callees.module, code->index)->offset;
     ws_native_code_t native;
-    uint32_t id = 0;
-    WS_TRY(ws_image_native_code(&module->image, place->code, &frames->rows, &native));
-    WS_TRY(
-        ws_recorder_add_function(frames->recorder, module->id, place->code->index, &native, &id));
-    *known = id + 1;
+    WS_TRY(ws_native_code_with_origins(&module->image, code, body, &function->rows, &native));
+    WS_TRY(ws_recorder_add_function(frames->recorder, module->id, code->index, &native,
+                                    &function->id));
   }
-  return ws_recorder_add_frame(frames->recorder, *known - 1, offset_of(place),
-                               (uint32_t)(place->address - place->code->address), &place->frame);
+  uint32_t native_offset = (uint32_t)(place->address - code->address);
+  return ws_recorder_add_frame(frames->recorder, function->id,
+                               ws_origin_at(&function->rows, native_offset), native_offset,
+                               &place->frame);
 }
 
 // Helpers are called directly, each through a trampoline of its own. Imports share theirs.
