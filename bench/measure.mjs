@@ -1,14 +1,16 @@
 // Times commands against each other. Machines are noisy, so the commands take turns, and a figure
 // is the median of the ratios within each round.
+import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { corpusFolder, run, scratch } from '../tests/support/harness.mjs';
+import { attempt, corpusFolder, scratch } from '../tests/support/harness.mjs';
 
 /**
  * @typedef {object} Job
  * @property {string[]} argv
  * @property {string} [input] A file for standard input.
  * @property {string} [cwd]
+ * @property {number} [status] The exit status that it must have; default 0.
  * @property {NodeJS.ProcessEnv} [env] Added to the environment.
  *
  * @typedef {{seconds: number, bytes: number}} Cost Wall time, and peak resident memory.
@@ -34,16 +36,17 @@ const memoryFile = path.join(scratch(), 'memory');
  * @param {Job} job
  * @returns {Cost}
  */
-export function costOf({ argv, input, cwd, env }) {
+export function costOf({ argv, input, cwd, env, status = 0 }) {
   const stdin = fs.openSync(input ?? '/dev/null', 'r');
   const start = performance.now();
-  run('time', ['-f', '%M', '-o', memoryFile, ...argv], {
+  const result = attempt('time', ['-q', '-f', '%M', '-o', memoryFile, ...argv], {
     cwd,
     env: { ...process.env, ...env },
     stdio: [stdin, 'ignore', 'pipe'],
   });
   const seconds = (performance.now() - start) / 1000;
   fs.closeSync(stdin);
+  assert.equal(result.status, status, `${argv.join(' ')}\n${result.stderr}`);
   return { seconds, bytes: 1024 * Number(fs.readFileSync(memoryFile, 'utf8')) };
 }
 

@@ -146,12 +146,12 @@ for (const [name, args, message] of [
 }
 
 test('an output that fills up in mid-run is an error, and the guest still finishes', () => {
-  const module = wasiCommand('(call $spin (i32.const 1000000000)) (call $say)');
+  const module = wasiCommand('(call $spin (i32.const 2000000000)) (call $say)');
   const cwd = scratch();
   run(command, ['run', '--rate', '0', module]);
   const result = attempt(
     'sh',
-    ['-c', 'ulimit -f 2; exec "$@"', 'sh', command, 'run', '--rate', '10000', module],
+    ['-c', 'ulimit -f 16; exec "$@"', 'sh', command, 'run', '--rate', '10000', module],
     { cwd },
   );
   assert.deepEqual([result.status, result.stdout], [1, 'ready\n']);

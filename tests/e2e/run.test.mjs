@@ -69,7 +69,7 @@ for (const [name, body, status, message] of [
   ['an exit', '(call $exit (i32.const 125))', 125, /^$/],
   ['an exit status that WASI forbids', '(call $exit (i32.const 126))', 1, /invalid exit status/],
   ['a trap', 'unreachable', 134, /app.wat: wasm trap: .*unreachable.*\n.* in main at app.wat:0x/],
-  ['a stack overflow', '(call $main)', 134, /call stack exhausted[^]*\(\d+ times\)/],
+  ['a stack overflow', '(call $forever)', 134, /call stack exhausted[^]*\(\d+ times\)/],
 ]) {
   test(`${name} gives status ${status} and a complete recording`, () => {
     const cwd = scratch();
@@ -91,7 +91,7 @@ test('a trap is shown with its source lines and inlined frames', () => {
   assert.equal(result.status, 134);
   assert.match(
     result.stderr,
-    /out of bounds memory access\n.* in peek at .*crash.c:4\n.* in work at .*crash.c:8\n.* in main at .*crash.c:11\n/,
+    /out of bounds memory access\n.* in peek at .*crash.c:5\n.* in work at .*crash.c:10\n.* in main at .*crash.c:14\n/,
   );
 });
 

@@ -22,6 +22,7 @@ export const wasiPrelude = `
   (data (i32.const 0) "\\10\\00\\00\\00\\06\\00\\00\\00")
   (data (i32.const 16) "ready\\n")
   (func $say (drop (call $write (i32.const 1) (i32.const 0) (i32.const 1) (i32.const 8))))
+  (func $forever (call $forever))
   (func $spin (param $n i32)
     (loop (br_if 0 (local.tee $n (i32.sub (local.get $n) (i32.const 1))))))`;
 
