@@ -4,7 +4,7 @@
 
 enum { CORE_VERSION = 1, COMPONENT_LAYER = 1 };
 
-bool ws_is_text_format(ws_bytes_t bytes) {
+static bool is_text_format(ws_bytes_t bytes) {
   ws_reader_t reader = ws_reader_of(bytes, 0, NULL);
   ws_bytes_t byte_order_mark = ws_bytes_of("\xef\xbb\xbf");
   if (ws_bytes_start_with(bytes, byte_order_mark)) ws_read_bytes(&reader, byte_order_mark.size);
@@ -16,7 +16,7 @@ bool ws_is_text_format(ws_bytes_t bytes) {
 }
 
 static const char *describe_other_file(ws_bytes_t bytes) {
-  if (ws_is_text_format(bytes)) {
+  if (is_text_format(bytes)) {
     return "this is the text format, not a binary module; convert it with wat2wasm";
   }
   if (ws_bytes_start_with(bytes, ws_bytes_of("\x1f\x8b"))) {

@@ -10,7 +10,4 @@
 // Succeeds for a core module; otherwise says what the file is.
 WS_MUST_USE ws_status_t ws_module_check_header(ws_bytes_t bytes);
 
-// Whether the file starts as the text format does.
-bool ws_is_text_format(ws_bytes_t bytes);
-
 #endif

@@ -212,7 +212,7 @@ static ws_status_t read_payload(parser_t *parser, ws_section_t *section) {
 
 static const struct {
   const char *name;
-  unsigned rank;
+  unsigned rank;  // Its place in a file, which its id does not give.
 } section_kinds[] = {
     [WS_SECTION_CUSTOM] = {"custom section", 0},
     [WS_SECTION_TYPE] = {"type section", 1},
@@ -229,10 +229,6 @@ static const struct {
     [WS_SECTION_CODE] = {"code section", 12},
     [WS_SECTION_DATA] = {"data section", 13},
 };
-
-unsigned ws_section_rank(ws_section_id_t id) {
-  return section_kinds[id].rank;
-}
 
 static ws_status_t read_section_header(ws_reader_t *file, ws_section_t *out_section) {
   uint32_t start = (uint32_t)ws_reader_offset(file);
@@ -261,7 +257,7 @@ static ws_status_t read_section(parser_t *parser, ws_section_t section) {
   ws_reader_t *reader = &parser->reader;
   *reader = ws_reader_of(section.payload, section.offset, section_kinds[section.id].name);
   if (section.id != WS_SECTION_CUSTOM) {
-    unsigned rank = ws_section_rank(section.id);
+    unsigned rank = section_kinds[section.id].rank;
     if (rank <= parser->last_rank) {
       ws_reader_fail_at(
           reader, section.start,

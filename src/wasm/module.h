@@ -99,9 +99,6 @@ const ws_export_t *ws_module_export(const ws_module_t *module, const char *name)
 const ws_import_t *ws_module_function_import(const ws_module_t *module, uint32_t function);
 const ws_body_t *ws_module_body(const ws_module_t *module, uint32_t function);
 
-// Where a known section stands among the others: ids are not in that order.
-unsigned ws_section_rank(ws_section_id_t id);
-
 // The function whose body holds `offset`, or WS_NONE.
 uint32_t ws_module_function_at(const ws_module_t *module, uint32_t offset);
 

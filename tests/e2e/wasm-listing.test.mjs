@@ -93,11 +93,24 @@ function agrees(ours, theirs) {
   return mnemonic === theirMnemonic && Object.is(rounded, parseFloatText(theirValue));
 }
 
+function compareLocals(functions, dump) {
+  const ours = functions.flat().flatMap(({ text }) => {
+    const group = /^\(local (.*)\)(?: ;; (\d+))?/.exec(text);
+    const types = group?.[1].split(' ');
+    return group ? [`${group[2] ?? types.length} ${types[0]}`] : [];
+  });
+  const groups = [...dump.matchAll(/\| local\[(\d+)(?:\.\.(\d+))?\] type=(\w+)/g)];
+  const theirs = groups.map(([, first, last = first, type]) => `${last - first + 1} ${type}`);
+  assert.deepEqual(ours, theirs);
+}
+
 function compareWithWabt(objdump, file, isStub) {
   const dump = run('sh', ['-c', '"$0" -d "$1" | tr -s " "', objdump, file]).stdout;
   const theirs = dump.matchAll(/^ (\w+):[^|\n]*\| (?!local\[)(\S.*)/gm);
+  const functions = binary.listCode('wasm', file);
+  compareLocals(functions, dump);
   let count = 0;
-  binary.listCode('wasm', file).forEach((lines, i) => {
+  functions.forEach((lines, i) => {
     for (const { offset, text } of instructionsOf(lines)) {
       const [, theirOffset, theirText] = theirs.next().value;
       if (
