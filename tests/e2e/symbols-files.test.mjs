@@ -1,0 +1,198 @@
+// Where names and lines come from, and what happens when that is missing, stale or damaged.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import test from 'node:test';
+import { pathToFileURL } from 'node:url';
+import { compile, driver, needTool, root, run, scratch } from '../support/harness.mjs';
+import {
+  customSection,
+  everyAddress,
+  namesOf,
+  resolve,
+  save,
+  sectionOf,
+  sized,
+  withoutSections,
+} from '../support/symbols.mjs';
+
+const original = compile('symbols.c');
+const bytes = fs.readFileSync(original);
+const otherBuild = fs.readFileSync(compile('symbols.c', { flags: ['-O0', '-g'] }));
+const bare = withoutSections(bytes, /^\.debug|^name$/);
+const expected = resolve(original);
+const link = (url) => customSection('external_debug_info', sized(url));
+
+function assertRefused(file, pattern) {
+  const { chains, notices } = resolve(file);
+  assert.equal(notices.length, 1, notices.join('\n'));
+  assert.match(notices[0], pattern);
+  assert.ok(chains.every(([frame]) => frame.file === '??'));
+}
+
+test('names come from the name section, else DWARF, else exports, else the index', () => {
+  const { names } = namesOf(original);
+  const index = names.indexOf('rounds');
+  assert.equal(namesOf(save(withoutSections(bytes, /^name$/))).names[index], 'rounds');
+  const stripped = namesOf(save(bare));
+  assert.equal(stripped.names[index], `func[${index}]`);
+  assert.ok(stripped.names.includes('_start') && stripped.names.includes('proc_exit'));
+  assert.deepEqual(stripped.notices, []);
+});
+
+test('odd names stay as they are', (t) => {
+  const assembler = needTool(t, 'binaryen/wasm-as');
+  if (!assembler) return;
+  const file = path.join(scratch(), 'odd.wasm');
+  run(assembler, ['-g', path.join(root, 'tests/cases/odd-names.wat'), '-o', file]);
+  const { names, raw } = namesOf(file);
+  assert.deepEqual(names, raw);
+  for (const name of ['<[u8; 4] as Show>::show', 'two\\nlines\\r\\tend', 'größe_関数_🦀', 'f']) {
+    assert.ok(names.includes(name), name);
+  }
+});
+
+test('names that are empty, repeated or not UTF-8', () => {
+  const entries = [
+    [1, Buffer.from('a\0b\xff', 'latin1')],
+    [2, ''],
+    [3, 'same'],
+    [3, 'second'],
+    [4, 'same'],
+    [127, 'no such function'],
+  ].map(([index, name]) => Buffer.concat([Buffer.of(index), sized(name)]));
+  const list = sized(Buffer.concat([Buffer.of(entries.length), ...entries]));
+  const { names, notices } = namesOf(
+    save([bare, customSection('name', Buffer.concat([Buffer.of(1), list]))]),
+  );
+  assert.deepEqual(names.slice(1, 5), ['a\ufffdb\ufffd', 'func[2]', 'same', 'same']);
+  assert.deepEqual(notices, []);
+});
+
+test('a damaged name section costs only its names', () => {
+  const { offset, end } = sectionOf(bytes, 'name');
+  const cut = customSection('name', bytes.subarray(offset, (offset + end) >> 1));
+  const file = save([withoutSections(bytes, /^name$/), cut]);
+  const { names, notices } = namesOf(file);
+  assert.equal(notices.length, 1);
+  assert.match(notices[0], /app\.wasm: name section, offset 0x\w+: .*names are not used/);
+  assert.ok(names.includes('rounds'));
+  assert.deepEqual(resolve(file), expected);
+});
+
+test("wasm-opt's symbol map names a stripped module, unless it is another's", (t) => {
+  const optimizer = needTool(t, 'binaryen/wasm-opt');
+  if (!optimizer) return;
+  const folder = scratch();
+  const map = path.join(folder, 'app.js.symbols');
+  const named = compile('symbols.cpp', { flags: ['-O2', '-fno-exceptions'] });
+  run(optimizer, [save(withoutSections(fs.readFileSync(named), /^\.debug/)), `--symbolmap=${map}`]);
+  const file = save(withoutSections(fs.readFileSync(named), /^\.debug|^name$/), 'app.wasm', folder);
+  const isAdd = (name) => name.startsWith('shapes::Tally<');
+  const { names } = namesOf(named);
+  for (const text of [fs.readFileSync(map, 'utf8')].flatMap((clean) => [
+    clean,
+    `\ufeff${clean.trimEnd().replaceAll('\n', '\r\n')}`,
+  ])) {
+    fs.writeFileSync(map, text);
+    assert.equal(namesOf(file).names[names.findIndex(isAdd)], names.find(isAdd));
+  }
+  const stale = namesOf(save(bare, 'app.wasm', folder));
+  assert.match(stale.notices.join('\n'), /^\S+app\.js\.symbols: it lists \d+ functions, but.*$/);
+  assert.ok(!stale.names.some(isAdd));
+});
+
+test('external_debug_info leads to a local file', () => {
+  const folder = scratch();
+  const debug = save(bytes, 'my debug.wasm', folder);
+  const urls = [
+    'my debug.wasm',
+    './my%20debug.wasm',
+    debug,
+    pathToFileURL(debug).href,
+    'https://example.invalid/build/my%20debug.wasm?v=2',
+  ];
+  for (const url of urls) {
+    const file = save([bare, link(url)], 'app.wasm', folder);
+    assert.deepEqual(resolve(file), expected, url);
+    assert.ok(namesOf(file).names.includes('rounds'));
+  }
+});
+
+test('an external file must be of the same build', () => {
+  const onlyDebug = (module) => withoutSections(module, /^(?!\.debug)/);
+  const id = (text) => customSection('build_id', sized(text));
+  const linked = (debug) => {
+    const folder = scratch();
+    save(debug, 'debug.wasm', folder);
+    return save([bare, id('one'), link('debug.wasm')], 'app.wasm', folder);
+  };
+  assert.deepEqual(resolve(linked([onlyDebug(bytes), id('one')])), expected);
+  assertRefused(linked([bytes, id('two')]), /debug\.wasm: its build ID/);
+  assertRefused(linked(otherBuild), /debug\.wasm: its code is not/);
+  assertRefused(linked(onlyDebug(otherBuild)), /debug\.wasm: its DWARF does not fit/);
+  assertRefused(linked(bare), /debug\.wasm: it holds no DWARF/);
+  assertRefused(linked('plain text'), /debug\.wasm: /);
+});
+
+test('a link to anything but a local regular file gives a notice', () => {
+  const folder = scratch();
+  run('mkfifo', [path.join(folder, 'pipe')]);
+  for (const name of ['external_debug_info', 'sourceMappingURL']) {
+    const linked = (url) => save([bare, customSection(name, sized(url))], 'app.wasm', folder);
+    assertRefused(linked('pipe'), /pipe: not a regular file/);
+    assertRefused(linked('absent'), /absent: No such file/);
+    assertRefused(linked('app.wasm%00x'), /not a local file/);
+    assertRefused(linked('https://example.invalid/absent'), /not a local file/);
+    assertRefused(linked(''), /empty URL/);
+  }
+});
+
+for (const version of [4, 5]) {
+  test(`split DWARF ${version} keeps its lines, and its other half is never opened`, () => {
+    const flags = ['-O2', `-gdwarf-${version}`];
+    const half = path.join(scratch(), 'half.dwo');
+    const split = ['-Xclang', '-split-dwarf-file', '-Xclang', half];
+    const file = compile('symbols.c', {
+      flags: [...flags, ...split, '-Xclang', '-split-dwarf-output', '-Xclang', half],
+    });
+    fs.rmSync(half);
+    run('mkfifo', [half]);
+    const { chains, notices } = resolve(file);
+    assert.equal(notices.length, 1);
+    assert.match(notices[0], /symbols\.wasm: split DWARF/);
+    const lines = (all) => all.map(([frame]) => `${frame.file}:${frame.line}`);
+    assert.deepEqual(lines(chains), lines(resolve(compile('symbols.c', { flags })).chains));
+  });
+}
+
+test('damage in one unit is named, and costs the lines of that unit only', () => {
+  const damaged = Buffer.from(bytes);
+  const { offset } = sectionOf(bytes, '.debug_line');
+  let unit = offset;
+  const ours = bytes.indexOf('symbols.c', offset);
+  while (unit + 4 + bytes.readUInt32LE(unit) < ours) unit += 4 + bytes.readUInt32LE(unit);
+  damaged[unit + 4] = 99;
+  const file = save(damaged);
+  const { chains, notices } = resolve(file, everyAddress(original));
+  assert.equal(notices.length, 1);
+  assert.ok(notices[0].startsWith(`${file}: .debug_line section, offset 0x`), notices[0]);
+  assert.match(notices[0], /unknown version/);
+  const isOurs = (chain) => chain.at(-1).file.endsWith('symbols.c');
+  const unknown = [{ name: '??', file: '??', line: 0 }];
+  assert.deepEqual(
+    chains,
+    expected.chains.map((chain) => (isOurs(chain) ? unknown : chain)),
+  );
+  assert.deepEqual(namesOf(file), namesOf(original));
+});
+
+for (const version of [4, 5]) {
+  test(`seeded damage to DWARF ${version} never costs more than a notice and lines`, () => {
+    const module = fs.readFileSync(compile('symbols.c', { flags: ['-O2', `-gdwarf-${version}`] }));
+    const rounds = process.env.WASMSCOPE_THOROUGH ? 100_000 : 2000;
+    const file = save(withoutSections(module, /^name$/));
+    const noticed = Number(run(driver('mutate_debug'), [file, String(rounds)]).stdout);
+    assert.ok(noticed > rounds / 10 && noticed < rounds, `${noticed} notices`);
+  });
+}
