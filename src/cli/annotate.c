@@ -1,9 +1,9 @@
 #include "view/annotate/annotate.h"
 
-#include "base/output.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
+#include "cli/view_output.h"
 
 enum { DEFAULT_LIMIT = 5 };
 static const double default_threshold = 0.5;
@@ -40,19 +40,18 @@ static ws_annotate_options_t read_options(const ws_arguments_t *arguments) {
 }
 
 static ws_status_t write_annotation(const ws_profile_t *profile, ws_annotate_options_t options,
-                                    const char *path) {
+                                    const ws_arguments_t *arguments) {
   ws_output_t output;
-  WS_TRY(ws_output_open(path, &output));
+  WS_TRY(ws_open_view_output(arguments, &output));
   options.terminal = ws_terminal_of(output.stream);
   return ws_output_close(&output, ws_annotate(profile, &options, output.stream));
 }
 
 static int annotate(const ws_arguments_t *arguments) {
   ws_annotate_options_t options = read_options(arguments);
-  const char *path = ws_argument_text(arguments, "output", NULL);
   ws_profile_t *profile = NULL;
   ws_status_t status = ws_load_profile(arguments, &profile);
-  if (!status) status = write_annotation(profile, options, path);
+  if (!status) status = write_annotation(profile, options, arguments);
   ws_profile_destroy(profile);
   return ws_exit_code(status);
 }

@@ -1,9 +1,9 @@
 #include "view/report.h"
 
-#include "base/output.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
+#include "cli/view_output.h"
 
 typedef struct format_t {
   const char *name;
@@ -67,13 +67,13 @@ static ws_report_options_t read_options(const ws_arguments_t *arguments, const f
 }
 
 static ws_status_t write_report(const ws_profile_t *profile, const format_t *format,
-                                ws_report_options_t options, const char *path) {
+                                ws_report_options_t options, const ws_arguments_t *arguments) {
   if (!profile->has_stacks && (options.tree || options.function)) {
     return ws_error("--%s needs stacks, and this profile has none",
                     options.tree ? "tree" : "function");
   }
   ws_output_t output;
-  WS_TRY(ws_output_open(path, &output));
+  WS_TRY(ws_open_view_output(arguments, &output));
   options.terminal = ws_terminal_of(output.stream);
   return ws_output_close(&output, format->write(profile, &options, output.stream));
 }
@@ -81,10 +81,9 @@ static ws_status_t write_report(const ws_profile_t *profile, const format_t *for
 static int report(const ws_arguments_t *arguments) {
   const format_t *format = read_format(arguments);
   ws_report_options_t options = read_options(arguments, format);
-  const char *path = ws_argument_text(arguments, "output", NULL);
   ws_profile_t *profile = NULL;
   ws_status_t status = ws_load_profile(arguments, &profile);
-  if (!status) status = write_report(profile, format, options, path);
+  if (!status) status = write_report(profile, format, options, arguments);
   ws_profile_destroy(profile);
   return ws_exit_code(status);
 }

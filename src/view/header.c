@@ -74,7 +74,8 @@ static void print_sample_warnings(ws_page_t *page, const ws_profile_t *profile) 
   }
   if (!run->includes_waiting && run->waiting_samples &&
       ws_reaches(run->waiting_samples, MUCH_WAITING_PERCENT, taken)) {
-    ws_page_sentence(page, "Waiting took %s of the time and is left out; --clock wall includes it.",
+    ws_page_sentence(page,
+                     "Left out: %s of the time, spent waiting or preempted. See --clock wall.",
                      ws_share_figure(run->waiting_samples, taken).text);
   }
 }

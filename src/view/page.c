@@ -4,12 +4,7 @@
 #include <unistr.h>
 #include <uniwidth.h>
 
-enum {
-  TAB_COLUMNS = 8,
-  NARROWEST_CUT = 16,
-  // A minified source is one line, which a listing would repeat in full many times.
-  WIDEST_CODE = 400,
-};
+enum { TAB_COLUMNS = 8, NARROWEST_CUT = 8 };
 
 static const char ellipsis[] = "...";
 
@@ -160,10 +155,10 @@ static void expand_tabs(ws_writer_t *writer, const char *code, size_t most_chara
   }
 }
 
-void ws_page_code(ws_page_t *page, const char *code) {
-  size_t limit = room(page, 0) < WIDEST_CODE ? room(page, 0) : WIDEST_CODE;
+void ws_page_code(ws_page_t *page, const char *code, size_t widest) {
+  size_t limit = room(page, 0) < widest ? room(page, 0) : widest;
   ws_writer_t expanded = {0};
-  expand_tabs(&expanded, code, (size_t)2 * WIDEST_CODE);
+  expand_tabs(&expanded, code, 2 * limit);
   const char *printable = printable_of(page, ws_writer_text(&expanded));
   page->failed |= expanded.failed;
   ws_writer_release(&expanded);

@@ -36,10 +36,14 @@ void ws_page_heat(ws_page_t *page, uint64_t value, uint64_t hottest);
 
 // Loses its middle where the terminal would not have `reserved` columns left.
 void ws_page_name(ws_page_t *page, const char *name, size_t reserved);
-// Expands tabs, and loses its end where the terminal does.
-void ws_page_code(ws_page_t *page, const char *code);
+// Expands tabs, and loses its end after `widest` columns or where the terminal ends.
+void ws_page_code(ws_page_t *page, const char *code, size_t widest);
 
-enum { WS_SHARE_COLUMNS = 8 };
+enum {
+  WS_SHARE_COLUMNS = 8,
+  // A minified source is one line, which a listing would repeat in full many times.
+  WS_WIDEST_CODE = 400,
+};
 
 // A share of the total, aligned right in WS_SHARE_COLUMNS. Blank for 0.
 void ws_page_share(ws_page_t *page, uint64_t value);

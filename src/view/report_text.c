@@ -5,7 +5,17 @@
 #include "view/report.h"
 #include "view/text.h"
 
-enum { DEEPEST_INDENT = 32 };
+enum { WIDEST_INDENT = 60 };
+
+// Past the room for it, depth is given as a number.
+static void print_indent(ws_page_t *page, uint32_t depth) {
+  size_t widest = page->terminal.columns ? page->terminal.columns * 2 / 5 : WIDEST_INDENT;
+  uint32_t level = 0;
+  ws_page_style(page, WS_DIM);
+  for (; level < depth && level < widest / 2; level++) ws_page_format(page, "| ");
+  if (level < depth) ws_page_format(page, "(%" PRIu32 ") ", depth);
+  ws_page_style(page, WS_PLAIN);
+}
 
 static void print_branch(ws_text_view_t *view, const ws_table_t *table, const ws_branch_t *branch) {
   static const char recursive[] = " [recursive]";
@@ -15,12 +25,7 @@ static void print_branch(ws_text_view_t *view, const ws_table_t *table, const ws
   ws_page_style(page, WS_PLAIN);
   ws_page_share(page, branch->inclusive);
   ws_page_format(page, "  ");
-  ws_page_style(page, WS_DIM);
-  for (uint32_t level = 0; level < branch->depth && level < DEEPEST_INDENT; level++) {
-    ws_page_format(page, level % 2 ? " " : "|");
-  }
-  if (branch->depth > DEEPEST_INDENT) ws_page_format(page, "(%" PRIu32 ") ", branch->depth);
-  ws_page_style(page, WS_PLAIN);
+  print_indent(page, branch->depth);
   ws_print_function(view, &table->rows.items[branch->row], branch->recursive * strlen(recursive));
   if (branch->recursive) {
     ws_page_style(page, WS_DIM);

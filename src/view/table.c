@@ -2,6 +2,8 @@
 
 _Static_assert(sizeof(ws_group_t) == 3 * sizeof(void *) + 6 * sizeof(uint32_t), "no padding");
 
+enum { DEEPEST_INLINING = 1000 };
+
 // One level of a frame's inline chain.
 typedef struct place_t {
   const ws_frame_t *frame;
@@ -11,10 +13,6 @@ typedef struct place_t {
 
 static bool is_inlined(const ws_position_t *position) {
   return position && position->inlined_at;
-}
-
-static bool has_line(const ws_position_t *position) {
-  return position && position->file && position->line;
 }
 
 const char *ws_innermost_name(const ws_function_t *function, const ws_position_t *position) {
@@ -41,12 +39,12 @@ static void by_source_function(const place_t *place, ws_group_t *group) {
 }
 
 static void by_file(const place_t *place, ws_group_t *group) {
-  if (has_line(place->position)) group->file = place->position->file;
+  if (ws_has_line(place->position)) group->file = place->position->file;
 }
 
 // A line is one row wherever its code went. What has no line stays with its function.
 static void by_line(const place_t *place, ws_group_t *group) {
-  if (!has_line(place->position)) {
+  if (!ws_has_line(place->position)) {
     by_source_function(place, group);
     return;
   }
@@ -117,6 +115,10 @@ static ws_status_t add_frames(ws_table_t *table, ws_key_set_t *groups,
     place_t place = {frame, &profile->functions.items[frame->function], frame->position};
     WS_TRY(add_place(table, groups, &place));
     while (groupings[table->grouping].follows_inlining && is_inlined(place.position)) {
+      if (table->chains.count - table->chain_starts.items[id] > DEEPEST_INLINING) {
+        return ws_error("%s has code that is inlined more than %d deep", place.function->name,
+                        DEEPEST_INLINING);
+      }
       place.position = place.position->inlined_at;
       WS_TRY(add_place(table, groups, &place));
     }

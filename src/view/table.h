@@ -64,6 +64,10 @@ static inline ws_chain_t ws_table_chain(const ws_table_t *table, uint32_t frame)
   return (ws_chain_t){table->chains.items + start[0], start[1] - start[0]};
 }
 
+static inline bool ws_has_line(const ws_position_t *position) {
+  return position && position->file && position->line;
+}
+
 // The name of the innermost function at `position`, which may be NULL.
 const char *ws_innermost_name(const ws_function_t *function, const ws_position_t *position);
 

@@ -57,7 +57,7 @@ ws_status_t ws_print_statement(ws_text_view_t *view, const char *file, uint32_t 
   if (!file || !line || (columns && page->column + NARROWEST_STATEMENT > columns)) return WS_OK;
   const char *text;
   WS_TRY(ws_profile_source_line(view->profile, file, line, &text));
-  if (text) ws_page_code(page, text + strspn(text, " \t"));
+  if (text) ws_page_code(page, text + strspn(text, " \t"), WS_WIDEST_CODE);
   return WS_OK;
 }
 

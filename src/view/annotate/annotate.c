@@ -29,7 +29,10 @@ static bool has_lines(const ws_subject_t *subject) {
   for (size_t i = 0; i < subject->lines.count; i++) {
     if (subject->lines.rows[i].group.file) return true;
   }
-  return subject->function->lines.count > 1;
+  for (size_t i = 0; i < subject->function->lines.count; i++) {
+    if (ws_has_line(subject->function->lines.rows[i].position)) return true;
+  }
+  return false;
 }
 
 // Wasm stands in for a level that is missing, if no instructions would be shown otherwise.
@@ -55,6 +58,7 @@ static ws_subject_t subject_of(annotator_t *annotator, const ws_row_t *row) {
       .view = &annotator->view,
       .heat = &annotator->heat,
       .id = row->function,
+      .self = row->self,
       .function = &profile->functions.items[row->function],
       .lines = ws_rows_of_function(&annotator->heat.lines, row->function),
       .hot = {least_hot_value(options->threshold, options->function ? row->self : profile->total),
@@ -153,11 +157,13 @@ static void print_legend(annotator_t *annotator) {
   const ws_profile_t *profile = annotator->view.profile;
   ws_page_t *page = &annotator->view.page;
   ws_page_end_line(page);
-  ws_page_sentence(page, "Shares are of all %s %s: spent right there (self)%s.",
+  ws_page_sentence(page, "Shares are of all %s %s. Self is spent right there%s.",
                    ws_count_figure(profile->total).text, profile->unit,
-                   profile->has_stacks ? ", or in what is called from there (callees)" : "");
+                   profile->has_stacks
+                       ? "; callees is spent in the functions called there, inlined or not"
+                       : "");
   if (options->levels.source + options->levels.wasm + options->levels.native > 1) {
-    ws_page_sentence(page, "A line that heads others shows its total in the whole function.");
+    ws_page_sentence(page, "A line above its instructions shows its total in the whole function.");
   }
   if (options->threshold > 0) {
     ws_page_sentence(page, "Code under %g%%%s is folded; --threshold 0 shows all.",

@@ -2,7 +2,7 @@
 
 #include "view/annotate/excerpt.h"
 
-enum { INDENT = 4, DEEPEST_BLOCK = 12 };
+enum { INDENT = 4, DEEPEST_BLOCK = 12, WIDEST_INSTRUCTION = 100 };
 
 typedef struct printer_t {
   const ws_subject_t *subject;
@@ -19,12 +19,8 @@ static const ws_position_t *inlined_call(const ws_position_t *position) {
   return position ? position->inlined_at : NULL;
 }
 
-static bool has_line(const ws_position_t *position) {
-  return position && position->file && position->line;
-}
-
 static bool look_alike(const ws_position_t *a, const ws_position_t *b) {
-  return a == b || (!has_line(a) && !has_line(b) && inlined_call(a) == inlined_call(b));
+  return a == b || (!ws_has_line(a) && !ws_has_line(b) && inlined_call(a) == inlined_call(b));
 }
 
 static ws_status_t print_position(const printer_t *printer, const ws_position_t *position,
@@ -52,13 +48,13 @@ static void print_wasm(const printer_t *printer, const ws_listing_line_t *line,
                        ws_values_t values) {
   ws_page_t *page = printer->page;
   ws_print_values(printer->subject, values, printer->hottest_wasm);
-  if (printer->subject->levels.source) ws_page_pad_to(page, page->column + INDENT);
   if (line) {
+    if (printer->subject->levels.source) ws_page_pad_to(page, page->column + INDENT);
     uint32_t depth = printer->subject->levels.native ? 0 : line->depth - printer->base_depth;
     ws_page_format(page, "0x%06" PRIx32 "  %*s", line->offset,
                    depth < DEEPEST_BLOCK ? (int)depth : DEEPEST_BLOCK, "");
   }
-  ws_page_code(page, line ? line->text : no_wasm);
+  ws_page_code(page, line ? line->text : no_wasm, WIDEST_INSTRUCTION);
   ws_page_end_line(page);
 }
 
@@ -68,7 +64,7 @@ static void print_native(const printer_t *printer, const ws_instruction_t *instr
   ws_print_values(printer->subject, instruction->values, printer->excerpt->hottest);
   ws_page_format(page, "%*s+0x%04" PRIx32 "  ", INDENT * (levels.source + levels.wasm), "",
                  instruction->line->offset);
-  ws_page_code(page, instruction->line->text);
+  ws_page_code(page, instruction->line->text, WIDEST_INSTRUCTION);
   ws_page_end_line(page);
 }
 
@@ -77,7 +73,11 @@ static ws_status_t print_instruction(const printer_t *printer, const ws_instruct
                                      const ws_instruction_t *previous) {
   ws_levels_t levels = printer->subject->levels;
   const ws_position_t *position = instruction->position;
-  if (levels.source && (!previous || !look_alike(previous->position, position))) {
+  if (levels.wasm && previous && previous->wasm_offset == WS_NONE &&
+      instruction->wasm_offset != WS_NONE)
+    previous = NULL;
+  bool has_origin = !levels.wasm || instruction->wasm_offset != WS_NONE;
+  if (levels.source && has_origin && (!previous || !look_alike(previous->position, position))) {
     bool with_chain = !previous || inlined_call(previous->position) != inlined_call(position);
     WS_TRY(print_position(printer, position, with_chain));
   }
@@ -132,8 +132,12 @@ static ws_status_t print_excerpt(const ws_subject_t *subject, const ws_excerpt_t
   if (excerpt->unplaced.self || excerpt->unplaced.calls) {
     ws_print_values(subject, excerpt->unplaced, UINT64_MAX);
     ws_page_style(printer.page, WS_DIM);
-    ws_page_format(printer.page, "%s",
-                   subject->levels.native ? "[no machine instruction]" : no_wasm);
+    if (subject->levels.native) {
+      ws_page_format(printer.page, "[no machine instruction]");
+    } else {
+      ws_page_format(printer.page, "%s%s", no_wasm,
+                     subject->function->native.isa ? " see --view native" : "");
+    }
     ws_page_end_line(printer.page);
   }
   return WS_OK;

@@ -80,7 +80,7 @@ ws_span_t ws_rows_like(const ws_rows_t *rows, const ws_row_t *row) {
 
 const ws_row_t *ws_find_line(ws_span_t lines, const ws_function_t *function,
                              const ws_position_t *position) {
-  if (!lines.count || !position || !position->file || !position->line) return NULL;
+  if (!lines.count || !ws_has_line(position)) return NULL;
   ws_row_t key = {.function = lines.rows[0].function,
                   .group = {.name = ws_innermost_name(function, position),
                             .file = position->file,

@@ -1,6 +1,9 @@
 #include "view/annotate/subject.h"
 
-enum { MOST_LINES = 15, MOST_INLINED = 10, MOST_CALLS = 3, FEWEST_ROWS = 3 };
+enum { MOST_LINES = 12, MOST_INLINED = 10, MOST_CALLS = 3, FEWEST_ROWS = 3 };
+
+// In a large function, lines matter that are far from hot in the whole program.
+static const double notable_percent_of_function = 1;
 
 static int compare_inclusive(const void *first, const void *second) {
   int order =
@@ -54,8 +57,11 @@ static ws_status_t print_lines(const ws_subject_t *subject, ws_rows_t *rows) {
   ws_page_end_line(&subject->view->page);
   size_t shown = 0;
   for (; shown < rows->count && shown < MOST_LINES; shown++) {
-    if (shown >= FEWEST_ROWS && rows->items[shown].self < subject->hot.self) break;
-    WS_TRY(print_line(subject, &rows->items[shown]));
+    const ws_row_t *row = &rows->items[shown];
+    if (row->self < subject->hot.self &&
+        !ws_reaches(row->self, notable_percent_of_function, subject->self))
+      break;
+    WS_TRY(print_line(subject, row));
   }
   print_rest(subject, rows, shown, "more line");
   return WS_OK;
@@ -74,7 +80,7 @@ static ws_status_t print_inlined_function(const ws_subject_t *subject, const ws_
     return WS_OK;
   }
   ws_page_style(page, WS_DIM);
-  ws_page_format(page, " from %zu places%s", calls->count,
+  ws_page_format(page, " seen at %zu places%s", calls->count,
                  calls->count > MOST_CALLS ? ", above all" : "");
   ws_page_end_line(page);
   for (size_t i = 0; i < calls->count && i < MOST_CALLS; i++) {

@@ -47,7 +47,7 @@ static ws_status_t print_line(section_t *section, uint32_t line) {
   if (!row) ws_page_style(&view->page, WS_DIM);
   ws_page_format(&view->page, "%*" PRIu32 "  ", NUMBER_COLUMNS, line);
   if (!row) ws_page_style(&view->page, WS_PLAIN);
-  if (text) ws_page_code(&view->page, text);
+  if (text) ws_page_code(&view->page, text, WS_WIDEST_CODE);
   ws_page_end_line(&view->page);
   return WS_OK;
 }

@@ -20,6 +20,7 @@ typedef struct ws_subject_t {
   uint32_t id;
   const ws_function_t *function;
   ws_levels_t levels;  // Those that can be shown.
+  uint64_t self;
   ws_span_t lines;
   ws_values_t hot;  // The least values that are.
   bool shows_all;   // Cold code too.

@@ -1,0 +1,12 @@
+// Where a command that reads a profile writes its view.
+#ifndef WS_CLI_VIEW_OUTPUT_H
+#define WS_CLI_VIEW_OUTPUT_H
+
+#include "base/output.h"
+#include "cli/command.h"
+
+// Opens --output, or standard output. Refuses to replace the profile or a --module.
+WS_MUST_USE ws_status_t ws_open_view_output(const ws_arguments_t *arguments,
+                                            ws_output_t *out_output);
+
+#endif
