@@ -34,7 +34,8 @@ void ws_path_append(ws_writer_t *inout_path, ws_bytes_t part) {
 
 bool ws_is_url(ws_bytes_t text) {
   size_t at = 0;
-  while (at < text.size && (isalnum(text.data[at]) || text.data[at] == '+' || text.data[at] == '-')) {
+  while (at < text.size &&
+         (isalnum(text.data[at]) || text.data[at] == '+' || text.data[at] == '-')) {
     at++;
   }
   return at > 1 && at + 1 < text.size && text.data[at] == ':' && text.data[at + 1] == '/';

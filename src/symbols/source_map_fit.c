@@ -30,7 +30,8 @@ ws_status_t ws_source_map_check_fit(const ws_source_rows_t *rows, const ws_modul
   const ws_section_t *code = ws_module_section(module, WS_SECTION_CODE);
   for (size_t i = 0; i < rows->count; i++) {
     ws_source_row_t row = rows->items[i];
-    bool in_code = code && row.offset >= code->offset && row.offset - code->offset <= code->payload.size;
+    bool in_code =
+        code && row.offset >= code->offset && row.offset - code->offset <= code->payload.size;
     if (row.file != WS_NONE && !in_code) {
       return ws_error("it does not fit the module (offset 0x%x is outside the code)", row.offset);
     }

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
+import { isDeepStrictEqual } from 'node:util';
 import { compile, corpus, needTool, root, run, scratch } from '../support/harness.mjs';
 import {
   bodiesOf,
@@ -101,32 +102,57 @@ function withFirstUnits(file, size) {
   return save([withoutSections(bytes, /^\.debug_info$/), info]);
 }
 
-/**
- * wasm-opt leaves inlined calls with ranges that run out of their function, often to 4 GiB, and
- * llvm-symbolizer believes them. This copy has them empty, as found by llvm-dwarfdump.
- */
-function withoutImpossibleRanges(file) {
-  const bytes = fs.readFileSync(file);
-  const info = sectionOf(bytes, '.debug_info').offset;
+/** Each inlined call's place in .debug_info, function body and ranges, by llvm-dwarfdump. */
+function inlinedCalls(file) {
   const ends = new Map(bodiesOf(file).map(({ start, end }) => [start, end]));
   const dump = run('llvm-dwarfdump', ['--debug-info', file]).stdout;
-  const entry =
-    /^(0x\w+): +DW_TAG_(subprogram|inlined_subroutine)\n(?:.*origin.*\n)?(?:.*low_pc\t\((\w+)\)\n.*high_pc\t\((\w+)\))?/gm;
-  let body = { start: 0, end: 0 };
-  for (const [, offset, tag, lowText, highText] of dump.matchAll(entry)) {
-    if (!lowText) continue;
-    const [low, high] = [Number(lowText), Number(highText)];
-    if (tag === 'subprogram') body = { start: low, end: ends.get(low) ?? high };
-    if (low >= body.start && high <= body.end && low > 0) continue;
+  const entries = /^(0x\w+): +DW_TAG_(subprogram|inlined_subroutine)\n((?:.+\n)*)/gm;
+  const calls = [];
+  let body;
+  for (const [, offset, tag, text] of dump.matchAll(entries)) {
+    const pairs = text.matchAll(/low_pc\t\((\w+)\)\n.*high_pc\t\((\w+)\)|\[(0x\w+), (0x\w+)\)/g);
+    const ranges = [...pairs].map((pair) => pair.slice(1).filter(Boolean).map(Number));
+    if (tag !== 'subprogram') {
+      calls.push({ offset: Number(offset), body, ranges });
+    } else if (ranges.length) {
+      body = { start: ranges[0][0], end: ends.get(ranges[0][0]) ?? 0 };
+    }
+  }
+  return calls;
+}
+
+const isInside = ([low, high], { start, end }) => start <= low && high <= end;
+
+/** A copy in which calls that run out of their function, often to 4 GiB, are empty. */
+function withoutImpossibleRanges(file, calls) {
+  const bytes = fs.readFileSync(file);
+  const info = sectionOf(bytes, '.debug_info').offset;
+  for (const { offset, body, ranges } of calls) {
+    if (ranges.length !== 1 || isInside(ranges[0], body)) continue;
     const fields = Buffer.alloc(8);
-    fields.writeUInt32LE(low);
-    fields.writeUInt32LE(high - low, 4);
-    const at = bytes.indexOf(fields, info + Number(offset));
-    bytes.fill(0, at, at + fields.length);
+    fields.writeUInt32LE(ranges[0][0]);
+    fields.writeUInt32LE(ranges[0][1] - ranges[0][0], 4);
+    const entry = bytes.subarray(info + offset, info + offset + 24);
+    const at = entry.indexOf(fields);
+    if (at >= 0) entry.fill(0, at, at + fields.length);
   }
   return save(bytes);
 }
 
+/** Whether the function at `address` has a call that ends before it starts, or that does not nest. */
+function hasTangledCalls(calls, address) {
+  const ranges = calls
+    .filter(({ body }) => body.start <= address && address < body.end)
+    .flatMap(({ body, ranges }) => ranges.filter((range) => isInside(range, body)));
+  return ranges.some(
+    ([low, high], i) =>
+      high < low ||
+      ranges.slice(0, i).some(([a, b]) => low < b && a < high && (low < a || b < high)),
+  );
+}
+
+// llvm-symbolizer believes the impossible ranges that wasm-opt leaves, and loses its way among
+// tangled ones. Lines must agree everywhere, and chains wherever the DWARF makes sense.
 test('ruby-debug, which wasm-opt has rewritten', () => {
   const file = thorough ? corpus('ruby-debug') : withFirstUnits(corpus('ruby-debug'), 1_500_000);
   const addresses = seededAddresses(file, thorough ? 100_000 : 10_000);
@@ -135,16 +161,17 @@ test('ruby-debug, which wasm-opt has rewritten', () => {
   const place = ([frame]) => `${frame.file}:${frame.line}`;
   const original = symbolize(file, addresses);
   assert.equal(
-    chains.findIndex((chain, i) => place(chain) !== place(original[i])),
-    -1,
+    addresses.find((_, i) => place(chains[i]) !== place(original[i])),
+    undefined,
   );
 
-  // wasm-opt also leaves calls that overlap. Either may be right, and after some of them
-  // llvm-symbolizer finds no function at all.
-  const named = symbolize(withoutImpossibleRanges(file), addresses)
-    .map((chain, i) => [chain, chains[i]])
-    .filter(([[frame]]) => frame.name !== '??');
-  const different = named.filter(([a, b]) => JSON.stringify(a) !== JSON.stringify(b));
-  assert.ok(named.length > addresses.length / 10);
-  assert.ok(different.length <= named.length / 1000, `${different.length} of ${named.length}`);
+  const calls = inlinedCalls(file);
+  const repaired = symbolize(withoutImpossibleRanges(file, calls), addresses);
+  const different = addresses.filter((_, i) => !isDeepStrictEqual(chains[i], repaired[i]));
+  assert.equal(
+    different.find((address) => !hasTangledCalls(calls, address)),
+    undefined,
+  );
+  assert.ok(different.length < addresses.length / 30, `${different.length} differ`);
+  assert.ok(chains.filter((chain) => chain.length > 1).length > addresses.length / 100);
 });

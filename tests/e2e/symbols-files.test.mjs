@@ -196,3 +196,15 @@ for (const version of [4, 5]) {
     assert.ok(noticed > rounds / 10 && noticed < rounds, `${noticed} notices`);
   });
 }
+
+test('DWARF that was left behind when the code moved is refused', () => {
+  const debug = withoutSections(otherBuild, /^(?!\.debug)/).subarray(8);
+  assertRefused(save([bare, debug]), /app\.wasm: its DWARF does not fit the code/);
+});
+
+test('units that all share a huge table are refused before the work gets quadratic', () => {
+  const table = Buffer.from('0111000000'.repeat(20_000) + '00', 'hex');
+  const units = Buffer.from('080000000400000000000401'.repeat(20_000), 'hex');
+  const sections = [customSection('.debug_abbrev', table), customSection('.debug_info', units)];
+  assertRefused(save([bare, ...sections]), /repeat beyond the limit/);
+});

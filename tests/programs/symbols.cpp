@@ -8,13 +8,17 @@ namespace shapes {
 template <typename Key>
 struct Tally {
   std::map<Key, int> counts;
-  __attribute__((noinline)) void add(const Key &key) { counts[key]++; }
+  __attribute__((noinline)) void add(const Key &key) {
+    counts[key]++;
+  }
 };
 }  // namespace shapes
 
 int main(int count, char **arguments) {
   struct Local {
-    __attribute__((noinline)) static int weight(const std::string &word) { return word.size() * 3; }
+    __attribute__((noinline)) static int weight(const std::string &word) {
+      return word.size() * 3;
+    }
   };
   std::vector<std::string> words(arguments, arguments + count);
   shapes::Tally<std::string> tally;

@@ -30,7 +30,7 @@ export function customSection(name, payload) {
 /** Each section's name ("code" for the code), and the offsets of its start, payload and end. */
 export function sectionsOf(bytes) {
   const sections = [];
-  for (let start = 8; start < bytes.length; ) {
+  for (let start = 8; start < bytes.length;) {
     let [size, offset] = readLeb(bytes, start + 1);
     const end = offset + size;
     let name = bytes[start] === 10 ? 'code' : '';
@@ -66,7 +66,7 @@ export function bodiesOf(file) {
   const bytes = fs.readFileSync(file);
   const { offset, end } = sectionOf(bytes, 'code');
   const bodies = [];
-  for (let at = readLeb(bytes, offset)[1]; at < end; ) {
+  for (let at = readLeb(bytes, offset)[1]; at < end;) {
     const [size, start] = readLeb(bytes, at);
     at = start + size;
     bodies.push({ start: start - offset, end: at - offset });

@@ -11,7 +11,7 @@ static void assert_reads(const char *raw, const char *expected) {
 }
 
 TEST(other_names_stay) {
-  static const char *const names[] = {"f",    "i",      "RC4",     "_Reset", "_Z",
+  static const char *const names[] = {"f",    "i",      "RC4",      "_Reset",   "_Z",
                                       "_Zip", "a::h12", "a..b$LT$", "main.main"};
   for (size_t i = 0; i < WS_COUNT_OF(names); i++) assert_reads(names[i], names[i]);
 }

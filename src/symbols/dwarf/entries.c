@@ -23,7 +23,8 @@ static ws_status_t leave(ws_dwarf_walk_t *walk, uint64_t offset) {
 
 ws_status_t ws_dwarf_walk_next(ws_dwarf_walk_t *walk) {
   uint64_t offset = dwarf_dieoffset(&walk->entry);
-  if (offset >= walk->unit_end) return ws_dwarf_error(walk->image, offset, "entry outside its unit");
+  if (offset >= walk->unit_end)
+    return ws_dwarf_error(walk->image, offset, "entry outside its unit");
   Dwarf_Die child;
   int childless = dwarf_child(&walk->entry, &child);
   if (childless < 0) return ws_dwarf_error(walk->image, offset, NULL);
@@ -45,7 +46,7 @@ ws_status_t ws_dwarf_walk_next(ws_dwarf_walk_t *walk) {
 
 ws_status_t ws_dwarf_ranges(ws_dwarf_image_t *image, Dwarf_Die *entry,
                             ws_dwarf_ranges_t *inout_ranges) {
-  inout_ranges->placed.count = inout_ranges->to_end_count = inout_ranges->impossible_count = 0;
+  inout_ranges->placed.count = inout_ranges->impossible_count = 0;
   Dwarf_Addr base, low, high;
   ptrdiff_t next = 0;
   while ((next = dwarf_ranges(entry, next, &base, &low, &high)) > 0) {
@@ -53,8 +54,7 @@ ws_status_t ws_dwarf_ranges(ws_dwarf_image_t *image, Dwarf_Die *entry,
     ws_code_range_t range;
     ws_range_fit_t fit = ws_dwarf_place(image, low, high, &range);
     inout_ranges->impossible_count += fit == WS_RANGE_IMPOSSIBLE;
-    inout_ranges->to_end_count += fit == WS_RANGE_TO_END;
-    if (fit >= WS_RANGE_INSIDE) WS_TRY(WS_PUSH(&inout_ranges->placed, range));
+    if (fit == WS_RANGE_PLACED) WS_TRY(WS_PUSH(&inout_ranges->placed, range));
   }
   return next < 0 ? ws_dwarf_error(image, dwarf_dieoffset(entry), NULL) : WS_OK;
 }

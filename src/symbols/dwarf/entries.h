@@ -21,7 +21,6 @@ WS_MUST_USE ws_status_t ws_dwarf_walk_next(ws_dwarf_walk_t *walk);
 
 typedef struct ws_dwarf_ranges_t {
   WS_VECTOR(ws_code_range_t) placed;
-  size_t to_end_count;  // How many of those end with a function.
   size_t impossible_count;
 } ws_dwarf_ranges_t;
 

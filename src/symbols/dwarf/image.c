@@ -104,8 +104,8 @@ ws_range_fit_t ws_dwarf_place(const ws_dwarf_image_t *image, uint64_t low, uint6
   if (range.first_function == WS_NONE || range.last_function == WS_NONE) return WS_RANGE_IMPOSSIBLE;
   *out_range = range;
   const ws_body_t *last = ws_module_body(code, range.last_function);
-  if (range.end == last->offset + last->size) return WS_RANGE_TO_END;
-  return range.first_function == range.last_function ? WS_RANGE_INSIDE : WS_RANGE_IMPOSSIBLE;
+  bool fits = range.first_function == range.last_function || range.end == last->offset + last->size;
+  return fits ? WS_RANGE_PLACED : WS_RANGE_IMPOSSIBLE;
 }
 
 ws_status_t ws_dwarf_spend(ws_dwarf_image_t *image, uint64_t steps) {

@@ -27,8 +27,7 @@ typedef struct ws_code_range_t {
 typedef enum ws_range_fit_t {
   WS_RANGE_REMOVED,     // Empty, or marked as code that the linker dropped.
   WS_RANGE_IMPOSSIBLE,  // It cannot be meant for this code.
-  WS_RANGE_INSIDE,      // Within one function, and ends before it does.
-  WS_RANGE_TO_END,      // Ends where a function ends.
+  WS_RANGE_PLACED,      // Within one function, or up to the end of a later one.
 } ws_range_fit_t;
 
 // `debug` must have a .debug_info section. The caller closes the image also on failure.
@@ -36,7 +35,7 @@ WS_MUST_USE ws_status_t ws_dwarf_image_open(const ws_module_t *code, const ws_mo
                                             ws_dwarf_image_t *out_image);
 void ws_dwarf_image_close(ws_dwarf_image_t *image);
 
-// The one place where DWARF addresses become offsets. Fills `out_range` for the last two fits.
+// The one place where DWARF addresses become offsets. Fills `out_range` if it is placed.
 ws_range_fit_t ws_dwarf_place(const ws_dwarf_image_t *image, uint64_t low, uint64_t high,
                               ws_code_range_t *out_range);
 

@@ -48,19 +48,31 @@ static ws_bytes_t read_path(parser_t *parser, uint64_t form) {
 static uint64_t read_number(parser_t *parser, uint64_t form) {
   ws_reader_t *reader = &parser->reader;
   switch (form) {
-    case DW_FORM_udata: return ws_read_u64(reader);
-    case DW_FORM_data1: return ws_read_fixed(reader, 1);
-    case DW_FORM_data2: return ws_read_fixed(reader, 2);
-    case DW_FORM_data4: return ws_read_fixed(reader, 4);
-    case DW_FORM_data8: return ws_read_fixed(reader, 8);
-    case DW_FORM_data16: ws_read_bytes(reader, MD5_SIZE); break;
-    case DW_FORM_block: ws_read_sized(reader); break;
+    case DW_FORM_udata:
+      return ws_read_u64(reader);
+    case DW_FORM_data1:
+      return ws_read_fixed(reader, 1);
+    case DW_FORM_data2:
+      return ws_read_fixed(reader, 2);
+    case DW_FORM_data4:
+      return ws_read_fixed(reader, 4);
+    case DW_FORM_data8:
+      return ws_read_fixed(reader, 8);
+    case DW_FORM_data16:
+      ws_read_bytes(reader, MD5_SIZE);
+      break;
+    case DW_FORM_block:
+      ws_read_sized(reader);
+      break;
     case DW_FORM_strp:
-    case DW_FORM_line_strp: ws_read_bytes(reader, parser->offset_size); break;
+    case DW_FORM_line_strp:
+      ws_read_bytes(reader, parser->offset_size);
+      break;
     case DW_FORM_string:
       while (ws_read_byte(reader)) continue;
       break;
-    default: ws_reader_fail(reader, "unknown form in the file table");
+    default:
+      ws_reader_fail(reader, "unknown form in the file table");
   }
   return 0;
 }

@@ -51,8 +51,8 @@ static ws_status_t end_sequence(machine_t *machine) {
   const registers_t *now = &machine->now;
   sequence_t sequence = {.first_row = now->first_row, .end_row = machine->rows.count};
   if (!now->backwards && now->address >= now->last_address &&
-      ws_dwarf_place(machine->image, now->first_address, now->address, &sequence.range) >=
-          WS_RANGE_INSIDE) {
+      ws_dwarf_place(machine->image, now->first_address, now->address, &sequence.range) ==
+          WS_RANGE_PLACED) {
     // The range starts later than the rows if they include the body's size field.
     sequence.range.start = sequence.range.end - (uint32_t)(now->address - now->first_address);
     WS_TRY(WS_PUSH(&machine->sequences, sequence));
@@ -90,12 +90,22 @@ static ws_status_t run_opcode(machine_t *machine, uint8_t opcode) {
     return add_row(machine);
   }
   switch (opcode) {
-    case 0: return run_extended(machine);
-    case DW_LNS_copy: return add_row(machine);
-    case DW_LNS_advance_pc: now->address += step * ws_read_u64(reader); break;
-    case DW_LNS_advance_line: now->line += (uint32_t)ws_read_sleb(reader, 64); break;
-    case DW_LNS_set_file: now->file = ws_read_u64(reader); break;
-    case DW_LNS_fixed_advance_pc: now->address += ws_read_fixed(reader, 2); break;
+    case 0:
+      return run_extended(machine);
+    case DW_LNS_copy:
+      return add_row(machine);
+    case DW_LNS_advance_pc:
+      now->address += step * ws_read_u64(reader);
+      break;
+    case DW_LNS_advance_line:
+      now->line += (uint32_t)ws_read_sleb(reader, 64);
+      break;
+    case DW_LNS_set_file:
+      now->file = ws_read_u64(reader);
+      break;
+    case DW_LNS_fixed_advance_pc:
+      now->address += ws_read_fixed(reader, 2);
+      break;
     case DW_LNS_const_add_pc:
       now->address += step * (uint64_t)((UINT8_MAX - header->opcode_base) / header->line_range);
       break;

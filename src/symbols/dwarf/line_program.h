@@ -1,5 +1,6 @@
 // Running a unit's line program. libdw can do that too, but it sorts all sequences into one list,
-// in which the rows of removed code can no longer be told from those of the code now at their place.
+// in which the rows of removed code can no longer be told from those of the code now at their
+// place.
 #ifndef WS_SYMBOLS_DWARF_LINE_PROGRAM_H
 #define WS_SYMBOLS_DWARF_LINE_PROGRAM_H
 

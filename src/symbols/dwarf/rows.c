@@ -143,7 +143,8 @@ static ws_status_t build(builder_t *builder, ws_line_rows_t *rows) {
 
 ws_status_t ws_dwarf_rows(ws_dwarf_t *dwarf, uint32_t function, ws_dwarf_names_t *names,
                           ws_positions_t *positions, ws_line_rows_t *inout_rows) {
-  builder_t builder = {.dwarf = dwarf, .names = names, .positions = positions, .function = function};
+  builder_t builder = {
+      .dwarf = dwarf, .names = names, .positions = positions, .function = function};
   ws_status_t status = build(&builder, inout_rows);
   WS_RELEASE(&builder.scopes);
   WS_RELEASE(&builder.open);

@@ -2,6 +2,8 @@
 
 #include <dwarf.h>
 
+enum { ATTRIBUTE_LIMIT = 256 };
+
 // How the units' ranges compare with the functions.
 typedef struct fit_t {
   size_t good;
@@ -24,8 +26,8 @@ static ws_status_t add_unit(ws_dwarf_t *dwarf, Dwarf_Die root, uint64_t end, fit
   }
   ws_dwarf_ranges_t *ranges = &dwarf->ranges;
   WS_TRY(ws_dwarf_ranges(&dwarf->image, &root, ranges));
-  fit->good += ranges->to_end_count;
-  fit->bad += ranges->impossible_count + ranges->placed.count - ranges->to_end_count;
+  fit->good += ranges->placed.count;
+  fit->bad += ranges->impossible_count;
   if (ranges->placed.count == 0) return WS_OK;
   dwarf->is_split |=
       dwarf_hasattr(&root, DW_AT_dwo_name) || dwarf_hasattr(&root, DW_AT_GNU_dwo_name);
@@ -36,6 +38,29 @@ static ws_status_t add_unit(ws_dwarf_t *dwarf, Dwarf_Die root, uint64_t end, fit
   return WS_OK;
 }
 
+// libdw keeps a copy of a table for each unit that uses it, and goes through all the attributes of
+// an abbreviation for each entry, even those that take no bytes.
+static ws_status_t check_abbreviations(ws_dwarf_image_t *image, uint64_t offset) {
+  const ws_section_t *section = ws_module_custom_section(image->debug, ".debug_abbrev");
+  if (!section) return ws_error("the .debug_abbrev section is missing");
+  ws_reader_t reader = ws_reader_of(section->payload, section->offset, ".debug_abbrev section");
+  ws_read_bytes(&reader, offset);
+  size_t start = ws_reader_offset(&reader);
+  while (ws_reader_remaining(&reader) && ws_read_u64(&reader)) {
+    ws_read_u64(&reader);   // The tag.
+    ws_read_byte(&reader);  // Whether it has children.
+    for (size_t count = 0;; count++) {
+      uint64_t attribute = ws_read_u64(&reader);
+      uint64_t form = ws_read_u64(&reader);
+      if (!attribute && !form) break;
+      if (form == DW_FORM_implicit_const) ws_read_sleb(&reader, 64);
+      if (count == ATTRIBUTE_LIMIT) ws_reader_fail(&reader, "too many attributes");
+    }
+  }
+  WS_TRY(ws_reader_status(&reader));
+  return ws_dwarf_spend(image, ws_reader_offset(&reader) - start);
+}
+
 // Asking libdw for a skeleton unit's other half would make it open whatever path the unit names,
 // so this uses only calls that never do.
 static ws_status_t list_units(ws_dwarf_t *dwarf, fit_t *fit) {
@@ -43,12 +68,14 @@ static ws_status_t list_units(ws_dwarf_t *dwarf, fit_t *fit) {
   uint64_t size = ws_module_custom_section(image->debug, ".debug_info")->payload.size;
   for (Dwarf_Off offset = 0, end = 0; offset < size; offset = end) {
     size_t header_size;
-    int result = dwarf_next_unit(image->dwarf, offset, &end, &header_size, NULL, NULL, NULL, NULL,
-                                 NULL, NULL);
+    Dwarf_Off abbreviations;
+    int result = dwarf_next_unit(image->dwarf, offset, &end, &header_size, NULL, &abbreviations,
+                                 NULL, NULL, NULL, NULL);
     if (result < 0) return ws_dwarf_error(image, offset, NULL);
     if (result > 0 || end > size || end <= offset + header_size) {
       return ws_dwarf_error(image, offset, "unit of an impossible size");
     }
+    WS_TRY(check_abbreviations(image, abbreviations));
     Dwarf_Die root;
     if (!dwarf_offdie(image->dwarf, offset + header_size, &root)) {
       return ws_dwarf_error(image, offset, NULL);
@@ -65,7 +92,7 @@ ws_status_t ws_dwarf_open(const ws_module_t *code, const ws_module_t *debug,
   WS_TRY(WS_RESIZE(&out_dwarf->functions, code->imported_function_count + code->bodies.count));
   fit_t fit = {0};
   ws_status_t status = list_units(out_dwarf, &fit);
-  // A unit's ranges are whole functions. Optimisers spoil a few; a tool that moves code and leaves
+  // A unit's ranges are its functions. Optimisers spoil a few; a tool that moves code and leaves
   // the DWARF alone spoils them from its first change on.
   if (fit.bad <= fit.good / 8) return status;
   out_dwarf->functions.count = 0;
