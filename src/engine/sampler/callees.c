@@ -161,12 +161,12 @@ const char *ws_helper_name(const ws_module_t *module, uint32_t offset, const cha
     const char *builtin;
     const char *name;
   } chores[] = {
-      {"table_get_lazy_init_func_ref", "[table initialization]"},
-      {"drop_gc_ref", "[garbage collection]"},
-      {"force_gc", "[garbage collection]"},
-      {"grow_gc_heap", "[garbage collection]"},
-      {"new_epoch", "[epoch]"},
-      {"out_of_gas", "[fuel]"},
+      {"table_get_lazy_init_func_ref", "table initialization"},
+      {"drop_gc_ref", "garbage collection"},
+      {"force_gc", "garbage collection"},
+      {"grow_gc_heap", "garbage collection"},
+      {"new_epoch", "epoch check"},
+      {"out_of_gas", "fuel check"},
   };
   for (size_t i = 0; i < WS_COUNT_OF(chores); i++) {
     if (strcmp(builtin, chores[i].builtin) == 0) return chores[i].name;

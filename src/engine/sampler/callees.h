@@ -5,7 +5,7 @@
 #include "base/writer.h"
 #include "wasm/module.h"
 
-#define WS_UNKNOWN_IMPORT_NAME "[import]"
+#define WS_UNKNOWN_IMPORT_NAME "unknown import"
 
 // Set `module` and zero the rest, which is found when a call first needs it.
 typedef struct ws_callees_t {

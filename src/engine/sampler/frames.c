@@ -3,8 +3,8 @@
 #include "engine/origins.h"
 #include "engine/sampler/callees.h"
 
-#define ENGINE_NAME "[engine]"
-#define START_UP_NAME "[instantiation]"
+#define ENGINE_NAME "wasmtime"
+#define START_UP_NAME "instantiation"
 #define OMITTED_NAME "[truncated]"
 #define BROKEN_NAME "[incomplete]"
 

@@ -1,5 +1,6 @@
 #include "engine/sampler/sampler.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
 
@@ -68,7 +69,11 @@ static void on_signal(int signal, siginfo_t *information, void *context) {
   ws_sampler_t *sampler = active_sampler;
   if (sampler) {
     ws_registers_t registers = ws_registers_of(context);
+    int error_number = errno;
     take_sample(sampler, &registers);
+    ws_ticker_t *ticker = &sampler->ticker;
+    if (ws_ticker_shift(ticker)) ws_timer_set(sampler->timer, ticker->next_tick, ticker->period);
+    errno = error_number;
   }
   handlers_at_work--;
 }
@@ -177,9 +182,9 @@ ws_status_t ws_sampler_stop(ws_sampler_t *sampler) {
   if (!atomic_exchange(&sampler->is_running, false)) return WS_OK;
   // The signal of the newest tick may be on its way, and is not missed.
   uint64_t overdue = ws_clock_now(CLOCK_MONOTONIC) - WS_NANOSECONDS_PER_SECOND / sampler->rate;
-  timer_delete(sampler->timer);
   active_sampler = NULL;
   while (handlers_at_work > 0) sched_yield();
+  timer_delete(sampler->timer);
   sampler->lost_ticks += ws_ticker_due(&sampler->ticker, overdue);
   return join_drain_thread(sampler);
 }

@@ -10,10 +10,15 @@ enum {
   // How many ticks the running count may stray from the CPU clock. Chance needs some room, but the
   // scheduler tends to switch threads at a tick, which would add up without end.
   BALANCE_LIMIT = 8,
+  TICKS_PER_SHIFT = 8,
 };
 
 ws_ticker_t ws_ticker_start(uint64_t period, uint64_t time, uint64_t cpu_time) {
-  return (ws_ticker_t){period, time + period, time, cpu_time, 0};
+  return (ws_ticker_t){.period = period,
+                       .next_tick = time + period,
+                       .last_time = time,
+                       .last_cpu_time = cpu_time,
+                       .last_shift = time};
 }
 
 uint32_t ws_ticker_due(const ws_ticker_t *ticker, uint64_t time) {
@@ -64,4 +69,16 @@ ws_ticks_t ws_ticker_take(ws_ticker_t *ticker, uint64_t time, uint64_t cpu_time,
   ticker->last_time = time;
   ticker->last_cpu_time = cpu_time;
   return (ws_ticks_t){(uint32_t)running, count - (uint32_t)running};
+}
+
+// Guests and the scheduler both act on round numbers of milliseconds, so ticks on an even grid
+// would always find the same part of their cycles. Steps of the golden ratio spread the phase
+// evenly.
+bool ws_ticker_shift(ws_ticker_t *ticker) {
+  if (ticker->next_tick - ticker->last_shift <= TICKS_PER_SHIFT * ticker->period) return false;
+  uint64_t phase = (ticker->phase + ticker->period * 618034 / 1000000) % ticker->period;
+  ticker->next_tick = ticker->next_tick - ticker->phase + phase;
+  ticker->phase = phase;
+  ticker->last_shift = ticker->next_tick - ticker->period;
+  return true;
 }

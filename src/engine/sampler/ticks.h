@@ -11,6 +11,8 @@ typedef struct ws_ticker_t {
   uint64_t last_time;
   uint64_t last_cpu_time;
   int64_t balance;  // CPU time that no running tick stands for yet.
+  uint64_t phase;   // How far ticks are behind their places on an even grid; under a period.
+  uint64_t last_shift;
 } ws_ticker_t;
 
 typedef struct ws_ticks_t {
@@ -27,5 +29,8 @@ uint32_t ws_ticker_due(const ws_ticker_t *ticker, uint64_t time);
 // Takes the ticks that a signal stands for. There are several if it was held up.
 ws_ticks_t ws_ticker_take(ws_ticker_t *ticker, uint64_t time, uint64_t cpu_time,
                           ws_system_call_t system_call);
+
+// Now and then moves the next tick, without changing the rate. If so, the timer must be set again.
+bool ws_ticker_shift(ws_ticker_t *ticker);
 
 #endif
