@@ -186,9 +186,7 @@ ws_status_t ws_recorder_add_lost(ws_recorder_t *recorder, uint64_t count) {
 }
 
 ws_status_t ws_recorder_add_note(ws_recorder_t *recorder, const char *text) {
-  size_t start = ws_chunk_begin(&recorder->chunks, WS_CHUNK_NOTE);
-  ws_chunk_write_text(&recorder->chunks, text);
-  ws_chunk_end(&recorder->chunks, start);
+  ws_chunk_write_note(&recorder->chunks, text);
   return flush_if_full(recorder);
 }
 

@@ -1,6 +1,7 @@
 // Writes a recording as a run goes. Names, lines, code and source text of each function that is
 // added follow from a thread of the recorder's own, so that reading debug data holds nothing up.
-// Calls must not overlap. Errors start with the path.
+// Calls must not overlap. Errors start with the path. Once a write has failed the file stays as it
+// is, and every later call gives that error.
 #ifndef WS_PROFILE_RECORDER_H
 #define WS_PROFILE_RECORDER_H
 

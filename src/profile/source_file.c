@@ -1,24 +1,39 @@
 #include "profile/source_file.h"
 
+#include <sys/stat.h>
+#include <time.h>
+
 #include "base/file.h"
 #include "base/text.h"
 
 enum { FILE_SIZE_LIMIT = 64 * 1024 * 1024, LINE_SIZE_LIMIT = 1000 };
 
-static bool try_to_read(const char *path, ws_writer_t *contents) {
-  ws_status_t status = ws_file_read_regular(path, FILE_SIZE_LIMIT, contents);
-  if (!status) return true;
+// Files that were unpacked or copied together are a moment apart, in any order.
+enum { SECONDS_OF_GRACE = 2 };
+
+static bool is_newer(const char *path, const char *other_path) {
+  struct stat file, other;
+  return stat(path, &file) == 0 && stat(other_path, &other) == 0 &&
+         difftime(file.st_mtime, other.st_mtime) > SECONDS_OF_GRACE;
+}
+
+static bool try_to_read(const char *path, const char *module_path, ws_source_file_t *file) {
+  ws_status_t status = ws_file_read_regular(path, FILE_SIZE_LIMIT, &file->contents);
+  if (!status) {
+    file->is_newer_than_module = module_path && is_newer(path, module_path);
+    return true;
+  }
   wasmscope_status_destroy(status);
-  ws_writer_release(contents);
+  ws_writer_release(&file->contents);
   return false;
 }
 
-static bool try_beside(const char *module_path, const char *path, ws_writer_t *contents) {
+static bool try_beside(const char *module_path, const char *path, ws_source_file_t *file) {
   const char *slash = strrchr(module_path, '/');
   if (!slash) return false;
   ws_writer_t joined = {0};
   ws_write_format(&joined, "%.*s/%s", (int)(slash - module_path), module_path, path);
-  bool found = try_to_read(ws_writer_text(&joined), contents);
+  bool found = try_to_read(ws_writer_text(&joined), module_path, file);
   ws_writer_release(&joined);
   return found;
 }
@@ -57,9 +72,9 @@ static ws_status_t find_lines(ws_source_file_t *file, bool split_at_return) {
 ws_status_t ws_source_file_read(const char *path, const char *const *module_paths,
                                 size_t module_count, ws_source_file_t *out_file) {
   *out_file = (ws_source_file_t){0};
-  bool found = try_to_read(path, &out_file->contents);
+  bool found = try_to_read(path, module_count ? module_paths[0] : NULL, out_file);
   for (size_t i = 0; !found && path[0] != '/' && i < module_count; i++) {
-    found = try_beside(module_paths[i], path, &out_file->contents);
+    found = try_beside(module_paths[i], path, out_file);
   }
   ws_status_t status = find_lines(out_file, lone_return_ends_line(path));
   if (status) ws_source_file_release(out_file);

@@ -9,6 +9,7 @@
 typedef struct ws_source_file_t {
   ws_writer_t contents;
   WS_VECTOR(uint32_t) line_starts;
+  bool is_newer_than_module;  // The one that it lies beside, or else the first.
 } ws_source_file_t;
 
 // A relative path is tried in the working directory, then beside each of `module_paths`. What is

@@ -37,6 +37,12 @@ void ws_chunk_write_header(ws_writer_t *writer) {
   ws_chunk_end(writer, start);
 }
 
+void ws_chunk_write_note(ws_writer_t *writer, const char *text) {
+  size_t start = ws_chunk_begin(writer, WS_CHUNK_NOTE);
+  ws_chunk_write_text(writer, text);
+  ws_chunk_end(writer, start);
+}
+
 void ws_chunk_write_text(ws_writer_t *writer, const char *text) {
   ws_write_sized(writer, ws_bytes_of(text ? text : ""));
 }

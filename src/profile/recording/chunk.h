@@ -55,6 +55,7 @@ size_t ws_chunk_begin(ws_writer_t *writer, ws_chunk_type_t type);
 void ws_chunk_end(ws_writer_t *writer, size_t start);
 
 void ws_chunk_write_header(ws_writer_t *writer);
+void ws_chunk_write_note(ws_writer_t *writer, const char *text);
 
 // NULL is written as empty text.
 void ws_chunk_write_text(ws_writer_t *writer, const char *text);

@@ -23,6 +23,9 @@ static ws_status_t read_file(ws_excerpts_t *excerpts, const char *path,
       ws_source_file_read(ws_writer_text(&remapped), module_paths, module_count, &file->source);
   ws_writer_release(&remapped);
   WS_TRY(status);
+  if (file->source.is_newer_than_module && !excerpts->first_newer_file) {
+    excerpts->first_newer_file = path;
+  }
   excerpts->bytes_read += file->source.contents.size;
   file->hash = ws_hash(file->source.contents.data, file->source.contents.size);
   return WS_RESIZE(&file->taken, file->source.line_starts.count + 1);
@@ -76,7 +79,19 @@ static void write_wanted_lines(file_t *file, ws_writer_t *chunks) {
   file->wanted.count = 0;
 }
 
+static void note_newer_file(const char *path, ws_writer_t *chunks) {
+  ws_writer_t note = {0};
+  ws_write_format(&note, "%s is newer than the module, so its text may not match the lines.", path);
+  if (note.failed) chunks->failed = true;
+  ws_chunk_write_note(chunks, ws_writer_text(&note));
+  ws_writer_release(&note);
+}
+
 void ws_excerpts_write(ws_excerpts_t *excerpts, ws_writer_t *chunks) {
+  if (excerpts->first_newer_file && !excerpts->noted_newer_file) {
+    note_newer_file(excerpts->first_newer_file, chunks);
+    excerpts->noted_newer_file = true;
+  }
   for (size_t i = 0; i < excerpts->files_with_wanted_lines.count; i++) {
     write_wanted_lines(&excerpts->files.items[excerpts->files_with_wanted_lines.items[i]], chunks);
   }

@@ -11,6 +11,8 @@ typedef struct ws_excerpts_t {
   WS_VECTOR(struct ws_excerpted_file_t) files;
   WS_VECTOR(uint32_t) files_with_wanted_lines;
   size_t bytes_read;
+  const char *first_newer_file;  // Than its module.
+  bool noted_newer_file;
 } ws_excerpts_t;
 
 // Asks for a position's line and its context. `file_string` is the recording's id for its file.
