@@ -3,8 +3,8 @@
 #include "profile/recording/loader.h"
 
 #define LOADER_ROW(identifier, name, tag, version) ws_load_##name##_chunk,
-static ws_status_t (*const chunk_loaders[])(ws_loader_t *, ws_reader_t *) = {
-    WS_CHUNK_TYPES(LOADER_ROW)};
+static ws_status_t (*const chunk_loaders[])(ws_loader_t *,
+                                            ws_reader_t *) = {WS_CHUNK_TYPES(LOADER_ROW)};
 
 static void release_part(ws_part_t *part) {
   WS_RELEASE(&part->modules);
@@ -36,9 +36,10 @@ static ws_status_t load_chunk(ws_loader_t *loader, ws_chunk_t *chunk) {
   if (chunk->type == WS_CHUNK_UNKNOWN) return WS_OK;
   const ws_chunk_info_t *info = &ws_chunk_info[chunk->type];
   if (chunk->version > info->version) {
-    return ws_error("%s, offset 0x%zx: its version is %u, and this wasmscope reads only up to %u; "
-                    "use a newer one",
-                    info->name, chunk->offset, chunk->version, info->version);
+    return ws_error(
+        "%s, offset 0x%zx: its version is %u, and this wasmscope reads only up to %u; "
+        "use a newer one",
+        info->name, chunk->offset, chunk->version, info->version);
   }
   if (!loader->part.open && chunk->type != WS_CHUNK_HEADER) {
     return ws_error("%s, offset 0x%zx: it follows the end of the recording", info->name,

@@ -22,6 +22,7 @@ struct ws_symbols_t {
   WS_VECTOR(function_t) functions;
   ws_names_t section_names;
   ws_names_t fallback_names;
+  ws_names_t export_names;
   ws_line_rows_t scratch_rows;
 };
 
@@ -51,6 +52,7 @@ void ws_symbols_destroy(ws_symbols_t *symbols) {
   WS_RELEASE(&symbols->functions);
   WS_RELEASE(&symbols->section_names);
   WS_RELEASE(&symbols->fallback_names);
+  WS_RELEASE(&symbols->export_names);
   WS_RELEASE(&symbols->scratch_rows);
   free(symbols);
 }
@@ -78,12 +80,14 @@ static ws_status_t read_fallback_names(ws_symbols_t *symbols) {
     ws_notice(debug->notices, "%s; its names are not used", wasmscope_status_message(status));
   }
   wasmscope_status_destroy(status);
-  ws_names_add_exports(names, debug->module);
+  WS_TRY(WS_RESIZE(&symbols->export_names, names->count));
+  ws_names_add_exports(&symbols->export_names, debug->module);
   return WS_OK;
 }
 
 // Each source is read only when those before it have no answer.
-static ws_status_t find_name(ws_symbols_t *symbols, uint32_t function, ws_bytes_t *out_name) {
+static ws_status_t find_name(ws_symbols_t *symbols, uint32_t function, ws_bytes_t *out_name,
+                             bool *out_from_linkage) {
   ws_debug_data_t *debug = &symbols->debug;
   if (!symbols->section_names.count) {
     WS_TRY(WS_RESIZE(&symbols->section_names, function_count(debug->module)));
@@ -95,20 +99,27 @@ static ws_status_t find_name(ws_symbols_t *symbols, uint32_t function, ws_bytes_
   const ws_import_t *import = ws_module_function_import(debug->module, function);
   if (import) {
     *out_name = import->name;
+    *out_from_linkage = true;
     return WS_OK;
   }
   const char *from_dwarf;
   WS_TRY(ws_debug_data_name(debug, function, &from_dwarf));
   if (!from_dwarf && !symbols->fallback_names.count) WS_TRY(read_fallback_names(symbols));
   *out_name = from_dwarf ? ws_bytes_of(from_dwarf) : symbols->fallback_names.items[function];
+  if (from_dwarf || out_name->size) return WS_OK;
+  *out_name = symbols->export_names.items[function];
+  *out_from_linkage = out_name->size > 0;
   return WS_OK;
 }
 
 static ws_status_t name_function(ws_symbols_t *symbols, uint32_t function, ws_name_t *out_name) {
   ws_bytes_t raw = {0};
-  if (function < function_count(symbols->debug.module)) WS_TRY(find_name(symbols, function, &raw));
+  bool from_linkage = false;
+  if (function < function_count(symbols->debug.module)) {
+    WS_TRY(find_name(symbols, function, &raw, &from_linkage));
+  }
   char made_up[sizeof "func[4294967295]"];
-  ws_name_t name = {.made_up = raw.size == 0};
+  ws_name_t name = {.made_up = raw.size == 0, .from_linkage = from_linkage};
   if (name.made_up) {
     snprintf(made_up, sizeof made_up, "func[%u]", function);
     raw = ws_bytes_of(made_up);

@@ -14,7 +14,8 @@ typedef struct ws_symbols_t ws_symbols_t;
 typedef struct ws_name_t {
   const char *text;  // Demangled.
   const char *raw;
-  bool made_up;  // Nothing names the function, so both are "func[INDEX]".
+  bool made_up;       // Nothing names the function, so both are "func[INDEX]".
+  bool from_linkage;  // Only an import or an export names it, and minifiers rename those.
 } ws_name_t;
 
 // `module` must outlive the symbols. `path` is for messages, and for the files that it refers to.

@@ -22,9 +22,9 @@ static json_t *chain_of(const ws_profile_t *profile, const ws_position_t *positi
   for (; position; position = position->inlined_at) {
     const char *text;
     check(ws_profile_source_line(profile, position->file, position->line, &text));
-    json_array_append_new(chain, json_pack("{ss? so ss? ss?}", "file", position->file, "line",
-                                           number(position->line), "function", position->function,
-                                           "text", text));
+    json_array_append_new(
+        chain, json_pack("{ss? so ss? ss?}", "file", position->file, "line", number(position->line),
+                         "function", position->function, "text", text));
   }
   return chain;
 }
@@ -34,10 +34,10 @@ static json_t *function_of(const ws_function_t *function) {
   for (size_t i = 0; i < function->code.size; i++) {
     ws_write_format(&code, "%02x", function->code.data[i]);
   }
-  json_t *result = json_pack("{so so ss ss so ss}", "module", number(function->module), "index",
-                             number(function->index), "name", function->name, "rawName",
-                             function->raw_name, "offset", number(function->code_offset), "code",
-                             ws_writer_text(&code));
+  json_t *result =
+      json_pack("{so so ss ss so ss}", "module", number(function->module), "index",
+                number(function->index), "name", function->name, "rawName", function->raw_name,
+                "offset", number(function->code_offset), "code", ws_writer_text(&code));
   ws_writer_release(&code);
   return result;
 }

@@ -1,4 +1,4 @@
-// synthesize MODULE SAMPLES OUT
+// synthesize [--no-sources] MODULE SAMPLES OUT
 // Writes a recording of a run that never happened, the same every time. Its stacks follow the
 // module's direct calls, its frames are at real instructions, and a few places are hot.
 #include <stdio.h>
@@ -157,7 +157,10 @@ static void record_sample(uint64_t number) {
 }
 
 int main(int argc, char **argv) {
-  if (argc != 4) check(ws_error("usage: synthesize MODULE SAMPLES OUT"));
+  bool without_sources = argc > 1 && strcmp(argv[1], "--no-sources") == 0;
+  argv += without_sources;
+  if (argc - without_sources != 4)
+    check(ws_error("usage: synthesize [--no-sources] MODULE SAMPLES OUT"));
   uint64_t sample_count = strtoull(argv[2], NULL, 10);
   check(ws_binary_load(argv[1], (ws_notices_t){0}, &binary));
   if (binary->module.bodies.count == 0) check(ws_error("%s defines no function", argv[1]));
@@ -167,7 +170,8 @@ int main(int argc, char **argv) {
   root = choose_root();
   make_paths();
 
-  ws_recorder_options_t options = {.path = argv[3], .command = binary->name, .rate = RATE};
+  ws_recorder_options_t options = {
+      .path = argv[3], .command = binary->name, .rate = RATE, .without_sources = without_sources};
   check(ws_recorder_create(&options, &recorder));
   check(ws_recorder_publish(recorder));
   check(ws_recorder_add_module(recorder, binary, binary, &module_id));

@@ -121,7 +121,8 @@ test('a reader written from the documentation sees the same profile', () => {
     assert.deepEqual([frame.offset, chain], [profile.frames[i].offset, profile.frames[i].chain]);
   });
   const expected = {};
-  for (const { stack, running } of other.samples) expected[stack] = (expected[stack] ?? 0) + running;
+  for (const { stack, running } of other.samples)
+    expected[stack] = (expected[stack] ?? 0) + running;
   const stackOf = ({ parent, frame }) =>
     parent === null ? [frame] : [...stackOf(profile.nodes[parent]), frame];
   const actual = profile.nodes.filter(({ value }) => value).map((n) => [stackOf(n), n.value]);
@@ -176,6 +177,11 @@ test('a twin improves a recording of a stripped module, at its offsets', () => {
   );
 });
 
+test('a twin restores the name of an export that a minifier renamed', () => {
+  const { module } = buildApp({ text: source.replace('export_name("a")', 'export_name("top")') });
+  assert.deepEqual(namesOf(dump('--module', module, record(stripped))), namesOf(profile));
+});
+
 test('a twin never makes a recording worse', () => {
   assert.deepEqual(dump('--module', stripped, recording), profile);
   const file = record(stripped);
@@ -205,6 +211,13 @@ for (const [name, text] of [
     assert.deepEqual(lines(dump(file)), lines(profile));
   });
 }
+
+test('a recording without sources holds no text, and shows that on disk', () => {
+  const file = path.join(scratch(), 'app.prof');
+  run(driver('synthesize'), ['--no-sources', app.module, '2000', file]);
+  assert.ok(read(recording).includes('2654435761u') && !read(file).includes('2654435761u'));
+  assertShowsSource(dump(file));
+});
 
 test('source that is newer than the module gets a note', () => {
   const { module } = buildApp();
@@ -251,14 +264,18 @@ test('seeded damage behind valid checksums gives a profile or one line', () => {
     const edited = chunks.map((chunk) => ({ ...chunk, payload: Buffer.from(chunk.payload) }));
     const { payload } = edited[1 + random(edited.length - 1)];
     const at = random(random(2) ? payload.length : Math.min(payload.length, 8));
-    payload.fill([0, 1, 0x7f, 0xff, random(256)][random(5)], at, Math.min(at + 1 + random(4), payload.length));
+    payload.fill(
+      [0, 1, 0x7f, 0xff, random(256)][random(5)],
+      at,
+      Math.min(at + 1 + random(4), payload.length),
+    );
     fs.writeFileSync(file, fileOf(edited));
     const twin = round % 2 ? ['--module', app.module] : [];
     const { status, stderr } = attempt(driver('dump_profile'), ['--total', ...twin, file]);
     assert.ok(status === 0 || status === 1, `round ${round}: ${stderr}`);
     if (status === 0) continue;
     refused++;
-    assert.match(stderr, /^[^\n]*(offset 0x\w+: |another build)[^\n]+\n$/);
+    assert.match(stderr, /^[^\n]*(offset 0x\w+: |another build|is not that of)[^\n]+\n$/);
     assert.ok(stderr.startsWith(file), stderr);
   }
   assert.ok(refused > 30);

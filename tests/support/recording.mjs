@@ -15,7 +15,7 @@ function crc32(bytes) {
 /** The {tag, version, payload} of each chunk, all of which must have the right checksums. */
 export function chunksOf(file) {
   const chunks = [];
-  for (let at = 0; at < file.length; ) {
+  for (let at = 0; at < file.length;) {
     const field = (offset) => file.readUInt32LE(at + offset);
     const payload = file.subarray(at + 20, at + 20 + field(8));
     assert.equal(field(12), crc32(payload));

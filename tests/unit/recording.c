@@ -12,8 +12,7 @@
 enum { FRAME_COUNT = 300, DEPTH_LIMIT = 200, HEADER_SIZE = 32, FRAMING_SIZE = 20 };
 
 // One function, which is exported as "f" and whose body lies at offsets 29 to 32.
-#define MODULE \
-  "\0asm\1\0\0\0\1\4\1\x60\0\0\3\2\1\0\7\5\1\1f\0\0\12\6\1\4\0\1\1\13"
+#define MODULE "\0asm\1\0\0\0\1\4\1\x60\0\0\3\2\1\0\7\5\1\1f\0\0\12\6\1\4\0\1\1\13"
 
 static ws_binary_t *binary;
 static uint64_t random_state;

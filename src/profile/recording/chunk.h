@@ -44,7 +44,7 @@ enum { WS_CHUNK_FIELD_SIZE = 4, WS_CHUNK_FRAMING_SIZE = 20 };
 // How much a function's name says. A reader keeps the best that it meets.
 typedef enum ws_name_rank_t {
   WS_NAME_MADE_UP,
-  WS_NAME_EXPORTED,  // Minifiers rename exports.
+  WS_NAME_FROM_LINKAGE,
   WS_NAME_ORIGINAL,
 } ws_name_rank_t;
 

@@ -28,10 +28,29 @@ static ws_status_t write_descriptions(const ws_profile_t *profile, const ws_subj
   return status;
 }
 
+static ws_status_t check_recorded_code(const ws_loader_t *loader, const ws_subject_t *subject,
+                                       const tally_t *tally) {
+  const ws_module_t *module = &subject->described_by->module;
+  for (size_t i = 0; i < tally->functions.count; i++) {
+    const ws_function_t *function = &loader->profile->functions.items[tally->functions.items[i]];
+    const ws_body_t *body = ws_module_body(module, function->index);
+    ws_bytes_t code = {module->bytes.data + body->offset, body->size};
+    if (function->isa == WS_ISA_NONE || (function->code_offset - subject->module.code_offset ==
+                                             body->offset - module->code_offset &&
+                                         ws_bytes_equal(function->code, code))) {
+      continue;
+    }
+    return ws_error("%s: the recording is damaged: its function %u is not that of %s", loader->path,
+                    function->index, subject->described_by->path);
+  }
+  return WS_OK;
+}
+
 // A module's descriptions take the same road as recorded ones, which keeps the better of each.
 static ws_status_t describe_from(ws_loader_t *loader, uint32_t module, const tally_t *tally,
                                  ws_binary_t *binary) {
   ws_subject_t subject = {0, loader->profile->modules.items[module], binary};
+  WS_TRY(check_recorded_code(loader, &subject, tally));
   ws_writer_t chunks = {0};
   ws_status_t status = write_descriptions(loader->profile, &subject, tally, &chunks);
   ws_stream_t stream = ws_stream_of(binary->path, &chunks);

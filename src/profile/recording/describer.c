@@ -10,21 +10,13 @@ struct ws_describer_t {
   ws_excerpts_t excerpts;
   ws_key_set_t strings;
   ws_key_set_t positions;
-  ws_key_set_t named;            // Module and function.
-  ws_key_set_t indexed_modules;  // Those whose exports are in `exports`.
-  ws_key_set_t exports;
+  ws_key_set_t named;  // Module and function.
   ws_batch_t new_strings;
   ws_batch_t new_positions;
   ws_batch_t new_names;
   ws_writer_t rows;
   WS_VECTOR(const ws_position_t *) chain;
 };
-
-typedef struct export_key_t {
-  uint32_t module;
-  uint32_t function;
-  uint64_t name_hash;
-} export_key_t;
 
 ws_status_t ws_describer_create(ws_remaps_t remaps, bool without_sources,
                                 ws_describer_t **out_describer) {
@@ -41,8 +33,6 @@ void ws_describer_destroy(ws_describer_t *describer) {
   ws_key_set_release(&describer->strings);
   ws_key_set_release(&describer->positions);
   ws_key_set_release(&describer->named);
-  ws_key_set_release(&describer->indexed_modules);
-  ws_key_set_release(&describer->exports);
   ws_writer_release(&describer->new_strings.items);
   ws_writer_release(&describer->new_positions.items);
   ws_writer_release(&describer->new_names.items);
@@ -77,27 +67,9 @@ static ws_status_t add_string(ws_describer_t *describer, const char *text, uint3
   return WS_OK;
 }
 
-static ws_status_t index_exports(ws_describer_t *describer, const ws_subject_t *subject) {
-  size_t known = describer->indexed_modules.count;
-  uint32_t id;
-  WS_TRY(ws_key_set_add(&describer->indexed_modules, &subject->id, sizeof subject->id, &id));
-  if (id < known) return WS_OK;
-  const ws_module_t *module = &subject->described_by->module;
-  for (size_t i = 0; i < module->exports.count; i++) {
-    const ws_export_t *export = &module->exports.items[i];
-    if (export->kind != WS_EXTERNAL_FUNCTION) continue;
-    export_key_t key = {subject->id, export->index, ws_hash(export->name.data, export->name.size)};
-    WS_TRY(ws_key_set_add(&describer->exports, &key, sizeof key, &id));
-  }
-  return WS_OK;
-}
-
-static ws_name_rank_t rank_name(const ws_describer_t *describer, const ws_subject_t *subject,
-                                uint32_t index, const ws_name_t *name) {
+static ws_name_rank_t rank_name(const ws_name_t *name) {
   if (name->made_up) return WS_NAME_MADE_UP;
-  export_key_t key = {subject->id, index, ws_hash(name->raw, strlen(name->raw))};
-  bool exported = ws_key_set_find(&describer->exports, &key, sizeof key) != WS_NONE;
-  return exported ? WS_NAME_EXPORTED : WS_NAME_ORIGINAL;
+  return name->from_linkage ? WS_NAME_FROM_LINKAGE : WS_NAME_ORIGINAL;
 }
 
 static ws_status_t add_name(ws_describer_t *describer, const ws_subject_t *subject,
@@ -112,8 +84,7 @@ static ws_status_t add_name(ws_describer_t *describer, const ws_subject_t *subje
   WS_TRY(ws_symbols_name(subject->described_by->symbols, index, &name));
   WS_TRY(add_string(describer, name.text, &text));
   WS_TRY(add_string(describer, name.raw, &raw));
-  const uint32_t fields[] = {subject->id, index, rank_name(describer, subject, index, &name), text,
-                             raw};
+  const uint32_t fields[] = {subject->id, index, rank_name(&name), text, raw};
   for (size_t i = 0; i < WS_COUNT_OF(fields); i++) {
     ws_write_uleb(&describer->new_names.items, fields[i]);
   }
@@ -197,7 +168,6 @@ ws_status_t ws_describe_function(ws_describer_t *describer, const ws_subject_t *
   const ws_body_t *body = ws_module_body(module, index);
   if (!body) return ws_error("%s defines no function %u", subject->described_by->path, index);
   ws_bytes_t code = {module->bytes.data + body->offset, body->size};
-  WS_TRY(index_exports(describer, subject));
   WS_TRY(add_name(describer, subject, index));
   WS_TRY(add_callee_names(describer, subject, code));
   WS_TRY(encode_rows(describer, subject, index, body));
