@@ -14,15 +14,17 @@ struct Tally {
 };
 }  // namespace shapes
 
+// NOLINTNEXTLINE(bugprone-exception-escape): it is compiled without exceptions.
 int main(int count, char **arguments) {
   struct Local {
     __attribute__((noinline)) static int weight(const std::string &word) {
-      return word.size() * 3;
+      return static_cast<int>(word.size()) * 3;
     }
   };
   std::vector<std::string> words(arguments, arguments + count);
   shapes::Tally<std::string> tally;
   for (const auto &word : words) tally.add(word);
-  return std::count_if(words.begin(), words.end(),
-                       [&](const std::string &word) { return Local::weight(word) > count; });
+  return static_cast<int>(std::count_if(words.begin(), words.end(), [&](const std::string &word) {
+    return Local::weight(word) > count;
+  }));
 }
