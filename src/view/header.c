@@ -84,7 +84,7 @@ void ws_print_header(ws_page_t *page, const ws_walk_t *walk) {
   const ws_profile_t *profile = walk->profile;
   if (profile->run.command) {
     ws_page_style(page, WS_BOLD);
-    ws_page_name(page, profile->run.command, 0);
+    ws_page_text(page, profile->run.command, 0);
     ws_page_end_line(page);
   }
   print_totals(page, profile);

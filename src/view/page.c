@@ -4,6 +4,8 @@
 #include <unistr.h>
 #include <uniwidth.h>
 
+#include "view/brief.h"
+
 enum { TAB_COLUMNS = 8, NARROWEST_CUT = 8 };
 
 static const char ellipsis[] = "...";
@@ -130,20 +132,37 @@ static size_t room(const ws_page_t *page, size_t reserved) {
                                                         : page->terminal.columns - taken;
 }
 
-void ws_page_name(ws_page_t *page, const char *name, size_t reserved) {
-  const char *printable = printable_of(page, name);
+// The end of a name or path says most.
+void ws_page_text(ws_page_t *page, const char *text, size_t reserved) {
+  const char *printable = printable_of(page, text);
   size_t size = strlen(printable);
   size_t columns = ws_text_columns(printable);
   size_t limit = room(page, reserved);
   if (columns > limit) {
     size_t kept = limit - strlen(ellipsis);
-    put_part(page, printable, size, kept / 2);
+    put_part(page, printable, size, kept / 4);
     put(page, ellipsis);
     // One more, in case the cut falls within a wide character.
-    size_t skipped = columns - (kept - kept / 2) + 1;
+    size_t skipped = columns - (kept - kept / 4) + 1;
     printable += measure(printable, size, &skipped);
   }
   put(page, printable);
+}
+
+void ws_page_brief_name(ws_page_t *page, const char *name, size_t reserved) {
+  ws_writer_t brief = {0};
+  ws_write_brief_name(&brief, name);
+  ws_page_text(page, ws_writer_text(&brief), reserved);
+  page->failed |= brief.failed;
+  ws_writer_release(&brief);
+}
+
+void ws_page_name(ws_page_t *page, const char *name, size_t reserved) {
+  if (ws_text_columns(printable_of(page, name)) > room(page, reserved)) {
+    ws_page_brief_name(page, name, reserved);
+  } else {
+    ws_page_text(page, name, reserved);
+  }
 }
 
 static void expand_tabs(ws_writer_t *writer, const char *code, size_t most_characters) {

@@ -35,7 +35,11 @@ void ws_page_style(ws_page_t *page, ws_style_t style);
 void ws_page_heat(ws_page_t *page, uint64_t value, uint64_t hottest);
 
 // Loses its middle where the terminal would not have `reserved` columns left.
+void ws_page_text(ws_page_t *page, const char *text, size_t reserved);
+// The same for a function's name, which first loses its type arguments and parameters.
 void ws_page_name(ws_page_t *page, const char *name, size_t reserved);
+// Loses those even where there is room.
+void ws_page_brief_name(ws_page_t *page, const char *name, size_t reserved);
 // Expands tabs, and loses its end after `widest` columns or where the terminal ends.
 void ws_page_code(ws_page_t *page, const char *code, size_t widest);
 

@@ -136,9 +136,9 @@ static void print_file_or_module(ws_text_view_t *view, const ws_group_t *group) 
   } else if (group->kind != WS_FUNCTION_GUEST) {
     ws_page_format(&view->page, "[%s]", ws_group_kind(group));
   } else if (group->module != WS_NONE) {
-    ws_page_name(&view->page, view->profile->modules.items[group->module].name, 0);
+    ws_page_text(&view->page, view->profile->modules.items[group->module].name, 0);
   } else {
-    ws_page_name(&view->page, group->file ? group->file : no_line, 0);
+    ws_page_text(&view->page, group->file ? group->file : no_line, 0);
   }
 }
 

@@ -4,6 +4,7 @@
 #include "profile/sources.h"
 #include "support/unit.h"
 #include "view/annotate/annotate.h"
+#include "view/brief.h"
 #include "view/page.h"
 #include "view/report.h"
 #include "view/summary.h"
@@ -264,9 +265,28 @@ TEST(wide_characters_are_cut_whole_to_fit_a_terminal) {
   }
 }
 
+TEST(brief_names_keep_what_names_the_function) {
+  static const char *const cases[][2] = {
+      {"void std::sort<std::less<int> >(int*, int*)", "void std::sort<..>(..)"},
+      {"map<int, int>::operator[](int const&) const", "map<..>::operator[](..) const"},
+      {"less<int>::operator()(long, long)", "less<int>::operator()(..)"},
+      {"(anonymous namespace)::operator<(box<long>, box<long>)",
+       "(anonymous namespace)::operator<(..)"},
+      {"<Vec<fn() -> u8> as Drop>::drop", "<Vec<..> as Drop>::drop"},
+      {"never<closed(at all)", "never<closed(at all)"},
+  };
+  for (size_t i = 0; i < WS_COUNT_OF(cases); i++) {
+    ws_writer_t brief = {0};
+    ws_write_brief_name(&brief, cases[i][0]);
+    assert_string_equal(ws_writer_text(&brief), cases[i][1]);
+    ws_writer_release(&brief);
+  }
+}
+
 int main(void) {
 #define WITH(test, setup) cmocka_unit_test_setup_teardown(test, setup, stop)
   const struct CMUnitTest tests[] = {
+      cmocka_unit_test(brief_names_keep_what_names_the_function),
       WITH(tables_count_recursion_once, start),
       WITH(calls_are_shown_as_a_tree_and_as_neighbours, start),
       WITH(functions_are_found_by_name_index_or_part, start),

@@ -157,11 +157,10 @@ static void print_legend(annotator_t *annotator) {
   const ws_profile_t *profile = annotator->view.profile;
   ws_page_t *page = &annotator->view.page;
   ws_page_end_line(page);
-  ws_page_sentence(page, "Shares are of all %s %s. Self is spent right there%s.",
-                   ws_count_figure(profile->total).text, profile->unit,
-                   profile->has_stacks
-                       ? "; callees is spent in the functions called there, inlined or not"
-                       : "");
+  ws_page_sentence(
+      page, "Shares are of all %s %s. Self is spent right there%s.",
+      ws_count_figure(profile->total).text, profile->unit,
+      profile->has_stacks ? ", callees in what is called from there, inlined or not" : "");
   if (options->levels.source + options->levels.wasm + options->levels.native > 1) {
     ws_page_sentence(page, "A line above its instructions shows its total in the whole function.");
   }

@@ -10,7 +10,9 @@ typedef struct printer_t {
   ws_page_t *page;
   ws_span_t offsets;
   uint64_t hottest_wasm;
-  uint32_t base_depth;  // Of the stretch that is being printed.
+  // Of the stretch that is being printed.
+  uint32_t base_depth;
+  const ws_position_t *explained_call;
 } printer_t;
 
 static const char no_wasm[] = "[no wasm instruction]";
@@ -23,20 +25,32 @@ static bool look_alike(const ws_position_t *a, const ws_position_t *b) {
   return a == b || (!ws_has_line(a) && !ws_has_line(b) && inlined_call(a) == inlined_call(b));
 }
 
-static ws_status_t print_position(const printer_t *printer, const ws_position_t *position,
-                                  bool with_chain) {
-  const ws_subject_t *subject = printer->subject;
+// Code that is only context gets the function's name, without the chain of calls.
+static void print_inlining(printer_t *printer, const ws_position_t *position, bool with_chain) {
   ws_page_t *page = printer->page;
-  if (with_chain && inlined_call(position)) {
-    ws_page_style(page, WS_DIM);
-    ws_page_pad_to(page, WS_ANNOTATION_COLUMN);
-    ws_page_name(page, ws_innermost_name(subject->function, position), strlen(", inlined"));
-    ws_page_format(page, ", inlined");
-    ws_print_inline_chain(subject, position->inlined_at);
-  }
+  ws_page_style(page, WS_DIM);
+  ws_page_pad_to(page, WS_ANNOTATION_COLUMN);
+  ws_page_brief_name(page, ws_innermost_name(printer->subject->function, position),
+                     strlen(", inlined"));
+  ws_page_format(page, ", inlined");
+  with_chain &= position->inlined_at != printer->explained_call;
+  if (with_chain) printer->explained_call = position->inlined_at;
+  ws_print_inline_chain(printer->subject, with_chain ? position->inlined_at : NULL);
+}
+
+static ws_status_t print_position(printer_t *printer, const ws_instruction_t *instruction,
+                                  const ws_position_t *previous_call) {
+  const ws_subject_t *subject = printer->subject;
+  const ws_position_t *position = instruction->position;
+  const ws_position_t *call = inlined_call(position);
+  ws_page_t *page = printer->page;
   const ws_row_t *row = ws_find_line(subject->lines, subject->function, position);
+  bool matters = row || instruction->values.self || instruction->values.calls || subject->shows_all;
+  if (call && (call != previous_call || (matters && call != printer->explained_call))) {
+    print_inlining(printer, position, matters);
+  }
   ws_print_values(subject, ws_values_of(row), subject->hottest_line);
-  if (inlined_call(position)) ws_page_format(page, "| ");
+  if (call) ws_page_format(page, "| ");
   ws_print_place(subject->view, position ? position->file : NULL, position ? position->line : 0);
   ws_page_format(page, "  ");
   if (position) WS_TRY(ws_print_statement(subject->view, position->file, position->line));
@@ -69,7 +83,7 @@ static void print_native(const printer_t *printer, const ws_instruction_t *instr
 }
 
 // `previous` is NULL at the start of a stretch.
-static ws_status_t print_instruction(const printer_t *printer, const ws_instruction_t *instruction,
+static ws_status_t print_instruction(printer_t *printer, const ws_instruction_t *instruction,
                                      const ws_instruction_t *previous) {
   ws_levels_t levels = printer->subject->levels;
   const ws_position_t *position = instruction->position;
@@ -78,8 +92,8 @@ static ws_status_t print_instruction(const printer_t *printer, const ws_instruct
     previous = NULL;
   bool has_origin = !levels.wasm || instruction->wasm_offset != WS_NONE;
   if (levels.source && has_origin && (!previous || !look_alike(previous->position, position))) {
-    bool with_chain = !previous || inlined_call(previous->position) != inlined_call(position);
-    WS_TRY(print_position(printer, position, with_chain));
+    WS_TRY(
+        print_position(printer, instruction, previous ? inlined_call(previous->position) : NULL));
   }
   if (!levels.native) {
     print_wasm(printer, instruction->line, instruction->values);
@@ -98,6 +112,7 @@ static ws_status_t print_instruction(const printer_t *printer, const ws_instruct
 static ws_status_t print_stretch(printer_t *printer, const ws_instruction_t *first, size_t count) {
   uint64_t self = 0;
   printer->base_depth = UINT32_MAX;
+  printer->explained_call = NULL;
   for (size_t i = 0; i < count; i++) {
     self += first[i].values.self;
     if (first[i].line->depth < printer->base_depth) printer->base_depth = first[i].line->depth;

@@ -40,7 +40,7 @@ static ws_status_t print_line(const ws_subject_t *subject, const ws_row_t *row) 
   ws_print_place(subject->view, row->group.file, row->group.line);
   if (row->group.inlined) {
     ws_page_format(page, " in ");
-    ws_page_name(page, row->group.name, 0);
+    ws_page_brief_name(page, row->group.name, 0);
   }
   ws_page_format(page, "  ");
   ws_page_style(page, WS_PLAIN);
@@ -73,7 +73,7 @@ static ws_status_t print_inlined_function(const ws_subject_t *subject, const ws_
   WS_TRY(copy_rows(ws_rows_like(&subject->heat->inlined_calls, row), is_inlined, calls));
   WS_SORT(calls, compare_inclusive);
   ws_print_values(subject, ws_values_of(row), hottest);
-  ws_page_name(page, row->group.name, 0);
+  ws_page_brief_name(page, row->group.name, 0);
   if (calls->count == 1) {
     ws_page_style(page, WS_DIM);
     ws_print_inline_chain(subject, calls->items[0].group.call);

@@ -95,7 +95,7 @@ static void print_title(const ws_subject_t *subject, const ws_row_t *row) {
     ws_page_name(page, row->group.name, page->terminal.columns / 2);
     ws_page_format(page, " [inlined], ");
   }
-  ws_page_name(page, row->group.file, 0);
+  ws_page_text(page, row->group.file, 0);
   ws_page_end_line(page);
 }
 

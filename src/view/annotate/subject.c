@@ -47,7 +47,7 @@ void ws_print_inline_chain(const ws_subject_t *subject, const ws_position_t *cal
     ws_print_place(view, call->file, call->line);
     if (!call->inlined_at) break;
     ws_page_format(page, " in ");
-    ws_page_name(page, ws_innermost_name(subject->function, call), 1);
+    ws_page_brief_name(page, ws_innermost_name(subject->function, call), 1);
   }
   ws_page_end_line(page);
 }
