@@ -74,3 +74,10 @@ ws_status_t ws_file_read_regular(const char *path, size_t limit, ws_writer_t *in
   close(descriptor);
   return status;
 }
+
+bool ws_is_same_file(const char *a, const char *b) {
+  struct stat first;
+  struct stat second;
+  return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
+         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}

@@ -20,4 +20,7 @@ WS_MUST_USE ws_status_t ws_file_read(const char *path, size_t limit, ws_writer_t
 WS_MUST_USE ws_status_t ws_file_read_regular(const char *path, size_t limit,
                                              ws_writer_t *inout_contents);
 
+// Whether both paths lead to one regular file.
+bool ws_is_same_file(const char *a, const char *b);
+
 #endif

@@ -1,8 +1,8 @@
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/output.h"
 #include "cli/commands.h"
 #include "cli/messages.h"
@@ -33,20 +33,13 @@ typedef struct run_t {
   ws_run_result_t result;
 } run_t;
 
-static bool is_same_file(const char *a, const char *b) {
-  struct stat first;
-  struct stat second;
-  return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-         first.st_ino == second.st_ino;
-}
-
 static ws_status_t create_recorder(run_t *run) {
   const char *path = run->recording.path;
   const ws_program_t *program = &run->loaded.program;
   for (size_t i = 0; i < program->modules.count; i++) {
     const ws_program_module_t *module = &program->modules.items[i];
-    if (is_same_file(path, module->binary->path) ||
-        is_same_file(path, module->described_by->path)) {
+    if (ws_is_same_file(path, module->binary->path) ||
+        ws_is_same_file(path, module->described_by->path)) {
       return ws_error("%s: the recording would replace this module; choose another -o", path);
     }
   }
