@@ -5,6 +5,7 @@
 #define WS_PROFILE_PROFILE_H
 
 #include "base/isa.h"
+#include "profile/counts.h"
 #include "symbols/position.h"
 
 // Recordings store these numbers.
@@ -20,6 +21,7 @@ typedef struct ws_profile_module_t {
   const char *path;  // NULL if unknown.
   uint64_t hash;     // These three as in ws_binary_t.
   uint64_t code_hash;
+  uint64_t split_hash;  // Binaryen's hash of the file; 0 if unknown.
   uint32_t code_offset;
   uint32_t imported_function_count;
   uint32_t defined_function_count;
@@ -51,6 +53,7 @@ typedef struct ws_function_t {
   uint32_t code_offset;  // Of `code` in the module.
   ws_line_table_t lines;
   ws_native_code_t native;
+  ws_counts_t counts;  // As far as the profile's kind of counting knows them.
 } ws_function_t;
 
 // A place in a function. In a caller it is the call itself, not the return address.
@@ -86,6 +89,10 @@ typedef struct ws_profile_t {
   const char *unit;  // "samples", "calls", "instructions", ...
   uint64_t total;    // Of all node values.
   bool has_stacks;   // If not, no node has a parent and inclusive values are unknown.
+  // A counted profile has every defined function of its modules, whether it ran or not. Its unit is
+  // "functions" (1 for each that ran), "calls" or "instructions".
+  ws_count_kind_t counted;
+  bool blocks_inexact;  // A trap or an interruption left blocks unfinished.
   ws_run_t run;
   WS_VECTOR(ws_profile_module_t) modules;
   WS_VECTOR(ws_function_t) functions;

@@ -1,0 +1,31 @@
+// Makes a counting module of a core module. wasmscope/instrument.h is its public face.
+#ifndef WS_INSTRUMENT_REWRITE_H
+#define WS_INSTRUMENT_REWRITE_H
+
+#include "base/notices.h"
+#include "base/writer.h"
+#include "profile/counts.h"
+#include "wasm/module.h"
+
+typedef struct ws_rewrite_options_t {
+  ws_count_kind_t kind;
+  // For a host that reads the counts itself, at any moment and without running wasm. They are in
+  // an exported memory of their own, and the host calls the start function, which is exported.
+  bool for_host;
+  ws_notices_t notices;
+} ws_rewrite_options_t;
+
+typedef struct ws_rewritten_t {
+  ws_writer_t bytes;
+  // The rest is set for a host only.
+  char memory_export[48];
+  char start_export[48];  // Empty if there is no start function.
+  size_t data_size;       // The memory starts with this many bytes of collected data.
+} ws_rewritten_t;
+
+// Release the result also after a failure. Errors name no file.
+WS_MUST_USE ws_status_t ws_rewrite(const ws_module_t *module, const ws_rewrite_options_t *options,
+                                   ws_rewritten_t *out_rewritten);
+void ws_rewritten_release(ws_rewritten_t *rewritten);
+
+#endif
