@@ -38,8 +38,8 @@ static void print_totals(ws_page_t *page, const ws_profile_t *profile) {
   if (run->ending) ws_page_format(page, "; %s", run->ending);
   ws_page_end_line(page);
   if (!run->wall_time) return;
-  ws_page_format(page, "%s CPU, %s wall", ws_time_figure(run->cpu_time).text,
-                 ws_time_figure(run->wall_time).text);
+  if (run->cpu_time) ws_page_format(page, "%s CPU, ", ws_time_figure(run->cpu_time).text);
+  ws_page_format(page, "%s wall", ws_time_figure(run->wall_time).text);
   if (run->start_up_time) {
     ws_page_format(page, ", after %s of start-up", ws_time_figure(run->start_up_time).text);
   }
