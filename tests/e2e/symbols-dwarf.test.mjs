@@ -160,14 +160,20 @@ test('ruby-debug, which wasm-opt has rewritten', () => {
   assert.deepEqual(notices, []);
   const place = ([frame]) => `${frame.file}:${frame.line}`;
   const original = symbolize(file, addresses);
+  // llvm-symbolizer misses an assembly unit whose .debug_aranges wasm-opt left stale, and takes the
+  // first function for removed code, which wasm-opt puts at address 0.
+  const firstEnd = bodiesOf(file)[0].end;
+  const compared = (i) => addresses[i] >= firstEnd && !chains[i][0].file.endsWith('/setjmp_core.S');
   assert.equal(
-    addresses.find((_, i) => place(chains[i]) !== place(original[i])),
+    addresses.find((_, i) => compared(i) && place(chains[i]) !== place(original[i])),
     undefined,
   );
 
   const calls = inlinedCalls(file);
   const repaired = symbolize(withoutImpossibleRanges(file, calls), addresses);
-  const different = addresses.filter((_, i) => !isDeepStrictEqual(chains[i], repaired[i]));
+  const different = addresses.filter(
+    (_, i) => compared(i) && !isDeepStrictEqual(chains[i], repaired[i]),
+  );
   assert.equal(
     different.find((address) => !hasTangledCalls(calls, address)),
     undefined,
