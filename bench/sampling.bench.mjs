@@ -8,6 +8,36 @@ const folder = scratch();
 const recording = path.join(folder, 'run.prof');
 
 /** @returns {Generator<import('./measure.mjs').Row>} */
+function* overhead() {
+  const where = { cwd: corpusFolder, input: workloads.sqlite.input };
+  const sampled = [command, 'run', '-o', recording];
+  const empty = driver('engine_empty_signal');
+  const runs = race(
+    {
+      plain: { argv: [command, 'run', '--rate', '0', 'sqlite.wasm'], ...where },
+      whole: { argv: [...sampled, 'sqlite.wasm'], ...where },
+      quiet: { argv: [...sampled, '-q', 'sqlite.wasm'], ...where },
+      empty: { argv: [empty, '1000', 'sqlite.wasm'], ...where },
+    },
+    { rounds: 15 },
+  );
+  yield {
+    what: 'SQLite sampled at 1 kHz, with recording and summary / `--rate 0`',
+    ...runs.time('whole', 'plain'),
+    atMost: 1.08,
+  };
+  yield {
+    what: 'SQLite under an empty signal handler at 1 kHz / `--rate 0`',
+    ...runs.time('empty', 'plain'),
+  };
+  yield {
+    what: 'SQLite sampled at 1 kHz, with recording / under an empty handler',
+    ...runs.time('quiet', 'empty'),
+    atMost: 1.01,
+  };
+}
+
+/** @returns {Generator<import('./measure.mjs').Row>} */
 function* scaling() {
   const endless = wasiCommand('(loop (call $spin (i32.const 100)) (br 0))');
   /** @type {(seconds: number) => import('./measure.mjs').Job} */
@@ -49,5 +79,6 @@ function* scaling() {
 
 /** @returns {Generator<import('./measure.mjs').Row>} */
 export default function* () {
+  yield* overhead();
   yield* scaling();
 }
