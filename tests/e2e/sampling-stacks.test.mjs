@@ -171,10 +171,13 @@ const workloads = [
 for (const { name, args, input, slow } of workloads) {
   if (slow && !process.env.WASMSCOPE_THOROUGH) continue;
   test(`99% of the stacks of ${name} are whole, and every call in them is real`, (t) => {
-    const { profile } = record(['--rate', '2000', '--dir', '.', corpus(name), ...args], {
-      cwd: corpusFolder,
-      input: input && fs.readFileSync(path.join(corpusFolder, input)),
-    });
+    const { profile } = record(
+      ['--rate', '2000', '--dir', '.', '-W', 'max-wasm-stack=8000000', corpus(name), ...args],
+      {
+        cwd: corpusFolder,
+        input: input && fs.readFileSync(path.join(corpusFolder, input)),
+      },
+    );
     const { total, run } = reportOf(profile);
     assert.ok(total > 1000 && run.incomplete_samples < total / 100);
 

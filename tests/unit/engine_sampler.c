@@ -5,7 +5,7 @@
 #include "engine/sampler/ring.h"
 #include "support/unit.h"
 
-enum { PERIOD = 1000000, LATENCY = 5000 };
+enum { RATE = 1000, PERIOD = 1000000, LATENCY = 5000 };
 
 // Encoded by llvm-mc.
 TEST(aarch64_callers_are_found_at_every_instruction) {
@@ -64,7 +64,7 @@ TEST(a_constant_that_looks_like_an_x86_epilogue_is_not_one) {
 
 static void assert_first_signal(uint64_t time, uint64_t cpu_time, ws_system_call_t system_call,
                                 uint32_t running, uint32_t waiting) {
-  ws_ticker_t ticker = ws_ticker_start(PERIOD, 0, 0);
+  ws_ticker_t ticker = ws_ticker_start(RATE, 0, 0);
   ws_ticks_t ticks = ws_ticker_take(&ticker, time, cpu_time, system_call);
   assert_int_equal(ticks.running, running);
   assert_int_equal(ticks.waiting, waiting);
@@ -79,32 +79,28 @@ TEST(a_tick_has_the_state_of_its_own_instant) {
   assert_first_signal(5500000, 900000, WS_SYSTEM_CALL_RETURNED, 0, 5);
   assert_first_signal(5500000, 900000, WS_SYSTEM_CALL_NONE, 0, 5);
   // Too early.
-  assert_first_signal(PERIOD - 1, PERIOD - 1, WS_SYSTEM_CALL_NONE, 0, 0);
+  assert_first_signal(PERIOD / 2, PERIOD / 2, WS_SYSTEM_CALL_NONE, 0, 0);
 }
 
 TEST(running_ticks_follow_the_cpu_clock_when_every_tick_finds_a_short_turn) {
-  ws_ticker_t ticker = ws_ticker_start(PERIOD, 0, 0);
+  ws_ticker_t ticker = ws_ticker_start(RATE, 0, 0);
   uint64_t running = 0;
-  for (uint64_t tick = 1; tick <= 1000; tick++) {
-    running +=
-        ws_ticker_take(&ticker, tick * PERIOD + LATENCY, tick * PERIOD / 4, WS_SYSTEM_CALL_NONE)
-            .running;
+  for (uint64_t time; (time = ticker.next_tick + LATENCY) < UINT64_C(1000) * PERIOD;) {
+    running += ws_ticker_take(&ticker, time, time / 4, WS_SYSTEM_CALL_NONE).running;
   }
-  assert_in_range(running, 250, 258);
+  assert_in_range(running, 250, 259);
 }
 
 TEST(a_guest_in_step_with_the_rate_is_sampled_fairly) {
-  ws_ticker_t ticker = ws_ticker_start(PERIOD, 0, 0);
+  ws_ticker_t ticker = ws_ticker_start(RATE, 0, 0);
   unsigned count = 0;
   unsigned in_first_quarter = 0;
-  for (; ticker.next_tick <= UINT64_C(2000) * PERIOD; count++) {
-    uint64_t time = ticker.next_tick;
-    in_first_quarter += time % PERIOD < PERIOD / 4;
-    ws_ticker_take(&ticker, time, time, WS_SYSTEM_CALL_NONE);
-    ws_ticker_shift(&ticker);
-    assert_true(ticker.next_tick > time + PERIOD / 2);
+  for (uint64_t time; (time = ticker.next_tick) <= UINT64_C(2000) * PERIOD;) {
+    uint32_t running = ws_ticker_take(&ticker, time, time, WS_SYSTEM_CALL_NONE).running;
+    count += running;
+    if (time % PERIOD < PERIOD / 4) in_first_quarter += running;
   }
-  assert_in_range(count, 1999, 2000);
+  assert_int_equal(count, 2000);
   assert_in_range(in_first_quarter, 480, 520);
 }
 

@@ -1,6 +1,5 @@
 #include "engine/sampler/sampler.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
 
@@ -69,11 +68,7 @@ static void on_signal(int signal, siginfo_t *information, void *context) {
   ws_sampler_t *sampler = active_sampler;
   if (sampler) {
     ws_registers_t registers = ws_registers_of(context);
-    int error_number = errno;
     take_sample(sampler, &registers);
-    ws_ticker_t *ticker = &sampler->ticker;
-    if (ws_ticker_shift(ticker)) ws_timer_set(sampler->timer, ticker->next_tick, ticker->period);
-    errno = error_number;
   }
   handlers_at_work--;
 }
@@ -168,8 +163,8 @@ ws_status_t ws_sampler_start(ws_sampler_t *sampler, wasmtime_context_t *context)
   sampler->walker.texts = sampler->texts.items;
   sampler->walker.text_count = sampler->texts.count;
   sampler->start_time = ws_clock_now(CLOCK_MONOTONIC);
-  sampler->ticker = ws_ticker_start(WS_NANOSECONDS_PER_SECOND / sampler->rate, sampler->start_time,
-                                    ws_clock_now(CLOCK_THREAD_CPUTIME_ID));
+  sampler->ticker =
+      ws_ticker_start(sampler->rate, sampler->start_time, ws_clock_now(CLOCK_THREAD_CPUTIME_ID));
   int error = pthread_create(&sampler->drain_thread, NULL, run_drain_thread, sampler);
   if (error) return ws_system_error(error, "cannot start the sampler's thread");
   ws_status_t status = start_timer(sampler);

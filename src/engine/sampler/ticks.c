@@ -2,6 +2,8 @@
 // since the last signal instead would charge a burst of work to the sleep that follows it.
 #include "engine/sampler/ticks.h"
 
+#include "base/clock.h"
+
 enum {
   // A signal that takes longer than this to arrive was held up. At the end of a system call the
   // limit is tighter, because waking from a sleep takes little longer than a signal does.
@@ -10,15 +12,15 @@ enum {
   // How many ticks the running count may stray from the CPU clock. Chance needs some room, but the
   // scheduler tends to switch threads at a tick, which would add up without end.
   BALANCE_LIMIT = 8,
-  TICKS_PER_SHIFT = 8,
+  // Guests and the scheduler both act on round numbers of milliseconds, so a round period would
+  // always find the same part of their cycles. The timer runs a little fast instead, and one tick
+  // in this many is dropped. Setting it anew now and then would cost far more in a virtual machine.
+  TICKS_PER_DROP = 101,
 };
 
-ws_ticker_t ws_ticker_start(uint64_t period, uint64_t time, uint64_t cpu_time) {
-  return (ws_ticker_t){.period = period,
-                       .next_tick = time + period,
-                       .last_time = time,
-                       .last_cpu_time = cpu_time,
-                       .last_shift = time};
+ws_ticker_t ws_ticker_start(uint32_t rate, uint64_t time, uint64_t cpu_time) {
+  uint64_t period = WS_NANOSECONDS_PER_SECOND * (TICKS_PER_DROP - 1) / TICKS_PER_DROP / rate;
+  return (ws_ticker_t){period, time + period, time, cpu_time, 0, {0}};
 }
 
 uint32_t ws_ticker_due(const ws_ticker_t *ticker, uint64_t time) {
@@ -54,6 +56,12 @@ static uint64_t follow_cpu_clock(ws_ticker_t *ticker, uint64_t cpu_used, uint64_
   return running;
 }
 
+static uint32_t drop_surplus(uint32_t *since_dropped, uint64_t count) {
+  uint64_t total = *since_dropped + count;
+  *since_dropped = (uint32_t)(total % TICKS_PER_DROP);
+  return (uint32_t)(count - total / TICKS_PER_DROP);
+}
+
 ws_ticks_t ws_ticker_take(ws_ticker_t *ticker, uint64_t time, uint64_t cpu_time,
                           ws_system_call_t system_call) {
   uint32_t count = ws_ticker_due(ticker, time);
@@ -68,17 +76,6 @@ ws_ticks_t ws_ticker_take(ws_ticker_t *ticker, uint64_t time, uint64_t cpu_time,
   ticker->next_tick += count * ticker->period;
   ticker->last_time = time;
   ticker->last_cpu_time = cpu_time;
-  return (ws_ticks_t){(uint32_t)running, count - (uint32_t)running};
-}
-
-// Guests and the scheduler both act on round numbers of milliseconds, so ticks on an even grid
-// would always find the same part of their cycles. Steps of the golden ratio spread the phase
-// evenly.
-bool ws_ticker_shift(ws_ticker_t *ticker) {
-  if (ticker->next_tick - ticker->last_shift <= TICKS_PER_SHIFT * ticker->period) return false;
-  uint64_t phase = (ticker->phase + ticker->period * 618034 / 1000000) % ticker->period;
-  ticker->next_tick = ticker->next_tick - ticker->phase + phase;
-  ticker->phase = phase;
-  ticker->last_shift = ticker->next_tick - ticker->period;
-  return true;
+  return (ws_ticks_t){drop_surplus(&ticker->since_dropped.running, running),
+                      drop_surplus(&ticker->since_dropped.waiting, count - running)};
 }

@@ -29,14 +29,10 @@ ws_status_t ws_timer_start(ws_signal_handler_t *handler, uint64_t first, uint64_
   struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGPROF};
   event.sigev_notify_thread_id = gettid();
   if (timer_create(CLOCK_MONOTONIC, &event, out_timer) != 0) return timer_failure();
-  if (ws_timer_set(*out_timer, first, period)) return WS_OK;
+  struct itimerspec times = {.it_interval = ws_timespec_of(period),
+                             .it_value = ws_timespec_of(first)};
+  if (timer_settime(*out_timer, TIMER_ABSTIME, &times, NULL) == 0) return WS_OK;
   ws_status_t status = timer_failure();
   timer_delete(*out_timer);
   return status;
-}
-
-bool ws_timer_set(timer_t timer, uint64_t first, uint64_t period) {
-  struct itimerspec times = {.it_interval = ws_timespec_of(period),
-                             .it_value = ws_timespec_of(first)};
-  return timer_settime(timer, TIMER_ABSTIME, &times, NULL) == 0;
 }

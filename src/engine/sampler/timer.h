@@ -4,7 +4,6 @@
 #define WS_ENGINE_SAMPLER_TIMER_H
 
 #include <signal.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -16,8 +15,5 @@ typedef void ws_signal_handler_t(int signal, siginfo_t *information, void *conte
 // The handler stays installed for good, because a last signal may still be on its way.
 WS_MUST_USE ws_status_t ws_timer_start(ws_signal_handler_t *handler, uint64_t first,
                                        uint64_t period, timer_t *out_timer);
-
-// Async-signal-safe. False, with errno set, on failure.
-bool ws_timer_set(timer_t timer, uint64_t first, uint64_t period);
 
 #endif
