@@ -161,9 +161,10 @@ test('ruby-debug, which wasm-opt has rewritten', () => {
   const place = ([frame]) => `${frame.file}:${frame.line}`;
   const original = symbolize(file, addresses);
   // llvm-symbolizer misses an assembly unit whose .debug_aranges wasm-opt left stale, and takes the
-  // first function for removed code, which wasm-opt puts at address 0.
-  const firstEnd = bodiesOf(file)[0].end;
-  const compared = (i) => addresses[i] >= firstEnd && !chains[i][0].file.endsWith('/setjmp_core.S');
+  // two start-up functions for removed code, which wasm-opt puts at address 0.
+  const startUpEnd = bodiesOf(file)[1].end;
+  const compared = (i) =>
+    addresses[i] >= startUpEnd && !chains[i][0].file.endsWith('/setjmp_core.S');
   assert.equal(
     addresses.find((_, i) => compared(i) && place(chains[i]) !== place(original[i])),
     undefined,
