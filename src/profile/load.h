@@ -5,6 +5,16 @@
 #include "profile/sources.h"
 #include "symbols/binary.h"
 
+// Turns collected data into counts, which takes knowing where the probes were.
+typedef struct ws_counter_decoder_t {
+  void *context;
+  // Adds the payload of a counters chunk to its module's sum. Errors name no file.
+  ws_status_t (*add)(void *context, ws_reader_t *payload, ws_profile_module_t *out_module,
+                     ws_count_kind_t *out_kind);
+  // Appends a header, and a module chunk and a counts chunk for each sum.
+  ws_status_t (*solve)(void *context, ws_writer_t *chunks);
+} ws_counter_decoder_t;
+
 // Zero is the default for every field.
 typedef struct ws_load_options_t {
   bool include_waiting;

@@ -57,6 +57,13 @@ void ws_chunk_end(ws_writer_t *writer, size_t start);
 void ws_chunk_write_header(ws_writer_t *writer);
 void ws_chunk_write_note(ws_writer_t *writer, const char *text);
 
+// What a host adds to collected data. Into an empty writer, each writes a header first.
+
+// The bytes that a hand-written module handed over.
+void ws_chunk_write_opaque(ws_writer_t *writer, const char *module_name, ws_bytes_t bytes);
+// Says that a trap or an interruption cut the run short.
+void ws_chunk_write_trap(ws_writer_t *writer);
+
 // NULL is written as empty text.
 void ws_chunk_write_text(ws_writer_t *writer, const char *text);
 
