@@ -14,6 +14,7 @@ typedef struct ws_counters_t {
   uint64_t hash;  // These two as in ws_binary_t, of the original module.
   uint64_t code_hash;
   uint32_t code_offset;
+  uint32_t imported_function_count;
   bool shares_memory;               // So other threads may have instances of their own.
   WS_VECTOR(uint32_t) first_calls;  // For each defined function.
   WS_VECTOR(uint64_t) calls;        // The same; empty for WS_COUNT_ORDER.

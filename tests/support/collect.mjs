@@ -1,0 +1,30 @@
+// Collects the counts of an instrumented instance, as docs/instrumenting.md shows it.
+
+/** @param {(index: number) => bigint} query The instance's export __query_instruments. */
+export function collect(query) {
+  const size = Number(query(0) >> 8n);
+  const words = BigInt64Array.from({ length: Math.ceil(size / 8) }, (_, i) => query(i + 1));
+  return new Uint8Array(words.buffer, 0, size);
+}
+
+/**
+ * The fields of collected data, read as docs/recording-format.md defines them.
+ * @param {Uint8Array} bytes
+ */
+export function countersOf(bytes) {
+  const view = new DataView(bytes.buffer, bytes.byteOffset + 52);
+  const [kind, flags, placement, codeOffset, imported, defined, blockCount] = Array.from(
+    { length: 7 },
+    (_, i) => view.getUint32(4 * i, true),
+  );
+  let word = 0;
+  const next = () => view.getBigUint64(28 + 8 * word++, true);
+  /** @type {(length: number) => number[]} */
+  const take = (length) => Array.from({ length }, () => Number(next()));
+  return {
+    ...{ kind, flags, placement, codeOffset, imported, hash: next(), codeHash: next() },
+    firstCalls: take(defined),
+    calls: take(kind > 1 ? defined : 0),
+    blocks: take(blockCount),
+  };
+}
