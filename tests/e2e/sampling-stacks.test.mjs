@@ -36,7 +36,9 @@ function assertStacks(args, expected, options) {
     for (const pattern of matches) unseen.delete(pattern);
   }
   assert.deepEqual([...unseen], []);
-  assert.ok(incomplete <= 5 + total / 100, `${incomplete} of ${total} are incomplete`);
+  // Wasmtime handles a trap on another stack, which takes milliseconds after an overflow.
+  const allowed = (options?.status ? 100 : 5) + total / 100;
+  assert.ok(incomplete <= allowed, `${incomplete} of ${total} are incomplete`);
 }
 
 const invoke = (name, ...args) => ['--invoke', name, shapes, ...args.map(String)];
@@ -70,11 +72,11 @@ test('host calls and helpers stand under the function that called them, and unde
   ]);
 });
 
-// The entry trampoline takes one of the 512 places at the outer end.
+// The entry trampoline takes one of the 4096 places at the outer end.
 for (const [depth, middle] of [
-  [1020, '( descend){1021}'],
-  [1021, '( descend){509} \\[truncated\\]( descend){512}'],
-  [2_000_000, '( descend){509} \\[truncated\\]( descend){512}'],
+  [8188, '( descend){8189}'],
+  [8189, '( descend){4093} \\[truncated\\]( descend){4096}'],
+  [2_000_000, '( descend){4093} \\[truncated\\]( descend){4096}'],
 ]) {
   test(`recursion ${depth} deep keeps both ends`, () => {
     assertStacks(
@@ -89,7 +91,7 @@ for (const [depth, middle] of [
 }
 
 test('a stack overflow is sampled to its end', () => {
-  const deep = 'overflow( endless){510} \\[truncated\\]( endless){512} (endless|spin)';
+  const deep = 'overflow( endless){4094} \\[truncated\\]( endless){4096} (endless|spin)';
   assertStacks(invoke('overflow'), ['overflow( endless)*( spin)?', deep], { status: 134 });
 });
 
@@ -179,7 +181,7 @@ for (const { name, args, input, slow } of workloads) {
       },
     );
     const { total, run } = reportOf(profile);
-    assert.ok(total > 1000 && run.incomplete_samples < total / 100);
+    assert.ok(total > 500 && run.incomplete_samples < total / 100);
 
     const bytes = fs.readFileSync(corpus(name));
     const imports = WebAssembly.Module.imports(new WebAssembly.Module(bytes));

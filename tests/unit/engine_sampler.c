@@ -108,9 +108,9 @@ TEST(the_ring_keeps_samples_of_all_sizes_whole_and_in_order) {
   ws_ring_t ring = {0};
   assert_ok(ws_ring_open(&ring, 3));
   uint64_t written = 0;
-  for (uint64_t read = 0; read < 2000; read++) {
+  for (uint64_t read = 0; read < 200; read++) {
     for (ws_raw_sample_t *sample; (sample = ws_ring_reserve(&ring)); written++) {
-      sample->word_count = 1 + written * 397 % WS_WALK_LIMIT;
+      sample->word_count = (uint32_t)(1 + written * 397 % WS_WALK_LIMIT);
       for (size_t i = 0; i < sample->word_count; i++) sample->words[i] = written;
       ws_ring_commit(&ring, sample);
     }

@@ -11,8 +11,9 @@
 typedef struct ws_raw_sample_t {
   uint64_t time;
   ws_ticks_t ticks;
-  size_t word_count;
-  uintptr_t words[];  // A walk.
+  uint32_t kept_count;  // How many words at the outer end are those of the sample before.
+  uint32_t word_count;
+  uintptr_t words[];  // The rest of the walk.
 } ws_raw_sample_t;
 
 typedef struct ws_ring_t {

@@ -12,10 +12,18 @@
 enum {
   DRAINS_PER_SECOND = 12,
   DRAINS_PER_FLUSH = 3,
-  // The ring holds a quarter of a second of the deepest stacks, and seconds of ordinary ones.
-  RING_FILLS_PER_SECOND = 4,
-  SMALLEST_RING = 8,
+  // In samples of the greatest depth. Ordinary ones fill the ring only after seconds.
+  SMALLEST_RING = 16,
+  RATE_PER_RING_PLACE = 64,
+  // Several times what walking a frame costs. Deep stacks at a high rate would starve the guest, so
+  // ticks within this time of a walk go to the next sample.
+  REST_NANOSECONDS_PER_FRAME = 40,
 };
+
+typedef struct walk_t {
+  size_t count;
+  uintptr_t words[WS_WALK_LIMIT];
+} walk_t;
 
 struct ws_sampler_t {
   ws_recorder_t *recorder;
@@ -29,6 +37,8 @@ struct ws_sampler_t {
   // The handler's.
   ws_walker_t walker;
   ws_ticker_t ticker;
+  walk_t walks[2];  // The newest and the one before, by turns.
+  unsigned newest_walk;
 
   ws_ring_t ring;
   _Atomic uint64_t lost_ticks;
@@ -36,6 +46,7 @@ struct ws_sampler_t {
   // The drain thread's.
   pthread_t drain_thread;
   sem_t stop_request;
+  walk_t drained_walk;
   ws_frames_t *frames;
   ws_status_t drain_status;
 };
@@ -45,8 +56,29 @@ static _Atomic(ws_sampler_t *) active_sampler;
 static atomic_uint handlers_at_work;
 
 // Async-signal-safe.
+static void store_difference(const walk_t *before, const walk_t *now, ws_raw_sample_t *sample) {
+  size_t kept = 0;
+  while (kept < before->count && kept < now->count &&
+         before->words[before->count - 1 - kept] == now->words[now->count - 1 - kept]) {
+    kept++;
+  }
+  sample->kept_count = (uint32_t)kept;
+  sample->word_count = (uint32_t)(now->count - kept);
+  memcpy(sample->words, now->words, sample->word_count * sizeof(uintptr_t));
+}
+
+static void apply_difference(const ws_raw_sample_t *sample, walk_t *walk) {
+  memmove(walk->words + sample->word_count, walk->words + walk->count - sample->kept_count,
+          sample->kept_count * sizeof(uintptr_t));
+  memcpy(walk->words, sample->words, sample->word_count * sizeof(uintptr_t));
+  walk->count = (size_t)sample->word_count + sample->kept_count;
+}
+
+// Async-signal-safe.
 static void take_sample(ws_sampler_t *sampler, const ws_registers_t *registers) {
   uint64_t time = ws_clock_now(CLOCK_MONOTONIC);
+  const walk_t *before = &sampler->walks[sampler->newest_walk];
+  if (time - sampler->ticker.last_time < before->count * REST_NANOSECONDS_PER_FRAME) return;
   ws_ticks_t ticks = ws_ticker_take(&sampler->ticker, time, ws_clock_now(CLOCK_THREAD_CPUTIME_ID),
                                     ws_interrupted_system_call(registers));
   if (ticks.running == 0 && ticks.waiting == 0) return;
@@ -57,7 +89,10 @@ static void take_sample(ws_sampler_t *sampler, const ws_registers_t *registers) 
   }
   sample->time = time - sampler->start_time;
   sample->ticks = ticks;
-  sample->word_count = ws_walk(&sampler->walker, registers, sample->words);
+  sampler->newest_walk ^= 1;
+  walk_t *now = &sampler->walks[sampler->newest_walk];
+  now->count = ws_walk(&sampler->walker, registers, now->words);
+  store_difference(before, now, sample);
   ws_ring_commit(&sampler->ring, sample);
 }
 
@@ -78,7 +113,9 @@ static ws_status_t drain(ws_sampler_t *sampler) {
   uint64_t now = ws_clock_now(CLOCK_MONOTONIC) - sampler->start_time;
   for (const ws_raw_sample_t *raw; (raw = ws_ring_peek(&sampler->ring)) && raw->time <= now;) {
     ws_sample_t sample = {raw->time, raw->ticks.running, raw->ticks.waiting, NULL, 0};
-    WS_TRY(ws_frames_of_walk(sampler->frames, raw->words, raw->word_count, &sample));
+    walk_t *walk = &sampler->drained_walk;
+    apply_difference(raw, walk);
+    WS_TRY(ws_frames_of_walk(sampler->frames, walk->words, walk->count, &sample));
     WS_TRY(ws_recorder_add_sample(sampler->recorder, &sample));
     ws_ring_consume(&sampler->ring, raw);
   }
@@ -116,7 +153,7 @@ static ws_status_t join_drain_thread(ws_sampler_t *sampler) {
 static ws_status_t prepare(ws_sampler_t *sampler, wasm_engine_t *engine) {
   WS_TRY(ws_probe_compile(engine, &sampler->probe));
   WS_TRY(ws_probe_check(engine, sampler->probe, &sampler->walker));
-  WS_TRY(ws_ring_open(&sampler->ring, SMALLEST_RING + sampler->rate / RING_FILLS_PER_SECOND));
+  WS_TRY(ws_ring_open(&sampler->ring, SMALLEST_RING + sampler->rate / RATE_PER_RING_PLACE));
   return ws_frames_create(sampler->recorder, &sampler->frames);
 }
 
@@ -175,8 +212,9 @@ ws_status_t ws_sampler_start(ws_sampler_t *sampler, wasmtime_context_t *context)
 
 ws_status_t ws_sampler_stop(ws_sampler_t *sampler) {
   if (!atomic_exchange(&sampler->is_running, false)) return WS_OK;
-  // The signal of the newest tick may be on its way, and is not missed.
-  uint64_t overdue = ws_clock_now(CLOCK_MONOTONIC) - WS_NANOSECONDS_PER_SECOND / sampler->rate;
+  // The newest tick may be on its way or put off, and is not missed.
+  uint64_t overdue = ws_clock_now(CLOCK_MONOTONIC) - WS_NANOSECONDS_PER_SECOND / sampler->rate -
+                     (uint64_t)WS_WALK_LIMIT * REST_NANOSECONDS_PER_FRAME;
   active_sampler = NULL;
   while (handlers_at_work > 0) sched_yield();
   timer_delete(sampler->timer);

@@ -5,8 +5,8 @@
 
 #include "engine/sampler/machine.h"
 
-// A deeper stack keeps this many frames at each end.
-#define WS_WALK_END_DEPTH 512
+// A deeper stack keeps this many frames at each end. Go programs really are thousands deep.
+#define WS_WALK_END_DEPTH 4096
 #define WS_WALK_LIMIT (2 * WS_WALK_END_DEPTH + 2)
 
 // A walk is a list of words, innermost first: the pc, then return addresses. These stand among
