@@ -11,6 +11,14 @@ bool ws_is_sampled(const ws_profile_t *profile) {
   return strcmp(profile->unit, "samples") == 0;
 }
 
+const char *ws_count_kind_name(ws_count_kind_t kind) {
+  static const char *const names[] = {[WS_COUNT_NONE] = "none",
+                                      [WS_COUNT_ORDER] = "order",
+                                      [WS_COUNT_CALLS] = "calls",
+                                      [WS_COUNT_BLOCKS] = "blocks"};
+  return names[kind];
+}
+
 bool ws_has_lines(const ws_profile_t *profile) {
   for (size_t i = 0; i < profile->modules.count; i++) {
     if (profile->modules.items[i].has_lines) return true;
@@ -29,12 +37,26 @@ uint64_t ws_incomplete_value(const ws_walk_t *walk) {
   return tally.value;
 }
 
+static void print_total(ws_page_t *page, const ws_profile_t *profile) {
+  size_t size = strlen(profile->unit);
+  if (profile->total == 1 && size && profile->unit[size - 1] == 's') size--;
+  ws_page_format(page, "%s %.*s", ws_count_figure(profile->total).text, (int)size, profile->unit);
+  if (profile->counted == WS_COUNT_ORDER) ws_page_format(page, " ran");
+  if (profile->counted == WS_COUNT_BLOCKS) {
+    uint64_t calls = 0;
+    for (size_t i = 0; i < profile->functions.count; i++) {
+      calls += profile->functions.items[i].counts.calls;
+    }
+    ws_page_format(page, " executed in %s call%s", ws_count_figure(calls).text, ws_plural(calls));
+  }
+  if (profile->counted) return;
+  if (profile->run.rate) ws_page_format(page, " at %" PRIu32 " Hz", profile->run.rate);
+  if (profile->run.includes_waiting) ws_page_format(page, ", waiting included");
+}
+
 static void print_totals(ws_page_t *page, const ws_profile_t *profile) {
   const ws_run_t *run = &profile->run;
-  ws_page_format(page, "%s %s", ws_count_figure(profile->total).text,
-                 profile->total == 1 && ws_is_sampled(profile) ? "sample" : profile->unit);
-  if (run->rate) ws_page_format(page, " at %" PRIu32 " Hz", run->rate);
-  if (run->includes_waiting) ws_page_format(page, ", waiting included");
+  print_total(page, profile);
   if (run->ending) ws_page_format(page, "; %s", run->ending);
   ws_page_end_line(page);
   if (!run->wall_time) return;
@@ -80,6 +102,30 @@ static void print_sample_warnings(ws_page_t *page, const ws_profile_t *profile) 
   }
 }
 
+static void print_ratio(ws_page_t *page, const char *title, ws_ratio_t ratio, const char *verb) {
+  if (!ratio.total) return;
+  ws_page_sentence(page, "%s %s of %s %s (%s), %s never", title, ws_count_figure(ratio.ran).text,
+                   ws_count_figure(ratio.total).text, verb,
+                   ws_share_figure(ratio.ran, ratio.total).text,
+                   ws_count_figure(ratio.total - ratio.ran).text);
+}
+
+static void print_coverage(ws_page_t *page, const ws_walk_t *walk) {
+  const ws_coverage_t *coverage = &walk->coverage;
+  print_ratio(page, "Functions:", coverage->functions_run, "ran");
+  print_ratio(page, "Lines:    ", coverage->lines_run, "ran");
+  print_ratio(page, "Branches: ", coverage->arms_run, "taken");
+  if (!coverage->has_order) {
+    ws_page_sentence(page, "The profile says which functions ran, but not in what order.");
+  }
+  if (walk->profile->blocks_inexact) {
+    ws_page_style(page, WS_WARNING);
+    ws_page_sentence(page,
+                     "Inexact: a trap or an interruption left blocks unfinished, so counts within "
+                     "the functions that were running may be off. Calls are exact.");
+  }
+}
+
 void ws_print_header(ws_page_t *page, const ws_walk_t *walk) {
   const ws_profile_t *profile = walk->profile;
   if (profile->run.command) {
@@ -88,7 +134,8 @@ void ws_print_header(ws_page_t *page, const ws_walk_t *walk) {
     ws_page_end_line(page);
   }
   print_totals(page, profile);
-  if (profile->total == 0) {
+  if (profile->counted) print_coverage(page, walk);
+  if (profile->total == 0 && !walk->coverage.functions_run.ran) {
     ws_page_style(page, WS_WARNING);
     ws_page_sentence(page, "%s", reason_for_nothing(profile));
   }

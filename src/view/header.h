@@ -6,6 +6,7 @@
 #include "view/walk.h"
 
 bool ws_is_sampled(const ws_profile_t *profile);
+const char *ws_count_kind_name(ws_count_kind_t kind);  // As --count has it.
 bool ws_has_lines(const ws_profile_t *profile);
 
 // The value of the stacks that hold a marker.

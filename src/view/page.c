@@ -206,9 +206,15 @@ ws_figure_t ws_count_figure(uint64_t count) {
   return figure;
 }
 
+int ws_count_columns(uint64_t greatest, const char *title) {
+  size_t digits = strlen(ws_count_figure(greatest).text);
+  return (int)(digits > strlen(title) ? digits : strlen(title));
+}
+
 ws_figure_t ws_share_figure(uint64_t value, uint64_t total) {
   double percent = total ? (double)value * 100 / (double)total : 0;
   if (value && percent < 0.05) return (ws_figure_t){"<0.1%"};
+  if (value < total && percent >= 99.95) return (ws_figure_t){">99.9%"};
   ws_figure_t figure;
   (void)snprintf(figure.text, sizeof figure.text, "%.1f%%", percent);
   return figure;

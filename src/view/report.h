@@ -5,6 +5,9 @@
 #include "view/table.h"
 #include "view/terminal.h"
 
+// Of the functions of a counted profile. One that knows only the order is always in that.
+typedef enum ws_sort_t { WS_SORT_SELF, WS_SORT_CALLS, WS_SORT_ORDER } ws_sort_t;
+
 typedef struct ws_report_options_t {
   ws_grouping_t by;      // Function, line, file or module. JSON has all four.
   bool inlined;          // Inlined functions are functions of their own.
@@ -12,6 +15,8 @@ typedef struct ws_report_options_t {
   const char *function;  // Whose callers and callees to give, or NULL. Needs stacks.
   size_t limit;          // Of the rows of each list.
   double threshold;      // Percent of the total under which rows and branches are left out.
+  ws_sort_t sort;
+  bool never_ran;  // List those functions instead. Needs counts.
   bool raw_names;
   ws_terminal_t terminal;
 } ws_report_options_t;

@@ -2,6 +2,7 @@
 #include <jansson.h>
 
 #include "view/calls.h"
+#include "view/counts/functions.h"
 #include "view/header.h"
 #include "view/names.h"
 #include "view/report.h"
@@ -55,12 +56,13 @@ static void close_list(report_t *report) {
 
 static json_t *run_record(report_t *report) {
   const ws_run_t *run = &report->profile->run;
-  json_t *record = json_pack("{s:s*, s:s*, s:s}", "command", run->command, "ending", run->ending,
-                             "clock", run->includes_waiting ? "wall" : "cpu");
-  if (run->rate) set(report, record, "rate", count_of(run->rate));
+  json_t *record = json_pack("{s:s*, s:s*}", "command", run->command, "ending", run->ending);
   if (run->start_up_time) set(report, record, "start_up_ns", count_of(run->start_up_time));
   if (run->wall_time) set(report, record, "wall_ns", count_of(run->wall_time));
   if (run->cpu_time) set(report, record, "cpu_ns", count_of(run->cpu_time));
+  if (report->profile->counted) return record;
+  set(report, record, "clock", json_string(run->includes_waiting ? "wall" : "cpu"));
+  if (run->rate) set(report, record, "rate", count_of(run->rate));
   set(report, record, "running_samples", count_of(run->running_samples));
   set(report, record, "waiting_samples", count_of(run->waiting_samples));
   set(report, record, "lost_samples", count_of(run->lost_samples));
@@ -100,6 +102,34 @@ static json_t *with_values(report_t *report, json_t *record, uint64_t self, uint
   return record;
 }
 
+static json_t *ratio_record(ws_ratio_t ratio) {
+  return json_pack("{s:o, s:o}", "ran", count_of(ratio.ran), "total", count_of(ratio.total));
+}
+
+static void set_function_counts(report_t *report, json_t *record, const ws_row_t *row) {
+  const ws_function_t *function = &report->profile->functions.items[row->function];
+  if (report->profile->counted >= WS_COUNT_CALLS) {
+    set(report, record, "calls", count_of(function->counts.calls));
+  }
+  if (report->walk.coverage.has_order) {
+    set(report, record, "first_call", count_of(function->counts.first_call));
+  }
+  if (function->code.size) set(report, record, "bytes", count_of(function->code.size));
+}
+
+static void set_line_counts(report_t *report, json_t *record, const ws_row_t *row) {
+  set(report, record, "count", count_of(row->counts.count));
+}
+
+static void set_group_counts(report_t *report, json_t *record, const ws_row_t *row) {
+  if (report->profile->counted >= WS_COUNT_CALLS) {
+    set(report, record, "calls", count_of(row->counts.calls));
+  }
+  json_t *coverage = json_pack("{s:o}", "functions", ratio_record(row->counts.functions));
+  if (row->counts.lines.total) set(report, coverage, "lines", ratio_record(row->counts.lines));
+  set(report, record, "coverage", coverage);
+}
+
 static bool has_file(const ws_group_t *group) {
   return group->file != NULL;
 }
@@ -112,21 +142,26 @@ static bool is_inlined(const ws_group_t *group) {
   return group->inlined;
 }
 
+static bool has_values_by_line(const ws_profile_t *profile) {
+  return ws_has_lines(profile) && ws_sees_inside(profile);
+}
+
 typedef struct list_t {
   const char *key;
   ws_grouping_t grouping;
-  bool needs_lines;
+  bool (*is_known)(const ws_profile_t *profile);  // NULL for always.
   bool (*has)(const ws_group_t *group);  // NULL for all rows.
   json_t *(*record)(report_t *report, const ws_row_t *row);
+  void (*set_counts)(report_t *report, json_t *record, const ws_row_t *row);  // May be NULL.
 } list_t;
 
 static const list_t lists[] = {
-    {"functions", WS_BY_FUNCTION, false, NULL, function_record},
-    {"inlined", WS_BY_SOURCE_FUNCTION, true, is_inlined, function_record},
-    {"lines", WS_BY_LINE, true, has_file, line_record},
-    {"without_line", WS_BY_LINE, true, has_no_file, function_record},
-    {"files", WS_BY_FILE, true, has_file, file_record},
-    {"modules", WS_BY_MODULE, false, NULL, module_record},
+    {"functions", WS_BY_FUNCTION, NULL, NULL, function_record, set_function_counts},
+    {"inlined", WS_BY_SOURCE_FUNCTION, has_values_by_line, is_inlined, function_record, NULL},
+    {"lines", WS_BY_LINE, has_values_by_line, has_file, line_record, set_line_counts},
+    {"without_line", WS_BY_LINE, ws_has_lines, has_no_file, function_record, NULL},
+    {"files", WS_BY_FILE, ws_has_lines, has_file, file_record, set_group_counts},
+    {"modules", WS_BY_MODULE, NULL, NULL, module_record, set_group_counts},
 };
 
 static bool is_wanted(const report_t *report, uint64_t value) {
@@ -136,12 +171,14 @@ static bool is_wanted(const report_t *report, uint64_t value) {
 
 static void write_list(report_t *report, const list_t *list, const ws_table_t *table) {
   open_list(report, list->key);
-  for (size_t i = 0; i < table->rows.count && is_wanted(report, table->rows.items[i].self); i++) {
+  for (size_t i = 0; i < table->rows.count; i++) {
     const ws_row_t *row = &table->rows.items[i];
     // A count of 0 is a finding, while no sample is none.
     if (!row->inclusive && ws_is_sampled(report->profile)) break;
-    if (list->has && !list->has(&row->group)) continue;
-    write_item(report, with_values(report, list->record(report, row), row->self, row->inclusive));
+    if (!is_wanted(report, row->self) || (list->has && !list->has(&row->group))) continue;
+    json_t *record = with_values(report, list->record(report, row), row->self, row->inclusive);
+    if (report->profile->counted && list->set_counts) list->set_counts(report, record, row);
+    write_item(report, record);
   }
   close_list(report);
 }
@@ -150,8 +187,10 @@ static ws_status_t write_lists(report_t *report) {
   ws_table_t table = {0};
   ws_status_t status = WS_OK;
   for (const list_t *list = lists; !status && list < lists + WS_COUNT_OF(lists); list++) {
-    if (list->needs_lines && !ws_has_lines(report->profile)) continue;
-    if (list == lists || list->grouping != table.grouping) {
+    if (list->is_known && !list->is_known(report->profile)) continue;
+    if (list == lists && report->profile->counted) {
+      status = ws_sorted_functions(&report->walk, report->options, &table.rows);
+    } else if (list == lists || list->grouping != table.grouping) {
       ws_table_release(&table);
       status = ws_table_make(&report->walk, list->grouping, &table);
     }
@@ -200,12 +239,66 @@ static ws_status_t write_neighbours(report_t *report, const ws_table_t *table, u
   return status;
 }
 
+static void set_arms(report_t *report, json_t *record, const ws_fork_t *fork) {
+  json_t *labels = NULL;
+  if (fork->opcode == WS_OP_BR_TABLE) labels = json_array();
+  for (const ws_branch_count_t *arm = fork->arms.items; arm < fork->arms.items + fork->arms.count;
+       arm++) {
+    if (fork->opcode == WS_OP_BR_TABLE) {
+      json_t *label =
+          json_pack("{s:o, s:o}", "label", count_of(arm->arm), "taken", count_of(arm->count));
+      report->failed |= json_array_append_new(labels, label) != 0;
+    } else {
+      set(report, record, arm->arm ? "not_taken" : "taken", count_of(arm->count));
+    }
+  }
+  if (fork->opcode == WS_OP_BR_TABLE) set(report, record, "labels", labels);
+}
+
+static void write_branches(report_t *report) {
+  const ws_profile_t *profile = report->profile;
+  open_list(report, "branches");
+  for (size_t i = 0; i < report->walk.coverage.forks.count; i++) {
+    const ws_fork_t *fork = &report->walk.coverage.forks.items[i];
+    uint64_t count = ws_arms_total(fork->arms);
+    if (!count || !is_wanted(report, count)) continue;
+    const ws_function_t *function = &profile->functions.items[fork->function];
+    json_t *record =
+        json_pack("{s:s, s:o, s:o, s:s}", "module", profile->modules.items[function->module].name,
+                  "index", count_of(function->index), "offset", count_of(fork->arms.items->offset),
+                  "instruction", ws_opcodes[fork->opcode].text);
+    if (ws_has_line(fork->position)) {
+      set(report, record, "file", json_string(fork->position->file));
+      set(report, record, "line", count_of(fork->position->line));
+    }
+    set_arms(report, record, fork);
+    write_item(report, record);
+  }
+  close_list(report);
+}
+
+static void write_coverage(report_t *report) {
+  const ws_coverage_t *coverage = &report->walk.coverage;
+  write_key(report, "counted");
+  write_value(report, json_string(ws_count_kind_name(report->profile->counted)));
+  write_key(report, "exact");
+  write_value(report, json_boolean(!report->profile->blocks_inexact));
+  json_t *record = json_pack("{s:o}", "functions", ratio_record(coverage->functions_run));
+  if (coverage->lines_run.total) set(report, record, "lines", ratio_record(coverage->lines_run));
+  if (report->profile->counted >= WS_COUNT_BLOCKS) {
+    set(report, record, "branches", ratio_record(coverage->arms_run));
+  }
+  write_key(report, "coverage");
+  write_value(report, record);
+}
+
 static void write_totals(report_t *report) {
   write_key(report, "unit");
   write_value(report, json_string(report->profile->unit));
   write_key(report, "total");
   write_value(report, count_of(report->profile->total));
-  if (!ws_is_sampled(report->profile)) return;
+  if (report->profile->counted) write_coverage(report);
+  if (!ws_is_sampled(report->profile) && !report->profile->run.command) return;
   write_key(report, "run");
   write_value(report, run_record(report));
 }
@@ -231,6 +324,7 @@ static ws_status_t write_report(report_t *report, ws_table_t *functions) {
   }
   write_totals(report);
   WS_TRY(write_lists(report));
+  if (report->profile->counted >= WS_COUNT_BLOCKS) write_branches(report);
   if (options->tree) WS_TRY(write_tree(report, functions));
   if (chosen != WS_NONE) WS_TRY(write_neighbours(report, functions, chosen));
   write_notes(report);

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "view/calls.h"
+#include "view/counts/functions.h"
 #include "view/header.h"
 #include "view/report.h"
 #include "view/text.h"
@@ -132,8 +133,11 @@ static ws_status_t print_report(ws_text_view_t *view, const ws_report_options_t 
     return status;
   }
   ws_print_header(&view->page, &view->walk);
-  if (!view->profile->total) return WS_OK;
   ws_grouping_t by = options->by == WS_BY_FUNCTION ? ws_report_functions(options) : options->by;
+  if (view->profile->counted && by == WS_BY_FUNCTION) {
+    return ws_print_counted_functions(view, options);
+  }
+  if (!view->profile->total) return WS_OK;
   return ws_print_table(view, by, options->limit, options->threshold);
 }
 

@@ -6,7 +6,9 @@ enum { DEEPEST_INLINING = 1000 };
 
 // One level of a frame's inline chain.
 typedef struct place_t {
-  const ws_frame_t *frame;
+  uint32_t id;
+  uint32_t offset;
+  uint32_t native_offset;
   const ws_function_t *function;
   const ws_position_t *position;
 } place_t;
@@ -27,7 +29,7 @@ static void by_module(const place_t *place, ws_group_t *group) {
 static void by_function(const place_t *place, ws_group_t *group) {
   by_module(place, group);
   group->name = place->function->name;
-  group->function = place->frame->function;
+  group->function = place->id;
 }
 
 static void by_source_function(const place_t *place, ws_group_t *group) {
@@ -55,13 +57,13 @@ static void by_line(const place_t *place, ws_group_t *group) {
 
 static void by_local_inlined(const place_t *place, ws_group_t *group) {
   by_source_function(place, group);
-  group->function = place->frame->function;
+  group->function = place->id;
 }
 
 static void by_local_line(const place_t *place, ws_group_t *group) {
   by_local_inlined(place, group);
   by_line(place, group);
-  group->function = place->frame->function;
+  group->function = place->id;
 }
 
 static void by_local_inlined_call(const place_t *place, ws_group_t *group) {
@@ -71,12 +73,12 @@ static void by_local_inlined_call(const place_t *place, ws_group_t *group) {
 
 static void by_local_offset(const place_t *place, ws_group_t *group) {
   by_function(place, group);
-  group->offset = place->frame->offset;
+  group->offset = place->offset;
 }
 
 static void by_local_native_offset(const place_t *place, ws_group_t *group) {
   by_function(place, group);
-  group->offset = place->frame->native_offset;
+  group->offset = place->native_offset;
 }
 
 static const struct {
@@ -95,15 +97,18 @@ static const struct {
     [WS_BY_LOCAL_NATIVE_OFFSET] = {by_local_native_offset, false},
 };
 
-static ws_status_t add_place(ws_table_t *table, ws_key_set_t *groups, const place_t *place) {
+static ws_status_t add_row(ws_table_t *table, ws_key_set_t *groups, const place_t *place, uint32_t *out_row) {
   ws_group_t group = {
       .function = WS_NONE, .module = WS_NONE, .offset = WS_NONE, .kind = place->function->kind};
   groupings[table->grouping].describe(place, &group);
+  WS_TRY(ws_key_set_add(groups, &group, sizeof group, out_row));
+  if (*out_row < table->rows.count) return WS_OK;
+  return WS_PUSH(&table->rows, (ws_row_t){.group = group, .function = place->id});
+}
+
+static ws_status_t add_place(ws_table_t *table, ws_key_set_t *groups, const place_t *place) {
   uint32_t row;
-  WS_TRY(ws_key_set_add(groups, &group, sizeof group, &row));
-  if (row == table->rows.count) {
-    WS_TRY(WS_PUSH(&table->rows, (ws_row_t){.group = group, .function = place->frame->function}));
-  }
+  WS_TRY(add_row(table, groups, place, &row));
   return WS_PUSH(&table->chains, row);
 }
 
@@ -112,7 +117,9 @@ static ws_status_t add_frames(ws_table_t *table, ws_key_set_t *groups,
   WS_TRY(WS_RESIZE(&table->chain_starts, profile->frames.count + 1));
   for (size_t id = 0; id < profile->frames.count; id++) {
     const ws_frame_t *frame = &profile->frames.items[id];
-    place_t place = {frame, &profile->functions.items[frame->function], frame->position};
+    place_t place = {frame->function, frame->offset, frame->native_offset,
+                     &profile->functions.items[frame->function], frame->position};
+    if (!ws_sees_inside(profile)) place.position = ws_first_position(place.function);
     WS_TRY(add_place(table, groups, &place));
     while (groupings[table->grouping].follows_inlining && is_inlined(place.position)) {
       if (table->chains.count - table->chain_starts.items[id] > DEEPEST_INLINING) {
@@ -123,6 +130,43 @@ static ws_status_t add_frames(ws_table_t *table, ws_key_set_t *groups,
       WS_TRY(add_place(table, groups, &place));
     }
     table->chain_starts.items[id + 1] = table->chains.count;
+  }
+  return WS_OK;
+}
+
+// The result is valid until the next row is added.
+static ws_status_t counts_at(ws_table_t *table, ws_key_set_t *groups, const ws_profile_t *profile,
+                             ws_place_count_t at, ws_row_counts_t **out_counts) {
+  place_t place = {at.function, WS_NONE, WS_NONE, &profile->functions.items[at.function],
+                   at.position};
+  uint32_t row;
+  WS_TRY(add_row(table, groups, &place, &row));
+  *out_counts = &table->rows.items[row].counts;
+  return WS_OK;
+}
+
+static ws_status_t add_counts(ws_table_t *table, ws_key_set_t *groups, const ws_walk_t *walk) {
+  const ws_profile_t *profile = walk->profile;
+  const ws_coverage_t *coverage = &walk->coverage;
+  ws_row_counts_t *counts;
+  if (table->grouping == WS_BY_LINE || table->grouping == WS_BY_LOCAL_LINE) {
+    for (size_t i = 0; i < coverage->copies.count; i++) {
+      WS_TRY(counts_at(table, groups, profile, coverage->copies.items[i], &counts));
+      counts->count += coverage->copies.items[i].count;
+    }
+    return WS_OK;
+  }
+  for (size_t i = 0; table->grouping == WS_BY_FILE && i < coverage->lines.count; i++) {
+    WS_TRY(counts_at(table, groups, profile, coverage->lines.items[i], &counts));
+    ws_ratio_add(&counts->lines, coverage->lines.items[i].count);
+  }
+  for (uint32_t id = 0; id < profile->functions.count; id++) {
+    const ws_function_t *function = &profile->functions.items[id];
+    if (function->kind != WS_FUNCTION_GUEST) continue;
+    ws_place_count_t start = {.position = ws_first_position(function), .function = id};
+    WS_TRY(counts_at(table, groups, profile, start, &counts));
+    counts->calls += function->counts.calls;
+    ws_ratio_add(&counts->functions, ws_has_run(function));
   }
   return WS_OK;
 }
@@ -182,6 +226,7 @@ ws_status_t ws_table_make(const ws_walk_t *walk, ws_grouping_t grouping, ws_tabl
   *out_table = (ws_table_t){.grouping = grouping};
   ws_key_set_t groups = {0};
   ws_status_t status = add_frames(out_table, &groups, walk->profile);
+  if (!status && walk->profile->counted) status = add_counts(out_table, &groups, walk);
   if (!status) status = add_values(out_table, walk);
   if (!status) status = sort_rows(out_table, &groups);
   ws_key_set_release(&groups);

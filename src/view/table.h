@@ -31,11 +31,20 @@ typedef struct ws_group_t {
   uint32_t inlined;  // A truth value. The two are this wide because a key can have no padding.
 } ws_group_t;
 
+// Zero unless the profile was counted. A function belongs to the file of its first line.
+typedef struct ws_row_counts_t {
+  uint64_t calls;
+  ws_ratio_t functions;
+  ws_ratio_t lines;  // Of a file.
+  uint64_t count;    // Of a line.
+} ws_row_counts_t;
+
 typedef struct ws_row_t {
   ws_group_t group;
   uint64_t self;       // These add up to the profile's total.
   uint64_t inclusive;  // Counts a sample once.
   uint32_t function;   // One that holds code of the row.
+  ws_row_counts_t counts;
 } ws_row_t;
 
 typedef WS_VECTOR(ws_row_t) ws_rows_t;
@@ -54,6 +63,7 @@ typedef struct ws_table_t {
   WS_VECTOR(size_t) chain_starts;
 } ws_table_t;
 
+// A counted profile also gets rows for the functions, files and lines that never ran.
 // Release the table also after a failure.
 WS_MUST_USE ws_status_t ws_table_make(const ws_walk_t *walk, ws_grouping_t grouping,
                                       ws_table_t *out_table);
@@ -62,10 +72,6 @@ void ws_table_release(ws_table_t *table);
 static inline ws_chain_t ws_table_chain(const ws_table_t *table, uint32_t frame) {
   const size_t *start = &table->chain_starts.items[frame];
   return (ws_chain_t){table->chains.items + start[0], start[1] - start[0]};
-}
-
-static inline bool ws_has_line(const ws_position_t *position) {
-  return position && position->file && position->line;
 }
 
 // The name of the innermost function at `position`, which may be NULL.

@@ -40,6 +40,7 @@ static void place(ws_walk_t *walk, subtree_t *subtrees) {
 
 ws_status_t ws_walk_make(const ws_profile_t *profile, ws_walk_t *out_walk) {
   *out_walk = (ws_walk_t){.profile = profile};
+  WS_TRY(ws_coverage_make(profile, &out_walk->coverage));
   WS_TRY(WS_RESIZE(&out_walk->self_of_frame, profile->frames.count));
   subtree_t *subtrees = calloc(profile->nodes.count + 1, sizeof *subtrees);
   if (!subtrees) return ws_out_of_memory();
@@ -54,4 +55,5 @@ ws_status_t ws_walk_make(const ws_profile_t *profile, ws_walk_t *out_walk) {
 void ws_walk_release(ws_walk_t *walk) {
   WS_RELEASE(&walk->steps);
   WS_RELEASE(&walk->self_of_frame);
+  ws_coverage_release(&walk->coverage);
 }

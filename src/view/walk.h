@@ -2,7 +2,7 @@
 #ifndef WS_VIEW_WALK_H
 #define WS_VIEW_WALK_H
 
-#include "profile/profile.h"
+#include "view/counts/coverage.h"
 
 typedef struct ws_step_t {
   uint32_t frame;
@@ -15,6 +15,7 @@ typedef struct ws_walk_t {
   const ws_profile_t *profile;
   WS_VECTOR(ws_step_t) steps;
   WS_VECTOR(uint64_t) self_of_frame;
+  ws_coverage_t coverage;
 } ws_walk_t;
 
 // Release the walk also after a failure.
