@@ -1,0 +1,72 @@
+#include "base/file.h"
+#include "base/output.h"
+#include "cli/commands.h"
+#include "cli/messages.h"
+#include "engine/text_format.h"
+#include "instrument/rewrite.h"
+
+static const char *const kinds[] = {"order", "calls", "blocks", NULL};
+
+static const ws_option_t instrument_options[] = {
+    {"count", 0, "KIND", "order (of first calls), calls or blocks (default)"},
+    {"output", 'o', "FILE", "Where the counting module goes; it may be MODULE itself"},
+    {"quiet", 'q', NULL, "Print nothing but errors"},
+    {0},
+};
+
+static ws_status_t rewrite_contents(ws_writer_t *file, const ws_rewrite_options_t *options,
+                                    ws_rewritten_t *out_rewritten) {
+#if WS_HAS_ENGINE
+  WS_TRY(ws_assemble_if_text(file));
+#endif
+  ws_module_t module;
+  WS_TRY(ws_module_read(ws_writer_bytes(file), &module));
+  ws_status_t status = ws_rewrite(&module, options, out_rewritten);
+  ws_module_release(&module);
+  return status;
+}
+
+static ws_status_t rewrite_file(const char *path, const ws_rewrite_options_t *options,
+                                ws_rewritten_t *out_rewritten) {
+  ws_writer_t file = {0};
+  ws_status_t status = ws_file_read(path, WS_MODULE_SIZE_LIMIT, &file);
+  if (!status) status = ws_status_prefix(rewrite_contents(&file, options, out_rewritten), "%s", path);
+  ws_writer_release(&file);
+  return status;
+}
+
+static int instrument(const ws_arguments_t *arguments) {
+  const char *input = arguments->operands[0];
+  const char *output = ws_argument_text(arguments, "output", NULL);
+  if (!output) ws_usage_error(arguments, "say where the counting module goes, with -o FILE");
+  size_t kind = ws_argument_choice(arguments, "count", kinds, WS_COUNT_BLOCKS - WS_COUNT_ORDER);
+  bool quiet = ws_argument_given(arguments, "quiet");
+  ws_rewrite_options_t options = {.kind = (ws_count_kind_t)(WS_COUNT_ORDER + kind),
+                                  .notices = quiet ? (ws_notices_t){0} : ws_printed_notices()};
+  bool replaces_input = ws_is_same_file(input, output);
+
+  ws_rewritten_t rewritten = {0};
+  ws_status_t status = rewrite_file(input, &options, &rewritten);
+  if (!status) status = ws_output_write_file(output, ws_writer_bytes(&rewritten.bytes));
+  if (!status && !quiet) {
+    ws_say(
+        "wrote %s, which counts %s; save what its export %s hands over ('wasmscope run "
+        "--instrument-file FILE' does), then use 'wasmscope report FILE --module %s'",
+        strcmp(output, "-") == 0 ? "a module" : output,
+        options.kind == WS_COUNT_ORDER ? "the order of first calls" : kinds[kind],
+        rewritten.query_export, replaces_input || strcmp(input, "-") == 0 ? "ORIGINAL" : input);
+  }
+  ws_rewritten_release(&rewritten);
+  return ws_exit_code(status);
+}
+
+const ws_command_t ws_instrument_command = {
+    .name = "instrument",
+    .summary = "Write a copy of a module that counts what it runs, on any engine",
+    .operands = "MODULE -o FILE",
+    .min_operands = 1,
+    .max_operands = 1,
+    .option_groups = {instrument_options},
+    .example = "wasmscope instrument --count calls app.wasm -o app.counting.wasm",
+    .main = instrument,
+};

@@ -1,0 +1,102 @@
+// Both directions of the counters chunk.
+#include "instrument/layout.h"
+#include "profile/recording/chunk.h"
+
+enum { FIELD = 4, HASH = 8, SLOT = WS_QUERY_WORD_SIZE, FIELDS_SIZE = 7 * FIELD + 2 * HASH };
+enum { SHARES_MEMORY = 1, CHUNK_VERSION = 1 };
+
+// Without checksums, which a running module could not keep up to date.
+static void write_framing(ws_writer_t *writer, const char *tag, uint64_t payload_size) {
+  ws_write_bytes(writer, ws_bytes_of(tag));
+  ws_write_fixed(writer, CHUNK_VERSION, WS_CHUNK_FIELD_SIZE);
+  ws_write_fixed(writer, payload_size, WS_CHUNK_FIELD_SIZE);
+  ws_write_fixed(writer, 0, (size_t)2 * WS_CHUNK_FIELD_SIZE);
+}
+
+static uint64_t count_slots(ws_count_kind_t kind, uint64_t functions, uint64_t block_counters) {
+  return (kind == WS_COUNT_ORDER ? 1 : 2) * functions + block_counters;
+}
+
+ws_status_t ws_frame_create(const ws_counters_t *identity, uint32_t function_count,
+                            uint32_t block_counter_count, ws_frame_t *out_frame) {
+  enum { SLOT_LIMIT = INT32_MAX / SLOT, END_FIELD_COUNT = 5 };
+  uint64_t slot_count = count_slots(identity->kind, function_count, block_counter_count);
+  *out_frame = (ws_frame_t){.slot_count = (uint32_t)slot_count};
+  if (slot_count > SLOT_LIMIT) return ws_error("the module needs over %d counters", SLOT_LIMIT);
+
+  ws_writer_t *head = &out_frame->head;
+  write_framing(head, ws_chunk_info[WS_CHUNK_HEADER].tag, sizeof WS_CHUNK_MAGIC);
+  ws_write_bytes(head, (ws_bytes_t){(const uint8_t *)WS_CHUNK_MAGIC, sizeof WS_CHUNK_MAGIC});
+  write_framing(head, "cntr", FIELDS_SIZE + slot_count * SLOT);
+  ws_write_fixed(head, identity->kind, FIELD);
+  ws_write_fixed(head, identity->shares_memory ? SHARES_MEMORY : 0, FIELD);
+  ws_write_fixed(head, identity->placement_version, FIELD);
+  ws_write_fixed(head, identity->code_offset, FIELD);
+  ws_write_fixed(head, identity->imported_function_count, FIELD);
+  ws_write_fixed(head, function_count, FIELD);
+  ws_write_fixed(head, block_counter_count, FIELD);
+  ws_write_fixed(head, identity->hash, HASH);
+  ws_write_fixed(head, identity->code_hash, HASH);
+
+  write_framing(&out_frame->tail, ws_chunk_info[WS_CHUNK_END].tag, END_FIELD_COUNT);
+  ws_write_fixed(&out_frame->tail, 0, END_FIELD_COUNT);
+  WS_TRY(ws_writer_status(head));
+  return ws_writer_status(&out_frame->tail);
+}
+
+void ws_frame_release(ws_frame_t *frame) {
+  ws_writer_release(&frame->head);
+  ws_writer_release(&frame->tail);
+}
+
+static uint32_t read_field(ws_reader_t *reader) {
+  return (uint32_t)ws_read_fixed(reader, FIELD);
+}
+
+static ws_status_t read_slots(ws_reader_t *payload, uint32_t function_count, uint32_t block_count,
+                              ws_counters_t *counters) {
+  WS_TRY(WS_RESIZE(&counters->first_calls, function_count));
+  WS_TRY(WS_RESIZE(&counters->calls, counters->kind == WS_COUNT_ORDER ? 0 : function_count));
+  WS_TRY(WS_RESIZE(&counters->blocks, block_count));
+  for (size_t i = 0; i < function_count; i++) {
+    size_t offset = ws_reader_offset(payload);
+    uint64_t rank = ws_read_fixed(payload, SLOT);
+    if (rank > UINT32_MAX) ws_reader_fail_at(payload, offset, "impossible rank of a first call");
+    counters->first_calls.items[i] = (uint32_t)rank;
+  }
+  for (size_t i = 0; i < counters->calls.count; i++) {
+    counters->calls.items[i] = ws_read_fixed(payload, SLOT);
+  }
+  for (size_t i = 0; i < block_count; i++) counters->blocks.items[i] = ws_read_fixed(payload, SLOT);
+  return ws_reader_status(payload);
+}
+
+ws_status_t ws_counters_read(ws_reader_t *payload, ws_counters_t *out_counters) {
+  size_t start = ws_reader_offset(payload);
+  uint32_t kind = read_field(payload);
+  *out_counters = (ws_counters_t){.kind = (ws_count_kind_t)kind};
+  out_counters->shares_memory = read_field(payload) & SHARES_MEMORY;
+  out_counters->placement_version = read_field(payload);
+  out_counters->code_offset = read_field(payload);
+  out_counters->imported_function_count = read_field(payload);
+  uint32_t function_count = read_field(payload);
+  uint32_t block_count = read_field(payload);
+  out_counters->hash = ws_read_fixed(payload, HASH);
+  out_counters->code_hash = ws_read_fixed(payload, HASH);
+  if (kind < WS_COUNT_ORDER || kind > WS_COUNT_BLOCKS) {
+    ws_reader_fail_at(payload, start, "unknown kind of counts");
+  } else if ((kind != WS_COUNT_BLOCKS && block_count > 0) ||
+             function_count >= WS_NONE - out_counters->imported_function_count) {
+    ws_reader_fail_at(payload, start, "impossible number of counters");
+  } else if (count_slots(kind, function_count, block_count) > ws_reader_remaining(payload) / SLOT) {
+    ws_reader_fail_at(payload, start, "the counters do not fit in the chunk");
+  }
+  WS_TRY(ws_reader_status(payload));
+  return read_slots(payload, function_count, block_count, out_counters);
+}
+
+void ws_counters_release(ws_counters_t *counters) {
+  WS_RELEASE(&counters->first_calls);
+  WS_RELEASE(&counters->calls);
+  WS_RELEASE(&counters->blocks);
+}

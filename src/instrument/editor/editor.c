@@ -1,0 +1,155 @@
+// Gathers the changes. write.c applies them.
+#include <stdio.h>
+
+#include "instrument/editor/emit.h"
+#include "instrument/editor/state.h"
+
+enum { MUTABLE = 1, VECTOR_SIZE = 16, USUAL_PAGE_SIZE_LOG2 = 16 };
+
+ws_status_t ws_editor_create(const ws_module_t *module, ws_notices_t notices,
+                             ws_editor_t **out_editor) {
+  *out_editor = NULL;
+  if (ws_module_custom_section(module, "linking")) {
+    return ws_error(
+        "this is a relocatable object (it has a 'linking' section), whose relocations would no "
+        "longer fit; instrument the linked module, built without --emit-relocs");
+  }
+  ws_editor_t *editor = calloc(1, sizeof *editor);
+  if (!editor) return ws_out_of_memory();
+  editor->module = module;
+  editor->notices = notices;
+  *out_editor = editor;
+  return WS_OK;
+}
+
+void ws_editor_destroy(ws_editor_t *editor) {
+  if (!editor) return;
+  for (size_t id = 0; id < WS_SECTION_ID_COUNT; id++) {
+    ws_writer_release(&editor->sections[id].added);
+    ws_writer_release(&editor->sections[id].replacement);
+  }
+  WS_RELEASE(&editor->dropped_names);
+  WS_RELEASE(&editor->features);
+  free(editor);
+}
+
+ws_writer_t *ws_editor_add_entry(ws_editor_t *editor, ws_section_id_t id) {
+  editor->sections[id].added_count++;
+  return &editor->sections[id].added;
+}
+
+static uint32_t next_index(const ws_editor_t *editor, ws_section_id_t id, size_t own_count) {
+  return (uint32_t)own_count + editor->sections[id].added_count;
+}
+
+uint32_t ws_editor_add_type(ws_editor_t *editor, ws_bytes_t parameters, ws_bytes_t results) {
+  uint32_t index = next_index(editor, WS_SECTION_TYPE, editor->module->types.count);
+  ws_writer_t *entry = ws_editor_add_entry(editor, WS_SECTION_TYPE);
+  ws_write_byte(entry, WS_TYPE_FUNCTION);
+  ws_write_sized(entry, parameters);
+  ws_write_sized(entry, results);
+  return index;
+}
+
+uint32_t ws_editor_add_function(ws_editor_t *editor, uint32_t type, const ws_writer_t *body) {
+  uint32_t index = next_index(editor, WS_SECTION_FUNCTION, editor->module->function_types.count);
+  if (body->failed) editor->failed = true;
+  ws_write_uleb(ws_editor_add_entry(editor, WS_SECTION_FUNCTION), type);
+  ws_write_sized(ws_editor_add_entry(editor, WS_SECTION_CODE), ws_writer_bytes(body));
+  return index;
+}
+
+static void emit_zero(ws_writer_t *code, ws_type_code_t type) {
+  static const uint8_t zeros[VECTOR_SIZE];
+  if (type == WS_TYPE_V128) {
+    ws_emit(code, WS_OP_V128_CONST);
+    ws_write_bytes(code, (ws_bytes_t){zeros, sizeof zeros});
+  } else {
+    ws_emit_indexed(code, type == WS_TYPE_I32 ? WS_OP_I32_CONST : WS_OP_I64_CONST, 0);
+  }
+}
+
+uint32_t ws_editor_add_globals(ws_editor_t *editor, ws_type_code_t type, uint32_t count) {
+  uint32_t first = next_index(editor, WS_SECTION_GLOBAL, editor->module->global_count);
+  for (uint32_t i = 0; i < count; i++) {
+    ws_writer_t *entry = ws_editor_add_entry(editor, WS_SECTION_GLOBAL);
+    ws_write_byte(entry, (uint8_t)type);
+    ws_write_byte(entry, MUTABLE);
+    emit_zero(entry, type);
+    ws_emit(entry, WS_OP_END);
+  }
+  return first;
+}
+
+void ws_write_limits(ws_writer_t *writer, ws_limits_t limits) {
+  bool has_page_size = limits.page_size_log2 != USUAL_PAGE_SIZE_LOG2;
+  ws_write_byte(writer, (uint8_t)(limits.has_maximum | limits.is_shared << 1 |
+                                  limits.is_64_bit << 2 | has_page_size << 3));
+  ws_write_uleb(writer, limits.minimum);
+  if (limits.has_maximum) ws_write_uleb(writer, limits.maximum);
+  if (has_page_size) ws_write_uleb(writer, limits.page_size_log2);
+}
+
+uint32_t ws_editor_add_memory(ws_editor_t *editor, ws_limits_t limits) {
+  uint32_t index = next_index(editor, WS_SECTION_MEMORY, editor->module->memories.count);
+  ws_write_limits(ws_editor_add_entry(editor, WS_SECTION_MEMORY), limits);
+  return index;
+}
+
+void ws_editor_add_data(ws_editor_t *editor, uint32_t memory, uint32_t address, ws_bytes_t bytes) {
+  enum { IN_FIRST_MEMORY = 0, IN_GIVEN_MEMORY = 2 };
+  ws_writer_t *entry = ws_editor_add_entry(editor, WS_SECTION_DATA);
+  ws_write_byte(entry, memory ? IN_GIVEN_MEMORY : IN_FIRST_MEMORY);
+  if (memory) ws_write_uleb(entry, memory);
+  ws_emit_i32(entry, address);
+  ws_emit(entry, WS_OP_END);
+  ws_write_sized(entry, bytes);
+  // That section is nothing but a count, so its entries are empty.
+  if (ws_module_section(editor->module, WS_SECTION_DATA_COUNT)) {
+    ws_editor_add_entry(editor, WS_SECTION_DATA_COUNT);
+  }
+}
+
+void ws_editor_add_export(ws_editor_t *editor, const char *name, ws_external_t kind,
+                          uint32_t index) {
+  ws_writer_t *entry = ws_editor_add_entry(editor, WS_SECTION_EXPORT);
+  ws_write_sized(entry, ws_bytes_of(name));
+  ws_write_byte(entry, (uint8_t)kind);
+  ws_write_uleb(entry, index);
+}
+
+void ws_editor_replace_section(ws_editor_t *editor, ws_section_id_t id, ws_bytes_t payload) {
+  ws_section_edit_t *edit = &editor->sections[id];
+  edit->is_replaced = true;
+  edit->replacement.size = 0;
+  ws_write_bytes(&edit->replacement, payload);
+}
+
+void ws_editor_add_custom_section(ws_editor_t *editor, const char *name, ws_bytes_t payload) {
+  ws_write_custom_section(&editor->sections[WS_SECTION_CUSTOM].added, ws_bytes_of(name), payload);
+}
+
+void ws_editor_drop_custom_section(ws_editor_t *editor, const char *name) {
+  if (WS_PUSH(&editor->dropped_names, name)) editor->failed = true;
+}
+
+void ws_editor_use_feature(ws_editor_t *editor, const char *name) {
+  for (size_t i = 0; i < editor->features.count; i++) {
+    if (strcmp(editor->features.items[i], name) == 0) return;
+  }
+  if (WS_PUSH(&editor->features, name)) editor->failed = true;
+}
+
+ws_status_t ws_free_export_name(const ws_module_t *module, const char *wanted, char *out_name,
+                                size_t name_size) {
+  // Each try reads all exports, so there must be few of them.
+  enum { TRY_LIMIT = 100 };
+  (void)snprintf(out_name, name_size, "%s", wanted);
+  for (int suffix = 1; ws_module_export(module, out_name); suffix++) {
+    if (suffix == TRY_LIMIT) {
+      return ws_error("the export names '%s' to '%s' are all taken", wanted, out_name);
+    }
+    (void)snprintf(out_name, name_size, "%s_%d", wanted, suffix);
+  }
+  return WS_OK;
+}

@@ -1,0 +1,242 @@
+#include "instrument/editor/indices.h"
+
+#include "wasm/instruction.h"
+
+typedef enum space_t { UNCHECKED, TYPES, FUNCTIONS, GLOBALS, MEMORIES, SEGMENTS, SPACE_COUNT } space_t;
+
+static const char *const undefined[SPACE_COUNT] = {
+    [TYPES] = "no type has this index",
+    [FUNCTIONS] = "no function has this index",
+    [GLOBALS] = "no global has this index",
+    [MEMORIES] = "no memory has this index",
+    [SEGMENTS] = "no data segment has this index",
+};
+
+// What `index` and `second` refer to, where the kind of immediate does not say it.
+static const uint8_t operand_spaces[WS_OPCODE_LIMIT][2] = {
+    [WS_OP_CALL] = {FUNCTIONS},
+    [WS_OP_RETURN_CALL] = {FUNCTIONS},
+    [WS_OP_REF_FUNC] = {FUNCTIONS},
+    [WS_OP_CALL_INDIRECT] = {TYPES},
+    [WS_OP_RETURN_CALL_INDIRECT] = {TYPES},
+    [WS_OP_CALL_REF] = {TYPES},
+    [WS_OP_RETURN_CALL_REF] = {TYPES},
+    [WS_OP_GLOBAL_GET] = {GLOBALS},
+    [WS_OP_GLOBAL_SET] = {GLOBALS},
+    [WS_OP_MEMORY_SIZE] = {MEMORIES},
+    [WS_OP_MEMORY_GROW] = {MEMORIES},
+    [WS_OP_MEMORY_FILL] = {MEMORIES},
+    [WS_OP_MEMORY_COPY] = {MEMORIES, MEMORIES},
+    [WS_OP_MEMORY_INIT] = {SEGMENTS, MEMORIES},
+    [WS_OP_DATA_DROP] = {SEGMENTS},
+    // Only function types are added, so the struct or array type of these stays invalid by itself.
+    [WS_OP_ARRAY_NEW_DATA] = {UNCHECKED, SEGMENTS},
+    [WS_OP_ARRAY_INIT_DATA] = {UNCHECKED, SEGMENTS},
+};
+
+typedef struct checker_t {
+  ws_reader_t reader;
+  uint64_t sizes[SPACE_COUNT];
+  size_t offset;  // Of the instruction or entry, for an error.
+} checker_t;
+
+static void check_index(checker_t *checker, space_t space, uint32_t index) {
+  if (index >= checker->sizes[space]) {
+    ws_reader_fail_at(&checker->reader, checker->offset, undefined[space]);
+  }
+}
+
+static void check_type(checker_t *checker, ws_value_type_t type) {
+  bool is_reference = type.code == WS_TYPE_REF || type.code == WS_TYPE_REF_NULL;
+  if (type.code == WS_TYPE_INDEXED || (is_reference && type.heap == WS_TYPE_INDEXED)) {
+    check_index(checker, TYPES, type.index);
+  }
+}
+
+static void check_instruction(checker_t *checker, const ws_instruction_t *instruction) {
+  checker->offset = instruction->offset;
+  const uint8_t *spaces = operand_spaces[instruction->opcode];
+  if (spaces[0]) check_index(checker, spaces[0], instruction->index);
+  if (spaces[1]) check_index(checker, spaces[1], instruction->second);
+  switch (ws_opcodes[instruction->opcode].immediate) {
+    case WS_IMMEDIATE_MEMARG:
+    case WS_IMMEDIATE_MEMARG_LANE:
+      check_index(checker, MEMORIES, instruction->index);
+      break;
+    case WS_IMMEDIATE_CAST:
+      check_type(checker, instruction->type);
+      check_type(checker, instruction->cast_type);
+      break;
+    case WS_IMMEDIATE_BLOCK:
+    case WS_IMMEDIATE_TRY_TABLE:
+    case WS_IMMEDIATE_HEAP_TYPE:
+    case WS_IMMEDIATE_REF:
+    case WS_IMMEDIATE_REF_NULL:
+      check_type(checker, instruction->type);
+      break;
+    case WS_IMMEDIATE_TYPES: {
+      ws_reader_t types = ws_reader_of(instruction->list.bytes, 0, NULL);
+      while (ws_reader_remaining(&types) > 0) check_type(checker, ws_read_value_type(&types));
+      break;
+    }
+    default:
+      break;
+  }
+}
+
+static void check_expression(checker_t *checker) {
+  for (ws_instruction_t instruction; ws_read_instruction(&checker->reader, &instruction);) {
+    if (instruction.opcode == WS_OP_END) return;
+    check_instruction(checker, &instruction);
+  }
+  ws_reader_fail(&checker->reader, "unexpected end");
+}
+
+static void check_table_type(checker_t *checker) {
+  check_type(checker, ws_read_value_type(&checker->reader));
+  ws_read_limits(&checker->reader);
+}
+
+static void check_import(checker_t *checker) {
+  ws_reader_t *reader = &checker->reader;
+  ws_read_sized(reader);
+  ws_read_sized(reader);
+  switch ((ws_external_t)ws_read_byte(reader)) {
+    case WS_EXTERNAL_FUNCTION:
+      ws_read_u32(reader);
+      break;
+    case WS_EXTERNAL_TABLE:
+      check_table_type(checker);
+      break;
+    case WS_EXTERNAL_MEMORY:
+      ws_read_limits(reader);
+      break;
+    case WS_EXTERNAL_GLOBAL:
+      check_type(checker, ws_read_global_type(reader));
+      break;
+    case WS_EXTERNAL_TAG:
+      ws_read_byte(reader);
+      ws_read_u32(reader);
+      break;
+  }
+}
+
+static void check_table(checker_t *checker) {
+  static const ws_bytes_t initializer_mark = {(const uint8_t *)"\x40\x00", 2};
+  ws_reader_t *reader = &checker->reader;
+  ws_bytes_t rest = {reader->at, ws_reader_remaining(reader)};
+  bool has_initializer = ws_bytes_start_with(rest, initializer_mark);
+  if (has_initializer) ws_read_bytes(reader, initializer_mark.size);
+  check_table_type(checker);
+  if (has_initializer) check_expression(checker);
+}
+
+static void check_global(checker_t *checker) {
+  check_type(checker, ws_read_global_type(&checker->reader));
+  check_expression(checker);
+}
+
+static void check_element_segment(checker_t *checker) {
+  enum { IS_INACTIVE = 1, NAMES_TABLE = 2, HAS_EXPRESSIONS = 4, FLAG_LIMIT = 8 };
+  ws_reader_t *reader = &checker->reader;
+  uint32_t flags = ws_read_u32(reader);
+  if (flags >= FLAG_LIMIT) ws_reader_fail_at(reader, checker->offset, "unknown kind of segment");
+  if (!(flags & IS_INACTIVE)) {
+    if (flags & NAMES_TABLE) ws_read_u32(reader);
+    check_expression(checker);
+  }
+  if (flags & (IS_INACTIVE | NAMES_TABLE)) {
+    if (flags & HAS_EXPRESSIONS) {
+      check_type(checker, ws_read_value_type(reader));
+    } else {
+      ws_read_byte(reader);
+    }
+  }
+  for (uint32_t left = ws_read_count(reader, 1); left > 0 && !reader->error; left--) {
+    checker->offset = ws_reader_offset(reader);
+    if (flags & HAS_EXPRESSIONS) {
+      check_expression(checker);
+    } else {
+      check_index(checker, FUNCTIONS, ws_read_u32(reader));
+    }
+  }
+}
+
+static void check_data_segment(checker_t *checker) {
+  enum { PASSIVE = 1, NAMES_MEMORY = 2 };
+  ws_reader_t *reader = &checker->reader;
+  uint32_t form = ws_read_u32(reader);
+  if (form > NAMES_MEMORY) ws_reader_fail_at(reader, checker->offset, "unknown kind of segment");
+  if (form != PASSIVE) {
+    check_index(checker, MEMORIES, form == NAMES_MEMORY ? ws_read_u32(reader) : 0);
+    check_expression(checker);
+  }
+  ws_read_sized(reader);
+}
+
+static ws_status_t check_sections(checker_t *checker, const ws_module_t *module) {
+  static const struct {
+    ws_section_id_t id;
+    const char *name;
+    void (*check_entry)(checker_t *checker);
+  } kinds[] = {
+      {WS_SECTION_IMPORT, "import section", check_import},
+      {WS_SECTION_TABLE, "table section", check_table},
+      {WS_SECTION_GLOBAL, "global section", check_global},
+      {WS_SECTION_ELEMENT, "element section", check_element_segment},
+      {WS_SECTION_DATA, "data section", check_data_segment},
+  };
+  ws_reader_t *reader = &checker->reader;
+  for (size_t i = 0; i < WS_COUNT_OF(kinds); i++) {
+    const ws_section_t *section = ws_module_section(module, kinds[i].id);
+    if (!section) continue;
+    *reader = ws_reader_of(section->payload, section->offset, kinds[i].name);
+    for (uint32_t left = ws_read_count(reader, 1); left > 0 && !reader->error; left--) {
+      checker->offset = ws_reader_offset(reader);
+      kinds[i].check_entry(checker);
+    }
+    if (ws_reader_remaining(reader) > 0) ws_reader_fail(reader, "bytes are left after the contents");
+    WS_TRY(ws_reader_status(reader));
+  }
+  return WS_OK;
+}
+
+static void check_locals(checker_t *checker) {
+  ws_reader_t *reader = &checker->reader;
+  for (uint32_t left = ws_read_count(reader, 2); left > 0 && !reader->error; left--) {
+    checker->offset = ws_reader_offset(reader);
+    check_type(checker, ws_read_local_group(reader).type);
+  }
+}
+
+static ws_status_t check_body(checker_t *checker, const ws_module_t *module, uint32_t defined) {
+  ws_body_t body = module->bodies.items[defined];
+  ws_reader_t *reader = &checker->reader;
+  *reader = ws_reader_of((ws_bytes_t){module->bytes.data + body.offset, body.size}, body.offset, NULL);
+  check_locals(checker);
+  for (ws_instruction_t instruction; ws_read_instruction(reader, &instruction);) {
+    check_instruction(checker, &instruction);
+  }
+  return ws_status_prefix(ws_reader_status(reader), "function %u",
+                          module->imported_function_count + defined);
+}
+
+static uint32_t count_segments(const ws_module_t *module) {
+  const ws_section_t *section = ws_module_section(module, WS_SECTION_DATA);
+  if (!section) return 0;
+  ws_reader_t reader = ws_reader_of(section->payload, 0, NULL);
+  return ws_read_u32(&reader);
+}
+
+ws_status_t ws_check_indices(const ws_module_t *module) {
+  checker_t checker = {.sizes = {[TYPES] = module->types.count,
+                                 [FUNCTIONS] = module->function_types.count,
+                                 [GLOBALS] = module->global_count,
+                                 [MEMORIES] = module->memories.count,
+                                 [SEGMENTS] = count_segments(module)}};
+  WS_TRY(check_sections(&checker, module));
+  for (uint32_t defined = 0; defined < module->bodies.count; defined++) {
+    WS_TRY(check_body(&checker, module, defined));
+  }
+  return WS_OK;
+}

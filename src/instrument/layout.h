@@ -1,0 +1,61 @@
+// Where each number lives in collected data and in a generated module. The data is a head, a row of
+// 64-bit slots, and a tail.
+#ifndef WS_INSTRUMENT_LAYOUT_H
+#define WS_INSTRUMENT_LAYOUT_H
+
+#include "instrument/counters.h"
+#include "instrument/editor/editor.h"
+#include "instrument/query.h"
+#include "instrument/storage.h"
+
+// The head is whole words. The slots are the ranks, the calls and the block counters.
+typedef struct ws_frame_t {
+  ws_writer_t head;
+  uint32_t slot_count;
+  ws_writer_t tail;
+} ws_frame_t;
+
+// Of `identity` it reads all but the vectors. Release the frame also after a failure.
+WS_MUST_USE ws_status_t ws_frame_create(const ws_counters_t *identity, uint32_t function_count,
+                                        uint32_t block_counter_count, ws_frame_t *out_frame);
+void ws_frame_release(ws_frame_t *frame);
+
+static inline size_t ws_frame_size(const ws_frame_t *frame) {
+  return frame->head.size + (size_t)frame->slot_count * WS_QUERY_WORD_SIZE + frame->tail.size;
+}
+
+static inline uint32_t ws_frame_word_count(const ws_frame_t *frame) {
+  return (uint32_t)((ws_frame_size(frame) + WS_QUERY_WORD_SIZE - 1) / WS_QUERY_WORD_SIZE);
+}
+
+typedef enum ws_medium_t {
+  WS_MEDIUM_GLOBALS,
+  WS_MEDIUM_VECTORS,  // Globals too, but the last of them are v128 and hold two slots each.
+  WS_MEDIUM_MEMORY,   // An added memory, which starts with the collected data.
+} ws_medium_t;
+
+struct ws_storage_t {
+  ws_count_kind_t kind;
+  ws_medium_t medium;
+  uint32_t function_count;
+  uint32_t clock_global;  // Counts first calls. The slots' globals follow it.
+  uint32_t single_count;  // Of the slots that have a global to themselves.
+  uint32_t memory;
+  uint32_t first_address;
+  uint32_t clock_address;
+};
+
+// Picks the medium that the most engines can load, and adds it to the module.
+ws_storage_t ws_storage_add(ws_editor_t *editor, const ws_module_t *module, ws_count_kind_t kind,
+                            const ws_frame_t *frame, bool needs_memory, ws_notices_t notices);
+
+// Pushes a slot's value.
+void ws_emit_slot(const ws_storage_t *storage, uint32_t slot, ws_writer_t *code);
+
+// Adds the function that serves the calling convention, and gives its index.
+uint32_t ws_query_add(ws_editor_t *editor, const ws_storage_t *storage, const ws_frame_t *frame);
+
+// How many functions that adds if the slots are in globals.
+uint32_t ws_query_function_count(const ws_frame_t *frame);
+
+#endif

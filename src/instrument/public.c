@@ -1,0 +1,42 @@
+// wasmscope/instrument.h.
+#include "instrument/rewrite.h"
+#include "wasmscope/instrument.h"
+
+// A caller may have been built with a later header, whose added fields it must then leave at zero.
+static ws_status_t read_options(const wasmscope_instrument_options_t *given,
+                                ws_rewrite_options_t *out_options) {
+  *out_options = (ws_rewrite_options_t){.kind = WS_COUNT_BLOCKS};
+  if (!given) return WS_OK;
+  if (given->size < sizeof *given) return ws_error("the options' size is not set to their sizeof");
+  for (size_t i = sizeof *given; i < given->size; i++) {
+    if (((const uint8_t *)given)[i]) return ws_error("an option is unknown to this version");
+  }
+  if ((unsigned)given->kind > WASMSCOPE_COUNT_BLOCKS) {
+    return ws_error("unknown kind of counting %d", (int)given->kind);
+  }
+  if (given->kind != WASMSCOPE_COUNT_DEFAULT) out_options->kind = (ws_count_kind_t)given->kind;
+  out_options->notices = (ws_notices_t){given->notice, given->notice_context};
+  return WS_OK;
+}
+
+wasmscope_status_t wasmscope_instrument(const uint8_t *bytes, size_t size,
+                                        const wasmscope_instrument_options_t *options,
+                                        uint8_t **out_bytes, size_t *out_size) {
+  *out_bytes = NULL;
+  *out_size = 0;
+  ws_rewrite_options_t rewrite_options;
+  WS_TRY(read_options(options, &rewrite_options));
+  ws_module_t module;
+  WS_TRY(ws_module_read((ws_bytes_t){bytes, size}, &module));
+  ws_rewritten_t rewritten;
+  ws_status_t status = ws_rewrite(&module, &rewrite_options, &rewritten);
+  ws_module_release(&module);
+  if (status) {
+    ws_rewritten_release(&rewritten);
+    return status;
+  }
+  uint8_t *trimmed = realloc(rewritten.bytes.data, rewritten.bytes.size);
+  *out_bytes = trimmed ? trimmed : rewritten.bytes.data;
+  *out_size = rewritten.bytes.size;
+  return WS_OK;
+}

@@ -1,0 +1,142 @@
+#include "instrument/rewrite.h"
+
+#include "base/index.h"
+#include "instrument/blocks/plan.h"
+#include "instrument/layout.h"
+
+typedef struct rewriter_t {
+  const ws_module_t *module;
+  const ws_rewrite_options_t *options;
+  ws_editor_t *editor;
+  ws_block_plan_t *plan;  // For blocks only.
+  ws_frame_t frame;
+  ws_storage_t storage;
+} rewriter_t;
+
+static bool shares_memory(const ws_module_t *module) {
+  for (size_t i = 0; i < module->memories.count; i++) {
+    if (module->memories.items[i].limits.is_shared) return true;
+  }
+  return false;
+}
+
+static ws_status_t create_frame(rewriter_t *rewriter) {
+  const ws_module_t *module = rewriter->module;
+  const ws_section_t *section = ws_module_section(module, WS_SECTION_CODE);
+  ws_bytes_t code = section ? section->payload : ws_bytes_of("");
+  ws_counters_t identity = {
+      .kind = rewriter->options->kind,
+      .placement_version = rewriter->plan ? WS_PLACEMENT_VERSION : 0,
+      .hash = ws_hash(module->bytes.data, module->bytes.size),
+      .code_hash = ws_hash(code.data, code.size),
+      .code_offset = module->code_offset,
+      .imported_function_count = module->imported_function_count,
+      .shares_memory = shares_memory(module),
+  };
+  uint32_t block_counters = rewriter->plan ? ws_block_plan_counter_count(rewriter->plan) : 0;
+  return ws_frame_create(&identity, (uint32_t)module->bodies.count, block_counters,
+                         &rewriter->frame);
+}
+
+static ws_status_t export_query(rewriter_t *rewriter, ws_rewritten_t *rewritten) {
+  char *name = rewritten->query_export;
+  WS_TRY(ws_free_export_name(rewriter->module, WS_QUERY_EXPORT, name, WS_EXPORT_NAME_SIZE));
+  uint32_t function = ws_query_add(rewriter->editor, &rewriter->storage, &rewriter->frame);
+  ws_editor_add_export(rewriter->editor, name, WS_EXTERNAL_FUNCTION, function);
+  return WS_OK;
+}
+
+static ws_status_t export_start(rewriter_t *rewriter, char *name) {
+  const ws_module_t *module = rewriter->module;
+  const ws_type_t *type = &module->types.items[module->function_types.items[module->start_function]];
+  if (type->parameters.count > 0 || type->results.count > 0) {
+    return ws_error("the start function has parameters or results");
+  }
+  WS_TRY(ws_free_export_name(module, "__wasmscope_start", name, WS_EXPORT_NAME_SIZE));
+  // Exporting the function itself would declare it for ref.func, and so make invalid code valid.
+  ws_writer_t body = {0};
+  ws_write_uleb(&body, 0);  // No locals.
+  ws_emit_indexed(&body, WS_OP_CALL, module->start_function);
+  ws_emit(&body, WS_OP_END);
+  uint32_t caller = ws_editor_add_function(
+      rewriter->editor, module->function_types.items[module->start_function], &body);
+  ws_writer_release(&body);
+  ws_editor_add_export(rewriter->editor, name, WS_EXTERNAL_FUNCTION, caller);
+  ws_editor_replace_section(rewriter->editor, WS_SECTION_START, (ws_bytes_t){0});
+  return WS_OK;
+}
+
+static ws_status_t export_for_host(rewriter_t *rewriter, ws_rewritten_t *rewritten) {
+  char *name = rewritten->memory_export;
+  WS_TRY(ws_free_export_name(rewriter->module, "__wasmscope_counters", name, WS_EXPORT_NAME_SIZE));
+  ws_editor_add_export(rewriter->editor, name, WS_EXTERNAL_MEMORY, rewriter->storage.memory);
+  rewritten->data_size = ws_frame_size(&rewriter->frame);
+  if (rewriter->module->start_function == WS_NONE) return WS_OK;
+  return export_start(rewriter, rewritten->start_export);
+}
+
+static ws_status_t write_body(void *context, uint32_t defined, ws_writer_t *code) {
+  const rewriter_t *rewriter = context;
+  if (rewriter->plan) {
+    return ws_block_plan_write_body(rewriter->plan, defined, &rewriter->storage, code);
+  }
+  ws_bytes_t instructions;
+  WS_TRY(ws_copy_locals(rewriter->module, defined, code, &instructions));
+  ws_emit_entry(&rewriter->storage, defined, code);
+  ws_write_bytes(code, instructions);
+  return WS_OK;
+}
+
+static void announce(const rewriter_t *rewriter, const ws_rewritten_t *rewritten) {
+  enum { OLD_EXPORT_LIMIT = 100000 };
+  ws_notices_t notices = rewriter->options->notices;
+  ws_storage_announce(&rewriter->storage, rewriter->frame.slot_count, notices);
+  if (strcmp(rewritten->query_export, WS_QUERY_EXPORT) != 0) {
+    ws_notice(notices, "the module exports %s itself, so its counts are behind the export %s",
+              WS_QUERY_EXPORT, rewritten->query_export);
+  }
+  if (rewriter->module->exports.count == OLD_EXPORT_LIMIT) {
+    ws_notice(notices, "the added export takes the module past the %d that Node 20 accepts",
+              OLD_EXPORT_LIMIT);
+  }
+  if (shares_memory(rewriter->module)) {
+    ws_notice(notices,
+              "the module has a shared memory, and each thread's instance counts for itself: "
+              "collect from every instance, and merge the files");
+  }
+}
+
+static ws_status_t rewrite(rewriter_t *rewriter, ws_rewritten_t *rewritten) {
+  const ws_module_t *module = rewriter->module;
+  const ws_rewrite_options_t *options = rewriter->options;
+  if (ws_module_custom_section(module, WS_INSTRUMENTED_SECTION)) {
+    return ws_error("the module is instrumented already; use the original");
+  }
+  WS_TRY(ws_editor_create(module, options->notices, &rewriter->editor));
+  if (options->kind == WS_COUNT_BLOCKS) WS_TRY(ws_block_plan_create(module, &rewriter->plan));
+  WS_TRY(create_frame(rewriter));
+  rewriter->storage =
+      ws_storage_add(rewriter->editor, module, options->kind, &rewriter->frame, options->for_host);
+  WS_TRY(export_query(rewriter, rewritten));
+  if (options->for_host) WS_TRY(export_for_host(rewriter, rewritten));
+  uint8_t kind = (uint8_t)options->kind;
+  ws_editor_add_custom_section(rewriter->editor, WS_INSTRUMENTED_SECTION, (ws_bytes_t){&kind, 1});
+  WS_TRY(ws_editor_write(rewriter->editor, write_body, rewriter, &rewritten->bytes));
+  if (!options->for_host) announce(rewriter, rewritten);
+  return WS_OK;
+}
+
+ws_status_t ws_rewrite(const ws_module_t *module, const ws_rewrite_options_t *options,
+                       ws_rewritten_t *out_rewritten) {
+  *out_rewritten = (ws_rewritten_t){0};
+  rewriter_t rewriter = {.module = module, .options = options};
+  ws_status_t status = rewrite(&rewriter, out_rewritten);
+  ws_frame_release(&rewriter.frame);
+  ws_block_plan_destroy(rewriter.plan);
+  ws_editor_destroy(rewriter.editor);
+  return status;
+}
+
+void ws_rewritten_release(ws_rewritten_t *rewritten) {
+  ws_writer_release(&rewritten->bytes);
+}
