@@ -8,6 +8,7 @@
 
 static const ws_command_t *const commands[] = {
     &ws_run_command,
+    &ws_instrument_command,
     &ws_report_command,
     &ws_annotate_command,
 };

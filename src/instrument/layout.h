@@ -47,7 +47,10 @@ struct ws_storage_t {
 
 // Picks the medium that the most engines can load, and adds it to the module.
 ws_storage_t ws_storage_add(ws_editor_t *editor, const ws_module_t *module, ws_count_kind_t kind,
-                            const ws_frame_t *frame, bool needs_memory, ws_notices_t notices);
+                            const ws_frame_t *frame, bool needs_memory);
+
+// Says what a limit forced, if anything.
+void ws_storage_announce(const ws_storage_t *storage, uint32_t slot_count, ws_notices_t notices);
 
 // Pushes a slot's value.
 void ws_emit_slot(const ws_storage_t *storage, uint32_t slot, ws_writer_t *code);

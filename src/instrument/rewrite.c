@@ -2,6 +2,7 @@
 
 #include "base/index.h"
 #include "instrument/blocks/plan.h"
+#include "instrument/editor/emit.h"
 #include "instrument/layout.h"
 
 typedef struct rewriter_t {

@@ -15,11 +15,14 @@ typedef struct ws_rewrite_options_t {
   ws_notices_t notices;
 } ws_rewrite_options_t;
 
+enum { WS_EXPORT_NAME_SIZE = 48 };
+
 typedef struct ws_rewritten_t {
   ws_writer_t bytes;
+  char query_export[WS_EXPORT_NAME_SIZE];  // It has a suffix if the guest took the usual name.
   // The rest is set for a host only.
-  char memory_export[48];
-  char start_export[48];  // Empty if there is no start function.
+  char memory_export[WS_EXPORT_NAME_SIZE];
+  char start_export[WS_EXPORT_NAME_SIZE];  // Empty if there is no start function.
   size_t data_size;       // The memory starts with this many bytes of collected data.
 } ws_rewritten_t;
 

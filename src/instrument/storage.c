@@ -11,8 +11,8 @@ static ws_medium_t choose_medium(const ws_module_t *module, const ws_frame_t *fr
   }
   if (fixed_globals + frame->slot_count <= WS_DEFINITION_LIMIT) return WS_MEDIUM_GLOBALS;
   bool pairs_fit = fixed_globals + (frame->slot_count + 1) / 2 <= WS_DEFINITION_LIMIT;
-  bool memory_is_no_new_feature = module->memories.count != 1;
-  return pairs_fit && !memory_is_no_new_feature ? WS_MEDIUM_VECTORS : WS_MEDIUM_MEMORY;
+  bool memory_is_new_feature = module->memories.count == 1;
+  return pairs_fit && memory_is_new_feature ? WS_MEDIUM_VECTORS : WS_MEDIUM_MEMORY;
 }
 
 static void add_globals(ws_editor_t *editor, uint32_t slot_count, ws_storage_t *storage) {
@@ -38,7 +38,8 @@ static void add_memory(ws_editor_t *editor, const ws_frame_t *frame, ws_storage_
   if (storage->memory > 0) ws_editor_use_feature(editor, "multimemory");
 }
 
-static void announce(const ws_storage_t *storage, uint32_t slot_count, ws_notices_t notices) {
+void ws_storage_announce(const ws_storage_t *storage, uint32_t slot_count, ws_notices_t notices) {
+  if (storage->medium == WS_MEDIUM_GLOBALS) return;
   const char *where = "a memory of their own";
   if (storage->medium == WS_MEDIUM_VECTORS) {
     where = "globals of which some hold two; the engine must support SIMD";
@@ -52,7 +53,7 @@ static void announce(const ws_storage_t *storage, uint32_t slot_count, ws_notice
 }
 
 ws_storage_t ws_storage_add(ws_editor_t *editor, const ws_module_t *module, ws_count_kind_t kind,
-                            const ws_frame_t *frame, bool needs_memory, ws_notices_t notices) {
+                            const ws_frame_t *frame, bool needs_memory) {
   ws_storage_t storage = {.kind = kind,
                           .medium = needs_memory ? WS_MEDIUM_MEMORY : choose_medium(module, frame),
                           .function_count = (uint32_t)module->bodies.count};
@@ -60,9 +61,6 @@ ws_storage_t ws_storage_add(ws_editor_t *editor, const ws_module_t *module, ws_c
     add_memory(editor, frame, &storage);
   } else {
     add_globals(editor, frame->slot_count, &storage);
-  }
-  if (!needs_memory && storage.medium != WS_MEDIUM_GLOBALS) {
-    announce(&storage, frame->slot_count, notices);
   }
   return storage;
 }

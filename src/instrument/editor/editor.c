@@ -130,14 +130,16 @@ void ws_editor_add_custom_section(ws_editor_t *editor, const char *name, ws_byte
 }
 
 void ws_editor_drop_custom_section(ws_editor_t *editor, const char *name) {
-  if (WS_PUSH(&editor->dropped_names, name)) editor->failed = true;
+  ws_status_t status = WS_PUSH(&editor->dropped_names, name);
+  if (status) editor->failed = true;
 }
 
 void ws_editor_use_feature(ws_editor_t *editor, const char *name) {
   for (size_t i = 0; i < editor->features.count; i++) {
     if (strcmp(editor->features.items[i], name) == 0) return;
   }
-  if (WS_PUSH(&editor->features, name)) editor->failed = true;
+  ws_status_t status = WS_PUSH(&editor->features, name);
+  if (status) editor->failed = true;
 }
 
 ws_status_t ws_free_export_name(const ws_module_t *module, const char *wanted, char *out_name,

@@ -118,7 +118,7 @@ static ws_status_t write_code(pass_t *pass) {
   WS_TRY(ws_writer_status(output));
   size_t size = output->size - start;
   for (size_t i = 0; i < PADDED_SIZE; i++, size >>= 7) {
-    output->data[start - PADDED_SIZE + i] = (uint8_t)((size & 0x7f) | (i + 1 < PADDED_SIZE) << 7);
+    output->data[start - PADDED_SIZE + i] = (uint8_t)(i + 1 < PADDED_SIZE ? size | 0x80 : size);
   }
   return WS_OK;
 }
