@@ -18,10 +18,19 @@ const ws_option_t ws_profile_options[] = {
 ws_status_t ws_load_module(const char *path, ws_binary_t **out_binary) {
   ws_writer_t file = {0};
   ws_status_t status = ws_file_read(path, WS_MODULE_SIZE_LIMIT, &file);
+  ws_writer_t text = {0};
 #if WS_HAS_ENGINE
+  // A binary module starts with a NUL.
+  if (!status && file.size > 0 && file.data[0] != 0) ws_write_bytes(&text, ws_writer_bytes(&file));
+  if (!status) status = ws_writer_status(&text);
   if (!status) status = ws_status_prefix(ws_assemble_if_text(&file), "%s", path);
 #endif
   if (!status) status = ws_binary_create(path, &file, ws_printed_notices(), out_binary);
+  if (status) {
+    ws_writer_release(&text);
+  } else {
+    (*out_binary)->text = text;
+  }
   ws_writer_release(&file);
   return status;
 }

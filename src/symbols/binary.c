@@ -55,6 +55,7 @@ void ws_binary_destroy(ws_binary_t *binary) {
   ws_symbols_destroy(binary->symbols);
   ws_module_release(&binary->module);
   ws_writer_release(&binary->file);
+  ws_writer_release(&binary->text);
   free(binary->path);
   free(binary);
 }

@@ -9,6 +9,7 @@ typedef struct ws_binary_t {
   char *path;          // As given.
   const char *name;    // Its last component.
   ws_writer_t file;    // Owns the bytes.
+  ws_writer_t text;    // What they were assembled from, or empty.
   uint64_t hash;       // ws_hash of the file.
   uint64_t code_hash;  // ws_hash of the code section's payload, which an unstripped twin shares.
   ws_module_t module;
@@ -21,6 +22,11 @@ WS_MUST_USE ws_status_t ws_binary_create(const char *path, ws_writer_t *inout_fi
 WS_MUST_USE ws_status_t ws_binary_load(const char *path, ws_notices_t notices,
                                        ws_binary_t **out_binary);
 void ws_binary_destroy(ws_binary_t *binary);
+
+// The file's own bytes, which for the text format are not the module's.
+static inline ws_bytes_t ws_binary_as_saved(const ws_binary_t *binary) {
+  return ws_writer_bytes(binary->text.size ? &binary->text : &binary->file);
+}
 
 // Borrowed.
 typedef struct ws_binaries_t {
