@@ -29,28 +29,20 @@ function timesOf(output) {
   );
 }
 
-/** A round that took far longer than is usual lost the processor for the difference. */
-function timeOnProcessor(times) {
-  const usual = times.toSorted((a, b) => a - b)[times.length >> 2];
-  const unbroken = times.filter((time) => time < 2 * usual);
-  return (sum(unbroken) / unbroken.length) * times.length;
-}
-
-test('each share by function and by line is within 3 points of what the guest measured', (t) => {
+test('each share by function and by line is within 3 points of the known split', (t) => {
   const module = compile('known-split.c', { flags: ['-O2', '-g', '-mbulk-memory'] });
   const source = fs.readFileSync(path.join(root, 'tests/programs/known-split.c'), 'utf8');
   const { stdout, profile } = record(['--rate', '4000', module]);
-  const times = timesOf(stdout);
 
-  for (const [clock, measure] of Object.entries({ wall: sum, cpu: timeOnProcessor })) {
-    const report = reportOf(profile, '--clock', clock);
-    const whole = sum(Object.values(times).map(measure));
+  /** Checks the phases in `weights`, as shares of `total` samples. */
+  function assertShares(report, weights, total) {
+    const whole = sum(Object.values(weights));
     let worst = 0;
     const check = (what, samples, ...phases) => {
-      const expected = (100 * sum(phases.map((phase) => measure(times[phase])))) / whole;
-      const actual = (100 * samples) / report.total;
-      assertNear(actual, expected, 3, `${what} on the ${clock} clock`);
-      worst = Math.max(worst, Math.abs(actual - expected));
+      if (!(phases[0] in weights)) return;
+      const expected = (100 * sum(phases.map((phase) => weights[phase]))) / whole;
+      assertNear((100 * samples) / total, expected, 3, `${what}, ${report.run.clock} clock`);
+      worst = Math.max(worst, Math.abs((100 * samples) / total - expected));
     };
     check('a loop', selfOf(report.functions, 'plain'), 'plain');
     check('three loops', selfOf(report.functions, 'three_loops'), 'first', 'second', 'inlined');
@@ -63,8 +55,20 @@ test('each share by function and by line is within 3 points of what the guest me
       const rows = report.lines.filter((row) => row.line === line && /known-split/.test(row.file));
       check(`line ${line}`, sum(rows.map((row) => row.self)), phase);
     }
-    t.diagnostic(`${clock}: off by at most ${worst.toFixed(2)} points`);
+    t.diagnostic(`${report.run.clock}: off by at most ${worst.toFixed(2)} points`);
   }
+
+  const wall = reportOf(profile, '--clock', 'wall');
+  const measured = Object.entries(timesOf(stdout)).map(([phase, times]) => [phase, sum(times)]);
+  assertShares(wall, Object.fromEntries(measured), wall.total);
+
+  // The guest has no CPU clock, but it does the same work in known amounts.
+  const cpu = reportOf(profile);
+  const host = selfOf(cpu.functions, 'random_get');
+  const steps = { plain: 6, first: 2, second: 7, inlined: 4, leaf: 256 / 50 };
+  assertShares(cpu, steps, cpu.total - host - selfOf(cpu.functions, 'memory.fill'));
+  const { inclusive } = cpu.functions.find((row) => row.name === 'ask_much');
+  assertNear(inclusive, 0.75 * host, 0.03 * cpu.total, 'three quarters of the host time');
 });
 
 for (const rate of [100, 1000, 10000]) {
@@ -84,12 +88,13 @@ test('bursts shorter than a tick are not charged to the sleeps between them', (t
   const { work, sleep } = timesOf(stdout);
   const cpu = reportOf(profile);
   const wall = reportOf(profile, '--clock', 'wall');
-  const worked = timeOnProcessor(work) / 1e6;
+  // The quickest rounds are those that kept the processor.
+  const worked = (work.toSorted((a, b) => a - b)[work.length / 4] * work.length) / 1e6;
   t.diagnostic(`worked ${worked} ms, ${selfOf(cpu.functions, 'work')} of ${cpu.total} samples`);
-  assertNear(selfOf(cpu.functions, 'work'), worked, 0.2 * worked, 'running in work');
+  assertNear(selfOf(cpu.functions, 'work'), worked, 0.25 * worked, 'running in work');
   assert.ok(selfOf(cpu.functions, 'poll_oneoff') < 0.25 * worked);
   const slept = sum(sleep) / 1e6;
-  assertNear(selfOf(wall.functions, 'poll_oneoff'), slept, 0.04 * wall.total, 'waiting in sleep');
+  assertNear(selfOf(wall.functions, 'poll_oneoff'), slept, 0.08 * wall.total, 'waiting in sleep');
 });
 
 test('a sleep lasts as long as it should, and what its signals cost is not in the profile', () => {

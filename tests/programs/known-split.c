@@ -61,8 +61,12 @@ static NOINLINE void call_leaf(void) {
   state = x;
 }
 
-static NOINLINE void call_host(void) {
-  (void)!__wasi_random_get(buffer, 4 * unit);
+static NOINLINE void ask_little(void) {
+  (void)!__wasi_random_get(buffer, unit);
+}
+
+static NOINLINE void ask_much(void) {
+  (void)!__wasi_random_get(buffer, 3 * unit);
 }
 
 static NOINLINE void fill(void) {
@@ -77,7 +81,8 @@ int main(void) {
     three_loops();
     call_leaf();
     end_phase(LEAF);
-    call_host();
+    ask_little();
+    ask_much();
     end_phase(HOST);
     fill();
     end_phase(FILL);
