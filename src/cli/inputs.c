@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "cli/messages.h"
 #include "engine/text_format.h"
+#include "import/open.h"
 
 const ws_option_t ws_symbol_options[] = {
     {"module", 0, "FILE", "The profiled module, or its unstripped twin; repeatable"},
@@ -12,6 +13,7 @@ const ws_option_t ws_symbol_options[] = {
 
 const ws_option_t ws_profile_options[] = {
     {"clock", 0, "cpu|wall", "Leave out or include time spent waiting (default: cpu)"},
+    WS_FROM_OPTION,
     {0},
 };
 
@@ -71,11 +73,19 @@ void ws_inputs_release(ws_inputs_t *inputs) {
   WS_RELEASE(&inputs->remaps);
 }
 
+const ws_format_t *ws_read_format_option(const ws_arguments_t *arguments) {
+  if (!ws_argument_given(arguments, "from")) return NULL;
+  const char *names[WS_FORMAT_LIMIT + 1] = {0};
+  for (size_t i = 0; ws_formats[i].name; i++) names[i] = ws_formats[i].name;
+  return &ws_formats[ws_argument_choice(arguments, "from", names, 0)];
+}
+
 ws_status_t ws_load_profile(const ws_arguments_t *arguments, ws_profile_t **out_profile) {
   const char *path = arguments->operand_count ? arguments->operands[0] : WS_DEFAULT_RECORDING;
+  const ws_format_t *format = ws_read_format_option(arguments);
   ws_inputs_t inputs;
   ws_status_t status = ws_inputs_open(arguments, &inputs);
-  if (!status) status = ws_recording_load(path, &inputs.load, out_profile);
+  if (!status) status = ws_profile_open(path, format, &inputs.load, out_profile);
   ws_inputs_release(&inputs);
   return status;
 }

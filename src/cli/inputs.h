@@ -3,13 +3,16 @@
 #define WS_CLI_INPUTS_H
 
 #include "cli/command.h"
+#include "import/format.h"
 #include "profile/load.h"
 
 #define WS_DEFAULT_RECORDING "wasmscope.prof"
 
+#define WS_FROM_OPTION {"from", 0, "FORMAT", "Read PROFILE as this format, whatever it looks like"}
+
 // --module and --remap-path.
 extern const ws_option_t ws_symbol_options[];
-// --clock.
+// --clock and --from.
 extern const ws_option_t ws_profile_options[];
 
 typedef struct ws_inputs_t {
@@ -21,6 +24,9 @@ typedef struct ws_inputs_t {
 // Loads each --module. Release the inputs also after a failure.
 WS_MUST_USE ws_status_t ws_inputs_open(const ws_arguments_t *arguments, ws_inputs_t *out_inputs);
 void ws_inputs_release(ws_inputs_t *inputs);
+
+// The format that --from names, or NULL.
+const ws_format_t *ws_read_format_option(const ws_arguments_t *arguments);
 
 // The profile that the first operand names, or the default recording.
 WS_MUST_USE ws_status_t ws_load_profile(const ws_arguments_t *arguments,

@@ -11,6 +11,7 @@ static const ws_command_t *const commands[] = {
     &ws_instrument_command,
     &ws_report_command,
     &ws_annotate_command,
+    &ws_merge_command,
 };
 
 static void print_overview(FILE *stream) {

@@ -25,11 +25,46 @@ static void cut_off(ws_loader_t *loader, size_t offset) {
   loader->part.open = false;
 }
 
+// `offset` is that of the next header, or of the end of the file.
+static void end_part(ws_loader_t *loader, size_t offset) {
+  ws_part_t *part = &loader->part;
+  if (part->open && (part->has_run || !part->is_collected)) cut_off(loader, offset);
+  if (!part->has_run && part->sample_count == 0) loader->kept.runs.size = loader->kept.part_start;
+  loader->kept.part_start = loader->kept.runs.size;
+  release_part(part);
+}
+
 ws_status_t ws_load_header_chunk(ws_loader_t *loader, ws_reader_t *reader) {
-  if (loader->part.open) cut_off(loader, ws_reader_offset(reader) - WS_CHUNK_FRAMING_SIZE);
-  release_part(&loader->part);
+  end_part(loader, ws_reader_offset(reader) - WS_CHUNK_FRAMING_SIZE);
   loader->part.open = true;
   return WS_OK;
+}
+
+// NULL for what a merge writes from the profile instead.
+static ws_writer_t *keeper_of(ws_kept_t *kept, ws_chunk_type_t type) {
+  switch (type) {
+    case WS_CHUNK_HEADER:
+    case WS_CHUNK_RUN:
+    case WS_CHUNK_MODULE:
+    case WS_CHUNK_FUNCTION:
+    case WS_CHUNK_FRAMES:
+    case WS_CHUNK_SAMPLES:
+    case WS_CHUNK_LOST:
+    case WS_CHUNK_END:
+      return &kept->runs;
+    case WS_CHUNK_OPAQUE:
+      return &kept->opaque;
+    default:
+      return NULL;
+  }
+}
+
+static void keep_chunk(ws_kept_t *kept, ws_chunk_type_t type, ws_bytes_t payload) {
+  ws_writer_t *keeper = keeper_of(kept, type);
+  if (!keeper) return;
+  size_t start = ws_chunk_begin(keeper, type);
+  ws_write_bytes(keeper, payload);
+  ws_chunk_end(keeper, start);
 }
 
 static ws_status_t load_chunk(ws_loader_t *loader, ws_chunk_t *chunk) {
@@ -45,11 +80,13 @@ static ws_status_t load_chunk(ws_loader_t *loader, ws_chunk_t *chunk) {
     return ws_error("%s, offset 0x%zx: it follows the end of the recording", info->name,
                     chunk->offset);
   }
+  ws_bytes_t payload = {chunk->payload.at, ws_reader_remaining(&chunk->payload)};
   WS_TRY(chunk_loaders[chunk->type](loader, &chunk->payload));
+  if (loader->options->for_merging) keep_chunk(&loader->kept, chunk->type, payload);
   return ws_reader_status(&chunk->payload);
 }
 
-ws_status_t ws_loader_read(ws_loader_t *loader, ws_stream_t *stream) {
+static ws_status_t read_chunks(ws_loader_t *loader, ws_stream_t *stream) {
   for (;;) {
     ws_chunk_t chunk;
     WS_TRY(ws_stream_next(stream, &chunk));
@@ -62,25 +99,103 @@ ws_status_t ws_loader_read(ws_loader_t *loader, ws_stream_t *stream) {
   }
 }
 
-static ws_status_t note_cuts(const ws_loader_t *loader) {
+ws_status_t ws_loader_read_own(ws_loader_t *loader, const char *path, ws_writer_t *inout_chunks) {
+  ws_status_t status = ws_writer_status(inout_chunks);
+  ws_stream_t stream = ws_stream_of(path, inout_chunks);
+  if (!status) status = read_chunks(loader, &stream);
+  ws_stream_close(&stream);
+  loader->part.open = false;
+  end_part(loader, 0);
+  return status;
+}
+
+static ws_status_t note_cuts(ws_loader_t *loader) {
   if (loader->cut_count == 0) return WS_OK;
-  loader->profile->run.ending = NULL;
-  loader->profile->run.cpu_time = 0;
-  return ws_profile_add_note(loader->profile,
+  loader->any_cut = true;
+  ws_profile_t *profile = loader->profile;
+  WS_TRY(ws_profile_add_note(profile,
                              "%s is cut off at offset 0x%zx%s, so the end of the run is missing: "
                              "it was killed, is still going, or could not be written.",
                              loader->path, loader->first_cut_offset,
-                             loader->cut_count > 1 ? " and again later" : "");
+                             loader->cut_count > 1 ? " and again later" : ""));
+  // A merge leaves a sampled run as cut off as it was, so there the note comes again by itself.
+  if (profile->run.rate) return WS_OK;
+  return WS_PUSH(&loader->kept.notes, profile->notes.items[profile->notes.count - 1]);
 }
 
-static ws_status_t load(ws_loader_t *loader, ws_stream_t *stream) {
-  WS_TRY(ws_profile_create("samples", &loader->profile));
+ws_status_t ws_loader_create(const ws_load_options_t *options, ws_loader_t **out_loader) {
+  *out_loader = calloc(1, sizeof **out_loader);
+  ws_loader_t *loader = *out_loader;
+  if (!loader) return ws_out_of_memory();
+  loader->options = options;
+  ws_status_t status = ws_profile_create("samples", &loader->profile);
+  if (status) {
+    free(loader);
+    *out_loader = NULL;
+    return status;
+  }
   loader->profile->has_stacks = true;
-  loader->profile->run.includes_waiting = loader->options->include_waiting;
-  WS_TRY(ws_loader_read(loader, stream));
-  if (loader->part.open) cut_off(loader, stream->offset);
-  WS_TRY(note_cuts(loader));
+  loader->profile->run.includes_waiting = options->include_waiting;
+  return WS_OK;
+}
+
+void ws_loader_destroy(ws_loader_t *loader) {
+  if (!loader) return;
+  ws_profile_destroy(loader->profile);
+  release_part(&loader->part);
+  WS_RELEASE(&loader->paths);
+  ws_key_set_release(&loader->module_uses);
+  WS_RELEASE(&loader->counted);
+  ws_key_set_release(&loader->name_keys);
+  WS_RELEASE(&loader->names);
+  WS_RELEASE(&loader->stack);
+  ws_writer_release(&loader->kept.runs);
+  ws_writer_release(&loader->kept.opaque);
+  WS_RELEASE(&loader->kept.notes);
+  free(loader);
+}
+
+ws_status_t ws_loader_add(ws_loader_t *loader, ws_stream_t *stream) {
+  loader->path = stream->path;
+  loader->cut_count = 0;
+  WS_TRY(WS_PUSH(&loader->paths, stream->path));
+  WS_TRY(read_chunks(loader, stream));
+  end_part(loader, stream->offset);
+  return note_cuts(loader);
+}
+
+static ws_status_t solve_counters(ws_loader_t *loader) {
+  ws_counter_decoder_t decoder = loader->options->decoder;
+  if (!decoder.solve) return WS_OK;
+  ws_writer_t chunks = {0};
+  ws_status_t status = ws_status_prefix(decoder.solve(decoder.context, &chunks), "%s", loader->path);
+  if (!status) status = ws_loader_read_own(loader, loader->path, &chunks);
+  ws_writer_release(&chunks);
+  return status;
+}
+
+ws_status_t ws_loader_settle(ws_loader_t *loader) {
+  if (loader->opaque_module && loader->profile->modules.count == 0) {
+    return ws_error(
+        "%s: it holds no counts, only bytes that %s handed over in a format of its own; "
+        "`wasmscope instrument` makes a module that counts",
+        loader->path, loader->opaque_module);
+  }
+  if (loader->options->for_merging) WS_TRY(ws_loader_check_builds(loader));
+  if (loader->any_cut) {
+    loader->profile->run.ending = NULL;
+    loader->profile->run.cpu_time = 0;
+  }
+  WS_TRY(solve_counters(loader));
   return ws_loader_complete(loader);
+}
+
+ws_status_t ws_loader_finish(ws_loader_t *loader, ws_profile_t **out_profile) {
+  *out_profile = NULL;
+  WS_TRY(ws_loader_settle(loader));
+  *out_profile = loader->profile;
+  loader->profile = NULL;
+  return WS_OK;
 }
 
 ws_status_t ws_recording_load(const char *path, const ws_load_options_t *options,
@@ -88,17 +203,11 @@ ws_status_t ws_recording_load(const char *path, const ws_load_options_t *options
   *out_profile = NULL;
   ws_stream_t stream;
   WS_TRY(ws_stream_open(path, &stream));
-  ws_loader_t loader = {.path = path, .options = options};
-  ws_status_t status = load(&loader, &stream);
+  ws_loader_t *loader;
+  ws_status_t status = ws_loader_create(options, &loader);
+  if (!status) status = ws_loader_add(loader, &stream);
   ws_stream_close(&stream);
-  release_part(&loader.part);
-  ws_key_set_release(&loader.name_keys);
-  WS_RELEASE(&loader.names);
-  WS_RELEASE(&loader.stack);
-  if (status) {
-    ws_profile_destroy(loader.profile);
-  } else {
-    *out_profile = loader.profile;
-  }
+  if (!status) status = ws_loader_finish(loader, out_profile);
+  ws_loader_destroy(loader);
   return status;
 }

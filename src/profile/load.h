@@ -2,6 +2,7 @@
 #ifndef WS_PROFILE_LOAD_H
 #define WS_PROFILE_LOAD_H
 
+#include "profile/recording/stream.h"
 #include "profile/sources.h"
 #include "symbols/binary.h"
 
@@ -23,10 +24,29 @@ typedef struct ws_load_options_t {
   ws_remaps_t remaps;  // For the files of positions. Copied.
   ws_notices_t
       notices;  // About modules that it opens itself. The rest goes in the profile's notes.
+  ws_counter_decoder_t decoder;  // Without one, collected data is an error.
+  // Keeps what ws_loader_save needs, and refuses different builds and rates.
+  bool for_merging;
+  bool without_sources;  // A merge takes no source text from disk.
 } ws_load_options_t;
 
-// Memory grows with the distinct stacks, not with the samples. A cut-off file gives its whole
-// chunks and a note. Errors start with the path.
+// Adds up any number of files. Memory grows with the distinct stacks, not with the samples, except
+// in a merge. Errors start with a path; after one, the loader can only be destroyed.
+typedef struct ws_loader_t ws_loader_t;
+
+// `options` must outlive the loader.
+WS_MUST_USE ws_status_t ws_loader_create(const ws_load_options_t *options,
+                                         ws_loader_t **out_loader);
+void ws_loader_destroy(ws_loader_t *loader);
+
+// The stream's path must outlive the loader. A cut-off file gives its whole chunks and a note.
+WS_MUST_USE ws_status_t ws_loader_add(ws_loader_t *loader, ws_stream_t *stream);
+
+// One of these two follows the last file. The second appends one recording that stands alone.
+WS_MUST_USE ws_status_t ws_loader_finish(ws_loader_t *loader, ws_profile_t **out_profile);
+WS_MUST_USE ws_status_t ws_loader_save(ws_loader_t *loader, ws_writer_t *recording);
+
+// All of the above for one recording.
 WS_MUST_USE ws_status_t ws_recording_load(const char *path, const ws_load_options_t *options,
                                           ws_profile_t **out_profile);
 

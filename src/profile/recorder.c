@@ -57,10 +57,7 @@ static ws_status_t flush_if_full(ws_recorder_t *recorder) {
 static ws_status_t start_recording(ws_recorder_t *recorder, const ws_recorder_options_t *options) {
   WS_TRY(ws_sink_open(options->path, &recorder->sink));
   ws_chunk_write_header(&recorder->chunks);
-  size_t start = ws_chunk_begin(&recorder->chunks, WS_CHUNK_RUN);
-  ws_write_uleb(&recorder->chunks, options->rate);
-  ws_chunk_write_text(&recorder->chunks, options->command);
-  ws_chunk_end(&recorder->chunks, start);
+  ws_chunk_write_run(&recorder->chunks, options->rate, options->command);
   WS_TRY(ws_recorder_flush(recorder));
   WS_TRY(ws_describer_create(options->remaps, options->without_sources, &recorder->describer));
   return ws_background_start(recorder->describer, &recorder->sink, &recorder->background);
@@ -180,6 +177,17 @@ ws_status_t ws_recorder_add_sample(ws_recorder_t *recorder, const ws_sample_t *s
   return flush_if_full(recorder);
 }
 
+ws_status_t ws_recorder_add_counts(ws_recorder_t *recorder, uint32_t module,
+                                   ws_writer_t *inout_chunk) {
+  ws_sink_write(&recorder->sink, inout_chunk);
+  const ws_subject_t *subject = recorder->modules.items[module];
+  for (uint32_t i = 0; i < subject->module.defined_function_count; i++) {
+    WS_TRY(ws_background_describe(recorder->background, subject,
+                                  subject->module.imported_function_count + i));
+  }
+  return ws_sink_status(&recorder->sink);
+}
+
 ws_status_t ws_recorder_add_lost(ws_recorder_t *recorder, uint64_t count) {
   recorder->lost += count;
   return ws_sink_status(&recorder->sink);
@@ -198,13 +206,7 @@ static void wait_for_descriptions(ws_recorder_t *recorder) {
 ws_status_t ws_recorder_finish(ws_recorder_t *recorder, const ws_run_t *run) {
   WS_TRY(ws_recorder_flush(recorder));
   wait_for_descriptions(recorder);
-  size_t start = ws_chunk_begin(&recorder->chunks, WS_CHUNK_END);
-  ws_write_uleb(&recorder->chunks, recorder->samples.first);
-  ws_write_uleb(&recorder->chunks, run->start_up_time);
-  ws_write_uleb(&recorder->chunks, run->wall_time);
-  ws_write_uleb(&recorder->chunks, run->cpu_time);
-  ws_chunk_write_text(&recorder->chunks, run->ending);
-  ws_chunk_end(&recorder->chunks, start);
+  ws_chunk_write_end(&recorder->chunks, recorder->samples.first, run);
   WS_TRY(ws_recorder_publish(recorder));
   ws_sink_close(&recorder->sink);
   return ws_sink_status(&recorder->sink);

@@ -10,6 +10,7 @@ typedef enum origin_t { NOT_LOOKED_FOR, RECORDED, RECORDED_IN_TWO_VERSIONS, ON_D
 typedef struct file_t {
   origin_t origin;
   uint64_t hash;  // Of a recorded one.
+  uint64_t second_hash;
   ws_source_file_t disk;
 } file_t;
 
@@ -112,11 +113,34 @@ ws_status_t ws_profile_add_source_line(ws_profile_t *profile, const char *file, 
   if (known->origin != RECORDED) return WS_OK;
   if (known->hash != hash) {
     known->origin = RECORDED_IN_TWO_VERSIONS;
+    known->second_hash = hash;
     return ws_profile_add_note(
         profile, "%s was recorded in more than one version, so its text is not shown.", file);
   }
   const char *kept;
   return add_line(profile->sources, id, line, text, &kept);
+}
+
+bool ws_profile_next_recorded_line(const ws_profile_t *profile, size_t *inout_cursor,
+                                   ws_recorded_line_t *out_line) {
+  const ws_sources_t *sources = profile->sources;
+  const char *const *paths = sources->file_keys.keys;
+  const uint32_t *keys = sources->line_keys.keys;
+  while (*inout_cursor < sources->lines.count) {
+    size_t id = (*inout_cursor)++;
+    uint32_t file = keys[2 * id];
+    if (sources->files.items[file].origin == ON_DISK) continue;
+    *out_line = (ws_recorded_line_t){paths[file], sources->files.items[file].hash, keys[2 * id + 1],
+                                     sources->lines.items[id]};
+    return true;
+  }
+  while (*inout_cursor - sources->lines.count < sources->files.count) {
+    size_t file = (*inout_cursor)++ - sources->lines.count;
+    if (sources->files.items[file].origin != RECORDED_IN_TWO_VERSIONS) continue;
+    *out_line = (ws_recorded_line_t){paths[file], sources->files.items[file].second_hash, 1, ""};
+    return true;
+  }
+  return false;
 }
 
 static ws_status_t add_line_from_disk(ws_sources_t *sources, uint32_t file, uint32_t line,

@@ -35,6 +35,18 @@ void ws_sources_destroy(ws_sources_t *sources);
 WS_MUST_USE ws_status_t ws_profile_add_source_line(ws_profile_t *profile, const char *file,
                                                    uint64_t hash, uint32_t line, ws_bytes_t text);
 
+typedef struct ws_recorded_line_t {
+  const char *file;
+  uint64_t hash;
+  uint32_t line;
+  const char *text;
+} ws_recorded_line_t;
+
+// Each recorded line in turn, then false. The cursor starts at 0. Given to another profile, they
+// bring it to the same state, also for a file in two versions.
+bool ws_profile_next_recorded_line(const ws_profile_t *profile, size_t *inout_cursor,
+                                   ws_recorded_line_t *out_line);
+
 // Relative paths are also looked for beside this module, besides those of the profile.
 WS_MUST_USE ws_status_t ws_profile_search_beside(ws_profile_t *profile, const char *module_path);
 

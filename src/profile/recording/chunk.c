@@ -37,6 +37,36 @@ void ws_chunk_write_header(ws_writer_t *writer) {
   ws_chunk_end(writer, start);
 }
 
+void ws_chunk_write_run(ws_writer_t *writer, uint32_t rate, const char *command) {
+  size_t start = ws_chunk_begin(writer, WS_CHUNK_RUN);
+  ws_write_uleb(writer, rate);
+  ws_chunk_write_text(writer, command);
+  ws_chunk_end(writer, start);
+}
+
+void ws_chunk_write_end(ws_writer_t *writer, uint64_t sample_count, const ws_run_t *run) {
+  size_t start = ws_chunk_begin(writer, WS_CHUNK_END);
+  ws_write_uleb(writer, sample_count);
+  ws_write_uleb(writer, run->start_up_time);
+  ws_write_uleb(writer, run->wall_time);
+  ws_write_uleb(writer, run->cpu_time);
+  ws_chunk_write_text(writer, run->ending);
+  ws_chunk_end(writer, start);
+}
+
+void ws_chunk_write_opaque(ws_writer_t *writer, const char *module_name, ws_bytes_t bytes) {
+  if (writer->size == 0) ws_chunk_write_header(writer);
+  size_t start = ws_chunk_begin(writer, WS_CHUNK_OPAQUE);
+  ws_chunk_write_text(writer, module_name);
+  ws_write_sized(writer, bytes);
+  ws_chunk_end(writer, start);
+}
+
+void ws_chunk_write_trap(ws_writer_t *writer) {
+  if (writer->size == 0) ws_chunk_write_header(writer);
+  ws_chunk_end(writer, ws_chunk_begin(writer, WS_CHUNK_TRAP));
+}
+
 void ws_chunk_write_note(ws_writer_t *writer, const char *text) {
   size_t start = ws_chunk_begin(writer, WS_CHUNK_NOTE);
   ws_chunk_write_text(writer, text);

@@ -3,6 +3,7 @@
 #define WS_PROFILE_RECORDING_CHUNK_H
 
 #include "base/writer.h"
+#include "profile/profile.h"
 
 // To add a type, add a row here and define ws_load_NAME_chunk, which loader.h declares.
 // X(identifier, name, tag, the version that is written)
@@ -20,6 +21,10 @@
   X(NAMES, names, "name", 1)         \
   X(CODE, code, "code", 1)           \
   X(SOURCE, source, "text", 1)       \
+  X(COUNTS, counts, "cnts", 1)       \
+  X(COUNTERS, counters, "cntr", 1)   \
+  X(OPAQUE, opaque, "opaq", 1)       \
+  X(TRAP, trap, "trap", 1)           \
   X(END, end, "done", 1)
 
 #define WS_CHUNK_ENUMERATOR(identifier, name, tag, version) WS_CHUNK_##identifier,
@@ -48,6 +53,9 @@ typedef enum ws_name_rank_t {
   WS_NAME_ORIGINAL,
 } ws_name_rank_t;
 
+// Bits of a counts chunk's flags.
+enum { WS_COUNTS_INEXACT = 1, WS_COUNTS_SHARE_MEMORY = 2 };
+
 uint32_t ws_chunk_checksum(ws_bytes_t bytes);
 
 // What is written between these two is the payload. The first gives the second's `start`.
@@ -55,6 +63,9 @@ size_t ws_chunk_begin(ws_writer_t *writer, ws_chunk_type_t type);
 void ws_chunk_end(ws_writer_t *writer, size_t start);
 
 void ws_chunk_write_header(ws_writer_t *writer);
+void ws_chunk_write_run(ws_writer_t *writer, uint32_t rate, const char *command);
+// Of `run` it takes the ending and the times.
+void ws_chunk_write_end(ws_writer_t *writer, uint64_t sample_count, const ws_run_t *run);
 void ws_chunk_write_note(ws_writer_t *writer, const char *text);
 
 // What a host adds to collected data. Into an empty writer, each writes a header first.

@@ -1,6 +1,5 @@
 // What is left to do for a profile when all its chunks have been read.
 #include "base/file.h"
-#include "profile/recording/describer.h"
 #include "profile/recording/loader.h"
 #include "profile/twin.h"
 
@@ -13,15 +12,17 @@ typedef struct tally_t {
   uint64_t value_without_lines;
 } tally_t;
 
-static ws_status_t write_descriptions(const ws_profile_t *profile, const ws_subject_t *subject,
+static ws_status_t write_descriptions(const ws_loader_t *loader, const ws_subject_t *subject,
                                       const tally_t *tally, ws_writer_t *chunks) {
   ws_describer_t *describer;
-  WS_TRY(ws_describer_create((ws_remaps_t){0}, true, &describer));
+  const ws_load_options_t *options = loader->options;
+  WS_TRY(ws_describer_create(options->remaps, !options->for_merging || options->without_sources,
+                             &describer));
   ws_chunk_write_header(chunks);
   ws_describe_module(subject, chunks);
   ws_status_t status = ws_writer_status(chunks);
   for (size_t i = 0; i < tally->functions.count && !status; i++) {
-    uint32_t index = profile->functions.items[tally->functions.items[i]].index;
+    uint32_t index = loader->profile->functions.items[tally->functions.items[i]].index;
     status = ws_describe_function(describer, subject, index, chunks);
   }
   ws_describer_destroy(describer);
@@ -52,16 +53,18 @@ static ws_status_t describe_from(ws_loader_t *loader, uint32_t module, const tal
   ws_subject_t subject = {0, loader->profile->modules.items[module], binary};
   WS_TRY(check_recorded_code(loader, &subject, tally));
   ws_writer_t chunks = {0};
-  ws_status_t status = write_descriptions(loader->profile, &subject, tally, &chunks);
-  ws_stream_t stream = ws_stream_of(binary->path, &chunks);
-  loader->part.open = false;
-  if (!status) status = ws_loader_read(loader, &stream);
-  ws_stream_close(&stream);
+  ws_status_t status = write_descriptions(loader, &subject, tally, &chunks);
+  if (!status) status = ws_loader_read_own(loader, binary->path, &chunks);
+  ws_writer_release(&chunks);
   return status;
 }
 
 static ws_status_t matches_nothing(const ws_loader_t *loader, const ws_binary_t *binary) {
   const ws_profile_t *profile = loader->profile;
+  if (profile->modules.count == 0 && loader->cut_count) {
+    return ws_error("%s: it is cut off at offset 0x%zx, before any data of %s", loader->path,
+                    loader->first_cut_offset, binary->path);
+  }
   if (profile->modules.count == 0) {
     return ws_error("%s: the recording has no module, so %s cannot be its module", loader->path,
                     binary->path);
@@ -113,7 +116,7 @@ static ws_status_t use_recorded_path(ws_loader_t *loader, uint32_t id, const tal
 
 static ws_status_t settle_function(ws_loader_t *loader, ws_function_t *function, tally_t *tally) {
   if (function->lines.count) loader->profile->modules.items[function->module].has_lines = true;
-  const ws_loaded_name_t *name = ws_loader_name(loader, function->module, function->index);
+  const ws_ranked_name_t *name = ws_loader_name(loader, function->module, function->index);
   if (function->isa == WS_ISA_NONE) tally->undescribed++;
   if (!name || name->rank == WS_NAME_MADE_UP) tally->unnamed++;
   if (name) {
@@ -186,9 +189,10 @@ static ws_status_t complete(ws_loader_t *loader, tally_t *tallies) {
     WS_TRY(settle_function(loader, function, &tallies[function->module]));
   }
   for (size_t i = 0; i < loader->names.count; i++) {
-    const ws_loaded_name_t *name = &loader->names.items[i];
+    const ws_ranked_name_t *name = &loader->names.items[i];
     WS_TRY(ws_profile_name_callee(profile, name->module, name->index, name->text));
   }
+  if (profile->counted) WS_TRY(ws_loader_place_counts(loader));
   place_frames(profile, tallies);
   for (size_t i = 0; i < profile->modules.count; i++) {
     WS_TRY(note_what_is_missing(profile, &profile->modules.items[i], &tallies[i]));

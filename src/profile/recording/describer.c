@@ -1,6 +1,5 @@
 #include "profile/recording/describer.h"
 
-#include "profile/recording/chunk.h"
 #include "profile/recording/excerpts.h"
 #include "wasm/instruction.h"
 
@@ -72,6 +71,18 @@ static ws_name_rank_t rank_name(const ws_name_t *name) {
   return name->from_linkage ? WS_NAME_FROM_LINKAGE : WS_NAME_ORIGINAL;
 }
 
+static ws_status_t add_ranked_name(ws_describer_t *describer, ws_ranked_name_t name) {
+  uint32_t text, raw;
+  WS_TRY(add_string(describer, name.text, &text));
+  WS_TRY(add_string(describer, name.raw, &raw));
+  const uint32_t fields[] = {name.module, name.index, name.rank, text, raw};
+  for (size_t i = 0; i < WS_COUNT_OF(fields); i++) {
+    ws_write_uleb(&describer->new_names.items, fields[i]);
+  }
+  describer->new_names.count++;
+  return WS_OK;
+}
+
 static ws_status_t add_name(ws_describer_t *describer, const ws_subject_t *subject,
                             uint32_t index) {
   const uint32_t key[] = {subject->id, index};
@@ -80,16 +91,9 @@ static ws_status_t add_name(ws_describer_t *describer, const ws_subject_t *subje
   WS_TRY(ws_key_set_add(&describer->named, key, sizeof key, &id));
   if (id < known) return WS_OK;
   ws_name_t name;
-  uint32_t text, raw;
   WS_TRY(ws_symbols_name(subject->described_by->symbols, index, &name));
-  WS_TRY(add_string(describer, name.text, &text));
-  WS_TRY(add_string(describer, name.raw, &raw));
-  const uint32_t fields[] = {subject->id, index, rank_name(&name), text, raw};
-  for (size_t i = 0; i < WS_COUNT_OF(fields); i++) {
-    ws_write_uleb(&describer->new_names.items, fields[i]);
-  }
-  describer->new_names.count++;
-  return WS_OK;
+  return add_ranked_name(
+      describer, (ws_ranked_name_t){subject->id, index, rank_name(&name), name.text, name.raw});
 }
 
 // Code that does not decode is kept all the same: a listing of it will say what is wrong.
@@ -142,15 +146,14 @@ static ws_status_t add_position(ws_describer_t *describer, const ws_subject_t *s
 
 // Rows count from the body's start, which makes them the same in every twin.
 static ws_status_t encode_rows(ws_describer_t *describer, const ws_subject_t *subject,
-                               uint32_t index, const ws_body_t *body) {
-  ws_line_table_t table;
-  WS_TRY(ws_symbols_lines(subject->described_by->symbols, index, &table));
-  uint32_t end = body->offset + body->size;
+                               const ws_function_t *function) {
+  ws_line_table_t table = function->lines;
+  uint32_t previous = function->code_offset;
+  size_t end = previous + function->code.size;
   while (table.count && table.rows[table.count - 1].offset >= end) table.count--;
-  while (table.count > 1 && table.rows[1].offset <= body->offset) table.rows++, table.count--;
+  while (table.count > 1 && table.rows[1].offset <= previous) table.rows++, table.count--;
   describer->rows.size = 0;
   ws_write_uleb(&describer->rows, table.count);
-  uint32_t previous = body->offset;
   for (size_t i = 0; i < table.count; i++) {
     uint32_t position;
     WS_TRY(add_position(describer, subject, table.rows[i].position, &position));
@@ -162,27 +165,60 @@ static ws_status_t encode_rows(ws_describer_t *describer, const ws_subject_t *su
   return ws_writer_status(&describer->rows);
 }
 
-ws_status_t ws_describe_function(ws_describer_t *describer, const ws_subject_t *subject,
-                                 uint32_t index, ws_writer_t *chunks) {
-  const ws_module_t *module = &subject->described_by->module;
-  const ws_body_t *body = ws_module_body(module, index);
-  if (!body) return ws_error("%s defines no function %u", subject->described_by->path, index);
-  ws_bytes_t code = {module->bytes.data + body->offset, body->size};
-  WS_TRY(add_name(describer, subject, index));
-  WS_TRY(add_callee_names(describer, subject, code));
-  WS_TRY(encode_rows(describer, subject, index, body));
+static void write_batches(ws_describer_t *describer, ws_writer_t *chunks) {
   ws_chunk_write_batch(chunks, WS_CHUNK_STRINGS, &describer->new_strings);
   ws_chunk_write_batch(chunks, WS_CHUNK_POSITIONS, &describer->new_positions);
   ws_chunk_write_batch(chunks, WS_CHUNK_NAMES, &describer->new_names);
+}
+
+// `section_offset` is that of the code section in the module that `function` comes from.
+static ws_status_t write_code(ws_describer_t *describer, const ws_subject_t *subject,
+                              const ws_function_t *function, uint32_t section_offset,
+                              ws_writer_t *chunks) {
+  WS_TRY(encode_rows(describer, subject, function));
+  write_batches(describer, chunks);
   ws_excerpts_write(&describer->excerpts, chunks);
 
   // The code comes last, so that a function which has it lacks nothing else.
   size_t start = ws_chunk_begin(chunks, WS_CHUNK_CODE);
   ws_write_uleb(chunks, subject->id);
-  ws_write_uleb(chunks, index);
-  ws_write_uleb(chunks, body->offset - module->code_offset);
-  ws_write_sized(chunks, code);
+  ws_write_uleb(chunks, function->index);
+  ws_write_uleb(chunks, function->code_offset - section_offset);
+  ws_write_sized(chunks, function->code);
   ws_write_bytes(chunks, ws_writer_bytes(&describer->rows));
   ws_chunk_end(chunks, start);
+  return ws_writer_status(chunks);
+}
+
+ws_status_t ws_describe_function(ws_describer_t *describer, const ws_subject_t *subject,
+                                 uint32_t index, ws_writer_t *chunks) {
+  const ws_module_t *module = &subject->described_by->module;
+  const ws_body_t *body = ws_module_body(module, index);
+  if (!body) return ws_error("%s defines no function %u", subject->described_by->path, index);
+  ws_function_t function = {.index = index,
+                            .code = {module->bytes.data + body->offset, body->size},
+                            .code_offset = body->offset};
+  WS_TRY(add_name(describer, subject, index));
+  WS_TRY(add_callee_names(describer, subject, function.code));
+  WS_TRY(ws_symbols_lines(subject->described_by->symbols, index, &function.lines));
+  return write_code(describer, subject, &function, module->code_offset, chunks);
+}
+
+ws_status_t ws_describe_names(ws_describer_t *describer, const ws_ranked_name_t *names,
+                              size_t count, ws_writer_t *chunks) {
+  for (size_t i = 0; i < count; i++) WS_TRY(add_ranked_name(describer, names[i]));
+  write_batches(describer, chunks);
+  return ws_writer_status(chunks);
+}
+
+ws_status_t ws_describe_code(ws_describer_t *describer, const ws_subject_t *subject,
+                             const ws_function_t *function, ws_writer_t *chunks) {
+  return write_code(describer, subject, function, subject->module.code_offset, chunks);
+}
+
+ws_status_t ws_describe_string(ws_describer_t *describer, const char *text, ws_writer_t *chunks,
+                               uint32_t *out_id) {
+  WS_TRY(add_string(describer, text, out_id));
+  write_batches(describer, chunks);
   return ws_writer_status(chunks);
 }

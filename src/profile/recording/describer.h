@@ -3,6 +3,7 @@
 #ifndef WS_PROFILE_RECORDING_DESCRIBER_H
 #define WS_PROFILE_RECORDING_DESCRIBER_H
 
+#include "profile/recording/chunk.h"
 #include "profile/sources.h"
 #include "symbols/binary.h"
 
@@ -27,5 +28,24 @@ void ws_describe_module(const ws_subject_t *subject, ws_writer_t *chunks);
 // reach the recording, in order. Uses the symbols of `described_by`.
 WS_MUST_USE ws_status_t ws_describe_function(ws_describer_t *describer, const ws_subject_t *subject,
                                              uint32_t index, ws_writer_t *chunks);
+
+// The rest writes again what a profile knows, with the ids that the profile has for its modules.
+// Text and positions must outlive the describer.
+
+typedef struct ws_ranked_name_t {
+  uint32_t module;
+  uint32_t index;
+  ws_name_rank_t rank;
+  const char *text;
+  const char *raw;
+} ws_ranked_name_t;
+
+WS_MUST_USE ws_status_t ws_describe_names(ws_describer_t *describer, const ws_ranked_name_t *names,
+                                          size_t count, ws_writer_t *chunks);
+WS_MUST_USE ws_status_t ws_describe_code(ws_describer_t *describer, const ws_subject_t *subject,
+                                         const ws_function_t *function, ws_writer_t *chunks);
+// Gives the recording's id for `text`.
+WS_MUST_USE ws_status_t ws_describe_string(ws_describer_t *describer, const char *text,
+                                           ws_writer_t *chunks, uint32_t *out_id);
 
 #endif

@@ -7,6 +7,17 @@ static bool same_layout(const ws_profile_module_t *a, const ws_profile_module_t 
          a->defined_function_count == b->defined_function_count;
 }
 
+ws_status_t ws_loader_add_module(ws_loader_t *loader, ws_reader_t *reader, size_t offset,
+                                 ws_profile_module_t module, uint32_t *out_id) {
+  WS_TRY(ws_profile_add_module(loader->profile, module, out_id));
+  if (!same_layout(&module, &loader->profile->modules.items[*out_id])) {
+    ws_reader_fail_at(reader, offset, "it contradicts an earlier chunk about the same module");
+  }
+  ws_module_use_t use = {(uint32_t)loader->paths.count - 1, *out_id};
+  uint32_t use_id;
+  return ws_key_set_add(&loader->module_uses, &use, sizeof use, &use_id);
+}
+
 ws_status_t ws_load_module_chunk(ws_loader_t *loader, ws_reader_t *reader) {
   size_t offset = ws_reader_offset(reader);
   ws_read_next_number(reader, loader->part.modules.count);
@@ -21,10 +32,7 @@ ws_status_t ws_load_module_chunk(ws_loader_t *loader, ws_reader_t *reader) {
   WS_TRY(ws_loader_text(loader, reader, &module.path));
   if (!module.path[0]) module.path = NULL;
   uint32_t id;
-  WS_TRY(ws_profile_add_module(loader->profile, module, &id));
-  if (!same_layout(&module, &loader->profile->modules.items[id])) {
-    ws_reader_fail_at(reader, offset, "it contradicts an earlier chunk about the same module");
-  }
+  WS_TRY(ws_loader_add_module(loader, reader, offset, module, &id));
   return WS_PUSH(&loader->part.modules, id);
 }
 
@@ -160,13 +168,13 @@ ws_status_t ws_load_positions_chunk(ws_loader_t *loader, ws_reader_t *reader) {
   return WS_OK;
 }
 
-const ws_loaded_name_t *ws_loader_name(const ws_loader_t *loader, uint32_t module, uint32_t index) {
+const ws_ranked_name_t *ws_loader_name(const ws_loader_t *loader, uint32_t module, uint32_t index) {
   const uint32_t key[] = {module, index};
   uint32_t id = ws_key_set_find(&loader->name_keys, key, sizeof key);
   return id == WS_NONE ? NULL : &loader->names.items[id];
 }
 
-static ws_status_t offer_name(ws_loader_t *loader, ws_loaded_name_t name) {
+static ws_status_t offer_name(ws_loader_t *loader, ws_ranked_name_t name) {
   const uint32_t key[] = {name.module, name.index};
   uint32_t id;
   WS_TRY(ws_key_set_add(&loader->name_keys, key, sizeof key, &id));
@@ -180,7 +188,7 @@ ws_status_t ws_load_names_chunk(ws_loader_t *loader, ws_reader_t *reader) {
   ws_read_next_number(reader, part->name_count);
   for (uint32_t count = ws_read_count(reader, 5); count > 0; count--) {
     uint32_t module = ws_read_id(reader, part->modules.count);
-    ws_loaded_name_t name = {.index = ws_read_u32(reader)};
+    ws_ranked_name_t name = {.index = ws_read_u32(reader)};
     name.rank = ws_read_u32(reader);
     name.text = string_at(loader, ws_read_id(reader, part->strings.count));
     name.raw = string_at(loader, ws_read_id(reader, part->strings.count));

@@ -1,20 +1,13 @@
 // The chunks that say what happened in a run.
 #include "profile/recording/loader.h"
 
-static void add_up(ws_reader_t *reader, uint64_t *inout_sum, uint64_t value) {
-  if (value > (uint64_t)INT64_MAX - *inout_sum) {
-    ws_reader_fail(reader, "a total is larger than 2^63 - 1");
-  } else {
-    *inout_sum += value;
-  }
-}
-
 ws_status_t ws_load_run_chunk(ws_loader_t *loader, ws_reader_t *reader) {
   if (loader->part.has_run) ws_reader_fail(reader, "a second run without a header");
   loader->part.has_run = true;
   uint32_t rate = ws_read_u32(reader);
   const char *command;
   WS_TRY(ws_loader_text(loader, reader, &command));
+  if (rate) WS_TRY(ws_loader_measured(loader, WS_COUNT_NONE));
   ws_run_t *run = &loader->profile->run;
   if (loader->run_count++ == 0) {
     run->rate = rate;
@@ -22,6 +15,14 @@ ws_status_t ws_load_run_chunk(ws_loader_t *loader, ws_reader_t *reader) {
   }
   if (run->command != command) run->command = NULL;
   if (run->rate == rate) return WS_OK;
+  if (loader->profile->counted) return WS_OK;
+  if (loader->options->for_merging && rate && run->rate) {
+    return ws_error(
+        "it was sampled at %u Hz and %s at %u Hz, so their samples stand for different lengths "
+        "of time",
+        rate, loader->measured_in == loader->path ? "an earlier run in it" : loader->measured_in,
+        run->rate);
+  }
   run->rate = 0;
   return ws_profile_add_note(loader->profile,
                              "The joined runs were sampled at different rates, so their samples "
@@ -69,17 +70,18 @@ static ws_status_t read_stack(ws_loader_t *loader, ws_reader_t *reader, uint32_t
 
 ws_status_t ws_load_samples_chunk(ws_loader_t *loader, ws_reader_t *reader) {
   ws_run_t *run = &loader->profile->run;
+  WS_TRY(ws_loader_measured(loader, WS_COUNT_NONE));
   ws_read_next_number(reader, loader->part.sample_count);
   loader->stack.count = 0;
   uint64_t time = 0;
   for (uint32_t count = ws_read_count(reader, 5); count > 0; count--) {
-    add_up(reader, &time, ws_read_u64(reader));
+    ws_add_up(reader, &time, ws_read_u64(reader));
     uint64_t running = ws_read_u32(reader);
     uint64_t waiting = ws_read_u32(reader);
     uint32_t node = WS_NONE;
     WS_TRY(read_stack(loader, reader, &node));
-    add_up(reader, &run->running_samples, running);
-    add_up(reader, &run->waiting_samples, waiting);
+    ws_add_up(reader, &run->running_samples, running);
+    ws_add_up(reader, &run->waiting_samples, waiting);
     if (reader->error) break;
     uint64_t value = run->includes_waiting ? running + waiting : running;
     WS_TRY(ws_profile_add_value(loader->profile, node, value));
@@ -90,27 +92,30 @@ ws_status_t ws_load_samples_chunk(ws_loader_t *loader, ws_reader_t *reader) {
 }
 
 ws_status_t ws_load_lost_chunk(ws_loader_t *loader, ws_reader_t *reader) {
-  add_up(reader, &loader->profile->run.lost_samples, ws_read_u64(reader));
+  ws_add_up(reader, &loader->profile->run.lost_samples, ws_read_u64(reader));
   return WS_OK;
 }
 
 ws_status_t ws_load_note_chunk(ws_loader_t *loader, ws_reader_t *reader) {
   const char *note;
   WS_TRY(ws_loader_text(loader, reader, &note));
-  return ws_profile_add_note(loader->profile, "%s", note);
+  size_t known = loader->profile->notes.count;
+  WS_TRY(ws_profile_add_note(loader->profile, "%s", note));
+  return loader->profile->notes.count > known ? WS_PUSH(&loader->kept.notes, note) : WS_OK;
 }
 
 ws_status_t ws_load_end_chunk(ws_loader_t *loader, ws_reader_t *reader) {
   ws_run_t *run = &loader->profile->run;
   ws_read_next_number(reader, loader->part.sample_count);
-  add_up(reader, &run->start_up_time, ws_read_u64(reader));
-  add_up(reader, &run->wall_time, ws_read_u64(reader));
-  add_up(reader, &run->cpu_time, ws_read_u64(reader));
+  ws_add_up(reader, &run->start_up_time, ws_read_u64(reader));
+  ws_add_up(reader, &run->wall_time, ws_read_u64(reader));
+  ws_add_up(reader, &run->cpu_time, ws_read_u64(reader));
   const char *ending;
   WS_TRY(ws_loader_text(loader, reader, &ending));
+  loader->part.open = false;
+  if (!ending[0] && !loader->part.has_run) return WS_OK;
   if (!ending[0]) ending = "finished";
   bool differs = loader->end_count++ > 0 && strcmp(run->ending, ending) != 0;
   run->ending = differs ? "several endings" : ending;
-  loader->part.open = false;
   return WS_OK;
 }

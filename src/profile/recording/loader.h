@@ -2,8 +2,9 @@
 #ifndef WS_PROFILE_RECORDING_LOADER_H
 #define WS_PROFILE_RECORDING_LOADER_H
 
+#include "profile/counted.h"
 #include "profile/load.h"
-#include "profile/recording/stream.h"
+#include "profile/recording/describer.h"
 
 typedef struct ws_loaded_function_t {
   uint32_t id;
@@ -15,18 +16,11 @@ typedef struct ws_loaded_string_t {
   const char *remapped;  // Set when it is first used as a path.
 } ws_loaded_string_t;
 
-typedef struct ws_loaded_name_t {
-  uint32_t module;
-  uint32_t index;
-  ws_name_rank_t rank;
-  const char *text;
-  const char *raw;
-} ws_loaded_name_t;
-
 // From a header to the next. The vectors lead from the recording's ids to the profile's items.
 typedef struct ws_part_t {
   bool open;  // It has a header, and no end yet.
   bool has_run;
+  bool is_collected;  // It has what an instance or its host hands over, and so needs no end.
   WS_VECTOR(uint32_t) modules;
   WS_VECTOR(ws_loaded_function_t) functions;
   WS_VECTOR(uint32_t) frames;
@@ -37,33 +31,73 @@ typedef struct ws_part_t {
   uint64_t time;  // Of the last sample.
 } ws_part_t;
 
-typedef struct ws_loader_t {
-  const char *path;
+// A module that a file holds data of.
+typedef struct ws_module_use_t {
+  uint32_t file;
+  uint32_t module;
+} ws_module_use_t;
+
+// What a merge writes again although the profile does not keep it.
+typedef struct ws_kept_t {
+  ws_writer_t runs;  // The parts that have a run, without their descriptions.
+  size_t part_start;
+  ws_writer_t opaque;
+  WS_VECTOR(const char *) notes;  // Those that loading the result would not give by itself.
+} ws_kept_t;
+
+struct ws_loader_t {
+  const char *path;  // Of the last file.
   const ws_load_options_t *options;
   ws_profile_t *profile;
   ws_part_t part;
+  WS_VECTOR(const char *) paths;
+  ws_key_set_t module_uses;
+  const char *measured_in;  // The first file that says whether and how it was counted.
   size_t run_count;
   size_t end_count;
-  size_t cut_count;
+  size_t cut_count;  // These two are about the last file.
   size_t first_cut_offset;
-  ws_key_set_t name_keys;  // Module and index.
-  WS_VECTOR(ws_loaded_name_t) names;
+  bool any_cut;
+  bool trapped;
+  const char *opaque_module;       // The name of the first that handed over opaque bytes.
+  WS_VECTOR(ws_counted_t) counted;  // By module; the last ones may be absent.
+  ws_key_set_t name_keys;          // Module and index.
+  WS_VECTOR(ws_ranked_name_t) names;
   WS_VECTOR(uint32_t) stack;  // Nodes, outermost first.
-} ws_loader_t;
+  ws_kept_t kept;
+};
 
 // Each reads one chunk's payload. It may leave damage for its caller to find in the reader.
 #define WS_CHUNK_LOADER(identifier, name, tag, version) \
   WS_MUST_USE ws_status_t ws_load_##name##_chunk(ws_loader_t *loader, ws_reader_t *reader);
 WS_CHUNK_TYPES(WS_CHUNK_LOADER)
 
-// Adds all of a stream's chunks to the profile. Errors start with the stream's path.
-WS_MUST_USE ws_status_t ws_loader_read(ws_loader_t *loader, ws_stream_t *stream);
+// Reads and releases chunks that were made for the loader itself. Errors start with `path`.
+WS_MUST_USE ws_status_t ws_loader_read_own(ws_loader_t *loader, const char *path,
+                                           ws_writer_t *inout_chunks);
+
+// Says that the file was counted this way, or sampled. Fails if that differs from earlier data.
+WS_MUST_USE ws_status_t ws_loader_measured(ws_loader_t *loader, ws_count_kind_t kind);
+
+// Adds a module that the file holds data of. Fails the reader if it contradicts earlier data.
+WS_MUST_USE ws_status_t ws_loader_add_module(ws_loader_t *loader, ws_reader_t *reader,
+                                             size_t offset, ws_profile_module_t module,
+                                             uint32_t *out_id);
+
+// Fails, naming the odd file, unless all files are of one build of one program.
+WS_MUST_USE ws_status_t ws_loader_check_builds(const ws_loader_t *loader);
+
+// Gives a counted profile its unit, nodes and notes. Its functions must be described.
+WS_MUST_USE ws_status_t ws_loader_place_counts(ws_loader_t *loader);
+
+// What ws_loader_finish does, but the loader keeps the profile.
+WS_MUST_USE ws_status_t ws_loader_settle(ws_loader_t *loader);
 
 // After the last chunk: takes what modules can add, places frames, and notes what is missing.
 WS_MUST_USE ws_status_t ws_loader_complete(ws_loader_t *loader);
 
 // The best name that was met, or NULL.
-const ws_loaded_name_t *ws_loader_name(const ws_loader_t *loader, uint32_t module, uint32_t index);
+const ws_ranked_name_t *ws_loader_name(const ws_loader_t *loader, uint32_t module, uint32_t index);
 
 // Each of these fails the reader for a wrong value.
 
@@ -95,6 +129,15 @@ static inline uint32_t ws_read_step(ws_reader_t *reader, uint32_t previous, size
   uint64_t value = (uint64_t)previous + ws_read_u32(reader);
   if (value > limit) ws_reader_fail_at(reader, offset, "a place is out of range");
   return reader->error ? previous : (uint32_t)value;
+}
+
+// Adds `value`, unless that would pass 2^63 - 1.
+static inline void ws_add_up(ws_reader_t *reader, uint64_t *inout_sum, uint64_t value) {
+  if (value > (uint64_t)INT64_MAX - *inout_sum) {
+    ws_reader_fail(reader, "a total is larger than 2^63 - 1");
+  } else {
+    *inout_sum += value;
+  }
 }
 
 // Text, in the profile's keeping.

@@ -71,6 +71,12 @@ static ws_status_t fill(ws_stream_t *stream, size_t size) {
   return WS_OK;
 }
 
+ws_status_t ws_stream_peek(ws_stream_t *stream, size_t size, ws_bytes_t *out_bytes) {
+  WS_TRY(fill(stream, size));
+  *out_bytes = view(stream, 0, size);
+  return WS_OK;
+}
+
 static bool starts_like_tag(ws_bytes_t bytes) {
   for (size_t i = 0; i < bytes.size && i < WS_CHUNK_FIELD_SIZE; i++) {
     if (bytes.data[i] < 'a' || bytes.data[i] > 'z') return false;
@@ -155,6 +161,13 @@ static ws_status_t pass_over(ws_stream_t *stream, size_t size, const char *cause
   return WS_OK;
 }
 
+// Counters have no checksum, so ones that were cut off and joined to more would pass for whole.
+static bool holds_header(const ws_stream_t *stream, size_t size) {
+  ws_bytes_t bytes = view(stream, stream->offset + WS_CHUNK_FRAMING_SIZE,
+                          size + sizeof WS_CHUNK_MAGIC - 1);
+  return bytes.size && memmem(bytes.data, bytes.size, WS_CHUNK_MAGIC, sizeof WS_CHUNK_MAGIC);
+}
+
 ws_status_t ws_stream_next(ws_stream_t *stream, ws_chunk_t *out_chunk) {
   *out_chunk = (ws_chunk_t){.event = WS_STREAM_END, .offset = stream->offset};
   WS_TRY(fill(stream, HEADER_SIZE));
@@ -169,12 +182,15 @@ ws_status_t ws_stream_next(ws_stream_t *stream, ws_chunk_t *out_chunk) {
     return pass_over(stream, size, "no valid chunk starts here", out_chunk);
   }
   size_t size = WS_CHUNK_FRAMING_SIZE + (size_t)framing.size;
-  WS_TRY(fill(stream, size));
+  WS_TRY(fill(stream, size + HEADER_SIZE));
   size_t payload_offset = stream->offset + WS_CHUNK_FRAMING_SIZE;
   ws_bytes_t payload = view(stream, payload_offset, framing.size);
   if (payload.size < framing.size ||
       (framing.has_checksums && ws_chunk_checksum(payload) != framing.checksum)) {
     return pass_over(stream, size, "the chunk does not match its checksum", out_chunk);
+  }
+  if (framing.type == WS_CHUNK_COUNTERS && holds_header(stream, size)) {
+    return pass_over(stream, size, "the counters hold a part of a header", out_chunk);
   }
   if (framing.type == WS_CHUNK_HEADER) {
     stream->started = true;

@@ -37,6 +37,10 @@ WS_MUST_USE ws_status_t ws_stream_open(const char *path, ws_stream_t *out_stream
 ws_stream_t ws_stream_of(const char *path, ws_writer_t *inout_contents);
 void ws_stream_close(ws_stream_t *stream);
 
+// The first `size` bytes of a stream that has given no chunk yet, or as many as there are. Valid
+// until the next call.
+WS_MUST_USE ws_status_t ws_stream_peek(ws_stream_t *stream, size_t size, ws_bytes_t *out_bytes);
+
 // The first chunk is always a header. Errors start with the path.
 WS_MUST_USE ws_status_t ws_stream_next(ws_stream_t *stream, ws_chunk_t *out_chunk);
 

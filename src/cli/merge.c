@@ -1,0 +1,51 @@
+#include "base/file.h"
+#include "base/output.h"
+#include "cli/commands.h"
+#include "cli/inputs.h"
+#include "cli/messages.h"
+#include "import/open.h"
+
+static const ws_option_t merge_options[] = {
+    {"output", 'o', "FILE", "The recording to write; it may be one of the profiles"},
+    {"no-sources", 0, NULL, "Embed no source text beyond what the profiles hold"},
+    WS_FROM_OPTION,
+    {0},
+};
+
+static ws_status_t refuse_module_as_output(const ws_inputs_t *inputs, const char *path) {
+  for (size_t i = 0; i < inputs->modules.count; i++) {
+    if (!ws_is_same_file(inputs->modules.items[i]->path, path)) continue;
+    return ws_error("%s: it is the module, and -o would replace it", path);
+  }
+  return WS_OK;
+}
+
+static int merge(const ws_arguments_t *arguments) {
+  const char *path = ws_argument_text(arguments, "output", NULL);
+  if (!path) ws_usage_error(arguments, "-o FILE is missing");
+  const ws_format_t *format = ws_read_format_option(arguments);
+  ws_inputs_t inputs;
+  ws_writer_t recording = {0};
+  ws_status_t status = ws_inputs_open(arguments, &inputs);
+  inputs.load.without_sources = ws_argument_given(arguments, "no-sources");
+  if (!status) status = refuse_module_as_output(&inputs, path);
+  if (!status) {
+    status = ws_profiles_merge((const char *const *)arguments->operands, arguments->operand_count,
+                               format, &inputs.load, &recording);
+  }
+  if (!status) status = ws_output_write_file(path, ws_writer_bytes(&recording));
+  ws_writer_release(&recording);
+  ws_inputs_release(&inputs);
+  return ws_exit_code(status);
+}
+
+const ws_command_t ws_merge_command = {
+    .name = "merge",
+    .summary = "Add up runs, threads and machines into one recording",
+    .operands = "PROFILE... -o FILE",
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
+    .option_groups = {merge_options, ws_symbol_options},
+    .example = "wasmscope merge --module app.wasm runs/*.data -o all.prof",
+    .main = merge,
+};
