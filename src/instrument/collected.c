@@ -4,6 +4,7 @@
 
 #include "instrument/blocks/plan.h"
 #include "instrument/counters.h"
+#include "instrument/query.h"
 #include "profile/counted.h"
 #include "profile/recording/describer.h"
 #include "profile/twin.h"
@@ -136,7 +137,7 @@ static ws_status_t module_is_missing(ws_binaries_t modules, const ws_counters_t 
         "`wasmscope instrument`, with --module");
   }
   for (size_t i = 0; i < modules.count; i++) {
-    if (!ws_is_instrumented(&modules.items[i]->module)) continue;
+    if (!ws_module_custom_section(&modules.items[i]->module, WS_INSTRUMENTED_SECTION)) continue;
     return ws_error("%s is instrumented: --module takes the original that it was made from",
                     modules.items[i]->path);
   }

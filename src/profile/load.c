@@ -28,7 +28,7 @@ static void cut_off(ws_loader_t *loader, size_t offset) {
 // `offset` is that of the next header, or of the end of the file.
 static void end_part(ws_loader_t *loader, size_t offset) {
   ws_part_t *part = &loader->part;
-  if (part->open && (part->has_run || !part->is_collected)) cut_off(loader, offset);
+  if (part->open) cut_off(loader, offset);
   if (!part->has_run && part->sample_count == 0) loader->kept.runs.size = loader->kept.part_start;
   loader->kept.part_start = loader->kept.runs.size;
   release_part(part);

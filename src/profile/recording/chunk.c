@@ -2,6 +2,8 @@
 
 #include <zlib.h>
 
+#include "profile/profile.h"
+
 #define INFO_ROW(identifier, name, tag, version) {#name " chunk", tag, version},
 const ws_chunk_info_t ws_chunk_info[] = {WS_CHUNK_TYPES(INFO_ROW)};
 
@@ -55,16 +57,18 @@ void ws_chunk_write_end(ws_writer_t *writer, uint64_t sample_count, const ws_run
 }
 
 void ws_chunk_write_opaque(ws_writer_t *writer, const char *module_name, ws_bytes_t bytes) {
-  if (writer->size == 0) ws_chunk_write_header(writer);
+  ws_chunk_write_header(writer);
   size_t start = ws_chunk_begin(writer, WS_CHUNK_OPAQUE);
   ws_chunk_write_text(writer, module_name);
   ws_write_sized(writer, bytes);
   ws_chunk_end(writer, start);
+  ws_chunk_write_end(writer, 0, &(ws_run_t){0});
 }
 
 void ws_chunk_write_trap(ws_writer_t *writer) {
-  if (writer->size == 0) ws_chunk_write_header(writer);
+  ws_chunk_write_header(writer);
   ws_chunk_end(writer, ws_chunk_begin(writer, WS_CHUNK_TRAP));
+  ws_chunk_write_end(writer, 0, &(ws_run_t){0});
 }
 
 void ws_chunk_write_note(ws_writer_t *writer, const char *text) {

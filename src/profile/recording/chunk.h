@@ -3,7 +3,8 @@
 #define WS_PROFILE_RECORDING_CHUNK_H
 
 #include "base/writer.h"
-#include "profile/profile.h"
+
+struct ws_run_t;
 
 // To add a type, add a row here and define ws_load_NAME_chunk, which loader.h declares.
 // X(identifier, name, tag, the version that is written)
@@ -65,10 +66,10 @@ void ws_chunk_end(ws_writer_t *writer, size_t start);
 void ws_chunk_write_header(ws_writer_t *writer);
 void ws_chunk_write_run(ws_writer_t *writer, uint32_t rate, const char *command);
 // Of `run` it takes the ending and the times.
-void ws_chunk_write_end(ws_writer_t *writer, uint64_t sample_count, const ws_run_t *run);
+void ws_chunk_write_end(ws_writer_t *writer, uint64_t sample_count, const struct ws_run_t *run);
 void ws_chunk_write_note(ws_writer_t *writer, const char *text);
 
-// What a host adds to collected data. Into an empty writer, each writes a header first.
+// What a host adds to collected data. Each stands alone, with a header and an end of its own.
 
 // The bytes that a hand-written module handed over.
 void ws_chunk_write_opaque(ws_writer_t *writer, const char *module_name, ws_bytes_t bytes);

@@ -120,7 +120,6 @@ ws_status_t ws_load_counts_chunk(ws_loader_t *loader, ws_reader_t *reader) {
 }
 
 ws_status_t ws_load_counters_chunk(ws_loader_t *loader, ws_reader_t *reader) {
-  loader->part.is_collected = true;
   ws_counter_decoder_t decoder = loader->options->decoder;
   if (!decoder.add) return ws_error("collected data, where a recording was expected");
   size_t offset = ws_reader_offset(reader);
@@ -133,7 +132,6 @@ ws_status_t ws_load_counters_chunk(ws_loader_t *loader, ws_reader_t *reader) {
 }
 
 ws_status_t ws_load_opaque_chunk(ws_loader_t *loader, ws_reader_t *reader) {
-  loader->part.is_collected = true;
   const char *name;
   WS_TRY(ws_loader_text(loader, reader, &name));
   ws_read_sized(reader);
@@ -145,7 +143,6 @@ ws_status_t ws_load_opaque_chunk(ws_loader_t *loader, ws_reader_t *reader) {
 
 ws_status_t ws_load_trap_chunk(ws_loader_t *loader, ws_reader_t *reader) {
   (void)reader;
-  loader->part.is_collected = true;
   loader->trapped = true;
   return WS_OK;
 }

@@ -20,7 +20,6 @@ typedef struct ws_loaded_string_t {
 typedef struct ws_part_t {
   bool open;  // It has a header, and no end yet.
   bool has_run;
-  bool is_collected;  // It has what an instance or its host hands over, and so needs no end.
   WS_VECTOR(uint32_t) modules;
   WS_VECTOR(ws_loaded_function_t) functions;
   WS_VECTOR(uint32_t) frames;
