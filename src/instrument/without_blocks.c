@@ -15,3 +15,8 @@ WEAK ws_status_t ws_block_plan_write_body(const ws_block_plan_t *plan, uint32_t 
                                           const ws_storage_t *storage, ws_writer_t *code) {
   return ws_error("this build cannot count blocks");
 }
+WEAK ws_status_t ws_block_plan_solve(ws_block_plan_t *plan, uint32_t defined,
+                                     const uint64_t *counters, ws_arena_t *arena,
+                                     ws_counts_t *inout_counts, bool *out_inconsistent) {
+  return ws_error("this build cannot count blocks");
+}
