@@ -2,9 +2,31 @@
 #ifndef WS_ENGINE_GUEST_H
 #define WS_ENGINE_GUEST_H
 
+#include <pthread.h>
 #include <wasmtime.h>
 
 #include "engine/program.h"
+#include "instrument/rewrite.h"
+
+// What stopped a call into the guest. Both are NULL if it returned.
+typedef struct ws_stop_t {
+  wasmtime_error_t *error;
+  wasm_trap_t *trap;
+} ws_stop_t;
+
+static inline bool ws_stopped(ws_stop_t stop) { return stop.error || stop.trap; }
+
+typedef struct ws_guest_module_t {
+  wasmtime_module_t *compiled;
+  wasmtime_instance_pre_t *linked;  // From when the guest reaches it.
+  ws_rewritten_t rewritten;         // When counting. Its bytes are gone once it is compiled.
+} ws_guest_module_t;
+
+typedef struct ws_guest_instance_t {
+  size_t module;
+  wasmtime_instance_t handle;
+  ws_bytes_t counts;  // Collected data that is always current, when counting.
+} ws_guest_instance_t;
 
 // Set the first two fields and leave the rest zero.
 typedef struct ws_guest_t {
@@ -14,10 +36,13 @@ typedef struct ws_guest_t {
   wasmtime_store_t *store;
   wasmtime_context_t *context;
   wasmtime_linker_t *linker;
-  WS_VECTOR(wasmtime_module_t *) modules;  // In the program's order.
-  const char *entry;                       // The export to call, or NULL.
+  WS_VECTOR(ws_guest_module_t) modules;  // In the program's order.
+  const char *entry;                     // The export to call, or NULL.
   WS_VECTOR(wasmtime_val_t) entry_arguments;
   WS_VECTOR(wasmtime_val_t) entry_results;
+  wasmtime_error_t *inner_error;  // That ended a preloaded command; its caller sees only a trap.
+  pthread_mutex_t instances_lock;
+  WS_VECTOR(ws_guest_instance_t) instances;  // In order of creation.
 } ws_guest_t;
 
 // Compiles, and finds what it can of missing imports and wrong arguments. No guest code runs.

@@ -4,6 +4,8 @@
 #include "engine/guest.h"
 #include "engine/values.h"
 
+enum { WASM_PAGE = 65536, DEFAULT_MEMORY_LIMIT = 10000 };
+
 static void create_engine(ws_guest_t *guest, ws_notices_t notices) {
   wasm_config_t *config = wasm_config_new();
   ws_settings_configure(&guest->program->settings, config);
@@ -25,10 +27,12 @@ static ws_status_t create_store(ws_guest_t *guest) {
   guest->context = wasmtime_store_context(guest->store);
   int64_t instances = store_limit(settings, "max-instances");
   if (instances >= 0 && instances < INT64_MAX) instances += guest->has_sampler;
+  // Each counted instance has one more memory.
+  int64_t memories = guest->program->counted ? 2L * DEFAULT_MEMORY_LIMIT : store_limit(settings, "max-memories");
   wasmtime_store_limiter(guest->store, store_limit(settings, "max-memory-size"),
                          store_limit(settings, "max-table-elements"), instances,
                          store_limit(settings, "max-tables"),
-                         store_limit(settings, "max-memories"));
+                         memories);
   if (!ws_setting_given(settings, "fuel")) return WS_OK;
   return ws_engine_error(
       wasmtime_context_set_fuel(guest->context, ws_setting(settings, "fuel", 0)));
@@ -108,17 +112,36 @@ static ws_status_t check_imports(const ws_guest_t *guest, size_t index) {
   return WS_OK;
 }
 
-static ws_status_t compile(ws_guest_t *guest, size_t index) {
+static ws_status_t add_counters(const ws_guest_t *guest, const ws_module_t *original,
+                                ws_notices_t notices, ws_rewritten_t *out_rewritten) {
+  // So that an error is about the user's module, at its own offsets.
+  WS_TRY(ws_engine_error(
+      wasmtime_module_validate(guest->engine, original->bytes.data, original->bytes.size)));
+  ws_rewrite_options_t options = {.kind = guest->program->counted, .for_host = true, .notices = notices};
+  WS_TRY(ws_rewrite(original, &options, out_rewritten));
+  uint64_t limit = ws_setting(&guest->program->settings, "max-memory-size", UINT64_MAX);
+  size_t needed = (out_rewritten->data_size + WASM_PAGE - 1) / WASM_PAGE * WASM_PAGE;
+  if (needed <= limit) return WS_OK;
+  return ws_error("its counters take %zu bytes, which -W max-memory-size forbids", needed);
+}
+
+static ws_status_t compile(ws_guest_t *guest, size_t index, ws_notices_t notices) {
   WS_TRY(check_imports(guest, index));
   WS_TRY(WS_RESIZE(&guest->modules, index + 1));
-  ws_bytes_t bytes = guest->program->modules.items[index].binary->module.bytes;
-  wasmtime_module_t **module = &guest->modules.items[index];
-  WS_TRY(ws_engine_error(wasmtime_module_new(guest->engine, bytes.data, bytes.size, module)));
+  const ws_module_t *original = &guest->program->modules.items[index].binary->module;
+  ws_guest_module_t *module = &guest->modules.items[index];
+  ws_bytes_t bytes = original->bytes;
+  if (guest->program->counted) {
+    WS_TRY(add_counters(guest, original, notices, &module->rewritten));
+    bytes = ws_writer_bytes(&module->rewritten.bytes);
+  }
+  WS_TRY(ws_engine_error(wasmtime_module_new(guest->engine, bytes.data, bytes.size, &module->compiled)));
+  ws_writer_release(&module->rewritten.bytes);
   if (index > 0 || stubs_unknown_imports(guest, index)) return WS_OK;
 
   // The first module's imports are all there already, so their types can be checked too.
   wasmtime_instance_pre_t *linked = NULL;
-  WS_TRY(ws_engine_error(wasmtime_linker_instantiate_pre(guest->linker, *module, &linked)));
+  WS_TRY(ws_engine_error(wasmtime_linker_instantiate_pre(guest->linker, module->compiled, &linked)));
   wasmtime_instance_pre_delete(linked);
   return WS_OK;
 }
@@ -158,7 +181,7 @@ static ws_status_t choose_entry(ws_guest_t *guest, ws_notices_t notices) {
   guest->entry = name;
 
   wasm_exporttype_vec_t types;
-  wasmtime_module_exports(guest->modules.items[guest->modules.count - 1], &types);
+  wasmtime_module_exports(guest->modules.items[guest->modules.count - 1].compiled, &types);
   ws_status_t status = WS_OK;
   for (size_t i = 0; i < types.size; i++) {
     const wasm_name_t *exported = wasm_exporttype_name(types.data[i]);
@@ -174,11 +197,12 @@ static ws_status_t choose_entry(ws_guest_t *guest, ws_notices_t notices) {
 
 ws_status_t ws_guest_prepare(ws_guest_t *guest, ws_notices_t notices) {
   const ws_program_t *program = guest->program;
+  pthread_mutex_init(&guest->instances_lock, NULL);
   create_engine(guest, notices);
   WS_TRY(create_store(guest));
   WS_TRY(link_wasi(guest));
   for (size_t i = 0; i < program->modules.count; i++) {
-    WS_TRY(ws_status_prefix(compile(guest, i), "%s", program->modules.items[i].binary->path));
+    WS_TRY(ws_status_prefix(compile(guest, i, notices), "%s", program->modules.items[i].binary->path));
   }
   return ws_status_prefix(choose_entry(guest, notices), "%s",
                           ws_program_main(program)->binary->path);
@@ -188,9 +212,14 @@ void ws_guest_release(ws_guest_t *guest) {
   if (guest->linker) wasmtime_linker_delete(guest->linker);
   if (guest->store) wasmtime_store_delete(guest->store);
   for (size_t i = 0; i < guest->modules.count; i++) {
-    if (guest->modules.items[i]) wasmtime_module_delete(guest->modules.items[i]);
+    ws_guest_module_t *module = &guest->modules.items[i];
+    if (module->linked) wasmtime_instance_pre_delete(module->linked);
+    if (module->compiled) wasmtime_module_delete(module->compiled);
+    ws_rewritten_release(&module->rewritten);
   }
   if (guest->engine) wasm_engine_delete(guest->engine);
+  if (guest->inner_error) wasmtime_error_delete(guest->inner_error);
+  WS_RELEASE(&guest->instances);
   WS_RELEASE(&guest->modules);
   WS_RELEASE(&guest->entry_arguments);
   WS_RELEASE(&guest->entry_results);

@@ -23,7 +23,7 @@ void ws_guest_halt(const ws_guest_t *guest, pthread_t thread) {
   for (size_t i = 0; i < guest->modules.count; i++) {
     void *start = NULL;
     void *end = NULL;
-    wasmtime_module_image_range(guest->modules.items[i], &start, &end);
+    wasmtime_module_image_range(guest->modules.items[i].compiled, &start, &end);
     mprotect(start, (size_t)((char *)end - (char *)start), PROT_READ);
   }
 }

@@ -3,6 +3,7 @@
 #define WS_ENGINE_PROGRAM_H
 
 #include "engine/settings.h"
+#include "profile/counts.h"
 #include "symbols/binary.h"
 
 typedef struct ws_program_module_t {
@@ -24,6 +25,7 @@ typedef struct ws_program_t {
   WS_VECTOR(ws_directory_t) directories;
   const char *invoke;  // NULL for the default export.
   ws_settings_t settings;
+  ws_count_kind_t counted;
 } ws_program_t;
 
 static inline const ws_program_module_t *ws_program_main(const ws_program_t *program) {
@@ -34,13 +36,13 @@ enum { WS_EXIT_TRAP = 134, WS_BACKTRACE_LIMIT = 20 };
 
 typedef struct ws_backtrace_frame_t {
   uint32_t function;
-  uint32_t offset;
+  uint32_t offset;  // Or WS_NONE.
 } ws_backtrace_frame_t;
 
 typedef struct ws_outcome_t {
   int exit_code;              // As `wasmtime run` would give it.
   ws_status_t failure;        // The trap or error that ended the guest, if one did.
-  const ws_binary_t *module;  // That which was being run then; NULL after a timeout.
+  const ws_binary_t *module;  // The last that was run; NULL after a timeout.
   ws_backtrace_frame_t backtrace[WS_BACKTRACE_LIMIT];  // Innermost first.
   size_t backtrace_depth;
   ws_writer_t results;  // Of the invoked function, one on each line.

@@ -4,10 +4,11 @@
 #include <stdio.h>
 
 #include "base/clock.h"
-#include "engine/guest.h"
+#include "engine/collect.h"
 #include "engine/halt.h"
 #include "engine/sampler/sampler.h"
 #include "engine/task.h"
+#include "profile/recording/chunk.h"
 
 #define PROGRESS_INTERVAL (WS_NANOSECONDS_PER_SECOND / 10)
 
@@ -27,6 +28,9 @@ typedef struct runner_t {
   uint64_t wall_start;
   uint64_t cpu_start;
   ws_run_t run;
+  WS_VECTOR(uint32_t) recorded_modules;
+  ws_writer_t instruments;
+  ws_status_t collection_status;  // These two are the task's until it has finished.
 } runner_t;
 
 static void prepare(void *context) {
@@ -34,19 +38,23 @@ static void prepare(void *context) {
   runner->status = ws_guest_prepare(&runner->guest, runner->options.notices);
 }
 
-static ws_status_t start_sampling(runner_t *runner) {
+static ws_status_t start_recording(runner_t *runner) {
   ws_recorder_t *recorder = runner->options.recorder;
   const ws_guest_t *guest = &runner->guest;
-  WS_TRY(ws_sampler_create(guest->engine, recorder, runner->options.rate, &runner->sampler));
+  if (runner->options.rate) {
+    WS_TRY(ws_sampler_create(guest->engine, recorder, runner->options.rate, &runner->sampler));
+  }
+  WS_TRY(WS_RESIZE(&runner->recorded_modules, guest->modules.count));
   for (size_t i = 0; i < guest->modules.count; i++) {
     const ws_program_module_t *module = &guest->program->modules.items[i];
-    uint32_t id = 0;
-    WS_TRY(ws_recorder_add_module(recorder, module->binary, module->described_by, &id));
-    WS_TRY(ws_sampler_add_module(runner->sampler, guest->modules.items[i], &module->binary->module,
-                                 id));
+    uint32_t *id = &runner->recorded_modules.items[i];
+    WS_TRY(ws_recorder_add_module(recorder, module->binary, module->described_by, id));
+    if (!runner->sampler) continue;
+    WS_TRY(ws_sampler_add_module(runner->sampler, guest->modules.items[i].compiled,
+                                 &module->binary->module, *id));
   }
   WS_TRY(ws_recorder_publish(recorder));
-  return ws_sampler_start(runner->sampler, guest->context);
+  return runner->sampler ? ws_sampler_start(runner->sampler, guest->context) : WS_OK;
 }
 
 // With the lock held, by whichever thread comes first.
@@ -64,7 +72,7 @@ static void release_outcome(ws_outcome_t *outcome) {
 
 static void execute(void *context) {
   runner_t *runner = context;
-  ws_status_t status = runner->options.recorder ? start_sampling(runner) : WS_OK;
+  ws_status_t status = runner->options.recorder ? start_recording(runner) : WS_OK;
   runner->status = status;
   runner->started = !status;
   runner->ended = !runner->started;
@@ -85,6 +93,10 @@ static void execute(void *context) {
     runner->outcome = outcome;
   }
   pthread_mutex_unlock(&runner->lock);
+
+  // Outside the lock, because the guest's own code can take for ever.
+  if (!runner->options.collects_instruments) return;
+  runner->collection_status = ws_collect_instruments(&runner->guest, runner->options.notices, &runner->instruments);
 }
 
 static ws_status_t start_task(runner_t *runner, void (*work)(void *)) {
@@ -124,16 +136,46 @@ static void cut_short(runner_t *runner, int event, ws_run_result_t *result) {
   pthread_mutex_lock(&runner->lock);
   if (!runner->ended) {
     end_run(runner);
-    ws_guest_halt(&runner->guest, runner->task.thread);
     if (!result->stop_signal) {
       runner->outcome.exit_code = WS_EXIT_TRAP;
       runner->outcome.failure = ws_error("timed out");
     }
   }
+  ws_guest_halt(&runner->guest, runner->task.thread);
+  // For good: the guest's thread may still be in the host, about to add an instance.
+  pthread_mutex_lock(&runner->guest.instances_lock);
   pthread_mutex_unlock(&runner->lock);
 }
 
+static bool was_cut_short(const ws_run_result_t *result) {
+  return result->stop_signal || result->outcome.exit_code == WS_EXIT_TRAP;
+}
+
+// What the modules handed over, and the counts of a counted run.
+static ws_status_t gather_instruments(const runner_t *runner, ws_run_result_t *result) {
+  const ws_guest_t *guest = &runner->guest;
+  ws_status_t status = WS_OK;
+  if (!result->abandoned) {
+    result->instruments = runner->instruments;
+    status = runner->collection_status;
+  } else if (!guest->program->counted) {
+    ws_notice(runner->options.notices,
+              "a guest that was stopped from outside cannot hand over its instruments; "
+              "--count keeps its counts even then");
+  }
+  for (size_t i = 0; i < guest->instances.count; i++) {
+    ws_write_bytes(&result->instruments, guest->instances.items[i].counts);
+  }
+  if (result->instruments.size > 0 && was_cut_short(result)) ws_chunk_write_trap(&result->instruments);
+  return ws_status_first(status, ws_writer_status(&result->instruments));
+}
+
 static ws_status_t finish_recording(runner_t *runner, const ws_run_result_t *result) {
+  WS_TRY(runner->status);
+  if (!runner->options.recorder) return WS_OK;
+  for (size_t i = 0; runner->guest.program->counted && i < runner->guest.modules.count; i++) {
+    WS_TRY(ws_collect_counts(&runner->guest, i, was_cut_short(result), runner->options.recorder, runner->recorded_modules.items[i]));
+  }
   char text[64];
   if (result->stop_signal) {
     snprintf(text, sizeof text, "interrupted by SIG%s", sigabbrev_np(result->stop_signal));
@@ -153,8 +195,9 @@ static ws_status_t run_guest(runner_t *runner, ws_run_result_t *result) {
   int event = wait_for_guest(runner);
   if (event != WS_TASK_FINISHED) cut_short(runner, event, result);
   result->outcome = runner->outcome;
-  WS_TRY(runner->status);
-  return runner->options.recorder ? finish_recording(runner, result) : WS_OK;
+  ws_status_t status = finish_recording(runner, result);
+  if (!runner->options.collects_instruments) return status;
+  return ws_status_first(status, gather_instruments(runner, result));
 }
 
 ws_status_t ws_run_program(const ws_runner_options_t *options, ws_run_result_t *out_result) {
@@ -163,7 +206,7 @@ ws_status_t ws_run_program(const ws_runner_options_t *options, ws_run_result_t *
   if (!runner) return ws_out_of_memory();
   *runner = (runner_t){
       .options = *options,
-      .guest = {.program = options->program, .has_sampler = options->recorder != NULL},
+      .guest = {.program = options->program, .has_sampler = options->rate > 0},
       .lock = PTHREAD_MUTEX_INITIALIZER,
   };
   sem_init(&runner->began, 0, 0);
@@ -173,6 +216,7 @@ ws_status_t ws_run_program(const ws_runner_options_t *options, ws_run_result_t *
   if (out_result->abandoned) return status;  // NOLINT(clang-analyzer-unix.Malloc)
   ws_sampler_destroy(runner->sampler);
   ws_guest_release(&runner->guest);
+  WS_RELEASE(&runner->recorded_modules);
   sem_destroy(&runner->began);
   free(runner);
   return status;
@@ -180,4 +224,5 @@ ws_status_t ws_run_program(const ws_runner_options_t *options, ws_run_result_t *
 
 void ws_run_result_release(ws_run_result_t *result) {
   release_outcome(&result->outcome);
+  ws_writer_release(&result->instruments);
 }

@@ -10,8 +10,9 @@
 
 typedef struct ws_runner_options_t {
   const ws_program_t *program;
-  ws_recorder_t *recorder;  // Not yet published. NULL runs without sampling.
-  uint32_t rate;
+  ws_recorder_t *recorder;  // Not yet published. NULL records nothing.
+  uint32_t rate;  // 0 for no sampling.
+  bool collects_instruments;
   uint64_t start_time;  // Of the process, on the monotonic clock.
   ws_notices_t notices;
   // Called ten times a second while compiling, and once at its end. May be NULL.
@@ -26,6 +27,7 @@ typedef struct ws_run_result_t {
   // leave the process without releasing that.
   bool abandoned;
   ws_outcome_t outcome;
+  ws_writer_t instruments;  // The chunks that the modules handed over.
 } ws_run_result_t;
 
 // Call ws_hold_stop_signals first. The status is wasmscope's own, never the guest's. Release the

@@ -52,7 +52,7 @@ static const ws_program_module_t *module_of(const ws_program_t *program,
 static ws_status_t explain_frame(const ws_program_t *program, ws_backtrace_frame_t frame) {
   const ws_program_module_t *module = module_of(program, frame);
   if (!module) {
-    ws_say("  in func[%u] at offset 0x%x", frame.function, frame.offset);
+    ws_say("  in func[%u] of one of the modules", frame.function);
     return WS_OK;
   }
   ws_binary_t *twin = module->described_by;
@@ -60,7 +60,7 @@ static ws_status_t explain_frame(const ws_program_t *program, ws_backtrace_frame
   ws_line_table_t lines;
   WS_TRY(ws_symbols_name(twin->symbols, frame.function, &name));
   WS_TRY(ws_symbols_lines(twin->symbols, frame.function, &lines));
-  const ws_position_t *position = ws_line_table_find(
+  const ws_position_t *position = frame.offset == WS_NONE ? NULL : ws_line_table_find(
       lines, frame.offset - module->binary->module.code_offset + twin->module.code_offset);
   do {
     const char *function = position && position->function ? position->function : name.text;
@@ -104,4 +104,12 @@ ws_status_t ws_show_summary(const char *path) {
   ws_say("wrote %s; see more with 'wasmscope report' and 'wasmscope annotate'%s", path,
          strcmp(path, WS_DEFAULT_RECORDING) == 0 ? "" : " on it");
   return WS_OK;
+}
+
+void ws_describe_instrument_file(const char *path, size_t size) {
+  if (size == 0) {
+    ws_say("%s is empty: no module handed anything over through __query_instruments", path);
+  } else {
+    ws_say("wrote %zu bytes to %s; 'wasmscope report --module ORIGINAL' reads the counts in it", size, path);
+  }
 }

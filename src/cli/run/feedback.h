@@ -23,4 +23,6 @@ WS_MUST_USE ws_status_t ws_explain_outcome(const ws_program_t *program,
 // Reads the recording back, so that the summary shows what was really kept.
 WS_MUST_USE ws_status_t ws_show_summary(const char *path);
 
+void ws_describe_instrument_file(const char *path, size_t size);
+
 #endif

@@ -1,8 +1,10 @@
 #include "cli/run/program.h"
 
+#include "base/file.h"
 #include "profile/twin.h"
 
 const ws_option_t ws_program_options[] = {
+    {"count", 0, "KIND", "Count exactly instead of sampling: order, calls or blocks"},
     {"dir", 0, "HOST[::GUEST]", "Let the guest use a directory; repeatable"},
     {"env", 0, "NAME[=VALUE]", "Set a variable, or pass on your own; repeatable"},
     {"invoke", 0, "FUNCTION", "Call this export with the ARGs, instead of _start"},
@@ -17,6 +19,15 @@ static void read_settings(const ws_arguments_t *arguments, ws_settings_t *settin
   for (const char *text; (text = ws_argument_next(arguments, "wasm", &cursor));) {
     ws_status_t status = ws_settings_parse(settings, text);
     if (status) ws_usage_error(arguments, "%s", wasmscope_status_message(status));
+  }
+}
+
+static void refuse_limits_on_counters(const ws_arguments_t *arguments, const ws_settings_t *settings) {
+  if (ws_setting_given(settings, "fuel")) {
+    ws_usage_error(arguments, "--count cannot go with -W fuel: counting would use the guest's fuel");
+  }
+  if (ws_setting_given(settings, "max-memories") || !ws_setting(settings, "multi-memory", ws_setting(settings, "all-proposals", true))) {
+    ws_usage_error(arguments, "--count keeps its counters in one more memory, which -W forbids");
   }
 }
 
@@ -83,6 +94,8 @@ ws_status_t ws_program_load(const ws_arguments_t *arguments, ws_loaded_program_t
   *out_loaded = (ws_loaded_program_t){0};
   ws_program_t *program = &out_loaded->program;
   read_settings(arguments, &program->settings);
+  program->counted = ws_argument_count_kind(arguments, WS_COUNT_NONE);
+  if (program->counted) refuse_limits_on_counters(arguments, &program->settings);
   program->invoke = ws_argument_text(arguments, "invoke", NULL);
   WS_TRY(read_directories(arguments, out_loaded));
   WS_TRY(read_variables(arguments, out_loaded));
@@ -109,4 +122,18 @@ void ws_program_unload(ws_loaded_program_t *loaded) {
   WS_RELEASE(&program->directories);
   ws_inputs_release(&loaded->inputs);
   ws_arena_release(&loaded->text);
+}
+
+ws_status_t ws_program_protect_inputs(const ws_arguments_t *arguments, const char *output) {
+  bool is_input = ws_is_same_file(output, arguments->operands[0]);
+  size_t cursor = 0;
+  for (const char *path; (path = ws_argument_next(arguments, "module", &cursor));) {
+    is_input |= ws_is_same_file(output, path);
+  }
+  cursor = 0;
+  for (const char *text; (text = ws_argument_next(arguments, "preload", &cursor));) {
+    const char *equals = strchr(text, '=');
+    is_input |= equals && ws_is_same_file(output, equals + 1);
+  }
+  return is_input ? ws_error("%s: the output would replace this module", output) : WS_OK;
 }

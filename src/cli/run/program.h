@@ -1,4 +1,4 @@
-// The options that `run` shares with `wasmtime run`, and the program that they describe.
+// The options that say what `run` runs, and the program that they describe.
 #ifndef WS_CLI_RUN_PROGRAM_H
 #define WS_CLI_RUN_PROGRAM_H
 
@@ -17,5 +17,8 @@ typedef struct ws_loaded_program_t {
 WS_MUST_USE ws_status_t ws_program_load(const ws_arguments_t *arguments,
                                         ws_loaded_program_t *out_loaded);
 void ws_program_unload(ws_loaded_program_t *loaded);
+
+// Fails if writing `output` would replace a module that the command line names.
+WS_MUST_USE ws_status_t ws_program_protect_inputs(const ws_arguments_t *arguments, const char *output);
 
 #endif

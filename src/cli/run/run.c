@@ -17,6 +17,8 @@ static const ws_option_t options[] = {
     {"output", 'o', "FILE",
      "The recording (default: " WS_DEFAULT_RECORDING "); the last is kept as FILE.old"},
     {"rate", 0, "HZ", "Samples a second (default: 1000); 0 records nothing"},
+    {"instrument-file", 0, "FILE", "Write what the modules hand over through __query_instruments"},
+    {"instrument_file", 0, "FILE", NULL},
     {"no-sources", 0, NULL, "Keep source text out of the recording"},
     {"quiet", 'q', NULL, "No summary and no progress"},
     {0},
@@ -25,6 +27,8 @@ static const ws_option_t options[] = {
 typedef struct run_t {
   const ws_arguments_t *arguments;
   bool quiet;
+  bool counts;
+  const char *instrument_path;  // Or NULL.
   ws_loaded_program_t loaded;
   ws_writer_t command_line;
   ws_recorder_options_t recording;
@@ -33,16 +37,22 @@ typedef struct run_t {
   ws_run_result_t result;
 } run_t;
 
-static ws_status_t create_recorder(run_t *run) {
-  const char *path = run->recording.path;
-  const ws_program_t *program = &run->loaded.program;
-  for (size_t i = 0; i < program->modules.count; i++) {
-    const ws_program_module_t *module = &program->modules.items[i];
-    if (ws_is_same_file(path, module->binary->path) ||
-        ws_is_same_file(path, module->described_by->path)) {
-      return ws_error("%s: the recording would replace this module; choose another -o", path);
-    }
+static bool is_recording(const run_t *run) {
+  return run->counts || run->recording.rate > 0;
+}
+
+// Before anything is read, so that no failure leaves the data of an earlier run.
+static ws_status_t empty_instrument_file(const run_t *run) {
+  const char *path = run->instrument_path;
+  WS_TRY(ws_program_protect_inputs(run->arguments, path));
+  if (is_recording(run) && (strcmp(path, run->recording.path) == 0 || ws_is_same_file(path, run->recording.path))) {
+    return ws_error("%s: the instrument file cannot be the recording too", path);
   }
+  return ws_output_write_file(path, (ws_bytes_t){0});
+}
+
+static ws_status_t create_recorder(run_t *run) {
+  WS_TRY(ws_program_protect_inputs(run->arguments, run->recording.path));
   for (size_t i = 0; i < run->arguments->operand_count; i++) {
     ws_write_format(&run->command_line, "%s%s", i ? " " : "", run->arguments->operands[i]);
   }
@@ -52,7 +62,12 @@ static ws_status_t create_recorder(run_t *run) {
   return ws_recorder_create(&run->recording, &run->runner.recorder);
 }
 
+static ws_status_t write_if_any(const char *path, const ws_writer_t *bytes) {
+  return bytes->size ? ws_output_write_file(path, ws_writer_bytes(bytes)) : WS_OK;
+}
+
 static ws_status_t profile(run_t *run) {
+  if (run->instrument_path) WS_TRY(empty_instrument_file(run));
   WS_TRY(ws_program_load(run->arguments, &run->loaded));
   if (!run->quiet) ws_warn_of_late_options(run->arguments);
 
@@ -60,20 +75,20 @@ static ws_status_t profile(run_t *run) {
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN);
   ws_hold_stop_signals();
-  ws_status_t status = run->recording.rate ? create_recorder(run) : WS_OK;
+  ws_status_t status = is_recording(run) ? create_recorder(run) : WS_OK;
   if (!status) status = ws_run_program(&run->runner, &run->result);
   // This ends the recorder's use of the symbols, which the backtrace needs.
   ws_recorder_destroy(run->runner.recorder);
+  const ws_run_result_t *result = &run->result;
+  status = ws_status_first(status, write_if_any(run->instrument_path, &result->instruments));
   ws_release_stop_signals();
 
-  const ws_outcome_t *outcome = &run->result.outcome;
-  if (outcome->results.size) {
-    status =
-        ws_status_first(status, ws_output_write_file(NULL, ws_writer_bytes(&outcome->results)));
-  }
-  WS_TRY(ws_status_first(status, ws_explain_outcome(&run->loaded.program, outcome)));
-  if (run->quiet || !run->result.started || !run->recording.rate) return WS_OK;
-  return ws_show_summary(run->recording.path);
+  status = ws_status_first(status, write_if_any(NULL, &result->outcome.results));
+  WS_TRY(ws_status_first(status, ws_explain_outcome(&run->loaded.program, &result->outcome)));
+  if (run->quiet || !result->started) return WS_OK;
+  if (is_recording(run)) WS_TRY(ws_show_summary(run->recording.path));
+  if (run->instrument_path) ws_describe_instrument_file(run->instrument_path, result->instruments.size);
+  return WS_OK;
 }
 
 static bool lists_settings(const ws_arguments_t *arguments) {
@@ -93,18 +108,25 @@ static void read_options(const ws_arguments_t *arguments, run_t *run) {
   if (arguments->operand_count == 0) ws_usage_error(arguments, "run needs a MODULE");
   run->arguments = arguments;
   run->quiet = ws_argument_given(arguments, "quiet");
+  run->counts = ws_argument_given(arguments, "count");
+  run->instrument_path = ws_argument_text(arguments, "instrument-file", ws_argument_text(arguments, "instrument_file", ""));
+  if (!*run->instrument_path) run->instrument_path = NULL;
   run->progress.path = arguments->operands[0];
   run->recording = (ws_recorder_options_t){
       .path = ws_argument_text(arguments, "output", WS_DEFAULT_RECORDING),
-      .rate = (uint32_t)ws_argument_integer(arguments, "rate", WS_RATE_LIMIT, DEFAULT_RATE),
+      .rate = (uint32_t)ws_argument_integer(arguments, "rate", WS_RATE_LIMIT, run->counts ? 0 : DEFAULT_RATE),
       .without_sources = ws_argument_given(arguments, "no-sources"),
   };
-  if (strcmp(run->recording.path, "-") == 0) {
-    ws_usage_error(arguments, "-o needs a file: standard output belongs to the guest");
+  if (strcmp(run->recording.path, "-") == 0 || (run->instrument_path && strcmp(run->instrument_path, "-") == 0)) {
+    ws_usage_error(arguments, "'-' cannot be an output: standard output belongs to the guest");
+  }
+  if (run->counts && run->recording.rate) {
+    ws_usage_error(arguments, "--count counts instead of sampling, so it cannot go with --rate");
   }
   run->runner = (ws_runner_options_t){
       .program = &run->loaded.program,
       .rate = run->recording.rate,
+      .collects_instruments = run->instrument_path != NULL,
       .start_time = ws_clock_now(CLOCK_MONOTONIC),
       .notices = ws_printed_notices(),
       .on_compile = run->quiet ? NULL : ws_show_compile_progress,

@@ -1,0 +1,39 @@
+// For C and C++ that is compiled to WebAssembly: hands byte ranges of the program's own memory to
+// `wasmscope run --instrument-file`, or to any host that calls __query_instruments. It needs no
+// library and no import.
+//
+//   static const wasmscope_guest_range_t ranges[] = {{histogram, sizeof histogram}};
+//   WASMSCOPE_GUEST_INSTRUMENTS(ranges, 1)
+#ifndef WASMSCOPE_GUEST_H
+#define WASMSCOPE_GUEST_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct wasmscope_guest_range_t {
+  const void *data;
+  size_t size;
+} wasmscope_guest_range_t;
+
+// The answer of __query_instruments(index) for a list of ranges.
+static inline uint64_t wasmscope_guest_answer(const wasmscope_guest_range_t *ranges, size_t count,
+                                              uint32_t index) {
+  enum { FORM_OF_RANGES = 2, FORM_BITS = 8 };
+  if (index == 0) return (uint64_t)count << FORM_BITS | FORM_OF_RANGES;
+  size_t item = (index - 1) / 2;
+  if (item >= count) return 0;
+  return index % 2 ? (uintptr_t)ranges[item].data : ranges[item].size;
+}
+
+// Defines the export. Use it once, outside any function. Both arguments are evaluated when the host
+// asks, which is after the program has ended, so the ranges must not be freed or on the stack.
+//
+// In a WASI command, the linker may wrap every export in calls of the constructors and destructors.
+// Link with -Wl,--export=__wasm_call_ctors if those must not run again.
+#define WASMSCOPE_GUEST_INSTRUMENTS(ranges, count)                                        \
+  __attribute__((export_name("__query_instruments"))) uint64_t wasmscope_guest_query( \
+      uint32_t index) {                                                               \
+    return wasmscope_guest_answer((ranges), (count), index);                          \
+  }
+
+#endif
