@@ -28,8 +28,8 @@ static inline uint64_t wasmscope_guest_answer(const wasmscope_guest_range_t *ran
 // Defines the export. Use it once, outside any function. Both arguments are evaluated when the host
 // asks, which is after the program has ended, so the ranges must not be freed or on the stack.
 //
-// In a WASI command, the linker may wrap every export in calls of the constructors and destructors.
-// Link with -Wl,--export=__wasm_call_ctors if those must not run again.
+// With an older wasi-libc, the linker wraps every export of a command in calls of the program's
+// constructors and destructors, which then run at each question. Keep the data out of their way.
 #define WASMSCOPE_GUEST_INSTRUMENTS(ranges, count)                                        \
   __attribute__((export_name("__query_instruments"))) uint64_t wasmscope_guest_query( \
       uint32_t index) {                                                               \

@@ -137,6 +137,8 @@ static void notice_lost_instance(const ws_guest_t *guest, size_t module, ws_noti
 
 ws_status_t ws_collect_instruments(ws_guest_t *guest, ws_notices_t notices, ws_writer_t *chunks) {
   for (size_t i = 0; i < guest->modules.count; i++) notice_lost_instance(guest, i, notices);
+  // A query can run destructors, which must not add to the guest's output or files.
+  WS_TRY(ws_engine_error(wasmtime_context_set_wasi(guest->context, wasi_config_new())));
   // The guest may have ended for want of fuel.
   if (ws_setting_given(&guest->program->settings, "fuel")) {
     WS_TRY(ws_engine_error(wasmtime_context_set_fuel(guest->context, UINT64_MAX)));
