@@ -30,7 +30,7 @@ static inline uint64_t wasmscope_guest_answer(const wasmscope_guest_range_t *ran
 //
 // With an older wasi-libc, the linker wraps every export of a command in calls of the program's
 // constructors and destructors, which then run at each question. Keep the data out of their way.
-#define WASMSCOPE_GUEST_INSTRUMENTS(ranges, count)                                        \
+#define WASMSCOPE_GUEST_INSTRUMENTS(ranges, count)                                    \
   __attribute__((export_name("__query_instruments"))) uint64_t wasmscope_guest_query( \
       uint32_t index) {                                                               \
     return wasmscope_guest_answer((ranges), (count), index);                          \

@@ -89,3 +89,9 @@ ws_status_t ws_load_profile(const ws_arguments_t *arguments, ws_profile_t **out_
   ws_inputs_release(&inputs);
   return status;
 }
+
+ws_count_kind_t ws_argument_count_kind(const ws_arguments_t *arguments, ws_count_kind_t fallback) {
+  static const char *const kinds[] = {"order", "calls", "blocks", NULL};
+  if (!ws_argument_given(arguments, "count")) return fallback;
+  return (ws_count_kind_t)(WS_COUNT_ORDER + ws_argument_choice(arguments, "count", kinds, 0));
+}

@@ -8,7 +8,8 @@
 
 #define WS_DEFAULT_RECORDING "wasmscope.prof"
 
-#define WS_FROM_OPTION {"from", 0, "FORMAT", "Read PROFILE as this format, whatever it looks like"}
+#define WS_FROM_OPTION \
+  { "from", 0, "FORMAT", "Read PROFILE as this format, whatever it looks like" }
 
 // --module and --remap-path.
 extern const ws_option_t ws_symbol_options[];
@@ -34,5 +35,8 @@ WS_MUST_USE ws_status_t ws_load_profile(const ws_arguments_t *arguments,
 
 // A module in the binary format or, where the engine is built in, the text format.
 WS_MUST_USE ws_status_t ws_load_module(const char *path, ws_binary_t **out_binary);
+
+// The value of --count.
+ws_count_kind_t ws_argument_count_kind(const ws_arguments_t *arguments, ws_count_kind_t fallback);
 
 #endif

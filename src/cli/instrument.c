@@ -5,8 +5,6 @@
 #include "engine/text_format.h"
 #include "instrument/rewrite.h"
 
-static const char *const kinds[] = {"order", "calls", "blocks", NULL};
-
 static const ws_option_t instrument_options[] = {
     {"count", 0, "KIND", "order (of first calls), calls or blocks (default)"},
     {"output", 'o', "FILE", "Where the counting module goes; it may be MODULE itself"},
@@ -39,9 +37,8 @@ static int instrument(const ws_arguments_t *arguments) {
   const char *input = arguments->operands[0];
   const char *output = ws_argument_text(arguments, "output", NULL);
   if (!output) ws_usage_error(arguments, "say where the counting module goes, with -o FILE");
-  size_t kind = ws_argument_choice(arguments, "count", kinds, WS_COUNT_BLOCKS - WS_COUNT_ORDER);
   bool quiet = ws_argument_given(arguments, "quiet");
-  ws_rewrite_options_t options = {.kind = (ws_count_kind_t)(WS_COUNT_ORDER + kind),
+  ws_rewrite_options_t options = {.kind = ws_argument_count_kind(arguments, WS_COUNT_BLOCKS),
                                   .notices = quiet ? (ws_notices_t){0} : ws_printed_notices()};
   bool replaces_input = ws_is_same_file(input, output);
 
@@ -53,7 +50,7 @@ static int instrument(const ws_arguments_t *arguments) {
         "wrote %s, which counts %s; save what its export %s hands over ('wasmscope run "
         "--instrument-file FILE' does), then use 'wasmscope report FILE --module %s'",
         strcmp(output, "-") == 0 ? "a module" : output,
-        options.kind == WS_COUNT_ORDER ? "the order of first calls" : kinds[kind],
+        options.kind == WS_COUNT_ORDER ? "the order of first calls" : ws_argument_text(arguments, "count", "blocks"),
         rewritten.query_export, replaces_input || strcmp(input, "-") == 0 ? "ORIGINAL" : input);
   }
   ws_rewritten_release(&rewritten);

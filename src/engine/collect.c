@@ -59,12 +59,11 @@ static ws_bytes_t memory_bytes(const query_t *query, const ws_export_t *export) 
   wasmtime_extern_t item;
   wasmtime_instance_export_get(query->context, query->instance, (const char *)export->name.data,
                                export->name.size, &item);
-  ws_bytes_t bytes =
-      item.kind == WASMTIME_EXTERN_SHAREDMEMORY
-          ? (ws_bytes_t){wasmtime_sharedmemory_data(item.of.sharedmemory),
-                         wasmtime_sharedmemory_data_size(item.of.sharedmemory)}
-          : (ws_bytes_t){wasmtime_memory_data(query->context, &item.of.memory),
-                         wasmtime_memory_data_size(query->context, &item.of.memory)};
+  ws_bytes_t bytes = item.kind == WASMTIME_EXTERN_SHAREDMEMORY
+                         ? (ws_bytes_t){wasmtime_sharedmemory_data(item.of.sharedmemory),
+                                        wasmtime_sharedmemory_data_size(item.of.sharedmemory)}
+                         : (ws_bytes_t){wasmtime_memory_data(query->context, &item.of.memory),
+                                        wasmtime_memory_data_size(query->context, &item.of.memory)};
   wasmtime_extern_delete(&item);
   return bytes;
 }
@@ -72,7 +71,8 @@ static ws_bytes_t memory_bytes(const query_t *query, const ws_export_t *export) 
 static ws_status_t read_ranges(query_t *query, uint64_t count) {
   enum { RANGE_LIMIT = 1 << 20 };
   if (count == 0) return WS_OK;
-  if (count > RANGE_LIMIT) return ws_error("it lists more than the limit of %d ranges", RANGE_LIMIT);
+  if (count > RANGE_LIMIT)
+    return ws_error("it lists more than the limit of %d ranges", RANGE_LIMIT);
   const ws_export_t *export = exported_memory(query->module);
   if (!export) return ws_error("it lists ranges, but the module exports no memory");
   for (uint64_t i = 0; i < count; i++) {
@@ -109,7 +109,8 @@ static ws_status_t read_data(query_t *query) {
 static ws_status_t collect_instance(const ws_guest_t *guest, ws_guest_instance_t instance,
                                     ws_writer_t *chunks) {
   const ws_binary_t *binary = guest->program->modules.items[instance.module].binary;
-  query_t query = {.context = guest->context, .module = &binary->module, .instance = &instance.handle};
+  query_t query = {
+      .context = guest->context, .module = &binary->module, .instance = &instance.handle};
   if (!ws_module_export(query.module, WS_QUERY_EXPORT) ||
       !ws_instance_function(query.context, query.instance, ws_bytes_of(WS_QUERY_EXPORT),
                             &query.function)) {
@@ -132,7 +133,10 @@ static void notice_lost_instance(const ws_guest_t *guest, size_t module, ws_noti
   for (size_t i = 0; i < guest->instances.count; i++) {
     if (guest->instances.items[i].module == module) return;
   }
-  ws_notice(notices, "%s has no instance to ask for instruments: it was never called, or its start function did not finish", binary->path);
+  ws_notice(notices,
+            "%s has no instance to ask for instruments: it was never called, or its start function "
+            "did not finish",
+            binary->path);
 }
 
 ws_status_t ws_collect_instruments(ws_guest_t *guest, ws_notices_t notices, ws_writer_t *chunks) {
@@ -152,7 +156,8 @@ ws_status_t ws_collect_instruments(ws_guest_t *guest, ws_notices_t notices, ws_w
   return ws_status_first(status, ws_writer_status(chunks));
 }
 
-ws_status_t ws_collect_counts(const ws_guest_t *guest, size_t module, bool cut_short, ws_recorder_t *recorder, uint32_t recorded_module) {
+ws_status_t ws_collect_counts(const ws_guest_t *guest, size_t module, bool cut_short,
+                              ws_recorder_t *recorder, uint32_t recorded_module) {
   WS_VECTOR(ws_bytes_t) data = {0};
   WS_TRY(WS_RESERVE(&data, guest->instances.count));
   for (size_t i = 0; i < guest->instances.count; i++) {
@@ -160,7 +165,9 @@ ws_status_t ws_collect_counts(const ws_guest_t *guest, size_t module, bool cut_s
     if (instance->module == module) data.items[data.count++] = instance->counts;
   }
   const ws_program_t *program = guest->program;
-  ws_status_t status = ws_record_counts(recorder, recorded_module, program->modules.items[module].binary, program->counted, data.items, data.count, cut_short);
+  ws_status_t status =
+      ws_record_counts(recorder, recorded_module, program->modules.items[module].binary,
+                       program->counted, data.items, data.count, cut_short);
   WS_RELEASE(&data);
   return status;
 }

@@ -14,7 +14,9 @@ typedef struct ws_stop_t {
   wasm_trap_t *trap;
 } ws_stop_t;
 
-static inline bool ws_stopped(ws_stop_t stop) { return stop.error || stop.trap; }
+static inline bool ws_stopped(ws_stop_t stop) {
+  return stop.error || stop.trap;
+}
 
 typedef struct ws_guest_module_t {
   wasmtime_module_t *compiled;

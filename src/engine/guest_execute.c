@@ -70,7 +70,8 @@ void ws_guest_execute(ws_guest_t *guest, ws_outcome_t *out_outcome) {
     out_outcome->module = program->modules.items[i].binary;
   }
   if (guest->inner_error) {
-    wasmscope_status_destroy(ws_status_first(ws_engine_trap(stop.trap), ws_engine_error(stop.error)));
+    wasmscope_status_destroy(
+        ws_status_first(ws_engine_trap(stop.trap), ws_engine_error(stop.error)));
     stop = (ws_stop_t){.error = guest->inner_error};
     guest->inner_error = NULL;
   }

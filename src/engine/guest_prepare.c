@@ -28,11 +28,11 @@ static ws_status_t create_store(ws_guest_t *guest) {
   int64_t instances = store_limit(settings, "max-instances");
   if (instances >= 0 && instances < INT64_MAX) instances += guest->has_sampler;
   // Each counted instance has one more memory.
-  int64_t memories = guest->program->counted ? 2L * DEFAULT_MEMORY_LIMIT : store_limit(settings, "max-memories");
+  int64_t memories =
+      guest->program->counted ? 2L * DEFAULT_MEMORY_LIMIT : store_limit(settings, "max-memories");
   wasmtime_store_limiter(guest->store, store_limit(settings, "max-memory-size"),
                          store_limit(settings, "max-table-elements"), instances,
-                         store_limit(settings, "max-tables"),
-                         memories);
+                         store_limit(settings, "max-tables"), memories);
   if (!ws_setting_given(settings, "fuel")) return WS_OK;
   return ws_engine_error(
       wasmtime_context_set_fuel(guest->context, ws_setting(settings, "fuel", 0)));
@@ -117,7 +117,8 @@ static ws_status_t add_counters(const ws_guest_t *guest, const ws_module_t *orig
   // So that an error is about the user's module, at its own offsets.
   WS_TRY(ws_engine_error(
       wasmtime_module_validate(guest->engine, original->bytes.data, original->bytes.size)));
-  ws_rewrite_options_t options = {.kind = guest->program->counted, .for_host = true, .notices = notices};
+  ws_rewrite_options_t options = {
+      .kind = guest->program->counted, .for_host = true, .notices = notices};
   WS_TRY(ws_rewrite(original, &options, out_rewritten));
   uint64_t limit = ws_setting(&guest->program->settings, "max-memory-size", UINT64_MAX);
   size_t needed = (out_rewritten->data_size + WASM_PAGE - 1) / WASM_PAGE * WASM_PAGE;
@@ -135,13 +136,15 @@ static ws_status_t compile(ws_guest_t *guest, size_t index, ws_notices_t notices
     WS_TRY(add_counters(guest, original, notices, &module->rewritten));
     bytes = ws_writer_bytes(&module->rewritten.bytes);
   }
-  WS_TRY(ws_engine_error(wasmtime_module_new(guest->engine, bytes.data, bytes.size, &module->compiled)));
+  WS_TRY(ws_engine_error(
+      wasmtime_module_new(guest->engine, bytes.data, bytes.size, &module->compiled)));
   ws_writer_release(&module->rewritten.bytes);
   if (index > 0 || stubs_unknown_imports(guest, index)) return WS_OK;
 
   // The first module's imports are all there already, so their types can be checked too.
   wasmtime_instance_pre_t *linked = NULL;
-  WS_TRY(ws_engine_error(wasmtime_linker_instantiate_pre(guest->linker, module->compiled, &linked)));
+  WS_TRY(
+      ws_engine_error(wasmtime_linker_instantiate_pre(guest->linker, module->compiled, &linked)));
   wasmtime_instance_pre_delete(linked);
   return WS_OK;
 }
@@ -202,7 +205,8 @@ ws_status_t ws_guest_prepare(ws_guest_t *guest, ws_notices_t notices) {
   WS_TRY(create_store(guest));
   WS_TRY(link_wasi(guest));
   for (size_t i = 0; i < program->modules.count; i++) {
-    WS_TRY(ws_status_prefix(compile(guest, i, notices), "%s", program->modules.items[i].binary->path));
+    WS_TRY(
+        ws_status_prefix(compile(guest, i, notices), "%s", program->modules.items[i].binary->path));
   }
   return ws_status_prefix(choose_entry(guest, notices), "%s",
                           ws_program_main(program)->binary->path);

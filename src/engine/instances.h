@@ -6,7 +6,8 @@
 #include "engine/guest.h"
 
 // Links a module to what the linker has now, makes an instance and initializes it as a reactor.
-ws_stop_t ws_instantiate_reactor(ws_guest_t *guest, size_t module, wasmtime_instance_t *out_instance);
+ws_stop_t ws_instantiate_reactor(ws_guest_t *guest, size_t module,
+                                 wasmtime_instance_t *out_instance);
 
 // Offers a module's exports to later ones. A command gets a new instance for each call.
 ws_stop_t ws_preload(ws_guest_t *guest, size_t module);

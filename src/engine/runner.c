@@ -96,7 +96,8 @@ static void execute(void *context) {
 
   // Outside the lock, because the guest's own code can take for ever.
   if (!runner->options.collects_instruments) return;
-  runner->collection_status = ws_collect_instruments(&runner->guest, runner->options.notices, &runner->instruments);
+  runner->collection_status =
+      ws_collect_instruments(&runner->guest, runner->options.notices, &runner->instruments);
 }
 
 static ws_status_t start_task(runner_t *runner, void (*work)(void *)) {
@@ -166,7 +167,8 @@ static ws_status_t gather_instruments(const runner_t *runner, ws_run_result_t *r
   for (size_t i = 0; i < guest->instances.count; i++) {
     ws_write_bytes(&result->instruments, guest->instances.items[i].counts);
   }
-  if (result->instruments.size > 0 && was_cut_short(result)) ws_chunk_write_trap(&result->instruments);
+  if (result->instruments.size > 0 && was_cut_short(result))
+    ws_chunk_write_trap(&result->instruments);
   return ws_status_first(status, ws_writer_status(&result->instruments));
 }
 
@@ -174,7 +176,8 @@ static ws_status_t finish_recording(runner_t *runner, const ws_run_result_t *res
   WS_TRY(runner->status);
   if (!runner->options.recorder) return WS_OK;
   for (size_t i = 0; runner->guest.program->counted && i < runner->guest.modules.count; i++) {
-    WS_TRY(ws_collect_counts(&runner->guest, i, was_cut_short(result), runner->options.recorder, runner->recorded_modules.items[i]));
+    WS_TRY(ws_collect_counts(&runner->guest, i, was_cut_short(result), runner->options.recorder,
+                             runner->recorded_modules.items[i]));
   }
   char text[64];
   if (result->stop_signal) {

@@ -11,7 +11,7 @@
 typedef struct ws_runner_options_t {
   const ws_program_t *program;
   ws_recorder_t *recorder;  // Not yet published. NULL records nothing.
-  uint32_t rate;  // 0 for no sampling.
+  uint32_t rate;            // 0 for no sampling.
   bool collects_instruments;
   uint64_t start_time;  // Of the process, on the monotonic clock.
   ws_notices_t notices;

@@ -6,11 +6,21 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { attempt, command, compile, corpusFolder, reportOf, root, run, scratch } from '../support/harness.mjs';
+import {
+  attempt,
+  command,
+  compile,
+  corpusFolder,
+  reportOf,
+  root,
+  run,
+  scratch,
+} from '../support/harness.mjs';
 import { saved, wasiCommand, wasiPrelude } from '../support/modules.mjs';
 import { chunksOf } from '../support/recording.mjs';
 
-const callsOf = (report) => Object.fromEntries(report.functions.map(({ name, calls }) => [name, calls]));
+const callsOf = (report) =>
+  Object.fromEntries(report.functions.map(({ name, calls }) => [name, calls]));
 
 function counted(kind, ...args) {
   const cwd = scratch();
@@ -20,7 +30,11 @@ function counted(kind, ...args) {
 
 function handedOver(args, options) {
   const file = saved('stale', 'data');
-  const result = attempt(command, ['run', '--rate', '0', `--instrument_file=${file}`, ...args], options);
+  const result = attempt(
+    command,
+    ['run', '--rate', '0', `--instrument_file=${file}`, ...args],
+    options,
+  );
   return { ...result, file, bytes: fs.readFileSync(file) };
 }
 
@@ -35,23 +49,36 @@ for (const name of fs.readdirSync(path.join(root, 'tests/cases'))) {
     const file = path.join(root, 'tests/cases', name);
     const text = fs.readFileSync(file, 'utf8');
     const status = Number(/expect: exit=(\d+)/.exec(text)[1]);
-    const calls = [.../calls: (.*)/.exec(text)[1].matchAll(/=(\d+)(?= |$)/g)].map((match) => Number(match[1]));
+    const calls = [.../calls: (.*)/.exec(text)[1].matchAll(/=(\d+)(?= |$)/g)].map((match) =>
+      Number(match[1]),
+    );
     const byIndex = (report) => report.functions.toSorted((a, b) => a.index - b.index);
     for (const kind of ['calls', 'blocks']) {
       const direct = counted(kind, file);
       const collected = handedOver([instrumented(file, kind)]);
       assert.deepEqual([direct.status, collected.status], [status, status]);
-      assert.deepEqual(byIndex(direct.report).map((entry) => entry.calls), calls);
-      assert.deepEqual(reportOf(collected.file, '--module', file).functions, direct.report.functions);
+      assert.deepEqual(
+        byIndex(direct.report).map((entry) => entry.calls),
+        calls,
+      );
+      assert.deepEqual(
+        reportOf(collected.file, '--module', file).functions,
+        direct.report.functions,
+      );
     }
     const order = counted('order', file);
     assert.equal(order.status, status);
-    assert.deepEqual(byIndex(order.report).map((entry) => entry.first_call > 0), calls.map((count) => count > 0));
+    assert.deepEqual(
+      byIndex(order.report).map((entry) => entry.first_call > 0),
+      calls.map((count) => count > 0),
+    );
   });
 }
 
 test('a trap in the start function keeps the counts', () => {
-  const module = saved('(module (func $a) (func $start (call $a) (call $a) unreachable) (start $start) (func $main (export "_start")))');
+  const module = saved(
+    '(module (func $a) (func $start (call $a) (call $a) unreachable) (start $start) (func $main (export "_start")))',
+  );
   const { status, stderr, report } = counted('blocks', module);
   assert.equal(status, 134);
   assert.match(stderr, /in start\n/);
@@ -60,7 +87,12 @@ test('a trap in the start function keeps the counts', () => {
 });
 
 test('a timeout keeps the counts', () => {
-  const { status, report } = counted('blocks', '-W', 'timeout=200ms', wasiCommand('(call $say) (loop (call $spin (i32.const 9)) (br 0))'));
+  const { status, report } = counted(
+    'blocks',
+    '-W',
+    'timeout=200ms',
+    wasiCommand('(call $say) (loop (call $spin (i32.const 9)) (br 0))'),
+  );
   assert.equal(status, 134);
   const { say, spin, main } = callsOf(report);
   assert.deepEqual([say, main, spin > 1000], [1, 1, true]);
@@ -70,7 +102,9 @@ test('a timeout keeps the counts', () => {
 test('Ctrl-C keeps the counts, also in the instrument file', async () => {
   const cwd = scratch();
   const module = wasiCommand('(call $spin (i32.const 1)) (call $say) (loop (br 0))');
-  const child = spawn(command, ['run', '--count', 'calls', '--instrument-file', 'data', module], { cwd });
+  const child = spawn(command, ['run', '--count', 'calls', '--instrument-file', 'data', module], {
+    cwd,
+  });
   await once(child.stdout, 'data');
   child.kill('SIGINT');
   assert.deepEqual(await once(child, 'close'), [null, 'SIGINT']);
@@ -80,11 +114,14 @@ test('Ctrl-C keeps the counts, also in the instrument file', async () => {
 });
 
 test('each call of a preloaded command gets a new instance, and all are counted', () => {
-  const library = saved(`(module ${wasiPrelude} (global $calls (mut i32) (i32.const 0))
+  const library = saved(
+    `(module ${wasiPrelude} (global $calls (mut i32) (i32.const 0))
     (func $unused (export "_start"))
     (func $next (export "next") (result i32)
       (global.set $calls (i32.add (global.get $calls) (i32.const 1))) (global.get $calls))
-    (func $leave (export "leave") (param i32) (call $exit (local.get 0))))`, 'library.wat');
+    (func $leave (export "leave") (param i32) (call $exit (local.get 0))))`,
+    'library.wat',
+  );
   const main = saved(`(module (import "lib" "next" (func $next (result i32)))
     (import "lib" "leave" (func $leave (param i32)))
     (func $main (export "_start") (call $leave (i32.add (call $next) (i32.add (call $next) (call $next))))))`);
@@ -99,13 +136,21 @@ test('each call of a preloaded command gets a new instance, and all are counted'
 
 test('an invalid module is refused at its own offset', () => {
   const module = saved('(module (func (export "_start") (drop (global.get 0))))');
-  const refusal = (...options) => attempt(command, ['run', ...options, module], { cwd: scratch() }).stderr;
+  const refusal = (...options) =>
+    attempt(command, ['run', ...options, module], { cwd: scratch() }).stderr;
   const [, offset] = /offset (\d+)/.exec(refusal());
-  assert.match(refusal('--count', 'calls'), new RegExp(`unknown global.*offset 0x${Number(offset).toString(16)}`));
+  assert.match(
+    refusal('--count', 'calls'),
+    new RegExp(`unknown global.*offset 0x${Number(offset).toString(16)}`),
+  );
 });
 
 test('options that counting would upset are refused', () => {
-  for (const options of [['--rate', '100'], ['-W', 'fuel=100'], ['-W', 'multi-memory=n']]) {
+  for (const options of [
+    ['--rate', '100'],
+    ['-W', 'fuel=100'],
+    ['-W', 'multi-memory=n'],
+  ]) {
     assert.equal(attempt(command, ['run', '--count', 'calls', ...options, 'app.wasm']).status, 2);
   }
 });
@@ -114,7 +159,10 @@ test('two counted runs of SQLite print the usual output and count the same', () 
   const input = fs.readFileSync(path.join(corpusFolder, 'sqlite-work.sql'));
   const totals = [0, 1].map(() => {
     const recording = path.join(scratch(), 'sqlite.prof');
-    const result = run(command, ['run', '--count', 'blocks', '-o', recording, 'sqlite.wasm'], { cwd: corpusFolder, input });
+    const result = run(command, ['run', '--count', 'blocks', '-o', recording, 'sqlite.wasm'], {
+      cwd: corpusFolder,
+      input,
+    });
     assert.match(createHash('sha256').update(result.stdout).digest('hex'), /^427c548e49750975/);
     assert.match(result.stderr, /%.*sqlite3VdbeExec/);
     return reportOf(recording).total;
@@ -131,7 +179,10 @@ test('the instrument file is left empty, never stale', () => {
 
 test('the instrument file cannot be a module', () => {
   const module = wasiCommand('');
-  assert.equal(attempt(command, ['run', '--instrument-file', module, module], { cwd: scratch() }).status, 1);
+  assert.equal(
+    attempt(command, ['run', '--instrument-file', module, module], { cwd: scratch() }).status,
+    1,
+  );
   assert.notEqual(fs.statSync(module).size, 0);
 });
 
@@ -144,7 +195,9 @@ test('counts are handed over after a trap, also for want of fuel', () => {
 
 test('the example hands over its own memory', () => {
   const flags = ['-O2', `-I${path.join(root, 'include')}`];
-  const { bytes } = handedOver([compile(path.join(root, 'examples/histogram.c'), { flags })], { input: 'abb' });
+  const { bytes } = handedOver([compile(path.join(root, 'examples/histogram.c'), { flags })], {
+    input: 'abb',
+  });
   const wanted = Buffer.concat([Buffer.from('bytes v1'), Buffer.alloc(256 * 8)]);
   wanted[8 + 8 * 97] = 1;
   wanted[8 + 8 * 98] = 2;
@@ -155,15 +208,24 @@ test('the example hands over its own memory', () => {
 
 /** A command whose __query_instruments prints, and answers with these words. */
 function handWritten(words, name = 'own.wat') {
-  const cases = words.map((word, i) => `(if (i32.eq (local.get 0) (i32.const ${i})) (then (return (i64.const ${word}))))`);
-  return saved(`(module ${wasiPrelude} (func (export "_initialize"))
-    (func (export "__query_instruments") (param i32) (result i64) (call $say) ${cases.join(' ')} unreachable))`, name);
+  const cases = words.map(
+    (word, i) => `(if (i32.eq (local.get 0) (i32.const ${i})) (then (return (i64.const ${word}))))`,
+  );
+  return saved(
+    `(module ${wasiPrelude} (func (export "_initialize"))
+    (func (export "__query_instruments") (param i32) (result i64) (call $say) ${cases.join(' ')} unreachable))`,
+    name,
+  );
 }
 
 for (const [name, words, message] of [
   ['good ranges', [0x202, 16, 2, 18, 3], undefined],
   ['bytes that look like a chunk', [0x801, 0x1_6372_7377], undefined],
-  ['a range outside the memory', [0x102, 65535, 2], /own.wat: __query_instruments: .*outside the memory/],
+  [
+    'a range outside the memory',
+    [0x102, 65535, 2],
+    /own.wat: __query_instruments: .*outside the memory/,
+  ],
   ['a range that wraps', [0x102, 16, -8], /outside the memory/],
   ['too many bytes', [-255], /more than the limit/],
   ['an unknown form', [9], /form 9 is unknown/],
@@ -172,7 +234,13 @@ for (const [name, words, message] of [
   test(`a module written by hand that gives ${name} spoils neither its neighbours nor the output`, () => {
     const before = saved('(module (func $first (export "_initialize")))', 'before.wat');
     const after = wasiCommand('(call $spin (i32.const 1))');
-    const result = handedOver(['--preload', `a=${instrumented(before)}`, '--preload', `b=${handWritten(words)}`, instrumented(after)]);
+    const result = handedOver([
+      '--preload',
+      `a=${instrumented(before)}`,
+      '--preload',
+      `b=${handWritten(words)}`,
+      instrumented(after),
+    ]);
     assert.deepEqual([result.status, result.stdout], [message ? 1 : 0, '']);
     assert.match(result.stderr, message ?? /wrote \d+ bytes/);
     const { first, spin } = callsOf(reportOf(result.file, '--module', before, '--module', after));

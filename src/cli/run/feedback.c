@@ -60,8 +60,11 @@ static ws_status_t explain_frame(const ws_program_t *program, ws_backtrace_frame
   ws_line_table_t lines;
   WS_TRY(ws_symbols_name(twin->symbols, frame.function, &name));
   WS_TRY(ws_symbols_lines(twin->symbols, frame.function, &lines));
-  const ws_position_t *position = frame.offset == WS_NONE ? NULL : ws_line_table_find(
-      lines, frame.offset - module->binary->module.code_offset + twin->module.code_offset);
+  const ws_position_t *position =
+      frame.offset == WS_NONE
+          ? NULL
+          : ws_line_table_find(lines, frame.offset - module->binary->module.code_offset +
+                                          twin->module.code_offset);
   do {
     const char *function = position && position->function ? position->function : name.text;
     if (position && position->file && position->line) {
@@ -110,6 +113,7 @@ void ws_describe_instrument_file(const char *path, size_t size) {
   if (size == 0) {
     ws_say("%s is empty: no module handed anything over through __query_instruments", path);
   } else {
-    ws_say("wrote %zu bytes to %s; 'wasmscope report --module ORIGINAL' reads the counts in it", size, path);
+    ws_say("wrote %zu bytes to %s; 'wasmscope report --module ORIGINAL' reads the counts in it",
+           size, path);
   }
 }

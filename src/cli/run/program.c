@@ -22,11 +22,14 @@ static void read_settings(const ws_arguments_t *arguments, ws_settings_t *settin
   }
 }
 
-static void refuse_limits_on_counters(const ws_arguments_t *arguments, const ws_settings_t *settings) {
+static void refuse_limits_on_counters(const ws_arguments_t *arguments,
+                                      const ws_settings_t *settings) {
   if (ws_setting_given(settings, "fuel")) {
-    ws_usage_error(arguments, "--count cannot go with -W fuel: counting would use the guest's fuel");
+    ws_usage_error(arguments,
+                   "--count cannot go with -W fuel: counting would use the guest's fuel");
   }
-  if (ws_setting_given(settings, "max-memories") || !ws_setting(settings, "multi-memory", ws_setting(settings, "all-proposals", true))) {
+  if (ws_setting_given(settings, "max-memories") ||
+      !ws_setting(settings, "multi-memory", ws_setting(settings, "all-proposals", true))) {
     ws_usage_error(arguments, "--count keeps its counters in one more memory, which -W forbids");
   }
 }

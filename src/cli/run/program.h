@@ -19,6 +19,7 @@ WS_MUST_USE ws_status_t ws_program_load(const ws_arguments_t *arguments,
 void ws_program_unload(ws_loaded_program_t *loaded);
 
 // Fails if writing `output` would replace a module that the command line names.
-WS_MUST_USE ws_status_t ws_program_protect_inputs(const ws_arguments_t *arguments, const char *output);
+WS_MUST_USE ws_status_t ws_program_protect_inputs(const ws_arguments_t *arguments,
+                                                  const char *output);
 
 #endif

@@ -45,7 +45,8 @@ static bool is_recording(const run_t *run) {
 static ws_status_t empty_instrument_file(const run_t *run) {
   const char *path = run->instrument_path;
   WS_TRY(ws_program_protect_inputs(run->arguments, path));
-  if (is_recording(run) && (strcmp(path, run->recording.path) == 0 || ws_is_same_file(path, run->recording.path))) {
+  if (is_recording(run) &&
+      (strcmp(path, run->recording.path) == 0 || ws_is_same_file(path, run->recording.path))) {
     return ws_error("%s: the instrument file cannot be the recording too", path);
   }
   return ws_output_write_file(path, (ws_bytes_t){0});
@@ -87,7 +88,8 @@ static ws_status_t profile(run_t *run) {
   WS_TRY(ws_status_first(status, ws_explain_outcome(&run->loaded.program, &result->outcome)));
   if (run->quiet || !result->started) return WS_OK;
   if (is_recording(run)) WS_TRY(ws_show_summary(run->recording.path));
-  if (run->instrument_path) ws_describe_instrument_file(run->instrument_path, result->instruments.size);
+  if (run->instrument_path)
+    ws_describe_instrument_file(run->instrument_path, result->instruments.size);
   return WS_OK;
 }
 
@@ -109,15 +111,18 @@ static void read_options(const ws_arguments_t *arguments, run_t *run) {
   run->arguments = arguments;
   run->quiet = ws_argument_given(arguments, "quiet");
   run->counts = ws_argument_given(arguments, "count");
-  run->instrument_path = ws_argument_text(arguments, "instrument-file", ws_argument_text(arguments, "instrument_file", ""));
+  run->instrument_path = ws_argument_text(arguments, "instrument-file",
+                                          ws_argument_text(arguments, "instrument_file", ""));
   if (!*run->instrument_path) run->instrument_path = NULL;
   run->progress.path = arguments->operands[0];
   run->recording = (ws_recorder_options_t){
       .path = ws_argument_text(arguments, "output", WS_DEFAULT_RECORDING),
-      .rate = (uint32_t)ws_argument_integer(arguments, "rate", WS_RATE_LIMIT, run->counts ? 0 : DEFAULT_RATE),
+      .rate = (uint32_t)ws_argument_integer(arguments, "rate", WS_RATE_LIMIT,
+                                            run->counts ? 0 : DEFAULT_RATE),
       .without_sources = ws_argument_given(arguments, "no-sources"),
   };
-  if (strcmp(run->recording.path, "-") == 0 || (run->instrument_path && strcmp(run->instrument_path, "-") == 0)) {
+  if (strcmp(run->recording.path, "-") == 0 ||
+      (run->instrument_path && strcmp(run->instrument_path, "-") == 0)) {
     ws_usage_error(arguments, "'-' cannot be an output: standard output belongs to the guest");
   }
   if (run->counts && run->recording.rate) {
