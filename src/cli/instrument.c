@@ -1,6 +1,7 @@
 #include "base/file.h"
 #include "base/output.h"
 #include "cli/commands.h"
+#include "cli/inputs.h"
 #include "cli/messages.h"
 #include "engine/text_format.h"
 #include "instrument/rewrite.h"
@@ -28,7 +29,8 @@ static ws_status_t rewrite_file(const char *path, const ws_rewrite_options_t *op
                                 ws_rewritten_t *out_rewritten) {
   ws_writer_t file = {0};
   ws_status_t status = ws_file_read(path, WS_MODULE_SIZE_LIMIT, &file);
-  if (!status) status = ws_status_prefix(rewrite_contents(&file, options, out_rewritten), "%s", path);
+  if (!status)
+    status = ws_status_prefix(rewrite_contents(&file, options, out_rewritten), "%s", path);
   ws_writer_release(&file);
   return status;
 }
@@ -50,7 +52,8 @@ static int instrument(const ws_arguments_t *arguments) {
         "wrote %s, which counts %s; save what its export %s hands over ('wasmscope run "
         "--instrument-file FILE' does), then use 'wasmscope report FILE --module %s'",
         strcmp(output, "-") == 0 ? "a module" : output,
-        options.kind == WS_COUNT_ORDER ? "the order of first calls" : ws_argument_text(arguments, "count", "blocks"),
+        options.kind == WS_COUNT_ORDER ? "the order of first calls"
+                                       : ws_argument_text(arguments, "count", "blocks"),
         rewritten.query_export, replaces_input || strcmp(input, "-") == 0 ? "ORIGINAL" : input);
   }
   ws_rewritten_release(&rewritten);
