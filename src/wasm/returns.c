@@ -1,0 +1,245 @@
+#include "wasm/returns.h"
+
+#include "wasm/tables.h"
+
+// One of the callers of a callee. Link 0 ends a list.
+typedef struct link_t {
+  uint32_t caller;
+  uint32_t next;
+} link_t;
+
+typedef struct search_t {
+  ws_returns_t *returns;
+  WS_VECTOR(uint32_t) first_links;  // For each callee.
+  WS_VECTOR(link_t) links;
+  WS_VECTOR(uint32_t) pending;  // Callees that may not return, whose callers do not know it yet.
+  bool is_out_of_memory;
+} search_t;
+
+typedef struct hashed_type_t {
+  uint64_t hash;
+  uint32_t type;
+} hashed_type_t;
+
+static bool is_reference(ws_value_type_t type) {
+  return type.code == WS_TYPE_REF || type.code == WS_TYPE_REF_NULL;
+}
+
+// All references hash alike, which covers subtypes. A collision only costs counters.
+static uint64_t hash_types(uint64_t hash, ws_list_t types) {
+  const uint64_t multiplier = 0x100000001b3;
+  ws_reader_t reader = ws_reader_of(types.bytes, 0, NULL);
+  for (uint32_t i = 0; i < types.count; i++) {
+    ws_value_type_t type = ws_read_value_type(&reader);
+    hash = (hash ^ (is_reference(type) ? WS_TYPE_REF : type.code)) * multiplier;
+  }
+  return (hash ^ 1) * multiplier;
+}
+
+static int compare_hashed_types(const void *left, const void *right) {
+  const hashed_type_t *a = left;
+  const hashed_type_t *b = right;
+  return a->hash != b->hash ? WS_COMPARE(a->hash, b->hash) : WS_COMPARE(a->type, b->type);
+}
+
+// A signature is numbered as the first type that has it.
+static ws_status_t find_signatures(ws_returns_t *returns) {
+  size_t count = returns->module->types.count;
+  WS_VECTOR(hashed_type_t) hashed = {0};
+  WS_TRY(WS_RESIZE(&returns->signatures, count));
+  WS_TRY(WS_RESIZE(&hashed, count));
+  for (uint32_t i = 0; i < count; i++) {
+    const ws_type_t *type = &returns->module->types.items[i];
+    hashed.items[i] = (hashed_type_t){hash_types(hash_types(0, type->parameters), type->results), i};
+  }
+  WS_SORT(&hashed, compare_hashed_types);
+  for (size_t i = 0, first = 0; i < count; i++) {
+    if (hashed.items[i].hash != hashed.items[first].hash) first = i;
+    returns->signatures.items[hashed.items[i].type] = hashed.items[first].type;
+  }
+  WS_RELEASE(&hashed);
+  return WS_OK;
+}
+
+static uint32_t table_callee(const ws_returns_t *returns, uint32_t table) {
+  return (uint32_t)returns->module->function_types.count + table;
+}
+
+static uint32_t indirect_callee(const ws_returns_t *returns, uint32_t type) {
+  return table_callee(returns, returns->module->table_count) + returns->signatures.items[type];
+}
+
+static uint32_t reference_callee(const ws_returns_t *returns, uint32_t type) {
+  return indirect_callee(returns, type) + (uint32_t)returns->signatures.count;
+}
+
+static void mark(search_t *search, uint32_t callee) {
+  bool *may_not_return = &search->returns->may_not_return.items[callee];
+  if (!*may_not_return) search->pending.items[search->pending.count++] = callee;
+  *may_not_return = true;
+}
+
+static void add_call(search_t *search, uint32_t caller, uint32_t callee) {
+  const bool *may_not_return = search->returns->may_not_return.items;
+  if (may_not_return[callee]) mark(search, caller);
+  if (may_not_return[caller]) return;
+  uint32_t *first = &search->first_links.items[callee];
+  if (*first && search->links.items[*first].caller == caller) return;
+  if (WS_PUSH(&search->links, (link_t){caller, *first})) {
+    search->is_out_of_memory = true;
+  } else {
+    *first = (uint32_t)search->links.count - 1;
+  }
+}
+
+static void add_table_entry(void *context, uint32_t table, uint32_t function) {
+  search_t *search = context;
+  const ws_returns_t *returns = search->returns;
+  if (function == WS_NONE) {
+    mark(search, table_callee(returns, table));
+  } else {
+    uint32_t type = returns->module->function_types.items[function];
+    add_call(search, indirect_callee(returns, type), function);
+  }
+}
+
+static bool has_reference(ws_list_t types) {
+  ws_reader_t reader = ws_reader_of(types.bytes, 0, NULL);
+  for (uint32_t i = 0; i < types.count; i++) {
+    if (is_reference(ws_read_value_type(&reader))) return true;
+  }
+  return false;
+}
+
+// Notes an import or an export. True if a reference to a foreign function might come in through it.
+static bool add_crossing(search_t *search, ws_external_t kind, uint32_t index, bool *type_is_seen) {
+  const ws_module_t *module = search->returns->module;
+  if (kind == WS_EXTERNAL_TABLE) mark(search, table_callee(search->returns, index));
+  if (kind != WS_EXTERNAL_FUNCTION) return kind != WS_EXTERNAL_MEMORY;
+  if (index < module->imported_function_count) mark(search, index);
+  uint32_t type = module->function_types.items[index];
+  if (type_is_seen[type]) return false;
+  type_is_seen[type] = true;
+  return has_reference(module->types.items[type].parameters) ||
+         has_reference(module->types.items[type].results);
+}
+
+static ws_status_t add_outside(search_t *search) {
+  const ws_module_t *module = search->returns->module;
+  WS_VECTOR(bool) seen = {0};
+  WS_TRY(WS_RESIZE(&seen, module->types.count + 1));
+  bool takes_references = false;
+  for (size_t i = 0; i < module->imports.count; i++) {
+    const ws_import_t *import = &module->imports.items[i];
+    takes_references |= add_crossing(search, import->kind, import->index, seen.items);
+  }
+  for (size_t i = 0; i < module->exports.count; i++) {
+    const ws_export_t *export = &module->exports.items[i];
+    takes_references |= add_crossing(search, export->kind, export->index, seen.items);
+  }
+  WS_RELEASE(&seen);
+  for (uint32_t type = 0; takes_references && type < module->types.count; type++) {
+    mark(search, reference_callee(search->returns, type));
+  }
+  for (uint32_t i = 0; i < module->function_types.count; i++) {
+    add_call(search, reference_callee(search->returns, module->function_types.items[i]), i);
+  }
+  return WS_OK;
+}
+
+// Gives the cause of an error, or NULL.
+static const char *add_instruction(search_t *search, uint32_t function,
+                                   const ws_instruction_t *instruction) {
+  const ws_returns_t *returns = search->returns;
+  const ws_module_t *module = returns->module;
+  const ws_opcode_info_t *info = &ws_opcodes[instruction->opcode];
+  if (info->flow == WS_FLOW_THROWS) {
+    mark(search, function);
+  } else if (info->flow == WS_FLOW_CONTINUES) {
+    uint32_t changed =
+        instruction->opcode == WS_OP_TABLE_INIT ? instruction->second : instruction->index;
+    if (changed >= module->table_count) return "unknown table";
+    mark(search, table_callee(returns, changed));
+  } else if (info->immediate == WS_IMMEDIATE_FUNCTION) {
+    if (instruction->index >= module->function_types.count) return "unknown function";
+    add_call(search, function, instruction->index);
+  } else if (info->flow == WS_FLOW_CALLS || info->flow == WS_FLOW_TAIL_CALLS) {
+    if (instruction->index >= module->types.count) return "unknown type";
+    if (info->immediate == WS_IMMEDIATE_INDIRECT) {
+      if (instruction->second >= module->table_count) return "unknown table";
+      add_call(search, function, table_callee(returns, instruction->second));
+      add_call(search, function, indirect_callee(returns, instruction->index));
+    } else {
+      add_call(search, function, reference_callee(returns, instruction->index));
+    }
+  }
+  return NULL;
+}
+
+static ws_status_t add_body(search_t *search, const ws_outline_t *outline, uint32_t defined) {
+  // Prefix bytes count as WS_FLOW_CONTINUES.
+  const unsigned wanted = 1u << WS_FLOW_CONTINUES | 1u << WS_FLOW_CALLS | 1u << WS_FLOW_TAIL_CALLS |
+                          1u << WS_FLOW_THROWS;
+  const ws_module_t *module = outline->module;
+  ws_reader_t reader = ws_body_reader(module, defined);
+  uint32_t end = outline->starts.items[defined + 1];
+  for (uint32_t i = outline->starts.items[defined]; i < end && !reader.error; i++) {
+    uint32_t offset = outline->offsets.items[i];
+    if (!(wanted >> ws_opcodes[module->bytes.data[offset]].flow & 1)) continue;
+    ws_instruction_t instruction = {0};
+    ws_read_outlined(&reader, offset, &instruction);
+    const char *cause =
+        add_instruction(search, module->imported_function_count + defined, &instruction);
+    if (cause) ws_reader_fail_at(&reader, offset, cause);
+  }
+  return ws_body_status(module, defined, &reader);
+}
+
+static ws_status_t run_search(search_t *search, const ws_outline_t *outline) {
+  ws_returns_t *returns = search->returns;
+  const ws_module_t *module = outline->module;
+  size_t count = module->function_types.count + module->table_count + 2 * module->types.count;
+  WS_TRY(find_signatures(returns));
+  WS_TRY(WS_RESIZE(&returns->may_not_return, count));
+  WS_TRY(WS_RESIZE(&search->first_links, count));
+  WS_TRY(WS_RESERVE(&search->pending, count));
+  WS_TRY(WS_RESIZE(&search->links, 1));
+  WS_TRY(add_outside(search));
+  WS_TRY(ws_visit_table_entries(module, add_table_entry, search));
+  for (uint32_t i = 0; i < module->bodies.count; i++) WS_TRY(add_body(search, outline, i));
+  while (search->pending.count > 0) {
+    uint32_t link = search->first_links.items[search->pending.items[--search->pending.count]];
+    for (; link; link = search->links.items[link].next) {
+      mark(search, search->links.items[link].caller);
+    }
+  }
+  return search->is_out_of_memory ? ws_out_of_memory() : WS_OK;
+}
+
+ws_status_t ws_returns_find(const ws_outline_t *outline, ws_returns_t *out_returns) {
+  *out_returns = (ws_returns_t){.module = outline->module};
+  search_t search = {.returns = out_returns};
+  ws_status_t status = run_search(&search, outline);
+  WS_RELEASE(&search.first_links);
+  WS_RELEASE(&search.links);
+  WS_RELEASE(&search.pending);
+  return status;
+}
+
+void ws_returns_release(ws_returns_t *returns) {
+  WS_RELEASE(&returns->signatures);
+  WS_RELEASE(&returns->may_not_return);
+}
+
+bool ws_call_always_returns(const ws_returns_t *returns, const ws_instruction_t *call) {
+  const bool *may_not_return = returns->may_not_return.items;
+  switch (ws_opcodes[call->opcode].immediate) {
+    case WS_IMMEDIATE_FUNCTION:
+      return !may_not_return[call->index];
+    case WS_IMMEDIATE_INDIRECT:
+      return !may_not_return[table_callee(returns, call->second)] &&
+             !may_not_return[indirect_callee(returns, call->index)];
+    default:
+      return !may_not_return[reference_callee(returns, call->index)];
+  }
+}
