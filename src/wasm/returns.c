@@ -13,7 +13,7 @@ typedef struct search_t {
   WS_VECTOR(uint32_t) first_links;  // For each callee.
   WS_VECTOR(link_t) links;
   WS_VECTOR(uint32_t) pending;  // Callees that may not return, whose callers do not know it yet.
-  bool is_out_of_memory;
+  ws_status_t status;           // Only ever out of memory.
 } search_t;
 
 typedef struct hashed_type_t {
@@ -85,11 +85,8 @@ static void add_call(search_t *search, uint32_t caller, uint32_t callee) {
   if (may_not_return[caller]) return;
   uint32_t *first = &search->first_links.items[callee];
   if (*first && search->links.items[*first].caller == caller) return;
-  if (WS_PUSH(&search->links, (link_t){caller, *first})) {
-    search->is_out_of_memory = true;
-  } else {
-    *first = (uint32_t)search->links.count - 1;
-  }
+  if (!search->status) search->status = WS_PUSH(&search->links, (link_t){caller, *first});
+  if (!search->status) *first = (uint32_t)search->links.count - 1;
 }
 
 static void add_table_entry(void *context, uint32_t table, uint32_t function) {
@@ -213,7 +210,7 @@ static ws_status_t run_search(search_t *search, const ws_outline_t *outline) {
       mark(search, search->links.items[link].caller);
     }
   }
-  return search->is_out_of_memory ? ws_out_of_memory() : WS_OK;
+  return search->status;
 }
 
 ws_status_t ws_returns_find(const ws_outline_t *outline, ws_returns_t *out_returns) {
