@@ -106,25 +106,61 @@ static ws_status_t read_data(query_t *query) {
   }
 }
 
-static ws_status_t collect_instance(const ws_guest_t *guest, ws_guest_instance_t instance,
-                                    ws_writer_t *chunks) {
+static ws_status_t collect_export(const ws_guest_t *guest, ws_guest_instance_t instance,
+                                  const ws_export_t *export, bool is_generated,
+                                  ws_writer_t *chunks) {
   const ws_binary_t *binary = guest->program->modules.items[instance.module].binary;
   query_t query = {
       .context = guest->context, .module = &binary->module, .instance = &instance.handle};
-  if (!ws_module_export(query.module, WS_QUERY_EXPORT) ||
-      !ws_instance_function(query.context, query.instance, ws_bytes_of(WS_QUERY_EXPORT),
-                            &query.function)) {
+  if (!export ||
+      !ws_instance_function(query.context, query.instance, export->name, &query.function)) {
     return WS_OK;
   }
   ws_status_t status = read_data(&query);
   if (!status) status = ws_writer_status(&query.data);
-  if (!status && ws_module_custom_section(query.module, WS_INSTRUMENTED_SECTION)) {
+  if (!status && is_generated) {
     ws_write_bytes(chunks, ws_writer_bytes(&query.data));
   } else if (!status && query.data.size > 0) {
     ws_chunk_write_opaque(chunks, binary->name, ws_writer_bytes(&query.data));
   }
   ws_writer_release(&query.data);
-  return ws_status_prefix(status, "%s: " WS_QUERY_EXPORT, binary->path);
+  return ws_status_prefix(status, "%s: %.*s", binary->path, WS_BYTES_ARGUMENTS(export->name));
+}
+
+// It has a suffix if the guest took the usual name.
+static const ws_export_t *generated_export(const ws_module_t *module) {
+  if (!ws_module_custom_section(module, WS_INSTRUMENTED_SECTION)) return NULL;
+  for (size_t i = module->exports.count; i-- > 0;) {
+    const ws_export_t *export = &module->exports.items[i];
+    if (ws_bytes_start_with(export->name, ws_bytes_of(WS_QUERY_EXPORT))) return export;
+  }
+  return NULL;
+}
+
+static ws_status_t collect_instance(const ws_guest_t *guest, ws_guest_instance_t instance,
+                                    ws_writer_t *chunks) {
+  const ws_module_t *module = &guest->program->modules.items[instance.module].binary->module;
+  const ws_export_t *generated = generated_export(module);
+  const ws_export_t *own = ws_module_export(module, WS_QUERY_EXPORT);
+  // The counts come first, because the guest's own export adds to them.
+  ws_status_t status = collect_export(guest, instance, generated, true, chunks);
+  if (own == generated) return status;
+  return ws_status_first(status, collect_export(guest, instance, own, false, chunks));
+}
+
+// So that the guest's own exports, which are counted too, do not add to the run's counts.
+static ws_status_t freeze_counts(ws_guest_t *guest) {
+  bool copied = true;
+  pthread_mutex_lock(&guest->instances_lock);
+  for (size_t i = 0; i < guest->instances.count && copied; i++) {
+    ws_bytes_t *counts = &guest->instances.items[i].counts;
+    if (!counts->size) continue;
+    const uint8_t *copy = ws_arena_copy(&guest->frozen_counts, counts->data, counts->size);
+    copied = copy != NULL;
+    if (copied) counts->data = copy;
+  }
+  pthread_mutex_unlock(&guest->instances_lock);
+  return copied ? WS_OK : ws_out_of_memory();
 }
 
 static void notice_lost_instance(const ws_guest_t *guest, size_t module, ws_notices_t notices) {
@@ -147,6 +183,7 @@ ws_status_t ws_collect_instruments(ws_guest_t *guest, ws_notices_t notices, ws_w
   if (ws_setting_given(&guest->program->settings, "fuel")) {
     WS_TRY(ws_engine_error(wasmtime_context_set_fuel(guest->context, UINT64_MAX)));
   }
+  WS_TRY(freeze_counts(guest));
   ws_status_t status = WS_OK;
   // A query can make instances, which are no part of the run.
   size_t count = guest->instances.count;

@@ -45,6 +45,7 @@ typedef struct ws_guest_t {
   wasmtime_error_t *inner_error;  // That ended a preloaded command; its caller sees only a trap.
   pthread_mutex_t instances_lock;
   WS_VECTOR(ws_guest_instance_t) instances;  // In order of creation.
+  ws_arena_t frozen_counts;
 } ws_guest_t;
 
 // Compiles, and finds what it can of missing imports and wrong arguments. No guest code runs.

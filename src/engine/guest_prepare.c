@@ -223,6 +223,7 @@ void ws_guest_release(ws_guest_t *guest) {
   }
   if (guest->engine) wasm_engine_delete(guest->engine);
   if (guest->inner_error) wasmtime_error_delete(guest->inner_error);
+  ws_arena_release(&guest->frozen_counts);
   WS_RELEASE(&guest->instances);
   WS_RELEASE(&guest->modules);
   WS_RELEASE(&guest->entry_arguments);

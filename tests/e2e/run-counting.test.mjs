@@ -247,3 +247,12 @@ for (const [name, words, message] of [
     assert.deepEqual([first, spin], [1, 1]);
   });
 }
+
+test('a module that hands over data of its own can be counted too', () => {
+  const module = handWritten([0x102, 16, 5]);
+  for (const args of [[instrumented(module)], ['--count', 'calls', module]]) {
+    const { bytes, file } = handedOver(args, { cwd: scratch() });
+    assert.match(String(chunksOf(bytes).find(({ tag }) => tag === 'opaq').payload), /ready$/);
+    assert.equal(callsOf(reportOf(file, '--module', module)).say, 0);
+  }
+});
