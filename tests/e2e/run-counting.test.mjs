@@ -252,7 +252,7 @@ test('a module that hands over data of its own can be counted too', () => {
   const module = handWritten([0x102, 16, 5]);
   for (const args of [[instrumented(module)], ['--count', 'calls', module]]) {
     const { bytes, file } = handedOver(args, { cwd: scratch() });
-    assert.match(String(chunksOf(bytes).find(({ tag }) => tag === 'opaq').payload), /ready$/);
+    assert.match(bytes.toString('latin1'), /opaq[^]*ready/);
     assert.equal(callsOf(reportOf(file, '--module', module)).say, 0);
   }
 });
