@@ -42,7 +42,7 @@ for (const name of fs.readdirSync(path.join(root, 'tests/cases'))) {
     const [module, out] = ['case.wasm', 'case.counts'].map((end) => path.join(scratch(), end));
     const flags = isWabt
       ? ['--debug-names', '--enable-tail-call', '--enable-exceptions']
-      : ['-g', '--enable-gc', '--enable-reference-types', '--enable-bulk-memory'];
+      : ['-g', '--enable-gc', '--enable-reference-types', '--enable-bulk-memory', '--enable-extended-const'];
     run(assembler, [...flags, file, '-o', module]);
     const calls = stated('calls: ')
       .split(' ')
@@ -107,7 +107,7 @@ test('data can come through a pipe, and --from names its format', () => {
 
 test('a twin gives names and lines to the data of a stripped module', () => {
   const bare = withoutSections(fs.readFileSync(app), /^(name|\.debug)/);
-  const moved = save([bare.subarray(0, 8), customSection('pad', [1, 2, 3]), bare.subarray(8)]);
+  const moved = save([bare.subarray(0, 8), customSection('pad', Buffer.alloc(3)), bare.subarray(8)]);
   const bytes = dataOf(instrumented(moved, 'blocks'), ({ work }) => work(0, 5));
   const expected = report(data('blocks'));
   assert.deepEqual(report(bytes).lines, expected.lines);
