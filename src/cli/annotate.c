@@ -41,6 +41,7 @@ static ws_annotate_options_t read_options(const ws_arguments_t *arguments) {
 
 static ws_status_t write_annotation(const ws_profile_t *profile, ws_annotate_options_t options,
                                     const ws_arguments_t *arguments) {
+  WS_TRY(ws_check_clock(arguments, profile));
   ws_output_t output;
   WS_TRY(ws_open_view_output(arguments, &output));
   options.terminal = ws_terminal_of(output.stream);
@@ -58,7 +59,7 @@ static int annotate(const ws_arguments_t *arguments) {
 
 const ws_command_t ws_annotate_command = {
     .name = "annotate",
-    .summary = "Show the hot code, with the share of each line and instruction",
+    .summary = "Show the hot code, with the share or count of each line and instruction",
     .operands = "[PROFILE]",
     .max_operands = 1,
     .option_groups = {annotate_options, ws_profile_options, ws_symbol_options},

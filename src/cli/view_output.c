@@ -19,3 +19,8 @@ ws_status_t ws_open_view_output(const ws_arguments_t *arguments, ws_output_t *ou
   }
   return ws_output_open(path, out_output);
 }
+
+ws_status_t ws_check_clock(const ws_arguments_t *arguments, const ws_profile_t *profile) {
+  if (!profile->counted || !ws_argument_given(arguments, "clock")) return WS_OK;
+  return ws_error("--clock needs samples, and this profile has counts, not time");
+}

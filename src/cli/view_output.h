@@ -4,9 +4,13 @@
 
 #include "base/output.h"
 #include "cli/command.h"
+#include "profile/profile.h"
 
 // Opens --output, or standard output. Refuses to replace the profile or a --module.
 WS_MUST_USE ws_status_t ws_open_view_output(const ws_arguments_t *arguments,
                                             ws_output_t *out_output);
+
+// Fails if --clock is given for a profile that has no time.
+WS_MUST_USE ws_status_t ws_check_clock(const ws_arguments_t *arguments, const ws_profile_t *profile);
 
 #endif

@@ -7,6 +7,10 @@
 
 enum { FEW_SAMPLES = 100, MUCH_WAITING_PERCENT = 10 };
 
+const char ws_inexact_warning[] =
+    "Inexact: a trap or an interruption left blocks unfinished, so counts within the functions "
+    "that were running may be off. Calls are exact.";
+
 bool ws_is_sampled(const ws_profile_t *profile) {
   return strcmp(profile->unit, "samples") == 0;
 }
@@ -17,6 +21,15 @@ const char *ws_count_kind_name(ws_count_kind_t kind) {
                                       [WS_COUNT_CALLS] = "calls",
                                       [WS_COUNT_BLOCKS] = "blocks"};
   return names[kind];
+}
+
+ws_status_t ws_need_counts(const ws_profile_t *profile, ws_count_kind_t kind, const char *what) {
+  static const char *const knowledge[] = {[WS_COUNT_NONE] = "was not counted",
+                                          [WS_COUNT_ORDER] = "says only which functions ran",
+                                          [WS_COUNT_CALLS] = "counts only calls"};
+  if (profile->counted >= kind) return WS_OK;
+  return ws_error("%s needs a profile made with --count %s, and this one %s", what,
+                  ws_count_kind_name(kind), knowledge[profile->counted]);
 }
 
 bool ws_has_lines(const ws_profile_t *profile) {
@@ -120,9 +133,7 @@ static void print_coverage(ws_page_t *page, const ws_walk_t *walk) {
   }
   if (walk->profile->blocks_inexact) {
     ws_page_style(page, WS_WARNING);
-    ws_page_sentence(page,
-                     "Inexact: a trap or an interruption left blocks unfinished, so counts within "
-                     "the functions that were running may be off. Calls are exact.");
+    ws_page_sentence(page, "%s", ws_inexact_warning);
   }
 }
 

@@ -9,6 +9,12 @@ bool ws_is_sampled(const ws_profile_t *profile);
 const char *ws_count_kind_name(ws_count_kind_t kind);  // As --count has it.
 bool ws_has_lines(const ws_profile_t *profile);
 
+// Fails, with advice, where a profile knows less than `kind`, which `what` needs.
+WS_MUST_USE ws_status_t ws_need_counts(const ws_profile_t *profile, ws_count_kind_t kind,
+                                       const char *what);
+
+extern const char ws_inexact_warning[];
+
 // The value of the stacks that hold a marker.
 uint64_t ws_incomplete_value(const ws_walk_t *walk);
 

@@ -2,6 +2,7 @@
 #ifndef WS_VIEW_REPORT_H
 #define WS_VIEW_REPORT_H
 
+#include "base/notices.h"
 #include "view/table.h"
 #include "view/terminal.h"
 
@@ -19,6 +20,7 @@ typedef struct ws_report_options_t {
   bool never_ran;  // List those functions instead. Needs counts.
   bool raw_names;
   ws_terminal_t terminal;
+  ws_notices_t notices;  // For what a format has no place to say.
 } ws_report_options_t;
 
 static inline ws_grouping_t ws_report_functions(const ws_report_options_t *options) {
@@ -28,6 +30,9 @@ static inline ws_grouping_t ws_report_functions(const ws_report_options_t *optio
 WS_MUST_USE ws_status_t ws_report_text(const ws_profile_t *profile,
                                        const ws_report_options_t *options, FILE *stream);
 WS_MUST_USE ws_status_t ws_report_json(const ws_profile_t *profile,
+                                       const ws_report_options_t *options, FILE *stream);
+// Needs block counts and source lines.
+WS_MUST_USE ws_status_t ws_report_lcov(const ws_profile_t *profile,
                                        const ws_report_options_t *options, FILE *stream);
 
 #endif

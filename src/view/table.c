@@ -153,6 +153,7 @@ static ws_status_t add_counts(ws_table_t *table, ws_key_set_t *groups, const ws_
     for (size_t i = 0; i < coverage->copies.count; i++) {
       WS_TRY(counts_at(table, groups, profile, coverage->copies.items[i], &counts));
       counts->count += coverage->copies.items[i].count;
+      ws_ratio_add(&counts->lines, coverage->copies.items[i].count);
     }
     return WS_OK;
   }

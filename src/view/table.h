@@ -35,7 +35,7 @@ typedef struct ws_group_t {
 typedef struct ws_row_counts_t {
   uint64_t calls;
   ws_ratio_t functions;
-  ws_ratio_t lines;  // Of a file.
+  ws_ratio_t lines;  // Of a file; of a line, its copies.
   uint64_t count;    // Of a line.
 } ws_row_counts_t;
 

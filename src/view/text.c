@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "profile/sources.h"
+#include "view/header.h"
 
 enum { GAP = 2, WIDEST_ALIGNED = 36, NARROWEST_STATEMENT = 16 };
 
@@ -61,22 +62,55 @@ ws_status_t ws_print_statement(ws_text_view_t *view, const char *file, uint32_t 
   return WS_OK;
 }
 
+// What counts add to a table, each after the row's value.
+typedef enum extra_t { COUNT, CALLS, FUNCTIONS_RUN, LINES_RUN, EXTRA_COUNT } extra_t;
+
+static const char *const extra_titles[] = {"count", "calls", "functions ran", "lines ran"};
+
+static bool has_extra(const ws_profile_t *profile, ws_grouping_t grouping, extra_t extra) {
+  bool has_blocks = profile->counted >= WS_COUNT_BLOCKS;
+  bool is_group = grouping == WS_BY_FILE || grouping == WS_BY_MODULE;
+  if (extra == COUNT) return has_blocks && grouping == WS_BY_LINE;
+  if (extra == CALLS) return has_blocks && is_group;
+  if (extra == LINES_RUN) return has_blocks && grouping == WS_BY_FILE && ws_has_lines(profile);
+  return profile->counted && is_group;
+}
+
+static ws_figure_t extra_figure(const ws_row_t *row, extra_t extra) {
+  ws_figure_t figure = {0};
+  if (extra == COUNT) return row->group.file ? ws_count_figure(row->counts.count) : figure;
+  if (extra == CALLS) return row->counts.functions.total ? ws_count_figure(row->counts.calls) : figure;
+  ws_ratio_t ratio = extra == LINES_RUN ? row->counts.lines : row->counts.functions;
+  if (ratio.total) {
+    (void)snprintf(figure.text, sizeof figure.text, "%.13s of %.13s",
+                   ws_count_figure(ratio.ran).text, ws_count_figure(ratio.total).text);
+  }
+  return figure;
+}
+
 // Where the columns of a table start.
 typedef struct layout_t {
   int count_columns;
-  size_t label;
   size_t function;
   size_t statement;
+  int extra_columns[EXTRA_COUNT];  // 0 for one that is not shown.
 } layout_t;
 
 static size_t widen(size_t columns, size_t wanted) {
   return wanted > columns && wanted <= WIDEST_ALIGNED ? wanted : columns;
 }
 
+static int extra_width(const ws_table_t *table, size_t shown, extra_t extra) {
+  size_t widest = strlen(extra_titles[extra]);
+  for (size_t i = 0; i < shown; i++) {
+    widest = widen(widest, strlen(extra_figure(&table->rows.items[i], extra).text));
+  }
+  return GAP + (int)widest;
+}
+
 static layout_t lay_out(ws_text_view_t *view, const ws_table_t *table, size_t shown) {
   const ws_profile_t *profile = view->profile;
-  size_t digits = strlen(ws_count_figure(profile->total).text);
-  size_t count = GAP + (digits > strlen(profile->unit) ? digits : strlen(profile->unit));
+  layout_t layout = {.count_columns = GAP + ws_count_columns(profile->total, profile->unit)};
   size_t place = strlen(no_line);
   size_t function = strlen("function");
   for (size_t i = 0; table->grouping == WS_BY_LINE && i < shown; i++) {
@@ -85,8 +119,15 @@ static layout_t lay_out(ws_text_view_t *view, const ws_table_t *table, size_t sh
     if (row->group.file)
       function = widen(function, ws_text_columns(ws_row_name(&view->names, row)));
   }
-  size_t label = (size_t)WS_SHARE_COLUMNS * (profile->has_stacks ? 2 : 1) + count + GAP;
-  return (layout_t){(int)count, label, label + place + GAP, label + place + GAP + function + GAP};
+  int figures = WS_SHARE_COLUMNS * (profile->has_stacks ? 2 : 1) + layout.count_columns;
+  for (extra_t extra = 0; extra < EXTRA_COUNT; extra++) {
+    if (!has_extra(profile, table->grouping, extra)) continue;
+    layout.extra_columns[extra] = extra_width(table, shown, extra);
+    figures += layout.extra_columns[extra];
+  }
+  layout.function = (size_t)figures + GAP + place + GAP;
+  layout.statement = layout.function + function + GAP;
+  return layout;
 }
 
 static const char *noun_of(ws_grouping_t grouping) {
@@ -101,7 +142,12 @@ static void print_heading(ws_text_view_t *view, ws_grouping_t grouping, const la
   ws_page_style(page, WS_BOLD);
   ws_page_format(page, "%*s", WS_SHARE_COLUMNS, "self");
   if (view->profile->has_stacks) ws_page_format(page, "%*s", WS_SHARE_COLUMNS, "incl.");
-  ws_page_format(page, "%*s  %s", layout->count_columns, view->profile->unit, noun_of(grouping));
+  ws_page_format(page, "%*s", layout->count_columns, view->profile->unit);
+  for (extra_t extra = 0; extra < EXTRA_COUNT; extra++) {
+    int columns = layout->extra_columns[extra];
+    if (columns) ws_page_format(page, "%*s", columns, extra_titles[extra]);
+  }
+  ws_page_format(page, "  %s", noun_of(grouping));
   if (grouping == WS_BY_LINE) {
     ws_page_pad_to(page, layout->function);
     ws_page_format(page, "function");
@@ -114,7 +160,12 @@ static void print_values(ws_text_view_t *view, const ws_row_t *row, const layout
   ws_page_share(page, row->self);
   ws_page_style(page, WS_PLAIN);
   if (view->profile->has_stacks) ws_page_share(page, row->inclusive);
-  ws_page_format(page, "%*s  ", layout->count_columns, ws_count_figure(row->self).text);
+  ws_page_format(page, "%*s", layout->count_columns, ws_count_figure(row->self).text);
+  for (extra_t extra = 0; extra < EXTRA_COUNT; extra++) {
+    int columns = layout->extra_columns[extra];
+    if (columns) ws_page_format(page, "%*s", columns, extra_figure(row, extra).text);
+  }
+  ws_page_format(page, "  ");
 }
 
 static void next_column(ws_page_t *page, size_t column) {
@@ -142,11 +193,19 @@ static void print_file_or_module(ws_text_view_t *view, const ws_group_t *group) 
   }
 }
 
+// A file or module that never ran is a finding.
+static bool is_listed(const ws_table_t *table, size_t at) {
+  if (at >= table->rows.count) return false;
+  const ws_row_t *row = &table->rows.items[at];
+  bool is_group = table->grouping == WS_BY_FILE || table->grouping == WS_BY_MODULE;
+  return row->inclusive || (is_group && (row->counts.functions.total || row->counts.lines.total));
+}
+
 static void print_rest(ws_text_view_t *view, const ws_table_t *table, size_t shown,
                        const layout_t *layout) {
   ws_row_t rest = {0};
   size_t count = 0;
-  for (size_t i = shown; i < table->rows.count && table->rows.items[i].inclusive; i++, count++) {
+  for (size_t i = shown; is_listed(table, i); i++, count++) {
     rest.self += table->rows.items[i].self;
   }
   if (count == 0) return;
@@ -181,7 +240,7 @@ ws_status_t ws_print_table(ws_text_view_t *view, ws_grouping_t grouping, size_t 
   ws_table_t table;
   ws_status_t status = ws_table_make(&view->walk, grouping, &table);
   size_t shown = 0;
-  while (shown < table.rows.count && shown < limit && table.rows.items[shown].inclusive &&
+  while (shown < limit && is_listed(&table, shown) &&
          ws_reaches(table.rows.items[shown].self, threshold, view->profile->total)) {
     shown++;
   }

@@ -64,12 +64,20 @@ static ws_subject_t subject_of(annotator_t *annotator, const ws_row_t *row) {
       .hot = {least_hot_value(options->threshold, options->function ? row->self : profile->total),
               least_hot_value(options->threshold,
                               options->function ? row->inclusive : profile->total)},
-      .shows_all = options->threshold == 0,
+      .shows_all = options->threshold == 0 || (profile->counted && !row->self),
   };
+  uint64_t greatest_count = 0;
+  for (size_t i = 0; i < subject.function->counts.block_count; i++) {
+    uint64_t count = subject.function->counts.blocks[i].count;
+    if (count > greatest_count) greatest_count = count;
+  }
   for (size_t i = 0; i < subject.lines.count; i++) {
     const ws_row_t *line = &subject.lines.rows[i];
     if (line->group.file && line->self > subject.hottest_line) subject.hottest_line = line->self;
+    if (line->counts.count > greatest_count) greatest_count = line->counts.count;
   }
+  int second = 2 + ws_count_columns(greatest_count, "");
+  subject.column = WS_SHARE_COLUMNS + 2 + (size_t)(second > WS_SHARE_COLUMNS ? second : WS_SHARE_COLUMNS);
   subject.levels = choose_levels(annotator, &subject);
   return subject;
 }
@@ -96,7 +104,16 @@ static void print_title(annotator_t *annotator, const ws_row_t *row) {
   ws_page_format(page, "== ");
   ws_print_function(&annotator->view, row, 0);
   ws_page_end_line(page);
-  ws_page_format(page, "   %s self", ws_share_figure(row->self, profile->total).text);
+  if (profile->counted && !row->counts.functions.ran) {
+    ws_page_format(page, "   never ran");
+  } else {
+    ws_page_format(page, "   %s self", ws_share_figure(row->self, profile->total).text);
+  }
+  if (row->counts.calls) {
+    ws_page_format(page, ", %s instruction%s in %s call%s", ws_count_figure(row->self).text,
+                   ws_plural(row->self), ws_count_figure(row->counts.calls).text,
+                   ws_plural(row->counts.calls));
+  }
   if (profile->has_stacks) {
     ws_page_format(page, ", %s in callees", ws_share_figure(ws_in_calls(row), profile->total).text);
   }
@@ -157,10 +174,14 @@ static void print_legend(annotator_t *annotator) {
   const ws_profile_t *profile = annotator->view.profile;
   ws_page_t *page = &annotator->view.page;
   ws_page_end_line(page);
-  ws_page_sentence(
-      page, "Shares are of all %s %s. Self is spent right there%s.",
-      ws_count_figure(profile->total).text, profile->unit,
-      profile->has_stacks ? ", callees in what is called from there, inlined or not" : "");
+  if (profile->counted) {
+    ws_page_sentence(page, "Self is a share of all executed instructions. Count is how often the code ran.");
+  } else {
+    ws_page_sentence(
+        page, "Shares are of all %s %s. Self is spent right there%s.",
+        ws_count_figure(profile->total).text, profile->unit,
+        profile->has_stacks ? ", callees in what is called from there, inlined or not" : "");
+  }
   if (options->levels.source + options->levels.wasm + options->levels.native > 1) {
     ws_page_sentence(page, "A line above its instructions shows its total in the whole function.");
   }
@@ -216,6 +237,10 @@ static ws_status_t annotate(annotator_t *annotator) {
 
 ws_status_t ws_annotate(const ws_profile_t *profile, const ws_annotate_options_t *options,
                         FILE *stream) {
+  if (profile->counted) WS_TRY(ws_need_counts(profile, WS_COUNT_BLOCKS, "annotate"));
+  if (profile->counted && options->levels.native) {
+    return ws_error("--view native needs samples, and this profile counts wasm instructions");
+  }
   annotator_t annotator = {.options = options};
   ws_status_t status =
       ws_text_view_open(profile, options->raw_names, options->terminal, stream, &annotator.view);

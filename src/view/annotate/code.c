@@ -29,7 +29,7 @@ static bool look_alike(const ws_position_t *a, const ws_position_t *b) {
 static void print_inlining(printer_t *printer, const ws_position_t *position, bool with_chain) {
   ws_page_t *page = printer->page;
   ws_page_style(page, WS_DIM);
-  ws_page_pad_to(page, WS_ANNOTATION_COLUMN);
+  ws_page_pad_to(page, printer->subject->column);
   ws_page_brief_name(page, ws_innermost_name(printer->subject->function, position),
                      strlen(", inlined"));
   ws_page_format(page, ", inlined");
@@ -38,14 +38,14 @@ static void print_inlining(printer_t *printer, const ws_position_t *position, bo
   ws_print_inline_chain(printer->subject, with_chain ? position->inlined_at : NULL);
 }
 
-static ws_status_t print_position(printer_t *printer, const ws_instruction_t *instruction,
+static ws_status_t print_position(printer_t *printer, const ws_listed_t *instruction,
                                   const ws_position_t *previous_call) {
   const ws_subject_t *subject = printer->subject;
   const ws_position_t *position = instruction->position;
   const ws_position_t *call = inlined_call(position);
   ws_page_t *page = printer->page;
   const ws_row_t *row = ws_find_line(subject->lines, subject->function, position);
-  bool matters = row || instruction->values.self || instruction->values.calls || subject->shows_all;
+  bool matters = (row && row->inclusive) || instruction->values.self || instruction->values.calls || subject->shows_all;
   if (call && (call != previous_call || (matters && call != printer->explained_call))) {
     print_inlining(printer, position, matters);
   }
@@ -59,20 +59,22 @@ static ws_status_t print_position(printer_t *printer, const ws_instruction_t *in
 }
 
 static void print_wasm(const printer_t *printer, const ws_listing_line_t *line,
-                       ws_values_t values) {
+                       const ws_listed_t *figures) {
   ws_page_t *page = printer->page;
-  ws_print_values(printer->subject, values, printer->hottest_wasm);
+  ws_print_values(printer->subject, figures->values, printer->hottest_wasm);
   if (line) {
     if (printer->subject->levels.source) ws_page_pad_to(page, page->column + INDENT);
     uint32_t depth = printer->subject->levels.native ? 0 : line->depth - printer->base_depth;
     ws_page_format(page, "0x%06" PRIx32 "  %*s", line->offset,
                    depth < DEEPEST_BLOCK ? (int)depth : DEEPEST_BLOCK, "");
   }
+  size_t column = page->column;
   ws_page_code(page, line ? line->text : no_wasm, WIDEST_INSTRUCTION);
+  ws_print_arms(printer->subject, figures->opcode, figures->arms, column + 2);
   ws_page_end_line(page);
 }
 
-static void print_native(const printer_t *printer, const ws_instruction_t *instruction) {
+static void print_native(const printer_t *printer, const ws_listed_t *instruction) {
   ws_levels_t levels = printer->subject->levels;
   ws_page_t *page = printer->page;
   ws_print_values(printer->subject, instruction->values, printer->excerpt->hottest);
@@ -83,8 +85,8 @@ static void print_native(const printer_t *printer, const ws_instruction_t *instr
 }
 
 // `previous` is NULL at the start of a stretch.
-static ws_status_t print_instruction(printer_t *printer, const ws_instruction_t *instruction,
-                                     const ws_instruction_t *previous) {
+static ws_status_t print_instruction(printer_t *printer, const ws_listed_t *instruction,
+                                     const ws_listed_t *previous) {
   ws_levels_t levels = printer->subject->levels;
   const ws_position_t *position = instruction->position;
   if (levels.wasm && previous && previous->wasm_offset == WS_NONE &&
@@ -96,29 +98,29 @@ static ws_status_t print_instruction(printer_t *printer, const ws_instruction_t 
         print_position(printer, instruction, previous ? inlined_call(previous->position) : NULL));
   }
   if (!levels.native) {
-    print_wasm(printer, instruction->line, instruction->values);
+    print_wasm(printer, instruction->line, instruction);
     return WS_OK;
   }
   if (levels.wasm && (!previous || previous->wasm_offset != instruction->wasm_offset)) {
     const ws_listing_line_t *line =
         ws_listing_line_at(&printer->excerpt->wasm, instruction->wasm_offset);
     const ws_row_t *row = line ? ws_find_offset(printer->offsets, instruction->wasm_offset) : NULL;
-    print_wasm(printer, line, ws_values_of(row));
+    print_wasm(printer, line, &(ws_listed_t){.values = ws_values_of(row)});
   }
   print_native(printer, instruction);
   return WS_OK;
 }
 
-static ws_status_t print_stretch(printer_t *printer, const ws_instruction_t *first, size_t count) {
-  uint64_t self = 0;
+static ws_status_t print_stretch(printer_t *printer, const ws_listed_t *first, size_t count) {
+  ws_fold_t fold = {0};
   printer->base_depth = UINT32_MAX;
   printer->explained_call = NULL;
   for (size_t i = 0; i < count; i++) {
-    self += first[i].values.self;
+    ws_fold_add(&fold, first[i].values);
     if (first[i].line->depth < printer->base_depth) printer->base_depth = first[i].line->depth;
   }
   if (!first->is_shown) {
-    ws_print_fold(printer->subject, self, count, "instruction");
+    ws_print_fold(printer->subject, fold, "instruction");
     return WS_OK;
   }
   for (size_t i = 0; i < count; i++) {
@@ -132,6 +134,7 @@ static ws_status_t print_excerpt(const ws_subject_t *subject, const ws_excerpt_t
                        .excerpt = excerpt,
                        .page = &subject->view->page,
                        .offsets = ws_rows_of_function(&subject->heat->offsets, subject->id)};
+  if (!subject->levels.native) printer.hottest_wasm = excerpt->hottest;
   for (size_t i = 0; i < printer.offsets.count; i++) {
     const ws_row_t *row = &printer.offsets.rows[i];
     if (row->group.offset == WS_NONE) continue;
@@ -139,7 +142,7 @@ static ws_status_t print_excerpt(const ws_subject_t *subject, const ws_excerpt_t
   }
   ws_print_columns(subject, subject->levels.native ? "machine code" : "wasm code");
   ws_page_end_line(printer.page);
-  const ws_instruction_t *all = excerpt->instructions.items;
+  const ws_listed_t *all = excerpt->instructions.items;
   for (size_t start = 0, end = 0; start < excerpt->instructions.count; start = end) {
     while (end < excerpt->instructions.count && all[end].is_shown == all[start].is_shown) end++;
     WS_TRY(print_stretch(&printer, &all[start], end - start));

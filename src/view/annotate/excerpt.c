@@ -1,5 +1,7 @@
 #include "view/annotate/excerpt.h"
 
+#include "wasm/executed.h"
+
 enum {
   CONTEXT = 2,
   SHORTEST_FOLD = 3,
@@ -50,7 +52,7 @@ static void locate(const ws_subject_t *subject, const ws_listing_t *listing,
       while (row < native->row_count && native->rows[row].native_offset <= line->offset) row++;
       offset = row ? native->rows[row - 1].offset : WS_NONE;
     }
-    excerpt->instructions.items[i] = (ws_instruction_t){
+    excerpt->instructions.items[i] = (ws_listed_t){
         .line = line,
         .wasm_offset = offset,
         .position = offset == WS_NONE ? NULL : ws_line_table_find(subject->function->lines, offset),
@@ -68,7 +70,22 @@ static void add_values(ws_span_t rows, const ws_listing_t *listing, ws_excerpt_t
   }
 }
 
-static void show_around(ws_excerpt_t *excerpt, const ws_instruction_t *centre, size_t context) {
+static ws_status_t add_counts(const ws_subject_t *subject, ws_excerpt_t *excerpt) {
+  ws_count_cursor_t cursor = ws_count_cursor_of(subject->function);
+  for (ws_counted_t counted; ws_next_counted(&cursor, &counted);) {
+    const ws_listing_line_t *line = ws_listing_line_at(&excerpt->wasm, counted.offset);
+    if (!line || !ws_counts_as_instruction(counted.opcode)) continue;
+    ws_listed_t *instruction = &excerpt->instructions.items[line - excerpt->wasm.lines.items];
+    instruction->values =
+        (ws_values_t){.self = counted.count, .count = counted.count, .has_count = true};
+    instruction->opcode = counted.opcode;
+    instruction->arms = counted.arms;
+    if (counted.count > excerpt->hottest) excerpt->hottest = counted.count;
+  }
+  return ws_count_cursor_status(&cursor);
+}
+
+static void show_around(ws_excerpt_t *excerpt, const ws_listed_t *centre, size_t context) {
   size_t at = (size_t)(centre - excerpt->instructions.items);
   for (size_t i = at > context ? at - context : 0;
        i <= at + context && i < excerpt->instructions.count; i++) {
@@ -80,7 +97,7 @@ static void show_hot_instructions(const ws_subject_t *subject, ws_excerpt_t *exc
   bool is_whole = subject->shows_all || excerpt->instructions.count <= SHORT_FUNCTION;
   bool has_hottest = false;
   for (size_t i = 0; i < excerpt->instructions.count; i++) {
-    const ws_instruction_t *instruction = &excerpt->instructions.items[i];
+    const ws_listed_t *instruction = &excerpt->instructions.items[i];
     uint64_t self = instruction->values.self;
     if (self >= subject->hot.self || (self && self == excerpt->hottest && !has_hottest)) {
       show_around(excerpt, instruction, CONTEXT);
@@ -91,16 +108,30 @@ static void show_hot_instructions(const ws_subject_t *subject, ws_excerpt_t *exc
   }
 }
 
+// Counts are spread evenly over a block, so it is shown whole where its sum is hot.
+static void show_hot_blocks(const ws_subject_t *subject, ws_excerpt_t *excerpt) {
+  ws_listed_t *all = excerpt->instructions.items;
+  for (size_t start = 0, end = 0; start < excerpt->instructions.count; start = end) {
+    uint64_t count = all[start].values.count;
+    uint64_t sum = 0;
+    while (end < excerpt->instructions.count && all[end].values.count == count) {
+      sum += count;
+      if (all[end++].arms.count) break;
+    }
+    for (size_t i = start; i < end && sum >= subject->hot.self; i++) all[i].is_shown = true;
+  }
+}
+
 // A line may be hot while none of its instructions is.
 static ws_status_t show_hot_lines(const ws_subject_t *subject, ws_excerpt_t *excerpt) {
-  const ws_instruction_t **hottest = calloc(subject->lines.count + 1, sizeof *hottest);
+  const ws_listed_t **hottest = calloc(subject->lines.count + 1, sizeof *hottest);
   if (!hottest) return ws_out_of_memory();
   for (size_t i = 0; i < excerpt->instructions.count; i++) {
-    const ws_instruction_t *instruction = &excerpt->instructions.items[i];
+    const ws_listed_t *instruction = &excerpt->instructions.items[i];
     if (!instruction->values.self) continue;
     const ws_row_t *line = ws_find_line(subject->lines, subject->function, instruction->position);
     if (!line || line->self < subject->hot.self) continue;
-    const ws_instruction_t **best = &hottest[line - subject->lines.rows];
+    const ws_listed_t **best = &hottest[line - subject->lines.rows];
     if (!*best || instruction->values.self > (*best)->values.self) *best = instruction;
   }
   for (size_t i = 0; i < subject->lines.count; i++) {
@@ -131,6 +162,10 @@ ws_status_t ws_excerpt_make(const ws_subject_t *subject, ws_excerpt_t *out_excer
   WS_TRY(WS_RESIZE(&out_excerpt->instructions, listing->lines.count));
   locate(subject, listing, out_excerpt);
   add_values(ws_rows_of_function(rows, subject->id), listing, out_excerpt);
+  if (subject->view->profile->counted) {
+    WS_TRY(add_counts(subject, out_excerpt));
+    show_hot_blocks(subject, out_excerpt);
+  }
   show_hot_instructions(subject, out_excerpt);
   WS_TRY(show_hot_lines(subject, out_excerpt));
   unfold_short_gaps(out_excerpt);

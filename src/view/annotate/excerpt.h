@@ -6,18 +6,20 @@
 #include "disasm/listing.h"
 #include "view/annotate/subject.h"
 
-typedef struct ws_instruction_t {
+typedef struct ws_listed_t {
   const ws_listing_line_t *line;
   uint32_t wasm_offset;  // Of the instruction that it is or comes from, or WS_NONE.
   const ws_position_t *position;
   ws_values_t values;
+  ws_opcode_t opcode;  // These two only with counts.
+  ws_arms_t arms;
   bool is_shown;
-} ws_instruction_t;
+} ws_listed_t;
 
 typedef struct ws_excerpt_t {
   ws_listing_t wasm;  // Each is empty unless its level is shown.
   ws_listing_t native;
-  WS_VECTOR(ws_instruction_t) instructions;
+  WS_VECTOR(ws_listed_t) instructions;
   ws_values_t unplaced;  // What belongs to no instruction.
   uint64_t hottest;
 } ws_excerpt_t;

@@ -35,7 +35,12 @@ static ws_status_t make_rows(const ws_walk_t *walk, ws_grouping_t grouping, ws_r
   *out_rows = table.rows;
   table.rows = (ws_rows_t){0};
   ws_table_release(&table);
-  while (out_rows->count && !out_rows->items[out_rows->count - 1].inclusive) out_rows->count--;
+  size_t kept = 0;
+  for (size_t i = 0; i < out_rows->count; i++) {
+    const ws_row_t *row = &out_rows->items[i];
+    if (row->inclusive || row->counts.lines.total) out_rows->items[kept++] = *row;
+  }
+  out_rows->count = kept;
   WS_SORT(out_rows, compare_places);
   return status;
 }
@@ -45,6 +50,7 @@ ws_status_t ws_heat_make(const ws_walk_t *walk, ws_heat_t *out_heat) {
   WS_TRY(make_rows(walk, WS_BY_LOCAL_LINE, &out_heat->lines));
   WS_TRY(make_rows(walk, WS_BY_LOCAL_INLINED, &out_heat->inlined));
   WS_TRY(make_rows(walk, WS_BY_LOCAL_INLINED_CALL, &out_heat->inlined_calls));
+  if (walk->profile->counted) return WS_OK;
   WS_TRY(make_rows(walk, WS_BY_LOCAL_OFFSET, &out_heat->offsets));
   return make_rows(walk, WS_BY_LOCAL_NATIVE_OFFSET, &out_heat->native_offsets);
 }

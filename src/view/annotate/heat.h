@@ -11,7 +11,8 @@ typedef struct ws_span_t {
 } ws_span_t;
 
 // Each is ordered by compiled function, then by source function (its own first), file, line and
-// offset. No row is without a value.
+// offset. Only lines that have a count may be without a value. A counted profile has no offsets
+// here, because its blocks say more.
 typedef struct ws_heat_t {
   ws_rows_t lines;
   ws_rows_t inlined;

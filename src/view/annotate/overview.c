@@ -29,9 +29,9 @@ static bool is_inlined(const ws_row_t *row) {
 
 static void print_rest(const ws_subject_t *subject, const ws_rows_t *rows, size_t shown,
                        const char *noun) {
-  uint64_t self = 0;
-  for (size_t i = shown; i < rows->count; i++) self += rows->items[i].self;
-  if (shown < rows->count) ws_print_fold(subject, self, rows->count - shown, noun);
+  ws_fold_t fold = {0};
+  for (size_t i = shown; i < rows->count; i++) ws_fold_add(&fold, ws_values_of(&rows->items[i]));
+  if (fold.size) ws_print_fold(subject, fold, noun);
 }
 
 static ws_status_t print_line(const ws_subject_t *subject, const ws_row_t *row) {
@@ -85,7 +85,7 @@ static ws_status_t print_inlined_function(const ws_subject_t *subject, const ws_
   ws_page_end_line(page);
   for (size_t i = 0; i < calls->count && i < MOST_CALLS; i++) {
     ws_page_style(page, WS_DIM);
-    ws_page_pad_to(page, WS_ANNOTATION_COLUMN);
+    ws_page_pad_to(page, subject->column);
     ws_page_share(page, calls->items[i].inclusive);
     ws_print_inline_chain(subject, calls->items[i].group.call);
   }
@@ -98,7 +98,7 @@ static ws_status_t print_inlined(const ws_subject_t *subject, ws_rows_t *rows, w
   WS_SORT(rows, ws_compare_rows);
   ws_print_columns(subject, "inlined functions");
   ws_page_end_line(&subject->view->page);
-  ws_row_t rest = {0};
+  ws_fold_t rest = {0};
   size_t shown = 0;
   for (size_t i = 0; i < rows->count; i++) {
     const ws_row_t *row = &rows->items[i];
@@ -106,10 +106,10 @@ static ws_status_t print_inlined(const ws_subject_t *subject, ws_rows_t *rows, w
       WS_TRY(print_inlined_function(subject, row, rows->items[0].self, calls));
       shown++;
     } else {
-      rest.self += row->self;
+      ws_fold_add(&rest, ws_values_of(row));
     }
   }
-  if (shown < rows->count) ws_print_fold(subject, rest.self, rows->count - shown, "more function");
+  if (rest.size) ws_print_fold(subject, rest, "more function");
   return WS_OK;
 }
 

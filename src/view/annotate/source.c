@@ -32,9 +32,12 @@ static const ws_row_t *take_row(section_t *section, uint64_t last_line) {
 
 static void fold_before(section_t *section, uint64_t line) {
   uint64_t first = section->next_line ? section->next_line : section->rest.rows->group.line;
-  uint64_t self = 0;
-  for (const ws_row_t *row; (row = take_row(section, line - 1));) self += row->self;
-  if (first < line) ws_print_fold(section->subject, self, (size_t)(line - first), "line");
+  ws_fold_t fold = {0};
+  for (const ws_row_t *row; (row = take_row(section, line - 1));) {
+    ws_fold_add(&fold, ws_values_of(row));
+  }
+  fold.size = (size_t)(line - first);
+  if (first < line) ws_print_fold(section->subject, fold, "line");
 }
 
 static ws_status_t print_line(section_t *section, uint32_t line) {
@@ -85,7 +88,7 @@ static range_t extent_of(const ws_subject_t *subject, ws_span_t rows) {
 }
 
 static bool is_shown(const ws_subject_t *subject, const ws_row_t *row) {
-  return ws_is_hot(subject, ws_values_of(row)) || (row->self && row->self == subject->hottest_line);
+  return subject->shows_all || ws_is_hot(subject, ws_values_of(row)) || (row->self && row->self == subject->hottest_line);
 }
 
 static void print_title(const ws_subject_t *subject, const ws_row_t *row) {
@@ -132,7 +135,7 @@ static void print_left_out(const ws_subject_t *subject, uint64_t self, const cha
   ws_page_t *page = &subject->view->page;
   ws_page_style(page, WS_DIM);
   ws_page_share(page, self);
-  ws_page_pad_to(page, WS_ANNOTATION_COLUMN);
+  ws_page_pad_to(page, subject->column);
   ws_page_sentence(page, "%s", what);
 }
 

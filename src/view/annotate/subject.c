@@ -1,11 +1,16 @@
 #include "view/annotate/subject.h"
 
+static int second_columns(const ws_subject_t *subject) {
+  return (int)subject->column - WS_SHARE_COLUMNS - 2;
+}
+
 void ws_print_columns(const ws_subject_t *subject, const char *title) {
+  const ws_profile_t *profile = subject->view->profile;
+  const char *second = profile->has_stacks ? "callees" : "";
   ws_page_t *page = &subject->view->page;
   ws_page_end_line(page);
   ws_page_style(page, WS_BOLD);
-  ws_page_format(page, "%*s%*s  %s", WS_SHARE_COLUMNS, "self", WS_SHARE_COLUMNS,
-                 subject->view->profile->has_stacks ? "callees" : "", title);
+  ws_page_format(page, "%*s%*s  %s", WS_SHARE_COLUMNS, "self", second_columns(subject), profile->counted ? "count" : second, title);
 }
 
 void ws_print_values(const ws_subject_t *subject, ws_values_t values, uint64_t hottest) {
@@ -13,17 +18,28 @@ void ws_print_values(const ws_subject_t *subject, ws_values_t values, uint64_t h
   ws_page_heat(page, values.self, hottest);
   ws_page_share(page, values.self);
   ws_page_style(page, WS_PLAIN);
-  ws_page_share(page, subject->view->profile->has_stacks ? values.calls : 0);
-  ws_page_pad_to(page, WS_ANNOTATION_COLUMN);
+  if (values.has_count) {
+    if (!values.count) ws_page_style(page, WS_WARNING);
+    ws_page_format(page, "%*s", second_columns(subject),
+                   values.count ? ws_count_figure(values.count).text : "never");
+  } else if (subject->view->profile->has_stacks) {
+    ws_page_share(page, values.calls);
+  }
+  ws_page_pad_to(page, subject->column);
   ws_page_heat(page, values.self, hottest);
 }
 
-void ws_print_fold(const ws_subject_t *subject, uint64_t self, size_t count, const char *noun) {
+void ws_print_fold(const ws_subject_t *subject, ws_fold_t fold, const char *noun) {
   ws_page_t *page = &subject->view->page;
   ws_page_style(page, WS_DIM);
-  ws_page_share(page, self);
-  ws_page_pad_to(page, WS_ANNOTATION_COLUMN);
-  ws_page_format(page, "... %s %s%s", ws_count_figure(count).text, noun, ws_plural(count));
+  ws_page_share(page, fold.self);
+  ws_page_pad_to(page, subject->column);
+  ws_page_format(page, "... %s %s%s", ws_count_figure(fold.size).text, noun, ws_plural(fold.size));
+  if (fold.never_ran && fold.ran) {
+    ws_page_format(page, ", of which %s never ran", ws_count_figure(fold.never_ran).text);
+  } else if (fold.never_ran) {
+    ws_page_format(page, " that never ran");
+  }
   ws_page_end_line(page);
 }
 
@@ -41,7 +57,7 @@ void ws_print_inline_chain(const ws_subject_t *subject, const ws_position_t *cal
     if (page->terminal.columns && page->column + wanted > page->terminal.columns) {
       ws_page_end_line(page);
       ws_page_style(page, WS_DIM);
-      ws_page_pad_to(page, WS_ANNOTATION_COLUMN + 3);
+      ws_page_pad_to(page, subject->column + 3);
     }
     ws_page_format(page, " at ");
     ws_print_place(view, call->file, call->line);

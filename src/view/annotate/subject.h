@@ -6,12 +6,11 @@
 #include "view/annotate/heat.h"
 #include "view/text.h"
 
-// Where what follows the two shares starts.
-enum { WS_ANNOTATION_COLUMN = 2 * WS_SHARE_COLUMNS + 2 };
-
 typedef struct ws_values_t {
   uint64_t self;
   uint64_t calls;
+  uint64_t count;  // How often it ran, if `has_count`.
+  bool has_count;
 } ws_values_t;
 
 typedef struct ws_subject_t {
@@ -25,10 +24,31 @@ typedef struct ws_subject_t {
   ws_values_t hot;  // The least values that are.
   bool shows_all;   // Cold code too.
   uint64_t hottest_line;
+  size_t column;  // Where what follows the figures starts.
 } ws_subject_t;
 
 static inline ws_values_t ws_values_of(const ws_row_t *row) {
-  return row ? (ws_values_t){row->self, ws_in_calls(row)} : (ws_values_t){0};
+  if (!row) return (ws_values_t){0};
+  return (ws_values_t){row->self, ws_in_calls(row), row->counts.count, row->counts.lines.total};
+}
+
+static inline bool ws_never_ran(ws_values_t values) {
+  return values.has_count && !values.count;
+}
+
+// A stretch that is not shown.
+typedef struct ws_fold_t {
+  uint64_t self;
+  size_t size;
+  size_t never_ran;  // Of its items, those known not to have run, and those known to have.
+  size_t ran;
+} ws_fold_t;
+
+static inline void ws_fold_add(ws_fold_t *fold, ws_values_t values) {
+  fold->self += values.self;
+  fold->size++;
+  fold->never_ran += ws_never_ran(values);
+  fold->ran += values.count != 0;
 }
 
 static inline void ws_values_add(ws_values_t *sum, ws_values_t values) {
@@ -47,7 +67,10 @@ void ws_print_columns(const ws_subject_t *subject, const char *title);
 void ws_print_values(const ws_subject_t *subject, ws_values_t values, uint64_t hottest);
 
 // The line that stands for a cold stretch.
-void ws_print_fold(const ws_subject_t *subject, uint64_t self, size_t count, const char *noun);
+void ws_print_fold(const ws_subject_t *subject, ws_fold_t fold, const char *noun);
+
+// Adds to an instruction's line where it went, if it chooses and ran. More lines start at `column`.
+void ws_print_arms(const ws_subject_t *subject, ws_opcode_t opcode, ws_arms_t arms, size_t column);
 
 // Ends a line with the calls through which code was inlined, from `call` outwards.
 void ws_print_inline_chain(const ws_subject_t *subject, const ws_position_t *call);
