@@ -10,11 +10,13 @@ typedef struct format_t {
   ws_status_t (*write)(const ws_profile_t *profile, const ws_report_options_t *options,
                        FILE *stream);
   bool is_for_people;  // If so, it is kept short unless the user says otherwise.
+  bool has_rows;       // That options can choose and order.
 } format_t;
 
 static const format_t formats[] = {
-    {"text", ws_report_text, true},
-    {"json", ws_report_json, false},
+    {"text", ws_report_text, true, true},
+    {"json", ws_report_json, false, true},
+    {"lcov", ws_report_lcov, false, false},
 };
 
 enum { DEFAULT_LIMIT = 25 };
@@ -25,10 +27,12 @@ static const ws_option_t report_options[] = {
     {"inlined", 0, NULL, "Treat inlined functions as functions of their own"},
     {"tree", 0, NULL, "Show the call tree"},
     {"function", 0, "NAME", "Show the callers and callees of this function"},
+    {"sort", 0, "KEY", "Order counted functions by self (default), calls or order of first call"},
+    {"never-ran", 0, NULL, "List the counted functions that never ran, largest first"},
     {"limit", 0, "N", "Show at most N rows; 0 for all (default 25 in a text table)"},
     {"threshold", 0, "PCT", "Leave out what has a smaller share (default 1 in a text tree)"},
     {"no-demangle", 0, NULL, "Show names as the module has them"},
-    {"format", 0, "FORMAT", "text (default) or json"},
+    {"format", 0, "FORMAT", "text (default), json or lcov"},
     {"output", 'o', "FILE", "Write to FILE instead of standard output"},
     {0},
 };
@@ -39,22 +43,50 @@ static const format_t *read_format(const ws_arguments_t *arguments) {
   return &formats[ws_argument_choice(arguments, "format", names, 0)];
 }
 
+static void refuse_beside(const ws_arguments_t *arguments, const char *what,
+                          const char *const *names) {
+  for (; *names; names++) {
+    if (!ws_argument_given(arguments, *names)) continue;
+    ws_usage_error(arguments, "--%s cannot go with --%s", *names, what);
+  }
+}
+
+static void refuse_conflicts(const ws_arguments_t *arguments, const format_t *format) {
+  static const char *const of_rows[] = {"by",    "inlined",   "tree",      "function", "sort",
+                                        "limit", "threshold", "never-ran", NULL};
+  static const char *const of_values[] = {"inlined", "tree", "function", "sort", "threshold", NULL};
+  static const char *const of_stacks[] = {"inlined", "tree", "function", NULL};
+  char what[64];
+  (void)snprintf(what, sizeof what, "format %s", format->name);
+  if (!format->has_rows) refuse_beside(arguments, what, of_rows);
+  if (ws_argument_given(arguments, "never-ran")) refuse_beside(arguments, "never-ran", of_values);
+  if (ws_argument_given(arguments, "sort")) refuse_beside(arguments, "sort", of_stacks);
+}
+
 static ws_report_options_t read_options(const ws_arguments_t *arguments, const format_t *format) {
   static const char *const keys[] = {[WS_BY_FUNCTION] = "function",
                                      [WS_BY_LINE] = "line",
                                      [WS_BY_FILE] = "file",
                                      [WS_BY_MODULE] = "module",
                                      NULL};
+  static const char *const sorts[] = {
+      [WS_SORT_SELF] = "self", [WS_SORT_CALLS] = "calls", [WS_SORT_ORDER] = "order", NULL};
+  static const char *const of_functions[] = {"tree", "function", "sort", "never-ran", NULL};
+  refuse_conflicts(arguments, format);
   ws_report_options_t options = {
       .by = (ws_grouping_t)ws_argument_choice(arguments, "by", keys, WS_BY_FUNCTION),
       .inlined = ws_argument_given(arguments, "inlined"),
       .tree = ws_argument_given(arguments, "tree"),
       .function = ws_argument_text(arguments, "function", NULL),
       .raw_names = ws_argument_given(arguments, "no-demangle"),
+      .sort = (ws_sort_t)ws_argument_choice(arguments, "sort", sorts, WS_SORT_SELF),
+      .never_ran = ws_argument_given(arguments, "never-ran"),
+      .notices = ws_printed_notices(),
   };
-  if (options.by != WS_BY_FUNCTION && (options.tree || options.function)) {
-    ws_usage_error(arguments, "--%s is about functions, so it cannot go with --by %s",
-                   options.tree ? "tree" : "function", keys[options.by]);
+  for (const char *const *name = of_functions; *name && options.by != WS_BY_FUNCTION; name++) {
+    if (!ws_argument_given(arguments, *name)) continue;
+    ws_usage_error(arguments, "--%s is about functions, so it cannot go with --by %s", *name,
+                   keys[options.by]);
   }
   bool is_short_table = format->is_for_people && !options.tree;
   bool is_short_tree = format->is_for_people && options.tree;
@@ -68,10 +100,8 @@ static ws_report_options_t read_options(const ws_arguments_t *arguments, const f
 
 static ws_status_t write_report(const ws_profile_t *profile, const format_t *format,
                                 ws_report_options_t options, const ws_arguments_t *arguments) {
-  if (!profile->has_stacks && (options.tree || options.function)) {
-    return ws_error("--%s needs stacks, and this profile has none",
-                    options.tree ? "tree" : "function");
-  }
+  WS_TRY(ws_check_clock(arguments, profile));
+  WS_TRY(ws_report_check(profile, &options));
   ws_output_t output;
   WS_TRY(ws_open_view_output(arguments, &output));
   options.terminal = ws_terminal_of(output.stream);
@@ -90,7 +120,7 @@ static int report(const ws_arguments_t *arguments) {
 
 const ws_command_t ws_report_command = {
     .name = "report",
-    .summary = "Show where the time went, by function, line, file or module",
+    .summary = "Show where the time went or what ran, by function, line, file or module",
     .operands = "[PROFILE]",
     .max_operands = 1,
     .option_groups = {report_options, ws_profile_options, ws_symbol_options},

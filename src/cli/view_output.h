@@ -11,6 +11,7 @@ WS_MUST_USE ws_status_t ws_open_view_output(const ws_arguments_t *arguments,
                                             ws_output_t *out_output);
 
 // Fails if --clock is given for a profile that has no time.
-WS_MUST_USE ws_status_t ws_check_clock(const ws_arguments_t *arguments, const ws_profile_t *profile);
+WS_MUST_USE ws_status_t ws_check_clock(const ws_arguments_t *arguments,
+                                       const ws_profile_t *profile);
 
 #endif

@@ -27,6 +27,10 @@ static inline ws_grouping_t ws_report_functions(const ws_report_options_t *optio
   return options->inlined ? WS_BY_SOURCE_FUNCTION : WS_BY_FUNCTION;
 }
 
+// Fails, with advice, where the options ask for what the profile cannot know. Call it first.
+WS_MUST_USE ws_status_t ws_report_check(const ws_profile_t *profile,
+                                        const ws_report_options_t *options);
+
 WS_MUST_USE ws_status_t ws_report_text(const ws_profile_t *profile,
                                        const ws_report_options_t *options, FILE *stream);
 WS_MUST_USE ws_status_t ws_report_json(const ws_profile_t *profile,

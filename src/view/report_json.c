@@ -150,7 +150,7 @@ typedef struct list_t {
   const char *key;
   ws_grouping_t grouping;
   bool (*is_known)(const ws_profile_t *profile);  // NULL for always.
-  bool (*has)(const ws_group_t *group);  // NULL for all rows.
+  bool (*has)(const ws_group_t *group);           // NULL for all rows.
   json_t *(*record)(report_t *report, const ws_row_t *row);
   void (*set_counts)(report_t *report, json_t *record, const ws_row_t *row);  // May be NULL.
 } list_t;

@@ -97,7 +97,8 @@ static const struct {
     [WS_BY_LOCAL_NATIVE_OFFSET] = {by_local_native_offset, false},
 };
 
-static ws_status_t add_row(ws_table_t *table, ws_key_set_t *groups, const place_t *place, uint32_t *out_row) {
+static ws_status_t add_row(ws_table_t *table, ws_key_set_t *groups, const place_t *place,
+                           uint32_t *out_row) {
   ws_group_t group = {
       .function = WS_NONE, .module = WS_NONE, .offset = WS_NONE, .kind = place->function->kind};
   groupings[table->grouping].describe(place, &group);

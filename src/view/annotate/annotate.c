@@ -77,7 +77,8 @@ static ws_subject_t subject_of(annotator_t *annotator, const ws_row_t *row) {
     if (line->counts.count > greatest_count) greatest_count = line->counts.count;
   }
   int second = 2 + ws_count_columns(greatest_count, "");
-  subject.column = WS_SHARE_COLUMNS + 2 + (size_t)(second > WS_SHARE_COLUMNS ? second : WS_SHARE_COLUMNS);
+  subject.column =
+      WS_SHARE_COLUMNS + 2 + (size_t)(second > WS_SHARE_COLUMNS ? second : WS_SHARE_COLUMNS);
   subject.levels = choose_levels(annotator, &subject);
   return subject;
 }
@@ -175,7 +176,8 @@ static void print_legend(annotator_t *annotator) {
   ws_page_t *page = &annotator->view.page;
   ws_page_end_line(page);
   if (profile->counted) {
-    ws_page_sentence(page, "Self is a share of all executed instructions. Count is how often the code ran.");
+    ws_page_sentence(
+        page, "Self is a share of all executed instructions. Count is how often the code ran.");
   } else {
     ws_page_sentence(
         page, "Shares are of all %s %s. Self is spent right there%s.",

@@ -45,7 +45,8 @@ static ws_status_t print_position(printer_t *printer, const ws_listed_t *instruc
   const ws_position_t *call = inlined_call(position);
   ws_page_t *page = printer->page;
   const ws_row_t *row = ws_find_line(subject->lines, subject->function, position);
-  bool matters = (row && row->inclusive) || instruction->values.self || instruction->values.calls || subject->shows_all;
+  bool matters = (row && row->inclusive) || instruction->values.self || instruction->values.calls ||
+                 subject->shows_all;
   if (call && (call != previous_call || (matters && call != printer->explained_call))) {
     print_inlining(printer, position, matters);
   }

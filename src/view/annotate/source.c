@@ -88,7 +88,8 @@ static range_t extent_of(const ws_subject_t *subject, ws_span_t rows) {
 }
 
 static bool is_shown(const ws_subject_t *subject, const ws_row_t *row) {
-  return subject->shows_all || ws_is_hot(subject, ws_values_of(row)) || (row->self && row->self == subject->hottest_line);
+  return subject->shows_all || ws_is_hot(subject, ws_values_of(row)) ||
+         (row->self && row->self == subject->hottest_line);
 }
 
 static void print_title(const ws_subject_t *subject, const ws_row_t *row) {

@@ -10,7 +10,8 @@ void ws_print_columns(const ws_subject_t *subject, const char *title) {
   ws_page_t *page = &subject->view->page;
   ws_page_end_line(page);
   ws_page_style(page, WS_BOLD);
-  ws_page_format(page, "%*s%*s  %s", WS_SHARE_COLUMNS, "self", second_columns(subject), profile->counted ? "count" : second, title);
+  ws_page_format(page, "%*s%*s  %s", WS_SHARE_COLUMNS, "self", second_columns(subject),
+                 profile->counted ? "count" : second, title);
 }
 
 void ws_print_values(const ws_subject_t *subject, ws_values_t values, uint64_t hottest) {

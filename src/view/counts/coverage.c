@@ -129,15 +129,23 @@ static ws_status_t add_all_blocks(builder_t *builder, const ws_profile_t *profil
   return add_up_lines(builder);
 }
 
-// Some profiles give every function that ran the rank 1.
+bool ws_has_order(const ws_profile_t *profile) {
+  size_t firsts = 0;
+  for (size_t id = 0; id < profile->functions.count; id++) {
+    uint32_t rank = profile->functions.items[id].counts.first_call;
+    if (rank > 1) return true;
+    firsts += rank;
+  }
+  return firsts <= 1 || profile->counted > WS_COUNT_ORDER;
+}
+
 static void count_functions(const ws_profile_t *profile, ws_coverage_t *coverage) {
   for (size_t id = 0; id < profile->functions.count; id++) {
     const ws_function_t *function = &profile->functions.items[id];
     if (function->kind != WS_FUNCTION_GUEST) continue;
     ws_ratio_add(&coverage->functions_run, ws_has_run(function));
-    coverage->has_order |= function->counts.first_call > 1;
   }
-  coverage->has_order |= coverage->functions_run.ran <= 1 || profile->counted > WS_COUNT_ORDER;
+  coverage->has_order = ws_has_order(profile);
 }
 
 ws_status_t ws_coverage_make(const ws_profile_t *profile, ws_coverage_t *out_coverage) {

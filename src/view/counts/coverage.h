@@ -42,7 +42,7 @@ typedef struct ws_coverage_t {
   ws_ratio_t functions_run;
   ws_ratio_t lines_run;
   ws_ratio_t arms_run;
-  bool has_order;  // Whether the ranks of first calls tell one.
+  bool has_order;
 } ws_coverage_t;
 
 // Release the coverage also after a failure.
@@ -61,6 +61,9 @@ static inline bool ws_has_run(const ws_function_t *function) {
 static inline bool ws_sees_inside(const ws_profile_t *profile) {
   return !profile->counted || profile->counted >= WS_COUNT_BLOCKS;
 }
+
+// Whether the ranks of first calls tell an order. Some profiles give 1 to every function that ran.
+bool ws_has_order(const ws_profile_t *profile);
 
 // Where a function starts in its source, or NULL.
 const ws_position_t *ws_first_position(const ws_function_t *function);

@@ -60,8 +60,8 @@ typedef struct printer_t {
 
 static figures_t figures_of(const ws_profile_t *profile, const ws_row_t *row) {
   const ws_function_t *function = &profile->functions.items[row->function];
-  return (figures_t){{row->self, row->counts.calls, function->counts.first_call,
-                      function->code.size}};
+  return (figures_t){
+      {row->self, row->counts.calls, function->counts.first_call, function->code.size}};
 }
 
 // Ranks do not add up.
