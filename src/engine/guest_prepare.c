@@ -113,12 +113,12 @@ static ws_status_t check_imports(const ws_guest_t *guest, size_t index) {
 }
 
 static ws_status_t add_counters(const ws_guest_t *guest, const ws_module_t *original,
-                                ws_notices_t notices, ws_rewritten_t *out_rewritten) {
+                                ws_rewritten_t *out_rewritten) {
   // So that an error is about the user's module, at its own offsets.
   WS_TRY(ws_engine_error(
       wasmtime_module_validate(guest->engine, original->bytes.data, original->bytes.size)));
-  ws_rewrite_options_t options = {
-      .kind = guest->program->counted, .for_host = true, .notices = notices};
+  // Notices would be about a copy that the user never sees.
+  ws_rewrite_options_t options = {.kind = guest->program->counted, .for_host = true};
   WS_TRY(ws_rewrite(original, &options, out_rewritten));
   uint64_t limit = ws_setting(&guest->program->settings, "max-memory-size", UINT64_MAX);
   size_t needed = (out_rewritten->data_size + WASM_PAGE - 1) / WASM_PAGE * WASM_PAGE;
@@ -126,14 +126,14 @@ static ws_status_t add_counters(const ws_guest_t *guest, const ws_module_t *orig
   return ws_error("its counters take %zu bytes, which -W max-memory-size forbids", needed);
 }
 
-static ws_status_t compile(ws_guest_t *guest, size_t index, ws_notices_t notices) {
+static ws_status_t compile(ws_guest_t *guest, size_t index) {
   WS_TRY(check_imports(guest, index));
   WS_TRY(WS_RESIZE(&guest->modules, index + 1));
   const ws_module_t *original = &guest->program->modules.items[index].binary->module;
   ws_guest_module_t *module = &guest->modules.items[index];
   ws_bytes_t bytes = original->bytes;
   if (guest->program->counted) {
-    WS_TRY(add_counters(guest, original, notices, &module->rewritten));
+    WS_TRY(add_counters(guest, original, &module->rewritten));
     bytes = ws_writer_bytes(&module->rewritten.bytes);
   }
   WS_TRY(ws_engine_error(
@@ -205,8 +205,7 @@ ws_status_t ws_guest_prepare(ws_guest_t *guest, ws_notices_t notices) {
   WS_TRY(create_store(guest));
   WS_TRY(link_wasi(guest));
   for (size_t i = 0; i < program->modules.count; i++) {
-    WS_TRY(
-        ws_status_prefix(compile(guest, i, notices), "%s", program->modules.items[i].binary->path));
+    WS_TRY(ws_status_prefix(compile(guest, i), "%s", program->modules.items[i].binary->path));
   }
   return ws_status_prefix(choose_entry(guest, notices), "%s",
                           ws_program_main(program)->binary->path);
