@@ -1,7 +1,10 @@
 #include "base/writer.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/vector.h"
 
@@ -14,13 +17,24 @@ void ws_writer_release(ws_writer_t *writer) {
   *writer = (ws_writer_t){0};
 }
 
+// Filling a large buffer otherwise takes longer in page faults than in copying. The advice covers
+// the allocation's whole mapping, since realloc cannot move one that has been split.
+static void prefer_huge_pages(uint8_t *data, size_t capacity) {
+  enum { WORTHWHILE_SIZE = 8 << 20 };
+  if (capacity < WORTHWHILE_SIZE) return;
+  size_t lead = (uintptr_t)data % (size_t)getpagesize();
+  (void)madvise(data - lead, lead + malloc_usable_size(data), MADV_HUGEPAGE);
+}
+
 bool ws_writer_reserve(ws_writer_t *writer, size_t extra) {
   if (extra <= writer->capacity - writer->size) return true;
   if (writer->failed || extra > SIZE_MAX - writer->size ||
       !ws_vector_grow(&writer->data, &writer->capacity, writer->size + extra, 1)) {
     writer->failed = true;
+    return false;
   }
-  return !writer->failed;
+  prefer_huge_pages(writer->data, writer->capacity);
+  return true;
 }
 
 const char *ws_writer_text(ws_writer_t *writer) {

@@ -1,5 +1,7 @@
 #include "instrument/editor/indices.h"
 
+#include "instrument/editor/skim.h"
+#include "instrument/editor/state.h"
 #include "wasm/instruction.h"
 
 typedef enum space_t { UNCHECKED, TYPES, FUNCTIONS, GLOBALS, MEMORIES, SEGMENTS, SPACE_COUNT } space_t;
@@ -35,14 +37,14 @@ static const uint8_t operand_spaces[WS_OPCODE_LIMIT][2] = {
 };
 
 typedef struct checker_t {
-  ws_reader_t reader;
+  ws_reader_t *reader;
   uint64_t sizes[SPACE_COUNT];
   size_t offset;  // Of the instruction or entry, for an error.
 } checker_t;
 
 static void check_index(checker_t *checker, space_t space, uint32_t index) {
   if (index >= checker->sizes[space]) {
-    ws_reader_fail_at(&checker->reader, checker->offset, undefined[space]);
+    ws_reader_fail_at(checker->reader, checker->offset, undefined[space]);
   }
 }
 
@@ -85,20 +87,20 @@ static void check_instruction(checker_t *checker, const ws_instruction_t *instru
 }
 
 static void check_expression(checker_t *checker) {
-  for (ws_instruction_t instruction; ws_read_instruction(&checker->reader, &instruction);) {
+  for (ws_instruction_t instruction; ws_read_instruction(checker->reader, &instruction);) {
     if (instruction.opcode == WS_OP_END) return;
     check_instruction(checker, &instruction);
   }
-  ws_reader_fail(&checker->reader, "unexpected end");
+  ws_reader_fail(checker->reader, "unexpected end");
 }
 
 static void check_table_type(checker_t *checker) {
-  check_type(checker, ws_read_value_type(&checker->reader));
-  ws_read_limits(&checker->reader);
+  check_type(checker, ws_read_value_type(checker->reader));
+  ws_read_limits(checker->reader);
 }
 
 static void check_import(checker_t *checker) {
-  ws_reader_t *reader = &checker->reader;
+  ws_reader_t *reader = checker->reader;
   ws_read_sized(reader);
   ws_read_sized(reader);
   switch ((ws_external_t)ws_read_byte(reader)) {
@@ -123,7 +125,7 @@ static void check_import(checker_t *checker) {
 
 static void check_table(checker_t *checker) {
   static const ws_bytes_t initializer_mark = {(const uint8_t *)"\x40\x00", 2};
-  ws_reader_t *reader = &checker->reader;
+  ws_reader_t *reader = checker->reader;
   ws_bytes_t rest = {reader->at, ws_reader_remaining(reader)};
   bool has_initializer = ws_bytes_start_with(rest, initializer_mark);
   if (has_initializer) ws_read_bytes(reader, initializer_mark.size);
@@ -132,13 +134,13 @@ static void check_table(checker_t *checker) {
 }
 
 static void check_global(checker_t *checker) {
-  check_type(checker, ws_read_global_type(&checker->reader));
+  check_type(checker, ws_read_global_type(checker->reader));
   check_expression(checker);
 }
 
 static void check_element_segment(checker_t *checker) {
   enum { IS_INACTIVE = 1, NAMES_TABLE = 2, HAS_EXPRESSIONS = 4, FLAG_LIMIT = 8 };
-  ws_reader_t *reader = &checker->reader;
+  ws_reader_t *reader = checker->reader;
   uint32_t flags = ws_read_u32(reader);
   if (flags >= FLAG_LIMIT) ws_reader_fail_at(reader, checker->offset, "unknown kind of segment");
   if (!(flags & IS_INACTIVE)) {
@@ -164,7 +166,7 @@ static void check_element_segment(checker_t *checker) {
 
 static void check_data_segment(checker_t *checker) {
   enum { PASSIVE = 1, NAMES_MEMORY = 2 };
-  ws_reader_t *reader = &checker->reader;
+  ws_reader_t *reader = checker->reader;
   uint32_t form = ws_read_u32(reader);
   if (form > NAMES_MEMORY) ws_reader_fail_at(reader, checker->offset, "unknown kind of segment");
   if (form != PASSIVE) {
@@ -186,7 +188,7 @@ static ws_status_t check_sections(checker_t *checker, const ws_module_t *module)
       {WS_SECTION_ELEMENT, "element section", check_element_segment},
       {WS_SECTION_DATA, "data section", check_data_segment},
   };
-  ws_reader_t *reader = &checker->reader;
+  ws_reader_t *reader = checker->reader;
   for (size_t i = 0; i < WS_COUNT_OF(kinds); i++) {
     const ws_section_t *section = ws_module_section(module, kinds[i].id);
     if (!section) continue;
@@ -201,40 +203,42 @@ static ws_status_t check_sections(checker_t *checker, const ws_module_t *module)
   return WS_OK;
 }
 
-static void check_locals(checker_t *checker) {
-  ws_reader_t *reader = &checker->reader;
+static void check_locals(void *context, ws_reader_t *reader) {
+  checker_t *checker = context;
+  checker->reader = reader;
   for (uint32_t left = ws_read_count(reader, 2); left > 0 && !reader->error; left--) {
     checker->offset = ws_reader_offset(reader);
     check_type(checker, ws_read_local_group(reader).type);
   }
 }
 
+static void check_next_instruction(void *context, ws_reader_t *reader) {
+  checker_t *checker = context;
+  checker->reader = reader;
+  ws_instruction_t instruction;
+  if (ws_read_instruction(reader, &instruction)) check_instruction(checker, &instruction);
+}
+
 static ws_status_t check_body(checker_t *checker, const ws_module_t *module, uint32_t defined) {
-  ws_body_t body = module->bodies.items[defined];
-  ws_reader_t *reader = &checker->reader;
-  *reader = ws_reader_of((ws_bytes_t){module->bytes.data + body.offset, body.size}, body.offset, NULL);
-  check_locals(checker);
-  for (ws_instruction_t instruction; ws_read_instruction(reader, &instruction);) {
-    check_instruction(checker, &instruction);
-  }
-  return ws_status_prefix(ws_reader_status(reader), "function %u",
+  ws_reader_t reader = ws_reader_of_body(module, defined);
+  check_locals(checker, &reader);
+  while (ws_reader_remaining(&reader) > 0) check_next_instruction(checker, &reader);
+  return ws_status_prefix(ws_reader_status(&reader), "function %u",
                           module->imported_function_count + defined);
 }
 
-static uint32_t count_segments(const ws_module_t *module) {
-  const ws_section_t *section = ws_module_section(module, WS_SECTION_DATA);
-  if (!section) return 0;
-  ws_reader_t reader = ws_reader_of(section->payload, 0, NULL);
-  return ws_read_u32(&reader);
-}
-
 ws_status_t ws_check_indices(const ws_module_t *module) {
-  checker_t checker = {.sizes = {[TYPES] = module->types.count,
+  ws_reader_t reader;
+  checker_t checker = {.reader = &reader, .sizes = {[TYPES] = module->types.count,
                                  [FUNCTIONS] = module->function_types.count,
                                  [GLOBALS] = module->global_count,
                                  [MEMORIES] = module->memories.count,
-                                 [SEGMENTS] = count_segments(module)}};
+                                 [SEGMENTS] = ws_own_entry_count(module, WS_SECTION_DATA)}};
   WS_TRY(check_sections(&checker, module));
+  if (ws_skim_bodies(module, (ws_skim_decoder_t){check_locals, check_next_instruction, &checker})) {
+    return WS_OK;
+  }
+  // Again in order, to name the first fault.
   for (uint32_t defined = 0; defined < module->bodies.count; defined++) {
     WS_TRY(check_body(&checker, module, defined));
   }

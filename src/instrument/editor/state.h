@@ -37,6 +37,18 @@ static inline ws_bytes_t ws_section_bytes(const ws_module_t *module, const ws_se
                       section->offset - section->start + section->payload.size};
 }
 
+static inline ws_reader_t ws_reader_of_body(const ws_module_t *module, uint32_t defined) {
+  ws_body_t body = module->bodies.items[defined];
+  return ws_reader_of((ws_bytes_t){module->bytes.data + body.offset, body.size}, body.offset, NULL);
+}
+
+static inline uint32_t ws_own_entry_count(const ws_module_t *module, ws_section_id_t id) {
+  const ws_section_t *section = ws_module_section(module, id);
+  if (!section) return 0;
+  ws_reader_t reader = ws_reader_of(section->payload, 0, NULL);
+  return ws_read_u32(&reader);
+}
+
 static inline size_t ws_uleb_size(uint64_t value) {
   size_t size = 1;
   for (; value >= 0x80; value >>= 7) size++;

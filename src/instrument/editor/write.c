@@ -23,14 +23,9 @@ typedef struct pass_t {
   size_t next_in_order;
 } pass_t;
 
-static ws_reader_t reader_of_body(const ws_module_t *module, uint32_t defined) {
-  ws_body_t body = module->bodies.items[defined];
-  return ws_reader_of((ws_bytes_t){module->bytes.data + body.offset, body.size}, body.offset, NULL);
-}
-
 ws_status_t ws_copy_locals(const ws_module_t *module, uint32_t defined, ws_writer_t *code,
                            ws_bytes_t *out_instructions) {
-  ws_reader_t reader = reader_of_body(module, defined);
+  ws_reader_t reader = ws_reader_of_body(module, defined);
   ws_read_locals(&reader);
   if (reader.error) {
     return ws_status_prefix(ws_reader_status(&reader), "function %u",
@@ -59,18 +54,11 @@ static ws_status_t check_body_limits(const ws_module_t *module, uint32_t defined
   }
   uint64_t parameters = module->types.items[module->function_types.items[function]].parameters.count;
   if (parameters + count_locals(ws_reader_of(body, 0, NULL)) > WS_LOCAL_LIMIT &&
-      parameters + count_locals(reader_of_body(module, defined)) <= WS_LOCAL_LIMIT) {
+      parameters + count_locals(ws_reader_of_body(module, defined)) <= WS_LOCAL_LIMIT) {
     return ws_error("function %u would need more than the %d locals that engines accept", function,
                     WS_LOCAL_LIMIT);
   }
   return WS_OK;
-}
-
-static uint32_t own_entry_count(const ws_module_t *module, ws_section_id_t id) {
-  const ws_section_t *section = ws_module_section(module, id);
-  if (!section) return 0;
-  ws_reader_t reader = ws_reader_of(section->payload, 0, NULL);
-  return ws_read_u32(&reader);
 }
 
 static ws_status_t check_module_limits(const ws_editor_t *editor) {
@@ -86,7 +74,7 @@ static ws_status_t check_module_limits(const ws_editor_t *editor) {
       {"globals", module->global_count, WS_SECTION_GLOBAL, WS_DEFINITION_LIMIT},
       {"exports", module->exports.count, WS_SECTION_EXPORT, WS_DEFINITION_LIMIT},
       {"memories", module->memories.count, WS_SECTION_MEMORY, WS_MEMORY_LIMIT},
-      {"data segments", own_entry_count(module, WS_SECTION_DATA), WS_SECTION_DATA,
+      {"data segments", ws_own_entry_count(module, WS_SECTION_DATA), WS_SECTION_DATA,
        WS_SEGMENT_LIMIT},
   };
   for (size_t i = 0; i < WS_COUNT_OF(rows); i++) {
