@@ -38,7 +38,7 @@ static const uint8_t operand_spaces[WS_OPCODE_LIMIT][2] = {
 
 typedef struct checker_t {
   ws_reader_t *reader;
-  uint64_t sizes[SPACE_COUNT];
+  const size_t *sizes;  // Of each space.
   size_t offset;  // Of the instruction or entry, for an error.
 } checker_t;
 
@@ -176,7 +176,7 @@ static void check_data_segment(checker_t *checker) {
   ws_read_sized(reader);
 }
 
-static ws_status_t check_sections(checker_t *checker, const ws_module_t *module) {
+static ws_status_t check_sections(const size_t *sizes, const ws_module_t *module) {
   static const struct {
     ws_section_id_t id;
     const char *name;
@@ -188,59 +188,56 @@ static ws_status_t check_sections(checker_t *checker, const ws_module_t *module)
       {WS_SECTION_ELEMENT, "element section", check_element_segment},
       {WS_SECTION_DATA, "data section", check_data_segment},
   };
-  ws_reader_t *reader = checker->reader;
   for (size_t i = 0; i < WS_COUNT_OF(kinds); i++) {
     const ws_section_t *section = ws_module_section(module, kinds[i].id);
     if (!section) continue;
-    *reader = ws_reader_of(section->payload, section->offset, kinds[i].name);
-    for (uint32_t left = ws_read_count(reader, 1); left > 0 && !reader->error; left--) {
-      checker->offset = ws_reader_offset(reader);
-      kinds[i].check_entry(checker);
+    ws_reader_t reader = ws_reader_of(section->payload, section->offset, kinds[i].name);
+    for (uint32_t left = ws_read_count(&reader, 1); left > 0 && !reader.error; left--) {
+      kinds[i].check_entry(&(checker_t){&reader, sizes, ws_reader_offset(&reader)});
     }
-    if (ws_reader_remaining(reader) > 0) ws_reader_fail(reader, "bytes are left after the contents");
-    WS_TRY(ws_reader_status(reader));
+    if (ws_reader_remaining(&reader) > 0) {
+      ws_reader_fail(&reader, "bytes are left after the contents");
+    }
+    WS_TRY(ws_reader_status(&reader));
   }
   return WS_OK;
 }
 
-static void check_locals(void *context, ws_reader_t *reader) {
-  checker_t *checker = context;
-  checker->reader = reader;
+static void check_locals(const void *sizes, ws_reader_t *reader) {
+  checker_t checker = {.reader = reader, .sizes = sizes};
   for (uint32_t left = ws_read_count(reader, 2); left > 0 && !reader->error; left--) {
-    checker->offset = ws_reader_offset(reader);
-    check_type(checker, ws_read_local_group(reader).type);
+    checker.offset = ws_reader_offset(reader);
+    check_type(&checker, ws_read_local_group(reader).type);
   }
 }
 
-static void check_next_instruction(void *context, ws_reader_t *reader) {
-  checker_t *checker = context;
-  checker->reader = reader;
+static void check_next_instruction(const void *sizes, ws_reader_t *reader) {
+  checker_t checker = {.reader = reader, .sizes = sizes};
   ws_instruction_t instruction;
-  if (ws_read_instruction(reader, &instruction)) check_instruction(checker, &instruction);
+  if (ws_read_instruction(reader, &instruction)) check_instruction(&checker, &instruction);
 }
 
-static ws_status_t check_body(checker_t *checker, const ws_module_t *module, uint32_t defined) {
+static ws_status_t check_body(const size_t *sizes, const ws_module_t *module, uint32_t defined) {
   ws_reader_t reader = ws_reader_of_body(module, defined);
-  check_locals(checker, &reader);
-  while (ws_reader_remaining(&reader) > 0) check_next_instruction(checker, &reader);
+  check_locals(sizes, &reader);
+  while (ws_reader_remaining(&reader) > 0) check_next_instruction(sizes, &reader);
   return ws_status_prefix(ws_reader_status(&reader), "function %u",
                           module->imported_function_count + defined);
 }
 
 ws_status_t ws_check_indices(const ws_module_t *module) {
-  ws_reader_t reader;
-  checker_t checker = {.reader = &reader, .sizes = {[TYPES] = module->types.count,
+  const size_t sizes[SPACE_COUNT] = {[TYPES] = module->types.count,
                                  [FUNCTIONS] = module->function_types.count,
                                  [GLOBALS] = module->global_count,
                                  [MEMORIES] = module->memories.count,
-                                 [SEGMENTS] = ws_own_entry_count(module, WS_SECTION_DATA)}};
-  WS_TRY(check_sections(&checker, module));
-  if (ws_skim_bodies(module, (ws_skim_decoder_t){check_locals, check_next_instruction, &checker})) {
+                                 [SEGMENTS] = ws_own_entry_count(module, WS_SECTION_DATA)};
+  WS_TRY(check_sections(sizes, module));
+  if (ws_skim_bodies(module, (ws_skim_decoder_t){check_locals, check_next_instruction, sizes})) {
     return WS_OK;
   }
   // Again in order, to name the first fault.
   for (uint32_t defined = 0; defined < module->bodies.count; defined++) {
-    WS_TRY(check_body(&checker, module, defined));
+    WS_TRY(check_body(sizes, module, defined));
   }
   return WS_OK;
 }

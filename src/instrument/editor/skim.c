@@ -3,10 +3,12 @@
 #include "instrument/editor/skim.h"
 
 #include <endian.h>
+#include <pthread.h>
+#include <sched.h>
 
 #include "wasm/opcodes.h"
 
-enum { LANE_COUNT = 4, WINDOW_SIZE = 8 };
+enum { LANE_COUNT = 4, WINDOW_SIZE = 8, THREAD_LIMIT = 4, BYTES_WORTH_A_THREAD = 2 << 20 };
 
 #define TOP_BIT_OF_BYTE(position) (UINT64_C(0x80) << 8 * (position))
 #define TOP_BITS_FROM_BYTE(position) (UINT64_C(0x8080808080808080) << 8 * (position))
@@ -29,11 +31,13 @@ typedef struct lane_t {
   const uint8_t *body_end;
 } lane_t;
 
+// One thread's share of the bodies.
 typedef struct skimmer_t {
-  rules_t rules;
+  const rules_t *rules;
   const ws_module_t *module;
   ws_skim_decoder_t decoder;
   size_t next_body;
+  size_t body_limit;
   bool failed;
 } skimmer_t;
 
@@ -107,7 +111,7 @@ static inline bool step_over_common(const rules_t *rules, const uint8_t **inout_
   return true;
 }
 
-static void decode(skimmer_t *skimmer, lane_t *lane, void (*read)(void *, ws_reader_t *)) {
+static void decode(skimmer_t *skimmer, lane_t *lane, void (*read)(const void *, ws_reader_t *)) {
   ws_reader_t reader = {.start = lane->at, .at = lane->at, .end = lane->body_end};
   read(skimmer->decoder.context, &reader);
   lane->at = reader.at;
@@ -123,7 +127,7 @@ static bool step_over_other(skimmer_t *skimmer, lane_t *lane) {
     decode(skimmer, lane, skimmer->decoder.read_instruction);
     return true;
   }
-  if (skimmer->next_body == module->bodies.count) return false;
+  if (skimmer->next_body == skimmer->body_limit) return false;
   ws_body_t body = module->bodies.items[skimmer->next_body++];
   const uint8_t *last_window = module->bytes.data + module->bytes.size - WINDOW_SIZE;
   lane->at = module->bytes.data + body.offset;
@@ -134,28 +138,75 @@ static bool step_over_other(skimmer_t *skimmer, lane_t *lane) {
 }
 
 // `*inout_at` stands in for the lane's own cursor, so that it can stay in a register.
-static inline bool step(skimmer_t *skimmer, lane_t *lane, const uint8_t **inout_at) {
-  if (step_over_common(&skimmer->rules, inout_at, lane->window_end)) return true;
+static inline bool step(skimmer_t *skimmer, const rules_t *rules, lane_t *lane, const uint8_t **inout_at) {
+  if (step_over_common(rules, inout_at, lane->window_end)) return true;
   lane->at = *inout_at;
   bool has_more = step_over_other(skimmer, lane);
   *inout_at = lane->at;
   return has_more;
 }
 
-bool ws_skim_bodies(const ws_module_t *module, ws_skim_decoder_t decoder) {
-  skimmer_t skimmer = {.module = module, .decoder = decoder};
-  for (unsigned opcode = 0; opcode < 256; opcode++) set_rule(&skimmer.rules, module, opcode);
-  const uint8_t *none = module->bytes.data;
+static void *skim_share(void *share) {
+  // A copy, because the shares lie in one cache line.
+  skimmer_t skimmer = *(skimmer_t *)share;
+  const rules_t *rules = skimmer.rules;
+  const uint8_t *none = skimmer.module->bytes.data;
   lane_t lanes[LANE_COUNT];
   for (size_t i = 0; i < LANE_COUNT; i++) lanes[i] = (lane_t){none, none, none};
 
-  const uint8_t *first = none, *second = none, *third = none, *fourth = none;
-  while (step(&skimmer, &lanes[0], &first) && step(&skimmer, &lanes[1], &second) &&
-         step(&skimmer, &lanes[2], &third) && step(&skimmer, &lanes[3], &fourth)) {
+  const uint8_t *first = none;
+  const uint8_t *second = none;
+  const uint8_t *third = none;
+  const uint8_t *fourth = none;
+  while (step(&skimmer, rules, &lanes[0], &first) && step(&skimmer, rules, &lanes[1], &second) &&
+         step(&skimmer, rules, &lanes[2], &third) && step(&skimmer, rules, &lanes[3], &fourth)) {
   }
   const uint8_t *cursors[LANE_COUNT] = {first, second, third, fourth};
   for (size_t i = 0; i < LANE_COUNT; i++) {
-    while (step(&skimmer, &lanes[i], &cursors[i])) continue;
+    while (step(&skimmer, rules, &lanes[i], &cursors[i])) continue;
   }
-  return !skimmer.failed;
+  *(skimmer_t *)share = skimmer;
+  return NULL;
+}
+
+static size_t count_shares(size_t code_size) {
+  size_t count = 1 + code_size / BYTES_WORTH_A_THREAD;
+  cpu_set_t allowed;
+  size_t processors =
+      sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
+  if (count > processors) count = processors;
+  return count < THREAD_LIMIT ? count : THREAD_LIMIT;
+}
+
+static bool skim_shares(skimmer_t *shares, size_t count) {
+  pthread_t threads[THREAD_LIMIT];
+  size_t started = 0;
+  while (started + 1 < count &&
+         pthread_create(&threads[started], NULL, skim_share, &shares[started]) == 0) {
+    started++;
+  }
+  for (size_t i = started; i < count; i++) skim_share(&shares[i]);
+  for (size_t i = 0; i < started; i++) pthread_join(threads[i], NULL);
+  for (size_t i = 0; i < count; i++) {
+    if (shares[i].failed) return false;
+  }
+  return true;
+}
+
+bool ws_skim_bodies(const ws_module_t *module, ws_skim_decoder_t decoder) {
+  const ws_section_t *code = ws_module_section(module, WS_SECTION_CODE);
+  if (!code) return true;
+  rules_t rules = {0};
+  for (unsigned opcode = 0; opcode < 256; opcode++) set_rule(&rules, module, opcode);
+
+  skimmer_t shares[THREAD_LIMIT];
+  size_t count = count_shares(code->payload.size);
+  size_t body = 0;
+  for (size_t i = 0; i < count; i++) {
+    size_t first = body;
+    uint64_t end = code->offset + (uint64_t)code->payload.size * (i + 1) / count;
+    while (body < module->bodies.count && module->bodies.items[body].offset < end) body++;
+    shares[i] = (skimmer_t){&rules, module, decoder, first, body, false};
+  }
+  return skim_shares(shares, count);
 }

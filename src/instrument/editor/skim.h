@@ -5,11 +5,11 @@
 
 #include "wasm/module.h"
 
-// Each reads one thing, and leaves any objection in the reader.
+// Each reads one thing, and leaves any objection in the reader. Threads call them at the same time.
 typedef struct ws_skim_decoder_t {
-  void (*read_locals)(void *context, ws_reader_t *reader);
-  void (*read_instruction)(void *context, ws_reader_t *reader);
-  void *context;
+  void (*read_locals)(const void *context, ws_reader_t *reader);
+  void (*read_instruction)(const void *context, ws_reader_t *reader);
+  const void *context;
 } ws_skim_decoder_t;
 
 // An instruction is stepped over only if it uses no index that the module lacks. False if the
