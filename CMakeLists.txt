@@ -27,7 +27,7 @@ wasmscope_folder(view ws_profile ws_disasm PkgConfig::Jansson m)
 set(command_folders ws_import ws_view)
 if(WASMSCOPE_ENGINE)
   include(cmake/Wasmtime.cmake)
-  wasmscope_folder(engine ws_instrument Wasmtime Zydis PkgConfig::Dw Threads::Threads ${CMAKE_DL_LIBS})
+  wasmscope_folder(engine ws_instrument ws_disasm Wasmtime Zydis PkgConfig::Dw Threads::Threads ${CMAKE_DL_LIBS})
   list(APPEND command_folders ws_engine)
 endif()
 

@@ -13,12 +13,14 @@ typedef struct ws_listing_request_t {
   // Names the target of a wasm call, or gives NULL. May itself be NULL.
   const char *(*function_name)(const void *context, uint32_t function);
   const void *context;
+  bool omit_text;  // Lines may then have none, which is faster.
 } ws_listing_request_t;
 
 typedef struct ws_listing_line_t {
   uint32_t offset;
   uint32_t size;
   uint32_t depth;    // Of enclosing wasm blocks.
+  bool is_run_into;  // The line before always runs just before this one. Known only for x86-64.
   const char *text;  // May hold users' names, unescaped.
 } ws_listing_line_t;
 

@@ -32,6 +32,7 @@ typedef struct pass_t {
   uint8_t *marks;  // A mark_t for each byte.
   value_t registers[REGISTER_COUNT];
   value_t compared;  // The right side of the last comparison.
+  size_t run_into;   // Where the last instruction goes on to by itself, or 0.
 } pass_t;
 
 // Addresses are offsets from the function, so those of earlier functions are negative.
@@ -137,6 +138,12 @@ static void mark_references(pass_t *pass, const decoded_t *decoded) {
   }
 }
 
+static bool runs_on(const decoded_t *decoded) {
+  ZydisInstructionCategory category = decoded->instruction.meta.category;
+  return category != ZYDIS_CATEGORY_CALL && category != ZYDIS_CATEGORY_UNCOND_BR &&
+         category != ZYDIS_CATEGORY_RET && decoded->instruction.mnemonic != ZYDIS_MNEMONIC_UD2;
+}
+
 static void track_registers(pass_t *pass, const decoded_t *decoded) {
   ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
   const ZydisDecodedOperand *source = &decoded->operands[1];
@@ -153,30 +160,38 @@ static void track_registers(pass_t *pass, const decoded_t *decoded) {
     value_t *written = value_in(pass, operand->reg.value);
     if (written && operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) *written = result;
   }
-  ZydisInstructionCategory category = decoded->instruction.meta.category;
-  if (category == ZYDIS_CATEGORY_CALL || category == ZYDIS_CATEGORY_UNCOND_BR ||
-      category == ZYDIS_CATEGORY_RET) {
-    memset(pass->registers, 0, sizeof pass->registers);
+  if (!runs_on(decoded)) memset(pass->registers, 0, sizeof pass->registers);
+}
+
+static bool write_text(pass_t *pass, const decoded_t *decoded) {
+  ws_lister_t *lister = pass->lister;
+  char text[TEXT_SIZE];
+  if (!ZYAN_SUCCESS(ZydisFormatterFormatInstruction(
+          &pass->formatter, &decoded->instruction, decoded->operands,
+          decoded->instruction.operand_count_visible, text, sizeof text,
+          lister->request->offset + lister->position, NULL))) {
+    return false;
   }
+  ws_write_bytes(&lister->text, ws_bytes_of(text));
+  return true;
 }
 
 static ws_status_t list_instruction(pass_t *pass) {
   ws_lister_t *lister = pass->lister;
   decoded_t decoded;
-  char text[TEXT_SIZE];
   if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&pass->decoder, pass->code.data + lister->position,
                                            unmarked_run(pass, ZYDIS_MAX_INSTRUCTION_LENGTH),
                                            &decoded.instruction, decoded.operands)) ||
-      !ZYAN_SUCCESS(ZydisFormatterFormatInstruction(
-          &pass->formatter, &decoded.instruction, decoded.operands,
-          decoded.instruction.operand_count_visible, text, sizeof text,
-          lister->request->offset + lister->position, NULL))) {
+      !(lister->request->omit_text || write_text(pass, &decoded))) {
     return ws_lister_add_bytes(lister, 1);
   }
   mark_references(pass, &decoded);
   track_registers(pass, &decoded);
-  ws_write_bytes(&lister->text, ws_bytes_of(text));
-  return ws_lister_end_line(lister, decoded.instruction.length, 0);
+  bool is_run_into = pass->run_into && pass->run_into == lister->position;
+  WS_TRY(ws_lister_end_line(lister, decoded.instruction.length, 0));
+  lister->listing->lines.items[lister->listing->lines.count - 1].is_run_into = is_run_into;
+  pass->run_into = runs_on(&decoded) ? lister->position : 0;
+  return WS_OK;
 }
 
 // Entries are distances from the table's start. The comparison that clamps the index gives their
@@ -227,6 +242,15 @@ static ws_status_t list_next(pass_t *pass) {
   return list_instruction(pass);
 }
 
+// A loop's start is known to be a target only after it has been listed.
+static void exclude_branch_targets(const pass_t *pass) {
+  const ws_lister_t *lister = pass->lister;
+  for (size_t i = 0; i < lister->listing->lines.count; i++) {
+    ws_listing_line_t *line = &lister->listing->lines.items[i];
+    line->is_run_into &= pass->marks[line->offset - lister->request->offset] != BRANCH_TARGET;
+  }
+}
+
 ws_status_t ws_list_x86_64(ws_lister_t *lister) {
   pass_t pass = {.lister = lister, .code = lister->request->code};
   if (pass.code.size == 0) return WS_OK;
@@ -235,6 +259,7 @@ ws_status_t ws_list_x86_64(ws_lister_t *lister) {
   set_up_zydis(&pass);
   ws_status_t status = WS_OK;
   while (!status && ws_lister_remaining(lister) > 0) status = list_next(&pass);
+  exclude_branch_targets(&pass);
   free(pass.marks);
   return status;
 }

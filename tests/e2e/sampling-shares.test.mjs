@@ -71,6 +71,17 @@ test('each share by function and by line is within 3 points of the known split',
   assertNear(inclusive, 0.75 * host, 0.03 * cpu.total, 'three quarters of the host time');
 });
 
+test('a slow instruction is charged itself, and so is one that faults', (t) => {
+  if (process.arch !== 'x64') return t.skip('only x86-64 steps back');
+  const { profile } = record(['--rate', '4000', compile('slow-instructions.c')]);
+  const { functions, inlined } = reportOf(profile);
+  // The next instruction waits for the quotient, and takes up to half.
+  assert.ok(selfOf(inlined, 'quotient') > 0.3 * selfOf(functions, 'divide'));
+  const view = ['annotate', profile, '--view', 'native', '--function', 'touch_pages'];
+  const rows = [...run(command, view).stdout.matchAll(/([\d.]+)% +\+0x\w+ +(.*)/g)];
+  assert.match(rows.toSorted((a, b) => b[1] - a[1])[0][2], /^mov dword ptr \[/);
+});
+
 for (const rate of [100, 1000, 10000]) {
   test(`${rate} Hz is delivered, and agrees with both clocks`, () => {
     const { profile } = record(['--rate', `${rate}`, '--invoke', 'calls', shapes, '60000000']);

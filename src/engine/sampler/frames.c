@@ -2,6 +2,7 @@
 
 #include "engine/origins.h"
 #include "engine/sampler/callees.h"
+#include "engine/sampler/skid.h"
 
 #define ENGINE_NAME "wasmtime"
 #define START_UP_NAME "instantiation"
@@ -11,6 +12,7 @@
 typedef struct function_t {
   uint32_t id;
   ws_address_rows_t rows;  // Empty until the recorder has the function.
+  ws_skid_t skid;
 } function_t;
 
 typedef struct module_t {
@@ -55,8 +57,10 @@ void ws_frames_destroy(ws_frames_t *frames) {
     module_t *module = &frames->modules.items[i];
     ws_image_release(&module->image);
     ws_callees_release(&module->callees);
-    for (size_t j = 0; j < module->functions.count; j++)
+    for (size_t j = 0; j < module->functions.count; j++) {
       WS_RELEASE(&module->functions.items[j].rows);
+      ws_skid_release(&module->functions.items[j].skid);
+    }
     WS_RELEASE(&module->functions);
   }
   WS_RELEASE(&frames->modules);
@@ -97,6 +101,21 @@ static ws_status_t find_place(ws_frames_t *frames, uintptr_t address, place_t **
   return WS_OK;
 }
 
+static function_t *function_of(const place_t *place) {
+  return &place->module->functions.items[place->code - place->module->image.codes.items];
+}
+
+// Moves from the interrupted address to the instruction that was holding the processor up.
+static ws_status_t undo_skid(ws_frames_t *frames, place_t **inout_place) {
+  const place_t *place = *inout_place;
+  const ws_code_t *code = place->code;
+  if (code->kind != WS_CODE_FUNCTION) return WS_OK;
+  uint32_t native_offset = (uint32_t)(place->address - code->address);
+  WS_TRY(ws_skid_undo(&function_of(place)->skid, place->module->image.isa,
+                      (ws_bytes_t){ws_memory_at(code->address), code->size}, &native_offset));
+  return find_place(frames, code->address + native_offset, inout_place);
+}
+
 static ws_status_t named_frame(ws_frames_t *frames, ws_function_kind_t kind, const char *name,
                                uint32_t *out_frame) {
   uint32_t function = 0;
@@ -118,7 +137,7 @@ static uint32_t offset_of(const place_t *place) {
 static ws_status_t add_guest_frame(ws_frames_t *frames, place_t *place) {
   module_t *module = place->module;
   const ws_code_t *code = place->code;
-  function_t *function = &module->functions.items[code - module->image.codes.items];
+  function_t *function = function_of(place);
   if (function->rows.count == 0) {
     uint32_t body = ws_module_body(module->callees.module, code->index)->offset;
     ws_native_code_t native;
@@ -196,7 +215,7 @@ static ws_status_t push_code(ws_frames_t *frames, place_t *place, uintptr_t call
 // An entry trampoline, and nothing else, is called by the host. A walk that says otherwise has
 // gone wrong there.
 static ws_status_t push_walk(ws_frames_t *frames, const uintptr_t *words, size_t count,
-                             bool *out_is_whole) {
+                             bool is_retrying, bool *out_is_whole) {
   *out_is_whole = false;
   for (size_t i = 0; i < count; i++) {
     uintptr_t caller = i + 1 < count ? words[i + 1] : WS_WALK_HOST;
@@ -207,6 +226,7 @@ static ws_status_t push_walk(ws_frames_t *frames, const uintptr_t *words, size_t
     place_t *place = NULL;
     WS_TRY(find_place(frames, i == 0 ? words[i] : words[i] - 1, &place));
     if (!place->code) return WS_OK;
+    if (i == 0 && !is_retrying) WS_TRY(undo_skid(frames, &place));
     bool is_entry = place->code->kind == WS_CODE_ENTRY;
     WS_TRY(push_code(frames, place, caller));
     if (caller != WS_WALK_OMITTED && is_entry != (caller == WS_WALK_HOST)) return WS_OK;
@@ -216,10 +236,10 @@ static ws_status_t push_walk(ws_frames_t *frames, const uintptr_t *words, size_t
 }
 
 ws_status_t ws_frames_of_walk(ws_frames_t *frames, const uintptr_t *words, size_t word_count,
-                              ws_sample_t *sample) {
+                              bool is_retrying, ws_sample_t *sample) {
   frames->depth = 0;
   bool is_whole = false;
-  WS_TRY(push_walk(frames, words, word_count, &is_whole));
+  WS_TRY(push_walk(frames, words, word_count, is_retrying, &is_whole));
   if (!is_whole) WS_TRY(push_named(frames, WS_FUNCTION_MARKER, BROKEN_NAME));
   sample->frames = frames->stack + WS_COUNT_OF(frames->stack) - frames->depth;
   sample->depth = frames->depth;

@@ -18,8 +18,9 @@ WS_MUST_USE ws_status_t ws_frames_add_module(ws_frames_t *frames, const wasmtime
                                              const ws_module_t *module, uint32_t recorded_module,
                                              ws_range_t *out_text);
 
-// Sets the sample's stack, which is valid until the next call.
+// Sets the sample's stack, which is valid until the next call. `is_retrying` is as in
+// ws_registers_t.
 WS_MUST_USE ws_status_t ws_frames_of_walk(ws_frames_t *frames, const uintptr_t *words,
-                                          size_t word_count, ws_sample_t *sample);
+                                          size_t word_count, bool is_retrying, ws_sample_t *sample);
 
 #endif

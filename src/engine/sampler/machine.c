@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <ucontext.h>
 
-enum { SMALLEST_PAGE = 4096 };
+enum { SMALLEST_PAGE = 4096, X86_RESUME_FLAG = 1 << 16 };
 
 ws_registers_t ws_registers_of(const void *context) {
   const mcontext_t *machine = &((const ucontext_t *)context)->uc_mcontext;
@@ -12,7 +12,8 @@ ws_registers_t ws_registers_of(const void *context) {
                           .pc = (uintptr_t)machine->gregs[REG_RIP],
                           .sp = (uintptr_t)machine->gregs[REG_RSP],
                           .fp = (uintptr_t)machine->gregs[REG_RBP],
-                          .result = (intptr_t)machine->gregs[REG_RAX]};
+                          .result = (intptr_t)machine->gregs[REG_RAX],
+                          .is_retrying = machine->gregs[REG_EFL] & X86_RESUME_FLAG};
 #elif defined(__aarch64__)
   return (ws_registers_t){.isa = WS_ISA_AARCH64,
                           .pc = machine->pc,

@@ -11,8 +11,9 @@ typedef struct ws_registers_t {
   uintptr_t pc;
   uintptr_t sp;
   uintptr_t fp;
-  uintptr_t link;   // AArch64 only.
-  intptr_t result;  // Where a system call leaves its result.
+  uintptr_t link;    // AArch64 only.
+  intptr_t result;   // Where a system call leaves its result.
+  bool is_retrying;  // The instruction at pc has begun, and was stopped by a fault. x86-64 only.
 } ws_registers_t;
 
 // `context` is a signal handler's third argument.

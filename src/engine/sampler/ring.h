@@ -11,6 +11,7 @@
 typedef struct ws_raw_sample_t {
   uint64_t time;
   ws_ticks_t ticks;
+  bool is_retrying;     // As in ws_registers_t.
   uint32_t kept_count;  // How many words at the outer end are those of the sample before.
   uint32_t word_count;
   uintptr_t words[];  // The rest of the walk.

@@ -89,6 +89,7 @@ static void take_sample(ws_sampler_t *sampler, const ws_registers_t *registers) 
   }
   sample->time = time - sampler->start_time;
   sample->ticks = ticks;
+  sample->is_retrying = registers->is_retrying;
   sampler->newest_walk ^= 1;
   walk_t *now = &sampler->walks[sampler->newest_walk];
   now->count = ws_walk(&sampler->walker, registers, now->words);
@@ -115,7 +116,7 @@ static ws_status_t drain(ws_sampler_t *sampler) {
     ws_sample_t sample = {raw->time, raw->ticks.running, raw->ticks.waiting, NULL, 0};
     walk_t *walk = &sampler->drained_walk;
     apply_difference(raw, walk);
-    WS_TRY(ws_frames_of_walk(sampler->frames, walk->words, walk->count, &sample));
+    WS_TRY(ws_frames_of_walk(sampler->frames, walk->words, walk->count, raw->is_retrying, &sample));
     WS_TRY(ws_recorder_add_sample(sampler->recorder, &sample));
     ws_ring_consume(&sampler->ring, raw);
   }

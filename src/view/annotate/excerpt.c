@@ -20,8 +20,11 @@ static const char *callee_name(const void *context, uint32_t index) {
 static ws_status_t make_listings(const ws_subject_t *subject, ws_excerpt_t *excerpt) {
   const ws_function_t *function = subject->function;
   if (subject->levels.wasm) {
-    ws_listing_request_t request = {function->isa, function->code, function->code_offset,
-                                    callee_name, subject};
+    ws_listing_request_t request = {.isa = function->isa,
+                                    .code = function->code,
+                                    .offset = function->code_offset,
+                                    .function_name = callee_name,
+                                    .context = subject};
     WS_TRY(ws_listing_make(&request, &excerpt->wasm));
   }
   if (!subject->levels.native) return WS_OK;
