@@ -4,6 +4,7 @@
 
 #include "symbols/debug_data.h"
 #include "symbols/demangle.h"
+#include "symbols/go_names.h"
 #include "symbols/names.h"
 #include "symbols/symbol_map.h"
 
@@ -80,6 +81,7 @@ static ws_status_t read_fallback_names(ws_symbols_t *symbols) {
     ws_notice(debug->notices, "%s; its names are not used", wasmscope_status_message(status));
   }
   wasmscope_status_destroy(status);
+  WS_TRY(ws_names_add_go_table(names, debug->module, &symbols->arena));
   WS_TRY(WS_RESIZE(&symbols->export_names, names->count));
   ws_names_add_exports(&symbols->export_names, debug->module);
   return WS_OK;

@@ -23,8 +23,8 @@ WS_MUST_USE ws_status_t ws_symbols_create(const ws_module_t *module, const char 
                                           ws_notices_t notices, ws_symbols_t **out_symbols);
 void ws_symbols_destroy(ws_symbols_t *symbols);
 
-// From the name section, else DWARF, else a symbol map, else an export. An import that the name
-// section leaves out is named by its field.
+// From the name section, else DWARF, else a symbol map, else Go's own table, else an export. An
+// import that the name section leaves out is named by its field.
 WS_MUST_USE ws_status_t ws_symbols_name(ws_symbols_t *symbols, uint32_t function,
                                         ws_name_t *out_name);
 

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 import { pathToFileURL } from 'node:url';
-import { compile, driver, needTool, root, run, scratch } from '../support/harness.mjs';
+import { compile, corpus, driver, needTool, root, run, scratch } from '../support/harness.mjs';
 import {
   customSection,
   everyAddress,
@@ -38,6 +38,20 @@ test('names come from the name section, else DWARF, else exports, else the index
   assert.equal(stripped.names[index], `func[${index}]`);
   assert.ok(stripped.names.includes('_start') && stripped.names.includes('proc_exit'));
   assert.deepEqual(stripped.notices, []);
+});
+
+test("a stripped Go module is named from its runtime's table", () => {
+  const { names, notices } = namesOf(corpus('esbuild'));
+  assert.deepEqual(notices, []);
+  assert.equal(names.filter((name) => name.startsWith('func[')).length, 0);
+  assert.ok(names.includes('github.com/evanw/esbuild/internal/js_lexer.(*Lexer).Next'));
+  // The export section is a second witness of where the entry point is.
+  const module = fs.readFileSync(corpus('esbuild'));
+  const table = module.indexOf(Buffer.from('f1ffffff', 'hex'), sectionOf(module, 'code').end);
+  module[table] = 0;
+  const withoutTable = namesOf(save(module)).names;
+  assert.equal(names[withoutTable.indexOf('_start')], '_rt0_wasm_wasip1');
+  assert.ok(!withoutTable.includes('main.main'));
 });
 
 test('odd names stay as they are', (t) => {

@@ -149,6 +149,15 @@ static void place_frames(ws_profile_t *profile, tally_t *tallies) {
   }
 }
 
+// Go runs all of its code under this function.
+static bool is_go(const ws_profile_t *profile, const tally_t *tally) {
+  for (size_t i = 0; i < tally->functions.count; i++) {
+    const char *name = profile->functions.items[tally->functions.items[i]].raw_name;
+    if (strcmp(name, "wasm_pc_f_loop") == 0) return true;
+  }
+  return false;
+}
+
 // A program built without -g often links a library that has lines, so a few are not enough.
 static ws_status_t note_what_is_missing(ws_profile_t *profile, const ws_profile_module_t *module,
                                         const tally_t *tally) {
@@ -159,6 +168,12 @@ static ws_status_t note_what_is_missing(ws_profile_t *profile, const ws_profile_
                                tally->undescribed, module->name);
   }
   if (tally->functions.count == 0) return WS_OK;
+  if (is_go(profile, tally)) {
+    return ws_profile_add_note(profile,
+                               "%s was built by Go, which writes no DWARF, and which resumes a "
+                               "goroutine without its callers: inclusive shares can be too low.",
+                               module->name);
+  }
   bool lacks_names = tally->unnamed > tally->functions.count / 2;
   bool lacks_lines = !module->has_lines || tally->value_without_lines > tally->value / 2;
   if (!lacks_names && !lacks_lines) return WS_OK;
