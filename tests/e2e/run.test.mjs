@@ -69,7 +69,12 @@ for (const [name, body, status, message] of [
   ['an exit', '(call $exit (i32.const 125))', 125, /^$/],
   ['an exit status that WASI forbids', '(call $exit (i32.const 126))', 1, /invalid exit status/],
   ['a trap', 'unreachable', 134, /app.wat: wasm trap: .*unreachable.*\n.* in main at app.wat:0x/],
-  ['a stack overflow', '(call $forever)', 134, /call stack exhausted[^]*\(\d+ times\)/],
+  [
+    'a stack overflow',
+    '(call $forever)',
+    134,
+    /call stack exhausted[^]*\(\d+ times\)[^]*max-wasm-stack/,
+  ],
 ]) {
   test(`${name} gives status ${status} and a complete recording`, () => {
     const cwd = scratch();

@@ -91,6 +91,9 @@ ws_status_t ws_explain_outcome(const ws_program_t *program, const ws_outcome_t *
     if (repeats > 1) ws_say("  (%zu times)", repeats);
   }
   if (outcome->backtrace_depth == WS_BACKTRACE_LIMIT) ws_say("  (Wasmtime keeps no more frames)");
+  if (strstr(wasmscope_status_message(outcome->failure), "call stack exhausted")) {
+    ws_say("if this depth is meant, give the guest more stack, as with -W max-wasm-stack=8000000");
+  }
   return WS_OK;
 }
 
