@@ -47,10 +47,18 @@ const choice = encode(0x41, 0, 0x28, 2, 0, 0x04, 0x40, 1, 0x0b);
 
 /** @type {Record<string, [number, (count: number) => Buffer]>} */
 const shapes = {
-  'branches in one function': [320_000, (count) => moduleOfFunctions(1, repeated(count, choice), memory)],
+  'branches in one function': [
+    320_000,
+    (count) => moduleOfFunctions(1, repeated(count, choice), memory),
+  ],
   'nested ifs': [
     320_000,
-    (count) => moduleOfFunctions(1, encode(repeated(count, choice.subarray(0, -1)), repeated(count, 0x0b)), memory),
+    (count) =>
+      moduleOfFunctions(
+        1,
+        encode(repeated(count, choice.subarray(0, -1)), repeated(count, 0x0b)),
+        memory,
+      ),
   ],
   functions: [700_000, (count) => moduleOfFunctions(count, choice, memory)],
 };

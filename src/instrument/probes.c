@@ -12,7 +12,8 @@ typedef struct place_t {
 
 static place_t place_of_slot(const ws_storage_t *storage, uint32_t slot) {
   if (storage->medium == WS_MEDIUM_MEMORY) {
-    return (place_t){IN_MEMORY, storage->memory, storage->first_address + slot * WS_QUERY_WORD_SIZE};
+    return (place_t){IN_MEMORY, storage->memory,
+                     storage->first_address + slot * WS_QUERY_WORD_SIZE};
   }
   uint32_t first = storage->clock_global + 1;
   if (slot < storage->single_count) return (place_t){IN_GLOBAL, first + slot, 0};

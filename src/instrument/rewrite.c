@@ -49,7 +49,8 @@ static ws_status_t export_query(rewriter_t *rewriter, ws_rewritten_t *rewritten)
 
 static ws_status_t export_start(rewriter_t *rewriter, char *name) {
   const ws_module_t *module = rewriter->module;
-  const ws_type_t *type = &module->types.items[module->function_types.items[module->start_function]];
+  const ws_type_t *type =
+      &module->types.items[module->function_types.items[module->start_function]];
   if (type->parameters.count > 0 || type->results.count > 0) {
     return ws_error("the start function has parameters or results");
   }

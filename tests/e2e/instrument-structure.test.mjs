@@ -91,7 +91,10 @@ test('names and unknown sections survive, and one notice lists what held code of
 
 // Each is invalid only for an index that the instrumenter's additions would define.
 const undefinedUses = {
-  global: ['(func (drop (global.get 0)))', '(global i32 (i32.const 0)) (func (global.set 1 (i64.const 9)))'],
+  global: [
+    '(func (drop (global.get 0)))',
+    '(global i32 (i32.const 0)) (func (global.set 1 (i64.const 9)))',
+  ],
   function: [
     '(func (drop (call 1 (i32.const 0))))',
     '(func (result i64) (return_call 1 (i32.const 0)))',
@@ -138,13 +141,14 @@ for (const [space, modules] of Object.entries(undefinedUses)) {
 }
 
 test('the last valid index passes and the next is found, padded or not, in any body', () => {
-  const padded = (index) => encode(index % 128 | 128, (index >> 7) | 128, 128, 128, 0);
+  const padded = (index) => encode((index % 128) | 128, (index >> 7) | 128, 128, 128, 0);
   // Immediates that look like a call, then code that is enough for several threads.
   const lookAlikes = encode(0x43, 0x10, 0xff, 0xff, 0x7f, 0x1a, 0x42, 0x90, 0x10, 0x1a);
   for (const spell of [number, padded]) {
     for (const count of [1, 128, 300]) {
       const filler = repeated(count === 300 ? 800 : 2, lookAlikes);
-      const calling = (index) => moduleOfFunctions(count, encode(filler, 0x10, spell(index), filler));
+      const calling = (index) =>
+        moduleOfFunctions(count, encode(filler, 0x10, spell(index), filler));
       const valid = calling(count - 1);
       assert.equal(tryToInstrument(valid, 'order').status, 0);
       const call = encode(0x1a, 0x10, spell(count - 1));

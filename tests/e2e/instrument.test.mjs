@@ -64,7 +64,13 @@ test('counts can be had before any call, within an import and after a trap', () 
     assert.throws(exports.main, WebAssembly.RuntimeError);
     assert.deepEqual(during.calls, [0, 1, 1, 1]);
     const after = countsOf(exports);
-    assert.deepEqual([after.calls, after.firstCalls], [[0, 2, 1, 1], [0, 3, 1, 2]]);
+    assert.deepEqual(
+      [after.calls, after.firstCalls],
+      [
+        [0, 2, 1, 1],
+        [0, 3, 1, 2],
+      ],
+    );
     assert.deepEqual([after.kind, after.imported, after.flags], [kinds.indexOf(kind) + 1, 1, 0]);
     assert.deepEqual(countsOf(exports), after);
   }
@@ -91,7 +97,9 @@ test('a count passes 32 bits', (t) => {
   // Four billion calls take too long, so the counter is given a head start.
   const { file } = instrumented(moduleOfFunctions(1, Buffer.of()), 'calls');
   const text = run(wasm2wat, [file]).stdout;
-  const exports = instantiate(assembled(text.replace(/(global \(;2;\).*const) 0/, '$1 0xffffffff')));
+  const exports = instantiate(
+    assembled(text.replace(/(global \(;2;\).*const) 0/, '$1 0xffffffff')),
+  );
   exports.f();
   assert.deepEqual(countsOf(exports).calls, [2 ** 32]);
 });
@@ -119,7 +127,10 @@ test('the guest sees the same imports, memory and table, and only MVP features a
 });
 
 test('a shared memory gets a notice and a flag', () => {
-  const { bytes, notices } = instrumented(assembled('(module (memory 1 1 shared) (func))'), 'calls');
+  const { bytes, notices } = instrumented(
+    assembled('(module (memory 1 1 shared) (func))'),
+    'calls',
+  );
   assert.match(notices.join(), /each thread's instance counts for itself/);
   assert.equal(countsOf(instantiate(bytes)).flags, 1);
 });

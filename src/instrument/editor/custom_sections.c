@@ -129,7 +129,8 @@ void ws_announce_dropped_sections(const ws_editor_t *editor) {
   }
   ws_writer_t list = {0};
   for (size_t kind = 0; kind < WS_COUNT_OF(stale_kinds); kind++) {
-    if (dropped[kind]) ws_write_format(&list, "%s%s", list.size ? ", " : "", stale_kinds[kind].what);
+    if (dropped[kind])
+      ws_write_format(&list, "%s%s", list.size ? ", " : "", stale_kinds[kind].what);
   }
   if (dropped_labels) ws_write_format(&list, "%sthe names of labels", list.size ? ", " : "");
   if (list.size > 0) {

@@ -4,7 +4,15 @@
 #include "instrument/editor/state.h"
 #include "wasm/instruction.h"
 
-typedef enum space_t { UNCHECKED, TYPES, FUNCTIONS, GLOBALS, MEMORIES, SEGMENTS, SPACE_COUNT } space_t;
+typedef enum space_t {
+  UNCHECKED,
+  TYPES,
+  FUNCTIONS,
+  GLOBALS,
+  MEMORIES,
+  SEGMENTS,
+  SPACE_COUNT
+} space_t;
 
 static const char *const undefined[SPACE_COUNT] = {
     [TYPES] = "no type has this index",
@@ -39,7 +47,7 @@ static const uint8_t operand_spaces[WS_OPCODE_LIMIT][2] = {
 typedef struct checker_t {
   ws_reader_t *reader;
   const size_t *sizes;  // Of each space.
-  size_t offset;  // Of the instruction or entry, for an error.
+  size_t offset;        // Of the instruction or entry, for an error.
 } checker_t;
 
 static void check_index(checker_t *checker, space_t space, uint32_t index) {
@@ -227,10 +235,10 @@ static ws_status_t check_body(const size_t *sizes, const ws_module_t *module, ui
 
 ws_status_t ws_check_indices(const ws_module_t *module) {
   const size_t sizes[SPACE_COUNT] = {[TYPES] = module->types.count,
-                                 [FUNCTIONS] = module->function_types.count,
-                                 [GLOBALS] = module->global_count,
-                                 [MEMORIES] = module->memories.count,
-                                 [SEGMENTS] = ws_own_entry_count(module, WS_SECTION_DATA)};
+                                     [FUNCTIONS] = module->function_types.count,
+                                     [GLOBALS] = module->global_count,
+                                     [MEMORIES] = module->memories.count,
+                                     [SEGMENTS] = ws_own_entry_count(module, WS_SECTION_DATA)};
   WS_TRY(check_sections(sizes, module));
   if (ws_skim_bodies(module, (ws_skim_decoder_t){check_locals, check_next_instruction, sizes})) {
     return WS_OK;

@@ -138,7 +138,8 @@ static bool step_over_other(skimmer_t *skimmer, lane_t *lane) {
 }
 
 // `*inout_at` stands in for the lane's own cursor, so that it can stay in a register.
-static inline bool step(skimmer_t *skimmer, const rules_t *rules, lane_t *lane, const uint8_t **inout_at) {
+static inline bool step(skimmer_t *skimmer, const rules_t *rules, lane_t *lane,
+                        const uint8_t **inout_at) {
   if (step_over_common(rules, inout_at, lane->window_end)) return true;
   lane->at = *inout_at;
   bool has_more = step_over_other(skimmer, lane);

@@ -52,7 +52,8 @@ static ws_status_t check_body_limits(const ws_module_t *module, uint32_t defined
     return ws_error("function %u would grow from %u to %zu bytes, and engines accept at most %d",
                     function, old_size, body.size, WS_BODY_SIZE_LIMIT);
   }
-  uint64_t parameters = module->types.items[module->function_types.items[function]].parameters.count;
+  uint64_t parameters =
+      module->types.items[module->function_types.items[function]].parameters.count;
   if (parameters + count_locals(ws_reader_of(body, 0, NULL)) > WS_LOCAL_LIMIT &&
       parameters + count_locals(ws_reader_of_body(module, defined)) <= WS_LOCAL_LIMIT) {
     return ws_error("function %u would need more than the %d locals that engines accept", function,
