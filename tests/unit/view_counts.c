@@ -269,6 +269,19 @@ TEST(lcov_counts_a_line_once_for_each_copy) {
                       "DA:2,0\nDA:3,17\nLF:2\nLH:1\nend_of_record\n");
 }
 
+static void keep_notice(void *context, const char *message) {
+  (void)snprintf(context, 200, "%s", message);
+}
+
+TEST(lcov_leaves_out_what_lcov_2_rejects_and_says_so) {
+  char notice[200] = "";
+  start(WS_COUNT_BLOCKS);
+  add_leaf("moved", at("/a.c", 17, "moved", NULL), 4, 1);
+  assert_ok(report(ws_report_lcov, (ws_report_options_t){.notices = {keep_notice, notice}}));
+  assert_shows("BRDA:13,0,2,0\nBRF:5\n");
+  assert_non_null(strstr(notice, "leaves out 2 branches"));
+}
+
 TEST(lcov_keeps_odd_names_apart_and_on_one_line) {
   static const char file[] = "/x\nend_of_record\n.c";
   static const char *const names[] = {"f(a, b)",    "f(a, b)",   "f(a; b)",
@@ -340,6 +353,7 @@ int main(void) {
       cmocka_unit_test(lines_and_files_have_counts),
       cmocka_unit_test(json_has_what_each_kind_knows),
       cmocka_unit_test(lcov_counts_a_line_once_for_each_copy),
+      cmocka_unit_test(lcov_leaves_out_what_lcov_2_rejects_and_says_so),
       cmocka_unit_test(lcov_keeps_odd_names_apart_and_on_one_line),
       cmocka_unit_test(annotate_shows_counts_ratios_and_what_never_ran),
       cmocka_unit_test(the_summary_fits_each_kind),

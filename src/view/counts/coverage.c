@@ -62,9 +62,7 @@ static ws_status_t enter_inlined(builder_t *builder, const ws_position_t *positi
     WS_TRY(WS_PUSH(inlined, (ws_place_count_t){position, 0, builder->function}));
   }
   ws_place_count_t *copy = &inlined->items[id];
-  if (ws_has_line(position) &&
-      (!ws_has_line(copy->position) ||
-       (position->file == copy->position->file && position->line < copy->position->line))) {
+  if (position->file == copy->position->file && position->line < copy->position->line) {
     copy->position = position;
   }
   if (!copy->count) copy->count = count;
@@ -75,7 +73,7 @@ static ws_status_t add_instruction(builder_t *builder, const ws_position_t *posi
                                    uint64_t count) {
   WS_TRY(raise_copy(builder, position, count));
   told_t news = count ? TOLD_IT_RAN : TOLD_IT_EXISTS;
-  for (; position->inlined_at; position = position->inlined_at) {
+  for (; ws_has_line(position) && position->inlined_at; position = position->inlined_at) {
     visit_t *visit = &builder->visits.items[position->id];
     if (visit->told >= news) break;
     visit->told = news;

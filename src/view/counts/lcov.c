@@ -23,6 +23,7 @@ typedef struct record_t {
 typedef struct tracefile_t {
   FILE *stream;
   WS_VECTOR(record_t) records;
+  size_t dropped_branches;
   ws_writer_t text;
   // The names in the file that is being written, and how often each was wanted.
   ws_strings_t names;
@@ -105,6 +106,32 @@ static void join_copies(tracefile_t *tracefile) {
   tracefile->records.count = kept;
 }
 
+static record_t *end_of(const tracefile_t *tracefile, record_t *record, const char *file,
+                        record_kind_t kind) {
+  const record_t *end = tracefile->records.items + tracefile->records.count;
+  while (record < end && record->file == file && record->kind == kind) record++;
+  return record;
+}
+
+// lcov 2 rejects a line that ran while none of its branches did, which moved code brings about.
+// This empties the arms of those, and gives their number.
+static size_t drop_unreached_branches(record_t *branch, const record_t *lines,
+                                      const record_t *end) {
+  size_t dropped = 0;
+  for (const record_t *line = lines; line < end; line++) {
+    record_t *first = branch;
+    bool has_run = false;
+    for (; branch < lines && branch->line == line->line; branch++) {
+      has_run |= ws_arms_total(branch->arms) != 0;
+    }
+    for (; line->count && !has_run && first < branch; first++) {
+      dropped += first->arms.count;
+      first->arms.count = 0;
+    }
+  }
+  return dropped;
+}
+
 static ws_status_t use_name(tracefile_t *tracefile, const char **out_name, size_t *out_uses) {
   uint32_t id;
   WS_TRY(ws_writer_status(&tracefile->text));
@@ -185,19 +212,13 @@ static void write_lines(FILE *stream, const record_t *first, const record_t *end
   write_ratio(stream, "L", ratio);
 }
 
-static record_t *end_of(const tracefile_t *tracefile, record_t *record, const char *file,
-                        record_kind_t kind) {
-  const record_t *end = tracefile->records.items + tracefile->records.count;
-  while (record < end && record->file == file && record->kind == kind) record++;
-  return record;
-}
-
 static ws_status_t write_files(tracefile_t *tracefile) {
   for (size_t at = 0; at < tracefile->records.count;) {
     record_t *functions = &tracefile->records.items[at];
     record_t *branches = end_of(tracefile, functions, functions->file, FUNCTION);
     record_t *lines = end_of(tracefile, branches, functions->file, BRANCH);
     record_t *end = end_of(tracefile, lines, functions->file, LINE);
+    tracefile->dropped_branches += drop_unreached_branches(branches, lines, end);
     tracefile->text.size = 0;
     ws_write_printable(&tracefile->text, functions->file);
     (void)fprintf(tracefile->stream, "TN:\nSF:%s\n", ws_writer_text(&tracefile->text));
@@ -210,7 +231,8 @@ static ws_status_t write_files(tracefile_t *tracefile) {
   return ws_writer_status(&tracefile->text);
 }
 
-static void tell_what_is_missing(const ws_profile_t *profile, ws_notices_t notices) {
+static void tell_what_is_missing(const ws_profile_t *profile, size_t dropped_branches,
+                                 ws_notices_t notices) {
   size_t without_lines = 0;
   for (size_t id = 0; id < profile->functions.count; id++) {
     const ws_function_t *function = &profile->functions.items[id];
@@ -219,6 +241,12 @@ static void tell_what_is_missing(const ws_profile_t *profile, ws_notices_t notic
   if (without_lines) {
     ws_notice(notices, "the coverage leaves out %s function%s without source lines",
               ws_count_figure(without_lines).text, ws_plural(without_lines));
+  }
+  if (dropped_branches) {
+    ws_notice(notices,
+              "the coverage leaves out %s branches that were never reached on lines that ran, "
+              "which lcov 2 would reject",
+              ws_count_figure(dropped_branches).text);
   }
   if (profile->blocks_inexact) ws_notice(notices, "%s", ws_inexact_warning);
   for (size_t i = 0; i < profile->notes.count; i++) {
@@ -238,8 +266,9 @@ static ws_status_t write_tracefile(tracefile_t *tracefile, const ws_profile_t *p
   WS_TRY(add_lines(tracefile, coverage));
   WS_SORT(&tracefile->records, compare_records);
   join_copies(tracefile);
-  tell_what_is_missing(profile, options->notices);
-  return write_files(tracefile);
+  WS_TRY(write_files(tracefile));
+  tell_what_is_missing(profile, tracefile->dropped_branches, options->notices);
+  return WS_OK;
 }
 
 ws_status_t ws_report_lcov(const ws_profile_t *profile, const ws_report_options_t *options,

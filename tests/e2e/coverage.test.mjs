@@ -1,0 +1,186 @@
+// The views of real counted runs, against gcc's gcov and lcov's genhtml.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import test from 'node:test';
+import {
+  attempt,
+  command,
+  compile,
+  corpus,
+  corpusFolder,
+  needTool,
+  reportOf,
+  root,
+  run,
+  scratch,
+} from '../support/harness.mjs';
+import { saved } from '../support/modules.mjs';
+
+const source = path.join(root, 'tests/programs/covered.c');
+const unoptimised = compile(source, { flags: ['-O0', '-g'] });
+
+function counted(module, kind = 'blocks', options = {}) {
+  const profile = path.join(scratch(), 'counts.prof');
+  run(command, ['run', '-q', '--count', kind, '-o', profile, module], options);
+  return profile;
+}
+
+/** The records of each file of a profile's tracefile. */
+function tracefileOf(profile) {
+  const files = new Map();
+  let file;
+  for (const line of run(command, ['report', '--format', 'lcov', profile]).stdout.split('\n')) {
+    const [, key, value] = /^(\w*):?(.*)$/.exec(line);
+    const fields = value.split(',');
+    if (key === 'SF') files.set(value, (file = { lines: new Map(), calls: {}, branches: [] }));
+    if (key === 'DA') file.lines.set(Number(fields[0]), Number(fields[1]));
+    if (key === 'FNDA') file.calls[fields[1]] = Number(fields[0]);
+    if (key === 'BRDA') file.branches.push({ line: Number(fields[0]), taken: fields[3] });
+  }
+  return files;
+}
+
+function nativeCoverage(gcc, gcov) {
+  const cwd = scratch();
+  run(gcc, ['-O0', '--coverage', '-c', source], { cwd });
+  run(gcc, ['--coverage', 'covered.o', '-o', 'covered'], { cwd });
+  run(path.join(cwd, 'covered'), [], { cwd });
+  const { files } = JSON.parse(run(gcov, ['-b', '-j', '-t', 'covered.o'], { cwd }).stdout);
+  return files.find(({ file }) => file.endsWith('covered.c'));
+}
+
+const ofProgram = (files) => [...files].find(([name]) => name.endsWith('covered.c'))[1];
+
+test('line, function and branch counts equal those of gcov', (t) => {
+  const [gcc, gcov] = [needTool(t, 'gcc'), needTool(t, 'gcov')];
+  if (!gcc || !gcov) return;
+  const theirs = nativeCoverage(gcc, gcov);
+  const ours = ofProgram(tracefileOf(counted(unoptimised)));
+  assert.deepEqual(
+    ours.calls,
+    Object.fromEntries(theirs.functions.map((each) => [each.name, each.execution_count])),
+  );
+
+  // The two compilers differ on whether labels and closing braces have code.
+  const text = fs.readFileSync(source, 'utf8').split('\n');
+  const isStatement = ([line]) => !/^\s*(case \d+:|default:|}|} else {)$/.test(text[line - 1]);
+  const expected = theirs.lines.map((line) => [line.line_number, line.count]).filter(isStatement);
+  assert.ok(expected.length > 35);
+  assert.deepEqual([...ours.lines].filter(isStatement), expected);
+
+  const sorted = (counts) => counts.sort((a, b) => a - b);
+  const conditions = theirs.lines.filter((line) =>
+    /(if|for|while) \(/.test(text[line.line_number - 1]),
+  );
+  assert.equal(conditions.length, 7);
+  for (const { line_number: line, branches } of conditions) {
+    assert.deepEqual(
+      sorted(ours.branches.filter((arm) => arm.line === line).map((arm) => Number(arm.taken))),
+      sorted(branches.map((arm) => arm.count)),
+      `line ${line}`,
+    );
+  }
+});
+
+test('a function that was inlined everywhere still has coverage', () => {
+  const profile = counted(compile(source));
+  assert.ok(!reportOf(profile).functions.some(({ name }) => name === 'collatz_steps'));
+  assert.ok(ofProgram(tracefileOf(profile)).calls.collatz_steps > 0);
+});
+
+test("genhtml accepts SQLite's coverage, and every view agrees with it", (t) => {
+  const [lcov, genhtml] = [needTool(t, 'lcov'), needTool(t, 'genhtml')];
+  if (!lcov || !genhtml) return;
+  const profile = counted(corpus('sqlite'), 'blocks', { input: 'select 1 + 1;\n' });
+  const folder = scratch();
+  const [all, own] = ['all.info', 'own.info'].map((name) => path.join(folder, name));
+  run(command, [
+    'report',
+    '--format',
+    'lcov',
+    '--remap-path',
+    `=${corpusFolder}`,
+    '-o',
+    all,
+    profile,
+  ]);
+
+  const branches = ['--rc', 'lcov_branch_coverage=1'];
+  const { stdout, stderr } = run(lcov, [...branches, '--extract', all, '*/sqlite*.c', '-o', own]);
+  const html = run(genhtml, ['--branch-coverage', '-o', path.join(folder, 'html'), own]);
+  assert.doesNotMatch(stdout + stderr + html.stderr, /WARNING|ERROR/);
+  const report = reportOf(profile);
+  const ratios = report.files
+    .filter(({ file }) => /sqlite[^/]*\.c$/.test(file))
+    .map(({ coverage }) => coverage.lines);
+  const sum = (key) => ratios.reduce((total, ratio) => total + ratio[key], 0);
+  assert.ok(sum('ran') > 1000 && sum('total') > 30_000);
+  assert.ok(html.stdout.includes(`(${sum('ran')} of ${sum('total')} lines)`), html.stdout);
+
+  const files = tracefileOf(profile);
+  for (const [name, { lines, branches: arms }] of files) {
+    // What lcov 2 demands: a line with branches ran exactly if one of them was reached.
+    const reached = new Set(arms.filter(({ taken }) => taken !== '-').map(({ line }) => line));
+    for (const { line } of arms)
+      assert.equal(reached.has(line), lines.get(line) > 0, `${name}:${line}`);
+  }
+  for (const { file, line, count } of report.lines) {
+    const { lines } = files.get(file);
+    lines.set(line, lines.get(line) - count);
+  }
+  for (const { lines } of files.values())
+    assert.ok([...lines.values()].every((rest) => rest === 0));
+
+  const listing = run(command, ['annotate', '--function', 'sqlite3VdbeExec', profile]).stdout;
+  assert.match(listing, /instructions, of which [\d,]+ never ran/);
+  assert.ok(listing.split('\n').length < 2000);
+});
+
+test('coverage without lines fails and leaves no file', () => {
+  const output = path.join(scratch(), 'coverage.info');
+  const profile = counted(saved('(module (func (export "_start") nop))'));
+  const { status, stderr } = attempt(command, [
+    'report',
+    '--format',
+    'lcov',
+    '-o',
+    output,
+    profile,
+  ]);
+  assert.equal(status, 1);
+  assert.match(stderr, /lcov needs source lines/);
+  assert.ok(!fs.existsSync(output));
+});
+
+test('each kind lists what never ran and the order of what did', () => {
+  for (const kind of ['order', 'calls', 'blocks']) {
+    const profile = counted(unoptimised, kind);
+    const names = (...options) => reportOf(profile, ...options).functions.map(({ name }) => name);
+    const own = ['fibonacci', 'classify', 'collatz_steps', 'finish', 'never_called'];
+    assert.deepEqual(
+      names('--sort', 'order').filter((name) => own.includes(name)),
+      own,
+    );
+    assert.deepEqual(
+      names('--never-ran').filter((name) => own.includes(name)),
+      ['never_called'],
+    );
+  }
+});
+
+test('options that cannot apply are refused', () => {
+  const profile = counted(unoptimised, 'calls');
+  for (const [status, message, ...args] of [
+    [1, /--clock needs samples/, 'report', '--clock', 'wall'],
+    [1, /--tree needs stacks/, 'report', '--tree'],
+    [1, /annotate needs a profile made with --count blocks/, 'annotate'],
+    [2, /--limit cannot go with --format lcov/, 'report', '--format', 'lcov', '--limit', '3'],
+    [2, /--sort cannot go with --never-ran/, 'report', '--never-ran', '--sort', 'calls'],
+    [2, /cannot go with --by file/, 'report', '--never-ran', '--by', 'file'],
+  ]) {
+    const result = attempt(command, [...args, profile]);
+    assert.equal(result.status, status);
+    assert.match(result.stderr, message);
+  }
+});
