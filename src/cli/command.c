@@ -146,7 +146,8 @@ static int run_parsed(const ws_arguments_t *arguments) {
 
 int ws_command_run(const ws_command_t *command, int argc, char **argv) {
   ws_arguments_t arguments = {.command = command};
-  int code = ws_exit_code((command->parse ? command->parse : parse_options)(&arguments, argc, argv));
+  int code =
+      ws_exit_code((command->parse ? command->parse : parse_options)(&arguments, argc, argv));
   if (code == 0) code = run_parsed(&arguments);
   WS_RELEASE(&arguments.options);
   return code;

@@ -4,6 +4,7 @@
 #include "cli/inputs.h"
 #include "cli/messages.h"
 #include "cli/view_output.h"
+#include "view/wasm_split.h"
 
 typedef struct format_t {
   const char *name;
@@ -17,6 +18,7 @@ static const format_t formats[] = {
     {"text", ws_report_text, true, true},
     {"json", ws_report_json, false, true},
     {"lcov", ws_report_lcov, false, false},
+    {"wasm-split", ws_report_wasm_split, false, false},
 };
 
 enum { DEFAULT_LIMIT = 25 };
@@ -32,7 +34,7 @@ static const ws_option_t report_options[] = {
     {"limit", 0, "N", "Show at most N rows; 0 for all (default 25 in a text table)"},
     {"threshold", 0, "PCT", "Leave out what has a smaller share (default 1 in a text tree)"},
     {"no-demangle", 0, NULL, "Show names as the module has them"},
-    {"format", 0, "FORMAT", "text (default), json or lcov"},
+    {"format", 0, "FORMAT", "text (default), json, lcov or wasm-split"},
     {"output", 'o', "FILE", "Write to FILE instead of standard output"},
     {0},
 };

@@ -1,5 +1,6 @@
 #include "import/open.h"
 
+#include "import/wasm_split.h"
 #include "instrument/collected.h"
 
 static const size_t foreign_size_limit = INT32_MAX;
@@ -10,6 +11,7 @@ static bool is_recording(const ws_foreign_file_t *start) {
 
 const ws_format_t ws_formats[WS_FORMAT_LIMIT + 1] = {
     {"wasmscope", is_recording, NULL},
+    {"wasm-split", ws_recognise_wasm_split, ws_convert_wasm_split},
 };
 
 // The loader points into this, so it stays in place.

@@ -103,12 +103,13 @@ static ws_status_t write_function(sum_t *sum, uint32_t defined, bool *inout_inex
 // The chunk's head says what only solving finds out, so the functions are written aside first.
 static ws_status_t write_counts(sum_t *sum, uint32_t module, bool cut_short, ws_writer_t *chunks) {
   const ws_binary_t *binary = sum->binary;
-  ws_counted_t counted = {
-      .kind = sum->counters.kind,
-      .blocks_inexact = cut_short && sum->plan,
-      .shares_memory = sum->counters.shares_memory,
-      .instance_count = sum->instance_count,
-      .split_hash = binary->hash == sum->counters.hash ? ws_split_hash(binary->module.bytes) : 0};
+  ws_counted_t counted = {.kind = sum->counters.kind,
+                          .blocks_inexact = cut_short && sum->plan,
+                          .shares_memory = sum->counters.shares_memory,
+                          .instance_count = sum->instance_count,
+                          .split_hash = binary->hash == sum->counters.hash
+                                            ? ws_split_hash(ws_binary_as_saved(binary))
+                                            : 0};
   ws_writer_t functions = {0};
   ws_status_t status = WS_OK;
   for (uint32_t i = 0; i < binary->module.bodies.count && !status; i++) {
@@ -141,10 +142,11 @@ static ws_status_t module_is_missing(ws_binaries_t modules, const ws_counters_t 
     return ws_error("%s is instrumented: --module takes the original that it was made from",
                     modules.items[i]->path);
   }
-  return ws_error("it has counters of another build than %s%s: pass that too with --module "
-                  "(it defines %zu functions; XXH3 %016" PRIx64 ")",
-                  modules.items[0]->path, modules.count > 1 ? " and the other modules" : "",
-                  counters->first_calls.count, counters->hash);
+  return ws_error(
+      "it has counters of another build than %s%s: pass that too with --module "
+      "(it defines %zu functions; XXH3 %016" PRIx64 ")",
+      modules.items[0]->path, modules.count > 1 ? " and the other modules" : "",
+      counters->first_calls.count, counters->hash);
 }
 
 static ws_status_t find_module(ws_binaries_t modules, const ws_counters_t *counters,
@@ -190,7 +192,8 @@ static ws_status_t solve(void *context, ws_writer_t *chunks) {
   sums_t *sums = context;
   ws_chunk_write_header(chunks);
   for (uint32_t id = 0; id < sums->all.count; id++) {
-    ws_describe_module(&(ws_subject_t){.id = id, .module = module_of(&sums->all.items[id])}, chunks);
+    ws_describe_module(&(ws_subject_t){.id = id, .module = module_of(&sums->all.items[id])},
+                       chunks);
     WS_TRY(write_counts(&sums->all.items[id], id, false, chunks));
   }
   return WS_OK;

@@ -39,7 +39,8 @@ void ws_counts_chunk_add(ws_writer_t *chunks, ws_count_kind_t kind, const ws_cou
 }
 
 ws_status_t ws_write_order_recording(const ws_binary_t *binary, uint64_t split_hash,
-                                     const uint32_t *ranks, ws_writer_t *recording) {
+                                     const uint32_t *ranks, const char *note,
+                                     ws_writer_t *recording) {
   ws_subject_t subject = {.module = ws_profile_module_of(binary)};
   ws_counted_t counted = {.kind = WS_COUNT_ORDER, .instance_count = 1, .split_hash = split_hash};
   ws_chunk_write_header(recording);
@@ -49,6 +50,7 @@ ws_status_t ws_write_order_recording(const ws_binary_t *binary, uint64_t split_h
     ws_counts_chunk_add(recording, counted.kind, &(ws_counts_t){.first_call = ranks[i]}, 0);
   }
   ws_chunk_end(recording, start);
+  if (note) ws_chunk_write_note(recording, note);
   ws_chunk_write_end(recording, 0, &(ws_run_t){0});
   return ws_writer_status(recording);
 }

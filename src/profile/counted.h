@@ -24,7 +24,9 @@ void ws_counts_chunk_add(ws_writer_t *chunks, ws_count_kind_t kind, const ws_cou
 
 // Appends a whole recording of first-call order. `ranks` has an item for each defined function.
 // It has no descriptions, so it is for a loader that has `binary` among its modules.
+// `note` may be NULL.
 WS_MUST_USE ws_status_t ws_write_order_recording(const ws_binary_t *binary, uint64_t split_hash,
-                                                 const uint32_t *ranks, ws_writer_t *recording);
+                                                 const uint32_t *ranks, const char *note,
+                                                 ws_writer_t *recording);
 
 #endif

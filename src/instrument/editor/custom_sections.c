@@ -103,6 +103,10 @@ static bool write_features(const ws_editor_t *editor, const ws_section_t *sectio
 
 void ws_write_own_custom_section(const ws_editor_t *editor, const ws_section_t *section,
                                  ws_writer_t *output) {
+  if (section == editor->replaced_custom_section) {
+    ws_write_bytes(output, ws_writer_bytes(&editor->sections[WS_SECTION_CUSTOM].replacement));
+    return;
+  }
   if (is_stale(section) || is_unwanted(editor, section)) return;
   if (editor->features.count > 0 && ws_bytes_are(section->name, "target_features") &&
       write_features(editor, section, output)) {

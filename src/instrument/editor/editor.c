@@ -134,6 +134,12 @@ void ws_editor_drop_custom_section(ws_editor_t *editor, const char *name) {
   if (status) editor->failed = true;
 }
 
+void ws_editor_replace_custom_section(ws_editor_t *editor, const ws_section_t *section,
+                                      ws_bytes_t payload) {
+  editor->replaced_custom_section = section;
+  ws_write_custom_section(&editor->sections[WS_SECTION_CUSTOM].replacement, section->name, payload);
+}
+
 void ws_editor_use_feature(ws_editor_t *editor, const char *name) {
   for (size_t i = 0; i < editor->features.count; i++) {
     if (strcmp(editor->features.items[i], name) == 0) return;

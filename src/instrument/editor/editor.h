@@ -56,6 +56,9 @@ void ws_editor_replace_section(ws_editor_t *editor, ws_section_id_t id, ws_bytes
 void ws_editor_add_custom_section(ws_editor_t *editor, const char *name, ws_bytes_t payload);
 // Drops the module's own sections of this name, with no notice. `name` must outlive the editor.
 void ws_editor_drop_custom_section(ws_editor_t *editor, const char *name);
+// Puts a copy of `payload` in place of one of the module's custom sections. Call it at most once.
+void ws_editor_replace_custom_section(ws_editor_t *editor, const ws_section_t *section,
+                                      ws_bytes_t payload);
 
 // Lists a feature, such as "multimemory", in the target_features section if there is one.
 // `name` must outlive the editor.

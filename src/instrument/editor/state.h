@@ -17,6 +17,7 @@ struct ws_editor_t {
   const ws_module_t *module;
   ws_notices_t notices;
   ws_section_edit_t sections[WS_SECTION_ID_COUNT];  // Added custom sections are kept whole.
+  const ws_section_t *replaced_custom_section;
   WS_VECTOR(const char *) dropped_names;
   WS_VECTOR(const char *) features;
   bool failed;
