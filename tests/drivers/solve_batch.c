@@ -1,0 +1,91 @@
+// solve_batch IN OUT    turns the collected data of many instances into counts.
+// An item is an original module and its data. Its answer is an error, then as text: the ranks of
+// the first calls, the calls, the blocks and branches, and a mark if the counters are inconsistent.
+#include <inttypes.h>
+
+#include "instrument/blocks/plan.h"
+#include "instrument/counters.h"
+#include "profile/recording/stream.h"
+#include "support/batch.h"
+
+enum { ORDER, CALLS, BLOCKS, INCONSISTENT, TEXT_COUNT };
+
+static ws_status_t read_counters(ws_bytes_t data, ws_counters_t *out_counters) {
+  ws_writer_t contents = {0};
+  ws_write_bytes(&contents, data);
+  ws_stream_t stream = ws_stream_of("data", &contents);
+  ws_chunk_t chunk;
+  ws_status_t status;
+  do {
+    status = ws_stream_next(&stream, &chunk);
+    if (!status && chunk.event != WS_STREAM_CHUNK) status = ws_error("no counters");
+  } while (!status && chunk.type != WS_CHUNK_COUNTERS);
+  if (!status) status = ws_counters_read(&chunk.payload, out_counters);
+  ws_stream_close(&stream);
+  return status;
+}
+
+static void write_blocks(const ws_counts_t *counts, ws_writer_t *text) {
+  for (size_t i = 0; i < counts->block_count; i++) {
+    ws_write_format(text, "%" PRIu64 " ", counts->blocks[i].count);
+  }
+  for (size_t i = 0; i < counts->branch_count; i++) {
+    ws_write_format(text, "%" PRIu64 " ", counts->branches[i].count);
+  }
+}
+
+static ws_status_t solve(const ws_module_t *module, const ws_counters_t *counters,
+                         ws_writer_t *texts) {
+  ws_block_plan_t *plan;
+  WS_TRY(ws_block_plan_create(module, &plan));
+  bool fits = counters->calls.count == module->bodies.count &&
+              counters->blocks.count == ws_block_plan_counter_count(plan);
+  ws_status_t status = fits ? WS_OK : ws_error("the counters do not fit the plan");
+  ws_arena_t arena = {0};
+  bool inconsistent = false;
+  for (uint32_t i = 0; !status && i < module->bodies.count; i++) {
+    ws_counts_t counts = {.calls = counters->calls.items[i]};
+    status = ws_block_plan_solve(plan, i, counters->blocks.items, &arena, &counts, &inconsistent);
+    if (!status) write_blocks(&counts, &texts[BLOCKS]);
+  }
+  if (inconsistent) ws_write_byte(&texts[INCONSISTENT], '!');
+  ws_arena_release(&arena);
+  ws_block_plan_destroy(plan);
+  return status;
+}
+
+static ws_status_t describe(ws_bytes_t original, const ws_counters_t *counters,
+                            ws_writer_t *texts) {
+  for (size_t i = 0; i < counters->first_calls.count; i++) {
+    ws_write_format(&texts[ORDER], "%" PRIu32 " ", counters->first_calls.items[i]);
+  }
+  for (size_t i = 0; i < counters->calls.count; i++) {
+    ws_write_format(&texts[CALLS], "%" PRIu64 " ", counters->calls.items[i]);
+  }
+  if (counters->kind != WS_COUNT_BLOCKS) return WS_OK;
+  ws_module_t module;
+  WS_TRY(ws_module_read(original, &module));
+  ws_status_t status = solve(&module, counters, texts);
+  ws_module_release(&module);
+  return status;
+}
+
+static ws_status_t step(void *context, ws_reader_t *input, ws_writer_t *output) {
+  (void)context;
+  ws_bytes_t original = ws_read_sized(input);
+  ws_counters_t counters = {0};
+  ws_writer_t texts[TEXT_COUNT] = {0};
+  ws_status_t status = read_counters(ws_read_sized(input), &counters);
+  if (!status) status = describe(original, &counters, texts);
+  ws_counters_release(&counters);
+  batch_write_status(output, status);
+  for (size_t i = 0; i < TEXT_COUNT; i++) {
+    ws_write_sized(output, ws_writer_bytes(&texts[i]));
+    ws_writer_release(&texts[i]);
+  }
+  return WS_OK;
+}
+
+int main(int argc, char **argv) {
+  return argc == 3 ? batch_run(argv[1], argv[2], step, NULL) : 2;
+}
