@@ -3,12 +3,12 @@
 #include "profile/recording/chunk.h"
 
 enum { FIELD = 4, HASH = 8, SLOT = WS_QUERY_WORD_SIZE, FIELDS_SIZE = 7 * FIELD + 2 * HASH };
-enum { SHARES_MEMORY = 1, CHUNK_VERSION = 1 };
+enum { SHARES_MEMORY = 1 };
 
 // Without checksums, which a running module could not keep up to date.
-static void write_framing(ws_writer_t *writer, const char *tag, uint64_t payload_size) {
-  ws_write_bytes(writer, ws_bytes_of(tag));
-  ws_write_fixed(writer, CHUNK_VERSION, WS_CHUNK_FIELD_SIZE);
+static void write_framing(ws_writer_t *writer, ws_chunk_type_t type, uint64_t payload_size) {
+  ws_write_bytes(writer, ws_bytes_of(ws_chunk_info[type].tag));
+  ws_write_fixed(writer, ws_chunk_info[type].version, WS_CHUNK_FIELD_SIZE);
   ws_write_fixed(writer, payload_size, WS_CHUNK_FIELD_SIZE);
   ws_write_fixed(writer, 0, (size_t)2 * WS_CHUNK_FIELD_SIZE);
 }
@@ -25,9 +25,9 @@ ws_status_t ws_frame_create(const ws_counters_t *identity, uint32_t function_cou
   if (slot_count > SLOT_LIMIT) return ws_error("the module needs over %d counters", SLOT_LIMIT);
 
   ws_writer_t *head = &out_frame->head;
-  write_framing(head, ws_chunk_info[WS_CHUNK_HEADER].tag, sizeof WS_CHUNK_MAGIC);
+  write_framing(head, WS_CHUNK_HEADER, sizeof WS_CHUNK_MAGIC);
   ws_write_bytes(head, (ws_bytes_t){(const uint8_t *)WS_CHUNK_MAGIC, sizeof WS_CHUNK_MAGIC});
-  write_framing(head, "cntr", FIELDS_SIZE + slot_count * SLOT);
+  write_framing(head, WS_CHUNK_COUNTERS, FIELDS_SIZE + slot_count * SLOT);
   ws_write_fixed(head, identity->kind, FIELD);
   ws_write_fixed(head, identity->shares_memory ? SHARES_MEMORY : 0, FIELD);
   ws_write_fixed(head, identity->placement_version, FIELD);
@@ -38,7 +38,7 @@ ws_status_t ws_frame_create(const ws_counters_t *identity, uint32_t function_cou
   ws_write_fixed(head, identity->hash, HASH);
   ws_write_fixed(head, identity->code_hash, HASH);
 
-  write_framing(&out_frame->tail, ws_chunk_info[WS_CHUNK_END].tag, END_FIELD_COUNT);
+  write_framing(&out_frame->tail, WS_CHUNK_END, END_FIELD_COUNT);
   ws_write_fixed(&out_frame->tail, 0, END_FIELD_COUNT);
   WS_TRY(ws_writer_status(head));
   return ws_writer_status(&out_frame->tail);

@@ -1,8 +1,7 @@
 // What the tests and the benchmark of the instrumenter share.
 import fs from 'node:fs';
 import path from 'node:path';
-import { translate, uleb } from './binary.mjs';
-import { attempt, command, run, scratch } from './harness.mjs';
+import { attempt, command, driver, run, scratch } from './harness.mjs';
 import { saved } from './modules.mjs';
 
 export const kinds = ['order', 'calls', 'blocks'];
@@ -20,7 +19,8 @@ export function encode(...pieces) {
 }
 
 /** @type {(value: number) => Buffer} */
-export const number = (value) => Buffer.from(uleb(value));
+export const number = (value) =>
+  value < 128 ? Buffer.of(value) : encode((value % 128) + 128, number(Math.floor(value / 128)));
 /** @type {(bytes: Uint8Array) => Buffer} */
 export const sized = (bytes) => Buffer.concat([number(bytes.length), bytes]);
 /** @type {(id: number, ...pieces: Piece[]) => Buffer} */
@@ -51,7 +51,9 @@ export function moduleOfFunctions(count, instructions, ...definitions) {
 
 /** @param {string} text A module, which is not validated. */
 export function assembled(text) {
-  return fs.readFileSync(translate('assemble', saved(text)));
+  const file = saved(text);
+  run(driver('engine_translate'), ['assemble', file, file]);
+  return fs.readFileSync(file);
 }
 
 /**

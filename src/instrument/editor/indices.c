@@ -95,7 +95,7 @@ static void check_instruction(checker_t *checker, const ws_instruction_t *instru
 }
 
 static void check_expression(checker_t *checker) {
-  for (ws_instruction_t instruction; ws_read_instruction(checker->reader, &instruction);) {
+  for (ws_instruction_t instruction; ws_read_any_instruction(checker->reader, &instruction);) {
     if (instruction.opcode == WS_OP_END) return;
     check_instruction(checker, &instruction);
   }
@@ -222,7 +222,7 @@ static void check_locals(const void *sizes, ws_reader_t *reader) {
 static void check_next_instruction(const void *sizes, ws_reader_t *reader) {
   checker_t checker = {.reader = reader, .sizes = sizes};
   ws_instruction_t instruction;
-  if (ws_read_instruction(reader, &instruction)) check_instruction(&checker, &instruction);
+  if (ws_read_any_instruction(reader, &instruction)) check_instruction(&checker, &instruction);
 }
 
 static ws_status_t check_body(const size_t *sizes, const ws_module_t *module, uint32_t defined) {
