@@ -61,7 +61,7 @@ static ws_status_t read_memory(const ws_module_t *module, memory_t *memory) {
       return WS_OK;
     }
     if (start + bytes.size > memory->count) WS_TRY(WS_RESIZE(memory, start + bytes.size));
-    if (bytes.size) memcpy(memory->items + start, bytes.data, bytes.size);
+    if (memory->items) memcpy(memory->items + start, bytes.data, bytes.size);
   }
   return WS_OK;
 }
