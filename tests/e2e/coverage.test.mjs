@@ -137,6 +137,26 @@ test("genhtml accepts SQLite's coverage, and every view agrees with it", (t) => 
   assert.ok(listing.split('\n').length < 2000);
 });
 
+test('annotate gives the ratio of each kind of branch', () => {
+  const module = saved(`(module (func $main (export "_start") (local $n i32)
+    (loop
+      (if (i32.and (local.get $n) (i32.const 3)) (then nop))
+      (if (i32.const 0) (then unreachable))
+      (block (drop (br_on_null 0 (ref.null func))))
+      (block (block (br_table 0 0 1 (local.get $n))))
+      (br_if 0 (i32.ne (local.tee $n (i32.add (local.get $n) (i32.const 1))) (i32.const 8))))))`);
+  const { stdout } = run(command, ['annotate', '--threshold', '0', counted(module)]);
+  assert.deepEqual(stdout.match(/(?<=;; ).*/g), [
+    'then 75.0% (6)',
+    'always else',
+    'always taken',
+    'label 1 taken 75.0% (6)',
+    'label 0 taken 25.0% (2)',
+    'taken 87.5% (7)',
+  ]);
+  assert.match(stdout, /never +0x\w+ +unreachable/);
+});
+
 test('coverage without lines fails and leaves no file', () => {
   const output = path.join(scratch(), 'coverage.info');
   const profile = counted(saved('(module (func (export "_start") nop))'));

@@ -9,7 +9,9 @@ static void print_choice(ws_page_t *page, ws_opcode_t opcode, ws_arms_t arms) {
   uint64_t taken = arms.items[0].count;
   uint64_t total = ws_arms_total(arms);
   ws_page_style(page, WS_DIM);
-  if (taken == 0 || taken == total) {
+  if (taken == 0 && opcode == WS_OP_IF) {
+    ws_page_format(page, "  ;; always else");
+  } else if (taken == 0 || taken == total) {
     ws_page_format(page, "  ;; %s %s", taken ? "always" : "never", verb);
   } else {
     ws_page_format(page, "  ;; %s %s (%s)", verb, ws_share_figure(taken, total).text,

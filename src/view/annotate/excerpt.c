@@ -111,18 +111,29 @@ static void show_hot_instructions(const ws_subject_t *subject, ws_excerpt_t *exc
   }
 }
 
-// Counts are spread evenly over a block, so it is shown whole where its sum is hot.
+static void show_range(ws_excerpt_t *excerpt, size_t start, size_t end) {
+  for (size_t i = start; i < end; i++) excerpt->instructions.items[i].is_shown = true;
+}
+
+// Counts are spread evenly over a block, so it is shown whole where its sum is hot, or the hottest.
 static void show_hot_blocks(const ws_subject_t *subject, ws_excerpt_t *excerpt) {
-  ws_listed_t *all = excerpt->instructions.items;
-  for (size_t start = 0, end = 0; start < excerpt->instructions.count; start = end) {
-    uint64_t count = all[start].values.count;
-    uint64_t sum = 0;
-    while (end < excerpt->instructions.count && all[end].values.count == count) {
-      sum += count;
-      if (all[end++].arms.count) break;
+  const ws_listed_t *all = excerpt->instructions.items;
+  struct {
+    uint64_t sum;
+    size_t start;
+    size_t end;
+  } block = {0}, hottest = {0};
+  for (; block.start < excerpt->instructions.count; block.start = block.end) {
+    uint64_t count = all[block.start].values.count;
+    block.sum = 0;
+    while (block.end < excerpt->instructions.count && all[block.end].values.count == count) {
+      block.sum += count;
+      if (all[block.end++].arms.count) break;
     }
-    for (size_t i = start; i < end && sum >= subject->hot.self; i++) all[i].is_shown = true;
+    if (block.sum >= subject->hot.self) show_range(excerpt, block.start, block.end);
+    if (block.sum > hottest.sum) hottest = block;
   }
+  show_range(excerpt, hottest.start, hottest.end);
 }
 
 // A line may be hot while none of its instructions is.
