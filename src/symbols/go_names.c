@@ -130,7 +130,7 @@ ws_status_t ws_names_add_go_table(ws_names_t *names, const ws_module_t *module, 
   ws_names_t found = {0};
   ws_status_t status = read_places(module, &places);
   if (!status && places.count) status = read_memory(module, &memory);
-  if (!status) status = add_names(names, &places, &memory, &found, arena);
+  if (!status && memory.items) status = add_names(names, &places, &memory, &found, arena);
   WS_RELEASE(&places);
   WS_RELEASE(&memory);
   WS_RELEASE(&found);
