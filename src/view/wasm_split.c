@@ -7,8 +7,8 @@
 static ws_status_t check(const ws_profile_t *profile, FILE *stream) {
   if (profile->counted == WS_COUNT_NONE) {
     return ws_error(
-        "a wasm-split profile must list every function that ran, and samples miss some; record "
-        "with --count order");
+        "a wasm-split profile must list every function that ran, and this profile has no counts; "
+        "record with --count order");
   }
   if (profile->modules.count != 1) {
     return ws_error("a wasm-split profile is about one module, and this profile has %zu",

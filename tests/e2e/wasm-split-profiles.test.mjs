@@ -174,7 +174,7 @@ test('--format wasm-split refuses samples, and several modules', () => {
     run(command, ['run', '-q', '-o', recording, ...options, '--invoke', 'main', module]);
   const convert = () => report('--format', 'wasm-split', '-o', output, recording);
   record();
-  fails(convert(), /samples miss some; record with --count order/);
+  fails(convert(), /has no counts; record with --count order/);
   record('--count', 'order', '--preload', `other=${assemble('(module (func))')}`);
   fails(convert(), /about one module, and this profile has 2/);
   assert.ok(!fs.existsSync(output));
