@@ -1,18 +1,26 @@
 cmake_minimum_required(VERSION 3.20)
 project(wasmscope VERSION 0.1.0 LANGUAGES C DESCRIPTION "A profiler for WebAssembly")
 
+string(COMPARE NOTEQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" is_subproject)
+option(WASMSCOPE_AGENT_ONLY "Build only the agent library, which needs no package" ${is_subproject})
 option(WASMSCOPE_ENGINE "Build the run command, which embeds Wasmtime" ON)
 option(WASMSCOPE_TESTS "Build the test programs" OFF)
 option(WASMSCOPE_WERROR "Treat warnings as errors" OFF)
 set(WASMSCOPE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 set(WASMTIME_ROOT "" CACHE PATH "An installed Wasmtime C API, instead of the pinned download")
 
-if(NOT CMAKE_BUILD_TYPE)
+if(NOT CMAKE_BUILD_TYPE AND NOT is_subproject)
   set(CMAKE_BUILD_TYPE RelWithDebInfo)
 endif()
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT is_subproject)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
 
 include(cmake/Folders.cmake)
+include(cmake/Agent.cmake)
+if(WASMSCOPE_AGENT_ONLY)
+  return()
+endif()
 include(cmake/Dependencies.cmake)
 
 # Each folder may use only those that it names here.
@@ -27,7 +35,8 @@ wasmscope_folder(view ws_profile ws_disasm PkgConfig::Jansson m)
 set(command_folders ws_import ws_view)
 if(WASMSCOPE_ENGINE)
   include(cmake/Wasmtime.cmake)
-  wasmscope_folder(engine ws_instrument ws_disasm Wasmtime Zydis PkgConfig::Dw Threads::Threads ${CMAKE_DL_LIBS})
+  wasmscope_folder(engine ws_instrument ws_disasm wasmscope::agent Wasmtime Zydis PkgConfig::Dw
+                   Threads::Threads ${CMAKE_DL_LIBS})
   list(APPEND command_folders ws_engine)
 endif()
 

@@ -12,7 +12,7 @@ foreach(kind unit drivers)
     get_filename_component(name ${source} NAME_WE)
     add_executable(${kind}_${name} ${source})
     target_include_directories(${kind}_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-    target_link_libraries(${kind}_${name} PRIVATE ${command_folders} PkgConfig::Cmocka)
+    target_link_libraries(${kind}_${name} PRIVATE ${command_folders} wasmscope::agent PkgConfig::Cmocka)
     set_target_properties(${kind}_${name} PROPERTIES
       OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${kind})
   endforeach()

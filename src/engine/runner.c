@@ -36,6 +36,13 @@ typedef struct runner_t {
 static void prepare(void *context) {
   runner_t *runner = context;
   runner->status = ws_guest_prepare(&runner->guest, runner->options.notices);
+  // Now, because the symbols are the recorder's once it is published.
+  const ws_guest_t *guest = &runner->guest;
+  ws_announcer_t *announcer = runner->options.announcer;
+  for (size_t i = 0; announcer && !runner->status && i < guest->modules.count; i++) {
+    runner->status =
+        ws_announcer_add_module(announcer, guest->program, i, guest->modules.items[i].compiled);
+  }
 }
 
 static ws_status_t start_recording(runner_t *runner) {

@@ -2,6 +2,7 @@
 #ifndef WS_ENGINE_RUNNER_H
 #define WS_ENGINE_RUNNER_H
 
+#include "engine/announce.h"
 #include "engine/program.h"
 #include "profile/recorder.h"
 
@@ -13,7 +14,8 @@ typedef struct ws_runner_options_t {
   ws_recorder_t *recorder;  // Not yet published. NULL records nothing.
   uint32_t rate;            // 0 for no sampling.
   bool collects_instruments;
-  uint64_t start_time;  // Of the process, on the monotonic clock.
+  ws_announcer_t *announcer;  // Open, or NULL. If the run is abandoned before it starts, in use.
+  uint64_t start_time;        // Of the process, on the monotonic clock.
   ws_notices_t notices;
   // Called ten times a second while compiling, and once at its end. May be NULL.
   void (*on_compile)(void *context, uint64_t nanoseconds, bool finished);

@@ -6,6 +6,7 @@
 #include "base/output.h"
 #include "cli/commands.h"
 #include "cli/messages.h"
+#include "cli/run/agents.h"
 #include "cli/run/feedback.h"
 #include "cli/run/program.h"
 #include "engine/runner.h"
@@ -17,6 +18,7 @@ static const ws_option_t options[] = {
     {"output", 'o', "FILE",
      "The recording (default: " WS_DEFAULT_RECORDING "); the last is kept as FILE.old"},
     {"rate", 0, "HZ", "Samples a second (default: 1000); 0 records nothing"},
+    {"agent", 0, "LIST", "Show the code to other profilers: any of perfmap, jitdump and vtune"},
     {"instrument-file", 0, "FILE", "Write what the modules hand over through __query_instruments"},
     {"instrument_file", 0, "FILE", NULL},
     {"no-sources", 0, NULL, "Keep source text out of the recording"},
@@ -33,6 +35,7 @@ typedef struct run_t {
   ws_writer_t command_line;
   ws_recorder_options_t recording;
   ws_runner_options_t runner;
+  ws_announcer_t announcer;
   ws_progress_t progress;
   ws_run_result_t result;
 } run_t;
@@ -77,6 +80,8 @@ static ws_status_t profile(run_t *run) {
   signal(SIGXFSZ, SIG_IGN);
   ws_hold_stop_signals();
   ws_status_t status = is_recording(run) ? create_recorder(run) : WS_OK;
+  run->announcer.remaps = run->loaded.inputs.load.remaps;
+  if (!status) status = ws_announcer_open(&run->announcer);
   if (!status) status = ws_run_program(&run->runner, &run->result);
   // This ends the recorder's use of the symbols, which the backtrace needs.
   ws_recorder_destroy(run->runner.recorder);
@@ -90,7 +95,7 @@ static ws_status_t profile(run_t *run) {
   if (is_recording(run)) WS_TRY(ws_show_summary(run->recording.path));
   if (run->instrument_path)
     ws_describe_instrument_file(run->instrument_path, result->instruments.size);
-  return WS_OK;
+  return ws_describe_agents(&run->announcer, run->arguments);
 }
 
 static bool lists_settings(const ws_arguments_t *arguments) {
@@ -128,10 +133,13 @@ static void read_options(const ws_arguments_t *arguments, run_t *run) {
   if (run->counts && run->recording.rate) {
     ws_usage_error(arguments, "--count counts instead of sampling, so it cannot go with --rate");
   }
+  run->announcer =
+      (ws_announcer_t){.kinds = ws_argument_agents(arguments), .notices = ws_printed_notices()};
   run->runner = (ws_runner_options_t){
       .program = &run->loaded.program,
       .rate = run->recording.rate,
       .collects_instruments = run->instrument_path != NULL,
+      .announcer = run->announcer.kinds ? &run->announcer : NULL,
       .start_time = ws_clock_now(CLOCK_MONOTONIC),
       .notices = ws_printed_notices(),
       .on_compile = run->quiet ? NULL : ws_show_compile_progress,
@@ -144,6 +152,9 @@ static int run_main(const ws_arguments_t *arguments) {
   run_t run = {0};
   read_options(arguments, &run);
   int own_code = ws_exit_code(profile(&run));
+  if (run.result.started || !run.result.abandoned) {
+    own_code |= ws_exit_code(ws_announcer_close(&run.announcer));
+  }
   int code = run.result.outcome.exit_code ? run.result.outcome.exit_code : own_code;
 
   // Dying of the signal tells a calling shell to stop too.
