@@ -12,7 +12,7 @@
 
 // The instances of one module. Solving is linear, so their raw counters are added and solved once.
 typedef struct sum_t {
-  const ws_binary_t *binary;  // The module itself or a twin.
+  const ws_binary_t *binary;  // The module itself or, except for blocks, a twin.
   ws_counters_t counters;
   ws_block_plan_t *plan;  // For blocks.
   uint64_t instance_count;
@@ -159,7 +159,13 @@ static ws_status_t find_module(ws_binaries_t modules, const ws_counters_t *count
     if (!ws_is_twin(&wanted, modules.items[i])) continue;
     if (!*out_binary || modules.items[i]->hash == counters->hash) *out_binary = modules.items[i];
   }
-  return *out_binary ? WS_OK : module_is_missing(modules, counters);
+  if (!*out_binary) return module_is_missing(modules, counters);
+  if (counters->kind != WS_COUNT_BLOCKS || (*out_binary)->hash == counters->hash) return WS_OK;
+  // Placement also follows from types, tables and exports, in which twins may differ.
+  return ws_error(
+      "%s has the same code, but block counters need the very file that was instrumented: pass "
+      "that too with --module",
+      (*out_binary)->path);
 }
 
 static ws_status_t add_to_its_sum(sums_t *sums, const ws_counters_t *instance,

@@ -168,7 +168,8 @@ static ws_status_t solve_counters(ws_loader_t *loader) {
   ws_counter_decoder_t decoder = loader->options->decoder;
   if (!decoder.solve) return WS_OK;
   ws_writer_t chunks = {0};
-  ws_status_t status = ws_status_prefix(decoder.solve(decoder.context, &chunks), "%s", loader->path);
+  ws_status_t status =
+      ws_status_prefix(decoder.solve(decoder.context, &chunks), "%s", loader->path);
   if (!status) status = ws_loader_read_own(loader, loader->path, &chunks);
   ws_writer_release(&chunks);
   return status;

@@ -34,7 +34,8 @@ function assertRefused(parts, modules, ...expected) {
 for (const name of fs.readdirSync(path.join(root, 'tests/cases'))) {
   test(`${name} gives its stated counts in each kind`, (t) => {
     const file = path.join(root, 'tests/cases', name);
-    const stated = (key) => new RegExp(`^;; ${key}(.*)`, 'm').exec(fs.readFileSync(file, 'utf8'))[1];
+    const stated = (key) =>
+      new RegExp(`^;; ${key}(.*)`, 'm').exec(fs.readFileSync(file, 'utf8'))[1];
     const isWabt = stated('assemble: ') === 'wat2wasm';
     const assembler = needTool(t, isWabt ? 'wabt/wat2wasm' : 'binaryen/wasm-as');
     const node = needTool(t, 'node/node');
@@ -42,7 +43,13 @@ for (const name of fs.readdirSync(path.join(root, 'tests/cases'))) {
     const [module, out] = ['case.wasm', 'case.counts'].map((end) => path.join(scratch(), end));
     const flags = isWabt
       ? ['--debug-names', '--enable-tail-call', '--enable-exceptions']
-      : ['-g', '--enable-gc', '--enable-reference-types', '--enable-bulk-memory', '--enable-extended-const'];
+      : [
+          '-g',
+          '--enable-gc',
+          '--enable-reference-types',
+          '--enable-bulk-memory',
+          '--enable-extended-const',
+        ];
     run(assembler, [...flags, file, '-o', module]);
     const calls = stated('calls: ')
       .split(' ')
@@ -107,10 +114,18 @@ test('data can come through a pipe, and --from names its format', () => {
 
 test('a twin gives names and lines to the data of a stripped module', () => {
   const bare = withoutSections(fs.readFileSync(app), /^(name|\.debug)/);
-  const moved = save([bare.subarray(0, 8), customSection('pad', Buffer.alloc(3)), bare.subarray(8)]);
+  const moved = save([
+    bare.subarray(0, 8),
+    customSection('pad', Buffer.alloc(3)),
+    bare.subarray(8),
+  ]);
   const bytes = dataOf(instrumented(moved, 'blocks'), ({ work }) => work(0, 5));
   const expected = report(data('blocks'));
-  assert.deepEqual(report(bytes).lines, expected.lines);
+  const both = reportOf(saveData(bytes), '--module', app, '--module', moved);
+  assert.deepEqual(both.lines, expected.lines);
+  assertRefused(bytes, [app], app, 'the very file');
+  const calls = dataOf(instrumented(moved, 'calls'), ({ work }) => work(0, 5));
+  assert.deepEqual(report(calls).lines, report(data('calls')).lines);
   assert.equal(report(bytes, moved).total, expected.total);
 });
 
@@ -192,7 +207,12 @@ test('seeded damage gives a report or one line', () => {
     const damaged = Buffer.from(whole);
     damaged[random(whole.length)] = [0, 1, 0x7f, 0xff, random(256)][random(5)];
     const view = round % 2 ? ['annotate'] : ['report', '--format', 'json'];
-    const { status, stdout, stderr } = attempt(command, [...view, '--module', app, saveData(damaged)]);
+    const { status, stdout, stderr } = attempt(command, [
+      ...view,
+      '--module',
+      app,
+      saveData(damaged),
+    ]);
     statuses.add(status);
     if (status !== 0) assert.match(stderr, /^wasmscope: [^\n]+\n$/);
     assert.doesNotMatch(stdout, /": -\d/);

@@ -104,7 +104,10 @@ test('sampled runs keep their times and their waiting', () => {
   const chunks = chunksOf(read(out));
   const first = fileOf(chunks.slice(0, chunks.findIndex(({ tag }) => tag === 'done') + 1));
   assert.deepEqual(readRecording(first).samples, readRecording(read(runs[0])).samples);
-  assert.equal(chunks.filter(({ tag }) => tag === 'code').length, readRecording(read(runs[1])).codes.length);
+  assert.equal(
+    chunks.filter(({ tag }) => tag === 'code').length,
+    readRecording(read(runs[1])).codes.length,
+  );
 });
 
 test('a merge keeps what a twin adds, and a run that was cut off stays so', () => {

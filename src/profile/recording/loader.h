@@ -58,9 +58,9 @@ struct ws_loader_t {
   size_t first_cut_offset;
   bool any_cut;
   bool trapped;
-  const char *opaque_module;       // The name of the first that handed over opaque bytes.
+  const char *opaque_module;        // The name of the first that handed over opaque bytes.
   WS_VECTOR(ws_counted_t) counted;  // By module; the last ones may be absent.
-  ws_key_set_t name_keys;          // Module and index.
+  ws_key_set_t name_keys;           // Module and index.
   WS_VECTOR(ws_ranked_name_t) names;
   WS_VECTOR(uint32_t) stack;  // Nodes, outermost first.
   ws_kept_t kept;

@@ -8,7 +8,8 @@
 static const char *const units[] = {
     [WS_COUNT_ORDER] = "functions", [WS_COUNT_CALLS] = "calls", [WS_COUNT_BLOCKS] = "instructions"};
 
-static ws_status_t add_leaf(ws_profile_t *profile, ws_frame_t frame, uint64_t count, uint64_t times) {
+static ws_status_t add_leaf(ws_profile_t *profile, ws_frame_t frame, uint64_t count,
+                            uint64_t times) {
   if (count == 0 || times == 0) return WS_OK;
   uint32_t frame_id, node;
   WS_TRY(ws_profile_add_frame(profile, frame, &frame_id));
@@ -99,8 +100,8 @@ static ws_status_t note_limits(ws_profile_t *profile, const char *module,
   profile->blocks_inexact = true;
   return ws_profile_add_note(
       profile,
-      "A run was cut short, as by a trap, so block counts in the functions that were then active "
-      "may be off by one for each unfinished call. Counts of calls are exact.");
+      "A run was cut short, as by a trap, so block counts are not exact in the functions that were "
+      "then active. Counts of calls are exact.");
 }
 
 ws_status_t ws_loader_place_counts(ws_loader_t *loader) {

@@ -163,8 +163,8 @@ static ws_status_t pass_over(ws_stream_t *stream, size_t size, const char *cause
 
 // Counters have no checksum, so ones that were cut off and joined to more would pass for whole.
 static bool holds_header(const ws_stream_t *stream, size_t size) {
-  ws_bytes_t bytes = view(stream, stream->offset + WS_CHUNK_FRAMING_SIZE,
-                          size + sizeof WS_CHUNK_MAGIC - 1);
+  ws_bytes_t bytes =
+      view(stream, stream->offset + WS_CHUNK_FRAMING_SIZE, size + sizeof WS_CHUNK_MAGIC - 1);
   return bytes.size && memmem(bytes.data, bytes.size, WS_CHUNK_MAGIC, sizeof WS_CHUNK_MAGIC);
 }
 
