@@ -85,7 +85,7 @@ test('every text table adds up to the total', () => {
   const { profile, json, summary } = sqlite();
   const counted = (text) =>
     sum(
-      [...text.matchAll(/^[ <\d.%]{16} +([\d,]+) {2}\S/gm)].map((match) =>
+      [...text.matchAll(/^[ <>\d.%]{16} +([\d,]+) {2}\S/gm)].map((match) =>
         Number(match[1].replaceAll(',', '')),
       ),
     );

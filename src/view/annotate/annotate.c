@@ -61,9 +61,10 @@ static ws_subject_t subject_of(annotator_t *annotator, const ws_row_t *row) {
       .self = row->self,
       .function = &profile->functions.items[row->function],
       .lines = ws_rows_of_function(&annotator->heat.lines, row->function),
-      .hot = {least_hot_value(options->threshold, options->function ? row->self : profile->total),
-              least_hot_value(options->threshold,
-                              options->function ? row->inclusive : profile->total)},
+      .hot = {.self = least_hot_value(options->threshold,
+                                      options->function ? row->self : profile->total),
+              .calls = least_hot_value(options->threshold,
+                                       options->function ? row->inclusive : profile->total)},
       .shows_all = options->threshold == 0 || (profile->counted && !row->self),
   };
   uint64_t greatest_count = 0;
