@@ -1,0 +1,90 @@
+#include "view/symbolize/symbolize.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/output.h"
+#include "cli/commands.h"
+#include "cli/inputs.h"
+#include "cli/messages.h"
+
+static const ws_option_t options[] = {
+    {"module", 0, "[LABEL=]FILE",
+     "A module that the text is about, and what it calls it; repeatable"},
+    {"output", 'o', "FILE", "Write to FILE, which may be the input, instead of standard output"},
+    {0},
+};
+
+static ws_status_t add_module(ws_symbolizer_t *symbolizer, const char *text, const char *output) {
+  const char *equals = access(text, F_OK) == 0 ? NULL : strchr(text, '=');
+  const char *path = equals ? equals + 1 : text;
+  if (output && ws_is_same_file(path, output)) {
+    return ws_error("%s: the output would replace this module", output);
+  }
+  ws_bytes_t label = {(const uint8_t *)text, equals ? (size_t)(equals - text) : 0};
+  WS_TRY(WS_PUSH(&symbolizer->modules, (ws_labelled_module_t){.label = label}));
+  return ws_load_module(path, &symbolizer->modules.items[symbolizer->modules.count - 1].binary);
+}
+
+static ws_status_t filter(ws_symbolizer_t *symbolizer, const char *path, FILE *input,
+                          FILE *output) {
+  char *line = NULL;
+  size_t capacity = 0;
+  ws_writer_t result = {0};
+  ws_status_t status = WS_OK;
+  for (ssize_t size; !status && !ferror(output) && (size = getline(&line, &capacity, input)) > 0;) {
+    result.size = 0;
+    status = ws_symbolize_line(symbolizer, (ws_bytes_t){(uint8_t *)line, (size_t)size}, &result);
+    if (!status) fwrite(result.data, 1, result.size, output);
+  }
+  if (!status && !ferror(output) && !feof(input)) status = ws_system_error(errno, "%s", path);
+  free(line);
+  ws_writer_release(&result);
+  return status;
+}
+
+static ws_status_t filter_file(ws_symbolizer_t *symbolizer, const char *path, const char *target) {
+  int descriptor = -1;
+  WS_TRY(ws_file_open(path, &descriptor));
+  FILE *input = fdopen(descriptor, "r");
+  if (!input) {
+    close(descriptor);
+    return ws_out_of_memory();
+  }
+  ws_output_t output;
+  ws_status_t status = ws_output_open(target, &output);
+  if (!status) status = ws_output_close(&output, filter(symbolizer, path, input, output.stream));
+  fclose(input);
+  if (!status) ws_symbolizer_conclude(symbolizer);
+  return status;
+}
+
+static int symbolize(const ws_arguments_t *arguments) {
+  if (!ws_argument_given(arguments, "module"))
+    ws_usage_error(arguments, "symbolize needs --module");
+  const char *input = arguments->operand_count ? arguments->operands[0] : "-";
+  const char *output = ws_argument_text(arguments, "output", NULL);
+  ws_symbolizer_t symbolizer = {.notices = ws_printed_notices()};
+  ws_status_t status = WS_OK;
+  size_t cursor = 0;
+  for (const char *text; !status && (text = ws_argument_next(arguments, "module", &cursor));) {
+    status = add_module(&symbolizer, text, output);
+  }
+  if (!status) status = filter_file(&symbolizer, input, output);
+  for (size_t i = 0; i < symbolizer.modules.count; i++) {
+    ws_binary_destroy(symbolizer.modules.items[i].binary);
+  }
+  ws_symbolizer_release(&symbolizer);
+  return ws_exit_code(status);
+}
+
+const ws_command_t ws_symbolize_command = {
+    .name = "symbolize",
+    .summary = "Put real names and lines into perf maps, folded stacks and stack traces",
+    .operands = "[FILE]",
+    .max_operands = 1,
+    .option_groups = {options},
+    .example = "perf script | wasmscope symbolize --module app.wasm",
+    .main = symbolize,
+};

@@ -1,0 +1,232 @@
+#include "view/symbolize/symbolize.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "profile/twin.h"
+#include "view/symbolize/mention.h"
+#include "wasm/instruction.h"
+
+ws_status_t ws_symbolizer_add(ws_symbolizer_t *symbolizer, ws_binary_t *binary, ws_bytes_t label) {
+  ws_status_t status = WS_PUSH(&symbolizer->binaries, binary);
+  if (status) ws_binary_destroy(binary);
+  WS_TRY(status);
+  size_t size = binary->module.bytes.size;
+  for (size_t i = 0; i < symbolizer->modules.count; i++) {
+    ws_labelled_module_t *module = &symbolizer->modules.items[i];
+    if (module->label.size && label.size) continue;
+    if (!ws_find_twin((ws_binaries_t){&binary, 1}, module->binary)) continue;
+    if (label.size) module->label = label;
+    if (size < module->binary->module.bytes.size) module->binary = binary;
+    if (size > module->described_by->module.bytes.size) module->described_by = binary;
+    return WS_OK;
+  }
+  WS_TRY(WS_PUSH(&symbolizer->modules, (ws_labelled_module_t){binary, binary, .label = label}));
+  return WS_RESIZE(&symbolizer->modules.items[symbolizer->modules.count - 1].starts, size / 8 + 1);
+}
+
+static bool is_marked(const ws_labelled_module_t *module, uint32_t offset) {
+  return module->starts.items[offset / 8] >> offset % 8 & 1;
+}
+
+static void mark(ws_labelled_module_t *module, uint32_t offset) {
+  module->starts.items[offset / 8] |= (uint8_t)(1U << offset % 8);
+}
+
+// Engines also blame the start of a body, for a stack overflow.
+static bool starts_instruction(ws_labelled_module_t *module, const ws_body_t *body,
+                               uint32_t offset) {
+  if (offset < body->offset || offset - body->offset >= body->size) return false;
+  if (!is_marked(module, body->offset)) {
+    mark(module, body->offset);
+    ws_bytes_t code = {module->binary->module.bytes.data + body->offset, body->size};
+    ws_reader_t reader = ws_reader_of(code, body->offset, NULL);
+    ws_read_locals(&reader);
+    for (ws_instruction_t found; ws_read_instruction(&reader, &found);) mark(module, found.offset);
+  }
+  return is_marked(module, offset);
+}
+
+// WS_NONE unless the module has that function, with an instruction at the offset.
+static uint32_t function_in(ws_labelled_module_t *labelled, const ws_mention_t *mention) {
+  const ws_module_t *module = &labelled->binary->module;
+  uint64_t index =
+      mention->number + (uint64_t)(mention->skips_imports ? module->imported_function_count : 0);
+  const ws_body_t *body = index < WS_NONE ? ws_module_body(module, (uint32_t)index) : NULL;
+  bool fits =
+      body && (mention->offset == WS_NONE || starts_instruction(labelled, body, mention->offset));
+  return fits ? (uint32_t)index : WS_NONE;
+}
+
+static ws_bytes_t before_dot(ws_bytes_t name) {
+  const uint8_t *dot = name.size ? memchr(name.data, '.', name.size) : NULL;
+  return dot ? (ws_bytes_t){name.data, (size_t)(dot - name.data)} : name;
+}
+
+static ws_bytes_t name_section_name(const ws_module_t *module) {
+  const ws_section_t *section = ws_module_custom_section(module, "name");
+  if (!section) return (ws_bytes_t){0};
+  ws_reader_t reader = ws_reader_of(section->payload, section->offset, NULL);
+  if (ws_read_byte(&reader) != 0) return (ws_bytes_t){0};
+  ws_read_u32(&reader);
+  return ws_read_sized(&reader);
+}
+
+// V8 appends a hyphen and a hash to the module's name, or uses the hash alone.
+static ws_bytes_t without_v8_hash(ws_bytes_t label) {
+  enum { HASH_DIGITS = 8 };
+  size_t size = label.size;
+  while (size > 0 && isxdigit(label.data[size - 1])) size--;
+  if (label.size - size != HASH_DIGITS || (size > 0 && label.data[size - 1] != '-')) return label;
+  return (ws_bytes_t){label.data, size ? size - 1 : 0};
+}
+
+// Whether the label is one that engines give to any module.
+static bool is_anonymous(ws_bytes_t label) {
+  return without_v8_hash(label).size == 0 || ws_bytes_are(label, "<unknown>") ||
+         ws_bytes_are(label, "wasm[0]");
+}
+
+static bool is_called(const ws_labelled_module_t *module, ws_bytes_t label) {
+  if (module->label.size) return ws_bytes_equal(module->label, label);
+  ws_bytes_t stem = before_dot(without_v8_hash(label));
+  return stem.size > 0 &&
+         (ws_bytes_equal(stem, before_dot(ws_bytes_of(module->binary->name))) ||
+          ws_bytes_equal(stem, before_dot(name_section_name(&module->binary->module))));
+}
+
+// A lone module is taken for the first name that the text gives a module, and for no other.
+static bool adopts(ws_symbolizer_t *symbolizer, ws_bytes_t label) {
+  if (symbolizer->modules.count > 1) return false;
+  if (symbolizer->adopted_label.size == 0) {
+    ws_write_bytes(&symbolizer->adopted_label, label);
+    ws_notice(symbolizer->notices, "taking %s for the module that the text calls '%.*s'",
+              symbolizer->modules.items[0].binary->path, WS_BYTES_ARGUMENTS(label));
+  }
+  return ws_bytes_equal(ws_writer_bytes(&symbolizer->adopted_label), label);
+}
+
+// NULL unless just one module can be meant.
+static ws_labelled_module_t *choose_module(ws_symbolizer_t *symbolizer,
+                                           const ws_mention_t *mention) {
+  bool any_is_called = false;
+  for (size_t i = 0; i < symbolizer->modules.count; i++) {
+    any_is_called |= is_called(&symbolizer->modules.items[i], mention->label);
+  }
+  if (any_is_called && symbolizer->adopted_label.size == 0) {
+    ws_write_bytes(&symbolizer->adopted_label, mention->label);
+  }
+  ws_labelled_module_t *chosen = NULL;
+  size_t count = 0;
+  for (size_t i = 0; i < symbolizer->modules.count; i++) {
+    ws_labelled_module_t *module = &symbolizer->modules.items[i];
+    if (function_in(module, mention) == WS_NONE) continue;
+    bool fits = any_is_called ? is_called(module, mention->label)
+                : module->label.size
+                    ? mention->label.size == 0
+                    : is_anonymous(mention->label) || adopts(symbolizer, mention->label);
+    if (fits) chosen = module;
+    count += fits;
+  }
+  symbolizer->foreign += count == 0;
+  symbolizer->ambiguous += count > 1;
+  return count == 1 ? chosen : NULL;
+}
+
+// A folded stack ends in a space and a count, and has semicolons between its frames.
+static bool is_folded_stack(ws_bytes_t line) {
+  size_t end = line.size;
+  while (end > 0 && isspace(line.data[end - 1])) end--;
+  size_t start = end;
+  while (start > 0 && (isdigit(line.data[start - 1]) || line.data[start - 1] == '.')) start--;
+  return start > 0 && start < end && line.data[start - 1] == ' ';
+}
+
+static bool has_line(const ws_position_t *position) {
+  while (position && !(position->file && position->line)) position = position->inlined_at;
+  return position != NULL;
+}
+
+static void write_chain(ws_writer_t *output, const char *name, const ws_position_t *position) {
+  for (; position; position = position->inlined_at) {
+    ws_write_printable(output, position->function ? position->function : name);
+    if (position->file && position->line) {
+      ws_write_format(output, " (");
+      ws_write_printable(output, position->file);
+      ws_write_format(output, ":%u)", position->line);
+    }
+    if (position->inlined_at) ws_write_format(output, ", inlined in ");
+  }
+}
+
+// Gives how far the line has been replaced.
+static ws_status_t replace(ws_symbolizer_t *symbolizer, const ws_mention_t *mention,
+                           ws_writer_t *output, size_t *out_end) {
+  *out_end = mention->start;
+  ws_labelled_module_t *module = choose_module(symbolizer, mention);
+  if (!module) return WS_OK;
+  uint32_t function = function_in(module, mention);
+  ws_binary_t *binary = module->described_by;
+  uint32_t shift = binary->module.code_offset - module->binary->module.code_offset;
+  ws_name_t name;
+  ws_line_table_t lines = {0};
+  WS_TRY(ws_symbols_name(binary->symbols, function, &name));
+  if (mention->offset != WS_NONE) WS_TRY(ws_symbols_lines(binary->symbols, function, &lines));
+  const ws_position_t *position = ws_line_table_find(lines, mention->offset + shift);
+  if (has_line(position)) {
+    write_chain(output, name.text, position);
+    *out_end = mention->end_with_offset;
+  } else if (!name.made_up) {
+    ws_write_printable(output, name.text);
+    *out_end = mention->end;
+  }
+  *(*out_end == mention->start ? &symbolizer->nameless : &symbolizer->named) += 1;
+  return WS_OK;
+}
+
+ws_status_t ws_symbolize_line(ws_symbolizer_t *symbolizer, ws_bytes_t line, ws_writer_t *output) {
+  bool is_folded = is_folded_stack(line);
+  size_t copied = 0;
+  ws_mention_t mention = {0};
+  while (ws_find_mention(line, mention.end_with_offset, &mention)) {
+    ws_write_bytes(output, (ws_bytes_t){line.data + copied, mention.start - copied});
+    size_t first = output->size;
+    WS_TRY(replace(symbolizer, &mention, output, &copied));
+    for (size_t i = first; is_folded && i < output->size; i++) {
+      if (output->data[i] == ';') output->data[i] = ',';
+    }
+  }
+  ws_write_bytes(output, (ws_bytes_t){line.data + copied, line.size - copied});
+  return ws_status_first(ws_writer_status(output), ws_writer_status(&symbolizer->adopted_label));
+}
+
+static void notice_left(const ws_symbolizer_t *symbolizer, uint64_t count, const char *reason) {
+  if (count == 0) return;
+  ws_notice(symbolizer->notices, "left %" PRIu64 " frame%s unchanged: %s", count,
+            count == 1 ? "" : "s", reason);
+}
+
+void ws_symbolizer_conclude(const ws_symbolizer_t *symbolizer) {
+  notice_left(symbolizer, symbolizer->nameless,
+              "the module has no name there; pass its unstripped twin");
+  notice_left(symbolizer, symbolizer->ambiguous,
+              "several modules fit; pass just one, or say which with --module LABEL=FILE");
+  notice_left(
+      symbolizer, symbolizer->foreign,
+      "no module fits, so it is another module or build; --module LABEL=FILE gives a module "
+      "the name that the text uses");
+  if (symbolizer->named + symbolizer->nameless + symbolizer->ambiguous + symbolizer->foreign == 0) {
+    ws_notice(symbolizer->notices,
+              "found no numbered wasm function; the text must be ASCII or UTF-8");
+  }
+}
+
+void ws_symbolizer_release(ws_symbolizer_t *symbolizer) {
+  for (size_t i = 0; i < symbolizer->modules.count; i++)
+    WS_RELEASE(&symbolizer->modules.items[i].starts);
+  for (size_t i = 0; i < symbolizer->binaries.count; i++)
+    ws_binary_destroy(symbolizer->binaries.items[i]);
+  WS_RELEASE(&symbolizer->binaries);
+  WS_RELEASE(&symbolizer->modules);
+  ws_writer_release(&symbolizer->adopted_label);
+}

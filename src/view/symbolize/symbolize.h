@@ -1,0 +1,39 @@
+// Puts names and source lines into other tools' text, and leaves all other bytes as they are.
+#ifndef WS_VIEW_SYMBOLIZE_SYMBOLIZE_H
+#define WS_VIEW_SYMBOLIZE_SYMBOLIZE_H
+
+#include "symbols/binary.h"
+
+typedef struct ws_labelled_module_t {
+  ws_binary_t *binary;  // Whose offsets the text has.
+  ws_binary_t *described_by;
+  WS_VECTOR(uint8_t) starts;  // A bit for each offset, set where an instruction is known to start.
+  ws_bytes_t label;           // What the text calls it. If empty, its own names are tried.
+} ws_labelled_module_t;
+
+// Set `notices` and leave the rest zero.
+typedef struct ws_symbolizer_t {
+  WS_VECTOR(ws_labelled_module_t) modules;
+  WS_VECTOR(ws_binary_t *) binaries;
+  ws_notices_t notices;
+  ws_writer_t adopted_label;  // The first that a lone module was taken for.
+  uint64_t named;
+  uint64_t nameless;
+  uint64_t ambiguous;
+  uint64_t foreign;
+} ws_symbolizer_t;
+
+// Takes the binary, also on failure. Of two twins, the smaller is the one that ran.
+WS_MUST_USE ws_status_t ws_symbolizer_add(ws_symbolizer_t *symbolizer, ws_binary_t *binary,
+                                          ws_bytes_t label);
+
+// Appends `line`, whose end it keeps, with the replacements.
+WS_MUST_USE ws_status_t ws_symbolize_line(ws_symbolizer_t *symbolizer, ws_bytes_t line,
+                                          ws_writer_t *output);
+
+// Gives notices of what was left as it was, and why.
+void ws_symbolizer_conclude(const ws_symbolizer_t *symbolizer);
+
+void ws_symbolizer_release(ws_symbolizer_t *symbolizer);
+
+#endif

@@ -1,0 +1,119 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { test } from 'node:test';
+import { attempt, command, compile, needTool, root, run, scratch } from '../support/harness.mjs';
+import { saved } from '../support/modules.mjs';
+
+const symbolize = (input, ...modules) =>
+  run(command, ['symbolize', ...modules.flatMap((module) => ['--module', module])], { input });
+
+const app =
+  saved(`(module (import "a" "x" (func)) (import "a" "y" (func)) (import "a" "g" (global i32))
+  (func $first) (func $second) (func))`);
+const plugin = saved('(module $extra (func $only))', 'plugin.debug.wat');
+
+for (const name of ['node', 'node/node']) {
+  test(`a stack trace and a perf map of a stripped module in ${name} get names and lines`, (t) => {
+    const node = needTool(t, name);
+    if (!node) return;
+    const module = compile('crash.c', { linkFlags: ['-mexec-model=reactor', '-Wl,--export=main'] });
+    const stripped = path.join(scratch(), 'stripped.wasm');
+    run('llvm-objcopy', ['--strip-all', module, stripped]);
+    const script = `const bytes = require('fs').readFileSync(process.argv[1]);
+      console.log(process.pid);
+      new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports.main();`;
+    const result = attempt(node, ['--perf-basic-prof', '-e', script, stripped], { cwd: scratch() });
+    const map = `/tmp/perf-${result.stdout.trim()}.map`;
+    t.after(() => fs.rmSync(map));
+
+    const trace = symbolize(result.stderr, module);
+    assert.equal(trace.stderr, '');
+    assert.match(
+      trace.stdout,
+      /:peek \(\S*crash.c:5\), inlined in work \(\S*crash.c:10\)\n.*:main \(\S*crash.c:14\)\n/,
+    );
+    const others = (text) => text.split('\n').filter((line) => !line.includes('wasm://'));
+    assert.deepEqual(others(trace.stdout), others(result.stderr));
+
+    assert.doesNotMatch(fs.readFileSync(map, 'utf8'), /JS:work-/);
+    run(command, ['symbolize', '--module', module, map, '-o', map]);
+    assert.match(fs.readFileSync(map, 'utf8'), /^\w+ \w+ JS:work-\d+-liftoff$/m);
+  });
+}
+
+test('WAMR numbers defined functions only, and Wasmtime and V8 all of them', () => {
+  for (const [before, after] of [
+    ['7f00  20  aot_func#0', '7f00  20  first'],
+    ['7f20  20  [app]#aot_func#1', '7f20  20  [app]#second'],
+    ['aot_func#1;aot_func_internal#1;aot_func#0_wrapper 12', 'second;second;first_wrapper 12'],
+    ['\t7f01 wasm[0]::function[2]+0x1a (/tmp/perf-1.map)', '\t7f01 first+0x1a (/tmp/perf-1.map)'],
+    ['JS:wasm-function[3]-3-turbofan', 'JS:second-3-turbofan'],
+    ['\x1b[31mwasm-function[3]\x1b[0m', '\x1b[31msecond\x1b[0m'],
+    ['    1: <unknown>!<wasm function 2>', '    1: <unknown>!first'],
+  ]) {
+    assert.deepEqual(symbolize(before, app), {
+      status: 0,
+      signal: null,
+      stdout: after,
+      stderr: '',
+    });
+  }
+});
+
+test('all other bytes stay as they are', () => {
+  const rest =
+    '\xef\xbb\xbf\0\xff my_aot_func#0 aot_func# wasm[0]::function[2]::named wasm-function[99999999999]\r\n';
+  const file = saved(Buffer.from(`${rest}aot_func#0\r\n${rest}wasm[`, 'latin1'), 'text');
+  run(command, ['symbolize', '--module', app, file, '-o', file]);
+  assert.equal(fs.readFileSync(file, 'latin1'), `${rest}first\r\n${rest}wasm[`);
+});
+
+test('what cannot be named is left, and the reason is given', () => {
+  for (const [text, modules, reason] of [
+    ['aot_func#2', [app], /1 frame unchanged: the module has no name/],
+    ['aot_func#3 wasm-function[0]', [app], /2 frames unchanged: no module fits/],
+    ['wasm-function[2]:0x1', [app], /no module fits/],
+    ['aot_func#0', [app, plugin], /several modules fit/],
+    ['[third]#aot_func#0', [app, plugin], /no module fits/],
+    ['plain', [app], /found no numbered wasm function/],
+  ]) {
+    const result = symbolize(text, ...modules);
+    assert.equal(result.stdout, text);
+    assert.match(result.stderr, reason);
+  }
+});
+
+test('several modules are told apart by label and by index', () => {
+  const text =
+    '[app]#aot_func#0 [plugin.wasm]#aot_func#0 [extra]#aot_func#0 aot_func#1 wasm-function[0]';
+  assert.equal(
+    symbolize(text, app, plugin).stdout,
+    '[app]#first [plugin.wasm]#only [extra]#only second only',
+  );
+  const labelled = symbolize(
+    '[a]#aot_func#0 wasm[1]::function[0]',
+    `a=${app}`,
+    `wasm[1]=${plugin}`,
+  );
+  assert.equal(labelled.stdout, '[a]#first only');
+});
+
+test('a lone module is taken for one label only', () => {
+  const result = symbolize('[one]#aot_func#0 [two]#aot_func#0 [one]#aot_func#1', app);
+  assert.equal(result.stdout, '[one]#first [two]#aot_func#0 [one]#second');
+  assert.match(result.stderr, /the text calls 'one'/);
+  assert.equal(
+    symbolize('[app]#aot_func#0 [two]#aot_func#0', app).stdout,
+    '[app]#first [two]#aot_func#0',
+  );
+});
+
+test('odd names keep a map at one line each, and a folded stack at its frames', () => {
+  const odd = path.join(root, 'tests/cases/odd-names.wat');
+  assert.equal(
+    symbolize('0 1 aot_func#0\n1 1 aot_func#1\n', odd).stdout,
+    '0 1 <[u8; 4] as Show>::show\n1 1 two\\nlines\\r\\tend\n',
+  );
+  assert.equal(symbolize('main;aot_func#0 7\n', odd).stdout, 'main;<[u8, 4] as Show>::show 7\n');
+});
