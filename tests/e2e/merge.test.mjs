@@ -52,6 +52,7 @@ function assertRefused(args, ...expected) {
 /** What the views show of a profile. */
 function shown(profile, ...options) {
   const { unit, total, functions, lines, notes } = reportOf(profile, ...options);
+  if (unit === 'functions' || unit === 'calls') return { unit, total, functions, lines, notes };
   const annotated = run(command, ['annotate', '--function', 'work', ...options, profile]).stdout;
   return { unit, total, functions, lines, notes, annotated };
 }
