@@ -23,8 +23,9 @@ static ws_status_t add_module(ws_symbolizer_t *symbolizer, const char *text, con
     return ws_error("%s: the output would replace this module", output);
   }
   ws_bytes_t label = {(const uint8_t *)text, equals ? (size_t)(equals - text) : 0};
-  WS_TRY(WS_PUSH(&symbolizer->modules, (ws_labelled_module_t){.label = label}));
-  return ws_load_module(path, &symbolizer->modules.items[symbolizer->modules.count - 1].binary);
+  ws_binary_t *binary = NULL;
+  WS_TRY(ws_load_module(path, &binary));
+  return ws_symbolizer_add(symbolizer, binary, label);
 }
 
 static ws_status_t filter(ws_symbolizer_t *symbolizer, const char *path, FILE *input,
@@ -72,9 +73,6 @@ static int symbolize(const ws_arguments_t *arguments) {
     status = add_module(&symbolizer, text, output);
   }
   if (!status) status = filter_file(&symbolizer, input, output);
-  for (size_t i = 0; i < symbolizer.modules.count; i++) {
-    ws_binary_destroy(symbolizer.modules.items[i].binary);
-  }
   ws_symbolizer_release(&symbolizer);
   return ws_exit_code(status);
 }

@@ -27,7 +27,8 @@ for (const name of ['node', 'node/node']) {
     const map = `/tmp/perf-${result.stdout.trim()}.map`;
     t.after(() => fs.rmSync(map));
 
-    const trace = symbolize(result.stderr, module);
+    assert.match(symbolize(result.stderr, module).stderr, /stripping can move the code/);
+    const trace = symbolize(result.stderr, module, stripped);
     assert.equal(trace.stderr, '');
     assert.match(
       trace.stdout,

@@ -211,10 +211,10 @@ void ws_symbolizer_conclude(const ws_symbolizer_t *symbolizer) {
               "the module has no name there; pass its unstripped twin");
   notice_left(symbolizer, symbolizer->ambiguous,
               "several modules fit; pass just one, or say which with --module LABEL=FILE");
-  notice_left(
-      symbolizer, symbolizer->foreign,
-      "no module fits, so it is another module or build; --module LABEL=FILE gives a module "
-      "the name that the text uses");
+  notice_left(symbolizer, symbolizer->foreign,
+              "no module fits. If the one that ran was stripped, pass it too, because stripping "
+              "can move the code; "
+              "if the text has another name for it, use --module LABEL=FILE");
   if (symbolizer->named + symbolizer->nameless + symbolizer->ambiguous + symbolizer->foreign == 0) {
     ws_notice(symbolizer->notices,
               "found no numbered wasm function; the text must be ASCII or UTF-8");
