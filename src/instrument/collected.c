@@ -154,12 +154,13 @@ static ws_status_t find_module(ws_binaries_t modules, const ws_counters_t *count
   ws_profile_module_t wanted = {.code_hash = counters->code_hash,
                                 .imported_function_count = counters->imported_function_count,
                                 .defined_function_count = (uint32_t)counters->first_calls.count};
-  *out_binary = NULL;
+  size_t best = modules.count;
   for (size_t i = 0; i < modules.count; i++) {
     if (!ws_is_twin(&wanted, modules.items[i])) continue;
-    if (!*out_binary || modules.items[i]->hash == counters->hash) *out_binary = modules.items[i];
+    if (best == modules.count || modules.items[i]->hash == counters->hash) best = i;
   }
-  if (!*out_binary) return module_is_missing(modules, counters);
+  if (best == modules.count) return module_is_missing(modules, counters);
+  *out_binary = modules.items[best];
   if (counters->kind != WS_COUNT_BLOCKS || (*out_binary)->hash == counters->hash) return WS_OK;
   // Placement also follows from types, tables and exports, in which twins may differ.
   return ws_error(
