@@ -36,7 +36,7 @@ static ws_status_t make_room(ws_graph_t *graph, size_t extra) {
 }
 
 static uint32_t add_node(ws_graph_t *graph, ws_node_kind_t kind) {
-  graph->nodes.items[graph->nodes.count] = (ws_node_t){.kind = (uint8_t)kind};
+  graph->nodes.items[graph->nodes.count] = (ws_graph_node_t){.kind = (uint8_t)kind};
   return (uint32_t)graph->nodes.count++;
 }
 

@@ -20,10 +20,10 @@ typedef enum ws_node_kind_t {
 enum { WS_CALLER_NODE, WS_FAILURE_NODE };
 enum { WS_ENTRY_EDGE };
 
-typedef struct ws_node_t {
+typedef struct ws_graph_node_t {
   uint8_t kind;         // A ws_node_kind_t.
   uint16_t loop_depth;  // Of the top of a loop, from 1; otherwise 0. It saturates.
-} ws_node_t;
+} ws_graph_node_t;
 
 typedef enum ws_edge_kind_t {
   WS_EDGE_CODE,          // It runs the code from `offset`, and nothing else leads there.
@@ -58,7 +58,7 @@ typedef struct ws_arm_t {
 
 // Zeroed, it is empty. Building again reuses its memory.
 typedef struct ws_graph_t {
-  WS_VECTOR(ws_node_t) nodes;
+  WS_VECTOR(ws_graph_node_t) nodes;
   // In the order of the code, and a br_table's by label. So those that leave a node are neighbours,
   // and come after all that enter it, except for the back edges of a loop.
   WS_VECTOR(ws_edge_t) edges;

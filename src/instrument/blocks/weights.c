@@ -67,12 +67,10 @@ static int odds_of_condition(const uint8_t *code, uint32_t offset) {
 }
 
 // Against the other edges from the same node.
-static int odds_of(const ws_graph_t *graph, const guess_t *guesses, const ws_edge_t *edge,
-                   const uint8_t *code) {
+static int odds_of(const guess_t *guesses, const ws_edge_t *edge, const uint8_t *code) {
   const guess_t *to = &guesses[edge->to];
   int odds = to->can_succeed ? 0 : FAILURE;
   if (to->depth < guesses[edge->from].depth) odds -= LOOP_TURNS;
-  (void)graph;
   if (edge->kind == WS_EDGE_TAKEN) odds += odds_of_condition(code, edge->offset);
   if (edge->kind == WS_EDGE_FALSE) odds -= odds_of_condition(code, edge->offset);
   return odds;
@@ -93,7 +91,7 @@ static int cost_of(const ws_edge_t *edge, int frequency, int source_frequency) {
 }
 
 static int frequency_of(const ws_graph_t *graph, const guess_t *guesses, uint32_t node) {
-  ws_node_t facts = graph->nodes.items[node];
+  ws_graph_node_t facts = graph->nodes.items[node];
   int frequency = guesses[node].frequency;
   if (facts.kind == WS_NODE_OUTSIDE) return 0;
   if (facts.kind == WS_NODE_HANDLER) frequency = larger(frequency, FAILURE);
@@ -113,11 +111,11 @@ static size_t weigh_node(ws_weights_t *weights, const ws_graph_t *graph, const u
   bool chooses = end - first > 1;
   int total = chooses ? NEVER : 0;
   for (size_t i = first; chooses && i < end; i++) {
-    total = sum(total, odds_of(graph, guesses, &edges[i], code));
+    total = sum(total, odds_of(guesses, &edges[i], code));
   }
   int source = frequency_of(graph, guesses, node);
   for (size_t i = first; i < end; i++) {
-    int odds = chooses ? odds_of(graph, guesses, &edges[i], code) : 0;
+    int odds = chooses ? odds_of(guesses, &edges[i], code) : 0;
     int frequency = larger(source + odds - total, NEVER);
     guess_t *to = &guesses[edges[i].to];
     to->frequency = (int16_t)sum(to->frequency, frequency);

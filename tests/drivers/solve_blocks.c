@@ -1,0 +1,82 @@
+// solve_blocks MODULE [DATA]
+// Prints a line of JSON for each defined function, with the blocks and branches that follow from
+// collected data. Without data it solves for a fixed pattern of counters.
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/file.h"
+#include "instrument/blocks/plan.h"
+#include "instrument/counters.h"
+
+enum { PAYLOAD_OFFSET = 52 };
+
+static void check(ws_status_t status) {
+  if (!status) return;
+  (void)fprintf(stderr, "%s\n", wasmscope_status_message(status));
+  wasmscope_status_destroy(status);
+  exit(1);
+}
+
+static void read_counters(const char *path, ws_counters_t *counters) {
+  ws_writer_t data = {0};
+  check(ws_file_read(path, UINT32_MAX, &data));
+  ws_reader_t reader = ws_reader_of(ws_writer_bytes(&data), 0, path);
+  ws_read_bytes(&reader, PAYLOAD_OFFSET);
+  check(ws_counters_read(&reader, counters));
+  ws_writer_release(&data);
+}
+
+static void invent_counters(size_t function_count, size_t count, ws_counters_t *counters) {
+  check(WS_RESIZE(&counters->calls, function_count));
+  check(WS_RESIZE(&counters->blocks, count));
+  for (size_t i = 0; i < function_count; i++) counters->calls.items[i] = 1000;
+  for (size_t i = 0; i < count; i++) counters->blocks.items[i] = 1 + i % 97;
+}
+
+static void print_counts(const ws_counts_t *counts, bool inconsistent) {
+  printf("{\"calls\":%" PRIu64 ",\"inconsistent\":%s,\"blocks\":[", counts->calls,
+         inconsistent ? "true" : "false");
+  for (size_t i = 0; i < counts->block_count; i++) {
+    ws_block_count_t block = counts->blocks[i];
+    printf("%s[%u,%u,%" PRIu64 "]", i ? "," : "", block.offset, block.end, block.count);
+  }
+  printf("],\"branches\":[");
+  for (size_t i = 0; i < counts->branch_count; i++) {
+    ws_branch_count_t branch = counts->branches[i];
+    printf("%s[%u,%u,%" PRIu64 "]", i ? "," : "", branch.offset, branch.arm, branch.count);
+  }
+  printf("]}\n");
+}
+
+int main(int argc, char **argv) {
+  if (argc != 2 && argc != 3) return 2;
+  static ws_writer_t file;
+  static ws_module_t module;
+  static ws_block_plan_t *plan;
+  static ws_counters_t counters;
+  check(ws_file_read(argv[1], WS_MODULE_SIZE_LIMIT, &file));
+  check(ws_module_read(ws_writer_bytes(&file), &module));
+  check(ws_block_plan_create(&module, &plan));
+  size_t count = ws_block_plan_counter_count(plan);
+  if (argc == 3) {
+    read_counters(argv[2], &counters);
+  } else {
+    invent_counters(module.bodies.count, count, &counters);
+  }
+  if (counters.blocks.count != count || counters.calls.count != module.bodies.count) {
+    check(ws_error("the data does not fit the plan"));
+  }
+  for (uint32_t i = 0; i < module.bodies.count; i++) {
+    ws_arena_t arena = {0};
+    ws_counts_t counts = {.calls = counters.calls.items[i]};
+    bool inconsistent = false;
+    check(ws_block_plan_solve(plan, i, counters.blocks.items, &arena, &counts, &inconsistent));
+    print_counts(&counts, inconsistent);
+    ws_arena_release(&arena);
+  }
+  ws_counters_release(&counters);
+  ws_block_plan_destroy(plan);
+  ws_module_release(&module);
+  ws_writer_release(&file);
+  return 0;
+}

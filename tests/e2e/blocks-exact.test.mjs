@@ -1,0 +1,115 @@
+// Block and branch counts against two outside truths: a counter in every block, and Wasmtime's fuel.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import test from 'node:test';
+import { translate } from '../support/binary.mjs';
+import { randomProgram } from '../support/blocks/programs.mjs';
+import { decode } from '../support/blocks/reference.mjs';
+import { countsAt, instrument, solve } from '../support/blocks/solve.mjs';
+import { command, corpus, corpusFolder, driver, needTool, root, run } from '../support/harness.mjs';
+import { saved } from '../support/modules.mjs';
+
+const seedCount = process.env.WASMSCOPE_THOROUGH ? 420 : 21;
+const seeds = Array.from({ length: seedCount }, (_, i) => i + 1);
+const programOf = (seed, flavor) => translate('assemble', saved(randomProgram(seed, flavor)));
+
+/** SQLite, with the corpus's workload on fewer rows beside it. */
+function smallSqlite() {
+  const module = saved(fs.readFileSync(corpus('sqlite')), 'sqlite.wasm');
+  const work = fs.readFileSync(path.join(corpusFolder, 'sqlite-work.sql'), 'utf8');
+  fs.writeFileSync(`${module}.input`, work.replaceAll(/\b(2|28|14)0000\b/g, '$100'));
+  return module;
+}
+
+/** Yields our counts and the reference's, for each function at each moment. */
+function* runBoth(node, kind, modules) {
+  modules.forEach(instrument);
+  run(node, [path.join(root, 'tests/support/blocks/run.mjs'), kind, ...modules]);
+  for (const [i, module] of modules.entries()) {
+    for (let moment = 0; fs.existsSync(`${module}.${moment}.json`); moment++) {
+      const expected = JSON.parse(fs.readFileSync(`${module}.${moment}.json`, 'utf8'));
+      for (const [index, ours] of solve(module, `${module}.${moment}.data`).entries()) {
+        yield { ours, truth: expected[index], where: `module ${i}, moment ${moment}, body ${index}` };
+      }
+    }
+  }
+}
+
+/** Gives the largest error of any instruction or branch. */
+function largestError({ ours, truth, where }) {
+  assert.equal(ours.calls, truth.calls, where);
+  const starts = ours.blocks.map(([offset]) => offset);
+  assert.deepEqual([...starts, truth.end], [truth.start, ...ours.blocks.map(([, end]) => end)]);
+  const places = ({ branches }) => branches.map(([offset, arm]) => [offset, arm]);
+  assert.deepEqual(places(ours), places(truth), where);
+  const offsets = truth.instructions.map(([offset]) => offset);
+  return [
+    ...countsAt(ours.blocks, offsets).map((count, i) => count - truth.instructions[i][1]),
+    ...ours.branches.map(([, , count], i) => count - truth.branches[i][2]),
+  ].reduce((largest, error) => Math.max(largest, Math.abs(error)), 0);
+}
+
+function assertExact(pairs, leastTaken) {
+  let taken = 0;
+  for (const pair of pairs) {
+    assert.equal(largestError(pair), 0, pair.where);
+    assert.equal(pair.ours.inconsistent, false, pair.where);
+    taken += pair.truth.branches.filter(([, , count]) => count > 0).length;
+  }
+  assert.ok(taken >= leastTaken, `only ${taken} arms were taken`);
+}
+
+for (const flavor of ['try_table', 'legacy']) {
+  test(`random programs with ${flavor} exceptions, exits and tail calls are exact`, (t) => {
+    const node = needTool(t, 'node/node');
+    if (!node) return;
+    const modules = seeds.map((seed) => programOf(seed, flavor));
+    assertExact(runBoth(node, 'random', modules), 50 * seedCount);
+  });
+}
+
+test('SQLite is exact', (t) => {
+  const node = needTool(t, 'node/node');
+  if (node) assertExact(runBoth(node, 'wasi', [smallSqlite()]), 5000);
+});
+
+test('a trap puts no count off by more than the one call of a function that it cuts short', (t) => {
+  const node = needTool(t, 'node/node');
+  if (!node) return;
+  const modules = seeds.map((seed) => programOf(seed, 'traps'));
+  const pairs = [...runBoth(node, 'random', modules)];
+  assert.equal(Math.max(...pairs.map(largestError)), 1);
+  assert.ok(pairs.some(({ ours }) => ours.inconsistent));
+});
+
+// Wasmtime charges 1 for entering a function and for each operator but these, and 1 for each byte
+// of a bulk operation. Here those are all memory.fill, after a constant size.
+const free = new Set([0x00, 0x01, 0x02, 0x03, 0x05, 0x0b, 0x0f, 0x1a]);
+const memoryFill = 0xfc0b;
+
+function assertFuel(module, input) {
+  const data = `${module}.data`;
+  const options = ['-q', '--rate', '0', '--argv0', 'guest', '--instrument-file', data];
+  run(command, ['run', ...options, instrument(module)], { input, cwd: path.dirname(module) });
+  const solved = solve(module, data);
+  let fuel = 0;
+  for (const [index, { instructions }] of decode(fs.readFileSync(module)).entries()) {
+    const offsets = instructions.map(({ offset }) => offset);
+    fuel += solved[index].calls;
+    for (const [i, count] of countsAt(solved[index].blocks, offsets).entries()) {
+      if (!free.has(instructions[i].opcode)) fuel += count;
+      if (instructions[i].opcode === memoryFill) fuel += count * instructions[i - 1].first;
+    }
+  }
+  assert.equal(fuel, Number(run(driver('engine_fuel'), [module], { input }).stdout));
+}
+
+test("the counts give Wasmtime's fuel for random programs", () => {
+  for (const seed of seeds.slice(0, seedCount / 3)) assertFuel(programOf(seed, 'fuel'));
+});
+
+test("the counts give Wasmtime's fuel for SQLite", () => {
+  const module = smallSqlite();
+  assertFuel(module, fs.readFileSync(`${module}.input`));
+});

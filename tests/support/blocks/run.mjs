@@ -1,0 +1,56 @@
+// run.mjs random|wasi MODULE...
+// Runs MODULE.counting and the reference's copy of MODULE alike, on a Node that has WebAssembly 3.0.
+// For each moment N at which a run could have ended it writes MODULE.N.data, which is collected
+// data, and MODULE.N.json, the reference's counts. A WASI command reads MODULE.input.
+import fs from 'node:fs';
+import { WASI } from 'node:wasi';
+import { collect } from '../collect.mjs';
+import { instrumentSimply } from './reference.mjs';
+
+// Imports a function () -> i32, and exports it again: as a value that a table can hold.
+const wrapper = new WebAssembly.Module(
+  Buffer.from('0061736d010000000105016000017f020701016101620000070501016200 00'.replace(' ', ''), 'hex'),
+);
+
+function runRandom(module, note) {
+  let events = 0;
+  const event = () => {
+    // What an exit in the middle of these calls would leave.
+    if (++events === 9) note(exports);
+    if (events % 7 === 0) throw new Error('from the host');
+  };
+  const exit = () => {
+    throw new Error('exit');
+  };
+  const foreign = new WebAssembly.Instance(wrapper, { a: { b: event } }).exports.b;
+  const { exports } = new WebAssembly.Instance(module, { host: { event, exit, foreign } });
+  exports.table?.set(1, foreign);
+  for (let round = 0; round < 30; round++) {
+    try {
+      exports._start();
+    } catch (error) {
+      if (error instanceof WebAssembly.RuntimeError) break;
+    }
+  }
+  note(exports);
+}
+
+function runCommand(module, note, file) {
+  const [stdin, stdout] = [fs.openSync(`${file}.input`), fs.openSync('/dev/null', 'w')];
+  const wasi = new WASI({ version: 'preview1', args: ['guest'], stdin, stdout });
+  const instance = new WebAssembly.Instance(module, wasi.getImportObject());
+  process.exitCode ||= wasi.start(instance);
+  note(instance.exports);
+}
+
+const [kind, ...files] = process.argv.slice(2);
+for (const file of files) {
+  const runAndSave = (bytes, extension, contents) => {
+    let moment = 0;
+    const note = (exports) => fs.writeFileSync(`${file}.${moment++}.${extension}`, contents(exports));
+    (kind === 'wasi' ? runCommand : runRandom)(new WebAssembly.Module(bytes), note, file);
+  };
+  const { bytes, read } = instrumentSimply(fs.readFileSync(file));
+  runAndSave(bytes, 'json', (exports) => JSON.stringify(read(exports.reference)));
+  runAndSave(fs.readFileSync(`${file}.counting`), 'data', (e) => collect(e.__query_instruments));
+}
