@@ -1,0 +1,104 @@
+// Block placement at the edges: huge, malformed and invalid bodies, and what must never change.
+import assert from 'node:assert/strict';
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import test from 'node:test';
+import { moduleOfBodies, saved, translate, uleb } from '../support/binary.mjs';
+import { instrument, solve } from '../support/blocks/solve.mjs';
+import { collect, countersOf } from '../support/collect.mjs';
+import { attempt, command, corpus, driver, run } from '../support/harness.mjs';
+
+const hex = (text) => Buffer.from(text.replaceAll(' ', ''), 'hex');
+const moduleOf = (body) => saved(moduleOfBodies([hex(body)]));
+const number = (value) => Buffer.from(uleb(value)).toString('hex');
+const isValid = (file) => WebAssembly.validate(fs.readFileSync(file));
+
+function refusal(body) {
+  const module = moduleOf(body);
+  const result = attempt(command, ['instrument', module, '-o', `${module}.out`]);
+  assert.equal(result.status, 1);
+  return result.stderr;
+}
+
+function instantiate(module, imports) {
+  const counting = new WebAssembly.Module(fs.readFileSync(instrument(module)));
+  return new WebAssembly.Instance(counting, imports).exports;
+}
+
+// Two tables with the same two targets: only a counter on an arm tells their arms apart.
+const crossedTables = '0240 0240 4100 0440 4100 0e010102 0b 4100 0e010001 0b 01 0b';
+
+test('100,000 nested loops and ifs stay valid', () => {
+  const body = `00 ${'0340 4100 0440'.repeat(50_000)} ${'4100 0d01 0b 0b'.repeat(50_000)} 0b`;
+  assert.ok(isValid(instrument(moduleOf(body))));
+});
+
+test('two tables of 65,520 targets, which all need counters, stay valid', () => {
+  const labels = Array.from({ length: 65_520 }, (_, i) => number(65_520 - i)).join('');
+  const table = `4100 0e ${number(65_519)} ${labels}`;
+  const body = `00 ${'0240'.repeat(65_520)} 4100 0440 ${table} 05 ${table} 0b ${'0b'.repeat(65_521)}`;
+  assert.ok(isValid(instrument(moduleOf(body))));
+});
+
+test('a function with all the locals that engines allow is refused only if it needs another', () => {
+  const locals = (count) => `01 ${number(count)} 7f`;
+  assert.ok(isValid(instrument(moduleOf(`${locals(49_999)} ${crossedTables} 0b`))));
+  assert.ok(isValid(instrument(moduleOf(`${locals(50_000)} 0240 0240 4100 0e02000102 0b 0b 0b`))));
+  assert.match(refusal(`${locals(50_000)} ${crossedTables} 0b`), /function 0, .*one more local/);
+});
+
+test('a malformed body is refused with its function and offset', () => {
+  const causes = {
+    '00 05 0b': '0x17: else without if',
+    '00 0240 19 0b 0b': '0x19: catch without try',
+    '00 0240 1800 0b': '0x19: delegate without try',
+    '00 0c01 0b': '0x17: unknown label',
+    '00 0e010005 0b': '0x17: unknown label',
+    '00 1f40010201 0b 0b': '0x17: unknown label',
+    '00 0240 0b': '0x1a: unexpected end',
+    '00 0b 01': "0x18: code after the function's end",
+    '00 27 0101010101010101 0b': '0x17: unknown opcode',
+    '00 1001 0b': '0x17: .*function',
+    '00 110000 0b': '0x17: .*table',
+    '00 0205 0b 0b': '0x17: .*type',
+    [`00 2000 1a ${crossedTables} 0b`]: '0x17: unknown local',
+  };
+  for (const [body, cause] of Object.entries(causes)) {
+    assert.match(refusal(body), new RegExp(`function 0, offset ${cause}`));
+  }
+});
+
+test('only a call that may not return costs a counter', () => {
+  const countersFor = (code, fields = '') => {
+    const text = `(module (import "host" "f" (func $host)) (table 2 funcref) ${fields}
+      (elem (i32.const 0) $quiet $other) (func $quiet) (func $other (param i32) call $host)
+      (func ${code} nop))`;
+    const exports = instantiate(translate('assemble', saved(text)), { host: { f() {} } });
+    return countersOf(collect(exports.__query_instruments)).blocks.length;
+  };
+  const none = countersFor('');
+  assert.equal(countersFor('call $quiet i32.const 0 call_indirect'), none);
+  assert.equal(countersFor('call $host unreachable'), none);
+  assert.equal(countersFor('i32.const 0 call $other'), none + 1);
+  assert.equal(countersFor('i32.const 0 call_indirect', '(export "t" (table 0))'), none + 1);
+});
+
+test('a trap at `unreachable` leaves its own function exact', () => {
+  const text = '(module (func (export "f") (param i32) local.get 0 if unreachable end nop))';
+  const module = translate('assemble', saved(text));
+  const exports = instantiate(module);
+  exports.f(0);
+  assert.throws(() => exports.f(1), WebAssembly.RuntimeError);
+  const [{ blocks }] = solve(module, saved(collect(exports.__query_instruments)));
+  assert.deepEqual(blocks.map(([, , count]) => count), [2, 1, 1]);
+});
+
+// Collected data holds only counters. If this fails, old data has lost its meaning: a new placement
+// needs a new version.
+test('placement version 1 gives each counter the meaning that it had', () => {
+  const digests = { sqljs: 'bb40ccff609b7911', cfr: '108d81829bc90930', pyodide: 'a99e9343a0a12177' };
+  for (const [name, digest] of Object.entries(digests)) {
+    const { stdout } = run(driver('solve_blocks'), [corpus(name)]);
+    assert.equal(createHash('sha256').update(stdout).digest('hex').slice(0, 16), digest, name);
+  }
+});
