@@ -80,7 +80,6 @@ test('a trap puts no count off by more than the one call of a function that it c
   const modules = seeds.map((seed) => programOf(seed, 'traps'));
   const pairs = [...runBoth(node, 'random', modules)];
   assert.equal(Math.max(...pairs.map(largestError)), 1);
-  assert.ok(pairs.some(({ ours }) => ours.inconsistent));
 });
 
 // Wasmtime charges 1 for entering a function and for each operator but these, and 1 for each byte

@@ -93,6 +93,13 @@ test('a trap at `unreachable` leaves its own function exact', () => {
   assert.deepEqual(blocks.map(([, , count]) => count), [2, 1, 1]);
 });
 
+test('counters that no run gives are flagged, and give no count below zero', () => {
+  const solved = solve(corpus('sqljs'));
+  assert.ok(solved.some(({ inconsistent }) => inconsistent));
+  const counts = solved.flatMap(({ blocks, branches }) => [...blocks, ...branches]);
+  assert.ok(counts.every(([, , count]) => count < 2 ** 32));
+});
+
 // Collected data holds only counters. If this fails, old data has lost its meaning: a new placement
 // needs a new version.
 test('placement version 1 gives each counter the meaning that it had', () => {

@@ -8,8 +8,8 @@ export function instrument(module) {
 }
 
 /** For each function: calls, inconsistent, blocks [offset, end, count], branches [offset, arm, count]. */
-export function solve(module, data) {
-  const lines = run(driver('solve_blocks'), [module, data]).stdout.trimEnd().split('\n');
+export function solve(module, ...data) {
+  const lines = run(driver('solve_blocks'), [module, ...data]).stdout.trimEnd().split('\n');
   return lines.map((line) => JSON.parse(line));
 }
 
