@@ -60,7 +60,9 @@ static int odds_of_condition(const uint8_t *code, uint32_t offset) {
       return -TWICE;
     case WS_OP_I32_NE:
     case WS_OP_I64_NE:
-      return TWICE / 2;
+      return TWICE;
+    case WS_OP_I32_EQZ:
+      return -TWICE / 2;
     default:
       return 0;
   }
@@ -72,7 +74,8 @@ static int odds_of(const guess_t *guesses, const ws_edge_t *edge, const uint8_t 
   int odds = to->can_succeed ? 0 : FAILURE;
   if (to->depth < guesses[edge->from].depth) odds -= LOOP_TURNS;
   if (edge->kind == WS_EDGE_TAKEN) odds += odds_of_condition(code, edge->offset);
-  if (edge->kind == WS_EDGE_FALSE) odds -= odds_of_condition(code, edge->offset);
+  // A then-branch is more often the special case.
+  if (edge->kind == WS_EDGE_FALSE) odds += TWICE / 2 - odds_of_condition(code, edge->offset);
   return odds;
 }
 
@@ -82,7 +85,7 @@ static int cost_of(const ws_edge_t *edge, int frequency, int source_frequency) {
     case WS_EDGE_TAKEN:
       return edge->carries_values ? source_frequency + TWICE : frequency + TWICE / 4;
     case WS_EDGE_TABLE_ARM:
-      return edge->carries_values ? source_frequency + 2 * TWICE : frequency + TWICE;
+      return edge->carries_values ? source_frequency + 2 * TWICE : frequency + TWICE / 4;
     case WS_EDGE_MISSING_ELSE:
       return frequency + TWICE / 4;
     default:
