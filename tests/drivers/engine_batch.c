@@ -9,7 +9,6 @@
 //   invoke                             the data is the arguments
 //   reset                              starts a new store
 // A value is Wasmtime's byte for its kind and 16 bytes. Those of a reference are 0 if it is null.
-#include <stdlib.h>
 #include <wasmtime.h>
 
 #include "instrument/query.h"
@@ -147,13 +146,16 @@ static void get(session_t *session, const command_t *command) {
   answer_values(session, &value, 1);
 }
 
+// A failure gives 0, which leaves data that cannot be read.
 static uint64_t query(session_t *session, const wasmtime_func_t *function, size_t index) {
   wasmtime_val_t argument = {.kind = WASMTIME_I32, .of.i32 = (int32_t)index};
   wasmtime_val_t result;
   wasm_trap_t *trap = NULL;
-  if (wasmtime_func_call(session->context, function, &argument, 1, &result, 1, &trap) || trap) {
-    abort();
-  }
+  wasmtime_error_t *error =
+      wasmtime_func_call(session->context, function, &argument, 1, &result, 1, &trap);
+  if (error) wasmtime_error_delete(error);
+  if (trap) wasm_trap_delete(trap);
+  if (error || trap) return 0;
   return (uint64_t)result.of.i64;
 }
 
@@ -162,7 +164,8 @@ static void collect(session_t *session, const command_t *command) {
   if (!find_export(session, command, &item)) return;
   if (item.kind == WASMTIME_EXTERN_MEMORY) {
     const uint8_t *data = wasmtime_memory_data(session->context, &item.of.memory);
-    answer(session, "return", (ws_bytes_t){data, command->data.size});
+    bool fits = command->data.size <= wasmtime_memory_data_size(session->context, &item.of.memory);
+    answer(session, "return", (ws_bytes_t){data, fits ? command->data.size : 0});
     return;
   }
   size_t size = ws_query_amount(query(session, &item.of.func, 0));
