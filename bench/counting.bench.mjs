@@ -3,7 +3,15 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { countersOf } from '../tests/support/collect.mjs';
-import { command, corpus, corpusFolder, findTool, root, run, scratch } from '../tests/support/harness.mjs';
+import {
+  command,
+  corpus,
+  corpusFolder,
+  findTool,
+  root,
+  run,
+  scratch,
+} from '../tests/support/harness.mjs';
 import { costOf, geometricMean, race, workloads } from './measure.mjs';
 
 const targets = { calls: 1.05, blocks: 1.25 };
@@ -38,7 +46,11 @@ export default function* () {
     if (process.env.WORKLOADS?.split(',').includes(name) === false) continue;
     const variants = variantsOf(name);
     /** @type {(engine: string[], module: string) => import('./measure.mjs').Job} */
-    const job = (engine, module) => ({ argv: [...engine, module, ...args], input, cwd: corpusFolder });
+    const job = (engine, module) => ({
+      argv: [...engine, module, ...args],
+      input,
+      cwd: corpusFolder,
+    });
 
     for (const [engine, argv] of Object.entries(engines)) {
       const jobs = Object.entries(variants).map(([kind, module]) => [kind, job(argv, module)]);

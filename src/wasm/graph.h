@@ -62,7 +62,8 @@ typedef struct ws_graph_t {
   // In the order of the code, and a br_table's by label. So those that leave a node are neighbours,
   // and come after all that enter it, except for the back edges of a loop.
   WS_VECTOR(ws_edge_t) edges;
-  // Only if `maps_code` is set. Where they lie follows from the body alone: any call ends a stretch.
+  // Only if `maps_code` is set. Where they lie follows from the body alone: any call ends a
+  // stretch.
   bool maps_code;
   WS_VECTOR(ws_stretch_t) stretches;
   WS_VECTOR(ws_arm_t) arms;

@@ -50,7 +50,8 @@ static ws_status_t find_signatures(ws_returns_t *returns) {
   WS_TRY(WS_RESIZE(&hashed, count));
   for (uint32_t i = 0; i < count; i++) {
     const ws_type_t *type = &returns->module->types.items[i];
-    hashed.items[i] = (hashed_type_t){hash_types(hash_types(0, type->parameters), type->results), i};
+    hashed.items[i] =
+        (hashed_type_t){hash_types(hash_types(0, type->parameters), type->results), i};
   }
   WS_SORT(&hashed, compare_hashed_types);
   for (size_t i = 0, first = 0; i < count; i++) {

@@ -30,7 +30,11 @@ function* runBoth(node, kind, modules) {
     for (let moment = 0; fs.existsSync(`${module}.${moment}.json`); moment++) {
       const expected = JSON.parse(fs.readFileSync(`${module}.${moment}.json`, 'utf8'));
       for (const [index, ours] of solve(module, `${module}.${moment}.data`).entries()) {
-        yield { ours, truth: expected[index], where: `module ${i}, moment ${moment}, body ${index}` };
+        yield {
+          ours,
+          truth: expected[index],
+          where: `module ${i}, moment ${moment}, body ${index}`,
+        };
       }
     }
   }

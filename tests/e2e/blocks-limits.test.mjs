@@ -90,7 +90,10 @@ test('a trap at `unreachable` leaves its own function exact', () => {
   exports.f(0);
   assert.throws(() => exports.f(1), WebAssembly.RuntimeError);
   const [{ blocks }] = solve(module, saved(collect(exports.__query_instruments)));
-  assert.deepEqual(blocks.map(([, , count]) => count), [2, 1, 1]);
+  assert.deepEqual(
+    blocks.map(([, , count]) => count),
+    [2, 1, 1],
+  );
 });
 
 test('counters that no run gives are flagged, and give no count below zero', () => {
@@ -103,7 +106,11 @@ test('counters that no run gives are flagged, and give no count below zero', () 
 // Collected data holds only counters. If this fails, old data has lost its meaning: a new placement
 // needs a new version.
 test('placement version 1 gives each counter the meaning that it had', () => {
-  const digests = { sqljs: '87f2bb02bed9e3ae', cfr: 'c56a04807c007103', pyodide: '3a7ede7e6584f818' };
+  const digests = {
+    sqljs: '87f2bb02bed9e3ae',
+    cfr: 'c56a04807c007103',
+    pyodide: '3a7ede7e6584f818',
+  };
   for (const [name, digest] of Object.entries(digests)) {
     const { stdout } = run(driver('solve_blocks'), [corpus(name)]);
     assert.equal(createHash('sha256').update(stdout).digest('hex').slice(0, 16), digest, name);

@@ -128,7 +128,8 @@ static ws_status_t claim_scratch(const ws_module_t *module, uint32_t defined, pr
   prober->scratch = (uint32_t)count;
   ws_read_locals(&reader);
   for (ws_instruction_t instruction; ws_read_instruction(&reader, &instruction);) {
-    bool uses_local = instruction.opcode >= WS_OP_LOCAL_GET && instruction.opcode <= WS_OP_LOCAL_TEE;
+    bool uses_local =
+        instruction.opcode >= WS_OP_LOCAL_GET && instruction.opcode <= WS_OP_LOCAL_TEE;
     if (uses_local && instruction.index >= count) {
       ws_reader_fail_at(&reader, instruction.offset, "unknown local");
     }

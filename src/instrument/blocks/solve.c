@@ -9,7 +9,9 @@ typedef struct ws_balance_t {
   uint32_t unsolved;  // All those edges, XORed: with one left, that one.
 } balance_t;
 
-static bool is_negative(uint64_t count) { return count > INT64_MAX; }
+static bool is_negative(uint64_t count) {
+  return count > INT64_MAX;
+}
 
 static void set_count(ws_solution_t *solution, const ws_graph_t *graph, uint32_t edge,
                       uint64_t count) {

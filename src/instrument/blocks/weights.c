@@ -18,8 +18,12 @@ typedef struct ws_guess_t {
   bool is_passed;  // By the pass that is under way.
 } guess_t;
 
-static int larger(int a, int b) { return a > b ? a : b; }
-static int smaller(int a, int b) { return a < b ? a : b; }
+static int larger(int a, int b) {
+  return a > b ? a : b;
+}
+static int smaller(int a, int b) {
+  return a < b ? a : b;
+}
 
 static int sum(int a, int b) {
   // TWICE * log2(1 + 2^-(difference / TWICE)), for every fourth difference.

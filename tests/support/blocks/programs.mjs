@@ -145,9 +145,14 @@ class Generator {
   }
 
   plain() {
-    const choices = ['nop', 'local.get $certain drop', 'i32.const 0 i32.const 0 i32.const 16 memory.fill'];
+    const choices = [
+      'nop',
+      'local.get $certain drop',
+      'i32.const 0 i32.const 0 i32.const 16 memory.fill',
+    ];
     if (this.index < firstQuiet) choices.push('call $loud drop', 'call $loud drop');
-    if (this.flavor === 'traps') choices.push('i32.const 1 i32.const 60 call $random i32.div_u drop');
+    if (this.flavor === 'traps')
+      choices.push('i32.const 1 i32.const 60 call $random i32.div_u drop');
     return this.pick(choices);
   }
 
@@ -184,7 +189,8 @@ export function randomProgram(seed, flavor) {
   const leak = isAlone ? leaks.none : Object.values(leaks)[seed % Object.keys(leaks).length];
   const takesReference = !isAlone && seed % 3 === 0;
   const hostFunction = (name) => `(func $${name} ${isAlone ? '' : `(import "host" "${name}")`})`;
-  const round = 'i32.const 300 global.set $budget i32.const 0 call $f0 drop i32.const 0 call $f5 drop';
+  const round =
+    'i32.const 300 global.set $budget i32.const 0 call $f0 drop i32.const 0 call $f5 drop';
   return `(module
     (type $leaf (func (result i32)))
     (type $other (func (result i32)))

@@ -49,7 +49,13 @@ function decodeBody(body, base) {
     const opcode = body[at] >= 0xfb ? body[at++] * 256 + number() : body[at++];
     const [first] = [...(immediates.get(opcode) ?? '')].map((letter) => readers[letter]());
     const bytes = body.subarray(start, at);
-    instructions.push({ opcode, first, bytes, offset: base + start, isMarker: markers.has(opcode) });
+    instructions.push({
+      opcode,
+      first,
+      bytes,
+      offset: base + start,
+      isMarker: markers.has(opcode),
+    });
   }
   return { locals, instructions, end: base + body.length };
 }
@@ -74,7 +80,12 @@ function append(sections, id, item) {
 
 // (index, address, last) -> index: counts at address + 4 * min(index, last), in memory 1.
 const tally = Buffer.from(
-  ['00', '2000 2002 2000 2002 49 1b 4102 74 2001 6a 2201', '2001 28420100 4101 6a 36420100', '2000 0b']
+  [
+    '00',
+    '2000 2002 2000 2002 49 1b 4102 74 2001 6a 2201',
+    '2001 28420100 4101 6a 36420100',
+    '2000 0b',
+  ]
     .join('')
     .replaceAll(' ', ''),
   'hex',

@@ -9,7 +9,10 @@ import { instrumentSimply } from './reference.mjs';
 
 // Imports a function () -> i32, and exports it again: as a value that a table can hold.
 const wrapper = new WebAssembly.Module(
-  Buffer.from('0061736d010000000105016000017f020701016101620000070501016200 00'.replace(' ', ''), 'hex'),
+  Buffer.from(
+    '0061736d010000000105016000017f020701016101620000070501016200 00'.replace(' ', ''),
+    'hex',
+  ),
 );
 
 function runRandom(module, note) {
@@ -47,7 +50,8 @@ const [kind, ...files] = process.argv.slice(2);
 for (const file of files) {
   const runAndSave = (bytes, extension, contents) => {
     let moment = 0;
-    const note = (exports) => fs.writeFileSync(`${file}.${moment++}.${extension}`, contents(exports));
+    const note = (exports) =>
+      fs.writeFileSync(`${file}.${moment++}.${extension}`, contents(exports));
     (kind === 'wasi' ? runCommand : runRandom)(new WebAssembly.Module(bytes), note, file);
   };
   const { bytes, read } = instrumentSimply(fs.readFileSync(file));

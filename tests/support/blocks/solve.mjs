@@ -9,7 +9,9 @@ export function instrument(module) {
 
 /** For each function: calls, inconsistent, blocks [offset, end, count], branches [offset, arm, count]. */
 export function solve(module, ...data) {
-  const lines = run(driver('solve_blocks'), [module, ...data]).stdout.trimEnd().split('\n');
+  const lines = run(driver('solve_blocks'), [module, ...data])
+    .stdout.trimEnd()
+    .split('\n');
   return lines.map((line) => JSON.parse(line));
 }
 
