@@ -7,6 +7,7 @@ typedef enum ws_isa_t {
   WS_ISA_WASM,
   WS_ISA_X86_64,
   WS_ISA_AARCH64,
+  WS_ISA_PULLEY,
 } ws_isa_t;
 
 #endif

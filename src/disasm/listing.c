@@ -47,6 +47,8 @@ static ws_status_t list(ws_lister_t *lister) {
       return ws_list_x86_64(lister);
     case WS_ISA_AARCH64:
       return list_aarch64(lister);
+    case WS_ISA_PULLEY:
+      return ws_list_pulley(lister);
     default:
       return ws_error("unknown instruction set %u", (unsigned)request->isa);
   }

@@ -30,8 +30,8 @@ typedef struct ws_listing_t {
   ws_arena_t arena;
 } ws_listing_t;
 
-// Wasm that does not decode is an error with its offset. Machine code that does not decode, such
-// as a constant pool, is listed as data. A failure leaves nothing to release.
+// Bytecode that does not decode is an error with its offset. Machine code that does not decode,
+// such as a constant pool, is listed as data. A failure leaves nothing to release.
 WS_MUST_USE ws_status_t ws_listing_make(const ws_listing_request_t *request,
                                         ws_listing_t *out_listing);
 void ws_listing_release(ws_listing_t *listing);

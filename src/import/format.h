@@ -3,6 +3,7 @@
 #ifndef WS_IMPORT_FORMAT_H
 #define WS_IMPORT_FORMAT_H
 
+#include "profile/recording/stream.h"
 #include "symbols/binary.h"
 
 // A format is recognised by at most this many bytes from the start.
@@ -20,6 +21,9 @@ typedef struct ws_format_t {
   bool (*recognises)(const ws_foreign_file_t *start);
   // Appends a recording. With --from, the file may hold anything. Errors leave out its path.
   ws_status_t (*convert)(const ws_foreign_file_t *file, ws_writer_t *recording);
+  // Instead of `convert`, for a file too long to hold. It may be empty. Errors start with its path.
+  ws_status_t (*convert_stream)(const ws_foreign_file_t *start, ws_stream_t *stream,
+                                ws_writer_t *recording);
 } ws_format_t;
 
 #endif

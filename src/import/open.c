@@ -1,5 +1,6 @@
 #include "import/open.h"
 
+#include "import/pulley.h"
 #include "import/wasm_split.h"
 #include "instrument/collected.h"
 
@@ -10,8 +11,9 @@ static bool is_recording(const ws_foreign_file_t *start) {
 }
 
 const ws_format_t ws_formats[WS_FORMAT_LIMIT + 1] = {
-    {"wasmscope", is_recording, NULL},
-    {"wasm-split", ws_recognise_wasm_split, ws_convert_wasm_split},
+    {"wasmscope", is_recording, NULL, NULL},
+    {"pulley", ws_recognise_pulley, NULL, ws_convert_pulley},
+    {"wasm-split", ws_recognise_wasm_split, ws_convert_wasm_split, NULL},
 };
 
 // The loader points into this, so it stays in place.
@@ -41,6 +43,16 @@ static ws_status_t convert(const ws_format_t *format, ws_foreign_file_t file, ws
   return ws_status_prefix(status, "%s", file.path);
 }
 
+static ws_status_t add_streamed(opener_t *opener, const ws_format_t *format,
+                                const ws_foreign_file_t *start, ws_stream_t *stream) {
+  ws_writer_t recording = {0};
+  ws_status_t status = format->convert_stream(start, stream, &recording);
+  if (!status) status = ws_writer_status(&recording);
+  ws_stream_close(stream);
+  *stream = ws_stream_of(start->path, &recording);
+  return status ? status : ws_loader_add(opener->loader, stream);
+}
+
 // A wasm-split profile is known only by its module's hash, so any file may be one.
 static ws_status_t not_recognised(const ws_foreign_file_t *start) {
   if (start->modules.count == 0) {
@@ -59,13 +71,14 @@ static ws_status_t not_recognised(const ws_foreign_file_t *start) {
 static ws_status_t add_stream(opener_t *opener, const ws_format_t *format, ws_stream_t *stream) {
   ws_foreign_file_t start = {.path = stream->path, .modules = opener->options.modules};
   WS_TRY(ws_stream_peek(stream, WS_RECOGNISED_SIZE, &start.bytes));
+  if (!format) format = recognise(&start);
+  if (format && format->convert_stream) return add_streamed(opener, format, &start, stream);
   if (start.bytes.size == 0) {
     return ws_error(
         "%s: the file is empty, as when no module had anything to hand over; "
         "`wasmscope instrument` makes one that has",
         start.path);
   }
-  if (!format) format = recognise(&start);
   // For a module, the reader of recordings has the better message.
   bool is_module = ws_bytes_start_with(start.bytes, (ws_bytes_t){(const uint8_t *)"\0asm", 4});
   if (!format && !is_module) return not_recognised(&start);

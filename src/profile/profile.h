@@ -14,6 +14,7 @@ typedef enum ws_function_kind_t {
   WS_FUNCTION_HOST,    // An import, such as a WASI call.
   WS_FUNCTION_ENGINE,  // A helper of the engine, such as memory.copy.
   WS_FUNCTION_MARKER,  // Stands for what could not be seen, such as "[truncated]".
+  WS_FUNCTION_PULLEY,  // Interpreted. It has no module, and its bytecode stands as native code.
 } ws_function_kind_t;
 
 typedef struct ws_profile_module_t {
@@ -74,7 +75,7 @@ typedef struct ws_node_t {
 // About the sampled runs in a profile, summed. Times are nanoseconds, and 0 where unknown.
 typedef struct ws_run_t {
   const char *command;  // NULL if unknown.
-  const char *ending;   // Such as "exit status 3" or "interrupted". NULL if cut off.
+  const char *ending;   // Such as "exit status 3" or "interrupted". NULL if cut off or unknown.
   uint32_t rate;        // Samples a second; 0 if unknown, or if the runs differ.
   uint64_t start_up_time;
   uint64_t wall_time;  // Of the guest, from instantiation on.

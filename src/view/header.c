@@ -41,6 +41,7 @@ bool ws_has_lines(const ws_profile_t *profile) {
 
 uint64_t ws_incomplete_value(const ws_walk_t *walk) {
   const ws_profile_t *profile = walk->profile;
+  if (!profile->has_stacks) return 0;
   ws_tally_t tally = {0};
   for (size_t i = 0; i < walk->steps.count; i++) {
     const ws_step_t *step = &walk->steps.items[i];
@@ -98,8 +99,8 @@ static void print_sample_warnings(ws_page_t *page, const ws_profile_t *profile) 
     ws_page_style(page, WS_WARNING);
     ws_page_sentence(page,
                      "Too few samples to trust: a share may be off by %.0f points. Give the guest "
-                     "more work, or raise --rate.",
-                     100 / sqrt((double)profile->total));
+                     "more work%s.",
+                     100 / sqrt((double)profile->total), run->rate ? ", or raise --rate" : "");
   }
   uint64_t taken = run->running_samples + run->waiting_samples;
   if (run->lost_samples) {

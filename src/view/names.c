@@ -102,6 +102,7 @@ const char *ws_group_kind(const ws_group_t *group) {
       [WS_FUNCTION_HOST] = "host",
       [WS_FUNCTION_ENGINE] = "engine",
       [WS_FUNCTION_MARKER] = "marker",
+      [WS_FUNCTION_PULLEY] = "pulley",
   };
   return group->inlined ? "inlined" : kinds[group->kind];
 }
@@ -109,7 +110,7 @@ const char *ws_group_kind(const ws_group_t *group) {
 void ws_write_row_mark(ws_writer_t *writer, const ws_names_t *names, const ws_row_t *row) {
   const ws_group_t *group = &row->group;
   const ws_profile_t *profile = names->profile;
-  if (group->kind == WS_FUNCTION_MARKER) return;
+  if (group->kind == WS_FUNCTION_MARKER || group->kind == WS_FUNCTION_PULLEY) return;
   if (group->inlined && profile->modules.count > 1) {
     ws_write_format(writer, " [inlined in %s]", profile->modules.items[group->module].name);
   } else if (group->inlined || group->kind != WS_FUNCTION_GUEST) {

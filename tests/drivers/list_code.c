@@ -1,5 +1,6 @@
 // list_code wasm MODULE   lists every body
 // list_code x86-64 FILE   lists the ranges "OFFSET SIZE" on standard input
+// list_code pulley FILE   the same
 // Each line is offset, size, depth and text, between tabs. An empty line ends a function.
 #include <stdio.h>
 
@@ -34,9 +35,9 @@ static ws_status_t print_bodies(ws_bytes_t file) {
   return status;
 }
 
-static ws_status_t print_native_ranges(ws_bytes_t file) {
+static ws_status_t print_ranges(ws_isa_t isa, ws_bytes_t file) {
   for (size_t offset, size; scanf("%zu %zu", &offset, &size) == 2;) {
-    WS_TRY(print_range(WS_ISA_X86_64, file, offset, size));
+    WS_TRY(print_range(isa, file, offset, size));
   }
   return WS_OK;
 }
@@ -48,7 +49,8 @@ int main(int argc, char **argv) {
   if (!status) {
     ws_bytes_t file = ws_writer_bytes(&contents);
     bool is_wasm = strcmp(argv[1], "wasm") == 0;
-    status = is_wasm ? print_bodies(file) : print_native_ranges(file);
+    ws_isa_t other = strcmp(argv[1], "pulley") == 0 ? WS_ISA_PULLEY : WS_ISA_X86_64;
+    status = is_wasm ? print_bodies(file) : print_ranges(other, file);
   }
   ws_writer_release(&contents);
   if (!status) return 0;

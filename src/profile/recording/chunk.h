@@ -54,6 +54,9 @@ typedef enum ws_name_rank_t {
   WS_NAME_ORIGINAL,
 } ws_name_rank_t;
 
+// Bits of a run chunk's flags.
+enum { WS_RUN_FLAT = 1 };
+
 // Bits of a counts chunk's flags.
 enum { WS_COUNTS_INEXACT = 1, WS_COUNTS_SHARE_MEMORY = 2 };
 
@@ -65,6 +68,8 @@ void ws_chunk_end(ws_writer_t *writer, size_t start);
 
 void ws_chunk_write_header(ws_writer_t *writer);
 void ws_chunk_write_run(ws_writer_t *writer, uint32_t rate, const char *command);
+// A run of which only places are known: no rate, times, callers or ending.
+void ws_chunk_write_flat_run(ws_writer_t *writer);
 // Of `run` it takes the ending and the times.
 void ws_chunk_write_end(ws_writer_t *writer, uint64_t sample_count, const struct ws_run_t *run);
 void ws_chunk_write_note(ws_writer_t *writer, const char *text);

@@ -76,7 +76,7 @@ static ws_status_t read_native_code(ws_loader_t *loader, ws_reader_t *reader,
   uint32_t isa = ws_read_u32(reader);
   ws_native_code_t native = {.isa = (ws_isa_t)isa, .bytes = ws_read_sized(reader)};
   ws_native_code_t *known = &loader->profile->functions.items[loaded->id].native;
-  if (isa != WS_ISA_X86_64 && isa != WS_ISA_AARCH64) {
+  if (isa != WS_ISA_X86_64 && isa != WS_ISA_AARCH64 && isa != WS_ISA_PULLEY) {
     loaded->has_other_native_code = true;
     return WS_OK;
   }
@@ -101,9 +101,10 @@ ws_status_t ws_load_function_chunk(ws_loader_t *loader, ws_reader_t *reader) {
     WS_TRY(read_native_code(loader, reader, &loaded));
   } else {
     // A kind that is newer than this reader still has a name.
-    ws_function_t function = {.kind = kind < WS_FUNCTION_MARKER ? kind : WS_FUNCTION_MARKER};
+    ws_function_t function = {.kind = kind <= WS_FUNCTION_PULLEY ? kind : WS_FUNCTION_MARKER};
     WS_TRY(ws_loader_text(loader, reader, &function.name));
     WS_TRY(ws_profile_add_function(loader->profile, function, &loaded.id));
+    if (kind == WS_FUNCTION_PULLEY) WS_TRY(read_native_code(loader, reader, &loaded));
   }
   return WS_PUSH(&loader->part.functions, loaded);
 }

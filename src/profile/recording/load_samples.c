@@ -7,6 +7,11 @@ ws_status_t ws_load_run_chunk(ws_loader_t *loader, ws_reader_t *reader) {
   uint32_t rate = ws_read_u32(reader);
   const char *command;
   WS_TRY(ws_loader_text(loader, reader, &command));
+  loader->part.is_flat = ws_reader_remaining(reader) && (ws_read_u32(reader) & WS_RUN_FLAT);
+  if (loader->run_count && loader->part.is_flat == loader->profile->has_stacks) {
+    return ws_error("a Pulley profile and a run of another kind cannot be added up");
+  }
+  if (loader->part.is_flat) loader->profile->has_stacks = false;
   if (rate) WS_TRY(ws_loader_measured(loader, WS_COUNT_NONE));
   ws_run_t *run = &loader->profile->run;
   if (loader->run_count++ == 0) {
@@ -52,7 +57,8 @@ static ws_status_t read_stack(ws_loader_t *loader, ws_reader_t *reader, uint32_t
   size_t offset = ws_reader_offset(reader);
   uint32_t kept = ws_read_u32(reader);
   uint32_t added = ws_read_count(reader, 1);
-  if (kept > loader->stack.count || (kept == 0 && added == 0)) {
+  if (kept > loader->stack.count || (kept == 0 && added == 0) ||
+      (loader->part.is_flat && (uint64_t)kept + added > 1)) {
     ws_reader_fail_at(reader, offset, "an impossible stack");
     return WS_OK;
   }
@@ -113,7 +119,7 @@ ws_status_t ws_load_end_chunk(ws_loader_t *loader, ws_reader_t *reader) {
   const char *ending;
   WS_TRY(ws_loader_text(loader, reader, &ending));
   loader->part.open = false;
-  if (!ending[0] && !loader->part.has_run) return WS_OK;
+  if (!ending[0] && (!loader->part.has_run || loader->part.is_flat)) return WS_OK;
   if (!ending[0]) ending = "finished";
   bool differs = loader->end_count++ > 0 && strcmp(run->ending, ending) != 0;
   run->ending = differs ? "several endings" : ending;

@@ -20,6 +20,7 @@ typedef struct ws_loaded_string_t {
 typedef struct ws_part_t {
   bool open;  // It has a header, and no end yet.
   bool has_run;
+  bool is_flat;
   WS_VECTOR(uint32_t) modules;
   WS_VECTOR(ws_loaded_function_t) functions;
   WS_VECTOR(uint32_t) frames;

@@ -77,6 +77,13 @@ ws_status_t ws_stream_peek(ws_stream_t *stream, size_t size, ws_bytes_t *out_byt
   return WS_OK;
 }
 
+ws_status_t ws_stream_take(ws_stream_t *stream, size_t size, ws_bytes_t *out_bytes) {
+  WS_TRY(fill(stream, size));
+  *out_bytes = view(stream, stream->offset, size);
+  stream->offset += out_bytes->size;
+  return WS_OK;
+}
+
 static bool starts_like_tag(ws_bytes_t bytes) {
   for (size_t i = 0; i < bytes.size && i < WS_CHUNK_FIELD_SIZE; i++) {
     if (bytes.data[i] < 'a' || bytes.data[i] > 'z') return false;

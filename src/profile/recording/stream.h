@@ -41,6 +41,10 @@ void ws_stream_close(ws_stream_t *stream);
 // until the next call.
 WS_MUST_USE ws_status_t ws_stream_peek(ws_stream_t *stream, size_t size, ws_bytes_t *out_bytes);
 
+// For a file of another format: passes the next `size` bytes, or as many as there are. They are
+// valid until the next call.
+WS_MUST_USE ws_status_t ws_stream_take(ws_stream_t *stream, size_t size, ws_bytes_t *out_bytes);
+
 // The first chunk is always a header. Errors start with the path.
 WS_MUST_USE ws_status_t ws_stream_next(ws_stream_t *stream, ws_chunk_t *out_chunk);
 

@@ -37,6 +37,10 @@ static bool has_lines(const ws_subject_t *subject) {
 
 // Wasm stands in for a level that is missing, if no instructions would be shown otherwise.
 static ws_levels_t choose_levels(annotator_t *annotator, const ws_subject_t *subject) {
+  if (subject->function->kind == WS_FUNCTION_PULLEY) {
+    bool has_code = subject->function->native.isa != WS_ISA_NONE;
+    return (ws_levels_t){.native = has_code && !annotator->options->without_instructions};
+  }
   ws_levels_t wanted = annotator->options->levels;
   ws_levels_t levels = {
       .source = wanted.source && has_lines(subject),
@@ -123,6 +127,10 @@ static void print_title(annotator_t *annotator, const ws_row_t *row) {
     ws_page_sentence(page, "; function %" PRIu32 " of %s",
                      profile->functions.items[row->function].index,
                      profile->modules.items[row->group.module].name);
+  } else if (!profile->has_stacks) {
+    bool has_code = profile->functions.items[row->function].native.isa != WS_ISA_NONE;
+    ws_page_sentence(page, ", %s sample%s%s", ws_count_figure(row->self).text, ws_plural(row->self),
+                     has_code ? "" : "; no listing, see the notes");
   } else {
     ws_page_sentence(page, "; not the guest's code. report --function shows its callers.");
   }
@@ -130,7 +138,7 @@ static void print_title(annotator_t *annotator, const ws_row_t *row) {
 
 static ws_status_t print_function(annotator_t *annotator, const ws_row_t *row) {
   print_title(annotator, row);
-  if (row->group.kind != WS_FUNCTION_GUEST) return WS_OK;
+  if (row->group.kind != WS_FUNCTION_GUEST && row->group.kind != WS_FUNCTION_PULLEY) return WS_OK;
   ws_subject_t subject = subject_of(annotator, row);
   if (subject.levels.source) {
     WS_TRY(look_for_text(annotator, &subject));
@@ -185,7 +193,8 @@ static void print_legend(annotator_t *annotator) {
         ws_count_figure(profile->total).text, profile->unit,
         profile->has_stacks ? ", callees in what is called from there, inlined or not" : "");
   }
-  if (options->levels.source + options->levels.wasm + options->levels.native > 1) {
+  bool has_levels = profile->has_stacks || profile->counted;
+  if (has_levels && options->levels.source + options->levels.wasm + options->levels.native > 1) {
     ws_page_sentence(page, "A line above its instructions shows its total in the whole function.");
   }
   if (options->threshold > 0) {
