@@ -35,12 +35,29 @@ typedef enum operand_t {
 enum { MOST_OPERANDS = 6, REGISTER_BITS = 5, REGISTER_COUNT = 32, TARGET_SIZE = 4 };
 
 // Of a table, the count; of a U128, the lower half.
-static const uint8_t operand_sizes[OPERAND_LIMIT] = {
-    [X] = 1,      [F] = 1,     [V] = 1,         [I8] = 1,      [I16] = 2,
-    [I32] = 4,    [I64] = 8,   [U8] = 1,        [U16] = 2,     [U32] = 4,
-    [U64] = 8,    [U128] = 8,  [XXX] = 2,       [FFF] = 2,     [VVV] = 2,
-    [VVX] = 2,    [VVF] = 2,   [XX_U6] = 2,     [TARGET] = 4,  [TABLE] = 4,
-    [UPPER_SET] = 2, [GUARDED] = 4, [GUARDED_INDIRECT] = 4};
+static const uint8_t operand_sizes[OPERAND_LIMIT] = {[X] = 1,
+                                                     [F] = 1,
+                                                     [V] = 1,
+                                                     [I8] = 1,
+                                                     [I16] = 2,
+                                                     [I32] = 4,
+                                                     [I64] = 8,
+                                                     [U8] = 1,
+                                                     [U16] = 2,
+                                                     [U32] = 4,
+                                                     [U64] = 8,
+                                                     [U128] = 8,
+                                                     [XXX] = 2,
+                                                     [FFF] = 2,
+                                                     [VVV] = 2,
+                                                     [VVX] = 2,
+                                                     [VVF] = 2,
+                                                     [XX_U6] = 2,
+                                                     [TARGET] = 4,
+                                                     [TABLE] = 4,
+                                                     [UPPER_SET] = 2,
+                                                     [GUARDED] = 4,
+                                                     [GUARDED_INDIRECT] = 4};
 
 static const char *const register_classes[OPERAND_LIMIT] = {
     [X] = "x",     [F] = "f",     [V] = "v",     [XXX] = "xxx", [FFF] = "fff",

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "disasm/pulley.h"
 #include "import/pulley/data.h"
@@ -56,7 +57,8 @@ WS_PRINTF(2, 3) static void write_note(ws_writer_t *recording, const char *forma
 static void write_notes(const ws_pulley_data_t *data, const char *path, ws_writer_t *recording) {
   ws_chunk_write_note(recording,
                       "Pulley records no callers, and charges time in the host to the instruction "
-                      "that ran last. Its bytecode is assumed to be that of " WS_PULLEY_VERSIONS ".");
+                      "that ran last. Its bytecode is assumed to be that of " WS_PULLEY_VERSIONS
+                      ".");
   if (data->damage) {
     write_note(recording, "%s ends early: reading stopped in the record at offset 0x%zx, since %s.",
                path, data->damage_offset, data->damage);

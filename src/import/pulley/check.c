@@ -39,7 +39,8 @@ ws_status_t ws_pulley_check_code(ws_pulley_data_t *data, ws_writer_t *recording)
   }
   const char *note = ws_arena_format(
       &data->arena,
-      "The bytecode of " WS_PULLEY_VERSIONS " does not fit %zu of %zu functions (%s), so %s. The "
+      "The bytecode of " WS_PULLEY_VERSIONS
+      " does not fit %zu of %zu functions (%s), so %s. The "
       "shares of functions still hold.",
       misfits, data->functions.count, example,
       is_other_version ? "another version probably wrote the file, and nothing is listed"

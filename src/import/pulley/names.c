@@ -22,8 +22,10 @@ static ws_status_t find_module(const ws_key_set_t *indices, size_t unnamed, ws_b
     fits = ws_key_set_find(indices, &index, sizeof index) != WS_NONE;
   }
   if (!fits) {
-    return ws_error("%s is another build: the profile's %zu unnamed functions are not the %zu that "
-                    "it defines", modules.items[0]->path, unnamed, module->bodies.count);
+    return ws_error(
+        "%s is another build: the profile's %zu unnamed functions are not the %zu that "
+        "it defines",
+        modules.items[0]->path, unnamed, module->bodies.count);
   }
   *out_module = modules.items[0];
   return WS_OK;

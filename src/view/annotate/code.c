@@ -141,7 +141,8 @@ static ws_status_t print_excerpt(const ws_subject_t *subject, const ws_excerpt_t
     if (row->group.offset == WS_NONE) continue;
     if (row->self > printer.hottest_wasm) printer.hottest_wasm = row->self;
   }
-  const char *native = subject->function->native.isa == WS_ISA_PULLEY ? "Pulley bytecode" : "machine code";
+  const char *native =
+      subject->function->native.isa == WS_ISA_PULLEY ? "Pulley bytecode" : "machine code";
   ws_print_columns(subject, subject->levels.native ? native : "wasm code");
   ws_page_end_line(printer.page);
   const ws_listed_t *all = excerpt->instructions.items;
