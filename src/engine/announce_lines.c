@@ -5,6 +5,7 @@
 
 #include "disasm/listing.h"
 #include "engine/origins.h"
+#include "symbols/paths.h"
 
 enum { INDENT_LIMIT = 16 };
 
@@ -128,11 +129,28 @@ static uint32_t listed_line_at(const ws_line_finder_t *finder, uint32_t offset) 
   return finder->first_listed_line + (uint32_t)low;
 }
 
+// A relative path that leads to a file, from here or from the module's folder, is made absolute:
+// profilers look only in their own directory.
+static void write_source_path(ws_line_finder_t *finder, const char *file) {
+  ws_writer_t *path = &finder->text;
+  ws_write_remapped(path, finder->announcer->remaps, file);
+  if (*ws_writer_text(path) == '/') return;
+  ws_writer_t beside = {0};
+  ws_write_bytes(&beside, ws_path_folder(ws_bytes_of(finder->module->described_by->path)));
+  ws_write_bytes(&beside, ws_writer_bytes(path));
+  char absolute[PATH_MAX];
+  if (realpath(ws_writer_text(path), absolute) || realpath(ws_writer_text(&beside), absolute)) {
+    path->size = 0;
+    ws_write_bytes(path, ws_bytes_of(absolute));
+  }
+  ws_writer_release(&beside);
+}
+
 static ws_status_t remap(ws_line_finder_t *finder, const char *file, const char **out_file) {
   uint32_t id = 0;
   WS_TRY(ws_key_set_add(&finder->files, &file, sizeof file, &id));
   if (id == finder->remapped_files.count) {
-    ws_write_remapped(&finder->text, finder->announcer->remaps, file);
+    write_source_path(finder, file);
     WS_TRY(keep_text(finder, out_file));
     WS_TRY(WS_PUSH(&finder->remapped_files, **out_file ? *out_file : file));
   }
