@@ -51,7 +51,7 @@ static ws_status_t write_annotation(const ws_profile_t *profile, ws_annotate_opt
 static int annotate(const ws_arguments_t *arguments) {
   ws_annotate_options_t options = read_options(arguments);
   ws_profile_t *profile = NULL;
-  ws_status_t status = ws_load_profile(arguments, &profile);
+  ws_status_t status = ws_load_profile(arguments, false, &profile);
   if (!status) status = write_annotation(profile, options, arguments);
   ws_profile_destroy(profile);
   return ws_exit_code(status);

@@ -80,11 +80,13 @@ const ws_format_t *ws_read_format_option(const ws_arguments_t *arguments) {
   return &ws_formats[ws_argument_choice(arguments, "from", names, 0)];
 }
 
-ws_status_t ws_load_profile(const ws_arguments_t *arguments, ws_profile_t **out_profile) {
+ws_status_t ws_load_profile(const ws_arguments_t *arguments, bool with_timeline,
+                            ws_profile_t **out_profile) {
   const char *path = arguments->operand_count ? arguments->operands[0] : WS_DEFAULT_RECORDING;
   const ws_format_t *format = ws_read_format_option(arguments);
   ws_inputs_t inputs;
   ws_status_t status = ws_inputs_open(arguments, &inputs);
+  inputs.load.with_timeline = with_timeline;
   if (!status) status = ws_profile_open(path, format, &inputs.load, out_profile);
   ws_inputs_release(&inputs);
   return status;

@@ -30,7 +30,7 @@ void ws_inputs_release(ws_inputs_t *inputs);
 const ws_format_t *ws_read_format_option(const ws_arguments_t *arguments);
 
 // The profile that the first operand names, or the default recording.
-WS_MUST_USE ws_status_t ws_load_profile(const ws_arguments_t *arguments,
+WS_MUST_USE ws_status_t ws_load_profile(const ws_arguments_t *arguments, bool with_timeline,
                                         ws_profile_t **out_profile);
 
 // A module in the binary format or, where the engine is built in, the text format.

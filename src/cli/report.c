@@ -12,13 +12,15 @@ typedef struct format_t {
                        FILE *stream);
   bool is_for_people;  // If so, it is kept short unless the user says otherwise.
   bool has_rows;       // That options can choose and order.
+  bool needs_timeline;
+  const char *patterns[WS_PATTERN_LIMIT];  // Of the file names that mean this format.
 } format_t;
 
 static const format_t formats[] = {
-    {"text", ws_report_text, true, true},
-    {"json", ws_report_json, false, true},
-    {"lcov", ws_report_lcov, false, false},
-    {"wasm-split", ws_report_wasm_split, false, false},
+    {"text", ws_report_text, .is_for_people = true, .has_rows = true},
+    {"json", ws_report_json, .has_rows = true, .patterns = {"*.json"}},
+    {"lcov", ws_report_lcov, .patterns = {"*.info", "*.lcov"}},
+    {"wasm-split", ws_report_wasm_split, .patterns = {0}},
 };
 
 enum { DEFAULT_LIMIT = 25 };
@@ -35,14 +37,18 @@ static const ws_option_t report_options[] = {
     {"threshold", 0, "PCT", "Leave out what has a smaller share (default 1 in a text tree)"},
     {"no-demangle", 0, NULL, "Show names as the module has them"},
     {"format", 0, "FORMAT", "text (default), json, lcov or wasm-split"},
-    {"output", 'o', "FILE", "Write to FILE instead of standard output"},
+    {"output", 'o', "FILE", "Write to FILE, in the format that its name implies"},
     {0},
 };
 
 static const format_t *read_format(const ws_arguments_t *arguments) {
   const char *names[WS_COUNT_OF(formats) + 1] = {0};
-  for (size_t i = 0; i < WS_COUNT_OF(formats); i++) names[i] = formats[i].name;
-  return &formats[ws_argument_choice(arguments, "format", names, 0)];
+  size_t implied = 0;  // The last that fits, so that *.speedscope.json can follow *.json.
+  for (size_t i = 0; i < WS_COUNT_OF(formats); i++) {
+    names[i] = formats[i].name;
+    if (ws_output_is_named(arguments, formats[i].patterns)) implied = i;
+  }
+  return &formats[ws_argument_choice(arguments, "format", names, implied)];
 }
 
 static void refuse_beside(const ws_arguments_t *arguments, const char *what,
@@ -114,7 +120,7 @@ static int report(const ws_arguments_t *arguments) {
   const format_t *format = read_format(arguments);
   ws_report_options_t options = read_options(arguments, format);
   ws_profile_t *profile = NULL;
-  ws_status_t status = ws_load_profile(arguments, &profile);
+  ws_status_t status = ws_load_profile(arguments, format->needs_timeline, &profile);
   if (!status) status = write_report(profile, format, options, arguments);
   ws_profile_destroy(profile);
   return ws_exit_code(status);

@@ -1,5 +1,7 @@
 #include "cli/view_output.h"
 
+#include <fnmatch.h>
+
 #include "base/file.h"
 #include "cli/inputs.h"
 
@@ -18,6 +20,16 @@ ws_status_t ws_open_view_output(const ws_arguments_t *arguments, ws_output_t *ou
     return ws_error("%s: it is an input, and -o would replace it", path);
   }
   return ws_output_open(path, out_output);
+}
+
+bool ws_output_is_named(const ws_arguments_t *arguments,
+                        const char *const patterns[WS_PATTERN_LIMIT]) {
+  const char *path = ws_argument_text(arguments, "output", "");
+  const char *slash = strrchr(path, '/');
+  for (size_t i = 0; i < WS_PATTERN_LIMIT && patterns[i]; i++) {
+    if (fnmatch(patterns[i], slash ? slash + 1 : path, FNM_CASEFOLD) == 0) return true;
+  }
+  return false;
 }
 
 ws_status_t ws_check_clock(const ws_arguments_t *arguments, const ws_profile_t *profile) {

@@ -10,6 +10,12 @@
 WS_MUST_USE ws_status_t ws_open_view_output(const ws_arguments_t *arguments,
                                             ws_output_t *out_output);
 
+enum { WS_PATTERN_LIMIT = 4 };
+
+// Whether the file name of --output fits one of the shell patterns. Unused ones are NULL.
+bool ws_output_is_named(const ws_arguments_t *arguments,
+                        const char *const patterns[WS_PATTERN_LIMIT]);
+
 // Fails if --clock is given for a profile that has no time.
 WS_MUST_USE ws_status_t ws_check_clock(const ws_arguments_t *arguments,
                                        const ws_profile_t *profile);

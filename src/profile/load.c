@@ -37,6 +37,7 @@ static void end_part(ws_loader_t *loader, size_t offset) {
 ws_status_t ws_load_header_chunk(ws_loader_t *loader, ws_reader_t *reader) {
   end_part(loader, ws_reader_offset(reader) - WS_CHUNK_FRAMING_SIZE);
   loader->part.open = true;
+  loader->part.start = loader->profile->run.wall_time;
   return WS_OK;
 }
 

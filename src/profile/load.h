@@ -19,6 +19,7 @@ typedef struct ws_counter_decoder_t {
 // Zero is the default for every field.
 typedef struct ws_load_options_t {
   bool include_waiting;
+  bool with_timeline;
   // The profiled modules, or their unstripped twins. One that is neither is an error.
   ws_binaries_t modules;
   ws_remaps_t remaps;  // For the files of positions. Copied.
@@ -31,7 +32,7 @@ typedef struct ws_load_options_t {
 } ws_load_options_t;
 
 // Adds up any number of files. Memory grows with the distinct stacks, not with the samples, except
-// in a merge. Errors start with a path; after one, the loader can only be destroyed.
+// in a merge or with a timeline. Errors start with a path; after one, it can only be destroyed.
 typedef struct ws_loader_t ws_loader_t;
 
 // `options` must outlive the loader.

@@ -38,6 +38,7 @@ void ws_profile_destroy(ws_profile_t *profile) {
   WS_RELEASE(&profile->functions);
   WS_RELEASE(&profile->frames);
   WS_RELEASE(&profile->nodes);
+  WS_RELEASE(&profile->timeline);
   WS_RELEASE(&profile->notes);
   WS_RELEASE(&profile->callee_names);
   ws_key_set_release(&profile->callee_keys);

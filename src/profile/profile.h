@@ -72,6 +72,13 @@ typedef struct ws_node_t {
   uint64_t value;  // Of exactly this stack, without those that it calls.
 } ws_node_t;
 
+// One sample of the timeline.
+typedef struct ws_moment_t {
+  uint64_t time;    // Nanoseconds since the guest started. Joined runs follow one another.
+  uint64_t weight;  // What it added to its node, by the chosen clock. Never 0.
+  uint32_t node;
+} ws_moment_t;
+
 // About the sampled runs in a profile, summed. Times are nanoseconds, and 0 where unknown.
 typedef struct ws_run_t {
   const char *command;  // NULL if unknown.
@@ -99,6 +106,9 @@ typedef struct ws_profile_t {
   WS_VECTOR(ws_function_t) functions;
   WS_VECTOR(ws_frame_t) frames;
   WS_VECTOR(ws_node_t) nodes;
+  // By rising time. It is empty unless it was asked for and the samples have times; otherwise its
+  // weights add up to the total.
+  WS_VECTOR(ws_moment_t) timeline;
   WS_VECTOR(const char *) notes;  // What the profile could not see, one sentence each.
   ws_positions_t positions;       // Its `strings` hold all the profile's text.
   ws_arena_t arena;               // For code and tables.

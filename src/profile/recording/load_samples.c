@@ -74,6 +74,17 @@ static ws_status_t read_stack(ws_loader_t *loader, ws_reader_t *reader, uint32_t
   return WS_OK;
 }
 
+static ws_status_t add_moment(ws_loader_t *loader, ws_moment_t moment) {
+  ws_profile_t *profile = loader->profile;
+  if (!loader->options->with_timeline || loader->part.is_flat || moment.weight == 0) return WS_OK;
+  moment.time += loader->part.start;
+  size_t count = profile->timeline.count;
+  if (count && moment.time < profile->timeline.items[count - 1].time) {
+    moment.time = profile->timeline.items[count - 1].time;
+  }
+  return WS_PUSH(&profile->timeline, moment);
+}
+
 ws_status_t ws_load_samples_chunk(ws_loader_t *loader, ws_reader_t *reader) {
   ws_run_t *run = &loader->profile->run;
   WS_TRY(ws_loader_measured(loader, WS_COUNT_NONE));
@@ -91,6 +102,7 @@ ws_status_t ws_load_samples_chunk(ws_loader_t *loader, ws_reader_t *reader) {
     if (reader->error) break;
     uint64_t value = run->includes_waiting ? running + waiting : running;
     WS_TRY(ws_profile_add_value(loader->profile, node, value));
+    WS_TRY(add_moment(loader, (ws_moment_t){time, value, node}));
     loader->part.sample_count++;
     loader->part.time = time;
   }

@@ -28,7 +28,8 @@ typedef struct ws_part_t {
   WS_VECTOR(const ws_position_t *) positions;
   uint64_t name_count;
   uint64_t sample_count;
-  uint64_t time;  // Of the last sample.
+  uint64_t time;   // Of the last sample.
+  uint64_t start;  // On the timeline.
 } ws_part_t;
 
 // A module that a file holds data of.
