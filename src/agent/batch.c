@@ -1,10 +1,14 @@
 #include "agent/batch.h"
 
+#include <limits.h>
 #include <string.h>
 
 #define CODE_SIZE_LIMIT ((size_t)INT32_MAX)
 
-typedef WS_VECTOR(uintptr_t) addresses_t;
+typedef struct place_t {
+  uintptr_t address;
+  wasmscope_code_t *code;
+} place_t;
 
 ws_status_t ws_copy_versioned(const void *given, const char *type, void *out_known,
                               size_t known_size) {
@@ -35,48 +39,52 @@ static ws_status_t copy_codes(ws_batch_t *batch, const wasmscope_code_module_t *
   return WS_OK;
 }
 
-static int compare_addresses(const void *a, const void *b) {
-  return WS_COMPARE(*(const uintptr_t *)a, *(const uintptr_t *)b);
-}
-
-static ws_status_t sort_addresses(const ws_batch_t *batch, addresses_t *out_sorted) {
-  for (size_t i = 0; i < batch->codes.count; i++) {
-    WS_TRY(WS_PUSH(out_sorted, (uintptr_t)batch->codes.items[i].address));
-  }
-  WS_SORT(out_sorted, compare_addresses);
-  return WS_OK;
-}
-
-// The lowest address above `address`, or `end`.
-static uintptr_t next_address(const addresses_t *sorted, uintptr_t address, uintptr_t end) {
-  size_t low = 0;
-  for (size_t high = sorted->count; low < high;) {
-    size_t middle = low + (high - low) / 2;
-    if (sorted->items[middle] <= address) {
-      low = middle + 1;
-    } else {
-      high = middle;
+// A radix sort, so that the cost is linear. `spare` is as long as `places`. Gives whichever of the
+// two holds the result.
+static place_t *sort_places(place_t *places, place_t *spare, size_t count) {
+  uintptr_t differing = 0;
+  for (size_t i = 0; i < count; i++) differing |= places[i].address ^ places[0].address;
+  for (unsigned shift = 0; shift < CHAR_BIT * sizeof differing; shift += CHAR_BIT) {
+    if ((uint8_t)(differing >> shift) == 0) continue;
+    size_t starts[UINT8_MAX + 2] = {0};
+    for (size_t i = 0; i < count; i++) starts[(uint8_t)(places[i].address >> shift) + 1]++;
+    for (size_t digit = 0; digit < UINT8_MAX; digit++) starts[digit + 1] += starts[digit];
+    for (size_t i = 0; i < count; i++) {
+      spare[starts[(uint8_t)(places[i].address >> shift)]++] = places[i];
     }
+    place_t *sorted = spare;
+    spare = places;
+    places = sorted;
   }
-  return low < sorted->count && (!end || sorted->items[low] < end) ? sorted->items[low] : end;
+  return places;
 }
 
-static ws_status_t fill_sizes(ws_batch_t *batch, uintptr_t end, addresses_t *sorted) {
-  for (size_t i = 0; i < batch->codes.count; i++) {
-    wasmscope_code_t *code = &batch->codes.items[i];
-    if (code->code_size) continue;
-    if (sorted->count == 0) WS_TRY(sort_addresses(batch, sorted));
-    uintptr_t address = (uintptr_t)code->address;
-    uintptr_t next = next_address(sorted, address, end);
-    if (next <= address)
-      return ws_error("piece %zu of the code has no size, and no end above it", i);
-    code->code_size = next - address;
+// A piece without a size reaches to the next higher address, or to `end` if that comes first.
+static void measure_gaps(const place_t *sorted, size_t count, uintptr_t end) {
+  uintptr_t next = end;
+  for (size_t i = count; i-- > 0;) {
+    uintptr_t above = i + 1 < count ? sorted[i + 1].address : 0;
+    if (above > sorted[i].address && (!end || above < end)) next = above;
+    if (sorted[i].code->code_size) continue;
+    if (next > sorted[i].address) sorted[i].code->code_size = next - sorted[i].address;
   }
+}
+
+static ws_status_t fill_sizes(wasmscope_code_t *codes, size_t count, uintptr_t end) {
+  size_t first_missing = 0;
+  while (first_missing < count && codes[first_missing].code_size) first_missing++;
+  if (first_missing == count) return WS_OK;
+  place_t *places = calloc(count, 2 * sizeof *places);
+  if (!places) return ws_out_of_memory();
+  for (size_t i = 0; i < count; i++) places[i] = (place_t){(uintptr_t)codes[i].address, &codes[i]};
+  measure_gaps(sort_places(places, places + count, count), count, end);
+  free(places);
   return WS_OK;
 }
 
 // What is wrong with it, or NULL.
 static const char *fault_of(const wasmscope_code_t *code) {
+  if (code->code_size == 0) return "has no size, and no end above it";
   if (code->code_size > CODE_SIZE_LIMIT) return "is 2 GiB or larger";
   if (code->line_count && !code->lines) return "has a count of lines but no lines";
   for (size_t i = 0; i < code->line_count; i++) {
@@ -90,10 +98,7 @@ static const char *fault_of(const wasmscope_code_t *code) {
 
 ws_status_t ws_batch_fill(ws_batch_t *batch, const wasmscope_code_module_t *module) {
   WS_TRY(copy_codes(batch, module));
-  addresses_t sorted = {0};
-  ws_status_t status = fill_sizes(batch, (uintptr_t)module->end, &sorted);
-  WS_RELEASE(&sorted);
-  WS_TRY(status);
+  WS_TRY(fill_sizes(batch->codes.items, batch->codes.count, (uintptr_t)module->end));
   for (size_t i = 0; i < batch->codes.count; i++) {
     const char *fault = fault_of(&batch->codes.items[i]);
     if (fault) return ws_error("piece %zu of the code %s", i, fault);

@@ -151,8 +151,8 @@ static ws_status_t remap(ws_line_finder_t *finder, const char *file, const char 
   WS_TRY(ws_key_set_add(&finder->files, &file, sizeof file, &id));
   if (id == finder->remapped_files.count) {
     write_source_path(finder, file);
-    WS_TRY(keep_text(finder, out_file));
-    WS_TRY(WS_PUSH(&finder->remapped_files, **out_file ? *out_file : file));
+    if (finder->text.size) WS_TRY(keep_text(finder, &file));
+    WS_TRY(WS_PUSH(&finder->remapped_files, file));
   }
   *out_file = finder->remapped_files.items[id];
   return WS_OK;

@@ -5,6 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+unsigned Initialize(void);
+unsigned NotifyEvent(iJIT_JVM_EVENT event, void *data);
+
 static FILE *log_file;
 
 unsigned Initialize(void) {
