@@ -17,14 +17,14 @@ static uint64_t count_slots(ws_count_kind_t kind, uint64_t functions, uint64_t b
   return (kind == WS_COUNT_ORDER ? 1 : 2) * functions + block_counters;
 }
 
-ws_status_t ws_frame_create(const ws_counters_t *identity, uint32_t function_count,
-                            uint32_t block_counter_count, ws_frame_t *out_frame) {
+ws_status_t ws_envelope_create(const ws_counters_t *identity, uint32_t function_count,
+                               uint32_t block_counter_count, ws_envelope_t *out_envelope) {
   enum { SLOT_LIMIT = INT32_MAX / SLOT, END_FIELD_COUNT = 5 };
   uint64_t slot_count = count_slots(identity->kind, function_count, block_counter_count);
-  *out_frame = (ws_frame_t){.slot_count = (uint32_t)slot_count};
+  *out_envelope = (ws_envelope_t){.slot_count = (uint32_t)slot_count};
   if (slot_count > SLOT_LIMIT) return ws_error("the module needs over %d counters", SLOT_LIMIT);
 
-  ws_writer_t *head = &out_frame->head;
+  ws_writer_t *head = &out_envelope->head;
   write_framing(head, WS_CHUNK_HEADER, sizeof WS_CHUNK_MAGIC);
   ws_write_bytes(head, (ws_bytes_t){(const uint8_t *)WS_CHUNK_MAGIC, sizeof WS_CHUNK_MAGIC});
   write_framing(head, WS_CHUNK_COUNTERS, FIELDS_SIZE + slot_count * SLOT);
@@ -38,15 +38,15 @@ ws_status_t ws_frame_create(const ws_counters_t *identity, uint32_t function_cou
   ws_write_fixed(head, identity->hash, HASH);
   ws_write_fixed(head, identity->code_hash, HASH);
 
-  write_framing(&out_frame->tail, WS_CHUNK_END, END_FIELD_COUNT);
-  ws_write_fixed(&out_frame->tail, 0, END_FIELD_COUNT);
+  write_framing(&out_envelope->tail, WS_CHUNK_END, END_FIELD_COUNT);
+  ws_write_fixed(&out_envelope->tail, 0, END_FIELD_COUNT);
   WS_TRY(ws_writer_status(head));
-  return ws_writer_status(&out_frame->tail);
+  return ws_writer_status(&out_envelope->tail);
 }
 
-void ws_frame_release(ws_frame_t *frame) {
-  ws_writer_release(&frame->head);
-  ws_writer_release(&frame->tail);
+void ws_envelope_release(ws_envelope_t *envelope) {
+  ws_writer_release(&envelope->head);
+  ws_writer_release(&envelope->tail);
 }
 
 static uint32_t read_field(ws_reader_t *reader) {

@@ -9,23 +9,25 @@
 #include "instrument/storage.h"
 
 // The head is whole words. The slots are the ranks, the calls and the block counters.
-typedef struct ws_frame_t {
+typedef struct ws_envelope_t {
   ws_writer_t head;
   uint32_t slot_count;
   ws_writer_t tail;
-} ws_frame_t;
+} ws_envelope_t;
 
-// Of `identity` it reads all but the vectors. Release the frame also after a failure.
-WS_MUST_USE ws_status_t ws_frame_create(const ws_counters_t *identity, uint32_t function_count,
-                                        uint32_t block_counter_count, ws_frame_t *out_frame);
-void ws_frame_release(ws_frame_t *frame);
+// Of `identity` it reads all but the vectors. Release the envelope also after a failure.
+WS_MUST_USE ws_status_t ws_envelope_create(const ws_counters_t *identity, uint32_t function_count,
+                                           uint32_t block_counter_count,
+                                           ws_envelope_t *out_envelope);
+void ws_envelope_release(ws_envelope_t *envelope);
 
-static inline size_t ws_frame_size(const ws_frame_t *frame) {
-  return frame->head.size + (size_t)frame->slot_count * WS_QUERY_WORD_SIZE + frame->tail.size;
+static inline size_t ws_envelope_size(const ws_envelope_t *envelope) {
+  return envelope->head.size + (size_t)envelope->slot_count * WS_QUERY_WORD_SIZE +
+         envelope->tail.size;
 }
 
-static inline uint32_t ws_frame_word_count(const ws_frame_t *frame) {
-  return (uint32_t)((ws_frame_size(frame) + WS_QUERY_WORD_SIZE - 1) / WS_QUERY_WORD_SIZE);
+static inline uint32_t ws_envelope_word_count(const ws_envelope_t *envelope) {
+  return (uint32_t)((ws_envelope_size(envelope) + WS_QUERY_WORD_SIZE - 1) / WS_QUERY_WORD_SIZE);
 }
 
 typedef enum ws_medium_t {
@@ -47,7 +49,7 @@ struct ws_storage_t {
 
 // Picks the medium that the most engines can load, and adds it to the module.
 ws_storage_t ws_storage_add(ws_editor_t *editor, const ws_module_t *module, ws_count_kind_t kind,
-                            const ws_frame_t *frame, bool needs_memory);
+                            const ws_envelope_t *envelope, bool needs_memory);
 
 // Says what a limit forced, if anything.
 void ws_storage_announce(const ws_storage_t *storage, uint32_t slot_count, ws_notices_t notices);
@@ -56,9 +58,10 @@ void ws_storage_announce(const ws_storage_t *storage, uint32_t slot_count, ws_no
 void ws_emit_slot(const ws_storage_t *storage, uint32_t slot, ws_writer_t *code);
 
 // Adds the function that serves the calling convention, and gives its index.
-uint32_t ws_query_add(ws_editor_t *editor, const ws_storage_t *storage, const ws_frame_t *frame);
+uint32_t ws_query_add(ws_editor_t *editor, const ws_storage_t *storage,
+                      const ws_envelope_t *envelope);
 
 // How many functions that adds if the slots are in globals.
-uint32_t ws_query_function_count(const ws_frame_t *frame);
+uint32_t ws_query_function_count(const ws_envelope_t *envelope);
 
 #endif

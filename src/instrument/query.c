@@ -8,7 +8,7 @@ enum { FAN_OUT_LOG2 = 7, FAN_OUT = 1 << FAN_OUT_LOG2 };
 typedef struct query_t {
   ws_editor_t *editor;
   const ws_storage_t *storage;
-  const ws_frame_t *frame;
+  const ws_envelope_t *envelope;
   uint32_t type;
   ws_writer_t code;
 } query_t;
@@ -25,9 +25,9 @@ static uint32_t count_parents(uint32_t children) {
   return (children + FAN_OUT - 1) / FAN_OUT;
 }
 
-uint32_t ws_query_function_count(const ws_frame_t *frame) {
+uint32_t ws_query_function_count(const ws_envelope_t *envelope) {
   uint32_t total = 0;
-  for (uint32_t row = ws_frame_word_count(frame) + 1; row > 1; total += row) {
+  for (uint32_t row = ws_envelope_word_count(envelope) + 1; row > 1; total += row) {
     row = count_parents(row);
   }
   return total;
@@ -42,20 +42,20 @@ static uint64_t word_at(const ws_writer_t *bytes, size_t offset) {
 }
 
 static void emit_word(query_t *query, uint32_t index) {
-  const ws_frame_t *frame = query->frame;
+  const ws_envelope_t *envelope = query->envelope;
   if (index == 0) {
-    ws_emit_i64(&query->code, ws_query_first_word(WS_QUERY_BYTES, ws_frame_size(frame)));
+    ws_emit_i64(&query->code, ws_query_first_word(WS_QUERY_BYTES, ws_envelope_size(envelope)));
     return;
   }
   size_t offset = (size_t)(index - 1) * WS_QUERY_WORD_SIZE;
-  size_t tail_offset = ws_frame_size(frame) - frame->tail.size;
-  if (offset < frame->head.size) {
-    ws_emit_i64(&query->code, word_at(&frame->head, offset));
+  size_t tail_offset = ws_envelope_size(envelope) - envelope->tail.size;
+  if (offset < envelope->head.size) {
+    ws_emit_i64(&query->code, word_at(&envelope->head, offset));
   } else if (offset < tail_offset) {
-    uint32_t slot = (uint32_t)((offset - frame->head.size) / WS_QUERY_WORD_SIZE);
+    uint32_t slot = (uint32_t)((offset - envelope->head.size) / WS_QUERY_WORD_SIZE);
     ws_emit_slot(query->storage, slot, &query->code);
   } else {
-    ws_emit_i64(&query->code, word_at(&frame->tail, offset - tail_offset));
+    ws_emit_i64(&query->code, word_at(&envelope->tail, offset - tail_offset));
   }
 }
 
@@ -97,7 +97,7 @@ static uint32_t add_switch(query_t *query, row_t row, uint32_t first, uint32_t c
 }
 
 static uint32_t add_tree(query_t *query) {
-  row_t row = {.count = ws_frame_word_count(query->frame) + 1};
+  row_t row = {.count = ws_envelope_word_count(query->envelope) + 1};
   while (row.count > 1) {
     row_t parents = {.count = count_parents(row.count), .shift = row.shift + FAN_OUT_LOG2};
     for (uint32_t first = 0; first < row.count; first += FAN_OUT) {
@@ -117,7 +117,7 @@ static uint32_t add_memory_reader(query_t *query) {
   ws_emit_i32(code, 1);
   ws_emit(code, WS_OP_I32_SUB);
   ws_emit_indexed(code, WS_OP_LOCAL_TEE, 0);
-  ws_emit_i32(code, ws_frame_word_count(query->frame));
+  ws_emit_i32(code, ws_envelope_word_count(query->envelope));
   ws_emit(code, WS_OP_I32_LT_U);
   ws_emit_block(code, WS_OP_IF, WS_TYPE_EMPTY);
   ws_emit_indexed(code, WS_OP_LOCAL_GET, 0);
@@ -136,10 +136,11 @@ static uint32_t add_memory_reader(query_t *query) {
   return end_function(query);
 }
 
-uint32_t ws_query_add(ws_editor_t *editor, const ws_storage_t *storage, const ws_frame_t *frame) {
+uint32_t ws_query_add(ws_editor_t *editor, const ws_storage_t *storage,
+                      const ws_envelope_t *envelope) {
   static const uint8_t i32 = WS_TYPE_I32;
   static const uint8_t i64 = WS_TYPE_I64;
-  query_t query = {.editor = editor, .storage = storage, .frame = frame};
+  query_t query = {.editor = editor, .storage = storage, .envelope = envelope};
   query.type = ws_editor_add_type(editor, (ws_bytes_t){&i32, 1}, (ws_bytes_t){&i64, 1});
   uint32_t function =
       storage->medium == WS_MEDIUM_MEMORY ? add_memory_reader(&query) : add_tree(&query);

@@ -10,7 +10,7 @@ typedef struct rewriter_t {
   const ws_rewrite_options_t *options;
   ws_editor_t *editor;
   ws_block_plan_t *plan;  // For blocks only.
-  ws_frame_t frame;
+  ws_envelope_t envelope;
   ws_storage_t storage;
 } rewriter_t;
 
@@ -21,7 +21,7 @@ static bool shares_memory(const ws_module_t *module) {
   return false;
 }
 
-static ws_status_t create_frame(rewriter_t *rewriter) {
+static ws_status_t create_envelope(rewriter_t *rewriter) {
   const ws_module_t *module = rewriter->module;
   const ws_section_t *section = ws_module_section(module, WS_SECTION_CODE);
   ws_bytes_t code = section ? section->payload : ws_bytes_of("");
@@ -35,14 +35,14 @@ static ws_status_t create_frame(rewriter_t *rewriter) {
       .shares_memory = shares_memory(module),
   };
   uint32_t block_counters = rewriter->plan ? ws_block_plan_counter_count(rewriter->plan) : 0;
-  return ws_frame_create(&identity, (uint32_t)module->bodies.count, block_counters,
-                         &rewriter->frame);
+  return ws_envelope_create(&identity, (uint32_t)module->bodies.count, block_counters,
+                            &rewriter->envelope);
 }
 
 static ws_status_t export_query(rewriter_t *rewriter, ws_rewritten_t *rewritten) {
   char *name = rewritten->query_export;
   WS_TRY(ws_free_export_name(rewriter->module, WS_QUERY_EXPORT, name, WS_EXPORT_NAME_SIZE));
-  uint32_t function = ws_query_add(rewriter->editor, &rewriter->storage, &rewriter->frame);
+  uint32_t function = ws_query_add(rewriter->editor, &rewriter->storage, &rewriter->envelope);
   ws_editor_add_export(rewriter->editor, name, WS_EXTERNAL_FUNCTION, function);
   return WS_OK;
 }
@@ -72,7 +72,7 @@ static ws_status_t export_for_host(rewriter_t *rewriter, ws_rewritten_t *rewritt
   char *name = rewritten->memory_export;
   WS_TRY(ws_free_export_name(rewriter->module, "__wasmscope_counters", name, WS_EXPORT_NAME_SIZE));
   ws_editor_add_export(rewriter->editor, name, WS_EXTERNAL_MEMORY, rewriter->storage.memory);
-  rewritten->data_size = ws_frame_size(&rewriter->frame);
+  rewritten->data_size = ws_envelope_size(&rewriter->envelope);
   if (rewriter->module->start_function == WS_NONE) return WS_OK;
   return export_start(rewriter, rewritten->start_export);
 }
@@ -92,7 +92,7 @@ static ws_status_t write_body(void *context, uint32_t defined, ws_writer_t *code
 static void announce(const rewriter_t *rewriter, const ws_rewritten_t *rewritten) {
   enum { OLD_EXPORT_LIMIT = 100000 };
   ws_notices_t notices = rewriter->options->notices;
-  ws_storage_announce(&rewriter->storage, rewriter->frame.slot_count, notices);
+  ws_storage_announce(&rewriter->storage, rewriter->envelope.slot_count, notices);
   if (strcmp(rewritten->query_export, WS_QUERY_EXPORT) != 0) {
     ws_notice(notices, "the module exports %s itself, so its counts are behind the export %s",
               WS_QUERY_EXPORT, rewritten->query_export);
@@ -116,9 +116,9 @@ static ws_status_t rewrite(rewriter_t *rewriter, ws_rewritten_t *rewritten) {
   }
   WS_TRY(ws_editor_create(module, options->notices, &rewriter->editor));
   if (options->kind == WS_COUNT_BLOCKS) WS_TRY(ws_block_plan_create(module, &rewriter->plan));
-  WS_TRY(create_frame(rewriter));
-  rewriter->storage =
-      ws_storage_add(rewriter->editor, module, options->kind, &rewriter->frame, options->for_host);
+  WS_TRY(create_envelope(rewriter));
+  rewriter->storage = ws_storage_add(rewriter->editor, module, options->kind, &rewriter->envelope,
+                                     options->for_host);
   WS_TRY(export_query(rewriter, rewritten));
   if (options->for_host) WS_TRY(export_for_host(rewriter, rewritten));
   uint8_t kind = (uint8_t)options->kind;
@@ -133,7 +133,7 @@ ws_status_t ws_rewrite(const ws_module_t *module, const ws_rewrite_options_t *op
   *out_rewritten = (ws_rewritten_t){0};
   rewriter_t rewriter = {.module = module, .options = options};
   ws_status_t status = rewrite(&rewriter, out_rewritten);
-  ws_frame_release(&rewriter.frame);
+  ws_envelope_release(&rewriter.envelope);
   ws_block_plan_destroy(rewriter.plan);
   ws_editor_destroy(rewriter.editor);
   return status;

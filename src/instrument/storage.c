@@ -4,13 +4,13 @@
 enum { PAGE_SIZE_LOG2 = 16 };
 
 // A second memory comes last, because Node 20 cannot load one.
-static ws_medium_t choose_medium(const ws_module_t *module, const ws_frame_t *frame) {
+static ws_medium_t choose_medium(const ws_module_t *module, const ws_envelope_t *envelope) {
   uint64_t fixed_globals = (uint64_t)module->global_count + 1;
-  if (module->function_types.count + ws_query_function_count(frame) > WS_DEFINITION_LIMIT) {
+  if (module->function_types.count + ws_query_function_count(envelope) > WS_DEFINITION_LIMIT) {
     return WS_MEDIUM_MEMORY;
   }
-  if (fixed_globals + frame->slot_count <= WS_DEFINITION_LIMIT) return WS_MEDIUM_GLOBALS;
-  bool pairs_fit = fixed_globals + (frame->slot_count + 1) / 2 <= WS_DEFINITION_LIMIT;
+  if (fixed_globals + envelope->slot_count <= WS_DEFINITION_LIMIT) return WS_MEDIUM_GLOBALS;
+  bool pairs_fit = fixed_globals + (envelope->slot_count + 1) / 2 <= WS_DEFINITION_LIMIT;
   bool memory_is_new_feature = module->memories.count == 1;
   return pairs_fit && memory_is_new_feature ? WS_MEDIUM_VECTORS : WS_MEDIUM_MEMORY;
 }
@@ -25,16 +25,17 @@ static void add_globals(ws_editor_t *editor, uint32_t slot_count, ws_storage_t *
   if (pair_count > 0) ws_editor_use_feature(editor, "simd128");
 }
 
-static void add_memory(ws_editor_t *editor, const ws_frame_t *frame, ws_storage_t *storage) {
-  storage->first_address = (uint32_t)frame->head.size;
-  storage->clock_address = ws_frame_word_count(frame) * WS_QUERY_WORD_SIZE;
+static void add_memory(ws_editor_t *editor, const ws_envelope_t *envelope, ws_storage_t *storage) {
+  storage->first_address = (uint32_t)envelope->head.size;
+  storage->clock_address = ws_envelope_word_count(envelope) * WS_QUERY_WORD_SIZE;
   uint64_t pages = (storage->clock_address >> PAGE_SIZE_LOG2) + 1;
   ws_limits_t limits = {
       .minimum = pages, .maximum = pages, .has_maximum = true, .page_size_log2 = PAGE_SIZE_LOG2};
   storage->memory = ws_editor_add_memory(editor, limits);
-  ws_editor_add_data(editor, storage->memory, 0, ws_writer_bytes(&frame->head));
-  ws_editor_add_data(editor, storage->memory, (uint32_t)(ws_frame_size(frame) - frame->tail.size),
-                     ws_writer_bytes(&frame->tail));
+  ws_editor_add_data(editor, storage->memory, 0, ws_writer_bytes(&envelope->head));
+  ws_editor_add_data(editor, storage->memory,
+                     (uint32_t)(ws_envelope_size(envelope) - envelope->tail.size),
+                     ws_writer_bytes(&envelope->tail));
   if (storage->memory > 0) ws_editor_use_feature(editor, "multimemory");
 }
 
@@ -53,14 +54,15 @@ void ws_storage_announce(const ws_storage_t *storage, uint32_t slot_count, ws_no
 }
 
 ws_storage_t ws_storage_add(ws_editor_t *editor, const ws_module_t *module, ws_count_kind_t kind,
-                            const ws_frame_t *frame, bool needs_memory) {
-  ws_storage_t storage = {.kind = kind,
-                          .medium = needs_memory ? WS_MEDIUM_MEMORY : choose_medium(module, frame),
-                          .function_count = (uint32_t)module->bodies.count};
+                            const ws_envelope_t *envelope, bool needs_memory) {
+  ws_storage_t storage = {
+      .kind = kind,
+      .medium = needs_memory ? WS_MEDIUM_MEMORY : choose_medium(module, envelope),
+      .function_count = (uint32_t)module->bodies.count};
   if (storage.medium == WS_MEDIUM_MEMORY) {
-    add_memory(editor, frame, &storage);
+    add_memory(editor, envelope, &storage);
   } else {
-    add_globals(editor, frame->slot_count, &storage);
+    add_globals(editor, envelope->slot_count, &storage);
   }
   return storage;
 }
