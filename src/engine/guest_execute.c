@@ -16,7 +16,14 @@ static void keep_backtrace(ws_stop_t stop, ws_outcome_t *outcome) {
   wasm_frame_vec_delete(&frames);
 }
 
-static void explain(ws_stop_t stop, ws_outcome_t *outcome) {
+// Some failures in the middle of code are no traps to Wasmtime, such as a full GC heap.
+static bool stopped_in_block(const ws_guest_t *guest, const ws_outcome_t *outcome) {
+  if (outcome->exit_code == WS_EXIT_TRAP) return true;
+  return outcome->backtrace_depth > 0 && !wasmtime_context_has_exception(guest->context) &&
+         !strstr(wasmscope_status_message(outcome->failure), "invalid exit status");
+}
+
+static void explain(const ws_guest_t *guest, ws_stop_t stop, ws_outcome_t *outcome) {
   if (stop.error && wasmtime_error_exit_status(stop.error, &outcome->exit_code)) {
     wasmtime_error_delete(stop.error);
     return;
@@ -26,6 +33,7 @@ static void explain(ws_stop_t stop, ws_outcome_t *outcome) {
   wasmtime_trap_code_t code = 0;
   outcome->exit_code = stop.trap && wasmtime_trap_code(stop.trap, &code) ? WS_EXIT_TRAP : 1;
   outcome->failure = ws_status_first(ws_engine_trap(stop.trap), ws_engine_error(stop.error));
+  outcome->stopped_in_block = stopped_in_block(guest, outcome);
 }
 
 static ws_stop_t define_unknown_imports(const ws_guest_t *guest, const wasmtime_module_t *module) {
@@ -75,7 +83,7 @@ void ws_guest_execute(ws_guest_t *guest, ws_outcome_t *out_outcome) {
     stop = (ws_stop_t){.error = guest->inner_error};
     guest->inner_error = NULL;
   }
-  if (ws_stopped(stop)) explain(stop, out_outcome);
+  if (ws_stopped(stop)) explain(guest, stop, out_outcome);
   // Those of a counting module say nothing about the original.
   for (size_t i = 0; program->counted && i < out_outcome->backtrace_depth; i++) {
     out_outcome->backtrace[i].offset = WS_NONE;

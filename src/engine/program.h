@@ -42,6 +42,7 @@ typedef struct ws_backtrace_frame_t {
 typedef struct ws_outcome_t {
   int exit_code;              // As `wasmtime run` would give it.
   ws_status_t failure;        // The trap or error that ended the guest, if one did.
+  bool stopped_in_block;      // Where no counter expects it: not at a throw or an exit.
   const ws_binary_t *module;  // The last that was run; NULL after a timeout.
   ws_backtrace_frame_t backtrace[WS_BACKTRACE_LIMIT];  // Innermost first.
   size_t backtrace_depth;

@@ -144,6 +144,7 @@ static void cut_short(runner_t *runner, int event, ws_run_result_t *result) {
   pthread_mutex_lock(&runner->lock);
   if (!runner->ended) {
     end_run(runner);
+    runner->outcome.stopped_in_block = true;
     if (!result->stop_signal) {
       runner->outcome.exit_code = WS_EXIT_TRAP;
       runner->outcome.failure = ws_error("timed out");
@@ -153,10 +154,6 @@ static void cut_short(runner_t *runner, int event, ws_run_result_t *result) {
   // For good: the guest's thread may still be in the host, about to add an instance.
   pthread_mutex_lock(&runner->guest.instances_lock);
   pthread_mutex_unlock(&runner->lock);
-}
-
-static bool was_cut_short(const ws_run_result_t *result) {
-  return result->stop_signal || result->outcome.exit_code == WS_EXIT_TRAP;
 }
 
 // What the modules handed over, and the counts of a counted run.
@@ -174,8 +171,9 @@ static ws_status_t gather_instruments(const runner_t *runner, ws_run_result_t *r
   for (size_t i = 0; i < guest->instances.count; i++) {
     ws_write_bytes(&result->instruments, guest->instances.items[i].counts);
   }
-  if (result->instruments.size > 0 && was_cut_short(result))
+  if (result->instruments.size > 0 && result->outcome.stopped_in_block) {
     ws_chunk_write_trap(&result->instruments);
+  }
   return ws_status_first(status, ws_writer_status(&result->instruments));
 }
 
@@ -183,8 +181,8 @@ static ws_status_t finish_recording(runner_t *runner, const ws_run_result_t *res
   WS_TRY(runner->status);
   if (!runner->options.recorder) return WS_OK;
   for (size_t i = 0; runner->guest.program->counted && i < runner->guest.modules.count; i++) {
-    WS_TRY(ws_collect_counts(&runner->guest, i, was_cut_short(result), runner->options.recorder,
-                             runner->recorded_modules.items[i]));
+    WS_TRY(ws_collect_counts(&runner->guest, i, result->outcome.stopped_in_block,
+                             runner->options.recorder, runner->recorded_modules.items[i]));
   }
   char text[64];
   if (result->stop_signal) {

@@ -63,7 +63,7 @@ for (const name of fs.readdirSync(path.join(root, 'tests/cases'))) {
       const expected = calls.map(([key, n]) => [key, kind === 'order' ? Math.min(n, 1) : n]);
       const got = column(result, kind === 'order' ? 'self' : 'calls');
       assert.deepEqual(got, Object.fromEntries(expected), kind);
-      assert.doesNotMatch(result.notes.join(), /cut short/);
+      assert.equal(result.exact, true);
     }
   });
 }
@@ -164,8 +164,8 @@ test('opaque bytes are noted, whatever they hold', () => {
 });
 
 test('a trap makes blocks inexact, but not calls', () => {
-  assert.match(report([data('blocks'), hostPart('trap')]).notes.join(), /cut short/);
-  assert.deepEqual(report([data('calls'), hostPart('trap')]).notes, []);
+  assert.equal(report([data('blocks'), hostPart('trap')]).exact, false);
+  assert.equal(report([data('calls'), hostPart('trap')]).exact, true);
 });
 
 test('a shared memory gets a note with the number of instances', () => {

@@ -90,8 +90,9 @@ test('what a profile could not see is kept, and so are opaque bytes', () => {
   const opaque = hostPart('opaq', [1, 0x68, 5, ...Buffer.from('hello')]);
   const file = save([data, hostPart('trap'), opaque, data.subarray(0, 70)], 'run.counts');
   const { notes } = reportOf(file, '--module', app);
-  assert.equal(notes.length, 3);
+  assert.equal(notes.length, 2);
   const twice = merged(merged('--module', app, file));
+  assert.equal(reportOf(twice).exact, false);
   assert.deepEqual(reportOf(twice).notes.sort(), notes.sort());
   assert.ok(read(twice).includes('hello'));
 });

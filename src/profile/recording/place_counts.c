@@ -96,12 +96,8 @@ static ws_status_t note_limits(ws_profile_t *profile, const char *module,
                                module, counted->instance_count,
                                counted->instance_count == 1 ? "" : "s"));
   }
-  if (!counted->blocks_inexact) return WS_OK;
-  profile->blocks_inexact = true;
-  return ws_profile_add_note(
-      profile,
-      "A run was cut short, as by a trap, so block counts are not exact in the functions that were "
-      "then active. Counts of calls are exact.");
+  profile->blocks_inexact |= counted->blocks_inexact;
+  return WS_OK;
 }
 
 ws_status_t ws_loader_place_counts(ws_loader_t *loader) {
