@@ -108,12 +108,15 @@ static void announce(const rewriter_t *rewriter, const ws_rewritten_t *rewritten
   }
 }
 
+ws_status_t ws_refuse_instrumented(const ws_module_t *module) {
+  if (!ws_module_custom_section(module, WS_INSTRUMENTED_SECTION)) return WS_OK;
+  return ws_error("the module is instrumented already; use the original");
+}
+
 static ws_status_t rewrite(rewriter_t *rewriter, ws_rewritten_t *rewritten) {
   const ws_module_t *module = rewriter->module;
   const ws_rewrite_options_t *options = rewriter->options;
-  if (ws_module_custom_section(module, WS_INSTRUMENTED_SECTION)) {
-    return ws_error("the module is instrumented already; use the original");
-  }
+  WS_TRY(ws_refuse_instrumented(module));
   WS_TRY(ws_editor_create(module, options->notices, &rewriter->editor));
   if (options->kind == WS_COUNT_BLOCKS) WS_TRY(ws_block_plan_create(module, &rewriter->plan));
   WS_TRY(create_envelope(rewriter));

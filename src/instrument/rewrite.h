@@ -31,4 +31,7 @@ WS_MUST_USE ws_status_t ws_rewrite(const ws_module_t *module, const ws_rewrite_o
                                    ws_rewritten_t *out_rewritten);
 void ws_rewritten_release(ws_rewritten_t *rewritten);
 
+// An error for a module that ws_rewrite made, whose probes would be taken for the guest's code.
+WS_MUST_USE ws_status_t ws_refuse_instrumented(const ws_module_t *module);
+
 #endif

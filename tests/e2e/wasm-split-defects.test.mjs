@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import { moduleOfBodies } from '../support/binary.mjs';
+import { command, run } from '../support/harness.mjs';
 import { saved } from '../support/modules.mjs';
 import {
   assemble,
@@ -28,6 +29,12 @@ function withNotices(module, ...options) {
   const output = fresh('out.wasm');
   return { output, ...succeeded(ours(['--instrument', module, '-o', output, ...options])) };
 }
+
+test('a module that counts already is refused', () => {
+  const counting = fresh('counting.wasm');
+  run(command, ['instrument', program('(memory 1)'), '-o', counting]);
+  refuses(counting, [], /instrumented already/);
+});
 
 test('--in-memory refuses to overwrite data', () => {
   const withData = (address) => program(`(memory 1) (data (offset ${address}) "ABC")`);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "instrument/rewrite.h"
 #include "instrument/split/limits.h"
 #include "instrument/split/low_memory.h"
 #include "instrument/split/name_section.h"
@@ -170,6 +171,7 @@ static ws_status_t edit(job_t *job, ws_writer_t *output) {
 
 ws_status_t ws_split_instrument(const ws_module_t *module, const ws_split_options_t *options,
                                 ws_writer_t *output) {
+  WS_TRY(ws_refuse_instrumented(module));
   if (ws_module_export(module, options->profile_export)) {
     return ws_error(
         "it already exports %s; if it is not instrumented yet, choose another name with "
