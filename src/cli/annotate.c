@@ -35,6 +35,7 @@ static ws_annotate_options_t read_options(const ws_arguments_t *arguments) {
       .threshold = ws_argument_percent(arguments, "threshold", 100, default_threshold),
       .levels = {.source = view & SOURCE, .wasm = view & WASM, .native = view & NATIVE},
       .without_instructions = !instructions,
+      .shortens = !ws_argument_given(arguments, "threshold"),
       .raw_names = ws_argument_given(arguments, "no-demangle"),
   };
 }

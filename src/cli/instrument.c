@@ -49,7 +49,7 @@ static int instrument(const ws_arguments_t *arguments) {
   if (!status) status = ws_output_write_file(output, ws_writer_bytes(&rewritten.bytes));
   if (!status && !quiet) {
     ws_say(
-        "wrote %s, which counts %s; save what its export %s hands over ('wasmscope run "
+        "wrote %s, which counts %s; save what its export %s hands over ('wasmscope run --rate 0 "
         "--instrument-file FILE' does), then use 'wasmscope report FILE --module %s'",
         strcmp(output, "-") == 0 ? "a module" : output,
         options.kind == WS_COUNT_ORDER ? "the order of first calls"

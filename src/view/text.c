@@ -203,20 +203,22 @@ static bool is_listed(const ws_table_t *table, size_t at) {
 }
 
 static void print_rest(ws_text_view_t *view, const ws_table_t *table, size_t shown,
-                       const layout_t *layout) {
+                       double threshold, const layout_t *layout) {
   ws_row_t rest = {0};
   size_t count = 0;
   for (size_t i = shown; is_listed(table, i); i++, count++) {
     rest.self += table->rows.items[i].self;
   }
-  if (count == 0) return;
+  // A threshold asks for rows with a value of their own.
+  if (count == 0 || (threshold > 0 && rest.self == 0)) return;
   print_values(view, &rest, layout);
   ws_page_style(&view->page, WS_DIM);
   ws_page_format(&view->page, "... %s more", ws_count_figure(count).text);
   ws_page_end_line(&view->page);
 }
 
-static ws_status_t print_rows(ws_text_view_t *view, const ws_table_t *table, size_t shown) {
+static ws_status_t print_rows(ws_text_view_t *view, const ws_table_t *table, size_t shown,
+                              double threshold) {
   layout_t layout = lay_out(view, table, shown);
   print_heading(view, table->grouping, &layout);
   for (size_t i = 0; i < shown; i++) {
@@ -232,7 +234,7 @@ static ws_status_t print_rows(ws_text_view_t *view, const ws_table_t *table, siz
     }
     ws_page_end_line(&view->page);
   }
-  print_rest(view, table, shown, &layout);
+  print_rest(view, table, shown, threshold, &layout);
   return WS_OK;
 }
 
@@ -245,7 +247,7 @@ ws_status_t ws_print_table(ws_text_view_t *view, ws_grouping_t grouping, size_t 
          ws_reaches(table.rows.items[shown].self, threshold, view->profile->total)) {
     shown++;
   }
-  if (!status) status = print_rows(view, &table, shown);
+  if (!status) status = print_rows(view, &table, shown, threshold);
   ws_table_release(&table);
   return status;
 }

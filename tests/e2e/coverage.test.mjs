@@ -134,7 +134,10 @@ test("genhtml accepts SQLite's coverage, and every view agrees with it", (t) => 
 
   const listing = run(command, ['annotate', '--function', 'sqlite3VdbeExec', profile]).stdout;
   assert.match(listing, /instructions, of which [\d,]+ never ran/);
-  assert.ok(listing.split('\n').length < 2000);
+  assert.ok(listing.split('\n').length < 450);
+  assert.match(listing, /wasm code, folded under \d+% for length/);
+  const asked = ['annotate', '--function', 'sqlite3VdbeExec', '--threshold', '0.5', profile];
+  assert.ok(run(command, asked).stdout.length > 1.5 * listing.length);
 });
 
 test('annotate gives the ratio of each kind of branch', () => {

@@ -86,6 +86,42 @@ test('a trap in the start function keeps the counts', () => {
   assert.match(handedOver([instrumented(module)]).stderr, /no instance to ask/);
 });
 
+test('blocks are flagged after every ending in the middle of one, and after no other', () => {
+  const moduleThat = (ending) =>
+    saved(`(module (import "wasi_snapshot_preview1" "proc_exit" (func $exit (param i32)))
+      (type $array (array i64)) (tag $tag) (memory (export "memory") 1)
+      (func (export "_start") ${ending} nop))`);
+  const caller = saved(
+    '(module (import "command" "_start" (func $f)) (func (export "_start") (call $f)))',
+  );
+  const limit = ['-W', 'max-memory-size=1000000'];
+  for (const [ending, exact] of [
+    ['(drop (array.new_default $array (i32.const 1000000)))', false],
+    ['(drop (i32.load (i32.const -1)))', false],
+    ['(throw $tag)', true],
+    ['(call $exit (i32.const 3))', true],
+    ['(call $exit (i32.const 255))', true],
+  ]) {
+    const module = moduleThat(ending);
+    assert.equal(counted('blocks', ...limit, module).report.exact, exact, ending);
+    const preloaded = counted('blocks', ...limit, '--preload', `command=${module}`, caller);
+    assert.equal(preloaded.report.exact, exact, `preloaded ${ending}`);
+    const { file } = handedOver([...limit, instrumented(module)]);
+    assert.equal(reportOf(file, '--module', module).exact, exact, `collected ${ending}`);
+  }
+});
+
+test('a run says each thing once, and gives only advice that can be followed', () => {
+  const module = saved('(module (func (export "_start") unreachable))', 'app.wat');
+  const said = (...args) => attempt(command, ['run', ...args], { cwd: scratch() }).stderr;
+  const blocks = said('--count', 'blocks', module);
+  assert.equal(blocks.match(/calls are exact/gi).length, 1);
+  assert.match(blocks, /wasmscope annotate/);
+  assert.doesNotMatch(blocks, /with -g/);
+  assert.doesNotMatch(said('--count', 'calls', module), /wasmscope annotate/);
+  assert.match(said(instrumented(module)), /samples include the probes/);
+});
+
 test('a timeout keeps the counts', () => {
   const { status, report } = counted(
     'blocks',
@@ -96,7 +132,7 @@ test('a timeout keeps the counts', () => {
   assert.equal(status, 134);
   const { say, spin, main } = callsOf(report);
   assert.deepEqual([say, main, spin > 1000], [1, 1, true]);
-  assert.match(report.notes.join('\n'), /trap|interrupt/);
+  assert.equal(report.exact, false);
 });
 
 test('Ctrl-C keeps the counts, also in the instrument file', async () => {

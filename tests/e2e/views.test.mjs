@@ -182,7 +182,22 @@ test('odd names are exact in JSON and stay text everywhere else', () => {
 test('without lines, annotate shows wasm and says so', () => {
   const text = view('annotate', odd().profile, '--view=source', '--function=RC4');
   assert.match(text, /0x\w+ +br_if 0/);
-  assert.match(text, /no source lines for 1 function/);
+  assert.deepEqual(text.match(/^Note: .*lines.*/gm), [
+    'Note: odd.wat is in the text format, which has no source lines.',
+  ]);
+});
+
+test('a summary has no row for functions that only call', () => {
+  const module = path.join(scratch(), 'caller.wat');
+  fs.writeFileSync(
+    module,
+    `(module (func (export "_start") (call $spin))
+       (func $spin (local $i i32) (loop $again (br_if $again (i32.lt_u
+         (local.tee $i (i32.add (local.get $i) (i32.const 1))) (i32.const 100000000))))))`,
+  );
+  const { stderr } = run(command, ['run', '-o', `${module}.prof`, module]);
+  assert.match(stderr, /% +\d+ +spin\n/);
+  assert.doesNotMatch(stderr, /^ +0 +\.\.\. \d+ more/m);
 });
 
 test('a terminal gets colour and lines that fit, unless NO_COLOR is set', (t) => {

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
+#include "view/counts/coverage.h"
 #include "view/summary.h"
 
 void ws_show_compile_progress(void *context, uint64_t nanoseconds, bool finished) {
@@ -104,10 +105,12 @@ ws_status_t ws_show_summary(const char *path) {
   WS_TRY(ws_recording_load(path, &(ws_load_options_t){0}, &profile));
   fputc('\n', stderr);
   ws_status_t status = ws_view_summary(profile, ws_terminal_of(stderr), stderr);
+  bool has_code = ws_sees_inside(profile);
   ws_profile_destroy(profile);
   WS_TRY(status);
   fputc('\n', stderr);
-  ws_say("wrote %s; see more with 'wasmscope report' and 'wasmscope annotate'%s", path,
+  ws_say("wrote %s; see more with 'wasmscope report'%s%s", path,
+         has_code ? " and 'wasmscope annotate'" : "",
          strcmp(path, WS_DEFAULT_RECORDING) == 0 ? "" : " on it");
   return WS_OK;
 }

@@ -11,6 +11,7 @@
 #include "cli/run/program.h"
 #include "engine/runner.h"
 #include "engine/task.h"
+#include "instrument/query.h"
 
 enum { DEFAULT_RATE = 1000 };
 
@@ -70,10 +71,20 @@ static ws_status_t write_if_any(const char *path, const ws_writer_t *bytes) {
   return bytes->size ? ws_output_write_file(path, ws_writer_bytes(bytes)) : WS_OK;
 }
 
+static void warn_of_sampled_probes(const ws_program_t *program) {
+  for (size_t i = 0; i < program->modules.count; i++) {
+    const ws_binary_t *binary = program->modules.items[i].binary;
+    if (!ws_module_custom_section(&binary->module, WS_INSTRUMENTED_SECTION)) continue;
+    ws_say("%s is instrumented, so its samples include the probes' time; --rate 0 takes none",
+           binary->path);
+  }
+}
+
 static ws_status_t profile(run_t *run) {
   if (run->instrument_path) WS_TRY(empty_instrument_file(run));
   WS_TRY(ws_program_load(run->arguments, &run->loaded));
   if (!run->quiet) ws_warn_of_late_options(run->arguments);
+  if (!run->quiet && run->recording.rate) warn_of_sampled_probes(&run->loaded.program);
 
   // As in `wasmtime run`, a closed pipe or a file past its size limit is an error to handle.
   signal(SIGPIPE, SIG_IGN);

@@ -159,6 +159,12 @@ static bool is_go(const ws_profile_t *profile, const tally_t *tally) {
 }
 
 // A program built without -g often links a library that has lines, so a few are not enough.
+// A recording does not say what its module was made from, and only advice depends on this.
+static bool is_text_format(const ws_profile_module_t *module) {
+  const char *extension = strrchr(module->name, '.');
+  return extension && strcmp(extension, ".wat") == 0;
+}
+
 static ws_status_t note_what_is_missing(ws_profile_t *profile, const ws_profile_module_t *module,
                                         const tally_t *tally) {
   if (tally->undescribed) {
@@ -172,6 +178,10 @@ static ws_status_t note_what_is_missing(ws_profile_t *profile, const ws_profile_
     return ws_profile_add_note(profile,
                                "%s was built by Go, which writes no DWARF, and which resumes a "
                                "goroutine without its callers: inclusive shares can be too low.",
+                               module->name);
+  }
+  if (!module->has_lines && is_text_format(module)) {
+    return ws_profile_add_note(profile, "%s is in the text format, which has no source lines.",
                                module->name);
   }
   bool lacks_names = tally->unnamed > tally->functions.count / 2;

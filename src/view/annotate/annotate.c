@@ -49,7 +49,10 @@ static ws_levels_t choose_levels(annotator_t *annotator, const ws_subject_t *sub
   bool is_bare = !levels.native && (wanted.native || !levels.source);
   wanted.wasm |= is_bare && !annotator->options->without_instructions;
   levels.wasm = wanted.wasm && subject->function->isa != WS_ISA_NONE;
-  annotator->without_lines += wanted.source && !levels.source;
+  // A module that has no lines at all has a note of its own.
+  const ws_profile_module_t *module =
+      &subject->view->profile->modules.items[subject->function->module];
+  annotator->without_lines += wanted.source && !levels.source && module->has_lines;
   annotator->without_wasm += wanted.wasm && !levels.wasm;
   annotator->without_native += wanted.native && !levels.native;
   return levels;
@@ -70,6 +73,8 @@ static ws_subject_t subject_of(annotator_t *annotator, const ws_row_t *row) {
               .calls = least_hot_value(options->threshold,
                                        options->function ? row->inclusive : profile->total)},
       .shows_all = options->threshold == 0 || (profile->counted && !row->self),
+      .raisable_threshold =
+          options->shortens && profile->counted && row->self ? options->threshold : 0,
   };
   uint64_t greatest_count = 0;
   for (size_t i = 0; i < subject.function->counts.block_count; i++) {

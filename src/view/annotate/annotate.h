@@ -18,6 +18,7 @@ typedef struct ws_annotate_options_t {
   double threshold;
   ws_levels_t levels;
   bool without_instructions;  // Not even where there are no lines to show instead.
+  bool shortens;              // Whether a long listing of counts may take a higher threshold.
   bool raw_names;
   ws_terminal_t terminal;
 } ws_annotate_options_t;

@@ -144,6 +144,11 @@ static ws_status_t print_excerpt(const ws_subject_t *subject, const ws_excerpt_t
   const char *native =
       subject->function->native.isa == WS_ISA_PULLEY ? "Pulley bytecode" : "machine code";
   ws_print_columns(subject, subject->levels.native ? native : "wasm code");
+  if (excerpt->raised_threshold > 0) {
+    ws_page_style(printer.page, WS_PLAIN);
+    ws_page_format(printer.page, ", folded under %g%% for length; see --threshold",
+                   excerpt->raised_threshold);
+  }
   ws_page_end_line(printer.page);
   const ws_listed_t *all = excerpt->instructions.items;
   for (size_t start = 0, end = 0; start < excerpt->instructions.count; start = end) {

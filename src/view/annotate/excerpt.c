@@ -6,6 +6,7 @@ enum {
   CONTEXT = 2,
   SHORTEST_FOLD = 3,
   SHORT_FUNCTION = 24,  // Instructions up to which a function is shown whole.
+  LONG_EXCERPT = 150,   // Shown instructions past which a threshold that may rise does.
 };
 
 static const char *callee_name(const void *context, uint32_t index) {
@@ -167,6 +168,40 @@ static void unfold_short_gaps(ws_excerpt_t *excerpt) {
   }
 }
 
+static ws_status_t choose_shown(const ws_subject_t *subject, ws_excerpt_t *excerpt) {
+  for (size_t i = 0; i < excerpt->instructions.count; i++) {
+    excerpt->instructions.items[i].is_shown = false;
+  }
+  if (subject->view->profile->counted) show_hot_blocks(subject, excerpt);
+  show_hot_instructions(subject, excerpt);
+  WS_TRY(show_hot_lines(subject, excerpt));
+  unfold_short_gaps(excerpt);
+  return WS_OK;
+}
+
+static size_t count_shown(const ws_excerpt_t *excerpt) {
+  size_t count = 0;
+  for (size_t i = 0; i < excerpt->instructions.count; i++) {
+    count += excerpt->instructions.items[i].is_shown;
+  }
+  return count;
+}
+
+// An interpreter's loop has dozens of blocks that are each a little hot.
+static ws_status_t shorten(ws_subject_t subject, ws_excerpt_t *excerpt) {
+  enum { HIGHEST_THRESHOLD = 16 };
+  size_t shown = count_shown(excerpt);
+  while (shown > LONG_EXCERPT && subject.raisable_threshold < HIGHEST_THRESHOLD) {
+    subject.raisable_threshold *= 2;
+    subject.hot.self *= 2;
+    WS_TRY(choose_shown(&subject, excerpt));
+    size_t before = shown;
+    shown = count_shown(excerpt);
+    if (shown < before) excerpt->raised_threshold = subject.raisable_threshold;
+  }
+  return WS_OK;
+}
+
 ws_status_t ws_excerpt_make(const ws_subject_t *subject, ws_excerpt_t *out_excerpt) {
   *out_excerpt = (ws_excerpt_t){0};
   WS_TRY(make_listings(subject, out_excerpt));
@@ -176,14 +211,9 @@ ws_status_t ws_excerpt_make(const ws_subject_t *subject, ws_excerpt_t *out_excer
   WS_TRY(WS_RESIZE(&out_excerpt->instructions, listing->lines.count));
   locate(subject, listing, out_excerpt);
   add_values(ws_rows_of_function(rows, subject->id), listing, out_excerpt);
-  if (subject->view->profile->counted) {
-    WS_TRY(add_counts(subject, out_excerpt));
-    show_hot_blocks(subject, out_excerpt);
-  }
-  show_hot_instructions(subject, out_excerpt);
-  WS_TRY(show_hot_lines(subject, out_excerpt));
-  unfold_short_gaps(out_excerpt);
-  return WS_OK;
+  if (subject->view->profile->counted) WS_TRY(add_counts(subject, out_excerpt));
+  WS_TRY(choose_shown(subject, out_excerpt));
+  return subject->raisable_threshold > 0 ? shorten(*subject, out_excerpt) : WS_OK;
 }
 
 void ws_excerpt_release(ws_excerpt_t *excerpt) {

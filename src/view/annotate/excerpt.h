@@ -22,6 +22,7 @@ typedef struct ws_excerpt_t {
   WS_VECTOR(ws_listed_t) instructions;
   ws_values_t unplaced;  // What belongs to no instruction.
   uint64_t hottest;
+  double raised_threshold;  // In percent, if the subject's would have shown too much; else 0.
 } ws_excerpt_t;
 
 // Release the excerpt also after a failure.
