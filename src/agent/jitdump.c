@@ -131,6 +131,15 @@ static void write_lines(ws_writer_t *out, const wasmscope_code_t *code) {
   end_record(out, start);
 }
 
+// perf report takes pieces with one index for one function, even if they are in different dumps.
+// Other JITs count from 0, and the clock also keeps apart the copies of this library in a process.
+static uint64_t next_index(void) {
+  static uint64_t last;
+  uint64_t now = ws_clock_now(CLOCK_MONOTONIC);
+  last = now > last ? now : last + 1;
+  return last;
+}
+
 ws_status_t ws_jitdump_announce(ws_jitdump_t *dump, const ws_batch_t *batch) {
   if (!dump->log.is_open) WS_TRY(start_file(dump));
   ws_writer_t *out = &dump->log.pending;
@@ -143,7 +152,7 @@ ws_status_t ws_jitdump_announce(ws_jitdump_t *dump, const ws_batch_t *batch) {
     size_t start = begin_record(out, RECORD_LOAD);
     load.virtual_address = load.address = (uintptr_t)code->address;
     load.size = code->code_size;
-    load.index = dump->next_index++;
+    load.index = next_index();
     WRITE_STRUCT(out, load);
     ws_write_full_label(out, batch->module_name, code->name);
     ws_write_byte(out, 0);

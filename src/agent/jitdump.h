@@ -11,12 +11,11 @@ typedef struct ws_jitdump_t {
   char *parent;  // Absolute, so that a child that has changed directory still finds it.
   ws_log_t log;
   void *marker;  // The executable mapping through which profilers find the file.
-  uint64_t next_index;
 } ws_jitdump_t;
 
 WS_MUST_USE ws_status_t ws_jitdump_create(ws_jitdump_t *dump, const char *parent);
 
-// Starts a new file if the dump is closed.
+// Starts a new file if the dump is closed. Callers take turns, also with different dumps.
 WS_MUST_USE ws_status_t ws_jitdump_announce(ws_jitdump_t *dump, const ws_batch_t *batch);
 
 // Lets go of the file without writing to it, as a forked child must. Async-signal-safe.

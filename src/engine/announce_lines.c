@@ -178,14 +178,14 @@ static ws_status_t find_line(ws_line_finder_t *finder, uint32_t offset, const ch
 ws_status_t ws_line_finder_table(ws_line_finder_t *finder, bool in_one_file) {
   const char *only_file = in_one_file ? own_file(finder->source_lines) : NULL;
   finder->table.count = 0;
+  wasmscope_line_t last = {0};
   for (size_t i = 0; i < finder->origins.count; i++) {
     const ws_address_row_t *origin = &finder->origins.items[i];
     if (i + 1 < finder->origins.count && origin[1].native_offset == origin->native_offset) continue;
     wasmscope_line_t line = {.offset = origin->native_offset};
     WS_TRY(find_line(finder, origin->offset, only_file, &line));
-    const wasmscope_line_t *last =
-        finder->table.count ? &finder->table.items[finder->table.count - 1] : NULL;
-    if (last && last->line == line.line && last->file == line.file) continue;
+    if (finder->table.count && last.line == line.line && last.file == line.file) continue;
+    last = line;
     WS_TRY(WS_PUSH(&finder->table, line));
   }
   return WS_OK;

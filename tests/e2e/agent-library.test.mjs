@@ -137,6 +137,9 @@ function checkThreads(program) {
   assert.deepEqual(errors, []);
   assert.equal(new Set(dumps.map((dump) => path.dirname(dump))).size, 5);
   const loads = dumps.flatMap(readDump);
+  // perf would merge pieces that share an index with each other, or with a JIT that counts from 0.
+  assert.equal(new Set(loads.map(({ index }) => index)).size, 1600);
+  assert.ok(loads.every(({ index }) => index > 1e9));
   for (const pieces of [takeMap(map), loads]) {
     assert.equal(pieces.length, 1600);
     assert.equal(new Set(pieces.map(({ name }) => name.split('::')[0])).size, 1600);

@@ -63,7 +63,8 @@ export function readDump(file) {
       continue;
     }
     assert.deepEqual([record.readUInt32LE(0), record.readUInt32LE(16)], [0, pid]);
-    const [address, size, index] = [32, 40, 48].map((at) => Number(record.readBigUInt64LE(at)));
+    const [address, size] = [32, 40].map((at) => Number(record.readBigUInt64LE(at)));
+    const index = record.readBigUInt64LE(48);
     const nameEnd = record.indexOf(0, 56);
     const code = record.subarray(nameEnd + 1);
     assert.equal(code.length, size);
