@@ -62,6 +62,7 @@ static json_t *run_record(report_t *report) {
   if (run->cpu_time) set(report, record, "cpu_ns", count_of(run->cpu_time));
   if (report->profile->counted) return record;
   set(report, record, "clock", json_string(run->includes_waiting ? "wall" : "cpu"));
+  if (!report->profile->has_stacks) return record;
   if (run->rate) set(report, record, "rate", count_of(run->rate));
   set(report, record, "running_samples", count_of(run->running_samples));
   set(report, record, "waiting_samples", count_of(run->waiting_samples));

@@ -11,7 +11,10 @@ ws_status_t ws_load_run_chunk(ws_loader_t *loader, ws_reader_t *reader) {
   if (loader->run_count && loader->part.is_flat == loader->profile->has_stacks) {
     return ws_error("a Pulley profile and a run of another kind cannot be added up");
   }
-  if (loader->part.is_flat) loader->profile->has_stacks = false;
+  if (loader->part.is_flat) {
+    loader->profile->has_stacks = false;
+    loader->profile->run.includes_waiting = true;
+  }
   if (rate) WS_TRY(ws_loader_measured(loader, WS_COUNT_NONE));
   ws_run_t *run = &loader->profile->run;
   if (loader->run_count++ == 0) {

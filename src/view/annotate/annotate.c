@@ -132,7 +132,7 @@ static void print_title(annotator_t *annotator, const ws_row_t *row) {
     ws_page_sentence(page, "; function %" PRIu32 " of %s",
                      profile->functions.items[row->function].index,
                      profile->modules.items[row->group.module].name);
-  } else if (!profile->has_stacks) {
+  } else if (!profile->has_stacks && ws_is_sampled(profile)) {
     bool has_code = profile->functions.items[row->function].native.isa != WS_ISA_NONE;
     ws_page_sentence(page, ", %s sample%s%s", ws_count_figure(row->self).text, ws_plural(row->self),
                      has_code ? "" : "; no listing, see the notes");
