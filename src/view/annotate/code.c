@@ -3,6 +3,8 @@
 #include "view/annotate/excerpt.h"
 
 enum { INDENT = 4, DEEPEST_BLOCK = 12, WIDEST_INSTRUCTION = 100 };
+// Pulley's saving of all registers must fit.
+enum { WIDEST_NATIVE_INSTRUCTION = 120 };
 
 typedef struct printer_t {
   const ws_subject_t *subject;
@@ -81,7 +83,7 @@ static void print_native(const printer_t *printer, const ws_listed_t *instructio
   ws_print_values(printer->subject, instruction->values, printer->excerpt->hottest);
   ws_page_format(page, "%*s+0x%04" PRIx32 "  ", INDENT * (levels.source + levels.wasm), "",
                  instruction->line->offset);
-  ws_page_code(page, instruction->line->text, WIDEST_INSTRUCTION);
+  ws_page_code(page, instruction->line->text, WIDEST_NATIVE_INSTRUCTION);
   ws_page_end_line(page);
 }
 
