@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
+#include "cli/records.h"
 #include "cli/view_output.h"
 #include "view/wasm_split.h"
 
@@ -33,6 +34,7 @@ static const ws_option_t report_options[] = {
     {"function", 0, "NAME", "Show the callers and callees of this function"},
     {"sort", 0, "KEY", "Order counted functions by self (default), calls or order of first call"},
     {"never-ran", 0, NULL, "List the counted functions that never ran, largest first"},
+    {"records", 0, NULL, "List the records of an IREE instrument file one by one"},
     {"limit", 0, "N", "Show at most N rows; 0 for all (default 25 in a text table)"},
     {"threshold", 0, "PCT", "Leave out what has a smaller share (default 1 in a text tree)"},
     {"no-demangle", 0, NULL, "Show names as the module has them"},
@@ -116,8 +118,19 @@ static ws_status_t write_report(const ws_profile_t *profile, const format_t *for
   return ws_output_close(&output, format->write(profile, &options, output.stream));
 }
 
+static int report_records(const ws_arguments_t *arguments, const format_t *format) {
+  static const char *const of_profiles[] = {"by",        "inlined",   "tree",  "function", "sort",
+                                            "never-ran", "threshold", "clock", "module",   NULL};
+  refuse_beside(arguments, "records", of_profiles);
+  if (format->write != ws_report_text && format->write != ws_report_json) {
+    ws_usage_error(arguments, "--records cannot go with --format %s", format->name);
+  }
+  return ws_exit_code(ws_report_records(arguments, format->write == ws_report_json));
+}
+
 static int report(const ws_arguments_t *arguments) {
   const format_t *format = read_format(arguments);
+  if (ws_argument_given(arguments, "records")) return report_records(arguments, format);
   ws_report_options_t options = read_options(arguments, format);
   ws_profile_t *profile = NULL;
   ws_status_t status = ws_load_profile(arguments, format->needs_timeline, &profile);

@@ -33,6 +33,7 @@ bool ws_output_is_named(const ws_arguments_t *arguments,
 }
 
 ws_status_t ws_check_clock(const ws_arguments_t *arguments, const ws_profile_t *profile) {
-  if (!profile->counted || !ws_argument_given(arguments, "clock")) return WS_OK;
+  bool has_time = !profile->counted && !ws_has_dispatches(profile);
+  if (has_time || !ws_argument_given(arguments, "clock")) return WS_OK;
   return ws_error("--clock needs samples, and this profile has counts, not time");
 }

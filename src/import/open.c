@@ -1,5 +1,6 @@
 #include "import/open.h"
 
+#include "import/iree.h"
 #include "import/pulley.h"
 #include "import/wasm_split.h"
 #include "instrument/collected.h"
@@ -12,6 +13,7 @@ static bool is_recording(const ws_foreign_file_t *start) {
 
 const ws_format_t ws_formats[WS_FORMAT_LIMIT + 1] = {
     {"wasmscope", is_recording, NULL, NULL},
+    {"iree", ws_recognise_iree, ws_convert_iree, NULL},
     {"pulley", ws_recognise_pulley, NULL, ws_convert_pulley},
     {"wasm-split", ws_recognise_wasm_split, ws_convert_wasm_split, NULL},
 };
@@ -76,7 +78,8 @@ static ws_status_t add_stream(opener_t *opener, const ws_format_t *format, ws_st
   if (start.bytes.size == 0) {
     return ws_error(
         "%s: the file is empty, as when no module had anything to hand over; "
-        "`wasmscope instrument` makes one that has",
+        "`wasmscope instrument` makes one that has, and so does "
+        "`iree-compile --iree-hal-instrument-dispatches=16mib`",
         start.path);
   }
   // For a module, the reader of recordings has the better message.

@@ -39,6 +39,10 @@ void ws_profile_destroy(ws_profile_t *profile) {
   WS_RELEASE(&profile->frames);
   WS_RELEASE(&profile->nodes);
   WS_RELEASE(&profile->timeline);
+  for (size_t i = 0; i < profile->dispatches.count; i++) {
+    ws_dispatches_release(&profile->dispatches.items[i]);
+  }
+  WS_RELEASE(&profile->dispatches);
   WS_RELEASE(&profile->notes);
   WS_RELEASE(&profile->callee_names);
   ws_key_set_release(&profile->callee_keys);

@@ -6,6 +6,7 @@
 
 #include "base/isa.h"
 #include "profile/counts.h"
+#include "profile/dispatches.h"
 #include "symbols/position.h"
 
 // Recordings store these numbers.
@@ -109,6 +110,9 @@ typedef struct ws_profile_t {
   // By rising time. It is empty unless it was asked for and the samples have times; otherwise its
   // weights add up to the total.
   WS_VECTOR(ws_moment_t) timeline;
+  // Empty unless the unit is "workgroups". By module; the last ones may be absent.
+  WS_VECTOR(ws_dispatches_t) dispatches;
+  ws_work_t work;                 // Of all those.
   WS_VECTOR(const char *) notes;  // What the profile could not see, one sentence each.
   ws_positions_t positions;       // Its `strings` hold all the profile's text.
   ws_arena_t arena;               // For code and tables.
@@ -124,6 +128,10 @@ typedef struct ws_profile_t {
 
 WS_MUST_USE ws_status_t ws_profile_create(const char *unit, ws_profile_t **out_profile);
 void ws_profile_destroy(ws_profile_t *profile);
+
+static inline bool ws_has_dispatches(const ws_profile_t *profile) {
+  return profile->dispatches.count > 0;
+}
 
 // Each of these adds an item unless an equal one is there, and gives its id. Text is copied; code
 // and tables must be in the profile's arena.

@@ -28,6 +28,7 @@ ws_status_t ws_need_counts(const ws_profile_t *profile, ws_count_kind_t kind, co
                                           [WS_COUNT_ORDER] = "says only which functions ran",
                                           [WS_COUNT_CALLS] = "counts only calls"};
   if (profile->counted >= kind) return WS_OK;
+  if (ws_has_dispatches(profile)) return ws_error("%s does not apply to IREE's workgroups", what);
   return ws_error("%s needs a profile made with --count %s, and this one %s", what,
                   ws_count_kind_name(kind), knowledge[profile->counted]);
 }

@@ -18,6 +18,10 @@ ws_status_t ws_report_check(const ws_profile_t *profile, const ws_report_options
                         ? "; annotate --function shows a function's counts"
                         : "");
   }
+  if (ws_has_dispatches(profile) && (options->by == WS_BY_LINE || options->by == WS_BY_FILE)) {
+    return ws_error("--by %s needs source lines, and IREE records none",
+                    options->by == WS_BY_LINE ? "line" : "file");
+  }
   if (options->never_ran) WS_TRY(ws_need_counts(profile, WS_COUNT_ORDER, "--never-ran"));
   if (profile->counted && (options->by == WS_BY_LINE || options->inlined)) {
     WS_TRY(ws_need_counts(profile, WS_COUNT_BLOCKS, options->inlined ? "--inlined" : "--by line"));

@@ -4,6 +4,7 @@
 #include "view/calls.h"
 #include "view/counts/functions.h"
 #include "view/header.h"
+#include "view/iree/json.h"
 #include "view/names.h"
 #include "view/report.h"
 
@@ -13,6 +14,7 @@ typedef struct report_t {
   FILE *stream;
   ws_walk_t walk;
   ws_names_t names;
+  ws_dispatch_summary_t dispatches;
   size_t keys;
   size_t items;  // Of the open list.
   bool failed;
@@ -179,6 +181,10 @@ static void write_list(report_t *report, const list_t *list, const ws_table_t *t
     if (!is_wanted(report, row->self) || (list->has && !list->has(&row->group))) continue;
     json_t *record = with_values(report, list->record(report, row), row->self, row->inclusive);
     if (report->profile->counted && list->set_counts) list->set_counts(report, record, row);
+    if (ws_has_dispatches(report->profile) && list->grouping == WS_BY_FUNCTION) {
+      record = ws_with_work(record, &report->dispatches,
+                            &report->dispatches.functions.items[row->function]);
+    }
     write_item(report, record);
   }
   close_list(report);
@@ -304,6 +310,26 @@ static void write_totals(report_t *report) {
   write_value(report, run_record(report));
 }
 
+static void write_dispatches(report_t *report) {
+  const ws_dispatch_summary_t *summary = &report->dispatches;
+  write_key(report, "work");
+  write_value(report, ws_dispatch_totals_record(report->profile, summary));
+  open_list(report, "sites");
+  for (size_t i = 0; i < summary->sites.count; i++) {
+    const ws_site_row_t *row = &summary->sites.items[i];
+    if (!is_wanted(report, row->site->work.of[WS_WORKGROUPS])) break;
+    write_item(report, ws_site_record(report->profile, summary, row));
+  }
+  close_list(report);
+  open_list(report, "processors");
+  for (size_t i = 0; i < summary->all.processors.count; i++) {
+    const ws_processor_t *processor = &summary->all.processors.items[i];
+    if (is_wanted(report, processor->workgroups))
+      write_item(report, ws_processor_record(processor));
+  }
+  close_list(report);
+}
+
 static void write_notes(report_t *report) {
   open_list(report, "notes");
   for (size_t i = 0; i < report->profile->notes.count; i++) {
@@ -316,6 +342,7 @@ static ws_status_t write_report(report_t *report, ws_table_t *functions) {
   const ws_report_options_t *options = report->options;
   WS_TRY(ws_walk_make(report->profile, &report->walk));
   WS_TRY(ws_names_make(report->profile, options->raw_names, &report->names));
+  WS_TRY(ws_dispatch_summary_make(report->profile, &report->dispatches));
   if (options->tree || options->function) {
     WS_TRY(ws_table_make(&report->walk, ws_report_functions(options), functions));
   }
@@ -326,6 +353,7 @@ static ws_status_t write_report(report_t *report, ws_table_t *functions) {
   write_totals(report);
   WS_TRY(write_lists(report));
   if (report->profile->counted >= WS_COUNT_BLOCKS) write_branches(report);
+  if (ws_has_dispatches(report->profile)) write_dispatches(report);
   if (options->tree) WS_TRY(write_tree(report, functions));
   if (chosen != WS_NONE) WS_TRY(write_neighbours(report, functions, chosen));
   write_notes(report);
@@ -339,6 +367,7 @@ ws_status_t ws_report_json(const ws_profile_t *profile, const ws_report_options_
   ws_table_t functions = {0};
   ws_status_t status = write_report(&report, &functions);
   ws_table_release(&functions);
+  ws_dispatch_summary_release(&report.dispatches);
   ws_names_release(&report.names);
   ws_walk_release(&report.walk);
   return status;

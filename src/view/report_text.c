@@ -3,6 +3,7 @@
 #include "view/calls.h"
 #include "view/counts/functions.h"
 #include "view/header.h"
+#include "view/iree/text.h"
 #include "view/report.h"
 #include "view/text.h"
 
@@ -125,6 +126,7 @@ static ws_status_t print_calls(ws_text_view_t *view, const ws_table_t *table,
 }
 
 static ws_status_t print_report(ws_text_view_t *view, const ws_report_options_t *options) {
+  if (ws_has_dispatches(view->profile)) return ws_print_dispatches(view, options);
   if (view->profile->total && (options->tree || options->function)) {
     ws_table_t table;
     ws_status_t status = ws_table_make(&view->walk, ws_report_functions(options), &table);

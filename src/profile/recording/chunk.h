@@ -8,24 +8,25 @@ struct ws_run_t;
 
 // To add a type, add a row here and define ws_load_NAME_chunk, which loader.h declares.
 // X(identifier, name, tag, the version that is written)
-#define WS_CHUNK_TYPES(X)            \
-  X(HEADER, header, "wsrc", 1)       \
-  X(RUN, run, "srun", 1)             \
-  X(MODULE, module, "modl", 1)       \
-  X(FUNCTION, function, "func", 1)   \
-  X(FRAMES, frames, "frms", 1)       \
-  X(SAMPLES, samples, "smpl", 1)     \
-  X(LOST, lost, "lost", 1)           \
-  X(NOTE, note, "note", 1)           \
-  X(STRINGS, strings, "strs", 1)     \
-  X(POSITIONS, positions, "posn", 1) \
-  X(NAMES, names, "name", 1)         \
-  X(CODE, code, "code", 1)           \
-  X(SOURCE, source, "text", 1)       \
-  X(COUNTS, counts, "cnts", 1)       \
-  X(COUNTERS, counters, "cntr", 1)   \
-  X(OPAQUE, opaque, "opaq", 1)       \
-  X(TRAP, trap, "trap", 1)           \
+#define WS_CHUNK_TYPES(X)              \
+  X(HEADER, header, "wsrc", 1)         \
+  X(RUN, run, "srun", 1)               \
+  X(MODULE, module, "modl", 1)         \
+  X(FUNCTION, function, "func", 1)     \
+  X(FRAMES, frames, "frms", 1)         \
+  X(SAMPLES, samples, "smpl", 1)       \
+  X(LOST, lost, "lost", 1)             \
+  X(NOTE, note, "note", 1)             \
+  X(STRINGS, strings, "strs", 1)       \
+  X(POSITIONS, positions, "posn", 1)   \
+  X(NAMES, names, "name", 1)           \
+  X(CODE, code, "code", 1)             \
+  X(SOURCE, source, "text", 1)         \
+  X(COUNTS, counts, "cnts", 1)         \
+  X(COUNTERS, counters, "cntr", 1)     \
+  X(DISPATCHES, dispatches, "disp", 1) \
+  X(OPAQUE, opaque, "opaq", 1)         \
+  X(TRAP, trap, "trap", 1)             \
   X(END, end, "done", 1)
 
 #define WS_CHUNK_ENUMERATOR(identifier, name, tag, version) WS_CHUNK_##identifier,

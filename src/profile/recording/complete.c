@@ -218,6 +218,7 @@ static ws_status_t complete(ws_loader_t *loader, tally_t *tallies) {
     WS_TRY(ws_profile_name_callee(profile, name->module, name->index, name->text));
   }
   if (profile->counted) WS_TRY(ws_loader_place_counts(loader));
+  if (ws_has_dispatches(profile)) return WS_OK;
   place_frames(profile, tallies);
   for (size_t i = 0; i < profile->modules.count; i++) {
     WS_TRY(note_what_is_missing(profile, &profile->modules.items[i], &tallies[i]));

@@ -8,6 +8,10 @@ static const char *const measures[] = {[WS_COUNT_NONE] = "samples",
 static const char other_blocks[] = "it contradicts earlier counts of the same function";
 
 ws_status_t ws_loader_measured(ws_loader_t *loader, ws_count_kind_t kind) {
+  if (ws_has_dispatches(loader->profile)) {
+    return ws_error("it holds %s, which cannot be added to the workgroups of %s", measures[kind],
+                    loader->measured_in);
+  }
   if (!loader->measured_in) {
     loader->measured_in = loader->path;
     loader->profile->counted = kind;

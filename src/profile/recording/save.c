@@ -76,6 +76,9 @@ static void save_modules(const ws_loader_t *loader, ws_writer_t *chunks) {
     if (id < loader->counted.count && loader->counted.items[id].kind != WS_COUNT_NONE) {
       save_counts(profile, id, &loader->counted.items[id], chunks);
     }
+    if (id < profile->dispatches.count) {
+      ws_dispatches_write_chunk(&profile->dispatches.items[id], id, chunks);
+    }
   }
 }
 

@@ -254,6 +254,9 @@ static ws_status_t annotate(annotator_t *annotator) {
 
 ws_status_t ws_annotate(const ws_profile_t *profile, const ws_annotate_options_t *options,
                         FILE *stream) {
+  if (ws_has_dispatches(profile)) {
+    return ws_error("annotate needs code, and IREE records none; see report --records");
+  }
   if (profile->counted) WS_TRY(ws_need_counts(profile, WS_COUNT_BLOCKS, "annotate"));
   if (profile->counted && options->levels.native) {
     return ws_error("--view native needs samples, and this profile counts wasm instructions");

@@ -1,0 +1,30 @@
+#include "cli/records.h"
+
+#include "base/file.h"
+#include "cli/inputs.h"
+#include "cli/view_output.h"
+#include "view/iree/records.h"
+
+static ws_status_t list_records(const ws_arguments_t *arguments, ws_iree_file_t *file, bool as_json,
+                                size_t limit) {
+  ws_output_t output;
+  WS_TRY(ws_open_view_output(arguments, &output));
+  return ws_output_close(&output, ws_list_iree_records(file, as_json, limit, output.stream));
+}
+
+ws_status_t ws_report_records(const ws_arguments_t *arguments, bool as_json) {
+  static const char *const formats[] = {"iree", NULL};
+  ws_argument_choice(arguments, "from", formats, 0);
+  size_t limit = (size_t)ws_argument_integer(arguments, "limit", UINT32_MAX, 0);
+  const char *path = arguments->operand_count ? arguments->operands[0] : WS_DEFAULT_RECORDING;
+  ws_writer_t contents = {0};
+  ws_iree_file_t file = {0};
+  ws_status_t status = ws_file_read(path, INT32_MAX, &contents);
+  if (!status) {
+    status = ws_status_prefix(ws_iree_file_read(ws_writer_bytes(&contents), &file), "%s", path);
+  }
+  if (!status) status = list_records(arguments, &file, as_json, limit ? limit : SIZE_MAX);
+  ws_iree_file_release(&file);
+  ws_writer_release(&contents);
+  return status;
+}
