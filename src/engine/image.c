@@ -91,10 +91,18 @@ static ws_status_t read_symbols(const sections_t *sections, ws_image_t *image) {
     if (symbol.st_name >= sections->names.size) continue;
     ws_code_t code = {(uintptr_t)image->text.data + symbol.st_value, (uint32_t)symbol.st_size,
                       WS_CODE_OTHER, WS_NONE, (const char *)sections->names.data + symbol.st_name};
-    classify(&code);
     WS_TRY(WS_PUSH(&image->codes, code));
   }
-  WS_SORT(&image->codes, compare_codes);
+  // The names lie in another order than the symbols, so each is a cache miss.
+  enum { LOOK_AHEAD = 16 };
+  bool is_sorted = true;
+  for (size_t i = 0; i < image->codes.count; i++) {
+    ws_code_t *code = &image->codes.items[i];
+    if (i + LOOK_AHEAD < image->codes.count) __builtin_prefetch(code[LOOK_AHEAD].name);
+    classify(code);
+    is_sorted &= i == 0 || code[-1].address <= code->address;
+  }
+  if (!is_sorted) WS_SORT(&image->codes, compare_codes);
   return WS_OK;
 }
 

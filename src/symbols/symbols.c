@@ -19,8 +19,7 @@ struct ws_symbols_t {
   ws_debug_data_t debug;
   ws_positions_t positions;
   ws_arena_t arena;
-  ws_key_set_t asked;  // Function indices.
-  WS_VECTOR(function_t) functions;
+  WS_VECTOR(function_t) functions;  // By index, from the first question on.
   ws_names_t section_names;
   ws_names_t fallback_names;
   ws_names_t export_names;
@@ -49,7 +48,6 @@ void ws_symbols_destroy(ws_symbols_t *symbols) {
   ws_debug_data_release(&symbols->debug);
   ws_positions_release(&symbols->positions);
   ws_arena_release(&symbols->arena);
-  ws_key_set_release(&symbols->asked);
   WS_RELEASE(&symbols->functions);
   WS_RELEASE(&symbols->section_names);
   WS_RELEASE(&symbols->fallback_names);
@@ -58,16 +56,14 @@ void ws_symbols_destroy(ws_symbols_t *symbols) {
   free(symbols);
 }
 
-static ws_status_t find_function(ws_symbols_t *symbols, uint32_t index, function_t **out_function) {
-  uint32_t id;
-  WS_TRY(ws_key_set_add(&symbols->asked, &index, sizeof index, &id));
-  WS_TRY(WS_RESIZE(&symbols->functions, symbols->asked.count));
-  *out_function = &symbols->functions.items[id];
-  return WS_OK;
-}
-
 static size_t function_count(const ws_module_t *module) {
   return module->imported_function_count + module->bodies.count;
+}
+
+static ws_status_t find_function(ws_symbols_t *symbols, uint32_t index, function_t **out_function) {
+  WS_TRY(WS_RESIZE(&symbols->functions, function_count(symbols->debug.module)));
+  *out_function = &symbols->functions.items[index];
+  return WS_OK;
 }
 
 static ws_status_t read_fallback_names(ws_symbols_t *symbols) {
@@ -114,18 +110,19 @@ static ws_status_t find_name(ws_symbols_t *symbols, uint32_t function, ws_bytes_
   return WS_OK;
 }
 
+static ws_status_t make_up_name(ws_symbols_t *symbols, uint32_t function, ws_name_t *out_name) {
+  char text[sizeof "func[4294967295]"];
+  size_t size = (size_t)snprintf(text, sizeof text, "func[%u]", function);
+  const char *copy = ws_arena_copy(&symbols->arena, text, size);
+  *out_name = (ws_name_t){.text = copy, .raw = copy, .made_up = true};
+  return copy ? WS_OK : ws_out_of_memory();
+}
+
 static ws_status_t name_function(ws_symbols_t *symbols, uint32_t function, ws_name_t *out_name) {
   ws_bytes_t raw = {0};
-  bool from_linkage = false;
-  if (function < function_count(symbols->debug.module)) {
-    WS_TRY(find_name(symbols, function, &raw, &from_linkage));
-  }
-  char made_up[sizeof "func[4294967295]"];
-  ws_name_t name = {.made_up = raw.size == 0, .from_linkage = from_linkage};
-  if (name.made_up) {
-    snprintf(made_up, sizeof made_up, "func[%u]", function);
-    raw = ws_bytes_of(made_up);
-  }
+  ws_name_t name = {0};
+  WS_TRY(find_name(symbols, function, &raw, &name.from_linkage));
+  if (raw.size == 0) return make_up_name(symbols, function, out_name);
   WS_TRY(ws_strings_intern(&symbols->positions.strings, raw, &name.raw));
   WS_TRY(ws_demangle(&symbols->positions.strings, name.raw, &name.text));
   *out_name = name;
@@ -133,6 +130,8 @@ static ws_status_t name_function(ws_symbols_t *symbols, uint32_t function, ws_na
 }
 
 ws_status_t ws_symbols_name(ws_symbols_t *symbols, uint32_t function, ws_name_t *out_name) {
+  if (function >= function_count(symbols->debug.module))
+    return make_up_name(symbols, function, out_name);
   function_t *known;
   WS_TRY(find_function(symbols, function, &known));
   if (!known->name.text) WS_TRY(name_function(symbols, function, &known->name));
