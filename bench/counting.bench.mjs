@@ -1,5 +1,5 @@
-// What counting costs a running program, on Wasmtime and on V8. Compiling is left out: Wasmtime's
-// code is cached by a first run. WORKLOADS in the environment names fewer of them.
+// What counting costs a running program, on Wasmtime and on V8. Wasmtime's compiling is left out: a
+// first run of each module caches its code. WORKLOADS and ENGINES in the environment name fewer.
 import fs from 'node:fs';
 import path from 'node:path';
 import { countersOf } from '../tests/support/collect.mjs';
@@ -16,21 +16,31 @@ import { costOf, geometricMean, race, workloads } from './measure.mjs';
 
 const targets = { calls: 1.05, blocks: 1.25 };
 const wasmtime = [command, 'run', '-q', '--rate', '0', '--dir', '.::/'];
+/** @type {Record<string, {argv: string[], storage: Record<string, string>}>} As the docs advise. */
 const engines = {
-  Wasmtime: wasmtime,
-  V8: [findTool('node/node') ?? 'node', path.join(root, 'tests/corpus/run-wasi.mjs')],
+  Wasmtime: { argv: wasmtime, storage: { calls: 'globals', blocks: 'memory' } },
+  V8: {
+    argv: [findTool('node/node') ?? 'node', path.join(root, 'tests/corpus/run-wasi.mjs')],
+    storage: { calls: 'globals', blocks: 'globals' },
+  },
 };
+
+/** @type {<T>(table: Record<string, T>, names?: string) => [string, T][]} */
+const chosen = (table, names) =>
+  Object.entries(table).filter(([name]) => names?.split(',').includes(name) ?? true);
 
 /**
  * The original and a counting copy of each kind, all of one file name.
  * @param {string} name
+ * @param {Record<string, string>} storage For each kind.
  */
-function variantsOf(name) {
+function variantsOf(name, storage) {
   /** @type {Record<string, string>} */
   const variants = { original: corpus(name) };
   for (const kind of Object.keys(targets)) {
     variants[kind] = path.join(scratch(), `${name}.wasm`);
-    run(command, ['instrument', '-q', '--count', kind, corpus(name), '-o', variants[kind]]);
+    const flags = ['-q', '--count', kind, '--storage', storage[kind]];
+    run(command, ['instrument', ...flags, corpus(name), '-o', variants[kind]]);
   }
   return variants;
 }
@@ -38,44 +48,55 @@ function variantsOf(name) {
 /** @param {number[]} values */
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 
+/**
+ * Unlike a time, this is free of noise.
+ * @param {string} name
+ * @param {string} data A file of collected counters.
+ * @returns {import('./measure.mjs').Row}
+ */
+function increments(name, data) {
+  const { calls, blocks } = countersOf(fs.readFileSync(data));
+  return {
+    what: `increments of block counters / calls, ${name}`,
+    ratio: sum(blocks) / sum(calls),
+    detail: `${sum(blocks)} increments of ${blocks.length} counters`,
+  };
+}
+
 /** @returns {Generator<import('./measure.mjs').Row>} */
 export default function* () {
-  /** @type {Record<string, number[]>} */
-  const ratios = {};
-  for (const [name, { args, input }] of Object.entries(workloads)) {
-    if (process.env.WORKLOADS?.split(',').includes(name) === false) continue;
-    const variants = variantsOf(name);
-    /** @type {(engine: string[], module: string) => import('./measure.mjs').Job} */
-    const job = (engine, module) => ({
-      argv: [...engine, module, ...args],
-      input,
-      cwd: corpusFolder,
-    });
+  for (const [engine, { argv, storage }] of chosen(engines, process.env.ENGINES)) {
+    /** @type {Record<string, number[]>} */
+    const ratios = {};
+    /** @type {(kind: string, subject: string) => string} */
+    const title = (kind, subject) =>
+      `counting ${kind} in ${storage[kind]} / original, ${subject} on ${engine}`;
 
-    for (const [engine, argv] of Object.entries(engines)) {
-      const jobs = Object.entries(variants).map(([kind, module]) => [kind, job(argv, module)]);
-      const results = race(Object.fromEntries(jobs), { rounds: 5, warmUp: argv === wasmtime });
+    for (const [name, { args, input }] of chosen(workloads, process.env.WORKLOADS)) {
+      const variants = variantsOf(name, storage);
+      /** @type {(kind: string, ...flags: string[]) => import('./measure.mjs').Job} */
+      const job = (kind, ...flags) => ({
+        argv: [...argv, ...flags, variants[kind], ...args],
+        input,
+        cwd: corpusFolder,
+      });
+      if (argv === wasmtime) {
+        const data = path.join(scratch(), 'data');
+        costOf(job('original'));
+        costOf(job('calls'));
+        costOf(job('blocks', '--instrument-file', data));
+        yield increments(name, data);
+      }
+      const jobs = Object.fromEntries(Object.keys(variants).map((kind) => [kind, job(kind)]));
+      const results = race(jobs, { rounds: 5, warmUp: false });
       for (const kind of Object.keys(targets)) {
         const time = results.time(kind, 'original');
-        (ratios[`${kind} on ${engine}`] ??= []).push(time.ratio);
-        yield { what: `counting ${kind} / original, ${name} on ${engine}`, ...time };
+        (ratios[kind] ??= []).push(time.ratio);
+        yield { what: title(kind, name), ...time };
       }
     }
-
-    // Unlike a time, this is free of noise.
-    const data = path.join(scratch(), 'data');
-    costOf(job([...wasmtime, '--instrument-file', data], variants.blocks));
-    const { calls, blocks } = countersOf(fs.readFileSync(data));
-    yield {
-      what: `increments of block counters / calls, ${name}`,
-      ratio: sum(blocks) / sum(calls),
-      detail: `${sum(blocks)} increments of ${blocks.length} counters`,
-    };
-  }
-  for (const [kind, atMost] of Object.entries(targets)) {
-    for (const engine of Object.keys(engines)) {
-      const ratio = geometricMean(ratios[`${kind} on ${engine}`]);
-      yield { what: `counting ${kind} / original, geometric mean on ${engine}`, ratio, atMost };
+    for (const [kind, atMost] of Object.entries(targets)) {
+      yield { what: title(kind, 'geometric mean'), ratio: geometricMean(ratios[kind]), atMost };
     }
   }
 }

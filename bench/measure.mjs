@@ -31,6 +31,8 @@ export const workloads = {
 };
 
 const memoryFile = path.join(scratch(), 'memory');
+// No stream of a job is a pipe, whose reader would take part in the timing.
+const errorFile = path.join(scratch(), 'errors');
 
 /**
  * @param {Job} job
@@ -38,15 +40,17 @@ const memoryFile = path.join(scratch(), 'memory');
  */
 export function costOf({ argv, input, cwd, env, status = 0 }) {
   const stdin = fs.openSync(input ?? '/dev/null', 'r');
+  const stderr = fs.openSync(errorFile, 'w');
   const start = performance.now();
   const result = attempt('time', ['-q', '-f', '%M', '-o', memoryFile, ...argv], {
     cwd,
     env: { ...process.env, ...env },
-    stdio: [stdin, 'ignore', 'pipe'],
+    stdio: [stdin, 'ignore', stderr],
   });
   const seconds = (performance.now() - start) / 1000;
   fs.closeSync(stdin);
-  assert.equal(result.status, status, `${argv.join(' ')}\n${result.stderr}`);
+  fs.closeSync(stderr);
+  assert.equal(result.status, status, `${argv.join(' ')}\n${fs.readFileSync(errorFile, 'utf8')}`);
   return { seconds, bytes: 1024 * Number(fs.readFileSync(memoryFile, 'utf8')) };
 }
 

@@ -20,6 +20,13 @@ typedef enum wasmscope_count_kind_t {
   WASMSCOPE_COUNT_BLOCKS = 3,   // How often each block runs and each branch is taken.
 } wasmscope_count_kind_t;
 
+// Where the counters are kept.
+typedef enum wasmscope_storage_t {
+  WASMSCOPE_STORAGE_AUTO = 0,     // Wherever the most engines can load them.
+  WASMSCOPE_STORAGE_GLOBALS = 1,  // Instrumenting fails if they would pass engines' limits.
+  WASMSCOPE_STORAGE_MEMORY = 2,   // An added memory, which Wasmtime compiles much faster.
+} wasmscope_storage_t;
+
 // Zero is the default for every field but `size`.
 typedef struct wasmscope_instrument_options_t {
   size_t size;  // sizeof this struct, so that fields can be added later.
@@ -28,6 +35,7 @@ typedef struct wasmscope_instrument_options_t {
   // called on the caller's thread. `message` is one line and lives for the call.
   void (*notice)(void *context, const char *message);
   void *notice_context;
+  wasmscope_storage_t storage;
 } wasmscope_instrument_options_t;
 
 // Instruments a core module in the binary format. `options` may be NULL. The caller releases

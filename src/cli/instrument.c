@@ -8,6 +8,7 @@
 
 static const ws_option_t instrument_options[] = {
     {"count", 0, "KIND", "order (of first calls), calls or blocks (default)"},
+    {"storage", 0, "PLACE", "Of the counters: auto (default), globals, or memory (for Wasmtime)"},
     {"output", 'o', "FILE", "Where the counting module goes; it may be MODULE itself"},
     {"quiet", 'q', NULL, "Print nothing but errors"},
     {0},
@@ -42,6 +43,8 @@ static int instrument(const ws_arguments_t *arguments) {
   bool quiet = ws_argument_given(arguments, "quiet");
   ws_rewrite_options_t options = {.kind = ws_argument_count_kind(arguments, WS_COUNT_BLOCKS),
                                   .notices = quiet ? (ws_notices_t){0} : ws_printed_notices()};
+  static const char *const places[] = {"auto", "globals", "memory", NULL};
+  options.storage = (wasmscope_storage_t)ws_argument_choice(arguments, "storage", places, 0);
   bool replaces_input = ws_is_same_file(input, output);
 
   ws_rewritten_t rewritten = {0};

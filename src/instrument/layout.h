@@ -7,6 +7,7 @@
 #include "instrument/editor/editor.h"
 #include "instrument/query.h"
 #include "instrument/storage.h"
+#include "wasmscope/instrument.h"
 
 // The head is whole words. The slots are the ranks, the calls and the block counters.
 typedef struct ws_envelope_t {
@@ -47,9 +48,12 @@ struct ws_storage_t {
   uint32_t clock_address;
 };
 
-// Picks the medium that the most engines can load, and adds it to the module.
+// Picks the medium that the most engines can load, among those that `wanted` allows.
+WS_MUST_USE ws_status_t ws_medium_choose(const ws_module_t *module, const ws_envelope_t *envelope,
+                                         wasmscope_storage_t wanted, ws_medium_t *out_medium);
+
 ws_storage_t ws_storage_add(ws_editor_t *editor, const ws_module_t *module, ws_count_kind_t kind,
-                            const ws_envelope_t *envelope, bool needs_memory);
+                            const ws_envelope_t *envelope, ws_medium_t medium);
 
 // Says what a limit forced, if anything.
 void ws_storage_announce(const ws_storage_t *storage, uint32_t slot_count, ws_notices_t notices);

@@ -14,6 +14,10 @@ static ws_status_t read_options(const wasmscope_instrument_options_t *given,
   if ((unsigned)given->kind > WASMSCOPE_COUNT_BLOCKS) {
     return ws_error("unknown kind of counting %d", (int)given->kind);
   }
+  if ((unsigned)given->storage > WASMSCOPE_STORAGE_MEMORY) {
+    return ws_error("unknown storage %d", (int)given->storage);
+  }
+  out_options->storage = given->storage;
   if (given->kind != WASMSCOPE_COUNT_DEFAULT) out_options->kind = (ws_count_kind_t)given->kind;
   out_options->notices = (ws_notices_t){given->notice, given->notice_context};
   return WS_OK;

@@ -39,6 +39,16 @@ static ws_status_t create_envelope(rewriter_t *rewriter) {
                             &rewriter->envelope);
 }
 
+static ws_status_t add_storage(rewriter_t *rewriter) {
+  const ws_rewrite_options_t *options = rewriter->options;
+  wasmscope_storage_t wanted = options->for_host ? WASMSCOPE_STORAGE_MEMORY : options->storage;
+  ws_medium_t medium;
+  WS_TRY(ws_medium_choose(rewriter->module, &rewriter->envelope, wanted, &medium));
+  rewriter->storage = ws_storage_add(rewriter->editor, rewriter->module, options->kind,
+                                     &rewriter->envelope, medium);
+  return WS_OK;
+}
+
 static ws_status_t export_query(rewriter_t *rewriter, ws_rewritten_t *rewritten) {
   char *name = rewritten->query_export;
   WS_TRY(ws_free_export_name(rewriter->module, WS_QUERY_EXPORT, name, WS_EXPORT_NAME_SIZE));
@@ -89,10 +99,27 @@ static ws_status_t write_body(void *context, uint32_t defined, ws_writer_t *code
   return WS_OK;
 }
 
+// Cranelift's alias analysis tracks each global apart, and goes over all that a function uses on
+// every visit to one of its blocks.
+static void announce_slow_compiling(const rewriter_t *rewriter) {
+  enum { SLOW_COUNTER_COUNT = 1000 };
+  if (!rewriter->plan || rewriter->storage.medium == WS_MEDIUM_MEMORY) return;
+  uint32_t most = ws_block_plan_most_counters(rewriter->plan);
+  if (most < SLOW_COUNTER_COUNT) return;
+  ws_notice(rewriter->options->notices,
+            "a function has %u counters in globals, which Wasmtime is slow to compile; for it, or "
+            "any engine with multiple memories, use --storage memory",
+            most);
+}
+
 static void announce(const rewriter_t *rewriter, const ws_rewritten_t *rewritten) {
   enum { OLD_EXPORT_LIMIT = 100000 };
   ws_notices_t notices = rewriter->options->notices;
-  ws_storage_announce(&rewriter->storage, rewriter->envelope.slot_count, notices);
+  wasmscope_storage_t wanted = rewriter->options->storage;
+  if (wanted != WASMSCOPE_STORAGE_MEMORY) {
+    ws_storage_announce(&rewriter->storage, rewriter->envelope.slot_count, notices);
+  }
+  if (wanted == WASMSCOPE_STORAGE_AUTO) announce_slow_compiling(rewriter);
   if (strcmp(rewritten->query_export, WS_QUERY_EXPORT) != 0) {
     ws_notice(notices, "the module exports %s itself, so its counts are behind the export %s",
               WS_QUERY_EXPORT, rewritten->query_export);
@@ -120,8 +147,7 @@ static ws_status_t rewrite(rewriter_t *rewriter, ws_rewritten_t *rewritten) {
   WS_TRY(ws_editor_create(module, options->notices, &rewriter->editor));
   if (options->kind == WS_COUNT_BLOCKS) WS_TRY(ws_block_plan_create(module, &rewriter->plan));
   WS_TRY(create_envelope(rewriter));
-  rewriter->storage = ws_storage_add(rewriter->editor, module, options->kind, &rewriter->envelope,
-                                     options->for_host);
+  WS_TRY(add_storage(rewriter));
   WS_TRY(export_query(rewriter, rewritten));
   if (options->for_host) WS_TRY(export_for_host(rewriter, rewritten));
   uint8_t kind = (uint8_t)options->kind;

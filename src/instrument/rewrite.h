@@ -6,9 +6,11 @@
 #include "base/writer.h"
 #include "profile/counts.h"
 #include "wasm/module.h"
+#include "wasmscope/instrument.h"
 
 typedef struct ws_rewrite_options_t {
   ws_count_kind_t kind;
+  wasmscope_storage_t storage;  // Unless it is for a host.
   // For a host that reads the counts itself, at any moment and without running wasm. They are in
   // an exported memory of their own, and the host calls the start function, which is exported.
   bool for_host;

@@ -3,16 +3,30 @@
 
 enum { PAGE_SIZE_LOG2 = 16 };
 
-// A second memory comes last, because Node 20 cannot load one.
-static ws_medium_t choose_medium(const ws_module_t *module, const ws_envelope_t *envelope) {
-  uint64_t fixed_globals = (uint64_t)module->global_count + 1;
-  if (module->function_types.count + ws_query_function_count(envelope) > WS_DEFINITION_LIMIT) {
-    return WS_MEDIUM_MEMORY;
+static bool globals_fit(const ws_module_t *module, const ws_envelope_t *envelope,
+                        uint32_t slots_in_each) {
+  uint64_t added = 1 + (envelope->slot_count + slots_in_each - 1) / slots_in_each;
+  return module->global_count + added <= WS_DEFINITION_LIMIT &&
+         module->function_types.count + ws_query_function_count(envelope) <= WS_DEFINITION_LIMIT;
+}
+
+ws_status_t ws_medium_choose(const ws_module_t *module, const ws_envelope_t *envelope,
+                             wasmscope_storage_t wanted, ws_medium_t *out_medium) {
+  *out_medium = WS_MEDIUM_MEMORY;
+  if (wanted == WASMSCOPE_STORAGE_MEMORY) return WS_OK;
+  // A second memory comes last, because Node 20 cannot load one.
+  bool avoids_memory = wanted == WASMSCOPE_STORAGE_GLOBALS || module->memories.count == 1;
+  if (globals_fit(module, envelope, 1)) {
+    *out_medium = WS_MEDIUM_GLOBALS;
+  } else if (avoids_memory && globals_fit(module, envelope, 2)) {
+    *out_medium = WS_MEDIUM_VECTORS;
+  } else if (wanted == WASMSCOPE_STORAGE_GLOBALS) {
+    return ws_error(
+        "with its %u counters in globals the module would pass engines' limits; use --storage "
+        "memory",
+        envelope->slot_count);
   }
-  if (fixed_globals + envelope->slot_count <= WS_DEFINITION_LIMIT) return WS_MEDIUM_GLOBALS;
-  bool pairs_fit = fixed_globals + (envelope->slot_count + 1) / 2 <= WS_DEFINITION_LIMIT;
-  bool memory_is_new_feature = module->memories.count == 1;
-  return pairs_fit && memory_is_new_feature ? WS_MEDIUM_VECTORS : WS_MEDIUM_MEMORY;
+  return WS_OK;
 }
 
 static void add_globals(ws_editor_t *editor, uint32_t slot_count, ws_storage_t *storage) {
@@ -54,10 +68,10 @@ void ws_storage_announce(const ws_storage_t *storage, uint32_t slot_count, ws_no
 }
 
 ws_storage_t ws_storage_add(ws_editor_t *editor, const ws_module_t *module, ws_count_kind_t kind,
-                            const ws_envelope_t *envelope, bool needs_memory) {
+                            const ws_envelope_t *envelope, ws_medium_t medium) {
   ws_storage_t storage = {
       .kind = kind,
-      .medium = needs_memory ? WS_MEDIUM_MEMORY : choose_medium(module, envelope),
+      .medium = medium,
       .function_count = (uint32_t)module->bodies.count};
   if (storage.medium == WS_MEDIUM_MEMORY) {
     add_memory(editor, envelope, &storage);

@@ -1,4 +1,4 @@
-// public_instrument [KIND [0|later LATER_FIELD]] < MODULE > COUNTING_MODULE
+// public_instrument [KIND [STORAGE | 0|later LATER_FIELD]] < MODULE > COUNTING_MODULE
 // A program as a user of the library would write it: it includes the public header alone.
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +17,7 @@ int main(int argc, char **argv) {
     long later_field;
   } options = {{.size = sizeof options.known, .notice = print_notice, .notice_context = stderr}, 0};
   if (argc > 1) options.known.kind = (wasmscope_count_kind_t)strtol(argv[1], NULL, 10);
+  if (argc == 3) options.known.storage = (wasmscope_storage_t)strtol(argv[2], NULL, 10);
   if (argc > 3) {
     options.known.size = argv[2][0] == '0' ? 0 : sizeof options;
     options.later_field = strtol(argv[3], NULL, 10);

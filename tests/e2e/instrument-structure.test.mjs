@@ -204,6 +204,32 @@ test('past the limit on globals, counters move to a place that loads', (t) => {
   assert.deepEqual(calls, [0, 0, 1]);
 });
 
+test('--storage puts the counters where it says, or fails', () => {
+  const expected = { firstCalls: [0, 0, 1], calls: [0, 0, 2] };
+  const inMemory = instrumented(moduleOfFunctions(3, nothing), 'calls', '--storage=memory');
+  assert.deepEqual(outline(inMemory.bytes).slice(0, -1), [1, 3, 5, 7, 10, 11]);
+  assert.deepEqual([inMemory.notices, callsOfLast(inMemory)], [[], expected]);
+
+  const withRoom = (room) => moduleOfFunctions(3, nothing, globals(limit - room));
+  const paired = instrumented(withRoom(4), 'calls', '--storage=globals');
+  assert.ok(!outline(paired.bytes).includes(5));
+  assert.match(paired.notices.join(), /must support SIMD/);
+  assert.deepEqual(callsOfLast(paired), expected);
+  const { stderr } = tryToInstrument(withRoom(3), 'calls', '--storage=globals');
+  assert.match(stderr, /6 counters in globals .*--storage memory/);
+});
+
+test('a function with very many counters gets advice, unless the storage was chosen', () => {
+  const notices = (ifs, ...flags) => {
+    const original = moduleOfFunctions(2, repeated(ifs, 0x41, 0, 4, 0x40, 1, 0x0b));
+    return instrumented(original, 'blocks', ...flags).notices.join();
+  };
+  assert.match(notices(1000), /has 1000 counters .*Wasmtime.*--storage memory/);
+  assert.equal(notices(999), '');
+  assert.equal(notices(1000, '--storage=globals'), '');
+  assert.equal(notices(1000, '--storage=memory'), '');
+});
+
 test('a function or a module that would pass a limit is named', () => {
   const largest = moduleOfFunctions(1, repeated(7_654_321 - 2, 1));
   assert.ok(WebAssembly.validate(largest));

@@ -220,11 +220,15 @@ test('the public header alone does what the command does', () => {
   for (const [i, kind] of kinds.entries()) {
     assert.deepEqual(call(small, `${i + 1}`).stdout, instrumented(small, kind).bytes);
   }
+  const inMemory = instrumented(small, 'blocks', '--storage=memory').bytes;
+  assert.notDeepEqual(inMemory, blocks);
+  assert.deepEqual(call(small, '0', '2').stdout, inMemory);
   const withDwarf = Buffer.concat([small, section(0, '.debug_line')]);
   assert.match(String(call(withDwarf, '1').stderr), /^notice: .*DWARF/);
   const failures = [
     [call(blocks, '1'), /instrumented already/],
     [call(small, '9'), /unknown kind/],
+    [call(small, '1', '3'), /unknown storage/],
     [call(small, '1', '0', '0'), /size is not set/],
     [call(small, '1', 'later', '5'), /unknown to this version/],
   ];

@@ -60,21 +60,23 @@ export function assembled(text) {
  * Runs the command, whatever comes of it.
  * @param {Uint8Array} bytes
  * @param {string} kind
+ * @param {string[]} flags
  */
-export function tryToInstrument(bytes, kind) {
+export function tryToInstrument(bytes, kind, ...flags) {
   const file = path.join(scratch(), 'out.wasm');
   const input = saved(bytes, 'app.wasm');
-  return { file, ...attempt(command, ['instrument', '--count', kind, input, '-o', file]) };
+  return { file, ...attempt(command, ['instrument', '--count', kind, ...flags, input, '-o', file]) };
 }
 
 /**
  * The counting module, and the notices: what the command says before its last line.
  * @param {Uint8Array} bytes
  * @param {string} kind
+ * @param {string[]} flags
  */
-export function instrumented(bytes, kind) {
+export function instrumented(bytes, kind, ...flags) {
   const file = path.join(scratch(), 'out.wasm');
   const input = saved(bytes, 'app.wasm');
-  const { stderr } = run(command, ['instrument', '--count', kind, input, '-o', file]);
+  const { stderr } = run(command, ['instrument', '--count', kind, ...flags, input, '-o', file]);
   return { file, bytes: fs.readFileSync(file), notices: stderr.split('\n').slice(0, -2) };
 }

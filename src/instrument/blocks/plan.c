@@ -81,6 +81,15 @@ uint32_t ws_block_plan_counter_count(const ws_block_plan_t *plan) {
   return (uint32_t)plan->probes.count;
 }
 
+uint32_t ws_block_plan_most_counters(const ws_block_plan_t *plan) {
+  const uint32_t *firsts = plan->first_counters.items;
+  uint32_t most = 0;
+  for (size_t i = 0; i < plan->module->bodies.count; i++) {
+    if (firsts[i + 1] - firsts[i] > most) most = firsts[i + 1] - firsts[i];
+  }
+  return most;
+}
+
 ws_status_t ws_block_plan_write_body(const ws_block_plan_t *plan, uint32_t defined,
                                      const ws_storage_t *storage, ws_writer_t *code) {
   const uint32_t *first = &plan->first_counters.items[defined];

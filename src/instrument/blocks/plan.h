@@ -20,6 +20,9 @@ void ws_block_plan_destroy(ws_block_plan_t *plan);
 // Of the whole module, apart from each function's count of calls.
 uint32_t ws_block_plan_counter_count(const ws_block_plan_t *plan);
 
+// Of the function that has the most.
+uint32_t ws_block_plan_most_counters(const ws_block_plan_t *plan);
+
 // Appends a body, without its size: locals, the entry probe, and the instructions with their
 // probes. `defined` counts from the first defined function.
 WS_MUST_USE ws_status_t ws_block_plan_write_body(const ws_block_plan_t *plan, uint32_t defined,
