@@ -46,6 +46,7 @@ static ws_writer_t *keeper_of(ws_kept_t *kept, ws_chunk_type_t type) {
   switch (type) {
     case WS_CHUNK_HEADER:
     case WS_CHUNK_RUN:
+    case WS_CHUNK_FLAT_RUN:
     case WS_CHUNK_MODULE:
     case WS_CHUNK_FUNCTION:
     case WS_CHUNK_FRAMES:

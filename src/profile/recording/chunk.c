@@ -47,11 +47,7 @@ void ws_chunk_write_run(ws_writer_t *writer, uint32_t rate, const char *command)
 }
 
 void ws_chunk_write_flat_run(ws_writer_t *writer) {
-  size_t start = ws_chunk_begin(writer, WS_CHUNK_RUN);
-  ws_write_uleb(writer, 0);
-  ws_chunk_write_text(writer, NULL);
-  ws_write_uleb(writer, WS_RUN_FLAT);
-  ws_chunk_end(writer, start);
+  ws_chunk_end(writer, ws_chunk_begin(writer, WS_CHUNK_FLAT_RUN));
 }
 
 void ws_chunk_write_end(ws_writer_t *writer, uint64_t sample_count, const ws_run_t *run) {

@@ -11,6 +11,7 @@ struct ws_run_t;
 #define WS_CHUNK_TYPES(X)              \
   X(HEADER, header, "wsrc", 1)         \
   X(RUN, run, "srun", 1)               \
+  X(FLAT_RUN, flat_run, "flat", 1) \
   X(MODULE, module, "modl", 1)         \
   X(FUNCTION, function, "func", 1)     \
   X(FRAMES, frames, "frms", 1)         \
@@ -54,9 +55,6 @@ typedef enum ws_name_rank_t {
   WS_NAME_FROM_LINKAGE,
   WS_NAME_ORIGINAL,
 } ws_name_rank_t;
-
-// Bits of a run chunk's flags.
-enum { WS_RUN_FLAT = 1 };
 
 // Bits of a counts chunk's flags.
 enum { WS_COUNTS_INEXACT = 1, WS_COUNTS_SHARE_MEMORY = 2 };

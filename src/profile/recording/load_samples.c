@@ -1,20 +1,27 @@
 // The chunks that say what happened in a run.
 #include "profile/recording/loader.h"
 
-ws_status_t ws_load_run_chunk(ws_loader_t *loader, ws_reader_t *reader) {
+static ws_status_t start_run(ws_loader_t *loader, ws_reader_t *reader, bool is_flat) {
   if (loader->part.has_run) ws_reader_fail(reader, "a second run without a header");
   loader->part.has_run = true;
+  loader->part.is_flat = is_flat;
+  if (loader->run_count == 0 || is_flat != loader->profile->has_stacks) return WS_OK;
+  return ws_error("a Pulley profile and a run of another kind cannot be added up");
+}
+
+ws_status_t ws_load_flat_run_chunk(ws_loader_t *loader, ws_reader_t *reader) {
+  WS_TRY(start_run(loader, reader, true));
+  loader->run_count++;
+  loader->profile->has_stacks = false;
+  loader->profile->run.includes_waiting = true;
+  return WS_OK;
+}
+
+ws_status_t ws_load_run_chunk(ws_loader_t *loader, ws_reader_t *reader) {
+  WS_TRY(start_run(loader, reader, false));
   uint32_t rate = ws_read_u32(reader);
   const char *command;
   WS_TRY(ws_loader_text(loader, reader, &command));
-  loader->part.is_flat = ws_reader_remaining(reader) && (ws_read_u32(reader) & WS_RUN_FLAT);
-  if (loader->run_count && loader->part.is_flat == loader->profile->has_stacks) {
-    return ws_error("a Pulley profile and a run of another kind cannot be added up");
-  }
-  if (loader->part.is_flat) {
-    loader->profile->has_stacks = false;
-    loader->profile->run.includes_waiting = true;
-  }
   if (rate) WS_TRY(ws_loader_measured(loader, WS_COUNT_NONE));
   ws_run_t *run = &loader->profile->run;
   if (loader->run_count++ == 0) {
