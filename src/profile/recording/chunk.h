@@ -11,7 +11,7 @@ struct ws_run_t;
 #define WS_CHUNK_TYPES(X)              \
   X(HEADER, header, "wsrc", 1)         \
   X(RUN, run, "srun", 1)               \
-  X(FLAT_RUN, flat_run, "flat", 1) \
+  X(FLAT_RUN, flat_run, "flat", 1)     \
   X(MODULE, module, "modl", 1)         \
   X(FUNCTION, function, "func", 1)     \
   X(FRAMES, frames, "frms", 1)         \
