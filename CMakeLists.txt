@@ -25,7 +25,7 @@ include(cmake/Dependencies.cmake)
 
 # Each folder may use only those that it names here.
 wasmscope_folder(base Unistring)
-wasmscope_folder(wasm ws_base)
+wasmscope_folder(wasm ws_base Threads::Threads)
 wasmscope_folder(symbols ws_wasm PkgConfig::Dw Iberty PkgConfig::Jansson)
 wasmscope_folder(disasm ws_wasm Zydis Zycore)
 wasmscope_folder(profile ws_symbols Threads::Threads ZLIB::ZLIB)

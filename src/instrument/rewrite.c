@@ -145,7 +145,11 @@ static ws_status_t rewrite(rewriter_t *rewriter, ws_rewritten_t *rewritten) {
   const ws_rewrite_options_t *options = rewriter->options;
   WS_TRY(ws_refuse_instrumented(module));
   WS_TRY(ws_editor_create(module, options->notices, &rewriter->editor));
-  if (options->kind == WS_COUNT_BLOCKS) WS_TRY(ws_block_plan_create(module, &rewriter->plan));
+  if (options->kind == WS_COUNT_BLOCKS) {
+    WS_TRY(ws_block_plan_create(module, &rewriter->plan));
+    ws_editor_skip_code_check(rewriter->editor);
+    ws_editor_allow_threads(rewriter->editor);
+  }
   WS_TRY(create_envelope(rewriter));
   WS_TRY(add_storage(rewriter));
   WS_TRY(export_query(rewriter, rewritten));

@@ -3,8 +3,8 @@
 #ifndef WS_WASM_OUTLINE_H
 #define WS_WASM_OUTLINE_H
 
+#include "wasm/body.h"
 #include "wasm/instruction.h"
-#include "wasm/module.h"
 
 typedef struct ws_outline_t {
   const ws_module_t *module;
@@ -12,15 +12,10 @@ typedef struct ws_outline_t {
   WS_VECTOR(uint32_t) starts;  // In `offsets`, for each body and one past the last.
 } ws_outline_t;
 
-// `module` must outlive the outline. Release the outline also after a failure.
+// `module` must outlive the outline. Release the outline also after a failure. It checks the code's
+// indices as wasm/indices.h says.
 WS_MUST_USE ws_status_t ws_outline_make(const ws_module_t *module, ws_outline_t *out_outline);
 void ws_outline_release(ws_outline_t *outline);
-
-// `defined` counts from the first defined function.
-ws_reader_t ws_body_reader(const ws_module_t *module, uint32_t defined);
-// The reader's error, if it has one, with the function in front.
-WS_MUST_USE ws_status_t ws_body_status(const ws_module_t *module, uint32_t defined,
-                                       const ws_reader_t *reader);
 
 // Decodes an instruction of the outline, through the reader of its body.
 static inline void ws_read_outlined(ws_reader_t *reader, uint32_t offset,

@@ -61,7 +61,7 @@ test('a malformed body is refused with its function and offset', () => {
     '00 1001 0b': '0x17: .*function',
     '00 110000 0b': '0x17: .*table',
     '00 0205 0b 0b': '0x17: .*type',
-    [`00 2000 1a ${crossedTables} 0b`]: '0x17: unknown local',
+    [`00 2000 1a ${crossedTables} 0b`]: '0x17: no local has this index',
   };
   for (const [body, cause] of Object.entries(causes)) {
     assert.match(refusal(body), new RegExp(`function 0, offset ${cause}`));

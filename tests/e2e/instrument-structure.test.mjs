@@ -125,6 +125,7 @@ const undefinedUses = {
     '(memory 1) (func unreachable v128.load8_lane 1 0 drop)',
     '(data (i32.const 0) "x")',
   ],
+  local: ['(func (param i32) (local i64) (drop (local.get 2)))'],
   'data segment': ['(memory 1) (data "x") (func (data.drop 1))'],
 };
 
@@ -153,10 +154,10 @@ test('the last valid index passes and the next is found, padded or not, in any b
       assert.equal(tryToInstrument(valid, 'order').status, 0);
       const call = encode(0x1a, 0x10, spell(count - 1));
       const wrong = encode(0x1a, 0x10, spell(count));
-      assert.match(tryToInstrument(calling(count), 'order').stderr, /function 0: .*no function/);
+      assert.match(tryToInstrument(calling(count), 'order').stderr, /function 0, .*no function/);
       if (wrong.length > call.length) continue;
       wrong.copy(valid, valid.lastIndexOf(call));
-      assert.match(tryToInstrument(valid, 'order').stderr, new RegExp(`function ${count - 1}: `));
+      assert.match(tryToInstrument(valid, 'order').stderr, new RegExp(`function ${count - 1}, `));
     }
   }
 });

@@ -2,6 +2,20 @@
 
 #include "instrument/blocks/probes.h"
 #include "instrument/blocks/solve.h"
+#include "wasm/batches.h"
+
+// Of the function that was placed last.
+typedef struct placement_t {
+  ws_graph_t graph;
+  ws_tree_t tree;
+} placement_t;
+
+// One thread's state. Counters are numbered from the start of its batch.
+typedef struct placer_t {
+  placement_t placement;
+  WS_VECTOR(ws_probe_t) probes;
+  WS_VECTOR(uint32_t) counter_ends;  // For each body.
+} placer_t;
 
 // Graphs would take many times the module's size, so only the probes are kept. Solving a function
 // builds its graph again.
@@ -11,31 +25,69 @@ struct ws_block_plan_t {
   ws_returns_t returns;
   WS_VECTOR(ws_probe_t) probes;        // One for each counter.
   WS_VECTOR(uint32_t) first_counters;  // For each body, and one past the last.
-  // Of the function that was placed last.
-  ws_graph_t graph;
-  ws_tree_t tree;
+  placement_t solved;
   ws_solution_t solution;
 };
 
-static ws_status_t place(ws_block_plan_t *plan, uint32_t defined) {
-  WS_TRY(ws_graph_build(&plan->graph, &plan->outline, &plan->returns, defined));
+static ws_status_t place(const ws_block_plan_t *plan, uint32_t defined, placement_t *placement) {
+  WS_TRY(ws_graph_build(&placement->graph, &plan->outline, &plan->returns, defined));
   // Counting an arm of a br_table takes a local.
   bool spares_tables = ws_local_count(plan->module, defined) >= WS_LOCAL_LIMIT;
-  return ws_tree_choose(&plan->tree, &plan->graph, plan->module->bytes.data, spares_tables);
+  return ws_tree_choose(&placement->tree, &placement->graph, plan->module->bytes.data,
+                        spares_tables);
 }
 
-static ws_status_t keep_probes(ws_block_plan_t *plan) {
-  size_t edge_count = plan->graph.edges.count;
-  size_t count = plan->probes.count;
-  WS_TRY(WS_RESERVE(&plan->probes, count + edge_count));
+static void release_placement(placement_t *placement) {
+  ws_graph_release(&placement->graph);
+  ws_tree_release(&placement->tree);
+}
+
+static ws_status_t add_probes(placer_t *placer) {
+  const ws_edge_t *edges = placer->placement.graph.edges.items;
+  const uint8_t *roles = placer->placement.tree.roles.items;
+  size_t edge_count = placer->placement.graph.edges.count;
+  size_t count = placer->probes.count;
+  WS_TRY(WS_RESERVE(&placer->probes, count + edge_count));
+  ws_probe_t *probes = placer->probes.items;
   for (size_t i = 0; i < edge_count; i++) {
-    const ws_edge_t *edge = &plan->graph.edges.items[i];
-    plan->probes.items[count] =
-        (ws_probe_t){edge->offset, edge->label, edge->kind, edge->carries_values};
-    count += plan->tree.roles.items[i] == WS_ROLE_COUNTED;
+    probes[count] =
+        (ws_probe_t){edges[i].offset, edges[i].label, edges[i].kind, edges[i].carries_values};
+    count += roles[i] == WS_ROLE_COUNTED;
   }
-  plan->probes.count = count;
+  placer->probes.count = count;
+  return WS_PUSH(&placer->counter_ends, (uint32_t)count);
+}
+
+static ws_status_t place_batch(const void *plan, void *scratch, ws_batch_t batch) {
+  placer_t *placer = scratch;
+  placer->probes.count = placer->counter_ends.count = 0;
+  for (uint32_t defined = batch.first; defined < batch.end; defined++) {
+    WS_TRY(place(plan, defined, &placer->placement));
+    WS_TRY(add_probes(placer));
+  }
   return WS_OK;
+}
+
+static ws_status_t keep_batch(void *context, void *scratch, ws_batch_t batch) {
+  ws_block_plan_t *plan = context;
+  const placer_t *placer = scratch;
+  size_t before = plan->probes.count;
+  WS_TRY(WS_RESERVE(&plan->probes, before + placer->probes.count + 1));
+  memcpy(plan->probes.items + before, placer->probes.items,
+         placer->probes.count * sizeof(ws_probe_t));
+  plan->probes.count += placer->probes.count;
+  for (size_t i = 0; i < placer->counter_ends.count; i++) {
+    plan->first_counters.items[batch.first + i + 1] =
+        (uint32_t)before + placer->counter_ends.items[i];
+  }
+  return WS_OK;
+}
+
+static void release_placer(void *scratch) {
+  placer_t *placer = scratch;
+  release_placement(&placer->placement);
+  WS_RELEASE(&placer->probes);
+  WS_RELEASE(&placer->counter_ends);
 }
 
 static ws_status_t place_all(ws_block_plan_t *plan) {
@@ -43,12 +95,11 @@ static ws_status_t place_all(ws_block_plan_t *plan) {
   WS_TRY(ws_outline_make(module, &plan->outline));
   WS_TRY(ws_returns_find(&plan->outline, &plan->returns));
   WS_TRY(WS_RESIZE(&plan->first_counters, module->bodies.count + 1));
-  for (uint32_t i = 0; i < module->bodies.count; i++) {
-    WS_TRY(place(plan, i));
-    WS_TRY(keep_probes(plan));
-    plan->first_counters.items[i + 1] = (uint32_t)plan->probes.count;
-  }
-  return WS_OK;
+  return ws_run_batches(module, (ws_batch_job_t){.work = place_batch,
+                                                 .keep = keep_batch,
+                                                 .release = release_placer,
+                                                 .scratch_size = sizeof(placer_t),
+                                                 .context = plan});
 }
 
 ws_status_t ws_block_plan_create(const ws_module_t *module, ws_block_plan_t **out_plan) {
@@ -71,8 +122,7 @@ void ws_block_plan_destroy(ws_block_plan_t *plan) {
   ws_returns_release(&plan->returns);
   WS_RELEASE(&plan->probes);
   WS_RELEASE(&plan->first_counters);
-  ws_graph_release(&plan->graph);
-  ws_tree_release(&plan->tree);
+  release_placement(&plan->solved);
   ws_solution_release(&plan->solution);
   free(plan);
 }
@@ -100,11 +150,12 @@ ws_status_t ws_block_plan_write_body(const ws_block_plan_t *plan, uint32_t defin
 ws_status_t ws_block_plan_solve(ws_block_plan_t *plan, uint32_t defined, const uint64_t *counters,
                                 ws_arena_t *arena, ws_counts_t *inout_counts,
                                 bool *out_inconsistent) {
-  plan->graph.maps_code = true;
-  WS_TRY(place(plan, defined));
-  WS_TRY(ws_solve_edges(&plan->solution, &plan->graph, &plan->tree, inout_counts->calls, counters,
+  placement_t *solved = &plan->solved;
+  solved->graph.maps_code = true;
+  WS_TRY(place(plan, defined, solved));
+  WS_TRY(ws_solve_edges(&plan->solution, &solved->graph, &solved->tree, inout_counts->calls, counters,
                         plan->first_counters.items[defined]));
   if (plan->solution.is_inconsistent) *out_inconsistent = true;
-  return ws_solution_counts(&plan->solution, &plan->graph, ws_body_reader(plan->module, defined),
+  return ws_solution_counts(&plan->solution, &solved->graph, ws_body_reader(plan->module, defined),
                             arena, inout_counts);
 }

@@ -108,17 +108,7 @@ static uint32_t write_probe(prober_t *prober, uint32_t probe) {
   return count;
 }
 
-uint64_t ws_local_count(const ws_module_t *module, uint32_t defined) {
-  uint32_t type = module->function_types.items[module->imported_function_count + defined];
-  uint64_t count = module->types.items[type].parameters.count;
-  ws_reader_t reader = ws_body_reader(module, defined);
-  for (uint32_t left = ws_read_u32(&reader); left > 0; left--) {
-    count += ws_read_local_group(&reader).count;
-  }
-  return count;
-}
-
-// The new local must fit, and must not give a meaning to an index that had none.
+// The outline has made sure that no code uses the new local's index.
 static ws_status_t claim_scratch(const ws_module_t *module, uint32_t defined, prober_t *prober) {
   ws_reader_t reader = ws_body_reader(module, defined);
   uint64_t count = ws_local_count(module, defined);
@@ -126,14 +116,6 @@ static ws_status_t claim_scratch(const ws_module_t *module, uint32_t defined, pr
     ws_reader_fail(&reader, "counting its blocks needs one more local than engines allow");
   }
   prober->scratch = (uint32_t)count;
-  ws_read_locals(&reader);
-  for (ws_instruction_t instruction; ws_read_instruction(&reader, &instruction);) {
-    bool uses_local =
-        instruction.opcode >= WS_OP_LOCAL_GET && instruction.opcode <= WS_OP_LOCAL_TEE;
-    if (uses_local && instruction.index >= count) {
-      ws_reader_fail_at(&reader, instruction.offset, "unknown local");
-    }
-  }
   return ws_body_status(module, defined, &reader);
 }
 

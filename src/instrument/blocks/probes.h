@@ -23,9 +23,6 @@ typedef struct ws_probes_t {
   uint32_t first_counter;
 } ws_probes_t;
 
-// Parameters included.
-uint64_t ws_local_count(const ws_module_t *module, uint32_t defined);
-
 // As ws_block_plan_write_body.
 WS_MUST_USE ws_status_t ws_write_probed_body(const ws_module_t *module, uint32_t defined,
                                              ws_probes_t probes, const ws_storage_t *storage,

@@ -148,6 +148,14 @@ void ws_editor_use_feature(ws_editor_t *editor, const char *name) {
   if (status) editor->failed = true;
 }
 
+void ws_editor_allow_threads(ws_editor_t *editor) {
+  editor->writes_in_threads = true;
+}
+
+void ws_editor_skip_code_check(ws_editor_t *editor) {
+  editor->code_is_checked = true;
+}
+
 ws_status_t ws_free_export_name(const ws_module_t *module, const char *wanted, char *out_name,
                                 size_t name_size) {
   // Each try reads all exports, so there must be few of them.

@@ -67,6 +67,11 @@ void ws_editor_use_feature(ws_editor_t *editor, const char *name);
 // Appends the new body of one of the module's own functions, without its size.
 typedef ws_status_t ws_body_writer_t(void *context, uint32_t defined, ws_writer_t *code);
 
+// Says that threads may call the body writer at the same time.
+void ws_editor_allow_threads(ws_editor_t *editor);
+// Says that an outline has been made of the module, so that its code needs no second check.
+void ws_editor_skip_code_check(ws_editor_t *editor);
+
 // Appends the new module. It fails if the old one uses an index that it does not define, which
 // an addition could otherwise turn into a valid one.
 WS_MUST_USE ws_status_t ws_editor_write(ws_editor_t *editor, ws_body_writer_t *write_body,

@@ -20,6 +20,8 @@ struct ws_editor_t {
   const ws_section_t *replaced_custom_section;
   WS_VECTOR(const char *) dropped_names;
   WS_VECTOR(const char *) features;
+  bool code_is_checked;
+  bool writes_in_threads;
   bool failed;
 };
 
@@ -36,18 +38,6 @@ void ws_write_custom_section(ws_writer_t *output, ws_bytes_t name, ws_bytes_t pa
 static inline ws_bytes_t ws_section_bytes(const ws_module_t *module, const ws_section_t *section) {
   return (ws_bytes_t){module->bytes.data + section->start,
                       section->offset - section->start + section->payload.size};
-}
-
-static inline ws_reader_t ws_reader_of_body(const ws_module_t *module, uint32_t defined) {
-  ws_body_t body = module->bodies.items[defined];
-  return ws_reader_of((ws_bytes_t){module->bytes.data + body.offset, body.size}, body.offset, NULL);
-}
-
-static inline uint32_t ws_own_entry_count(const ws_module_t *module, ws_section_id_t id) {
-  const ws_section_t *section = ws_module_section(module, id);
-  if (!section) return 0;
-  ws_reader_t reader = ws_reader_of(section->payload, 0, NULL);
-  return ws_read_u32(&reader);
 }
 
 static inline size_t ws_uleb_size(uint64_t value) {

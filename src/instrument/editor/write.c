@@ -1,8 +1,10 @@
 // Writes the edited module in one pass over the original.
-#include "instrument/editor/indices.h"
 #include "instrument/editor/state.h"
+#include "wasm/batches.h"
+#include "wasm/body.h"
 #include "wasm/header.h"
-#include "wasm/instruction.h"
+#include "wasm/indices.h"
+#include "wasm/skim.h"
 
 // A size that is known only afterwards is written as a padded LEB128.
 enum { PADDED_SIZE = 5 };
@@ -19,18 +21,20 @@ typedef struct pass_t {
   ws_body_writer_t *write_body;
   void *context;
   ws_writer_t *output;
-  ws_writer_t body;
   size_t next_in_order;
 } pass_t;
 
+// One thread's buffers.
+typedef struct bodies_t {
+  ws_writer_t one;
+  ws_writer_t batch;
+} bodies_t;
+
 ws_status_t ws_copy_locals(const ws_module_t *module, uint32_t defined, ws_writer_t *code,
                            ws_bytes_t *out_instructions) {
-  ws_reader_t reader = ws_reader_of_body(module, defined);
+  ws_reader_t reader = ws_body_reader(module, defined);
   ws_read_locals(&reader);
-  if (reader.error) {
-    return ws_status_prefix(ws_reader_status(&reader), "function %u",
-                            module->imported_function_count + defined);
-  }
+  WS_TRY(ws_body_status(module, defined, &reader));
   ws_write_bytes(code, (ws_bytes_t){reader.start, (size_t)(reader.at - reader.start)});
   *out_instructions = (ws_bytes_t){reader.at, ws_reader_remaining(&reader)};
   return WS_OK;
@@ -55,7 +59,7 @@ static ws_status_t check_body_limits(const ws_module_t *module, uint32_t defined
   uint64_t parameters =
       module->types.items[module->function_types.items[function]].parameters.count;
   if (parameters + count_locals(ws_reader_of(body, 0, NULL)) > WS_LOCAL_LIMIT &&
-      parameters + count_locals(ws_reader_of_body(module, defined)) <= WS_LOCAL_LIMIT) {
+      ws_local_count(module, defined) <= WS_LOCAL_LIMIT) {
     return ws_error("function %u would need more than the %d locals that engines accept", function,
                     WS_LOCAL_LIMIT);
   }
@@ -75,7 +79,7 @@ static ws_status_t check_module_limits(const ws_editor_t *editor) {
       {"globals", module->global_count, WS_SECTION_GLOBAL, WS_DEFINITION_LIMIT},
       {"exports", module->exports.count, WS_SECTION_EXPORT, WS_DEFINITION_LIMIT},
       {"memories", module->memories.count, WS_SECTION_MEMORY, WS_MEMORY_LIMIT},
-      {"data segments", ws_own_entry_count(module, WS_SECTION_DATA), WS_SECTION_DATA,
+      {"data segments", ws_index_spaces_of(module).sizes[WS_INDEX_SEGMENT], WS_SECTION_DATA,
        WS_SEGMENT_LIMIT},
   };
   for (size_t i = 0; i < WS_COUNT_OF(rows); i++) {
@@ -88,6 +92,34 @@ static ws_status_t check_module_limits(const ws_editor_t *editor) {
   return WS_OK;
 }
 
+static ws_status_t write_batch(const void *context, void *scratch, ws_batch_t batch) {
+  const pass_t *pass = context;
+  bodies_t *bodies = scratch;
+  bodies->batch.size = 0;
+  for (uint32_t defined = batch.first; defined < batch.end; defined++) {
+    bodies->one.size = 0;
+    WS_TRY(pass->write_body(pass->context, defined, &bodies->one));
+    WS_TRY(ws_writer_status(&bodies->one));
+    WS_TRY(check_body_limits(pass->editor->module, defined, ws_writer_bytes(&bodies->one)));
+    ws_write_sized(&bodies->batch, ws_writer_bytes(&bodies->one));
+  }
+  return ws_writer_status(&bodies->batch);
+}
+
+static ws_status_t keep_batch(void *context, void *scratch, ws_batch_t batch) {
+  (void)batch;
+  const pass_t *pass = context;
+  const bodies_t *bodies = scratch;
+  ws_write_bytes(pass->output, ws_writer_bytes(&bodies->batch));
+  return ws_writer_status(pass->output);
+}
+
+static void release_bodies(void *scratch) {
+  bodies_t *bodies = scratch;
+  ws_writer_release(&bodies->one);
+  ws_writer_release(&bodies->batch);
+}
+
 static ws_status_t write_code(pass_t *pass) {
   const ws_module_t *module = pass->editor->module;
   const ws_section_edit_t *edit = &pass->editor->sections[WS_SECTION_CODE];
@@ -96,13 +128,13 @@ static ws_status_t write_code(pass_t *pass) {
   ws_write_fixed(output, 0, PADDED_SIZE);
   size_t start = output->size;
   ws_write_uleb(output, module->bodies.count + edit->added_count);
-  for (uint32_t defined = 0; defined < module->bodies.count; defined++) {
-    pass->body.size = 0;
-    WS_TRY(pass->write_body(pass->context, defined, &pass->body));
-    WS_TRY(ws_writer_status(&pass->body));
-    WS_TRY(check_body_limits(module, defined, ws_writer_bytes(&pass->body)));
-    ws_write_sized(output, ws_writer_bytes(&pass->body));
-  }
+  ws_batch_job_t job = {.work = write_batch,
+                        .keep = keep_batch,
+                        .release = release_bodies,
+                        .scratch_size = sizeof(bodies_t),
+                        .context = pass,
+                        .needs_one_thread = !pass->editor->writes_in_threads};
+  WS_TRY(ws_run_batches(module, job));
   ws_write_bytes(output, ws_writer_bytes(&edit->added));
   WS_TRY(ws_writer_status(output));
   size_t size = output->size - start;
@@ -185,14 +217,13 @@ static ws_status_t reserve_output(const ws_editor_t *editor, ws_writer_t *output
 ws_status_t ws_editor_write(ws_editor_t *editor, ws_body_writer_t *write_body, void *context,
                             ws_writer_t *output) {
   WS_TRY(check_module_limits(editor));
-  WS_TRY(ws_check_indices(editor->module));
+  WS_TRY(ws_check_section_indices(editor->module));
+  if (!editor->code_is_checked) WS_TRY(ws_skim_bodies(editor->module, NULL, NULL));
   WS_TRY(reserve_output(editor, output));
   size_t start = output->size;
   ws_write_bytes(output, (ws_bytes_t){editor->module->bytes.data, WS_MODULE_HEADER_SIZE});
   pass_t pass = {.editor = editor, .write_body = write_body, .context = context, .output = output};
-  ws_status_t status = write_sections(&pass);
-  ws_writer_release(&pass.body);
-  WS_TRY(status);
+  WS_TRY(write_sections(&pass));
   if (output->size - start > WS_MODULE_SIZE_LIMIT) return ws_error("the module would pass 4 GiB");
   ws_announce_dropped_sections(editor);
   return WS_OK;

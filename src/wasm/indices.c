@@ -1,56 +1,46 @@
-#include "instrument/editor/indices.h"
+#include "wasm/indices.h"
 
-#include "instrument/editor/skim.h"
-#include "instrument/editor/state.h"
-#include "wasm/instruction.h"
-
-typedef enum space_t {
-  UNCHECKED,
-  TYPES,
-  FUNCTIONS,
-  GLOBALS,
-  MEMORIES,
-  SEGMENTS,
-  SPACE_COUNT
-} space_t;
-
-static const char *const undefined[SPACE_COUNT] = {
-    [TYPES] = "no type has this index",
-    [FUNCTIONS] = "no function has this index",
-    [GLOBALS] = "no global has this index",
-    [MEMORIES] = "no memory has this index",
-    [SEGMENTS] = "no data segment has this index",
+static const char *const undefined[WS_INDEX_SPACE_COUNT] = {
+    [WS_INDEX_TYPE] = "no type has this index",
+    [WS_INDEX_FUNCTION] = "no function has this index",
+    [WS_INDEX_GLOBAL] = "no global has this index",
+    [WS_INDEX_MEMORY] = "no memory has this index",
+    [WS_INDEX_SEGMENT] = "no data segment has this index",
+    [WS_INDEX_LOCAL] = "no local has this index",
 };
 
 // What `index` and `second` refer to, where the kind of immediate does not say it.
 static const uint8_t operand_spaces[WS_OPCODE_LIMIT][2] = {
-    [WS_OP_CALL] = {FUNCTIONS},
-    [WS_OP_RETURN_CALL] = {FUNCTIONS},
-    [WS_OP_REF_FUNC] = {FUNCTIONS},
-    [WS_OP_CALL_INDIRECT] = {TYPES},
-    [WS_OP_RETURN_CALL_INDIRECT] = {TYPES},
-    [WS_OP_CALL_REF] = {TYPES},
-    [WS_OP_RETURN_CALL_REF] = {TYPES},
-    [WS_OP_GLOBAL_GET] = {GLOBALS},
-    [WS_OP_GLOBAL_SET] = {GLOBALS},
-    [WS_OP_MEMORY_SIZE] = {MEMORIES},
-    [WS_OP_MEMORY_GROW] = {MEMORIES},
-    [WS_OP_MEMORY_FILL] = {MEMORIES},
-    [WS_OP_MEMORY_COPY] = {MEMORIES, MEMORIES},
-    [WS_OP_MEMORY_INIT] = {SEGMENTS, MEMORIES},
-    [WS_OP_DATA_DROP] = {SEGMENTS},
+    [WS_OP_CALL] = {WS_INDEX_FUNCTION},
+    [WS_OP_RETURN_CALL] = {WS_INDEX_FUNCTION},
+    [WS_OP_REF_FUNC] = {WS_INDEX_FUNCTION},
+    [WS_OP_CALL_INDIRECT] = {WS_INDEX_TYPE},
+    [WS_OP_RETURN_CALL_INDIRECT] = {WS_INDEX_TYPE},
+    [WS_OP_CALL_REF] = {WS_INDEX_TYPE},
+    [WS_OP_RETURN_CALL_REF] = {WS_INDEX_TYPE},
+    [WS_OP_LOCAL_GET] = {WS_INDEX_LOCAL},
+    [WS_OP_LOCAL_SET] = {WS_INDEX_LOCAL},
+    [WS_OP_LOCAL_TEE] = {WS_INDEX_LOCAL},
+    [WS_OP_GLOBAL_GET] = {WS_INDEX_GLOBAL},
+    [WS_OP_GLOBAL_SET] = {WS_INDEX_GLOBAL},
+    [WS_OP_MEMORY_SIZE] = {WS_INDEX_MEMORY},
+    [WS_OP_MEMORY_GROW] = {WS_INDEX_MEMORY},
+    [WS_OP_MEMORY_FILL] = {WS_INDEX_MEMORY},
+    [WS_OP_MEMORY_COPY] = {WS_INDEX_MEMORY, WS_INDEX_MEMORY},
+    [WS_OP_MEMORY_INIT] = {WS_INDEX_SEGMENT, WS_INDEX_MEMORY},
+    [WS_OP_DATA_DROP] = {WS_INDEX_SEGMENT},
     // Only function types are added, so the struct or array type of these stays invalid by itself.
-    [WS_OP_ARRAY_NEW_DATA] = {UNCHECKED, SEGMENTS},
-    [WS_OP_ARRAY_INIT_DATA] = {UNCHECKED, SEGMENTS},
+    [WS_OP_ARRAY_NEW_DATA] = {WS_INDEX_UNCHECKED, WS_INDEX_SEGMENT},
+    [WS_OP_ARRAY_INIT_DATA] = {WS_INDEX_UNCHECKED, WS_INDEX_SEGMENT},
 };
 
 typedef struct checker_t {
   ws_reader_t *reader;
-  const size_t *sizes;  // Of each space.
+  const uint64_t *sizes;  // Of each space.
   size_t offset;        // Of the instruction or entry, for an error.
 } checker_t;
 
-static void check_index(checker_t *checker, space_t space, uint32_t index) {
+static void check_index(checker_t *checker, ws_index_space_t space, uint32_t index) {
   if (index >= checker->sizes[space]) {
     ws_reader_fail_at(checker->reader, checker->offset, undefined[space]);
   }
@@ -59,7 +49,7 @@ static void check_index(checker_t *checker, space_t space, uint32_t index) {
 static void check_type(checker_t *checker, ws_value_type_t type) {
   bool is_reference = type.code == WS_TYPE_REF || type.code == WS_TYPE_REF_NULL;
   if (type.code == WS_TYPE_INDEXED || (is_reference && type.heap == WS_TYPE_INDEXED)) {
-    check_index(checker, TYPES, type.index);
+    check_index(checker, WS_INDEX_TYPE, type.index);
   }
 }
 
@@ -71,7 +61,7 @@ static void check_instruction(checker_t *checker, const ws_instruction_t *instru
   switch (ws_opcodes[instruction->opcode].immediate) {
     case WS_IMMEDIATE_MEMARG:
     case WS_IMMEDIATE_MEMARG_LANE:
-      check_index(checker, MEMORIES, instruction->index);
+      check_index(checker, WS_INDEX_MEMORY, instruction->index);
       break;
     case WS_IMMEDIATE_CAST:
       check_type(checker, instruction->type);
@@ -167,7 +157,7 @@ static void check_element_segment(checker_t *checker) {
     if (flags & HAS_EXPRESSIONS) {
       check_expression(checker);
     } else {
-      check_index(checker, FUNCTIONS, ws_read_u32(reader));
+      check_index(checker, WS_INDEX_FUNCTION, ws_read_u32(reader));
     }
   }
 }
@@ -178,13 +168,13 @@ static void check_data_segment(checker_t *checker) {
   uint32_t form = ws_read_u32(reader);
   if (form > NAMES_MEMORY) ws_reader_fail_at(reader, checker->offset, "unknown kind of segment");
   if (form != PASSIVE) {
-    check_index(checker, MEMORIES, form == NAMES_MEMORY ? ws_read_u32(reader) : 0);
+    check_index(checker, WS_INDEX_MEMORY, form == NAMES_MEMORY ? ws_read_u32(reader) : 0);
     check_expression(checker);
   }
   ws_read_sized(reader);
 }
 
-static ws_status_t check_sections(const size_t *sizes, const ws_module_t *module) {
+ws_status_t ws_check_section_indices(const ws_module_t *module) {
   static const struct {
     ws_section_id_t id;
     const char *name;
@@ -196,12 +186,13 @@ static ws_status_t check_sections(const size_t *sizes, const ws_module_t *module
       {WS_SECTION_ELEMENT, "element section", check_element_segment},
       {WS_SECTION_DATA, "data section", check_data_segment},
   };
+  ws_index_spaces_t spaces = ws_index_spaces_of(module);
   for (size_t i = 0; i < WS_COUNT_OF(kinds); i++) {
     const ws_section_t *section = ws_module_section(module, kinds[i].id);
     if (!section) continue;
     ws_reader_t reader = ws_reader_of(section->payload, section->offset, kinds[i].name);
     for (uint32_t left = ws_read_count(&reader, 1); left > 0 && !reader.error; left--) {
-      kinds[i].check_entry(&(checker_t){&reader, sizes, ws_reader_offset(&reader)});
+      kinds[i].check_entry(&(checker_t){&reader, spaces.sizes, ws_reader_offset(&reader)});
     }
     if (ws_reader_remaining(&reader) > 0) {
       ws_reader_fail(&reader, "bytes are left after the contents");
@@ -211,41 +202,29 @@ static ws_status_t check_sections(const size_t *sizes, const ws_module_t *module
   return WS_OK;
 }
 
-static void check_locals(const void *sizes, ws_reader_t *reader) {
-  checker_t checker = {.reader = reader, .sizes = sizes};
-  for (uint32_t left = ws_read_count(reader, 2); left > 0 && !reader->error; left--) {
-    checker.offset = ws_reader_offset(reader);
-    check_type(&checker, ws_read_local_group(reader).type);
+ws_index_spaces_t ws_index_spaces_of(const ws_module_t *module) {
+  const ws_section_t *data = ws_module_section(module, WS_SECTION_DATA);
+  ws_reader_t segments = ws_reader_of(data ? data->payload : ws_bytes_of(""), 0, NULL);
+  return (ws_index_spaces_t){{[WS_INDEX_TYPE] = module->types.count,
+                              [WS_INDEX_FUNCTION] = module->function_types.count,
+                              [WS_INDEX_GLOBAL] = module->global_count,
+                              [WS_INDEX_MEMORY] = module->memories.count,
+                              [WS_INDEX_SEGMENT] = ws_read_u32(&segments)}};
+}
+
+void ws_read_checked_locals(const ws_index_spaces_t *spaces, ws_reader_t *reader) {
+  ws_reader_t groups = *reader;
+  ws_read_locals(reader);
+  checker_t checker = {.reader = reader, .sizes = spaces->sizes};
+  for (uint32_t left = ws_read_u32(&groups); left > 0 && !reader->error; left--) {
+    checker.offset = ws_reader_offset(&groups);
+    check_type(&checker, ws_read_local_group(&groups).type);
   }
 }
 
-static void check_next_instruction(const void *sizes, ws_reader_t *reader) {
-  checker_t checker = {.reader = reader, .sizes = sizes};
-  ws_instruction_t instruction;
-  if (ws_read_any_instruction(reader, &instruction)) check_instruction(&checker, &instruction);
-}
-
-static ws_status_t check_body(const size_t *sizes, const ws_module_t *module, uint32_t defined) {
-  ws_reader_t reader = ws_reader_of_body(module, defined);
-  check_locals(sizes, &reader);
-  while (ws_reader_remaining(&reader) > 0) check_next_instruction(sizes, &reader);
-  return ws_status_prefix(ws_reader_status(&reader), "function %u",
-                          module->imported_function_count + defined);
-}
-
-ws_status_t ws_check_indices(const ws_module_t *module) {
-  const size_t sizes[SPACE_COUNT] = {[TYPES] = module->types.count,
-                                     [FUNCTIONS] = module->function_types.count,
-                                     [GLOBALS] = module->global_count,
-                                     [MEMORIES] = module->memories.count,
-                                     [SEGMENTS] = ws_own_entry_count(module, WS_SECTION_DATA)};
-  WS_TRY(check_sections(sizes, module));
-  if (ws_skim_bodies(module, (ws_skim_decoder_t){check_locals, check_next_instruction, sizes})) {
-    return WS_OK;
-  }
-  // Again in order, to name the first fault.
-  for (uint32_t defined = 0; defined < module->bodies.count; defined++) {
-    WS_TRY(check_body(sizes, module, defined));
-  }
-  return WS_OK;
+bool ws_read_checked_instruction(const ws_index_spaces_t *spaces, ws_reader_t *reader,
+                                 ws_instruction_t *out_instruction) {
+  if (!ws_read_any_instruction(reader, out_instruction)) return false;
+  check_instruction(&(checker_t){.reader = reader, .sizes = spaces->sizes}, out_instruction);
+  return !reader->error;
 }

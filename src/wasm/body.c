@@ -1,0 +1,24 @@
+#include "wasm/body.h"
+
+#include "wasm/instruction.h"
+
+ws_reader_t ws_body_reader(const ws_module_t *module, uint32_t defined) {
+  ws_body_t body = module->bodies.items[defined];
+  return ws_reader_of((ws_bytes_t){module->bytes.data + body.offset, body.size}, body.offset, NULL);
+}
+
+ws_status_t ws_body_status(const ws_module_t *module, uint32_t defined, const ws_reader_t *reader) {
+  if (!reader->error) return WS_OK;
+  return ws_error("function %u, offset 0x%zx: %s", module->imported_function_count + defined,
+                  reader->error_offset, reader->error);
+}
+
+uint64_t ws_local_count(const ws_module_t *module, uint32_t defined) {
+  uint32_t type = module->function_types.items[module->imported_function_count + defined];
+  uint64_t count = module->types.items[type].parameters.count;
+  ws_reader_t reader = ws_body_reader(module, defined);
+  for (uint32_t left = ws_read_count(&reader, 2); left > 0; left--) {
+    count += ws_read_local_group(&reader).count;
+  }
+  return count;
+}
