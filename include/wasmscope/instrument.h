@@ -12,12 +12,13 @@
 extern "C" {
 #endif
 
-// Each kind counts what those before it count.
+// Each kind counts what those before it count, but stacks leave out blocks and branches.
 typedef enum wasmscope_count_kind_t {
   WASMSCOPE_COUNT_DEFAULT = 0,  // Blocks.
   WASMSCOPE_COUNT_ORDER = 1,    // The rank of each function's first call.
   WASMSCOPE_COUNT_CALLS = 2,    // How often each function is entered.
   WASMSCOPE_COUNT_BLOCKS = 3,   // How often each block runs and each branch is taken.
+  WASMSCOPE_COUNT_STACKS = 4,   // Calls and instructions for each calling context. Adds a memory.
 } wasmscope_count_kind_t;
 
 // Where the counters are kept.

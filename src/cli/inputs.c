@@ -93,7 +93,7 @@ ws_status_t ws_load_profile(const ws_arguments_t *arguments, bool with_timeline,
 }
 
 ws_count_kind_t ws_argument_count_kind(const ws_arguments_t *arguments, ws_count_kind_t fallback) {
-  static const char *const kinds[] = {"order", "calls", "blocks", NULL};
+  static const char *const kinds[] = {"order", "calls", "blocks", "stacks", NULL};
   if (!ws_argument_given(arguments, "count")) return fallback;
   return (ws_count_kind_t)(WS_COUNT_ORDER + ws_argument_choice(arguments, "count", kinds, 0));
 }

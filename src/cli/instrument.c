@@ -7,7 +7,7 @@
 #include "instrument/rewrite.h"
 
 static const ws_option_t instrument_options[] = {
-    {"count", 0, "KIND", "order (of first calls), calls or blocks (default)"},
+    {"count", 0, "KIND", "order (of first calls), calls, blocks (default) or stacks"},
     {"storage", 0, "PLACE", "Of the counters: auto (default), globals, or memory (for Wasmtime)"},
     {"output", 'o', "FILE", "Where the counting module goes; it may be MODULE itself"},
     {"quiet", 'q', NULL, "Print nothing but errors"},

@@ -5,6 +5,7 @@
 #include "engine/errors.h"
 #include "engine/instances.h"
 #include "instrument/collected.h"
+#include "instrument/counters.h"
 #include "instrument/query.h"
 #include "profile/recording/chunk.h"
 
@@ -155,9 +156,13 @@ static ws_status_t freeze_counts(ws_guest_t *guest) {
   for (size_t i = 0; i < guest->instances.count && copied; i++) {
     ws_bytes_t *counts = &guest->instances.items[i].counts;
     if (!counts->size) continue;
-    const uint8_t *copy = ws_arena_copy(&guest->frozen_counts, counts->data, counts->size);
+    ws_writer_t data = {0};
+    ws_collected_data_copy(*counts, &data);
+    const uint8_t *copy =
+        data.failed ? NULL : ws_arena_copy(&guest->frozen_counts, data.data, data.size);
     copied = copy != NULL;
-    if (copied) counts->data = copy;
+    if (copied) *counts = (ws_bytes_t){copy, data.size};
+    ws_writer_release(&data);
   }
   pthread_mutex_unlock(&guest->instances_lock);
   return copied ? WS_OK : ws_out_of_memory();

@@ -8,6 +8,7 @@
 #include "engine/halt.h"
 #include "engine/sampler/sampler.h"
 #include "engine/task.h"
+#include "instrument/counters.h"
 #include "profile/recording/chunk.h"
 
 #define PROGRESS_INTERVAL (WS_NANOSECONDS_PER_SECOND / 10)
@@ -169,7 +170,7 @@ static ws_status_t gather_instruments(const runner_t *runner, ws_run_result_t *r
               "--count keeps its counts even then");
   }
   for (size_t i = 0; i < guest->instances.count; i++) {
-    ws_write_bytes(&result->instruments, guest->instances.items[i].counts);
+    ws_collected_data_copy(guest->instances.items[i].counts, &result->instruments);
   }
   if (result->instruments.size > 0 && result->outcome.stopped_in_block) {
     ws_chunk_write_trap(&result->instruments);

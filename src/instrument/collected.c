@@ -15,6 +15,7 @@ typedef struct sum_t {
   const ws_binary_t *binary;  // The module itself or, except for blocks, a twin.
   ws_counters_t counters;
   ws_block_plan_t *plan;  // For blocks.
+  ws_context_sum_t contexts;
   uint64_t instance_count;
 } sum_t;
 
@@ -27,6 +28,7 @@ typedef struct sums_t {
 static void release_sum(sum_t *sum) {
   ws_counters_release(&sum->counters);
   ws_block_plan_destroy(sum->plan);
+  ws_context_sum_release(&sum->contexts);
 }
 
 // Makes it the sum of no instance of the module that `like` is of.
@@ -39,7 +41,7 @@ static ws_status_t start_sum(sum_t *sum, const ws_counters_t *like) {
                               .code_offset = like->code_offset,
                               .imported_function_count = like->imported_function_count};
   WS_TRY(WS_RESIZE(&counters->first_calls, module->bodies.count));
-  if (like->kind == WS_COUNT_ORDER) return WS_OK;
+  if (like->kind == WS_COUNT_ORDER || like->kind == WS_COUNT_STACKS) return WS_OK;
   WS_TRY(WS_RESIZE(&counters->calls, module->bodies.count));
   if (like->kind == WS_COUNT_CALLS) return WS_OK;
   WS_TRY(ws_status_prefix(ws_block_plan_create(module, &sum->plan), "%s", sum->binary->path));
@@ -77,6 +79,8 @@ static ws_status_t add_instance(sum_t *sum, const ws_counters_t *instance) {
   }
   WS_TRY(add_values(total->calls.items, instance->calls.items, total->calls.count));
   WS_TRY(add_values(total->blocks.items, instance->blocks.items, total->blocks.count));
+  WS_TRY(ws_context_sum_add(&sum->contexts, &instance->contexts));
+  if (instance->is_inconsistent) total->is_inconsistent = true;
   if (instance->shares_memory) total->shares_memory = true;
   sum->instance_count++;
   return WS_OK;
@@ -104,7 +108,8 @@ static ws_status_t write_function(sum_t *sum, uint32_t defined, bool *inout_inex
 static ws_status_t write_counts(sum_t *sum, uint32_t module, bool cut_short, ws_writer_t *chunks) {
   const ws_binary_t *binary = sum->binary;
   ws_counted_t counted = {.kind = sum->counters.kind,
-                          .blocks_inexact = cut_short && sum->plan,
+                          .blocks_inexact = sum->counters.is_inconsistent ||
+                                            (cut_short && sum->counters.kind >= WS_COUNT_BLOCKS),
                           .shares_memory = sum->counters.shares_memory,
                           .instance_count = sum->instance_count,
                           .split_hash = binary->hash == sum->counters.hash
@@ -118,6 +123,7 @@ static ws_status_t write_counts(sum_t *sum, uint32_t module, bool cut_short, ws_
   if (!status) status = ws_writer_status(&functions);
   size_t start = ws_counts_chunk_begin(chunks, module, &counted, binary->module.bodies.count);
   ws_write_bytes(chunks, ws_writer_bytes(&functions));
+  if (counted.kind == WS_COUNT_STACKS) ws_contexts_write(chunks, &sum->contexts.list);
   ws_chunk_end(chunks, start);
   ws_writer_release(&functions);
   return status ? status : ws_writer_status(chunks);
@@ -241,7 +247,7 @@ static ws_status_t add_stream(sum_t *sum, ws_stream_t *stream) {
 
 static ws_status_t add_collected_data(sum_t *sum, ws_bytes_t data) {
   ws_writer_t copy = {0};
-  ws_write_bytes(&copy, data);
+  ws_collected_data_copy(data, &copy);
   ws_status_t status = ws_writer_status(&copy);
   ws_stream_t stream = ws_stream_of(sum->binary->path, &copy);
   if (!status) status = add_stream(sum, &stream);

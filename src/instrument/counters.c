@@ -13,13 +13,24 @@ static void write_framing(ws_writer_t *writer, ws_chunk_type_t type, uint64_t pa
   ws_write_fixed(writer, 0, (size_t)2 * WS_CHUNK_FIELD_SIZE);
 }
 
+static void write_tail(ws_writer_t *writer) {
+  enum { END_FIELD_COUNT = 5 };
+  write_framing(writer, WS_CHUNK_END, END_FIELD_COUNT);
+  ws_write_fixed(writer, 0, END_FIELD_COUNT);
+}
+
+static bool has_call_slots(ws_count_kind_t kind) {
+  return kind == WS_COUNT_CALLS || kind == WS_COUNT_BLOCKS;
+}
+
 static uint64_t count_slots(ws_count_kind_t kind, uint64_t functions, uint64_t block_counters) {
-  return (kind == WS_COUNT_ORDER ? 1 : 2) * functions + block_counters;
+  uint64_t width = kind == WS_COUNT_STACKS ? WS_RECORD_SIZE / SLOT : 1;
+  return (has_call_slots(kind) ? 2 : 1) * functions + width * block_counters;
 }
 
 ws_status_t ws_envelope_create(const ws_counters_t *identity, uint32_t function_count,
                                uint32_t block_counter_count, ws_envelope_t *out_envelope) {
-  enum { SLOT_LIMIT = INT32_MAX / SLOT, END_FIELD_COUNT = 5 };
+  enum { SLOT_LIMIT = INT32_MAX / SLOT };
   uint64_t slot_count = count_slots(identity->kind, function_count, block_counter_count);
   *out_envelope = (ws_envelope_t){.slot_count = (uint32_t)slot_count};
   if (slot_count > SLOT_LIMIT) return ws_error("the module needs over %d counters", SLOT_LIMIT);
@@ -38,8 +49,7 @@ ws_status_t ws_envelope_create(const ws_counters_t *identity, uint32_t function_
   ws_write_fixed(head, identity->hash, HASH);
   ws_write_fixed(head, identity->code_hash, HASH);
 
-  write_framing(&out_envelope->tail, WS_CHUNK_END, END_FIELD_COUNT);
-  ws_write_fixed(&out_envelope->tail, 0, END_FIELD_COUNT);
+  write_tail(&out_envelope->tail);
   WS_TRY(ws_writer_status(head));
   return ws_writer_status(&out_envelope->tail);
 }
@@ -49,6 +59,16 @@ void ws_envelope_release(ws_envelope_t *envelope) {
   ws_writer_release(&envelope->tail);
 }
 
+void ws_collected_data_copy(ws_bytes_t memory, ws_writer_t *data) {
+  enum { PAYLOAD_START = sizeof WS_CHUNK_MAGIC + 2 * (size_t)WS_CHUNK_FRAMING_SIZE };
+  ws_reader_t reader = ws_reader_of(memory, 0, NULL);
+  ws_read_bytes(&reader, WS_DATA_PAYLOAD_SIZE);
+  uint64_t size = PAYLOAD_START + ws_read_fixed(&reader, FIELD);
+  if (size > memory.size) return;
+  ws_write_bytes(data, (ws_bytes_t){memory.data, size});
+  write_tail(data);
+}
+
 static uint32_t read_field(ws_reader_t *reader) {
   return (uint32_t)ws_read_fixed(reader, FIELD);
 }
@@ -56,7 +76,7 @@ static uint32_t read_field(ws_reader_t *reader) {
 static ws_status_t read_slots(ws_reader_t *payload, uint32_t function_count, uint32_t block_count,
                               ws_counters_t *counters) {
   WS_TRY(WS_RESIZE(&counters->first_calls, function_count));
-  WS_TRY(WS_RESIZE(&counters->calls, counters->kind == WS_COUNT_ORDER ? 0 : function_count));
+  WS_TRY(WS_RESIZE(&counters->calls, has_call_slots(counters->kind) ? function_count : 0));
   WS_TRY(WS_RESIZE(&counters->blocks, block_count));
   for (size_t i = 0; i < function_count; i++) {
     size_t offset = ws_reader_offset(payload);
@@ -71,6 +91,29 @@ static ws_status_t read_slots(ws_reader_t *payload, uint32_t function_count, uin
   return ws_reader_status(payload);
 }
 
+static ws_status_t read_records(ws_reader_t *payload, uint32_t count, ws_counters_t *counters) {
+  for (uint32_t i = 0; i < count; i++) {
+    size_t offset = ws_reader_offset(payload);
+    ws_context_t context;
+    context.parent = read_field(payload);
+    context.function = read_field(payload);
+    context.flags = read_field(payload);
+    int64_t entry_cost = (int32_t)read_field(payload);
+    context.calls = ws_read_fixed(payload, SLOT);
+    // Sums wrap, so the top bit stands for a count below zero.
+    context.instructions = ws_read_fixed(payload, SLOT) + context.calls * (uint64_t)entry_cost;
+    if (context.instructions > INT64_MAX) {
+      context.instructions = 0;
+      counters->is_inconsistent = true;
+    }
+    ws_context_check(payload, offset, &counters->contexts, context,
+                     (uint32_t)counters->first_calls.count);
+    WS_TRY(ws_reader_status(payload));
+    WS_TRY(WS_PUSH(&counters->contexts, context));
+  }
+  return WS_OK;
+}
+
 ws_status_t ws_counters_read(ws_reader_t *payload, ws_counters_t *out_counters) {
   size_t start = ws_reader_offset(payload);
   uint32_t kind = read_field(payload);
@@ -83,20 +126,24 @@ ws_status_t ws_counters_read(ws_reader_t *payload, ws_counters_t *out_counters) 
   uint32_t block_count = read_field(payload);
   out_counters->hash = ws_read_fixed(payload, HASH);
   out_counters->code_hash = ws_read_fixed(payload, HASH);
-  if (kind < WS_COUNT_ORDER || kind > WS_COUNT_BLOCKS) {
+  if (kind < WS_COUNT_ORDER || kind > WS_COUNT_STACKS) {
     ws_reader_fail_at(payload, start, "unknown kind of counts");
-  } else if ((kind != WS_COUNT_BLOCKS && block_count > 0) ||
+  } else if ((kind < WS_COUNT_BLOCKS && block_count > 0) ||
              function_count >= WS_NONE - out_counters->imported_function_count) {
     ws_reader_fail_at(payload, start, "impossible number of counters");
   } else if (count_slots(kind, function_count, block_count) > ws_reader_remaining(payload) / SLOT) {
     ws_reader_fail_at(payload, start, "the counters do not fit in the chunk");
   }
   WS_TRY(ws_reader_status(payload));
-  return read_slots(payload, function_count, block_count, out_counters);
+  if (kind != WS_COUNT_STACKS)
+    return read_slots(payload, function_count, block_count, out_counters);
+  WS_TRY(read_slots(payload, function_count, 0, out_counters));
+  return read_records(payload, block_count, out_counters);
 }
 
 void ws_counters_release(ws_counters_t *counters) {
   WS_RELEASE(&counters->first_calls);
   WS_RELEASE(&counters->calls);
   WS_RELEASE(&counters->blocks);
+  WS_RELEASE(&counters->contexts);
 }

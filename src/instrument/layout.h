@@ -1,5 +1,5 @@
 // Where each number lives in collected data and in a generated module. The data is a head, a row of
-// 64-bit slots, and a tail.
+// 64-bit slots, for stacks a record of each context, and a tail.
 #ifndef WS_INSTRUMENT_LAYOUT_H
 #define WS_INSTRUMENT_LAYOUT_H
 
@@ -30,6 +30,23 @@ static inline size_t ws_envelope_size(const ws_envelope_t *envelope) {
 static inline uint32_t ws_envelope_word_count(const ws_envelope_t *envelope) {
   return (uint32_t)((ws_envelope_size(envelope) + WS_QUERY_WORD_SIZE - 1) / WS_QUERY_WORD_SIZE);
 }
+
+// A word of the head or the tail, padded with zeros.
+uint64_t ws_word_at(const ws_writer_t *bytes, size_t offset);
+
+// The offsets of the head's two fields that grow with the records.
+enum { WS_DATA_PAYLOAD_SIZE = 40, WS_DATA_COUNTER_COUNT = 76 };
+
+// The offsets within a record.
+enum {
+  WS_RECORD_PARENT = 0,
+  WS_RECORD_FUNCTION = 4,
+  WS_RECORD_FLAGS = 8,
+  WS_RECORD_ENTRY_COST = 12,
+  WS_RECORD_CALLS = 16,
+  WS_RECORD_INSTRUCTIONS = 24,
+  WS_RECORD_SIZE = 32,
+};
 
 typedef enum ws_medium_t {
   WS_MEDIUM_GLOBALS,

@@ -11,7 +11,7 @@ static ws_status_t read_options(const wasmscope_instrument_options_t *given,
   for (size_t i = sizeof *given; i < given->size; i++) {
     if (((const uint8_t *)given)[i]) return ws_error("an option is unknown to this version");
   }
-  if ((unsigned)given->kind > WASMSCOPE_COUNT_BLOCKS) {
+  if ((unsigned)given->kind > WASMSCOPE_COUNT_STACKS) {
     return ws_error("unknown kind of counting %d", (int)given->kind);
   }
   if ((unsigned)given->storage > WASMSCOPE_STORAGE_MEMORY) {

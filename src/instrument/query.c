@@ -33,7 +33,7 @@ uint32_t ws_query_function_count(const ws_envelope_t *envelope) {
   return total;
 }
 
-static uint64_t word_at(const ws_writer_t *bytes, size_t offset) {
+uint64_t ws_word_at(const ws_writer_t *bytes, size_t offset) {
   uint64_t word = 0;
   for (size_t i = 0; i < WS_QUERY_WORD_SIZE && offset + i < bytes->size; i++) {
     word |= (uint64_t)bytes->data[offset + i] << 8 * i;
@@ -50,12 +50,12 @@ static void emit_word(query_t *query, uint32_t index) {
   size_t offset = (size_t)(index - 1) * WS_QUERY_WORD_SIZE;
   size_t tail_offset = ws_envelope_size(envelope) - envelope->tail.size;
   if (offset < envelope->head.size) {
-    ws_emit_i64(&query->code, word_at(&envelope->head, offset));
+    ws_emit_i64(&query->code, ws_word_at(&envelope->head, offset));
   } else if (offset < tail_offset) {
     uint32_t slot = (uint32_t)((offset - envelope->head.size) / WS_QUERY_WORD_SIZE);
     ws_emit_slot(query->storage, slot, &query->code);
   } else {
-    ws_emit_i64(&query->code, word_at(&envelope->tail, offset - tail_offset));
+    ws_emit_i64(&query->code, ws_word_at(&envelope->tail, offset - tail_offset));
   }
 }
 

@@ -4,6 +4,7 @@
 #include "instrument/blocks/plan.h"
 #include "instrument/editor/emit.h"
 #include "instrument/layout.h"
+#include "instrument/stacks/body.h"
 
 typedef struct rewriter_t {
   const ws_module_t *module;
@@ -11,8 +12,14 @@ typedef struct rewriter_t {
   ws_editor_t *editor;
   ws_block_plan_t *plan;  // For blocks only.
   ws_envelope_t envelope;
-  ws_storage_t storage;
+  ws_storage_t storage;  // For all but stacks.
+  ws_sites_t sites;      // These two for stacks only.
+  ws_context_table_t table;
 } rewriter_t;
+
+static bool counts_stacks(const rewriter_t *rewriter) {
+  return rewriter->options->kind == WS_COUNT_STACKS;
+}
 
 static bool shares_memory(const ws_module_t *module) {
   for (size_t i = 0; i < module->memories.count; i++) {
@@ -49,10 +56,27 @@ static ws_status_t add_storage(rewriter_t *rewriter) {
   return WS_OK;
 }
 
+static ws_status_t add_context_table(rewriter_t *rewriter) {
+  const ws_module_t *module = rewriter->module;
+  if (rewriter->options->storage == WASMSCOPE_STORAGE_GLOBALS) {
+    return ws_error("stacks need a memory, and cannot be kept in globals");
+  }
+  if (module->bodies.count > WS_DEFINITION_LIMIT) {
+    return ws_error("the module has more than the %d functions that engines allow",
+                    WS_DEFINITION_LIMIT);
+  }
+  rewriter->table = ws_context_table_add(rewriter->editor, &rewriter->envelope);
+  ws_editor_skip_code_check(rewriter->editor);
+  return ws_sites_start(module, &rewriter->sites);
+}
+
 static ws_status_t export_query(rewriter_t *rewriter, ws_rewritten_t *rewritten) {
   char *name = rewritten->query_export;
   WS_TRY(ws_free_export_name(rewriter->module, WS_QUERY_EXPORT, name, WS_EXPORT_NAME_SIZE));
-  uint32_t function = ws_query_add(rewriter->editor, &rewriter->storage, &rewriter->envelope);
+  uint32_t function =
+      counts_stacks(rewriter)
+          ? ws_context_query_add(rewriter->editor, &rewriter->table, &rewriter->envelope)
+          : ws_query_add(rewriter->editor, &rewriter->storage, &rewriter->envelope);
   ws_editor_add_export(rewriter->editor, name, WS_EXTERNAL_FUNCTION, function);
   return WS_OK;
 }
@@ -81,14 +105,19 @@ static ws_status_t export_start(rewriter_t *rewriter, char *name) {
 static ws_status_t export_for_host(rewriter_t *rewriter, ws_rewritten_t *rewritten) {
   char *name = rewritten->memory_export;
   WS_TRY(ws_free_export_name(rewriter->module, "__wasmscope_counters", name, WS_EXPORT_NAME_SIZE));
-  ws_editor_add_export(rewriter->editor, name, WS_EXTERNAL_MEMORY, rewriter->storage.memory);
-  rewritten->data_size = ws_envelope_size(&rewriter->envelope);
+  uint32_t memory = counts_stacks(rewriter) ? rewriter->table.memory : rewriter->storage.memory;
+  ws_editor_add_export(rewriter->editor, name, WS_EXTERNAL_MEMORY, memory);
+  rewritten->data_size =
+      counts_stacks(rewriter) ? rewriter->table.size : ws_envelope_size(&rewriter->envelope);
   if (rewriter->module->start_function == WS_NONE) return WS_OK;
   return export_start(rewriter, rewritten->start_export);
 }
 
 static ws_status_t write_body(void *context, uint32_t defined, ws_writer_t *code) {
-  const rewriter_t *rewriter = context;
+  rewriter_t *rewriter = context;
+  if (counts_stacks(rewriter)) {
+    return ws_write_stacks_body(&rewriter->sites, &rewriter->table, defined, code);
+  }
   if (rewriter->plan) {
     return ws_block_plan_write_body(rewriter->plan, defined, &rewriter->storage, code);
   }
@@ -117,7 +146,11 @@ static void announce(const rewriter_t *rewriter, const ws_rewritten_t *rewritten
   ws_notices_t notices = rewriter->options->notices;
   wasmscope_storage_t wanted = rewriter->options->storage;
   if (wanted != WASMSCOPE_STORAGE_MEMORY) {
-    ws_storage_announce(&rewriter->storage, rewriter->envelope.slot_count, notices);
+    if (counts_stacks(rewriter)) {
+      ws_context_table_announce(&rewriter->table, notices);
+    } else {
+      ws_storage_announce(&rewriter->storage, rewriter->envelope.slot_count, notices);
+    }
   }
   if (wanted == WASMSCOPE_STORAGE_AUTO) announce_slow_compiling(rewriter);
   if (strcmp(rewritten->query_export, WS_QUERY_EXPORT) != 0) {
@@ -151,7 +184,7 @@ static ws_status_t rewrite(rewriter_t *rewriter, ws_rewritten_t *rewritten) {
     ws_editor_allow_threads(rewriter->editor);
   }
   WS_TRY(create_envelope(rewriter));
-  WS_TRY(add_storage(rewriter));
+  WS_TRY(counts_stacks(rewriter) ? add_context_table(rewriter) : add_storage(rewriter));
   WS_TRY(export_query(rewriter, rewritten));
   if (options->for_host) WS_TRY(export_for_host(rewriter, rewritten));
   uint8_t kind = (uint8_t)options->kind;
@@ -168,6 +201,7 @@ ws_status_t ws_rewrite(const ws_module_t *module, const ws_rewrite_options_t *op
   ws_status_t status = rewrite(&rewriter, out_rewritten);
   ws_envelope_release(&rewriter.envelope);
   ws_block_plan_destroy(rewriter.plan);
+  ws_sites_release(&rewriter.sites);
   ws_editor_destroy(rewriter.editor);
   return status;
 }

@@ -25,7 +25,7 @@ typedef struct ws_rewritten_t {
   // The rest is set for a host only.
   char memory_export[WS_EXPORT_NAME_SIZE];
   char start_export[WS_EXPORT_NAME_SIZE];  // Empty if there is no start function.
-  size_t data_size;  // The memory starts with this many bytes of collected data.
+  size_t data_size;  // Of the part of the memory that ws_collected_data_copy takes.
 } ws_rewritten_t;
 
 // Release the result also after a failure. Errors name no file.

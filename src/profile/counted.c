@@ -19,7 +19,7 @@ size_t ws_counts_chunk_begin(ws_writer_t *chunks, uint32_t module, const ws_coun
 void ws_counts_chunk_add(ws_writer_t *chunks, ws_count_kind_t kind, const ws_counts_t *counts,
                          uint32_t code_offset) {
   ws_write_uleb(chunks, counts->first_call);
-  if (kind == WS_COUNT_ORDER) return;
+  if (kind == WS_COUNT_ORDER || kind == WS_COUNT_STACKS) return;
   ws_write_uleb(chunks, counts->calls);
   if (kind == WS_COUNT_CALLS) return;
   uint32_t previous = counts->block_count ? counts->blocks[0].offset : code_offset;

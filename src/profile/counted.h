@@ -14,8 +14,8 @@ typedef struct ws_counted_t {
   uint64_t split_hash;  // 0 if unknown.
 } ws_counted_t;
 
-// A counts chunk is this, ws_counts_chunk_add for each defined function, and ws_chunk_end with the
-// result. `module` is the recording's id.
+// A counts chunk is this, ws_counts_chunk_add for each defined function, for stacks
+// ws_contexts_write, and ws_chunk_end with the result. `module` is the recording's id.
 size_t ws_counts_chunk_begin(ws_writer_t *chunks, uint32_t module, const ws_counted_t *counted,
                              size_t function_count);
 // `code_offset` is that of the code section in the module that the offsets in `counts` refer to.

@@ -6,12 +6,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// Each kind knows what those before it know. Stored data holds these numbers.
+// Each kind knows what those before it know, but stacks have no blocks. Stored data holds these
+// numbers.
 typedef enum ws_count_kind_t {
   WS_COUNT_NONE,  // The profile was not counted.
   WS_COUNT_ORDER,
   WS_COUNT_CALLS,
   WS_COUNT_BLOCKS,
+  WS_COUNT_STACKS,
 } ws_count_kind_t;
 
 // Neighbouring instructions that each ran `count` times. Offsets are the original module's.

@@ -148,6 +148,9 @@ void ws_loader_destroy(ws_loader_t *loader) {
   WS_RELEASE(&loader->paths);
   ws_key_set_release(&loader->module_uses);
   WS_RELEASE(&loader->counted);
+  for (size_t i = 0; i < loader->contexts.count; i++)
+    ws_context_sum_release(&loader->contexts.items[i]);
+  WS_RELEASE(&loader->contexts);
   ws_key_set_release(&loader->name_keys);
   WS_RELEASE(&loader->names);
   WS_RELEASE(&loader->stack);

@@ -38,6 +38,7 @@ void ws_profile_destroy(ws_profile_t *profile) {
   WS_RELEASE(&profile->functions);
   WS_RELEASE(&profile->frames);
   WS_RELEASE(&profile->nodes);
+  WS_RELEASE(&profile->node_calls);
   WS_RELEASE(&profile->timeline);
   for (size_t i = 0; i < profile->dispatches.count; i++) {
     ws_dispatches_release(&profile->dispatches.items[i]);

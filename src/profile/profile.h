@@ -73,6 +73,12 @@ typedef struct ws_node_t {
   uint64_t value;  // Of exactly this stack, without those that it calls.
 } ws_node_t;
 
+// How often a stack was entered. Recursive calls are folded into the outermost one's stack.
+typedef struct ws_node_calls_t {
+  uint64_t count;
+  bool is_recursive;
+} ws_node_calls_t;
+
 // One sample of the timeline.
 typedef struct ws_moment_t {
   uint64_t time;    // Nanoseconds since the guest started. Joined runs follow one another.
@@ -107,6 +113,7 @@ typedef struct ws_profile_t {
   WS_VECTOR(ws_function_t) functions;
   WS_VECTOR(ws_frame_t) frames;
   WS_VECTOR(ws_node_t) nodes;
+  WS_VECTOR(ws_node_calls_t) node_calls;  // For each node if stacks were counted; else empty.
   // By rising time. It is empty unless it was asked for and the samples have times; otherwise its
   // weights add up to the total.
   WS_VECTOR(ws_moment_t) timeline;

@@ -38,7 +38,11 @@ static ws_status_t merge_stacks(paths_t *paths, const ws_profile_t *profile,
     ws_chain_t chain = ws_table_chain(table, node->frame);
     while (chain.count) WS_TRY(extend(paths, chain.rows[--chain.count], &path));
     paths->of_node.items[id] = path;
-    paths->all.items[path].branch.self += node->value;
+    ws_branch_t *branch = &paths->all.items[path].branch;
+    branch->self += node->value;
+    if (id >= profile->node_calls.count) continue;
+    branch->calls += profile->node_calls.items[id].count;
+    branch->recursive |= profile->node_calls.items[id].is_recursive;
   }
   return WS_OK;
 }
@@ -55,7 +59,8 @@ static ws_status_t link_heavy_paths(paths_t *paths, double threshold, uint64_t t
     path_t *path = &paths->all.items[id];
     uint64_t inclusive = path->branch.inclusive += path->branch.self;
     paths->all.items[path->parent].branch.inclusive += inclusive;
-    if (inclusive && ws_reaches(inclusive, threshold, total)) WS_TRY(WS_PUSH(&paths->kept, path));
+    bool has_run = inclusive || path->branch.calls;
+    if (has_run && ws_reaches(inclusive, threshold, total)) WS_TRY(WS_PUSH(&paths->kept, path));
   }
   WS_SORT(&paths->kept, compare_lightest_first);
   for (size_t i = 0; i < paths->kept.count; i++) {

@@ -10,6 +10,7 @@ typedef struct ws_branch_t {
   uint32_t depth;
   uint64_t self;
   uint64_t inclusive;
+  uint64_t calls;  // 0 unless stacks were counted.
   bool recursive;
 } ws_branch_t;
 

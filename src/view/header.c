@@ -19,15 +19,18 @@ const char *ws_count_kind_name(ws_count_kind_t kind) {
   static const char *const names[] = {[WS_COUNT_NONE] = "none",
                                       [WS_COUNT_ORDER] = "order",
                                       [WS_COUNT_CALLS] = "calls",
-                                      [WS_COUNT_BLOCKS] = "blocks"};
+                                      [WS_COUNT_BLOCKS] = "blocks",
+                                      [WS_COUNT_STACKS] = "stacks"};
   return names[kind];
 }
 
 ws_status_t ws_need_counts(const ws_profile_t *profile, ws_count_kind_t kind, const char *what) {
   static const char *const knowledge[] = {[WS_COUNT_NONE] = "was not counted",
                                           [WS_COUNT_ORDER] = "says only which functions ran",
-                                          [WS_COUNT_CALLS] = "counts only calls"};
-  if (profile->counted >= kind) return WS_OK;
+                                          [WS_COUNT_CALLS] = "counts only calls",
+                                          [WS_COUNT_BLOCKS] = "counts blocks",
+                                          [WS_COUNT_STACKS] = "counts stacks, by whole functions"};
+  if (kind == WS_COUNT_BLOCKS ? profile->counted == kind : profile->counted >= kind) return WS_OK;
   if (ws_has_dispatches(profile)) return ws_error("%s does not apply to IREE's workgroups", what);
   return ws_error("%s needs a profile made with --count %s, and this one %s", what,
                   ws_count_kind_name(kind), knowledge[profile->counted]);
@@ -57,7 +60,7 @@ static void print_total(ws_page_t *page, const ws_profile_t *profile) {
   if (profile->total == 1 && size && profile->unit[size - 1] == 's') size--;
   ws_page_format(page, "%s %.*s", ws_count_figure(profile->total).text, (int)size, profile->unit);
   if (profile->counted == WS_COUNT_ORDER) ws_page_format(page, " ran");
-  if (profile->counted == WS_COUNT_BLOCKS) {
+  if (profile->counted >= WS_COUNT_BLOCKS) {
     uint64_t calls = 0;
     for (size_t i = 0; i < profile->functions.count; i++) {
       calls += profile->functions.items[i].counts.calls;

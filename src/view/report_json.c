@@ -215,6 +215,7 @@ static ws_status_t write_tree(report_t *report, const ws_table_t *table) {
     const ws_branch_t *branch = &tree.items[i];
     json_t *record = function_record(report, &table->rows.items[branch->row]);
     set(report, record, "depth", count_of(branch->depth));
+    if (report->profile->counted) set(report, record, "calls", count_of(branch->calls));
     set(report, record, "recursive", json_boolean(branch->recursive));
     write_item(report, with_values(report, record, branch->self, branch->inclusive));
   }
@@ -292,7 +293,7 @@ static void write_coverage(report_t *report) {
   write_value(report, json_boolean(!report->profile->blocks_inexact));
   json_t *record = json_pack("{s:o}", "functions", ratio_record(coverage->functions_run));
   if (coverage->lines_run.total) set(report, record, "lines", ratio_record(coverage->lines_run));
-  if (report->profile->counted >= WS_COUNT_BLOCKS) {
+  if (report->profile->counted == WS_COUNT_BLOCKS) {
     set(report, record, "branches", ratio_record(coverage->arms_run));
   }
   write_key(report, "coverage");
@@ -352,7 +353,7 @@ static ws_status_t write_report(report_t *report, ws_table_t *functions) {
   }
   write_totals(report);
   WS_TRY(write_lists(report));
-  if (report->profile->counted >= WS_COUNT_BLOCKS) write_branches(report);
+  if (report->profile->counted == WS_COUNT_BLOCKS) write_branches(report);
   if (ws_has_dispatches(report->profile)) write_dispatches(report);
   if (options->tree) WS_TRY(write_tree(report, functions));
   if (chosen != WS_NONE) WS_TRY(write_neighbours(report, functions, chosen));

@@ -19,14 +19,25 @@ static void print_indent(ws_page_t *page, uint32_t depth) {
   ws_page_style(page, WS_PLAIN);
 }
 
-static void print_branch(ws_text_view_t *view, const ws_table_t *table, const ws_branch_t *branch) {
+// 0 for a profile that does not know calls.
+static int calls_columns(const ws_profile_t *profile, const ws_tree_t *tree) {
+  enum { GAP = 2 };
+  uint64_t most = 0;
+  for (size_t i = 0; i < tree->count; i++) {
+    if (tree->items[i].calls > most) most = tree->items[i].calls;
+  }
+  return profile->counted ? GAP + ws_count_columns(most, "calls") : 0;
+}
+
+static void print_branch(ws_text_view_t *view, const ws_table_t *table, const ws_branch_t *branch,
+                         int columns) {
   static const char recursive[] = " [recursive]";
   ws_page_t *page = &view->page;
   ws_page_heat(page, branch->self, table->rows.items[0].self);
   ws_page_share(page, branch->self);
   ws_page_style(page, WS_PLAIN);
   ws_page_share(page, branch->inclusive);
-  ws_page_format(page, "  ");
+  ws_page_format(page, "%*s  ", columns, branch->calls ? ws_count_figure(branch->calls).text : "");
   print_indent(page, branch->depth);
   ws_print_function(view, &table->rows.items[branch->row], branch->recursive * strlen(recursive));
   if (branch->recursive) {
@@ -43,18 +54,20 @@ static ws_status_t print_tree(ws_text_view_t *view, const ws_table_t *table,
   ws_status_t status = ws_tree_make(view->profile, table, options->threshold, &tree);
   ws_page_end_line(page);
   ws_page_style(page, WS_BOLD);
-  ws_page_format(page, "%*s%*s  call tree", WS_SHARE_COLUMNS, "self", WS_SHARE_COLUMNS, "incl.");
+  int columns = calls_columns(view->profile, &tree);
+  ws_page_format(page, "%*s%*s%*s  call tree", WS_SHARE_COLUMNS, "self", WS_SHARE_COLUMNS, "incl.",
+                 columns, columns ? "calls" : "");
   ws_page_end_line(page);
   uint64_t rest = view->profile->total;
   for (size_t i = 0; i < tree.count && i < options->limit; i++) {
-    print_branch(view, table, &tree.items[i]);
+    print_branch(view, table, &tree.items[i], columns);
     rest -= tree.items[i].self;
   }
   if (rest) {
     ws_page_share(page, rest);
     ws_page_share(page, 0);
     ws_page_style(page, WS_DIM);
-    ws_page_format(page, "  ... in calls under %g%%%s", options->threshold,
+    ws_page_format(page, "%*s  ... in calls under %g%%%s", columns, "", options->threshold,
                    tree.count > options->limit ? " or past the limit" : "");
     ws_page_end_line(page);
   }

@@ -68,10 +68,10 @@ typedef enum extra_t { COUNT, CALLS, FUNCTIONS_RUN, LINES_RUN, EXTRA_COUNT } ext
 static const char *const extra_titles[] = {"count", "calls", "functions ran", "lines ran"};
 
 static bool has_extra(const ws_profile_t *profile, ws_grouping_t grouping, extra_t extra) {
-  bool has_blocks = profile->counted >= WS_COUNT_BLOCKS;
+  bool has_blocks = profile->counted == WS_COUNT_BLOCKS;
   bool is_group = grouping == WS_BY_FILE || grouping == WS_BY_MODULE;
   if (extra == COUNT) return has_blocks && grouping == WS_BY_LINE;
-  if (extra == CALLS) return has_blocks && is_group;
+  if (extra == CALLS) return profile->counted >= WS_COUNT_BLOCKS && is_group;
   if (extra == LINES_RUN) return has_blocks && grouping == WS_BY_FILE && ws_has_lines(profile);
   return profile->counted && is_group;
 }

@@ -229,6 +229,10 @@ void ws_returns_release(ws_returns_t *returns) {
   WS_RELEASE(&returns->may_not_return);
 }
 
+bool ws_table_is_open(const ws_returns_t *returns, uint32_t table) {
+  return returns->may_not_return.items[table_callee(returns, table)];
+}
+
 bool ws_call_always_returns(const ws_returns_t *returns, const ws_instruction_t *call) {
   const bool *may_not_return = returns->may_not_return.items;
   switch (ws_opcodes[call->opcode].immediate) {

@@ -18,6 +18,9 @@ typedef struct ws_returns_t {
 WS_MUST_USE ws_status_t ws_returns_find(const ws_outline_t *outline, ws_returns_t *out_returns);
 void ws_returns_release(ws_returns_t *returns);
 
+// Whether a table can come to hold functions other than those that the module puts in it at first.
+bool ws_table_is_open(const ws_returns_t *returns, uint32_t table);
+
 // `call` is a call or a tail call of the module.
 bool ws_call_always_returns(const ws_returns_t *returns, const ws_instruction_t *call);
 

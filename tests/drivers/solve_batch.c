@@ -54,6 +54,16 @@ static ws_status_t solve(const ws_module_t *module, const ws_counters_t *counter
   return status;
 }
 
+static ws_status_t add_up_contexts(ws_counters_t *counters) {
+  if (counters->kind != WS_COUNT_STACKS) return WS_OK;
+  WS_TRY(WS_RESIZE(&counters->calls, counters->first_calls.count));
+  for (size_t i = 0; i < counters->contexts.count; i++) {
+    const ws_context_t *context = &counters->contexts.items[i];
+    counters->calls.items[context->function] += context->calls;
+  }
+  return WS_OK;
+}
+
 static ws_status_t describe(ws_bytes_t original, const ws_counters_t *counters,
                             ws_writer_t *texts) {
   for (size_t i = 0; i < counters->first_calls.count; i++) {
@@ -62,6 +72,7 @@ static ws_status_t describe(ws_bytes_t original, const ws_counters_t *counters,
   for (size_t i = 0; i < counters->calls.count; i++) {
     ws_write_format(&texts[CALLS], "%" PRIu64 " ", counters->calls.items[i]);
   }
+  if (counters->is_inconsistent) ws_write_byte(&texts[INCONSISTENT], '!');
   if (counters->kind != WS_COUNT_BLOCKS) return WS_OK;
   ws_module_t module;
   WS_TRY(ws_module_read(original, &module));
@@ -76,6 +87,7 @@ static ws_status_t step(void *context, ws_reader_t *input, ws_writer_t *output) 
   ws_counters_t counters = {0};
   ws_writer_t texts[TEXT_COUNT] = {0};
   ws_status_t status = read_counters(ws_read_sized(input), &counters);
+  if (!status) status = add_up_contexts(&counters);
   if (!status) status = describe(original, &counters, texts);
   ws_counters_release(&counters);
   batch_write_status(output, status);

@@ -53,7 +53,7 @@ for (const name of fs.readdirSync(path.join(root, 'tests/cases'))) {
       Number(match[1]),
     );
     const byIndex = (report) => report.functions.toSorted((a, b) => a.index - b.index);
-    for (const kind of ['calls', 'blocks']) {
+    for (const kind of ['calls', 'blocks', 'stacks']) {
       const direct = counted(kind, file);
       const collected = handedOver([instrumented(file, kind)]);
       assert.deepEqual([direct.status, collected.status], [status, status]);

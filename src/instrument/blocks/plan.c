@@ -13,7 +13,7 @@ typedef struct placement_t {
 // One thread's state. Counters are numbered from the start of its batch.
 typedef struct placer_t {
   placement_t placement;
-  WS_VECTOR(ws_probe_t) probes;
+  WS_VECTOR(ws_edge_probe_t) probes;
   WS_VECTOR(uint32_t) counter_ends;  // For each body.
 } placer_t;
 
@@ -23,7 +23,7 @@ struct ws_block_plan_t {
   const ws_module_t *module;
   ws_outline_t outline;
   ws_returns_t returns;
-  WS_VECTOR(ws_probe_t) probes;        // One for each counter.
+  WS_VECTOR(ws_edge_probe_t) probes;   // One for each counter.
   WS_VECTOR(uint32_t) first_counters;  // For each body, and one past the last.
   placement_t solved;
   ws_solution_t solution;
@@ -48,10 +48,9 @@ static ws_status_t add_probes(placer_t *placer) {
   size_t edge_count = placer->placement.graph.edges.count;
   size_t count = placer->probes.count;
   WS_TRY(WS_RESERVE(&placer->probes, count + edge_count));
-  ws_probe_t *probes = placer->probes.items;
+  ws_edge_probe_t *probes = placer->probes.items;
   for (size_t i = 0; i < edge_count; i++) {
-    probes[count] =
-        (ws_probe_t){edges[i].offset, edges[i].label, edges[i].kind, edges[i].carries_values};
+    probes[count] = ws_probe_of(&edges[i]);
     count += roles[i] == WS_ROLE_COUNTED;
   }
   placer->probes.count = count;
@@ -74,7 +73,7 @@ static ws_status_t keep_batch(void *context, void *scratch, ws_batch_t batch) {
   size_t before = plan->probes.count;
   WS_TRY(WS_RESERVE(&plan->probes, before + placer->probes.count + 1));
   memcpy(plan->probes.items + before, placer->probes.items,
-         placer->probes.count * sizeof(ws_probe_t));
+         placer->probes.count * sizeof(ws_edge_probe_t));
   plan->probes.count += placer->probes.count;
   for (size_t i = 0; i < placer->counter_ends.count; i++) {
     plan->first_counters.items[batch.first + i + 1] =
@@ -153,8 +152,8 @@ ws_status_t ws_block_plan_solve(ws_block_plan_t *plan, uint32_t defined, const u
   placement_t *solved = &plan->solved;
   solved->graph.maps_code = true;
   WS_TRY(place(plan, defined, solved));
-  WS_TRY(ws_solve_edges(&plan->solution, &solved->graph, &solved->tree, inout_counts->calls, counters,
-                        plan->first_counters.items[defined]));
+  WS_TRY(ws_solve_edges(&plan->solution, &solved->graph, &solved->tree, inout_counts->calls,
+                        counters, plan->first_counters.items[defined]));
   if (plan->solution.is_inconsistent) *out_inconsistent = true;
   return ws_solution_counts(&plan->solution, &solved->graph, ws_body_reader(plan->module, defined),
                             arena, inout_counts);

@@ -81,6 +81,16 @@ uint32_t ws_editor_add_globals(ws_editor_t *editor, ws_type_code_t type, uint32_
   return first;
 }
 
+uint32_t ws_editor_add_i32_global(ws_editor_t *editor, uint32_t value) {
+  uint32_t index = next_index(editor, WS_SECTION_GLOBAL, editor->module->global_count);
+  ws_writer_t *entry = ws_editor_add_entry(editor, WS_SECTION_GLOBAL);
+  ws_write_byte(entry, WS_TYPE_I32);
+  ws_write_byte(entry, MUTABLE);
+  ws_emit_i32(entry, value);
+  ws_emit(entry, WS_OP_END);
+  return index;
+}
+
 void ws_write_limits(ws_writer_t *writer, ws_limits_t limits) {
   bool has_page_size = limits.page_size_log2 != USUAL_PAGE_SIZE_LOG2;
   ws_write_byte(writer, (uint8_t)(limits.has_maximum | limits.is_shared << 1 |

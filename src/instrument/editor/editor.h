@@ -34,6 +34,8 @@ uint32_t ws_editor_add_type(ws_editor_t *editor, ws_bytes_t parameters, ws_bytes
 uint32_t ws_editor_add_function(ws_editor_t *editor, uint32_t type, const ws_writer_t *body);
 // Mutable, zero, and of type i32, i64 or v128. Gives the first one's index.
 uint32_t ws_editor_add_globals(ws_editor_t *editor, ws_type_code_t type, uint32_t count);
+// Mutable.
+uint32_t ws_editor_add_i32_global(ws_editor_t *editor, uint32_t value);
 // A `page_size_log2` of 16 is the usual one.
 uint32_t ws_editor_add_memory(ws_editor_t *editor, ws_limits_t limits);
 

@@ -4,7 +4,8 @@
 static const char *const measures[] = {[WS_COUNT_NONE] = "samples",
                                        [WS_COUNT_ORDER] = "first-call order",
                                        [WS_COUNT_CALLS] = "call counts",
-                                       [WS_COUNT_BLOCKS] = "block counts"};
+                                       [WS_COUNT_BLOCKS] = "block counts",
+                                       [WS_COUNT_STACKS] = "counted stacks"};
 static const char other_blocks[] = "it contradicts earlier counts of the same function";
 
 ws_status_t ws_loader_measured(ws_loader_t *loader, ws_count_kind_t kind) {
@@ -72,7 +73,7 @@ static ws_status_t read_function(ws_profile_t *profile, ws_reader_t *reader,
   ws_counts_t *counts = &function->counts;
   uint32_t rank = ws_read_u32(reader);
   if (rank && (counts->first_call == 0 || rank < counts->first_call)) counts->first_call = rank;
-  if (profile->counted == WS_COUNT_ORDER) return WS_OK;
+  if (profile->counted == WS_COUNT_ORDER || profile->counted == WS_COUNT_STACKS) return WS_OK;
   ws_add_up(reader, &counts->calls, ws_read_u64(reader));
   if (profile->counted == WS_COUNT_CALLS) return WS_OK;
   uint32_t section_offset = profile->modules.items[function->module].code_offset;
@@ -99,11 +100,20 @@ static ws_status_t read_functions(ws_profile_t *profile, ws_reader_t *reader, ui
   return WS_OK;
 }
 
+static ws_status_t read_contexts(ws_loader_t *loader, ws_reader_t *reader, uint32_t module) {
+  ws_context_list_t list = {0};
+  ws_status_t status = ws_contexts_read(
+      reader, loader->profile->modules.items[module].defined_function_count, &list);
+  if (!status) status = ws_context_sum_add(&loader->contexts.items[module], &list);
+  WS_RELEASE(&list);
+  return status;
+}
+
 ws_status_t ws_load_counts_chunk(ws_loader_t *loader, ws_reader_t *reader) {
   uint32_t module = ws_read_id(reader, loader->part.modules.count);
   size_t offset = ws_reader_offset(reader);
   uint32_t kind = ws_read_u32(reader);
-  if (kind == WS_COUNT_NONE || kind > WS_COUNT_BLOCKS) {
+  if (kind == WS_COUNT_NONE || kind > WS_COUNT_STACKS) {
     ws_reader_fail_at(reader, offset, "a kind of counting that this wasmscope does not know");
   }
   WS_TRY(ws_reader_status(reader));
@@ -111,6 +121,7 @@ ws_status_t ws_load_counts_chunk(ws_loader_t *loader, ws_reader_t *reader) {
   ws_profile_t *profile = loader->profile;
   module = loader->part.modules.items[module];
   WS_TRY(WS_RESIZE(&loader->counted, profile->modules.count));
+  WS_TRY(WS_RESIZE(&loader->contexts, profile->modules.count));
   ws_counted_t *counted = &loader->counted.items[module];
   bool is_first = counted->kind == WS_COUNT_NONE;
   counted->kind = (ws_count_kind_t)kind;
@@ -120,7 +131,8 @@ ws_status_t ws_load_counts_chunk(ws_loader_t *loader, ws_reader_t *reader) {
   ws_add_up(reader, &counted->instance_count, ws_read_u64(reader));
   uint64_t split_hash = ws_read_fixed(reader, sizeof split_hash);
   if (split_hash) counted->split_hash = profile->modules.items[module].split_hash = split_hash;
-  return read_functions(profile, reader, module, is_first);
+  WS_TRY(read_functions(profile, reader, module, is_first));
+  return kind == WS_COUNT_STACKS ? read_contexts(loader, reader, module) : WS_OK;
 }
 
 ws_status_t ws_load_counters_chunk(ws_loader_t *loader, ws_reader_t *reader) {

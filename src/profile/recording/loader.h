@@ -2,6 +2,7 @@
 #ifndef WS_PROFILE_RECORDING_LOADER_H
 #define WS_PROFILE_RECORDING_LOADER_H
 
+#include "profile/contexts.h"
 #include "profile/counted.h"
 #include "profile/load.h"
 #include "profile/recording/describer.h"
@@ -60,9 +61,10 @@ struct ws_loader_t {
   size_t first_cut_offset;
   bool any_cut;
   bool trapped;
-  const char *opaque_module;        // The name of the first that handed over opaque bytes.
-  WS_VECTOR(ws_counted_t) counted;  // By module; the last ones may be absent.
-  ws_key_set_t name_keys;           // Module and index.
+  const char *opaque_module;             // The name of the first that handed over opaque bytes.
+  WS_VECTOR(ws_counted_t) counted;       // By module; the last ones may be absent.
+  WS_VECTOR(ws_context_sum_t) contexts;  // The same.
+  ws_key_set_t name_keys;                // Module and index.
   WS_VECTOR(ws_ranked_name_t) names;
   WS_VECTOR(uint32_t) stack;  // Nodes, outermost first.
   ws_kept_t kept;

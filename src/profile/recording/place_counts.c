@@ -5,8 +5,10 @@
 #include "wasm/executed.h"
 #include "wasm/instruction.h"
 
-static const char *const units[] = {
-    [WS_COUNT_ORDER] = "functions", [WS_COUNT_CALLS] = "calls", [WS_COUNT_BLOCKS] = "instructions"};
+static const char *const units[] = {[WS_COUNT_ORDER] = "functions",
+                                    [WS_COUNT_CALLS] = "calls",
+                                    [WS_COUNT_BLOCKS] = "instructions",
+                                    [WS_COUNT_STACKS] = "instructions"};
 
 static ws_status_t add_leaf(ws_profile_t *profile, ws_frame_t frame, uint64_t count,
                             uint64_t times) {
@@ -87,6 +89,78 @@ static ws_status_t place_blocks(ws_profile_t *profile, uint32_t id) {
   return WS_OK;
 }
 
+// `*inout_node` is WS_NONE until it is first needed.
+static ws_status_t place_overflow(ws_profile_t *profile, const char *module, uint32_t *inout_node) {
+  if (*inout_node != WS_NONE) return WS_OK;
+  static const char name[] = "[too many stacks]";
+  uint32_t function, frame;
+  WS_TRY(ws_profile_add_function(profile, (ws_function_t){.kind = WS_FUNCTION_MARKER, .name = name},
+                                 &function));
+  WS_TRY(ws_profile_add_frame(profile, (ws_frame_t){function, WS_NONE, WS_NONE, NULL}, &frame));
+  WS_TRY(ws_profile_add_node(profile, WS_NONE, frame, inout_node));
+  return ws_profile_add_note(profile,
+                             "%s reached the limit of %d stacks. Calls on any further stack are "
+                             "under %s: their own counts are exact, "
+                             "but their callers' inclusive counts lack them.",
+                             module, WS_CONTEXT_LIMIT, name);
+}
+
+static ws_status_t place_context(ws_profile_t *profile, uint32_t module,
+                                 const ws_context_t *context, uint32_t parent, uint32_t *out_node) {
+  uint32_t index = profile->modules.items[module].imported_function_count + context->function;
+  uint32_t id = ws_profile_find_function(profile, module, index);
+  ws_function_t *function = &profile->functions.items[id];
+  function->counts.calls += context->calls;
+  size_t frame_count = profile->frames.count;
+  uint32_t frame;
+  WS_TRY(ws_profile_add_frame(profile, (ws_frame_t){id, WS_NONE, WS_NONE, NULL}, &frame));
+  if (frame == frame_count) profile->frames.items[frame].position = entry_position(function->lines);
+  WS_TRY(ws_profile_add_node(profile, parent, frame, out_node));
+  WS_TRY(WS_RESIZE(&profile->node_calls, profile->nodes.count));
+  profile->node_calls.items[*out_node] = (ws_node_calls_t){context->calls, context->flags != 0};
+  return ws_profile_add_value(profile, *out_node, context->instructions);
+}
+
+static ws_status_t place_contexts(ws_profile_t *profile, uint32_t module,
+                                  const ws_context_list_t *list) {
+  uint32_t *nodes = calloc(WS_FIRST_CONTEXT + list->count, sizeof *nodes);
+  if (!nodes) return ws_out_of_memory();
+  nodes[WS_CONTEXT_OVERFLOW] = nodes[WS_CONTEXT_HOST] = WS_NONE;
+  ws_status_t status = WS_OK;
+  uint32_t flags = 0;
+  for (size_t i = 0; i < list->count && !status; i++) {
+    const ws_context_t *context = &list->items[i];
+    uint32_t *parent = &nodes[context->parent];
+    flags |= context->flags;
+    if (context->parent == WS_CONTEXT_OVERFLOW) {
+      status = place_overflow(profile, profile->modules.items[module].name, parent);
+    }
+    if (!status)
+      status = place_context(profile, module, context, *parent, &nodes[WS_FIRST_CONTEXT + i]);
+  }
+  free(nodes);
+  if (status || !(flags & WS_CONTEXT_IS_REENTERED)) return status;
+  return ws_profile_add_note(profile,
+                             "A recursive call is counted with its function's outermost call, so "
+                             "the inclusive counts of the functions in between lack it.");
+}
+
+static ws_status_t place_all(ws_loader_t *loader) {
+  ws_profile_t *profile = loader->profile;
+  if (profile->counted == WS_COUNT_STACKS) {
+    for (uint32_t module = 0; module < loader->contexts.count; module++) {
+      WS_TRY(place_contexts(profile, module, &loader->contexts.items[module].list));
+    }
+    return WS_OK;
+  }
+  for (uint32_t id = 0; id < profile->functions.count; id++) {
+    if (profile->functions.items[id].kind != WS_FUNCTION_GUEST) continue;
+    WS_TRY(profile->counted == WS_COUNT_BLOCKS ? place_blocks(profile, id)
+                                               : place_entries(profile, id));
+  }
+  return WS_OK;
+}
+
 static ws_status_t note_limits(ws_profile_t *profile, const char *module,
                                const ws_counted_t *counted) {
   if (counted->shares_memory) {
@@ -102,17 +176,13 @@ static ws_status_t note_limits(ws_profile_t *profile, const char *module,
 
 ws_status_t ws_loader_place_counts(ws_loader_t *loader) {
   ws_profile_t *profile = loader->profile;
-  bool has_blocks = profile->counted == WS_COUNT_BLOCKS;
+  bool has_instructions = profile->counted >= WS_COUNT_BLOCKS;
   profile->unit = units[profile->counted];
-  profile->has_stacks = false;
-  for (uint32_t id = 0; id < profile->functions.count; id++) {
-    if (profile->functions.items[id].kind != WS_FUNCTION_GUEST) continue;
-    ws_status_t status = has_blocks ? place_blocks(profile, id) : place_entries(profile, id);
-    WS_TRY(ws_status_prefix(status, "%s", loader->path));
-  }
+  profile->has_stacks = profile->counted == WS_COUNT_STACKS;
+  WS_TRY(ws_status_prefix(place_all(loader), "%s", loader->path));
   for (size_t i = 0; i < loader->counted.count; i++) {
     ws_counted_t *counted = &loader->counted.items[i];
-    counted->blocks_inexact = has_blocks && (counted->blocks_inexact || loader->trapped);
+    counted->blocks_inexact = has_instructions && (counted->blocks_inexact || loader->trapped);
     WS_TRY(note_limits(profile, profile->modules.items[i].name, counted));
   }
   return WS_OK;

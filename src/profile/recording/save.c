@@ -6,8 +6,9 @@ static ws_subject_t subject_of(const ws_profile_t *profile, uint32_t module) {
   return (ws_subject_t){.id = module, .module = profile->modules.items[module]};
 }
 
-static void save_counts(const ws_profile_t *profile, uint32_t id, const ws_counted_t *counted,
-                        ws_writer_t *chunks) {
+static void save_counts(const ws_loader_t *loader, uint32_t id, ws_writer_t *chunks) {
+  const ws_profile_t *profile = loader->profile;
+  const ws_counted_t *counted = &loader->counted.items[id];
   const ws_profile_module_t *module = &profile->modules.items[id];
   size_t start = ws_counts_chunk_begin(chunks, id, counted, module->defined_function_count);
   for (uint32_t i = 0; i < module->defined_function_count; i++) {
@@ -15,6 +16,7 @@ static void save_counts(const ws_profile_t *profile, uint32_t id, const ws_count
     ws_counts_chunk_add(chunks, counted->kind, &profile->functions.items[function].counts,
                         module->code_offset);
   }
+  if (counted->kind == WS_COUNT_STACKS) ws_contexts_write(chunks, &loader->contexts.items[id].list);
   ws_chunk_end(chunks, start);
 }
 
@@ -74,7 +76,7 @@ static void save_modules(const ws_loader_t *loader, ws_writer_t *chunks) {
     ws_describe_module(&subject, chunks);
     free(absolute);
     if (id < loader->counted.count && loader->counted.items[id].kind != WS_COUNT_NONE) {
-      save_counts(profile, id, &loader->counted.items[id], chunks);
+      save_counts(loader, id, chunks);
     }
     if (id < profile->dispatches.count) {
       ws_dispatches_write_chunk(&profile->dispatches.items[id], id, chunks);

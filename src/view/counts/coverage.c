@@ -149,7 +149,7 @@ static void count_functions(const ws_profile_t *profile, ws_coverage_t *coverage
 ws_status_t ws_coverage_make(const ws_profile_t *profile, ws_coverage_t *out_coverage) {
   *out_coverage = (ws_coverage_t){0};
   if (profile->counted) count_functions(profile, out_coverage);
-  if (profile->counted < WS_COUNT_BLOCKS) return WS_OK;
+  if (profile->counted != WS_COUNT_BLOCKS) return WS_OK;
   builder_t builder = {.coverage = out_coverage};
   ws_status_t status = add_all_blocks(&builder, profile);
   WS_RELEASE(&builder.visits);

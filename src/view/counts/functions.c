@@ -36,7 +36,7 @@ ws_status_t ws_sorted_functions(const ws_walk_t *walk, const ws_report_options_t
   ws_status_t status = ws_table_make(walk, WS_BY_FUNCTION, &table);
   for (size_t i = 0; !status && i < table.rows.count; i++) {
     const ws_row_t *row = &table.rows.items[i];
-    if (options->never_ran && row->counts.functions.ran) continue;
+    if (options->never_ran && (row->counts.functions.ran || !row->counts.functions.total)) continue;
     status = WS_PUSH(&keys, key_of(walk->profile, options, row));
   }
   WS_SORT(&keys, compare_keys);
@@ -50,6 +50,7 @@ typedef enum column_t { SELF, CALLS, ORDER, BYTES, COLUMN_COUNT } column_t;
 
 typedef struct figures_t {
   uint64_t of[COLUMN_COUNT];
+  uint64_t inclusive;
 } figures_t;
 
 typedef struct printer_t {
@@ -61,10 +62,11 @@ typedef struct printer_t {
 static figures_t figures_of(const ws_profile_t *profile, const ws_row_t *row) {
   const ws_function_t *function = &profile->functions.items[row->function];
   return (figures_t){
-      {row->self, row->counts.calls, function->counts.first_call, function->code.size}};
+      {row->self, row->counts.calls, function->counts.first_call, function->code.size},
+      row->inclusive};
 }
 
-// Ranks do not add up.
+// Ranks and inclusive values do not add up.
 static figures_t sum_of(const ws_profile_t *profile, const ws_rows_t *rows, size_t first) {
   figures_t sum = {0};
   for (size_t i = first; i < rows->count; i++) {
@@ -91,11 +93,16 @@ static printer_t lay_out(ws_text_view_t *view, const ws_rows_t *rows, bool never
   return printer;
 }
 
+static bool shows_inclusive(const printer_t *printer) {
+  return printer->titles[SELF] && printer->view->profile->has_stacks;
+}
+
 static void print_heading(const printer_t *printer, const char *noun) {
   ws_page_t *page = &printer->view->page;
   ws_page_end_line(page);
   ws_page_style(page, WS_BOLD);
   if (printer->titles[SELF]) ws_page_format(page, "%*s", WS_SHARE_COLUMNS, "self");
+  if (shows_inclusive(printer)) ws_page_format(page, "%*s", WS_SHARE_COLUMNS, "incl.");
   for (column_t column = 0; column < COLUMN_COUNT; column++) {
     if (!printer->titles[column]) continue;
     ws_page_format(page, "%*s", printer->widths[column], printer->titles[column]);
@@ -108,6 +115,7 @@ static void print_figures(const printer_t *printer, figures_t figures) {
   ws_page_t *page = &printer->view->page;
   if (printer->titles[SELF]) ws_page_share(page, figures.of[SELF]);
   ws_page_style(page, WS_PLAIN);
+  if (shows_inclusive(printer)) ws_page_share(page, figures.inclusive);
   for (column_t column = 0; column < COLUMN_COUNT; column++) {
     if (!printer->titles[column]) continue;
     bool is_blank = column == ORDER && !figures.of[column];

@@ -1,0 +1,12 @@
+// A body with the code that counts its stacks.
+#ifndef WS_INSTRUMENT_STACKS_BODY_H
+#define WS_INSTRUMENT_STACKS_BODY_H
+
+#include "instrument/stacks/sites.h"
+#include "instrument/stacks/table.h"
+
+// Appends it, without its size. `defined` counts from the first defined function.
+WS_MUST_USE ws_status_t ws_write_stacks_body(ws_sites_t *sites, const ws_context_table_t *table,
+                                             uint32_t defined, ws_writer_t *code);
+
+#endif

@@ -1,0 +1,238 @@
+// Generates the function that an entry calls when the cache does not have its context.
+#include "instrument/stacks/table.h"
+
+// Its parameters, and then its locals. BUCKET is an offset from the first bucket.
+enum { FUNCTION, DISPLACEMENT, ENTRY_COST, PARENT, BUCKET, CONTEXT, LOCAL_COUNT };
+enum { HANDLE_SIZE_LOG2 = 2, HANDLE_SIZE = 1 << HANDLE_SIZE_LOG2 };
+
+// The labels around the search, as its outermost code sees them.
+enum { START_AGAIN, FOUND };
+
+typedef struct lookup_t {
+  const ws_context_table_t *table;
+  ws_writer_t code;
+} lookup_t;
+
+static void op(lookup_t *lookup, ws_opcode_t opcode) {
+  ws_emit(&lookup->code, opcode);
+}
+
+static void indexed(lookup_t *lookup, ws_opcode_t opcode, uint32_t index) {
+  ws_emit_indexed(&lookup->code, opcode, index);
+}
+
+static void get(lookup_t *lookup, uint32_t local) {
+  indexed(lookup, WS_OP_LOCAL_GET, local);
+}
+
+static void begin(lookup_t *lookup, ws_opcode_t opcode) {
+  ws_emit_block(&lookup->code, opcode, WS_TYPE_EMPTY);
+}
+
+static void constant(lookup_t *lookup, uint32_t value) {
+  ws_emit_i32(&lookup->code, value);
+}
+
+// An operation whose second operand is a constant.
+static void apply(lookup_t *lookup, ws_opcode_t opcode, uint32_t value) {
+  constant(lookup, value);
+  op(lookup, opcode);
+}
+
+static void load(lookup_t *lookup, uint32_t offset) {
+  ws_emit_access(&lookup->code, WS_OP_I32_LOAD, lookup->table->memory, offset);
+}
+
+static void store(lookup_t *lookup, uint32_t offset) {
+  ws_emit_access(&lookup->code, WS_OP_I32_STORE, lookup->table->memory, offset);
+}
+
+static void get_field(lookup_t *lookup, uint32_t field) {
+  get(lookup, CONTEXT);
+  load(lookup, lookup->table->records + field);
+}
+
+static void get_parent_of_context(lookup_t *lookup) {
+  get_field(lookup, WS_RECORD_PARENT);
+  apply(lookup, WS_OP_I32_SHL, WS_HANDLE_SHIFT);
+}
+
+static void get_whether_function_matches(lookup_t *lookup) {
+  get_field(lookup, WS_RECORD_FUNCTION);
+  get(lookup, FUNCTION);
+  op(lookup, WS_OP_I32_EQ);
+}
+
+static void get_word(lookup_t *lookup, uint32_t address) {
+  constant(lookup, 0);
+  load(lookup, address);
+}
+
+static void add_to_word(lookup_t *lookup, uint32_t address, uint32_t amount) {
+  constant(lookup, 0);
+  get_word(lookup, address);
+  apply(lookup, WS_OP_I32_ADD, amount);
+  store(lookup, address);
+}
+
+// Unless it finds the context, it leaves BUCKET at an empty one.
+static void search_buckets(lookup_t *lookup) {
+  uint32_t count_log2 = lookup->table->bucket_count_log2;
+  get(lookup, FUNCTION);
+  apply(lookup, WS_OP_I32_MUL, 0x85ebca6b);
+  get(lookup, PARENT);
+  apply(lookup, WS_OP_I32_SHR_U, WS_HANDLE_SHIFT);
+  op(lookup, WS_OP_I32_ADD);
+  apply(lookup, WS_OP_I32_MUL, 0x9e3779b1);
+  apply(lookup, WS_OP_I32_SHR_U, 32 - count_log2 - HANDLE_SIZE_LOG2);
+  indexed(lookup, WS_OP_LOCAL_SET, BUCKET);
+  begin(lookup, WS_OP_LOOP);
+  get(lookup, BUCKET);
+  apply(lookup, WS_OP_I32_AND, ((1U << count_log2) - 1) << HANDLE_SIZE_LOG2);
+  indexed(lookup, WS_OP_LOCAL_TEE, BUCKET);
+  load(lookup, lookup->table->buckets);
+  indexed(lookup, WS_OP_LOCAL_TEE, CONTEXT);
+  begin(lookup, WS_OP_IF);
+  get_parent_of_context(lookup);
+  get(lookup, PARENT);
+  op(lookup, WS_OP_I32_EQ);
+  get_whether_function_matches(lookup);
+  op(lookup, WS_OP_I32_AND);
+  indexed(lookup, WS_OP_BR_IF, FOUND + 2);
+  get(lookup, BUCKET);
+  apply(lookup, WS_OP_I32_ADD, HANDLE_SIZE);
+  indexed(lookup, WS_OP_LOCAL_SET, BUCKET);
+  indexed(lookup, WS_OP_BR, 1);
+  op(lookup, WS_OP_END);
+  op(lookup, WS_OP_END);
+}
+
+static void flag_recursion(lookup_t *lookup) {
+  get(lookup, CONTEXT);
+  get_field(lookup, WS_RECORD_FLAGS);
+  constant(lookup, WS_CONTEXT_CALLS_ITSELF);
+  constant(lookup, WS_CONTEXT_IS_REENTERED);
+  get(lookup, CONTEXT);
+  get(lookup, PARENT);
+  op(lookup, WS_OP_I32_EQ);
+  op(lookup, WS_OP_SELECT);
+  op(lookup, WS_OP_I32_OR);
+  store(lookup, lookup->table->records + WS_RECORD_FLAGS);
+}
+
+// It stands within one `if`.
+static void search_ancestors(lookup_t *lookup) {
+  get(lookup, PARENT);
+  indexed(lookup, WS_OP_LOCAL_SET, CONTEXT);
+  begin(lookup, WS_OP_LOOP);
+  get(lookup, CONTEXT);
+  apply(lookup, WS_OP_I32_GE_U, WS_FIRST_CONTEXT << WS_HANDLE_SHIFT);
+  begin(lookup, WS_OP_IF);
+  get_whether_function_matches(lookup);
+  begin(lookup, WS_OP_IF);
+  flag_recursion(lookup);
+  indexed(lookup, WS_OP_BR, FOUND + 4);
+  op(lookup, WS_OP_END);
+  get_parent_of_context(lookup);
+  indexed(lookup, WS_OP_LOCAL_SET, CONTEXT);
+  indexed(lookup, WS_OP_BR, 1);
+  op(lookup, WS_OP_END);
+  op(lookup, WS_OP_END);
+}
+
+static void get_place_of_rank(lookup_t *lookup) {
+  get(lookup, FUNCTION);
+  apply(lookup, WS_OP_I32_MUL, WS_QUERY_WORD_SIZE);
+}
+
+// A function's first call cannot be a recursive one.
+static void fold_or_rank(lookup_t *lookup) {
+  const ws_context_table_t *table = lookup->table;
+  get_place_of_rank(lookup);
+  load(lookup, table->ranks);
+  begin(lookup, WS_OP_IF);
+  search_ancestors(lookup);
+  op(lookup, WS_OP_ELSE);
+  add_to_word(lookup, table->clock, 1);
+  get_place_of_rank(lookup);
+  get_word(lookup, table->clock);
+  store(lookup, table->ranks);
+  op(lookup, WS_OP_END);
+}
+
+static void overflow_if_full(lookup_t *lookup) {
+  get_word(lookup, WS_DATA_COUNTER_COUNT);
+  apply(lookup, WS_OP_I32_GE_U, WS_CONTEXT_LIMIT);
+  get(lookup, PARENT);
+  apply(lookup, WS_OP_I32_NE, WS_CONTEXT_OVERFLOW << WS_HANDLE_SHIFT);
+  op(lookup, WS_OP_I32_AND);
+  begin(lookup, WS_OP_IF);
+  constant(lookup, WS_CONTEXT_OVERFLOW << WS_HANDLE_SHIFT);
+  indexed(lookup, WS_OP_LOCAL_SET, PARENT);
+  indexed(lookup, WS_OP_BR, START_AGAIN + 1);
+  op(lookup, WS_OP_END);
+}
+
+static void store_local(lookup_t *lookup, uint32_t address_local, uint32_t offset, uint32_t local) {
+  get(lookup, address_local);
+  get(lookup, local);
+  store(lookup, offset);
+}
+
+// The count rises last, so a host that stops the guest anywhere finds only whole records.
+static void make_context(lookup_t *lookup) {
+  const ws_context_table_t *table = lookup->table;
+  get_word(lookup, WS_DATA_COUNTER_COUNT);
+  apply(lookup, WS_OP_I32_ADD, WS_FIRST_CONTEXT);
+  apply(lookup, WS_OP_I32_SHL, WS_HANDLE_SHIFT);
+  indexed(lookup, WS_OP_LOCAL_TEE, CONTEXT);
+  get(lookup, PARENT);
+  apply(lookup, WS_OP_I32_SHR_U, WS_HANDLE_SHIFT);
+  store(lookup, table->records + WS_RECORD_PARENT);
+  store_local(lookup, CONTEXT, table->records + WS_RECORD_FUNCTION, FUNCTION);
+  store_local(lookup, CONTEXT, table->records + WS_RECORD_ENTRY_COST, ENTRY_COST);
+  store_local(lookup, BUCKET, table->buckets, CONTEXT);
+  add_to_word(lookup, WS_DATA_PAYLOAD_SIZE, WS_RECORD_SIZE);
+  add_to_word(lookup, WS_DATA_COUNTER_COUNT, 1);
+}
+
+static void fill_cache(lookup_t *lookup) {
+  const ws_context_table_t *table = lookup->table;
+  indexed(lookup, WS_OP_GLOBAL_GET, table->parent_global);
+  indexed(lookup, WS_OP_LOCAL_TEE, PARENT);
+  get(lookup, DISPLACEMENT);
+  op(lookup, WS_OP_I32_ADD);
+  indexed(lookup, WS_OP_LOCAL_SET, DISPLACEMENT);
+  store_local(lookup, DISPLACEMENT, table->cache, PARENT);
+  store_local(lookup, DISPLACEMENT, table->cache + HANDLE_SIZE, CONTEXT);
+}
+
+static void write_body(lookup_t *lookup) {
+  ws_write_uleb(&lookup->code, 1);
+  ws_write_uleb(&lookup->code, LOCAL_COUNT - PARENT);
+  ws_write_byte(&lookup->code, WS_TYPE_I32);
+  indexed(lookup, WS_OP_GLOBAL_GET, lookup->table->parent_global);
+  indexed(lookup, WS_OP_LOCAL_SET, PARENT);
+  begin(lookup, WS_OP_BLOCK);
+  begin(lookup, WS_OP_LOOP);
+  search_buckets(lookup);
+  fold_or_rank(lookup);
+  overflow_if_full(lookup);
+  op(lookup, WS_OP_END);
+  make_context(lookup);
+  op(lookup, WS_OP_END);
+  fill_cache(lookup);
+  get(lookup, CONTEXT);
+  op(lookup, WS_OP_END);
+}
+
+uint32_t ws_context_lookup_add(ws_editor_t *editor, const ws_context_table_t *table) {
+  static const uint8_t types[] = {WS_TYPE_I32, WS_TYPE_I32, WS_TYPE_I32};
+  uint32_t type =
+      ws_editor_add_type(editor, (ws_bytes_t){types, sizeof types}, (ws_bytes_t){types, 1});
+  lookup_t lookup = {.table = table};
+  write_body(&lookup);
+  uint32_t function = ws_editor_add_function(editor, type, &lookup.code);
+  ws_writer_release(&lookup.code);
+  return function;
+}

@@ -1,0 +1,51 @@
+// The calling contexts of one module, with their counts. docs/counting.md defines them.
+#ifndef WS_PROFILE_CONTEXTS_H
+#define WS_PROFILE_CONTEXTS_H
+
+#include "base/index.h"
+#include "base/reader.h"
+#include "base/vector.h"
+#include "base/writer.h"
+
+// How many an instance tells apart.
+enum { WS_CONTEXT_LIMIT = 1000000 };
+
+// The contexts of a list are numbered from WS_FIRST_CONTEXT. The numbers before that stand for
+// callers that there was no room for, and for callers outside the module. Stored data holds these.
+enum { WS_CONTEXT_OVERFLOW, WS_CONTEXT_HOST, WS_FIRST_CONTEXT };
+
+// Flags that say which recursive calls were folded into a context: its own, or its callees'.
+enum { WS_CONTEXT_CALLS_ITSELF = 1, WS_CONTEXT_IS_REENTERED = 2 };
+
+typedef struct ws_context_t {
+  uint32_t parent;    // A lower number than its own.
+  uint32_t function;  // Counts from the first defined function.
+  uint32_t flags;
+  uint64_t calls;
+  uint64_t instructions;  // Without those of its callees.
+} ws_context_t;
+
+typedef WS_VECTOR(ws_context_t) ws_context_list_t;
+
+// Fails the reader unless `context`, which it read at `offset`, can follow those of `list`.
+void ws_context_check(ws_reader_t *reader, size_t offset, const ws_context_list_t *list,
+                      ws_context_t context, uint32_t function_count);
+
+// The list in a counts chunk. Reading appends, and may leave damage in the reader.
+void ws_contexts_write(ws_writer_t *writer, const ws_context_list_t *list);
+WS_MUST_USE ws_status_t ws_contexts_read(ws_reader_t *reader, uint32_t function_count,
+                                         ws_context_list_t *list);
+
+// A sum of lists, in which no two contexts have the same parent and function. Zeroed, it is empty.
+typedef struct ws_context_sum_t {
+  ws_context_list_t list;
+  ws_key_set_t keys;
+  uint64_t calls;  // Of all contexts.
+  uint64_t instructions;
+} ws_context_sum_t;
+
+// Fails where either total would pass 2^63 - 1.
+WS_MUST_USE ws_status_t ws_context_sum_add(ws_context_sum_t *sum, const ws_context_list_t *list);
+void ws_context_sum_release(ws_context_sum_t *sum);
+
+#endif
