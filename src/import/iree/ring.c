@@ -45,12 +45,20 @@ static uint64_t mark_possible_starts(walk_t *walk) {
   return first;
 }
 
-// The second half of a workgroup's record starts with its grid, which can read as any tag. At
-// offset 0, a record that crossed the end left whatever was there before.
-static bool may_be_inside_a_record(const walk_t *walk, uint64_t position) {
-  if (position - walk->oldest > WS_IREE_SLOT_SIZE) return true;
-  if (position % walk->ring->size == 0) return true;
-  if (position != walk->oldest) return false;
+// A record that crosses the end leaves older bytes at offset 0, as many as it has in the trailer.
+// That is one slot for a workgroup; more can only be the text of a print, which has no NUL.
+static size_t most_stale_bytes(const walk_t *walk) {
+  ws_reader_t trailer = ws_reader_of(walk->records, 0, NULL);
+  ws_read_bytes(&trailer, walk->ring->size + WS_IREE_SLOT_SIZE);
+  size_t size = WS_IREE_SLOT_SIZE;
+  for (; ws_read_byte(&trailer); size += WS_IREE_SLOT_SIZE) {
+    ws_read_bytes(&trailer, WS_IREE_SLOT_SIZE - 1);
+  }
+  return size;
+}
+
+// The second half of a workgroup's record starts with its grid, which can read as any tag.
+static bool may_be_a_grid(const walk_t *walk, uint64_t position) {
   ws_reader_t reader = reader_at(walk, position);
   for (size_t axis = 0; axis < WS_AXIS_COUNT; axis++) {
     if (ws_read_fixed(&reader, sizeof(uint32_t)) == 0) return false;
@@ -58,19 +66,28 @@ static bool may_be_inside_a_record(const walk_t *walk, uint64_t position) {
   return true;
 }
 
-// Where two readings are possible, only what follows their meeting is certain.
+// How many bytes from the first possible start may belong to something older.
+static size_t doubtful_bytes(const walk_t *walk, uint64_t first) {
+  size_t offset = (size_t)(first % walk->ring->size), stale = most_stale_bytes(walk);
+  if (offset < stale) return stale - offset;
+  bool follows_damage = first - walk->oldest > WS_IREE_SLOT_SIZE;
+  bool may_be_half = first == walk->oldest && may_be_a_grid(walk, first);
+  return follows_damage || may_be_half ? WS_IREE_SLOT_SIZE : 0;
+}
+
+// Where several starts are possible, certainty begins at a place that no reading passes over.
 static uint64_t find_certain_start(walk_t *walk) {
   uint64_t first = mark_possible_starts(walk);
-  if (first == walk->end || !may_be_inside_a_record(walk, first)) return first;
-  uint64_t second = first + WS_IREE_SLOT_SIZE;
-  if (!*leads_to_end(walk, second)) return first;
-  while (first != second) {
-    uint64_t *earlier = first < second ? &first : &second;
+  if (first == walk->end) return first;
+  uint64_t start = first + doubtful_bytes(walk, first);
+  if (start > walk->end) start = walk->end;
+  while (!*leads_to_end(walk, start)) start -= WS_IREE_SLOT_SIZE;
+  for (uint64_t position = first; position < start; position += WS_IREE_SLOT_SIZE) {
     ws_iree_record_t record;
-    read_at(walk, *earlier, &record);
-    *earlier += record.size;
+    if (!*leads_to_end(walk, position) || read_at(walk, position, &record)) continue;
+    if (position + record.size > start) start = position + record.size;
   }
-  return first;
+  return start;
 }
 
 static void find_site(walk_t *walk, ws_iree_record_t *record) {
