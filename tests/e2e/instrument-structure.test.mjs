@@ -1,5 +1,6 @@
 // What instrumenting does to a module's sections, to invalid modules and at engines' limits.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { collect, countersOf } from '../support/collect.mjs';
@@ -218,6 +219,29 @@ test('--storage puts the counters where it says, or fails', () => {
   assert.deepEqual(callsOfLast(paired), expected);
   const { stderr } = tryToInstrument(withRoom(3), 'calls', '--storage=globals');
   assert.match(stderr, /6 counters in globals .*--storage memory/);
+});
+
+test('a module with no room for more data segments can count in a memory', () => {
+  for (const count of [99_999, 100_000]) {
+    const original = moduleOf(
+      section(1, 1, 0x60, 0, 0),
+      section(3, 2, 0, 0),
+      section(7, 1, 'f', 0, 1),
+      section(8, 0),
+      section(10, 2, repeated(2, 2, 0, 0x0b)),
+      section(11, number(count), repeated(count, 1, 0)),
+    );
+    const portable = instrumented(original, 'calls', '--storage=memory');
+    assert.deepEqual(callsOfLast(portable), { firstCalls: [1, 2], calls: [1, 2] });
+
+    const file = saved(original, 'app.wasm');
+    const told = JSON.parse(run(driver('rewrite_for_host'), [file, file]).stdout);
+    const { exports } = new WebAssembly.Instance(new WebAssembly.Module(fs.readFileSync(file)));
+    const data = new Uint8Array(exports[told.memory].buffer, 0, told.size);
+    assert.deepEqual(countersOf(data).calls, [0, 0]);
+    exports[told.start]();
+    assert.deepEqual(countersOf(data).calls, [1, 0]);
+  }
 });
 
 test('a function with very many counters gets advice, unless the storage was chosen', () => {

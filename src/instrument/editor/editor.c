@@ -3,6 +3,7 @@
 
 #include "instrument/editor/emit.h"
 #include "instrument/editor/state.h"
+#include "wasm/indices.h"
 
 enum { MUTABLE = 1, VECTOR_SIZE = 16, USUAL_PAGE_SIZE_LOG2 = 16 };
 
@@ -28,6 +29,7 @@ void ws_editor_destroy(ws_editor_t *editor) {
     ws_writer_release(&editor->sections[id].added);
     ws_writer_release(&editor->sections[id].replacement);
   }
+  ws_writer_release(&editor->stores);
   WS_RELEASE(&editor->dropped_names);
   WS_RELEASE(&editor->features);
   free(editor);
@@ -106,8 +108,43 @@ uint32_t ws_editor_add_memory(ws_editor_t *editor, ws_limits_t limits) {
   return index;
 }
 
+static void add_stores(ws_writer_t *code, uint32_t memory, uint32_t address, ws_bytes_t bytes) {
+  for (uint32_t i = 0; i < bytes.size; i++) {
+    ws_emit_i32(code, address + i);
+    ws_emit_i32(code, bytes.data[i]);
+    ws_emit_access(code, WS_OP_I32_STORE8, memory, 0);
+  }
+}
+
+void ws_add_storing_start(ws_editor_t *editor) {
+  if (editor->stores.failed) editor->failed = true;
+  if (editor->stores.size == 0) return;
+  ws_writer_t code = {0};
+  ws_write_uleb(&code, 0);  // No locals.
+  ws_write_bytes(&code, ws_writer_bytes(&editor->stores));
+  ws_section_edit_t *start = &editor->sections[WS_SECTION_START];
+  // The section is nothing but a function's index.
+  if (start->is_replaced && start->replacement.size > 0) {
+    ws_emit(&code, WS_OP_CALL);
+    ws_write_bytes(&code, ws_writer_bytes(&start->replacement));
+  } else if (!start->is_replaced && editor->module->start_function != WS_NONE) {
+    ws_emit_indexed(&code, WS_OP_CALL, editor->module->start_function);
+  }
+  ws_emit(&code, WS_OP_END);
+  uint32_t type = ws_editor_add_type(editor, (ws_bytes_t){0}, (ws_bytes_t){0});
+  ws_editor_replace_section(editor, WS_SECTION_START, (ws_bytes_t){0});
+  ws_write_uleb(&start->replacement, ws_editor_add_function(editor, type, &code));
+  ws_writer_release(&code);
+}
+
 void ws_editor_add_data(ws_editor_t *editor, uint32_t memory, uint32_t address, ws_bytes_t bytes) {
   enum { IN_FIRST_MEMORY = 0, IN_GIVEN_MEMORY = 2 };
+  // Go's linker fills a large module up to exactly this limit.
+  uint64_t own_count = ws_index_spaces_of(editor->module).sizes[WS_INDEX_SEGMENT];
+  if (own_count + editor->sections[WS_SECTION_DATA].added_count >= WS_SEGMENT_LIMIT) {
+    add_stores(&editor->stores, memory, address, bytes);
+    return;
+  }
   ws_writer_t *entry = ws_editor_add_entry(editor, WS_SECTION_DATA);
   ws_write_byte(entry, memory ? IN_GIVEN_MEMORY : IN_FIRST_MEMORY);
   if (memory) ws_write_uleb(entry, memory);

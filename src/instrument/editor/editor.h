@@ -39,7 +39,8 @@ uint32_t ws_editor_add_i32_global(ws_editor_t *editor, uint32_t value);
 // A `page_size_log2` of 16 is the usual one.
 uint32_t ws_editor_add_memory(ws_editor_t *editor, ws_limits_t limits);
 
-// An active segment of a 32-bit memory.
+// A small active segment of a 32-bit memory. If the module has no room for another, an added start
+// function stores the bytes.
 void ws_editor_add_data(ws_editor_t *editor, uint32_t memory, uint32_t address, ws_bytes_t bytes);
 
 // The name must be free.

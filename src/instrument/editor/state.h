@@ -20,10 +20,14 @@ struct ws_editor_t {
   const ws_section_t *replaced_custom_section;
   WS_VECTOR(const char *) dropped_names;
   WS_VECTOR(const char *) features;
+  ws_writer_t stores;  // Instructions that stand in for data segments.
   bool code_is_checked;
   bool writes_in_threads;
   bool failed;
 };
+
+// If there are stores, adds a start function that does them and then calls the former one.
+void ws_add_storing_start(ws_editor_t *editor);
 
 // Appends one of the module's custom sections as the new module should have it, if at all.
 void ws_write_own_custom_section(const ws_editor_t *editor, const ws_section_t *section,

@@ -216,6 +216,7 @@ static ws_status_t reserve_output(const ws_editor_t *editor, ws_writer_t *output
 
 ws_status_t ws_editor_write(ws_editor_t *editor, ws_body_writer_t *write_body, void *context,
                             ws_writer_t *output) {
+  ws_add_storing_start(editor);
   WS_TRY(check_module_limits(editor));
   WS_TRY(ws_check_section_indices(editor->module));
   if (!editor->code_is_checked) WS_TRY(ws_skim_bodies(editor->module, NULL, NULL));
