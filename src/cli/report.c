@@ -5,6 +5,7 @@
 #include "cli/messages.h"
 #include "cli/records.h"
 #include "cli/view_output.h"
+#include "view/html/html.h"
 #include "view/wasm_split.h"
 
 typedef struct format_t {
@@ -20,6 +21,7 @@ typedef struct format_t {
 static const format_t formats[] = {
     {"text", ws_report_text, .is_for_people = true, .has_rows = true},
     {"json", ws_report_json, .has_rows = true, .patterns = {"*.json"}},
+    {"html", ws_report_html, .needs_timeline = true, .patterns = {"*.html", "*.htm"}},
     {"lcov", ws_report_lcov, .patterns = {"*.info", "*.lcov"}},
     {"wasm-split", ws_report_wasm_split, .patterns = {0}},
 };
@@ -38,7 +40,8 @@ static const ws_option_t report_options[] = {
     {"limit", 0, "N", "Show at most N rows; 0 for all (default 25 in a text table)"},
     {"threshold", 0, "PCT", "Leave out what has a smaller share (default 1 in a text tree)"},
     {"no-demangle", 0, NULL, "Show names as the module has them"},
-    {"format", 0, "FORMAT", "text (default), json, lcov or wasm-split"},
+    {"no-sources", 0, NULL, "Leave source text out of an HTML page"},
+    {"format", 0, "FORMAT", "text (default), json, html, lcov or wasm-split"},
     {"output", 'o', "FILE", "Write to FILE, in the format that its name implies"},
     {0},
 };
@@ -69,6 +72,8 @@ static void refuse_conflicts(const ws_arguments_t *arguments, const format_t *fo
   char what[64];
   (void)snprintf(what, sizeof what, "format %s", format->name);
   if (!format->has_rows) refuse_beside(arguments, what, of_rows);
+  static const char *const of_pages[] = {"no-sources", NULL};
+  if (format->write != ws_report_html) refuse_beside(arguments, what, of_pages);
   if (ws_argument_given(arguments, "never-ran")) refuse_beside(arguments, "never-ran", of_values);
   if (ws_argument_given(arguments, "sort")) refuse_beside(arguments, "sort", of_stacks);
 }
@@ -89,6 +94,7 @@ static ws_report_options_t read_options(const ws_arguments_t *arguments, const f
       .tree = ws_argument_given(arguments, "tree"),
       .function = ws_argument_text(arguments, "function", NULL),
       .raw_names = ws_argument_given(arguments, "no-demangle"),
+      .without_sources = ws_argument_given(arguments, "no-sources"),
       .sort = (ws_sort_t)ws_argument_choice(arguments, "sort", sorts, WS_SORT_SELF),
       .never_ran = ws_argument_given(arguments, "never-ran"),
       .notices = ws_printed_notices(),

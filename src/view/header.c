@@ -72,7 +72,7 @@ static void print_total(ws_page_t *page, const ws_profile_t *profile) {
   if (profile->run.includes_waiting) ws_page_format(page, ", waiting included");
 }
 
-static void print_totals(ws_page_t *page, const ws_profile_t *profile) {
+void ws_print_totals(ws_page_t *page, const ws_profile_t *profile) {
   const ws_run_t *run = &profile->run;
   print_total(page, profile);
   if (run->ending) ws_page_format(page, "; %s", run->ending);
@@ -133,7 +133,10 @@ static void print_coverage(ws_page_t *page, const ws_walk_t *walk) {
   print_ratio(page, "Functions:", coverage->functions_run, "ran");
   print_ratio(page, "Lines:    ", coverage->lines_run, "ran");
   print_ratio(page, "Branches: ", coverage->arms_run, "taken");
-  if (!coverage->has_order) {
+}
+
+static void print_count_warnings(ws_page_t *page, const ws_walk_t *walk) {
+  if (!walk->coverage.has_order) {
     ws_page_sentence(page, "The profile says which functions ran, but not in what order.");
   }
   if (walk->profile->blocks_inexact) {
@@ -149,8 +152,14 @@ void ws_print_header(ws_page_t *page, const ws_walk_t *walk) {
     ws_page_text(page, profile->run.command, 0);
     ws_page_end_line(page);
   }
-  print_totals(page, profile);
+  ws_print_totals(page, profile);
   if (profile->counted) print_coverage(page, walk);
+  ws_print_cautions(page, walk);
+}
+
+void ws_print_cautions(ws_page_t *page, const ws_walk_t *walk) {
+  const ws_profile_t *profile = walk->profile;
+  if (profile->counted) print_count_warnings(page, walk);
   if (profile->total == 0 && !walk->coverage.functions_run.ran) {
     ws_page_style(page, WS_WARNING);
     ws_page_sentence(page, "%s", reason_for_nothing(profile));

@@ -19,6 +19,9 @@ extern const char ws_inexact_warning[];
 uint64_t ws_incomplete_value(const ws_walk_t *walk);
 
 void ws_print_header(ws_page_t *page, const ws_walk_t *walk);
+// Two parts of the header: the total and the times, and the reasons to doubt the figures.
+void ws_print_totals(ws_page_t *page, const ws_profile_t *profile);
+void ws_print_cautions(ws_page_t *page, const ws_walk_t *walk);
 void ws_print_notes(ws_page_t *page, const ws_profile_t *profile);
 
 #endif

@@ -19,6 +19,7 @@ typedef struct ws_report_options_t {
   ws_sort_t sort;
   bool never_ran;  // List those functions instead. Needs counts.
   bool raw_names;
+  bool without_sources;  // For a format that embeds source text.
   ws_terminal_t terminal;
   ws_notices_t notices;  // For what a format has no place to say.
 } ws_report_options_t;

@@ -1,0 +1,41 @@
+// The colours of the flame graph's frames.
+import { clamp, themed } from './dom.js';
+import { fractionOf } from './format.js';
+
+/** @type {Record<string, number>} */
+const hueOfKind = { host: 250, engine: 305, inlined: 165 };
+/** A change of this fraction gets the full colour. */
+const STRONG_CHANGE = 0.5;
+
+/** @param {string} text */
+function scatter(text) {
+  let hash = 0;
+  for (let i = 0; i < text.length; i++) hash = Math.imul(hash ^ text.charCodeAt(i), 0x5bd1e995);
+  return (hash >>> 8) / 2 ** 24;
+}
+
+/**
+ * Hue tells the kind of function, and varies a little by name. In a diff it tells the change.
+ * @param {import('./scene.js').Scene} scene
+ * @returns {(branch: import('./tree.js').Branch) => string}
+ */
+export function frameColours({ profile, search }) {
+  const lightness = Number(themed('frame-lightness'));
+  const [quiet, match] = [themed('frame-quiet'), themed('frame-match')];
+  /** @type {(chroma: number, hue: number) => string} */
+  const colour = (chroma, hue) => `oklch(${lightness} ${chroma.toFixed(3)} ${hue.toFixed(0)})`;
+  return ({ fn, value, old }) => {
+    if (search) return search.functions[fn] ? match : quiet;
+    if (profile.isDiff) {
+      const change = fractionOf(value - old, value > old ? value : old);
+      const strength = Math.sqrt(clamp(Math.abs(change) / STRONG_CHANGE, 0, 1));
+      return change ? colour(0.015 + 0.125 * strength, change > 0 ? 25 : 250) : quiet;
+    }
+    const { kind = '', name = '' } = profile.functions[fn] ?? {};
+    if (fn < 0 || kind === 'marker') return quiet;
+    const shift = scatter(name);
+    return kind in hueOfKind
+      ? colour(0.075, hueOfKind[kind] + 20 * shift)
+      : colour(0.105, 40 + 48 * shift);
+  };
+}

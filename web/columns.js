@@ -1,0 +1,156 @@
+// The columns of the tables of functions and lines, for each kind of profile.
+import { element, filled, titled } from './dom.js';
+import { changeText, countText, fractionOf, growthText, magnitude } from './format.js';
+import { nameElement, printable, shareText } from './format.js';
+
+/**
+ * @typedef {import('./figures.js').Row} Row
+ * @typedef {import('./scene.js').Scene} Scene
+ *
+ * @typedef {object} Column
+ * @property {string} title
+ * @property {string} width A track of a CSS grid.
+ * @property {(row: Row) => bigint | number | string} key Text sorts rising, and figures falling.
+ * @property {(row: Row) => HTMLElement} cell
+ * @property {boolean} [isText]
+ */
+
+/** @type {(title: string, greatest: bigint | number, key: (row: Row) => bigint | number) => Column} */
+function countColumn(title, greatest, key) {
+  const width = `${Math.max(title.length + 2, countText(greatest).length) + 3}ch`;
+  return { title, width, key, cell: (row) => element('span', 'figure', countText(key(row))) };
+}
+
+/** @type {(title: string, total: bigint, key: (row: Row) => bigint) => Column} */
+function shareColumn(title, total, key) {
+  /** @param {bigint} value */
+  const cell = (value) =>
+    filled(
+      element('span', 'figure bar', value ? shareText(value, total) : ''),
+      fractionOf(value, total),
+    );
+  return { title, width: '14ch', key, cell: (row) => cell(key(row)) };
+}
+
+/** @type {(title: string, width: string, style: string, text: (row: Row) => string) => Column} */
+function textColumn(title, width, style, text) {
+  /** @param {Row} row */
+  const cell = (row) => titled(element('span', style, printable(text(row))), row.path ?? '');
+  return { title, width, key: text, cell, isText: true };
+}
+
+/** @type {(value: bigint, old: bigint, isNoise?: boolean) => HTMLElement} */
+export function changeElement(value, old, isNoise) {
+  const style = isNoise || value === old ? 'dim' : value > old ? 'worse' : 'better';
+  const text = `${isNoise ? '~ ' : ''}${changeText(value - old)} (${growthText(value, old)})`;
+  return titled(element('span', `figure ${style}`, text), isNoise ? 'Within noise' : '');
+}
+
+/** @type {(scene: Scene, hasTotals: boolean) => Column[]} */
+function changeColumns({ figures }, hasTotals) {
+  const greatest = figures.total + (figures.oldWeights?.total ?? 0n);
+  const width = `${countText(greatest).length + 15}ch`;
+  /** @type {Column[]} */
+  const columns = [
+    {
+      title: 'Self change',
+      width,
+      key: (row) => magnitude(row.self - row.oldSelf),
+      cell: (row) => changeElement(row.self, row.oldSelf, row.isNoise),
+    },
+    countColumn('Old', greatest, (row) => row.oldSelf),
+    countColumn('New', greatest, (row) => row.self),
+    {
+      title: 'Total change',
+      width,
+      key: (row) => magnitude(row.total - row.oldTotal),
+      cell: (row) => changeElement(row.total, row.oldTotal),
+    },
+  ];
+  return hasTotals ? columns : columns.slice(0, -1);
+}
+
+/** @type {(scene: Scene, hasTotals: boolean) => Column[]} */
+function valueColumns(scene, hasTotals) {
+  if (scene.profile.isDiff) return changeColumns(scene, hasTotals);
+  const { total } = scene.figures;
+  const { unit } = scene.profile.data;
+  if (unit === 'functions') return [];
+  return [
+    shareColumn('Self', total, (row) => row.self),
+    countColumn(unit[0].toUpperCase() + unit.slice(1), total, (row) => row.self),
+    ...(hasTotals ? [shareColumn('Total', total, (row) => row.total)] : []),
+  ];
+}
+
+/** @type {(scene: Scene) => Column[]} */
+function coverageColumns({ profile: { functions, data } }) {
+  /** @type {(title: string, field: 'calls' | 'order' | 'bytes') => Column[]} */
+  const column = (title, field) => {
+    if (!functions.some((routine) => routine[field] !== undefined)) return [];
+    const greatest = functions.reduce((most, { [field]: n = 0 }) => Math.max(most, Number(n)), 0);
+    const made = countColumn(title, greatest, (row) => BigInt(functions[row.fn][field] ?? 0));
+    /** @param {Row} row */
+    const cell = (row) => {
+      const value = functions[row.fn][field];
+      return value
+        ? made.cell(row)
+        : element('span', 'figure never', value === 0 && field !== 'bytes' ? 'never' : '');
+    };
+    /** @param {Row} row */
+    const earliestFirst = (row) => -(functions[row.fn].order || Infinity);
+    return [{ ...made, cell, key: field === 'order' ? earliestFirst : made.key }];
+  };
+  /** @type {Column} */
+  const covered = {
+    title: 'Code run',
+    width: '14ch',
+    key: (row) => fractionOf(functions[row.fn].bytesRun ?? 0, functions[row.fn].bytes ?? 0),
+    cell: (row) => {
+      const { bytes, bytesRun = 0 } = functions[row.fn];
+      const text = bytes ? shareText(bytesRun, bytes) : '';
+      return filled(element('span', 'figure bar covered', text), Number(covered.key(row)));
+    },
+  };
+  return [
+    ...(data.unit === 'calls' ? [] : column('Calls', 'calls')),
+    ...column('Order', 'order'),
+    ...(functions.some((routine) => routine.bytesRun) ? [covered] : []),
+    ...column('Bytes', 'bytes'),
+  ];
+}
+
+/** @type {(scene: Scene) => Column[]} */
+export function columnsOf(scene) {
+  const { functions, data } = scene.profile;
+  /** @type {Column} */
+  const name = {
+    ...textColumn('Function', 'minmax(16ch, 2fr)', '', (row) => functions[row.fn].name),
+    cell: (row) => nameElement(functions[row.fn]),
+  };
+  if (scene.view === 'lines') {
+    const statement = textColumn('Source', 'minmax(0, 4fr)', 'code', (row) => row.statement ?? '');
+    return [
+      ...valueColumns(scene, false),
+      textColumn('Line', 'minmax(12ch, 1.3fr)', 'dim', (row) => row.place ?? ''),
+      name,
+      ...(data.statements?.length ? [statement] : []),
+    ];
+  }
+  const where = textColumn('Where', 'minmax(0, 1fr)', 'dim', (row) => homeOf(scene, row.fn));
+  return [
+    ...valueColumns(scene, data.hasStacks),
+    ...coverageColumns(scene),
+    name,
+    ...(scene.profile.isDiff ? [] : [where]),
+  ];
+}
+
+/**
+ * A function's first line, or else its module.
+ * @type {(scene: Scene, fn: number) => string}
+ */
+export function homeOf({ profile }, fn) {
+  const { file, line, module = '' } = profile.functions[fn];
+  return file === undefined ? module : `${profile.data.files[file].name}:${line}`;
+}

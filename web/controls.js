@@ -1,0 +1,117 @@
+// The toolbar, the keys that work everywhere, and the bar between the overview and the code.
+import { byId, clamp, dispatchKey } from './dom.js';
+import { countText, shareText, timeText } from './format.js';
+
+const SWITCHES = /** @type {const} */ (['inverted', 'inlined', 'old', 'wide']);
+const VIEWS = ['flame', 'functions', 'lines'];
+
+const searchBox = () => /** @type {HTMLInputElement} */ (byId('search'));
+const darkQuery = matchMedia('(prefers-color-scheme: dark)');
+
+/** @param {import('./state.js').State} state */
+function themeOf({ theme }) {
+  if (theme === 'light' || theme === 'dark') return theme;
+  return darkQuery.matches ? 'dark' : 'light';
+}
+
+function connectDivider() {
+  const divider = byId('divider');
+  const code = byId('code');
+  /** @param {number} height */
+  const resize = (height) => (code.style.flexBasis = `${clamp(height, 60, innerHeight - 240)}px`);
+  divider.onpointerdown = (event) => divider.setPointerCapture(event.pointerId);
+  divider.onpointermove = (event) =>
+    divider.hasPointerCapture(event.pointerId) && resize(innerHeight - event.clientY);
+  divider.onkeydown = (event) =>
+    dispatchKey(event, {
+      ArrowUp: () => resize(code.clientHeight + 40),
+      ArrowDown: () => resize(code.clientHeight - 40),
+    });
+}
+
+/** @param {import('./state.js').Store} store */
+function connectKeys(store) {
+  /** @param {string} id */
+  const press = (id) => () => byId(id).hidden || byId(id).click();
+  const focusView = () => {
+    const views = document.querySelectorAll('#flame:not([hidden]), #table:not([hidden]) .list');
+    /** @type {HTMLElement} */ (views[0]).focus();
+  };
+  const stepBack = () => {
+    const set = ['wide', 'search', 'zoom', 'range'];
+    const key = /** @type {(keyof typeof store.state)[]} */ (set).find((key) => store.state[key]);
+    if (key) store.update({ [key]: '' });
+  };
+  /** @param {string} view */
+  const open = (view) => () => (press(`view-${view}`)(), focusView());
+  searchBox().onkeydown = (event) =>
+    dispatchKey(event, {
+      Enter: focusView,
+      Escape: () => (store.update({ search: '' }), focusView()),
+    });
+  document.onkeydown = (event) => {
+    if (event.target === searchBox() || byId('help').matches(':popover-open')) return;
+    dispatchKey(event, {
+      ...Object.fromEntries(VIEWS.map((view, i) => [i + 1, open(view)])),
+      '/': () => (searchBox().focus(), searchBox().select()),
+      '?': press('show-help'),
+      i: press('inverted'),
+      l: press('inlined'),
+      o: press('old'),
+      c: press('wide'),
+      t: press('theme'),
+      Escape: stepBack,
+    });
+  };
+}
+
+/** @param {import('./state.js').Store} store */
+export function connectControls(store) {
+  const { update } = store;
+  for (const view of VIEWS)
+    byId(`view-${view}`).onclick = () => update({ view, sort: '', wide: '' });
+  for (const name of SWITCHES) {
+    const unzoom = name === 'inverted' || name === 'inlined' ? { zoom: '' } : {};
+    byId(name).onclick = () => update({ [name]: store.state[name] ? '' : '1', ...unzoom });
+  }
+  byId('theme').onclick = () =>
+    update({ theme: themeOf(store.state) === 'dark' ? 'light' : 'dark' });
+  byId('unzoom').onclick = () => update({ zoom: '' });
+  byId('range').onclick = () => update({ range: '' });
+  searchBox().oninput = () => update({ search: searchBox().value });
+  darkQuery.onchange = () => update({});
+  connectKeys(store);
+  connectDivider();
+}
+
+/**
+ * @param {import('./scene.js').Scene} scene
+ * @param {string[]} views Those that the profile has.
+ */
+export function showControls({ state, view, profile, figures, search }, views) {
+  const { range, total } = figures;
+  const isWide = Boolean(state.wide) && !profile.isDiff;
+  document.documentElement.dataset.theme = themeOf(state);
+  for (const name of VIEWS) byId(`view-${name}`).ariaPressed = String(name === view);
+  for (const name of SWITCHES) byId(name).ariaPressed = String(Boolean(state[name]));
+  const shown = {
+    ...Object.fromEntries(VIEWS.map((name) => [`view-${name}`, views.includes(name)])),
+    inverted: view === 'flame',
+    inlined: profile.functions.length > profile.data.functions.length,
+    old: view === 'flame' && profile.isDiff,
+    unzoom: view === 'flame' && state.zoom,
+    range,
+    flame: view === 'flame',
+    table: view !== 'flame',
+    overview: !isWide,
+    wide: !profile.isDiff,
+    code: !profile.isDiff,
+    divider: !profile.isDiff && !isWide,
+  };
+  for (const [id, isShown] of Object.entries(shown)) byId(id).hidden = !isShown;
+  const amount = `${countText(total)} ${profile.data.unit}`;
+  byId('range').textContent = range ? `${range.map(timeText).join(' – ')}: ${amount}` : '';
+  if (searchBox().value !== state.search) searchBox().value = state.search;
+  const matched = search && shareText(figures.weights.sumOf(search.stacks), total);
+  byId('matched').textContent = matched ? `${matched} matched` : '';
+}

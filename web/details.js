@@ -1,0 +1,91 @@
+// The chosen function: its figures, callers and callees.
+import { changeElement, homeOf } from './columns.js';
+import { byId, element, filled, titled } from './dom.js';
+import { countText, fractionOf, nameElement, printable, shareText } from './format.js';
+
+const MOST_NEIGHBOURS = 100;
+
+/** @type {(title: string, figure: import('./dom.js').Content, detail?: string) => HTMLElement} */
+function statistic(title, figure, detail = '') {
+  const parts = [element('dt', '', title), element('dd', '', figure), element('dd', 'dim', detail)];
+  return element('div', '', ...parts);
+}
+
+/** @param {import('./scene.js').Scene} scene */
+function statisticsOf({ profile, figures, fn }) {
+  const { self = 0n, total = 0n, oldSelf = 0n, oldTotal = 0n } = figures.functions.get(fn) ?? {};
+  const { calls, bytes, bytesRun, isNoise, kind } = profile.functions[fn];
+  /** @type {(title: string, value: bigint, old: bigint, isNoise?: boolean) => HTMLElement} */
+  const ofValue = (title, value, old, isNoise) =>
+    profile.isDiff
+      ? statistic(
+          title,
+          changeElement(value, old, isNoise),
+          `${countText(old)} → ${countText(value)}`,
+        )
+      : statistic(
+          title,
+          shareText(value, figures.total),
+          `${countText(value)} ${profile.data.unit}`,
+        );
+  const shown = [];
+  if (kind === 'inlined' && figures.chains !== profile.chains) {
+    return [element('div', 'dim', 'Turn on Inlined for its figures.')];
+  }
+  if (profile.data.unit !== 'functions') shown.push(ofValue('Self', self, oldSelf, isNoise));
+  else shown.push(statistic('Ran', self ? 'yes' : 'never'));
+  if (profile.data.hasStacks) shown.push(ofValue('Total', total, oldTotal));
+  if (calls !== undefined) shown.push(statistic('Calls', countText(BigInt(calls))));
+  if (bytes && bytesRun !== undefined) {
+    shown.push(statistic('Code run', shareText(bytesRun, bytes), `of ${countText(bytes)} bytes`));
+  }
+  return shown;
+}
+
+/**
+ * @param {import('./scene.js').Scene} scene
+ * @param {-1 | 1} direction
+ * @param {import('./state.js').Update} update
+ */
+function neighbourList({ profile, figures, fn }, direction, update) {
+  const rows = figures.neighbours(fn, direction);
+  const buttons = rows.slice(0, MOST_NEIGHBOURS).map((row) => {
+    const share = element('span', 'figure bar', shareText(row.total, figures.total));
+    filled(share, fractionOf(row.total, figures.functions.get(fn)?.total ?? 0n));
+    titled(share, `${countText(row.total)} ${profile.data.unit}`);
+    const figure = profile.isDiff ? changeElement(row.total, row.oldTotal) : share;
+    const button = element('button', 'row', figure, nameElement(profile.functions[row.fn]));
+    button.onclick = () => {
+      update({ fn: String(row.fn), host: '', at: '' });
+      byId('details').focus();
+    };
+    return button;
+  });
+  const rest = rows.length - buttons.length;
+  return element(
+    'section',
+    direction < 0 ? 'callers' : 'callees',
+    element('h3', '', direction < 0 ? 'Callers' : 'Callees'),
+    ...buttons,
+    element('div', 'dim', rest ? `${countText(rest)} more` : rows.length ? '' : 'None'),
+  );
+}
+
+/**
+ * @param {import('./scene.js').Scene} scene
+ * @param {import('./state.js').Update} update
+ */
+export function showDetails(scene, update) {
+  const routine = scene.profile.functions[scene.fn];
+  if (!routine) return byId('details').replaceChildren();
+  const { module, index, file } = routine;
+  const identity = index === undefined ? module : `${module}#${index}`;
+  const origin = [file === undefined ? '' : homeOf(scene, scene.fn), identity].filter(Boolean);
+  const directions = /** @type {(-1 | 1)[]} */ (scene.profile.data.hasStacks ? [-1, 1] : []);
+  byId('details').replaceChildren(
+    element('h2', '', nameElement(routine)),
+    element('div', 'dim', printable(origin.join(' · '))),
+    element('dl', '', ...statisticsOf(scene)),
+    ...directions.map((direction) => neighbourList(scene, direction, update)),
+  );
+}

@@ -1,0 +1,54 @@
+// Figures and names as text.
+import { element, titled } from './dom.js';
+
+const grouped = new Intl.NumberFormat('en-US');
+
+/** @param {bigint | number} count */
+export const countText = (count) => grouped.format(count);
+
+/** @type {(value: bigint | number, total: bigint | number) => number} */
+export const fractionOf = (value, total) => (total ? Number(value) / Number(total) : 0);
+
+/** @type {(value: bigint | number, total: bigint | number) => string} */
+export function shareText(value, total) {
+  const percent = 100 * fractionOf(value, total);
+  if (percent > 0 && percent < 0.05) return '<0.1%';
+  return percent >= 99.95 && value < total ? '>99.9%' : `${percent.toFixed(1)}%`;
+}
+
+/** @param {bigint} change */
+export const changeText = (change) => `${change > 0n ? '+' : ''}${countText(change)}`;
+
+/** @type {(value: bigint, old: bigint) => string} */
+export function growthText(value, old) {
+  if (value === old) return '0%';
+  if (!old) return 'new';
+  if (!value) return 'gone';
+  return value > old ? `+${shareText(value - old, old)}` : `-${shareText(old - value, old)}`;
+}
+
+/** @param {number} milliseconds */
+export const timeText = (milliseconds) => `${milliseconds / 1000} s`;
+
+/** @param {bigint} value */
+export const magnitude = (value) => (value < 0n ? -value : value);
+
+/** @type {<T>(a: T, b: T) => number} */
+export const ascending = (a, b) => (a < b ? -1 : Number(a > b));
+
+/**
+ * Shows control characters and direction overrides as escapes, so that text cannot hide.
+ * @param {string} text
+ */
+export function printable(text) {
+  return text.replace(/(?!\t)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (character) =>
+    character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+/** @param {import('./data.js').Routine} routine */
+export function nameElement({ name, mark }) {
+  const shown = titled(element('span', 'name', printable(name)), printable(name));
+  if (mark) shown.append(element('span', 'dim', ` ${printable(mark)}`));
+  return shown;
+}

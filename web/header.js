@@ -1,0 +1,43 @@
+// What the profile is of, and how far to trust it.
+import { changeElement } from './columns.js';
+import { hasBlock } from './data.js';
+import { byId, element, filled, titled } from './dom.js';
+import { countText, fractionOf, printable, shareText } from './format.js';
+
+/** @param {import('./data.js').ProfileData} data */
+function omissionsOf({ functions, withoutSources }) {
+  const missing = functions.filter(({ hasCode }, fn) => hasCode && !hasBlock(`code-${fn}`)).length;
+  const said = [];
+  if (missing) {
+    said.push(
+      `To keep the page small, it leaves out the code of the ${countText(missing)} coldest functions. Their figures are all here.`,
+    );
+  }
+  if (withoutSources) said.push('Source text was left out (--no-sources).');
+  return said;
+}
+
+/** @param {[string, [number, number]]} coverage */
+function coverageMeter([title, [ran, total]]) {
+  const meter = filled(element('span', 'meter'), fractionOf(ran, total));
+  const text = `${shareText(ran, total)} (${countText(ran)} of ${countText(total)})`;
+  return element('span', '', `${title} `, meter, ` ${text}`);
+}
+
+/** @param {import('./scene.js').Scene} scene */
+export function showHeader({ profile: { data }, figures: { total, oldWeights } }) {
+  const title = printable(data.title);
+  document.title = `${title} – wasmscope`;
+  titled(byId('title'), title).textContent = title;
+  byId('facts').append(...data.facts.map((fact) => element('span', '', fact)));
+  if (oldWeights) {
+    const totals = `${countText(oldWeights.total)} → ${countText(total)} ${data.unit}`;
+    byId('facts').append(element('span', '', totals), changeElement(total, oldWeights.total));
+  }
+  const coverage = Object.entries(data.coverage ?? {}).filter(([, [, total]]) => total);
+  byId('coverage').append(...coverage.map(coverageMeter));
+  byId('notes').append(
+    ...data.cautions.map((caution) => element('li', 'caution', caution)),
+    ...[...data.notes, ...omissionsOf(data)].map((note) => element('li', '', printable(note))),
+  );
+}

@@ -1,0 +1,46 @@
+// Starts the page, and redraws its views whenever the state changes.
+import { CodeView } from './code-view.js';
+import { connectControls, showControls } from './controls.js';
+import { readBlock } from './data.js';
+import { showDetails } from './details.js';
+import { byId } from './dom.js';
+import { FlameGraph } from './flame.js';
+import { showHeader } from './header.js';
+import { Profile } from './profile.js';
+import { Director } from './scene.js';
+import { Store } from './state.js';
+import { Table } from './table.js';
+import { Timeline } from './timeline.js';
+
+async function startPage() {
+  const profile = new Profile(await readBlock('profile'));
+  const director = new Director(profile);
+  const store = new Store((state) => show(director.sceneOf(state)));
+  const { update } = store;
+  const first = director.sceneOf(store.state);
+  const timeline = profile.data.timeline && new Timeline(profile.data.timeline, first, update);
+  const flame = profile.data.hasStacks ? new FlameGraph(first, update) : undefined;
+  const table = new Table(update);
+  const code = profile.isDiff ? undefined : new CodeView(update);
+
+  /** @param {import('./scene.js').Scene} scene */
+  function show(scene) {
+    showControls(scene, director.views);
+    timeline?.show(scene);
+    (scene.view === 'flame' ? flame : table)?.show(scene);
+    showDetails(scene, update);
+    return code?.show(scene);
+  }
+
+  showHeader(first);
+  connectControls(store);
+  await show(first);
+}
+
+try {
+  await startPage();
+} catch (error) {
+  byId('notes').textContent =
+    `The page cannot be shown: it is cut off, or the browser is too old. ${error}`;
+}
+document.body.ariaBusy = 'false';

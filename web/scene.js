@@ -1,0 +1,90 @@
+// The state, checked against the profile and turned into what the views draw.
+import { Figures } from './figures.js';
+import { magnitude } from './format.js';
+
+/** @typedef {ReturnType<Director['sceneOf']>} Scene */
+
+/**
+ * Remembers the result for the last key.
+ * @template T
+ */
+class Latest {
+  /** @type {{key: string, value: T} | undefined} */
+  #known;
+
+  /** @type {(key: string, make: () => T) => T} */
+  get(key, make) {
+    if (this.#known?.key !== key) this.#known = { key, value: make() };
+    return this.#known.value;
+  }
+}
+
+/**
+ * Text between slashes is a regular expression. Either kind ignores case.
+ * @param {string} search
+ * @returns {(text: string) => boolean}
+ */
+function matcherOf(search) {
+  const lower = search.toLowerCase();
+  try {
+    const pattern = /^\/.+\/$/.test(search) && new RegExp(search.slice(1, -1), 'i');
+    if (pattern) return (text) => pattern.test(text);
+  } catch {
+    // An expression that is still being typed is searched for as it stands.
+  }
+  return (text) => text.toLowerCase().includes(lower);
+}
+
+/** @type {(figures: Figures, text: string) => {test: (text: string) => boolean, functions: boolean[], stacks: Uint8Array}} */
+function searchOf({ profile, chains }, text) {
+  const test = matcherOf(text);
+  const functions = profile.functions.map(({ name }) => test(name));
+  const stacks = profile.stacksHolding((frame) => chains[frame].some((fn) => functions[fn]));
+  return { test, functions, stacks };
+}
+
+/** @param {Figures} figures */
+function hottestFunction({ functions, profile }) {
+  let best = { fn: -1, heat: 0n };
+  for (const { fn, self, oldSelf } of functions.values()) {
+    const heat = magnitude(self - oldSelf);
+    if (heat > best.heat && profile.functions[fn].kind !== 'marker') best = { fn, heat };
+  }
+  return best.fn;
+}
+
+export class Director {
+  /** @type {Latest<Figures>} */
+  #figures = new Latest();
+  /** @type {Latest<ReturnType<typeof searchOf>>} */
+  #search = new Latest();
+
+  /** @param {import('./profile.js').Profile} profile */
+  constructor(profile) {
+    const { hasStacks, places, changedLines } = profile.data;
+    this.profile = profile;
+    const hasLines = changedLines ? changedLines.length > 0 : places.some((place) => place[1]);
+    const seesLines = hasLines && !['calls', 'functions'].includes(profile.data.unit);
+    this.views = [...(hasStacks ? ['flame'] : []), 'functions', ...(seesLines ? ['lines'] : [])];
+  }
+
+  /** @type {(text: string, count: number) => number | undefined} */
+  #idOf = (text, count) => (/^\d+$/.test(text) && Number(text) < count ? Number(text) : undefined);
+
+  /** @param {import('./state.js').State} state */
+  sceneOf(state) {
+    const { profile, views } = this;
+    const bounds = /^(\d+)-(\d+)$/.exec(state.range)?.slice(1).map(Number);
+    const range = profile.data.timeline && bounds && bounds[0] < bounds[1] ? bounds : undefined;
+    const make = () => new Figures(profile, range, Boolean(state.inlined));
+    const figures = this.#figures.get(`${range} ${state.inlined}`, make);
+    const find = () => searchOf(figures, state.search);
+    const search = state.search ? this.#search.get(`${state.inlined} ${state.search}`, find) : null;
+    const fn = this.#idOf(state.fn, profile.functions.length) ?? hottestFunction(figures);
+    const compiled = profile.data.functions.length;
+    const host =
+      fn < compiled ? fn : (this.#idOf(state.host, compiled) ?? figures.hostOf(fn) ?? -1);
+    const view = views.includes(state.view) ? state.view : views[0];
+    return { state, profile, figures, search, fn, host, view };
+  }
+}

@@ -1,0 +1,148 @@
+// Samples over time, with those of the chosen function or the search in front. Chooses the range.
+import { byId, clamp, dispatchKey, freshCanvas, themed } from './dom.js';
+import { timeText } from './format.js';
+
+const AXIS_HEIGHT = 16;
+const NARROWEST_BAR = 4;
+const NARROWEST_TICK = 80;
+const SHORTEST_DRAG = 3;
+const KEY_STEPS = 20;
+
+/** @param {number} least */
+function roundStep(least) {
+  const power = 10 ** Math.floor(Math.log10(Math.max(least, 1)));
+  return ([1, 2, 5].find((factor) => factor * power >= least) ?? 10) * power;
+}
+
+export class Timeline {
+  #canvas = byId('timeline');
+  /** @type {number[] | undefined} */
+  #dragged;
+  /** @type {Uint8Array} */
+  #marked = new Uint8Array();
+  #data;
+  #update;
+  #scene;
+
+  /**
+   * @param {import('./data.js').TimelineData} data
+   * @param {import('./scene.js').Scene} scene
+   * @param {import('./state.js').Update} update
+   */
+  constructor(data, scene, update) {
+    this.#data = data;
+    this.#scene = scene;
+    this.#update = update;
+    this.#canvas.hidden = false;
+    this.#canvas.onpointerdown = (event) => event.button === 0 && this.#drag(event);
+    this.#canvas.onkeydown = (event) => this.#onKey(event);
+    new ResizeObserver(() => this.#draw()).observe(this.#canvas);
+  }
+
+  get #duration() {
+    return this.#data.sliceCount * this.#data.sliceMilliseconds;
+  }
+
+  /** @param {import('./scene.js').Scene} scene */
+  show(scene) {
+    const { profile, search, fn } = (this.#scene = scene);
+    this.#marked =
+      search?.stacks ?? profile.stacksHolding((frame) => profile.chains[frame].includes(fn));
+    this.#draw();
+  }
+
+  /** @param {number[] | undefined} times */
+  #choose(times) {
+    const slice = this.#data.sliceMilliseconds;
+    const [from, to] = (times ?? [0, 0])
+      .map((time) => Math.round(clamp(time, 0, this.#duration) / slice) * slice)
+      .sort((a, b) => a - b);
+    this.#update({ range: from < to && to - from < this.#duration ? `${from}-${to}` : '' });
+  }
+
+  /** @param {PointerEvent} start */
+  #drag(start) {
+    const canvas = this.#canvas;
+    /** @param {PointerEvent} event */
+    const timesUpTo = (event) =>
+      [start.offsetX, event.offsetX].map((x) => (x / canvas.clientWidth) * this.#duration);
+    const startX = start.offsetX;
+    canvas.setPointerCapture(start.pointerId);
+    canvas.onpointermove = (event) => {
+      this.#dragged = timesUpTo(event).sort((a, b) => a - b);
+      this.#draw();
+    };
+    canvas.onpointerup = canvas.onpointercancel = (event) => {
+      canvas.onpointermove = canvas.onpointerup = canvas.onpointercancel = null;
+      this.#dragged = undefined;
+      const isDrag =
+        event.type === 'pointerup' && Math.abs(event.offsetX - startX) >= SHORTEST_DRAG;
+      this.#choose(isDrag ? timesUpTo(event) : undefined);
+    };
+  }
+
+  /** @param {KeyboardEvent} event */
+  #onKey(event) {
+    const step = Math.ceil(this.#data.sliceCount / KEY_STEPS) * this.#data.sliceMilliseconds;
+    const [from, to] = this.#scene.figures.range ?? [0, this.#duration];
+    /** @param {number} by */
+    const move = (by) => {
+      const shift = clamp(by, -from, this.#duration - to);
+      const resized = [from, Math.max(to + by, from + step)];
+      this.#choose(event.shiftKey ? resized : [from + shift, to + shift]);
+    };
+    dispatchKey(event, { ArrowLeft: () => move(-step), ArrowRight: () => move(step) });
+  }
+
+  /** @param {number} slicesPerBar */
+  #bars(slicesPerBar) {
+    const count = Math.ceil(this.#data.sliceCount / slicesPerBar);
+    const [all, marked] = [new Float64Array(count), new Float64Array(count)];
+    for (const [slice, node, value] of this.#data.moments) {
+      const bar = Math.floor(slice / slicesPerBar);
+      all[bar] += Number(value);
+      if (this.#marked[node]) marked[bar] += Number(value);
+    }
+    return { all, marked };
+  }
+
+  #draw() {
+    const { brush, width, height } = freshCanvas(this.#canvas);
+    if (!width) return;
+    const slicesPerBar = Math.ceil((this.#data.sliceCount * NARROWEST_BAR) / width);
+    const barWidth = (slicesPerBar / this.#data.sliceCount) * width;
+    const { all, marked } = this.#bars(slicesPerBar);
+    const scale = (height - AXIS_HEIGHT - 2) / Math.max(...all);
+    /** @type {(values: Float64Array, colour: string) => void} */
+    const drawBars = (values, colour) => {
+      brush.fillStyle = themed(colour);
+      values.forEach((value, bar) => {
+        const [left, right] = [bar, bar + 1].map((edge) => Math.round(edge * barWidth));
+        brush.fillRect(left, height, right - left, -value * scale);
+      });
+    };
+    drawBars(all, 'timeline');
+    drawBars(marked, this.#scene.search ? 'timeline-match' : 'timeline-chosen');
+    this.#drawAxis(brush, width);
+    const range = this.#dragged ?? this.#scene.figures.range;
+    if (!range) return;
+    const [left, right] = range.map((time) => (time / this.#duration) * width);
+    brush.fillStyle = themed('veil');
+    brush.fillRect(0, AXIS_HEIGHT, left, height);
+    brush.fillRect(right, AXIS_HEIGHT, width, height);
+    brush.fillStyle = themed('accent');
+    for (const x of [left, right]) brush.fillRect(x - 1, 0, 2, height);
+  }
+
+  /** @type {(brush: CanvasRenderingContext2D, width: number) => void} */
+  #drawAxis(brush, width) {
+    const step = roundStep((this.#duration * NARROWEST_TICK) / width);
+    brush.font = `10px ${themed('sans')}`;
+    brush.fillStyle = themed('dim');
+    for (let time = 0; time < this.#duration; time += step) {
+      const x = Math.round((time / this.#duration) * width);
+      brush.fillRect(x, AXIS_HEIGHT - 6, 1, 5);
+      brush.fillText(timeText(time), x + 4, AXIS_HEIGHT / 2 + 1);
+    }
+  }
+}
