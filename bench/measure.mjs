@@ -1,8 +1,11 @@
 // Times commands against each other. Machines are noisy, so the commands take turns, and a figure
 // is the median of the ratios within each round.
 import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
+import { text } from 'node:stream/consumers';
 import { attempt, corpusFolder, scratch } from '../tests/support/harness.mjs';
 
 /**
@@ -54,6 +57,34 @@ export function costOf({ argv, input, cwd, env, status = 0 }) {
   return { seconds, bytes: 1024 * Number(fs.readFileSync(memoryFile, 'utf8')) };
 }
 
+/**
+ * Runs jobs at the same time on one core, where they meet the same noise. That resolves differences
+ * in CPU time that taking turns cannot. Gives the standard error of each.
+ * @param {Job[]} jobs
+ */
+export function onOneCore(jobs) {
+  const core = /Cpus_allowed_list:\s*(\d+)/.exec(fs.readFileSync('/proc/self/status', 'utf8'))?.[1];
+  return Promise.all(
+    jobs.map(async ({ argv, input, cwd }) => {
+      const stdin = fs.openSync(input ?? '/dev/null', 'r');
+      const child = spawn('taskset', ['-c', core ?? '0', ...argv], {
+        cwd,
+        stdio: [stdin, 'ignore', 'pipe'],
+      });
+      assert.ok(child.stderr);
+      const [stderr, [status]] = await Promise.all([text(child.stderr), once(child, 'close')]);
+      fs.closeSync(stdin);
+      assert.equal(status, 0, stderr);
+      return stderr;
+    }),
+  );
+}
+
+/** @param {number} usual ROUNDS in the environment overrides it. */
+export function roundCount(usual) {
+  return Number(process.env.ROUNDS ?? usual);
+}
+
 /** @param {number[]} values */
 export function median(values) {
   const sorted = values.toSorted((a, b) => a - b);
@@ -68,14 +99,14 @@ export function geometricMean(values) {
 /**
  * Runs each job once in each round, in an order that rotates.
  * @param {Record<string, Job>} jobs
- * @param {{rounds: number, warmUp?: boolean}} options ROUNDS in the environment overrides `rounds`.
+ * @param {{rounds: number, warmUp?: boolean}} options
  */
 export function race(jobs, { rounds, warmUp = true }) {
   const names = Object.keys(jobs);
   if (warmUp) for (const name of names) costOf(jobs[name]);
   /** @type {Record<string, Cost[]>} */
   const costs = Object.fromEntries(names.map((name) => [name, []]));
-  for (let round = 0; round < Number(process.env.ROUNDS ?? rounds); round++) {
+  for (let round = 0; round < roundCount(rounds); round++) {
     for (const turn of names.keys()) {
       const name = names[(turn + round) % names.length];
       costs[name].push(costOf(jobs[name]));

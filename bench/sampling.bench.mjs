@@ -1,39 +1,68 @@
 // What sampling costs, and how recording and reporting scale.
 import path from 'node:path';
-import { command, corpus, corpusFolder, driver, run, scratch } from '../tests/support/harness.mjs';
+import {
+  command,
+  corpus,
+  corpusFolder,
+  driver,
+  reportOf,
+  run,
+  scratch,
+} from '../tests/support/harness.mjs';
 import { wasiCommand } from '../tests/support/modules.mjs';
-import { race, workloads } from './measure.mjs';
+import { costOf, median, onOneCore, race, roundCount, workloads } from './measure.mjs';
 
 const folder = scratch();
 const recording = path.join(folder, 'run.prof');
 
-/** @returns {Generator<import('./measure.mjs').Row>} */
-function* overhead() {
-  const where = { cwd: corpusFolder, input: workloads.sqlite.input };
-  const sampled = [command, 'run', '-o', recording];
-  const empty = driver('engine_empty_signal');
+const onSqlite = { cwd: corpusFolder, input: workloads.sqlite.input };
+
+/** @returns {AsyncGenerator<import('./measure.mjs').Row>} */
+async function* handler() {
+  /** @type {(rate: number) => import('./measure.mjs').Job} */
+  const empty = (rate) => ({
+    argv: [driver('engine_empty_signal'), `${rate}`, 'sqlite.wasm'],
+    ...onSqlite,
+  });
+  const sampled = { argv: [command, 'run', '-q', '-o', recording, 'sqlite.wasm'], ...onSqlite };
+  for (const job of [empty(0), sampled]) costOf(job);
+  /** @type {number[][]} */
+  const rounds = [];
+  while (rounds.length < roundCount(7)) {
+    const [plain, signalled] = await onOneCore([empty(0), empty(1000), sampled]);
+    rounds.push([Number(plain), Number(signalled), reportOf(recording).run.cpu_ns]);
+  }
+  /** @type {(a: number, b: number) => {ratio: number, detail: string}} */
+  const compare = (a, b) => ({
+    ratio: median(rounds.map((round) => round[a] / round[b])),
+    detail: [a, b]
+      .map((side) => `${(median(rounds.map((round) => round[side])) / 1e9).toFixed(3)} s`)
+      .join(', '),
+  });
+  yield {
+    what: "CPU time of SQLite's thread: empty signal handler at 1 kHz / no signal",
+    ...compare(1, 0),
+  };
+  yield {
+    what: "CPU time of SQLite's thread: sampled at 1 kHz / empty handler",
+    ...compare(2, 1),
+    atMost: 1.01,
+  };
+}
+
+/** @returns {import('./measure.mjs').Row} */
+function wholeProcess() {
   const runs = race(
     {
-      plain: { argv: [command, 'run', '--rate', '0', 'sqlite.wasm'], ...where },
-      whole: { argv: [...sampled, 'sqlite.wasm'], ...where },
-      quiet: { argv: [...sampled, '-q', 'sqlite.wasm'], ...where },
-      empty: { argv: [empty, '1000', 'sqlite.wasm'], ...where },
+      plain: { argv: [command, 'run', '--rate', '0', 'sqlite.wasm'], ...onSqlite },
+      sampled: { argv: [command, 'run', '-o', recording, 'sqlite.wasm'], ...onSqlite },
     },
-    { rounds: 15 },
+    { rounds: 11, warmUp: false },
   );
-  yield {
-    what: 'SQLite sampled at 1 kHz, with recording and summary / `--rate 0`',
-    ...runs.time('whole', 'plain'),
+  return {
+    what: 'Whole SQLite process: sampled, recorded and summarised / `--rate 0`',
+    ...runs.time('sampled', 'plain'),
     atMost: 1.08,
-  };
-  yield {
-    what: 'SQLite under an empty signal handler at 1 kHz / `--rate 0`',
-    ...runs.time('empty', 'plain'),
-  };
-  yield {
-    what: 'SQLite sampled at 1 kHz, with recording / under an empty handler',
-    ...runs.time('quiet', 'empty'),
-    atMost: 1.01,
   };
 }
 
@@ -77,8 +106,9 @@ function* scaling() {
   };
 }
 
-/** @returns {Generator<import('./measure.mjs').Row>} */
-export default function* () {
-  yield* overhead();
+/** @returns {AsyncGenerator<import('./measure.mjs').Row>} */
+export default async function* () {
+  yield* handler();
+  yield wholeProcess();
   yield* scaling();
 }

@@ -1,6 +1,8 @@
 // engine_empty_signal RATE MODULE [ARG...]
 // Runs a WASI command as `wasmscope run --dir .` does, under the sampler's timer but with a handler
 // that does nothing. That is the least that any sampler can cost. At rate 0 there is no timer.
+// Standard error gets the CPU time of the guest's thread, in nanoseconds.
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "base/clock.h"
@@ -26,7 +28,9 @@ static int execute(ws_guest_t *guest, uint64_t rate) {
     check(ws_timer_start(do_nothing, ws_clock_now(CLOCK_MONOTONIC) + period, period, &timer));
   }
   ws_outcome_t outcome = {0};
+  uint64_t start = ws_clock_now(CLOCK_THREAD_CPUTIME_ID);
   ws_guest_execute(guest, &outcome);
+  (void)fprintf(stderr, "%" PRIu64 "\n", ws_clock_now(CLOCK_THREAD_CPUTIME_ID) - start);
   if (rate) timer_delete(timer);
   check(outcome.failure);
   ws_writer_release(&outcome.results);
