@@ -14,14 +14,14 @@ import {
 } from '../tests/support/harness.mjs';
 import { costOf, geometricMean, race, workloads } from './measure.mjs';
 
-const targets = { calls: 1.05, blocks: 1.25 };
+const targets = { calls: 1.05, blocks: 1.25, stacks: 2.5 };
 const wasmtime = [command, 'run', '-q', '--rate', '0', '--dir', '.::/'];
 /** @type {Record<string, {argv: string[], storage: Record<string, string>}>} As the docs advise. */
 const engines = {
-  Wasmtime: { argv: wasmtime, storage: { calls: 'globals', blocks: 'memory' } },
+  Wasmtime: { argv: wasmtime, storage: { calls: 'globals', blocks: 'memory', stacks: 'memory' } },
   V8: {
     argv: [findTool('node/node') ?? 'node', path.join(root, 'tests/corpus/run-wasi.mjs')],
-    storage: { calls: 'globals', blocks: 'globals' },
+    storage: { calls: 'globals', blocks: 'globals', stacks: 'memory' },
   },
 };
 
@@ -84,6 +84,7 @@ export default function* () {
         const data = path.join(scratch(), 'data');
         costOf(job('original'));
         costOf(job('calls'));
+        costOf(job('stacks'));
         costOf(job('blocks', '--instrument-file', data));
         yield increments(name, data);
       }

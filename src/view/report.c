@@ -14,7 +14,7 @@ ws_status_t ws_report_check(const ws_profile_t *profile, const ws_report_options
   if (!profile->has_stacks && (options->tree || options->function)) {
     return ws_error("--%s needs stacks, and this profile has none%s",
                     options->tree ? "tree" : "function",
-                    options->function && profile->counted >= WS_COUNT_BLOCKS
+                    options->function && profile->counted == WS_COUNT_BLOCKS
                         ? "; annotate --function shows a function's counts"
                         : "");
   }

@@ -56,7 +56,7 @@ test('the specification holds for instrumented modules', async (t) => {
     t.diagnostic(`by engine: ${JSON.stringify(summary.engines)}`);
     assert.deepEqual(Object.keys(summary.excused), excused);
     assert.deepEqual(summary.covered, covered);
-    assert.equal(summary.variants.length, countKinds.length * 2);
+    assert.equal(summary.variants.length, countKinds.length * 2 - 1);
   });
   for (const variant of summary.variants) {
     const storage = variant.forHost ? "in the host's memory" : 'for any engine';

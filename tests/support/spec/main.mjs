@@ -70,7 +70,8 @@ const commands = commandsOf(suite);
 const isCovered = (command) => trials.some(({ held }) => held.has(command));
 
 const variants = countKinds.flatMap((kind) =>
-  [false, true].map((forHost) => {
+  // Stacks have one storage, so a host's copy differs only in its exports.
+  (kind === 'stacks' ? [false] : [false, true]).map((forHost) => {
     const replacements = instrumented(suite.modules, kind, forHost);
     const refused = tally(commands.filter(({ module }) => replacements.get(module)?.refusal));
     const findings = { kind, forHost, refused, failures: [], madeValid: {}, instances: {} };

@@ -20,9 +20,7 @@ export function instrumented(modules, kind, forHost) {
   const items = modules.map(({ bytes }) => [countKinds.indexOf(kind) + 1, Number(forHost), bytes]);
   const replacements = batch('instrument_batch', items).map(([error, bytes, ...fields]) => {
     const [name, start, size] = fields.map(String);
-    // Stacks fill only a part of their memory, and the export says which.
-    const source =
-      forHost && kind !== 'stacks' ? { name, size: Number(size) } : { name: '__query_instruments' };
+    const source = forHost ? { name, size: Number(size) } : { name: '__query_instruments' };
     return { bytes, refusal: String(error), start, source };
   });
   return new Map(modules.map((module, i) => [module, replacements[i]]));
