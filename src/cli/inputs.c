@@ -56,14 +56,18 @@ ws_status_t ws_inputs_open(const ws_arguments_t *arguments, ws_inputs_t *out_inp
                .notices = ws_printed_notices()},
   };
   WS_TRY(read_remaps(arguments, out_inputs));
+  return ws_inputs_add_modules(arguments, "module", out_inputs);
+}
 
+ws_status_t ws_inputs_add_modules(const ws_arguments_t *arguments, const char *option,
+                                  ws_inputs_t *inputs) {
   size_t cursor = 0;
-  for (const char *path; (path = ws_argument_next(arguments, "module", &cursor));) {
-    size_t index = out_inputs->modules.count;
-    WS_TRY(WS_RESIZE(&out_inputs->modules, index + 1));
-    WS_TRY(ws_load_module(path, &out_inputs->modules.items[index]));
+  for (const char *path; (path = ws_argument_next(arguments, option, &cursor));) {
+    size_t index = inputs->modules.count;
+    WS_TRY(WS_RESIZE(&inputs->modules, index + 1));
+    WS_TRY(ws_load_module(path, &inputs->modules.items[index]));
   }
-  out_inputs->load.modules = (ws_binaries_t){out_inputs->modules.items, out_inputs->modules.count};
+  inputs->load.modules = (ws_binaries_t){inputs->modules.items, inputs->modules.count};
   return WS_OK;
 }
 

@@ -24,6 +24,9 @@ typedef struct ws_inputs_t {
 
 // Loads each --module. Release the inputs also after a failure.
 WS_MUST_USE ws_status_t ws_inputs_open(const ws_arguments_t *arguments, ws_inputs_t *out_inputs);
+// Also loads each module that another option names.
+WS_MUST_USE ws_status_t ws_inputs_add_modules(const ws_arguments_t *arguments, const char *option,
+                                              ws_inputs_t *inputs);
 void ws_inputs_release(ws_inputs_t *inputs);
 
 // The format that --from names, or NULL.

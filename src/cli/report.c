@@ -1,10 +1,13 @@
 #include "view/report.h"
 
+#include <unistd.h>
+
 #include "cli/commands.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
 #include "cli/records.h"
 #include "cli/view_output.h"
+#include "view/export/export.h"
 #include "view/html/html.h"
 #include "view/wasm_split.h"
 
@@ -14,7 +17,9 @@ typedef struct format_t {
                        FILE *stream);
   bool is_for_people;  // If so, it is kept short unless the user says otherwise.
   bool has_rows;       // That options can choose and order.
+  bool takes_inlined;  // Although it has no rows.
   bool needs_timeline;
+  bool is_binary;
   const char *patterns[WS_PATTERN_LIMIT];  // Of the file names that mean this format.
 } format_t;
 
@@ -22,8 +27,17 @@ static const format_t formats[] = {
     {"text", ws_report_text, .is_for_people = true, .has_rows = true},
     {"json", ws_report_json, .has_rows = true, .patterns = {"*.json"}},
     {"html", ws_report_html, .needs_timeline = true, .patterns = {"*.html", "*.htm"}},
+    {"folded", ws_export_folded, .takes_inlined = true, .patterns = {"*.folded", "*.collapsed"}},
+    {"pprof", ws_export_pprof, .takes_inlined = true, .is_binary = true,
+     .patterns = {"*.pprof", "*.pprof.gz", "*.pb.gz"}},
+    {"firefox", ws_export_firefox, .takes_inlined = true, .needs_timeline = true,
+     .patterns = {"*.firefox.json"}},
+    {"speedscope", ws_export_speedscope, .takes_inlined = true, .needs_timeline = true,
+     .patterns = {"*.speedscope.json", "*.speedscope"}},
+    {"callgrind", ws_export_callgrind, .takes_inlined = true,
+     .patterns = {"callgrind.out", "callgrind.out.*", "*.callgrind"}},
     {"lcov", ws_report_lcov, .patterns = {"*.info", "*.lcov"}},
-    {"wasm-split", ws_report_wasm_split, .patterns = {0}},
+    {"wasm-split", ws_report_wasm_split, .is_binary = true},
 };
 
 enum { DEFAULT_LIMIT = 25 };
@@ -41,7 +55,8 @@ static const ws_option_t report_options[] = {
     {"threshold", 0, "PCT", "Leave out what has a smaller share (default 1 in a text tree)"},
     {"no-demangle", 0, NULL, "Show names as the module has them"},
     {"no-sources", 0, NULL, "Leave source text out of an HTML page"},
-    {"format", 0, "FORMAT", "text (default), json, html, lcov or wasm-split"},
+    {"format", 0, "FORMAT",
+     "text (default), json, html, folded, pprof, firefox, speedscope, callgrind, lcov, wasm-split"},
     {"output", 'o', "FILE", "Write to FILE, in the format that its name implies"},
     {0},
 };
@@ -65,7 +80,7 @@ static void refuse_beside(const ws_arguments_t *arguments, const char *what,
 }
 
 static void refuse_conflicts(const ws_arguments_t *arguments, const format_t *format) {
-  static const char *const of_rows[] = {"by",    "inlined",   "tree",      "function", "sort",
+  static const char *const of_rows[] = {"by",    "tree",      "function",  "sort",
                                         "limit", "threshold", "never-ran", NULL};
   static const char *const of_values[] = {"inlined", "tree", "function", "sort", "threshold", NULL};
   static const char *const of_stacks[] = {"inlined", "tree", "function", NULL};
@@ -74,6 +89,9 @@ static void refuse_conflicts(const ws_arguments_t *arguments, const format_t *fo
   if (!format->has_rows) refuse_beside(arguments, what, of_rows);
   static const char *const of_pages[] = {"no-sources", NULL};
   if (format->write != ws_report_html) refuse_beside(arguments, what, of_pages);
+  if (!format->has_rows && !format->takes_inlined) {
+    refuse_beside(arguments, what, (const char *const[]){"inlined", NULL});
+  }
   if (ws_argument_given(arguments, "never-ran")) refuse_beside(arguments, "never-ran", of_values);
   if (ws_argument_given(arguments, "sort")) refuse_beside(arguments, "sort", of_stacks);
 }
@@ -120,6 +138,10 @@ static ws_status_t write_report(const ws_profile_t *profile, const format_t *for
   WS_TRY(ws_report_check(profile, &options));
   ws_output_t output;
   WS_TRY(ws_open_view_output(arguments, &output));
+  if (format->is_binary && isatty(fileno(output.stream))) {
+    return ws_output_close(
+        &output, ws_error("a %s profile is binary, so name a file for it with -o", format->name));
+  }
   options.terminal = ws_terminal_of(output.stream);
   return ws_output_close(&output, format->write(profile, &options, output.stream));
 }

@@ -6,12 +6,17 @@
 #include "cli/inputs.h"
 
 static bool is_input(const ws_arguments_t *arguments, const char *path) {
-  size_t cursor = 0;
-  for (const char *module; (module = ws_argument_next(arguments, "module", &cursor));) {
-    if (ws_is_same_file(module, path)) return true;
+  static const char *const options[] = {"module", "old-module", "new-module"};
+  for (size_t i = 0; i < WS_COUNT_OF(options); i++) {
+    size_t cursor = 0;
+    for (const char *module; (module = ws_argument_next(arguments, options[i], &cursor));) {
+      if (ws_is_same_file(module, path)) return true;
+    }
   }
-  return ws_is_same_file(arguments->operand_count ? arguments->operands[0] : WS_DEFAULT_RECORDING,
-                         path);
+  for (size_t i = 0; i < arguments->operand_count; i++) {
+    if (ws_is_same_file(arguments->operands[i], path)) return true;
+  }
+  return arguments->operand_count == 0 && ws_is_same_file(WS_DEFAULT_RECORDING, path);
 }
 
 ws_status_t ws_open_view_output(const ws_arguments_t *arguments, ws_output_t *out_output) {

@@ -6,7 +6,7 @@
 #include "cli/command.h"
 #include "profile/profile.h"
 
-// Opens --output, or standard output. Refuses to replace the profile or a --module.
+// Opens --output, or standard output. Refuses to replace a profile or a module.
 WS_MUST_USE ws_status_t ws_open_view_output(const ws_arguments_t *arguments,
                                             ws_output_t *out_output);
 

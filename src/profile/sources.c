@@ -175,3 +175,12 @@ ws_status_t ws_profile_source_line(const ws_profile_t *profile, const char *file
   *out_text = sources->lines.items[line_id];
   return WS_OK;
 }
+
+ws_status_t ws_profile_recorded_line(const ws_profile_t *profile, const char *file, uint32_t line,
+                                     const char **out_text) {
+  *out_text = NULL;
+  uint32_t id;
+  WS_TRY(add_file(profile->sources, file, &id));
+  if (profile->sources->files.items[id].origin != RECORDED) return WS_OK;
+  return ws_profile_source_line(profile, file, line, out_text);
+}

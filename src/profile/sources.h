@@ -23,6 +23,10 @@ void ws_write_remapped(ws_writer_t *writer, ws_remaps_t remaps, const char *path
 WS_MUST_USE ws_status_t ws_profile_source_line(const ws_profile_t *profile, const char *file,
                                                uint32_t line, const char **out_text);
 
+// The same, but never from disk, where the file may be that of another build by now.
+WS_MUST_USE ws_status_t ws_profile_recorded_line(const ws_profile_t *profile, const char *file,
+                                                 uint32_t line, const char **out_text);
+
 // The rest is for those who build a profile.
 
 typedef struct ws_sources_t ws_sources_t;

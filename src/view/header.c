@@ -15,6 +15,14 @@ bool ws_is_sampled(const ws_profile_t *profile) {
   return strcmp(profile->unit, "samples") == 0;
 }
 
+uint64_t ws_unit_time(const ws_profile_t *profile) {
+  enum { NANOSECONDS_PER_SECOND = 1000000000 };
+  uint32_t rate = profile->run.rate;
+  if (!rate || !ws_is_sampled(profile)) return 0;
+  uint64_t time = (NANOSECONDS_PER_SECOND + (uint64_t)rate / 2) / rate;
+  return time && profile->total <= INT64_MAX / time ? time : 0;
+}
+
 const char *ws_count_kind_name(ws_count_kind_t kind) {
   static const char *const names[] = {[WS_COUNT_NONE] = "none",
                                       [WS_COUNT_ORDER] = "order",

@@ -9,6 +9,9 @@ bool ws_is_sampled(const ws_profile_t *profile);
 const char *ws_count_kind_name(ws_count_kind_t kind);  // As --count has it.
 bool ws_has_lines(const ws_profile_t *profile);
 
+// The nanoseconds that one of the profile's units stands for, or 0. It never overflows a value.
+uint64_t ws_unit_time(const ws_profile_t *profile);
+
 // Fails, with advice, where a profile knows less than `kind`, which `what` needs.
 WS_MUST_USE ws_status_t ws_need_counts(const ws_profile_t *profile, ws_count_kind_t kind,
                                        const char *what);

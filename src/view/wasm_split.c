@@ -1,10 +1,8 @@
 #include "view/wasm_split.h"
 
-#include <unistd.h>
-
 #include "base/writer.h"
 
-static ws_status_t check(const ws_profile_t *profile, FILE *stream) {
+static ws_status_t check(const ws_profile_t *profile) {
   if (profile->counted == WS_COUNT_NONE) {
     return ws_error(
         "a wasm-split profile must list every function that ran, and this profile has no counts; "
@@ -20,16 +18,13 @@ static ws_status_t check(const ws_profile_t *profile, FILE *stream) {
         "profiled",
         profile->modules.items[0].name);
   }
-  if (isatty(fileno(stream))) {
-    return ws_error("a wasm-split profile is binary, so name a file for it with -o");
-  }
   return WS_OK;
 }
 
 ws_status_t ws_report_wasm_split(const ws_profile_t *profile, const ws_report_options_t *options,
                                  FILE *stream) {
   (void)options;
-  WS_TRY(check(profile, stream));
+  WS_TRY(check(profile));
   const ws_profile_module_t *module = &profile->modules.items[0];
   ws_writer_t file = {0};
   ws_write_fixed(&file, module->split_hash, sizeof(uint64_t));
