@@ -240,6 +240,15 @@ static ws_status_t add_table(builder_t *builder) {
   return WS_OK;
 }
 
+static void add_jump(builder_t *builder) {
+  ws_graph_t *graph = builder->graph;
+  lead_to_label(graph, builder->edge, scope_of(builder, builder->instruction.index));
+  if (builder->edge != WS_NONE) {
+    graph->edges.items[builder->edge].jump_offset = builder->instruction.offset;
+  }
+  continue_from(builder, WS_NONE);
+}
+
 static void add_call(builder_t *builder) {
   if (ws_call_always_returns(builder->returns, &builder->instruction)) {
     start_stretch(builder);
@@ -281,8 +290,7 @@ static ws_status_t add_instruction(builder_t *builder) {
       break;
     case WS_FLOW_JUMPS:
       if (builder->instruction.opcode == WS_OP_BR_TABLE) return add_table(builder);
-      lead_to_label(builder->graph, builder->edge, scope_of(builder, builder->instruction.index));
-      continue_from(builder, WS_NONE);
+      add_jump(builder);
       break;
     case WS_FLOW_RETURNS:
     case WS_FLOW_TAIL_CALLS:

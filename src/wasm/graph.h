@@ -38,7 +38,10 @@ typedef struct ws_edge_t {
   uint32_t from;
   uint32_t to;
   uint32_t offset;
-  uint32_t label;
+  union {
+    uint32_t label;
+    uint32_t jump_offset;  // Of the `br` that ends an edge of code, or 0.
+  };
   uint8_t kind;         // A ws_edge_kind_t.
   bool carries_values;  // The branch has operands beside an i32 that decides it.
 } ws_edge_t;

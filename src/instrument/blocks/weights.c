@@ -50,7 +50,8 @@ static void look_ahead(const ws_graph_t *graph, guess_t *guesses) {
     int depth = goes_back ? loop_depth : depth_before(graph, guesses, edge->to);
     guess_t *from = &guesses[edge->from];
     from->depth = (uint16_t)larger(from->depth, depth);
-    from->can_succeed |= goes_back || guesses[edge->to].can_succeed;
+    from->can_succeed |=
+        edge->kind != WS_EDGE_NO_RETURN && (goes_back || guesses[edge->to].can_succeed);
     from->is_passed = true;
   }
 }
@@ -75,6 +76,7 @@ static int odds_of_condition(const uint8_t *code, uint32_t offset) {
 // Against the other edges from the same node.
 static int odds_of(const guess_t *guesses, const ws_edge_t *edge, const uint8_t *code) {
   const guess_t *to = &guesses[edge->to];
+  if (edge->kind == WS_EDGE_NO_RETURN) return FAILURE;
   int odds = to->can_succeed ? 0 : FAILURE;
   if (to->depth < guesses[edge->from].depth) odds -= LOOP_TURNS;
   if (edge->kind == WS_EDGE_TAKEN) odds += odds_of_condition(code, edge->offset);
@@ -131,7 +133,7 @@ static size_t weigh_node(ws_weights_t *weights, const ws_graph_t *graph, const u
   return end;
 }
 
-ws_status_t ws_weigh_edges(ws_weights_t *weights, const ws_graph_t *graph, const uint8_t *code) {
+static ws_status_t weigh(ws_weights_t *weights, const ws_graph_t *graph, const uint8_t *code) {
   WS_TRY(WS_RESERVE(&weights->costs, graph->edges.count));
   WS_TRY(WS_RESERVE(&weights->guesses, graph->nodes.count));
   for (size_t i = 0; i < graph->nodes.count; i++) {
@@ -142,7 +144,27 @@ ws_status_t ws_weigh_edges(ws_weights_t *weights, const ws_graph_t *graph, const
   return WS_OK;
 }
 
+// The table's arms also carry the jumps, and the way to the table carries all.
+static void add_jumps_to_table(ws_weights_t *weights, const ws_graph_t *graph) {
+  uint16_t *costs = weights->costs.items;
+  for (size_t i = 0; i < graph->edges.count; i++) {
+    uint32_t arm = weights->go.arms.items[i];
+    if (arm == WS_NONE) continue;
+    costs[arm] = (uint16_t)sum(costs[arm], costs[i] + TWICE / 4);
+    costs[WS_ENTRY_EDGE + 1] = UINT16_MAX;
+  }
+}
+
+ws_status_t ws_weigh_edges(ws_weights_t *weights, const ws_graph_t *graph, ws_bytes_t code) {
+  if (!ws_is_go_function(graph, code)) return weigh(weights, graph, code.data);
+  WS_TRY(ws_go_flow_recover(&weights->go, graph, code));
+  WS_TRY(weigh(weights, &weights->go.graph, code.data));
+  add_jumps_to_table(weights, graph);
+  return WS_OK;
+}
+
 void ws_weights_release(ws_weights_t *weights) {
+  ws_go_flow_release(&weights->go);
   WS_RELEASE(&weights->costs);
   WS_RELEASE(&weights->guesses);
 }
