@@ -26,8 +26,7 @@ static void prefer_huge_pages(uint8_t *data, size_t capacity) {
   (void)madvise(data - lead, lead + malloc_usable_size(data), MADV_HUGEPAGE);
 }
 
-bool ws_writer_reserve(ws_writer_t *writer, size_t extra) {
-  if (extra <= writer->capacity - writer->size) return true;
+static bool grow(ws_writer_t *writer, size_t extra) {
   if (writer->failed || extra > SIZE_MAX - writer->size ||
       !ws_vector_grow(&writer->data, &writer->capacity, writer->size + extra, 1)) {
     writer->failed = true;
@@ -35,6 +34,10 @@ bool ws_writer_reserve(ws_writer_t *writer, size_t extra) {
   }
   prefer_huge_pages(writer->data, writer->capacity);
   return true;
+}
+
+bool ws_writer_reserve(ws_writer_t *writer, size_t extra) {
+  return extra <= writer->capacity - writer->size || grow(writer, extra);
 }
 
 const char *ws_writer_text(ws_writer_t *writer) {
@@ -59,8 +62,12 @@ void ws_write_fixed(ws_writer_t *writer, uint64_t value, size_t size) {
 }
 
 void ws_write_uleb(ws_writer_t *writer, uint64_t value) {
-  for (; value >= 0x80; value >>= 7) ws_write_byte(writer, (uint8_t)(value | 0x80));
-  ws_write_byte(writer, (uint8_t)value);
+  enum { LONGEST = 10 };
+  if (!ws_writer_reserve(writer, LONGEST)) return;
+  uint8_t *at = writer->data + writer->size;
+  for (; value >= 0x80; value >>= 7) *at++ = (uint8_t)(value | 0x80);
+  *at++ = (uint8_t)value;
+  writer->size = (size_t)(at - writer->data);
 }
 
 void ws_write_sleb(ws_writer_t *writer, int64_t value) {

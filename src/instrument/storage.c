@@ -70,9 +70,7 @@ void ws_storage_announce(const ws_storage_t *storage, uint32_t slot_count, ws_no
 ws_storage_t ws_storage_add(ws_editor_t *editor, const ws_module_t *module, ws_count_kind_t kind,
                             const ws_envelope_t *envelope, ws_medium_t medium) {
   ws_storage_t storage = {
-      .kind = kind,
-      .medium = medium,
-      .function_count = (uint32_t)module->bodies.count};
+      .kind = kind, .medium = medium, .function_count = (uint32_t)module->bodies.count};
   if (storage.medium == WS_MEDIUM_MEMORY) {
     add_memory(editor, envelope, &storage);
   } else {

@@ -328,7 +328,7 @@ ws_status_t ws_graph_build(ws_graph_t *graph, const ws_outline_t *outline,
   builder_t builder = {
       .graph = graph, .returns = returns, .reader = ws_body_reader(outline->module, defined)};
   ws_reader_t *reader = &builder.reader;
-  size_t body_end = ws_reader_offset(reader) + ws_reader_remaining(reader);
+  graph->body_end = (uint32_t)(ws_reader_offset(reader) + ws_reader_remaining(reader));
   WS_TRY(open_function(&builder, defined));
   uint32_t next = outline->starts.items[defined];
   uint32_t end = outline->starts.items[defined + 1];
@@ -337,7 +337,7 @@ ws_status_t ws_graph_build(ws_graph_t *graph, const ws_outline_t *outline,
     WS_TRY(make_room(graph, MOST_ADDED));
     WS_TRY(add_instruction(&builder));
   }
-  if (graph->scopes.count > 0) ws_reader_fail_at(reader, body_end, "unexpected end");
+  if (graph->scopes.count > 0) ws_reader_fail_at(reader, graph->body_end, "unexpected end");
   if (ws_reader_remaining(reader) > 0) ws_reader_fail(reader, "code after the function's end");
   return ws_body_status(outline->module, defined, reader);
 }

@@ -65,6 +65,7 @@ typedef struct ws_graph_t {
   // In the order of the code, and a br_table's by label. So those that leave a node are neighbours,
   // and come after all that enter it, except for the back edges of a loop.
   WS_VECTOR(ws_edge_t) edges;
+  uint32_t body_end;
   // Only if `maps_code` is set. Where they lie follows from the body alone: any call ends a
   // stretch.
   bool maps_code;

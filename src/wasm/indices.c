@@ -37,7 +37,7 @@ static const uint8_t operand_spaces[WS_OPCODE_LIMIT][2] = {
 typedef struct checker_t {
   ws_reader_t *reader;
   const uint64_t *sizes;  // Of each space.
-  size_t offset;        // Of the instruction or entry, for an error.
+  size_t offset;          // Of the instruction or entry, for an error.
 } checker_t;
 
 static void check_index(checker_t *checker, ws_index_space_t space, uint32_t index) {

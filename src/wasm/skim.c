@@ -167,7 +167,8 @@ static bool step_over_other(skimmer_t *skimmer, lane_t *lane) {
     skimmer->failed = !decode_instruction(skimmer, lane);
     return !skimmer->failed;
   }
-  if (lane->span) lane->span->end = lane->offsets.count = (size_t)(lane->found - lane->offsets.items);
+  if (lane->span)
+    lane->span->end = lane->offsets.count = (size_t)(lane->found - lane->offsets.items);
   lane->span = NULL;
   if (skimmer->next_body == skimmer->batch.end) return false;
   skimmer->failed = !start_body(skimmer, lane, skimmer->next_body++);
@@ -263,7 +264,8 @@ static ws_status_t visit_batch(void *context, void *scratch, ws_batch_t batch) {
   const skimmer_t *skimmer = scratch;
   for (uint32_t i = 0; i < batch.end - batch.first; i++) {
     span_t span = skimmer->spans.items[i];
-    WS_TRY(skim->visit(skim->context, span.lane->offsets.items + span.first, span.end - span.first));
+    WS_TRY(
+        skim->visit(skim->context, span.lane->offsets.items + span.first, span.end - span.first));
   }
   return WS_OK;
 }

@@ -83,6 +83,30 @@ test('only a call that may not return costs a counter', () => {
   assert.equal(countersFor('i32.const 0 call_indirect', '(export "t" (table 0))'), none + 1);
 });
 
+test("the usual path through a Go function passes one counter, and its jumps are exact", () => {
+  const jumpIf = (condition, value, label) =>
+    `(if ${condition} (then (local.set 0 (i32.const ${value})) (br ${label})))`;
+  const never = (label) => jumpIf('(i32.eqz (local.get 1))', 3, label);
+  const text = `(module (global (mut i32) (i32.const 1))
+    (func (export "f") (param i32) (local i32) (local.set 1 (global.get 0))
+      block loop $top block block block block (br_table 0 1 2 3 (local.get 0))
+      end ${never('$top')} end ${never('$top')} end ${never('$top')} return
+      end nop end end)
+    (func (export "fail") (global.set 0 (i32.const 0))))`;
+  const module = translate('assemble', saved(text));
+  const exports = instantiate(module);
+  for (let i = 0; i < 100; i++) exports.f(0);
+  const increments = countersOf(collect(exports.__query_instruments)).blocks;
+  assert.deepEqual(increments.filter(Boolean), [100]);
+  exports.fail();
+  exports.f(1);
+  const [{ branches }] = solve(module, saved(collect(exports.__query_instruments)));
+  assert.deepEqual(
+    branches.map(([, , count]) => count),
+    [100, 1, 0, 1, 0, 100, 1, 100, 0, 100],
+  );
+});
+
 test('a trap at `unreachable` leaves its own function exact', () => {
   const text = '(module (func (export "f") (param i32) local.get 0 if unreachable end nop))';
   const module = translate('assemble', saved(text));
@@ -109,6 +133,7 @@ test('placement version 1 gives each counter the meaning that it had', () => {
   const digests = {
     sqljs: '87f2bb02bed9e3ae',
     cfr: 'c56a04807c007103',
+    'esbuild-js': '77d19312705be2a4',
     pyodide: '3a7ede7e6584f818',
   };
   for (const [name, digest] of Object.entries(digests)) {

@@ -6,7 +6,8 @@ static bool comes_before(ws_bytes_t code, uint32_t offset, ws_opcode_t opcode, u
 
 // A function without jumps has no loop around its table.
 static uint32_t first_arm_of(const ws_graph_t *graph) {
-  return WS_ENTRY_EDGE + 1 + (graph->nodes.items[graph->edges.items[WS_ENTRY_EDGE].to].loop_depth > 0);
+  return WS_ENTRY_EDGE + 1 +
+         (graph->nodes.items[graph->edges.items[WS_ENTRY_EDGE].to].loop_depth > 0);
 }
 
 bool ws_is_go_function(const ws_graph_t *graph, ws_bytes_t code) {

@@ -19,7 +19,7 @@ typedef struct ws_go_flow_t {
   WS_VECTOR(uint32_t) loop_ends;
 } ws_go_flow_t;
 
-// In both, `code` is the module's bytes.
+// In both, `code` is the module's bytes, at least to the end of the body.
 bool ws_is_go_function(const ws_graph_t *graph, ws_bytes_t code);
 WS_MUST_USE ws_status_t ws_go_flow_recover(ws_go_flow_t *flow, const ws_graph_t *graph,
                                            ws_bytes_t code);

@@ -33,7 +33,7 @@ static ws_status_t place(const ws_block_plan_t *plan, uint32_t defined, placemen
   WS_TRY(ws_graph_build(&placement->graph, &plan->outline, &plan->returns, defined));
   // Counting an arm of a br_table takes a local.
   bool spares_tables = ws_local_count(plan->module, defined) >= WS_LOCAL_LIMIT;
-  return ws_tree_choose(&placement->tree, &placement->graph, plan->module->bytes,
+  return ws_tree_choose(&placement->tree, &placement->graph, plan->module->bytes.data,
                         spares_tables);
 }
 

@@ -46,7 +46,7 @@ static ws_edge_role_t offer(uint32_t *parents, const ws_edge_t *edge) {
   return a == b ? WS_ROLE_COUNTED : WS_ROLE_DERIVED;
 }
 
-ws_status_t ws_tree_choose(ws_tree_t *tree, const ws_graph_t *graph, ws_bytes_t code,
+ws_status_t ws_tree_choose(ws_tree_t *tree, const ws_graph_t *graph, const uint8_t *code,
                            bool spares_tables) {
   WS_TRY(ws_weigh_edges(&tree->weights, graph, code));
   WS_TRY(WS_RESERVE(&tree->roles, graph->edges.count));

@@ -27,7 +27,7 @@ static inline uint32_t ws_tree_node(const ws_graph_t *graph, uint32_t node) {
 // `code` is the module's bytes. With `spares_tables`, an arm of a br_table is counted only if
 // nothing else will do.
 WS_MUST_USE ws_status_t ws_tree_choose(ws_tree_t *tree, const ws_graph_t *graph,
-                                       ws_bytes_t code, bool spares_tables);
+                                       const uint8_t *code, bool spares_tables);
 void ws_tree_release(ws_tree_t *tree);
 
 #endif

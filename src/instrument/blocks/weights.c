@@ -155,10 +155,11 @@ static void add_jumps_to_table(ws_weights_t *weights, const ws_graph_t *graph) {
   }
 }
 
-ws_status_t ws_weigh_edges(ws_weights_t *weights, const ws_graph_t *graph, ws_bytes_t code) {
-  if (!ws_is_go_function(graph, code)) return weigh(weights, graph, code.data);
-  WS_TRY(ws_go_flow_recover(&weights->go, graph, code));
-  WS_TRY(weigh(weights, &weights->go.graph, code.data));
+ws_status_t ws_weigh_edges(ws_weights_t *weights, const ws_graph_t *graph, const uint8_t *code) {
+  ws_bytes_t bytes = {code, graph->body_end};
+  if (!ws_is_go_function(graph, bytes)) return weigh(weights, graph, code);
+  WS_TRY(ws_go_flow_recover(&weights->go, graph, bytes));
+  WS_TRY(weigh(weights, &weights->go.graph, code));
   add_jumps_to_table(weights, graph);
   return WS_OK;
 }

@@ -14,7 +14,7 @@ typedef struct ws_weights_t {
 
 // `code` is the module's bytes.
 WS_MUST_USE ws_status_t ws_weigh_edges(ws_weights_t *weights, const ws_graph_t *graph,
-                                       ws_bytes_t code);
+                                       const uint8_t *code);
 void ws_weights_release(ws_weights_t *weights);
 
 #endif

@@ -73,12 +73,19 @@ static void emit_zero(ws_writer_t *code, ws_type_code_t type) {
 
 uint32_t ws_editor_add_globals(ws_editor_t *editor, ws_type_code_t type, uint32_t count) {
   uint32_t first = next_index(editor, WS_SECTION_GLOBAL, editor->module->global_count);
-  for (uint32_t i = 0; i < count; i++) {
-    ws_writer_t *entry = ws_editor_add_entry(editor, WS_SECTION_GLOBAL);
-    ws_write_byte(entry, (uint8_t)type);
-    ws_write_byte(entry, MUTABLE);
-    emit_zero(entry, type);
-    ws_emit(entry, WS_OP_END);
+  if (count == 0) return first;
+  ws_writer_t *entries = ws_editor_add_entry(editor, WS_SECTION_GLOBAL);
+  size_t start = entries->size;
+  ws_write_byte(entries, (uint8_t)type);
+  ws_write_byte(entries, MUTABLE);
+  emit_zero(entries, type);
+  ws_emit(entries, WS_OP_END);
+  // There can be a million, so the rest are copies, twice as many each time.
+  editor->sections[WS_SECTION_GLOBAL].added_count += count - 1;
+  size_t left = (entries->size - start) * (count - 1);
+  for (size_t size; left > 0 && ws_writer_reserve(entries, left); left -= size) {
+    size = entries->size - start < left ? entries->size - start : left;
+    ws_write_bytes(entries, (ws_bytes_t){entries->data + start, size});
   }
   return first;
 }
