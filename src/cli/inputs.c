@@ -4,6 +4,7 @@
 #include "cli/messages.h"
 #include "engine/text_format.h"
 #include "import/open.h"
+#include "wasm/header.h"
 
 const ws_option_t ws_symbol_options[] = {
     {"module", 0, "FILE", "The profiled module, or its unstripped twin; repeatable"},
@@ -17,23 +18,61 @@ const ws_option_t ws_profile_options[] = {
     {0},
 };
 
-ws_status_t ws_load_module(const char *path, ws_binary_t **out_binary) {
-  ws_writer_t file = {0};
-  ws_status_t status = ws_file_read(path, WS_MODULE_SIZE_LIMIT, &file);
-  ws_writer_t text = {0};
+typedef struct wasm_file_t {
+  ws_writer_t bytes;
+  ws_writer_t text;  // What they were assembled from, or empty.
+} wasm_file_t;
+
+static ws_status_t read_wasm_file(const char *path, wasm_file_t *file) {
+  WS_TRY(ws_file_read(path, WS_MODULE_SIZE_LIMIT, &file->bytes));
 #if WS_HAS_ENGINE
   // A binary module starts with a NUL.
-  if (!status && file.size > 0 && file.data[0] != 0) ws_write_bytes(&text, ws_writer_bytes(&file));
-  if (!status) status = ws_writer_status(&text);
-  if (!status) status = ws_status_prefix(ws_assemble_if_text(&file), "%s", path);
-#endif
-  if (!status) status = ws_binary_create(path, &file, ws_printed_notices(), out_binary);
-  if (status) {
-    ws_writer_release(&text);
-  } else {
-    (*out_binary)->text = text;
+  if (file->bytes.size > 0 && file->bytes.data[0] != 0) {
+    ws_write_bytes(&file->text, ws_writer_bytes(&file->bytes));
   }
-  ws_writer_release(&file);
+  WS_TRY(ws_writer_status(&file->text));
+  WS_TRY(ws_status_prefix(ws_assemble_if_text(&file->bytes), "%s", path));
+#endif
+  return WS_OK;
+}
+
+static void release_wasm_file(wasm_file_t *file) {
+  ws_writer_release(&file->bytes);
+  ws_writer_release(&file->text);
+}
+
+static ws_status_t make_binary(const char *path, wasm_file_t *file, ws_binary_t **out_binary) {
+  WS_TRY(ws_binary_create(path, &file->bytes, ws_printed_notices(), out_binary));
+  (*out_binary)->text = file->text;
+  file->text = (ws_writer_t){0};
+  return WS_OK;
+}
+
+ws_status_t ws_load_module(const char *path, ws_binary_t **out_binary) {
+  wasm_file_t file = {0};
+  ws_status_t status = read_wasm_file(path, &file);
+  if (!status) status = make_binary(path, &file, out_binary);
+  release_wasm_file(&file);
+  return status;
+}
+
+static ws_status_t add_binaries(const char *path, wasm_file_t *file, ws_binary_list_t *list,
+                                ws_writer_t *component) {
+  if (!ws_is_component(ws_writer_bytes(&file->bytes))) {
+    WS_TRY(WS_RESIZE(list, list->count + 1));
+    return make_binary(path, file, &list->items[list->count - 1]);
+  }
+  *component = file->bytes;
+  file->bytes = (ws_writer_t){0};
+  return ws_add_core_binaries(path, ws_writer_bytes(component), ws_printed_notices(), list);
+}
+
+ws_status_t ws_load_module_or_component(const char *path, ws_binary_list_t *inout_list,
+                                        ws_writer_t *inout_component) {
+  wasm_file_t file = {0};
+  ws_status_t status = read_wasm_file(path, &file);
+  if (!status) status = add_binaries(path, &file, inout_list, inout_component);
+  release_wasm_file(&file);
   return status;
 }
 
@@ -63,17 +102,17 @@ ws_status_t ws_inputs_add_modules(const ws_arguments_t *arguments, const char *o
                                   ws_inputs_t *inputs) {
   size_t cursor = 0;
   for (const char *path; (path = ws_argument_next(arguments, option, &cursor));) {
-    size_t index = inputs->modules.count;
-    WS_TRY(WS_RESIZE(&inputs->modules, index + 1));
-    WS_TRY(ws_load_module(path, &inputs->modules.items[index]));
+    ws_writer_t component = {0};
+    ws_status_t status = ws_load_module_or_component(path, &inputs->modules, &component);
+    ws_writer_release(&component);
+    WS_TRY(status);
   }
   inputs->load.modules = (ws_binaries_t){inputs->modules.items, inputs->modules.count};
   return WS_OK;
 }
 
 void ws_inputs_release(ws_inputs_t *inputs) {
-  for (size_t i = 0; i < inputs->modules.count; i++) ws_binary_destroy(inputs->modules.items[i]);
-  WS_RELEASE(&inputs->modules);
+  ws_binary_list_release(&inputs->modules);
   WS_RELEASE(&inputs->remaps);
 }
 

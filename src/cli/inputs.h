@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "import/format.h"
 #include "profile/load.h"
+#include "symbols/core_binaries.h"
 
 #define WS_DEFAULT_RECORDING "wasmscope.prof"
 
@@ -17,7 +18,7 @@ extern const ws_option_t ws_symbol_options[];
 extern const ws_option_t ws_profile_options[];
 
 typedef struct ws_inputs_t {
-  WS_VECTOR(ws_binary_t *) modules;
+  ws_binary_list_t modules;
   WS_VECTOR(ws_remap_t) remaps;
   ws_load_options_t load;  // Views of the above, and the other options.
 } ws_inputs_t;
@@ -38,6 +39,11 @@ WS_MUST_USE ws_status_t ws_load_profile(const ws_arguments_t *arguments, bool wi
 
 // A module in the binary format or, where the engine is built in, the text format.
 WS_MUST_USE ws_status_t ws_load_module(const char *path, ws_binary_t **out_binary);
+
+// Appends such a module, or each core module of a component. `inout_component` must be empty, and
+// gets a component's bytes. Release both also after a failure.
+WS_MUST_USE ws_status_t ws_load_module_or_component(const char *path, ws_binary_list_t *inout_list,
+                                                    ws_writer_t *inout_component);
 
 // The value of --count.
 ws_count_kind_t ws_argument_count_kind(const ws_arguments_t *arguments, ws_count_kind_t fallback);

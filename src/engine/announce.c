@@ -129,18 +129,52 @@ static const char *name_module(const ws_program_t *program, size_t index) {
   return binary->name;
 }
 
-ws_status_t ws_announcer_add_module(ws_announcer_t *announcer, const ws_program_t *program,
-                                    size_t index, const struct wasmtime_module *compiled) {
-  const ws_program_module_t *source = &program->modules.items[index];
+// `source` is NULL for code that belongs to no module.
+static ws_status_t announce(ws_announcer_t *announcer, const char *name,
+                            const ws_program_module_t *source, const ws_image_t *image) {
   module_t module = {.announcer = announcer,
-                     .name = name_module(program, index),
-                     .symbols = source->described_by->symbols,
+                     .name = name,
+                     .symbols = source ? source->described_by->symbols : NULL,
+                     .image = *image,
                      .finder = {.announcer = announcer, .module = source}};
-  WS_TRY(ws_image_read(compiled, &module.image));
   ws_status_t status = ws_line_finder_close(&module.finder, add_all_code(&module));
   for (ws_agent_t agent = 0; agent < WS_AGENT_COUNT; agent++) WS_RELEASE(&module.codes[agent]);
   ws_arena_release(&module.arena);
-  ws_image_release(&module.image);
+  return status;
+}
+
+ws_status_t ws_announcer_add_module(ws_announcer_t *announcer, const ws_program_t *program,
+                                    size_t index, const struct wasmtime_module *compiled) {
+  ws_image_t image;
+  WS_TRY(ws_image_read(compiled, &image));
+  ws_status_t status =
+      announce(announcer, name_module(program, index), &program->modules.items[index], &image);
+  ws_image_release(&image);
+  return status;
+}
+
+// Takes each stretch of one module's code as an image of its own.
+static ws_status_t announce_stretches(ws_announcer_t *announcer, const ws_program_t *program,
+                                      const ws_image_t *image) {
+  ws_image_t stretch = *image;
+  for (size_t start = 0, end = 0; start < image->codes.count; start = end) {
+    uint32_t number = image->codes.items[start].module;
+    while (end < image->codes.count && image->codes.items[end].module == number) end++;
+    stretch.codes.items = image->codes.items + start;
+    stretch.codes.count = end - start;
+    const ws_program_module_t *source = number == WS_NONE ? NULL : &program->modules.items[number];
+    const char *name = source ? source->binary->name : ws_program_file_name(program);
+    WS_TRY(announce(announcer, name, source, &stretch));
+  }
+  return WS_OK;
+}
+
+ws_status_t ws_announcer_add_component(ws_announcer_t *announcer, const ws_program_t *program,
+                                       ws_bytes_t elf) {
+  ws_image_t image;
+  WS_TRY(ws_image_read_component(elf, program, &image));
+  ws_status_t status = announce_stretches(announcer, program, &image);
+  ws_image_release(&image);
   return status;
 }
 

@@ -42,6 +42,10 @@ WS_MUST_USE ws_status_t ws_announcer_add_module(ws_announcer_t *announcer,
                                                 const ws_program_t *program, size_t index,
                                                 const struct wasmtime_module *compiled);
 
+// The same for all code of the program's component, whose image is `elf`.
+WS_MUST_USE ws_status_t ws_announcer_add_component(ws_announcer_t *announcer,
+                                                   const ws_program_t *program, ws_bytes_t elf);
+
 // The file that an agent writes, or NULL.
 const char *ws_announcer_path(const ws_announcer_t *announcer, ws_agent_t agent);
 

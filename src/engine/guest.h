@@ -30,6 +30,13 @@ typedef struct ws_guest_instance_t {
   ws_bytes_t counts;  // Collected data that is always current, when counting.
 } ws_guest_instance_t;
 
+typedef struct ws_guest_component_t {
+  wasmtime_component_t *compiled;
+  ws_bytes_t elf;
+  wasmtime_component_linker_t *linker;
+  wasmtime_component_export_index_t *run;
+} ws_guest_component_t;
+
 // Set the first two fields and leave the rest zero.
 typedef struct ws_guest_t {
   const ws_program_t *program;
@@ -38,7 +45,8 @@ typedef struct ws_guest_t {
   wasmtime_store_t *store;
   wasmtime_context_t *context;
   wasmtime_linker_t *linker;
-  WS_VECTOR(ws_guest_module_t) modules;  // In the program's order.
+  WS_VECTOR(ws_guest_module_t) modules;  // In the program's order. None for a component.
+  ws_guest_component_t component;
   const char *entry;                     // The export to call, or NULL.
   WS_VECTOR(wasmtime_val_t) entry_arguments;
   WS_VECTOR(wasmtime_val_t) entry_results;

@@ -1,3 +1,4 @@
+#include "engine/component.h"
 #include "engine/errors.h"
 #include "engine/instances.h"
 #include "engine/values.h"
@@ -33,6 +34,11 @@ static void explain(const ws_guest_t *guest, ws_stop_t stop, ws_outcome_t *outco
   wasmtime_trap_code_t code = 0;
   outcome->exit_code = stop.trap && wasmtime_trap_code(stop.trap, &code) ? WS_EXIT_TRAP : 1;
   outcome->failure = ws_status_first(ws_engine_trap(stop.trap), ws_engine_error(stop.error));
+  // A component's traps arrive as errors, which only their text tells apart.
+  if (ws_program_is_component(guest->program) &&
+      strstr(wasmscope_status_message(outcome->failure), "wasm trap: ")) {
+    outcome->exit_code = WS_EXIT_TRAP;
+  }
   outcome->stopped_in_block = stopped_in_block(guest, outcome);
 }
 
@@ -72,6 +78,7 @@ static ws_stop_t run_main(ws_guest_t *guest, size_t module, ws_writer_t *results
 void ws_guest_execute(ws_guest_t *guest, ws_outcome_t *out_outcome) {
   const ws_program_t *program = guest->program;
   ws_stop_t stop = {0};
+  if (ws_program_is_component(program)) stop = ws_component_run(guest, &out_outcome->exit_code);
   for (size_t i = 0; i < guest->modules.count && !ws_stopped(stop); i++) {
     bool is_main = i + 1 == guest->modules.count;
     stop = is_main ? run_main(guest, i, &out_outcome->results) : ws_preload(guest, i);

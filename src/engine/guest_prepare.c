@@ -1,5 +1,6 @@
 #include <errno.h>
 
+#include "engine/component.h"
 #include "engine/errors.h"
 #include "engine/guest.h"
 #include "engine/values.h"
@@ -67,6 +68,7 @@ static ws_status_t link_wasi(ws_guest_t *guest) {
     return status;
   }
   WS_TRY(ws_engine_error(wasmtime_context_set_wasi(guest->context, wasi)));
+  if (ws_program_is_component(guest->program)) return WS_OK;
   guest->linker = wasmtime_linker_new(guest->engine);
   return ws_engine_error(wasmtime_linker_define_wasi(guest->linker));
 }
@@ -204,6 +206,10 @@ ws_status_t ws_guest_prepare(ws_guest_t *guest, ws_notices_t notices) {
   create_engine(guest, notices);
   WS_TRY(create_store(guest));
   WS_TRY(link_wasi(guest));
+  if (ws_program_is_component(program)) {
+    return ws_status_prefix(ws_component_prepare(guest), "%s",
+                            ws_program_main(program)->binary->path);
+  }
   for (size_t i = 0; i < program->modules.count; i++) {
     WS_TRY(ws_status_prefix(compile(guest, i), "%s", program->modules.items[i].binary->path));
   }
@@ -220,6 +226,7 @@ void ws_guest_release(ws_guest_t *guest) {
     if (module->compiled) wasmtime_module_delete(module->compiled);
     ws_rewritten_release(&module->rewritten);
   }
+  ws_component_release(&guest->component);
   if (guest->engine) wasm_engine_delete(guest->engine);
   if (guest->inner_error) wasmtime_error_delete(guest->inner_error);
   ws_arena_release(&guest->frozen_counts);

@@ -20,6 +20,8 @@ void ws_guest_halt(const ws_guest_t *guest, pthread_t thread) {
   sigfillset(&action.sa_mask);
   sigaction(SIGSEGV, &action, NULL);
 
+  ws_bytes_t component = guest->component.elf;
+  if (component.size) mprotect((void *)component.data, component.size, PROT_READ);
   for (size_t i = 0; i < guest->modules.count; i++) {
     void *start = NULL;
     void *end = NULL;

@@ -50,31 +50,44 @@ static ws_status_t check_version(ws_bytes_t engine_section) {
                   WS_BYTES_ARGUMENTS(version));
 }
 
-// What follows `prefix` in `text`, or NULL.
-static const char *after(const char *text, const char *prefix) {
-  size_t size = strlen(prefix);
-  return strncmp(text, prefix, size) == 0 ? text + size : NULL;
+// Whether `text` starts as `pattern` does. There M stands for the number of a module, F for the
+// index of a function and N for any other number.
+static bool matches(const char *text, const char *pattern, ws_code_t *inout_code) {
+  ws_code_t code = *inout_code;
+  for (; *pattern; pattern++) {
+    if (*pattern != 'M' && *pattern != 'F' && *pattern != 'N') {
+      if (*text++ != *pattern) return false;
+      continue;
+    }
+    char *end = NULL;
+    uint32_t number = (uint32_t)strtoul(text, &end, 10);
+    text = end;
+    if (*pattern == 'M') code.module = number;
+    if (*pattern == 'F') code.index = number;
+  }
+  *inout_code = code;
+  return true;
 }
 
 static void classify(ws_code_t *code) {
   static const struct {
-    const char *prefix;
+    const char *pattern;
     ws_code_kind_t kind;
-    bool has_index;
   } patterns[] = {
-      {"wasm[0]::function[", WS_CODE_FUNCTION, true},
-      {"wasm[0]::array_to_wasm_trampoline[", WS_CODE_ENTRY, true},
-      {"signatures[", WS_CODE_EXIT, false},
-      {"wasmtime_builtin_", WS_CODE_BUILTIN, false},
-      {"module_start[0]::Array", WS_CODE_ENTRY, false},
-      {"module_start[0]::Wasm", WS_CODE_START_UP, false},
+      {"wasm[M]::function[F]", WS_CODE_FUNCTION},
+      {"wasm[M]::array_to_wasm_trampoline[F]", WS_CODE_ENTRY},
+      {"signatures[", WS_CODE_EXIT},
+      {"wasmtime_builtin_", WS_CODE_BUILTIN},
+      {"module_start[M]::Array", WS_CODE_ENTRY},
+      {"module_start[M]::Wasm", WS_CODE_START_UP},
+      {"component-trampolines[N]-wasm-call", WS_CODE_EXIT},
+      {"component-trampolines[N]-array-call", WS_CODE_ENTRY},
+      {"resource_drop_trampoline", WS_CODE_EXIT},
   };
   for (size_t i = 0; i < WS_COUNT_OF(patterns); i++) {
-    const char *rest = after(code->name, patterns[i].prefix);
-    if (!rest) continue;
+    if (!matches(code->name, patterns[i].pattern, code)) continue;
     code->kind = patterns[i].kind;
-    if (patterns[i].has_index) code->index = (uint32_t)strtoul(rest, NULL, 10);
-    if (code->kind == WS_CODE_BUILTIN) code->name = rest;
+    if (code->kind == WS_CODE_BUILTIN) code->name += strlen(patterns[i].pattern);
     return;
   }
 }
@@ -89,8 +102,12 @@ static ws_status_t read_symbols(const sections_t *sections, ws_image_t *image) {
   for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
     if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_size == 0) continue;
     if (symbol.st_name >= sections->names.size) continue;
-    ws_code_t code = {(uintptr_t)image->text.data + symbol.st_value, (uint32_t)symbol.st_size,
-                      WS_CODE_OTHER, WS_NONE, (const char *)sections->names.data + symbol.st_name};
+    ws_code_t code = {.address = (uintptr_t)image->text.data + symbol.st_value,
+                      .size = (uint32_t)symbol.st_size,
+                      .kind = WS_CODE_OTHER,
+                      .index = WS_NONE,
+                      .name = (const char *)sections->names.data + symbol.st_name,
+                      .module = WS_NONE};
     WS_TRY(WS_PUSH(&image->codes, code));
   }
   // The names lie in another order than the symbols, so each is a cache miss.
@@ -118,18 +135,45 @@ static ws_status_t read_elf(Elf *elf, const uint8_t *start, ws_image_t *image) {
   return read_symbols(&sections, image);
 }
 
-ws_status_t ws_image_read(const wasmtime_module_t *module, ws_image_t *out_image) {
+static ws_status_t read_image(ws_bytes_t bytes, ws_image_t *out_image) {
   *out_image = (ws_image_t){0};
-  void *start = NULL;
-  void *end = NULL;
-  wasmtime_module_image_range(module, &start, &end);
   elf_version(EV_CURRENT);
-  Elf *elf = elf_memory(start, (size_t)((char *)end - (char *)start));
+  Elf *elf = elf_memory((char *)bytes.data, bytes.size);
   if (!elf) return elf_failure();
-  ws_status_t status = read_elf(elf, start, out_image);
+  ws_status_t status = read_elf(elf, bytes.data, out_image);
   elf_end(elf);
   if (status) ws_image_release(out_image);
   return status;
+}
+
+ws_status_t ws_image_read(const wasmtime_module_t *module, ws_image_t *out_image) {
+  void *start = NULL;
+  void *end = NULL;
+  wasmtime_module_image_range(module, &start, &end);
+  return read_image((ws_bytes_t){start, (size_t)((char *)end - (char *)start)}, out_image);
+}
+
+// Wasmtime's own adapter modules are numbered after those of the file.
+static bool place_in_module(ws_code_t *code, const ws_program_t *program) {
+  if (code->module >= program->modules.count) {
+    if (code->kind == WS_CODE_FUNCTION) code->kind = WS_CODE_ADAPTER;
+    code->module = code->index = WS_NONE;
+    return true;
+  }
+  const ws_binary_t *binary = program->modules.items[code->module].binary;
+  code->module_start = binary->component_offset;
+  return code->kind != WS_CODE_FUNCTION || ws_module_body(&binary->module, code->index);
+}
+
+ws_status_t ws_image_read_component(ws_bytes_t elf, const ws_program_t *program,
+                                    ws_image_t *out_image) {
+  WS_TRY(read_image(elf, out_image));
+  for (size_t i = 0; i < out_image->codes.count; i++) {
+    if (place_in_module(&out_image->codes.items[i], program)) continue;
+    ws_image_release(out_image);
+    return ws_error("Wasmtime's compiled code does not fit the component's core modules");
+  }
+  return WS_OK;
 }
 
 void ws_image_release(ws_image_t *image) {
@@ -215,6 +259,10 @@ static uint32_t text_offset_of(const ws_image_t *image, uintptr_t address) {
   return (uint32_t)(address - (uintptr_t)image->text.data);
 }
 
+static uint32_t offset_in_module(const ws_code_t *code, uint32_t offset_in_file) {
+  return offset_in_file == WS_NONE ? WS_NONE : offset_in_file - code->module_start;
+}
+
 // Nothing in the map ends a function, so entries before the start of `code` are a neighbour's.
 uint32_t ws_image_offset_at(const ws_image_t *image, const ws_code_t *code, uintptr_t address) {
   uint32_t start = text_offset_of(image, code->address);
@@ -224,7 +272,7 @@ uint32_t ws_image_offset_at(const ws_image_t *image, const ws_code_t *code, uint
   while (map_next(&cursor) && cursor.text_offset <= wanted) {
     if (cursor.text_offset >= start) offset = cursor.offset;
   }
-  return offset;
+  return offset_in_module(code, offset);
 }
 
 ws_status_t ws_image_native_code(const ws_image_t *image, const ws_code_t *code,
@@ -235,7 +283,7 @@ ws_status_t ws_image_native_code(const ws_image_t *image, const ws_code_t *code,
   map_cursor_t cursor = map_seek(image->address_map, start);
   while (map_next(&cursor) && cursor.text_offset < start + code->size) {
     if (cursor.text_offset < start) continue;
-    ws_address_row_t row = {cursor.text_offset - start, cursor.offset};
+    ws_address_row_t row = {cursor.text_offset - start, offset_in_module(code, cursor.offset)};
     if (rows->items[rows->count - 1].native_offset == row.native_offset) rows->count--;
     if (rows->count > 0 && rows->items[rows->count - 1].offset == row.offset) continue;
     WS_TRY(WS_PUSH(rows, row));

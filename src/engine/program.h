@@ -26,17 +26,29 @@ typedef struct ws_program_t {
   const char *invoke;  // NULL for the default export.
   ws_settings_t settings;
   ws_count_kind_t counted;
+  ws_writer_t component;  // Its bytes, or empty. `modules` are then its core modules, in order.
 } ws_program_t;
 
 static inline const ws_program_module_t *ws_program_main(const ws_program_t *program) {
   return &program->modules.items[program->modules.count - 1];
 }
 
+static inline bool ws_program_is_component(const ws_program_t *program) {
+  return program->component.size > 0;
+}
+
+// Of the main module or the component, without its folder.
+static inline const char *ws_program_file_name(const ws_program_t *program) {
+  const char *path = ws_program_main(program)->binary->path;
+  const char *slash = strrchr(path, '/');
+  return slash ? slash + 1 : path;
+}
+
 enum { WS_EXIT_TRAP = 134, WS_BACKTRACE_LIMIT = 20 };
 
 typedef struct ws_backtrace_frame_t {
   uint32_t function;
-  uint32_t offset;  // Or WS_NONE.
+  uint32_t offset;  // In the file of the module or the component, or WS_NONE.
 } ws_backtrace_frame_t;
 
 typedef struct ws_outcome_t {

@@ -40,10 +40,26 @@ static void prepare(void *context) {
   // Now, because the symbols are the recorder's once it is published.
   const ws_guest_t *guest = &runner->guest;
   ws_announcer_t *announcer = runner->options.announcer;
+  if (announcer && !runner->status && ws_program_is_component(guest->program)) {
+    runner->status = ws_announcer_add_component(announcer, guest->program, guest->component.elf);
+  }
   for (size_t i = 0; announcer && !runner->status && i < guest->modules.count; i++) {
     runner->status =
         ws_announcer_add_module(announcer, guest->program, i, guest->modules.items[i].compiled);
   }
+}
+
+static ws_status_t show_code_to_sampler(const ws_guest_t *guest, ws_sampler_t *sampler) {
+  ws_image_t image;
+  if (ws_program_is_component(guest->program)) {
+    WS_TRY(ws_image_read_component(guest->component.elf, guest->program, &image));
+    return ws_sampler_add_image(sampler, &image, 0);
+  }
+  for (size_t i = 0; i < guest->modules.count; i++) {
+    WS_TRY(ws_image_read(guest->modules.items[i].compiled, &image));
+    WS_TRY(ws_sampler_add_image(sampler, &image, i));
+  }
+  return WS_OK;
 }
 
 static ws_status_t start_recording(runner_t *runner) {
@@ -52,15 +68,15 @@ static ws_status_t start_recording(runner_t *runner) {
   if (runner->options.rate) {
     WS_TRY(ws_sampler_create(guest->engine, recorder, runner->options.rate, &runner->sampler));
   }
-  WS_TRY(WS_RESIZE(&runner->recorded_modules, guest->modules.count));
-  for (size_t i = 0; i < guest->modules.count; i++) {
+  WS_TRY(WS_RESIZE(&runner->recorded_modules, guest->program->modules.count));
+  for (size_t i = 0; i < guest->program->modules.count; i++) {
     const ws_program_module_t *module = &guest->program->modules.items[i];
     uint32_t *id = &runner->recorded_modules.items[i];
     WS_TRY(ws_recorder_add_module(recorder, module->binary, module->described_by, id));
     if (!runner->sampler) continue;
-    WS_TRY(ws_sampler_add_module(runner->sampler, guest->modules.items[i].compiled,
-                                 &module->binary->module, *id));
+    WS_TRY(ws_sampler_add_module(runner->sampler, &module->binary->module, *id));
   }
+  if (runner->sampler) WS_TRY(show_code_to_sampler(guest, runner->sampler));
   WS_TRY(ws_recorder_publish(recorder));
   return runner->sampler ? ws_sampler_start(runner->sampler, guest->context) : WS_OK;
 }

@@ -56,6 +56,7 @@ void ws_binary_destroy(ws_binary_t *binary) {
   ws_module_release(&binary->module);
   ws_writer_release(&binary->file);
   ws_writer_release(&binary->text);
+  ws_writer_release(&binary->core_name);
   free(binary->path);
   free(binary);
 }

@@ -7,13 +7,16 @@
 
 typedef struct ws_binary_t {
   char *path;          // As given.
-  const char *name;    // Its last component.
+  const char *name;    // Its last component, or `core_name`.
   ws_writer_t file;    // Owns the bytes.
   ws_writer_t text;    // What they were assembled from, or empty.
   uint64_t hash;       // ws_hash of the file.
   uint64_t code_hash;  // ws_hash of the code section's payload, which an unstripped twin shares.
   ws_module_t module;
   ws_symbols_t *symbols;
+  // Only for a core module of a component. `file` and all offsets are the module's alone.
+  uint32_t component_offset;
+  ws_writer_t core_name;
 } ws_binary_t;
 
 // Takes the bytes, also on failure, and leaves `inout_file` empty.

@@ -4,6 +4,8 @@
 
 enum { CORE_VERSION = 1, COMPONENT_LAYER = 1 };
 
+static const ws_bytes_t magic = {(const uint8_t *)"\0asm", 4};
+
 static bool is_text_format(ws_bytes_t bytes) {
   ws_reader_t reader = ws_reader_of(bytes, 0, NULL);
   ws_bytes_t byte_order_mark = ws_bytes_of("\xef\xbb\xbf");
@@ -28,8 +30,13 @@ static const char *describe_other_file(ws_bytes_t bytes) {
   return "not a WebAssembly module: it does not start with \\0asm";
 }
 
+bool ws_is_component(ws_bytes_t bytes) {
+  ws_reader_t reader = ws_reader_of(bytes, 0, NULL);
+  return ws_bytes_equal(ws_read_bytes(&reader, magic.size), magic) &&
+         ws_read_fixed(&reader, 4) >> 16 == COMPONENT_LAYER;
+}
+
 ws_status_t ws_module_check_header(ws_bytes_t bytes) {
-  static const ws_bytes_t magic = {(const uint8_t *)"\0asm", 4};
   if (bytes.size == 0) return ws_error("not a WebAssembly module: the file is empty");
   if (!ws_bytes_start_with(bytes, magic) && !ws_bytes_start_with(magic, bytes)) {
     return ws_error("%s", describe_other_file(bytes));
@@ -40,8 +47,8 @@ ws_status_t ws_module_check_header(ws_bytes_t bytes) {
   ws_reader_t reader = ws_reader_of(bytes, 0, NULL);
   ws_read_bytes(&reader, magic.size);
   uint32_t version = (uint32_t)ws_read_fixed(&reader, 4);
-  if (version >> 16 == COMPONENT_LAYER) {
-    return ws_error("this is a WebAssembly component; only core modules are supported");
+  if (ws_is_component(bytes)) {
+    return ws_error("this is a WebAssembly component; only core modules are supported here, but 'wasmscope run' can sample it");
   }
   if (version != CORE_VERSION) return ws_error("offset 0x4: unknown binary version %u", version);
   return WS_OK;

@@ -7,6 +7,8 @@
 
 #define WS_MODULE_HEADER_SIZE 8
 
+bool ws_is_component(ws_bytes_t bytes);
+
 // Succeeds for a core module; otherwise says what the file is.
 WS_MUST_USE ws_status_t ws_module_check_header(ws_bytes_t bytes);
 

@@ -40,8 +40,9 @@ static const ws_program_module_t *module_of(const ws_program_t *program,
   const ws_program_module_t *found = NULL;
   for (size_t i = 0; i < program->modules.count; i++) {
     const ws_program_module_t *module = &program->modules.items[i];
-    if (program->modules.count > 1 &&
-        ws_module_function_at(&module->binary->module, frame.offset) != frame.function) {
+    uint32_t offset = frame.offset - module->binary->component_offset;
+    if ((program->modules.count > 1 || ws_program_is_component(program)) &&
+        ws_module_function_at(&module->binary->module, offset) != frame.function) {
       continue;
     }
     if (found) return NULL;
@@ -53,9 +54,11 @@ static const ws_program_module_t *module_of(const ws_program_t *program,
 static ws_status_t explain_frame(const ws_program_t *program, ws_backtrace_frame_t frame) {
   const ws_program_module_t *module = module_of(program, frame);
   if (!module) {
-    ws_say("  in func[%u] of one of the modules", frame.function);
+    ws_say("  in func[%u] of %s", frame.function,
+           ws_program_is_component(program) ? "a component adapter" : "one of the modules");
     return WS_OK;
   }
+  if (frame.offset != WS_NONE) frame.offset -= module->binary->component_offset;
   ws_binary_t *twin = module->described_by;
   ws_name_t name;
   ws_line_table_t lines;

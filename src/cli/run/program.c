@@ -60,14 +60,47 @@ static ws_status_t read_variables(const ws_arguments_t *arguments, ws_loaded_pro
   return WS_OK;
 }
 
-static ws_status_t add_module(ws_loaded_program_t *loaded, ws_bytes_t link_name, const char *path) {
+// Makes modules of the binaries that were loaded last.
+static ws_status_t add_modules(ws_loaded_program_t *loaded, ws_bytes_t link_name) {
   ws_program_t *program = &loaded->program;
-  WS_TRY(WS_PUSH(&program->modules, (ws_program_module_t){.link_name = link_name}));
-  ws_program_module_t *module = &program->modules.items[program->modules.count - 1];
-  WS_TRY(ws_load_module(path, &module->binary));
-  ws_binary_t *twin = ws_find_twin(loaded->inputs.load.modules, module->binary);
-  module->described_by = twin ? twin : module->binary;
+  while (program->modules.count < loaded->binaries.count) {
+    ws_binary_t *binary = loaded->binaries.items[program->modules.count];
+    ws_binary_t *twin = ws_find_twin(loaded->inputs.load.modules, binary);
+    ws_program_module_t module = {link_name, binary, twin ? twin : binary};
+    WS_TRY(WS_PUSH(&program->modules, module));
+  }
   return WS_OK;
+}
+
+static ws_status_t add_preload(ws_loaded_program_t *loaded, ws_bytes_t name, const char *path) {
+  WS_TRY(WS_RESIZE(&loaded->binaries, loaded->binaries.count + 1));
+  WS_TRY(ws_load_module(path, &loaded->binaries.items[loaded->binaries.count - 1]));
+  return add_modules(loaded, name);
+}
+
+static ws_status_t check_component_options(const ws_arguments_t *arguments,
+                                           const ws_settings_t *settings) {
+  static const char *const refused[] = {"count", "preload", "invoke", "instrument-file",
+                                        "instrument_file"};
+  const char *path = arguments->operands[0];
+  for (size_t i = 0; i < WS_COUNT_OF(refused); i++) {
+    if (!ws_argument_given(arguments, refused[i])) continue;
+    return ws_error("%s: this is a component, and --%s works only with core modules", path,
+                    refused[i]);
+  }
+  if (!ws_setting(settings, "unknown-imports-default", false)) return WS_OK;
+  return ws_error(
+      "%s: this is a component, and -W unknown-imports-default works only with core modules", path);
+}
+
+static ws_status_t add_main(const ws_arguments_t *arguments, ws_loaded_program_t *loaded) {
+  ws_program_t *program = &loaded->program;
+  WS_TRY(ws_load_module_or_component(arguments->operands[0], &loaded->binaries,
+                                     &program->component));
+  if (ws_program_is_component(program)) {
+    WS_TRY(check_component_options(arguments, &program->settings));
+  }
+  return add_modules(loaded, (ws_bytes_t){0});
 }
 
 static ws_status_t check_twin(const ws_program_t *program, ws_binary_t *twin) {
@@ -84,9 +117,9 @@ static ws_status_t load_modules(const ws_arguments_t *arguments, ws_loaded_progr
     const char *equals = strchr(text, '=');
     if (!equals) ws_usage_error(arguments, "--preload takes NAME=FILE, not '%s'", text);
     ws_bytes_t name = {(const uint8_t *)text, (size_t)(equals - text)};
-    WS_TRY(add_module(loaded, name, equals + 1));
+    WS_TRY(add_preload(loaded, name, equals + 1));
   }
-  WS_TRY(add_module(loaded, (ws_bytes_t){0}, arguments->operands[0]));
+  WS_TRY(add_main(arguments, loaded));
   for (size_t i = 0; i < loaded->inputs.modules.count; i++) {
     WS_TRY(check_twin(&loaded->program, loaded->inputs.modules.items[i]));
   }
@@ -105,7 +138,7 @@ ws_status_t ws_program_load(const ws_arguments_t *arguments, ws_loaded_program_t
   WS_TRY(ws_inputs_open(arguments, &out_loaded->inputs));
   WS_TRY(load_modules(arguments, out_loaded));
 
-  const char *name = ws_argument_text(arguments, "argv0", ws_program_main(program)->binary->name);
+  const char *name = ws_argument_text(arguments, "argv0", ws_program_file_name(program));
   WS_TRY(WS_PUSH(&program->arguments, name));
   for (size_t i = 1; i < arguments->operand_count; i++) {
     WS_TRY(WS_PUSH(&program->arguments, arguments->operands[i]));
@@ -115,9 +148,8 @@ ws_status_t ws_program_load(const ws_arguments_t *arguments, ws_loaded_program_t
 
 void ws_program_unload(ws_loaded_program_t *loaded) {
   ws_program_t *program = &loaded->program;
-  for (size_t i = 0; i < program->modules.count; i++) {
-    ws_binary_destroy(program->modules.items[i].binary);
-  }
+  ws_binary_list_release(&loaded->binaries);
+  ws_writer_release(&program->component);
   WS_RELEASE(&program->modules);
   WS_RELEASE(&program->arguments);
   WS_RELEASE(&program->variable_names);

@@ -9,6 +9,7 @@ extern const ws_option_t ws_program_options[];
 
 typedef struct ws_loaded_program_t {
   ws_program_t program;
+  ws_binary_list_t binaries;  // Of the program's modules.
   ws_inputs_t inputs;
   ws_arena_t text;
 } ws_loaded_program_t;

@@ -149,10 +149,25 @@ ws_status_t ws_write_import_name(ws_callees_t *callees, uint32_t offset, bool is
   }
   if (!ws_bytes_are(import->module, "wasi_snapshot_preview1")) {
     ws_write_utf8(writer, import->module);
-    ws_write_byte(writer, '.');
+    bool is_interface = import->module.size && memchr(import->module.data, ':', import->module.size);
+    ws_write_byte(writer, is_interface ? '#' : '.');
   }
   ws_write_utf8(writer, import->name);
   return WS_OK;
+}
+
+bool ws_is_forwarder(const ws_module_t *module, uint32_t function) {
+  const ws_body_t *body = ws_module_body(module, function);
+  if (!body || module->imports.count > 0) return false;
+  ws_bytes_t code = {module->bytes.data + body->offset, body->size};
+  ws_reader_t reader = ws_reader_of(code, body->offset, NULL);
+  ws_read_locals(&reader);
+  ws_instruction_t instruction;
+  do {
+    if (!ws_read_instruction(&reader, &instruction)) return false;
+  } while (instruction.opcode == WS_OP_LOCAL_GET);
+  return instruction.opcode == WS_OP_I32_CONST && ws_read_instruction(&reader, &instruction) &&
+         instruction.opcode == WS_OP_CALL_INDIRECT && ws_reader_remaining(&reader) == 1;
 }
 
 const char *ws_helper_name(const ws_module_t *module, uint32_t offset, const char *builtin) {

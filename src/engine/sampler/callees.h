@@ -22,6 +22,10 @@ void ws_callees_release(ws_callees_t *callees);
 WS_MUST_USE ws_status_t ws_write_import_name(ws_callees_t *callees, uint32_t offset, bool is_alone,
                                              ws_writer_t *writer);
 
+// Whether a function only passes its arguments on through a table, in a module without imports.
+// A component's imports that need its memory are reached through such functions.
+bool ws_is_forwarder(const ws_module_t *module, uint32_t function);
+
 // What users call the work that Wasmtime's `builtin` does for the instruction at `offset`.
 const char *ws_helper_name(const ws_module_t *module, uint32_t offset, const char *builtin);
 

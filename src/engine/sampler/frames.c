@@ -6,6 +6,7 @@
 
 #define ENGINE_NAME "wasmtime"
 #define START_UP_NAME "instantiation"
+#define ADAPTER_NAME "component adapter"
 #define OMITTED_NAME "[truncated]"
 #define BROKEN_NAME "[incomplete]"
 
@@ -16,24 +17,31 @@ typedef struct function_t {
 } function_t;
 
 typedef struct module_t {
-  ws_image_t image;
   ws_callees_t callees;
   uint32_t id;
-  WS_VECTOR(function_t) functions;  // By the index of their code in the image.
 } module_t;
+
+// A compiled module or component.
+typedef struct unit_t {
+  ws_image_t image;
+  size_t first_module;
+  WS_VECTOR(function_t) functions;  // By the index of their code in the image.
+} unit_t;
 
 // An address in compiled code. Frames are WS_NONE until they are needed.
 typedef struct place_t {
   uintptr_t address;
-  module_t *module;
+  unit_t *unit;
   const ws_code_t *code;  // NULL between functions.
   uint32_t frame;
   uint32_t host_frame;  // Of the host code that is called from here.
+  bool is_forwarding;   // Set with `host_frame`: only the caller knows which import is meant.
 } place_t;
 
 struct ws_frames_t {
   ws_recorder_t *recorder;
   WS_VECTOR(module_t) modules;
+  WS_VECTOR(unit_t) units;
   ws_key_set_t addresses;
   WS_VECTOR(place_t) places;  // By the ids of `addresses`.
   ws_key_set_t named_functions;
@@ -53,15 +61,18 @@ ws_status_t ws_frames_create(ws_recorder_t *recorder, ws_frames_t **out_frames) 
 
 void ws_frames_destroy(ws_frames_t *frames) {
   if (!frames) return;
-  for (size_t i = 0; i < frames->modules.count; i++) {
-    module_t *module = &frames->modules.items[i];
-    ws_image_release(&module->image);
-    ws_callees_release(&module->callees);
-    for (size_t j = 0; j < module->functions.count; j++) {
-      WS_RELEASE(&module->functions.items[j].rows);
-      ws_skid_release(&module->functions.items[j].skid);
+  for (size_t i = 0; i < frames->units.count; i++) {
+    unit_t *unit = &frames->units.items[i];
+    ws_image_release(&unit->image);
+    for (size_t j = 0; j < unit->functions.count; j++) {
+      WS_RELEASE(&unit->functions.items[j].rows);
+      ws_skid_release(&unit->functions.items[j].skid);
     }
-    WS_RELEASE(&module->functions);
+    WS_RELEASE(&unit->functions);
+  }
+  WS_RELEASE(&frames->units);
+  for (size_t i = 0; i < frames->modules.count; i++) {
+    ws_callees_release(&frames->modules.items[i].callees);
   }
   WS_RELEASE(&frames->modules);
   ws_key_set_release(&frames->addresses);
@@ -72,37 +83,45 @@ void ws_frames_destroy(ws_frames_t *frames) {
   free(frames);
 }
 
-static ws_range_t text_of(const module_t *module) {
-  return (ws_range_t){(uintptr_t)module->image.text.data, module->image.text.size};
+static ws_range_t text_of(const unit_t *unit) {
+  return (ws_range_t){(uintptr_t)unit->image.text.data, unit->image.text.size};
 }
 
-ws_status_t ws_frames_add_module(ws_frames_t *frames, const wasmtime_module_t *compiled,
-                                 const ws_module_t *module, uint32_t recorded_module,
-                                 ws_range_t *out_text) {
-  WS_TRY(WS_PUSH(&frames->modules, (module_t){.callees.module = module, .id = recorded_module}));
-  module_t *added = &frames->modules.items[frames->modules.count - 1];
-  WS_TRY(ws_image_read(compiled, &added->image));
-  *out_text = text_of(added);
-  return WS_RESIZE(&added->functions, added->image.codes.count);
+ws_status_t ws_frames_add_module(ws_frames_t *frames, const ws_module_t *module,
+                                 uint32_t recorded_module) {
+  return WS_PUSH(&frames->modules, (module_t){.callees.module = module, .id = recorded_module});
 }
 
-// The place is valid until the next call. The walk has checked that the address is in a module.
+ws_status_t ws_frames_add_image(ws_frames_t *frames, ws_image_t *image, size_t first_module) {
+  ws_status_t status =
+      WS_PUSH(&frames->units, (unit_t){.image = *image, .first_module = first_module});
+  if (status) ws_image_release(image);
+  WS_TRY(status);
+  return WS_RESIZE(&frames->units.items[frames->units.count - 1].functions, image->codes.count);
+}
+
+// The place is valid until the next call. The walk has checked that the address is in an image.
 static ws_status_t find_place(ws_frames_t *frames, uintptr_t address, place_t **out_place) {
   uint32_t id = 0;
   WS_TRY(ws_key_set_add(&frames->addresses, &address, sizeof address, &id));
   if (id == frames->places.count) {
-    module_t *module = frames->modules.items;
-    module_t *last = module + frames->modules.count - 1;
-    while (module < last && !ws_range_has(text_of(module), address)) module++;
-    const ws_code_t *code = ws_image_code_at(&module->image, address);
-    WS_TRY(WS_PUSH(&frames->places, (place_t){address, module, code, WS_NONE, WS_NONE}));
+    unit_t *unit = frames->units.items;
+    unit_t *last = unit + frames->units.count - 1;
+    while (unit < last && !ws_range_has(text_of(unit), address)) unit++;
+    const ws_code_t *code = ws_image_code_at(&unit->image, address);
+    WS_TRY(WS_PUSH(&frames->places, (place_t){address, unit, code, WS_NONE, WS_NONE, false}));
   }
   *out_place = &frames->places.items[id];
   return WS_OK;
 }
 
 static function_t *function_of(const place_t *place) {
-  return &place->module->functions.items[place->code - place->module->image.codes.items];
+  return &place->unit->functions.items[place->code - place->unit->image.codes.items];
+}
+
+// The place's code must be a module's.
+static module_t *module_of(const ws_frames_t *frames, const place_t *place) {
+  return &frames->modules.items[place->unit->first_module + place->code->module];
 }
 
 // Moves from the interrupted address to the instruction that was holding the processor up.
@@ -111,7 +130,7 @@ static ws_status_t undo_skid(ws_frames_t *frames, place_t **inout_place) {
   const ws_code_t *code = place->code;
   if (code->kind != WS_CODE_FUNCTION) return WS_OK;
   uint32_t native_offset = (uint32_t)(place->address - code->address);
-  WS_TRY(ws_skid_undo(&function_of(place)->skid, place->module->image.isa,
+  WS_TRY(ws_skid_undo(&function_of(place)->skid, place->unit->image.isa,
                       (ws_bytes_t){ws_memory_at(code->address), code->size}, &native_offset));
   return find_place(frames, code->address + native_offset, inout_place);
 }
@@ -131,17 +150,17 @@ static ws_status_t named_frame(ws_frames_t *frames, ws_function_kind_t kind, con
 }
 
 static uint32_t offset_of(const place_t *place) {
-  return ws_image_offset_at(&place->module->image, place->code, place->address);
+  return ws_image_offset_at(&place->unit->image, place->code, place->address);
 }
 
 static ws_status_t add_guest_frame(ws_frames_t *frames, place_t *place) {
-  module_t *module = place->module;
+  module_t *module = module_of(frames, place);
   const ws_code_t *code = place->code;
   function_t *function = function_of(place);
   if (function->rows.count == 0) {
     uint32_t body = ws_module_body(module->callees.module, code->index)->offset;
     ws_native_code_t native;
-    WS_TRY(ws_native_code_with_origins(&module->image, code, body, &function->rows, &native));
+    WS_TRY(ws_native_code_with_origins(&place->unit->image, code, body, &function->rows, &native));
     WS_TRY(ws_recorder_add_function(frames->recorder, module->id, code->index, &native,
                                     &function->id));
   }
@@ -153,16 +172,20 @@ static ws_status_t add_guest_frame(ws_frames_t *frames, place_t *place) {
 
 // Helpers are called directly, each through a trampoline of its own. Imports share theirs.
 static ws_status_t add_host_frame(ws_frames_t *frames, place_t *call) {
-  module_t *module = call->module;
   if (!call->code || call->code->kind == WS_CODE_ENTRY) {
     return named_frame(frames, WS_FUNCTION_HOST, WS_UNKNOWN_IMPORT_NAME, &call->host_frame);
   }
-  uintptr_t target = ws_direct_callee(module->image.isa, call->address + 1);
-  const ws_code_t *callee = ws_image_code_at(&module->image, target);
+  if (call->code->module == WS_NONE) {
+    return named_frame(frames, WS_FUNCTION_ENGINE, ENGINE_NAME, &call->host_frame);
+  }
+  module_t *module = module_of(frames, call);
+  uintptr_t target = ws_direct_callee(call->unit->image.isa, call->address + 1);
+  const ws_code_t *callee = ws_image_code_at(&call->unit->image, target);
   if (callee && callee->kind == WS_CODE_BUILTIN && callee->address == target) {
     const char *name = ws_helper_name(module->callees.module, offset_of(call), callee->name);
     return named_frame(frames, WS_FUNCTION_ENGINE, name, &call->host_frame);
   }
+  call->is_forwarding = ws_is_forwarder(module->callees.module, call->code->index);
   frames->name.size = 0;
   WS_TRY(ws_write_import_name(&module->callees, offset_of(call), frames->modules.count == 1,
                               &frames->name));
@@ -186,17 +209,33 @@ static bool is_address(uintptr_t word) {
   return word > WS_WALK_BROKEN;
 }
 
-// `caller` is the next word of the walk.
-static ws_status_t push_host(ws_frames_t *frames, uintptr_t caller) {
-  if (!is_address(caller)) return push_named(frames, WS_FUNCTION_ENGINE, ENGINE_NAME);
+// The next two words of the walk.
+typedef struct callers_t {
+  uintptr_t inner;
+  uintptr_t outer;
+} callers_t;
+
+static ws_status_t find_host_call(ws_frames_t *frames, uintptr_t return_address,
+                                  place_t **out_call) {
+  WS_TRY(find_place(frames, return_address - 1, out_call));
+  return (*out_call)->host_frame == WS_NONE ? add_host_frame(frames, *out_call) : WS_OK;
+}
+
+static ws_status_t push_host(ws_frames_t *frames, callers_t callers) {
+  if (!is_address(callers.inner)) return push_named(frames, WS_FUNCTION_ENGINE, ENGINE_NAME);
   place_t *call = NULL;
-  WS_TRY(find_place(frames, caller - 1, &call));
-  if (call->host_frame == WS_NONE) WS_TRY(add_host_frame(frames, call));
+  WS_TRY(find_place(frames, callers.inner - 1, &call));
+  // A resource is dropped through two trampolines, and the outer one gives the frame.
+  if (call->code && call->code->kind == WS_CODE_EXIT) return WS_OK;
+  WS_TRY(find_host_call(frames, callers.inner, &call));
+  if (call->is_forwarding && is_address(callers.outer)) {
+    WS_TRY(find_host_call(frames, callers.outer, &call));
+  }
   push(frames, call->host_frame);
   return WS_OK;
 }
 
-static ws_status_t push_code(ws_frames_t *frames, place_t *place, uintptr_t caller) {
+static ws_status_t push_code(ws_frames_t *frames, place_t *place, callers_t callers) {
   switch (place->code->kind) {
     case WS_CODE_FUNCTION:
       if (place->frame == WS_NONE) WS_TRY(add_guest_frame(frames, place));
@@ -204,7 +243,9 @@ static ws_status_t push_code(ws_frames_t *frames, place_t *place, uintptr_t call
       return WS_OK;
     case WS_CODE_EXIT:
     case WS_CODE_BUILTIN:
-      return push_host(frames, caller);
+      return push_host(frames, callers);
+    case WS_CODE_ADAPTER:
+      return push_named(frames, WS_FUNCTION_ENGINE, ADAPTER_NAME);
     case WS_CODE_START_UP:
       return push_named(frames, WS_FUNCTION_ENGINE, START_UP_NAME);
     default:
@@ -219,16 +260,17 @@ static ws_status_t push_walk(ws_frames_t *frames, const uintptr_t *words, size_t
   *out_is_whole = false;
   for (size_t i = 0; i < count; i++) {
     uintptr_t caller = i + 1 < count ? words[i + 1] : WS_WALK_HOST;
+    callers_t callers = {caller, i + 2 < count ? words[i + 2] : WS_WALK_HOST};
     if (words[i] == WS_WALK_BROKEN) return WS_OK;
     if (words[i] == WS_WALK_OMITTED) WS_TRY(push_named(frames, WS_FUNCTION_MARKER, OMITTED_NAME));
-    if (words[i] == WS_WALK_HOST) WS_TRY(push_host(frames, caller));
+    if (words[i] == WS_WALK_HOST) WS_TRY(push_host(frames, callers));
     if (!is_address(words[i])) continue;
     place_t *place = NULL;
     WS_TRY(find_place(frames, i == 0 ? words[i] : words[i] - 1, &place));
     if (!place->code) return WS_OK;
     if (i == 0 && !is_retrying) WS_TRY(undo_skid(frames, &place));
     bool is_entry = place->code->kind == WS_CODE_ENTRY;
-    WS_TRY(push_code(frames, place, caller));
+    WS_TRY(push_code(frames, place, callers));
     if (caller != WS_WALK_OMITTED && is_entry != (caller == WS_WALK_HOST)) return WS_OK;
   }
   *out_is_whole = true;

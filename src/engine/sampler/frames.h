@@ -2,8 +2,7 @@
 #ifndef WS_ENGINE_SAMPLER_FRAMES_H
 #define WS_ENGINE_SAMPLER_FRAMES_H
 
-#include <wasmtime.h>
-
+#include "engine/image.h"
 #include "engine/sampler/walk.h"
 #include "profile/recorder.h"
 #include "wasm/module.h"
@@ -13,10 +12,11 @@ typedef struct ws_frames_t ws_frames_t;
 WS_MUST_USE ws_status_t ws_frames_create(ws_recorder_t *recorder, ws_frames_t **out_frames);
 void ws_frames_destroy(ws_frames_t *frames);
 
-// As ws_sampler_add_module. Gives the addresses of the module's code.
-WS_MUST_USE ws_status_t ws_frames_add_module(ws_frames_t *frames, const wasmtime_module_t *compiled,
-                                             const ws_module_t *module, uint32_t recorded_module,
-                                             ws_range_t *out_text);
+// As ws_sampler_add_module and ws_sampler_add_image.
+WS_MUST_USE ws_status_t ws_frames_add_module(ws_frames_t *frames, const ws_module_t *module,
+                                             uint32_t recorded_module);
+WS_MUST_USE ws_status_t ws_frames_add_image(ws_frames_t *frames, ws_image_t *image,
+                                            size_t first_module);
 
 // Sets the sample's stack, which is valid until the next call. `is_retrying` is as in
 // ws_registers_t.

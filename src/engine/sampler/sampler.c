@@ -178,10 +178,14 @@ ws_status_t ws_sampler_create(wasm_engine_t *engine, ws_recorder_t *recorder, ui
   return WS_OK;
 }
 
-ws_status_t ws_sampler_add_module(ws_sampler_t *sampler, const wasmtime_module_t *compiled,
-                                  const ws_module_t *module, uint32_t recorded_module) {
-  ws_range_t text;
-  WS_TRY(ws_frames_add_module(sampler->frames, compiled, module, recorded_module, &text));
+ws_status_t ws_sampler_add_module(ws_sampler_t *sampler, const ws_module_t *module,
+                                  uint32_t recorded_module) {
+  return ws_frames_add_module(sampler->frames, module, recorded_module);
+}
+
+ws_status_t ws_sampler_add_image(ws_sampler_t *sampler, ws_image_t *image, size_t first_module) {
+  ws_range_t text = {(uintptr_t)image->text.data, image->text.size};
+  WS_TRY(ws_frames_add_image(sampler->frames, image, first_module));
   return WS_PUSH(&sampler->texts, text);
 }
 

@@ -5,6 +5,7 @@
 
 #include <wasmtime.h>
 
+#include "engine/image.h"
 #include "profile/recorder.h"
 #include "wasm/module.h"
 
@@ -18,11 +19,15 @@ typedef struct ws_sampler_t ws_sampler_t;
 WS_MUST_USE ws_status_t ws_sampler_create(wasm_engine_t *engine, ws_recorder_t *recorder,
                                           uint32_t rate, ws_sampler_t **out_sampler);
 
-// Before the start, for each compiled module. `recorded_module` is the id from
-// ws_recorder_add_module. Both forms of the module must live until the stop.
-WS_MUST_USE ws_status_t ws_sampler_add_module(ws_sampler_t *sampler,
-                                              const wasmtime_module_t *compiled,
-                                              const ws_module_t *module, uint32_t recorded_module);
+// Before the start, for each module. `recorded_module` is the id from ws_recorder_add_module. The
+// module must live until the stop.
+WS_MUST_USE ws_status_t ws_sampler_add_module(ws_sampler_t *sampler, const ws_module_t *module,
+                                              uint32_t recorded_module);
+
+// After those, for each image, whose modules are the added ones from `first_module` on. Takes the
+// image, also on failure. Its code must live until the stop.
+WS_MUST_USE ws_status_t ws_sampler_add_image(ws_sampler_t *sampler, ws_image_t *image,
+                                             size_t first_module);
 
 // On the guest's thread, just before the first instantiation. From here until the stop, only the
 // sampler's own thread calls the recorder, and the store and the guest's thread must stay alive.

@@ -1,0 +1,173 @@
+#include "wasm/component.h"
+
+#include "base/reader.h"
+#include "wasm/header.h"
+#include "wasm/module.h"
+
+enum {
+  SECTION_CUSTOM = 0,
+  SECTION_MODULE = 1,
+  SECTION_COMPONENT = 4,
+  SECTION_ALIAS = 6,
+  SECTION_IMPORT = 10,
+  SECTION_EXPORT = 11,
+};
+enum { SORT_CORE = 0, SORT_VALUE = 2, SORT_TYPE = 3, SORT_CORE_MODULE = 0x11 };
+enum { ALIAS_OUTER = 2, NAMES_OF_SORT = 1 };
+
+// A component whose sections are being read.
+typedef struct level_t {
+  ws_reader_t sections;
+  // Its index space of core modules, as places in the result. WS_NONE if defined elsewhere.
+  WS_VECTOR(uint32_t) indices;
+  bool has_lost_count;  // After an item that is not understood, later indices are unknown.
+  ws_bytes_t names;
+} level_t;
+
+typedef struct walk_t {
+  level_t levels[WS_COMPONENT_DEPTH_LIMIT];
+  size_t depth;
+  ws_core_modules_t *modules;
+} walk_t;
+
+// The core sorts do not collide with the others that matter here.
+static uint8_t read_sort(ws_reader_t *reader) {
+  uint8_t sort = ws_read_byte(reader);
+  if (sort != SORT_CORE) return sort;
+  return ws_read_byte(reader) == SORT_CORE_MODULE ? SORT_CORE_MODULE : SORT_CORE;
+}
+
+static uint8_t read_external_type(ws_reader_t *reader) {
+  uint8_t sort = read_sort(reader);
+  if (sort == SORT_VALUE) ws_reader_fail(reader, "a value");
+  bool is_new_resource = sort == SORT_TYPE && ws_read_byte(reader) != 0;
+  if (!is_new_resource) ws_read_u32(reader);
+  return sort;
+}
+
+static void skip_external_name(ws_reader_t *reader) {
+  if (ws_read_byte(reader) > 1) ws_reader_fail(reader, "a name with options");
+  ws_read_sized(reader);
+}
+
+// Each of these gives the sort of the index that the item adds.
+
+static uint8_t read_import(ws_reader_t *reader) {
+  skip_external_name(reader);
+  return read_external_type(reader);
+}
+
+static uint8_t read_export(ws_reader_t *reader) {
+  skip_external_name(reader);
+  uint8_t sort = read_sort(reader);
+  ws_read_u32(reader);
+  if (ws_read_byte(reader)) read_external_type(reader);
+  return sort;
+}
+
+static uint8_t read_alias(ws_reader_t *reader) {
+  uint8_t sort = read_sort(reader);
+  bool is_outer = ws_read_byte(reader) == ALIAS_OUTER;
+  ws_read_u32(reader);
+  if (is_outer) ws_read_u32(reader);
+  if (!is_outer) ws_read_sized(reader);
+  return sort;
+}
+
+static ws_status_t count_foreign_modules(level_t *level, ws_reader_t *section,
+                                         uint8_t (*read_item)(ws_reader_t *)) {
+  for (uint32_t count = ws_read_count(section, 1); count > 0 && !section->error; count--) {
+    if (read_item(section) == SORT_CORE_MODULE) WS_TRY(WS_PUSH(&level->indices, WS_NONE));
+  }
+  if (section->error) level->has_lost_count = true;
+  return WS_OK;
+}
+
+static ws_status_t add_module(walk_t *walk, level_t *level, ws_reader_t *section) {
+  ws_core_module_t module = {.offset = (uint32_t)ws_reader_offset(section)};
+  if (walk->modules->count == WS_COMPONENT_MODULE_LIMIT) {
+    return ws_error("offset 0x%x: more than %d core modules", module.offset,
+                    WS_COMPONENT_MODULE_LIMIT);
+  }
+  module.bytes = ws_read_bytes(section, ws_reader_remaining(section));
+  if (!level->has_lost_count) WS_TRY(WS_PUSH(&level->indices, (uint32_t)walk->modules->count));
+  return WS_PUSH(walk->modules, module);
+}
+
+static ws_status_t enter(walk_t *walk, ws_reader_t component) {
+  size_t offset = ws_reader_offset(&component);
+  if (walk->depth == WS_COMPONENT_DEPTH_LIMIT) {
+    return ws_error("offset 0x%zx: components are nested more than %d deep", offset,
+                    WS_COMPONENT_DEPTH_LIMIT);
+  }
+  if (!ws_is_component(ws_read_bytes(&component, WS_MODULE_HEADER_SIZE))) {
+    return ws_error("offset 0x%zx: a nested component lacks its header", offset);
+  }
+  walk->levels[walk->depth++] = (level_t){.sections = component};
+  return WS_OK;
+}
+
+static void give_names(const level_t *level, ws_core_modules_t *modules) {
+  ws_reader_t section = ws_reader_of(level->names, 0, NULL);
+  while (ws_reader_remaining(&section)) {
+    uint8_t id = ws_read_byte(&section);
+    ws_reader_t names = ws_read_part(&section, ws_read_u32(&section), NULL);
+    if (id != NAMES_OF_SORT || read_sort(&names) != SORT_CORE_MODULE) continue;
+    for (uint32_t count = ws_read_count(&names, 2); count > 0; count--) {
+      uint32_t index = ws_read_u32(&names);
+      ws_bytes_t name = ws_read_sized(&names);
+      if (names.error || index >= level->indices.count) break;
+      uint32_t place = level->indices.items[index];
+      if (place != WS_NONE) modules->items[place].name = name;
+    }
+  }
+}
+
+static void leave(walk_t *walk) {
+  level_t *level = &walk->levels[--walk->depth];
+  give_names(level, walk->modules);
+  WS_RELEASE(&level->indices);
+}
+
+static ws_status_t read_section(walk_t *walk, level_t *level) {
+  uint8_t id = ws_read_byte(&level->sections);
+  ws_reader_t section =
+      ws_read_part(&level->sections, ws_read_u32(&level->sections), level->sections.what);
+  WS_TRY(ws_reader_status(&level->sections));
+  switch (id) {
+    case SECTION_CUSTOM:
+      if (ws_bytes_are(ws_read_sized(&section), "component-name")) {
+        level->names = ws_read_bytes(&section, ws_reader_remaining(&section));
+      }
+      return WS_OK;
+    case SECTION_MODULE:
+      return add_module(walk, level, &section);
+    case SECTION_COMPONENT:
+      return enter(walk, section);
+    case SECTION_ALIAS:
+      return count_foreign_modules(level, &section, read_alias);
+    case SECTION_IMPORT:
+      return count_foreign_modules(level, &section, read_import);
+    case SECTION_EXPORT:
+      return count_foreign_modules(level, &section, read_export);
+    default:
+      return WS_OK;
+  }
+}
+
+ws_status_t ws_component_read(ws_bytes_t bytes, ws_core_modules_t *out_modules) {
+  *out_modules = (ws_core_modules_t){0};
+  if (bytes.size > WS_MODULE_SIZE_LIMIT) return ws_error("the component is larger than 4 GiB");
+  walk_t walk = {.modules = out_modules};
+  ws_status_t status = enter(&walk, ws_reader_of(bytes, 0, "a component's section"));
+  while (walk.depth > 0) {
+    level_t *level = &walk.levels[walk.depth - 1];
+    if (!status && ws_reader_remaining(&level->sections)) {
+      status = read_section(&walk, level);
+    } else {
+      leave(&walk);
+    }
+  }
+  if (status) WS_RELEASE(out_modules);
+  return status;
+}
