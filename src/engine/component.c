@@ -25,9 +25,9 @@ static ws_status_t check_imports(const ws_guest_t *guest) {
   wasmtime_store_t *store = wasmtime_store_new(guest->engine, NULL, NULL);
   wasmtime_store_limiter(store, -1, -1, 0, -1, -1);
   wasmtime_component_instance_t instance;
-  ws_status_t status = ws_engine_error(wasmtime_component_linker_instantiate(
-      guest->component.linker, wasmtime_store_context(store), guest->component.compiled,
-      &instance));
+  ws_status_t status = ws_engine_error(
+      wasmtime_component_linker_instantiate(guest->component.linker, wasmtime_store_context(store),
+                                            guest->component.compiled, &instance));
   wasmtime_store_delete(store);
   if (!status || !strstr(wasmscope_status_message(status), "resource limit exceeded")) {
     return status;

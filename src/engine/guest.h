@@ -47,7 +47,7 @@ typedef struct ws_guest_t {
   wasmtime_linker_t *linker;
   WS_VECTOR(ws_guest_module_t) modules;  // In the program's order. None for a component.
   ws_guest_component_t component;
-  const char *entry;                     // The export to call, or NULL.
+  const char *entry;  // The export to call, or NULL.
   WS_VECTOR(wasmtime_val_t) entry_arguments;
   WS_VECTOR(wasmtime_val_t) entry_results;
   wasmtime_error_t *inner_error;  // That ended a preloaded command; its caller sees only a trap.

@@ -11,7 +11,7 @@
 typedef enum ws_code_kind_t {
   WS_CODE_FUNCTION,  // Defined by the module.
   WS_CODE_ENTRY,     // The trampoline through which the host calls in.
-  WS_CODE_EXIT,      // The trampoline to all host functions of one signature, or to one of a component.
+  WS_CODE_EXIT,  // The trampoline to all host functions of one signature, or to one of a component.
   WS_CODE_BUILTIN,   // The trampoline to one helper of the engine.
   WS_CODE_START_UP,  // Initialises an instance and calls its start function.
   WS_CODE_ADAPTER,   // Made by Wasmtime to carry a call from one component to another.
@@ -24,7 +24,7 @@ typedef struct ws_code_t {
   ws_code_kind_t kind;
   uint32_t index;    // Of a function, or of the one that an entry calls; otherwise WS_NONE.
   const char *name;  // Wasmtime's symbol; for a builtin, what follows "wasmtime_builtin_".
-  uint32_t module;        // Its number in a component, and 0 outside one. WS_NONE if it is no module's.
+  uint32_t module;   // Its number in a component, and 0 outside one. WS_NONE if it is no module's.
   uint32_t module_start;  // In the file, from which the address map counts.
 } ws_code_t;
 

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 
-import { buildCollector, collecting, readDump, takeMap } from '../support/agents.mjs';
+import { buildCollector, canUsePerf, collecting, readDump, takeMap } from '../support/agents.mjs';
 import {
   attempt,
   command,
@@ -34,16 +34,6 @@ function announce(args, { env = withoutVtune } = {}) {
   const cwd = scratch();
   const result = attempt(command, ['run', '--rate', '0', ...args], { cwd, env });
   return { ...result, cwd, ...filesNamedIn(result.stderr) };
-}
-
-function canUsePerf(t) {
-  if (!needTool(t, 'perf')) return false;
-  const args = ['record', '-N', '-e', 'cpu-clock:u', 'true'];
-  const { status, stderr } = attempt('perf', args, { cwd: scratch() });
-  if (status === 0) return true;
-  assert.match(stderr, /perf_event_paranoid|not permitted|No permission|ENOSYS|not implemented/i);
-  t.skip('the kernel forbids perf');
-  return false;
 }
 
 // Samples by function, in one module.

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 
-import { corpusFolder, root, run, scratch } from './harness.mjs';
+import { attempt, corpusFolder, needTool, root, run, scratch } from './harness.mjs';
 
 export const kinds = { perfmap: 1, jitdump: 2, vtune: 4 };
 
@@ -75,6 +75,20 @@ export function readDump(file) {
   assert.equal(at + 16, bytes.length);
   assert.equal(new Set(loads.map((load) => load.index)).size, loads.length);
   return loads;
+}
+
+/**
+ * If not, the test is skipped.
+ * @param {import('node:test').TestContext} t
+ */
+export function canUsePerf(t) {
+  if (!needTool(t, 'perf')) return false;
+  const args = ['record', '-N', '-e', 'cpu-clock:u', 'true'];
+  const { status, stderr } = attempt('perf', args, { cwd: scratch() });
+  if (status === 0) return true;
+  assert.match(stderr, /perf_event_paranoid|not permitted|No permission|ENOSYS|not implemented/i);
+  t.skip('the kernel forbids perf');
+  return false;
 }
 
 /** Where scripts/setup puts Intel's header and library. */

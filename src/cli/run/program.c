@@ -95,8 +95,8 @@ static ws_status_t check_component_options(const ws_arguments_t *arguments,
 
 static ws_status_t add_main(const ws_arguments_t *arguments, ws_loaded_program_t *loaded) {
   ws_program_t *program = &loaded->program;
-  WS_TRY(ws_load_module_or_component(arguments->operands[0], &loaded->binaries,
-                                     &program->component));
+  WS_TRY(
+      ws_load_module_or_component(arguments->operands[0], &loaded->binaries, &program->component));
   if (ws_program_is_component(program)) {
     WS_TRY(check_component_options(arguments, &program->settings));
   }

@@ -149,7 +149,8 @@ ws_status_t ws_write_import_name(ws_callees_t *callees, uint32_t offset, bool is
   }
   if (!ws_bytes_are(import->module, "wasi_snapshot_preview1")) {
     ws_write_utf8(writer, import->module);
-    bool is_interface = import->module.size && memchr(import->module.data, ':', import->module.size);
+    bool is_interface =
+        import->module.size && memchr(import->module.data, ':', import->module.size);
     ws_write_byte(writer, is_interface ? '#' : '.');
   }
   ws_write_utf8(writer, import->name);

@@ -2,6 +2,8 @@
 #include "base/file.h"
 #include "profile/recording/loader.h"
 #include "profile/twin.h"
+#include "symbols/core_binaries.h"
+#include "wasm/header.h"
 
 // Of one module's functions in the profile.
 typedef struct tally_t {
@@ -86,12 +88,29 @@ static ws_status_t use_given_module(ws_loader_t *loader, const tally_t *tallies,
   return ws_profile_search_beside(loader->profile, binary->path);
 }
 
+// NULL if the component does not hold it.
+static ws_binary_t *take_core_module(const ws_profile_module_t *module, ws_bytes_t component,
+                                     ws_notices_t notices) {
+  ws_binary_list_t list = {0};
+  ws_binary_t *found = NULL;
+  wasmscope_status_destroy(ws_add_core_binaries(module->path, component, notices, &list));
+  for (size_t i = 0; !found && i < list.count; i++) {
+    if (list.items[i]->hash != module->hash) continue;
+    found = list.items[i];
+    list.items[i] = NULL;
+  }
+  ws_binary_list_release(&list);
+  return found;
+}
+
 // NULL if the file is gone or has changed.
 static ws_binary_t *open_recorded_path(const ws_profile_module_t *module, ws_notices_t notices) {
   ws_writer_t file = {0};
   ws_binary_t *binary = NULL;
   ws_status_t status = ws_file_read_regular(module->path, WS_MODULE_SIZE_LIMIT, &file);
-  if (!status && ws_hash(file.data, file.size) == module->hash) {
+  if (!status && ws_is_component(ws_writer_bytes(&file))) {
+    binary = take_core_module(module, ws_writer_bytes(&file), notices);
+  } else if (!status && ws_hash(file.data, file.size) == module->hash) {
     status = ws_binary_create(module->path, &file, notices, &binary);
   }
   wasmscope_status_destroy(status);
@@ -165,6 +184,11 @@ static bool is_text_format(const ws_profile_module_t *module) {
   return extension && strcmp(extension, ".wat") == 0;
 }
 
+// The adapter and shims in a component, which their user cannot build otherwise.
+static bool is_generated(const ws_profile_module_t *module) {
+  return ws_bytes_start_with(ws_bytes_of(module->name), ws_bytes_of("wit-component"));
+}
+
 static ws_status_t note_what_is_missing(ws_profile_t *profile, const ws_profile_module_t *module,
                                         const tally_t *tally) {
   if (tally->undescribed) {
@@ -173,7 +197,7 @@ static ws_status_t note_what_is_missing(ws_profile_t *profile, const ws_profile_
                                "the module has changed or is gone: pass that build with --module.",
                                tally->undescribed, module->name);
   }
-  if (tally->functions.count == 0) return WS_OK;
+  if (tally->functions.count == 0 || is_generated(module)) return WS_OK;
   if (is_go(profile, tally)) {
     return ws_profile_add_note(profile,
                                "%s was built by Go, which writes no DWARF, and which resumes a "
