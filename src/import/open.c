@@ -1,5 +1,6 @@
 #include "import/open.h"
 
+#include "import/cpuprofile.h"
 #include "import/iree.h"
 #include "import/pulley.h"
 #include "import/wasm_split.h"
@@ -13,6 +14,7 @@ static bool is_recording(const ws_foreign_file_t *start) {
 
 const ws_format_t ws_formats[WS_FORMAT_LIMIT + 1] = {
     {"wasmscope", is_recording, NULL, NULL},
+    {"cpuprofile", ws_recognise_cpuprofile, ws_convert_cpuprofile, NULL},
     {"iree", ws_recognise_iree, ws_convert_iree, NULL},
     {"pulley", ws_recognise_pulley, NULL, ws_convert_pulley},
     {"wasm-split", ws_recognise_wasm_split, ws_convert_wasm_split, NULL},

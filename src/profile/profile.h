@@ -11,11 +11,12 @@
 
 // Recordings store these numbers.
 typedef enum ws_function_kind_t {
-  WS_FUNCTION_GUEST,   // Defined by a module.
-  WS_FUNCTION_HOST,    // An import, such as a WASI call.
-  WS_FUNCTION_ENGINE,  // A helper of the engine, such as memory.copy.
-  WS_FUNCTION_MARKER,  // Stands for what could not be seen, such as "[truncated]".
-  WS_FUNCTION_PULLEY,  // Interpreted. It has no module, and its bytecode stands as native code.
+  WS_FUNCTION_GUEST,      // Defined by a module.
+  WS_FUNCTION_HOST,       // An import, such as a WASI call.
+  WS_FUNCTION_ENGINE,     // A helper of the engine, such as memory.copy.
+  WS_FUNCTION_MARKER,     // Stands for what could not be seen, such as "[truncated]".
+  WS_FUNCTION_PULLEY,     // Interpreted. It has no module, and its bytecode stands as native code.
+  WS_FUNCTION_UNMATCHED,  // Wasm that V8 sampled, of a module that was not at hand.
 } ws_function_kind_t;
 
 typedef struct ws_profile_module_t {
@@ -108,6 +109,7 @@ typedef struct ws_profile_t {
   // "functions" (1 for each that ran), "calls" or "instructions".
   ws_count_kind_t counted;
   bool blocks_inexact;  // A trap or an interruption left blocks unfinished.
+  bool only_functions;  // Its samples say which function ran, but not where in it, as V8's do.
   ws_run_t run;
   WS_VECTOR(ws_profile_module_t) modules;
   WS_VECTOR(ws_function_t) functions;

@@ -100,7 +100,7 @@ const char *ws_group_kind(const ws_group_t *group) {
   static const char *const kinds[] = {
       [WS_FUNCTION_GUEST] = "guest",   [WS_FUNCTION_HOST] = "host",
       [WS_FUNCTION_ENGINE] = "engine", [WS_FUNCTION_MARKER] = "marker",
-      [WS_FUNCTION_PULLEY] = "pulley",
+      [WS_FUNCTION_PULLEY] = "pulley", [WS_FUNCTION_UNMATCHED] = "wasm",
   };
   return group->inlined ? "inlined" : kinds[group->kind];
 }

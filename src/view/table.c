@@ -120,7 +120,8 @@ static ws_status_t add_frames(ws_table_t *table, ws_key_set_t *groups,
     const ws_frame_t *frame = &profile->frames.items[id];
     place_t place = {frame->function, frame->offset, frame->native_offset,
                      &profile->functions.items[frame->function], frame->position};
-    if (!ws_sees_inside(profile)) place.position = ws_first_position(place.function);
+    if (profile->counted && !ws_sees_inside(profile))
+      place.position = ws_first_position(place.function);
     WS_TRY(add_place(table, groups, &place));
     while (groupings[table->grouping].follows_inlining && is_inlined(place.position)) {
       if (table->chains.count - table->chain_starts.items[id] > DEEPEST_INLINING) {

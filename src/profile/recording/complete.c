@@ -168,6 +168,17 @@ static void place_frames(ws_profile_t *profile, tally_t *tallies) {
   }
 }
 
+static bool has_only_functions(const ws_profile_t *profile) {
+  bool has_wasm = false;
+  for (size_t i = 0; i < profile->frames.count; i++) {
+    const ws_frame_t *frame = &profile->frames.items[i];
+    if (frame->offset != WS_NONE || frame->native_offset != WS_NONE) return false;
+    ws_function_kind_t kind = profile->functions.items[frame->function].kind;
+    has_wasm |= kind == WS_FUNCTION_GUEST || kind == WS_FUNCTION_UNMATCHED;
+  }
+  return has_wasm && !profile->counted;
+}
+
 // Go runs all of its code under this function.
 static bool is_go(const ws_profile_t *profile, const tally_t *tally) {
   for (size_t i = 0; i < tally->functions.count; i++) {
@@ -210,13 +221,14 @@ static ws_status_t note_what_is_missing(ws_profile_t *profile, const ws_profile_
   }
   bool lacks_names = tally->unnamed > tally->functions.count / 2;
   bool lacks_lines = !module->has_lines || tally->value_without_lines > tally->value / 2;
+  if (profile->only_functions) lacks_lines = false;
   if (!lacks_names && !lacks_lines) return WS_OK;
   const char *what = !lacks_lines  ? "function names"
                      : lacks_names ? "function names or source lines"
                                    : "source lines";
   return ws_profile_add_note(
       profile, "%s has no %s%s: build it with -g, or pass its unstripped build with --module.",
-      module->name, what, module->has_lines ? " for most of its hot code" : "");
+      module->name, what, lacks_lines && module->has_lines ? " for most of its hot code" : "");
 }
 
 static ws_status_t complete(ws_loader_t *loader, tally_t *tallies) {
@@ -244,6 +256,7 @@ static ws_status_t complete(ws_loader_t *loader, tally_t *tallies) {
   if (profile->counted) WS_TRY(ws_loader_place_counts(loader));
   if (ws_has_dispatches(profile)) return WS_OK;
   place_frames(profile, tallies);
+  profile->only_functions = has_only_functions(profile);
   for (size_t i = 0; i < profile->modules.count; i++) {
     WS_TRY(note_what_is_missing(profile, &profile->modules.items[i], &tallies[i]));
   }

@@ -101,7 +101,7 @@ ws_status_t ws_load_function_chunk(ws_loader_t *loader, ws_reader_t *reader) {
     WS_TRY(read_native_code(loader, reader, &loaded));
   } else {
     // A kind that is newer than this reader still has a name.
-    ws_function_t function = {.kind = kind <= WS_FUNCTION_PULLEY ? kind : WS_FUNCTION_MARKER};
+    ws_function_t function = {.kind = kind <= WS_FUNCTION_UNMATCHED ? kind : WS_FUNCTION_MARKER};
     WS_TRY(ws_loader_text(loader, reader, &function.name));
     WS_TRY(ws_profile_add_function(loader->profile, function, &loaded.id));
     if (kind == WS_FUNCTION_PULLEY) WS_TRY(read_native_code(loader, reader, &loaded));

@@ -257,6 +257,10 @@ ws_status_t ws_annotate(const ws_profile_t *profile, const ws_annotate_options_t
   if (ws_has_dispatches(profile)) {
     return ws_error("annotate needs code, and IREE records none; see report --records");
   }
+  if (profile->only_functions) {
+    return ws_error(
+        "annotate looks inside functions, and V8 samples them whole; use --count blocks");
+  }
   if (profile->counted) WS_TRY(ws_need_counts(profile, WS_COUNT_BLOCKS, "annotate"));
   if (profile->counted && options->levels.native) {
     return ws_error("--view native needs samples, and this profile counts wasm instructions");

@@ -59,7 +59,7 @@ static inline bool ws_has_run(const ws_function_t *function) {
 
 // Whether a profile has values for places within a function.
 static inline bool ws_sees_inside(const ws_profile_t *profile) {
-  return !profile->counted || profile->counted == WS_COUNT_BLOCKS;
+  return profile->counted ? profile->counted == WS_COUNT_BLOCKS : !profile->only_functions;
 }
 
 // Whether the ranks of first calls tell an order. Some profiles give 1 to every function that ran.
