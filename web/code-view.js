@@ -49,7 +49,7 @@ export class CodeView {
   #open(code) {
     /** @param {string} at */
     const choose = (at) => this.#update({ fn: String(this.#wanted?.fn), at });
-    const second = code.hasCounts ? 'count' : 'calls';
+    const second = code.hasCounts ? 'count' : this.#wanted?.profile.data.hasStacks ? 'callees' : '';
     this.#panes = code.levels.map((level) => new Pane(level, second, choose));
     this.#box.replaceChildren(...this.#panes.map((pane) => pane.element));
     this.#weighedBy = undefined;
@@ -62,8 +62,9 @@ export class CodeView {
     this.#weighedBy = figures;
     const inlined = fn === host ? undefined : profile.functions[fn].name;
     const chosen = code.byKey.get(state.at) ?? code.startingRow(inlined);
-    const seesInside = code.hasCounts || !profile.data.coverage;
+
     const own = figures.weights.tally((frame) => profile.plainChains[frame]).get(host)?.self ?? 0n;
-    for (const pane of this.#panes) pane.show(chosen, figures.total, seesInside ? own : 0n);
+    for (const pane of this.#panes)
+      pane.show(chosen, figures.total, profile.data.seesInside ? own : undefined);
   }
 }

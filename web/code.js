@@ -135,7 +135,7 @@ export class Code {
   weigh(figures) {
     for (const row of this.byKey.values()) row.self = row.total = 0n;
     if (this.hasCounts) this.#weighCounts();
-    else if (!figures.profile.data.coverage) this.#weighSamples(figures);
+    else if (figures.profile.data.seesInside) this.#weighSamples(figures);
   }
 
   #weighCounts() {
@@ -178,14 +178,19 @@ export class Code {
   }
 }
 
+/** A row's own time matters more than that of its callees, unless there is next to none. */
+const SELF_WEIGHT = 20n;
+
+/** @param {CodeRow} row */
+export const heatOf = ({ self, total }) => SELF_WEIGHT * self + total;
+
 /** @param {CodeRow[]} rows */
 export function hottestRow(rows) {
-  /** @type {CodeRow | undefined} */
-  let best = rows[0];
+  let best = rows.at(0);
   for (const row of rows) {
-    if ((ascending(row.self, best.self) || ascending(row.total, best.total)) > 0) best = row;
+    if (row.total && best && heatOf(row) > heatOf(best)) best = row;
   }
-  return /** @type {CodeRow | undefined} */ (best);
+  return best;
 }
 
 /** @type {(a: CodeRow, b: CodeRow) => boolean} */

@@ -17,13 +17,18 @@ function scatter(text) {
 /**
  * Hue tells the kind of function, and varies a little by name. In a diff it tells the change.
  * @param {import('./scene.js').Scene} scene
- * @returns {(branch: import('./tree.js').Branch) => string}
+ * @returns {(branch: import('./tree.js').Branch) => {fill: string, ink: string}}
  */
 export function frameColours({ profile, search }) {
   const lightness = Number(themed('frame-lightness'));
-  const [quiet, match] = [themed('frame-quiet'), themed('frame-match')];
-  /** @type {(chroma: number, hue: number) => string} */
-  const colour = (chroma, hue) => `oklch(${lightness} ${chroma.toFixed(3)} ${hue.toFixed(0)})`;
+  const ink = themed('frame-ink');
+  const quiet = { fill: themed('frame-quiet'), ink: themed('ink') };
+  const match = { fill: themed('frame-match'), ink };
+  /** @type {(chroma: number, hue: number) => typeof quiet} */
+  const colour = (chroma, hue) => ({
+    fill: `oklch(${lightness} ${chroma.toFixed(3)} ${hue.toFixed(0)})`,
+    ink,
+  });
   return ({ fn, value, old }) => {
     if (search) return search.functions[fn] ? match : quiet;
     if (profile.isDiff) {
@@ -36,6 +41,6 @@ export function frameColours({ profile, search }) {
     const shift = scatter(name);
     return kind in hueOfKind
       ? colour(0.075, hueOfKind[kind] + 20 * shift)
-      : colour(0.105, 40 + 48 * shift);
+      : colour(0.105, 38 + 44 * shift);
   };
 }

@@ -15,6 +15,8 @@ import { nameElement, printable, shareText } from './format.js';
  * @property {boolean} [isText]
  */
 
+const ROOM_FOR_NAME = 70;
+
 /** @type {(title: string, greatest: bigint | number, key: (row: Row) => bigint | number) => Column} */
 function countColumn(title, greatest, key) {
   const width = `${Math.max(title.length + 2, countText(greatest).length) + 3}ch`;
@@ -126,7 +128,7 @@ export function columnsOf(scene) {
   /** @type {Column} */
   const name = {
     ...textColumn('Function', 'minmax(16ch, 2fr)', '', (row) => functions[row.fn].name),
-    cell: (row) => nameElement(functions[row.fn]),
+    cell: (row) => nameElement(functions[row.fn], ROOM_FOR_NAME),
   };
   if (scene.view === 'lines') {
     const statement = textColumn('Source', 'minmax(0, 4fr)', 'code', (row) => row.statement ?? '');

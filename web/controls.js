@@ -2,14 +2,14 @@
 import { byId, clamp, dispatchKey } from './dom.js';
 import { countText, shareText, timeText } from './format.js';
 
-const SWITCHES = /** @type {const} */ (['inverted', 'inlined', 'old', 'wide']);
+const SWITCHES = /** @type {const} */ (['inverted', 'folded', 'inlined', 'old', 'wide']);
 const VIEWS = ['flame', 'functions', 'lines'];
 
 const searchBox = () => /** @type {HTMLInputElement} */ (byId('search'));
 const darkQuery = matchMedia('(prefers-color-scheme: dark)');
 
 /** @param {import('./state.js').State} state */
-function themeOf({ theme }) {
+export function themeOf({ theme }) {
   if (theme === 'light' || theme === 'dark') return theme;
   return darkQuery.matches ? 'dark' : 'light';
 }
@@ -56,6 +56,7 @@ function connectKeys(store) {
       '/': () => (searchBox().focus(), searchBox().select()),
       '?': press('show-help'),
       i: press('inverted'),
+      r: press('folded'),
       l: press('inlined'),
       o: press('old'),
       c: press('wide'),
@@ -71,7 +72,7 @@ export function connectControls(store) {
   for (const view of VIEWS)
     byId(`view-${view}`).onclick = () => update({ view, sort: '', wide: '' });
   for (const name of SWITCHES) {
-    const unzoom = name === 'inverted' || name === 'inlined' ? { zoom: '' } : {};
+    const unzoom = name === 'old' || name === 'wide' ? {} : { zoom: '' };
     byId(name).onclick = () => update({ [name]: store.state[name] ? '' : '1', ...unzoom });
   }
   byId('theme').onclick = () =>
@@ -90,13 +91,14 @@ export function connectControls(store) {
  */
 export function showControls({ state, view, profile, figures, search }, views) {
   const { range, total } = figures;
-  const isWide = Boolean(state.wide) && !profile.isDiff;
+  const isWide = Boolean(state.wide) && profile.hasCode;
   document.documentElement.dataset.theme = themeOf(state);
   for (const name of VIEWS) byId(`view-${name}`).ariaPressed = String(name === view);
   for (const name of SWITCHES) byId(name).ariaPressed = String(Boolean(state[name]));
   const shown = {
     ...Object.fromEntries(VIEWS.map((name) => [`view-${name}`, views.includes(name)])),
     inverted: view === 'flame',
+    folded: view === 'flame',
     inlined: profile.functions.length > profile.data.functions.length,
     old: view === 'flame' && profile.isDiff,
     unzoom: view === 'flame' && state.zoom,
@@ -104,9 +106,9 @@ export function showControls({ state, view, profile, figures, search }, views) {
     flame: view === 'flame',
     table: view !== 'flame',
     overview: !isWide,
-    wide: !profile.isDiff,
-    code: !profile.isDiff,
-    divider: !profile.isDiff && !isWide,
+    wide: profile.hasCode,
+    code: profile.hasCode,
+    divider: profile.hasCode && !isWide,
   };
   for (const [id, isShown] of Object.entries(shown)) byId(id).hidden = !isShown;
   const amount = `${countText(total)} ${profile.data.unit}`;

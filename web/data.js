@@ -3,7 +3,8 @@
 /**
  * @typedef {number | string} Count A string above 2^53.
  * @typedef {{path: string, name: string}} SourceFile
- * @typedef {[file: number, line: number, inlinedAt: number, inlinedName: string | null]} Place
+ * @typedef {[file: number, line: number, inlinedAt: number, inlinedName: string | null,
+ *   brief: string | null]} Place
  * @typedef {[fn: number, place: number, offset: number, nativeOffset: number]} Frame
  * @typedef {[parent: number, frame: number, value: Count, oldValue?: Count]} Stack
  * @typedef {[file: string, line: number, fn: number, value: Count, oldValue: Count,
@@ -11,6 +12,7 @@
  *
  * @typedef {object} Routine A function of the profile, compiled or inlined.
  * @property {string} name
+ * @property {string | null} [brief] The name without type arguments and parameters.
  * @property {string} [mark] Tells it from others of its name.
  * @property {string} [kind]
  * @property {string} [module]
@@ -33,6 +35,7 @@
  * @property {string} title
  * @property {string} unit
  * @property {boolean} hasStacks
+ * @property {boolean} [seesInside] Whether it has values for places within a function.
  * @property {boolean} [withoutSources]
  * @property {string[]} facts
  * @property {string[]} cautions

@@ -4,6 +4,7 @@ import { byId, element, filled, titled } from './dom.js';
 import { countText, fractionOf, nameElement, printable, shareText } from './format.js';
 
 const MOST_NEIGHBOURS = 100;
+const NEIGHBOUR_NAME_ROOM = 32;
 
 /** @type {(title: string, figure: import('./dom.js').Content, detail?: string) => HTMLElement} */
 function statistic(title, figure, detail = '') {
@@ -12,9 +13,9 @@ function statistic(title, figure, detail = '') {
 }
 
 /** @param {import('./scene.js').Scene} scene */
-function statisticsOf({ profile, figures, fn }) {
+function statisticsOf({ profile, ownFigures: figures, fn }) {
   const { self = 0n, total = 0n, oldSelf = 0n, oldTotal = 0n } = figures.functions.get(fn) ?? {};
-  const { calls, bytes, bytesRun, isNoise, kind } = profile.functions[fn];
+  const { calls, bytes, bytesRun, isNoise } = profile.functions[fn];
   /** @type {(title: string, value: bigint, old: bigint, isNoise?: boolean) => HTMLElement} */
   const ofValue = (title, value, old, isNoise) =>
     profile.isDiff
@@ -29,9 +30,7 @@ function statisticsOf({ profile, figures, fn }) {
           `${countText(value)} ${profile.data.unit}`,
         );
   const shown = [];
-  if (kind === 'inlined' && figures.chains !== profile.chains) {
-    return [element('div', 'dim', 'Turn on Inlined for its figures.')];
-  }
+
   if (profile.data.unit !== 'functions') shown.push(ofValue('Self', self, oldSelf, isNoise));
   else shown.push(statistic('Ran', self ? 'yes' : 'never'));
   if (profile.data.hasStacks) shown.push(ofValue('Total', total, oldTotal));
@@ -47,14 +46,19 @@ function statisticsOf({ profile, figures, fn }) {
  * @param {-1 | 1} direction
  * @param {import('./state.js').Update} update
  */
-function neighbourList({ profile, figures, fn }, direction, update) {
+function neighbourList({ profile, ownFigures: figures, fn }, direction, update) {
   const rows = figures.neighbours(fn, direction);
   const buttons = rows.slice(0, MOST_NEIGHBOURS).map((row) => {
     const share = element('span', 'figure bar', shareText(row.total, figures.total));
     filled(share, fractionOf(row.total, figures.functions.get(fn)?.total ?? 0n));
     titled(share, `${countText(row.total)} ${profile.data.unit}`);
     const figure = profile.isDiff ? changeElement(row.total, row.oldTotal) : share;
-    const button = element('button', 'row', figure, nameElement(profile.functions[row.fn]));
+    const button = element(
+      'button',
+      'row',
+      figure,
+      nameElement(profile.functions[row.fn], NEIGHBOUR_NAME_ROOM),
+    );
     button.onclick = () => {
       update({ fn: String(row.fn), host: '', at: '' });
       byId('details').focus();
@@ -79,7 +83,8 @@ export function showDetails(scene, update) {
   const routine = scene.profile.functions[scene.fn];
   if (!routine) return byId('details').replaceChildren();
   const { module, index, file } = routine;
-  const identity = index === undefined ? module : `${module}#${index}`;
+  const host = scene.host === scene.fn ? undefined : scene.profile.functions[scene.host];
+  const identity = host ? `shown in ${host.brief ?? host.name}` : module && `${module}#${index}`;
   const origin = [file === undefined ? '' : homeOf(scene, scene.fn), identity].filter(Boolean);
   const directions = /** @type {(-1 | 1)[]} */ (scene.profile.data.hasStacks ? [-1, 1] : []);
   byId('details').replaceChildren(

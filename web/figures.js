@@ -1,5 +1,6 @@
 // All figures of one range of time, with or without inlined functions.
 import { ascending } from './format.js';
+import { Latest } from './latest.js';
 import { Weights } from './profile.js';
 import { callTree, invertedTree } from './tree.js';
 
@@ -22,10 +23,10 @@ import { callTree, invertedTree } from './tree.js';
 export const sourceKey = (file, line) => `s${file}.${line}`;
 
 export class Figures {
-  /** @type {import('./tree.js').Branch | undefined} */
-  #tree;
-  /** @type {import('./tree.js').Branch | undefined} */
-  #inverted;
+  /** @type {Latest<import('./tree.js').Branch>} */
+  #tree = new Latest();
+  /** @type {Latest<import('./tree.js').Branch>} */
+  #inverted = new Latest();
   /** @type {Row[] | undefined} */
   #lines;
 
@@ -64,10 +65,10 @@ export class Figures {
     return rows;
   }
 
-  /** @param {boolean} isInverted */
-  tree(isInverted) {
-    this.#tree ??= callTree(this);
-    return isInverted ? (this.#inverted ??= invertedTree(this.#tree)) : this.#tree;
+  /** @param {import('./state.js').State} state */
+  tree({ inverted, folded }) {
+    const tree = this.#tree.get([folded], () => callTree(this, Boolean(folded)));
+    return inverted ? this.#inverted.get([tree], () => invertedTree(tree)) : tree;
   }
 
   /**

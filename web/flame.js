@@ -2,7 +2,8 @@
 // laid out, so drawing costs the same for any size of profile.
 import { frameColours } from './colours.js';
 import { byId, clamp, dispatchKey, element, freshCanvas, themed } from './dom.js';
-import { changeText, countText, growthText, nameElement, printable, shareText } from './format.js';
+import { changeText, countText, growthText, shareText } from './format.js';
+import { nameElement, nameForms, printable } from './format.js';
 
 /**
  * @typedef {import('./tree.js').Branch} Branch
@@ -11,7 +12,7 @@ import { changeText, countText, growthText, nameElement, printable, shareText } 
 
 const FRAME_HEIGHT = 19;
 const NARROWEST_FRAME = 0.4;
-const NARROWEST_LABEL = 24;
+const NARROWEST_LABEL = 30;
 
 /** @type {(brush: CanvasRenderingContext2D, text: string, width: number) => string} */
 function fitted(brush, text, width) {
@@ -44,7 +45,7 @@ export class FlameGraph {
   constructor(scene, update) {
     this.#scene = scene;
     this.#update = update;
-    this.#root = this.#zoomed = scene.figures.tree(Boolean(scene.state.inverted));
+    this.#root = this.#zoomed = scene.figures.tree(scene.state);
     this.#canvas.onclick = (event) => this.#select(this.#branchAt(event));
     this.#canvas.ondblclick = (event) => this.#zoom(this.#branchAt(event));
     this.#canvas.onpointermove = (event) => this.#showTip(event);
@@ -58,9 +59,10 @@ export class FlameGraph {
   show(scene) {
     const before = this.#zoomed;
     this.#scene = scene;
-    this.#root = scene.figures.tree(Boolean(scene.state.inverted));
+    this.#root = scene.figures.tree(scene.state);
     this.#zoomed = this.#root.follow(scene.state.zoom);
-    if (this.#cursor?.lineage()[0] !== this.#root) this.#cursor = undefined;
+    const isOfOther = this.#cursor?.parent && this.#cursor.fn !== scene.fn;
+    if (isOfOther || this.#cursor?.lineage()[0] !== this.#root) this.#cursor = undefined;
     this.#tip.hidden = true;
     byId('flame-extent').style.height = `${(this.#root.height + 2) * FRAME_HEIGHT}px`;
     if (before !== this.#zoomed || !this.#boxes.length) {
@@ -97,13 +99,14 @@ export class FlameGraph {
     if (!width) return;
     this.#boxes = this.#layOut(width, top / FRAME_HEIGHT - 1, (top + height) / FRAME_HEIGHT);
     const colourOf = frameColours(this.#scene);
-    const ink = themed('frame-ink');
+
     brush.strokeStyle = themed('frame-outline');
     for (const { branch, x, width } of this.#boxes) {
       const y = branch.depth * FRAME_HEIGHT - top;
       const inner = width > 2 ? width - 1 : width;
       brush.globalAlpha = branch.depth < this.#zoomed.depth ? 0.55 : 1;
-      brush.fillStyle = colourOf(branch);
+      const { fill, ink } = colourOf(branch);
+      brush.fillStyle = fill;
       brush.fillRect(x, y, inner, FRAME_HEIGHT - 1);
       if (branch === this.#cursor || (branch.fn === this.#scene.fn && branch.parent && width > 4)) {
         brush.lineWidth = branch === this.#cursor ? 2 : 1;
@@ -112,7 +115,10 @@ export class FlameGraph {
       }
       if (width < NARROWEST_LABEL) continue;
       brush.fillStyle = ink;
-      const label = fitted(brush, printable(this.#routineOf(branch).name), width - 8);
+      const forms = nameForms(this.#routineOf(branch)).map(printable);
+      const label =
+        forms.find((form) => brush.measureText(form).width <= width - 8) ??
+        fitted(brush, forms[3], width - 8);
       brush.fillText(label, x + 4, y + FRAME_HEIGHT / 2);
     }
   }

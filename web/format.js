@@ -46,9 +46,26 @@ export function printable(text) {
   );
 }
 
-/** @param {import('./data.js').Routine} routine */
-export function nameElement({ name, mark }) {
-  const shown = titled(element('span', 'name', printable(name)), printable(name));
+/**
+ * A name in ever shorter forms: whole, brief, without Go's import path, and without any scope.
+ * @param {import('./data.js').Routine} routine
+ */
+export function nameForms({ name, brief }) {
+  const local = (brief ?? name).replace(/^(?:[\w.-]+\/)+(?=[\w-]+\.)/, '');
+  const bare = /(?:::|\w\.|\)\.)([\w~]+(?:<\.\.>)?(?:\(\.{0,2}\))?)(?: const)?$/.exec(local)?.[1];
+  return [name, brief ?? name, local, bare ?? local];
+}
+
+/**
+ * @param {import('./data.js').Routine} routine
+ * @param {number} [room] In characters. A longer name is shortened where it can be.
+ */
+export function nameElement(routine, room = Infinity) {
+  const { name, mark } = routine;
+  const forms = nameForms(routine);
+  const form = forms.find(({ length }) => length <= room) ?? forms[3];
+  const text = form === forms[3] && form !== forms[2] ? `…${form}` : form;
+  const shown = titled(element('span', 'name', printable(text)), printable(name));
   if (mark) shown.append(element('span', 'dim', ` ${printable(mark)}`));
   return shown;
 }

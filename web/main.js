@@ -1,11 +1,12 @@
 // Starts the page, and redraws its views whenever the state changes.
 import { CodeView } from './code-view.js';
-import { connectControls, showControls } from './controls.js';
+import { connectControls, showControls, themeOf } from './controls.js';
 import { readBlock } from './data.js';
 import { showDetails } from './details.js';
 import { byId } from './dom.js';
 import { FlameGraph } from './flame.js';
 import { showHeader } from './header.js';
+import { Latest } from './latest.js';
 import { Profile } from './profile.js';
 import { Director } from './scene.js';
 import { Store } from './state.js';
@@ -21,15 +22,18 @@ async function startPage() {
   const timeline = profile.data.timeline && new Timeline(profile.data.timeline, first, update);
   const flame = profile.data.hasStacks ? new FlameGraph(first, update) : undefined;
   const table = new Table(update);
-  const code = profile.isDiff ? undefined : new CodeView(update);
+  const code = profile.hasCode ? new CodeView(update) : undefined;
+  const shown = { timeline: new Latest(), details: new Latest(), code: new Latest() };
 
   /** @param {import('./scene.js').Scene} scene */
   function show(scene) {
+    const { figures, fn, host, search, state } = scene;
+    const theme = themeOf(state);
     showControls(scene, director.views);
-    timeline?.show(scene);
+    shown.timeline.get([figures, fn, search, theme], () => timeline?.show(scene));
     (scene.view === 'flame' ? flame : table)?.show(scene);
-    showDetails(scene, update);
-    return code?.show(scene);
+    shown.details.get([figures, fn], () => showDetails(scene, update));
+    return shown.code.get([figures, fn, host, state.at, theme], () => code?.show(scene));
   }
 
   showHeader(first);
@@ -41,6 +45,7 @@ try {
   await startPage();
 } catch (error) {
   byId('notes').textContent =
-    `The page cannot be shown: it is cut off, or the browser is too old. ${error}`;
+    `The page cannot be shown: it is damaged, or the browser is too old. ${error}`;
 }
 document.body.ariaBusy = 'false';
+performance.mark('usable');

@@ -1,5 +1,5 @@
 // One level of a function's code, with a map of its heat beside it.
-import { areLinked, hottestRow } from './code.js';
+import { areLinked, heatOf, hottestRow } from './code.js';
 import { dispatchKey, element, filled, freshCanvas, themed, titled } from './dom.js';
 import { ascending, countText, fractionOf, printable, shareText } from './format.js';
 import { ROW_HEIGHT, VirtualList } from './list.js';
@@ -23,7 +23,7 @@ export class Pane {
 
   /**
    * @param {import('./code.js').Level} level
-   * @param {'count' | 'calls'} second What the column after the self share holds.
+   * @param {'count' | 'callees' | ''} second What the column after the self share holds.
    * @param {(key: string) => void} choose
    */
   constructor(level, second, choose) {
@@ -37,7 +37,7 @@ export class Pane {
     const head = element('div', 'row head', ...titles, element('h3', '', title), this.#summary);
     this.element = element('section', `pane ${kind}`, head, this.#list.element, this.#map);
     const widest = rows.reduce((most, { count = 0n }) => (count > most ? count : most), 0n);
-    this.element.style.setProperty('--second', `${Math.max(countText(widest).length, 6) + 1}ch`);
+    this.element.style.setProperty('--second', `${Math.max(countText(widest).length, 6) + 2}ch`);
     this.element.style.setProperty('--label', `${(rows.at(-1)?.label.length ?? 0) + 3}ch`);
     this.element.onkeydown = (event) =>
       dispatchKey(event, { n: () => this.#stepByHeat(1), p: () => this.#stepByHeat(-1) });
@@ -50,17 +50,18 @@ export class Pane {
   /**
    * @param {CodeRow | undefined} chosen A row of any level.
    * @param {bigint} total What shares are of.
-   * @param {bigint} own The function's self value.
+   * @param {bigint | undefined} own The function's self value, if the profile sees inside it.
    */
   show(chosen, total, own) {
     const { rows } = this.#level;
     const hasMoved = chosen !== this.#chosen;
     this.#chosen = chosen;
     this.#total = total;
-    this.#hottest = hottestRow(rows)?.self ?? 0n;
-    const unplaced = rows.reduce((rest, { self }) => rest - self, own);
+    this.#hottest = rows.reduce((most, { self }) => (self > most ? self : most), 0n);
+    const unplaced = rows.reduce((rest, { self }) => rest - self, own ?? 0n);
     const noun = this.#level.kind === 'source' ? 'line' : 'instruction';
     this.#summary.textContent = unplaced > 0n ? `${shareText(unplaced, total)} has no ${noun}` : '';
+    if (own === undefined) this.#summary.textContent = 'Not counted within functions';
     this.#list.cursor = chosen ? rows.indexOf(chosen) : -1;
     if (chosen && hasMoved) this.#revealLinked(chosen);
     this.#list.draw();
@@ -89,7 +90,7 @@ export class Pane {
   /** @param {number} step */
   #stepByHeat(step) {
     const hot = this.#level.rows.filter((row) => row.total);
-    hot.sort((a, b) => ascending(b.self, a.self) || ascending(b.total, a.total));
+    hot.sort((a, b) => ascending(heatOf(b), heatOf(a)));
     const next = hot[hot.findIndex((row) => row === this.#chosen) + step];
     if (next) this.#choose(next.key);
   }

@@ -11,6 +11,7 @@ export class Profile {
   constructor(data) {
     this.data = data;
     this.isDiff = Boolean(data.changedLines);
+    this.hasCode = data.functions.some(({ hasCode }) => hasCode);
     /** The compiled functions, then the inlined ones. */
     this.functions = [...data.functions];
     /** By frame: its function, then those inlined into it, outermost first. */
@@ -23,15 +24,15 @@ export class Profile {
   #chainOf([fn, place]) {
     const inlined = placeChain(this.data.places, place).slice(0, -1).reverse();
     const { module, name } = this.functions[fn];
-    return [fn, ...inlined.map((at) => this.#inlinedId(module, at[3] ?? name))];
+    return [fn, ...inlined.map((at) => this.#inlinedId(module, at[3] ?? name, at[4]))];
   }
 
-  /** @type {(module: string | undefined, name: string) => number} */
-  #inlinedId(module, name) {
+  /** @type {(module: string | undefined, name: string, brief: string | null) => number} */
+  #inlinedId(module, name, brief) {
     const key = `${module}\0${name}`;
     let id = this.#inlinedIds.get(key);
     if (id === undefined) {
-      id = this.functions.push({ name, module, kind: 'inlined', mark: '[inlined]' }) - 1;
+      id = this.functions.push({ name, brief, module, kind: 'inlined', mark: '[inlined]' }) - 1;
       this.#inlinedIds.set(key, id);
     }
     return id;

@@ -1,23 +1,9 @@
 // The state, checked against the profile and turned into what the views draw.
 import { Figures } from './figures.js';
 import { magnitude } from './format.js';
+import { Latest } from './latest.js';
 
 /** @typedef {ReturnType<Director['sceneOf']>} Scene */
-
-/**
- * Remembers the result for the last key.
- * @template T
- */
-class Latest {
-  /** @type {{key: string, value: T} | undefined} */
-  #known;
-
-  /** @type {(key: string, make: () => T) => T} */
-  get(key, make) {
-    if (this.#known?.key !== key) this.#known = { key, value: make() };
-    return this.#known.value;
-  }
-}
 
 /**
  * Text between slashes is a regular expression. Either kind ignores case.
@@ -35,7 +21,10 @@ function matcherOf(search) {
   return (text) => text.toLowerCase().includes(lower);
 }
 
-/** @type {(figures: Figures, text: string) => {test: (text: string) => boolean, functions: boolean[], stacks: Uint8Array}} */
+/**
+ * @param {Figures} figures
+ * @param {string} text
+ */
 function searchOf({ profile, chains }, text) {
   const test = matcherOf(text);
   const functions = profile.functions.map(({ name }) => test(name));
@@ -56,16 +45,19 @@ function hottestFunction({ functions, profile }) {
 export class Director {
   /** @type {Latest<Figures>} */
   #figures = new Latest();
+  /** @type {Latest<Figures>} */
+  #inlinedFigures = new Latest();
   /** @type {Latest<ReturnType<typeof searchOf>>} */
   #search = new Latest();
 
   /** @param {import('./profile.js').Profile} profile */
   constructor(profile) {
-    const { hasStacks, places, changedLines } = profile.data;
+    const { hasStacks, places, changedLines, seesInside } = profile.data;
     this.profile = profile;
-    const hasLines = changedLines ? changedLines.length > 0 : places.some((place) => place[1]);
-    const seesLines = hasLines && !['calls', 'functions'].includes(profile.data.unit);
-    this.views = [...(hasStacks ? ['flame'] : []), 'functions', ...(seesLines ? ['lines'] : [])];
+    const hasLines = changedLines
+      ? changedLines.length > 0
+      : seesInside && places.some(([, line]) => line);
+    this.views = [...(hasStacks ? ['flame'] : []), 'functions', ...(hasLines ? ['lines'] : [])];
   }
 
   /** @type {(text: string, count: number) => number | undefined} */
@@ -77,14 +69,18 @@ export class Director {
     const bounds = /^(\d+)-(\d+)$/.exec(state.range)?.slice(1).map(Number);
     const range = profile.data.timeline && bounds && bounds[0] < bounds[1] ? bounds : undefined;
     const make = () => new Figures(profile, range, Boolean(state.inlined));
-    const figures = this.#figures.get(`${range} ${state.inlined}`, make);
+    const figures = this.#figures.get([`${range}`, state.inlined], make);
     const find = () => searchOf(figures, state.search);
-    const search = state.search ? this.#search.get(`${state.inlined} ${state.search}`, find) : null;
+    const search = state.search ? this.#search.get([state.inlined, state.search], find) : null;
     const fn = this.#idOf(state.fn, profile.functions.length) ?? hottestFunction(figures);
     const compiled = profile.data.functions.length;
     const host =
       fn < compiled ? fn : (this.#idOf(state.host, compiled) ?? figures.hostOf(fn) ?? -1);
     const view = views.includes(state.view) ? state.view : views[0];
-    return { state, profile, figures, search, fn, host, view };
+    const withInlined = () => new Figures(profile, range, true);
+    // An inlined function can be chosen, by one of its lines, while the views do not show such.
+    const isHidden = fn >= compiled && !state.inlined;
+    const ownFigures = isHidden ? this.#inlinedFigures.get([`${range}`], withInlined) : figures;
+    return { state, profile, figures, ownFigures, search, fn, host, view };
   }
 }

@@ -5,6 +5,7 @@ const blankState = {
   search: '',
   inverted: '',
   inlined: '',
+  folded: '', // Recursion
   old: '', // The old profile sets the widths of a differential flame graph.
   range: '', // FROM-TO in milliseconds
   zoom: '', // Function ids from the root, joined by dots

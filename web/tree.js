@@ -88,8 +88,11 @@ export class Branch {
   }
 }
 
-/** @param {import('./figures.js').Figures} figures */
-export function callTree({ profile, chains, weights, oldWeights }) {
+/**
+ * @param {import('./figures.js').Figures} figures
+ * @param {boolean} foldsRecursion Whether a function's calls to itself are folded into it.
+ */
+export function callTree({ profile, chains, weights, oldWeights }, foldsRecursion) {
   const root = new Branch(undefined, -1, -1);
   root.value = weights.total;
   root.old = oldWeights?.total ?? 0n;
@@ -100,6 +103,7 @@ export function callTree({ profile, chains, weights, oldWeights }) {
     if (!value && !old) return;
     let at = parent < 0 ? root : ends[parent];
     for (const fn of chains[frame]) {
+      if (foldsRecursion && at.fn === fn) continue;
       at = at.child(fn, chains[frame][0]);
       at.value += value;
       at.old += old;

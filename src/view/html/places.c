@@ -1,5 +1,7 @@
 #include "view/html/places.h"
 
+#include "view/brief.h"
+
 ws_status_t ws_places_add(ws_places_t *places, const ws_position_t *position, uint32_t *out_id) {
   *out_id = WS_NONE;
   for (; position; position = position->inlined_at) {
@@ -17,15 +19,25 @@ uint32_t ws_file_id(const ws_names_t *names, const char *file) {
   return ws_key_set_find(&names->files, &file, sizeof file);
 }
 
+json_t *ws_brief_value(const char *name) {
+  if (!name) return json_null();
+  ws_writer_t brief = {0};
+  ws_write_brief_name(&brief, name);
+  json_t *value = brief.size < strlen(name) ? json_string(ws_writer_text(&brief)) : json_null();
+  ws_writer_release(&brief);
+  return value;
+}
+
 json_t *ws_places_value(const ws_places_t *places, const ws_names_t *names) {
   json_t *list = json_array();
   for (size_t id = 0; id < places->keys.count; id++) {
     const ws_position_t *position = ws_place_at(places, id);
     uintptr_t call = (uintptr_t)position->inlined_at;
-    ws_value_push(&list, json_pack("[oIos?]", ws_id_value(ws_file_id(names, position->file)),
+    const char *inlined = call ? position->function : NULL;
+    ws_value_push(&list, json_pack("[oIos?o]", ws_id_value(ws_file_id(names, position->file)),
                                    (json_int_t)position->line,
                                    ws_id_value(ws_key_set_find(&places->keys, &call, sizeof call)),
-                                   call ? position->function : NULL));
+                                   inlined, ws_brief_value(inlined)));
   }
   return list;
 }

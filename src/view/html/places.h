@@ -20,6 +20,9 @@ static inline const ws_position_t *ws_place_at(const ws_places_t *places, size_t
 // The index of a position's file among the page's files, or WS_NONE for NULL.
 uint32_t ws_file_id(const ws_names_t *names, const char *file);
 
+// A name without its type arguments and parameters, or null if that is no shorter or it is NULL.
+json_t *ws_brief_value(const char *name);
+
 // Lists of Place and of SourceFile, as web/data.js has them.
 json_t *ws_places_value(const ws_places_t *places, const ws_names_t *names);
 json_t *ws_files_value(const ws_names_t *names);

@@ -87,6 +87,8 @@ static json_t *function_value(const ws_html_subject_t *subject, const ws_row_t *
                 ws_group_kind(&row->group), "mark", mark.size ? ws_writer_text(&mark) + 1 : NULL);
   if (mark.failed) ws_value_set(&record, "mark", NULL);
   ws_writer_release(&mark);
+  json_t *brief = ws_brief_value(ws_row_name(&subject->names, row));
+  if (!json_is_null(brief)) ws_value_set(&record, "brief", brief);
   if (function->isa || function->native.isa) ws_value_set(&record, "hasCode", json_true());
   if (function->kind != WS_FUNCTION_GUEST) return record;
   ws_value_set(&record, "module", json_string(profile->modules.items[function->module].name));
@@ -118,6 +120,7 @@ static ws_status_t write_profile_block(const ws_html_subject_t *subject, ws_writ
   const ws_profile_t *profile = subject->profile;
   json_t *data = json_pack("{s:s, s:b, s:b}", "unit", profile->unit, "hasStacks",
                            profile->has_stacks, "withoutSources", subject->without_sources);
+  ws_value_set(&data, "seesInside", json_boolean(ws_sees_inside(profile)));
   add_header(subject, &data);
   ws_value_set(&data, "files", ws_files_value(&subject->names));
   ws_value_set(&data, "functions", functions_value(subject));
@@ -141,7 +144,15 @@ static ws_status_t write_code_block(const ws_html_subject_t *subject, uint32_t i
   return ws_status_prefix(status, "the code of %s", function->name);
 }
 
-// Hottest first. The page sees for itself which functions lack a block.
+// Widest in the flame graph first, since those are the frames that get clicked.
+static int compare_widths(const void *first, const void *second) {
+  const ws_row_t *a = first;
+  const ws_row_t *b = second;
+  return a->inclusive != b->inclusive ? WS_COMPARE(b->inclusive, a->inclusive)
+                                      : ws_compare_rows(a, b);
+}
+
+// The page sees for itself which functions lack a block.
 static ws_status_t write_code_blocks(const ws_html_subject_t *subject, ws_writer_t *blocks) {
   size_t start = blocks->size;
   size_t limit = start + MOST_CODE_BYTES;
@@ -161,6 +172,7 @@ static ws_status_t write_blocks(ws_html_subject_t *subject, bool raw_names, ws_w
   WS_TRY(ws_walk_make(subject->profile, &subject->walk));
   WS_TRY(ws_names_make(subject->profile, raw_names, &subject->names));
   WS_TRY(ws_table_make(&subject->walk, WS_BY_FUNCTION, &subject->functions));
+  WS_SORT(&subject->functions.rows, compare_widths);
   WS_TRY(write_profile_block(subject, blocks));
   return write_code_blocks(subject, blocks);
 }

@@ -9,7 +9,7 @@ typedef struct ws_html_subject_t {
   const ws_profile_t *profile;
   ws_walk_t walk;
   ws_names_t names;
-  ws_table_t functions;
+  ws_table_t functions;  // Only its rows, which are in the order that code is embedded in.
   bool without_sources;
 } ws_html_subject_t;
 
