@@ -28,6 +28,11 @@ static ws_status_t add_module(ws_symbolizer_t *symbolizer, const char *text, con
   return ws_symbolizer_add(symbolizer, binary, label);
 }
 
+static void drain(ws_writer_t *text, FILE *output) {
+  if (text->size) fwrite(text->data, 1, text->size, output);
+  text->size = 0;
+}
+
 static ws_status_t filter(ws_symbolizer_t *symbolizer, const char *path, FILE *input,
                           FILE *output) {
   char *line = NULL;
@@ -35,11 +40,12 @@ static ws_status_t filter(ws_symbolizer_t *symbolizer, const char *path, FILE *i
   ws_writer_t result = {0};
   ws_status_t status = WS_OK;
   for (ssize_t size; !status && !ferror(output) && (size = getline(&line, &capacity, input)) > 0;) {
-    result.size = 0;
     status = ws_symbolize_line(symbolizer, (ws_bytes_t){(uint8_t *)line, (size_t)size}, &result);
-    if (!status) fwrite(result.data, 1, result.size, output);
+    if (!status) drain(&result, output);
   }
   if (!status && !ferror(output) && !feof(input)) status = ws_system_error(errno, "%s", path);
+  if (!status) status = ws_symbolizer_flush(symbolizer, &result);
+  if (!status) drain(&result, output);
   free(line);
   ws_writer_release(&result);
   return status;

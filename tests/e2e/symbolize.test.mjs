@@ -118,3 +118,37 @@ test('odd names keep a map at one line each, and a folded stack at its frames', 
   );
   assert.equal(symbolize('main;aot_func#0 7\n', odd).stdout, 'main;<[u8, 4] as Show>::show 7\n');
 });
+
+// As `wasmtime run --profile perfmap --preload` 48 writes it: every module is wasm[0].
+function wasmtimeMap(...modules) {
+  const lines = modules.flatMap((names) => [...names, 'wasm[0]::array_to_wasm_trampoline[0]']);
+  const spelt = (name) => (Number.isInteger(name) ? `wasm[0]::function[${name}]` : name);
+  return lines.map((name, i) => `0x7fc4b68e5${i.toString(16)}00 2e ${spelt(name)}\n`).join('');
+}
+
+test("in Wasmtime's map, one module's names are not given to another's functions", () => {
+  const other = [0, 1, 2, 3, 4];
+  const alone = symbolize(wasmtimeMap(other, [2, 3, 4], [2, 3]), app);
+  assert.equal(alone.stdout, wasmtimeMap(other, ['first', 'second', 4], [2, 3]));
+  assert.match(alone.stderr, /7 frames unchanged: no module defines just the functions/);
+
+  const pair = saved('(module (func $left) (func $right))', 'pair.wat');
+  const both = symbolize(wasmtimeMap([0, 1], [0]), plugin, pair);
+  assert.deepEqual([both.stdout, both.stderr], [wasmtimeMap(['left', 'right'], ['only']), '']);
+
+  const component = wasmtimeMap([0, 1, ...[2, 3, 4].map((n) => `wasm[1]::function[${n}]`)]);
+  assert.match(symbolize(component, pair, `wasm[1]=${app}`).stdout, /left\n.*right\n.*first\n/);
+
+  const bare = '\ufeff0x10 1 wasm[0]::function[0]\r\n0x20 1 wasm[0]::function[1]';
+  assert.equal(symbolize(bare, pair).stdout, '\ufeff0x10 1 left\r\n0x20 1 right');
+});
+
+test("a module is known by either twin's name", () => {
+  const full = compile('crash.c');
+  const stripped = path.join(scratch(), 'small.wasm');
+  run('llvm-objcopy', ['--strip-all', full, stripped]);
+  assert.equal(
+    symbolize('[crash]#aot_func#0 [small]#aot_func#0', full, stripped, plugin).stdout,
+    '[crash]#_start [small]#_start',
+  );
+});

@@ -115,3 +115,18 @@ bool ws_find_mention(ws_bytes_t line, size_t from, ws_mention_t *out_mention) {
   }
   return false;
 }
+
+static bool take_hex_field(cursor_t *cursor) {
+  size_t start = cursor->at;
+  while (cursor->at < cursor->line.size && isxdigit(cursor->line.data[cursor->at])) cursor->at++;
+  return cursor->at > start && take(cursor, " ");
+}
+
+// 0x7f00 2e wasm[0]::function[3]
+bool ws_read_wasmtime_map_line(ws_bytes_t line, ws_mention_t *out_mention) {
+  cursor_t cursor = {line, 0};
+  take(&cursor, "\xef\xbb\xbf");
+  if (!take(&cursor, "0x") || !take_hex_field(&cursor) || !take_hex_field(&cursor)) return false;
+  *out_mention = (ws_mention_t){.start = cursor.at, .offset = WS_NONE};
+  return read_wasmtime_symbol(&cursor, out_mention);
+}

@@ -17,4 +17,7 @@ typedef struct ws_mention_t {
 // The first one in `line` at or after `from`.
 bool ws_find_mention(ws_bytes_t line, size_t from, ws_mention_t *out_mention);
 
+// Whether the line is a numbered function of Wasmtime's perf map.
+bool ws_read_wasmtime_map_line(ws_bytes_t line, ws_mention_t *out_mention);
+
 #endif

@@ -87,12 +87,15 @@ static bool is_anonymous(ws_bytes_t label) {
          ws_bytes_are(label, "wasm[0]");
 }
 
+static bool has_stem(const ws_binary_t *binary, ws_bytes_t stem) {
+  return ws_bytes_equal(stem, before_dot(ws_bytes_of(binary->name))) ||
+         ws_bytes_equal(stem, before_dot(name_section_name(&binary->module)));
+}
+
 static bool is_called(const ws_labelled_module_t *module, ws_bytes_t label) {
   if (module->label.size) return ws_bytes_equal(module->label, label);
   ws_bytes_t stem = before_dot(without_v8_hash(label));
-  return stem.size > 0 &&
-         (ws_bytes_equal(stem, before_dot(ws_bytes_of(module->binary->name))) ||
-          ws_bytes_equal(stem, before_dot(name_section_name(&module->binary->module))));
+  return stem.size > 0 && (has_stem(module->binary, stem) || has_stem(module->described_by, stem));
 }
 
 // A lone module is taken for the first name that the text gives a module, and for no other.
@@ -104,6 +107,11 @@ static bool adopts(ws_symbolizer_t *symbolizer, ws_bytes_t label) {
               symbolizer->modules.items[0].binary->path, WS_BYTES_ARGUMENTS(label));
   }
   return ws_bytes_equal(ws_writer_bytes(&symbolizer->adopted_label), label);
+}
+
+static bool fits_block(const ws_module_t *module, const ws_map_block_t *block) {
+  return block->function_count == 0 || (block->first_function == module->imported_function_count &&
+                                        block->function_count == module->bodies.count);
 }
 
 // NULL unless just one module can be meant.
@@ -120,6 +128,7 @@ static ws_labelled_module_t *choose_module(ws_symbolizer_t *symbolizer,
   size_t count = 0;
   for (size_t i = 0; i < symbolizer->modules.count; i++) {
     ws_labelled_module_t *module = &symbolizer->modules.items[i];
+    if (!fits_block(&module->binary->module, &symbolizer->block)) continue;
     if (function_in(module, mention) == WS_NONE) continue;
     bool fits = any_is_called ? is_called(module, mention->label)
                 : module->label.size
@@ -128,7 +137,7 @@ static ws_labelled_module_t *choose_module(ws_symbolizer_t *symbolizer,
     if (fits) chosen = module;
     count += fits;
   }
-  symbolizer->foreign += count == 0;
+  *(symbolizer->block.function_count ? &symbolizer->foreign_in_map : &symbolizer->foreign) += count == 0;
   symbolizer->ambiguous += count > 1;
   return count == 1 ? chosen : NULL;
 }
@@ -184,7 +193,7 @@ static ws_status_t replace(ws_symbolizer_t *symbolizer, const ws_mention_t *ment
   return WS_OK;
 }
 
-ws_status_t ws_symbolize_line(ws_symbolizer_t *symbolizer, ws_bytes_t line, ws_writer_t *output) {
+static ws_status_t rewrite(ws_symbolizer_t *symbolizer, ws_bytes_t line, ws_writer_t *output) {
   bool is_folded = is_folded_stack(line);
   size_t copied = 0;
   ws_mention_t mention = {0};
@@ -198,6 +207,38 @@ ws_status_t ws_symbolize_line(ws_symbolizer_t *symbolizer, ws_bytes_t line, ws_w
   }
   ws_write_bytes(output, (ws_bytes_t){line.data + copied, line.size - copied});
   return ws_status_first(ws_writer_status(output), ws_writer_status(&symbolizer->adopted_label));
+}
+
+ws_status_t ws_symbolizer_flush(ws_symbolizer_t *symbolizer, ws_writer_t *output) {
+  ws_map_block_t *block = &symbolizer->block;
+  WS_TRY(ws_writer_status(&block->lines));
+  for (size_t start = 0, end = 0; start < block->lines.size; start = end) {
+    const uint8_t *line = block->lines.data + start;
+    const uint8_t *line_end = memchr(line, '\n', block->lines.size - start);
+    end = line_end ? (size_t)(line_end + 1 - block->lines.data) : block->lines.size;
+    WS_TRY(rewrite(symbolizer, (ws_bytes_t){line, end - start}, output));
+  }
+  block->lines.size = 0;
+  block->function_count = 0;
+  return WS_OK;
+}
+
+static bool continues(const ws_map_block_t *block, const ws_mention_t *mention) {
+  ws_mention_t first;
+  return block->function_count > 0 && mention->number == block->first_function + block->function_count &&
+         ws_read_wasmtime_map_line(ws_writer_bytes(&block->lines), &first) &&
+         ws_bytes_equal(first.label, mention->label);
+}
+
+ws_status_t ws_symbolize_line(ws_symbolizer_t *symbolizer, ws_bytes_t line, ws_writer_t *output) {
+  ws_map_block_t *block = &symbolizer->block;
+  ws_mention_t mention = {0};
+  bool is_mapped = ws_read_wasmtime_map_line(line, &mention);
+  if (!is_mapped || !continues(block, &mention)) WS_TRY(ws_symbolizer_flush(symbolizer, output));
+  if (!is_mapped) return rewrite(symbolizer, line, output);
+  if (block->function_count++ == 0) block->first_function = mention.number;
+  ws_write_bytes(&block->lines, line);
+  return ws_writer_status(&block->lines);
 }
 
 static void notice_left(const ws_symbolizer_t *symbolizer, uint64_t count, const char *reason) {
@@ -215,9 +256,15 @@ void ws_symbolizer_conclude(const ws_symbolizer_t *symbolizer) {
               "no module fits. If the one that ran was stripped, pass it too, because stripping "
               "can move the code; "
               "if the text has another name for it, use --module LABEL=FILE");
-  if (symbolizer->named + symbolizer->nameless + symbolizer->ambiguous + symbolizer->foreign == 0) {
+  notice_left(symbolizer, symbolizer->foreign_in_map,
+              "no module defines just the functions that Wasmtime's map lists together there; "
+              "pass the whole map, and each module that ran");
+  uint64_t left = symbolizer->nameless + symbolizer->ambiguous + symbolizer->foreign +
+                  symbolizer->foreign_in_map;
+  if (symbolizer->named + left == 0) {
     ws_notice(symbolizer->notices,
-              "found no numbered wasm function; the text must be ASCII or UTF-8");
+              "found no numbered wasm function: the text has none, has names already, or is not "
+              "ASCII or UTF-8");
   }
 }
 
@@ -229,4 +276,5 @@ void ws_symbolizer_release(ws_symbolizer_t *symbolizer) {
   WS_RELEASE(&symbolizer->binaries);
   WS_RELEASE(&symbolizer->modules);
   ws_writer_release(&symbolizer->adopted_label);
+  ws_writer_release(&symbolizer->block.lines);
 }
