@@ -33,6 +33,18 @@ static ws_status_t turn_off(ws_announcer_t *announcer, ws_agent_t agent, ws_stat
   return WS_OK;
 }
 
+// Without lines, as when the listing cannot be written, only the map can go on. Takes `cause`.
+static ws_status_t keep_only_map(ws_announcer_t *announcer, ws_status_t cause) {
+  ws_status_t status = WS_OK;
+  for (ws_agent_t agent = 0; agent < WS_AGENT_COUNT; agent++) {
+    if (agent == WS_AGENT_PERF_MAP || !announcer->agents[agent]) continue;
+    status = turn_off(announcer, agent, ws_error("%s", wasmscope_status_message(cause)));
+  }
+  announcer->listings.count = 0;
+  wasmscope_status_destroy(cause);
+  return status;
+}
+
 ws_status_t ws_announcer_open(ws_announcer_t *announcer) {
   for (ws_agent_t agent = 0; agent < WS_AGENT_COUNT; agent++) {
     wasmscope_agent_options_t options = {.size = sizeof options, .kinds = 1U << agent};
@@ -99,7 +111,8 @@ static ws_status_t add_code(module_t *module, const ws_code_t *code) {
   WS_TRY(name_code(module, code, &bare.name));
   bool has_lines = code->kind == WS_CODE_FUNCTION && !announcer->without_lines &&
                    announcer->kinds != WASMSCOPE_AGENT_PERF_MAP;
-  if (has_lines) WS_TRY(ws_line_finder_read(&module->finder, &module->image, code));
+  ws_status_t status = has_lines ? ws_line_finder_read(&module->finder, &module->image, code) : WS_OK;
+  if (status) WS_TRY(keep_only_map(announcer, status));
   for (ws_agent_t agent = 0; agent < WS_AGENT_COUNT; agent++) {
     if (!announcer->agents[agent]) continue;
     wasmscope_code_t announced = bare;
@@ -137,7 +150,10 @@ static ws_status_t announce(ws_announcer_t *announcer, const char *name,
                      .symbols = source ? source->described_by->symbols : NULL,
                      .image = *image,
                      .finder = {.announcer = announcer, .module = source}};
-  ws_status_t status = ws_line_finder_close(&module.finder, add_all_code(&module));
+  ws_status_t status = add_all_code(&module);
+  bool is_announced = !status;
+  status = ws_line_finder_close(&module.finder, status);
+  if (status && is_announced) status = keep_only_map(announcer, status);
   for (ws_agent_t agent = 0; agent < WS_AGENT_COUNT; agent++) WS_RELEASE(&module.codes[agent]);
   ws_arena_release(&module.arena);
   return status;

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 
-import { buildCollector, collecting, ittapi, readDump, takeMap } from '../support/agents.mjs';
+import { buildCollector, canMakeDisk, collecting, ittapi, readDump, smallDisk, takeMap } from '../support/agents.mjs';
 import {
   build,
   driver,
@@ -129,6 +129,22 @@ test('a file that cannot grow is an error, keeps whole records and recovers', ()
   const { errors, cwd } = play([2, 'one'], { before: 'ulimit -f 0' });
   assert.match(errors[0], /jit-\d+\.dump: cannot write: File too large$/);
   assert.deepEqual(fs.readdirSync(cwd), []);
+});
+
+test('a disk that is really full is an error, and the dump keeps whole records', (t) => {
+  if (!canMakeDisk(t)) return;
+  const kept = scratch();
+  const script = `${smallDisk(1)}; "$0" 3 names; cp */*.dump "$1"`;
+  const { stdout } = run('unshare', ['-Urm', 'sh', '-ec', script, driver('announce'), kept], {
+    cwd: scratch(),
+  });
+  const inMap = namesOf(takeMap(/^map (.*)/m.exec(stdout)[1]));
+  assert.match(stdout, /^error \S+\.dump: cannot write: No space left on device$/m);
+  assert.equal(inMap.length, 5);
+  assert.deepEqual(namesOf(readDump(path.join(kept, fs.readdirSync(kept)[0]))), [
+    ...inMap.slice(0, 3),
+    'f',
+  ]);
 });
 
 function checkThreads(program) {

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 
-import { buildCollector, canUsePerf, collecting, readDump, takeMap } from '../support/agents.mjs';
+import { buildCollector, canMakeDisk, canUsePerf, collecting, readDump, smallDisk, takeMap } from '../support/agents.mjs';
 import {
   attempt,
   command,
@@ -196,6 +196,45 @@ test('perf gets the innermost line of inlined code, and VTune the line in its ow
   assert.deepEqual([module, file], ['stir.wasm', source]);
   assert.deepEqual(ranges.slice(1), [`${size}:4`]);
   assert.deepEqual(events().at(-1), ['shutdown']);
+});
+
+test('lines come from a source map too', (t) => {
+  const optimizer = needTool(t, 'binaryen/wasm-opt');
+  if (!optimizer) return;
+  const source = saved(`(module (memory 1) (func $main (export "_start")
+    ;;@ app.ts:11:1
+    (i32.store (i32.const 0) (i32.const 1))
+    ;;@ other.ts:22:1
+    (i32.store (i32.const 64) (i32.const 2))))`);
+  const cwd = fs.realpathSync(scratch());
+  run(optimizer, [source, '-g', '-o', 'app.wasm', '-osm', 'app.map', '-osu', 'app.map'], { cwd });
+  const { dump, listing } = announce(['--agent', 'jitdump', path.join(cwd, 'app.wasm')]);
+  const { lines } = readDump(dump).find(({ name }) => name === 'app.wasm::main');
+  const places = lines.filter(({ line }) => line).map(({ file, line }) => `${file}:${line}`);
+  assert.deepEqual([...new Set(places)], [`${cwd}/app.ts:11`, `${cwd}/other.ts:22`]);
+  assert.equal(listing, undefined);
+});
+
+test('a listing that fills the disk ends the agents with lines, and the map goes on', (t) => {
+  if (!canMakeDisk(t)) return;
+  // The short listing fails only as it is closed.
+  for (const length of [1, 5000]) {
+    const module = wasiCommand(`${'nop '.repeat(length)} (call $say)`);
+    const onDisk = (agents) => {
+      const script = `${smallDisk(1)}; exec "$0" run --rate 0 --agent ${agents} "$1"`;
+      return attempt('unshare', ['-Urm', 'sh', '-ec', script, command, module], { cwd: scratch() });
+    };
+    const [alone, beside] = [onDisk('jitdump'), onDisk('jitdump,perfmap')];
+    assert.deepEqual([alone.status, alone.stdout], [1, '']);
+    assert.deepEqual([beside.status, beside.stdout], [0, 'ready\n']);
+    for (const { stderr } of [alone, beside]) {
+      assert.match(stderr, /^wasmscope: the jitdump agent cannot work: .*No space left/);
+      assert.equal(stderr.match(/No space/g).length, 1);
+    }
+    const { map, dump, listing } = filesNamedIn(beside.stderr);
+    assert.deepEqual([dump, listing], [undefined, undefined]);
+    assert.ok(takeMap(map).some(({ name }) => name === 'app.wat::main'));
+  }
 });
 
 test('the command that is offered repeats the run', () => {

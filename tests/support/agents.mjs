@@ -115,3 +115,20 @@ export function collecting(collector) {
     events: () => lines().map((line) => line.split('\t')),
   };
 }
+
+/**
+ * Shell text that makes the current directory a disk of its own, for `unshare -Urm sh -c`.
+ * @param {number} pages
+ */
+export const smallDisk = (pages) =>
+  `mount -t tmpfs -o nr_blocks=${pages} small "$PWD"; cd "$PWD"`;
+
+/**
+ * Skips the test unless `smallDisk` works here. The caller returns.
+ * @param {import('node:test').TestContext} t
+ */
+export function canMakeDisk(t) {
+  const { status } = attempt('unshare', ['-Urm', 'sh', '-ec', smallDisk(1)], { cwd: scratch() });
+  if (status !== 0) t.skip('the kernel forbids a mount of our own');
+  return status === 0;
+}
