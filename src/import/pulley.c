@@ -9,6 +9,10 @@
 #include "profile/recording/describer.h"
 #include "profile/twin.h"
 
+#define EARLY_END_HINT                                                            \
+  "Wasmtime drops what it has not yet written if the guest calls exit or traps; " \
+  "a lower PULLEY_SAMPLING_FLUSH_AMT loses less"
+
 typedef struct converter_t {
   ws_pulley_data_t data;
   ws_writer_t *recording;
@@ -24,15 +28,18 @@ bool ws_recognise_pulley(const ws_foreign_file_t *start) {
 
 static ws_status_t refuse_useless(const ws_pulley_data_t *data) {
   if (data->damage_offset == 0 && !data->damage) {
-    return ws_error("the file is empty: Wasmtime is still running, or ended before it wrote any");
+    return ws_error(
+        "the file is empty: Wasmtime is still running, or ended before it wrote "
+        "any. " EARLY_END_HINT);
   }
   const char *lack = NULL;
   if (data->hits.count + data->stray_count + data->ambiguous_count == 0) lack = "samples";
   if (data->functions.count == 0) lack = "functions";
   if (!lack) return WS_OK;
   if (data->damage) {
-    return ws_error("the Pulley profile has no %s before the record at offset 0x%zx, and %s", lack,
-                    data->damage_offset, data->damage);
+    return ws_error("the Pulley profile has no %s before the record at offset 0x%zx, and %s%s",
+                    lack, data->damage_offset, data->damage,
+                    data->damage == ws_pulley_cut_off ? ". " EARLY_END_HINT : "");
   }
   return ws_error("the Pulley profile has no %s: %s", lack,
                   data->functions.count

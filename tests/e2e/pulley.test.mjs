@@ -239,10 +239,16 @@ test('an empty file, no functions and no samples each have their message', () =>
     [[first, Buffer.of(2, 1)], /no samples before the record at offset 0x1d, and it is cut off/],
     [
       [Buffer.from('text')],
-      /no functions before the record at offset 0x0, and its kind is unknown/,
+      /no functions before the record at offset 0x0, and its kind is unknown\n$/,
     ],
   ]) {
     assert.match(refusal('report', profileOf(...records)), message);
+  }
+});
+
+test('a file that ends before any sample, as after exit or a trap, comes with the remedy', () => {
+  for (const file of [profileOf(), profileOf(first, second.subarray(0, 20))]) {
+    assert.match(refusal('report', file), /calls exit or traps; a lower PULLEY_SAMPLING_FLUSH_AMT/);
   }
 });
 

@@ -8,7 +8,7 @@ enum { SAMPLES_AT_ONCE = 8192, CACHE_SIZE = 1 << 16 };
 // In place of the id of a hit.
 static const uint32_t stray = WS_NONE, ambiguous = WS_NONE - 1;
 
-static const char cut_off[] = "it is cut off";
+const char ws_pulley_cut_off[] = "it is cut off";
 
 // Where a function is loaded.
 typedef struct range_t {
@@ -51,7 +51,7 @@ static range_t *find_overlap(const parser_t *parser, const range_t *range) {
 static ws_bytes_t take(parser_t *parser, size_t size) {
   ws_bytes_t bytes = {0};
   if (!parser->status) parser->status = ws_stream_take(parser->stream, size, &bytes);
-  if (bytes.size < size) parser->data->damage = cut_off;
+  if (bytes.size < size) parser->data->damage = ws_pulley_cut_off;
   return bytes;
 }
 

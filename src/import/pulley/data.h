@@ -18,6 +18,9 @@ typedef struct ws_pulley_hit_t {
   uint64_t count;
 } ws_pulley_hit_t;
 
+// The `damage` of a file that merely ends too soon.
+extern const char ws_pulley_cut_off[];
+
 typedef struct ws_pulley_data_t {
   WS_VECTOR(ws_pulley_function_t) functions;  // In the file's order.
   WS_VECTOR(ws_pulley_hit_t) hits;            // By function, then offset.
