@@ -73,8 +73,24 @@ static ws_status_t load_side(const ws_arguments_t *arguments, int side,
   return status ? status : ws_check_clock(arguments, *out_profile);
 }
 
+// A full ring holds no more however much the work grows, so a gate on it could not fail.
+static ws_status_t check_gate_sees_all(const ws_diff_t *diff) {
+  for (int side = 0; side < WS_SIDE_COUNT; side++) {
+    const ws_profile_t *profile = diff->sides[side].profile;
+    for (size_t i = 0; i < profile->dispatches.count; i++) {
+      if (profile->dispatches.items[i].lost_bytes == 0) continue;
+      return ws_error(
+          "%s: --fail-above needs the whole run, and records of it are lost; `wasmscope report` "
+          "says why",
+          diff->sides[side].path);
+    }
+  }
+  return WS_OK;
+}
+
 static ws_status_t write_diff(ws_diff_t *diff, const format_t *format, ws_diff_options_t options,
                               const ws_arguments_t *arguments) {
+  if (options.has_gate) WS_TRY(check_gate_sees_all(diff));
   if (options.by_line || (format->shows_all && ws_diff_can_have_lines(diff))) {
     WS_TRY(ws_diff_lines(diff));
   }

@@ -1,0 +1,68 @@
+// The exports and diff on what Wasmtime's Pulley and IREE really wrote.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { test } from 'node:test';
+import zlib from 'node:zlib';
+import { attempt, command, reportOf, root, run } from '../support/harness.mjs';
+import { saved } from '../support/modules.mjs';
+
+const pulley = (name) => path.join(root, `tests/fixtures/pulley/pulley-${name}.data`);
+function iree(name) {
+  const bytes = fs.readFileSync(path.join(root, `tests/fixtures/iree/${name}.bin.gz`));
+  return saved(zlib.gunzipSync(bytes), `${name}.bin`);
+}
+
+const numbers = (text, pattern) => text.match(pattern).map(Number);
+const sorted = (weights) => weights.filter(Boolean).sort((a, b) => a - b);
+
+// Each gives the weights of the functions.
+const readers = {
+  folded: (text) => numbers(text, /\d+$/gm),
+  callgrind: (text) => numbers(text, /(?<=^0 )\d+$/gm),
+  firefox: (text) => JSON.parse(text).threads.flatMap(({ samples }) => samples.weight),
+  speedscope(text) {
+    const [{ events }] = JSON.parse(text).profiles;
+    return events.flatMap(({ type, at }, i) => (type === 'C' ? [at - events[i - 1].at] : []));
+  },
+};
+
+for (const file of [pulley('scalar'), pulley('simd'), iree('two-modules'), iree('wrapped')]) {
+  test(`the exports of ${path.basename(file)} have the report's figures`, () => {
+    const expected = sorted(reportOf(file).functions.map(({ self }) => self));
+    for (const [format, read] of Object.entries(readers)) {
+      const { stdout } = run(command, ['report', '--format', format, file]);
+      assert.deepEqual(sorted(read(stdout)), expected, format);
+    }
+  });
+}
+
+test("diff has the reports' totals, and refuses to mix the two kinds", () => {
+  for (const files of [
+    [pulley('scalar'), pulley('simd')],
+    [iree('workgroups'), iree('two-modules')],
+  ]) {
+    const { stdout } = run(command, ['diff', ...files]);
+    assert.deepEqual(
+      numbers(stdout, /(?<=^(Old|New): )\d+/gm),
+      files.map((file) => reportOf(file).total),
+    );
+  }
+  const mixed = attempt(command, ['diff', pulley('simd'), iree('workgroups')]);
+  assert.deepEqual([mixed.status, mixed.stdout], [1, '']);
+  assert.match(mixed.stderr, /in samples and .* in workgroups/);
+});
+
+test('a wrapped ring cannot pass the gate by what it lost', () => {
+  const [whole, wrapped] = [iree('accesses'), iree('wrapped-accesses')];
+  run(command, ['diff', whole, whole, '--fail-above', '0']);
+  assert.match(run(command, ['diff', whole, wrapped]).stdout, /ring of module0 wrapped/);
+  for (const files of [
+    [whole, wrapped],
+    [wrapped, whole],
+  ]) {
+    const gated = attempt(command, ['diff', ...files, '--fail-above', '1000']);
+    assert.deepEqual([gated.status, gated.stdout], [1, '']);
+    assert.match(gated.stderr, /wrapped-accesses\.bin: --fail-above needs the whole run/);
+  }
+});
