@@ -111,7 +111,8 @@ static ws_status_t add_code(module_t *module, const ws_code_t *code) {
   WS_TRY(name_code(module, code, &bare.name));
   bool has_lines = code->kind == WS_CODE_FUNCTION && !announcer->without_lines &&
                    announcer->kinds != WASMSCOPE_AGENT_PERF_MAP;
-  ws_status_t status = has_lines ? ws_line_finder_read(&module->finder, &module->image, code) : WS_OK;
+  ws_status_t status =
+      has_lines ? ws_line_finder_read(&module->finder, &module->image, code) : WS_OK;
   if (status) WS_TRY(keep_only_map(announcer, status));
   for (ws_agent_t agent = 0; agent < WS_AGENT_COUNT; agent++) {
     if (!announcer->agents[agent]) continue;

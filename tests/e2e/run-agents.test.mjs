@@ -4,7 +4,15 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 
-import { buildCollector, canMakeDisk, canUsePerf, collecting, readDump, smallDisk, takeMap } from '../support/agents.mjs';
+import {
+  buildCollector,
+  canMakeDisk,
+  canUsePerf,
+  collecting,
+  readDump,
+  smallDisk,
+  takeMap,
+} from '../support/agents.mjs';
 import {
   attempt,
   command,

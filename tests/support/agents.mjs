@@ -120,8 +120,7 @@ export function collecting(collector) {
  * Shell text that makes the current directory a disk of its own, for `unshare -Urm sh -c`.
  * @param {number} pages
  */
-export const smallDisk = (pages) =>
-  `mount -t tmpfs -o nr_blocks=${pages} small "$PWD"; cd "$PWD"`;
+export const smallDisk = (pages) => `mount -t tmpfs -o nr_blocks=${pages} small "$PWD"; cd "$PWD"`;
 
 /**
  * Skips the test unless `smallDisk` works here. The caller returns.

@@ -137,7 +137,8 @@ static ws_labelled_module_t *choose_module(ws_symbolizer_t *symbolizer,
     if (fits) chosen = module;
     count += fits;
   }
-  *(symbolizer->block.function_count ? &symbolizer->foreign_in_map : &symbolizer->foreign) += count == 0;
+  *(symbolizer->block.function_count ? &symbolizer->foreign_in_map : &symbolizer->foreign) +=
+      count == 0;
   symbolizer->ambiguous += count > 1;
   return count == 1 ? chosen : NULL;
 }
@@ -225,7 +226,8 @@ ws_status_t ws_symbolizer_flush(ws_symbolizer_t *symbolizer, ws_writer_t *output
 
 static bool continues(const ws_map_block_t *block, const ws_mention_t *mention) {
   ws_mention_t first;
-  return block->function_count > 0 && mention->number == block->first_function + block->function_count &&
+  return block->function_count > 0 &&
+         mention->number == block->first_function + block->function_count &&
          ws_read_wasmtime_map_line(ws_writer_bytes(&block->lines), &first) &&
          ws_bytes_equal(first.label, mention->label);
 }

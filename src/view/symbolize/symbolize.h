@@ -11,8 +11,8 @@ typedef struct ws_labelled_module_t {
   ws_bytes_t label;           // What the text calls it. If empty, its own names are tried.
 } ws_labelled_module_t;
 
-// Wasmtime calls every module wasm[0], but its perf map lists one module's functions together and in
-// order. Such lines are held back until their end shows which module they are of.
+// Wasmtime calls every module wasm[0], but its perf map lists one module's functions together and
+// in order. Such lines are held back until their end shows which module they are of.
 typedef struct ws_map_block_t {
   ws_writer_t lines;
   uint32_t first_function;
