@@ -41,11 +41,12 @@ if(WASMSCOPE_ENGINE)
   list(APPEND command_folders ws_engine)
 endif()
 
-file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
+file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c src/cli/node/*.c)
 if(WASMSCOPE_ENGINE)
   file(GLOB run_sources CONFIGURE_DEPENDS src/cli/run/*.c)
 endif()
 add_executable(wasmscope ${command_sources} ${run_sources})
+include(cmake/Preload.cmake)
 target_link_libraries(wasmscope PRIVATE ${command_folders})
 target_compile_definitions(wasmscope PRIVATE
   WS_VERSION="${PROJECT_VERSION}" WS_HAS_ENGINE=$<BOOL:${WASMSCOPE_ENGINE}>)

@@ -4,5 +4,8 @@ import globals from 'globals';
 export default [
   js.configs.recommended,
   { ignores: ['web/**'], languageOptions: { globals: globals.node } },
-  { files: ['web/**'], languageOptions: { globals: globals.browser } },
+  {
+    files: ['web/**', 'js/*.js', 'examples/browser/**'],
+    languageOptions: { globals: globals.browser },
+  },
 ];

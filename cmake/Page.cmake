@@ -7,6 +7,7 @@ add_custom_command(
   COMMAND ${CMAKE_COMMAND} -DWEB=${PROJECT_SOURCE_DIR}/web -DOUTPUT=${page_assets}
           -P ${CMAKE_CURRENT_LIST_DIR}/EmbedPage.cmake
   DEPENDS ${page_sources} ${CMAKE_CURRENT_LIST_DIR}/EmbedPage.cmake
+          ${CMAKE_CURRENT_LIST_DIR}/Embed.cmake
   COMMENT "Embedding web/"
   VERBATIM)
 target_sources(ws_view PRIVATE ${page_assets})

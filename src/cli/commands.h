@@ -5,6 +5,7 @@
 #include "cli/command.h"
 
 extern const ws_command_t ws_run_command;
+extern const ws_command_t ws_node_command;
 extern const ws_command_t ws_instrument_command;
 extern const ws_command_t ws_report_command;
 extern const ws_command_t ws_annotate_command;

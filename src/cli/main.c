@@ -7,8 +7,9 @@
 #include "cli/suggest.h"
 
 static const ws_command_t *const commands[] = {
-    &ws_run_command,  &ws_instrument_command, &ws_report_command,    &ws_annotate_command,
-    &ws_diff_command, &ws_merge_command,      &ws_symbolize_command, &ws_wasm_split_command,
+    &ws_run_command,    &ws_node_command,      &ws_instrument_command,
+    &ws_report_command, &ws_annotate_command,  &ws_diff_command,
+    &ws_merge_command,  &ws_symbolize_command, &ws_wasm_split_command,
 };
 
 static void print_overview(FILE *stream) {

@@ -1,14 +1,10 @@
 #include "cli/run/feedback.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "cli/inputs.h"
 #include "cli/messages.h"
-#include "view/counts/coverage.h"
-#include "view/summary.h"
 
 void ws_show_compile_progress(void *context, uint64_t nanoseconds, bool finished) {
   ws_progress_t *progress = context;
@@ -20,17 +16,6 @@ void ws_show_compile_progress(void *context, uint64_t nanoseconds, bool finished
     fprintf(stderr, "\r%12s\r", "");
   } else {
     fprintf(stderr, "\r%8.1f s", (double)nanoseconds / WS_NANOSECONDS_PER_SECOND);
-  }
-}
-
-void ws_warn_of_late_options(const ws_arguments_t *arguments) {
-  for (size_t i = 1; i < arguments->operand_count; i++) {
-    const char *word = arguments->operands[i];
-    const ws_option_t *option = ws_command_option(arguments->command, word);
-    if (!option || strcmp(option->name, "help") == 0) continue;
-    ws_say("%s follows the module, so it goes to the guest; wasmscope's own options come first",
-           word);
-    return;
   }
 }
 
@@ -98,23 +83,6 @@ ws_status_t ws_explain_outcome(const ws_program_t *program, const ws_outcome_t *
   if (strstr(wasmscope_status_message(outcome->failure), "call stack exhausted")) {
     ws_say("if this depth is meant, give the guest more stack, as with -W max-wasm-stack=8000000");
   }
-  return WS_OK;
-}
-
-ws_status_t ws_show_summary(const char *path) {
-  struct stat file;
-  if (stat(path, &file) != 0 || !S_ISREG(file.st_mode)) return WS_OK;
-  ws_profile_t *profile = NULL;
-  WS_TRY(ws_recording_load(path, &(ws_load_options_t){0}, &profile));
-  fputc('\n', stderr);
-  ws_status_t status = ws_view_summary(profile, ws_terminal_of(stderr), stderr);
-  bool has_code = ws_sees_inside(profile);
-  ws_profile_destroy(profile);
-  WS_TRY(status);
-  fputc('\n', stderr);
-  ws_say("wrote %s; see more with 'wasmscope report'%s%s", path,
-         has_code ? " and 'wasmscope annotate'" : "",
-         strcmp(path, WS_DEFAULT_RECORDING) == 0 ? "" : " on it");
   return WS_OK;
 }
 

@@ -14,14 +14,9 @@ typedef struct ws_progress_t {
 // For ws_runner_options_t, with a ws_progress_t. A short compile stays silent.
 void ws_show_compile_progress(void *context, uint64_t nanoseconds, bool finished);
 
-void ws_warn_of_late_options(const ws_arguments_t *arguments);
-
 // The trap or error that ended the guest, if one did, and where it was.
 WS_MUST_USE ws_status_t ws_explain_outcome(const ws_program_t *program,
                                            const ws_outcome_t *outcome);
-
-// Reads the recording back, so that the summary shows what was really kept.
-WS_MUST_USE ws_status_t ws_show_summary(const char *path);
 
 void ws_describe_instrument_file(const char *path, size_t size);
 

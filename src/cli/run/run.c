@@ -9,6 +9,7 @@
 #include "cli/run/agents.h"
 #include "cli/run/feedback.h"
 #include "cli/run/program.h"
+#include "cli/summary.h"
 #include "engine/runner.h"
 #include "engine/task.h"
 #include "instrument/query.h"
@@ -83,7 +84,7 @@ static void warn_of_sampled_probes(const ws_program_t *program) {
 static ws_status_t profile(run_t *run) {
   if (run->instrument_path) WS_TRY(empty_instrument_file(run));
   WS_TRY(ws_program_load(run->arguments, &run->loaded));
-  if (!run->quiet) ws_warn_of_late_options(run->arguments);
+  if (!run->quiet) ws_warn_of_late_options(run->arguments, "module");
   if (!run->quiet && run->recording.rate) warn_of_sampled_probes(&run->loaded.program);
 
   // As in `wasmtime run`, a closed pipe or a file past its size limit is an error to handle.

@@ -1,0 +1,48 @@
+// The WebAssembly API takes bytes, so a module's file is found among those that the program read.
+import fs from 'node:fs';
+import paths from 'node:path';
+import urls from 'node:url';
+import { intercept } from '../wasmscope.js';
+import { readFileSync } from './folder.js';
+
+const { statSync } = fs;
+
+/** @type {Set<string>} */
+const filesRead = new Set();
+
+/** @param {unknown} file */
+function remember(file) {
+  const isUrl = file instanceof URL && file.protocol === 'file:';
+  if (!isUrl && typeof file !== 'string') return;
+  if (!/\.(wasm|so)$/.test(isUrl ? file.pathname : file)) return;
+  try {
+    filesRead.add(paths.resolve(isUrl ? urls.fileURLToPath(file) : file));
+  } catch {
+    // The read itself will say what is wrong with the path.
+  }
+}
+
+export function watchFiles() {
+  /** @type {Parameters<typeof intercept>[2]} */
+  const around = (proceed, args) => {
+    remember(args[0]);
+    return proceed(...args);
+  };
+  intercept(fs, 'readFileSync', around);
+  intercept(fs, 'readFile', around);
+  intercept(fs.promises, 'readFile', around);
+}
+
+/**
+ * The absolute path of a file that the program read and that holds these bytes.
+ * @param {Uint8Array} bytes
+ */
+export function fileHolding(bytes) {
+  return [...filesRead].findLast((file) => {
+    try {
+      return statSync(file).size === bytes.length && readFileSync(file).equals(bytes);
+    } catch {
+      return false;
+    }
+  });
+}

@@ -1,0 +1,184 @@
+#include "cli/node/harvest.h"
+
+#include "import/cpuprofile/match.h"
+#include "import/cpuprofile/write.h"
+#include "instrument/collected.h"
+#include "profile/twin.h"
+
+// Equal notes are kept once. NULL stands for one that could not be formatted.
+static ws_status_t add_note(ws_harvest_t *harvest, const char *note) {
+  return note ? ws_strings_intern(&harvest->notes, ws_bytes_of(note), &note) : ws_out_of_memory();
+}
+
+static ws_binaries_t loaded_modules(const ws_harvest_t *harvest) {
+  return (ws_binaries_t){harvest->modules.items, harvest->modules.count};
+}
+
+// Node may accept a module that wasmscope cannot read, and that must not cost the others.
+static ws_status_t read_module(ws_harvest_t *harvest, const char *name_file) {
+  ws_node_folder_t *folder = harvest->folder;
+  const char *path, *id = ws_arena_copy(&folder->arena, name_file, strcspn(name_file, "."));
+  const char *name = id ? ws_arena_format(&folder->arena, "%s.wasm", id) : NULL;
+  if (!name) return ws_out_of_memory();
+  WS_TRY(ws_node_folder_text(folder, name_file, &path));
+  WS_TRY(WS_RESERVE(&harvest->modules, harvest->modules.count + 1));
+  ws_writer_t file = {0};
+  ws_binary_t *binary = NULL;
+  ws_status_t status = ws_node_folder_read(folder, name, &file);
+  if (!status) status = ws_binary_create(path, &file, harvest->options.notices, &binary);
+  ws_writer_release(&file);
+  if (status) {
+    const char *note = ws_arena_format(&folder->arena, "A module could not be read: %s.",
+                                       wasmscope_status_message(status));
+    wasmscope_status_destroy(status);
+    return add_note(harvest, note);
+  }
+  harvest->modules.items[harvest->modules.count++] = binary;
+  return WS_PUSH(&harvest->ids, id);
+}
+
+static ws_status_t note_unsaved_threads(ws_harvest_t *harvest) {
+  ws_node_folder_t *folder = harvest->folder;
+  size_t started = ws_node_folder_count(folder, "*.started");
+  size_t saved = ws_node_folder_count(folder, "*.saved");
+  if (saved >= started) return WS_OK;
+  return add_note(harvest, ws_arena_format(&folder->arena,
+                                           "The data of %zu of %zu threads is missing: Node was "
+                                           "killed, crashed, or was blocked in a system call.",
+                                           started - saved, started));
+}
+
+// The run is over by now, so a --module that fits nothing must not cost its profile.
+static ws_status_t note_unused_twins(ws_harvest_t *harvest) {
+  for (size_t i = 0; i < harvest->options.modules.count; i++) {
+    const ws_binary_t *twin = harvest->options.modules.items[i];
+    if (ws_find_twin(loaded_modules(harvest), twin)) continue;
+    WS_TRY(add_note(harvest, ws_arena_format(&harvest->folder->arena,
+                                             "%s was not used: it is another build than every "
+                                             "module that the program loaded.",
+                                             twin->path)));
+  }
+  return WS_OK;
+}
+
+ws_status_t ws_harvest_read(ws_harvest_t *harvest) {
+  ws_node_folder_t *folder = harvest->folder;
+  size_t cursor = 0;
+  for (const char *name; (name = ws_node_folder_next(folder, "*.name", &cursor));) {
+    WS_TRY(read_module(harvest, name));
+  }
+  cursor = 0;
+  for (const char *name, *note; (name = ws_node_folder_next(folder, "*.note", &cursor));) {
+    WS_TRY(ws_node_folder_text(folder, name, &note));
+    WS_TRY(add_note(harvest, note));
+  }
+  WS_TRY(note_unsaved_threads(harvest));
+  return note_unused_twins(harvest);
+}
+
+static ws_status_t record_module(ws_harvest_t *harvest, size_t index, ws_count_kind_t kind,
+                                 ws_recorder_t *recorder) {
+  ws_node_folder_t *folder = harvest->folder;
+  ws_binary_t *binary = harvest->modules.items[index];
+  ws_binary_t *twin = ws_find_twin(harvest->options.modules, binary);
+  const char *pattern = ws_arena_format(&folder->arena, "%s.*.counts", harvest->ids.items[index]);
+  if (!pattern) return ws_out_of_memory();
+  uint32_t id;
+  WS_TRY(ws_recorder_add_module(recorder, binary, twin ? twin : binary, &id));
+
+  ws_writer_t data = {0};
+  ws_status_t status = WS_OK;
+  size_t cursor = 0;
+  for (const char *name; !status && (name = ws_node_folder_next(folder, pattern, &cursor));) {
+    status = ws_node_folder_read(folder, name, &data);
+  }
+  WS_VECTOR(ws_bytes_t) instances = {0};
+  ws_reader_t reader = ws_reader_of(ws_writer_bytes(&data), 0, "the counts that Node saved");
+  while (!status && ws_reader_remaining(&reader)) {
+    status = WS_PUSH(&instances, ws_read_bytes(&reader, ws_read_fixed(&reader, sizeof(uint32_t))));
+  }
+  if (!status) status = ws_reader_status(&reader);
+  bool cut_short = ws_node_folder_count(folder, "cut-short") > 0;
+  if (!status) {
+    status =
+        ws_record_counts(recorder, id, binary, kind, instances.items, instances.count, cut_short);
+  }
+  WS_RELEASE(&instances);
+  ws_writer_release(&data);
+  return status;
+}
+
+ws_status_t ws_harvest_counts(ws_harvest_t *harvest, ws_count_kind_t kind,
+                              ws_recorder_t *recorder) {
+  for (size_t i = 0; i < harvest->modules.count; i++) {
+    WS_TRY(record_module(harvest, i, kind, recorder));
+  }
+  for (size_t i = 0; i < harvest->notes.all.count; i++) {
+    WS_TRY(ws_recorder_add_note(recorder, harvest->notes.all.items[i]));
+  }
+  return ws_recorder_finish(recorder, &harvest->run);
+}
+
+static ws_status_t read_threads(ws_harvest_t *harvest, ws_v8_profile_t *profile) {
+  size_t cursor = 0;
+  for (const char *name; (name = ws_node_folder_next(harvest->folder, "*.cpuprofile", &cursor));) {
+    ws_writer_t text = {0};
+    ws_status_t status = ws_node_folder_read(harvest->folder, name, &text);
+    if (!status) status = ws_v8_profile_read(profile, ws_writer_bytes(&text));
+    ws_writer_release(&text);
+    WS_TRY(ws_status_prefix(status, "V8's samples"));
+  }
+  WS_TRY(ws_v8_match_modules(profile, loaded_modules(harvest), false));
+  for (size_t i = 0; i < profile->functions.count; i++) {
+    const ws_v8_function_t *function = &profile->functions.items[i];
+    if (!ws_v8_is_body(profile, function) || function->index != WS_NONE) continue;
+    return add_note(harvest,
+                    "Functions marked [wasm] fit several of the program's modules or none, so they "
+                    "have only V8's names.");
+  }
+  return WS_OK;
+}
+
+// A loader takes names and code from the modules, and from the twins that fit them.
+static ws_status_t describe(const ws_harvest_t *harvest, ws_stream_t *samples,
+                            ws_writer_t *recording) {
+  ws_load_options_t options = harvest->options;
+  WS_VECTOR(ws_binary_t *) describers = {0};
+  WS_TRY(WS_RESERVE(&describers, harvest->modules.count));
+  for (size_t i = 0; i < harvest->modules.count; i++) {
+    ws_binary_t *binary = harvest->modules.items[i], *twin = ws_find_twin(options.modules, binary);
+    describers.items[describers.count++] = twin ? twin : binary;
+  }
+  options.modules = (ws_binaries_t){describers.items, describers.count};
+  options.for_merging = true;
+  options.without_sources = true;
+  ws_loader_t *loader = NULL;
+  ws_status_t status = ws_loader_create(&options, &loader);
+  if (!status) status = ws_loader_add(loader, samples);
+  if (!status) status = ws_loader_save(loader, recording);
+  ws_loader_destroy(loader);
+  WS_RELEASE(&describers);
+  return status;
+}
+
+ws_status_t ws_harvest_samples(ws_harvest_t *harvest, ws_writer_t *recording) {
+  ws_v8_profile_t profile = {0};
+  ws_writer_t chunks = {0};
+  ws_status_t status = read_threads(harvest, &profile);
+  if (!status) {
+    status = ws_v8_profile_write(&profile, loaded_modules(harvest), harvest->run,
+                                 harvest->notes.all.items, harvest->notes.all.count, &chunks);
+  }
+  ws_v8_profile_release(&profile);
+  ws_stream_t samples = ws_stream_of("V8's samples", &chunks);
+  if (!status) status = describe(harvest, &samples, recording);
+  ws_stream_close(&samples);
+  return status;
+}
+
+void ws_harvest_release(ws_harvest_t *harvest) {
+  for (size_t i = 0; i < harvest->modules.count; i++) ws_binary_destroy(harvest->modules.items[i]);
+  WS_RELEASE(&harvest->modules);
+  WS_RELEASE(&harvest->ids);
+  ws_strings_release(&harvest->notes);
+}

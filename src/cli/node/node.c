@@ -1,0 +1,192 @@
+#include <signal.h>
+
+#include "base/file.h"
+#include "base/output.h"
+#include "cli/commands.h"
+#include "cli/inputs.h"
+#include "cli/messages.h"
+#include "cli/node/child.h"
+#include "cli/node/harvest.h"
+#include "cli/summary.h"
+
+enum { DEFAULT_RATE = 1000, RATE_LIMIT = 10000 };
+
+static const ws_option_t options[] = {
+    {"count", 0, "KIND", "Count exactly instead of sampling: order, calls, blocks or stacks"},
+    {"output", 'o', "FILE",
+     "The recording (default: " WS_DEFAULT_RECORDING "); the last is kept as FILE.old"},
+    {"rate", 0, "HZ", "Samples a second (default: 1000); 0 records nothing"},
+    {"no-sources", 0, NULL, "Keep source text out of the recording"},
+    {"quiet", 'q', NULL, "No summary"},
+    {0},
+};
+
+typedef struct node_run_t {
+  const ws_arguments_t *arguments;
+  ws_count_kind_t kind;
+  bool quiet;
+  ws_inputs_t inputs;
+  ws_writer_t command_line;
+  ws_writer_t ending;
+  ws_recorder_options_t recording;
+  ws_recorder_t *recorder;  // For counts.
+  ws_output_t output;       // For samples.
+  ws_node_folder_t folder;
+  ws_child_result_t result;
+  ws_harvest_t harvest;
+} node_run_t;
+
+static ws_status_t refuse_input_as_output(const node_run_t *run) {
+  const char *path = run->recording.path;
+  bool is_input = ws_is_same_file(path, run->arguments->operands[0]);
+  for (size_t i = 0; i < run->inputs.modules.count; i++) {
+    is_input |= ws_is_same_file(path, run->inputs.modules.items[i]->path);
+  }
+  return is_input ? ws_error("%s: the output would replace this input", path) : WS_OK;
+}
+
+// Before the program runs, so that a bad output costs no run.
+static ws_status_t prepare(node_run_t *run) {
+  const ws_arguments_t *arguments = run->arguments;
+  WS_TRY(ws_inputs_open(arguments, &run->inputs));
+  WS_TRY(refuse_input_as_output(run));
+  ws_write_format(&run->command_line, "node");
+  for (size_t i = 0; i < arguments->operand_count; i++) {
+    ws_write_format(&run->command_line, " %s", arguments->operands[i]);
+  }
+  run->recording.command = ws_writer_text(&run->command_line);
+  run->recording.remaps = run->inputs.load.remaps;
+  WS_TRY(ws_writer_status(&run->command_line));
+  WS_TRY(run->kind ? ws_recorder_create(&run->recording, &run->recorder)
+                   : ws_output_open(run->recording.path, &run->output));
+  return ws_node_folder_create(ws_argument_text(arguments, "count", ""), run->recording.rate,
+                               &run->folder);
+}
+
+static ws_status_t run_node(node_run_t *run) {
+  const ws_arguments_t *arguments = run->arguments;
+  const char *preload = run->folder.preload;
+  const char *const head[] = {"node", "--require", preload};
+  size_t head_count = preload ? WS_COUNT_OF(head) : 1;
+  char **argv = calloc(head_count + arguments->operand_count + 1, sizeof(char *));
+  if (!argv) return ws_out_of_memory();
+  memcpy((void *)argv, head, head_count * sizeof(char *));
+  memcpy((void *)(argv + head_count), (void *)arguments->operands,
+         arguments->operand_count * sizeof(char *));
+  ws_status_t status = ws_child_run(argv, preload ? run->folder.signals : -1, &run->result);
+  free((void *)argv);
+  return status;
+}
+
+static ws_status_t read_results(node_run_t *run) {
+  ws_child_result_t *result = &run->result;
+  WS_TRY(ws_node_folder_list(&run->folder));
+  if (ws_node_folder_count(&run->folder, "unanswered")) result->signal = result->received_signal;
+  if (result->signal == SIGINT) {
+    ws_write_format(&run->ending, "interrupted");
+  } else if (result->signal) {
+    ws_write_format(&run->ending, "ended by signal %d", result->signal);
+  } else {
+    ws_write_format(&run->ending, "exit status %d", result->exit_code);
+  }
+  run->harvest = (ws_harvest_t){.folder = &run->folder,
+                                .options = run->inputs.load,
+                                .run = {.command = run->recording.command,
+                                        .ending = ws_writer_text(&run->ending),
+                                        .rate = run->recording.rate,
+                                        .wall_time = result->wall_time,
+                                        .cpu_time = result->cpu_time}};
+  return ws_harvest_read(&run->harvest);
+}
+
+static ws_status_t write_samples(node_run_t *run) {
+  ws_writer_t recording = {0};
+  ws_status_t status = ws_harvest_samples(&run->harvest, &recording);
+  if (!status) {
+    fwrite(recording.data, 1, recording.size, run->output.stream);
+    status = ws_output_publish(&run->output, ".old");
+  }
+  ws_writer_release(&recording);
+  return status;
+}
+
+static void say_notes(const ws_harvest_t *harvest) {
+  for (size_t i = 0; i < harvest->notes.all.count; i++) ws_say("%s", harvest->notes.all.items[i]);
+}
+
+static ws_status_t record(node_run_t *run) {
+  ws_harvest_t *harvest = &run->harvest;
+  const char *path = run->recording.path;
+  bool has_modules = harvest->modules.count > 0;
+  bool has_data = ws_node_folder_count(&run->folder, "*.saved") > 0 && (has_modules || !run->kind);
+  if (has_data) {
+    WS_TRY(run->kind ? ws_harvest_counts(harvest, run->kind, run->recorder) : write_samples(run));
+  }
+  if (has_data && !run->quiet) {
+    WS_TRY(ws_show_summary(path));
+  } else {
+    say_notes(harvest);
+  }
+  if (!has_modules && ws_node_folder_count(&run->folder, "*.wasm") == 0) {
+    ws_say("the program loaded no WebAssembly; processes that it starts are not followed");
+  }
+  if (!has_data) ws_say("there is nothing to record, so %s was not written", path);
+  return WS_OK;
+}
+
+static ws_status_t profile(node_run_t *run) {
+  if (!run->kind && run->recording.rate == 0) return run_node(run);
+  WS_TRY(prepare(run));
+  if (!run->quiet) ws_warn_of_late_options(run->arguments, "script");
+  WS_TRY(run_node(run));
+  // A closed pipe or a file past its size limit is an error to handle.
+  signal(SIGPIPE, SIG_IGN);
+  signal(SIGXFSZ, SIG_IGN);
+  WS_TRY(read_results(run));
+  return record(run);
+}
+
+static void read_options(const ws_arguments_t *arguments, node_run_t *run) {
+  if (arguments->operand_count == 0) ws_usage_error(arguments, "node needs a SCRIPT");
+  run->arguments = arguments;
+  run->kind = ws_argument_count_kind(arguments, WS_COUNT_NONE);
+  run->quiet = ws_argument_given(arguments, "quiet");
+  run->recording = (ws_recorder_options_t){
+      .path = ws_argument_text(arguments, "output", WS_DEFAULT_RECORDING),
+      .rate = (uint32_t)ws_argument_integer(arguments, "rate", RATE_LIMIT,
+                                            run->kind ? 0 : DEFAULT_RATE),
+      .without_sources = ws_argument_given(arguments, "no-sources"),
+  };
+  if (strcmp(run->recording.path, "-") == 0) {
+    ws_usage_error(arguments, "'-' cannot be an output: standard output belongs to the program");
+  }
+  if (run->kind && run->recording.rate) {
+    ws_usage_error(arguments, "--count counts instead of sampling, so it cannot go with --rate");
+  }
+}
+
+static int node_main(const ws_arguments_t *arguments) {
+  node_run_t run = {0};
+  read_options(arguments, &run);
+  int own_code = ws_exit_code(profile(&run));
+  // An error takes away an output that was not published.
+  wasmscope_status_destroy(ws_output_close(&run.output, ws_error("the run is over")));
+  ws_recorder_destroy(run.recorder);
+  ws_harvest_release(&run.harvest);
+  ws_node_folder_remove(&run.folder);
+  ws_inputs_release(&run.inputs);
+  ws_writer_release(&run.command_line);
+  ws_writer_release(&run.ending);
+  if (run.result.signal) ws_die_of(run.result.signal);
+  return run.result.exit_code ? run.result.exit_code : own_code;
+}
+
+const ws_command_t ws_node_command = {
+    .name = "node",
+    .summary = "Run a Node program, and record every module that it loads",
+    .operands = "SCRIPT [ARG...]",
+    .has_guest = true,
+    .option_groups = {options, ws_symbol_options},
+    .example = "wasmscope node --count calls app.js input.txt",
+    .main = node_main,
+};

@@ -1,0 +1,13 @@
+// What the commands that run a guest say on standard error, before and after it.
+#ifndef WS_CLI_SUMMARY_H
+#define WS_CLI_SUMMARY_H
+
+#include "cli/command.h"
+
+// `operand` is what the first one is, such as "module".
+void ws_warn_of_late_options(const ws_arguments_t *arguments, const char *operand);
+
+// Reads the recording back, so that the summary shows what was really kept.
+WS_MUST_USE ws_status_t ws_show_summary(const char *path);
+
+#endif
