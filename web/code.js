@@ -17,6 +17,7 @@ import { ascending, countText, shareText } from './format.js';
  * @property {bigint} [count]
  * @property {number} [depth]
  * @property {string} [remark]
+ * @property {string} [file] The short name of a source line's.
  * @property {string} [inlined] The name of the function that it was inlined from.
  *
  * @typedef {{kind: 'source' | 'wasm' | 'native', title: string, rows: CodeRow[]}} Level
@@ -44,6 +45,7 @@ function sourceKeys(places, id) {
 function sourceRows({ source }, files) {
   return source.flatMap(([file, line, text, count], i) => {
     const row = codeRow(sourceKey(file, line), String(line), text ?? '');
+    row.file = files[file].name;
     if (count !== null) row.count = BigInt(count);
     const [lastFile, lastLine] = source[i - 1] ?? [];
     if (file !== lastFile) return [codeRow('', '', files[file].path), row];

@@ -134,7 +134,7 @@ export function columnsOf(scene) {
     const statement = textColumn('Source', 'minmax(0, 4fr)', 'code', (row) => row.statement ?? '');
     return [
       ...valueColumns(scene, false),
-      textColumn('Line', 'minmax(12ch, 1.3fr)', 'dim', (row) => row.place ?? ''),
+      textColumn('Line', 'minmax(22ch, 1.3fr)', 'dim', (row) => row.place ?? ''),
       name,
       ...(data.statements?.length ? [statement] : []),
     ];

@@ -11,6 +11,7 @@ const DEEPEST_INDENT = 6;
 
 export class Pane {
   #map = element('canvas', 'map');
+  #heading = element('h3', '');
   #summary = element('span', 'dim');
   /** @type {CodeRow | undefined} */
   #chosen;
@@ -34,7 +35,8 @@ export class Pane {
     this.#list.count = rows.length;
     this.#list.rowAt = (index) => this.#rowElement(rows[index]);
     const titles = [element('span', 'figure', 'self'), element('span', 'figure', second)];
-    const head = element('div', 'row head', ...titles, element('h3', '', title), this.#summary);
+    const head = element('div', 'row head', ...titles, this.#heading, this.#summary);
+    this.#heading.textContent = title;
     this.element = element('section', `pane ${kind}`, head, this.#list.element, this.#map);
     const widest = rows.reduce((most, { count = 0n }) => (count > most ? count : most), 0n);
     this.element.style.setProperty('--second', `${Math.max(countText(widest).length, 6) + 2}ch`);
@@ -75,6 +77,7 @@ export class Pane {
     const innermost = chosen.links.findLast((key) => linked.some((row) => row.key === key));
     const target = linked.find((row) => row.key === innermost) ?? hottestRow(linked);
     if (target) this.#list.reveal(rows.indexOf(target));
+    if (target?.file) this.#heading.textContent = printable(target.file);
   }
 
   /**

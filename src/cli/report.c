@@ -26,7 +26,8 @@ typedef struct format_t {
 static const format_t formats[] = {
     {"text", ws_report_text, .is_for_people = true, .has_rows = true},
     {"json", ws_report_json, .has_rows = true, .patterns = {"*.json"}},
-    {"html", ws_report_html, .needs_timeline = true, .patterns = {"*.html", "*.htm"}},
+    {"html", ws_report_html, .needs_timeline = true, .is_binary = true,
+     .patterns = {"*.html", "*.htm"}},
     {"folded", ws_export_folded, .takes_inlined = true, .patterns = {"*.folded", "*.collapsed"}},
     {"pprof", ws_export_pprof, .takes_inlined = true, .is_binary = true,
      .patterns = {"*.pprof", "*.pprof.gz", "*.pb.gz"}},
@@ -140,7 +141,8 @@ static ws_status_t write_report(const ws_profile_t *profile, const format_t *for
   WS_TRY(ws_open_view_output(arguments, &output));
   if (format->is_binary && isatty(fileno(output.stream))) {
     return ws_output_close(
-        &output, ws_error("a %s profile is binary, so name a file for it with -o", format->name));
+        &output,
+        ws_error("--format %s is not for a terminal, so name a file with -o", format->name));
   }
   options.terminal = ws_terminal_of(output.stream);
   return ws_output_close(&output, format->write(profile, &options, output.stream));

@@ -243,10 +243,13 @@ test('what cannot be exported is refused, and leaves no file', () => {
 test('a binary format is not written to a terminal', (t) => {
   const script = needTool(t, 'script');
   if (!script) return;
-  for (const format of ['pprof', 'wasm-split']) {
+  for (const format of ['html', 'pprof', 'wasm-split']) {
     const line = `'${command}' report --format ${format} '${odd}'`;
     const { status, stdout } = attempt(script, ['-qec', line, '/dev/null']);
     assert.equal(status, 1);
-    assert.match(stdout, /^wasmscope: a \S+ profile is binary, so name a file for it with -o\s+$/);
+    assert.match(
+      stdout,
+      /^wasmscope: --format \S+ is not for a terminal, so name a file with -o\s+$/,
+    );
   }
 });

@@ -276,6 +276,20 @@ pageTest(
   },
 );
 
+const stacks = record(['--count', 'stacks', module]).profile;
+pageTest(
+  'counted stacks have a flame graph, and claim no lines',
+  () => htmlOf(stacks),
+  {},
+  async (page) => {
+    const counts = reportOf(stacks);
+    assert.ok((await tipAt(page, 0, 0.5)).startsWith(`all${grouped(counts.total)} instructions`));
+    const { inclusive } = named('early', counts);
+    assert.ok((await tipAt(page, phaseDepth, 0.1)).startsWith(`early${grouped(inclusive)} `));
+    assert.equal(await page.locator('#view-lines:visible, .heat:not(:empty)').count(), 0);
+  },
+);
+
 function hugeCounts() {
   const app = buildModule();
   const data = dataOf(instrumented(app, 'calls'), ({ work }) => work(0, 5));
