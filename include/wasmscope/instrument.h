@@ -37,6 +37,9 @@ typedef struct wasmscope_instrument_options_t {
   void (*notice)(void *context, const char *message);
   void *notice_context;
   wasmscope_storage_t storage;
+  // Makes a WASI preview 1 command write its counts to this path, as the guest sees it, when it
+  // ends. Any other module is then refused. docs/engines.md has the details.
+  const char *dump_at_exit;
 } wasmscope_instrument_options_t;
 
 // Instruments a core module in the binary format. `options` may be NULL. The caller releases

@@ -4,36 +4,62 @@
 #include "cli/inputs.h"
 #include "cli/messages.h"
 #include "engine/text_format.h"
-#include "instrument/rewrite.h"
+#include "instrument/dump/dump.h"
 
 static const ws_option_t instrument_options[] = {
     {"count", 0, "KIND", "order (of first calls), calls, blocks (default) or stacks"},
     {"storage", 0, "PLACE", "Of the counters: auto (default), globals, or memory (for Wasmtime)"},
+    {"dump-at-exit", 0, "PATH", "Make a WASI command write its counts to PATH as it ends"},
     {"output", 'o', "FILE", "Where the counting module goes; it may be MODULE itself"},
     {"quiet", 'q', NULL, "Print nothing but errors"},
     {0},
 };
 
 static ws_status_t rewrite_contents(ws_writer_t *file, const ws_rewrite_options_t *options,
-                                    ws_rewritten_t *out_rewritten) {
+                                    const char *dump_path, ws_rewritten_t *out_rewritten) {
 #if WS_HAS_ENGINE
   WS_TRY(ws_assemble_if_text(file));
 #endif
   ws_module_t module;
   WS_TRY(ws_module_read(ws_writer_bytes(file), &module));
-  ws_status_t status = ws_rewrite(&module, options, out_rewritten);
+  ws_status_t status = ws_rewrite_with_dump(&module, options, dump_path, out_rewritten);
   ws_module_release(&module);
   return status;
 }
 
 static ws_status_t rewrite_file(const char *path, const ws_rewrite_options_t *options,
-                                ws_rewritten_t *out_rewritten) {
+                                const char *dump_path, ws_rewritten_t *out_rewritten) {
   ws_writer_t file = {0};
   ws_status_t status = ws_file_read(path, WS_MODULE_SIZE_LIMIT, &file);
-  if (!status)
-    status = ws_status_prefix(rewrite_contents(&file, options, out_rewritten), "%s", path);
+  if (!status) {
+    status = rewrite_contents(&file, options, dump_path, out_rewritten);
+    status = ws_status_prefix(status, "%s", path);
+  }
   ws_writer_release(&file);
   return status;
+}
+
+static const char *read_dump_path(const ws_arguments_t *arguments) {
+  const char *path = ws_argument_text(arguments, "dump-at-exit", NULL);
+  const char *fault = path ? ws_dump_path_fault(path) : NULL;
+  if (fault) ws_usage_error(arguments, "the path of --dump-at-exit %s", fault);
+  return path;
+}
+
+static void say_what_is_next(const char *output, const char *counted, const char *query_export,
+                             const char *dump_path, const char *original) {
+  if (strcmp(output, "-") == 0) output = "a module";
+  if (dump_path) {
+    ws_say(
+        "wrote %s, which counts %s; run it with access to the directory of %s (--dir), then use "
+        "'wasmscope report %s --module %s'",
+        output, counted, dump_path, dump_path, original);
+  } else {
+    ws_say(
+        "wrote %s, which counts %s; save what its export %s hands over ('wasmscope run --rate 0 "
+        "--instrument-file FILE' does), then use 'wasmscope report FILE --module %s'",
+        output, counted, query_export, original);
+  }
 }
 
 static int instrument(const ws_arguments_t *arguments) {
@@ -45,19 +71,18 @@ static int instrument(const ws_arguments_t *arguments) {
                                   .notices = quiet ? (ws_notices_t){0} : ws_printed_notices()};
   static const char *const places[] = {"auto", "globals", "memory", NULL};
   options.storage = (wasmscope_storage_t)ws_argument_choice(arguments, "storage", places, 0);
-  bool replaces_input = ws_is_same_file(input, output);
+  const char *dump_path = read_dump_path(arguments);
+  bool loses_input = ws_is_same_file(input, output) || strcmp(input, "-") == 0;
 
   ws_rewritten_t rewritten = {0};
-  ws_status_t status = rewrite_file(input, &options, &rewritten);
+  ws_status_t status = rewrite_file(input, &options, dump_path, &rewritten);
   if (!status) status = ws_output_write_file(output, ws_writer_bytes(&rewritten.bytes));
   if (!status && !quiet) {
-    ws_say(
-        "wrote %s, which counts %s; save what its export %s hands over ('wasmscope run --rate 0 "
-        "--instrument-file FILE' does), then use 'wasmscope report FILE --module %s'",
-        strcmp(output, "-") == 0 ? "a module" : output,
-        options.kind == WS_COUNT_ORDER ? "the order of first calls"
-                                       : ws_argument_text(arguments, "count", "blocks"),
-        rewritten.query_export, replaces_input || strcmp(input, "-") == 0 ? "ORIGINAL" : input);
+    const char *counted = options.kind == WS_COUNT_ORDER
+                              ? "the order of first calls"
+                              : ws_argument_text(arguments, "count", "blocks");
+    say_what_is_next(output, counted, rewritten.query_export, dump_path,
+                     loses_input ? "ORIGINAL" : input);
   }
   ws_rewritten_release(&rewritten);
   return ws_exit_code(status);

@@ -1,5 +1,5 @@
 // wasmscope/instrument.h.
-#include "instrument/rewrite.h"
+#include "instrument/dump/dump.h"
 #include "wasmscope/instrument.h"
 
 // A caller may have been built with a later header, whose added fields it must then leave at zero.
@@ -33,7 +33,8 @@ wasmscope_status_t wasmscope_instrument(const uint8_t *bytes, size_t size,
   ws_module_t module;
   WS_TRY(ws_module_read((ws_bytes_t){bytes, size}, &module));
   ws_rewritten_t rewritten;
-  ws_status_t status = ws_rewrite(&module, &rewrite_options, &rewritten);
+  ws_status_t status = ws_rewrite_with_dump(&module, &rewrite_options,
+                                            options ? options->dump_at_exit : NULL, &rewritten);
   ws_module_release(&module);
   if (status) {
     ws_rewritten_release(&rewritten);

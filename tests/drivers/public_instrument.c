@@ -1,4 +1,4 @@
-// public_instrument [KIND [STORAGE | 0|later LATER_FIELD]] < MODULE > COUNTING_MODULE
+// public_instrument [KIND [STORAGE | 0|later LATER_FIELD [DUMP_PATH]]] < MODULE > COUNTING_MODULE
 // A program as a user of the library would write it: it includes the public header alone.
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,6 +22,7 @@ int main(int argc, char **argv) {
     options.known.size = argv[2][0] == '0' ? 0 : sizeof options;
     options.later_field = strtol(argv[3], NULL, 10);
   }
+  if (argc > 4) options.known.dump_at_exit = argv[4];
 
   static uint8_t input[INPUT_LIMIT];
   size_t input_size = fread(input, 1, sizeof input, stdin);
