@@ -51,8 +51,9 @@ static void say_what_is_next(const char *output, const char *counted, const char
   if (strcmp(output, "-") == 0) output = "a module";
   if (dump_path) {
     ws_say(
-        "wrote %s, which counts %s; run it with access to the directory of %s (--dir), then use "
-        "'wasmscope report %s --module %s'",
+        "wrote %s, which counts %s; run it with access to the directory of %s (--dir; Wasmer keeps "
+        "a file only under an absolute path and --volume), then use 'wasmscope report %s --module "
+        "%s'",
         output, counted, dump_path, dump_path, original);
   } else {
     ws_say(

@@ -30,9 +30,11 @@ ws_status_t ws_medium_choose(const ws_module_t *module, const ws_envelope_t *env
 }
 
 static void add_globals(ws_editor_t *editor, uint32_t slot_count, ws_storage_t *storage) {
+  enum { SPARE_GLOBALS = 2 };  // Dumping at exit adds these afterwards.
   storage->clock_global = ws_editor_add_globals(editor, WS_TYPE_I64, 1);
   uint32_t room = WS_DEFINITION_LIMIT - storage->clock_global - 1;
-  uint32_t pair_count = slot_count > room ? slot_count - room : 0;
+  uint32_t pair_count = slot_count > room ? slot_count - room + SPARE_GLOBALS : 0;
+  if (pair_count > slot_count / 2) pair_count = slot_count / 2;
   storage->single_count = slot_count - 2 * pair_count;
   ws_editor_add_globals(editor, WS_TYPE_I64, storage->single_count);
   ws_editor_add_globals(editor, WS_TYPE_V128, pair_count);

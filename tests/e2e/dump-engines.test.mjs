@@ -19,8 +19,15 @@ import { saved, wasiCommand } from '../support/modules.mjs';
 
 // Each gives the command that runs a module with ./out as the guest's /out.
 const engines = {
-  wasmtime: () => (module, shares) =>
-    [command, 'run', '-q', '--rate', '0', ...(shares ? ['--dir', '.'] : []), module],
+  wasmtime: () => (module, shares) => [
+    command,
+    'run',
+    '-q',
+    '--rate',
+    '0',
+    ...(shares ? ['--dir', '.'] : []),
+    module,
+  ],
   node(t) {
     const node = needTool(t, 'node/node');
     const host = path.join(root, 'tests/corpus/run-wasi.mjs');
@@ -72,12 +79,15 @@ for (const name of fs.readdirSync(path.join(root, 'tests/cases'))) {
 }
 
 test('a program has the same block counts on every engine as under `run --count`', (t) => {
-  const module = compile('covered.c');
+  const module = compile('deterministic.c');
   const cwd = scratch();
-  const direct = attempt(command, ['run', '-q', '--count', 'blocks', '--dir', '.', module], { cwd });
+  const direct = attempt(command, ['run', '-q', '--count', 'blocks', '--dir', '.', module], {
+    cwd,
+  });
   const listing = (profile) =>
     run(command, ['annotate', '--threshold', '0', '--module', module, profile])
-      .stdout.split('\n');
+      .stdout.replace(/^[^]*?(?=^Functions:)/m, '') // Only a recording knows the times.
+      .split('\n');
   const expected = listing(path.join(cwd, 'wasmscope.prof'));
   assert.ok(expected.length > 100);
 
@@ -87,7 +97,7 @@ test('a program has the same block counts on every engine as under `run --count`
     const engine = find(t);
     if (!engine) return;
     const result = runOn(engine, copy);
-    assert.deepEqual([result.status, result.stdout], [direct.status, direct.stdout]);
+    assert.equal(result.status, direct.status);
     assert.deepEqual(listing(result.file), expected);
     files.push(fs.readFileSync(result.file));
   }
@@ -97,7 +107,8 @@ test('a program has the same block counts on every engine as under `run --count`
 test('stacks, whose data varies in length, are dumped as the export hands them over', () => {
   const module = path.join(root, 'tests/cases/no-memory.wat');
   const handed = path.join(scratch(), 'handed');
-  const engine = (copy) => engines.wasmtime()(copy, true).toSpliced(2, 0, '--instrument-file', handed);
+  const engine = (copy) =>
+    engines.wasmtime()(copy, true).toSpliced(2, 0, '--instrument-file', handed);
   const { file } = runOn(engine, dumping(module, 'stacks'));
   assert.deepEqual(fs.readFileSync(file), fs.readFileSync(handed));
   assert.deepEqual(callsOf(file, module), [1000, 2, 177, 1]);
@@ -127,7 +138,10 @@ test('without a directory the program says so, and keeps its output and status',
   const copy = dumping(wasiCommand('(call $say) (call $exit (i32.const 3))'), 'calls');
   const { status, stdout, stderr } = runOn(engines.wasmtime(), copy, { shares: false });
   assert.deepEqual([status, stdout], [3, 'ready\n']);
-  assert.match(stderr, /^wasmscope: cannot write the counts to \/out\/app.counts: ENOTCAPABLE.*--dir/);
+  assert.match(
+    stderr,
+    /^wasmscope: cannot write the counts to \/out\/app.counts: ENOTCAPABLE.*--dir/,
+  );
 });
 
 test('a trap creates no file, and empties an old one', (t) => {

@@ -4,7 +4,15 @@ import fs from 'node:fs';
 import { test } from 'node:test';
 import { collect } from '../support/collect.mjs';
 import { attempt, driver, needTool, run } from '../support/harness.mjs';
-import { assembled, instrumented, section, tryToInstrument } from '../support/instrument.mjs';
+import {
+  assembled,
+  instrumented,
+  moduleOf,
+  number,
+  repeated,
+  section,
+  tryToInstrument,
+} from '../support/instrument.mjs';
 
 const [EBADF, EINTR, ENOENT, ENOSPC] = [8, 27, 44, 51];
 const FILE = 2000;
@@ -17,7 +25,10 @@ function commandOf({ body = '', memory = '(memory (export "memory") 1)' } = {}) 
 const plain = commandOf();
 
 /** Runs a copy, and checks that it leaves the memory as it was. */
-function runCopy(dumpPath, { module = plain, kind = 'calls', preopens = { 3: '.' }, ...hooks } = {}) {
+function runCopy(
+  dumpPath,
+  { module = plain, kind = 'calls', preopens = { 3: '.' }, ...hooks } = {},
+) {
   const { bytes } = instrumented(module, kind, '--dump-at-exit', dumpPath);
   const seen = { created: [], written: { 2: [], [FILE]: [] } };
   const memory = () => Buffer.from(exports.memory.buffer);
@@ -114,11 +125,11 @@ test('no other directory stands in for one that the guest closed', () => {
   const during = (exports, preopens) => delete preopens[4];
   const { created, stderr } = runCopy('b/c', { preopens: { 3: '.', 4: 'b' }, during });
   assert.deepEqual(created, []);
-  assert.match(stderr, /to b\/c: EBADF; the program closed the directory/);
+  assert.match(stderr, /to b\/c: EBADF; the program closed its directory/);
 });
 
 test('a failure is one line that names the file and the errno', () => {
-  const hint = '; pass its directory to the engine, as with --dir';
+  const hint = '; pass its directory to the engine, with --dir or --volume';
   for (const [options, ending] of [
     [{ preopens: { 3: 'elsewhere' } }, `ENOTCAPABLE${hint}`],
     [{ openError: ENOENT, take: () => 1 }, `ENOENT${hint}`],
@@ -155,6 +166,21 @@ test('the notice lists the added imports, and names stay with their functions', 
   const text = run(tool, [file]).stdout;
   assert.match(text, /"fd_close" \(func \$close /);
   assert.match(text, /\(func \$main [^\n]*\s+\(local \$own i64\)[^]*?call \$first\)/);
+});
+
+test('counters that fill the globals leave room for the dump', () => {
+  const globals = section(6, number(999_992), repeated(999_992, 0x7f, 0, 0x41, 0, 0x0b));
+  const module = moduleOf(
+    section(1, 1, 0x60, 0, 0),
+    section(3, 4, repeated(4, 0)),
+    section(5, 1, 0, 1),
+    globals,
+    section(7, 1, '_start', 0, 0),
+    section(10, 4, repeated(4, 2, 0, 0x0b)),
+  );
+  const { bytes, notices } = instrumented(module, 'calls', '--dump-at-exit', 'c');
+  assert.match(notices[0], /SIMD/);
+  assert.ok(WebAssembly.validate(bytes));
 });
 
 test('a damaged name section is dropped with a notice', () => {

@@ -76,11 +76,10 @@ static uint32_t add_complain(ws_builder_t *builder, ws_bytes_t shown, uint32_t w
   EMIT(builder, OP(END));
 
   EMIT(builder, GET(IS_OPENING), OP(IF), GET(ERRNO), I32(WS_WASI_EBADF), OP(I32_EQ), OP(IF));
-  ws_builder_emit_text(builder, SIZE,
-                       ws_bytes_of("; the program closed the directory that --dir gave it"));
+  ws_builder_emit_text(builder, SIZE, ws_bytes_of("; the program closed its directory"));
   EMIT(builder, OP(ELSE));
   ws_builder_emit_text(builder, SIZE,
-                       ws_bytes_of("; pass its directory to the engine, as with --dir"));
+                       ws_bytes_of("; pass its directory to the engine, with --dir or --volume"));
   EMIT(builder, OP(END), OP(END));
   ws_builder_emit_text(builder, SIZE, ws_bytes_of("\n"));
   EMIT(builder, I32(STANDARD_ERROR), GET(SIZE), CALL(write), OP(DROP));
