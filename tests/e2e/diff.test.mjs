@@ -248,6 +248,36 @@ test('unnamed functions are matched by their code, never by their index', () => 
   assert.match(found.notes.join(), /The others \(1 old, 1 new\) are compared as one/);
 });
 
+test("V8's made-up names are not matched either", () => {
+  const [old, next] = [
+    [2, 3, 3],
+    [2, 2, 2, 3],
+  ].map((samples) => {
+    const node = (id, functionName, url = 'wasm://wasm/0123abcd') => ({
+      id,
+      callFrame: { functionName, url, scriptId: '7', lineNumber: 0, columnNumber: 40 * id },
+    });
+    const nodes = [
+      { ...node(1, '(root)', ''), children: [2, 3] },
+      node(2, 'wasm-function[0]'),
+      node(3, 'wasm-function[1]'),
+    ];
+    const times = {
+      startTime: 0,
+      endTime: 1000 * (samples.length + 1),
+      timeDeltas: samples.map(() => 1000),
+    };
+    return saved(JSON.stringify({ nodes, samples, ...times }), 'a.cpuprofile');
+  });
+  const found = diffOf(old, next).functions.map(({ name, presence }) => [name, presence]);
+  assert.deepEqual(found, [['[unnamed functions]', 'unmatched']]);
+});
+
+test('counted stacks compare with counted blocks', () => {
+  const { profile } = record(['--count', 'stacks', modules.slower]);
+  assert.deepEqual(diffOf(base, profile).functions, diffOf(base, slower).functions);
+});
+
 test('a stripped build is matched with its named twin', () => {
   const [named, stripped] = ['work', null].map((name) => counted(counting([[name, 9]])));
   const twice = saved(

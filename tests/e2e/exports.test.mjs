@@ -32,6 +32,7 @@ const odd = record(['--count', 'blocks', saved(oddText.replace('(func $repeat', 
 const profiles = {
   sampled,
   odd,
+  stacks: record(['--count', 'stacks', module]).profile,
   pulley: fixture('pulley/pulley-scalar.data'),
   iree: saved(gunzipSync(fs.readFileSync(fixture('iree/accesses.bin.gz'))), 'iree.bin'),
 };
@@ -114,8 +115,8 @@ for (const [kind, profile] of Object.entries(profiles)) {
     assertSame({ ...found, self: wanted.self }, wanted);
   });
 
-  // These two are slow to start, and all profiles without stacks are alike to them.
-  if (['pulley', 'iree'].includes(kind) && !process.env.WASMSCOPE_THOROUGH) continue;
+  // These two are slow to start, and the other profiles show them nothing new.
+  if (!['sampled', 'odd'].includes(kind) && !process.env.WASMSCOPE_THOROUGH) continue;
 
   test(`speedscope reads the ${kind} profile`, async (t) => {
     if (!isInstalled(t, chromiumPath) || !isInstalled(t, readers.speedscope)) return;

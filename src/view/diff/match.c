@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 
 // With two, a table of a hundred unchanged rows would have five that seem to have changed.
 enum { NOISE_STANDARD_ERRORS = 3 };
@@ -20,12 +19,16 @@ uint64_t ws_file_name_hash(const char *path) {
 }
 
 bool ws_is_unnamed(const ws_function_t *function) {
-  char made_up[sizeof "func[4294967295]"];
-  (void)snprintf(made_up, sizeof made_up, "func[%" PRIu32 "]", function->index);
-  if (function->kind != WS_FUNCTION_GUEST) return false;
-  // Binaryen names such a function by its rank among the defined ones.
-  const char *name = function->name;
-  return strcmp(name, made_up) == 0 || !name[strspn(name, "0123456789")];
+  // What stands around an index: in our own names, in V8's two kinds, and in Binaryen's.
+  static const char *const made_up[][2] = {
+      {"func[", "]"}, {"wasm-function[", "]"}, {"$func", ""}, {"", ""}};
+  if (function->kind != WS_FUNCTION_GUEST && function->kind != WS_FUNCTION_UNMATCHED) return false;
+  for (size_t i = 0; i < WS_COUNT_OF(made_up); i++) {
+    if (!ws_bytes_start_with(ws_bytes_of(function->name), ws_bytes_of(made_up[i][0]))) continue;
+    const char *index = function->name + strlen(made_up[i][0]);
+    if (strcmp(index + strspn(index, "0123456789"), made_up[i][1]) == 0) return true;
+  }
+  return false;
 }
 
 ws_status_t ws_diff_note(ws_diff_t *diff, const char *note) {

@@ -8,7 +8,8 @@
 static const ws_symbol_t root = {.label = "[all]", .module = WS_NONE};
 static const char unknown[] = "???";
 
-// Where no symbol is, the site is in the root and the cost is the site's own.
+// Of a call from a site, which without a symbol is in the root. Without a callee, of the site
+// itself.
 typedef struct cost_t {
   ws_stack_site_t site;
   uint32_t callee;
