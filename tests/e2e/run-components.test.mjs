@@ -183,6 +183,9 @@ test('exit statuses and limits', async () => {
   assert.equal(record([commandOf('(i32.const 1)')], { status: 1 }).stderr, '');
   assert.equal(record([await wrapText('(call $exit (i32.const 7))')], { status: 1 }).stderr, '');
   assert.match(record(['-W', 'fuel=1000', endless], { status: 134 }).stderr, /fuel/);
+  const { stderr } = record([commandOf('(call $run)')], { status: 134 });
+  assert.match(stderr, /call stack exhausted[^]*in run at main:0x/);
+  assert.doesNotMatch(stderr, /adapter/);
   const { profile } = record(['-W', 'timeout=200ms', endless], { status: 134 });
   assert.equal(reportOf(profile).run.ending, 'timed out');
   record(['-W', 'max-instances=1', commandOf('(i32.const 0)')]);

@@ -39,8 +39,9 @@ static const ws_program_module_t *module_of(const ws_program_t *program,
 static ws_status_t explain_frame(const ws_program_t *program, ws_backtrace_frame_t frame) {
   const ws_program_module_t *module = module_of(program, frame);
   if (!module) {
+    bool is_adapter = ws_program_is_component(program) && frame.offset != WS_NONE;
     ws_say("  in func[%u] of %s", frame.function,
-           ws_program_is_component(program) ? "a component adapter" : "one of the modules");
+           is_adapter ? "a component adapter" : "one of the modules");
     return WS_OK;
   }
   if (frame.offset != WS_NONE) frame.offset -= module->binary->component_offset;
