@@ -1,0 +1,6 @@
+import { collect, watchInstances } from '../../js/wasmscope.js';
+import { countPrimes } from './glue.js';
+
+const instances = watchInstances();
+const primes = await countPrimes(5000, 10_000);
+postMessage({ primes, counts: collect(...instances) });
