@@ -83,7 +83,7 @@ test('only a call that may not return costs a counter', () => {
   assert.equal(countersFor('i32.const 0 call_indirect', '(export "t" (table 0))'), none + 1);
 });
 
-test("the usual path through a Go function passes one counter, and its jumps are exact", () => {
+test('the usual path through a Go function passes one counter, and its jumps are exact', () => {
   const jumpIf = (condition, value, label) =>
     `(if ${condition} (then (local.set 0 (i32.const ${value})) (br ${label})))`;
   const never = (label) => jumpIf('(i32.eqz (local.get 1))', 3, label);

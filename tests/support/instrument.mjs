@@ -65,7 +65,10 @@ export function assembled(text) {
 export function tryToInstrument(bytes, kind, ...flags) {
   const file = path.join(scratch(), 'out.wasm');
   const input = saved(bytes, 'app.wasm');
-  return { file, ...attempt(command, ['instrument', '--count', kind, ...flags, input, '-o', file]) };
+  return {
+    file,
+    ...attempt(command, ['instrument', '--count', kind, ...flags, input, '-o', file]),
+  };
 }
 
 /**
