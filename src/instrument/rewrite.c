@@ -180,6 +180,7 @@ static ws_status_t rewrite(rewriter_t *rewriter, ws_rewritten_t *rewritten) {
   WS_TRY(ws_editor_create(module, options->notices, &rewriter->editor));
   if (options->kind == WS_COUNT_BLOCKS) {
     WS_TRY(ws_block_plan_create(module, &rewriter->plan));
+    ws_block_plan_shrink(rewriter->plan);
     ws_editor_skip_code_check(rewriter->editor);
     ws_editor_allow_threads(rewriter->editor);
   }

@@ -115,10 +115,14 @@ ws_status_t ws_block_plan_create(const ws_module_t *module, ws_block_plan_t **ou
   return WS_OK;
 }
 
-void ws_block_plan_destroy(ws_block_plan_t *plan) {
-  if (!plan) return;
+void ws_block_plan_shrink(ws_block_plan_t *plan) {
   ws_outline_release(&plan->outline);
   ws_returns_release(&plan->returns);
+}
+
+void ws_block_plan_destroy(ws_block_plan_t *plan) {
+  if (!plan) return;
+  ws_block_plan_shrink(plan);
   WS_RELEASE(&plan->probes);
   WS_RELEASE(&plan->first_counters);
   release_placement(&plan->solved);

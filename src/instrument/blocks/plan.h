@@ -17,6 +17,9 @@ typedef struct ws_block_plan_t ws_block_plan_t;
 WS_MUST_USE ws_status_t ws_block_plan_create(const ws_module_t *module, ws_block_plan_t **out_plan);
 void ws_block_plan_destroy(ws_block_plan_t *plan);
 
+// Frees what only ws_block_plan_solve needs, which must not be called afterwards.
+void ws_block_plan_shrink(ws_block_plan_t *plan);
+
 // Of the whole module, apart from each function's count of calls.
 uint32_t ws_block_plan_counter_count(const ws_block_plan_t *plan);
 
