@@ -15,7 +15,9 @@ import {
 import { costOf, geometricMean, race, workloads } from './measure.mjs';
 
 const targets = { calls: 1.05, blocks: 1.25, stacks: 2.5 };
-const wasmtime = [command, 'run', '-q', '--rate', '0', '--dir', '.::/'];
+// esbuild overflows the default stack.
+const stack = ['-W', 'max-wasm-stack=8000000'];
+const wasmtime = [command, 'run', '-q', '--rate', '0', ...stack, '--dir', '.::/'];
 /** @type {Record<string, {argv: string[], storage: Record<string, string>}>} As the docs advise. */
 const engines = {
   Wasmtime: { argv: wasmtime, storage: { calls: 'globals', blocks: 'memory', stacks: 'memory' } },
