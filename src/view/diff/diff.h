@@ -80,7 +80,7 @@ static inline int64_t ws_change_amount(const ws_change_t *change) {
 
 // The side that a change is shown as.
 static inline int ws_change_side(const ws_change_t *change) {
-  return change->rows[WS_NEW] ? WS_NEW : WS_OLD;
+  return change->row_counts[WS_NEW] ? WS_NEW : WS_OLD;
 }
 
 #endif

@@ -143,7 +143,7 @@ static ws_status_t name_change(ws_diff_t *diff, ws_change_t *change) {
   int side = ws_change_side(change);
   const ws_row_t *row = change->rows[side];
   const ws_function_t *function = &diff->sides[side].profile->functions.items[row->function];
-  if (change->rows[WS_OLD] && !row->group.inlined && ws_is_unnamed(function)) {
+  if (change->row_counts[WS_OLD] && !row->group.inlined && ws_is_unnamed(function)) {
     const ws_profile_t *old = diff->sides[WS_OLD].profile;
     if (!ws_is_unnamed(&old->functions.items[change->rows[WS_OLD]->function])) side = WS_OLD;
     row = change->rows[side];
@@ -164,7 +164,7 @@ static ws_status_t name_change(ws_diff_t *diff, ws_change_t *change) {
 static ws_presence_t presence_of(const ws_diff_t *diff, const ws_change_t *change,
                                  const bool hides[WS_SIDE_COUNT]) {
   if (change->presence == WS_UNMATCHED) return WS_UNMATCHED;
-  if (change->rows[WS_OLD] && change->rows[WS_NEW]) return WS_IN_BOTH;
+  if (change->row_counts[WS_OLD] && change->row_counts[WS_NEW]) return WS_IN_BOTH;
   int side = ws_change_side(change);
   bool is_sure = diff->sides[!side].profile->counted && !hides[!side] &&
                  change->rows[side]->group.kind == WS_FUNCTION_GUEST;
@@ -196,7 +196,7 @@ ws_status_t ws_match_end(ws_diff_t *diff, ws_comparison_t *comparison) {
   for (size_t i = 0; i < comparison->changes.count; i++) {
     const ws_change_t *change = &comparison->changes.items[i];
     if (change->presence != WS_UNMATCHED) continue;
-    for (int side = 0; side < WS_SIDE_COUNT; side++) hides[side] = change->rows[side] != NULL;
+    for (int side = 0; side < WS_SIDE_COUNT; side++) hides[side] = change->row_counts[side] > 0;
   }
   for (size_t i = 0; i < comparison->changes.count; i++) {
     ws_change_t *change = &comparison->changes.items[i];

@@ -105,14 +105,12 @@ static ws_status_t put_symbol(callgrind_t *callgrind, const ws_symbol_t *symbol,
 
 static ws_status_t write_costs(callgrind_t *callgrind) {
   const ws_symbol_t *symbols = callgrind->stacks.symbols.items;
-  const ws_symbol_t *current = NULL;
   const char *current_file = NULL;
   for (size_t i = 0; i < callgrind->costs.count; i++) {
     const cost_t *cost = &callgrind->costs.items[i];
     const ws_symbol_t *symbol = cost->site.symbol == WS_NONE ? &root : &symbols[cost->site.symbol];
-    if (symbol != current) {
+    if (i == 0 || cost->site.symbol != cost[-1].site.symbol) {
       WS_TRY(put_symbol(callgrind, symbol, false));
-      current = symbol;
       current_file = symbol->file;
     }
     const char *file = cost->site.file ? cost->site.file : symbol->file;

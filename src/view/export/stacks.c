@@ -42,7 +42,7 @@ static ws_status_t add_symbol(ws_stacks_t *stacks, uint32_t row_id, const ws_pos
     WS_TRY(WS_PUSH(&stacks->symbols, symbol));
   }
   ws_symbol_t *symbol = &stacks->symbols.items[*id];
-  if (!symbol->file && ws_has_line(position)) symbol->file = position->file;
+  if (!symbol->file && position && position->line) symbol->file = position->file;
   return WS_OK;
 }
 
@@ -52,7 +52,7 @@ static ws_stack_site_t site_at(const ws_stacks_t *stacks, uint32_t frame, size_t
   ws_stack_site_t site = {.symbol = stacks->symbol_of_row.items[chain.rows[level]]};
   if (stacks->shape.detail == WS_DETAIL_FUNCTION) return site;
   site.inline_depth = (uint32_t)(chain.count - 1 - level);
-  if (ws_has_line(position)) {
+  if (position && ws_has_line(position)) {
     site.file = position->file;
     site.line = position->line;
   }
