@@ -12,11 +12,10 @@ const filesRead = new Set();
 
 /** @param {unknown} file */
 function remember(file) {
-  const isUrl = file instanceof URL && file.protocol === 'file:';
-  if (!isUrl && typeof file !== 'string') return;
-  if (!/\.(wasm|so)$/.test(isUrl ? file.pathname : file)) return;
+  if (!(file instanceof URL) && typeof file !== 'string') return;
+  if (!/\.(wasm|so)$/.test(file instanceof URL ? file.pathname : file)) return;
   try {
-    filesRead.add(paths.resolve(isUrl ? urls.fileURLToPath(file) : file));
+    filesRead.add(paths.resolve(file instanceof URL ? urls.fileURLToPath(file) : file));
   } catch {
     // The read itself will say what is wrong with the path.
   }

@@ -169,14 +169,11 @@ static void place_frames(ws_profile_t *profile, tally_t *tallies) {
 }
 
 static bool has_only_functions(const ws_profile_t *profile) {
-  bool has_wasm = false;
   for (size_t i = 0; i < profile->frames.count; i++) {
     const ws_frame_t *frame = &profile->frames.items[i];
     if (frame->offset != WS_NONE || frame->native_offset != WS_NONE) return false;
-    ws_function_kind_t kind = profile->functions.items[frame->function].kind;
-    has_wasm |= kind == WS_FUNCTION_GUEST || kind == WS_FUNCTION_UNMATCHED;
   }
-  return has_wasm && !profile->counted;
+  return profile->frames.count && profile->run.running_samples && profile->has_stacks;
 }
 
 // Go runs all of its code under this function.
