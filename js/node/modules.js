@@ -1,5 +1,15 @@
 // Hands each module to the command, and gets its counting copy.
-import { has, inFolder, note, put, readFileSync, settings } from './folder.js';
+import threads from 'node:worker_threads';
+import {
+  has,
+  inFolder,
+  note,
+  put,
+  readFileSync,
+  renameSync,
+  settings,
+  writeFileSync,
+} from './folder.js';
 import { fileHolding } from './names.js';
 import { callers } from './stack.js';
 
@@ -68,8 +78,9 @@ const isForNodeItself = () => Boolean(callers(8)[0]?.includes('node:internal/dep
 /** @param {string} id */
 function instrumented(id) {
   const [original, copy] = [inFolder(`${id}.wasm`), inFolder(`${id}.counting`)];
+  const unfinished = `${copy}.${threads.threadId}`;
   if (!has(`${id}.counting`)) {
-    const args = ['instrument', '-q', '--count', settings.kind, original, '-o', copy];
+    const args = ['instrument', '-q', '--count', settings.kind, original, '-o', unfinished];
     // Detached, so that a Ctrl-C which the program survives does not cost it a module.
     const options = { encoding: /** @type {const} */ ('utf8'), detached: true };
     const result = require('node:child_process').spawnSync(settings.command, args, options);
@@ -77,10 +88,11 @@ function instrumented(id) {
       const cause = result.error?.message ?? (result.stderr || `ended by ${result.signal}`);
       return { refusal: cause.replace('wasmscope: ', '').replace(`${original}: `, '').trim() };
     }
+    const sizes = [1 + originSection.length + id.length, originSection.length];
+    writeFileSync(unfinished, String.fromCharCode(0, ...sizes) + originSection + id, { flag: 'a' });
+    renameSync(unfinished, copy);
   }
-  const size = 1 + originSection.length + id.length;
-  const origin = [Buffer.from([0, size, originSection.length]), Buffer.from(originSection + id)];
-  return { counting: Buffer.concat([readFileSync(copy), ...origin]) };
+  return { counting: readFileSync(copy) };
 }
 
 /**
@@ -109,7 +121,7 @@ export function admit(source, address) {
 export function accept({ id, name, refusal }) {
   if (refusal) {
     note(`${name} ran as it is, and is not counted: ${refusal}.`);
-  } else if (name.startsWith('/') || !has(`${id}.name`)) {
+  } else if (!has(`${id}.name`)) {
     put(`${id}.name`, name);
   }
 }

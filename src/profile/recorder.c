@@ -17,6 +17,7 @@ struct ws_recorder_t {
   ws_background_t *background;
   ws_arena_t arena;
   WS_VECTOR(const ws_subject_t *) modules;
+  ws_key_set_t described_modules;
   uint32_t function_count;
   ws_strings_t names;
   ws_key_set_t named_keys;
@@ -177,15 +178,22 @@ ws_status_t ws_recorder_add_sample(ws_recorder_t *recorder, const ws_sample_t *s
   return flush_if_full(recorder);
 }
 
-ws_status_t ws_recorder_add_counts(ws_recorder_t *recorder, uint32_t module,
-                                   ws_writer_t *inout_chunk) {
-  ws_sink_write(&recorder->sink, inout_chunk);
+ws_status_t ws_recorder_describe_module(ws_recorder_t *recorder, uint32_t module) {
+  size_t known = recorder->described_modules.count;
+  uint32_t id;
+  WS_TRY(ws_key_set_add(&recorder->described_modules, &module, sizeof module, &id));
   const ws_subject_t *subject = recorder->modules.items[module];
-  for (uint32_t i = 0; i < subject->module.defined_function_count; i++) {
+  for (uint32_t i = 0; id == known && i < subject->module.defined_function_count; i++) {
     WS_TRY(ws_background_describe(recorder->background, subject,
                                   subject->module.imported_function_count + i));
   }
   return ws_sink_status(&recorder->sink);
+}
+
+ws_status_t ws_recorder_add_counts(ws_recorder_t *recorder, uint32_t module,
+                                   ws_writer_t *inout_chunk) {
+  ws_sink_write(&recorder->sink, inout_chunk);
+  return ws_recorder_describe_module(recorder, module);
 }
 
 ws_status_t ws_recorder_add_lost(ws_recorder_t *recorder, uint64_t count) {
@@ -219,6 +227,7 @@ void ws_recorder_destroy(ws_recorder_t *recorder) {
   ws_sink_release(&recorder->sink);
   ws_arena_release(&recorder->arena);
   WS_RELEASE(&recorder->modules);
+  ws_key_set_release(&recorder->described_modules);
   ws_strings_release(&recorder->names);
   ws_key_set_release(&recorder->named_keys);
   WS_RELEASE(&recorder->named_functions);

@@ -57,6 +57,9 @@ WS_MUST_USE ws_status_t ws_recorder_add_sample(ws_recorder_t *recorder, const ws
 WS_MUST_USE ws_status_t ws_recorder_add_lost(ws_recorder_t *recorder, uint64_t count);
 WS_MUST_USE ws_status_t ws_recorder_add_note(ws_recorder_t *recorder, const char *text);
 
+// Starts to describe every function of a module, so that little is left when its counts come.
+WS_MUST_USE ws_status_t ws_recorder_describe_module(ws_recorder_t *recorder, uint32_t module);
+
 // Takes a module's counts chunk, which it empties, and describes every function of that module.
 WS_MUST_USE ws_status_t ws_recorder_add_counts(ws_recorder_t *recorder, uint32_t module,
                                                ws_writer_t *inout_chunk);

@@ -12,6 +12,8 @@
 
 #include "base/clock.h"
 
+enum { SHORTEST_PAUSE = 20 * 1000 * 1000 };
+
 // Node puts these back when a signal ends it, but not if the preload has caught that signal.
 typedef struct streams_t {
   bool is_terminal;
@@ -57,7 +59,7 @@ static uint64_t nanoseconds_of(struct timeval time) {
   return (uint64_t)time.tv_sec * WS_NANOSECONDS_PER_SECOND + (uint64_t)time.tv_usec * 1000;
 }
 
-ws_status_t ws_child_run(char *const *argv, int signals, ws_child_result_t *out_result) {
+ws_status_t ws_child_run(const ws_child_options_t *options, ws_child_result_t *out_result) {
   static const int awaited[] = {SIGINT, SIGTERM, SIGHUP, SIGCHLD};
   *out_result = (ws_child_result_t){0};
   sigset_t set, before;
@@ -69,14 +71,22 @@ ws_status_t ws_child_run(char *const *argv, int signals, ws_child_result_t *out_
   streams_t streams = save_streams();
   uint64_t start = ws_clock_now(CLOCK_MONOTONIC);
   pid_t child = 0;
-  WS_TRY(spawn(argv, &before, &child));
+  WS_TRY(spawn(options->argv, &before, &child));
+  // A closed pipe or a file past its size limit is an error to handle, and must not orphan the
+  // child.
+  signal(SIGPIPE, SIG_IGN);
+  signal(SIGXFSZ, SIG_IGN);
   int state = 0;
   struct rusage usage = {0};
   while (wait4(child, &state, WNOHANG, &usage) == 0) {
+    if (options->meanwhile) options->meanwhile(options->context);
+    // Programs load their modules early, so the pauses grow with the run.
+    struct timespec pause =
+        ws_timespec_of(SHORTEST_PAUSE + (ws_clock_now(CLOCK_MONOTONIC) - start) / 8);
     siginfo_t received;
-    if (sigwaitinfo(&set, &received) < 0 || received.si_signo == SIGCHLD) continue;
+    if (sigtimedwait(&set, &received, &pause) < 0 || received.si_signo == SIGCHLD) continue;
     out_result->received_signal = received.si_signo;
-    pass_on(&received, child, signals);
+    pass_on(&received, child, options->signals);
   }
   out_result->wall_time = ws_clock_now(CLOCK_MONOTONIC) - start;
   out_result->cpu_time = nanoseconds_of(usage.ru_utime) + nanoseconds_of(usage.ru_stime);

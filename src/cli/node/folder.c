@@ -77,6 +77,7 @@ static int compare_names(const void *a, const void *b) {
 ws_status_t ws_node_folder_list(ws_node_folder_t *folder) {
   DIR *entries = opendir(folder->path);
   if (!entries) return ws_system_error(errno, "%s, which held the run's data", folder->path);
+  folder->names.count = 0;
   ws_status_t status = WS_OK;
   for (const struct dirent *entry; !status && (entry = readdir(entries));) {
     const char *name = ws_arena_format(&folder->arena, "%s", entry->d_name);

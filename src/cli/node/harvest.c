@@ -34,7 +34,23 @@ static ws_status_t read_module(ws_harvest_t *harvest, const char *name_file) {
     return add_note(harvest, note);
   }
   harvest->modules.items[harvest->modules.count++] = binary;
-  return WS_PUSH(&harvest->ids, id);
+  WS_TRY(WS_PUSH(&harvest->ids, id));
+  if (!harvest->recorder) return WS_OK;
+  ws_binary_t *twin = ws_find_twin(harvest->options.modules, binary);
+  uint32_t module;
+  WS_TRY(ws_recorder_add_module(harvest->recorder, binary, twin ? twin : binary, &module));
+  return ws_recorder_describe_module(harvest->recorder, module);
+}
+
+ws_status_t ws_harvest_modules(ws_harvest_t *harvest) {
+  WS_TRY(ws_node_folder_list(harvest->folder));
+  size_t cursor = 0;
+  for (const char *name; (name = ws_node_folder_next(harvest->folder, "*.name", &cursor));) {
+    size_t known = harvest->seen_files.all.count;
+    WS_TRY(ws_strings_intern(&harvest->seen_files, ws_bytes_of(name), &name));
+    if (harvest->seen_files.all.count > known) WS_TRY(read_module(harvest, name));
+  }
+  return WS_OK;
 }
 
 static ws_status_t note_unsaved_threads(ws_harvest_t *harvest) {
@@ -63,11 +79,8 @@ static ws_status_t note_unused_twins(ws_harvest_t *harvest) {
 
 ws_status_t ws_harvest_read(ws_harvest_t *harvest) {
   ws_node_folder_t *folder = harvest->folder;
+  WS_TRY(ws_harvest_modules(harvest));
   size_t cursor = 0;
-  for (const char *name; (name = ws_node_folder_next(folder, "*.name", &cursor));) {
-    WS_TRY(read_module(harvest, name));
-  }
-  cursor = 0;
   for (const char *name, *note; (name = ws_node_folder_next(folder, "*.note", &cursor));) {
     WS_TRY(ws_node_folder_text(folder, name, &note));
     WS_TRY(add_note(harvest, note));
@@ -76,15 +89,11 @@ ws_status_t ws_harvest_read(ws_harvest_t *harvest) {
   return note_unused_twins(harvest);
 }
 
-static ws_status_t record_module(ws_harvest_t *harvest, size_t index, ws_count_kind_t kind,
-                                 ws_recorder_t *recorder) {
+static ws_status_t record_module(ws_harvest_t *harvest, uint32_t index, ws_count_kind_t kind) {
   ws_node_folder_t *folder = harvest->folder;
   ws_binary_t *binary = harvest->modules.items[index];
-  ws_binary_t *twin = ws_find_twin(harvest->options.modules, binary);
   const char *pattern = ws_arena_format(&folder->arena, "%s.*.counts", harvest->ids.items[index]);
   if (!pattern) return ws_out_of_memory();
-  uint32_t id;
-  WS_TRY(ws_recorder_add_module(recorder, binary, twin ? twin : binary, &id));
 
   ws_writer_t data = {0};
   ws_status_t status = WS_OK;
@@ -100,18 +109,18 @@ static ws_status_t record_module(ws_harvest_t *harvest, size_t index, ws_count_k
   if (!status) status = ws_reader_status(&reader);
   bool cut_short = ws_node_folder_count(folder, "cut-short") > 0;
   if (!status) {
-    status =
-        ws_record_counts(recorder, id, binary, kind, instances.items, instances.count, cut_short);
+    status = ws_record_counts(harvest->recorder, index, binary, kind, instances.items,
+                              instances.count, cut_short);
   }
   WS_RELEASE(&instances);
   ws_writer_release(&data);
   return status;
 }
 
-ws_status_t ws_harvest_counts(ws_harvest_t *harvest, ws_count_kind_t kind,
-                              ws_recorder_t *recorder) {
-  for (size_t i = 0; i < harvest->modules.count; i++) {
-    WS_TRY(record_module(harvest, i, kind, recorder));
+ws_status_t ws_harvest_counts(ws_harvest_t *harvest, ws_count_kind_t kind) {
+  ws_recorder_t *recorder = harvest->recorder;
+  for (uint32_t i = 0; i < harvest->modules.count; i++) {
+    WS_TRY(record_module(harvest, i, kind));
   }
   for (size_t i = 0; i < harvest->notes.all.count; i++) {
     WS_TRY(ws_recorder_add_note(recorder, harvest->notes.all.items[i]));
@@ -180,5 +189,6 @@ void ws_harvest_release(ws_harvest_t *harvest) {
   for (size_t i = 0; i < harvest->modules.count; i++) ws_binary_destroy(harvest->modules.items[i]);
   WS_RELEASE(&harvest->modules);
   WS_RELEASE(&harvest->ids);
+  ws_strings_release(&harvest->seen_files);
   ws_strings_release(&harvest->notes);
 }

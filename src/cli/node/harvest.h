@@ -7,22 +7,26 @@
 #include "profile/load.h"
 #include "profile/recorder.h"
 
-// Set the first three, and leave the rest zero.
+// Set the first four, and leave the rest zero. It must outlive its recorder.
 typedef struct ws_harvest_t {
-  ws_node_folder_t *folder;   // Listed.
+  ws_node_folder_t *folder;
   ws_load_options_t options;  // Its modules are those of --module.
+  ws_recorder_t *recorder;    // For counts; otherwise NULL.
   ws_run_t run;
-  WS_VECTOR(ws_binary_t *) modules;  // That the program loaded.
+  WS_VECTOR(ws_binary_t *) modules;  // That the program loaded, in the recorder's order.
   WS_VECTOR(const char *) ids;
+  ws_strings_t seen_files;
   ws_strings_t notes;
 } ws_harvest_t;
 
-// Reads the modules, and the notes about what could not be seen.
+// Lists the folder and reads the modules that are new. Node may still be running.
+WS_MUST_USE ws_status_t ws_harvest_modules(ws_harvest_t *harvest);
+
+// That for the last time, and then the notes about what could not be seen.
 WS_MUST_USE ws_status_t ws_harvest_read(ws_harvest_t *harvest);
 
-// Completes the recording. The harvest must outlive the recorder.
-WS_MUST_USE ws_status_t ws_harvest_counts(ws_harvest_t *harvest, ws_count_kind_t kind,
-                                          ws_recorder_t *recorder);
+// Completes the recorder's file.
+WS_MUST_USE ws_status_t ws_harvest_counts(ws_harvest_t *harvest, ws_count_kind_t kind);
 
 // Appends a recording that stands alone.
 WS_MUST_USE ws_status_t ws_harvest_samples(ws_harvest_t *harvest, ws_writer_t *recording);

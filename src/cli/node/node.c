@@ -34,6 +34,7 @@ typedef struct node_run_t {
   ws_node_folder_t folder;
   ws_child_result_t result;
   ws_harvest_t harvest;
+  ws_status_t early_failure;
 } node_run_t;
 
 static ws_status_t refuse_input_as_output(const node_run_t *run) {
@@ -59,8 +60,17 @@ static ws_status_t prepare(node_run_t *run) {
   WS_TRY(ws_writer_status(&run->command_line));
   WS_TRY(run->kind ? ws_recorder_create(&run->recording, &run->recorder)
                    : ws_output_open(run->recording.path, &run->output));
+  run->harvest = (ws_harvest_t){
+      .folder = &run->folder, .options = run->inputs.load, .recorder = run->recorder};
   return ws_node_folder_create(ws_argument_text(arguments, "count", ""), run->recording.rate,
                                &run->folder);
+}
+
+// Describing every function takes time, and counts do not suffer from work that goes on beside
+// them.
+static void harvest_early(void *context) {
+  node_run_t *run = context;
+  if (!run->early_failure) run->early_failure = ws_harvest_modules(&run->harvest);
 }
 
 static ws_status_t run_node(node_run_t *run) {
@@ -73,14 +83,16 @@ static ws_status_t run_node(node_run_t *run) {
   memcpy((void *)argv, head, head_count * sizeof(char *));
   memcpy((void *)(argv + head_count), (void *)arguments->operands,
          arguments->operand_count * sizeof(char *));
-  ws_status_t status = ws_child_run(argv, preload ? run->folder.signals : -1, &run->result);
+  ws_child_options_t child = {argv, preload ? run->folder.signals : -1,
+                              run->kind ? harvest_early : NULL, run};
+  ws_status_t status = ws_child_run(&child, &run->result);
   free((void *)argv);
-  return status;
+  return ws_status_first(status, run->early_failure);
 }
 
 static ws_status_t read_results(node_run_t *run) {
   ws_child_result_t *result = &run->result;
-  WS_TRY(ws_node_folder_list(&run->folder));
+  WS_TRY(ws_harvest_read(&run->harvest));
   if (ws_node_folder_count(&run->folder, "unanswered")) result->signal = result->received_signal;
   if (result->signal == SIGINT) {
     ws_write_format(&run->ending, "interrupted");
@@ -89,14 +101,12 @@ static ws_status_t read_results(node_run_t *run) {
   } else {
     ws_write_format(&run->ending, "exit status %d", result->exit_code);
   }
-  run->harvest = (ws_harvest_t){.folder = &run->folder,
-                                .options = run->inputs.load,
-                                .run = {.command = run->recording.command,
-                                        .ending = ws_writer_text(&run->ending),
-                                        .rate = run->recording.rate,
-                                        .wall_time = result->wall_time,
-                                        .cpu_time = result->cpu_time}};
-  return ws_harvest_read(&run->harvest);
+  run->harvest.run = (ws_run_t){.command = run->recording.command,
+                                .ending = ws_writer_text(&run->ending),
+                                .rate = run->recording.rate,
+                                .wall_time = result->wall_time,
+                                .cpu_time = result->cpu_time};
+  return WS_OK;
 }
 
 static ws_status_t write_samples(node_run_t *run) {
@@ -120,7 +130,7 @@ static ws_status_t record(node_run_t *run) {
   bool has_modules = harvest->modules.count > 0;
   bool has_data = ws_node_folder_count(&run->folder, "*.saved") > 0 && (has_modules || !run->kind);
   if (has_data) {
-    WS_TRY(run->kind ? ws_harvest_counts(harvest, run->kind, run->recorder) : write_samples(run));
+    WS_TRY(run->kind ? ws_harvest_counts(harvest, run->kind) : write_samples(run));
   }
   if (has_data && !run->quiet) {
     WS_TRY(ws_show_summary(path));
@@ -139,9 +149,6 @@ static ws_status_t profile(node_run_t *run) {
   WS_TRY(prepare(run));
   if (!run->quiet) ws_warn_of_late_options(run->arguments, "script");
   WS_TRY(run_node(run));
-  // A closed pipe or a file past its size limit is an error to handle.
-  signal(SIGPIPE, SIG_IGN);
-  signal(SIGXFSZ, SIG_IGN);
   WS_TRY(read_results(run));
   return record(run);
 }
