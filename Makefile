@@ -30,7 +30,7 @@ test-programs:
 	@$(MAKE) --no-print-directory all CMAKE_FLAGS="-DWASMSCOPE_TESTS=ON $(CMAKE_FLAGS)"
 
 test: test-programs
-	node --test --test-reporter=spec $(TESTS)
+	node --test --test-reporter=spec --test-concurrency=$(shell nproc) $(TESTS)
 
 lint: test-programs
 	@scripts/setup lint

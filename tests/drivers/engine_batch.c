@@ -234,7 +234,6 @@ static ws_status_t step(void *context, ws_reader_t *input, ws_writer_t *output) 
                {"invoke", invoke},
                {"reset", reset}};
   session_t *session = context;
-  session->output = output;
   ws_bytes_t verb = ws_read_sized(input);
   size_t slot = batch_read_number(input);
   if (slot >= SLOT_LIMIT) return ws_error("too many instances");
@@ -243,7 +242,9 @@ static ws_status_t step(void *context, ws_reader_t *input, ws_writer_t *output) 
   command.data = ws_read_sized(input);
   for (size_t i = 0; i < WS_COUNT_OF(verbs); i++) {
     if (!ws_bytes_are(verb, verbs[i].name)) continue;
+    session->output = output;
     verbs[i].perform(session, &command);
+    session->output = NULL;
     return WS_OK;
   }
   return ws_error("unknown verb %.*s", WS_BYTES_ARGUMENTS(verb));

@@ -55,11 +55,12 @@ static void add_leaf(const char *name, const ws_position_t *first, uint32_t rank
   size_t next = profile->functions.count;
   rows[next] = (ws_line_row_t){0x200, first};
   blocks[next] = (ws_block_count_t){0x201, 0x203, calls};
-  uint32_t id = add_function((ws_function_t){.name = name,
-                                             .code = {body, sizeof body},
-                                             .code_offset = 0x200,
-                                             .lines = {&rows[next], 1},
-                                             .counts = {rank, calls, &blocks[next], 1}});
+  uint32_t id =
+      add_function((ws_function_t){.name = name,
+                                   .code = {body, sizeof body},
+                                   .code_offset = 0x200,
+                                   .lines = {&rows[next], 1},
+                                   .counts = {rank, calls, &blocks[next], .block_count = 1}});
   if (profile->counted == WS_COUNT_BLOCKS && calls) add_value(id, 0x201, calls);
 }
 
