@@ -104,6 +104,20 @@ static const char *reason_for_nothing(const ws_profile_t *profile) {
   return "No samples: the guest ended before the first. Give it more work, or raise --rate.";
 }
 
+// Only where the gap is too large for chance, and for the cost of signalling a sleeping thread.
+static void print_unsampled_cpu_time(ws_page_t *page, const ws_run_t *run) {
+  if (!run->rate || run->includes_waiting) return;
+  double due = (double)run->cpu_time * run->rate / 1e9;
+  double gap = due - (double)(run->running_samples + run->lost_samples);
+  if (gap < 0.15 * due || gap < 20 + 0.05 * (double)run->waiting_samples) return;
+  ws_page_style(page, WS_WARNING);
+  ws_page_sentence(
+      page,
+      "Not sampled: %.0f%% of the CPU time, spent in short bursts between waits, as in "
+      "many small file operations. --clock wall shows where.",
+      100 * gap / due);
+}
+
 static void print_sample_warnings(ws_page_t *page, const ws_profile_t *profile) {
   const ws_run_t *run = &profile->run;
   if (profile->total && profile->total < FEW_SAMPLES) {
@@ -120,6 +134,7 @@ static void print_sample_warnings(ws_page_t *page, const ws_profile_t *profile) 
                      ws_count_figure(run->lost_samples).text, ws_plural(run->lost_samples),
                      ws_share_figure(run->lost_samples, taken + run->lost_samples).text);
   }
+  print_unsampled_cpu_time(page, run);
   if (!run->includes_waiting && run->waiting_samples &&
       ws_reaches(run->waiting_samples, MUCH_WAITING_PERCENT, taken)) {
     ws_page_sentence(page,

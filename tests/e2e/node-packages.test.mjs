@@ -7,14 +7,13 @@ import { nodeProgram, nodes, underNode } from '../support/node.mjs';
 const thorough = process.env.WASMSCOPE_THOROUGH === '1';
 
 const packages = [
-  { script: 'sqljs.cjs', work: '30000', module: 'sql-wasm.wasm', inCi: true },
-  { script: 'swc.cjs', work: '1', module: 'wasm_bg.wasm', inCi: true },
-  { script: 'pyodide.mjs', work: '20', module: 'pyodide.asm.wasm', inCi: false },
+  { script: 'sqljs.cjs', work: '30000', module: 'sql-wasm.wasm' },
+  { script: 'swc.cjs', work: '1', module: 'wasm_bg.wasm' },
+  { script: 'pyodide.mjs', work: '20', module: 'pyodide.asm.wasm' },
 ];
 
-for (const { script, work, module, inCi } of packages) {
-  const skip = !inCi && !thorough && 'set WASMSCOPE_THOROUGH=1';
-  test(`${script} is sampled and counted, and prints the same`, { skip }, () => {
+for (const { script, work, module } of packages) {
+  test(`${script} is sampled and counted, and prints the same`, () => {
     const args = [nodeProgram(script), work];
     for (const node of thorough ? nodes : nodes.slice(-1)) {
       const { stdout } = run(node, args);

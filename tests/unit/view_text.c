@@ -226,6 +226,13 @@ TEST(the_header_says_how_far_to_trust_the_figures) {
   assert_shows("Left out: 75.0% of the time");
   assert_shows("Incomplete stacks: 20.0%");
   assert_shows("\n\nNote: Last words.\n");
+  assert_null(strstr(text, "Not sampled"));
+
+  profile->run.cpu_time = 200000000;
+  stream = capture();
+  assert_ok(ws_view_summary(profile, (ws_terminal_t){0}, stream));
+  assert_int_equal(fclose(stream), 0);
+  assert_shows("Not sampled: 75% of the CPU time");
 }
 
 TEST(counts_without_stacks_have_no_inclusive_column) {
