@@ -228,6 +228,7 @@ TEST(the_header_says_how_far_to_trust_the_figures) {
   assert_shows("\n\nNote: Last words.\n");
   assert_null(strstr(text, "Not sampled"));
 
+  profile->run.rate = 1000;
   profile->run.cpu_time = 200000000;
   stream = capture();
   assert_ok(ws_view_summary(profile, (ws_terminal_t){0}, stream));
