@@ -41,6 +41,14 @@ if(WASMSCOPE_ENGINE)
   list(APPEND command_folders ws_engine)
 endif()
 
+# The library behind wasmscope/instrument.h.
+add_library(wasmscope_instrument SHARED src/instrument/public.c)
+add_library(wasmscope::instrument ALIAS wasmscope_instrument)
+set_target_properties(wasmscope_instrument PROPERTIES OUTPUT_NAME wasmscope-instrument SOVERSION 1)
+target_include_directories(wasmscope_instrument INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(wasmscope_instrument PRIVATE ws_instrument)
+target_link_options(wasmscope_instrument PRIVATE LINKER:--as-needed)
+
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c src/cli/node/*.c)
 if(WASMSCOPE_ENGINE)
   file(GLOB run_sources CONFIGURE_DEPENDS src/cli/run/*.c)
