@@ -52,30 +52,6 @@ export function collect(...instances) {
 }
 
 /**
- * Puts `around` in front of a function or a class, which keeps its name, members and prototype.
- * @param {any} owner
- * @param {string} name
- * @param {(proceed: (...args: any[]) => any, args: any[], self: any) => any} around
- */
-export function intercept(owner, name, around) {
-  const original = owner[name];
-  if (!original) return;
-  const isClass = /^[A-Z]/.test(name);
-  /** @type {ProxyHandler<Function>} */
-  const handler = isClass
-    ? {
-        construct: (target, args, subclass) =>
-          around((...given) => Reflect.construct(target, given, subclass), args, undefined),
-      }
-    : {
-        apply: (target, self, args) =>
-          around((...given) => Reflect.apply(target, self, given), args, self),
-      };
-  owner[name] = new Proxy(original, handler);
-  if (isClass) original.prototype.constructor = owner[name];
-}
-
-/**
  * Catches the instances that glue code hides. Call it before the glue runs, in each worker too.
  * @returns {WebAssembly.Instance[]} It grows by each counting instance that is made from now on.
  */
@@ -88,9 +64,17 @@ export function watchInstances() {
     if (queryOf(instance)) instances.push(instance);
     return result;
   };
-  intercept(WebAssembly, 'Instance', (proceed, args) => keep(proceed(...args)));
-  for (const name of ['instantiate', 'instantiateStreaming']) {
-    intercept(WebAssembly, name, (proceed, args) => proceed(...args).then(keep));
+  // Proxies keep the names, members and prototypes of what they stand for.
+  /** @type {any} */
+  const api = WebAssembly;
+  api.Instance = new Proxy(api.Instance, {
+    construct: (target, args, subclass) => keep(Reflect.construct(target, args, subclass)),
+  });
+  api.Instance.prototype.constructor = api.Instance;
+  for (const name of ['instantiate', 'instantiateStreaming'].filter((key) => key in api)) {
+    api[name] = new Proxy(api[name], {
+      apply: (target, self, args) => target.apply(self, args).then(keep),
+    });
   }
   return instances;
 }

@@ -2,8 +2,8 @@
 // messages interrupt running code, wasm included. No port is opened.
 import inspector from 'node:inspector';
 import threads from 'node:worker_threads';
-import { intercept } from '../wasmscope.js';
 import { has, listFolder, note, put, sleep } from './folder.js';
+import { intercept } from './intercept.js';
 import { callers } from './stack.js';
 
 const answerMilliseconds = 3000;

@@ -1,8 +1,8 @@
 // Stands in front of every way to compile a module.
 import vm from 'node:vm';
-import { intercept } from '../wasmscope.js';
 import { inFolder, readFileSync, settings } from './folder.js';
 import { watchCounting } from './instances.js';
+import { intercept } from './intercept.js';
 import { accept, admit } from './modules.js';
 
 /** @typedef {import('./modules.js').Arrival} Arrival */

@@ -1,7 +1,8 @@
 // Keeps this thread's counting instances, and hides what counting added to them.
 import threads from 'node:worker_threads';
-import { collect, intercept } from '../wasmscope.js';
+import { collect } from '../wasmscope.js';
 import { note, put } from './folder.js';
+import { intercept } from './intercept.js';
 import { originSection, originalSections } from './modules.js';
 
 /**

@@ -2,8 +2,8 @@
 import fs from 'node:fs';
 import paths from 'node:path';
 import urls from 'node:url';
-import { intercept } from '../wasmscope.js';
 import { readFileSync } from './folder.js';
+import { intercept } from './intercept.js';
 
 const { statSync } = fs;
 

@@ -2,9 +2,9 @@
 // work as ever. A thread of its own stands in for an event loop that is kept busy.
 import os from 'node:os';
 import threads from 'node:worker_threads';
-import { intercept } from '../wasmscope.js';
 import { askMainThread, requests, saveThread } from './endings.js';
 import { has, inFolder, put, readFileSync, sleep } from './folder.js';
+import { intercept } from './intercept.js';
 
 /** @type {NodeJS.Signals[]} */
 const stopSignals = ['SIGINT', 'SIGTERM', 'SIGHUP'];

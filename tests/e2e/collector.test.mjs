@@ -119,3 +119,8 @@ test('sql.js is counted in Chromium, behind its glue', async (t) => {
   assert.ok(calls.includes(1237) && calls.includes(0));
   assert.equal(report.unit, 'instructions');
 });
+
+test('the package exports only its documented functions', async () => {
+  const names = Object.keys(await import('../../js/wasmscope.js'));
+  assert.deepEqual(names, ['collect', 'join', 'save', 'watchInstances']);
+});
