@@ -284,3 +284,11 @@ test('no Node, no wasm and a bad output get clear messages, and leave nothing be
   assert.equal(underNode(cwd, ['--rate', '0', 'app.cjs']).stdout, 'ran\n');
   assert.deepEqual(fs.readdirSync(cwd), ['app.cjs']);
 });
+
+test('block counts say that a caught trap is not seen', () => {
+  const cwd = program('const { work, crash } = load(); work(3); try { crash(); } catch {}');
+  const [blocks, calls] = ['blocks', 'calls'].map((kind) => counted(cwd, undefined, kind));
+  assert.match(blocks.stderr, /Traps that the program caught are not seen/);
+  assert.equal(stepsOf(calls.report()), 3);
+  assert.doesNotMatch(calls.stderr, /Traps/);
+});

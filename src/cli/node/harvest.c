@@ -122,6 +122,11 @@ ws_status_t ws_harvest_counts(ws_harvest_t *harvest, ws_count_kind_t kind) {
   for (uint32_t i = 0; i < harvest->modules.count; i++) {
     WS_TRY(record_module(harvest, i, kind));
   }
+  if (kind >= WS_COUNT_BLOCKS && harvest->modules.count > 0) {
+    WS_TRY(add_note(harvest,
+                    "Traps that the program caught are not seen. If there were any, instruction "
+                    "and block counts can be off; calls are exact."));
+  }
   for (size_t i = 0; i < harvest->notes.all.count; i++) {
     WS_TRY(ws_recorder_add_note(recorder, harvest->notes.all.items[i]));
   }
