@@ -73,7 +73,7 @@ void ws_usage_error(const ws_arguments_t *arguments, const char *format, ...) {
   ws_say("%s (see 'wasmscope %s --help')", wasmscope_status_message(cause),
          arguments->command->name);
   wasmscope_status_destroy(cause);
-  exit(2);
+  _Exit(2);
 }
 
 _Noreturn static void refuse_option(const ws_arguments_t *arguments, const option_list_t *list,

@@ -73,19 +73,34 @@ static ws_status_t load_side(const ws_arguments_t *arguments, int side,
   return status ? status : ws_check_clock(arguments, *out_profile);
 }
 
-// A full ring holds no more however much the work grows, so a gate on it could not fail.
+// A full ring, too, holds no more however much the work grows.
+static bool lacks_part_of_run(const ws_profile_t *profile) {
+  bool lacks = profile->run.is_cut_off;
+  for (size_t i = 0; i < profile->dispatches.count; i++)
+    lacks |= profile->dispatches.items[i].lost_bytes > 0;
+  return lacks;
+}
+
+// Part of a run looks cheaper than a whole one, and would pass.
 static ws_status_t check_gate_sees_all(const ws_diff_t *diff) {
+  const ws_side_t *old = &diff->sides[WS_OLD];
+  const ws_side_t *new = &diff->sides[WS_NEW];
   for (int side = 0; side < WS_SIDE_COUNT; side++) {
-    const ws_profile_t *profile = diff->sides[side].profile;
-    for (size_t i = 0; i < profile->dispatches.count; i++) {
-      if (profile->dispatches.items[i].lost_bytes == 0) continue;
-      return ws_error(
-          "%s: --fail-above needs the whole run, and records of it are lost; `wasmscope report` "
-          "says why",
-          diff->sides[side].path);
-    }
+    if (!lacks_part_of_run(diff->sides[side].profile)) continue;
+    return ws_error(
+        "%s: --fail-above needs the whole run, and records of it are lost; `wasmscope report` says "
+        "why",
+        diff->sides[side].path);
   }
-  return WS_OK;
+  const char *old_ending = old->profile->run.ending;
+  const char *new_ending = new->profile->run.ending;
+  if (old_ending && new_ending && strcmp(old_ending, new_ending) != 0) {
+    return ws_error("--fail-above needs runs that ended alike (%s: %s; %s: %s)", old->path,
+                    old_ending, new->path, new_ending);
+  }
+  if (old->profile->blocks_inexact == new->profile->blocks_inexact) return WS_OK;
+  return ws_error("--fail-above needs runs that ended alike, and that of %s was cut short",
+                  old->profile->blocks_inexact ? old->path : new->path);
 }
 
 static ws_status_t write_diff(ws_diff_t *diff, const format_t *format, ws_diff_options_t options,

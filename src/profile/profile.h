@@ -99,6 +99,7 @@ typedef struct ws_run_t {
   uint64_t waiting_samples;
   uint64_t lost_samples;  // Due, but not recorded.
   bool includes_waiting;  // Whether node values do.
+  bool is_cut_off;        // The end of a recording is missing.
 } ws_run_t;
 
 typedef struct ws_profile_t {

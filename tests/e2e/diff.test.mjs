@@ -88,6 +88,24 @@ const modules = {
 };
 const [base, moved, slower] = Object.values(modules).map((module) => counted(module));
 
+test('a run that crashed or was cut off does not pass the gate', () => {
+  const crashed = record(
+    ['--count', 'blocks', saved('(module (func (export "_start") unreachable))')],
+    { status: 134 },
+  ).profile;
+  const bytes = fs.readFileSync(base);
+  for (const [profile, message] of [
+    [crashed, /needs runs that ended alike .*exit status 0.*unreachable/],
+    [saved(bytes.subarray(0, -20), 'cut.prof'), /cut.prof: --fail-above needs the whole run/],
+    [saved(bytes.subarray(0, 60), 'cut.prof'), /cut.prof: it is cut off before any sample/],
+  ]) {
+    const { status, stderr } = diff(base, profile, '--fail-above', '1');
+    assert.equal(status, 1);
+    assert.match(stderr, message);
+  }
+  assert.equal(diff(base, crashed).status, 0);
+});
+
 test('2% more work fails --fail-above 1 and names the function', () => {
   const growth = reportOf(slower).total / reportOf(base).total - 1;
   assert.ok(growth > 0.019 && growth < 0.021, `${growth}`);

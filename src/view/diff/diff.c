@@ -66,7 +66,9 @@ static ws_status_t take_notes(ws_diff_t *diff, int side) {
   for (size_t i = 0; i < profile->notes.count && i < MOST_NOTES; i++) {
     const char *note = profile->notes.items[i];
     if (!has_note(diff->sides[!side].profile, note)) {
-      WS_TRY(ws_diff_note(diff, ws_arena_format(&diff->text, "%s: %s", own->path, note)));
+      bool names_file = ws_bytes_start_with(ws_bytes_of(note), ws_bytes_of(own->path));
+      WS_TRY(ws_diff_note(
+          diff, names_file ? note : ws_arena_format(&diff->text, "%s: %s", own->path, note)));
     } else if (side == WS_OLD) {
       WS_TRY(ws_diff_note(diff, note));
     }
@@ -94,6 +96,9 @@ ws_status_t ws_diff_make(const char *const paths[WS_SIDE_COUNT],
   for (int side = 0; side < WS_SIDE_COUNT; side++) {
     ws_side_t *own = &diff->sides[side];
     own->profile = profiles[side];
+    if (profiles[side]->run.is_cut_off && profiles[side]->total == 0) {
+      return ws_error("%s: it is cut off before any sample or count", paths[side]);
+    }
     diff->total.values[side] = profiles[side]->total;
     WS_TRY(ws_strings_intern(&diff->paths, ws_bytes_of(paths[side]), &own->path));
   }
