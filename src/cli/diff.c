@@ -73,22 +73,15 @@ static ws_status_t load_side(const ws_arguments_t *arguments, int side,
   return status ? status : ws_check_clock(arguments, *out_profile);
 }
 
-// A full ring, too, holds no more however much the work grows.
-static bool lacks_part_of_run(const ws_profile_t *profile) {
-  bool lacks = profile->run.is_cut_off;
-  for (size_t i = 0; i < profile->dispatches.count; i++)
-    lacks |= profile->dispatches.items[i].lost_bytes > 0;
-  return lacks;
-}
-
 // Part of a run looks cheaper than a whole one, and would pass.
 static ws_status_t check_gate_sees_all(const ws_diff_t *diff) {
   const ws_side_t *old = &diff->sides[WS_OLD];
   const ws_side_t *new = &diff->sides[WS_NEW];
   for (int side = 0; side < WS_SIDE_COUNT; side++) {
-    if (!lacks_part_of_run(diff->sides[side].profile)) continue;
+    if (!diff->sides[side].profile->run.has_gaps) continue;
     return ws_error(
-        "%s: --fail-above needs the whole run, and records of it are lost; `wasmscope report` says "
+        "%s: --fail-above needs the whole run, and a part of it is missing; `wasmscope report` "
+        "says "
         "why",
         diff->sides[side].path);
   }

@@ -84,7 +84,7 @@ static ws_status_t write_recording(const ws_iree_file_t *file, const ws_dispatch
   for (size_t i = 0; i < file->notes.count; i++) {
     ws_chunk_write_note(recording, file->notes.items[i]);
   }
-  ws_chunk_write_end(recording, 0, &(ws_run_t){0});
+  ws_chunk_write_end(recording, 0, &(ws_run_t){.has_gaps = file->has_gaps});
   return status;
 }
 

@@ -184,7 +184,8 @@ static ws_status_t convert(converter_t *converter, const ws_foreign_file_t *star
   WS_TRY(ws_pulley_number_namesakes(data));
   WS_TRY(ws_pulley_check_code(data, recording));
   write_samples(converter);
-  ws_chunk_write_end(recording, converter->samples.first, &(ws_run_t){0});
+  ws_chunk_write_end(recording, converter->samples.first,
+                     &(ws_run_t){.has_gaps = data->damage != NULL});
   return WS_OK;
 }
 

@@ -189,7 +189,7 @@ ws_status_t ws_loader_settle(ws_loader_t *loader) {
   }
   if (loader->options->for_merging) WS_TRY(ws_loader_check_builds(loader));
   if (loader->any_cut) {
-    loader->profile->run.is_cut_off = true;
+    loader->profile->run.is_cut_off = loader->profile->run.has_gaps = true;
     loader->profile->run.ending = NULL;
     loader->profile->run.cpu_time = 0;
   }

@@ -100,6 +100,7 @@ typedef struct ws_run_t {
   uint64_t lost_samples;  // Due, but not recorded.
   bool includes_waiting;  // Whether node values do.
   bool is_cut_off;        // The end of a recording is missing.
+  bool has_gaps;          // A part of unknown size is missing, for that or another noted reason.
 } ws_run_t;
 
 typedef struct ws_profile_t {

@@ -94,9 +94,13 @@ test('a run that crashed or was cut off does not pass the gate', () => {
     { status: 134 },
   ).profile;
   const bytes = fs.readFileSync(base);
+  const cut = saved(bytes.subarray(0, -20), 'cut.prof');
+  const merged = path.join(scratch(), 'merged.prof');
+  run(command, ['merge', cut, '-o', merged]);
   for (const [profile, message] of [
     [crashed, /needs runs that ended alike .*exit status 0.*unreachable/],
-    [saved(bytes.subarray(0, -20), 'cut.prof'), /cut.prof: --fail-above needs the whole run/],
+    [cut, /cut.prof: --fail-above needs the whole run/],
+    [merged, /merged.prof: --fail-above needs the whole run/],
     [saved(bytes.subarray(0, 60), 'cut.prof'), /cut.prof: it is cut off before any sample/],
   ]) {
     const { status, stderr } = diff(base, profile, '--fail-above', '1');

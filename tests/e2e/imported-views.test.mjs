@@ -66,3 +66,18 @@ test('a wrapped ring cannot pass the gate by what it lost', () => {
     assert.match(gated.stderr, /wrapped-accesses\.bin: --fail-above needs the whole run/);
   }
 });
+
+test('nor can a cut-off file, or a merge of one', () => {
+  for (const whole of [pulley('scalar'), iree('workgroups'), iree('two-modules')]) {
+    run(command, ['diff', whole, whole, '--fail-above', '0']);
+    const cut = saved(fs.readFileSync(whole).subarray(0, -13), path.basename(whole));
+    const merged = `${cut}.prof`;
+    run(command, ['merge', cut, '-o', merged]);
+    for (const file of [cut, merged]) {
+      run(command, ['diff', whole, file]);
+      const gated = attempt(command, ['diff', whole, file, '--fail-above', '1']);
+      assert.deepEqual([gated.status, gated.stdout], [1, '']);
+      assert.ok(gated.stderr.includes(`${file}: --fail-above needs the whole run`), gated.stderr);
+    }
+  }
+});

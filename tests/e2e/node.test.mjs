@@ -253,6 +253,8 @@ test('what cannot be counted runs as it is, with a message', () => {
   assert.match(result.stderr, /done.wasm ran as it is, and is not counted: .*instrumented already/);
   assert.match(result.stderr, /A start function did not return/);
   assert.equal(stepsOf(result.report()), 1);
+  const gate = attempt(command, ['diff', result.recording, result.recording, '--fail-above', '1']);
+  assert.match(gate.stderr, /--fail-above needs the whole run/);
 });
 
 test('--module names a stripped module, and the recording before is kept', () => {

@@ -86,6 +86,7 @@ ws_status_t ws_harvest_read(ws_harvest_t *harvest) {
     WS_TRY(add_note(harvest, note));
   }
   WS_TRY(note_unsaved_threads(harvest));
+  harvest->run.has_gaps = harvest->notes.all.count > 0;
   return note_unused_twins(harvest);
 }
 

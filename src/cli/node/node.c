@@ -105,7 +105,8 @@ static ws_status_t read_results(node_run_t *run) {
                                 .ending = ws_writer_text(&run->ending),
                                 .rate = run->recording.rate,
                                 .wall_time = result->wall_time,
-                                .cpu_time = result->cpu_time};
+                                .cpu_time = result->cpu_time,
+                                .has_gaps = run->harvest.run.has_gaps};
   return WS_OK;
 }
 

@@ -119,6 +119,7 @@ ws_status_t ws_iree_file_read(ws_bytes_t bytes, ws_iree_file_t *out_file) {
                 progress.first_unknown.offset));
   }
   if (!progress.is_cut && !progress.expects_ring) return WS_OK;
+  out_file->has_gaps = true;
   return NOTE(out_file, "The file is cut off at offset 0x%zx, so whatever followed is missing.",
               bytes.size);
 }
@@ -156,6 +157,7 @@ ws_status_t ws_iree_file_walk(ws_iree_file_t *file, const ws_iree_module_ring_t 
                               ws_iree_visitor_t visitor, ws_iree_outcome_t *out_outcome) {
   WS_TRY(ws_iree_ring_walk(&ring->ring, visitor, out_outcome));
   const char *module = file->modules.items[ring->module].name;
+  file->has_gaps |= !out_outcome->has_head || out_outcome->read != out_outcome->head;
   if (!out_outcome->has_head) {
     return NOTE(file,
                 "The ring of %s lacks its end, which says how much was written: its first %zu "

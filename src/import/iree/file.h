@@ -23,6 +23,7 @@ typedef struct ws_iree_file_t {
   WS_VECTOR(ws_iree_module_t) modules;
   WS_VECTOR(ws_iree_module_ring_t) rings;
   WS_VECTOR(const char *) notes;  // What could not be read, one sentence each.
+  bool has_gaps;                  // Records are missing, of the rings that were walked.
   ws_key_set_t hashes;
   ws_strings_t strings;
   ws_arena_t arena;

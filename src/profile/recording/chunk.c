@@ -51,6 +51,7 @@ void ws_chunk_write_flat_run(ws_writer_t *writer) {
 }
 
 void ws_chunk_write_end(ws_writer_t *writer, uint64_t sample_count, const ws_run_t *run) {
+  if (run->has_gaps) ws_chunk_end(writer, ws_chunk_begin(writer, WS_CHUNK_GAP));
   size_t start = ws_chunk_begin(writer, WS_CHUNK_END);
   ws_write_uleb(writer, sample_count);
   ws_write_uleb(writer, run->start_up_time);

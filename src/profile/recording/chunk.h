@@ -17,6 +17,7 @@ struct ws_run_t;
   X(FRAMES, frames, "frms", 1)         \
   X(SAMPLES, samples, "smpl", 1)       \
   X(LOST, lost, "lost", 1)             \
+  X(GAP, gap, "gaps", 1)               \
   X(NOTE, note, "note", 1)             \
   X(STRINGS, strings, "strs", 1)       \
   X(POSITIONS, positions, "posn", 1)   \

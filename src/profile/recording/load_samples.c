@@ -124,6 +124,12 @@ ws_status_t ws_load_lost_chunk(ws_loader_t *loader, ws_reader_t *reader) {
   return WS_OK;
 }
 
+ws_status_t ws_load_gap_chunk(ws_loader_t *loader, ws_reader_t *reader) {
+  (void)reader;
+  loader->profile->run.has_gaps = true;
+  return WS_OK;
+}
+
 ws_status_t ws_load_note_chunk(ws_loader_t *loader, ws_reader_t *reader) {
   const char *note;
   WS_TRY(ws_loader_text(loader, reader, &note));

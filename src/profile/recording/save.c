@@ -90,7 +90,7 @@ ws_status_t ws_loader_save(ws_loader_t *loader, ws_writer_t *recording) {
   WS_TRY(ws_writer_status(&kept->runs));
   WS_TRY(ws_writer_status(&kept->opaque));
   const ws_profile_t *profile = loader->profile;
-  ws_run_t run = profile->counted ? profile->run : (ws_run_t){0};
+  ws_run_t run = profile->counted ? profile->run : (ws_run_t){.has_gaps = profile->run.has_gaps};
   if (!profile->counted) ws_write_bytes(recording, ws_writer_bytes(&kept->runs));
   ws_chunk_write_header(recording);
   if (run.ending) ws_chunk_write_run(recording, 0, run.command);
