@@ -32,9 +32,10 @@ export function frameColours({ profile, search }) {
   return ({ fn, value, old }) => {
     if (search) return search.functions[fn] ? match : quiet;
     if (profile.isDiff) {
+      if (value === old || profile.isNoise(value, old)) return quiet;
       const change = fractionOf(value - old, value > old ? value : old);
       const strength = Math.sqrt(clamp(Math.abs(change) / STRONG_CHANGE, 0, 1));
-      return change ? colour(0.015 + 0.125 * strength, change > 0 ? 25 : 250) : quiet;
+      return colour(0.015 + 0.125 * strength, change > 0 ? 25 : 250);
     }
     const { kind = '', name = '' } = profile.functions[fn] ?? {};
     if (fn < 0 || kind === 'marker') return quiet;

@@ -41,16 +41,18 @@ function textColumn(title, width, style, text) {
   return { title, width, key: text, cell, isText: true };
 }
 
-/** @type {(value: bigint, old: bigint, isNoise?: boolean) => HTMLElement} */
-export function changeElement(value, old, isNoise) {
+/** @type {(profile: Scene['profile'], value: bigint, old: bigint, decimals?: number) => HTMLElement} */
+export function changeElement(profile, value, old, decimals) {
+  const isNoise = profile.isNoise(value, old);
   const style = isNoise || value === old ? 'dim' : value > old ? 'worse' : 'better';
-  const text = `${isNoise ? '~ ' : ''}${changeText(value - old)} (${growthText(value, old)})`;
+  const text = `${isNoise ? '~ ' : ''}${changeText(value, old, decimals)}`;
   return titled(element('span', `figure ${style}`, text), isNoise ? 'Within noise' : '');
 }
 
 /** @type {(scene: Scene, hasTotals: boolean) => Column[]} */
-function changeColumns({ figures }, hasTotals) {
-  const greatest = figures.total + (figures.oldWeights?.total ?? 0n);
+function changeColumns({ profile, figures }, hasTotals) {
+  const oldTotal = figures.oldWeights?.total ?? 0n;
+  const greatest = figures.total + oldTotal;
   const width = `${countText(greatest).length + 15}ch`;
   /** @type {Column[]} */
   const columns = [
@@ -58,7 +60,13 @@ function changeColumns({ figures }, hasTotals) {
       title: 'Self change',
       width,
       key: (row) => magnitude(row.self - row.oldSelf),
-      cell: (row) => changeElement(row.self, row.oldSelf, row.isNoise),
+      cell: (row) => changeElement(profile, row.self, row.oldSelf),
+    },
+    {
+      title: 'Of total',
+      width: '12ch',
+      key: (row) => row.self - row.oldSelf,
+      cell: (row) => element('span', 'figure', growthText(row.self - row.oldSelf, oldTotal, 2)),
     },
     countColumn('Old', greatest, (row) => row.oldSelf),
     countColumn('New', greatest, (row) => row.self),
@@ -66,7 +74,7 @@ function changeColumns({ figures }, hasTotals) {
       title: 'Total change',
       width,
       key: (row) => magnitude(row.total - row.oldTotal),
-      cell: (row) => changeElement(row.total, row.oldTotal),
+      cell: (row) => changeElement(profile, row.total, row.oldTotal),
     },
   ];
   return hasTotals ? columns : columns.slice(0, -1);
@@ -125,10 +133,12 @@ function coverageColumns({ profile: { functions, data } }) {
 /** @type {(scene: Scene) => Column[]} */
 export function columnsOf(scene) {
   const { functions, data } = scene.profile;
+  /** @param {Row} row */
+  const routineOf = (row) => row.routine ?? functions[row.fn];
   /** @type {Column} */
   const name = {
-    ...textColumn('Function', 'minmax(16ch, 2fr)', '', (row) => functions[row.fn].name),
-    cell: (row) => nameElement(functions[row.fn], ROOM_FOR_NAME),
+    ...textColumn('Function', 'minmax(16ch, 2fr)', '', (row) => routineOf(row).name),
+    cell: (row) => nameElement(routineOf(row), ROOM_FOR_NAME),
   };
   if (scene.view === 'lines') {
     const statement = textColumn('Source', 'minmax(0, 4fr)', 'code', (row) => row.statement ?? '');
@@ -136,7 +146,7 @@ export function columnsOf(scene) {
       ...valueColumns(scene, false),
       textColumn('Line', 'minmax(22ch, 1.3fr)', 'dim', (row) => row.place ?? ''),
       name,
-      ...(data.statements?.length ? [statement] : []),
+      ...(scene.figures.lines().some((row) => row.statement) ? [statement] : []),
     ];
   }
   const where = textColumn('Where', 'minmax(0, 1fr)', 'dim', (row) => homeOf(scene, row.fn));

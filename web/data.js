@@ -7,8 +7,8 @@
  *   brief: string | null]} Place
  * @typedef {[fn: number, place: number, offset: number, nativeOffset: number]} Frame
  * @typedef {[parent: number, frame: number, value: Count, oldValue?: Count]} Stack
- * @typedef {[file: string, line: number, fn: number, value: Count, oldValue: Count,
- *   isNoise: boolean]} ChangedLine
+ * @typedef {{fn: number, routine: Routine, place: string, path?: string, statement?: string,
+ *   self: Count, oldSelf: Count}} ChangedLine Its routine may be inlined into `fn`.
  *
  * @typedef {object} Routine A function of the profile, compiled or inlined.
  * @property {string} name
@@ -24,7 +24,6 @@
  * @property {number} [order]
  * @property {number} [bytes]
  * @property {number} [bytesRun]
- * @property {boolean} [isNoise]
  *
  * @typedef {object} TimelineData
  * @property {number} sliceMilliseconds
@@ -49,6 +48,8 @@
  * @property {Stack[]} nodes A parent comes before its children.
  * @property {TimelineData} [timeline]
  * @property {ChangedLine[]} [changedLines] Present when two profiles are compared.
+ * @property {{errors: number, oldSample: number, newSample: number}} [noise] If they are sampled:
+ *   the standard errors that count as noise, and what one sample of each is worth.
  *
  * @typedef {object} Listing
  * @property {number} start

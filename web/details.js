@@ -15,13 +15,13 @@ function statistic(title, figure, detail = '') {
 /** @param {import('./scene.js').Scene} scene */
 function statisticsOf({ profile, ownFigures: figures, fn }) {
   const { self = 0n, total = 0n, oldSelf = 0n, oldTotal = 0n } = figures.functions.get(fn) ?? {};
-  const { calls, bytes, bytesRun, isNoise } = profile.functions[fn];
-  /** @type {(title: string, value: bigint, old: bigint, isNoise?: boolean) => HTMLElement} */
-  const ofValue = (title, value, old, isNoise) =>
+  const { calls, bytes, bytesRun } = profile.functions[fn];
+  /** @type {(title: string, value: bigint, old: bigint) => HTMLElement} */
+  const ofValue = (title, value, old) =>
     profile.isDiff
       ? statistic(
           title,
-          changeElement(value, old, isNoise),
+          changeElement(profile, value, old),
           `${countText(old)} → ${countText(value)}`,
         )
       : statistic(
@@ -31,7 +31,7 @@ function statisticsOf({ profile, ownFigures: figures, fn }) {
         );
   const shown = [];
 
-  if (profile.data.unit !== 'functions') shown.push(ofValue('Self', self, oldSelf, isNoise));
+  if (profile.data.unit !== 'functions') shown.push(ofValue('Self', self, oldSelf));
   else shown.push(statistic('Ran', self ? 'yes' : 'never'));
   if (profile.data.hasStacks) shown.push(ofValue('Total', total, oldTotal));
   if (calls !== undefined) shown.push(statistic('Calls', countText(BigInt(calls))));
@@ -52,7 +52,7 @@ function neighbourList({ profile, ownFigures: figures, fn }, direction, update) 
     const share = element('span', 'figure bar', shareText(row.total, figures.total));
     filled(share, fractionOf(row.total, figures.functions.get(fn)?.total ?? 0n));
     titled(share, `${countText(row.total)} ${profile.data.unit}`);
-    const figure = profile.isDiff ? changeElement(row.total, row.oldTotal) : share;
+    const figure = profile.isDiff ? changeElement(profile, row.total, row.oldTotal) : share;
     const button = element(
       'button',
       'row',

@@ -1,5 +1,5 @@
 // All figures of one range of time, with or without inlined functions.
-import { ascending } from './format.js';
+import { ascending, magnitude } from './format.js';
 import { Latest } from './latest.js';
 import { Weights } from './profile.js';
 import { callTree, invertedTree } from './tree.js';
@@ -11,8 +11,8 @@ import { callTree, invertedTree } from './tree.js';
  * @property {bigint} total
  * @property {bigint} oldSelf
  * @property {bigint} oldTotal
- * @property {boolean} [isNoise]
  * @property {string} [path] This and the rest are a line's.
+ * @property {import('./data.js').Routine} [routine] What to show in place of `fn`.
  * @property {string} [place]
  * @property {string} [statement]
  * @property {string} [at] Its key in the code of `host`.
@@ -59,8 +59,7 @@ export class Figures {
     for (const fn of [...now.keys(), ...old.keys(), ...others]) {
       const { self = 0n, total = 0n } = now.get(fn) ?? {};
       const { self: oldSelf = 0n, total: oldTotal = 0n } = old.get(fn) ?? {};
-      const { isNoise } = this.profile.functions[fn];
-      rows.set(fn, { fn, self, total, oldSelf, oldTotal, isNoise });
+      rows.set(fn, { fn, self, total, oldSelf, oldTotal });
     }
     return rows;
   }
@@ -91,7 +90,9 @@ export class Figures {
       }
       return found;
     });
-    return [...rows.values()].sort((a, b) => ascending(b.total, a.total));
+    return [...rows.values()].sort((a, b) =>
+      ascending(magnitude(b.total - b.oldTotal), magnitude(a.total - a.oldTotal)),
+    );
   }
 
   /**
@@ -135,12 +136,13 @@ export class Figures {
   }
 }
 
-/**
- * @param {import('./data.js').ChangedLine} line
- * @returns {Row}
- */
-function changedRow([path, line, fn, value, oldValue, isNoise]) {
-  const values = { self: BigInt(value), oldSelf: BigInt(oldValue), total: 0n, oldTotal: 0n };
-  const place = `${path.slice(path.lastIndexOf('/') + 1)}:${line}`;
-  return { fn, ...values, isNoise, path, place, at: `${path}:${line}` };
+/** @type {(line: import('./data.js').ChangedLine, index: number) => Row} */
+function changedRow(line, index) {
+  const values = {
+    self: BigInt(line.self),
+    oldSelf: BigInt(line.oldSelf),
+    total: 0n,
+    oldTotal: 0n,
+  };
+  return { ...line, ...values, at: String(index) };
 }

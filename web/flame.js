@@ -2,7 +2,7 @@
 // laid out, so drawing costs the same for any size of profile.
 import { frameColours } from './colours.js';
 import { byId, clamp, dispatchKey, element, freshCanvas, themed } from './dom.js';
-import { changeText, countText, growthText, shareText } from './format.js';
+import { changeText, countText, shareText } from './format.js';
 import { nameElement, nameForms, printable } from './format.js';
 
 /**
@@ -141,7 +141,8 @@ export class FlameGraph {
     const { profile, figures } = this.#scene;
     const amount = `${countText(value)} ${profile.data.unit}`;
     if (profile.isDiff) {
-      return `${countText(old)} → ${amount}: ${changeText(value - old)} (${growthText(value, old)})`;
+      const noise = profile.isNoise(value, old) ? ', within noise' : '';
+      return `${countText(old)} → ${amount}: ${changeText(value, old)}${noise}`;
     }
     const own = self ? `, ${shareText(self, figures.total)} self` : '';
     return `${amount}, ${shareText(value, figures.total)} of all${own}`;

@@ -16,15 +16,22 @@ export function shareText(value, total) {
   return percent >= 99.95 && value < total ? '>99.9%' : `${percent.toFixed(1)}%`;
 }
 
-/** @param {bigint} change */
-export const changeText = (change) => `${change > 0n ? '+' : ''}${countText(change)}`;
+/**
+ * A change as a share of something, as the text diff has it.
+ * @type {(change: bigint, base: bigint, decimals: number) => string}
+ */
+export function growthText(change, base, decimals) {
+  const percent = 100 * fractionOf(magnitude(change), base);
+  const least = 10 ** -decimals;
+  const size =
+    change && percent < least / 2 ? `<${least.toFixed(decimals)}` : percent.toFixed(decimals);
+  return `${change > 0n ? '+' : change ? '-' : ''}${size}%`;
+}
 
-/** @type {(value: bigint, old: bigint) => string} */
-export function growthText(value, old) {
-  if (value === old) return '0%';
-  if (!old) return 'new';
-  if (!value) return 'gone';
-  return value > old ? `+${shareText(value - old, old)}` : `-${shareText(old - value, old)}`;
+/** @type {(value: bigint, old: bigint, decimals?: number) => string} */
+export function changeText(value, old, decimals = 1) {
+  const amount = `${value > old ? '+' : ''}${countText(value - old)}`;
+  return old && value !== old ? `${amount} (${growthText(value - old, old, decimals)})` : amount;
 }
 
 /** @param {number} milliseconds */

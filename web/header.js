@@ -25,15 +25,13 @@ function coverageMeter([title, [ran, total]]) {
 }
 
 /** @param {import('./scene.js').Scene} scene */
-export function showHeader({ profile: { data }, figures: { total, oldWeights } }) {
+export function showHeader({ profile, figures: { total, oldWeights } }) {
+  const { data } = profile;
   const title = printable(data.title);
   document.title = `${title} – wasmscope`;
   titled(byId('title'), title).textContent = title;
   byId('facts').append(...data.facts.map((fact) => element('span', '', fact)));
-  if (oldWeights) {
-    const totals = `${countText(oldWeights.total)} → ${countText(total)} ${data.unit}`;
-    byId('facts').append(element('span', '', totals), changeElement(total, oldWeights.total));
-  }
+  if (oldWeights) byId('facts').append(changeElement(profile, total, oldWeights.total, 2));
   const coverage = Object.entries(data.coverage ?? {}).filter(([, [, total]]) => total);
   byId('coverage').append(...coverage.map(coverageMeter));
   byId('notes').append(

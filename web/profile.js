@@ -39,6 +39,17 @@ export class Profile {
   }
 
   /**
+   * The rule of the text diff, which the page applies to frames and totals too.
+   * @type {(value: bigint, old: bigint) => boolean}
+   */
+  isNoise(value, old) {
+    const { noise } = this.data;
+    if (!noise || value === old) return false;
+    const variance = Number(old) * noise.oldSample + Number(value) * noise.newSample;
+    return Math.abs(Number(value - old)) <= noise.errors * Math.sqrt(variance);
+  }
+
+  /**
    * The value of each node, within a range of milliseconds if there is one.
    * @param {number[] | undefined} range
    */

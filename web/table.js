@@ -51,8 +51,13 @@ export class Table {
     const isReversed = state.sort === `-${sorted.title}`;
     const sign = Boolean(sorted.isText) === isReversed ? -1 : 1;
     const all = scene.view === 'lines' ? figures.lines() : [...figures.functions.values()];
+    /** @param {import('./figures.js').Row} row */
+    const isFound = ({ fn, routine, place }) =>
+      !search ||
+      (routine ? search.test(routine.name) : search.functions[fn]) ||
+      (place && search.test(place));
     this.#rows = all
-      .filter((row) => !search || search.functions[row.fn] || search.test(row.place ?? ''))
+      .filter(isFound)
       .map((row) => ({ row, key: sorted.key(row) }))
       .sort((a, b) => sign * ascending(a.key, b.key) || ascending(b.row.total, a.row.total))
       .map(({ row }) => row);

@@ -107,7 +107,7 @@ test('a run that crashed or was cut off does not pass the gate', () => {
     assert.equal(status, 1);
     assert.match(stderr, message);
   }
-  assert.equal(diff(base, crashed).status, 0);
+  assert.match(textOf(base, crashed), /Inexact: a trap/);
 });
 
 test('2% more work fails --fail-above 1 and names the function', () => {

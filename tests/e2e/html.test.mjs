@@ -6,7 +6,7 @@ import { after, test } from 'node:test';
 import zlib from 'node:zlib';
 import { chromiumPath, launchBrowser, openFile } from '../support/browser.mjs';
 import { buildModule, dataOf, instrumented } from '../support/counted.mjs';
-import { attempt, command, compile, driver, reportOf } from '../support/harness.mjs';
+import { attempt, command, compile, reportOf } from '../support/harness.mjs';
 import { root, run, skipOutsideCi } from '../support/harness.mjs';
 import { cellsOf, embeddedIn, framePoint, htmlOf, settled, tableOf } from '../support/html.mjs';
 import { saved } from '../support/modules.mjs';
@@ -351,33 +351,90 @@ pageTest('a profile without samples says why', emptyPage, {}, async (page) => {
   assert.match(await page.textContent('#notes'), /No samples/);
 });
 
-const diffPage = () => saved(run(driver('html_diff'), []).stdout, 'diff.html');
-pageTest('a comparison shows what grew and what is gone', diffPage, {}, async (page) => {
-  assert.equal(await page.textContent('#facts'), '660 → 852 samples+192 (+29.1%)');
-  assert.equal(await page.textContent('#notes'), 'A <b>note</b>.');
-  assert.equal(await tipAt(page, 2, 0.5), 'grew250 → 752 samples: +502 (+200.8%)');
+const diffPage = (...args) =>
+  saved(attempt(command, ['diff', '--format', 'html', ...args]).stdout, 'diff.html');
+const diffJson = (...args) =>
+  JSON.parse(run(command, ['diff', '--format', 'json', ...args]).stdout);
+
+/** Each function runs this many instructions. */
+function stacksOfSizes(sizes) {
+  const define = ([name, size]) => `(func $${name} ${'(drop (i32.const 0))'.repeat(size / 2)})`;
+  const calls = Object.keys(sizes).map((name) => `(call $${name})`);
+  const text = `(module ${Object.entries(sizes).map(define).join(' ')} (func $main (export "_start") ${calls.join(' ')}))`;
+  return record(['--count', 'stacks', saved(text)]).profile;
+}
+
+const stacksDiff = () =>
+  diffPage(
+    stacksOfSizes({ grew: 200, gone: 300 }),
+    stacksOfSizes({ grew: 700 }),
+    '--fail-above',
+    '1',
+  );
+pageTest('a comparison shows what grew and what is gone', stacksDiff, {}, async (page) => {
+  assert.equal(await page.textContent('#facts'), '502 → 701 instructions+199 (+39.64%)');
+  assert.equal(await page.textContent('.caution'), 'The change is more than the 1% allowed.');
+  assert.equal(await tipAt(page, 2, 0.5), 'grew200 → 700 instructions: +500 (+250.0%)');
   const [red, , blue] = await pixelAt(page, 2, 0.5);
   assert.ok(red > blue);
   await page.click('#old');
-  assert.match(await tipAt(page, 2, 0.6), /^gone310 → 0/);
+  assert.match(await tipAt(page, 2, 0.6), /^gone \(removed\)300 → 0/);
   const gone = await pixelAt(page, 2, 0.6);
   assert.ok(gone[0] < gone[2]);
   await page.click('#view-functions');
   assert.deepEqual(
-    (await tableOf(page)).map((row) => [row.Function, row['Self change']]),
+    (await tableOf(page)).map((row) => [row.Function, row['Self change'], row['Of total']]),
     [
-      ['grew', '+500 (+250.0%)'],
-      ['gone', '-300 (gone)'],
-      ['</script> [host]', '~ -8 (-13.3%)'],
-      ['main', '0 (0%)'],
+      ['grew', '+500 (+250.0%)', '+99.60%'],
+      ['gone (removed)', '-300 (-100.0%)', '-59.76%'],
+      ['main', '-1 (-50.0%)', '-0.20%'],
     ],
   );
-  await page.click('#view-lines');
-  assert.deepEqual(
-    (await tableOf(page)).map((row) => row.Line),
-    ['a.c:3', 'a.c:7'],
-  );
 });
+
+const withInlined = (rounds) => `volatile unsigned sink;
+static inline __attribute__((always_inline)) void add(unsigned n) {
+  sink += n; ${trap}
+}
+__attribute__((export_name("_start"))) void start(void) {
+  for (unsigned i = 0; i < ${rounds}; i++) add(i);
+}`;
+test("a comparison's lines are those of the JSON", async (t) => {
+  if (!browser) return skipOutsideCi(t, 'chromium is not installed');
+  const pair = [100, 200].map(
+    (rounds) => record(['--count', 'blocks', buildModule({ text: withInlined(rounds) })]).profile,
+  );
+  const { lines } = diffJson('--by', 'line', ...pair);
+  assert.ok(lines.some((line) => line.function === 'add' && line.source.endsWith(trap)));
+  const { page, problems } = await openFile(browser, diffPage(...pair), { hash: '#view=lines' });
+  await settled(page);
+  assert.deepEqual(
+    (await tableOf(page)).map((row) => [row.Function.split(' ')[0], row.Old, row.New, row.Source]),
+    lines.map((line) => [line.function, grouped(line.old), grouped(line.new), line.source ?? '']),
+  );
+  assert.deepEqual(problems, []);
+});
+
+const repeated = (times) =>
+  saved(Buffer.concat(Array(times).fill(fs.readFileSync(sampled))), 'a.prof');
+const sampledPair = [repeated(40), repeated(41)];
+pageTest(
+  'a change within noise is marked, and has no colour',
+  () => diffPage(...sampledPair),
+  {},
+  async (page) => {
+    const { total, functions } = diffJson(...sampledPair);
+    assert.equal((await page.textContent('#facts')).includes('~'), total.within_noise);
+    assert.equal((await tipAt(page, 0, 0.5)).endsWith('within noise'), total.within_noise);
+    const [red, , blue] = await pixelAt(page, 0, 0.5);
+    assert.equal(red > blue + 15, !total.within_noise);
+    await page.click('#view-functions');
+    const changes = byColumn(await tableOf(page), 'Function', 'Self change');
+    for (const { name, kind, within_noise } of functions) {
+      if (kind === 'guest') assert.equal(changes.get(name).startsWith('~'), within_noise);
+    }
+  },
+);
 
 test('--no-sources leaves source text out, and only pages take it', () => {
   assert.ok(embeddedIn(sampledPage).includes(trap));

@@ -63,6 +63,10 @@ static ws_status_t take_notes(ws_diff_t *diff, int side) {
         diff, ws_arena_format(&diff->text, "%s: its total lacks %s lost sample%s.", own->path,
                               ws_count_figure(lost).text, ws_plural(lost))));
   }
+  if (profile->blocks_inexact) {
+    WS_TRY(
+        ws_diff_note(diff, ws_arena_format(&diff->text, "%s: %s", own->path, ws_inexact_warning)));
+  }
   for (size_t i = 0; i < profile->notes.count && i < MOST_NOTES; i++) {
     const char *note = profile->notes.items[i];
     if (!has_note(diff->sides[!side].profile, note)) {

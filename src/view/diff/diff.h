@@ -7,6 +7,9 @@
 // Indices of whatever there is one of for each profile.
 enum { WS_OLD, WS_NEW, WS_SIDE_COUNT };
 
+// With two, a table of a hundred unchanged rows would have five that seem to have changed.
+enum { WS_NOISE_STANDARD_ERRORS = 3 };
+
 typedef enum ws_presence_t {
   WS_IN_BOTH,
   WS_ADDED,

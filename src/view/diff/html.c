@@ -1,114 +1,161 @@
-// Gives the differential page its functions and lines, and one tree of both profiles' stacks.
-#include "view/html/html.h"
-
+// The data of the page that compares two profiles, as web/data.js reads it: one tree of both
+// profiles' stacks, in which each function has one frame, with its own id.
 #include "view/diff/words.h"
+#include "view/html/document.h"
+#include "view/html/places.h"
+
+typedef struct merged_stack_t {
+  uint32_t parent;
+  uint32_t function;
+} merged_stack_t;
+
+typedef struct values_t {
+  uint64_t of[WS_SIDE_COUNT];
+} values_t;
 
 typedef struct page_data_t {
   const ws_diff_t *diff;
-  ws_arena_t marks;
-  WS_VECTOR(uint32_t) function_of_change;  // Plus one; 0 until it is needed.
-  WS_VECTOR(ws_html_function_t) functions;
-  ws_key_set_t node_keys;
-  WS_VECTOR(ws_html_node_t) nodes;
+  bool has_stacks;
+  ws_key_set_t functions;  // Of ids of changes.
+  ws_key_set_t stacks;
+  WS_VECTOR(values_t) values;  // By stack.
   WS_VECTOR(uint32_t) merged;  // By node of the side at hand.
-  WS_VECTOR(ws_html_line_t) lines;
-  WS_VECTOR(const char *) notes;
 } page_data_t;
 
 static ws_status_t add_function(page_data_t *data, int side, uint32_t function, uint32_t *out_id) {
-  uint32_t id = data->diff->sides[side].change_of_function.items[function];
-  uint32_t *known = &data->function_of_change.items[id];
-  if (!*known) {
-    ws_change_t change = data->diff->functions.changes.items[id];
-    ws_html_function_t item = {change.name, change.mark, change.is_within_noise};
-    change.is_within_noise = false;  // The page has its own way to say so.
-    ws_remarks_t remarks = ws_change_remarks(&change);
-    if (*remarks.text) {
-      item.mark = ws_arena_format(&data->marks, "%s%s(%s)", item.mark ? item.mark : "",
-                                  item.mark ? " " : "", remarks.text);
-      if (!item.mark) return ws_out_of_memory();
-    }
-    WS_TRY(WS_PUSH(&data->functions, item));
-    *known = (uint32_t)data->functions.count;
-  }
-  *out_id = *known - 1;
-  return WS_OK;
+  uint32_t change = data->diff->sides[side].change_of_function.items[function];
+  return ws_key_set_add(&data->functions, &change, sizeof change, out_id);
 }
 
-static ws_status_t add_nodes(page_data_t *data, int side, bool has_stacks) {
+static ws_status_t add_stacks(page_data_t *data, int side) {
   const ws_side_t *own = &data->diff->sides[side];
   const ws_profile_t *profile = own->profile;
   WS_TRY(WS_RESIZE(&data->merged, profile->nodes.count));
   for (size_t id = 0; id < profile->nodes.count; id++) {
     const ws_node_t *node = &profile->nodes.items[id];
-    uint32_t key[2] = {WS_NONE};
-    if (has_stacks && node->parent != WS_NONE) key[0] = data->merged.items[node->parent];
-    WS_TRY(add_function(data, side, profile->frames.items[node->frame].function, &key[1]));
+    merged_stack_t stack = {.parent = WS_NONE};
+    if (data->has_stacks && node->parent != WS_NONE)
+      stack.parent = data->merged.items[node->parent];
+    WS_TRY(add_function(data, side, profile->frames.items[node->frame].function, &stack.function));
     uint32_t *merged = &data->merged.items[id];
-    WS_TRY(ws_key_set_add(&data->node_keys, key, sizeof key, merged));
-    if (*merged == data->nodes.count) {
-      WS_TRY(WS_PUSH(&data->nodes, (ws_html_node_t){.parent = key[0], .function = key[1]}));
-    }
-    ws_html_node_t *sum = &data->nodes.items[*merged];
-    *(side == WS_OLD ? &sum->old_value : &sum->new_value) += node->value * own->scale;
+    WS_TRY(ws_key_set_add(&data->stacks, &stack, sizeof stack, merged));
+    if (*merged == data->values.count) WS_TRY(WS_PUSH(&data->values, (values_t){0}));
+    data->values.items[*merged].of[side] += node->value * own->scale;
   }
   return WS_OK;
 }
 
-static ws_status_t add_lines(page_data_t *data) {
+static json_t *nodes_value(const page_data_t *data) {
+  json_t *list = json_array();
+  for (size_t i = 0; i < data->values.count; i++) {
+    const merged_stack_t *stack = (const merged_stack_t *)data->stacks.keys + i;
+    const uint64_t *values = data->values.items[i].of;
+    ws_value_push(&list,
+                  json_pack("[oooo]", ws_id_value(stack->parent), ws_id_value(stack->function),
+                            ws_count_value(values[WS_NEW]), ws_count_value(values[WS_OLD])));
+  }
+  return list;
+}
+
+static json_t *routine_value(ws_change_t change) {
+  change.is_within_noise = false;  // The page has its own way to say so.
+  ws_remarks_t remarks = ws_change_remarks(&change);
+  json_t *record = json_pack("{s:s, s:o, s:s*}", "name", change.name, "brief",
+                             ws_brief_value(change.name), "mark", change.mark);
+  if (!*remarks.text) return record;
+  ws_value_set(&record, "mark",
+               json_sprintf("%s%s(%s)", change.mark ? change.mark : "", change.mark ? " " : "",
+                            remarks.text));
+  return record;
+}
+
+static void add_functions(const page_data_t *data, json_t **inout_page) {
+  json_t *functions = json_array(), *frames = json_array();
+  for (size_t i = 0; i < data->functions.count; i++) {
+    uint32_t change = ((const uint32_t *)data->functions.keys)[i];
+    ws_value_push(&functions, routine_value(data->diff->functions.changes.items[change]));
+    ws_value_push(&frames, json_pack("[Iiii]", (json_int_t)i, -1, -1, -1));
+  }
+  ws_value_set(inout_page, "functions", functions);
+  ws_value_set(inout_page, "frames", frames);
+}
+
+static ws_status_t add_lines(page_data_t *data, json_t **inout_page) {
   const ws_comparison_t *lines = &data->diff->lines;
-  for (size_t i = 0; i < lines->ranked.count; i++) {
+  json_t *list = json_array();
+  ws_writer_t place = {0};
+  ws_status_t status = WS_OK;
+  for (size_t i = 0; i < lines->ranked.count && !status; i++) {
     const ws_change_t *change = lines->ranked.items[i];
-    int side = ws_change_side(change);
-    const ws_row_t *row = change->rows[side];
-    if (!row->group.file) continue;
-    uint32_t function;
-    WS_TRY(add_function(data, side, row->function, &function));
-    WS_TRY(WS_PUSH(&data->lines, (ws_html_line_t){row->group.file, row->group.line, function,
-                                                  change->values[WS_OLD], change->values[WS_NEW],
-                                                  change->is_within_noise}));
+    const ws_row_t *row = change->rows[ws_change_side(change)];
+    uint32_t function = 0;
+    status = add_function(data, ws_change_side(change), row->function, &function);
+    place.size = 0;
+    ws_write_change_place(&place, data->diff, change);
+    ws_value_push(
+        &list,
+        json_pack("{s:o, s:o, s:s, s:s*, s:s*, s:o, s:o}", "fn", ws_id_value(function), "routine",
+                  routine_value(*change), "place", ws_writer_text(&place), "path", row->group.file,
+                  "statement", change->source, "self", ws_count_value(change->values[WS_NEW]),
+                  "oldSelf", ws_count_value(change->values[WS_OLD])));
   }
-  return WS_OK;
+  ws_value_set(inout_page, "changedLines", list);
+  status = ws_status_first(status, ws_writer_status(&place));
+  ws_writer_release(&place);
+  return status;
 }
 
-static ws_status_t write_page(page_data_t *data, FILE *stream) {
+static void add_header(const ws_diff_t *diff, const ws_diff_options_t *options,
+                       json_t **inout_page) {
+  json_t *facts = json_array(), *cautions = json_array(), *notes = json_array();
+  ws_value_push(
+      &facts, json_sprintf("%s \u2192 %s%s", ws_change_figure(diff, &diff->total, WS_DIFF_OLD).text,
+                           ws_change_figure(diff, &diff->total, WS_DIFF_NEW).text,
+                           ws_diff_unit_figure(diff).text));
+  if (options->has_gate) {
+    bool exceeds = ws_diff_exceeds(diff, options->fail_above);
+    ws_value_push(exceeds ? &cautions : &notes,
+                  json_sprintf("The change is %s the %g%% allowed.",
+                               exceeds ? "more than" : "within", options->fail_above));
+  }
+  if (diff->is_sampled) ws_value_push(&notes, json_string(ws_noise_explanation));
+  for (size_t i = 0; i < diff->notes.count; i++) {
+    ws_value_push(&notes, json_string(diff->notes.items[i]));
+  }
+  ws_value_set(inout_page, "facts", facts);
+  ws_value_set(inout_page, "cautions", cautions);
+  ws_value_set(inout_page, "notes", notes);
+  if (!diff->is_sampled) return;
+  ws_value_set(inout_page, "noise",
+               json_pack("{s:i, s:o, s:o}", "errors", WS_NOISE_STANDARD_ERRORS, "oldSample",
+                         ws_count_value(diff->sides[WS_OLD].scale), "newSample",
+                         ws_count_value(diff->sides[WS_NEW].scale)));
+}
+
+static ws_status_t write_data(page_data_t *data, const ws_diff_options_t *options,
+                              ws_writer_t *blocks) {
   const ws_diff_t *diff = data->diff;
-  bool has_stacks =
-      diff->sides[WS_OLD].profile->has_stacks && diff->sides[WS_NEW].profile->has_stacks;
-  WS_TRY(WS_RESIZE(&data->function_of_change, diff->functions.changes.count));
-  for (int side = 0; side < WS_SIDE_COUNT; side++) WS_TRY(add_nodes(data, side, has_stacks));
-  WS_TRY(add_lines(data));
-  if (diff->is_sampled) WS_TRY(WS_PUSH(&data->notes, ws_noise_explanation));
-  for (size_t i = 0; i < diff->notes.count; i++)
-    WS_TRY(WS_PUSH(&data->notes, diff->notes.items[i]));
-  ws_html_diff_t page = {
-      .old_name = diff->sides[WS_OLD].path,
-      .new_name = diff->sides[WS_NEW].path,
-      .unit = diff->unit,
-      .has_stacks = has_stacks,
-      .notes = data->notes.items,
-      .note_count = data->notes.count,
-      .functions = data->functions.items,
-      .function_count = data->functions.count,
-      .nodes = data->nodes.items,
-      .node_count = data->nodes.count,
-      .lines = data->lines.items,
-      .line_count = data->lines.count,
-  };
-  return ws_write_html_diff(&page, stream);
+  for (int side = 0; side < WS_SIDE_COUNT; side++) WS_TRY(add_stacks(data, side));
+  json_t *page = json_pack("{s:s++, s:s, s:b, s:[], s:[]}", "title", diff->sides[WS_OLD].path,
+                           " \u2192 ", diff->sides[WS_NEW].path, "unit", diff->unit, "hasStacks",
+                           data->has_stacks, "files", "places");
+  add_header(diff, options, &page);
+  ws_status_t status = add_lines(data, &page);
+  add_functions(data, &page);
+  ws_value_set(&page, "nodes", nodes_value(data));
+  return ws_status_first(status, ws_write_block(blocks, "profile", page));
 }
 
 ws_status_t ws_diff_html(const ws_diff_t *diff, const ws_diff_options_t *options, FILE *stream) {
-  (void)options;
-  page_data_t data = {.diff = diff};
-  ws_status_t status = write_page(&data, stream);
-  ws_arena_release(&data.marks);
-  WS_RELEASE(&data.function_of_change);
-  WS_RELEASE(&data.functions);
-  ws_key_set_release(&data.node_keys);
-  WS_RELEASE(&data.nodes);
+  page_data_t data = {diff, .has_stacks = diff->sides[WS_OLD].profile->has_stacks &&
+                                          diff->sides[WS_NEW].profile->has_stacks};
+  ws_writer_t blocks = {0};
+  ws_status_t status = write_data(&data, options, &blocks);
+  if (!status) status = ws_write_document(&blocks, stream);
+  ws_writer_release(&blocks);
+  ws_key_set_release(&data.functions);
+  ws_key_set_release(&data.stacks);
+  WS_RELEASE(&data.values);
   WS_RELEASE(&data.merged);
-  WS_RELEASE(&data.lines);
-  WS_RELEASE(&data.notes);
   return status;
 }

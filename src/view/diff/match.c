@@ -3,9 +3,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-// With two, a table of a hundred unchanged rows would have five that seem to have changed.
-enum { NOISE_STANDARD_ERRORS = 3 };
-
 uint64_t ws_text_hash(const char *text) {
   return text ? ws_hash(text, strlen(text)) : ws_hash("", 0);
 }
@@ -132,7 +129,7 @@ void ws_change_weigh(const ws_diff_t *diff, ws_change_t *change) {
     variance += (double)change->values[side] * (double)diff->sides[side].scale;
   }
   double amount = fabs((double)ws_change_amount(change));
-  change->is_within_noise = diff->is_sampled && amount <= NOISE_STANDARD_ERRORS * sqrt(variance);
+  change->is_within_noise = diff->is_sampled && amount <= WS_NOISE_STANDARD_ERRORS * sqrt(variance);
 }
 
 static ws_status_t name_change(ws_diff_t *diff, ws_change_t *change) {
