@@ -50,14 +50,20 @@ target_link_libraries(wasmscope_instrument PRIVATE ws_instrument)
 target_link_options(wasmscope_instrument PRIVATE LINKER:--as-needed)
 
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c src/cli/node/*.c)
+list(FILTER command_sources EXCLUDE REGEX "/main\\.c$")
 if(WASMSCOPE_ENGINE)
   file(GLOB run_sources CONFIGURE_DEPENDS src/cli/run/*.c)
 endif()
-add_executable(wasmscope ${command_sources} ${run_sources})
+add_library(ws_cli STATIC ${command_sources} ${run_sources})
 include(cmake/Preload.cmake)
-target_link_libraries(wasmscope PRIVATE ${command_folders})
-target_compile_definitions(wasmscope PRIVATE
+target_link_libraries(ws_cli PUBLIC ${command_folders})
+target_compile_definitions(ws_cli PUBLIC
   WS_VERSION="${PROJECT_VERSION}" WS_HAS_ENGINE=$<BOOL:${WASMSCOPE_ENGINE}>)
+# Most rows of the option tables leave their choices out.
+target_compile_options(ws_cli PRIVATE -Wno-missing-field-initializers)
+
+add_executable(wasmscope src/cli/main.c)
+target_link_libraries(wasmscope PRIVATE ws_cli)
 
 if(WASMSCOPE_TESTS)
   add_subdirectory(tests)

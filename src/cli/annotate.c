@@ -8,10 +8,14 @@
 enum { DEFAULT_LIMIT = 5 };
 static const double default_threshold = 0.5;
 
+static const char *const views[] = {"source", "wasm", "native", NULL};
+static const char *const truths[] = {"false", "true", NULL};
+
 static const ws_option_t annotate_options[] = {
     {"function", 0, "NAME", "Show this function instead of the hot ones"},
-    {"view", 0, "LIST", "Any of source, wasm and native (default source,wasm)"},
-    {"instructions", 0, "BOOL", "true (default), or false for source lines alone"},
+    {"view", 0, "LIST", "Any of source, wasm and native (default source,wasm)", WS_CHOICES(views)},
+    {"instructions", 0, "BOOL", "true (default), or false for source lines alone",
+     WS_CHOICES(truths)},
     {"threshold", 0, "PCT", "Leave out functions and fold code under this share (default 0.5)"},
     {"limit", 0, "N", "Show at most N functions; 0 for all (default 5, or all with --threshold)"},
     {"no-demangle", 0, NULL, "Show names as the module has them"},
@@ -21,10 +25,8 @@ static const ws_option_t annotate_options[] = {
 
 static ws_annotate_options_t read_options(const ws_arguments_t *arguments) {
   enum { SOURCE = 1, WASM = 2, NATIVE = 4 };
-  static const char *const views[] = {"source", "wasm", "native", NULL};
-  static const char *const truths[] = {"false", "true", NULL};
-  unsigned view = ws_argument_choices(arguments, "view", views, SOURCE | WASM);
-  bool instructions = ws_argument_choice(arguments, "instructions", truths, true);
+  unsigned view = ws_argument_choices(arguments, "view", SOURCE | WASM);
+  bool instructions = ws_argument_choice(arguments, "instructions", true);
   if (!instructions) view = SOURCE;
   uint64_t limit =
       ws_argument_integer(arguments, "limit", UINT32_MAX,

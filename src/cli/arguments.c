@@ -7,11 +7,16 @@
 #include "base/bytes.h"
 #include "cli/command.h"
 
-bool ws_argument_given(const ws_arguments_t *arguments, const char *name) {
-  for (size_t i = 0; i < arguments->options.count; i++) {
-    if (strcmp(arguments->options.items[i].option->name, name) == 0) return true;
+static const ws_given_option_t *last_given(const ws_arguments_t *arguments, const char *name) {
+  for (size_t i = arguments->options.count; i-- > 0;) {
+    const ws_given_option_t *given = &arguments->options.items[i];
+    if (strcmp(given->option->name, name) == 0) return given;
   }
-  return false;
+  return NULL;
+}
+
+bool ws_argument_given(const ws_arguments_t *arguments, const char *name) {
+  return last_given(arguments, name) != NULL;
 }
 
 const char *ws_argument_next(const ws_arguments_t *arguments, const char *name,
@@ -25,9 +30,8 @@ const char *ws_argument_next(const ws_arguments_t *arguments, const char *name,
 
 const char *ws_argument_text(const ws_arguments_t *arguments, const char *name,
                              const char *fallback) {
-  size_t cursor = 0;
-  for (const char *value; (value = ws_argument_next(arguments, name, &cursor));) fallback = value;
-  return fallback;
+  const ws_given_option_t *given = last_given(arguments, name);
+  return given ? given->value : fallback;
 }
 
 uint64_t ws_argument_integer(const ws_arguments_t *arguments, const char *name, uint64_t max,
@@ -56,32 +60,37 @@ double ws_argument_percent(const ws_arguments_t *arguments, const char *name, do
   return value;
 }
 
-static size_t choose(const ws_arguments_t *arguments, const char *name, const char *const *choices,
-                     ws_bytes_t word) {
+const char *ws_option_choice(const ws_option_t *option, size_t index) {
+  const char *rows = option->choices.rows;
+  return rows ? *(const char *const *)(rows + index * option->choices.row_size) : NULL;
+}
+
+static size_t choose(const ws_arguments_t *arguments, const ws_option_t *option, ws_bytes_t word) {
   char listed[512] = "";
-  for (size_t i = 0; choices[i]; i++) {
-    if (ws_bytes_are(word, choices[i])) return i;
-    const char *separator = i == 0 ? "" : choices[i + 1] ? ", " : " or ";
+  const char *choice = NULL;
+  for (size_t i = 0; (choice = ws_option_choice(option, i)); i++) {
+    if (ws_bytes_are(word, choice)) return i;
+    const char *separator = i == 0 ? "" : ws_option_choice(option, i + 1) ? ", " : " or ";
     size_t used = strlen(listed);
-    snprintf(listed + used, sizeof listed - used, "%s%s", separator, choices[i]);
+    snprintf(listed + used, sizeof listed - used, "%s%s", separator, choice);
   }
-  ws_usage_error(arguments, "--%s takes %s, not '%.*s'", name, listed, WS_BYTES_ARGUMENTS(word));
+  ws_usage_error(arguments, "--%s takes %s, not '%.*s'", option->name, listed,
+                 WS_BYTES_ARGUMENTS(word));
 }
 
-size_t ws_argument_choice(const ws_arguments_t *arguments, const char *name,
-                          const char *const *choices, size_t fallback) {
-  const char *text = ws_argument_text(arguments, name, NULL);
-  return text ? choose(arguments, name, choices, ws_bytes_of(text)) : fallback;
+size_t ws_argument_choice(const ws_arguments_t *arguments, const char *name, size_t fallback) {
+  const ws_given_option_t *given = last_given(arguments, name);
+  return given ? choose(arguments, given->option, ws_bytes_of(given->value)) : fallback;
 }
 
-unsigned ws_argument_choices(const ws_arguments_t *arguments, const char *name,
-                             const char *const *choices, unsigned fallback) {
-  const char *text = ws_argument_text(arguments, name, NULL);
-  if (!text) return fallback;
+unsigned ws_argument_choices(const ws_arguments_t *arguments, const char *name, unsigned fallback) {
+  const ws_given_option_t *given = last_given(arguments, name);
+  if (!given) return fallback;
+  const char *text = given->value;
   unsigned chosen = 0;
   do {
     ws_bytes_t word = {(const uint8_t *)text, strcspn(text, ",")};
-    chosen |= 1U << choose(arguments, name, choices, word);
+    chosen |= 1U << choose(arguments, given->option, word);
     text += word.size;
   } while (*text++);
   return chosen;

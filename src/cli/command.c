@@ -6,26 +6,29 @@
 #include "cli/messages.h"
 #include "cli/suggest.h"
 
-enum { MOST_OPTIONS = 96, FIRST_LONG_CODE = 256, HELP_COLUMN = 30 };
+enum { FIRST_LONG_CODE = 256, HELP_COLUMN = 30 };
 
 static const ws_option_t help_option = {"help", 'h', NULL, "Show this help"};
 
-typedef struct option_list_t {
-  const ws_option_t *items[MOST_OPTIONS];
-  size_t count;
-} option_list_t;
-
-static option_list_t options_of(const ws_command_t *command) {
-  option_list_t list = {0};
+static ws_option_list_t options_of(const ws_command_t *command, bool with_hidden) {
+  ws_option_list_t list = {0};
   for (size_t group = 0; group < WS_COUNT_OF(command->option_groups); group++) {
     for (const ws_option_t *option = command->option_groups[group]; option && option->name;
          option++) {
-      if (list.count == MOST_OPTIONS - 1) abort();
-      list.items[list.count++] = option;
+      if (list.count == WS_MOST_OPTIONS - 1) abort();
+      if (option->help || with_hidden) list.items[list.count++] = option;
     }
   }
   list.items[list.count++] = &help_option;
   return list;
+}
+
+ws_option_list_t ws_all_options(const ws_command_t *command) {
+  return options_of(command, true);
+}
+
+ws_option_list_t ws_shown_options(const ws_command_t *command) {
+  return options_of(command, false);
 }
 
 static ws_bytes_t long_name_in(const char *word) {
@@ -35,7 +38,7 @@ static ws_bytes_t long_name_in(const char *word) {
 
 const ws_option_t *ws_command_option(const ws_command_t *command, const char *word) {
   if (word[0] != '-' || !word[1]) return NULL;
-  option_list_t list = options_of(command);
+  ws_option_list_t list = ws_all_options(command);
   for (size_t i = 0; i < list.count; i++) {
     const ws_option_t *option = list.items[i];
     if (word[1] == '-' ? ws_bytes_are(long_name_in(word), option->name)
@@ -49,10 +52,9 @@ const ws_option_t *ws_command_option(const ws_command_t *command, const char *wo
 static void print_help(const ws_command_t *command) {
   printf("%s\n\nUsage: wasmscope %s [OPTIONS] %s\n\nOptions:\n", command->summary, command->name,
          command->operands);
-  option_list_t list = options_of(command);
+  ws_option_list_t list = ws_shown_options(command);
   for (size_t i = 0; i < list.count; i++) {
     const ws_option_t *option = list.items[i];
-    if (!option->help) continue;
     int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
     width += printf("--%s %s", option->name, option->value ? option->value : "");
     if (width >= HELP_COLUMN) {
@@ -61,7 +63,7 @@ static void print_help(const ws_command_t *command) {
     }
     printf("%*s%s\n", HELP_COLUMN - width, "", option->help);
   }
-  if (command->has_guest) printf("\nOptions come first: all that follows belongs to the guest.\n");
+  if (command->has_guest) printf("\n%s\n", WS_GUEST_NOTE);
   printf("\nExample:\n  %s\n", command->example);
 }
 
@@ -76,21 +78,26 @@ void ws_usage_error(const ws_arguments_t *arguments, const char *format, ...) {
   _Exit(2);
 }
 
-_Noreturn static void refuse_option(const ws_arguments_t *arguments, const option_list_t *list,
-                                    const char *word) {
-  if (optopt >= FIRST_LONG_CODE) {
-    ws_usage_error(arguments, "--%s takes no value", list->items[optopt - FIRST_LONG_CODE]->name);
-  }
-  if (optopt) ws_usage_error(arguments, "unknown option -%c", optopt);
+void ws_refuse_option(const ws_arguments_t *arguments, const char *word) {
   ws_suggestion_t suggestion = {.typed = long_name_in(word)};
-  for (size_t i = 0; i < list->count; i++) {
-    if (list->items[i]->help) ws_suggestion_consider(&suggestion, list->items[i]->name);
-  }
+  ws_option_list_t list = ws_shown_options(arguments->command);
+  for (size_t i = 0; i < list.count; i++) ws_suggestion_consider(&suggestion, list.items[i]->name);
   if (!suggestion.best) ws_usage_error(arguments, "unknown option %s", word);
   ws_usage_error(arguments, "unknown option %s; did you mean --%s?", word, suggestion.best);
 }
 
-static const ws_option_t *option_with_code(const option_list_t *list, int code) {
+// After getopt has failed. It stays on a word such as -format while letters of it are left.
+_Noreturn static void refuse_last(const ws_arguments_t *arguments, const ws_option_list_t *list,
+                                  char **argv, int earlier_index) {
+  if (optopt >= FIRST_LONG_CODE) {
+    ws_usage_error(arguments, "--%s takes no value", list->items[optopt - FIRST_LONG_CODE]->name);
+  }
+  const char *last = argv[optind - 1];
+  bool has_left_word = optind > earlier_index && last[0] == '-' && last[1];
+  ws_refuse_option(arguments, has_left_word ? last : argv[optind]);
+}
+
+static const ws_option_t *option_with_code(const ws_option_list_t *list, int code) {
   if (code >= FIRST_LONG_CODE) return list->items[code - FIRST_LONG_CODE];
   size_t i = 0;
   while (i + 1 < list->count && list->items[i]->letter != code) i++;
@@ -98,9 +105,9 @@ static const ws_option_t *option_with_code(const option_list_t *list, int code) 
 }
 
 static ws_status_t parse_options(ws_arguments_t *arguments, int argc, char **argv) {
-  option_list_t list = options_of(arguments->command);
-  struct option longs[MOST_OPTIONS + 1] = {0};
-  char letters[2 * MOST_OPTIONS + 3] = "+:";
+  ws_option_list_t list = ws_all_options(arguments->command);
+  struct option longs[WS_MOST_OPTIONS + 1] = {0};
+  char letters[2 * WS_MOST_OPTIONS + 3] = "+:";
   char *next_letter = letters + 2;
   for (size_t i = 0; i < list.count; i++) {
     const ws_option_t *option = list.items[i];
@@ -111,15 +118,15 @@ static ws_status_t parse_options(ws_arguments_t *arguments, int argc, char **arg
   }
 
   const char *short_options = arguments->command->has_guest ? letters : letters + 1;
-  for (int code; (code = getopt_long(argc, argv, short_options, longs, NULL)) != -1;) {
-    if (code == '?') refuse_option(arguments, &list, argv[optind - 1]);
+  for (int code, index = optind; (code = getopt_long(argc, argv, short_options, longs, NULL)) != -1;
+       index = optind) {
+    if (code == '?') refuse_last(arguments, &list, argv, index);
     const ws_option_t *option = option_with_code(&list, code == ':' ? optopt : code);
     if (code == ':') ws_usage_error(arguments, "--%s needs %s", option->name, option->value);
     // getopt takes abbreviations, which a later option could make ambiguous.
     const char *word = argv[optind - (optarg && optarg == argv[optind - 1] ? 2 : 1)];
     if (code >= FIRST_LONG_CODE && !ws_bytes_are(long_name_in(word), option->name)) {
-      optopt = 0;
-      refuse_option(arguments, &list, word);
+      ws_refuse_option(arguments, word);
     }
     WS_TRY(WS_PUSH(&arguments->options, (ws_given_option_t){option, optarg}));
   }

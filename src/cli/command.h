@@ -1,4 +1,5 @@
-// A command's description, from which come its parsing and its help, and its parsed arguments.
+// A command's description, from which come its parsing, help, man page and completions, and its
+// parsed arguments.
 #ifndef WS_CLI_COMMAND_H
 #define WS_CLI_COMMAND_H
 
@@ -7,12 +8,27 @@
 
 #include "base/vector.h"
 
+// An array of names, or of structs that start with their name. A NULL name ends it.
+typedef struct ws_choices_t {
+  const void *rows;
+  size_t row_size;
+} ws_choices_t;
+
+#define WS_CHOICES(rows) \
+  { rows, sizeof(rows)[0] }
+
 typedef struct ws_option_t {
-  const char *name;   // NULL ends a group.
-  char letter;        // 0 for none.
-  const char *value;  // What help calls the value; NULL for a flag.
-  const char *help;   // NULL hides the option.
+  const char *name;      // NULL ends a group.
+  char letter;           // 0 for none.
+  const char *value;     // What help calls the value; NULL for a flag. "LIST" takes commas.
+  const char *help;      // NULL hides the option.
+  ws_choices_t choices;  // Left out if the value is free.
 } ws_option_t;
+
+// NULL past the last.
+const char *ws_option_choice(const ws_option_t *option, size_t index);
+
+#define WS_GUEST_NOTE "Options come first: all that follows belongs to the guest."
 
 typedef struct ws_arguments_t ws_arguments_t;
 
@@ -51,6 +67,9 @@ int ws_command_run(const ws_command_t *command, int argc, char **argv);
 _Noreturn void ws_usage_error(const ws_arguments_t *arguments, const char *format, ...)
     WS_PRINTF(2, 3);
 
+// The usage error for an unknown option, with the one that was probably meant.
+_Noreturn void ws_refuse_option(const ws_arguments_t *arguments, const char *word);
+
 // Options go by their long names. Where one is repeated the last counts, except in
 // ws_argument_next.
 bool ws_argument_given(const ws_arguments_t *arguments, const char *name);
@@ -64,12 +83,21 @@ uint64_t ws_argument_integer(const ws_arguments_t *arguments, const char *name, 
 // With or without a percent sign.
 double ws_argument_percent(const ws_arguments_t *arguments, const char *name, double max,
                            double fallback);
-// An index into `choices`, which NULL ends.
-size_t ws_argument_choice(const ws_arguments_t *arguments, const char *name,
-                          const char *const *choices, size_t fallback);
+// An index into the option's choices.
+size_t ws_argument_choice(const ws_arguments_t *arguments, const char *name, size_t fallback);
 // For a list with commas: bit N is set if it names choice N.
-unsigned ws_argument_choices(const ws_arguments_t *arguments, const char *name,
-                             const char *const *choices, unsigned fallback);
+unsigned ws_argument_choices(const ws_arguments_t *arguments, const char *name, unsigned fallback);
+
+enum { WS_MOST_OPTIONS = 96 };
+
+typedef struct ws_option_list_t {
+  const ws_option_t *items[WS_MOST_OPTIONS];
+  size_t count;
+} ws_option_list_t;
+
+// Both lists end with --help.
+ws_option_list_t ws_all_options(const ws_command_t *command);
+ws_option_list_t ws_shown_options(const ws_command_t *command);
 
 // The option of this command that a word such as "--rate=10" spells, or NULL.
 const ws_option_t *ws_command_option(const ws_command_t *command, const char *word);

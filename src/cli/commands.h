@@ -4,6 +4,11 @@
 
 #include "cli/command.h"
 
+#define WS_PURPOSE "shows where a WebAssembly program spends its time"
+
+// In the order of help. NULL ends it.
+extern const ws_command_t *const ws_commands[];
+
 extern const ws_command_t ws_run_command;
 extern const ws_command_t ws_node_command;
 extern const ws_command_t ws_instrument_command;

@@ -18,15 +18,18 @@ static const format_t formats[] = {
     {"json", ws_diff_json, .patterns = {"*.json"}},
     {"markdown", ws_diff_markdown, .is_short = true, .patterns = {"*.md", "*.markdown"}},
     {"html", ws_diff_html, .shows_all = true, .patterns = {"*.html", "*.htm"}},
+    {0},
 };
+
+static const char *const keys[] = {"function", "line", NULL};
 
 enum { DEFAULT_LIMIT = 25, GREATEST_GATE = 100000 };
 
 static const ws_option_t diff_options[] = {
     {"fail-above", 0, "PCT", "Exit with 1 if the total grew by more than this"},
-    {"by", 0, "KEY", "function (default) or line"},
+    {"by", 0, "KEY", "function (default) or line", WS_CHOICES(keys)},
     {"limit", 0, "N", "Show at most N rows; 0 for all (default 25 in text and Markdown)"},
-    {"format", 0, "FORMAT", "text (default), json, markdown or html"},
+    {"format", 0, "FORMAT", "text (default), json, markdown or html", WS_CHOICES(formats)},
     {"output", 'o', "FILE", "Write to FILE, in the format that its name implies"},
     {"old-module", 0, "FILE", "As --module, for OLD alone"},
     {"new-module", 0, "FILE", "As --module, for NEW alone"},
@@ -34,24 +37,21 @@ static const ws_option_t diff_options[] = {
 };
 
 static const format_t *read_format(const ws_arguments_t *arguments) {
-  const char *names[WS_COUNT_OF(formats) + 1] = {0};
   size_t implied = 0;
-  for (size_t i = 0; i < WS_COUNT_OF(formats); i++) {
-    names[i] = formats[i].name;
+  for (size_t i = 0; formats[i].name; i++) {
     if (ws_output_is_named(arguments, formats[i].patterns)) implied = i;
   }
-  return &formats[ws_argument_choice(arguments, "format", names, implied)];
+  return &formats[ws_argument_choice(arguments, "format", implied)];
 }
 
 static ws_diff_options_t read_options(const ws_arguments_t *arguments, const format_t *format) {
-  static const char *const keys[] = {"function", "line", NULL};
   if (format->shows_all && ws_argument_given(arguments, "limit")) {
     ws_usage_error(arguments, "--limit cannot go with --format %s", format->name);
   }
   uint64_t limit =
       ws_argument_integer(arguments, "limit", UINT32_MAX, format->is_short ? DEFAULT_LIMIT : 0);
   return (ws_diff_options_t){
-      .by_line = ws_argument_choice(arguments, "by", keys, 0) == 1,
+      .by_line = ws_argument_choice(arguments, "by", 0) == 1,
       .limit = limit ? (size_t)limit : SIZE_MAX,
       .has_gate = ws_argument_given(arguments, "fail-above"),
       .fail_above = ws_argument_percent(arguments, "fail-above", GREATEST_GATE, 0),

@@ -3,8 +3,9 @@
 #include "base/file.h"
 #include "cli/messages.h"
 #include "engine/text_format.h"
-#include "import/open.h"
 #include "wasm/header.h"
+
+const char *const ws_count_kinds[] = {"order", "calls", "blocks", "stacks", NULL};
 
 const ws_option_t ws_symbol_options[] = {
     {"module", 0, "FILE", "The profiled module, or its unstripped twin; repeatable"},
@@ -12,8 +13,11 @@ const ws_option_t ws_symbol_options[] = {
     {0},
 };
 
+static const char *const clocks[] = {"cpu", "wall", NULL};
+
 const ws_option_t ws_profile_options[] = {
-    {"clock", 0, "cpu|wall", "Leave out or include time spent waiting (default: cpu)"},
+    {"clock", 0, "cpu|wall", "Leave out or include time spent waiting (default: cpu)",
+     WS_CHOICES(clocks)},
     WS_FROM_OPTION,
     {0},
 };
@@ -89,9 +93,8 @@ static ws_status_t read_remaps(const ws_arguments_t *arguments, ws_inputs_t *inp
 }
 
 ws_status_t ws_inputs_open(const ws_arguments_t *arguments, ws_inputs_t *out_inputs) {
-  static const char *const clocks[] = {"cpu", "wall", NULL};
   *out_inputs = (ws_inputs_t){
-      .load = {.include_waiting = ws_argument_choice(arguments, "clock", clocks, 0) == 1,
+      .load = {.include_waiting = ws_argument_choice(arguments, "clock", 0) == 1,
                .notices = ws_printed_notices()},
   };
   WS_TRY(read_remaps(arguments, out_inputs));
@@ -118,9 +121,7 @@ void ws_inputs_release(ws_inputs_t *inputs) {
 
 const ws_format_t *ws_read_format_option(const ws_arguments_t *arguments) {
   if (!ws_argument_given(arguments, "from")) return NULL;
-  const char *names[WS_FORMAT_LIMIT + 1] = {0};
-  for (size_t i = 0; ws_formats[i].name; i++) names[i] = ws_formats[i].name;
-  return &ws_formats[ws_argument_choice(arguments, "from", names, 0)];
+  return &ws_formats[ws_argument_choice(arguments, "from", 0)];
 }
 
 ws_status_t ws_load_profile(const ws_arguments_t *arguments, bool with_timeline,
@@ -136,7 +137,6 @@ ws_status_t ws_load_profile(const ws_arguments_t *arguments, bool with_timeline,
 }
 
 ws_count_kind_t ws_argument_count_kind(const ws_arguments_t *arguments, ws_count_kind_t fallback) {
-  static const char *const kinds[] = {"order", "calls", "blocks", "stacks", NULL};
   if (!ws_argument_given(arguments, "count")) return fallback;
-  return (ws_count_kind_t)(WS_COUNT_ORDER + ws_argument_choice(arguments, "count", kinds, 0));
+  return (ws_count_kind_t)(WS_COUNT_ORDER + ws_argument_choice(arguments, "count", 0));
 }

@@ -3,15 +3,26 @@
 #define WS_CLI_INPUTS_H
 
 #include "cli/command.h"
-#include "import/format.h"
+#include "import/open.h"
 #include "profile/load.h"
 #include "symbols/core_binaries.h"
 
 #define WS_DEFAULT_RECORDING "wasmscope.prof"
 
-#define WS_FROM_OPTION \
-  { "from", 0, "FORMAT", "Read PROFILE as this format, whatever it looks like" }
+#define WS_FROM_OPTION                                                          \
+  {                                                                             \
+    "from", 0, "FORMAT", "Read PROFILE as this format, whatever it looks like", \
+        WS_CHOICES(ws_formats)                                                  \
+  }
 
+#define WS_COUNT_OPTION                                                                      \
+  {                                                                                          \
+    "count", 0, "KIND", "Count exactly instead of sampling: order, calls, blocks or stacks", \
+        WS_CHOICES(ws_count_kinds)                                                           \
+  }
+
+// The choices of --count.
+extern const char *const ws_count_kinds[];
 // --module and --remap-path.
 extern const ws_option_t ws_symbol_options[];
 // --clock and --from.

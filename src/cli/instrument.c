@@ -6,9 +6,13 @@
 #include "engine/text_format.h"
 #include "instrument/dump/dump.h"
 
+static const char *const places[] = {"auto", "globals", "memory", NULL};
+
 static const ws_option_t instrument_options[] = {
-    {"count", 0, "KIND", "order (of first calls), calls, blocks (default) or stacks"},
-    {"storage", 0, "PLACE", "Of the counters: auto (default), globals, or memory (for Wasmtime)"},
+    {"count", 0, "KIND", "order (of first calls), calls, blocks (default) or stacks",
+     WS_CHOICES(ws_count_kinds)},
+    {"storage", 0, "PLACE", "Of the counters: auto (default), globals, or memory (for Wasmtime)",
+     WS_CHOICES(places)},
     {"dump-at-exit", 0, "PATH", "Make a WASI command write its counts to PATH as it ends"},
     {"output", 'o', "FILE", "Where the counting module goes; it may be MODULE itself"},
     {"quiet", 'q', NULL, "Print nothing but errors"},
@@ -70,8 +74,7 @@ static int instrument(const ws_arguments_t *arguments) {
   bool quiet = ws_argument_given(arguments, "quiet");
   ws_rewrite_options_t options = {.kind = ws_argument_count_kind(arguments, WS_COUNT_BLOCKS),
                                   .notices = quiet ? (ws_notices_t){0} : ws_printed_notices()};
-  static const char *const places[] = {"auto", "globals", "memory", NULL};
-  options.storage = (wasmscope_storage_t)ws_argument_choice(arguments, "storage", places, 0);
+  options.storage = (wasmscope_storage_t)ws_argument_choice(arguments, "storage", 0);
   const char *dump_path = read_dump_path(arguments);
   bool loses_input = ws_is_same_file(input, output) || strcmp(input, "-") == 0;
 

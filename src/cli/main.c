@@ -6,17 +6,11 @@
 #include "cli/messages.h"
 #include "cli/suggest.h"
 
-static const ws_command_t *const commands[] = {
-    &ws_run_command,    &ws_node_command,      &ws_instrument_command,
-    &ws_report_command, &ws_annotate_command,  &ws_diff_command,
-    &ws_merge_command,  &ws_symbolize_command, &ws_wasm_split_command,
-};
-
 static void print_overview(FILE *stream) {
-  fputs("wasmscope shows where a WebAssembly program spends its time.\n\n", stream);
+  fputs("wasmscope " WS_PURPOSE ".\n\n", stream);
   fputs("Usage: wasmscope COMMAND [OPTIONS] ...\n\nCommands:\n", stream);
-  for (size_t i = 0; i < WS_COUNT_OF(commands); i++) {
-    fprintf(stream, "  %-12s%s\n", commands[i]->name, commands[i]->summary);
+  for (const ws_command_t *const *command = ws_commands; *command; command++) {
+    fprintf(stream, "  %-12s%s\n", (*command)->name, (*command)->summary);
   }
   fputs("\n'wasmscope COMMAND --help' has its options and an example. To begin:\n", stream);
   fputs("  wasmscope run app.wasm\n  wasmscope annotate\n", stream);
@@ -24,10 +18,12 @@ static void print_overview(FILE *stream) {
 
 static int dispatch(int argc, char **argv) {
   ws_suggestion_t suggestion = {.typed = ws_bytes_of(argv[0])};
-  for (size_t i = 0; i < WS_COUNT_OF(commands); i++) {
-    if (strcmp(argv[0], commands[i]->name) == 0) return ws_command_run(commands[i], argc, argv);
-    ws_suggestion_consider(&suggestion, commands[i]->name);
+  for (const ws_command_t *const *command = ws_commands; *command; command++) {
+    if (strcmp(argv[0], (*command)->name) == 0) return ws_command_run(*command, argc, argv);
+    ws_suggestion_consider(&suggestion, (*command)->name);
   }
+  static const char *const others[] = {"help", "--help", "--version"};
+  for (size_t i = 0; i < WS_COUNT_OF(others); i++) ws_suggestion_consider(&suggestion, others[i]);
   if (suggestion.best) {
     ws_say("unknown command '%s'; did you mean '%s'?", argv[0], suggestion.best);
   } else if (strstr(argv[0], ".wasm") || strstr(argv[0], ".wat")) {

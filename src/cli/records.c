@@ -13,8 +13,8 @@ static ws_status_t list_records(const ws_arguments_t *arguments, ws_iree_file_t 
 }
 
 ws_status_t ws_report_records(const ws_arguments_t *arguments, bool as_json) {
-  static const char *const formats[] = {"iree", NULL};
-  ws_argument_choice(arguments, "from", formats, 0);
+  const char *from = ws_argument_text(arguments, "from", "iree");
+  if (strcmp(from, "iree") != 0) ws_usage_error(arguments, "--from takes iree, not '%s'", from);
   size_t limit = (size_t)ws_argument_integer(arguments, "limit", UINT32_MAX, 0);
   const char *path = arguments->operand_count ? arguments->operands[0] : WS_DEFAULT_RECORDING;
   ws_writer_t contents = {0};

@@ -39,17 +39,27 @@ static const format_t formats[] = {
      .patterns = {"callgrind.out", "callgrind.out.*", "*.callgrind"}},
     {"lcov", ws_report_lcov, .patterns = {"*.info", "*.lcov"}},
     {"wasm-split", ws_report_wasm_split, .is_binary = true},
+    {0},
 };
+
+static const char *const keys[] = {[WS_BY_FUNCTION] = "function",
+                                   [WS_BY_LINE] = "line",
+                                   [WS_BY_FILE] = "file",
+                                   [WS_BY_MODULE] = "module",
+                                   NULL};
+static const char *const sorts[] = {
+    [WS_SORT_SELF] = "self", [WS_SORT_CALLS] = "calls", [WS_SORT_ORDER] = "order", NULL};
 
 enum { DEFAULT_LIMIT = 25 };
 static const double default_tree_threshold = 1;
 
 static const ws_option_t report_options[] = {
-    {"by", 0, "KEY", "function (default), line, file or module"},
+    {"by", 0, "KEY", "function (default), line, file or module", WS_CHOICES(keys)},
     {"inlined", 0, NULL, "Treat inlined functions as functions of their own"},
     {"tree", 0, NULL, "Show the call tree"},
     {"function", 0, "NAME", "Show the callers and callees of this function"},
-    {"sort", 0, "KEY", "Order counted functions by self (default), calls or order of first call"},
+    {"sort", 0, "KEY", "Order counted functions by self (default), calls or order of first call",
+     WS_CHOICES(sorts)},
     {"never-ran", 0, NULL, "List the counted functions that never ran, largest first"},
     {"records", 0, NULL, "List the records of an IREE instrument file one by one"},
     {"limit", 0, "N", "Show at most N rows; 0 for all (default 25 in a text table)"},
@@ -57,19 +67,18 @@ static const ws_option_t report_options[] = {
     {"no-demangle", 0, NULL, "Show names as the module has them"},
     {"no-sources", 0, NULL, "Leave source text out of an HTML page"},
     {"format", 0, "FORMAT",
-     "text (default), json, html, folded, pprof, firefox, speedscope, callgrind, lcov, wasm-split"},
+     "text (default), json, html, folded, pprof, firefox, speedscope, callgrind, lcov, wasm-split",
+     WS_CHOICES(formats)},
     {"output", 'o', "FILE", "Write to FILE, in the format that its name implies"},
     {0},
 };
 
 static const format_t *read_format(const ws_arguments_t *arguments) {
-  const char *names[WS_COUNT_OF(formats) + 1] = {0};
   size_t implied = 0;  // The last that fits, so that *.speedscope.json can follow *.json.
-  for (size_t i = 0; i < WS_COUNT_OF(formats); i++) {
-    names[i] = formats[i].name;
+  for (size_t i = 0; formats[i].name; i++) {
     if (ws_output_is_named(arguments, formats[i].patterns)) implied = i;
   }
-  return &formats[ws_argument_choice(arguments, "format", names, implied)];
+  return &formats[ws_argument_choice(arguments, "format", implied)];
 }
 
 static void refuse_beside(const ws_arguments_t *arguments, const char *what,
@@ -98,23 +107,16 @@ static void refuse_conflicts(const ws_arguments_t *arguments, const format_t *fo
 }
 
 static ws_report_options_t read_options(const ws_arguments_t *arguments, const format_t *format) {
-  static const char *const keys[] = {[WS_BY_FUNCTION] = "function",
-                                     [WS_BY_LINE] = "line",
-                                     [WS_BY_FILE] = "file",
-                                     [WS_BY_MODULE] = "module",
-                                     NULL};
-  static const char *const sorts[] = {
-      [WS_SORT_SELF] = "self", [WS_SORT_CALLS] = "calls", [WS_SORT_ORDER] = "order", NULL};
   static const char *const of_functions[] = {"tree", "function", "sort", "never-ran", NULL};
   refuse_conflicts(arguments, format);
   ws_report_options_t options = {
-      .by = (ws_grouping_t)ws_argument_choice(arguments, "by", keys, WS_BY_FUNCTION),
+      .by = (ws_grouping_t)ws_argument_choice(arguments, "by", WS_BY_FUNCTION),
       .inlined = ws_argument_given(arguments, "inlined"),
       .tree = ws_argument_given(arguments, "tree"),
       .function = ws_argument_text(arguments, "function", NULL),
       .raw_names = ws_argument_given(arguments, "no-demangle"),
       .without_sources = ws_argument_given(arguments, "no-sources"),
-      .sort = (ws_sort_t)ws_argument_choice(arguments, "sort", sorts, WS_SORT_SELF),
+      .sort = (ws_sort_t)ws_argument_choice(arguments, "sort", WS_SORT_SELF),
       .never_ran = ws_argument_given(arguments, "never-ran"),
       .notices = ws_printed_notices(),
   };

@@ -1,6 +1,6 @@
 #include "cli/wasm_split_options.h"
 
-#include "cli/suggest.h"
+#include "base/bytes.h"
 
 const ws_option_t ws_split_options[] = {
     {"instrument", 0, NULL, "Make a module that records which functions run"},
@@ -71,14 +71,7 @@ _Noreturn static void refuse_option(const ws_arguments_t *arguments, ws_bytes_t 
                    WS_BYTES_ARGUMENTS(name));
   }
   if (ws_bytes_are(name, "--version")) ws_usage_error(arguments, "use 'wasmscope --version'");
-  size_t dashes = strspn((const char *)name.data, "-");
-  ws_suggestion_t suggestion = {.typed = {name.data + dashes, name.size - dashes}};
-  for (const ws_option_t *option = ws_split_options; option->name; option++) {
-    ws_suggestion_consider(&suggestion, option->name);
-  }
-  if (!suggestion.best) ws_usage_error(arguments, "unknown option %.*s", WS_BYTES_ARGUMENTS(name));
-  ws_usage_error(arguments, "unknown option %.*s; did you mean --%s?", WS_BYTES_ARGUMENTS(name),
-                 suggestion.best);
+  ws_refuse_option(arguments, (const char *)name.data);
 }
 
 // Reads the option at `**inout_word`, and moves on if the next word is its value.

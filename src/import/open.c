@@ -12,12 +12,13 @@ static bool is_recording(const ws_foreign_file_t *start) {
   return ws_bytes_start_with(start->bytes, ws_bytes_of(ws_chunk_info[WS_CHUNK_HEADER].tag));
 }
 
-const ws_format_t ws_formats[WS_FORMAT_LIMIT + 1] = {
+const ws_format_t ws_formats[] = {
     {"wasmscope", is_recording, NULL, NULL},
     {"cpuprofile", ws_recognise_cpuprofile, ws_convert_cpuprofile, NULL},
     {"iree", ws_recognise_iree, ws_convert_iree, NULL},
     {"pulley", ws_recognise_pulley, NULL, ws_convert_pulley},
     {"wasm-split", ws_recognise_wasm_split, ws_convert_wasm_split, NULL},
+    {0},
 };
 
 // The loader points into this, so it stays in place.

@@ -6,10 +6,8 @@
 #include "import/format.h"
 #include "profile/load.h"
 
-enum { WS_FORMAT_LIMIT = 15 };
-
 // A row without a name ends the table. The first is wasmscope's own: recordings and collected data.
-extern const ws_format_t ws_formats[WS_FORMAT_LIMIT + 1];
+extern const ws_format_t ws_formats[];
 
 // With a NULL `format`, each file's is recognised. The decoder in `options` is ignored.
 WS_MUST_USE ws_status_t ws_profile_open(const char *path, const ws_format_t *format,

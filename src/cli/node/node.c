@@ -12,7 +12,7 @@
 enum { DEFAULT_RATE = 1000, RATE_LIMIT = 10000 };
 
 static const ws_option_t options[] = {
-    {"count", 0, "KIND", "Count exactly instead of sampling: order, calls, blocks or stacks"},
+    WS_COUNT_OPTION,
     {"output", 'o', "FILE",
      "The recording (default: " WS_DEFAULT_RECORDING "); the last is kept as FILE.old"},
     {"rate", 0, "HZ", "Samples a second (default: 1000); 0 records nothing"},

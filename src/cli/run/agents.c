@@ -9,7 +9,7 @@
 enum { MANY_CODES = 10000 };
 
 unsigned ws_argument_agents(const ws_arguments_t *arguments) {
-  unsigned kinds = ws_argument_choices(arguments, "agent", ws_agent_names, 0);
+  unsigned kinds = ws_argument_choices(arguments, "agent", 0);
   if (kinds && ws_argument_given(arguments, "count")) {
     ws_usage_error(arguments,
                    "--count cannot go with --agent: the profiler would measure the counters");

@@ -4,7 +4,7 @@
 #include "profile/twin.h"
 
 const ws_option_t ws_program_options[] = {
-    {"count", 0, "KIND", "Count exactly instead of sampling: order, calls, blocks or stacks"},
+    WS_COUNT_OPTION,
     {"dir", 0, "HOST[::GUEST]", "Let the guest use a directory; repeatable"},
     {"env", 0, "NAME[=VALUE]", "Set a variable, or pass on your own; repeatable"},
     {"invoke", 0, "FUNCTION", "Call this export with the ARGs, instead of _start"},
