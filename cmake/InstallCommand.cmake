@@ -1,0 +1,38 @@
+# Installs the command and what goes with it. Libraries.cmake installs the libraries.
+
+install(TARGETS wasmscope)
+install(FILES include/wasmscope/guest.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/wasmscope)
+install(FILES js/wasmscope.js js/package.json DESTINATION ${CMAKE_INSTALL_DATADIR}/wasmscope/js)
+install(DIRECTORY docs TYPE DOC)
+install(FILES README.md TYPE DOC)
+
+# In a folder of its own, where it cannot stand in for another program's Wasmtime.
+if(WASMSCOPE_ENGINE)
+  file(REAL_PATH ${wasmtime_root}/lib/libwasmtime.so wasmtime_library)
+  install(FILES ${wasmtime_library} DESTINATION ${CMAKE_INSTALL_LIBDIR}/wasmscope
+          RENAME libwasmtime.so)
+  file(RELATIVE_PATH way ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/wasmscope)
+  set_property(TARGET wasmscope APPEND PROPERTY INSTALL_RPATH $ORIGIN/${way})
+endif()
+
+# A program of this build writes the man page and the completions.
+if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
+  message(NOTICE "No man page or completions: set CMAKE_CROSSCOMPILING_EMULATOR to get them")
+  return()
+endif()
+file(GLOB manual_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/cli/manual/*.c)
+add_executable(write_manual ${manual_sources})
+target_link_libraries(write_manual PRIVATE ws_cli)
+
+function(wasmscope_install_manual kind name destination)
+  set(file ${PROJECT_BINARY_DIR}/manual.${kind})
+  add_custom_command(OUTPUT ${file} COMMAND write_manual ${kind} ${file} DEPENDS write_manual
+                     VERBATIM)
+  add_custom_target(manual_${kind} ALL DEPENDS ${file})
+  install(FILES ${file} DESTINATION ${destination} RENAME ${name})
+endfunction()
+
+wasmscope_install_manual(man wasmscope.1 ${CMAKE_INSTALL_MANDIR}/man1)
+wasmscope_install_manual(bash wasmscope ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+wasmscope_install_manual(zsh _wasmscope ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
+wasmscope_install_manual(fish wasmscope.fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
