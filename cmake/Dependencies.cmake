@@ -3,6 +3,7 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(ZLIB REQUIRED)
+pkg_check_modules(Capstone REQUIRED IMPORTED_TARGET capstone)
 pkg_check_modules(Dw REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(Jansson REQUIRED IMPORTED_TARGET jansson)
 

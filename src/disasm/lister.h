@@ -25,5 +25,6 @@ WS_MUST_USE ws_status_t ws_lister_add_bytes(ws_lister_t *lister, size_t size);
 WS_MUST_USE ws_status_t ws_list_wasm(ws_lister_t *lister);
 WS_MUST_USE ws_status_t ws_list_pulley(ws_lister_t *lister);
 WS_MUST_USE ws_status_t ws_list_x86_64(ws_lister_t *lister);
+WS_MUST_USE ws_status_t ws_list_aarch64(ws_lister_t *lister);
 
 #endif

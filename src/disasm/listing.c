@@ -1,6 +1,5 @@
 #include "disasm/listing.h"
 
-#include "base/reader.h"
 #include "disasm/lister.h"
 
 ws_status_t ws_lister_end_line(ws_lister_t *lister, size_t size, uint32_t depth) {
@@ -24,17 +23,6 @@ ws_status_t ws_lister_add_bytes(ws_lister_t *lister, size_t size) {
   return ws_lister_end_line(lister, size, 0);
 }
 
-static ws_status_t list_aarch64(ws_lister_t *lister) {
-  enum { WORD_SIZE = 4 };
-  ws_reader_t reader = ws_reader_of(lister->request->code, 0, NULL);
-  while (ws_reader_remaining(&reader) >= WORD_SIZE) {
-    ws_write_format(&lister->text, ".inst 0x%08x", (uint32_t)ws_read_fixed(&reader, WORD_SIZE));
-    WS_TRY(ws_lister_end_line(lister, WORD_SIZE, 0));
-  }
-  size_t rest = ws_reader_remaining(&reader);
-  return rest > 0 ? ws_lister_add_bytes(lister, rest) : WS_OK;
-}
-
 static ws_status_t list(ws_lister_t *lister) {
   const ws_listing_request_t *request = lister->request;
   if (request->code.size > UINT32_MAX - request->offset) {
@@ -46,7 +34,7 @@ static ws_status_t list(ws_lister_t *lister) {
     case WS_ISA_X86_64:
       return ws_list_x86_64(lister);
     case WS_ISA_AARCH64:
-      return list_aarch64(lister);
+      return ws_list_aarch64(lister);
     case WS_ISA_PULLEY:
       return ws_list_pulley(lister);
     default:

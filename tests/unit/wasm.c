@@ -175,12 +175,21 @@ TEST(accepts_padded_integers) {
 }
 
 TEST(lists_machine_code) {
-  assert_listing((ws_listing_request_t){.isa = WS_ISA_AARCH64, .code = BYTES("\xc0\x03\x5f\xd6\1")},
-                 ".inst 0xd65f03c0\n.byte 0x01\n");
   ws_bytes_t code = BYTES("\x8b\x05\x06\0\0\0\x74\xf8\x06\xc3\0\0\x90\x90");
   assert_listing((ws_listing_request_t){.isa = WS_ISA_X86_64, .code = code, .offset = 0x100},
                  "mov eax, dword ptr [rel 0x10c]\njz 0x100\n.byte 0x06\nret\n"
                  ".byte 0x00, 0x00\n.byte 0x90, 0x90\n");
+}
+
+// Encoded by llvm-mc. The constant reads as two returns.
+TEST(lists_aarch64_around_an_island_and_a_word_that_is_no_instruction) {
+  static const uint32_t words[] = {0x5c0000a0, 0x97ffff00, 0x14000005, 0x0000c11f, 0x00000000,
+                                   0xd65f03c0, 0xd65f03c0, 0xffffffff, 0x371fff01, 0x00000001};
+  ws_bytes_t code = {(const uint8_t *)words, sizeof words - 3};
+  assert_listing((ws_listing_request_t){.isa = WS_ISA_AARCH64, .code = code, .offset = 0x100},
+                 "ldr d0, 0x114\nbl -0x2fc\nb 0x11c\nudf #0xc11f\n.byte 0x00, 0x00, 0x00, 0x00\n"
+                 ".byte 0xc0, 0x03, 0x5f, 0xd6, 0xc0, 0x03, 0x5f, 0xd6\n"
+                 ".inst 0xffffffff\ntbnz w1, #3, 0x100\n.byte 0x01\n");
 }
 
 // mov ecx, 0; cmp eax, ecx; cmovb ecx, eax; lea; movsxd; add; jmp. What follows the one entry is
@@ -268,6 +277,7 @@ TEST(lists_any_bytes_as_machine_code) {
       bytes[i] = next_random(&seed) % 3 ? (uint8_t)next_random(&seed) : 0;
     }
     assert_true(try_listing(WS_ISA_X86_64, (ws_bytes_t){bytes, round % sizeof bytes}));
+    assert_true(try_listing(WS_ISA_AARCH64, (ws_bytes_t){bytes, round % sizeof bytes}));
   }
 }
 
@@ -300,6 +310,7 @@ int main(void) {
       cmocka_unit_test(lists_locals_depths_and_names),
       cmocka_unit_test(accepts_padded_integers),
       cmocka_unit_test(lists_machine_code),
+      cmocka_unit_test(lists_aarch64_around_an_island_and_a_word_that_is_no_instruction),
       cmocka_unit_test(ends_a_jump_table_at_its_bound),
       cmocka_unit_test(refuses_a_module_cut_anywhere_but_between_optional_sections),
       cmocka_unit_test(survives_mutated_modules),
