@@ -12,7 +12,7 @@ import {
   run,
   scratch,
 } from '../tests/support/harness.mjs';
-import { costOf, geometricMean, race, workloads } from './measure.mjs';
+import { costOf, geometricMean, race, sum, workloads } from './measure.mjs';
 
 const targets = { calls: 1.05, blocks: 1.25, stacks: 2.5 };
 // esbuild overflows the default stack.
@@ -46,9 +46,6 @@ function variantsOf(name, storage) {
   }
   return variants;
 }
-
-/** @param {number[]} values */
-const sum = (values) => values.reduce((total, value) => total + value, 0);
 
 /**
  * Unlike a time, this is free of noise.

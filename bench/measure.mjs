@@ -92,8 +92,13 @@ export function median(values) {
 }
 
 /** @param {number[]} values */
+export function sum(values) {
+  return values.reduce((total, value) => total + value, 0);
+}
+
+/** @param {number[]} values */
 export function geometricMean(values) {
-  return Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
+  return Math.exp(sum(values.map(Math.log)) / values.length);
 }
 
 /**

@@ -85,6 +85,8 @@ function* scaling() {
     ],
     status: 134,
   });
+  // Compiling takes more memory than recording, so the code is cached first.
+  costOf(recordFor(1));
   const runs = race({ long: recordFor(20), short: recordFor(2) }, { rounds: 1, warmUp: false });
   yield {
     what: 'Memory of a 20 s run at 10 kHz / of a 2 s run',

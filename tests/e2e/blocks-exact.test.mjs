@@ -105,7 +105,7 @@ function assertFuel(module, input) {
       if (instructions[i].opcode === memoryFill) fuel += count * instructions[i - 1].first;
     }
   }
-  assert.equal(fuel, Number(run(driver('engine_fuel'), [module], { input }).stdout));
+  assert.equal(fuel, Number(run(driver('engine_stock'), ['fuel', module], { input }).stderr));
 }
 
 test("the counts give Wasmtime's fuel for random programs", () => {
