@@ -3,7 +3,12 @@ import { command, scratch } from '../tests/support/harness.mjs';
 import { environmentOf, nodeProgram, nodes } from '../tests/support/node.mjs';
 import { race } from './measure.mjs';
 
-const programs = { swc: ['swc.cjs', '30'], pyodide: ['pyodide.mjs', '2000'] };
+// Much of the cost is fixed, which the shorter run of swc shows.
+const programs = {
+  'swc, 30 files': ['swc.cjs', '30'],
+  'swc, 90 files': ['swc.cjs', '90'],
+  pyodide: ['pyodide.mjs', '2000'],
+};
 
 /** @returns {Generator<import('./measure.mjs').Row>} */
 export default function* () {
