@@ -8,7 +8,6 @@
 #include "cli/wasm_split_options.h"
 #include "instrument/split/instrument.h"
 #include "instrument/split/listing.h"
-#include "wasm/split_hash.h"
 
 static ws_notices_t notices_of(const ws_arguments_t *arguments) {
   return ws_argument_given(arguments, "quiet") ? (ws_notices_t){0} : ws_printed_notices();
@@ -63,7 +62,7 @@ static ws_status_t instrument(const ws_arguments_t *arguments) {
   const char *output_path = binary_output_of(arguments);
   ws_binary_t *binary = NULL;
   WS_TRY(ws_load_module(arguments->operands[0], &binary));
-  options.hash = ws_split_hash(ws_binary_as_saved(binary));
+  options.hash = ws_binary_split_hash(binary);
   ws_writer_t output = {0};
   ws_status_t status =
       ws_status_prefix(ws_split_instrument(&binary->module, &options, &output), "%s", binary->path);

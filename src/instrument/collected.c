@@ -8,11 +8,10 @@
 #include "profile/counted.h"
 #include "profile/recording/describer.h"
 #include "profile/twin.h"
-#include "wasm/split_hash.h"
 
 // The instances of one module. Solving is linear, so their raw counters are added and solved once.
 typedef struct sum_t {
-  const ws_binary_t *binary;  // The module itself or, except for blocks, a twin.
+  ws_binary_t *binary;  // The module itself or, except for blocks, a twin.
   ws_counters_t counters;
   ws_block_plan_t *plan;  // For blocks.
   ws_context_sum_t contexts;
@@ -106,15 +105,14 @@ static ws_status_t write_function(sum_t *sum, uint32_t defined, bool *inout_inex
 
 // The chunk's head says what only solving finds out, so the functions are written aside first.
 static ws_status_t write_counts(sum_t *sum, uint32_t module, bool cut_short, ws_writer_t *chunks) {
-  const ws_binary_t *binary = sum->binary;
-  ws_counted_t counted = {.kind = sum->counters.kind,
-                          .blocks_inexact = sum->counters.is_inconsistent ||
-                                            (cut_short && sum->counters.kind >= WS_COUNT_BLOCKS),
-                          .shares_memory = sum->counters.shares_memory,
-                          .instance_count = sum->instance_count,
-                          .split_hash = binary->hash == sum->counters.hash
-                                            ? ws_split_hash(ws_binary_as_saved(binary))
-                                            : 0};
+  ws_binary_t *binary = sum->binary;
+  ws_counted_t counted = {
+      .kind = sum->counters.kind,
+      .blocks_inexact =
+          sum->counters.is_inconsistent || (cut_short && sum->counters.kind >= WS_COUNT_BLOCKS),
+      .shares_memory = sum->counters.shares_memory,
+      .instance_count = sum->instance_count,
+      .split_hash = binary->hash == sum->counters.hash ? ws_binary_split_hash(binary) : 0};
   ws_writer_t functions = {0};
   ws_status_t status = WS_OK;
   for (uint32_t i = 0; i < binary->module.bodies.count && !status; i++) {
@@ -156,7 +154,7 @@ static ws_status_t module_is_missing(ws_binaries_t modules, const ws_counters_t 
 }
 
 static ws_status_t find_module(ws_binaries_t modules, const ws_counters_t *counters,
-                               const ws_binary_t **out_binary) {
+                               ws_binary_t **out_binary) {
   ws_profile_module_t wanted = {.code_hash = counters->code_hash,
                                 .imported_function_count = counters->imported_function_count,
                                 .defined_function_count = (uint32_t)counters->first_calls.count};
@@ -255,9 +253,9 @@ static ws_status_t add_collected_data(sum_t *sum, ws_bytes_t data) {
   return status;
 }
 
-ws_status_t ws_record_counts(ws_recorder_t *recorder, uint32_t recorded_module,
-                             const ws_binary_t *binary, ws_count_kind_t kind,
-                             const ws_bytes_t *instances, size_t instance_count, bool cut_short) {
+ws_status_t ws_record_counts(ws_recorder_t *recorder, uint32_t recorded_module, ws_binary_t *binary,
+                             ws_count_kind_t kind, const ws_bytes_t *instances,
+                             size_t instance_count, bool cut_short) {
   sum_t sum = {.binary = binary};
   ws_counters_t like = {.kind = kind,
                         .hash = binary->hash,

@@ -16,7 +16,7 @@ void ws_counter_decoder_release(ws_counter_decoder_t *decoder);
 // function ran. `cut_short` says that a trap or an interruption ended the run. Call it once for
 // each module, between ws_recorder_add_module and ws_recorder_finish.
 WS_MUST_USE ws_status_t ws_record_counts(ws_recorder_t *recorder, uint32_t recorded_module,
-                                         const ws_binary_t *binary, ws_count_kind_t kind,
+                                         ws_binary_t *binary, ws_count_kind_t kind,
                                          const ws_bytes_t *instances, size_t instance_count,
                                          bool cut_short);
 

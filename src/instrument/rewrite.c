@@ -183,6 +183,8 @@ static ws_status_t rewrite(rewriter_t *rewriter, ws_rewritten_t *rewritten) {
     ws_block_plan_shrink(rewriter->plan);
     ws_editor_skip_code_check(rewriter->editor);
     ws_editor_allow_threads(rewriter->editor);
+  } else if (!counts_stacks(rewriter)) {
+    ws_editor_check_code_aside(rewriter->editor);
   }
   WS_TRY(create_envelope(rewriter));
   WS_TRY(counts_stacks(rewriter) ? add_context_table(rewriter) : add_storage(rewriter));

@@ -1,6 +1,7 @@
 #include "symbols/binary.h"
 
 #include "base/file.h"
+#include "wasm/split_hash.h"
 
 static ws_status_t read_binary(ws_binary_t *binary, const char *path, ws_notices_t notices) {
   binary->path = strdup(path);
@@ -48,6 +49,11 @@ ws_status_t ws_binary_load(const char *path, ws_notices_t notices, ws_binary_t *
   if (!status) return ws_binary_create(path, &file, notices, out_binary);
   ws_writer_release(&file);
   return status;
+}
+
+uint64_t ws_binary_split_hash(ws_binary_t *binary) {
+  if (!binary->split_hash) binary->split_hash = ws_split_hash(ws_binary_as_saved(binary));
+  return binary->split_hash;
 }
 
 void ws_binary_destroy(ws_binary_t *binary) {

@@ -6,12 +6,13 @@
 #include "symbols/symbols.h"
 
 typedef struct ws_binary_t {
-  char *path;          // As given.
-  const char *name;    // Its last component, or `core_name`.
-  ws_writer_t file;    // Owns the bytes.
-  ws_writer_t text;    // What they were assembled from, or empty.
-  uint64_t hash;       // ws_hash of the file.
-  uint64_t code_hash;  // ws_hash of the code section's payload, which an unstripped twin shares.
+  char *path;           // As given.
+  const char *name;     // Its last component, or `core_name`.
+  ws_writer_t file;     // Owns the bytes.
+  ws_writer_t text;     // What they were assembled from, or empty.
+  uint64_t hash;        // ws_hash of the file.
+  uint64_t code_hash;   // ws_hash of the code section's payload, which an unstripped twin shares.
+  uint64_t split_hash;  // See ws_binary_split_hash.
   ws_module_t module;
   ws_symbols_t *symbols;
   // Only for a core module of a component. `file` and all offsets are the module's alone.
@@ -30,6 +31,9 @@ void ws_binary_destroy(ws_binary_t *binary);
 static inline ws_bytes_t ws_binary_as_saved(const ws_binary_t *binary) {
   return ws_writer_bytes(binary->text.size ? &binary->text : &binary->file);
 }
+
+// The file's hash as wasm-split takes it. That is slow, so the first call keeps it.
+uint64_t ws_binary_split_hash(ws_binary_t *binary);
 
 // Borrowed.
 typedef struct ws_binaries_t {

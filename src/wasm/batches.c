@@ -65,7 +65,7 @@ static void *do_batches(void *shared) {
   return NULL;
 }
 
-static size_t count_threads(const ws_module_t *module) {
+size_t ws_batch_thread_count(const ws_module_t *module) {
   const ws_section_t *code = ws_module_section(module, WS_SECTION_CODE);
   size_t count = 1 + (code ? code->payload.size : 0) / BYTES_WORTH_A_THREAD;
   cpu_set_t allowed;
@@ -80,7 +80,7 @@ ws_status_t ws_run_batches(const ws_module_t *module, ws_batch_job_t job) {
                .job = job,
                .lock = PTHREAD_MUTEX_INITIALIZER,
                .turn_passed = PTHREAD_COND_INITIALIZER};
-  size_t count = job.needs_one_thread ? 1 : count_threads(module);
+  size_t count = job.needs_one_thread ? 1 : ws_batch_thread_count(module);
   pthread_t threads[THREAD_LIMIT];
   size_t started = 0;
   while (started + 1 < count && pthread_create(&threads[started], NULL, do_batches, &run) == 0) {

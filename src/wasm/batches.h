@@ -22,8 +22,10 @@ typedef struct ws_batch_job_t {
   bool needs_one_thread;
 } ws_batch_job_t;
 
-// Gives the error of the first batch that has one. Only megabytes of code are worth threads, and
-// they end before this returns.
+// Only megabytes of code are worth more than one.
+size_t ws_batch_thread_count(const ws_module_t *module);
+
+// Gives the error of the first batch that has one. The threads end before this returns.
 WS_MUST_USE ws_status_t ws_run_batches(const ws_module_t *module, ws_batch_job_t job);
 
 #endif

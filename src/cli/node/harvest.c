@@ -39,7 +39,9 @@ static ws_status_t read_module(ws_harvest_t *harvest, const char *name_file) {
   ws_binary_t *twin = ws_find_twin(harvest->options.modules, binary);
   uint32_t module;
   WS_TRY(ws_recorder_add_module(harvest->recorder, binary, twin ? twin : binary, &module));
-  return ws_recorder_describe_module(harvest->recorder, module);
+  WS_TRY(ws_recorder_describe_module(harvest->recorder, module));
+  (void)ws_binary_split_hash(binary);  // The counts will need it, and Node is still running.
+  return WS_OK;
 }
 
 ws_status_t ws_harvest_modules(ws_harvest_t *harvest) {

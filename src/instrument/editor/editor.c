@@ -25,6 +25,7 @@ ws_status_t ws_editor_create(const ws_module_t *module, ws_notices_t notices,
 
 void ws_editor_destroy(ws_editor_t *editor) {
   if (!editor) return;
+  wasmscope_status_destroy(ws_code_check_finish(&editor->code_check));
   for (size_t id = 0; id < WS_SECTION_ID_COUNT; id++) {
     ws_writer_release(&editor->sections[id].added);
     ws_writer_release(&editor->sections[id].replacement);
@@ -204,6 +205,11 @@ void ws_editor_use_feature(ws_editor_t *editor, const char *name) {
 
 void ws_editor_allow_threads(ws_editor_t *editor) {
   editor->writes_in_threads = true;
+}
+
+void ws_editor_check_code_aside(ws_editor_t *editor) {
+  editor->code_is_checked = true;
+  ws_code_check_start(editor->module, &editor->code_check);
 }
 
 void ws_editor_skip_code_check(ws_editor_t *editor) {

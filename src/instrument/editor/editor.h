@@ -74,6 +74,8 @@ typedef ws_status_t ws_body_writer_t(void *context, uint32_t defined, ws_writer_
 void ws_editor_allow_threads(ws_editor_t *editor);
 // Says that an outline has been made of the module, so that its code needs no second check.
 void ws_editor_skip_code_check(ws_editor_t *editor);
+// Says that the body writer looks at no instruction, so that the check can go on beside it.
+void ws_editor_check_code_aside(ws_editor_t *editor);
 
 // Appends the new module. It fails if the old one uses an index that it does not define, which
 // an addition could otherwise turn into a valid one.

@@ -3,6 +3,7 @@
 #define WS_INSTRUMENT_EDITOR_STATE_H
 
 #include "instrument/editor/editor.h"
+#include "wasm/code_check.h"
 
 enum { WS_SECTION_ID_COUNT = WS_SECTION_TAG + 1 };
 
@@ -20,8 +21,9 @@ struct ws_editor_t {
   const ws_section_t *replaced_custom_section;
   WS_VECTOR(const char *) dropped_names;
   WS_VECTOR(const char *) features;
-  ws_writer_t stores;  // Instructions that stand in for data segments.
-  bool code_is_checked;
+  ws_writer_t stores;    // Instructions that stand in for data segments.
+  bool code_is_checked;  // By the caller, or by what follows.
+  ws_code_check_t code_check;
   bool writes_in_threads;
   bool failed;
 };

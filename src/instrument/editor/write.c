@@ -224,7 +224,8 @@ ws_status_t ws_editor_write(ws_editor_t *editor, ws_body_writer_t *write_body, v
   size_t start = output->size;
   ws_write_bytes(output, (ws_bytes_t){editor->module->bytes.data, WS_MODULE_HEADER_SIZE});
   pass_t pass = {.editor = editor, .write_body = write_body, .context = context, .output = output};
-  WS_TRY(write_sections(&pass));
+  ws_status_t status = write_sections(&pass);
+  WS_TRY(ws_status_first(ws_code_check_finish(&editor->code_check), status));
   if (output->size - start > WS_MODULE_SIZE_LIMIT) return ws_error("the module would pass 4 GiB");
   ws_announce_dropped_sections(editor);
   return WS_OK;
