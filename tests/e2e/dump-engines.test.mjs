@@ -144,6 +144,15 @@ test('without a directory the program says so, and keeps its output and status',
   );
 });
 
+test('a memory that is imported and exported again is borrowed too', () => {
+  const library = saved('(module (memory (export "memory") 1))', 'library.wat');
+  const module = saved(`(module (memory (export "memory") (import "lib" "memory") 1)
+    (func (export "_start")))`);
+  const engine = (copy) =>
+    engines.wasmtime()(copy, true).toSpliced(2, 0, '--preload', `lib=${library}`);
+  assert.deepEqual(callsOf(runOn(engine, dumping(module, 'calls')).file, module), [1]);
+});
+
 test('a trap creates no file, and empties an old one', (t) => {
   const module = wasiCommand('unreachable');
   const copy = dumping(module, 'calls');

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { after, test } from 'node:test';
 import { gunzipSync } from 'node:zlib';
 import { chromiumPath, launchBrowser } from '../support/browser.mjs';
-import { assertFails } from '../support/counted.mjs';
+import { assertFails, buildModule, dataOf, instrumented } from '../support/counted.mjs';
 import {
   attempt,
   command,
@@ -252,5 +252,44 @@ test('a binary format is not written to a terminal', (t) => {
       stdout,
       /^wasmscope: --format \S+ is not for a terminal, so name a file with -o\s+$/,
     );
+  }
+});
+
+test('a count past 32 bits is whole in every export', (t) => {
+  const app = buildModule();
+  const data = dataOf(instrumented(app, 'calls'), ({ work }) => work(0, 2));
+  const callsOfOdd = 52 + 44 + 4 * 8;
+  const count = 2 ** 40 + 1;
+  data.writeBigUInt64LE(BigInt(count), callsOfOdd);
+  const file = (name) => exported(saved(data, 'app.counts'), name, '--module', app);
+  const text = (name) => fs.readFileSync(file(name), 'utf8');
+  assert.match(text('a.folded'), new RegExp(`^odd ${count}$`, 'm'));
+  assert.match(text('a.callgrind'), new RegExp(`^\\d+ ${count}$`, 'm'));
+  assert.ok(JSON.parse(text('a.firefox.json')).threads[0].samples.weight.includes(count));
+  assert.equal(JSON.parse(text('a.speedscope.json')).profiles[0].endValue, count + 2);
+  const go = needTool(t, 'go');
+  if (go) assert.equal(readers.readPprof(go, file('a.pprof')).self.get('odd'), count);
+
+  const blocks = dataOf(instrumented(app, 'blocks'), () => {});
+  blocks.writeBigUInt64LE(1n, 52 + 44);
+  blocks.writeBigUInt64LE(BigInt(count), callsOfOdd);
+  const tracefile = exported(saved(blocks, 'app.counts'), 'a.info', '--module', app);
+  assert.match(
+    fs.readFileSync(tracefile, 'utf8'),
+    new RegExp(`FNDA:${count},odd[^]*DA:3,${count}`),
+  );
+});
+
+test('--no-demangle gives raw names in every view and export', () => {
+  const module = saved('(module (func $_ZN3app4workEi (export "_start") nop))');
+  const { profile } = record(['--count', 'blocks', module]);
+  const formats = ['text', 'json', 'folded', 'firefox', 'speedscope', 'callgrind'];
+  for (const view of [['annotate'], ...formats.map((format) => ['report', '--format', format])]) {
+    const names = (...options) =>
+      new Set(
+        run(command, [...view, ...options, profile]).stdout.match(/_ZN\w+|app::work\(int\)/g),
+      );
+    assert.ok(names().has('app::work(int)'), view.join(' '));
+    assert.deepEqual(names('--no-demangle'), new Set(['_ZN3app4workEi']), view.join(' '));
   }
 });

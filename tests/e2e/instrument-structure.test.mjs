@@ -261,4 +261,7 @@ test('a function or a module that would pass a limit is named', () => {
   assert.match(tryToInstrument(largest, 'order').stderr, /function 0 would grow from 7654321 to/);
   const manyTypes = moduleOf(section(1, number(limit), repeated(limit, 0x60, 0, 0)));
   assert.match(tryToInstrument(manyTypes, 'order').stderr, /would have 1000001 types/);
+  const entries = Array.from({ length: limit }, (_, i) => `\x06${`${i}`.padStart(6)}\x02\0`);
+  const manyExports = moduleOf(memory, section(7, number(limit), Buffer.from(entries.join(''))));
+  assert.match(tryToInstrument(manyExports, 'order').stderr, /would have 1000001 exports/);
 });

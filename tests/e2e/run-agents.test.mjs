@@ -1,5 +1,7 @@
 // `run --agent`, read back by the real perf and samply.
 import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
@@ -276,4 +278,39 @@ test('a module that does not compile leaves no files, and a trap leaves a whole 
   const trapped = announce(['--agent', 'jitdump', wasiCommand('unreachable')]);
   assert.equal(trapped.status, 134);
   assert.ok(readDump(trapped.dump).some(({ name }) => name === 'app.wat::main'));
+});
+
+test('a dump comes with the commands for perf, and a large module with advice to use the map', () => {
+  const advice = (agent, count) => {
+    const functions = Array.from({ length: count }, (_, i) => `(func (export "f${i}"))`);
+    const module = saved(`(module ${functions.join(' ')})`);
+    const { stderr, map } = announce(['--agent', agent, '--invoke', 'f0', module]);
+    if (map) takeMap(map);
+    return stderr;
+  };
+  const small = advice('jitdump', 1);
+  assert.match(small, /perf inject --jit [^]*perf record -k mono /);
+  assert.doesNotMatch(small, /quicker/);
+  assert.match(
+    advice('jitdump', 5001),
+    /will write 10\d{3} files.*--agent perfmap is much quicker/,
+  );
+  assert.match(
+    advice('perfmap', 1),
+    /only names; for lines and 'perf annotate', use --agent jitdump/,
+  );
+});
+
+test('the map and the dump are on disk before the guest runs', async () => {
+  const cwd = scratch();
+  const module = wasiCommand('(call $say) (loop (br 0))');
+  const child = spawn(command, ['run', '--rate', '0', '--agent', 'perfmap,jitdump', module], {
+    cwd,
+  });
+  await once(child.stdout, 'data');
+  child.kill('SIGKILL');
+  await once(child, 'close');
+  assert.ok(takeMap(`/tmp/perf-${child.pid}.map`).some(({ name }) => name === 'app.wat::main'));
+  const dump = path.join(cwd, fs.readdirSync(cwd)[0], `jit-${child.pid}.dump`);
+  assert.ok(fs.readFileSync(dump).includes('app.wat::main\0'));
 });

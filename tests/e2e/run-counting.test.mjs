@@ -292,3 +292,31 @@ test('a module that hands over data of its own can be counted too', () => {
     assert.equal(callsOf(reportOf(file, '--module', module)).say, 0);
   }
 });
+
+test('an uncaught exception keeps the counts and the exit status', () => {
+  const module = saved(`(module (tag $tag) (func $thrower (throw $tag)) (func $skipped)
+    (func $main (export "_start") (call $thrower) (call $skipped)))`);
+  for (const kind of ['calls', 'blocks', 'stacks']) {
+    const { status, report } = counted(kind, module);
+    assert.deepEqual([status, callsOf(report)], [1, { thrower: 1, skipped: 0, main: 1 }], kind);
+  }
+});
+
+test('ranges are read from the exported memory, whichever and of whatever kind it is', () => {
+  const library = saved('(module (memory (export "memory") 1))', 'library.wat');
+  for (const [memory, address] of [
+    ['(memory 1) (memory $own (export "other") 1)', 'i32'],
+    ['(memory (export "first") 1) (memory $own (export "memory") 1)', 'i32'],
+    ['(memory $own (export "memory") i64 1)', 'i64'],
+    ['(memory $own (export "memory") 1 1 shared)', 'i32'],
+    ['(memory $own (export "memory") (import "lib" "memory") 1)', 'i32'],
+  ]) {
+    const module = saved(`(module ${memory} (data (memory $own) (${address}.const 5) "there")
+      (func (export "_start"))
+      (func (export "__query_instruments") (param i32) (result i64)
+        (select (i64.const 5) (i64.const 0x102) (local.get 0))))`);
+    const options = ['-W', 'shared-memory', '--preload', `lib=${library}`];
+    const { bytes, stderr } = handedOver([...options, module]);
+    assert.ok(bytes.includes('there'), `${memory}: ${stderr}`);
+  }
+});

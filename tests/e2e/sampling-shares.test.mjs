@@ -165,3 +165,12 @@ test('the baseline for benchmarks runs a command under the same timer', () => {
   const { stdout } = run(driver('engine_empty_signal'), ['10000', sleeper, '1', '1', '20000']);
   assert.ok(timesOf(stdout).sleep[0] >= 2e7);
 });
+
+test("compiling is start-up, and no part of the guest's time or samples", () => {
+  const functions = Array.from({ length: 2000 }, (_, i) => `(func (export "f${i}"))`);
+  const module = saved(`(module ${functions.join(' ')} (func (export "_start")))`);
+  const { profile } = record([module], { env: { ...process.env, XDG_CACHE_HOME: scratch() } });
+  const { run: figures, total } = reportOf(profile);
+  assert.ok(figures.cpu_ns < figures.start_up_ns / 2, JSON.stringify(figures));
+  assert.ok(total < figures.start_up_ns / 2e6);
+});

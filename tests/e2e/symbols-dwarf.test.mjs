@@ -182,3 +182,26 @@ test('ruby-debug, which wasm-opt has rewritten', () => {
   assert.ok(different.length < addresses.length / 30, `${different.length} differ`);
   assert.ok(chains.filter((chain) => chain.length > 1).length > addresses.length / 100);
 });
+
+test('each mark of removed code is skipped in a range list, and a base address is not', () => {
+  const file = freestanding('wasm32', ['-O2', '-gdwarf-4']);
+  const bytes = fs.readFileSync(file);
+  const { offset, end } = sectionOf(bytes, '.debug_ranges');
+  const pairs = Array.from({ length: (end - offset) / 8 }, (_, i) => offset + 8 * i);
+  // The unit's list comes last, and starts with the function that the linker dropped.
+  const dropped = pairs.findLast((at) => bytes.readUInt32LE(at) === 0xfffffffe);
+  assert.ok(bytes.readUInt32LE(dropped + 8) > 1);
+  const expected = resolve(file);
+  const withFirstEntry = (low, high, base = 0) => {
+    const copy = Buffer.from(bytes);
+    copy.writeUInt32LE(low, dropped);
+    copy.writeUInt32LE(high, dropped + 4);
+    for (let at = dropped + 8; copy.readUInt32LE(at); at += 4) {
+      copy.writeUInt32LE(copy.readUInt32LE(at) - base, at);
+    }
+    return resolve(save(copy));
+  };
+  assert.deepEqual(withFirstEntry(0, 1), expected);
+  assert.deepEqual(withFirstEntry(0xfffffffe, 0xffffffff), expected);
+  assert.deepEqual(withFirstEntry(0xffffffff, 1, 1), expected);
+});

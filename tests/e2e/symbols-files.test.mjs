@@ -199,6 +199,12 @@ test('damage in one unit is named, and costs the lines of that unit only', () =>
     expected.chains.map((chain) => (isOurs(chain) ? unknown : chain)),
   );
   assert.deepEqual(namesOf(file), namesOf(original));
+  // A unit is read only when one of its functions is asked for.
+  const elsewhere = everyAddress(original).filter((_, i) =>
+    expected.chains[i][0].file.match(/crt1/),
+  );
+  assert.ok(elsewhere.length > 0);
+  assert.deepEqual(resolve(file, elsewhere).notices, []);
 });
 
 for (const version of [4, 5]) {

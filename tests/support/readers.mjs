@@ -25,7 +25,7 @@ export function readPprof(go, file, ...options) {
   const { stdout, stderr } = run(go, ['tool', 'pprof', ...all, ...options, file]);
   const table = stdout.slice(stdout.indexOf('cum%\n') + 5, -1);
   const rows = table.split(/\n(?= +\d+ +\S+% )/).map((row) => {
-    const [, self, inclusive, name] = row.match(/^ +(\d+) +\S+ +\S+ +(\d+) +\S+ {2}(.*)$/s);
+    const [, self, inclusive, name] = row.match(/^ *(\d+) +\S+ +\S+ +(\d+) +\S+ {2}(.*)$/s);
     return [name.replace(/ \((partial-)?inline\)$/, ''), Number(self), Number(inclusive)];
   });
   return {
