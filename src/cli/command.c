@@ -3,8 +3,8 @@
 #include <getopt.h>
 #include <stdio.h>
 
+#include "base/suggest.h"
 #include "cli/messages.h"
-#include "cli/suggest.h"
 
 enum { FIRST_LONG_CODE = 256, HELP_COLUMN = 30 };
 

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <wasmtime.h>
 
+#include "base/suggest.h"
+
 enum { DEFAULT_WASM_STACK = 512 << 10, HOST_STACK = 8 << 20 };
 #define LARGEST_WASM_STACK (UINT64_C(1) << 36)
 
@@ -100,10 +102,18 @@ static bool parse_value(value_kind_t kind, char *text, uint64_t *out_value) {
   return rest && !*rest;
 }
 
+static ws_status_t refuse_key(const char *key) {
+  ws_suggestion_t suggestion = {.typed = ws_bytes_of(key)};
+  for (size_t i = 0; i < WS_COUNT_OF(table); i++) ws_suggestion_consider(&suggestion, table[i].key);
+  if (suggestion.best)
+    return ws_error("unknown key '%s'; did you mean '%s'?", key, suggestion.best);
+  return ws_error("unknown key '%s'; '-W help' lists them", key);
+}
+
 static ws_status_t parse_setting(ws_settings_t *settings, char *value) {
   const char *key = strsep(&value, "=");
   size_t i = index_of(key);
-  if (i == WS_COUNT_OF(table)) return ws_error("unknown key '%s'; '-W help' lists them", key);
+  if (i == WS_COUNT_OF(table)) return refuse_key(key);
   if (!parse_value(table[i].kind, value, &settings->values[i])) {
     return ws_error("expected %s%s", key, value_forms[table[i].kind]);
   }

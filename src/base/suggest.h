@@ -1,6 +1,6 @@
 // Finds what a mistyped word was meant to be.
-#ifndef WS_CLI_SUGGEST_H
-#define WS_CLI_SUGGEST_H
+#ifndef WS_BASE_SUGGEST_H
+#define WS_BASE_SUGGEST_H
 
 #include "base/bytes.h"
 
