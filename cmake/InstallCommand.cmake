@@ -1,18 +1,27 @@
 # Installs the command and what goes with it. Libraries.cmake installs the libraries.
 
-install(TARGETS wasmscope)
+# Linked a second time. To change a search path as it installs, CMake pads it with an empty entry,
+# and build/wasmscope would then load libraries from the current folder.
+add_executable(installed_command src/cli/main.c)
+target_link_libraries(installed_command PRIVATE ws_cli)
+set_target_properties(installed_command PROPERTIES
+  OUTPUT_NAME wasmscope RUNTIME_OUTPUT_DIRECTORY for-install BUILD_WITH_INSTALL_RPATH ON)
+install(TARGETS installed_command)
+
 install(FILES include/wasmscope/guest.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/wasmscope)
 install(FILES js/wasmscope.js js/package.json DESTINATION ${CMAKE_INSTALL_DATADIR}/wasmscope/js)
 install(DIRECTORY docs TYPE DOC)
 install(FILES README.md TYPE DOC)
+include(${CMAKE_CURRENT_LIST_DIR}/Notices.cmake)
 
-# In a folder of its own, where it cannot stand in for another program's Wasmtime.
-if(WASMSCOPE_ENGINE)
-  file(REAL_PATH ${wasmtime_root}/lib/libwasmtime.so wasmtime_library)
-  install(FILES ${wasmtime_library} DESTINATION ${CMAKE_INSTALL_LIBDIR}/wasmscope
-          RENAME libwasmtime.so)
+if(WASMSCOPE_ENGINE AND WASMTIME_ROOT)
+  set_property(TARGET installed_command APPEND PROPERTY INSTALL_RPATH ${WASMTIME_ROOT}/lib)
+elseif(WASMSCOPE_ENGINE)
+  # In a folder of its own, where it cannot stand in for another program's Wasmtime.
+  install(FILES ${wasmtime_root}/lib/libwasmtime.so DESTINATION ${CMAKE_INSTALL_LIBDIR}/wasmscope)
+  install(FILES ${wasmtime_root}/notices.txt DESTINATION ${notices_folder} RENAME wasmtime.txt)
   file(RELATIVE_PATH way ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/wasmscope)
-  set_property(TARGET wasmscope APPEND PROPERTY INSTALL_RPATH $ORIGIN/${way})
+  set_property(TARGET installed_command APPEND PROPERTY INSTALL_RPATH $ORIGIN/${way})
 endif()
 
 # A program of this build writes the man page and the completions.

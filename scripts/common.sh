@@ -13,3 +13,5 @@ die() {
 }
 
 has() { command -v "$1" >/dev/null; }
+
+cargo_home() { echo "${CARGO_HOME:-$HOME/.cargo}"; }
