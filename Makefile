@@ -1,17 +1,21 @@
-# make        build build/wasmscope
-# make demo   profile the bundled example
-# make test   run the tests; TESTS=tests/e2e/NAME.test.mjs picks some
-# make lint   check format, lint and types; make format fixes the format
-# make bench  print ratios beside other tools; BENCHES=NAME picks some
+# make          build build/wasmscope
+# make demo     profile the bundled example
+# make install  install under PREFIX (/usr/local)
+# make package  write a .deb and a tarball in build/
+# make test     run the tests; TESTS=tests/e2e/NAME.test.mjs picks some
+# make surface  add what is new in the public surface to its baseline
+# make lint     check format, lint and types; make format fixes the format
+# make bench    print ratios beside other tools; BENCHES=NAME picks some
 
 BUILD ?= build
 CMAKE_FLAGS ?=
+PREFIX ?= /usr/local
 TESTS ?= $(wildcard tests/e2e/*.test.mjs)
 BENCHES ?=
 
 export WASMSCOPE_BUILD := $(abspath $(BUILD))
 
-.PHONY: all demo test test-programs lint format bench clean
+.PHONY: all demo install package test test-programs surface lint format bench clean
 
 all:
 	@scripts/setup build
@@ -25,12 +29,27 @@ demo: all
 	$(BUILD)/wasmscope run -o $(BUILD)/primes.prof $(BUILD)/primes.wasm
 	$(BUILD)/wasmscope annotate --view source $(BUILD)/primes.prof
 
+# Not `all` each time: under sudo that would download Wasmtime again, into root's cache.
+$(BUILD)/build.ninja:
+	@$(MAKE) --no-print-directory all
+
+install: $(BUILD)/build.ninja
+	cmake --build $(BUILD)
+	cmake --install $(BUILD) --strip --prefix "$(PREFIX)"
+
+package: all
+	@scripts/setup package
+	cmake --build $(BUILD) --target package
+
 test-programs:
-	@scripts/setup build demo test
+	@scripts/setup build demo package test
 	@$(MAKE) --no-print-directory all CMAKE_FLAGS="-DWASMSCOPE_TESTS=ON $(CMAKE_FLAGS)"
 
 test: test-programs
 	node --test --test-reporter=spec --test-concurrency=$(shell nproc) $(TESTS)
+
+surface: test-programs
+	node tests/support/compat/surface.mjs
 
 lint: test-programs
 	@scripts/setup lint

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { driver, run, scratch } from './harness.mjs';
 
 const header = Buffer.from('\0asm\x01\0\0\0', 'latin1');
+const exportId = 7;
 const codeId = 10;
 
 export function uleb(value) {
@@ -31,6 +32,14 @@ export function sectionsOf(bytes) {
     sections.push({ id: input.number(), payload: input.sized() });
   }
   return sections.filter(({ id }) => id !== 0);
+}
+
+export function exportNamesOf(bytes) {
+  const input = cursor(sectionsOf(bytes).find(({ id }) => id === exportId).payload);
+  return Array.from({ length: input.number() }, () => {
+    const [name] = [input.sized(), input.number(), input.number()];
+    return String(name);
+  });
 }
 
 export function bodiesOf(sections) {

@@ -12,14 +12,14 @@ function crc32(bytes) {
   return ~crc >>> 0;
 }
 
-/** The {tag, version, payload} of each chunk, all of which must have the right checksums. */
-export function chunksOf(file) {
+/** The {tag, version, payload} of each chunk. Unless told not to, it verifies their checksums. */
+export function chunksOf(file, { checksums = true } = {}) {
   const chunks = [];
   for (let at = 0; at < file.length;) {
     const field = (offset) => file.readUInt32LE(at + offset);
     const payload = file.subarray(at + 20, at + 20 + field(8));
-    assert.equal(field(12), crc32(payload));
-    assert.equal(field(16), crc32(file.subarray(at, at + 16)));
+    if (checksums) assert.equal(field(12), crc32(payload));
+    if (checksums) assert.equal(field(16), crc32(file.subarray(at, at + 16)));
     chunks.push({ tag: file.toString('latin1', at, at + 4), version: field(4), payload });
     at += 20 + payload.length;
   }
