@@ -21,3 +21,5 @@ foreach(kind unit drivers)
       OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${kind})
   endforeach()
 endforeach()
+
+add_subdirectory(fuzz)

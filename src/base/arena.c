@@ -4,7 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { BLOCK_SIZE = 64 * 1024 };
+#ifndef WS_ARENA_BLOCK_SIZE
+#define WS_ARENA_BLOCK_SIZE (64 * 1024)
+#endif
+enum { BLOCK_SIZE = WS_ARENA_BLOCK_SIZE };
 
 typedef struct ws_arena_block_t {
   struct ws_arena_block_t *older;

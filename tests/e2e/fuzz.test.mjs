@@ -1,0 +1,27 @@
+// Replays the seeds and the kept inputs through the fuzz targets. docs/fuzzing.md describes them.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import test from 'node:test';
+import { writeSeeds } from '../fuzz/seeds.mjs';
+import { build, root, run, scratch } from '../support/harness.mjs';
+
+const folder = path.join(root, 'tests/fuzz');
+
+/** What the target says of each file, by name. */
+function replay(target, files) {
+  const lines = run(path.join(build, 'tests/fuzz', target), files).stdout.split('\n');
+  return Object.fromEntries(files.map((file, i) => [path.basename(file), lines[i]]));
+}
+
+for (const source of fs.readdirSync(path.join(folder, 'targets'))) {
+  const target = path.parse(source).name;
+  test(`${target}: every seed is accepted`, () => {
+    const outcomes = Object.entries(replay(target, writeSeeds(target, scratch())));
+    assert.ok(outcomes.length > 0);
+    assert.deepEqual(
+      outcomes.filter(([, outcome]) => outcome !== 'accepted'),
+      [],
+    );
+  });
+}

@@ -1,0 +1,259 @@
+// Whole, small inputs for each fuzz target, made from the project's cases, programs and fixtures.
+import fs from 'node:fs';
+import path from 'node:path';
+import zlib from 'node:zlib';
+import { randomProgram } from '../support/blocks/programs.mjs';
+import { buildModule, dataOf, hostPart, instrumented } from '../support/counted.mjs';
+import { command, compile, root, run, scratch } from '../support/harness.mjs';
+import {
+  assembled,
+  encode,
+  moduleOf,
+  moduleOfFunctions,
+  number,
+  section,
+  sized,
+} from '../support/instrument.mjs';
+import * as iree from '../support/iree.mjs';
+import { countKinds } from '../support/kinds.mjs';
+import { saved } from '../support/modules.mjs';
+import { functionRecord, samplesRecord } from '../support/pulley.mjs';
+import { chunksOf, fileOf } from '../support/recording.mjs';
+import { bodiesOf, customSection, sectionOf, withoutSections } from '../support/symbols.mjs';
+
+const read = (...parts) => fs.readFileSync(path.resolve(root, ...parts));
+const beside = (file, module) => encode(Buffer.from(file), Buffer.from('--MODULE'), module);
+
+function fromFolder(folder, extension, convert = (bytes) => bytes) {
+  const names = fs.readdirSync(path.join(root, folder)).filter((name) => name.endsWith(extension));
+  return Object.fromEntries(names.map((name) => [name, convert(read(folder, name))]));
+}
+
+function withDwarf(...flags) {
+  const linkFlags = ['-nostdlib', '-Wl,--no-entry,--export=rounds,--export=__original_main'];
+  return read(compile('symbols.c', { flags: ['-O2', ...flags], linkFlags }));
+}
+
+const app = buildModule();
+const withNames = withoutSections(read(app), /^\.debug_|producers/);
+const bare = withoutSections(withNames, /^name$/);
+const codeOffset = sectionOf(bare, 'code').offset;
+const bodyOffsets = bodiesOf(app).map(({ start }) => codeOffset + start);
+
+const mangled = [
+  '_ZN6shapes5TallyINSt3__26vectorIiNS1_9allocatorIiEEEEE3addERKS5_',
+  '_Z4packIJicEEvDpRKT_',
+  '_ZN4core3fmt5write17h0123456789abcdefE',
+  'core::ptr::drop_in_place$LT$T$GT$::h0123456789abcdef',
+  '_RINvCs1234_3app4walkFG_RL0_hEuEB2_',
+];
+
+/** The least that passes for Go's table of functions. */
+function goModule() {
+  const header = iree.words(0xfffffff1, 0x08010000, 1, ...Array(5).fill(0), 72, ...Array(7).fill(0));
+  const table = encode(header, iree.words(80, 0), Buffer.from('main.go\0'));
+  return moduleOf(
+    section(1, 1, 0x60, 0, 0),
+    section(3, 1, 0),
+    section(9, 1, 0, 0x41, number(4096), 0x0b, 1, 0),
+    section(10, 1, 2, 0, 0x0b),
+    section(11, 1, 0, 0x41, 8, 0x0b, sized(encode(table, iree.words(4096, 8, 4096, 0)))),
+  );
+}
+
+const otherProposals = `(module
+  (rec (type $pair (sub (struct (field (mut i8)) (field (ref null $list)))))
+       (type $list (array (mut (ref null $pair)))))
+  (import "env" "memory" (memory $shared 1 1 shared))
+  (import "env" "tag" (tag (param i32)))
+  (memory $wide i64 1) (table $table i64 1 externref) (data $passive "x")
+  (global (ref $pair) (struct.new_default $pair))
+  (func (export "f") (param v128) (result i32) (local f64 (ref null $list))
+    (v128.store8_lane $wide offset=8 3 (i64.const 0)
+      (i8x16.shuffle 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 31 (local.get 0) (v128.const f32x4 1 2 3 nan)))
+    (memory.init $shared $passive (i32.const 0) (i32.const 0) (i32.const 1))
+    (local.set 1 (select (result f64) (f64.const 1e9) (f64.const -inf) (i32.const 1)))
+    (local.set 2 (array.new_fixed $list 1 (global.get 0)))
+    (drop (table.size $table))
+    (i32.atomic.rmw.add $shared (i32.const 0) (struct.get_u $pair 0 (global.get 0)))))`;
+
+const mentions = `at work (wasm://wasm/1a2b3c4d:wasm-function[3]:0x${bodyOffsets[3].toString(16)})
+7f00 10 wasm[0]::function[0]\n7f10 20 wasm[0]::function[1]\n$func2;wasm-function[1] 7
+  0:   0x${bodyOffsets[1].toString(16)} - <unknown>!<wasm function 1>\n`;
+
+function modules() {
+  const names = mangled.map((name, i) => encode(i, name));
+  const flavors = ['try_table', 'legacy', 'traps'];
+  return {
+    ...fromFolder('tests/cases', '.wat', assembled),
+    ...fromFolder('tests/programs', '.wat', assembled),
+    ...Object.fromEntries(flavors.map((name, i) => [name, assembled(randomProgram(i + 1, name))])),
+    'other-proposals': assembled(otherProposals),
+    'dwarf-4': withDwarf('-gdwarf-4'),
+    'dwarf-5': withDwarf('-gdwarf-5'),
+    unoptimised: read(app),
+    mangled: encode(
+      moduleOfFunctions(names.length, encode()),
+      customSection('name', section(1, names.length, ...names)),
+      customSection('target_features', encode(1, 0x2b, 'simd128')),
+    ),
+    go: goModule(),
+    mentions: beside(mentions, read(app)),
+  };
+}
+
+/** Checksums and the hashes of the module at the start would stop nearly every mutation. */
+function opened(file) {
+  const chunks = chunksOf(read(file));
+  chunks.find(({ tag }) => tag === 'modl').payload.write('FILEHASHCODEHASH', 1);
+  return chunks;
+}
+
+function recordings() {
+  const seeds = {};
+  const output = path.join(scratch(), 'out.prof');
+  const record = (...args) => (run(command, [args[0], '-o', output, ...args.slice(1)]), output);
+  const unchecked = (chunks) => fileOf(chunks, { checksums: false });
+  const blocks = saved(withDwarf('-g'), 'app.wasm');
+  for (const kind of countKinds) {
+    const data = dataOf(instrumented(app, kind), (exports) => exports.work(0, 9));
+    seeds[kind] = unchecked(opened(record('merge', '--module', app, saved(data))));
+    data.write('FILEHASHCODEHASH', 80);
+    seeds[`collected-${kind}`] = beside(encode(data, data, hostPart('trap')), read(app));
+  }
+  const sampled = opened(record('run', '-q', '--invoke', 'rounds', blocks, '5000'));
+  const samples = sampled.filter(({ tag }) => !/strs|posn|name|code|text/.test(tag));
+  const module = samples.find(({ tag }) => tag === 'modl');
+  const layout = module.payload.subarray(0, module.payload.indexOf('app.wasm') - 1);
+  const byPath = { tag: 'modl', payload: encode(layout, 'app.wasm', 'recorded.wasm') };
+  const fromIree = saved(zlib.gunzipSync(read('tests/fixtures/iree/two-modules.bin.gz')));
+  const flat = path.join(root, 'tests/fixtures/pulley/pulley-simd.data');
+  return {
+    ...seeds,
+    sampled: unchecked(sampled),
+    joined: encode(fileOf(sampled).subarray(0, -30), unchecked(sampled)),
+    undescribed: beside(unchecked(samples), read(blocks)),
+    'found-by-path': beside(unchecked(samples.map((c) => (c === module ? byPath : c))), read(blocks)),
+    opaque: encode(seeds.calls, hostPart('opaq', encode('app', 'bytes'))),
+    dispatches: unchecked(chunksOf(read(record('merge', fromIree)))),
+    flat: unchecked(chunksOf(read(record('merge', flat)))),
+  };
+}
+
+function sourceMaps() {
+  const digits = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/';
+  const digitsOf = (n) => (n < 32 ? digits[n] : digits[32 + (n % 32)] + digitsOf(n >> 5));
+  const steps = bodyOffsets.map((offset, i) => digitsOf(2 * (offset - (bodyOffsets[i - 1] ?? -1))));
+  const map = JSON.stringify({
+    version: 3,
+    sourceRoot: 'src',
+    sources: ['a.c', 'file:///b%20c.c', 'C:\\c.c', 'webpack://app/./d.c', null],
+    mappings: steps.map((step, i) => step + ['AAA', 'CEAA', '', 'CDC'][i % 4]).join(),
+  });
+  const linking = (module, name, url) => encode(module, customSection(name, encode(url)));
+  const debug = withDwarf('-g');
+  return {
+    plain: beside(map, linking(bare, 'sourceMappingURL', 'linked')),
+    served: beside(`\ufeff)]}'\n${map}`, linking(bare, 'sourceMappingURL', 'app://a/linked?v=1')),
+    symbols: beside(bodyOffsets.map((_, i) => `${i}:f\\20${i}\r\n`).join(''), bare),
+    dwarf: beside(
+      debug,
+      linking(withoutSections(debug, /^\.debug_|^name$/), 'external_debug_info', 'file:linked'),
+    ),
+  };
+}
+
+function splitProfiles() {
+  const profile = (...ranks) => encode(Buffer.from('SPLITSUM'), iree.words(...ranks));
+  return {
+    ranks: beside(profile(2, 3, 0, 1), withNames),
+    tied: beside(profile(2, 2, 0, 1), read(app)),
+    'in-memory': beside(profile(1, 1, 0, 1), bare),
+    'odd-names': beside(
+      profile(...Array.from({ length: 11 }, (_, i) => i)),
+      assembled(read('tests/cases/odd-names.wat')),
+    ),
+  };
+}
+
+function cpuProfiles() {
+  const profileOf = (names, shift = 0) => {
+    const url = 'wasm://wasm/1a2b3c4d';
+    const frames = [
+      ['(root)', '', -1],
+      ['main', 'file:///app.js', 4],
+      ['js-to-wasm:ii:', url, 0],
+      [names[0], url, bodyOffsets[3] + shift],
+      [names[1], url, bodyOffsets[0] + shift],
+      ['(idle)', '', -1],
+    ];
+    const nodes = frames.map(([functionName, url, columnNumber], id) => ({
+      id,
+      callFrame: { functionName, scriptId: `${url.length}`, url, lineNumber: 0, columnNumber },
+      children: [[1, 5], [2], [3], [4]][id],
+    }));
+    return { nodes, startTime: 5, samples: [3, 4, 5, 1], timeDeltas: [1000, 3000, -2000, 9000] };
+  };
+  const named = profileOf(['work', '$odd']);
+  const event = (pid, name, data) => ({ name, pid, id: '0x1', args: { data } });
+  const traceEvents = [1, 2].flatMap((pid) => [
+    event(pid, 'Profile', { startTime: pid }),
+    event(pid, 'ProfileChunk', { cpuProfile: named, timeDeltas: named.timeDeltas }),
+  ]);
+  return {
+    alone: Buffer.from(JSON.stringify(named)),
+    named: beside(JSON.stringify(named), withNames),
+    moved: beside(JSON.stringify(profileOf(['wasm-function[3]', '$func0'], 7)), withNames),
+    trace: Buffer.from(JSON.stringify({ traceEvents })),
+  };
+}
+
+function pulleyProfiles() {
+  const rows = String(read('tests/fixtures/pulley/opcodes.tsv')).trim().split('\n');
+  const everyOpcode = rows.map((row) => row.split('\t')[0]).join('');
+  const unnamed = bodyOffsets.map((_, i) => functionRecord(8 * i, `wasm[0]::function[${i}]`, '00'));
+  const samples = samplesRecord([0, 8, 8, 99]);
+  return {
+    ...fromFolder('tests/fixtures/pulley', '.data'),
+    'every-opcode': encode(functionRecord(0, 'work', everyOpcode), samplesRecord([0])),
+    unnamed: beside(encode(...unnamed, samples), withNames),
+    replaced: encode(...unnamed, samples, functionRecord(8, 'work', '0000'), samples, samples),
+  };
+}
+
+function ireeFiles() {
+  const fixtures = fromFolder('tests/fixtures/iree', '.gz', zlib.gunzipSync);
+  const records = [
+    iree.workgroup(1, [1, 0, 0], [2, 1, 1], 3),
+    iree.load(0, 16),
+    iree.store(0, 4),
+    iree.print(0, 'text that takes two slots'),
+    ...[0, 7, 8, 9, 11].map((type) => iree.value(0, type, 0x3c00)),
+  ];
+  const fileWith = (size) => encode(iree.metadata(['work', '']), iree.ring(size, records));
+  return {
+    ...Object.fromEntries(Object.entries(fixtures).filter(([name]) => !/accesses/.test(name))),
+    'every-record': fileWith(256),
+    'every-record-wrapped': fileWith(128),
+    'cut-off': fileWith(256).subarray(0, -4096),
+  };
+}
+
+/** For each target, a function that gives its seeds by name. */
+export const seedMakers = {
+  module: modules,
+  recording: recordings,
+  source_map: sourceMaps,
+  wasm_split: splitProfiles,
+  cpuprofile: cpuProfiles,
+  pulley: pulleyProfiles,
+  iree: ireeFiles,
+};
+
+/** Gives the paths. */
+export function writeSeeds(target, folder) {
+  return Object.entries(seedMakers[target]()).map(([name, bytes]) => {
+    fs.writeFileSync(path.join(folder, name), bytes);
+    return path.join(folder, name);
+  });
+}
