@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { STREAM_STEP = 64 * 1024 };
+enum { START_SIZE = 4096 };
 
 ws_status_t ws_file_open(const char *path, int *out_descriptor) {
   int descriptor = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
@@ -20,11 +20,16 @@ ws_status_t ws_file_open(const char *path, int *out_descriptor) {
   return WS_OK;
 }
 
+static ws_status_t no_room(const char *path) {
+  return ws_status_prefix(ws_out_of_memory(), "%s", path);
+}
+
 ws_status_t ws_file_read_some(int descriptor, const char *path, size_t size,
                               ws_writer_t *inout_contents) {
   while (size > 0) {
     // Room grows with what has arrived, so a size from a damaged file allocates nothing.
-    if (!ws_writer_reserve(inout_contents, 1)) return ws_out_of_memory();
+    bool is_full = inout_contents->size == inout_contents->capacity;
+    if (is_full && !ws_writer_reserve(inout_contents, START_SIZE)) return no_room(path);
     size_t room = inout_contents->capacity - inout_contents->size;
     ssize_t got =
         read(descriptor, inout_contents->data + inout_contents->size, size < room ? size : room);
@@ -37,28 +42,42 @@ ws_status_t ws_file_read_some(int descriptor, const char *path, size_t size,
   return WS_OK;
 }
 
-static ws_status_t too_large(const char *path, size_t limit) {
+// 0 unless it is a regular file.
+static size_t size_of(int descriptor) {
+  struct stat info;
+  return fstat(descriptor, &info) == 0 && S_ISREG(info.st_mode) ? (size_t)info.st_size : 0;
+}
+
+ws_status_t ws_file_check_size(int descriptor, const char *path, size_t read, size_t limit) {
+  if (read <= limit && size_of(descriptor) <= limit) return WS_OK;
   return ws_error("%s: larger than the limit of %zu bytes", path, limit);
 }
 
 static ws_status_t read_whole(int descriptor, const char *path, size_t limit,
-                              ws_writer_t *contents) {
-  struct stat info;
-  if (fstat(descriptor, &info) != 0) return ws_system_error(errno, "%s", path);
-  size_t expected = S_ISREG(info.st_mode) ? (size_t)info.st_size : STREAM_STEP;
-  if (S_ISREG(info.st_mode) && expected > limit) return too_large(path, limit);
-  if (!ws_writer_reserve(contents, expected + 1)) return ws_out_of_memory();
+                              bool (*is_wanted)(ws_bytes_t), ws_writer_t *contents) {
+  WS_TRY(ws_file_check_size(descriptor, path, 0, limit));
   size_t before = contents->size;
+  if (is_wanted) {
+    WS_TRY(ws_file_read_some(descriptor, path, START_SIZE, contents));
+    size_t size = contents->size - before;
+    if (size < START_SIZE || !is_wanted((ws_bytes_t){contents->data + before, size})) return WS_OK;
+  }
+  if (!ws_writer_reserve(contents, size_of(descriptor) + 1)) return no_room(path);
   WS_TRY(ws_file_read_some(descriptor, path, limit + 1, contents));
-  return contents->size - before > limit ? too_large(path, limit) : WS_OK;
+  return ws_file_check_size(descriptor, path, contents->size - before, limit);
+}
+
+ws_status_t ws_file_read_if(const char *path, size_t limit, bool (*is_wanted)(ws_bytes_t start),
+                            ws_writer_t *inout_contents) {
+  int descriptor = -1;
+  WS_TRY(ws_file_open(path, &descriptor));
+  ws_status_t status = read_whole(descriptor, path, limit, is_wanted, inout_contents);
+  close(descriptor);
+  return status;
 }
 
 ws_status_t ws_file_read(const char *path, size_t limit, ws_writer_t *inout_contents) {
-  int descriptor = -1;
-  WS_TRY(ws_file_open(path, &descriptor));
-  ws_status_t status = read_whole(descriptor, path, limit, inout_contents);
-  close(descriptor);
-  return status;
+  return ws_file_read_if(path, limit, NULL, inout_contents);
 }
 
 ws_status_t ws_file_read_regular(const char *path, size_t limit, ws_writer_t *inout_contents) {
@@ -70,14 +89,21 @@ ws_status_t ws_file_read_regular(const char *path, size_t limit, ws_writer_t *in
   if (info.st_size == 0) return WS_OK;
   int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
   if (descriptor < 0) return ws_system_error(errno, "%s", path);
-  ws_status_t status = read_whole(descriptor, path, limit, inout_contents);
+  ws_status_t status = read_whole(descriptor, path, limit, NULL, inout_contents);
   close(descriptor);
   return status;
 }
 
+bool ws_file_identity(const char *path, uint64_t out_identity[2]) {
+  struct stat info;
+  if (stat(path, &info) != 0 || !S_ISREG(info.st_mode)) return false;
+  out_identity[0] = info.st_dev;
+  out_identity[1] = info.st_ino;
+  return true;
+}
+
 bool ws_is_same_file(const char *a, const char *b) {
-  struct stat first;
-  struct stat second;
-  return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
-         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+  uint64_t first[2], second[2];
+  return ws_file_identity(a, first) && ws_file_identity(b, second) &&
+         memcmp(first, second, sizeof first) == 0;
 }

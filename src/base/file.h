@@ -16,9 +16,22 @@ WS_MUST_USE ws_status_t ws_file_read_some(int descriptor, const char *path, size
 // not mapped, because a rebuild during a run would otherwise change the bytes or raise SIGBUS.
 WS_MUST_USE ws_status_t ws_file_read(const char *path, size_t limit, ws_writer_t *inout_contents);
 
-// The same for a path found inside a module or a recording, which must be a regular file.
+// The same, but it stops after the first few kilobytes if `is_wanted` refuses them. They are enough
+// to say what is wrong with the file, which may be endless.
+WS_MUST_USE ws_status_t ws_file_read_if(const char *path, size_t limit,
+                                        bool (*is_wanted)(ws_bytes_t start),
+                                        ws_writer_t *inout_contents);
+
+// Fails if the descriptor is of a regular file over `limit` bytes, or if `read` is over it.
+WS_MUST_USE ws_status_t ws_file_check_size(int descriptor, const char *path, size_t read,
+                                           size_t limit);
+
+// As ws_file_read, for a path found inside a module or a recording, which must be a regular file.
 WS_MUST_USE ws_status_t ws_file_read_regular(const char *path, size_t limit,
                                              ws_writer_t *inout_contents);
+
+// The same two numbers for every path to one regular file. False for any other path.
+bool ws_file_identity(const char *path, uint64_t out_identity[2]);
 
 // Whether both paths lead to one regular file.
 bool ws_is_same_file(const char *a, const char *b);

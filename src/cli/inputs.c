@@ -28,13 +28,13 @@ typedef struct wasm_file_t {
 } wasm_file_t;
 
 static ws_status_t read_wasm_file(const char *path, wasm_file_t *file) {
-  WS_TRY(ws_file_read(path, WS_MODULE_SIZE_LIMIT, &file->bytes));
+  WS_TRY(ws_file_read_if(path, WS_MODULE_SIZE_LIMIT, ws_may_be_wasm, &file->bytes));
 #if WS_HAS_ENGINE
   // A binary module starts with a NUL.
   if (file->bytes.size > 0 && file->bytes.data[0] != 0) {
     ws_write_bytes(&file->text, ws_writer_bytes(&file->bytes));
   }
-  WS_TRY(ws_writer_status(&file->text));
+  WS_TRY(ws_status_prefix(ws_writer_status(&file->text), "%s", path));
   WS_TRY(ws_status_prefix(ws_assemble_if_text(&file->bytes), "%s", path));
 #endif
   return WS_OK;

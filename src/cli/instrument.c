@@ -5,6 +5,7 @@
 #include "cli/messages.h"
 #include "engine/text_format.h"
 #include "instrument/dump/dump.h"
+#include "wasm/header.h"
 
 static const char *const places[] = {"auto", "globals", "memory", NULL};
 
@@ -34,7 +35,7 @@ static ws_status_t rewrite_contents(ws_writer_t *file, const ws_rewrite_options_
 static ws_status_t rewrite_file(const char *path, const ws_rewrite_options_t *options,
                                 const char *dump_path, ws_rewritten_t *out_rewritten) {
   ws_writer_t file = {0};
-  ws_status_t status = ws_file_read(path, WS_MODULE_SIZE_LIMIT, &file);
+  ws_status_t status = ws_file_read_if(path, WS_MODULE_SIZE_LIMIT, ws_may_be_wasm, &file);
   if (!status) {
     status = rewrite_contents(&file, options, dump_path, out_rewritten);
     status = ws_status_prefix(status, "%s", path);

@@ -19,7 +19,7 @@ ws_status_t ws_report_records(const ws_arguments_t *arguments, bool as_json) {
   const char *path = arguments->operand_count ? arguments->operands[0] : WS_DEFAULT_RECORDING;
   ws_writer_t contents = {0};
   ws_iree_file_t file = {0};
-  ws_status_t status = ws_file_read(path, INT32_MAX, &contents);
+  ws_status_t status = ws_file_read_if(path, INT32_MAX, ws_iree_has_magic, &contents);
   if (!status) {
     status = ws_status_prefix(ws_iree_file_read(ws_writer_bytes(&contents), &file), "%s", path);
   }

@@ -33,20 +33,32 @@ static void drain(ws_writer_t *text, FILE *output) {
   text->size = 0;
 }
 
+// Leaves the line empty at the end of the input. getline would have no limit.
+static ws_status_t read_line(const char *path, FILE *input, ws_writer_t *line) {
+  enum { LINE_LIMIT = 64 << 20 };
+  line->size = 0;
+  for (int byte = 0; byte != '\n' && !line->failed && (byte = getc_unlocked(input)) != EOF;) {
+    if (line->size == LINE_LIMIT) {
+      return ws_error("%s: a line is longer than the limit of %d bytes", path, LINE_LIMIT);
+    }
+    ws_write_byte(line, (uint8_t)byte);
+  }
+  if (ferror(input)) return ws_system_error(errno, "%s", path);
+  return ws_status_prefix(ws_writer_status(line), "%s", path);
+}
+
 static ws_status_t filter(ws_symbolizer_t *symbolizer, const char *path, FILE *input,
                           FILE *output) {
-  char *line = NULL;
-  size_t capacity = 0;
+  ws_writer_t line = {0};
   ws_writer_t result = {0};
   ws_status_t status = WS_OK;
-  for (ssize_t size; !status && !ferror(output) && (size = getline(&line, &capacity, input)) > 0;) {
-    status = ws_symbolize_line(symbolizer, (ws_bytes_t){(uint8_t *)line, (size_t)size}, &result);
+  while (!status && !ferror(output) && !(status = read_line(path, input, &line)) && line.size) {
+    status = ws_symbolize_line(symbolizer, ws_writer_bytes(&line), &result);
     if (!status) drain(&result, output);
   }
-  if (!status && !ferror(output) && !feof(input)) status = ws_system_error(errno, "%s", path);
   if (!status) status = ws_symbolizer_flush(symbolizer, &result);
   if (!status) drain(&result, output);
-  free(line);
+  ws_writer_release(&line);
   ws_writer_release(&result);
   return status;
 }

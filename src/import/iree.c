@@ -4,7 +4,7 @@
 #include "profile/recording/describer.h"
 
 bool ws_recognise_iree(const ws_foreign_file_t *start) {
-  return ws_bytes_start_with(start->bytes, ws_bytes_of(WS_IREE_MAGIC));
+  return ws_iree_has_magic(start->bytes);
 }
 
 // Every dispatch has exactly one workgroup at the origin of its grid.

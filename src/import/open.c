@@ -1,5 +1,6 @@
 #include "import/open.h"
 
+#include "base/file.h"
 #include "import/cpuprofile.h"
 #include "import/iree.h"
 #include "import/pulley.h"
@@ -36,10 +37,9 @@ static const ws_format_t *recognise(const ws_foreign_file_t *start) {
 
 // Replaces the stream by that of the recording which it converts to.
 static ws_status_t convert(const ws_format_t *format, ws_foreign_file_t file, ws_stream_t *stream) {
+  WS_TRY(ws_file_check_size(stream->descriptor, file.path, 0, foreign_size_limit));
   WS_TRY(ws_stream_peek(stream, foreign_size_limit + 1, &file.bytes));
-  if (file.bytes.size > foreign_size_limit) {
-    return ws_error("%s: larger than the limit of %zu bytes", file.path, foreign_size_limit);
-  }
+  WS_TRY(ws_file_check_size(stream->descriptor, file.path, file.bytes.size, foreign_size_limit));
   ws_writer_t recording = {0};
   ws_status_t status = format->convert(&file, &recording);
   if (!status) status = ws_writer_status(&recording);

@@ -83,6 +83,7 @@ static ws_status_t load_chunk(ws_loader_t *loader, ws_chunk_t *chunk) {
                     chunk->offset);
   }
   ws_bytes_t payload = {chunk->payload.at, ws_reader_remaining(&chunk->payload)};
+  loader->payload_bytes += payload.size;
   WS_TRY(chunk_loaders[chunk->type](loader, &chunk->payload));
   if (loader->options->for_merging) keep_chunk(&loader->kept, chunk->type, payload);
   return ws_reader_status(&chunk->payload);
@@ -153,6 +154,7 @@ void ws_loader_destroy(ws_loader_t *loader) {
   WS_RELEASE(&loader->contexts);
   ws_key_set_release(&loader->name_keys);
   WS_RELEASE(&loader->names);
+  WS_RELEASE(&loader->chain_lengths);
   WS_RELEASE(&loader->stack);
   ws_writer_release(&loader->kept.runs);
   ws_writer_release(&loader->kept.opaque);
@@ -194,7 +196,8 @@ ws_status_t ws_loader_settle(ws_loader_t *loader) {
     loader->profile->run.cpu_time = 0;
   }
   WS_TRY(solve_counters(loader));
-  return ws_loader_complete(loader);
+  WS_TRY(ws_loader_complete(loader));
+  return ws_loader_check_chains(loader);
 }
 
 ws_status_t ws_loader_finish(ws_loader_t *loader, ws_profile_t **out_profile) {

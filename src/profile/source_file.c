@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
-enum { FILE_SIZE_LIMIT = 64 * 1024 * 1024, LINE_SIZE_LIMIT = 1000 };
+enum { FILE_SIZE_LIMIT = 64 << 20, BYTES_READ_LIMIT = 256 << 20, LINE_SIZE_LIMIT = 1000 };
 
 // Files that were unpacked or copied together are a moment apart, in any order.
 enum { SECONDS_OF_GRACE = 2 };
@@ -70,12 +70,15 @@ static ws_status_t find_lines(ws_source_file_t *file, bool split_at_return) {
 }
 
 ws_status_t ws_source_file_read(const char *path, const char *const *module_paths,
-                                size_t module_count, ws_source_file_t *out_file) {
+                                size_t module_count, size_t *inout_bytes_read,
+                                ws_source_file_t *out_file) {
   *out_file = (ws_source_file_t){0};
+  if (*inout_bytes_read > BYTES_READ_LIMIT) return WS_OK;
   bool found = try_to_read(path, module_count ? module_paths[0] : NULL, out_file);
   for (size_t i = 0; !found && path[0] != '/' && i < module_count; i++) {
     found = try_beside(module_paths[i], path, out_file);
   }
+  *inout_bytes_read += out_file->contents.size;
   ws_status_t status = find_lines(out_file, lone_return_ends_line(path));
   if (status) ws_source_file_release(out_file);
   return status;

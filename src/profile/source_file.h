@@ -13,9 +13,11 @@ typedef struct ws_source_file_t {
 } ws_source_file_t;
 
 // A relative path is tried in the working directory, then beside each of `module_paths`. What is
-// missing, unreadable, too large or no regular file has no lines, which is not an error.
+// missing, unreadable, too large or no regular file has no lines, which is not an error. Nor has
+// any file once `*inout_bytes_read` is past a limit, since one file can be named in many ways.
 WS_MUST_USE ws_status_t ws_source_file_read(const char *path, const char *const *module_paths,
-                                            size_t module_count, ws_source_file_t *out_file);
+                                            size_t module_count, size_t *inout_bytes_read,
+                                            ws_source_file_t *out_file);
 void ws_source_file_release(ws_source_file_t *file);
 
 // Appends a line, from 1 to the count, as valid UTF-8 without its end. A very long one is cut.

@@ -21,6 +21,7 @@ struct ws_sources_t {
   ws_key_set_t line_keys;  // File and line.
   WS_VECTOR(const char *) lines;
   WS_VECTOR(const char *) module_paths;
+  size_t bytes_read;
 };
 
 static bool is_separator(char character) {
@@ -166,7 +167,7 @@ ws_status_t ws_profile_source_line(const ws_profile_t *profile, const char *file
   if (known->origin == RECORDED_IN_TWO_VERSIONS) return WS_OK;
   if (known->origin == NOT_LOOKED_FOR) {
     WS_TRY(ws_source_file_read(file, sources->module_paths.items, sources->module_paths.count,
-                               &known->disk));
+                               &sources->bytes_read, &known->disk));
     known->origin = ON_DISK;
   }
   const uint32_t key[] = {id, line};

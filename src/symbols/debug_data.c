@@ -84,8 +84,10 @@ ws_status_t ws_debug_data_name(ws_debug_data_t *data, uint32_t function, const c
   WS_TRY(open_dwarf(data));
   Dwarf_Die entry;
   WS_TRY(tolerate(data, data->dwarf_path, ws_dwarf_entry(&data->dwarf, function, &entry)));
-  if (entry.addr) *out_name = ws_dwarf_name(&entry);
-  return WS_OK;
+  const char *name = entry.addr ? ws_dwarf_name(&entry) : NULL;
+  ws_status_t status = name ? ws_dwarf_spend_on_text(&data->dwarf.image, name) : WS_OK;
+  if (!status) *out_name = name;
+  return tolerate(data, data->dwarf_path, status);
 }
 
 ws_status_t ws_debug_data_rows(ws_debug_data_t *data, uint32_t function,

@@ -4,6 +4,9 @@
 
 #include "base/text.h"
 
+// Of the frames in an inline chain.
+enum { WS_CHAIN_LIMIT = 1024 };
+
 // The innermost frame of an inline chain. Positions are interned: equal ones are one pointer.
 typedef struct ws_position_t {
   const char *file;      // NULL if unknown.

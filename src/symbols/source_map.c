@@ -1,5 +1,6 @@
 #include "symbols/source_map.h"
 
+#include <errno.h>
 #include <jansson.h>
 
 #include "base/reader.h"
@@ -8,6 +9,9 @@
 
 enum { OFFSET, SOURCE, LINE, COLUMN, NAME, FIELD_COUNT };
 enum { DIGIT_BITS = 5, MORE_DIGITS = 1 << DIGIT_BITS, NUMBER_BITS = 35 };
+
+// Each source repeats the root without paying for it.
+enum { PATH_ALLOWANCE = 4 << 20, PATH_BYTES_PER_SOURCE_BYTE = 16 };
 
 static ws_bytes_t string_bytes(const json_t *string) {
   return (ws_bytes_t){(const uint8_t *)json_string_value(string), json_string_length(string)};
@@ -25,9 +29,12 @@ static ws_status_t parse_json(ws_bytes_t text, json_t **out_root) {
   }
   if (!ws_reader_remaining(&reader)) return ws_error("the source map is empty");
   json_error_t error;
+  errno = 0;
   *out_root = json_loadb((const char *)reader.at, ws_reader_remaining(&reader),
                          JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, &error);
   if (*out_root) return WS_OK;
+  // Jansson takes a failed allocation for a fault in the text.
+  if (errno == ENOMEM) return ws_error("the source map does not fit in memory");
   return ws_error("offset 0x%zx: not a source map: %s",
                   ws_reader_offset(&reader) + (size_t)error.position, error.text);
 }
@@ -45,6 +52,7 @@ static ws_status_t read_sources(const json_t *root, ws_writer_t *base, ws_string
   if (!status && base->size > WS_PATH_LIMIT) status = ws_error("\"sourceRoot\" is too long");
   if (!status) status = WS_RESIZE(&map->files, json_array_size(sources));
   ws_writer_t path = {0};
+  size_t room = PATH_ALLOWANCE;
   for (size_t i = 0; !status && i < map->files.count; i++) {
     ws_bytes_t source = string_bytes(json_array_get(sources, i));
     if (source.size == 0) continue;
@@ -52,6 +60,9 @@ static ws_status_t read_sources(const json_t *root, ws_writer_t *base, ws_string
     ws_write_bytes(&path, ws_writer_bytes(base));
     append_source(&path, source);
     status = ws_writer_status(&path);
+    room += PATH_BYTES_PER_SOURCE_BYTE * source.size;
+    if (!status && path.size > room) status = ws_error("its paths repeat beyond the limit");
+    room -= path.size;
     if (!status) status = ws_strings_intern(strings, ws_writer_bytes(&path), &map->files.items[i]);
   }
   ws_writer_release(&path);
@@ -123,6 +134,7 @@ static ws_status_t read_mappings(ws_bytes_t mappings, ws_source_map_t *map) {
 
 static ws_status_t read_map(const json_t *root, const char *path, ws_strings_t *strings,
                             ws_source_map_t *map) {
+  if (json_object_get(root, "sections")) return ws_error("a map with \"sections\" is not read");
   const json_t *mappings = json_object_get(root, "mappings");
   if (json_number_value(json_object_get(root, "version")) != 3 || !json_is_string(mappings)) {
     return ws_error("not a source map of version 3 with \"mappings\"");

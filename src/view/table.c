@@ -2,8 +2,6 @@
 
 _Static_assert(sizeof(ws_group_t) == 3 * sizeof(void *) + 6 * sizeof(uint32_t), "no padding");
 
-enum { DEEPEST_INLINING = 1000 };
-
 // One level of a frame's inline chain.
 typedef struct place_t {
   uint32_t id;
@@ -124,10 +122,6 @@ static ws_status_t add_frames(ws_table_t *table, ws_key_set_t *groups,
       place.position = ws_first_position(place.function);
     WS_TRY(add_place(table, groups, &place));
     while (groupings[table->grouping].follows_inlining && is_inlined(place.position)) {
-      if (table->chains.count - table->chain_starts.items[id] > DEEPEST_INLINING) {
-        return ws_error("%s has code that is inlined more than %d deep", place.function->name,
-                        DEEPEST_INLINING);
-      }
       place.position = place.position->inlined_at;
       WS_TRY(add_place(table, groups, &place));
     }

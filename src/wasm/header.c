@@ -1,20 +1,29 @@
 #include "wasm/header.h"
 
+#include <ctype.h>
+
 #include "base/reader.h"
 
 enum { CORE_VERSION = 1, COMPONENT_LAYER = 1 };
 
 static const ws_bytes_t magic = {(const uint8_t *)"\0asm", 4};
 
-static bool is_text_format(ws_bytes_t bytes) {
-  ws_reader_t reader = ws_reader_of(bytes, 0, NULL);
+static ws_bytes_t without_leading_space(ws_bytes_t text) {
   ws_bytes_t byte_order_mark = ws_bytes_of("\xef\xbb\xbf");
-  if (ws_bytes_start_with(bytes, byte_order_mark)) ws_read_bytes(&reader, byte_order_mark.size);
-  uint8_t first = ' ';
-  while (first == ' ' || first == '\t' || first == '\r' || first == '\n') {
-    first = ws_read_byte(&reader);
-  }
-  return first == '(' || (first == ';' && ws_read_byte(&reader) == ';');
+  size_t at = ws_bytes_start_with(text, byte_order_mark) ? byte_order_mark.size : 0;
+  while (at < text.size && isspace(text.data[at])) at++;
+  return (ws_bytes_t){text.data + at, text.size - at};
+}
+
+static bool is_text_format(ws_bytes_t bytes) {
+  ws_bytes_t text = without_leading_space(bytes);
+  return ws_bytes_start_with(text, ws_bytes_of("(")) ||
+         ws_bytes_start_with(text, ws_bytes_of(";;"));
+}
+
+bool ws_may_be_wasm(ws_bytes_t start) {
+  return ws_bytes_start_with(start, magic) || is_text_format(start) ||
+         without_leading_space(start).size < sizeof ";;";
 }
 
 static const char *describe_other_file(ws_bytes_t bytes) {

@@ -9,6 +9,9 @@
 
 bool ws_is_component(ws_bytes_t bytes);
 
+// Whether a file that starts so can be a module or a component, in the binary or the text format.
+bool ws_may_be_wasm(ws_bytes_t start);
+
 // Succeeds for a core module; otherwise says what the file is.
 WS_MUST_USE ws_status_t ws_module_check_header(ws_bytes_t bytes);
 

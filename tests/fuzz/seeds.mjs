@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import zlib from 'node:zlib';
 import { randomProgram } from '../support/blocks/programs.mjs';
-import { buildModule, dataOf, hostPart, instrumented } from '../support/counted.mjs';
+import { buildModule, hostPart, instrumented } from '../support/counted.mjs';
 import { command, compile, root, run, scratch } from '../support/harness.mjs';
 import {
   assembled,
@@ -50,7 +50,14 @@ const mangled = [
 
 /** The least that passes for Go's table of functions. */
 function goModule() {
-  const header = iree.words(0xfffffff1, 0x08010000, 1, ...Array(5).fill(0), 72, ...Array(7).fill(0));
+  const header = iree.words(
+    0xfffffff1,
+    0x08010000,
+    1,
+    ...Array(5).fill(0),
+    72,
+    ...Array(7).fill(0),
+  );
   const table = encode(header, iree.words(80, 0), Buffer.from('main.go\0'));
   return moduleOf(
     section(1, 1, 0x60, 0, 0),
@@ -116,7 +123,9 @@ function recordings() {
   const unchecked = (chunks) => fileOf(chunks, { checksums: false });
   const blocks = saved(withDwarf('-g'), 'app.wasm');
   for (const kind of countKinds) {
-    const data = dataOf(instrumented(app, kind), (exports) => exports.work(0, 9));
+    const options = ['-q', '--rate', '0', '--instrument-file', `${output}.data`];
+    record('run', ...options, '--invoke', 'work', instrumented(app, kind), '0', '9');
+    const data = read(`${output}.data`);
     seeds[kind] = unchecked(opened(record('merge', '--module', app, saved(data))));
     data.write('FILEHASHCODEHASH', 80);
     seeds[`collected-${kind}`] = beside(encode(data, data, hostPart('trap')), read(app));
@@ -133,7 +142,10 @@ function recordings() {
     sampled: unchecked(sampled),
     joined: encode(fileOf(sampled).subarray(0, -30), unchecked(sampled)),
     undescribed: beside(unchecked(samples), read(blocks)),
-    'found-by-path': beside(unchecked(samples.map((c) => (c === module ? byPath : c))), read(blocks)),
+    'found-by-path': beside(
+      unchecked(samples.map((c) => (c === module ? byPath : c))),
+      read(blocks),
+    ),
     opaque: encode(seeds.calls, hostPart('opaq', encode('app', 'bytes'))),
     dispatches: unchecked(chunksOf(read(record('merge', fromIree)))),
     flat: unchecked(chunksOf(read(record('merge', flat)))),

@@ -1,6 +1,7 @@
 #include "import/cpuprofile/data.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <jansson.h>
 
@@ -272,7 +273,10 @@ static ws_status_t add_trace(ws_v8_profile_t *profile, const json_t *events) {
 ws_status_t ws_v8_profile_read(ws_v8_profile_t *profile, ws_bytes_t text) {
   ws_bytes_t json = ws_without_byte_order_mark(text);
   json_error_t error;
+  errno = 0;
   json_t *root = json_loadb((const char *)json.data, json.size, JSON_ALLOW_NUL, &error);
+  // Jansson takes a failed allocation for a fault in the text.
+  if (!root && errno == ENOMEM) return ws_out_of_memory();
   if (!root) {
     size_t offset = text.size - json.size + (size_t)error.position;
     if (json_error_code(&error) == json_error_premature_end_of_input || offset >= text.size) {

@@ -29,6 +29,10 @@ typedef struct ws_iree_file_t {
   ws_arena_t arena;
 } ws_iree_file_t;
 
+static inline bool ws_iree_has_magic(ws_bytes_t start) {
+  return ws_bytes_start_with(start, ws_bytes_of(WS_IREE_MAGIC));
+}
+
 // `bytes` must outlive the file. Errors leave out its path. Release it also after a failure.
 WS_MUST_USE ws_status_t ws_iree_file_read(ws_bytes_t bytes, ws_iree_file_t *out_file);
 void ws_iree_file_release(ws_iree_file_t *file);

@@ -78,58 +78,74 @@ static ws_status_t matches_nothing(const ws_loader_t *loader, const ws_binary_t 
 
 static ws_status_t use_given_module(ws_loader_t *loader, const tally_t *tallies,
                                     ws_binary_t *binary) {
-  bool matched = false;
+  enum { TWIN_LIMIT = 256 };  // Each gets its own copy of the code and the lines.
+  size_t matched = 0;
   for (uint32_t module = 0; module < loader->profile->modules.count; module++) {
     if (!ws_is_twin(&loader->profile->modules.items[module], binary)) continue;
-    matched = true;
+    if (++matched > TWIN_LIMIT) {
+      return ws_error("%s: more than the limit of %d of its modules have the code of %s",
+                      loader->path, TWIN_LIMIT, binary->path);
+    }
     WS_TRY(describe_from(loader, module, &tallies[module], binary));
   }
   if (!matched) return matches_nothing(loader, binary);
   return ws_profile_search_beside(loader->profile, binary->path);
 }
 
-// NULL if the component does not hold it.
-static ws_binary_t *take_core_module(const ws_profile_module_t *module, ws_bytes_t component,
-                                     ws_notices_t notices) {
-  ws_binary_list_t list = {0};
-  ws_binary_t *found = NULL;
-  wasmscope_status_destroy(ws_add_core_binaries(module->path, component, notices, &list));
-  for (size_t i = 0; !found && i < list.count; i++) {
-    if (list.items[i]->hash != module->hash) continue;
-    found = list.items[i];
-    list.items[i] = NULL;
+static bool lacks_code(const ws_profile_t *profile, const tally_t *tally) {
+  for (size_t i = 0; i < tally->functions.count; i++) {
+    if (profile->functions.items[tally->functions.items[i]].isa == WS_ISA_NONE) return true;
   }
-  ws_binary_list_release(&list);
-  return found;
+  return false;
 }
 
-// NULL if the file is gone or has changed.
-static ws_binary_t *open_recorded_path(const ws_profile_module_t *module, ws_notices_t notices) {
+// Adds nothing if the file is gone or damaged.
+static ws_status_t read_binaries(const char *path, ws_notices_t notices, ws_binary_list_t *list) {
+  WS_TRY(WS_RESERVE(list, 1));
   ws_writer_t file = {0};
-  ws_binary_t *binary = NULL;
-  ws_status_t status = ws_file_read_regular(module->path, WS_MODULE_SIZE_LIMIT, &file);
+  ws_status_t status = ws_file_read_regular(path, WS_MODULE_SIZE_LIMIT, &file);
   if (!status && ws_is_component(ws_writer_bytes(&file))) {
-    binary = take_core_module(module, ws_writer_bytes(&file), notices);
-  } else if (!status && ws_hash(file.data, file.size) == module->hash) {
-    status = ws_binary_create(module->path, &file, notices, &binary);
+    status = ws_add_core_binaries(path, ws_writer_bytes(&file), notices, list);
+  } else if (!status) {
+    status = ws_binary_create(path, &file, notices, list->items);
+    list->count = !status;
   }
   wasmscope_status_destroy(status);
   ws_writer_release(&file);
-  return binary;
+  return WS_OK;
 }
 
-static ws_status_t use_recorded_path(ws_loader_t *loader, uint32_t id, const tally_t *tally) {
+// Describes each module that the file still holds.
+static ws_status_t use_recorded_path(ws_loader_t *loader, const tally_t *tallies,
+                                     const char *path) {
   const ws_profile_t *profile = loader->profile;
-  bool needed = false;
-  for (size_t i = 0; i < tally->functions.count; i++) {
-    if (profile->functions.items[tally->functions.items[i]].isa == WS_ISA_NONE) needed = true;
+  ws_binary_list_t list = {0};
+  ws_status_t status = read_binaries(path, loader->options->notices, &list);
+  for (size_t i = 0; !status && i < list.count; i++) {
+    uint32_t id = ws_profile_find_module(profile, list.items[i]->hash);
+    if (id == WS_NONE || !ws_is_twin(&profile->modules.items[id], list.items[i])) continue;
+    if (lacks_code(profile, &tallies[id]))
+      status = describe_from(loader, id, &tallies[id], list.items[i]);
   }
-  const ws_profile_module_t *module = &profile->modules.items[id];
-  if (!needed || !module->path) return WS_OK;
-  ws_binary_t *binary = open_recorded_path(module, loader->options->notices);
+  ws_binary_list_release(&list);
+  return status;
+}
+
+// Each file is read once, however many modules name it, and in whatever spelling.
+static ws_status_t use_recorded_paths(ws_loader_t *loader, const tally_t *tallies) {
+  ws_key_set_t files = {0};
   ws_status_t status = WS_OK;
-  if (binary && ws_is_twin(module, binary)) status = describe_from(loader, id, tally, binary);
-  ws_binary_destroy(binary);
+  for (uint32_t i = 0; !status && i < loader->profile->modules.count; i++) {
+    const char *path = loader->profile->modules.items[i].path;
+    uint64_t identity[2];
+    if (!path || !lacks_code(loader->profile, &tallies[i]) || !ws_file_identity(path, identity))
+      continue;
+    size_t known = files.count;
+    uint32_t id;
+    status = ws_key_set_add(&files, identity, sizeof identity, &id);
+    if (!status && id == known) status = use_recorded_path(loader, tallies, path);
+  }
+  ws_key_set_release(&files);
   return status;
 }
 
@@ -238,9 +254,7 @@ static ws_status_t complete(ws_loader_t *loader, tally_t *tallies) {
   for (size_t i = 0; i < loader->options->modules.count; i++) {
     WS_TRY(use_given_module(loader, tallies, loader->options->modules.items[i]));
   }
-  for (uint32_t i = 0; i < profile->modules.count; i++) {
-    WS_TRY(use_recorded_path(loader, i, &tallies[i]));
-  }
+  WS_TRY(use_recorded_paths(loader, tallies));
   for (size_t i = 0; i < profile->functions.count; i++) {
     ws_function_t *function = &profile->functions.items[i];
     if (function->kind != WS_FUNCTION_GUEST) continue;

@@ -3,7 +3,7 @@
 #include "profile/recording/chunk.h"
 #include "profile/source_file.h"
 
-enum { CONTEXT_LINES = 3, BYTES_READ_LIMIT = 256 * 1024 * 1024 };
+enum { CONTEXT_LINES = 3 };
 
 // A file is read once and kept, so that all its lines come from one version.
 typedef struct ws_excerpted_file_t {
@@ -16,17 +16,15 @@ typedef struct ws_excerpted_file_t {
 
 static ws_status_t read_file(ws_excerpts_t *excerpts, const char *path,
                              const char *const *module_paths, size_t module_count, file_t *file) {
-  if (excerpts->bytes_read > BYTES_READ_LIMIT) return WS_OK;
   ws_writer_t remapped = {0};
   ws_write_remapped(&remapped, excerpts->remaps, path);
-  ws_status_t status =
-      ws_source_file_read(ws_writer_text(&remapped), module_paths, module_count, &file->source);
+  ws_status_t status = ws_source_file_read(ws_writer_text(&remapped), module_paths, module_count,
+                                           &excerpts->bytes_read, &file->source);
   ws_writer_release(&remapped);
   WS_TRY(status);
   if (file->source.is_newer_than_module && !excerpts->first_newer_file) {
     excerpts->first_newer_file = path;
   }
-  excerpts->bytes_read += file->source.contents.size;
   file->hash = ws_hash(file->source.contents.data, file->source.contents.size);
   return WS_RESIZE(&file->taken, file->source.line_starts.count + 1);
 }

@@ -1,5 +1,10 @@
 // The chunks that describe modules and functions. What is described twice keeps the better of each.
 #include "profile/recording/loader.h"
+#include "symbols/paths.h"
+
+// A few bytes can refer to a long name or inline chain, which views then copy. So all references
+// together may stand for an allowance, and so much more for each byte or each frame.
+enum { NAME_ALLOWANCE = 64 << 20, CHAIN_ALLOWANCE = 1 << 20, REPEAT_LIMIT = 64 };
 
 static bool same_layout(const ws_profile_module_t *a, const ws_profile_module_t *b) {
   return a->code_hash == b->code_hash && a->code_offset == b->code_offset &&
@@ -28,9 +33,11 @@ ws_status_t ws_load_module_chunk(ws_loader_t *loader, ws_reader_t *reader) {
   module.imported_function_count = ws_read_u32(reader);
   uint32_t imported = module.imported_function_count;
   module.defined_function_count = ws_read_step(reader, imported, WS_NONE) - imported;
-  WS_TRY(ws_loader_text(loader, reader, &module.name));
+  ws_bytes_t name = ws_read_sized(reader);
+  if (name.size > WS_PATH_LIMIT) name.size = WS_PATH_LIMIT;  // Views repeat it for each function.
+  WS_TRY(ws_strings_intern(&loader->profile->positions.strings, name, &module.name));
   WS_TRY(ws_loader_text(loader, reader, &module.path));
-  if (!module.path[0]) module.path = NULL;
+  if (!module.path[0] || strlen(module.path) > WS_PATH_LIMIT) module.path = NULL;
   uint32_t id;
   WS_TRY(ws_loader_add_module(loader, reader, offset, module, &id));
   return WS_PUSH(&loader->part.modules, id);
@@ -153,6 +160,23 @@ static const ws_position_t *read_position(const ws_loader_t *loader, ws_reader_t
   return id == WS_NONE ? NULL : loader->part.positions.items[id];
 }
 
+static size_t chain_length(const ws_loader_t *loader, const ws_position_t *position) {
+  return position ? loader->chain_lengths.items[position->id] : 0;
+}
+
+ws_status_t ws_loader_check_chains(const ws_loader_t *loader) {
+  const ws_profile_t *profile = loader->profile;
+  const ws_frame_t *frames = profile->frames.items;
+  uint64_t sum = 0, count = profile->frames.count + profile->nodes.count;
+  for (size_t i = 0; i < profile->frames.count; i++)
+    sum += chain_length(loader, frames[i].position);
+  for (size_t i = 0; i < profile->nodes.count; i++) {
+    sum += chain_length(loader, frames[profile->nodes.items[i].frame].position);
+  }
+  if (sum <= CHAIN_ALLOWANCE + REPEAT_LIMIT * count) return WS_OK;
+  return ws_error("%s: its inline chains repeat beyond the limit", loader->path);
+}
+
 ws_status_t ws_load_positions_chunk(ws_loader_t *loader, ws_reader_t *reader) {
   ws_part_t *part = &loader->part;
   ws_read_next_number(reader, part->positions.count);
@@ -162,8 +186,12 @@ ws_status_t ws_load_positions_chunk(ws_loader_t *loader, ws_reader_t *reader) {
     position.line = ws_read_u32(reader);
     position.function = string_at(loader, read_optional_id(reader, part->strings.count));
     position.inlined_at = read_position(loader, reader);
+    size_t length = chain_length(loader, position.inlined_at) + 1;
+    if (length > WS_CHAIN_LIMIT) ws_reader_fail(reader, "inlining deeper than the limit of 1024");
     const ws_position_t *kept;
     WS_TRY(ws_positions_intern(&loader->profile->positions, position, &kept));
+    WS_TRY(WS_RESIZE(&loader->chain_lengths, loader->profile->positions.all.count));
+    loader->chain_lengths.items[kept->id] = (uint16_t)length;
     WS_TRY(WS_PUSH(&part->positions, kept));
   }
   return WS_OK;
@@ -194,6 +222,10 @@ ws_status_t ws_load_names_chunk(ws_loader_t *loader, ws_reader_t *reader) {
     name.text = string_at(loader, ws_read_id(reader, part->strings.count));
     name.raw = string_at(loader, ws_read_id(reader, part->strings.count));
     if (reader->error) break;
+    loader->name_bytes += strlen(name.text) + strlen(name.raw);
+    if (loader->name_bytes > NAME_ALLOWANCE + REPEAT_LIMIT * loader->payload_bytes) {
+      ws_reader_fail(reader, "its names repeat beyond the limit");
+    }
     name.module = part->modules.items[module];
     WS_TRY(offer_name(loader, name));
     part->name_count++;

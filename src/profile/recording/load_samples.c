@@ -1,6 +1,9 @@
 // The chunks that say what happened in a run.
 #include "profile/recording/loader.h"
 
+// Twice what the sampler keeps. Some exports repeat the whole stack for each sample.
+enum { DEPTH_LIMIT = 16384 };
+
 static ws_status_t start_run(ws_loader_t *loader, ws_reader_t *reader, bool is_flat) {
   if (loader->part.has_run) ws_reader_fail(reader, "a second run without a header");
   loader->part.has_run = true;
@@ -70,6 +73,10 @@ static ws_status_t read_stack(ws_loader_t *loader, ws_reader_t *reader, uint32_t
   if (kept > loader->stack.count || (kept == 0 && added == 0) ||
       (loader->part.is_flat && (uint64_t)kept + added > 1)) {
     ws_reader_fail_at(reader, offset, "an impossible stack");
+    return WS_OK;
+  }
+  if ((uint64_t)kept + added > DEPTH_LIMIT) {
+    ws_reader_fail_at(reader, offset, "a stack is deeper than the limit of 16384 frames");
     return WS_OK;
   }
   loader->stack.count = kept;

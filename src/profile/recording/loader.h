@@ -66,7 +66,10 @@ struct ws_loader_t {
   WS_VECTOR(ws_context_sum_t) contexts;  // The same.
   ws_key_set_t name_keys;                // Module and index.
   WS_VECTOR(ws_ranked_name_t) names;
-  WS_VECTOR(uint32_t) stack;  // Nodes, outermost first.
+  uint64_t payload_bytes;             // Of all chunks so far.
+  uint64_t name_bytes;                // Of all names so far, each time that it was given.
+  WS_VECTOR(uint16_t) chain_lengths;  // By position.
+  WS_VECTOR(uint32_t) stack;          // Nodes, outermost first.
   ws_kept_t kept;
 };
 
@@ -95,6 +98,9 @@ WS_MUST_USE ws_status_t ws_loader_place_counts(ws_loader_t *loader);
 
 // What ws_loader_finish does, but the loader keeps the profile.
 WS_MUST_USE ws_status_t ws_loader_settle(ws_loader_t *loader);
+
+// Fails if following the inline chains of all frames and stacks would take too long.
+WS_MUST_USE ws_status_t ws_loader_check_chains(const ws_loader_t *loader);
 
 // After the last chunk: takes what modules can add, places frames, and notes what is missing.
 WS_MUST_USE ws_status_t ws_loader_complete(ws_loader_t *loader);

@@ -43,6 +43,12 @@ ws_range_fit_t ws_dwarf_place(const ws_dwarf_image_t *image, uint64_t low, uint6
 // is counted, and this fails once it is out of proportion to the size of the files.
 WS_MUST_USE ws_status_t ws_dwarf_spend(ws_dwarf_image_t *image, uint64_t steps);
 
+// A step for each byte of text that is about to be copied.
+static inline WS_MUST_USE ws_status_t ws_dwarf_spend_on_text(ws_dwarf_image_t *image,
+                                                             const char *text) {
+  return ws_dwarf_spend(image, strnlen(text, image->steps_left + 1));
+}
+
 // An error at `offset` in .debug_info, which it names by its place in the file. Without `cause`,
 // it is libdw's last.
 WS_ERROR_RESULT ws_status_t ws_dwarf_error(const ws_dwarf_image_t *image, uint64_t offset,

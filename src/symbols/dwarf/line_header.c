@@ -152,6 +152,7 @@ ws_status_t ws_line_header_read(const ws_module_t *debug, uint64_t offset,
   ws_reader_t unit = ws_read_part(&all, size, all.what);
   WS_TRY(ws_reader_status(&all));
 
+  inout_header->size = ws_reader_remaining(&unit);
   uint64_t version = ws_read_fixed(&unit, 2);
   if (version < 2 || version > 5) ws_reader_fail(&unit, "unknown version");
   if (version == 5) ws_read_bytes(&unit, 2);  // The sizes of an address and of a segment.
@@ -174,8 +175,8 @@ void ws_line_header_release(ws_line_header_t *header) {
   WS_RELEASE(&header->files);
 }
 
-static ws_status_t join_path(const ws_dwarf_files_t *folders, ws_dwarf_file_t *file,
-                             ws_strings_t *strings) {
+static ws_status_t join_path(ws_dwarf_image_t *image, const ws_dwarf_files_t *folders,
+                             ws_dwarf_file_t *file, ws_strings_t *strings) {
   ws_writer_t path = {0};
   if (file->folder < folders->count) {
     if (file->folder > 0) ws_path_append(&path, folders->items[0].name);
@@ -183,17 +184,18 @@ static ws_status_t join_path(const ws_dwarf_files_t *folders, ws_dwarf_file_t *f
   }
   ws_path_append(&path, file->name);
   ws_status_t status = ws_writer_status(&path);
+  if (!status) status = ws_dwarf_spend(image, path.size);
   if (!status) status = ws_strings_intern(strings, ws_writer_bytes(&path), &file->path);
   ws_writer_release(&path);
   return status;
 }
 
-ws_status_t ws_line_header_path(ws_line_header_t *header, uint64_t file, ws_strings_t *strings,
-                                const char **out_path) {
+ws_status_t ws_line_header_path(ws_dwarf_image_t *image, ws_line_header_t *header, uint64_t file,
+                                ws_strings_t *strings, const char **out_path) {
   *out_path = NULL;
   if (file >= header->files.count) return WS_OK;
   ws_dwarf_file_t *entry = &header->files.items[file];
-  if (!entry->path && entry->name.size) WS_TRY(join_path(&header->folders, entry, strings));
+  if (!entry->path && entry->name.size) WS_TRY(join_path(image, &header->folders, entry, strings));
   *out_path = entry->path;
   return WS_OK;
 }

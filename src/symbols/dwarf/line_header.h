@@ -4,7 +4,7 @@
 
 #include "base/reader.h"
 #include "base/text.h"
-#include "wasm/module.h"
+#include "symbols/dwarf/image.h"
 
 typedef struct ws_dwarf_file_t {
   ws_bytes_t name;
@@ -24,6 +24,7 @@ typedef struct ws_line_header_t {
   ws_dwarf_files_t folders;
   ws_dwarf_files_t files;
   ws_reader_t program;
+  size_t size;  // Of the header and the program.
 } ws_line_header_t;
 
 // `offset` is in .debug_line. The caller passes a zeroed header, and releases it also on failure.
@@ -33,7 +34,8 @@ WS_MUST_USE ws_status_t ws_line_header_read(const ws_module_t *debug, uint64_t o
 void ws_line_header_release(ws_line_header_t *header);
 
 // The interned path of a file, or NULL if there is none of that number.
-WS_MUST_USE ws_status_t ws_line_header_path(ws_line_header_t *header, uint64_t file,
-                                            ws_strings_t *strings, const char **out_path);
+WS_MUST_USE ws_status_t ws_line_header_path(ws_dwarf_image_t *image, ws_line_header_t *header,
+                                            uint64_t file, ws_strings_t *strings,
+                                            const char **out_path);
 
 #endif

@@ -5,7 +5,7 @@
 #include "symbols/demangle.h"
 
 // Marking a byte costs far less than reading an entry. Both are steps of one budget.
-enum { BYTES_PER_STEP = 64, CHAIN_LIMIT = 1024 };
+enum { BYTES_PER_STEP = 64 };
 
 // The function itself, or an inlined call.
 typedef struct scope_t {
@@ -44,8 +44,7 @@ static ws_status_t readable_name(builder_t *builder, Dwarf_Die *entry, const cha
   WS_TRY(ws_key_set_add(&names->raw, &raw, sizeof raw, &id));
   WS_TRY(WS_RESIZE(&names->readable, names->raw.count));
   if (!names->readable.items[id]) {
-    ws_dwarf_image_t *image = &builder->dwarf->image;
-    WS_TRY(ws_dwarf_spend(image, strnlen(raw, image->steps_left + 1)));
+    WS_TRY(ws_dwarf_spend_on_text(&builder->dwarf->image, raw));
     WS_TRY(ws_demangle(&builder->positions->strings, raw, &names->readable.items[id]));
   }
   *out_name = names->readable.items[id];
@@ -57,8 +56,8 @@ static ws_status_t position_in(builder_t *builder, uint32_t scope, uint64_t file
   scope_t around = builder->scopes.items[scope];
   *out_position =
       (ws_position_t){.function = around.function, .inlined_at = around.inlined_at, .line = line};
-  return ws_line_header_path(&builder->unit->header, file, &builder->positions->strings,
-                             &out_position->file);
+  return ws_line_header_path(&builder->dwarf->image, &builder->unit->header, file,
+                             &builder->positions->strings, &out_position->file);
 }
 
 // Entries come before those inside them, so the last to mark a byte is the innermost.
@@ -78,7 +77,7 @@ static ws_status_t mark_bytes(builder_t *builder, Dwarf_Die *entry, uint32_t sco
 }
 
 static ws_status_t open_scope(builder_t *builder, Dwarf_Die *entry, uint32_t depth) {
-  if (builder->open.count == CHAIN_LIMIT) {
+  if (builder->open.count == WS_CHAIN_LIMIT) {
     return ws_dwarf_error(&builder->dwarf->image, dwarf_dieoffset(entry), "inlining too deep");
   }
   scope_t scope = {0};

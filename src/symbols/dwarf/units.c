@@ -58,7 +58,8 @@ static ws_status_t check_abbreviations(ws_dwarf_image_t *image, uint64_t offset)
     }
   }
   WS_TRY(ws_reader_status(&reader));
-  return ws_dwarf_spend(image, ws_reader_offset(&reader) - start);
+  // Each unit looks up a few sections by name.
+  return ws_dwarf_spend(image, ws_reader_offset(&reader) - start + image->debug->sections.count);
 }
 
 // Asking libdw for a skeleton unit's other half would make it open whatever path the unit names,
@@ -169,9 +170,7 @@ static ws_status_t read_lines(ws_dwarf_image_t *image, ws_dwarf_unit_t *unit) {
   const char *folder = dwarf_formstring(dwarf_attr(&unit->root, DW_AT_comp_dir, &attribute));
   WS_TRY(ws_dwarf_spend(image, 1));
   ws_status_t status = ws_line_header_read(image->debug, offset, folder, &unit->header);
-  size_t size = unit->header.files.count + unit->header.folders.count +
-                ws_reader_remaining(&unit->header.program);
-  WS_TRY(ws_status_first(status, ws_dwarf_spend(image, size)));
+  WS_TRY(ws_status_first(status, ws_dwarf_spend(image, unit->header.size)));
   return ws_line_program_run(image, &unit->header, &unit->rows);
 }
 

@@ -1,4 +1,4 @@
-// What the fuzz targets share. docs/fuzzing.md describes their inputs.
+// What the fuzz targets share. docs/development.md describes their inputs.
 #ifndef WS_TESTS_FUZZ_SUPPORT_FUZZ_H
 #define WS_TESTS_FUZZ_SUPPORT_FUZZ_H
 

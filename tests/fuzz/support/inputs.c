@@ -37,6 +37,7 @@ static bool ends_with(const char *path, const char *suffix) {
 
 // The linker sends the library's calls here.
 ws_status_t __wrap_ws_file_read_regular(const char *path, size_t limit, ws_writer_t *contents);
+bool __wrap_ws_file_identity(const char *path, uint64_t out_identity[2]);
 int __wrap_access(const char *path, int mode);
 
 ws_status_t __wrap_ws_file_read_regular(const char *path, size_t limit, ws_writer_t *contents) {
@@ -49,6 +50,11 @@ ws_status_t __wrap_ws_file_read_regular(const char *path, size_t limit, ws_write
     return ws_error("%s: no such file", path);
   }
   return ws_writer_status(contents);
+}
+
+bool __wrap_ws_file_identity(const char *path, uint64_t out_identity[2]) {
+  out_identity[0] = out_identity[1] = 0;
+  return ends_with(path, served_suffix);
 }
 
 int __wrap_access(const char *path, int mode) {

@@ -20,7 +20,8 @@ static const ws_notices_t notices = {ignore, NULL};
 static void check_output(ws_status_t status, const ws_writer_t *output) {
   if (!status) {
     ws_module_t module;
-    fuzz_require_success(ws_module_read(ws_writer_bytes(output), &module), "the output is a module");
+    fuzz_require_success(ws_module_read(ws_writer_bytes(output), &module),
+                         "the output is a module");
     ws_module_release(&module);
   }
   wasmscope_status_destroy(status);
