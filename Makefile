@@ -6,16 +6,19 @@
 # make surface  add what is new in the public surface to its baseline
 # make lint     check format, lint and types; make format fixes the format
 # make bench    print ratios beside other tools; BENCHES=NAME picks some
+# make fuzz     fuzz each parser for FUZZ_SECONDS; FUZZ_TARGETS=NAME picks some
 
 BUILD ?= build
 CMAKE_FLAGS ?=
 PREFIX ?= /usr/local
 TESTS ?= $(wildcard tests/e2e/*.test.mjs)
 BENCHES ?=
+FUZZ_SECONDS ?= 600
+FUZZ_TARGETS ?=
 
 export WASMSCOPE_BUILD := $(abspath $(BUILD))
 
-.PHONY: all demo install package test test-programs surface lint format bench clean
+.PHONY: all demo install package test test-programs surface lint format bench fuzz clean
 
 all:
 	@scripts/setup build
@@ -61,6 +64,10 @@ format:
 
 bench: test-programs
 	node bench/main.mjs $(BENCHES)
+
+fuzz: test-programs
+	@scripts/setup fuzz
+	scripts/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 clean:
 	rm -rf $(BUILD)

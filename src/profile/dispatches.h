@@ -46,6 +46,7 @@ typedef struct ws_processor_t {
 
 // Of one module. Zeroed, it is empty.
 typedef struct ws_dispatches_t {
+  bool is_recorded;  // False for a module that a recording only mentions.
   WS_VECTOR(ws_site_t) sites;
   WS_VECTOR(ws_processor_t) processors;
   ws_key_set_t processor_ids;

@@ -8,6 +8,13 @@ import { build, root, run, scratch } from '../support/harness.mjs';
 
 const folder = path.join(root, 'tests/fuzz');
 
+/** What each input in kept/ must give. Each of them once broke its target. */
+const keptOutcomes = {
+  recording: {
+    'module-without-dispatches': /^accepted$/,
+  },
+};
+
 /** What the target says of each file, by name. */
 function replay(target, files) {
   const lines = run(path.join(build, 'tests/fuzz', target), files).stdout.split('\n');
@@ -23,5 +30,15 @@ for (const source of fs.readdirSync(path.join(folder, 'targets'))) {
       outcomes.filter(([, outcome]) => outcome !== 'accepted'),
       [],
     );
+  });
+}
+
+for (const target of fs.readdirSync(path.join(folder, 'kept'))) {
+  test(`${target}: every kept input has its outcome`, () => {
+    const kept = path.join(folder, 'kept', target);
+    const files = fs.readdirSync(kept).map((name) => path.join(kept, name));
+    const [outcomes, expected] = [replay(target, files), keptOutcomes[target]];
+    assert.deepEqual(Object.keys(outcomes).sort(), Object.keys(expected).sort());
+    for (const name in expected) assert.match(outcomes[name], expected[name], name);
   });
 }

@@ -88,6 +88,7 @@ ws_status_t ws_load_dispatches_chunk(ws_loader_t *loader, ws_reader_t *reader) {
   WS_TRY(measure_workgroups(loader));
   WS_TRY(WS_RESIZE(&profile->dispatches, profile->modules.count));
   ws_dispatches_t *dispatches = &profile->dispatches.items[module];
+  dispatches->is_recorded = true;
   ws_add_up(reader, &dispatches->read_bytes, ws_read_u64(reader));
   ws_add_up(reader, &dispatches->lost_bytes, ws_read_u64(reader));
   ws_work_t without_site = read_work(reader, WS_LOADS, &profile->work);

@@ -78,7 +78,7 @@ static void save_modules(const ws_loader_t *loader, ws_writer_t *chunks) {
     if (id < loader->counted.count && loader->counted.items[id].kind != WS_COUNT_NONE) {
       save_counts(loader, id, chunks);
     }
-    if (id < profile->dispatches.count) {
+    if (id < profile->dispatches.count && profile->dispatches.items[id].is_recorded) {
       ws_dispatches_write_chunk(&profile->dispatches.items[id], id, chunks);
     }
   }
