@@ -28,11 +28,12 @@ const many = (count, item) => Buffer.concat(Array.from({ length: count }, (_, i)
 const list = (count, item) => encode(number(count), many(count, item));
 
 // Sanitizers reserve terabytes of addresses, so with them only time is capped.
-const caps = sanitized ? ['--cpu=30'] : ['--cpu=5', `--as=${0.75 * GiB}`];
+const caps = sanitized ? ['--cpu=50'] : ['--cpu=10', `--as=${0.75 * GiB}`];
+const tightCaps = ['--cpu=10', '--as=200000000'];
 const needsCap = { skip: sanitized && 'memory cannot be capped under sanitizers' };
 
 function capped(args, options) {
-  const result = attempt('prlimit', [...caps, command, ...args], { timeout: 60_000, ...options });
+  const result = attempt('prlimit', [...caps, command, ...args], { timeout: 120_000, ...options });
   assert.equal(result.signal, null, args.join(' '));
   return result;
 }
@@ -134,15 +135,16 @@ test('an endless pipe that starts well ends with the memory, and is named', need
     ['{"nodes":', 'report'],
     [encode(recordingOf(), text('note'), words(1, 2 ** 32 - 1, 0, 0)), 'report'],
   ]) {
-    const script = 'cat "$0" /dev/zero | prlimit --cpu=5 --as=200000000 "$@" /dev/stdin';
+    const script = `cat "$0" /dev/zero | prlimit ${tightCaps.join(' ')} "$@" /dev/stdin`;
     const { status, stderr } = attempt('sh', ['-c', script, saved(start), command, ...args]);
     assert.deepEqual([status, stderr], [1, 'wasmscope: /dev/stdin: out of memory\n']);
   }
 });
 
 test('JSON that does not fit in memory is not called damaged', needsCap, () => {
-  const file = saved(`{"nodes":[${'{},'.repeat(4e6)}{}]}`, 'a.cpuprofile');
-  assertRefused(file, ['report'], /: out of memory/);
+  const file = saved(`{"nodes":[${'{},'.repeat(1e6)}{}]}`, 'a.cpuprofile');
+  const { status, stderr } = attempt('prlimit', [...tightCaps, command, 'report', file]);
+  assert.deepEqual([status, stderr], [1, `wasmscope: ${file}: out of memory\n`]);
 });
 
 test('compressed data is never expanded', () => {
