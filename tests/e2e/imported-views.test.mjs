@@ -5,6 +5,7 @@ import path from 'node:path';
 import { test } from 'node:test';
 import zlib from 'node:zlib';
 import { attempt, command, reportOf, root, run } from '../support/harness.mjs';
+import { metadata, ring, workgroup } from '../support/iree.mjs';
 import { saved } from '../support/modules.mjs';
 
 const pulley = (name) => path.join(root, `tests/fixtures/pulley/pulley-${name}.data`);
@@ -51,6 +52,20 @@ test("diff has the reports' totals, and refuses to mix the two kinds", () => {
   const mixed = attempt(command, ['diff', pulley('simd'), iree('workgroups')]);
   assert.deepEqual([mixed.status, mixed.stdout], [1, '']);
   assert.match(mixed.stderr, /in samples and .* in workgroups/);
+});
+
+test("diff matches two IREE builds' functions by name, not by number", () => {
+  const fileOf = (names, sites) => {
+    const records = sites.map((site) => workgroup(site));
+    return saved(Buffer.concat([metadata(names), ring(1024, records)]), 'iree.bin');
+  };
+  const old = fileOf(['add', 'matmul'], [0, 1, 1, 1]);
+  const grown = fileOf(['pad', 'add', 'matmul'], [0, 1, 2, 2, 2]);
+  const { functions } = JSON.parse(run(command, ['diff', '--format', 'json', old, grown]).stdout);
+  assert.deepEqual(
+    functions.map(({ name, change }) => [name, change]),
+    [['pad', 1]],
+  );
 });
 
 test('a wrapped ring cannot pass the gate by what it lost', () => {

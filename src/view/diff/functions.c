@@ -1,8 +1,13 @@
 // Which function of one build is which of the other.
 #include "view/diff/match.h"
 
+// IREE's modules come without code, so only the very same one is known to have the same.
+static uint64_t code_identity(const ws_profile_module_t *module) {
+  return module->code_hash ? module->code_hash : module->hash;
+}
+
 static ws_match_key_t module_code(const ws_profile_module_t *module) {
-  return (ws_match_key_t){{module->code_hash}};
+  return (ws_match_key_t){{code_identity(module)}};
 }
 
 static ws_match_key_t module_name(const ws_profile_module_t *module) {
@@ -87,7 +92,7 @@ static bool by_place_in_same_code(const void *context, int side, uint32_t row,
   const ws_function_t *function = function_of(diff, side, row);
   if (function->kind != WS_FUNCTION_GUEST) return false;
   const ws_profile_module_t *module = &diff->sides[side].profile->modules.items[function->module];
-  *out_key = (ws_match_key_t){{home_of(diff, side, function), module->code_hash,
+  *out_key = (ws_match_key_t){{home_of(diff, side, function), code_identity(module),
                                function->index - module->imported_function_count}};
   return true;
 }
@@ -153,8 +158,8 @@ static bool has_same_code(const ws_diff_t *diff) {
   for (size_t i = 0; i < new->module_pairs.count; i++) {
     uint32_t partner = new->module_pairs.items[i];
     if (partner == WS_NONE) return false;
-    uint64_t code_hash = old->profile->modules.items[partner].code_hash;
-    if (code_hash != new->profile->modules.items[i].code_hash) return false;
+    uint64_t old_code = code_identity(&old->profile->modules.items[partner]);
+    if (old_code != code_identity(&new->profile->modules.items[i])) return false;
   }
   return old->module_pairs.count == new->module_pairs.count;
 }
