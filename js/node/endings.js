@@ -119,6 +119,13 @@ function followWorkers() {
   });
 }
 
+/**
+ * Each context has its own classes of errors, and a stack overflow is an ordinary RangeError.
+ * @param {any} error
+ */
+const mayBeTrap = (error) =>
+  error?.name === 'RuntimeError' || error?.message === 'Maximum call stack size exceeded';
+
 /** @param {() => void} save Writes this thread's data to the folder. */
 export function saveAtEnd(save) {
   saveData = save;
@@ -134,8 +141,7 @@ export function saveAtEnd(save) {
     hasExited = true;
   };
   intercept(process, 'emit', (proceed, args) => {
-    const isTrap = args[1] instanceof WebAssembly.RuntimeError;
-    if (args[0] === 'uncaughtExceptionMonitor' && isTrap) put('cut-short');
+    if (args[0] === 'uncaughtExceptionMonitor' && mayBeTrap(args[1])) put('cut-short');
     try {
       return proceed(...args);
     } finally {

@@ -294,3 +294,18 @@ test('block counts say that a caught trap is not seen', () => {
   assert.equal(stepsOf(calls.report()), 3);
   assert.doesNotMatch(calls.stderr, /Traps/);
 });
+
+test('an uncaught trap makes block counts inexact, also a stack overflow or in a context', () => {
+  const trapping = assembled(`(module
+    (func $recur (export "recur") (call $recur) nop)
+    (func (export "divide") (param i32) (drop (i32.div_u (i32.const 1) (local.get 0))) nop))`);
+  const exports = 'new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports';
+  for (const [body, isExact] of [
+    [`${exports}.recur()`, false],
+    [`require('vm').runInNewContext('${exports}.divide(0)', { bytes })`, false],
+    [`${exports}.divide(1); throw new RangeError()`, true],
+  ]) {
+    const result = counted(program(body, { 'app.wasm': trapping }), undefined, 'blocks');
+    assert.deepEqual([result.status, result.report().exact], [1, isExact], body);
+  }
+});
