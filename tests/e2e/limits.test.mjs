@@ -17,7 +17,7 @@ import {
 import { words } from '../support/iree.mjs';
 import { countKinds } from '../support/kinds.mjs';
 import { saved } from '../support/modules.mjs';
-import { fileOf } from '../support/recording.mjs';
+import { chunksOf, fileOf } from '../support/recording.mjs';
 import { customSection } from '../support/symbols.mjs';
 
 const GiB = 2 ** 30;
@@ -298,6 +298,17 @@ test('a recording cannot give one long name to many functions', () => {
   const strings = ['strs', encode(0, 1, 'a'.repeat(2 ** 20))];
   const file = saved(recordingOf(moduleChunk(0, 100_000), strings, ['name', encode(0, names)]));
   assertRefused(file, ['report'], /names repeat beyond the limit/);
+});
+
+test('a module given for a recording stands for 256 of its modules', () => {
+  const module = saved(oneFunction, 'app.wasm');
+  run(command, ['run', '-q', '--count', 'calls', '--invoke', 'f', '-o', output, module]);
+  const { payload } = chunksOf(fs.readFileSync(output)).find(({ tag }) => tag === 'modl');
+  const afterFileHash = payload.subarray(1 + 8);
+  const twin = (id) => ['modl', encode(number(id), words(id, 0), afterFileHash)];
+  const ofTwins = (length) => saved(recordingOf(...Array.from({ length }, (_, id) => twin(id))));
+  assertDone(['report', '--module', module, ofTwins(256)]);
+  assertRefused(ofTwins(257), ['report', '--module', module], /limit of 256 of its modules/);
 });
 
 /** So many ways to name one file. */

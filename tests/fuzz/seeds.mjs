@@ -68,6 +68,14 @@ function goModule() {
   );
 }
 
+/** Go's compiler turns every jump into a turn of one loop around a table. */
+const goJumps = `(module (global (mut i32) (i32.const 1))
+  (func (export "work") (param i32 i32) (local.set 1 (global.get 0))
+    block loop $top block block block (br_table 0 1 2 (local.get 0))
+    end (if (i32.eqz (local.get 1)) (then (local.set 0 (i32.const 2)) (br $top)))
+    end (br_if 2 (local.get 1)) (local.set 0 (i32.const 1)) (br $top)
+    end (local.set 0 (i32.const 130)) (br $top) end end))`;
+
 const otherProposals = `(module
   (rec (type $pair (sub (struct (field (mut i8)) (field (ref null $list)))))
        (type $list (array (mut (ref null $pair)))))
@@ -105,6 +113,7 @@ function modules() {
       customSection('target_features', encode(1, 0x2b, 'simd128')),
     ),
     go: goModule(),
+    'go-jumps': assembled(goJumps),
     mentions: beside(mentions, read(app)),
   };
 }
@@ -116,20 +125,30 @@ function opened(file) {
   return chunks;
 }
 
+/** Has x86-64 code listed as AArch64, and the other way round. */
+function forOtherProcessor({ tag, payload }) {
+  const copy = Buffer.from(payload);
+  const [kind, instructionSet] = [1, 4];
+  if (tag === 'func' && copy[kind] === 0 && copy[instructionSet]) copy[instructionSet] ^= 1;
+  return { tag, payload: copy };
+}
+
 function recordings() {
   const seeds = {};
   const output = path.join(scratch(), 'out.prof');
   const record = (...args) => (run(command, [args[0], '-o', output, ...args.slice(1)]), output);
   const unchecked = (chunks) => fileOf(chunks, { checksums: false });
   const blocks = saved(withDwarf('-g'), 'app.wasm');
-  for (const kind of countKinds) {
+  const addCounts = (name, module, kind) => {
     const options = ['-q', '--rate', '0', '--instrument-file', `${output}.data`];
-    record('run', ...options, '--invoke', 'work', instrumented(app, kind), '0', '9');
+    record('run', ...options, '--invoke', 'work', instrumented(module, kind), '0', '9');
     const data = read(`${output}.data`);
-    seeds[kind] = unchecked(opened(record('merge', '--module', app, saved(data))));
+    seeds[name] = unchecked(opened(record('merge', '--module', module, saved(data))));
     data.write('FILEHASHCODEHASH', 80);
-    seeds[`collected-${kind}`] = beside(encode(data, data, hostPart('trap')), read(app));
-  }
+    seeds[`collected-${name}`] = beside(encode(data, data, hostPart('trap')), read(module));
+  };
+  for (const kind of countKinds) addCounts(kind, app, kind);
+  addCounts('go', saved(assembled(goJumps), 'app.wasm'), 'blocks');
   const sampled = opened(record('run', '-q', '--invoke', 'rounds', blocks, '5000'));
   const samples = sampled.filter(({ tag }) => !/strs|posn|name|code|text/.test(tag));
   const module = samples.find(({ tag }) => tag === 'modl');
@@ -140,6 +159,7 @@ function recordings() {
   return {
     ...seeds,
     sampled: unchecked(sampled),
+    'other-processor': unchecked(sampled.map(forOtherProcessor)),
     joined: encode(fileOf(sampled).subarray(0, -30), unchecked(sampled)),
     undescribed: beside(unchecked(samples), read(blocks)),
     'found-by-path': beside(
