@@ -31,6 +31,7 @@ static const ws_option_t diff_options[] = {
     {"limit", 0, "N", "Show at most N rows; 0 for all (default 25 in text and Markdown)"},
     {"format", 0, "FORMAT", "text (default), json, markdown or html", WS_CHOICES(formats)},
     {"output", 'o', "FILE", "Write to FILE, in the format that its name implies"},
+    {"no-sources", 0, NULL, "Leave source text out"},
     {"old-module", 0, "FILE", "As --module, for OLD alone"},
     {"new-module", 0, "FILE", "As --module, for NEW alone"},
     {0},
@@ -102,6 +103,7 @@ static ws_status_t write_diff(ws_diff_t *diff, const format_t *format, ws_diff_o
   if (options.by_line || (format->shows_all && ws_diff_can_have_lines(diff))) {
     WS_TRY(ws_diff_lines(diff));
   }
+  if (ws_argument_given(arguments, "no-sources")) ws_diff_forget_sources(diff);
   ws_output_t output;
   WS_TRY(ws_open_view_output(arguments, &output));
   options.terminal = ws_terminal_of(output.stream);

@@ -399,11 +399,22 @@ static inline __attribute__((always_inline)) void add(unsigned n) {
 __attribute__((export_name("_start"))) void start(void) {
   for (unsigned i = 0; i < ${rounds}; i++) add(i);
 }`;
-test("a comparison's lines are those of the JSON", async (t) => {
-  if (!browser) return skipOutsideCi(t, 'chromium is not installed');
-  const pair = [100, 200].map(
+const countedPair = () =>
+  [100, 200].map(
     (rounds) => record(['--count', 'blocks', buildModule({ text: withInlined(rounds) })]).profile,
   );
+
+test('--no-sources leaves source text out of a comparison', () => {
+  const pair = countedPair();
+  assert.ok(embeddedIn(diffPage(...pair)).includes(trap));
+  const without = embeddedIn(diffPage('--no-sources', ...pair));
+  assert.match(without, /"place"/);
+  assert.doesNotMatch(without, /alert|unsigned/);
+});
+
+test("a comparison's lines are those of the JSON", async (t) => {
+  if (!browser) return skipOutsideCi(t, 'chromium is not installed');
+  const pair = countedPair();
   const { lines } = diffJson('--by', 'line', ...pair);
   assert.ok(lines.some((line) => line.function === 'add' && line.source.endsWith(trap)));
   const { page, problems } = await openFile(browser, diffPage(...pair), { hash: '#view=lines' });

@@ -71,6 +71,9 @@ void ws_diff_release(ws_diff_t *diff);
 bool ws_diff_can_have_lines(const ws_diff_t *diff);
 WS_MUST_USE ws_status_t ws_diff_lines(ws_diff_t *diff);
 
+// After the lines are matched, so that no format shows their text.
+void ws_diff_forget_sources(ws_diff_t *diff);
+
 // Whether the total grew by more than `percent`.
 bool ws_diff_exceeds(const ws_diff_t *diff, double percent);
 

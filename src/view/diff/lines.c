@@ -217,3 +217,7 @@ ws_status_t ws_diff_lines(ws_diff_t *diff) {
   }
   return status;
 }
+
+void ws_diff_forget_sources(ws_diff_t *diff) {
+  for (size_t i = 0; i < diff->lines.changes.count; i++) diff->lines.changes.items[i].source = NULL;
+}
