@@ -28,12 +28,10 @@ static ws_annotate_options_t read_options(const ws_arguments_t *arguments) {
   unsigned view = ws_argument_choices(arguments, "view", SOURCE | WASM);
   bool instructions = ws_argument_choice(arguments, "instructions", true);
   if (!instructions) view = SOURCE;
-  uint64_t limit =
-      ws_argument_integer(arguments, "limit", UINT32_MAX,
-                          ws_argument_given(arguments, "threshold") ? 0 : DEFAULT_LIMIT);
   return (ws_annotate_options_t){
       .function = ws_argument_text(arguments, "function", NULL),
-      .limit = limit ? (size_t)limit : SIZE_MAX,
+      .limit = ws_argument_limit(arguments, "limit",
+                                 ws_argument_given(arguments, "threshold") ? 0 : DEFAULT_LIMIT),
       .threshold = ws_argument_percent(arguments, "threshold", 100, default_threshold),
       .levels = {.source = view & SOURCE, .wasm = view & WASM, .native = view & NATIVE},
       .without_instructions = !instructions,

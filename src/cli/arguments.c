@@ -48,6 +48,11 @@ uint64_t ws_argument_integer(const ws_arguments_t *arguments, const char *name, 
   return value;
 }
 
+size_t ws_argument_limit(const ws_arguments_t *arguments, const char *name, size_t fallback) {
+  uint64_t limit = ws_argument_integer(arguments, name, UINT32_MAX, fallback);
+  return limit ? (size_t)limit : SIZE_MAX;
+}
+
 double ws_argument_percent(const ws_arguments_t *arguments, const char *name, double max,
                            double fallback) {
   const char *text = ws_argument_text(arguments, name, NULL);

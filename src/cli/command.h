@@ -80,6 +80,8 @@ const char *ws_argument_next(const ws_arguments_t *arguments, const char *name,
                              size_t *inout_cursor);
 uint64_t ws_argument_integer(const ws_arguments_t *arguments, const char *name, uint64_t max,
                              uint64_t fallback);
+// A number of rows, where 0 stands for all and gives SIZE_MAX.
+size_t ws_argument_limit(const ws_arguments_t *arguments, const char *name, size_t fallback);
 // With or without a percent sign.
 double ws_argument_percent(const ws_arguments_t *arguments, const char *name, double max,
                            double fallback);

@@ -49,11 +49,9 @@ static ws_diff_options_t read_options(const ws_arguments_t *arguments, const for
   if (format->shows_all && ws_argument_given(arguments, "limit")) {
     ws_usage_error(arguments, "--limit cannot go with --format %s", format->name);
   }
-  uint64_t limit =
-      ws_argument_integer(arguments, "limit", UINT32_MAX, format->is_short ? DEFAULT_LIMIT : 0);
   return (ws_diff_options_t){
       .by_line = ws_argument_choice(arguments, "by", 0) == 1,
-      .limit = limit ? (size_t)limit : SIZE_MAX,
+      .limit = ws_argument_limit(arguments, "limit", format->is_short ? DEFAULT_LIMIT : 0),
       .has_gate = ws_argument_given(arguments, "fail-above"),
       .fail_above = ws_argument_percent(arguments, "fail-above", GREATEST_GATE, 0),
   };
@@ -82,8 +80,7 @@ static ws_status_t check_gate_sees_all(const ws_diff_t *diff) {
     if (!diff->sides[side].profile->run.has_gaps) continue;
     return ws_error(
         "%s: --fail-above needs the whole run, and a part of it is missing; `wasmscope report` "
-        "says "
-        "why",
+        "says why",
         diff->sides[side].path);
   }
   const char *old_ending = old->profile->run.ending;

@@ -124,9 +124,32 @@ const ws_format_t *ws_read_format_option(const ws_arguments_t *arguments) {
   return &ws_formats[ws_argument_choice(arguments, "from", 0)];
 }
 
+const char *ws_profile_path(const ws_arguments_t *arguments) {
+  return arguments->operand_count ? arguments->operands[0] : WS_DEFAULT_RECORDING;
+}
+
+ws_status_t ws_protect_input(const char *input, const char *output) {
+  if (!ws_is_same_file(input, output)) return WS_OK;
+  return ws_error("%s: it is an input, and the output would replace it", output);
+}
+
+ws_status_t ws_protect_inputs(const ws_arguments_t *arguments, size_t operand_count,
+                              const char *output) {
+  static const char *const options[] = {"module", "old-module", "new-module"};
+  for (size_t i = 0; i < WS_COUNT_OF(options); i++) {
+    size_t cursor = 0;
+    for (const char *path; (path = ws_argument_next(arguments, options[i], &cursor));) {
+      WS_TRY(ws_protect_input(path, output));
+    }
+  }
+  for (size_t i = 0; i < operand_count; i++)
+    WS_TRY(ws_protect_input(arguments->operands[i], output));
+  return WS_OK;
+}
+
 ws_status_t ws_load_profile(const ws_arguments_t *arguments, bool with_timeline,
                             ws_profile_t **out_profile) {
-  const char *path = arguments->operand_count ? arguments->operands[0] : WS_DEFAULT_RECORDING;
+  const char *path = ws_profile_path(arguments);
   const ws_format_t *format = ws_read_format_option(arguments);
   ws_inputs_t inputs;
   ws_status_t status = ws_inputs_open(arguments, &inputs);

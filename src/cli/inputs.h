@@ -15,12 +15,6 @@
         WS_CHOICES(ws_formats)                                                  \
   }
 
-#define WS_COUNT_OPTION                                                                      \
-  {                                                                                          \
-    "count", 0, "KIND", "Count exactly instead of sampling: order, calls, blocks or stacks", \
-        WS_CHOICES(ws_count_kinds)                                                           \
-  }
-
 // The choices of --count.
 extern const char *const ws_count_kinds[];
 // --module and --remap-path.
@@ -44,7 +38,18 @@ void ws_inputs_release(ws_inputs_t *inputs);
 // The format that --from names, or NULL.
 const ws_format_t *ws_read_format_option(const ws_arguments_t *arguments);
 
-// The profile that the first operand names, or the default recording.
+// The first operand, or the default recording.
+const char *ws_profile_path(const ws_arguments_t *arguments);
+
+// Fails if writing `output` would replace a module that an option names, or one of the first
+// `operand_count` operands.
+WS_MUST_USE ws_status_t ws_protect_inputs(const ws_arguments_t *arguments, size_t operand_count,
+                                          const char *output);
+
+// Fails if `input` and `output` are one file.
+WS_MUST_USE ws_status_t ws_protect_input(const char *input, const char *output);
+
+// The profile at ws_profile_path.
 WS_MUST_USE ws_status_t ws_load_profile(const ws_arguments_t *arguments, bool with_timeline,
                                         ws_profile_t **out_profile);
 

@@ -1,4 +1,3 @@
-#include "base/file.h"
 #include "base/output.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
@@ -12,14 +11,6 @@ static const ws_option_t merge_options[] = {
     {0},
 };
 
-static ws_status_t refuse_module_as_output(const ws_inputs_t *inputs, const char *path) {
-  for (size_t i = 0; i < inputs->modules.count; i++) {
-    if (!ws_is_same_file(inputs->modules.items[i]->path, path)) continue;
-    return ws_error("%s: it is the module, and -o would replace it", path);
-  }
-  return WS_OK;
-}
-
 static int merge(const ws_arguments_t *arguments) {
   const char *path = ws_argument_text(arguments, "output", NULL);
   if (!path) ws_usage_error(arguments, "-o FILE is missing");
@@ -28,7 +19,7 @@ static int merge(const ws_arguments_t *arguments) {
   ws_writer_t recording = {0};
   ws_status_t status = ws_inputs_open(arguments, &inputs);
   inputs.load.without_sources = ws_argument_given(arguments, "no-sources");
-  if (!status) status = refuse_module_as_output(&inputs, path);
+  if (!status) status = ws_protect_inputs(arguments, 0, path);
   if (!status) {
     status = ws_profiles_merge((const char *const *)arguments->operands, arguments->operand_count,
                                format, &inputs.load, &recording);

@@ -15,15 +15,15 @@ static ws_status_t list_records(const ws_arguments_t *arguments, ws_iree_file_t 
 ws_status_t ws_report_records(const ws_arguments_t *arguments, bool as_json) {
   const char *from = ws_argument_text(arguments, "from", "iree");
   if (strcmp(from, "iree") != 0) ws_usage_error(arguments, "--from takes iree, not '%s'", from);
-  size_t limit = (size_t)ws_argument_integer(arguments, "limit", UINT32_MAX, 0);
-  const char *path = arguments->operand_count ? arguments->operands[0] : WS_DEFAULT_RECORDING;
+  size_t limit = ws_argument_limit(arguments, "limit", 0);
+  const char *path = ws_profile_path(arguments);
   ws_writer_t contents = {0};
   ws_iree_file_t file = {0};
   ws_status_t status = ws_file_read_if(path, INT32_MAX, ws_iree_has_magic, &contents);
   if (!status) {
     status = ws_status_prefix(ws_iree_file_read(ws_writer_bytes(&contents), &file), "%s", path);
   }
-  if (!status) status = list_records(arguments, &file, as_json, limit ? limit : SIZE_MAX);
+  if (!status) status = list_records(arguments, &file, as_json, limit);
   ws_iree_file_release(&file);
   ws_writer_release(&contents);
   return status;

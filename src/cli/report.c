@@ -127,9 +127,7 @@ static ws_report_options_t read_options(const ws_arguments_t *arguments, const f
   }
   bool is_short_table = format->is_for_people && !options.tree;
   bool is_short_tree = format->is_for_people && options.tree;
-  uint64_t limit =
-      ws_argument_integer(arguments, "limit", UINT32_MAX, is_short_table ? DEFAULT_LIMIT : 0);
-  options.limit = limit ? (size_t)limit : SIZE_MAX;
+  options.limit = ws_argument_limit(arguments, "limit", is_short_table ? DEFAULT_LIMIT : 0);
   options.threshold =
       ws_argument_percent(arguments, "threshold", 100, is_short_tree ? default_tree_threshold : 0);
   return options;

@@ -19,9 +19,7 @@ static const ws_option_t options[] = {
 static ws_status_t add_module(ws_symbolizer_t *symbolizer, const char *text, const char *output) {
   const char *equals = access(text, F_OK) == 0 ? NULL : strchr(text, '=');
   const char *path = equals ? equals + 1 : text;
-  if (output && ws_is_same_file(path, output)) {
-    return ws_error("%s: the output would replace this module", output);
-  }
+  if (output) WS_TRY(ws_protect_input(path, output));
   ws_bytes_t label = {(const uint8_t *)text, equals ? (size_t)(equals - text) : 0};
   ws_binary_t *binary = NULL;
   WS_TRY(ws_load_module(path, &binary));

@@ -2,27 +2,13 @@
 
 #include <fnmatch.h>
 
-#include "base/file.h"
 #include "cli/inputs.h"
-
-static bool is_input(const ws_arguments_t *arguments, const char *path) {
-  static const char *const options[] = {"module", "old-module", "new-module"};
-  for (size_t i = 0; i < WS_COUNT_OF(options); i++) {
-    size_t cursor = 0;
-    for (const char *module; (module = ws_argument_next(arguments, options[i], &cursor));) {
-      if (ws_is_same_file(module, path)) return true;
-    }
-  }
-  for (size_t i = 0; i < arguments->operand_count; i++) {
-    if (ws_is_same_file(arguments->operands[i], path)) return true;
-  }
-  return arguments->operand_count == 0 && ws_is_same_file(WS_DEFAULT_RECORDING, path);
-}
 
 ws_status_t ws_open_view_output(const ws_arguments_t *arguments, ws_output_t *out_output) {
   const char *path = ws_argument_text(arguments, "output", NULL);
-  if (path && is_input(arguments, path)) {
-    return ws_error("%s: it is an input, and -o would replace it", path);
+  if (path) {
+    WS_TRY(ws_protect_input(ws_profile_path(arguments), path));
+    WS_TRY(ws_protect_inputs(arguments, arguments->operand_count, path));
   }
   return ws_output_open(path, out_output);
 }

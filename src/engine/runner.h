@@ -6,9 +6,6 @@
 #include "engine/program.h"
 #include "profile/recorder.h"
 
-// Samples a second.
-#define WS_RATE_LIMIT 10000
-
 typedef struct ws_runner_options_t {
   const ws_program_t *program;
   ws_recorder_t *recorder;  // Not yet published. NULL records nothing.

@@ -132,7 +132,7 @@ for (const [name, args, message] of [
   ],
   ['an output that is a directory', ['-o', '.', talker], /\.: .*directory/],
   ['a full output', ['-o', '/dev/full', talker], /\/dev\/full: .*No space/],
-  ['an output that is the module', ['-o', talker, talker], /would replace this module/],
+  ['an output that is the module', ['-o', talker, talker], /would replace it/],
 ]) {
   test(`${name} gets one line before the guest runs, and costs no recording`, () => {
     const cwd = path.dirname(saved('earlier', 'wasmscope.prof'));

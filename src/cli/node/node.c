@@ -1,22 +1,15 @@
 #include <signal.h>
 
-#include "base/file.h"
 #include "base/output.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
 #include "cli/node/child.h"
 #include "cli/node/harvest.h"
+#include "cli/recording.h"
 #include "cli/summary.h"
 
-enum { DEFAULT_RATE = 1000, RATE_LIMIT = 10000 };
-
 static const ws_option_t options[] = {
-    WS_COUNT_OPTION,
-    {"output", 'o', "FILE",
-     "The recording (default: " WS_DEFAULT_RECORDING "); the last is kept as FILE.old"},
-    {"rate", 0, "HZ", "Samples a second (default: 1000); 0 records nothing"},
-    {"no-sources", 0, NULL, "Keep source text out of the recording"},
     {"quiet", 'q', NULL, "No summary"},
     {0},
 };
@@ -37,24 +30,13 @@ typedef struct node_run_t {
   ws_status_t early_failure;
 } node_run_t;
 
-static ws_status_t refuse_input_as_output(const node_run_t *run) {
-  const char *path = run->recording.path;
-  bool is_input = ws_is_same_file(path, run->arguments->operands[0]);
-  for (size_t i = 0; i < run->inputs.modules.count; i++) {
-    is_input |= ws_is_same_file(path, run->inputs.modules.items[i]->path);
-  }
-  return is_input ? ws_error("%s: the output would replace this input", path) : WS_OK;
-}
-
 // Before the program runs, so that a bad output costs no run.
 static ws_status_t prepare(node_run_t *run) {
   const ws_arguments_t *arguments = run->arguments;
   WS_TRY(ws_inputs_open(arguments, &run->inputs));
-  WS_TRY(refuse_input_as_output(run));
+  WS_TRY(ws_protect_inputs(arguments, 1, run->recording.path));
   ws_write_format(&run->command_line, "node");
-  for (size_t i = 0; i < arguments->operand_count; i++) {
-    ws_write_format(&run->command_line, " %s", arguments->operands[i]);
-  }
+  ws_write_operands(&run->command_line, arguments);
   run->recording.command = ws_writer_text(&run->command_line);
   run->recording.remaps = run->inputs.load.remaps;
   WS_TRY(ws_writer_status(&run->command_line));
@@ -159,18 +141,7 @@ static void read_options(const ws_arguments_t *arguments, node_run_t *run) {
   run->arguments = arguments;
   run->kind = ws_argument_count_kind(arguments, WS_COUNT_NONE);
   run->quiet = ws_argument_given(arguments, "quiet");
-  run->recording = (ws_recorder_options_t){
-      .path = ws_argument_text(arguments, "output", WS_DEFAULT_RECORDING),
-      .rate = (uint32_t)ws_argument_integer(arguments, "rate", RATE_LIMIT,
-                                            run->kind ? 0 : DEFAULT_RATE),
-      .without_sources = ws_argument_given(arguments, "no-sources"),
-  };
-  if (strcmp(run->recording.path, "-") == 0) {
-    ws_usage_error(arguments, "'-' cannot be an output: standard output belongs to the program");
-  }
-  if (run->kind && run->recording.rate) {
-    ws_usage_error(arguments, "--count counts instead of sampling, so it cannot go with --rate");
-  }
+  run->recording = ws_read_recording_options(arguments);
 }
 
 static int node_main(const ws_arguments_t *arguments) {
@@ -194,7 +165,7 @@ const ws_command_t ws_node_command = {
     .summary = "Run a Node program, and record every module that it loads",
     .operands = "SCRIPT [ARG...]",
     .has_guest = true,
-    .option_groups = {options, ws_symbol_options},
+    .option_groups = {ws_recording_options, options, ws_symbol_options},
     .example = "wasmscope node --count calls app.js input.txt",
     .main = node_main,
 };

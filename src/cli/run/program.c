@@ -1,10 +1,8 @@
 #include "cli/run/program.h"
 
-#include "base/file.h"
 #include "profile/twin.h"
 
 const ws_option_t ws_program_options[] = {
-    WS_COUNT_OPTION,
     {"dir", 0, "HOST[::GUEST]", "Let the guest use a directory; repeatable"},
     {"env", 0, "NAME[=VALUE]", "Set a variable, or pass on your own; repeatable"},
     {"invoke", 0, "FUNCTION", "Call this export with the ARGs, instead of _start"},
@@ -160,15 +158,10 @@ void ws_program_unload(ws_loaded_program_t *loaded) {
 }
 
 ws_status_t ws_program_protect_inputs(const ws_arguments_t *arguments, const char *output) {
-  bool is_input = ws_is_same_file(output, arguments->operands[0]);
   size_t cursor = 0;
-  for (const char *path; (path = ws_argument_next(arguments, "module", &cursor));) {
-    is_input |= ws_is_same_file(output, path);
-  }
-  cursor = 0;
   for (const char *text; (text = ws_argument_next(arguments, "preload", &cursor));) {
     const char *equals = strchr(text, '=');
-    is_input |= equals && ws_is_same_file(output, equals + 1);
+    if (equals) WS_TRY(ws_protect_input(equals + 1, output));
   }
-  return is_input ? ws_error("%s: the output would replace this module", output) : WS_OK;
+  return ws_protect_inputs(arguments, 1, output);
 }

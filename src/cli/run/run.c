@@ -6,6 +6,7 @@
 #include "base/output.h"
 #include "cli/commands.h"
 #include "cli/messages.h"
+#include "cli/recording.h"
 #include "cli/run/agents.h"
 #include "cli/run/feedback.h"
 #include "cli/run/program.h"
@@ -14,17 +15,11 @@
 #include "engine/task.h"
 #include "instrument/query.h"
 
-enum { DEFAULT_RATE = 1000 };
-
 static const ws_option_t options[] = {
-    {"output", 'o', "FILE",
-     "The recording (default: " WS_DEFAULT_RECORDING "); the last is kept as FILE.old"},
-    {"rate", 0, "HZ", "Samples a second (default: 1000); 0 records nothing"},
     {"agent", 0, "LIST", "Show the code to other profilers: any of perfmap, jitdump and vtune",
      WS_CHOICES(ws_agent_names)},
     {"instrument-file", 0, "FILE", "Write what the modules hand over through __query_instruments"},
     {"instrument_file", 0, "FILE", NULL},
-    {"no-sources", 0, NULL, "Keep source text out of the recording"},
     {"quiet", 'q', NULL, "No summary and no progress"},
     {0},
 };
@@ -60,9 +55,7 @@ static ws_status_t empty_instrument_file(const run_t *run) {
 
 static ws_status_t create_recorder(run_t *run) {
   WS_TRY(ws_program_protect_inputs(run->arguments, run->recording.path));
-  for (size_t i = 0; i < run->arguments->operand_count; i++) {
-    ws_write_format(&run->command_line, "%s%s", i ? " " : "", run->arguments->operands[i]);
-  }
+  ws_write_operands(&run->command_line, run->arguments);
   run->recording.command = ws_writer_text(&run->command_line);
   run->recording.remaps = run->loaded.inputs.load.remaps;
   WS_TRY(ws_writer_status(&run->command_line));
@@ -133,19 +126,8 @@ static void read_options(const ws_arguments_t *arguments, run_t *run) {
                                           ws_argument_text(arguments, "instrument_file", ""));
   if (!*run->instrument_path) run->instrument_path = NULL;
   run->progress.path = arguments->operands[0];
-  run->recording = (ws_recorder_options_t){
-      .path = ws_argument_text(arguments, "output", WS_DEFAULT_RECORDING),
-      .rate = (uint32_t)ws_argument_integer(arguments, "rate", WS_RATE_LIMIT,
-                                            run->counts ? 0 : DEFAULT_RATE),
-      .without_sources = ws_argument_given(arguments, "no-sources"),
-  };
-  if (strcmp(run->recording.path, "-") == 0 ||
-      (run->instrument_path && strcmp(run->instrument_path, "-") == 0)) {
-    ws_usage_error(arguments, "'-' cannot be an output: standard output belongs to the guest");
-  }
-  if (run->counts && run->recording.rate) {
-    ws_usage_error(arguments, "--count counts instead of sampling, so it cannot go with --rate");
-  }
+  run->recording = ws_read_recording_options(arguments);
+  if (run->instrument_path) ws_refuse_standard_output(arguments, run->instrument_path);
   run->announcer =
       (ws_announcer_t){.kinds = ws_argument_agents(arguments), .notices = ws_printed_notices()};
   run->runner = (ws_runner_options_t){
@@ -184,7 +166,7 @@ const ws_command_t ws_run_command = {
     .summary = "Run a module on Wasmtime, and record where its time goes",
     .operands = "MODULE [ARG...]",
     .has_guest = true,
-    .option_groups = {options, ws_program_options, ws_symbol_options},
+    .option_groups = {ws_recording_options, options, ws_program_options, ws_symbol_options},
     .example = "wasmscope run --dir . app.wasm input.txt",
     .main = run_main,
 };

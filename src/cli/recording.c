@@ -1,0 +1,39 @@
+#include "cli/recording.h"
+
+enum { DEFAULT_RATE = 1000, RATE_LIMIT = 10000 };
+
+const ws_option_t ws_recording_options[] = {
+    {"count", 0, "KIND", "Count exactly instead of sampling: order, calls, blocks or stacks",
+     WS_CHOICES(ws_count_kinds)},
+    {"output", 'o', "FILE",
+     "The recording (default: " WS_DEFAULT_RECORDING "); the last is kept as FILE.old"},
+    {"rate", 0, "HZ", "Samples a second (default: 1000); 0 records nothing"},
+    {"no-sources", 0, NULL, "Keep source text out of the recording"},
+    {0},
+};
+
+void ws_refuse_standard_output(const ws_arguments_t *arguments, const char *path) {
+  if (strcmp(path, "-") != 0) return;
+  ws_usage_error(arguments, "'-' cannot be an output: standard output belongs to the guest");
+}
+
+ws_recorder_options_t ws_read_recording_options(const ws_arguments_t *arguments) {
+  bool counts = ws_argument_given(arguments, "count");
+  ws_recorder_options_t options = {
+      .path = ws_argument_text(arguments, "output", WS_DEFAULT_RECORDING),
+      .rate =
+          (uint32_t)ws_argument_integer(arguments, "rate", RATE_LIMIT, counts ? 0 : DEFAULT_RATE),
+      .without_sources = ws_argument_given(arguments, "no-sources"),
+  };
+  ws_refuse_standard_output(arguments, options.path);
+  if (counts && options.rate) {
+    ws_usage_error(arguments, "--count counts instead of sampling, so it cannot go with --rate");
+  }
+  return options;
+}
+
+void ws_write_operands(ws_writer_t *line, const ws_arguments_t *arguments) {
+  for (size_t i = 0; i < arguments->operand_count; i++) {
+    ws_write_format(line, "%s%s", line->size ? " " : "", arguments->operands[i]);
+  }
+}
