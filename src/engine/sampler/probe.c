@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "engine/errors.h"
 #include "engine/image.h"
 
 static const char probe_text[] = "(module (import \"\" \"\" (func)) (func (export \"\") call 0))";
@@ -32,19 +33,8 @@ static ws_status_t unknown_layout(void) {
 
 // Consumes both, either of which may be NULL.
 static ws_status_t status_of(wasmtime_error_t *error, wasm_trap_t *trap) {
-  if (!error && !trap) return WS_OK;
-  wasm_message_t message;
-  if (error) {
-    wasmtime_error_message(error, &message);
-    wasmtime_error_delete(error);
-  } else {
-    wasm_trap_message(trap, &message);
-    wasm_trap_delete(trap);
-  }
-  ws_status_t status =
-      ws_error("cannot sample: the start-up check failed: %.*s", (int)message.size, message.data);
-  wasm_byte_vec_delete(&message);
-  return status;
+  return ws_status_prefix(ws_status_first(ws_engine_error(error), ws_engine_trap(trap)),
+                          "cannot sample: the start-up check failed");
 }
 
 ws_status_t ws_probe_compile(wasm_engine_t *engine, wasmtime_module_t **out_probe) {
