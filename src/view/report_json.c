@@ -1,6 +1,4 @@
 // The keys are listed in docs/reading-profiles.md. Only one record is in memory at a time.
-#include <jansson.h>
-
 #include "view/calls.h"
 #include "view/counts/functions.h"
 #include "view/header.h"
@@ -16,25 +14,17 @@ typedef struct report_t {
   ws_names_t names;
   ws_dispatch_summary_t dispatches;
   size_t keys;
-  size_t items;  // Of the open list.
-  bool failed;
+  size_t items;        // Of the open list.
+  ws_status_t status;  // Of the values that were written.
 } report_t;
 
 static json_t *count_of(uint64_t value) {
   return json_integer(value > INT64_MAX ? INT64_MAX : (json_int_t)value);
 }
 
-// These all consume the value, which is NULL where memory ran out.
-
-static void set(report_t *report, json_t *record, const char *key, json_t *value) {
-  report->failed |= json_object_set_new(record, key, value) != 0;
-}
-
+// These two consume the value.
 static void write_value(report_t *report, json_t *value) {
-  if (json_dumpf(value, report->stream, JSON_ENCODE_ANY) != 0 && !ferror(report->stream)) {
-    report->failed = true;
-  }
-  json_decref(value);
+  report->status = ws_status_first(report->status, ws_put_spaced_json(report->stream, "", value));
 }
 
 static void write_item(report_t *report, json_t *value) {
@@ -59,17 +49,17 @@ static void close_list(report_t *report) {
 static json_t *run_record(report_t *report) {
   const ws_run_t *run = &report->profile->run;
   json_t *record = json_pack("{s:s*, s:s*}", "command", run->command, "ending", run->ending);
-  if (run->start_up_time) set(report, record, "start_up_ns", count_of(run->start_up_time));
-  if (run->wall_time) set(report, record, "wall_ns", count_of(run->wall_time));
-  if (run->cpu_time) set(report, record, "cpu_ns", count_of(run->cpu_time));
+  if (run->start_up_time) ws_value_set(&record, "start_up_ns", count_of(run->start_up_time));
+  if (run->wall_time) ws_value_set(&record, "wall_ns", count_of(run->wall_time));
+  if (run->cpu_time) ws_value_set(&record, "cpu_ns", count_of(run->cpu_time));
   if (report->profile->counted) return record;
-  set(report, record, "clock", json_string(run->includes_waiting ? "wall" : "cpu"));
+  ws_value_set(&record, "clock", json_string(run->includes_waiting ? "wall" : "cpu"));
   if (!report->profile->has_stacks) return record;
-  if (run->rate) set(report, record, "rate", count_of(run->rate));
-  set(report, record, "running_samples", count_of(run->running_samples));
-  set(report, record, "waiting_samples", count_of(run->waiting_samples));
-  set(report, record, "lost_samples", count_of(run->lost_samples));
-  set(report, record, "incomplete_samples", count_of(ws_incomplete_value(&report->walk)));
+  if (run->rate) ws_value_set(&record, "rate", count_of(run->rate));
+  ws_value_set(&record, "running_samples", count_of(run->running_samples));
+  ws_value_set(&record, "waiting_samples", count_of(run->waiting_samples));
+  ws_value_set(&record, "lost_samples", count_of(run->lost_samples));
+  ws_value_set(&record, "incomplete_samples", count_of(ws_incomplete_value(&report->walk)));
   return record;
 }
 
@@ -100,8 +90,8 @@ static json_t *module_record(report_t *report, const ws_row_t *row) {
 }
 
 static json_t *with_values(report_t *report, json_t *record, uint64_t self, uint64_t inclusive) {
-  set(report, record, "self", count_of(self));
-  if (report->profile->has_stacks) set(report, record, "inclusive", count_of(inclusive));
+  ws_value_set(&record, "self", count_of(self));
+  if (report->profile->has_stacks) ws_value_set(&record, "inclusive", count_of(inclusive));
   return record;
 }
 
@@ -109,28 +99,29 @@ static json_t *ratio_record(ws_ratio_t ratio) {
   return json_pack("{s:o, s:o}", "ran", count_of(ratio.ran), "total", count_of(ratio.total));
 }
 
-static void set_function_counts(report_t *report, json_t *record, const ws_row_t *row) {
+static void set_function_counts(report_t *report, json_t **record, const ws_row_t *row) {
   const ws_function_t *function = &report->profile->functions.items[row->function];
   if (report->profile->counted >= WS_COUNT_CALLS) {
-    set(report, record, "calls", count_of(function->counts.calls));
+    ws_value_set(record, "calls", count_of(function->counts.calls));
   }
   if (report->walk.coverage.has_order) {
-    set(report, record, "first_call", count_of(function->counts.first_call));
+    ws_value_set(record, "first_call", count_of(function->counts.first_call));
   }
-  if (function->code.size) set(report, record, "bytes", count_of(function->code.size));
+  if (function->code.size) ws_value_set(record, "bytes", count_of(function->code.size));
 }
 
-static void set_line_counts(report_t *report, json_t *record, const ws_row_t *row) {
-  set(report, record, "count", count_of(row->counts.count));
+static void set_line_counts(report_t *report __attribute__((unused)), json_t **record,
+                            const ws_row_t *row) {
+  ws_value_set(record, "count", count_of(row->counts.count));
 }
 
-static void set_group_counts(report_t *report, json_t *record, const ws_row_t *row) {
+static void set_group_counts(report_t *report, json_t **record, const ws_row_t *row) {
   if (report->profile->counted >= WS_COUNT_CALLS) {
-    set(report, record, "calls", count_of(row->counts.calls));
+    ws_value_set(record, "calls", count_of(row->counts.calls));
   }
   json_t *coverage = json_pack("{s:o}", "functions", ratio_record(row->counts.functions));
-  if (row->counts.lines.total) set(report, coverage, "lines", ratio_record(row->counts.lines));
-  set(report, record, "coverage", coverage);
+  if (row->counts.lines.total) ws_value_set(&coverage, "lines", ratio_record(row->counts.lines));
+  ws_value_set(record, "coverage", coverage);
 }
 
 static bool has_file(const ws_group_t *group) {
@@ -155,7 +146,7 @@ typedef struct list_t {
   bool (*is_known)(const ws_profile_t *profile);  // NULL for always.
   bool (*has)(const ws_group_t *group);           // NULL for all rows.
   json_t *(*record)(report_t *report, const ws_row_t *row);
-  void (*set_counts)(report_t *report, json_t *record, const ws_row_t *row);  // May be NULL.
+  void (*set_counts)(report_t *report, json_t **record, const ws_row_t *row);  // May be NULL.
 } list_t;
 
 static const list_t lists[] = {
@@ -180,7 +171,7 @@ static void write_list(report_t *report, const list_t *list, const ws_table_t *t
     if (!row->inclusive && ws_is_sampled(report->profile)) break;
     if (!is_wanted(report, row->self) || (list->has && !list->has(&row->group))) continue;
     json_t *record = with_values(report, list->record(report, row), row->self, row->inclusive);
-    if (report->profile->counted && list->set_counts) list->set_counts(report, record, row);
+    if (report->profile->counted && list->set_counts) list->set_counts(report, &record, row);
     if (ws_has_dispatches(report->profile) && list->grouping == WS_BY_FUNCTION) {
       record = ws_with_work(record, &report->dispatches,
                             &report->dispatches.functions.items[row->function]);
@@ -214,9 +205,9 @@ static ws_status_t write_tree(report_t *report, const ws_table_t *table) {
   for (size_t i = 0; i < tree.count && i < report->options->limit; i++) {
     const ws_branch_t *branch = &tree.items[i];
     json_t *record = function_record(report, &table->rows.items[branch->row]);
-    set(report, record, "depth", count_of(branch->depth));
-    if (report->profile->counted) set(report, record, "calls", count_of(branch->calls));
-    set(report, record, "recursive", json_boolean(branch->recursive));
+    ws_value_set(&record, "depth", count_of(branch->depth));
+    if (report->profile->counted) ws_value_set(&record, "calls", count_of(branch->calls));
+    ws_value_set(&record, "recursive", json_boolean(branch->recursive));
     write_item(report, with_values(report, record, branch->self, branch->inclusive));
   }
   close_list(report);
@@ -229,7 +220,7 @@ static void write_edges(report_t *report, const char *key, const ws_table_t *tab
   open_list(report, key);
   for (size_t i = 0; i < edges->count && is_wanted(report, edges->items[i].value); i++) {
     json_t *record = function_record(report, &table->rows.items[edges->items[i].row]);
-    set(report, record, "inclusive", count_of(edges->items[i].value));
+    ws_value_set(&record, "inclusive", count_of(edges->items[i].value));
     write_item(report, record);
   }
   close_list(report);
@@ -247,7 +238,7 @@ static ws_status_t write_neighbours(report_t *report, const ws_table_t *table, u
   return status;
 }
 
-static void set_arms(report_t *report, json_t *record, const ws_fork_t *fork) {
+static void set_arms(json_t **record, const ws_fork_t *fork) {
   json_t *labels = NULL;
   if (fork->opcode == WS_OP_BR_TABLE) labels = json_array();
   for (const ws_branch_count_t *arm = fork->arms.items; arm < fork->arms.items + fork->arms.count;
@@ -255,12 +246,12 @@ static void set_arms(report_t *report, json_t *record, const ws_fork_t *fork) {
     if (fork->opcode == WS_OP_BR_TABLE) {
       json_t *label =
           json_pack("{s:o, s:o}", "label", count_of(arm->arm), "taken", count_of(arm->count));
-      report->failed |= json_array_append_new(labels, label) != 0;
+      ws_value_push(&labels, label);
     } else {
-      set(report, record, arm->arm ? "not_taken" : "taken", count_of(arm->count));
+      ws_value_set(record, arm->arm ? "not_taken" : "taken", count_of(arm->count));
     }
   }
-  if (fork->opcode == WS_OP_BR_TABLE) set(report, record, "labels", labels);
+  if (fork->opcode == WS_OP_BR_TABLE) ws_value_set(record, "labels", labels);
 }
 
 static void write_branches(report_t *report) {
@@ -276,10 +267,10 @@ static void write_branches(report_t *report) {
                   "index", count_of(function->index), "offset", count_of(fork->arms.items->offset),
                   "instruction", ws_opcodes[fork->opcode].text);
     if (ws_has_line(fork->position)) {
-      set(report, record, "file", json_string(fork->position->file));
-      set(report, record, "line", count_of(fork->position->line));
+      ws_value_set(&record, "file", json_string(fork->position->file));
+      ws_value_set(&record, "line", count_of(fork->position->line));
     }
-    set_arms(report, record, fork);
+    set_arms(&record, fork);
     write_item(report, record);
   }
   close_list(report);
@@ -292,9 +283,9 @@ static void write_coverage(report_t *report) {
   write_key(report, "exact");
   write_value(report, json_boolean(!report->profile->blocks_inexact));
   json_t *record = json_pack("{s:o}", "functions", ratio_record(coverage->functions_run));
-  if (coverage->lines_run.total) set(report, record, "lines", ratio_record(coverage->lines_run));
+  if (coverage->lines_run.total) ws_value_set(&record, "lines", ratio_record(coverage->lines_run));
   if (report->profile->counted == WS_COUNT_BLOCKS) {
-    set(report, record, "branches", ratio_record(coverage->arms_run));
+    ws_value_set(&record, "branches", ratio_record(coverage->arms_run));
   }
   write_key(report, "coverage");
   write_value(report, record);
@@ -359,7 +350,7 @@ static ws_status_t write_report(report_t *report, ws_table_t *functions) {
   if (chosen != WS_NONE) WS_TRY(write_neighbours(report, functions, chosen));
   write_notes(report);
   (void)fputs("\n}\n", report->stream);
-  return report->failed ? ws_out_of_memory() : WS_OK;
+  return WS_OK;
 }
 
 ws_status_t ws_report_json(const ws_profile_t *profile, const ws_report_options_t *options,
@@ -371,5 +362,5 @@ ws_status_t ws_report_json(const ws_profile_t *profile, const ws_report_options_
   ws_dispatch_summary_release(&report.dispatches);
   ws_names_release(&report.names);
   ws_walk_release(&report.walk);
-  return status;
+  return ws_status_first(status, report.status);
 }

@@ -1,23 +1,15 @@
 // The keys are listed in docs/diff.md. Only one record is in memory at a time.
-#include "view/export/json.h"
+#include "view/json.h"
 
 #include "view/diff/formats.h"
-
-// Each of the functions that give a value gives NULL where memory ran out.
-
-// Consumes both.
-static json_t *joined(json_t *record, json_t *more) {
-  if (json_object_update_new(record, more) == 0) return record;
-  json_decref(record);
-  return NULL;
-}
 
 static json_t *values_of(const ws_diff_t *diff, const ws_change_t *change) {
   json_t *record =
       json_pack("{s:I, s:I, s:I}", "old", (json_int_t)change->values[WS_OLD], "new",
                 (json_int_t)change->values[WS_NEW], "change", (json_int_t)ws_change_amount(change));
-  if (!diff->is_sampled) return record;
-  return joined(record, json_pack("{s:b}", "within_noise", change->is_within_noise));
+  if (diff->is_sampled)
+    ws_value_set(&record, "within_noise", json_boolean(change->is_within_noise));
+  return record;
 }
 
 static json_t *function_place(const ws_side_t *side, const ws_row_t *row) {
@@ -35,8 +27,9 @@ static json_t *line_place(const ws_row_t *row) {
 static json_t *place_of(const ws_diff_t *diff, const ws_change_t *change, int side, bool is_line) {
   const ws_row_t *row = change->rows[side];
   if (!row) return json_null();
-  return joined(is_line ? line_place(row) : function_place(&diff->sides[side], row),
-                json_pack("{s:I}", "members", (json_int_t)change->row_counts[side]));
+  json_t *place = is_line ? line_place(row) : function_place(&diff->sides[side], row);
+  ws_value_set(&place, "members", json_integer(change->row_counts[side]));
+  return place;
 }
 
 static json_t *record_of(const ws_diff_t *diff, const ws_change_t *change, bool is_line) {
@@ -47,10 +40,11 @@ static json_t *record_of(const ws_diff_t *diff, const ws_change_t *change, bool 
       is_line ? json_pack("{s:s, s:s*}", "function", change->name, "source", change->source)
               : json_pack("{s:s, s:s}", "name", change->name, "kind",
                           ws_group_kind(&change->rows[ws_change_side(change)]->group));
-  return joined(joined(record, values_of(diff, change)),
-                json_pack("{s:s, s:o, s:o}", "presence", presences[change->presence], "in_old",
-                          place_of(diff, change, WS_OLD, is_line), "in_new",
-                          place_of(diff, change, WS_NEW, is_line)));
+  ws_value_join(&record, values_of(diff, change));
+  ws_value_join(&record, json_pack("{s:s, s:o, s:o}", "presence", presences[change->presence],
+                                   "in_old", place_of(diff, change, WS_OLD, is_line), "in_new",
+                                   place_of(diff, change, WS_NEW, is_line)));
+  return record;
 }
 
 static ws_status_t write_changes(const ws_diff_t *diff, bool is_line, size_t limit, FILE *stream) {

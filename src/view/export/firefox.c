@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "view/export/export.h"
-#include "view/export/json.h"
 #include "view/export/stacks.h"
+#include "view/json.h"
 
 enum { GECKO_VERSION = 24, PROCESSED_VERSION = 49 };
 static const double nanoseconds_per_millisecond = 1e6;
@@ -203,26 +203,22 @@ static json_t *fact(const char *label, const char *value) {
 static json_t *meta_of(const ws_profile_t *profile) {
   json_t *kinds = json_array();
   json_t *facts = json_array();
-  int failed = json_array_append_new(facts, fact("Unit", profile->unit));
+  ws_value_push(&facts, fact("Unit", profile->unit));
   for (size_t i = 0; i < profile->notes.count; i++) {
-    failed |= json_array_append_new(facts, fact("Note", profile->notes.items[i]));
+    ws_value_push(&facts, fact("Note", profile->notes.items[i]));
   }
   for (size_t i = 0; i < CATEGORY_COUNT; i++) {
-    failed |= json_array_append_new(
-        kinds, json_pack("{s:s, s:s, s:[s]}", "name", categories[i].name, "color",
-                         categories[i].colour, "subcategories", "Other"));
+    ws_value_push(&kinds, json_pack("{s:s, s:s, s:[s]}", "name", categories[i].name, "color",
+                                    categories[i].colour, "subcategories", "Other"));
   }
   uint64_t time = ws_unit_time(profile);
-  json_t *meta = json_pack(
+  return json_pack(
       "{s:i, s:i, s:f, s:i, s:i, s:i, s:s, s:s, s:b, s:b, s:b, s:[], s:o, s:[{s:s, s:o}]}",
       "version", GECKO_VERSION, "preprocessedProfileVersion", PROCESSED_VERSION, "interval",
       time ? (double)time / nanoseconds_per_millisecond : 1.0, "startTime", 0, "processType", 0,
       "stackwalk", 0, "product", ws_profile_title(profile), "importedFrom", "wasmscope",
       "symbolicated", true, "usesOnlyOneStackType", true, "sourceCodeIsNotOnSearchfox", true,
       "markerSchema", "categories", kinds, "extra", "label", "wasmscope", "entries", facts);
-  if (!failed) return meta;
-  json_decref(meta);
-  return NULL;
 }
 
 static const char empty_thread[] =

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "view/export/export.h"
-#include "view/export/json.h"
 #include "view/export/stacks.h"
+#include "view/json.h"
 
 typedef struct events_t {
   const ws_stacks_t *stacks;

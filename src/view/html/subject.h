@@ -1,5 +1,5 @@
 // A profile made ready for a page, and the parts of the page's data. web/data.js has their types.
-// Each part is added to `*inout_data`, as values.h describes.
+// Each part is added to `*inout_data`, as view/json.h describes.
 #ifndef WS_VIEW_HTML_SUBJECT_H
 #define WS_VIEW_HTML_SUBJECT_H
 

@@ -1,25 +1,11 @@
-// JSON values as web/data.js reads them. NULL stands for a failed allocation, and spreads to
-// whatever it is put in, so only the outermost value needs a check.
+// Numbers as web/data.js reads them.
 #ifndef WS_VIEW_HTML_VALUES_H
 #define WS_VIEW_HTML_VALUES_H
 
 #include <inttypes.h>
-#include <jansson.h>
 
 #include "base/bytes.h"
-
-// Both consume the value.
-static inline void ws_value_push(json_t **inout_array, json_t *value) {
-  if (json_array_append_new(*inout_array, value) == 0) return;
-  json_decref(*inout_array);
-  *inout_array = NULL;
-}
-
-static inline void ws_value_set(json_t **inout_object, const char *key, json_t *value) {
-  if (json_object_set_new(*inout_object, key, value) == 0) return;
-  json_decref(*inout_object);
-  *inout_object = NULL;
-}
+#include "view/json.h"
 
 // A string where JavaScript's numbers would round it.
 static inline json_t *ws_count_value(uint64_t count) {

@@ -7,15 +7,9 @@ static const char *const keys[WS_WORK_KIND_COUNT] = {
     [WS_STORED_BYTES] = "stored_bytes",
 };
 
-static json_t *with(json_t *record, const char *key, json_t *value) {
-  if (json_object_set_new(record, key, value) == 0) return record;
-  json_decref(record);
-  return NULL;
-}
-
 static json_t *with_kinds(json_t *record, const ws_work_t *work, size_t first, size_t end) {
   for (size_t kind = first; kind < end; kind++) {
-    record = with(record, keys[kind], json_integer((json_int_t)work->of[kind]));
+    ws_value_set(&record, keys[kind], json_integer((json_int_t)work->of[kind]));
   }
   return record;
 }
@@ -28,11 +22,12 @@ json_t *ws_dispatch_totals_record(const ws_profile_t *profile,
                                   const ws_dispatch_summary_t *summary) {
   const ws_dispatches_t *all = &summary->all;
   json_t *record = ws_with_work(json_object(), summary, &profile->work);
-  record = with(record, "record_bytes", json_integer((json_int_t)all->read_bytes));
-  record = with(record, "lost_record_bytes", json_integer((json_int_t)all->lost_bytes));
+  ws_value_set(&record, "record_bytes", json_integer((json_int_t)all->read_bytes));
+  ws_value_set(&record, "lost_record_bytes", json_integer((json_int_t)all->lost_bytes));
   if (!summary->has_accesses) return record;
-  return with(record, "without_site",
-              with_kinds(json_object(), &all->without_site, WS_LOADS, WS_WORK_KIND_COUNT));
+  ws_value_set(&record, "without_site",
+               with_kinds(json_object(), &all->without_site, WS_LOADS, WS_WORK_KIND_COUNT));
+  return record;
 }
 
 json_t *ws_grid_record(ws_grid_t grid) {
@@ -48,7 +43,7 @@ json_t *ws_site_record(const ws_profile_t *profile, const ws_dispatch_summary_t 
                 "site", (json_int_t)row->index, "index", (json_int_t)site->function, "function",
                 profile->functions.items[row->function].name, "self",
                 (json_int_t)site->work.of[WS_WORKGROUPS]);
-  if (site->grid.along[0]) record = with(record, "grid", ws_grid_record(site->grid));
+  if (site->grid.along[0]) ws_value_set(&record, "grid", ws_grid_record(site->grid));
   return ws_with_work(record, summary, &site->work);
 }
 

@@ -2,9 +2,8 @@
 #ifndef WS_VIEW_IREE_JSON_H
 #define WS_VIEW_IREE_JSON_H
 
-#include <jansson.h>
-
 #include "view/iree/summary.h"
+#include "view/json.h"
 
 // Consumes `record`, and gives it back with more keys.
 json_t *ws_with_work(json_t *record, const ws_dispatch_summary_t *summary, const ws_work_t *work);

@@ -117,10 +117,7 @@ static json_t *details_of(lister_t *lister, const ws_iree_record_t *record) {
 
 // Consumes `value`.
 static ws_status_t write_item(FILE *stream, size_t index, json_t *value) {
-  (void)fputs(index ? ",\n    " : "\n    ", stream);
-  bool failed = json_dumpf(value, stream, JSON_ENCODE_ANY) != 0 && !ferror(stream);
-  json_decref(value);
-  return failed ? ws_out_of_memory() : WS_OK;
+  return ws_put_spaced_json(stream, index ? ",\n    " : "\n    ", value);
 }
 
 static ws_status_t write_record(lister_t *lister, const ws_iree_record_t *record) {
@@ -129,11 +126,8 @@ static ws_status_t write_record(lister_t *lister, const ws_iree_record_t *record
                            (json_int_t)record->offset, "kind", kinds[record->tag], "workgroup",
                            is_lost ? json_null() : json_integer((json_int_t)record->owner), "site",
                            is_lost ? json_null() : json_integer(record->site));
-  if (json_object_update_new(item, details_of(lister, record)) == 0) {
-    return write_item(lister->page.stream, lister->count, item);
-  }
-  json_decref(item);
-  return ws_out_of_memory();
+  ws_value_join(&item, details_of(lister, record));
+  return write_item(lister->page.stream, lister->count, item);
 }
 
 static ws_status_t list_record(void *context, const ws_iree_record_t *record) {
