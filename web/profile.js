@@ -23,8 +23,8 @@ export class Profile {
   /** @param {import('./data.js').Frame} frame */
   #chainOf([fn, place]) {
     const inlined = placeChain(this.data.places, place).slice(0, -1).reverse();
-    const { module, name } = this.functions[fn];
-    return [fn, ...inlined.map((at) => this.#inlinedId(module, at[3] ?? name, at[4]))];
+    const { module } = this.functions[fn];
+    return [fn, ...inlined.map((at) => this.#inlinedId(module, at[3] ?? '', at[4]))];
   }
 
   /** @type {(module: string | undefined, name: string, brief: string | null) => number} */

@@ -94,7 +94,7 @@ static ws_status_t list_function(ws_line_finder_t *finder, uint32_t function, ws
 }
 
 static bool has_line(const ws_position_t *position) {
-  return position && position->file && *position->file && position->line;
+  return ws_has_line(position) && *position->file;
 }
 
 // The file of the function itself, or NULL if it has no lines.
@@ -103,7 +103,7 @@ static const char *own_file(ws_line_table_t lines) {
   for (size_t i = 0; i < lines.count; i++) {
     const ws_position_t *position = lines.rows[i].position;
     if (!inlined_file && has_line(position)) inlined_file = position->file;
-    while (position && position->inlined_at) position = position->inlined_at;
+    position = ws_outermost_position(position);
     if (has_line(position)) return position->file;
   }
   return inlined_file;

@@ -17,6 +17,24 @@ typedef struct ws_position_t {
   uint32_t id;    // Counts from 0 within its set; `inlined_at` has a lower one.
 } ws_position_t;
 
+// These three accept NULL.
+
+static inline bool ws_has_line(const ws_position_t *position) {
+  return position && position->file && position->line;
+}
+
+// The place in the function that was compiled.
+static inline const ws_position_t *ws_outermost_position(const ws_position_t *position) {
+  while (position && position->inlined_at) position = position->inlined_at;
+  return position;
+}
+
+// What the source calls the innermost function. `compiled` is the wasm function's name.
+static inline const char *ws_source_name(const ws_position_t *position, const char *compiled) {
+  if (position && position->function) return position->function;
+  return position && position->inlined_at ? "[unnamed]" : compiled;
+}
+
 // A set of positions and of their strings. Zeroed, it is empty.
 typedef struct ws_positions_t {
   ws_strings_t strings;

@@ -16,8 +16,7 @@ static bool is_inlined(const ws_position_t *position) {
 }
 
 const char *ws_innermost_name(const ws_function_t *function, const ws_position_t *position) {
-  if (!is_inlined(position)) return function->name;
-  return position->function ? position->function : "[unnamed]";
+  return is_inlined(position) ? ws_source_name(position, NULL) : function->name;
 }
 
 static void by_module(const place_t *place, ws_group_t *group) {

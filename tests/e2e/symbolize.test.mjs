@@ -152,3 +152,19 @@ test("a module is known by either twin's name", () => {
     '[crash]#_start [small]#_start',
   );
 });
+
+test("inlined code without a name does not get its caller's", () => {
+  const bytes = fs.readFileSync(compile('crash.c'));
+  // In the abbreviation of a function with children, DW_AT_name becomes DW_AT_description.
+  const [named, unnamed] = ['\x2e\x01\x03\x0e', '\x2e\x01\x5a\x0e'];
+  const changed = Buffer.from(bytes.toString('latin1').replaceAll(named, unnamed), 'latin1');
+  const module = saved(changed, 'crash.wasm');
+  const { stderr } = attempt(command, ['run', '--rate', '0', module]);
+  assert.match(stderr, /in \[unnamed\] at \S*crash.c:5\n.*in work at \S*crash.c:10\n/);
+
+  const script = `const module = new WebAssembly.Module(require('fs').readFileSync(process.argv[1]));
+    const wasi = new (require('wasi').WASI)({ version: 'preview1' });
+    wasi.start(new WebAssembly.Instance(module, wasi.getImportObject()));`;
+  const trace = attempt(process.execPath, ['-e', script, module]).stderr;
+  assert.match(symbolize(trace, module).stdout, /:\[unnamed\] \(\S*crash.c:5\), inlined in work /);
+});

@@ -56,8 +56,8 @@ static ws_status_t explain_frame(const ws_program_t *program, ws_backtrace_frame
           : ws_line_table_find(lines, frame.offset - module->binary->module.code_offset +
                                           twin->module.code_offset);
   do {
-    const char *function = position && position->function ? position->function : name.text;
-    if (position && position->file && position->line) {
+    const char *function = ws_source_name(position, name.text);
+    if (ws_has_line(position)) {
       ws_say("  in %s at %s:%u", function, position->file, position->line);
     } else if (frame.offset != WS_NONE) {
       ws_say("  in %s at %s:0x%x", function, module->binary->name, frame.offset);

@@ -78,8 +78,8 @@ static range_t extent_of(const ws_subject_t *subject, ws_span_t rows) {
   range_t extent = {first->line, rows.rows[rows.count - 1].group.line};
   if (first->inlined) return (range_t){around(extent.first, CONTEXT).first, extent.last + CONTEXT};
   for (size_t i = 0; i < subject->function->lines.count; i++) {
-    const ws_position_t *position = subject->function->lines.rows[i].position;
-    while (position && position->inlined_at) position = position->inlined_at;
+    const ws_position_t *position =
+        ws_outermost_position(subject->function->lines.rows[i].position);
     if (!position || position->file != first->file || !position->line) continue;
     if (position->line < extent.first) extent.first = position->line;
     if (position->line > extent.last) extent.last = position->line;

@@ -22,8 +22,7 @@ typedef struct builder_t {
 
 const ws_position_t *ws_first_position(const ws_function_t *function) {
   for (size_t i = 0; i < function->lines.count; i++) {
-    const ws_position_t *position = function->lines.rows[i].position;
-    while (position && position->inlined_at) position = position->inlined_at;
+    const ws_position_t *position = ws_outermost_position(function->lines.rows[i].position);
     if (ws_has_line(position)) return position;
   }
   return NULL;

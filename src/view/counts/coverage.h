@@ -31,7 +31,7 @@ typedef struct ws_fork_t {
   ws_opcode_t opcode;
 } ws_fork_t;
 
-// Zeroed, it is that of a profile that was not counted. All but `functions` need block counts.
+// Zeroed, it is that of a profile that was not counted. Lines and branches need block counts.
 typedef struct ws_coverage_t {
   ws_place_counts_t copies;  // Of a line: in one function, through one chain of inlined calls.
   ws_place_counts_t lines;   // The sums of those by file and line, each at one of its copies.
@@ -48,10 +48,6 @@ typedef struct ws_coverage_t {
 // Release the coverage also after a failure.
 WS_MUST_USE ws_status_t ws_coverage_make(const ws_profile_t *profile, ws_coverage_t *out_coverage);
 void ws_coverage_release(ws_coverage_t *coverage);
-
-static inline bool ws_has_line(const ws_position_t *position) {
-  return position && position->file && position->line;
-}
 
 static inline bool ws_has_run(const ws_function_t *function) {
   return function->counts.first_call || function->counts.calls;

@@ -45,7 +45,7 @@ static ws_status_t add_functions(tracefile_t *tracefile, const ws_profile_t *pro
   for (size_t id = 0; id < profile->functions.count; id++) {
     const ws_function_t *function = &profile->functions.items[id];
     const ws_position_t *first = ws_first_position(function);
-    const char *name = first && first->function ? first->function : function->name;
+    const char *name = ws_source_name(first, function->name);
     record_t record = {.name = name,
                        .shown_name = raw_names && function->raw_name ? function->raw_name : name,
                        .count = function->counts.calls};

@@ -33,7 +33,7 @@ json_t *ws_places_value(const ws_places_t *places, const ws_names_t *names) {
   for (size_t id = 0; id < places->keys.count; id++) {
     const ws_position_t *position = ws_place_at(places, id);
     uintptr_t call = (uintptr_t)position->inlined_at;
-    const char *inlined = call ? position->function : NULL;
+    const char *inlined = call ? ws_source_name(position, NULL) : NULL;
     ws_value_push(&list, json_pack("[oIos?o]", ws_id_value(ws_file_id(names, position->file)),
                                    (json_int_t)position->line,
                                    ws_id_value(ws_key_set_find(&places->keys, &call, sizeof call)),

@@ -152,15 +152,15 @@ static bool is_folded_stack(ws_bytes_t line) {
   return start > 0 && start < end && line.data[start - 1] == ' ';
 }
 
-static bool has_line(const ws_position_t *position) {
-  while (position && !(position->file && position->line)) position = position->inlined_at;
+static bool has_any_line(const ws_position_t *position) {
+  while (position && !ws_has_line(position)) position = position->inlined_at;
   return position != NULL;
 }
 
 static void write_chain(ws_writer_t *output, const char *name, const ws_position_t *position) {
   for (; position; position = position->inlined_at) {
-    ws_write_printable(output, position->function ? position->function : name);
-    if (position->file && position->line) {
+    ws_write_printable(output, ws_source_name(position, name));
+    if (ws_has_line(position)) {
       ws_write_format(output, " (");
       ws_write_printable(output, position->file);
       ws_write_format(output, ":%u)", position->line);
@@ -183,7 +183,7 @@ static ws_status_t replace(ws_symbolizer_t *symbolizer, const ws_mention_t *ment
   WS_TRY(ws_symbols_name(binary->symbols, function, &name));
   if (mention->offset != WS_NONE) WS_TRY(ws_symbols_lines(binary->symbols, function, &lines));
   const ws_position_t *position = ws_line_table_find(lines, mention->offset + shift);
-  if (has_line(position)) {
+  if (has_any_line(position)) {
     write_chain(output, name.text, position);
     *out_end = mention->end_with_offset;
   } else if (!name.made_up) {
