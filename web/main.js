@@ -32,7 +32,7 @@ async function startPage() {
     showControls(scene, director.views);
     shown.timeline.get([figures, fn, search, theme], () => timeline?.show(scene));
     (scene.view === 'flame' ? flame : table)?.show(scene);
-    shown.details.get([figures, fn], () => showDetails(scene, update));
+    shown.details.get([figures, fn, host], () => showDetails(scene, update));
     return shown.code.get([figures, fn, host, state.at, theme], () => code?.show(scene));
   }
 

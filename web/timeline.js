@@ -63,10 +63,10 @@ export class Timeline {
   /** @param {PointerEvent} start */
   #drag(start) {
     const canvas = this.#canvas;
+    const startX = start.offsetX;
     /** @param {PointerEvent} event */
     const timesUpTo = (event) =>
-      [start.offsetX, event.offsetX].map((x) => (x / canvas.clientWidth) * this.#duration);
-    const startX = start.offsetX;
+      [startX, event.offsetX].map((x) => (x / canvas.clientWidth) * this.#duration);
     canvas.setPointerCapture(start.pointerId);
     canvas.onpointermove = (event) => {
       this.#dragged = timesUpTo(event).sort((a, b) => a - b);
