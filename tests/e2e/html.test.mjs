@@ -426,6 +426,30 @@ test("a comparison's lines are those of the JSON", async (t) => {
   assert.deepEqual(problems, []);
 });
 
+const inlinedTwice = `volatile unsigned sink;
+static inline __attribute__((always_inline)) void add(unsigned n) { sink += n; }
+__attribute__((noinline)) void other(void) { add(2); }
+__attribute__((export_name("_start"))) void start(void) { add(1); other(); }`;
+const twicePage = () =>
+  htmlOf(record(['--count', 'blocks', buildModule({ text: inlinedTwice })]).profile);
+pageTest(
+  'the details say which copy of an inlined function is shown',
+  twicePage,
+  {},
+  async (page) => {
+    const names = (await tableOf(page)).map((row) => row.Function);
+    const hosts = [];
+    for (const host of names.keys()) {
+      await page.evaluate(
+        (hash) => new Promise((done) => ((onhashchange = () => done()), (location.hash = hash))),
+        `#fn=${names.length}&host=${host}`,
+      );
+      hosts.push(/shown in (\w+)/.exec(await page.textContent('#details > .dim'))[1]);
+    }
+    assert.deepEqual(hosts.sort(), names.sort());
+  },
+);
+
 const repeated = (times) =>
   saved(Buffer.concat(Array(times).fill(fs.readFileSync(sampled))), 'a.prof');
 const sampledPair = [repeated(40), repeated(41)];
@@ -446,6 +470,13 @@ pageTest(
     }
   },
 );
+
+test('--no-demangle reaches the calls in listings', () => {
+  const text = '(module (func $_ZN3app4workEi nop) (func (export "_start") (call 0)))';
+  const { profile } = record(['--count', 'blocks', saved(text)]);
+  assert.match(embeddedIn(htmlOf(profile)), /call \S*app::work/);
+  assert.doesNotMatch(embeddedIn(htmlOf(profile, '--no-demangle')), /app::work/);
+});
 
 test('--no-sources leaves source text out, and only pages take it', () => {
   assert.ok(embeddedIn(sampledPage).includes(trap));

@@ -1,5 +1,6 @@
 #include "view/annotate/excerpt.h"
 
+#include "view/listing.h"
 #include "wasm/executed.h"
 
 enum {
@@ -9,24 +10,10 @@ enum {
   LONG_EXCERPT = 150,   // Shown instructions past which a threshold that may rise does.
 };
 
-static const char *callee_name(const void *context, uint32_t index) {
-  const ws_subject_t *subject = context;
-  const ws_profile_t *profile = subject->view->profile;
-  uint32_t module = subject->function->module;
-  uint32_t id = ws_profile_find_function(profile, module, index);
-  if (id != WS_NONE && subject->view->names.raw) return profile->functions.items[id].raw_name;
-  return ws_profile_callee_name(profile, module, index);
-}
-
 static ws_status_t make_listings(const ws_subject_t *subject, ws_excerpt_t *excerpt) {
   const ws_function_t *function = subject->function;
   if (subject->levels.wasm) {
-    ws_listing_request_t request = {.isa = function->isa,
-                                    .code = function->code,
-                                    .offset = function->code_offset,
-                                    .function_name = callee_name,
-                                    .context = subject};
-    WS_TRY(ws_listing_make(&request, &excerpt->wasm));
+    WS_TRY(ws_list_function(&subject->view->names, function, &excerpt->wasm));
   }
   if (!subject->levels.native) return WS_OK;
   ws_listing_request_t request = {.isa = function->native.isa, .code = function->native.bytes};

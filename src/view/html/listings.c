@@ -1,17 +1,7 @@
 // A function's instructions, in columns, which deflate far better than rows.
-#include "disasm/listing.h"
 #include "view/html/subject.h"
+#include "view/listing.h"
 #include "wasm/executed.h"
-
-typedef struct callees_t {
-  const ws_profile_t *profile;
-  uint32_t module;
-} callees_t;
-
-static const char *callee_name(const void *context, uint32_t index) {
-  const callees_t *callees = context;
-  return ws_profile_callee_name(callees->profile, callees->module, index);
-}
 
 static json_t *listing_value(const ws_listing_t *listing, uint32_t start) {
   json_t *sizes = json_array();
@@ -51,13 +41,10 @@ static ws_status_t add_counts(const ws_function_t *function, const ws_listing_t 
   return ws_count_cursor_status(&cursor);
 }
 
-static ws_status_t add_wasm(const ws_profile_t *profile, const ws_function_t *function,
+static ws_status_t add_wasm(const ws_names_t *names, const ws_function_t *function,
                             ws_places_t *places, json_t **inout_data) {
-  callees_t callees = {profile, function->module};
-  ws_listing_request_t request = {function->isa, function->code, function->code_offset,
-                                  .function_name = callee_name, .context = &callees};
   ws_listing_t listing;
-  WS_TRY(ws_listing_make(&request, &listing));
+  WS_TRY(ws_list_function(names, function, &listing));
   json_t *wasm = listing_value(&listing, function->code_offset);
   json_t *depths = json_array();
   json_t *origins = json_array();
@@ -99,8 +86,8 @@ static ws_status_t add_native(const ws_native_code_t *code, json_t **inout_data)
   return WS_OK;
 }
 
-ws_status_t ws_add_listings(const ws_profile_t *profile, const ws_function_t *function,
+ws_status_t ws_add_listings(const ws_names_t *names, const ws_function_t *function,
                             ws_places_t *places, json_t **inout_data) {
-  if (function->isa) WS_TRY(add_wasm(profile, function, places, inout_data));
+  if (function->isa) WS_TRY(add_wasm(names, function, places, inout_data));
   return function->native.isa ? add_native(&function->native, inout_data) : WS_OK;
 }

@@ -134,7 +134,7 @@ static ws_status_t write_code_block(const ws_html_subject_t *subject, uint32_t i
   if (!function->isa && !function->native.isa) return WS_OK;
   ws_places_t places = {0};
   json_t *data = json_object();
-  ws_status_t status = ws_add_listings(subject->profile, function, &places, &data);
+  ws_status_t status = ws_add_listings(&subject->names, function, &places, &data);
   if (!status) status = ws_add_source(subject, id, &places, &data);
   ws_value_set(&data, "places", ws_places_value(&places, &subject->names));
   ws_key_set_release(&places.keys);

@@ -17,7 +17,7 @@ typedef struct ws_html_subject_t {
 WS_MUST_USE ws_status_t ws_add_stacks(const ws_html_subject_t *subject, json_t **inout_data);
 
 // `wasm` and `native`, as far as the function has them. Adds their positions to `places`.
-WS_MUST_USE ws_status_t ws_add_listings(const ws_profile_t *profile, const ws_function_t *function,
+WS_MUST_USE ws_status_t ws_add_listings(const ws_names_t *names, const ws_function_t *function,
                                         ws_places_t *places, json_t **inout_data);
 
 // `source`: the lines of `places`, with their neighbours.
