@@ -49,10 +49,10 @@ test-programs:
 	@$(MAKE) --no-print-directory all CMAKE_FLAGS="-DWASMSCOPE_TESTS=ON $(CMAKE_FLAGS)"
 
 test: test-programs
-	node --test --test-reporter=spec --test-concurrency=$(shell nproc) $(TESTS)
+	scripts/node --test --test-reporter=spec --test-concurrency=$(shell nproc) $(TESTS)
 
 surface: test-programs
-	node tests/support/compat/surface.mjs
+	scripts/node tests/support/compat/surface.mjs
 
 lint: test-programs
 	@scripts/setup lint
@@ -63,7 +63,7 @@ format:
 	scripts/lint --fix
 
 bench: test-programs
-	node bench/main.mjs $(BENCHES)
+	scripts/node bench/main.mjs $(BENCHES)
 
 fuzz: test-programs
 	@scripts/setup fuzz
