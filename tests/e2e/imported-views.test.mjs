@@ -7,6 +7,7 @@ import zlib from 'node:zlib';
 import { attempt, command, reportOf, root, run } from '../support/harness.mjs';
 import { metadata, ring, workgroup } from '../support/iree.mjs';
 import { saved } from '../support/modules.mjs';
+import { functionRecord, samplesRecord } from '../support/pulley.mjs';
 
 const pulley = (name) => path.join(root, `tests/fixtures/pulley/pulley-${name}.data`);
 function iree(name) {
@@ -66,6 +67,24 @@ test("diff matches two IREE builds' functions by name, not by number", () => {
     functions.map(({ name, change }) => [name, change]),
     [['pad', 1]],
   );
+});
+
+test("diff takes Pulley's numbers for names only within one build", () => {
+  // Each body is some instructions that do nothing, and a return.
+  const fileOf = (lengths, sampled) => {
+    const functions = lengths.map((length, i) =>
+      functionRecord(16 * i, `wasm[0]::function[${i}]`, `${'00'.repeat(length)}01`),
+    );
+    const samples = samplesRecord(sampled.map((i) => 16 * i));
+    return saved(Buffer.concat([...functions, samples]), 'pulley-1.data');
+  };
+  const changes = (...files) =>
+    JSON.parse(run(command, ['diff', '--format', 'json', ...files]).stdout).functions.map(
+      ({ name, change }) => [name, change],
+    );
+  const old = fileOf([1, 2], [0, 1, 1, 1]);
+  assert.deepEqual(changes(old, fileOf([3, 1, 2], [0, 1, 2, 2, 2])), [['[unnamed functions]', 1]]);
+  assert.deepEqual(changes(old, fileOf([1, 2], [1, 1, 1])), [['wasm[0]::function[0]', -1]]);
 });
 
 test('a wrapped ring cannot pass the gate by what it lost', () => {

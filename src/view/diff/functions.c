@@ -82,16 +82,25 @@ static uint64_t home_of(const ws_diff_t *diff, int side, const ws_function_t *fu
   return (uint64_t)function->kind << 32 | pair;
 }
 
+// 0 if the body is unknown.
 static uint64_t body_hash(const ws_function_t *function) {
-  return function->code.size ? ws_hash(function->code.data, function->code.size) : 0;
+  ws_bytes_t body = function->kind == WS_FUNCTION_PULLEY ? function->native.bytes : function->code;
+  return body.size ? ws_hash(body.data, body.size) : 0;
 }
 
 static bool by_place_in_same_code(const void *context, int side, uint32_t row,
                                   ws_match_key_t *out_key) {
   const ws_diff_t *diff = context;
   const ws_function_t *function = function_of(diff, side, row);
+  const ws_profile_t *profile = diff->sides[side].profile;
+  // Pulley's first module stands for all its bytecode, within which a name is a place.
+  if (function->kind == WS_FUNCTION_PULLEY && profile->modules.count) {
+    *out_key = (ws_match_key_t){{home_of(diff, side, function), profile->modules.items[0].hash,
+                                 ws_text_hash(function->name)}};
+    return true;
+  }
   if (function->kind != WS_FUNCTION_GUEST) return false;
-  const ws_profile_module_t *module = &diff->sides[side].profile->modules.items[function->module];
+  const ws_profile_module_t *module = &profile->modules.items[function->module];
   *out_key = (ws_match_key_t){{home_of(diff, side, function), code_identity(module),
                                function->index - module->imported_function_count}};
   return true;
@@ -131,9 +140,9 @@ static bool by_name_in_any_module(const void *context, int side, uint32_t row,
 
 static bool unnamed_by_body(const void *context, int side, uint32_t row, ws_match_key_t *out_key) {
   const ws_function_t *function = function_of(context, side, row);
-  if (!ws_is_unnamed(function) || !function->code.size) return false;
+  if (!ws_is_unnamed(function)) return false;
   *out_key = (ws_match_key_t){{home_of(context, side, function), body_hash(function)}};
-  return true;
+  return out_key->parts[1] != 0;
 }
 
 static bool all_unnamed(const void *context, int side, uint32_t row, ws_match_key_t *out_key) {

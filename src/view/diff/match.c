@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
 uint64_t ws_text_hash(const char *text) {
   return text ? ws_hash(text, strlen(text)) : ws_hash("", 0);
@@ -15,10 +16,18 @@ uint64_t ws_file_name_hash(const char *path) {
   return ws_text_hash(name);
 }
 
+// The importer may have added a number to tell namesakes apart.
+static bool is_wasmtime_symbol(const char *name) {
+  int size = 0;
+  (void)sscanf(name, "wasm[%*[0-9]]::function[%*[0-9]]%n", &size);
+  return size && (!name[size] || name[size] == ' ');
+}
+
 bool ws_is_unnamed(const ws_function_t *function) {
   // What stands around an index: in our own names, in V8's two kinds, and in Binaryen's.
   static const char *const made_up[][2] = {
       {"func[", "]"}, {"wasm-function[", "]"}, {"$func", ""}, {"", ""}};
+  if (function->kind == WS_FUNCTION_PULLEY) return is_wasmtime_symbol(function->name);
   if (function->kind != WS_FUNCTION_GUEST && function->kind != WS_FUNCTION_UNMATCHED) return false;
   for (size_t i = 0; i < WS_COUNT_OF(made_up); i++) {
     if (!ws_bytes_start_with(ws_bytes_of(function->name), ws_bytes_of(made_up[i][0]))) continue;

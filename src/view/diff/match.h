@@ -6,7 +6,7 @@
 
 // Text goes in as its hash.
 typedef struct ws_match_key_t {
-  uint64_t parts[5];
+  uint64_t parts[4];
 } ws_match_key_t;
 
 typedef enum ws_match_mode_t {
