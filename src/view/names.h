@@ -23,7 +23,7 @@ const char *ws_row_name(const ws_names_t *names, const ws_row_t *row);
 // " [app.wasm#12]". Most need nothing.
 void ws_write_row_mark(ws_writer_t *writer, const ws_names_t *names, const ws_row_t *row);
 
-// "guest", "host", "engine", "marker" or "inlined".
+// What JSON calls the kind of function, such as "guest", "host" or "inlined".
 const char *ws_group_kind(const ws_group_t *group);
 
 // As many of the last parts of a position's file as tell it from the profile's other files.

@@ -4,6 +4,7 @@
 #define WS_VIEW_PAGE_H
 
 #include "base/text.h"
+#include "view/figure.h"
 #include "view/terminal.h"
 
 typedef enum ws_style_t { WS_PLAIN, WS_BOLD, WS_DIM, WS_WARNING } ws_style_t;
@@ -51,21 +52,5 @@ enum {
 
 // A share of the total, aligned right in WS_SHARE_COLUMNS. Blank for 0.
 void ws_page_share(ws_page_t *page, uint64_t value);
-
-// Short text by value, for use within one expression.
-typedef struct ws_figure_t {
-  char text[32];
-} ws_figure_t;
-
-ws_figure_t ws_count_figure(uint64_t count);                  // "12,345"
-ws_figure_t ws_share_figure(uint64_t value, uint64_t total);  // "12.3%"
-ws_figure_t ws_time_figure(uint64_t nanoseconds);             // "1.23 s"
-
-// The width of a column of counts up to `greatest`, under `title`.
-int ws_count_columns(uint64_t greatest, const char *title);
-
-static inline const char *ws_plural(uint64_t count) {
-  return count == 1 ? "" : "s";
-}
 
 #endif

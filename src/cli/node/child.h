@@ -16,7 +16,7 @@ typedef struct ws_child_result_t {
 
 typedef struct ws_child_options_t {
   char *const *argv;
-  int signals;
+  int signals;                       // A descriptor, or -1.
   void (*meanwhile)(void *context);  // Called now and then while the child runs. May be NULL.
   void *context;
 } ws_child_options_t;

@@ -6,9 +6,9 @@
 //   process                      The id of the one process that is profiled.
 //   ID.wasm, ID.counting         A module, and its counting copy.
 //   ID.name                      Its path or name, once Node has accepted it.
-//   ID.THREAD.counts             For each of that thread's instances, a size in 4 bytes and its
-//   data. THREAD.cpuprofile            That thread's samples. THREAD.started, THREAD.saved How far
-//   that thread got.
+//   ID.THREAD.counts             For each of that thread's instances: a size in 4 bytes, its data.
+//   THREAD.cpuprofile            That thread's samples.
+//   THREAD.started               How far that thread got; then .saving and .saved.
 //   *.note                       A sentence for the user.
 //   cut-short                    Wasm was stopped in the middle of a block.
 //   unanswered                   Node was killed, since it could not act on a signal.

@@ -9,8 +9,7 @@
 #define WS_WALK_END_DEPTH 4096
 #define WS_WALK_LIMIT (2 * WS_WALK_END_DEPTH + 2)
 
-// A walk is a list of words, innermost first: the pc, then return addresses. These stand among
-// them.
+// A walk is a list of words, innermost first: the pc, then return addresses and these marks.
 enum {
   WS_WALK_HOST,     // Host code, called from the return address that follows, if one does.
   WS_WALK_OMITTED,  // The middle of a deep stack.

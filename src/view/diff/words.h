@@ -18,7 +18,7 @@ typedef struct ws_remarks_t {
   char text[96];
 } ws_remarks_t;
 
-// Such as "added" or "3 as one, within noise". Most changes have none.
+// Such as "added" or "only in new, within noise". Most changes have none.
 ws_remarks_t ws_change_remarks(const ws_change_t *change);
 
 // Appends "parse.c:88" or "[no line]".
