@@ -30,13 +30,11 @@ static bool shares_memory(const ws_module_t *module) {
 
 static ws_status_t create_envelope(rewriter_t *rewriter) {
   const ws_module_t *module = rewriter->module;
-  const ws_section_t *section = ws_module_section(module, WS_SECTION_CODE);
-  ws_bytes_t code = section ? section->payload : ws_bytes_of("");
   ws_counters_t identity = {
       .kind = rewriter->options->kind,
       .placement_version = rewriter->plan ? WS_PLACEMENT_VERSION : 0,
       .hash = ws_hash(module->bytes.data, module->bytes.size),
-      .code_hash = ws_hash(code.data, code.size),
+      .code_hash = ws_module_code_hash(module),
       .code_offset = module->code_offset,
       .imported_function_count = module->imported_function_count,
       .shares_memory = shares_memory(module),
@@ -83,8 +81,7 @@ static ws_status_t export_query(rewriter_t *rewriter, ws_rewritten_t *rewritten)
 
 static ws_status_t export_start(rewriter_t *rewriter, char *name) {
   const ws_module_t *module = rewriter->module;
-  const ws_type_t *type =
-      &module->types.items[module->function_types.items[module->start_function]];
+  const ws_type_t *type = ws_module_function_type(module, module->start_function);
   if (type->parameters.count > 0 || type->results.count > 0) {
     return ws_error("the start function has parameters or results");
   }

@@ -15,10 +15,8 @@ static ws_status_t read_binary(ws_binary_t *binary, const char *path, ws_notices
   WS_TRY(ws_module_read(bytes, &module));
   binary->module = module;
 
-  const ws_section_t *section = ws_module_section(&binary->module, WS_SECTION_CODE);
-  ws_bytes_t code = section ? section->payload : ws_bytes_of("");
   binary->hash = ws_hash(bytes.data, bytes.size);
-  binary->code_hash = ws_hash(code.data, code.size);
+  binary->code_hash = ws_module_code_hash(&binary->module);
   return ws_symbols_create(&binary->module, binary->path, notices, &binary->symbols);
 }
 

@@ -11,7 +11,7 @@ typedef struct ws_binary_t {
   ws_writer_t file;     // Owns the bytes.
   ws_writer_t text;     // What they were assembled from, or empty.
   uint64_t hash;        // ws_hash of the file.
-  uint64_t code_hash;   // ws_hash of the code section's payload, which an unstripped twin shares.
+  uint64_t code_hash;   // See ws_module_code_hash.
   uint64_t split_hash;  // See ws_binary_split_hash.
   ws_module_t module;
   ws_symbols_t *symbols;

@@ -4,13 +4,13 @@
 #include "base/text.h"
 #include "wasm/component.h"
 
-enum { MODULE_NAME_SUBSECTION = 0, NAME_LIMIT = 256 };
+enum { NAME_LIMIT = 256 };
 
 // Empty if there is none.
 static ws_bytes_t name_in_module(const ws_module_t *module) {
   const ws_section_t *section = ws_module_custom_section(module, "name");
   ws_reader_t reader = ws_reader_of(section ? section->payload : ws_bytes_of(""), 0, NULL);
-  if (ws_read_byte(&reader) != MODULE_NAME_SUBSECTION) return (ws_bytes_t){0};
+  if (ws_read_byte(&reader) != WS_SUBSECTION_MODULE) return (ws_bytes_t){0};
   ws_reader_t subsection = ws_read_part(&reader, ws_read_u32(&reader), NULL);
   return ws_read_sized(&subsection);
 }

@@ -2,8 +2,6 @@
 
 #include "base/reader.h"
 
-enum { FUNCTION_NAMES = 1 };
-
 static void offer(ws_names_t *names, uint32_t function, ws_bytes_t name) {
   if (function < names->count && names->items[function].size == 0) names->items[function] = name;
 }
@@ -22,7 +20,7 @@ static ws_status_t read_section(const ws_section_t *section, ws_names_t *names) 
   while (ws_reader_remaining(&reader)) {
     uint8_t id = ws_read_byte(&reader);
     ws_reader_t part = ws_read_part(&reader, ws_read_u32(&reader), reader.what);
-    if (id != FUNCTION_NAMES || reader.error) continue;
+    if (id != WS_SUBSECTION_FUNCTIONS || reader.error) continue;
     // Damage shows only some way after it begins, so no name counts until all have been read.
     WS_TRY(read_function_names(part, &(ws_names_t){0}));
     return read_function_names(part, names);

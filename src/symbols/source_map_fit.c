@@ -1,5 +1,6 @@
 #include "symbols/source_map_fit.h"
 
+#include "wasm/body.h"
 #include "wasm/instruction.h"
 
 // In another build about half of all offsets miss an instruction's start. In the right one a few
@@ -11,10 +12,9 @@ typedef struct tally_t {
   size_t misses;
 } tally_t;
 
-static void tally_body(const ws_source_rows_t *rows, const ws_module_t *module, ws_body_t body,
+static void tally_body(const ws_source_rows_t *rows, const ws_module_t *module, uint32_t defined,
                        tally_t *tally) {
-  ws_bytes_t bytes = {module->bytes.data + body.offset, body.size};
-  ws_reader_t reader = ws_reader_of(bytes, body.offset, NULL);
+  ws_reader_t reader = ws_body_reader(module, defined);
   ws_read_locals(&reader);
   size_t next = ws_source_rows_before(rows, (uint32_t)ws_reader_offset(&reader));
   for (ws_instruction_t instruction; ws_read_instruction(&reader, &instruction);) {
@@ -39,7 +39,7 @@ ws_status_t ws_source_map_check_fit(const ws_source_rows_t *rows, const ws_modul
   tally_t tally = {0};
   size_t step = module->bodies.count / SAMPLED_FUNCTIONS + 1;
   for (size_t i = 0; i < module->bodies.count; i += step) {
-    tally_body(rows, module, module->bodies.items[i], &tally);
+    tally_body(rows, module, (uint32_t)i, &tally);
   }
   if (tally.misses <= tally.rows / ROWS_PER_TOLERATED_MISS) return WS_OK;
   return ws_error("it does not fit the module (%zu of %zu offsets are inside an instruction)",

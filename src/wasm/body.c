@@ -4,7 +4,7 @@
 
 ws_reader_t ws_body_reader(const ws_module_t *module, uint32_t defined) {
   ws_body_t body = module->bodies.items[defined];
-  return ws_reader_of((ws_bytes_t){module->bytes.data + body.offset, body.size}, body.offset, NULL);
+  return ws_reader_of(ws_module_code(module, body), body.offset, NULL);
 }
 
 ws_status_t ws_body_status(const ws_module_t *module, uint32_t defined, const ws_reader_t *reader) {
@@ -13,12 +13,16 @@ ws_status_t ws_body_status(const ws_module_t *module, uint32_t defined, const ws
                   reader->error_offset, reader->error);
 }
 
-uint64_t ws_local_count(const ws_module_t *module, uint32_t defined) {
-  uint32_t type = module->function_types.items[module->imported_function_count + defined];
-  uint64_t count = module->types.items[type].parameters.count;
-  ws_reader_t reader = ws_body_reader(module, defined);
-  for (uint32_t left = ws_read_count(&reader, 2); left > 0; left--) {
-    count += ws_read_local_group(&reader).count;
+uint64_t ws_count_declared_locals(ws_reader_t body) {
+  uint64_t count = 0;
+  for (uint32_t left = ws_read_count(&body, 2); left > 0; left--) {
+    count += ws_read_local_group(&body).count;
   }
   return count;
+}
+
+uint64_t ws_local_count(const ws_module_t *module, uint32_t defined) {
+  const ws_type_t *type =
+      ws_module_function_type(module, module->imported_function_count + defined);
+  return type->parameters.count + ws_count_declared_locals(ws_body_reader(module, defined));
 }

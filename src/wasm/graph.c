@@ -314,12 +314,13 @@ static ws_status_t open_function(builder_t *builder, uint32_t defined) {
   add_node(graph, WS_NODE_OUTSIDE);
   ws_read_locals(&builder->reader);
   continue_from(builder, WS_CALLER_NODE);
-  uint32_t type = module->function_types.items[module->imported_function_count + defined];
+  const ws_type_t *type =
+      ws_module_function_type(module, module->imported_function_count + defined);
   scope_t scope = {.target = WS_CALLER_NODE,
                    .else_node = WS_NONE,
                    .opcode = WS_OP_BLOCK,
                    .is_live = true,
-                   .label_has_values = module->types.items[type].results.count > 0};
+                   .label_has_values = type->results.count > 0};
   return WS_PUSH(&graph->scopes, scope);
 }
 

@@ -177,20 +177,15 @@ static void check_data_segment(checker_t *checker) {
 ws_status_t ws_check_section_indices(const ws_module_t *module) {
   static const struct {
     ws_section_id_t id;
-    const char *name;
     void (*check_entry)(checker_t *checker);
   } kinds[] = {
-      {WS_SECTION_IMPORT, "import section", check_import},
-      {WS_SECTION_TABLE, "table section", check_table},
-      {WS_SECTION_GLOBAL, "global section", check_global},
-      {WS_SECTION_ELEMENT, "element section", check_element_segment},
-      {WS_SECTION_DATA, "data section", check_data_segment},
+      {WS_SECTION_IMPORT, check_import},     {WS_SECTION_TABLE, check_table},
+      {WS_SECTION_GLOBAL, check_global},     {WS_SECTION_ELEMENT, check_element_segment},
+      {WS_SECTION_DATA, check_data_segment},
   };
   ws_index_spaces_t spaces = ws_index_spaces_of(module);
   for (size_t i = 0; i < WS_COUNT_OF(kinds); i++) {
-    const ws_section_t *section = ws_module_section(module, kinds[i].id);
-    if (!section) continue;
-    ws_reader_t reader = ws_reader_of(section->payload, section->offset, kinds[i].name);
+    ws_reader_t reader = ws_module_section_reader(module, kinds[i].id);
     for (uint32_t left = ws_read_count(&reader, 1); left > 0 && !reader.error; left--) {
       kinds[i].check_entry(&(checker_t){&reader, spaces.sizes, ws_reader_offset(&reader)});
     }
@@ -203,8 +198,7 @@ ws_status_t ws_check_section_indices(const ws_module_t *module) {
 }
 
 ws_index_spaces_t ws_index_spaces_of(const ws_module_t *module) {
-  const ws_section_t *data = ws_module_section(module, WS_SECTION_DATA);
-  ws_reader_t segments = ws_reader_of(data ? data->payload : ws_bytes_of(""), 0, NULL);
+  ws_reader_t segments = ws_module_section_reader(module, WS_SECTION_DATA);
   return (ws_index_spaces_t){{[WS_INDEX_TYPE] = module->types.count,
                               [WS_INDEX_FUNCTION] = module->function_types.count,
                               [WS_INDEX_GLOBAL] = module->global_count,

@@ -1,4 +1,5 @@
 // Finding things in a module that has been read.
+#include "base/index.h"
 #include "wasm/module.h"
 
 const ws_section_t *ws_module_section(const ws_module_t *module, ws_section_id_t id) {
@@ -32,6 +33,11 @@ const ws_body_t *ws_module_body(const ws_module_t *module, uint32_t function) {
   if (function < module->imported_function_count) return NULL;
   size_t position = function - module->imported_function_count;
   return position < module->bodies.count ? &module->bodies.items[position] : NULL;
+}
+
+uint64_t ws_module_code_hash(const ws_module_t *module) {
+  const ws_section_t *code = ws_module_section(module, WS_SECTION_CODE);
+  return code ? ws_hash(code->payload.data, code->payload.size) : ws_hash("", 0);
 }
 
 uint32_t ws_module_function_at(const ws_module_t *module, uint32_t offset) {

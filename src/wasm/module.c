@@ -230,6 +230,13 @@ static const struct {
     [WS_SECTION_DATA] = {"data section", 13},
 };
 
+ws_reader_t ws_module_section_reader(const ws_module_t *module, ws_section_id_t id) {
+  static const uint8_t no_entries = 0;
+  const ws_section_t *section = ws_module_section(module, id);
+  if (!section) return ws_reader_of((ws_bytes_t){&no_entries, 1}, 0, section_kinds[id].name);
+  return ws_reader_of(section->payload, section->offset, section_kinds[id].name);
+}
+
 static ws_status_t read_section_header(ws_reader_t *file, ws_section_t *out_section) {
   uint32_t start = (uint32_t)ws_reader_offset(file);
   uint8_t id = ws_read_byte(file);

@@ -28,6 +28,15 @@ typedef enum ws_section_id_t {
   WS_SECTION_TAG,
 } ws_section_id_t;
 
+// Of the name section.
+typedef enum ws_subsection_id_t {
+  WS_SUBSECTION_MODULE,
+  WS_SUBSECTION_FUNCTIONS,
+  WS_SUBSECTION_LOCALS,
+  WS_SUBSECTION_LABELS,
+  WS_SUBSECTION_MEMORIES = 6,
+} ws_subsection_id_t;
+
 typedef enum ws_external_t {
   WS_EXTERNAL_FUNCTION,
   WS_EXTERNAL_TABLE,
@@ -98,6 +107,20 @@ const ws_section_t *ws_module_custom_section(const ws_module_t *module, const ch
 const ws_export_t *ws_module_export(const ws_module_t *module, const char *name);
 const ws_import_t *ws_module_function_import(const ws_module_t *module, uint32_t function);
 const ws_body_t *ws_module_body(const ws_module_t *module, uint32_t function);
+
+// These two are for a function that the module has, and for one of its bodies.
+static inline const ws_type_t *ws_module_function_type(const ws_module_t *module,
+                                                       uint32_t function) {
+  return &module->types.items[module->function_types.items[function]];
+}
+static inline ws_bytes_t ws_module_code(const ws_module_t *module, ws_body_t body) {
+  return (ws_bytes_t){module->bytes.data + body.offset, body.size};
+}
+
+// Reads the payload. A section that the module lacks reads as one with no entries.
+ws_reader_t ws_module_section_reader(const ws_module_t *module, ws_section_id_t id);
+// ws_hash of the code section's payload, which an unstripped twin shares.
+uint64_t ws_module_code_hash(const ws_module_t *module);
 
 // The function whose body holds `offset`, or WS_NONE.
 uint32_t ws_module_function_at(const ws_module_t *module, uint32_t offset);

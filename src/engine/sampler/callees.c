@@ -81,9 +81,7 @@ static void scan_body(ws_callees_t *callees, ws_reader_t *reader) {
 
 static bool scan_section(ws_callees_t *callees, ws_section_id_t id,
                          void (*scan_item)(ws_callees_t *, ws_reader_t *)) {
-  const ws_section_t *section = ws_module_section(callees->module, id);
-  if (!section) return true;
-  ws_reader_t reader = ws_reader_of(section->payload, section->offset, NULL);
+  ws_reader_t reader = ws_module_section_reader(callees->module, id);
   for (uint32_t count = ws_read_count(&reader, 1); count > 0; count--) scan_item(callees, &reader);
   return !reader.error;
 }
@@ -104,7 +102,7 @@ static ws_status_t scan(ws_callees_t *callees) {
 
 static bool has_type(const ws_module_t *module, uint32_t function, uint32_t type) {
   if (type >= module->types.count) return false;
-  const ws_type_t *own = &module->types.items[module->function_types.items[function]];
+  const ws_type_t *own = ws_module_function_type(module, function);
   return ws_bytes_equal(own->parameters.bytes, module->types.items[type].parameters.bytes) &&
          ws_bytes_equal(own->results.bytes, module->types.items[type].results.bytes);
 }
@@ -160,8 +158,7 @@ ws_status_t ws_write_import_name(ws_callees_t *callees, uint32_t offset, bool is
 bool ws_is_forwarder(const ws_module_t *module, uint32_t function) {
   const ws_body_t *body = ws_module_body(module, function);
   if (!body || module->imports.count > 0) return false;
-  ws_bytes_t code = {module->bytes.data + body->offset, body->size};
-  ws_reader_t reader = ws_reader_of(code, body->offset, NULL);
+  ws_reader_t reader = ws_reader_of(ws_module_code(module, *body), body->offset, NULL);
   ws_read_locals(&reader);
   ws_instruction_t instruction;
   do {

@@ -1,5 +1,6 @@
 #include "instrument/dump/renumber.h"
 
+#include "wasm/body.h"
 #include "wasm/instruction.h"
 
 // Copies what it reads, but for the indices that it replaces.
@@ -105,10 +106,9 @@ static ws_status_t finish(copier_t *copier) {
 
 static ws_status_t map_section(const ws_function_map_t *map, ws_editor_t *editor,
                                ws_section_id_t id, void (*map_entry)(copier_t *copier)) {
-  const ws_section_t *section = ws_module_section(map->module, id);
-  if (!section) return WS_OK;
+  if (!ws_module_section(map->module, id)) return WS_OK;
   ws_writer_t payload = {0};
-  copier_t copier = copier_of(map, ws_reader_of(section->payload, section->offset, NULL), &payload);
+  copier_t copier = copier_of(map, ws_module_section_reader(map->module, id), &payload);
   uint32_t left = id == WS_SECTION_START ? 1 : ws_read_count(&copier.reader, 1);
   for (; left > 0 && !copier.reader.error; left--) map_entry(&copier);
   ws_status_t status = finish(&copier);
@@ -134,7 +134,6 @@ static void map_names_by_function(copier_t *copier, bool has_inner_lists) {
 // False if the section is damaged.
 static bool write_names(const ws_function_map_t *map, const ws_section_t *section,
                         ws_writer_t *payload) {
-  enum { FUNCTION_NAMES = 1, LOCAL_NAMES = 2, LABEL_NAMES = 3 };
   ws_reader_t reader = ws_reader_of(section->payload, 0, NULL);
   ws_writer_t part = {0};
   bool is_whole = true;
@@ -142,8 +141,9 @@ static bool write_names(const ws_function_map_t *map, const ws_section_t *sectio
     uint8_t id = ws_read_byte(&reader);
     copier_t copier = copier_of(map, ws_read_part(&reader, ws_read_u32(&reader), NULL), &part);
     part.size = 0;
-    if (id >= FUNCTION_NAMES && id <= LABEL_NAMES)
-      map_names_by_function(&copier, id >= LOCAL_NAMES);
+    if (id >= WS_SUBSECTION_FUNCTIONS && id <= WS_SUBSECTION_LABELS) {
+      map_names_by_function(&copier, id != WS_SUBSECTION_FUNCTIONS);
+    }
     is_whole = !reader.error && !copier.reader.error;
     if (is_whole) copy_up_to(&copier, copier.reader.end);
     ws_write_byte(payload, id);
@@ -171,14 +171,9 @@ static ws_status_t map_names(const ws_function_map_t *map, ws_editor_t *editor,
   return status;
 }
 
-static ws_reader_t reader_of_body(const ws_module_t *module, size_t defined) {
-  ws_body_t body = module->bodies.items[defined];
-  return ws_reader_of((ws_bytes_t){module->bytes.data + body.offset, body.size}, body.offset, NULL);
-}
-
 static bool code_refers_to(const ws_module_t *module, uint32_t function) {
-  for (size_t defined = 0; defined < module->bodies.count; defined++) {
-    ws_reader_t reader = reader_of_body(module, defined);
+  for (uint32_t defined = 0; defined < module->bodies.count; defined++) {
+    ws_reader_t reader = ws_body_reader(module, defined);
     ws_read_locals(&reader);
     for (ws_instruction_t next = {0}; ws_read_instruction(&reader, &next);) {
       if (next.opcode == WS_OP_REF_FUNC && next.index == function) return true;
@@ -213,7 +208,7 @@ ws_status_t ws_map_sections(const ws_function_map_t *map, ws_editor_t *editor,
 
 ws_status_t ws_map_body(void *map, uint32_t defined, ws_writer_t *code) {
   const ws_module_t *module = ((const ws_function_map_t *)map)->module;
-  copier_t copier = copier_of(map, reader_of_body(module, defined), code);
+  copier_t copier = copier_of(map, ws_body_reader(module, defined), code);
   ws_read_locals(&copier.reader);
   for (ws_instruction_t next = {0}; ws_read_instruction(&copier.reader, &next);) {
     map_instruction(&copier, &next);

@@ -37,7 +37,7 @@ const char *const ws_wasi_errno_names[WS_WASI_ERRNO_LIMIT] = {
 
 static bool has_type(const ws_module_t *module, uint32_t function, const char *parameters,
                      const char *results) {
-  const ws_type_t *type = &module->types.items[module->function_types.items[function]];
+  const ws_type_t *type = ws_module_function_type(module, function);
   return ws_bytes_are(type->parameters.bytes, parameters) &&
          ws_bytes_are(type->results.bytes, results);
 }

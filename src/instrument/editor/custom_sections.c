@@ -1,7 +1,7 @@
 // What becomes of a module's custom sections once its code has moved.
 #include "instrument/editor/state.h"
 
-enum { LABEL_NAMES = 3, FEATURE_IS_USED = '+' };
+enum { FEATURE_IS_USED = '+' };
 
 // Sections that hold code offsets, by the start of their names.
 static const struct {
@@ -49,7 +49,8 @@ static ws_bytes_t label_names_of(const ws_section_t *section) {
     const uint8_t *start = reader.at;
     uint8_t id = ws_read_byte(&reader);
     ws_read_sized(&reader);
-    if (id == LABEL_NAMES && !reader.error) return (ws_bytes_t){start, (size_t)(reader.at - start)};
+    if (id == WS_SUBSECTION_LABELS && !reader.error)
+      return (ws_bytes_t){start, (size_t)(reader.at - start)};
   }
   return (ws_bytes_t){0};
 }

@@ -40,14 +40,6 @@ ws_status_t ws_copy_locals(const ws_module_t *module, uint32_t defined, ws_write
   return WS_OK;
 }
 
-static uint64_t count_locals(ws_reader_t body) {
-  uint64_t total = 0;
-  for (uint32_t groups = ws_read_count(&body, 2); groups > 0; groups--) {
-    total += ws_read_local_group(&body).count;
-  }
-  return total;
-}
-
 // A module that was past a limit already is meant for an engine without it.
 static ws_status_t check_body_limits(const ws_module_t *module, uint32_t defined, ws_bytes_t body) {
   uint32_t function = module->imported_function_count + defined;
@@ -56,9 +48,8 @@ static ws_status_t check_body_limits(const ws_module_t *module, uint32_t defined
     return ws_error("function %u would grow from %u to %zu bytes, and engines accept at most %d",
                     function, old_size, body.size, WS_BODY_SIZE_LIMIT);
   }
-  uint64_t parameters =
-      module->types.items[module->function_types.items[function]].parameters.count;
-  if (parameters + count_locals(ws_reader_of(body, 0, NULL)) > WS_LOCAL_LIMIT &&
+  uint64_t parameters = ws_module_function_type(module, function)->parameters.count;
+  if (parameters + ws_count_declared_locals(ws_reader_of(body, 0, NULL)) > WS_LOCAL_LIMIT &&
       ws_local_count(module, defined) <= WS_LOCAL_LIMIT) {
     return ws_error("function %u would need more than the %d locals that engines accept", function,
                     WS_LOCAL_LIMIT);

@@ -86,8 +86,7 @@ static void search_segment(findings_t *findings, ws_segment_t segment) {
 static ws_status_t search_start_function(findings_t *findings, const ws_module_t *module) {
   const ws_body_t *body = ws_module_body(module, module->start_function);
   if (!body) return WS_OK;
-  ws_bytes_t bytes = {module->bytes.data + body->offset, body->size};
-  ws_reader_t reader = ws_reader_of(bytes, body->offset, "start function");
+  ws_reader_t reader = ws_reader_of(ws_module_code(module, *body), body->offset, "start function");
   ws_read_locals(&reader);
   constants_t stack = {0};
   for (ws_instruction_t next = {0}; ws_read_instruction(&reader, &next);) {

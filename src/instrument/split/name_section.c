@@ -2,8 +2,6 @@
 
 #include "instrument/split/renumber.h"
 
-enum { MODULE_NAME = 0, FUNCTION_NAMES = 1, LABEL_NAMES = 3, MEMORY_NAMES = 6 };
-
 typedef struct names_t {
   const ws_split_options_t *options;
   uint32_t writer;
@@ -13,15 +11,15 @@ typedef struct names_t {
 } names_t;
 
 static bool is_kept(const ws_split_options_t *options, uint8_t id) {
-  if (!options->keeps_names) return id == MODULE_NAME && options->keeps_module_name;
+  if (!options->keeps_names) return id == WS_SUBSECTION_MODULE && options->keeps_module_name;
   // Labels are numbered as they appear, and the probe has one.
-  return id != LABEL_NAMES || options->storage != WS_SPLIT_IN_GLOBALS;
+  return id != WS_SUBSECTION_LABELS || options->storage != WS_SPLIT_IN_GLOBALS;
 }
 
 static void edit_part(names_t *names, uint8_t id, ws_reader_t *reader) {
   ws_writer_t *part = &names->part;
-  if (id == FUNCTION_NAMES) ws_write_uleb(part, (uint64_t)ws_read_count(reader, 2) + 1);
-  if (id == MEMORY_NAMES) {
+  if (id == WS_SUBSECTION_FUNCTIONS) ws_write_uleb(part, (uint64_t)ws_read_count(reader, 2) + 1);
+  if (id == WS_SUBSECTION_MEMORIES) {
     uint32_t count = ws_read_count(reader, 2);
     for (ws_write_uleb(part, count); count > 0; count--) {
       ws_write_uleb(part, ws_renumbered_memory(ws_read_u32(reader), names->first_moved));
@@ -29,7 +27,7 @@ static void edit_part(names_t *names, uint8_t id, ws_reader_t *reader) {
     }
   }
   ws_write_bytes(part, ws_read_bytes(reader, ws_reader_remaining(reader)));
-  if (id == FUNCTION_NAMES) {
+  if (id == WS_SUBSECTION_FUNCTIONS) {
     ws_write_uleb(part, names->writer);
     ws_write_sized(part, ws_bytes_of(names->options->profile_export));
   }
