@@ -3,6 +3,7 @@
 #include "symbols/go_names.h"
 
 #include "base/reader.h"
+#include "wasm/entries.h"
 #include "wasm/instruction.h"
 
 enum {
@@ -21,42 +22,36 @@ enum { FUNCTION_COUNT = 0, NAMES_OFFSET = 3, FUNCTIONS_OFFSET = 7, HEADER_WORDS 
 typedef WS_VECTOR(uint8_t) memory_t;
 typedef WS_VECTOR(uint32_t) places_t;
 
-static ws_reader_t section_reader(const ws_module_t *module, ws_section_id_t id) {
-  const ws_section_t *section = ws_module_section(module, id);
-  return ws_reader_of(section ? section->payload : ws_bytes_of(""), 0, NULL);
-}
-
-// Go writes only active segments, at constant offsets.
-static uint32_t read_segment_start(ws_reader_t *reader) {
-  bool is_plain = ws_read_u32(reader) == 0;
+// Go writes only active segments, at constant addresses. WS_NONE for any other.
+static uint32_t start_of(ws_destination_t destination) {
   ws_instruction_t constant = {0};
-  ws_instruction_t end = {0};
-  ws_reader_t operand = *reader;
-  if (!is_plain || !ws_read_instruction(reader, &constant) || !ws_read_instruction(reader, &end) ||
-      constant.opcode != WS_OP_I32_CONST || end.opcode != WS_OP_END) {
-    ws_reader_fail(reader, "not a plain segment");
-  }
-  ws_read_byte(&operand);
-  return (uint32_t)ws_read_sleb(&operand, 32);
+  bool is_plain = destination.is_active && destination.index == 0 &&
+                  ws_read_instruction(&destination.address, &constant) &&
+                  constant.opcode == WS_OP_I32_CONST &&
+                  ws_reader_remaining(&destination.address) == 1;
+  return is_plain ? (uint32_t)constant.integer : WS_NONE;
 }
 
 // The function at each place of the table, from Go's first.
 static ws_status_t read_places(const ws_module_t *module, places_t *places) {
-  ws_reader_t reader = section_reader(module, WS_SECTION_ELEMENT);
-  if (ws_read_u32(&reader) != 1 || read_segment_start(&reader) != FIRST_TABLE_PLACE) return WS_OK;
-  WS_TRY(WS_RESIZE(places, ws_read_count(&reader, 1)));
+  ws_reader_t reader = ws_module_section_reader(module, WS_SECTION_ELEMENT);
+  if (ws_read_u32(&reader) != 1) return WS_OK;
+  ws_element_head_t head = ws_read_element_head(&reader);
+  if (head.has_expressions || start_of(head.destination) != FIRST_TABLE_PLACE) return WS_OK;
+  WS_TRY(WS_RESIZE(places, head.count));
   for (size_t i = 0; i < places->count; i++) places->items[i] = ws_read_u32(&reader);
   if (reader.error) places->count = 0;
   return WS_OK;
 }
 
 static ws_status_t read_memory(const ws_module_t *module, memory_t *memory) {
-  ws_reader_t reader = section_reader(module, WS_SECTION_DATA);
+  ws_reader_t reader = ws_module_section_reader(module, WS_SECTION_DATA);
   uint64_t limit = (uint64_t)ws_reader_remaining(&reader) * MEMORY_PER_DATA_BYTE;
   for (uint32_t count = ws_read_count(&reader, 1); count > 0; count--) {
-    uint64_t start = read_segment_start(&reader);
-    ws_bytes_t bytes = ws_read_sized(&reader);
-    if (reader.error || start + bytes.size > limit) {
+    ws_data_segment_t segment = ws_read_data_segment(&reader);
+    uint64_t start = start_of(segment.destination);
+    ws_bytes_t bytes = segment.bytes;
+    if (reader.error || start == WS_NONE || start + bytes.size > limit) {
       memory->count = 0;
       return WS_OK;
     }

@@ -1,4 +1,5 @@
 #include "wasm/indices.h"
+#include "wasm/entries.h"
 
 static const char *const undefined[WS_INDEX_SPACE_COUNT] = {
     [WS_INDEX_TYPE] = "no type has this index",
@@ -122,11 +123,7 @@ static void check_import(checker_t *checker) {
 }
 
 static void check_table(checker_t *checker) {
-  static const ws_bytes_t initializer_mark = {(const uint8_t *)"\x40\x00", 2};
-  ws_reader_t *reader = checker->reader;
-  ws_bytes_t rest = {reader->at, ws_reader_remaining(reader)};
-  bool has_initializer = ws_bytes_start_with(rest, initializer_mark);
-  if (has_initializer) ws_read_bytes(reader, initializer_mark.size);
+  bool has_initializer = ws_read_table_start(checker->reader);
   check_table_type(checker);
   if (has_initializer) check_expression(checker);
 }
@@ -136,25 +133,21 @@ static void check_global(checker_t *checker) {
   check_expression(checker);
 }
 
+static void check_address(checker_t *checker, ws_destination_t destination) {
+  if (!destination.is_active) return;
+  for (ws_instruction_t next; ws_read_any_instruction(&destination.address, &next);) {
+    check_instruction(checker, &next);
+  }
+}
+
 static void check_element_segment(checker_t *checker) {
-  enum { IS_INACTIVE = 1, NAMES_TABLE = 2, HAS_EXPRESSIONS = 4, FLAG_LIMIT = 8 };
   ws_reader_t *reader = checker->reader;
-  uint32_t flags = ws_read_u32(reader);
-  if (flags >= FLAG_LIMIT) ws_reader_fail_at(reader, checker->offset, "unknown kind of segment");
-  if (!(flags & IS_INACTIVE)) {
-    if (flags & NAMES_TABLE) ws_read_u32(reader);
-    check_expression(checker);
-  }
-  if (flags & (IS_INACTIVE | NAMES_TABLE)) {
-    if (flags & HAS_EXPRESSIONS) {
-      check_type(checker, ws_read_value_type(reader));
-    } else {
-      ws_read_byte(reader);
-    }
-  }
-  for (uint32_t left = ws_read_count(reader, 1); left > 0 && !reader->error; left--) {
+  ws_element_head_t head = ws_read_element_head(reader);
+  check_type(checker, head.type);
+  check_address(checker, head.destination);
+  for (uint32_t left = head.count; left > 0 && !reader->error; left--) {
     checker->offset = ws_reader_offset(reader);
-    if (flags & HAS_EXPRESSIONS) {
+    if (head.has_expressions) {
       check_expression(checker);
     } else {
       check_index(checker, WS_INDEX_FUNCTION, ws_read_u32(reader));
@@ -163,15 +156,9 @@ static void check_element_segment(checker_t *checker) {
 }
 
 static void check_data_segment(checker_t *checker) {
-  enum { PASSIVE = 1, NAMES_MEMORY = 2 };
-  ws_reader_t *reader = checker->reader;
-  uint32_t form = ws_read_u32(reader);
-  if (form > NAMES_MEMORY) ws_reader_fail_at(reader, checker->offset, "unknown kind of segment");
-  if (form != PASSIVE) {
-    check_index(checker, WS_INDEX_MEMORY, form == NAMES_MEMORY ? ws_read_u32(reader) : 0);
-    check_expression(checker);
-  }
-  ws_read_sized(reader);
+  ws_destination_t destination = ws_read_data_segment(checker->reader).destination;
+  if (destination.is_active) check_index(checker, WS_INDEX_MEMORY, destination.index);
+  check_address(checker, destination);
 }
 
 ws_status_t ws_check_section_indices(const ws_module_t *module) {

@@ -1,9 +1,7 @@
 #include "wasm/tables.h"
 
+#include "wasm/entries.h"
 #include "wasm/instruction.h"
-
-enum { TABLE_HAS_VALUE = 0x40 };
-enum { SEGMENT_INACTIVE = 1, SEGMENT_NAMES_TABLE = 2, SEGMENT_HAS_EXPRESSIONS = 4 };
 
 typedef struct walk_t {
   const ws_module_t *module;
@@ -33,9 +31,7 @@ static void read_expression(walk_t *walk, uint32_t table) {
 }
 
 static void read_table(walk_t *walk, uint32_t table) {
-  ws_reader_t ahead = walk->reader;
-  bool has_value = ws_read_byte(&ahead) == TABLE_HAS_VALUE;
-  if (has_value) ws_read_fixed(&walk->reader, 2);
+  bool has_value = ws_read_table_start(&walk->reader);
   ws_read_value_type(&walk->reader);
   ws_read_limits(&walk->reader);
   if (has_value) read_expression(walk, table);
@@ -43,20 +39,13 @@ static void read_table(walk_t *walk, uint32_t table) {
 
 static void read_segment(walk_t *walk) {
   ws_reader_t *reader = &walk->reader;
-  uint32_t flags = ws_read_u32(reader);
-  if (flags >= 2 * SEGMENT_HAS_EXPRESSIONS) ws_reader_fail(reader, "unknown kind of segment");
-  uint32_t table = WS_NONE;
-  if (!(flags & SEGMENT_INACTIVE)) {
-    table = flags & SEGMENT_NAMES_TABLE ? ws_read_u32(reader) : 0;
-    if (table >= walk->module->table_count) ws_reader_fail(reader, "unknown table");
-    read_expression(walk, WS_NONE);
+  ws_element_head_t head = ws_read_element_head(reader);
+  uint32_t table = head.destination.is_active ? head.destination.index : WS_NONE;
+  if (head.destination.is_active && table >= walk->module->table_count) {
+    ws_reader_fail(reader, "unknown table");
   }
-  bool has_type = flags & (SEGMENT_INACTIVE | SEGMENT_NAMES_TABLE);
-  bool has_expressions = flags & SEGMENT_HAS_EXPRESSIONS;
-  if (has_type && has_expressions) ws_read_value_type(reader);
-  if (has_type && !has_expressions) ws_read_byte(reader);
-  for (uint32_t left = ws_read_count(reader, 1); left > 0 && !reader->error; left--) {
-    if (has_expressions) {
+  for (uint32_t left = head.count; left > 0 && !reader->error; left--) {
+    if (head.has_expressions) {
       read_expression(walk, table);
     } else {
       note_function(walk, table, ws_read_u32(reader));
@@ -65,20 +54,18 @@ static void read_segment(walk_t *walk) {
 }
 
 // Gives the number of items.
-static uint32_t open_section(walk_t *walk, ws_section_id_t id, const char *what) {
-  const ws_section_t *section = ws_module_section(walk->module, id);
-  if (!section) return 0;
-  walk->reader = ws_reader_of(section->payload, section->offset, what);
+static uint32_t open_section(walk_t *walk, ws_section_id_t id) {
+  walk->reader = ws_module_section_reader(walk->module, id);
   return ws_read_count(&walk->reader, 1);
 }
 
 ws_status_t ws_visit_table_entries(const ws_module_t *module, ws_table_entry_visitor_t *visit,
                                    void *context) {
   walk_t walk = {.module = module, .visit = visit, .context = context};
-  uint32_t left = open_section(&walk, WS_SECTION_TABLE, "table section");
+  uint32_t left = open_section(&walk, WS_SECTION_TABLE);
   for (; left > 0 && !walk.reader.error; left--) read_table(&walk, module->table_count - left);
   WS_TRY(ws_reader_status(&walk.reader));
-  left = open_section(&walk, WS_SECTION_ELEMENT, "element section");
+  left = open_section(&walk, WS_SECTION_ELEMENT);
   for (; left > 0 && !walk.reader.error; left--) read_segment(&walk);
   return ws_reader_status(&walk.reader);
 }

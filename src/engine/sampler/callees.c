@@ -3,11 +3,10 @@
 #include "engine/sampler/callees.h"
 
 #include "base/text.h"
+#include "wasm/entries.h"
 #include "wasm/instruction.h"
 
 enum { USE_REFERENCE = 1, USE_TAIL_CALL = 2 };
-enum { SEGMENT_IS_PASSIVE = 1, SEGMENT_NAMES_TABLE = 2, SEGMENT_HAS_EXPRESSIONS = 4 };
-enum { TABLE_WITH_INITIALIZER = 0x40 };
 
 void ws_callees_release(ws_callees_t *callees) {
   WS_RELEASE(&callees->import_uses);
@@ -41,8 +40,7 @@ static void scan_expression(ws_callees_t *callees, ws_reader_t *reader) {
 }
 
 static void scan_table(ws_callees_t *callees, ws_reader_t *reader) {
-  bool has_initializer = ws_reader_remaining(reader) && *reader->at == TABLE_WITH_INITIALIZER;
-  if (has_initializer) ws_read_bytes(reader, 2);
+  bool has_initializer = ws_read_table_start(reader);
   ws_read_value_type(reader);
   ws_read_limits(reader);
   if (has_initializer) scan_expression(callees, reader);
@@ -54,19 +52,10 @@ static void scan_global(ws_callees_t *callees, ws_reader_t *reader) {
 }
 
 static void scan_segment(ws_callees_t *callees, ws_reader_t *reader) {
-  uint32_t flags = ws_read_u32(reader);
-  bool has_expressions = flags & SEGMENT_HAS_EXPRESSIONS;
-  if (!(flags & SEGMENT_IS_PASSIVE)) {
-    if (flags & SEGMENT_NAMES_TABLE) ws_read_u32(reader);
-    scan_expression(callees, reader);
-  }
-  if (flags & (SEGMENT_IS_PASSIVE | SEGMENT_NAMES_TABLE)) {
-    if (has_expressions) ws_read_value_type(reader);
-    if (!has_expressions) ws_read_byte(reader);
-  }
-  for (uint32_t count = ws_read_count(reader, 1); count > 0; count--) {
-    if (has_expressions) scan_expression(callees, reader);
-    if (!has_expressions) note_use(callees, ws_read_u32(reader), USE_REFERENCE);
+  ws_element_head_t head = ws_read_element_head(reader);
+  for (uint32_t count = head.count; count > 0; count--) {
+    if (head.has_expressions) scan_expression(callees, reader);
+    if (!head.has_expressions) note_use(callees, ws_read_u32(reader), USE_REFERENCE);
   }
 }
 

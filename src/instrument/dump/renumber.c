@@ -1,6 +1,7 @@
 #include "instrument/dump/renumber.h"
 
 #include "wasm/body.h"
+#include "wasm/entries.h"
 #include "wasm/instruction.h"
 
 // Copies what it reads, but for the indices that it replaces.
@@ -49,10 +50,8 @@ static void map_expression(copier_t *copier) {
 }
 
 static void map_table(copier_t *copier) {
-  enum { HAS_INITIALIZER = 0x40 };
   ws_reader_t *reader = &copier->reader;
-  bool has_initializer = ws_reader_remaining(reader) > 0 && *reader->at == HAS_INITIALIZER;
-  if (has_initializer) ws_read_bytes(reader, 2);
+  bool has_initializer = ws_read_table_start(reader);
   ws_read_value_type(reader);
   ws_read_limits(reader);
   if (has_initializer) map_expression(copier);
@@ -75,22 +74,9 @@ static void map_export(copier_t *copier) {
 }
 
 static void map_element_segment(copier_t *copier) {
-  enum { IS_INACTIVE = 1, NAMES_TABLE = 2, HAS_EXPRESSIONS = 4 };
-  ws_reader_t *reader = &copier->reader;
-  uint32_t flags = ws_read_u32(reader);
-  if (!(flags & IS_INACTIVE)) {
-    if (flags & NAMES_TABLE) ws_read_u32(reader);
-    map_expression(copier);
-  }
-  if (flags & (IS_INACTIVE | NAMES_TABLE)) {
-    if (flags & HAS_EXPRESSIONS) {
-      ws_read_value_type(reader);
-    } else {
-      ws_read_byte(reader);
-    }
-  }
-  for (uint32_t left = ws_read_count(reader, 1); left > 0 && !reader->error; left--) {
-    (flags & HAS_EXPRESSIONS ? map_expression : map_index)(copier);
+  ws_element_head_t head = ws_read_element_head(&copier->reader);
+  for (uint32_t left = head.count; left > 0 && !copier->reader.error; left--) {
+    (head.has_expressions ? map_expression : map_index)(copier);
   }
 }
 

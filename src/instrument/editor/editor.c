@@ -3,6 +3,7 @@
 
 #include "instrument/editor/emit.h"
 #include "instrument/editor/state.h"
+#include "wasm/entries.h"
 #include "wasm/indices.h"
 
 enum { MUTABLE = 1, VECTOR_SIZE = 16, USUAL_PAGE_SIZE_LOG2 = 16 };
@@ -146,7 +147,6 @@ void ws_add_storing_start(ws_editor_t *editor) {
 }
 
 void ws_editor_add_data(ws_editor_t *editor, uint32_t memory, uint32_t address, ws_bytes_t bytes) {
-  enum { IN_FIRST_MEMORY = 0, IN_GIVEN_MEMORY = 2 };
   // Go's linker fills a large module up to exactly this limit.
   uint64_t own_count = ws_index_spaces_of(editor->module).sizes[WS_INDEX_SEGMENT];
   if (own_count + editor->sections[WS_SECTION_DATA].added_count >= WS_SEGMENT_LIMIT) {
@@ -154,7 +154,7 @@ void ws_editor_add_data(ws_editor_t *editor, uint32_t memory, uint32_t address, 
     return;
   }
   ws_writer_t *entry = ws_editor_add_entry(editor, WS_SECTION_DATA);
-  ws_write_byte(entry, memory ? IN_GIVEN_MEMORY : IN_FIRST_MEMORY);
+  ws_write_byte(entry, memory ? WS_DATA_IN_GIVEN_MEMORY : WS_DATA_IN_FIRST_MEMORY);
   if (memory) ws_write_uleb(entry, memory);
   ws_emit_i32(entry, address);
   ws_emit(entry, WS_OP_END);

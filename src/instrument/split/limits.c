@@ -1,9 +1,7 @@
 #include "instrument/split/limits.h"
 
 #include <inttypes.h>
-
-// A table with an initial value starts with this byte and a reserved one.
-enum { TABLE_HAS_INITIAL_VALUE = 0x40 };
+#include "wasm/entries.h"
 
 // Limits, and where they stand.
 typedef struct place_t {
@@ -13,10 +11,9 @@ typedef struct place_t {
   ws_limits_t limits;
 } place_t;
 
-static place_t place_in(const ws_module_t *module, ws_section_id_t id, const char *what) {
-  const ws_section_t *section = ws_module_section(module, id);
-  return (place_t){.section = section,
-                   .reader = ws_reader_of(section->payload, section->offset, what)};
+static place_t place_in(const ws_module_t *module, ws_section_id_t id) {
+  return (place_t){.section = ws_module_section(module, id),
+                   .reader = ws_module_section_reader(module, id)};
 }
 
 static ws_status_t read_limits(place_t *place) {
@@ -38,7 +35,7 @@ static ws_status_t replace_limits(place_t *place, ws_editor_t *editor) {
 
 ws_status_t ws_split_enlarge_memory(const ws_module_t *module, uint64_t pages,
                                     ws_editor_t *editor) {
-  place_t place = place_in(module, WS_SECTION_MEMORY, "memory section");
+  place_t place = place_in(module, WS_SECTION_MEMORY);
   ws_read_u32(&place.reader);
   WS_TRY(read_limits(&place));
   place.limits.minimum = pages;
@@ -51,15 +48,14 @@ static place_t find_first_table(const ws_module_t *module) {
   for (size_t i = 0; i < module->imports.count; i++) {
     const ws_import_t *import = &module->imports.items[i];
     if (import->kind != WS_EXTERNAL_TABLE) continue;
-    place_t place = place_in(module, WS_SECTION_IMPORT, "import section");
+    place_t place = place_in(module, WS_SECTION_IMPORT);
     ws_read_bytes(&place.reader, (size_t)(import->name.data - place.reader.at) + import->name.size);
     ws_read_byte(&place.reader);  // Its kind.
     return place;
   }
-  place_t place = place_in(module, WS_SECTION_TABLE, "table section");
+  place_t place = place_in(module, WS_SECTION_TABLE);
   ws_read_u32(&place.reader);
-  ws_reader_t ahead = place.reader;
-  if (ws_read_byte(&ahead) == TABLE_HAS_INITIAL_VALUE) ws_read_bytes(&place.reader, 2);
+  ws_read_table_start(&place.reader);
   return place;
 }
 

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "instrument/split/segment.h"
+#include "wasm/entries.h"
 #include "wasm/instruction.h"
 
 enum { MOST_CONSTANTS = 16 };
@@ -71,12 +71,12 @@ static void note_address(findings_t *findings, const constants_t *stack, size_t 
   }
 }
 
-static void search_segment(findings_t *findings, ws_segment_t segment) {
-  if (segment.memory != 0 || segment.bytes.size == 0) return;
-  ws_reader_t reader = ws_reader_of(segment.address, 0, NULL);
+static void search_segment(findings_t *findings, ws_data_segment_t segment) {
+  ws_destination_t destination = segment.destination;
+  if (!destination.is_active || destination.index != 0 || segment.bytes.size == 0) return;
   constants_t stack = {0};
   for (ws_instruction_t next = {0};
-       ws_read_instruction(&reader, &next) && next.opcode != WS_OP_END;) {
+       ws_read_instruction(&destination.address, &next) && next.opcode != WS_OP_END;) {
     evaluate(&stack, &next);
   }
   note_address(findings, &stack, 1);
@@ -102,13 +102,11 @@ static ws_status_t search_start_function(findings_t *findings, const ws_module_t
 ws_status_t ws_split_check_low_memory(const ws_module_t *module, uint32_t size,
                                       ws_notices_t notices) {
   findings_t findings = {.lowest = UINT64_MAX};
-  ws_segments_t segments = {0};
-  ws_status_t status = ws_read_segments(module, &segments);
-  for (size_t i = 0; !status && i < segments.count; i++) {
-    search_segment(&findings, segments.items[i]);
+  ws_reader_t segments = ws_module_section_reader(module, WS_SECTION_DATA);
+  for (uint32_t left = ws_read_count(&segments, 2); left > 0 && !segments.error; left--) {
+    search_segment(&findings, ws_read_data_segment(&segments));
   }
-  WS_RELEASE(&segments);
-  WS_TRY(status);
+  WS_TRY(ws_reader_status(&segments));
   WS_TRY(search_start_function(&findings, module));
 
   if (findings.lowest < size) {

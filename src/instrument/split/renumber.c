@@ -1,7 +1,7 @@
 #include "instrument/split/renumber.h"
 
 #include "instrument/editor/emit.h"
-#include "instrument/split/segment.h"
+#include "wasm/entries.h"
 #include "wasm/instruction.h"
 
 enum { MEMARG_HAS_MEMORY = 0x40 };
@@ -88,27 +88,36 @@ static ws_status_t renumber_exports(const ws_module_t *module, uint32_t first_mo
   return replace_section(editor, WS_SECTION_EXPORT, &payload);
 }
 
-static ws_status_t renumber_segments(const ws_segments_t *segments, uint32_t first_moved,
-                                     ws_editor_t *editor) {
-  if (segments->count == 0) return WS_OK;
-  ws_writer_t payload = {0};
-  ws_write_uleb(&payload, segments->count);
-  for (size_t i = 0; i < segments->count; i++) {
-    ws_segment_t segment = segments->items[i];
-    if (segment.memory != WS_NONE) {
-      segment.memory = ws_renumbered_memory(segment.memory, first_moved);
-    }
-    ws_write_segment(&payload, segment);
+static void write_segment(ws_writer_t *payload, ws_data_segment_t segment, uint32_t first_moved) {
+  ws_destination_t destination = segment.destination;
+  if (destination.is_active) {
+    uint32_t memory = ws_renumbered_memory(destination.index, first_moved);
+    ws_write_byte(payload, memory ? WS_DATA_IN_GIVEN_MEMORY : WS_DATA_IN_FIRST_MEMORY);
+    if (memory) ws_write_uleb(payload, memory);
+    ws_reader_t *address = &destination.address;
+    ws_write_bytes(payload, ws_read_bytes(address, ws_reader_remaining(address)));
+  } else {
+    ws_write_byte(payload, WS_DATA_PASSIVE);
   }
-  return replace_section(editor, WS_SECTION_DATA, &payload);
+  ws_write_sized(payload, segment.bytes);
+}
+
+// The editor checks the module's own section, and refuses a memory that it does not define.
+static ws_status_t renumber_segments(const ws_module_t *module, uint32_t first_moved,
+                                     ws_editor_t *editor) {
+  ws_reader_t reader = ws_module_section_reader(module, WS_SECTION_DATA);
+  uint32_t count = ws_read_count(&reader, 2);
+  if (count == 0) return ws_reader_status(&reader);
+  ws_writer_t payload = {0};
+  for (ws_write_uleb(&payload, count); count > 0 && !reader.error; count--) {
+    write_segment(&payload, ws_read_data_segment(&reader), first_moved);
+  }
+  return ws_status_first(ws_reader_status(&reader),
+                         replace_section(editor, WS_SECTION_DATA, &payload));
 }
 
 ws_status_t ws_renumber_sections(const ws_module_t *module, uint32_t first_moved,
                                  ws_editor_t *editor) {
   WS_TRY(renumber_exports(module, first_moved, editor));
-  ws_segments_t segments = {0};
-  ws_status_t status = ws_read_segments(module, &segments);
-  if (!status) status = renumber_segments(&segments, first_moved, editor);
-  WS_RELEASE(&segments);
-  return status;
+  return renumber_segments(module, first_moved, editor);
 }

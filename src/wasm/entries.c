@@ -1,0 +1,58 @@
+#include "wasm/entries.h"
+
+#include "wasm/instruction.h"
+
+enum { IS_INACTIVE = 1, NAMES_TABLE = 2, HAS_EXPRESSIONS = 4, ALL_FLAGS = 7 };
+enum { FUNCTION_HEAP_TYPE = 0x70 };
+
+bool ws_read_table_start(ws_reader_t *reader) {
+  static const ws_bytes_t mark = {(const uint8_t *)"\x40\x00", 2};
+  if (!ws_bytes_start_with((ws_bytes_t){reader->at, ws_reader_remaining(reader)}, mark))
+    return false;
+  ws_read_bytes(reader, mark.size);
+  return true;
+}
+
+static ws_reader_t read_expression(ws_reader_t *reader) {
+  ws_reader_t start = *reader;
+  for (ws_instruction_t instruction; ws_read_instruction(reader, &instruction);) {
+    if (instruction.opcode != WS_OP_END) continue;
+    return ws_read_part(&start, (size_t)(reader->at - start.at), reader->what);
+  }
+  ws_reader_fail(reader, "unexpected end");
+  return *reader;
+}
+
+static ws_destination_t read_destination(ws_reader_t *reader, bool has_index) {
+  uint32_t index = has_index ? ws_read_u32(reader) : 0;
+  return (ws_destination_t){true, index, read_expression(reader)};
+}
+
+static uint32_t read_form(ws_reader_t *reader, uint32_t last) {
+  size_t offset = ws_reader_offset(reader);
+  uint32_t form = ws_read_u32(reader);
+  if (form > last) ws_reader_fail_at(reader, offset, "unknown kind of segment");
+  return form;
+}
+
+ws_element_head_t ws_read_element_head(ws_reader_t *reader) {
+  uint32_t flags = read_form(reader, ALL_FLAGS);
+  ws_element_head_t head = {.has_expressions = flags & HAS_EXPRESSIONS,
+                            .type = {.code = WS_TYPE_REF_NULL, .heap = FUNCTION_HEAP_TYPE}};
+  if (!(flags & IS_INACTIVE)) head.destination = read_destination(reader, flags & NAMES_TABLE);
+  bool states_type = flags & (IS_INACTIVE | NAMES_TABLE);
+  if (states_type && head.has_expressions) head.type = ws_read_value_type(reader);
+  if (states_type && !head.has_expressions) ws_read_byte(reader);
+  head.count = ws_read_count(reader, 1);
+  return head;
+}
+
+ws_data_segment_t ws_read_data_segment(ws_reader_t *reader) {
+  uint32_t form = read_form(reader, WS_DATA_IN_GIVEN_MEMORY);
+  ws_data_segment_t segment = {0};
+  if (form != WS_DATA_PASSIVE) {
+    segment.destination = read_destination(reader, form == WS_DATA_IN_GIVEN_MEMORY);
+  }
+  segment.bytes = ws_read_sized(reader);
+  return segment;
+}
