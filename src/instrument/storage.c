@@ -1,8 +1,6 @@
 // Chooses where the counters live, and adds that to the module.
 #include "instrument/layout.h"
 
-enum { PAGE_SIZE_LOG2 = 16 };
-
 static bool globals_fit(const ws_module_t *module, const ws_envelope_t *envelope,
                         uint32_t slots_in_each) {
   uint64_t added = 1 + (envelope->slot_count + slots_in_each - 1) / slots_in_each;
@@ -44,9 +42,7 @@ static void add_globals(ws_editor_t *editor, uint32_t slot_count, ws_storage_t *
 static void add_memory(ws_editor_t *editor, const ws_envelope_t *envelope, ws_storage_t *storage) {
   storage->first_address = (uint32_t)envelope->head.size;
   storage->clock_address = ws_envelope_word_count(envelope) * WS_QUERY_WORD_SIZE;
-  uint64_t pages = (storage->clock_address >> PAGE_SIZE_LOG2) + 1;
-  ws_limits_t limits = {
-      .minimum = pages, .maximum = pages, .has_maximum = true, .page_size_log2 = PAGE_SIZE_LOG2};
+  ws_limits_t limits = ws_fixed_memory(storage->clock_address + WS_QUERY_WORD_SIZE);
   storage->memory = ws_editor_add_memory(editor, limits);
   ws_editor_add_data(editor, storage->memory, 0, ws_writer_bytes(&envelope->head));
   ws_editor_add_data(editor, storage->memory,

@@ -1,9 +1,7 @@
 #include "wasm/instruction.h"
 
-enum { FIRST_PREFIX = 0xfb, VECTOR_SIZE = 16 };
 enum { CATCH_REFERENCE = 1, CATCH_ALL = 2 };
 enum { CAST_FROM_NULLABLE = 1, CAST_TO_NULLABLE = 2 };
-enum { MEMARG_HAS_MEMORY = 0x40 };
 
 static uint8_t read_flags(ws_reader_t *reader, unsigned known, const char *unknown) {
   uint8_t flags = ws_read_byte(reader);
@@ -52,9 +50,10 @@ static ws_list_t read_labels(ws_reader_t *reader) {
 static void read_memarg(ws_reader_t *reader, ws_instruction_t *instruction) {
   size_t offset = ws_reader_offset(reader);
   uint32_t flags = ws_read_u32(reader);
-  if (flags >= 2 * MEMARG_HAS_MEMORY) ws_reader_fail_at(reader, offset, "unknown kind of memarg");
-  instruction->alignment_log2 = (uint8_t)(flags & (MEMARG_HAS_MEMORY - 1));
-  instruction->index = flags & MEMARG_HAS_MEMORY ? ws_read_u32(reader) : 0;
+  if (flags >= 2 * WS_MEMARG_HAS_MEMORY)
+    ws_reader_fail_at(reader, offset, "unknown kind of memarg");
+  instruction->alignment_log2 = (uint8_t)(flags & (WS_MEMARG_HAS_MEMORY - 1));
+  instruction->index = flags & WS_MEMARG_HAS_MEMORY ? ws_read_u32(reader) : 0;
   instruction->bits = ws_read_u64(reader);
 }
 
@@ -126,7 +125,7 @@ static void read_immediate(ws_reader_t *reader, ws_instruction_t *instruction) {
       break;
     case WS_IMMEDIATE_V128:
     case WS_IMMEDIATE_SHUFFLE:
-      instruction->list = (ws_list_t){ws_read_bytes(reader, VECTOR_SIZE), VECTOR_SIZE};
+      instruction->list = (ws_list_t){ws_read_bytes(reader, WS_V128_SIZE), WS_V128_SIZE};
       break;
     case WS_IMMEDIATE_ZERO:
       read_flags(reader, 0, "a reserved byte is not zero");
@@ -139,7 +138,7 @@ static ws_opcode_t read_opcode(ws_reader_t *reader) {
   static const uint32_t starts[] = {WS_SPACE_GC, WS_SPACE_MISC, WS_SPACE_VECTOR, WS_SPACE_ATOMIC,
                                     WS_OPCODE_LIMIT};
   uint8_t first = ws_read_byte(reader);
-  size_t space = (size_t)first - FIRST_PREFIX;
+  size_t space = (size_t)first - WS_FIRST_PREFIX;
   if (space >= WS_COUNT_OF(starts) - 1) return (ws_opcode_t)first;
   uint32_t code = ws_read_u32(reader);
   return (ws_opcode_t)(code < starts[space + 1] - starts[space] ? starts[space] + code : first);

@@ -15,6 +15,12 @@ enum {
   WS_OPCODE_LIMIT = WS_SPACE_ATOMIC + 0x50,
 };
 
+enum {
+  WS_FIRST_PREFIX = 0xfb,
+  WS_MEMARG_HAS_MEMORY = 0x40,  // A bit beside the alignment.
+  WS_V128_SIZE = 16,
+};
+
 typedef enum ws_opcode_t {
 #define X(id, space, code, text, immediate, flow, alignment) WS_OP_##id = WS_SPACE_##space + (code),
 #include "wasm/opcodes.def"

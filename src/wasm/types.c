@@ -14,7 +14,6 @@ enum {
   LIMITS_SHARED = 2,
   LIMITS_64_BIT = 4,
   LIMITS_PAGE_SIZE = 8,
-  DEFAULT_PAGE_SIZE_LOG2 = 16,
 };
 
 const ws_heap_names_t *ws_heap_names(uint8_t code) {
@@ -130,15 +129,33 @@ ws_limits_t ws_read_limits(ws_reader_t *reader) {
   ws_limits_t limits = {.has_maximum = flags & LIMITS_MAXIMUM,
                         .is_shared = flags & LIMITS_SHARED,
                         .is_64_bit = flags & LIMITS_64_BIT,
-                        .page_size_log2 = DEFAULT_PAGE_SIZE_LOG2};
+                        .page_size_log2 = WS_USUAL_PAGE_SIZE_LOG2};
   limits.minimum = ws_read_u64(reader);
   if (limits.has_maximum) limits.maximum = ws_read_u64(reader);
   if (flags & LIMITS_PAGE_SIZE) {
     uint32_t log2 = ws_read_u32(reader);
-    if (log2 > DEFAULT_PAGE_SIZE_LOG2) reject_last_byte(reader, "page size over 64 KiB");
+    if (log2 > WS_USUAL_PAGE_SIZE_LOG2) reject_last_byte(reader, "page size over 64 KiB");
     limits.page_size_log2 = (uint8_t)log2;
   }
   return limits;
+}
+
+void ws_write_limits(ws_writer_t *writer, ws_limits_t limits) {
+  bool has_page_size = limits.page_size_log2 != WS_USUAL_PAGE_SIZE_LOG2;
+  ws_write_byte(writer,
+                (uint8_t)(limits.has_maximum * LIMITS_MAXIMUM | limits.is_shared * LIMITS_SHARED |
+                          limits.is_64_bit * LIMITS_64_BIT | has_page_size * LIMITS_PAGE_SIZE));
+  ws_write_uleb(writer, limits.minimum);
+  if (limits.has_maximum) ws_write_uleb(writer, limits.maximum);
+  if (has_page_size) ws_write_uleb(writer, limits.page_size_log2);
+}
+
+ws_limits_t ws_fixed_memory(uint64_t size) {
+  uint64_t pages = ws_pages_for(size, WS_USUAL_PAGE_SIZE_LOG2);
+  return (ws_limits_t){.minimum = pages,
+                       .maximum = pages,
+                       .has_maximum = true,
+                       .page_size_log2 = WS_USUAL_PAGE_SIZE_LOG2};
 }
 
 ws_value_type_t ws_read_global_type(ws_reader_t *reader) {

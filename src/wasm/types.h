@@ -3,6 +3,7 @@
 #define WS_WASM_TYPES_H
 
 #include "base/reader.h"
+#include "base/writer.h"
 
 typedef enum ws_type_code_t {
   WS_TYPE_INDEXED = 0,  // Not an encoding: a block or heap type that is given by its index.
@@ -39,6 +40,8 @@ typedef struct ws_type_t {
   ws_list_t results;
 } ws_type_t;
 
+enum { WS_USUAL_PAGE_SIZE_LOG2 = 16 };
+
 typedef struct ws_limits_t {
   uint64_t minimum;  // In pages, for a memory.
   uint64_t maximum;
@@ -47,6 +50,10 @@ typedef struct ws_limits_t {
   bool is_64_bit;
   uint8_t page_size_log2;
 } ws_limits_t;
+
+static inline uint64_t ws_pages_for(uint64_t size, unsigned page_size_log2) {
+  return (size + (UINT64_C(1) << page_size_log2) - 1) >> page_size_log2;
+}
 
 ws_value_type_t ws_read_value_type(ws_reader_t *reader);
 ws_value_type_t ws_read_block_type(ws_reader_t *reader);
@@ -59,6 +66,9 @@ uint32_t ws_read_recursion_group(ws_reader_t *reader);
 ws_type_t ws_read_type_definition(ws_reader_t *reader);
 
 ws_limits_t ws_read_limits(ws_reader_t *reader);
+void ws_write_limits(ws_writer_t *writer, ws_limits_t limits);
+// The smallest memory of usual pages that holds `size` bytes. It cannot grow.
+ws_limits_t ws_fixed_memory(uint64_t size);
 ws_value_type_t ws_read_global_type(ws_reader_t *reader);
 
 // What an abstract heap type is called ("func") and the nullable reference to it ("funcref").

@@ -1,20 +1,11 @@
 #include "instrument/blocks/probes.h"
+#include "instrument/editor/emit.h"
 
 void ws_prober_copy_up_to(ws_prober_t *prober, size_t offset) {
   const uint8_t *first = prober->reader.at;
   size_t size = offset - ws_reader_offset(&prober->reader);
   prober->reader.at += size;
   ws_write_bytes(prober->code, (ws_bytes_t){first, size});
-}
-
-static void write_indexed(ws_prober_t *prober, ws_opcode_t opcode, uint64_t index) {
-  ws_write_byte(prober->code, (uint8_t)opcode);
-  ws_write_uleb(prober->code, index);
-}
-
-static void write_opening(ws_prober_t *prober, ws_opcode_t opcode) {
-  ws_write_byte(prober->code, (uint8_t)opcode);
-  ws_write_byte(prober->code, WS_TYPE_EMPTY);
 }
 
 static void write_increment(ws_prober_t *prober, uint32_t probe) {
@@ -32,9 +23,9 @@ static void write_taken(ws_prober_t *prober, uint32_t probe) {
     ws_write_bytes(prober->code, (ws_bytes_t){first, branch.size});
     prober->emit(prober->context, prober->probes.first_counter + probe, true, prober->code);
   } else {
-    write_opening(prober, WS_OP_IF);
+    ws_emit_block(prober->code, WS_OP_IF, WS_TYPE_EMPTY);
     write_increment(prober, probe);
-    write_indexed(prober, WS_OP_BR, branch.index + 1);
+    ws_emit_indexed(prober->code, WS_OP_BR, branch.index + 1);
     ws_write_byte(prober->code, WS_OP_END);
   }
 }
@@ -63,10 +54,11 @@ static void write_table(ws_prober_t *prober, uint32_t first_probe, uint32_t coun
   ws_read_instruction(&after, &table);
   if (!is_copy) prober->reader = after;
 
-  write_indexed(prober, is_copy ? WS_OP_LOCAL_TEE : WS_OP_LOCAL_SET, prober->scratch);
-  for (uint32_t i = 0; i < count + is_copy; i++) write_opening(prober, WS_OP_BLOCK);
-  write_indexed(prober, WS_OP_LOCAL_GET, prober->scratch);
-  write_indexed(prober, WS_OP_BR_TABLE, table.list.count);
+  ws_emit_indexed(prober->code, is_copy ? WS_OP_LOCAL_TEE : WS_OP_LOCAL_SET, prober->scratch);
+  for (uint32_t i = 0; i < count + is_copy; i++)
+    ws_emit_block(prober->code, WS_OP_BLOCK, WS_TYPE_EMPTY);
+  ws_emit_indexed(prober->code, WS_OP_LOCAL_GET, prober->scratch);
+  ws_emit_indexed(prober->code, WS_OP_BR_TABLE, table.list.count);
   ws_reader_t labels = ws_reader_of(table.list.bytes, 0, NULL);
   for (uint32_t i = 0; i <= table.list.count; i++) {
     uint32_t label = i < table.list.count ? ws_read_u32(&labels) : table.index;
@@ -76,7 +68,7 @@ static void write_table(ws_prober_t *prober, uint32_t first_probe, uint32_t coun
   for (uint32_t i = 0; i < count; i++) {
     ws_write_byte(prober->code, WS_OP_END);
     write_increment(prober, first_probe + i);
-    write_indexed(prober, WS_OP_BR, (is_copy ? 0 : arms[i].label) + count - 1 - i);
+    ws_emit_indexed(prober->code, WS_OP_BR, (is_copy ? 0 : arms[i].label) + count - 1 - i);
   }
   if (is_copy) ws_write_byte(prober->code, WS_OP_END);
 }

@@ -47,14 +47,13 @@ static void write_plain_path(ws_writer_t *output, const char *path) {
 // WASI works on the memory that is exported as "memory". One that holds counters will not do,
 // because they are read while it is borrowed.
 static ws_status_t choose_memory(dumper_t *dumper) {
-  enum { PAGE_SIZE_LOG2 = 16 };
   ws_builder_t *builder = &dumper->builder;
   const ws_export_t *export = ws_module_export(&dumper->counting, "memory");
   if (export && export->kind != WS_EXTERNAL_MEMORY) {
     return ws_error("the export 'memory' is not a memory");
   }
   if (dumper->original->memories.count == 0) {
-    builder->limits = (ws_limits_t){.minimum = 1, .page_size_log2 = PAGE_SIZE_LOG2};
+    builder->limits = (ws_limits_t){.minimum = 1, .page_size_log2 = WS_USUAL_PAGE_SIZE_LOG2};
     builder->memory = ws_editor_add_memory(builder->editor, builder->limits);
     if (builder->memory > 0) ws_editor_use_feature(builder->editor, "multimemory");
     dumper->memory_change = builder->memory > 0 ? "another memory" : "a memory";

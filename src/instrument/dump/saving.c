@@ -13,8 +13,7 @@ uint32_t ws_saving_buffer_size(ws_dump_file_t file) {
 }
 
 uint64_t ws_saving_page_count(const ws_builder_t *builder) {
-  uint64_t last_address = WS_SCRATCH_BUFFER + builder->buffer_size - 1;
-  return (last_address >> builder->limits.page_size_log2) + 1;
+  return ws_pages_for(WS_SCRATCH_BUFFER + builder->buffer_size, builder->limits.page_size_log2);
 }
 
 // `write(descriptor, size) -> errno` writes so much of the buffer, in as many calls as it takes.

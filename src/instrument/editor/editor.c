@@ -6,7 +6,7 @@
 #include "wasm/entries.h"
 #include "wasm/indices.h"
 
-enum { MUTABLE = 1, VECTOR_SIZE = 16, USUAL_PAGE_SIZE_LOG2 = 16 };
+enum { MUTABLE = 1 };
 
 ws_status_t ws_editor_create(const ws_module_t *module, ws_notices_t notices,
                              ws_editor_t **out_editor) {
@@ -64,7 +64,7 @@ uint32_t ws_editor_add_function(ws_editor_t *editor, uint32_t type, const ws_wri
 }
 
 static void emit_zero(ws_writer_t *code, ws_type_code_t type) {
-  static const uint8_t zeros[VECTOR_SIZE];
+  static const uint8_t zeros[WS_V128_SIZE];
   if (type == WS_TYPE_V128) {
     ws_emit(code, WS_OP_V128_CONST);
     ws_write_bytes(code, (ws_bytes_t){zeros, sizeof zeros});
@@ -100,15 +100,6 @@ uint32_t ws_editor_add_i32_global(ws_editor_t *editor, uint32_t value) {
   ws_emit_i32(entry, value);
   ws_emit(entry, WS_OP_END);
   return index;
-}
-
-void ws_write_limits(ws_writer_t *writer, ws_limits_t limits) {
-  bool has_page_size = limits.page_size_log2 != USUAL_PAGE_SIZE_LOG2;
-  ws_write_byte(writer, (uint8_t)(limits.has_maximum | limits.is_shared << 1 |
-                                  limits.is_64_bit << 2 | has_page_size << 3));
-  ws_write_uleb(writer, limits.minimum);
-  if (limits.has_maximum) ws_write_uleb(writer, limits.maximum);
-  if (has_page_size) ws_write_uleb(writer, limits.page_size_log2);
 }
 
 uint32_t ws_editor_add_memory(ws_editor_t *editor, ws_limits_t limits) {

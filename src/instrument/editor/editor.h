@@ -34,9 +34,7 @@ uint32_t ws_editor_add_type(ws_editor_t *editor, ws_bytes_t parameters, ws_bytes
 uint32_t ws_editor_add_function(ws_editor_t *editor, uint32_t type, const ws_writer_t *body);
 // Mutable, zero, and of type i32, i64 or v128. Gives the first one's index.
 uint32_t ws_editor_add_globals(ws_editor_t *editor, ws_type_code_t type, uint32_t count);
-// Mutable.
-uint32_t ws_editor_add_i32_global(ws_editor_t *editor, uint32_t value);
-// A `page_size_log2` of 16 is the usual one.
+uint32_t ws_editor_add_i32_global(ws_editor_t *editor, uint32_t value);  // Mutable.
 uint32_t ws_editor_add_memory(ws_editor_t *editor, ws_limits_t limits);
 
 // A small active segment of a 32-bit memory. If the module has no room for another, an added start
@@ -85,8 +83,6 @@ WS_MUST_USE ws_status_t ws_editor_write(ws_editor_t *editor, ws_body_writer_t *w
 // For a body writer that only adds a prefix: appends the locals, and gives what follows them.
 WS_MUST_USE ws_status_t ws_copy_locals(const ws_module_t *module, uint32_t defined,
                                        ws_writer_t *code, ws_bytes_t *out_instructions);
-
-void ws_write_limits(ws_writer_t *writer, ws_limits_t limits);
 
 // `wanted` if the module does not export it, or else the first free one of WANTED_1, WANTED_2...
 WS_MUST_USE ws_status_t ws_free_export_name(const ws_module_t *module, const char *wanted,

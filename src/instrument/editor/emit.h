@@ -9,14 +9,13 @@
 // An opcode, with its prefix if it has one.
 static inline void ws_emit(ws_writer_t *code, ws_opcode_t opcode) {
   static const unsigned starts[] = {WS_SPACE_GC, WS_SPACE_MISC, WS_SPACE_VECTOR, WS_SPACE_ATOMIC};
-  enum { FIRST_PREFIX = 0xfb };
   if (opcode < starts[0]) {
     ws_write_byte(code, (uint8_t)opcode);
     return;
   }
   unsigned space = WS_COUNT_OF(starts) - 1;
   while (opcode < starts[space]) space--;
-  ws_write_byte(code, (uint8_t)(FIRST_PREFIX + space));
+  ws_write_byte(code, (uint8_t)(WS_FIRST_PREFIX + space));
   ws_write_uleb(code, opcode - starts[space]);
 }
 
@@ -45,10 +44,9 @@ static inline void ws_emit_i64(ws_writer_t *code, uint64_t value) {
 // A load or store, with its natural alignment.
 static inline void ws_emit_access(ws_writer_t *code, ws_opcode_t opcode, uint32_t memory,
                                   uint64_t offset) {
-  enum { HAS_MEMORY = 0x40 };
   int alignment_log2 = __builtin_ctz(ws_opcodes[opcode].natural_alignment);
   ws_emit(code, opcode);
-  ws_write_byte(code, (uint8_t)(alignment_log2 | (memory ? HAS_MEMORY : 0)));
+  ws_write_byte(code, (uint8_t)(alignment_log2 | (memory ? WS_MEMARG_HAS_MEMORY : 0)));
   if (memory) ws_write_uleb(code, memory);
   ws_write_uleb(code, offset);
 }

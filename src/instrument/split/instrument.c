@@ -9,8 +9,6 @@
 #include "instrument/split/probes.h"
 #include "instrument/split/renumber.h"
 
-enum { PAGE_SIZE_LOG2 = 16 };
-
 static const char memory_export[] = "profile-memory";
 
 typedef struct job_t {
@@ -20,16 +18,6 @@ typedef struct job_t {
   ws_split_layout_t layout;
   uint32_t first_moved;  // The index that the secondary memory takes, or WS_NONE.
 } job_t;
-
-static uint64_t pages_for(uint64_t size, unsigned page_size_log2) {
-  return (size + ((uint64_t)1 << page_size_log2) - 1) >> page_size_log2;
-}
-
-static ws_limits_t fixed_memory(uint64_t size) {
-  uint64_t pages = pages_for(size, PAGE_SIZE_LOG2);
-  return (ws_limits_t){
-      .minimum = pages, .maximum = pages, .has_maximum = true, .page_size_log2 = PAGE_SIZE_LOG2};
-}
 
 static ws_status_t store_in_globals(job_t *job) {
   uint32_t count = job->layout.function_count + 1;
@@ -48,12 +36,13 @@ static ws_status_t store_in_main_memory(job_t *job) {
   uint32_t size = job->layout.function_count;
   if (job->module->memories.count == 0) {
     // The added memory is the host's to write the profile in, so the flags get pages after it.
-    job->layout.flags_address = fixed_memory(ws_split_profile_size(&job->layout)).minimum
-                                << PAGE_SIZE_LOG2;
+    job->layout.flags_address = ws_fixed_memory(ws_split_profile_size(&job->layout)).minimum
+                                << WS_USUAL_PAGE_SIZE_LOG2;
     return WS_OK;
   }
   ws_memory_t memory = job->module->memories.items[0];
-  if (memory.is_imported && memory.limits.minimum < pages_for(size, memory.limits.page_size_log2)) {
+  if (memory.is_imported &&
+      memory.limits.minimum < ws_pages_for(size, memory.limits.page_size_log2)) {
     return ws_error("--in-memory takes the first %" PRIu32
                     " bytes, and the imported memory may be smaller; use --in-secondary-memory",
                     size);
@@ -76,7 +65,7 @@ static ws_status_t store_in_secondary_memory(job_t *job) {
   }
   job->layout.flags.index = job->first_moved;
 
-  ws_limits_t limits = fixed_memory(job->layout.function_count);
+  ws_limits_t limits = ws_fixed_memory(job->layout.function_count);
   limits.is_shared = true;
   ws_writer_t *entry = ws_editor_add_entry(job->editor, WS_SECTION_IMPORT);
   ws_write_sized(entry, import_namespace);
@@ -101,12 +90,12 @@ static ws_status_t make_room_for_profile(job_t *job) {
     uint64_t flags_address = job->layout.flags_address;
     ws_editor_add_memory(
         job->editor,
-        fixed_memory(flags_address ? flags_address + job->layout.function_count : size));
+        ws_fixed_memory(flags_address ? flags_address + job->layout.function_count : size));
     return WS_OK;
   }
   ws_memory_t memory = job->module->memories.items[0];
   job->layout.main.is_64_bit = memory.limits.is_64_bit;
-  uint64_t pages = pages_for(size, memory.limits.page_size_log2);
+  uint64_t pages = ws_pages_for(size, memory.limits.page_size_log2);
   if (memory.limits.minimum >= pages) return WS_OK;
   if (memory.is_imported) {
     ws_notice(job->options->notices,

@@ -4,8 +4,6 @@
 #include "wasm/entries.h"
 #include "wasm/instruction.h"
 
-enum { MEMARG_HAS_MEMORY = 0x40 };
-
 typedef struct renumbering_t {
   ws_reader_t reader;
   size_t memory_count;
@@ -41,7 +39,7 @@ static void write_instruction(renumbering_t *renumbering, const ws_instruction_t
     write_memory(renumbering, instruction, instruction->index);
     write_memory(renumbering, instruction, instruction->second);
   } else {
-    ws_write_byte(code, instruction->alignment_log2 | MEMARG_HAS_MEMORY);
+    ws_write_byte(code, instruction->alignment_log2 | WS_MEMARG_HAS_MEMORY);
     write_memory(renumbering, instruction, instruction->index);
     ws_write_uleb(code, instruction->bits);
     if (immediate == WS_IMMEDIATE_MEMARG_LANE) ws_write_byte(code, instruction->lane);

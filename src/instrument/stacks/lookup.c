@@ -3,8 +3,6 @@
 
 // Its parameters, and then its locals. BUCKET is an offset from the first bucket.
 enum { FUNCTION, DISPLACEMENT, ENTRY_COST, PARENT, BUCKET, CONTEXT, LOCAL_COUNT };
-enum { HANDLE_SIZE_LOG2 = 2, HANDLE_SIZE = 1 << HANDLE_SIZE_LOG2 };
-
 // The labels around the search, as its outermost code sees them.
 enum { START_AGAIN, FOUND };
 
@@ -84,11 +82,11 @@ static void search_buckets(lookup_t *lookup) {
   apply(lookup, WS_OP_I32_SHR_U, WS_HANDLE_SHIFT);
   op(lookup, WS_OP_I32_ADD);
   apply(lookup, WS_OP_I32_MUL, 0x9e3779b1);
-  apply(lookup, WS_OP_I32_SHR_U, 32 - count_log2 - HANDLE_SIZE_LOG2);
+  apply(lookup, WS_OP_I32_SHR_U, 32 - count_log2 - WS_HANDLE_SIZE_LOG2);
   indexed(lookup, WS_OP_LOCAL_SET, BUCKET);
   begin(lookup, WS_OP_LOOP);
   get(lookup, BUCKET);
-  apply(lookup, WS_OP_I32_AND, ((1U << count_log2) - 1) << HANDLE_SIZE_LOG2);
+  apply(lookup, WS_OP_I32_AND, ((1U << count_log2) - 1) << WS_HANDLE_SIZE_LOG2);
   indexed(lookup, WS_OP_LOCAL_TEE, BUCKET);
   load(lookup, lookup->table->buckets);
   indexed(lookup, WS_OP_LOCAL_TEE, CONTEXT);
@@ -100,7 +98,7 @@ static void search_buckets(lookup_t *lookup) {
   op(lookup, WS_OP_I32_AND);
   indexed(lookup, WS_OP_BR_IF, FOUND + 2);
   get(lookup, BUCKET);
-  apply(lookup, WS_OP_I32_ADD, HANDLE_SIZE);
+  apply(lookup, WS_OP_I32_ADD, WS_HANDLE_SIZE);
   indexed(lookup, WS_OP_LOCAL_SET, BUCKET);
   indexed(lookup, WS_OP_BR, 1);
   op(lookup, WS_OP_END);
@@ -204,7 +202,7 @@ static void fill_cache(lookup_t *lookup) {
   op(lookup, WS_OP_I32_ADD);
   indexed(lookup, WS_OP_LOCAL_SET, DISPLACEMENT);
   store_local(lookup, DISPLACEMENT, table->cache, PARENT);
-  store_local(lookup, DISPLACEMENT, table->cache + HANDLE_SIZE, CONTEXT);
+  store_local(lookup, DISPLACEMENT, table->cache + WS_HANDLE_SIZE, CONTEXT);
 }
 
 static void write_body(lookup_t *lookup) {

@@ -1,6 +1,6 @@
 #include "instrument/stacks/table.h"
 
-enum { PAGE_SIZE_LOG2 = 16, HANDLE_SIZE = 4, PAIR_SIZE = 2 * HANDLE_SIZE };
+enum { PAIR_SIZE = 2 * WS_HANDLE_SIZE };
 
 // Fewer displacements would let the contexts of a small module collide in the cache.
 enum { LEAST_DISPLACEMENTS = 1 << 16 };
@@ -19,7 +19,7 @@ static ws_context_table_t lay_out(const ws_envelope_t *envelope) {
   table.clock = table.records + capacity * WS_RECORD_SIZE;
   table.buckets = table.clock + WS_QUERY_WORD_SIZE;
   table.bucket_count_log2 = log2_above(capacity + capacity / 2);
-  table.cache = table.buckets + ((uint32_t)HANDLE_SIZE << table.bucket_count_log2);
+  table.cache = table.buckets + ((uint32_t)WS_HANDLE_SIZE << table.bucket_count_log2);
   table.displacement_mask = (1U << log2_above(function_count | (LEAST_DISPLACEMENTS - 1))) - 1;
   table.size = table.cache + capacity * WS_RECORD_SIZE + (table.displacement_mask + 1) * PAIR_SIZE;
   return table;
@@ -27,10 +27,7 @@ static ws_context_table_t lay_out(const ws_envelope_t *envelope) {
 
 ws_context_table_t ws_context_table_add(ws_editor_t *editor, const ws_envelope_t *envelope) {
   ws_context_table_t table = lay_out(envelope);
-  uint64_t pages = (table.size >> PAGE_SIZE_LOG2) + 1;
-  ws_limits_t limits = {
-      .minimum = pages, .maximum = pages, .has_maximum = true, .page_size_log2 = PAGE_SIZE_LOG2};
-  table.memory = ws_editor_add_memory(editor, limits);
+  table.memory = ws_editor_add_memory(editor, ws_fixed_memory(table.size));
   ws_editor_add_data(editor, table.memory, 0, ws_writer_bytes(&envelope->head));
   if (table.memory > 0) ws_editor_use_feature(editor, "multimemory");
   table.parent_global = ws_editor_add_i32_global(editor, WS_CONTEXT_HOST << WS_HANDLE_SHIFT);
@@ -72,7 +69,7 @@ void ws_emit_context_entry(const ws_context_table_t *table, ws_context_locals_t 
   ws_emit(code, WS_OP_I32_EQ);
   ws_emit_block(code, WS_OP_IF, WS_TYPE_I32);
   ws_emit_indexed(code, WS_OP_LOCAL_GET, parent);
-  ws_emit_access(code, WS_OP_I32_LOAD, table->memory, table->cache + displacement + HANDLE_SIZE);
+  ws_emit_access(code, WS_OP_I32_LOAD, table->memory, table->cache + displacement + WS_HANDLE_SIZE);
   ws_emit(code, WS_OP_ELSE);
   ws_emit_i32(code, defined);
   ws_emit_i32(code, displacement);

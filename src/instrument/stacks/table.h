@@ -12,7 +12,7 @@
 
 // A running module knows a context by its handle: its number, as in ws_context_t, times the size
 // of a record.
-enum { WS_HANDLE_SHIFT = 5 };
+enum { WS_HANDLE_SHIFT = 5, WS_HANDLE_SIZE_LOG2 = 2, WS_HANDLE_SIZE = 1 << WS_HANDLE_SIZE_LOG2 };
 _Static_assert(1 << WS_HANDLE_SHIFT == WS_RECORD_SIZE, "a handle is an offset");
 
 // The memory starts with the collected data, but for its tail. The rest are addresses in it.
