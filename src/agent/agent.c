@@ -8,6 +8,7 @@
 #include "agent/jitdump.h"
 #include "agent/perf_map.h"
 #include "agent/vtune.h"
+#include "base/versioned.h"
 
 enum { ALL_KINDS = WASMSCOPE_AGENT_PERF_MAP | WASMSCOPE_AGENT_JITDUMP | WASMSCOPE_AGENT_VTUNE };
 

@@ -1,7 +1,7 @@
 #include "agent/batch.h"
 
 #include <limits.h>
-#include <string.h>
+#include "base/versioned.h"
 
 #define CODE_SIZE_LIMIT ((size_t)INT32_MAX)
 
@@ -9,20 +9,6 @@ typedef struct place_t {
   uintptr_t address;
   wasmscope_code_t *code;
 } place_t;
-
-ws_status_t ws_copy_versioned(const void *given, const char *type, void *out_known,
-                              size_t known_size) {
-  if (!given) return ws_error("the %s is NULL", type);
-  size_t size = *(const size_t *)given;
-  if (size < known_size) return ws_error("the size field of the %s is not its sizeof", type);
-  for (size_t i = known_size; i < size; i++) {
-    if (((const uint8_t *)given)[i]) {
-      return ws_error("the %s uses a field that this version of the library lacks", type);
-    }
-  }
-  memcpy(out_known, given, known_size);
-  return WS_OK;
-}
 
 // The array's stride is the caller's size of the struct.
 static ws_status_t copy_codes(ws_batch_t *batch, const wasmscope_code_module_t *module) {

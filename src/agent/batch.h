@@ -10,10 +10,6 @@ typedef struct ws_batch_t {
   WS_VECTOR(wasmscope_code_t) codes;
 } ws_batch_t;
 
-// Copies a public struct that starts with its size, and that may come from a later header.
-WS_MUST_USE ws_status_t ws_copy_versioned(const void *given, const char *type, void *out_known,
-                                          size_t known_size);
-
 // Appends the module's code. Release `codes` also after a failure.
 WS_MUST_USE ws_status_t ws_batch_fill(ws_batch_t *batch, const wasmscope_code_module_t *module);
 

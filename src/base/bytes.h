@@ -35,4 +35,10 @@ static inline bool ws_bytes_are(ws_bytes_t bytes, const char *text) {
   return ws_bytes_equal(bytes, ws_bytes_of(text));
 }
 
+static inline ws_bytes_t ws_without_byte_order_mark(ws_bytes_t text) {
+  ws_bytes_t mark = ws_bytes_of("\xef\xbb\xbf");
+  if (!ws_bytes_start_with(text, mark)) return text;
+  return (ws_bytes_t){text.data + mark.size, text.size - mark.size};
+}
+
 #endif

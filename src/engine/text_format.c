@@ -10,7 +10,7 @@ ws_status_t ws_assemble_if_text(ws_writer_t *inout_file) {
       ws_bytes_start_with(file, ws_bytes_of("\xfe\xff"))) {
     return ws_error("this is UTF-16 text; a module in the text format must be saved as UTF-8");
   }
-  size_t start = ws_bytes_start_with(file, ws_bytes_of("\xef\xbb\xbf")) ? 3 : 0;
+  size_t start = file.size - ws_without_byte_order_mark(file).size;
   size_t first = start;
   while (first < file.size && isspace(file.data[first])) first++;
   if (first == file.size || (file.data[first] != '(' && file.data[first] != ';')) return WS_OK;

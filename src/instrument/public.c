@@ -1,25 +1,23 @@
 // wasmscope/instrument.h.
+#include "base/versioned.h"
 #include "instrument/dump/dump.h"
 #include "wasmscope/instrument.h"
 
-// A caller may have been built with a later header, whose added fields it must then leave at zero.
 static ws_status_t read_options(const wasmscope_instrument_options_t *given,
                                 ws_rewrite_options_t *out_options) {
   *out_options = (ws_rewrite_options_t){.kind = WS_COUNT_BLOCKS};
   if (!given) return WS_OK;
-  if (given->size < sizeof *given) return ws_error("the options' size is not set to their sizeof");
-  for (size_t i = sizeof *given; i < given->size; i++) {
-    if (((const uint8_t *)given)[i]) return ws_error("an option is unknown to this version");
+  wasmscope_instrument_options_t known = {0};
+  WS_TRY(ws_copy_versioned(given, "wasmscope_instrument_options_t", &known, sizeof known));
+  if ((unsigned)known.kind > WASMSCOPE_COUNT_STACKS) {
+    return ws_error("unknown kind of counting %d", (int)known.kind);
   }
-  if ((unsigned)given->kind > WASMSCOPE_COUNT_STACKS) {
-    return ws_error("unknown kind of counting %d", (int)given->kind);
+  if ((unsigned)known.storage > WASMSCOPE_STORAGE_MEMORY) {
+    return ws_error("unknown storage %d", (int)known.storage);
   }
-  if ((unsigned)given->storage > WASMSCOPE_STORAGE_MEMORY) {
-    return ws_error("unknown storage %d", (int)given->storage);
-  }
-  out_options->storage = given->storage;
-  if (given->kind != WASMSCOPE_COUNT_DEFAULT) out_options->kind = (ws_count_kind_t)given->kind;
-  out_options->notices = (ws_notices_t){given->notice, given->notice_context};
+  out_options->storage = known.storage;
+  if (known.kind != WASMSCOPE_COUNT_DEFAULT) out_options->kind = (ws_count_kind_t)known.kind;
+  out_options->notices = (ws_notices_t){known.notice, known.notice_context};
   return WS_OK;
 }
 

@@ -21,7 +21,6 @@ static size_t unescape(char *name) {
 }
 
 static ws_status_t read_lines(char *text, ws_names_t *found) {
-  if (strncmp(text, "\xef\xbb\xbf", 3) == 0) text += 3;
   char *rest = NULL;
   for (char *line = strtok_r(text, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest)) {
     char *colon;
@@ -37,6 +36,7 @@ static ws_status_t read_lines(char *text, ws_names_t *found) {
 }
 
 static ws_status_t add_names(ws_names_t *names, ws_bytes_t contents, ws_arena_t *arena) {
+  contents = ws_without_byte_order_mark(contents);
   char *text = ws_arena_copy(arena, contents.data, contents.size);
   if (!text) return ws_out_of_memory();
   ws_names_t found = {0};

@@ -9,8 +9,8 @@ enum { CORE_VERSION = 1, COMPONENT_LAYER = 1 };
 static const ws_bytes_t magic = {(const uint8_t *)"\0asm", 4};
 
 static ws_bytes_t without_leading_space(ws_bytes_t text) {
-  ws_bytes_t byte_order_mark = ws_bytes_of("\xef\xbb\xbf");
-  size_t at = ws_bytes_start_with(text, byte_order_mark) ? byte_order_mark.size : 0;
+  text = ws_without_byte_order_mark(text);
+  size_t at = 0;
   while (at < text.size && isspace(text.data[at])) at++;
   return (ws_bytes_t){text.data + at, text.size - at};
 }

@@ -229,8 +229,8 @@ test('the public header alone does what the command does', () => {
     [call(blocks, '1'), /instrumented already/],
     [call(small, '9'), /unknown kind/],
     [call(small, '1', '3'), /unknown storage/],
-    [call(small, '1', '0', '0'), /size is not set/],
-    [call(small, '1', 'later', '5'), /unknown to this version/],
+    [call(small, '1', '0', '0'), /is not its sizeof/],
+    [call(small, '1', 'later', '5'), /this version of the library lacks/],
   ];
   for (const [{ status, stderr }, cause] of failures) {
     assert.equal(status, 1);

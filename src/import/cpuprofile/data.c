@@ -49,12 +49,6 @@ bool ws_v8_is_body(const ws_v8_profile_t *profile, const ws_v8_function_t *funct
   return profile->scripts.items[function->script].is_wasm && !ws_v8_is_wrapper(profile, function);
 }
 
-ws_bytes_t ws_without_byte_order_mark(ws_bytes_t text) {
-  ws_bytes_t mark = ws_bytes_of("\xef\xbb\xbf");
-  if (!ws_bytes_start_with(text, mark)) return text;
-  return (ws_bytes_t){text.data + mark.size, text.size - mark.size};
-}
-
 static bool has_extension(const char *url, const char *extension) {
   size_t size = strcspn(url, "?#");
   return size >= strlen(extension) && starts_with(url + size - strlen(extension), extension);

@@ -62,6 +62,4 @@ bool ws_v8_is_body(const ws_v8_profile_t *profile, const ws_v8_function_t *funct
 // The index in a name that V8 made up, such as "wasm-function[7]", or WS_NONE.
 uint32_t ws_v8_index_in_name(const char *name);
 
-ws_bytes_t ws_without_byte_order_mark(ws_bytes_t text);
-
 #endif
