@@ -82,7 +82,7 @@ wasmscope_status_t wasmscope_agent_create(const wasmscope_agent_options_t *optio
   return WS_OK;
 }
 
-static ws_status_t serve_each_kind(wasmscope_agent_t *agent, const ws_batch_t *batch,
+static ws_status_t serve_each_kind(wasmscope_agent_t *agent, const ws_code_batch_t *batch,
                                    wasmscope_announcement_t *out_announcement) {
   ws_status_t status = WS_OK;
   lock();
@@ -100,7 +100,7 @@ static ws_status_t serve_each_kind(wasmscope_agent_t *agent, const ws_batch_t *b
 static ws_status_t announce(wasmscope_agent_t *agent, const wasmscope_code_module_t *module,
                             wasmscope_announcement_t *out_announcement) {
   wasmscope_announcement_t announcement = 0;
-  ws_batch_t batch = {.module_name = module->name};
+  ws_code_batch_t batch = {.module_name = module->name};
   ws_status_t status = ws_batch_fill(&batch, module);
   if (!status) status = serve_each_kind(agent, &batch, &announcement);
   WS_RELEASE(&batch.codes);

@@ -11,7 +11,7 @@ typedef struct place_t {
 } place_t;
 
 // The array's stride is the caller's size of the struct.
-static ws_status_t copy_codes(ws_batch_t *batch, const wasmscope_code_module_t *module) {
+static ws_status_t copy_codes(ws_code_batch_t *batch, const wasmscope_code_module_t *module) {
   WS_TRY(WS_RESERVE(&batch->codes, module->code_count));
   const uint8_t *given = (const uint8_t *)module->codes;
   for (size_t i = 0; i < module->code_count; i++) {
@@ -82,7 +82,7 @@ static const char *fault_of(const wasmscope_code_t *code) {
   return NULL;
 }
 
-ws_status_t ws_batch_fill(ws_batch_t *batch, const wasmscope_code_module_t *module) {
+ws_status_t ws_batch_fill(ws_code_batch_t *batch, const wasmscope_code_module_t *module) {
   WS_TRY(copy_codes(batch, module));
   WS_TRY(fill_sizes(batch->codes.items, batch->codes.count, (uintptr_t)module->end));
   for (size_t i = 0; i < batch->codes.count; i++) {

@@ -5,12 +5,13 @@
 #include "base/vector.h"
 #include "wasmscope/agent.h"
 
-typedef struct ws_batch_t {
+typedef struct ws_code_batch_t {
   const char *module_name;  // NULL for code outside any module.
   WS_VECTOR(wasmscope_code_t) codes;
-} ws_batch_t;
+} ws_code_batch_t;
 
 // Appends the module's code. Release `codes` also after a failure.
-WS_MUST_USE ws_status_t ws_batch_fill(ws_batch_t *batch, const wasmscope_code_module_t *module);
+WS_MUST_USE ws_status_t ws_batch_fill(ws_code_batch_t *batch,
+                                      const wasmscope_code_module_t *module);
 
 #endif

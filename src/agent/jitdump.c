@@ -140,7 +140,7 @@ static uint64_t next_index(void) {
   return last;
 }
 
-ws_status_t ws_jitdump_announce(ws_jitdump_t *dump, const ws_batch_t *batch) {
+ws_status_t ws_jitdump_announce(ws_jitdump_t *dump, const ws_code_batch_t *batch) {
   if (!dump->log.is_open) WS_TRY(start_file(dump));
   ws_writer_t *out = &dump->log.pending;
   load_t load = {.process = (uint32_t)getpid(), .thread = (uint32_t)syscall(SYS_gettid)};

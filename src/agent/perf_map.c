@@ -79,7 +79,7 @@ static void write_hex_field(ws_writer_t *line, uint64_t value) {
   ws_write_bytes(line, (ws_bytes_t){text + start, sizeof text - start});
 }
 
-ws_status_t ws_perf_map_announce(ws_log_t *map, const ws_batch_t *batch) {
+ws_status_t ws_perf_map_announce(ws_log_t *map, const ws_code_batch_t *batch) {
   WS_TRY(ws_perf_map_open(map));
   ws_writer_t *lines = &map->pending;
   if (ends_inside_line(map)) ws_write_byte(lines, '\n');

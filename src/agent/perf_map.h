@@ -9,6 +9,6 @@
 WS_MUST_USE ws_status_t ws_perf_map_open(ws_log_t *map);
 
 // Opens the map if it is closed.
-WS_MUST_USE ws_status_t ws_perf_map_announce(ws_log_t *map, const ws_batch_t *batch);
+WS_MUST_USE ws_status_t ws_perf_map_announce(ws_log_t *map, const ws_code_batch_t *batch);
 
 #endif

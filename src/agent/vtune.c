@@ -98,7 +98,7 @@ static ws_status_t make_label(ws_writer_t *label, const char *name, const char *
   return ws_writer_status(label);
 }
 
-static ws_status_t send_methods(scratch_t *scratch, const ws_batch_t *batch) {
+static ws_status_t send_methods(scratch_t *scratch, const ws_code_batch_t *batch) {
   if (batch->codes.count > UINT32_MAX - next_id) return ws_error("VTune has no method ids left");
   const char *module_name = NULL;
   if (batch->module_name) {
@@ -121,7 +121,8 @@ static ws_status_t send_methods(scratch_t *scratch, const ws_batch_t *batch) {
 }
 
 // An announcement is a run of ids: the first, and below it their count.
-ws_status_t ws_vtune_announce(const ws_batch_t *batch, wasmscope_announcement_t *out_announcement) {
+ws_status_t ws_vtune_announce(const ws_code_batch_t *batch,
+                              wasmscope_announcement_t *out_announcement) {
   uint32_t first = next_id;
   scratch_t scratch = {0};
   ws_status_t status = send_methods(&scratch, batch);

@@ -10,7 +10,7 @@ WS_MUST_USE ws_status_t ws_vtune_join(void);
 void ws_vtune_leave(void);
 
 // The announcement covers what was sent, also after a failure.
-WS_MUST_USE ws_status_t ws_vtune_announce(const ws_batch_t *batch,
+WS_MUST_USE ws_status_t ws_vtune_announce(const ws_code_batch_t *batch,
                                           wasmscope_announcement_t *out_announcement);
 void ws_vtune_unload(wasmscope_announcement_t announcement);
 

@@ -16,10 +16,10 @@ typedef struct run_t {
 } run_t;
 
 // Empty when there is nothing more to do.
-static ws_batch_t take_batch(run_t *run) {
+static ws_body_batch_t take_batch(run_t *run) {
   const ws_module_t *module = run->module;
   pthread_mutex_lock(&run->lock);
-  ws_batch_t batch = {run->next_to_work, run->next_to_work};
+  ws_body_batch_t batch = {run->next_to_work, run->next_to_work};
   for (size_t size = 0; !run->status && batch.end < module->bodies.count && size < BATCH_SIZE;) {
     size += module->bodies.items[batch.end++].size;
   }
@@ -29,7 +29,7 @@ static ws_batch_t take_batch(run_t *run) {
 }
 
 // False if an earlier batch failed.
-static bool await_turn(run_t *run, ws_batch_t batch) {
+static bool await_turn(run_t *run, ws_body_batch_t batch) {
   pthread_mutex_lock(&run->lock);
   while (run->next_to_keep != batch.first) pthread_cond_wait(&run->turn_passed, &run->lock);
   bool is_wanted = !run->status;
@@ -37,7 +37,7 @@ static bool await_turn(run_t *run, ws_batch_t batch) {
   return is_wanted;
 }
 
-static void pass_turn(run_t *run, ws_batch_t batch, ws_status_t status) {
+static void pass_turn(run_t *run, ws_body_batch_t batch, ws_status_t status) {
   pthread_mutex_lock(&run->lock);
   if (run->status) {
     wasmscope_status_destroy(status);
@@ -53,7 +53,7 @@ static void *do_batches(void *shared) {
   run_t *run = shared;
   const ws_batch_job_t *job = &run->job;
   void *scratch = calloc(1, job->scratch_size);
-  for (ws_batch_t batch = take_batch(run); batch.first < batch.end; batch = take_batch(run)) {
+  for (ws_body_batch_t batch = take_batch(run); batch.first < batch.end; batch = take_batch(run)) {
     ws_status_t status = scratch ? job->work(job->context, scratch, batch) : ws_out_of_memory();
     if (await_turn(run, batch) && !status && job->keep) {
       status = job->keep(job->context, scratch, batch);

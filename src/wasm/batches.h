@@ -5,17 +5,17 @@
 #include "wasm/module.h"
 
 // Bodies, counted from the first defined function.
-typedef struct ws_batch_t {
+typedef struct ws_body_batch_t {
   uint32_t first;
   uint32_t end;
-} ws_batch_t;
+} ws_body_batch_t;
 
 // Each thread has a `scratch` of its own, which starts zeroed and serves all its batches.
 typedef struct ws_batch_job_t {
   // Threads call it at the same time.
-  ws_status_t (*work)(const void *context, void *scratch, ws_batch_t batch);
+  ws_status_t (*work)(const void *context, void *scratch, ws_body_batch_t batch);
   // Follows `work`, for one batch at a time and in their order. May be NULL.
-  ws_status_t (*keep)(void *context, void *scratch, ws_batch_t batch);
+  ws_status_t (*keep)(void *context, void *scratch, ws_body_batch_t batch);
   void (*release)(void *scratch);
   size_t scratch_size;
   void *context;

@@ -57,7 +57,7 @@ typedef struct lane_t {
 // One thread's state.
 typedef struct skimmer_t {
   const skim_t *skim;
-  ws_batch_t batch;
+  ws_body_batch_t batch;
   uint32_t next_body;
   bool failed;
   lane_t lanes[LANE_COUNT];
@@ -223,7 +223,7 @@ static ALWAYS_INLINE void run_lanes(skimmer_t *skimmer, const uint8_t *file) {
 
 // Lanes meet faults in no fixed order, so this decodes the batch again. If it finds none, the
 // failure was an allocation's.
-static ws_status_t name_first_fault(const skim_t *skim, ws_batch_t batch) {
+static ws_status_t name_first_fault(const skim_t *skim, ws_body_batch_t batch) {
   ws_index_spaces_t spaces = skim->spaces;
   for (uint32_t defined = batch.first; defined < batch.end; defined++) {
     spaces.sizes[WS_INDEX_LOCAL] = ws_local_count(skim->module, defined);
@@ -235,7 +235,7 @@ static ws_status_t name_first_fault(const skim_t *skim, ws_batch_t batch) {
   return ws_out_of_memory();
 }
 
-static ws_status_t skim_batch(const void *context, void *scratch, ws_batch_t batch) {
+static ws_status_t skim_batch(const void *context, void *scratch, ws_body_batch_t batch) {
   const skim_t *skim = context;
   const uint8_t *file = skim->module->bytes.data;
   skimmer_t *skimmer = scratch;
@@ -259,7 +259,7 @@ static ws_status_t skim_batch(const void *context, void *scratch, ws_batch_t bat
   return skimmer->failed ? name_first_fault(skim, batch) : WS_OK;
 }
 
-static ws_status_t visit_batch(void *context, void *scratch, ws_batch_t batch) {
+static ws_status_t visit_batch(void *context, void *scratch, ws_body_batch_t batch) {
   const skim_t *skim = context;
   const skimmer_t *skimmer = scratch;
   for (uint32_t i = 0; i < batch.end - batch.first; i++) {

@@ -57,7 +57,7 @@ static ws_status_t add_probes(placer_t *placer) {
   return WS_PUSH(&placer->counter_ends, (uint32_t)count);
 }
 
-static ws_status_t place_batch(const void *plan, void *scratch, ws_batch_t batch) {
+static ws_status_t place_batch(const void *plan, void *scratch, ws_body_batch_t batch) {
   placer_t *placer = scratch;
   placer->probes.count = placer->counter_ends.count = 0;
   for (uint32_t defined = batch.first; defined < batch.end; defined++) {
@@ -67,7 +67,7 @@ static ws_status_t place_batch(const void *plan, void *scratch, ws_batch_t batch
   return WS_OK;
 }
 
-static ws_status_t keep_batch(void *context, void *scratch, ws_batch_t batch) {
+static ws_status_t keep_batch(void *context, void *scratch, ws_body_batch_t batch) {
   ws_block_plan_t *plan = context;
   const placer_t *placer = scratch;
   size_t before = plan->probes.count;

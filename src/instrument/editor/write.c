@@ -83,7 +83,7 @@ static ws_status_t check_module_limits(const ws_editor_t *editor) {
   return WS_OK;
 }
 
-static ws_status_t write_batch(const void *context, void *scratch, ws_batch_t batch) {
+static ws_status_t write_batch(const void *context, void *scratch, ws_body_batch_t batch) {
   const pass_t *pass = context;
   bodies_t *bodies = scratch;
   bodies->batch.size = 0;
@@ -97,7 +97,7 @@ static ws_status_t write_batch(const void *context, void *scratch, ws_batch_t ba
   return ws_writer_status(&bodies->batch);
 }
 
-static ws_status_t keep_batch(void *context, void *scratch, ws_batch_t batch) {
+static ws_status_t keep_batch(void *context, void *scratch, ws_body_batch_t batch) {
   (void)batch;
   const pass_t *pass = context;
   const bodies_t *bodies = scratch;
