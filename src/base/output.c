@@ -60,7 +60,8 @@ ws_status_t ws_output_open(const char *path, ws_output_t *out_output) {
   return status ? ws_output_close(out_output, status) : WS_OK;
 }
 
-ws_status_t ws_output_flush(ws_output_t *output) {
+// Reports the first write that failed.
+static ws_status_t flush(ws_output_t *output) {
   if (fflush(output->stream) == 0 && !ferror(output->stream)) return WS_OK;
   return cannot_write(output, errno ? errno : EIO);
 }
@@ -81,13 +82,13 @@ static ws_status_t take_real_name(ws_output_t *output, const char *old_suffix) {
 }
 
 ws_status_t ws_output_publish(ws_output_t *output, const char *old_suffix) {
-  WS_TRY(ws_output_flush(output));
+  WS_TRY(flush(output));
   return take_real_name(output, old_suffix);
 }
 
 ws_status_t ws_output_close(ws_output_t *output, ws_status_t status) {
   if (output->stream) {
-    if (!status) status = ws_output_flush(output);
+    if (!status) status = flush(output);
     if (output->stream != stdout && fclose(output->stream) != 0 && !status) {
       status = cannot_write(output, errno);
     }

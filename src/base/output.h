@@ -19,9 +19,6 @@ typedef struct ws_output_t {
 // NULL or "-" is standard output. `path` must outlive the output.
 WS_MUST_USE ws_status_t ws_output_open(const char *path, ws_output_t *out_output);
 
-// Flushes, and reports the first write that failed.
-WS_MUST_USE ws_status_t ws_output_flush(ws_output_t *output);
-
 // Gives the file its real name now, while it stays open for more. With `old_suffix`, a file that
 // had the name is kept under that suffix.
 WS_MUST_USE ws_status_t ws_output_publish(ws_output_t *output, const char *old_suffix);

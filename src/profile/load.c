@@ -34,6 +34,7 @@ static void end_part(ws_loader_t *loader, size_t offset) {
   release_part(part);
 }
 
+// The stream has checked the payload, so a header only ends one part and starts the next.
 ws_status_t ws_load_header_chunk(ws_loader_t *loader, ws_reader_t *reader) {
   end_part(loader, ws_reader_offset(reader) - WS_CHUNK_FRAMING_SIZE);
   loader->part.open = true;

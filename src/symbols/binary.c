@@ -1,6 +1,5 @@
 #include "symbols/binary.h"
 
-#include "base/file.h"
 #include "wasm/split_hash.h"
 
 static ws_status_t read_binary(ws_binary_t *binary, const char *path, ws_notices_t notices) {
@@ -38,15 +37,6 @@ ws_status_t ws_binary_create(const char *path, ws_writer_t *inout_file, ws_notic
   }
   *out_binary = binary;
   return WS_OK;
-}
-
-ws_status_t ws_binary_load(const char *path, ws_notices_t notices, ws_binary_t **out_binary) {
-  *out_binary = NULL;
-  ws_writer_t file = {0};
-  ws_status_t status = ws_file_read(path, WS_MODULE_SIZE_LIMIT, &file);
-  if (!status) return ws_binary_create(path, &file, notices, out_binary);
-  ws_writer_release(&file);
-  return status;
 }
 
 uint64_t ws_binary_split_hash(ws_binary_t *binary) {

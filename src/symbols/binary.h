@@ -23,8 +23,6 @@ typedef struct ws_binary_t {
 // Takes the bytes, also on failure, and leaves `inout_file` empty.
 WS_MUST_USE ws_status_t ws_binary_create(const char *path, ws_writer_t *inout_file,
                                          ws_notices_t notices, ws_binary_t **out_binary);
-WS_MUST_USE ws_status_t ws_binary_load(const char *path, ws_notices_t notices,
-                                       ws_binary_t **out_binary);
 void ws_binary_destroy(ws_binary_t *binary);
 
 // The file's own bytes, which for the text format are not the module's.

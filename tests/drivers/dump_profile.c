@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "profile/load.h"
+#include "support/binary_file.h"
 
 static void check(ws_status_t status) {
   if (!status) return;
@@ -90,7 +91,7 @@ int main(int argc, char **argv) {
       total_only = true;
     } else if (strcmp(argv[at], "--module") == 0) {
       ws_binary_t *binary;
-      check(ws_binary_load(argv[++at], options.notices, &binary));
+      check(load_binary(argv[++at], options.notices, &binary));
       check(WS_PUSH(&modules, binary));
     } else if (strcmp(argv[at], "--remap") == 0 && at + 2 < argc) {
       check(WS_PUSH(&remaps, (ws_remap_t){ws_bytes_of(argv[at + 1]), ws_bytes_of(argv[at + 2])}));

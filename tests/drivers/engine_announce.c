@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "engine/announce.h"
 #include "engine/errors.h"
+#include "support/binary_file.h"
 
 static ws_status_t announce(ws_binary_t *binary, const wasmtime_module_t *compiled,
                             ws_agent_t agent) {
@@ -43,7 +44,7 @@ int main(int argc, char **argv) {
   while (agent < WS_AGENT_COUNT && strcmp(argv[4], ws_agent_names[agent]) != 0) agent++;
   if (agent == WS_AGENT_COUNT) return 2;
   ws_binary_t *binary = NULL;
-  ws_status_t status = ws_binary_load(argv[1], (ws_notices_t){0}, &binary);
+  ws_status_t status = load_binary(argv[1], (ws_notices_t){0}, &binary);
   if (!status) status = load(binary, argv[2], argv[3], agent);
   ws_binary_destroy(binary);
   if (!status) return 0;

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "engine/guest.h"
 #include "engine/sampler/timer.h"
+#include "support/binary_file.h"
 
 static void check(ws_status_t status) {
   if (!status) return;
@@ -40,7 +41,7 @@ static int execute(ws_guest_t *guest, uint64_t rate) {
 int main(int count, char **words) {
   if (count < 3) check(ws_error("usage: engine_empty_signal RATE MODULE [ARG...]"));
   ws_binary_t *binary = NULL;
-  check(ws_binary_load(words[2], (ws_notices_t){0}, &binary));
+  check(load_binary(words[2], (ws_notices_t){0}, &binary));
   ws_program_module_t module = {.binary = binary, .described_by = binary};
   ws_directory_t here = {".", "."};
   ws_program_t program = {

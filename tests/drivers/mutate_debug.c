@@ -4,6 +4,7 @@
 // rounds gave a notice.
 #include <stdio.h>
 
+#include "support/binary_file.h"
 #include "symbols/binary.h"
 
 static uint32_t next_random(uint64_t *state, size_t limit) {
@@ -74,7 +75,7 @@ static ws_status_t run_rounds(const ws_binary_t *original, unsigned long rounds)
 int main(int count, char **arguments) {
   if (count != 3) return 2;
   ws_binary_t *original;
-  ws_status_t status = ws_binary_load(arguments[1], (ws_notices_t){0}, &original);
+  ws_status_t status = load_binary(arguments[1], (ws_notices_t){0}, &original);
   if (!status) status = run_rounds(original, strtoul(arguments[2], NULL, 10));
   ws_binary_destroy(original);
   if (!status) return 0;

@@ -3,6 +3,7 @@
 // columns. With --names it lists each function's name and raw name instead, separated by a tab.
 #include <stdio.h>
 
+#include "support/binary_file.h"
 #include "symbols/binary.h"
 
 static void print_notice(void *context, const char *message) {
@@ -61,7 +62,7 @@ int main(int count, char **arguments) {
   }
   ws_binary_t *binary;
   ws_status_t status =
-      ws_binary_load(arguments[count - 1], (ws_notices_t){print_notice, NULL}, &binary);
+      load_binary(arguments[count - 1], (ws_notices_t){print_notice, NULL}, &binary);
   if (!status) status = names ? list_names(binary) : resolve_input(binary);
   ws_binary_destroy(binary);
   if (!status) return 0;

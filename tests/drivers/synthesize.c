@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "profile/recorder.h"
+#include "support/binary_file.h"
 #include "wasm/instruction.h"
 
 enum {
@@ -162,7 +163,7 @@ int main(int argc, char **argv) {
   if (argc - without_sources != 4)
     check(ws_error("usage: synthesize [--no-sources] MODULE SAMPLES OUT"));
   uint64_t sample_count = strtoull(argv[2], NULL, 10);
-  check(ws_binary_load(argv[1], (ws_notices_t){0}, &binary));
+  check(load_binary(argv[1], (ws_notices_t){0}, &binary));
   if (binary->module.bodies.count == 0) check(ws_error("%s defines no function", argv[1]));
   size_t function_count = binary->module.imported_function_count + binary->module.bodies.count;
   functions = calloc(function_count, sizeof *functions);

@@ -24,7 +24,7 @@ ws_status_t ws_loader_measured(ws_loader_t *loader, ws_count_kind_t kind) {
                   loader->measured_in == loader->path ? "the same file" : loader->measured_in);
 }
 
-// Gives the offset at which the last block ends.
+// `*inout_offset` goes from the start of the first block to the end of the last.
 static ws_status_t read_blocks(ws_arena_t *arena, ws_reader_t *reader, ws_counts_t *counts,
                                bool is_first, uint32_t *inout_offset) {
   uint32_t count = ws_read_count(reader, 2);
