@@ -13,15 +13,35 @@ static ws_status_t cannot_write(const ws_output_t *output, int error_number) {
   return ws_system_error(error_number, "%s: cannot write", output->name);
 }
 
+// With its last slash.
+static int directory_size(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? (int)(slash + 1 - path) : 0;
+}
+
+// realpath fails for a link to a file that is yet to be made.
+static char *follow_links(const char *path) {
+  enum { LINK_LIMIT = 40 };
+  char *end = strdup(path);
+  for (int i = 0; end && i < LINK_LIMIT; i++) {
+    char text[PATH_MAX];
+    int size = (int)readlink(end, text, sizeof text);
+    if (size <= 0) break;
+    char *link = end;
+    int kept = text[0] == '/' ? 0 : directory_size(link);
+    if (asprintf(&end, "%.*s%.*s", kept, link, size, text) < 0) end = NULL;
+    free(link);
+  }
+  return end;
+}
+
 // mkstemp would ignore the umask and the directory's default permissions.
 static ws_status_t open_temporary(ws_output_t *output, const struct stat *existing) {
-  const char *slash = strrchr(output->target, '/');
-  int directory_size = slash ? (int)(slash + 1 - output->target) : 0;
+  int size = directory_size(output->target);
   uint64_t unique;
   if (getentropy(&unique, sizeof unique) != 0) return cannot_write(output, errno);
   char *temporary;
-  if (asprintf(&temporary, "%.*s.wasmscope-%016" PRIx64, directory_size, output->target, unique) <
-      0) {
+  if (asprintf(&temporary, "%.*s.wasmscope-%016" PRIx64, size, output->target, unique) < 0) {
     return ws_out_of_memory();
   }
   output->stream = fopen(temporary, "wxe");
@@ -45,7 +65,7 @@ static ws_status_t open_named(const char *path, ws_output_t *output) {
     return output->stream ? WS_OK : cannot_write(output, errno);
   }
   if (exists && access(path, W_OK) != 0) return cannot_write(output, errno);
-  output->target = exists ? realpath(path, NULL) : strdup(path);
+  output->target = exists ? realpath(path, NULL) : follow_links(path);
   if (!output->target) return cannot_write(output, errno);
   return open_temporary(output, exists ? &existing : NULL);
 }

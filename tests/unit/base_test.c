@@ -77,6 +77,14 @@ TEST(an_output_is_written_through_a_link) {
   assert_contents("target", "after");
 }
 
+TEST(a_link_is_followed_to_a_file_that_is_yet_to_be_made) {
+  assert_int_equal(mkdir("folder", 0700), 0);
+  assert_int_equal(symlink("folder/second", "first"), 0);
+  assert_int_equal(symlink("made", "folder/second"), 0);
+  assert_ok(ws_output_write_file("first", BYTES("new")));
+  assert_contents("folder/made", "new");
+}
+
 TEST(a_path_from_a_module_leads_only_to_a_regular_file_within_the_limit) {
   ws_writer_t contents = {0};
   assert_int_equal(mkfifo("pipe", 0600), 0);
@@ -94,6 +102,7 @@ int main(void) {
       cmocka_unit_test(printable_text_cannot_steer_a_terminal),
       cmocka_unit_test(a_failed_output_leaves_the_file_as_it_was),
       cmocka_unit_test(an_output_is_written_through_a_link),
+      cmocka_unit_test(a_link_is_followed_to_a_file_that_is_yet_to_be_made),
       cmocka_unit_test(a_path_from_a_module_leads_only_to_a_regular_file_within_the_limit),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
