@@ -441,7 +441,10 @@ pageTest(
     const hosts = [];
     for (const host of names.keys()) {
       await page.evaluate(
-        (hash) => new Promise((done) => ((onhashchange = () => done()), (location.hash = hash))),
+        (hash) =>
+          new Promise(
+            (done) => ((globalThis.onhashchange = () => done()), (globalThis.location.hash = hash)),
+          ),
         `#fn=${names.length}&host=${host}`,
       );
       hosts.push(/shown in (\w+)/.exec(await page.textContent('#details > .dim'))[1]);
