@@ -36,10 +36,11 @@ wasmscope_folder(instrument ws_profile)
 wasmscope_folder(import ws_instrument PkgConfig::Jansson)
 wasmscope_folder(view ws_import ws_disasm PkgConfig::Jansson ZLIB::ZLIB m)
 include(cmake/Page.cmake)
+wasmscope_folder(agent ws_base Threads::Threads ${CMAKE_DL_LIBS})
 set(command_folders ws_import ws_view)
 if(WASMSCOPE_ENGINE)
   include(cmake/Wasmtime.cmake)
-  wasmscope_folder(engine ws_instrument ws_disasm wasmscope::agent Wasmtime Zydis PkgConfig::Dw
+  wasmscope_folder(engine ws_instrument ws_disasm ws_agent Wasmtime Zydis PkgConfig::Dw
                    Threads::Threads ${CMAKE_DL_LIBS})
   list(APPEND command_folders ws_engine)
 endif()

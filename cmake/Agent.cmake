@@ -9,7 +9,17 @@ if(WASMSCOPE_INSTALL)
     -ffile-prefix-map=${PROJECT_SOURCE_DIR}=. -ffile-prefix-map=${PROJECT_BINARY_DIR}=.)
 endif()
 
-add_library(wasmscope_agent STATIC $<TARGET_OBJECTS:wasmscope_agent_objects>)
+# Hidden names still clash in a static link, so the archive is one object in which they are local.
+set(joined ${PROJECT_BINARY_DIR}/agent$<CONFIG>.o)
+target_compile_options(wasmscope_agent_objects PRIVATE -fno-lto)
+add_custom_command(
+  OUTPUT ${joined}
+  COMMAND ${CMAKE_LINKER} -r $<TARGET_OBJECTS:wasmscope_agent_objects> -o ${joined}
+  COMMAND ${CMAKE_OBJCOPY} --wildcard --localize-symbol=ws_* ${joined}
+  DEPENDS wasmscope_agent_objects $<TARGET_OBJECTS:wasmscope_agent_objects>
+  COMMAND_EXPAND_LISTS VERBATIM)
+add_library(wasmscope_agent STATIC ${joined})
+set_target_properties(wasmscope_agent PROPERTIES LINKER_LANGUAGE C)
 add_library(wasmscope_agent_shared SHARED $<TARGET_OBJECTS:wasmscope_agent_objects>)
 foreach(name agent agent_shared)
   wasmscope_public_library(${name} agent)

@@ -15,7 +15,7 @@ foreach(kind unit drivers)
     if(name STREQUAL public_instrument)
       target_link_libraries(${kind}_${name} PRIVATE wasmscope::instrument)
     else()
-      target_link_libraries(${kind}_${name} PRIVATE ws_cli wasmscope::agent PkgConfig::Cmocka)
+      target_link_libraries(${kind}_${name} PRIVATE ws_cli ws_agent PkgConfig::Cmocka)
     endif()
     set_target_properties(${kind}_${name} PROPERTIES
       OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${kind})

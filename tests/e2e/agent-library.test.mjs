@@ -232,23 +232,9 @@ const neededBy = (file) =>
     .map((match) => match[1])
     .filter((name) => !/^(ld-linux|libdl\.|libpthread\.)/.test(name));
 
-test(
-  'the shared library needs only libc, and exports only what the headers declare',
-  plainOnly,
-  () => {
-    const library = path.join(build, 'libwasmscope-agent.so.1');
-    assert.deepEqual(neededBy(library), ['libc.so.6']);
-    const headers = ['agent.h', 'status.h'].map((name) =>
-      path.join(root, 'include/wasmscope', name),
-    );
-    const text = headers.map((file) => fs.readFileSync(file, 'utf8')).join('');
-    const exported = run('nm', ['-D', '--defined-only', library]).stdout;
-    assert.deepEqual(
-      exported.match(/(?<= [B-Z] )\w+/g).sort(),
-      text.match(/wasmscope_\w+(?=\()/g).sort(),
-    );
-  },
-);
+test('the shared library needs only libc', plainOnly, () => {
+  assert.deepEqual(neededBy(path.join(build, 'libwasmscope-agent.so.1')), ['libc.so.6']);
+});
 
 test('another project takes the library without any package being looked for', plainOnly, () => {
   const cwd = scratch();

@@ -83,14 +83,18 @@ describe('an installation', { skip: sanitized && 'nobody installs a sanitized bu
   });
 
   test('exports from each library just what its header declares', () => {
+    const declared = (name) =>
+      declarationsOf(installed('include'), [`${name}.h`])
+        .join('\n')
+        .match(/(?<=^function )\w+/gm)
+        .sort();
+    const exported = (file) => symbolsOf(installed(`${lib}/libwasmscope-${file}`)).sort();
+    assert.deepEqual(exported('agent.a'), declared('agent'));
     for (const name of ['agent', 'instrument']) {
-      const declared = declarationsOf(installed('include'), [`${name}.h`]).join('\n');
+      const version = `WASMSCOPE_${name.toUpperCase()}_1`;
       assert.deepEqual(
-        symbolsOf(installed(`${lib}/libwasmscope-${name}.so.1`)).sort(),
-        declared
-          .match(/(?<=^function )\w+/gm)
-          .map((symbol) => `${symbol}@@WASMSCOPE_${name.toUpperCase()}_1`)
-          .sort(),
+        exported(`${name}.so.1`),
+        declared(name).map((symbol) => `${symbol}@@${version}`),
       );
     }
     assert.deepEqual(filesUnder(installed('include')).sort(), filesUnder(`${root}/include`).sort());

@@ -48,7 +48,8 @@ export function declarationsOf(include, headers = fs.readdirSync(path.join(inclu
   ];
 }
 
-/** The symbols that a shared library exports, as NAME@@VERSION. */
+/** The symbols that a library exports; those of a shared one as NAME@@VERSION. */
 export function symbolsOf(library) {
-  return run('nm', ['-D', '--defined-only', library]).stdout.match(/(?<= [B-Zb-z] )\S+/g);
+  const table = library.endsWith('.a') ? '--extern-only' : '--dynamic';
+  return run('nm', [table, '--defined-only', library]).stdout.match(/(?<= [B-Zb-z] )\S+/g);
 }
