@@ -148,7 +148,9 @@ static void write_fish_command(ws_writer_t *script, const ws_command_t *command)
                                          [PATH] = {" -r", ""},
                                          [ONE_CHOICE] = {" -x -a '", "'"},
                                          [CHOICE_LIST] = {" -x -a '(__fish_append , ", ")'"}};
-  ws_write_format(script, "complete -c wasmscope -n __fish_use_subcommand -f -a %s", command->name);
+  ws_write_format(
+      script, "complete -c wasmscope -n '__fish_use_subcommand; or __wasmscope_uses help' -f -a %s",
+      command->name);
   write_fish_help(script, command->summary);
   ws_option_list_t options = ws_shown_options(command);
   for (size_t i = 0; i < options.count; i++) {
