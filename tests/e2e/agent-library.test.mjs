@@ -16,6 +16,7 @@ import {
 import {
   build,
   driver,
+  emulated,
   root,
   run,
   sanitized,
@@ -25,6 +26,7 @@ import {
 
 const collector = buildCollector();
 const noIttapi = 'ittapi is not installed';
+const forHost = emulated && 'builds a program for the host';
 
 // `before` is shell text that runs first, with the driver's process id and its map in $map.
 function play(args, { before = ':', program = driver('announce'), cwd = scratch(), env } = {}) {
@@ -189,32 +191,40 @@ test('eight threads on five agents leave no torn record', (t) => {
   checkThreads(driver('announce'));
 });
 
-test('ThreadSanitizer finds no race among them', { skip: sanitized && 'builds its own' }, (t) => {
-  if (!collector) return skipOutsideCi(t, noIttapi);
-  const program = path.join(scratch(), 'announce');
-  const sources = [
-    ...fs.readdirSync(path.join(root, 'src/agent')).map((file) => `src/agent/${file}`),
-    ...['status', 'vector', 'writer'].map((name) => `src/base/${name}.c`),
-    'tests/drivers/announce.c',
-  ].filter((file) => file.endsWith('.c'));
-  const flags = ['-fsanitize=thread', '-D_GNU_SOURCE', '-Iinclude', '-Isrc'];
-  run('cc', [...flags, ...sources, '-ldl', '-o', program], { cwd: root });
-  checkThreads(program);
-});
+test(
+  'ThreadSanitizer finds no race among them',
+  { skip: sanitized ? 'builds its own' : forHost },
+  (t) => {
+    if (!collector) return skipOutsideCi(t, noIttapi);
+    const program = path.join(scratch(), 'announce');
+    const sources = [
+      ...fs.readdirSync(path.join(root, 'src/agent')).map((file) => `src/agent/${file}`),
+      ...['status', 'vector', 'writer'].map((name) => `src/base/${name}.c`),
+      'tests/drivers/announce.c',
+    ].filter((file) => file.endsWith('.c'));
+    const flags = ['-fsanitize=thread', '-D_GNU_SOURCE', '-Iinclude', '-Isrc'];
+    run('cc', [...flags, ...sources, '-ldl', '-o', program], { cwd: root });
+    checkThreads(program);
+  },
+);
 
-test("VTune's collector gets from us what it gets from Intel's own library", (t) => {
-  if (!collector) return skipOutsideCi(t, noIttapi);
-  const [ours, intel] = [collecting(collector), collecting(collector)];
-  const { base } = play([4, 'methods'], { env: ours.env });
-  const firstId = ours.events()[1][1];
-  assert.ok(Number(firstId) >= 1000);
-  const client = path.join(scratch(), 'client');
-  const sources = [path.join(root, 'tests/agents/stub_client.c'), `${ittapi}/lib/libittnotify.a`];
-  run('cc', [`-I${ittapi}/include`, ...sources, '-ldl', '-o', client]);
-  run(client, [firstId, String(base)], { env: intel.env });
-  assert.equal(intel.events().length, 7);
-  assert.deepEqual(ours.events(), intel.events());
-});
+test(
+  "VTune's collector gets from us what it gets from Intel's own library",
+  { skip: forHost },
+  (t) => {
+    if (!collector) return skipOutsideCi(t, noIttapi);
+    const [ours, intel] = [collecting(collector), collecting(collector)];
+    const { base } = play([4, 'methods'], { env: ours.env });
+    const firstId = ours.events()[1][1];
+    assert.ok(Number(firstId) >= 1000);
+    const client = path.join(scratch(), 'client');
+    const sources = [path.join(root, 'tests/agents/stub_client.c'), `${ittapi}/lib/libittnotify.a`];
+    run('cc', [`-I${ittapi}/include`, ...sources, '-ldl', '-o', client]);
+    run(client, [firstId, String(base)], { env: intel.env });
+    assert.equal(intel.events().length, 7);
+    assert.deepEqual(ours.events(), intel.events());
+  },
+);
 
 test('without VTune the agent says why', (t) => {
   if (!collector) return skipOutsideCi(t, noIttapi);
@@ -236,14 +246,18 @@ test('the shared library needs only libc', plainOnly, () => {
   assert.deepEqual(neededBy(path.join(build, 'libwasmscope-agent.so.1')), ['libc.so.6']);
 });
 
-test('another project takes the library without any package being looked for', plainOnly, () => {
-  const cwd = scratch();
-  run('cmake', ['-S', path.join(root, 'examples/jit'), '-B', '.', '-G', 'Ninja'], { cwd });
-  const cache = fs.readFileSync(path.join(cwd, 'CMakeCache.txt'), 'utf8');
-  assert.doesNotMatch(cache, /^(PKG_CONFIG|ZLIB|FIND_PACKAGE|\w+_LIBRARY:)/m);
-  const link = run('ninja', ['-v'], { cwd }).stdout.trimEnd().split('\n').at(-1);
-  assert.deepEqual(link.match(/(?<= )-l\w+|[\w-]+\.(a|so)\b/g), ['libwasmscope-agent.a', '-ldl']);
-  const [map, dump] = run('./jit', [], { cwd }).stdout.split('\n');
-  assert.deepEqual(namesOf(takeMap(map)), ['example::count_down']);
-  assert.match(readDump(dump)[0].lines[0].file, /examples\/jit\/jit\.c$/);
-});
+test(
+  'another project takes the library without any package being looked for',
+  { skip: plainOnly.skip || forHost },
+  () => {
+    const cwd = scratch();
+    run('cmake', ['-S', path.join(root, 'examples/jit'), '-B', '.', '-G', 'Ninja'], { cwd });
+    const cache = fs.readFileSync(path.join(cwd, 'CMakeCache.txt'), 'utf8');
+    assert.doesNotMatch(cache, /^(PKG_CONFIG|ZLIB|FIND_PACKAGE|\w+_LIBRARY:)/m);
+    const link = run('ninja', ['-v'], { cwd }).stdout.trimEnd().split('\n').at(-1);
+    assert.deepEqual(link.match(/(?<= )-l\w+|[\w-]+\.(a|so)\b/g), ['libwasmscope-agent.a', '-ldl']);
+    const [map, dump] = run('./jit', [], { cwd }).stdout.split('\n');
+    assert.deepEqual(namesOf(takeMap(map)), ['example::count_down']);
+    assert.match(readDump(dump)[0].lines[0].file, /examples\/jit\/jit\.c$/);
+  },
+);

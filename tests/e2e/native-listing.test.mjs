@@ -2,34 +2,9 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
-import { listCode, saved, translate } from '../support/binary.mjs';
-import { corpus, driver, needTool, run, skipOutsideCi } from '../support/harness.mjs';
-
-const isData = ({ text }) => text.startsWith('.');
-
-// Vector constants, a table of shift masks, jump tables of several lengths and a landing pad.
-function moduleWithData() {
-  const labels = (count) => Array.from({ length: count }, (_, i) => i % 3).join(' ');
-  const functions = [1, 2, 3, 7, 40, 300].map(
-    (count) => `(func (export "f${count}") (param i32 v128 f64) (result v128)
-      loop block block block
-        (br_table ${labels(count)} 3 (local.get 0))
-      end (return (i8x16.shl (local.get 1) (local.get 0)))
-      end (return (f64x2.splat (f64.neg (f64.add (local.get 2) (f64.const ${count}.1)))))
-      end (try_table (catch_all 0) (drop (call 0 (i32.const 0) (local.get 1) (local.get 2)))) end
-      (i8x16.popcnt (i32x4.mul (local.get 1) (v128.const i32x4 0xc3c3e8 0x55 ${count} -1))))`,
-  );
-  return translate('assemble', saved(`(module ${functions.join('\n')})`));
-}
-
-function functionsOf(objdump, image) {
-  const text = /\.text +\w+ +\w+ +\w+ +(\w+)/.exec(run(objdump, ['-h', image]).stdout);
-  const symbols = run(objdump, ['-t', image]).stdout.matchAll(/^(\w+) .* F \.text\t(\w+)/gm);
-  return [...symbols].map(([, address, size]) => ({
-    start: parseInt(text[1], 16) + parseInt(address, 16),
-    size: parseInt(size, 16),
-  }));
-}
+import { saved, translate } from '../support/binary.mjs';
+import { architecture, corpus, driver, needTool, run, skipOutsideCi } from '../support/harness.mjs';
+import { isData, listImage, moduleWithData } from '../support/native.mjs';
 
 // objdump knows nothing of data among the code, so it is shown nops in its place.
 function disassemble(objdump, code) {
@@ -103,21 +78,14 @@ function checkTableLength(lines, first) {
 }
 
 function check(t, makeModule) {
-  if (process.arch !== 'x64') return t.skip('Cranelift makes no x86-64 code here');
+  if (architecture !== 'x64') return t.skip('Cranelift makes no x86-64 code here');
   if (!fs.existsSync(driver('engine_translate'))) return skipOutsideCi(t, 'there is no engine');
   const objdump = needTool(t, 'objdump');
   if (!objdump) return;
-  const image = translate('compile', makeModule());
-  const all = functionsOf(objdump, image);
-  const isSampled = all.length > 100 && !process.env.WASMSCOPE_THOROUGH;
-  const functions = all.filter((_, i) => !isSampled || i % 8 === 3);
-  const ranges = functions.map(({ start, size }) => `${start} ${size}\n`).join('');
-  const listings = listCode('x86-64', image, ranges);
-  const bytes = fs.readFileSync(image);
-  const parts = functions.map(({ start, size }, i) => {
-    const code = Buffer.from(bytes.subarray(start, start + size));
-    for (const { offset, size } of listings[i].filter(isData))
-      code.fill(0x90, offset, offset + size);
+  const functions = listImage(objdump, 'x86-64', translate('compile', makeModule()));
+  const listings = functions.map(({ lines }) => lines);
+  const parts = functions.map(({ code, lines }) => {
+    for (const { offset, size } of lines.filter(isData)) code.fill(0x90, offset, offset + size);
     return code;
   });
   const theirs = disassemble(objdump, Buffer.concat(parts));

@@ -7,7 +7,16 @@ import path from 'node:path';
 import test from 'node:test';
 import { setTimeout as delay } from 'node:timers/promises';
 
-import { command, compile, driver, reportOf, root, run, scratch } from '../support/harness.mjs';
+import {
+  architecture,
+  command,
+  compile,
+  driver,
+  reportOf,
+  root,
+  run,
+  scratch,
+} from '../support/harness.mjs';
 import { saved } from '../support/modules.mjs';
 import { record } from '../support/sampling.mjs';
 
@@ -72,7 +81,7 @@ test('each share by function and by line is within 3 points of the known split',
 });
 
 test('a slow instruction is charged itself, and so is one that faults', (t) => {
-  if (process.arch !== 'x64') return t.skip('only x86-64 steps back');
+  if (architecture !== 'x64') return t.skip('only x86-64 steps back');
   const { profile } = record(['--rate', '4000', compile('slow-instructions.c')]);
   const { functions, inlined } = reportOf(profile);
   // The next instruction waits for the quotient, and takes up to half.

@@ -14,6 +14,9 @@ const randomGet = `(import "wasi_snapshot_preview1" "random_get"
 const spin = (name) => `(func $${name} (local $n i32) (local.set $n (i32.const 30000000))
   (loop $again (br_if $again (local.tee $n (i32.sub (local.get $n) (i32.const 1))))))`;
 
+const enginesOwn =
+  /^(\[incomplete\] )?wasmtime$|(^| )(table initialization|instantiation( ref_func)?)$/;
+
 /**
  * Samples a run fast. Each stack, as names with spaces between, must match one of `expected`, and
  * each of those must be seen. Only the engine's own time and a few marked failures may be beside.
@@ -28,9 +31,7 @@ function assertStacks(args, expected, options) {
     const stack = frames.map((frame) => frame.name).join(' ');
     total += value;
     if (stack === '[incomplete] wasmtime') incomplete += value;
-    if (/^(\[incomplete\] )?wasmtime$|(^| )(table initialization|instantiation)$/.test(stack)) {
-      continue;
-    }
+    if (enginesOwn.test(stack)) continue;
     const matches = patterns.filter((pattern) => pattern.test(stack));
     assert.ok(matches.length > 0, `an impossible stack: ${stack}`);
     for (const pattern of matches) unseen.delete(pattern);

@@ -3,11 +3,29 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 
-import { attempt, corpusFolder, needTool, root, run, scratch } from './harness.mjs';
+import {
+  architecture,
+  attempt,
+  corpusFolder,
+  needTool,
+  root,
+  run,
+  scratch,
+  targetCompiler,
+} from './harness.mjs';
 
 export const kinds = { perfmap: 1, jitdump: 2, vtune: 4 };
 
 const strictUtf8 = new TextDecoder('utf-8', { fatal: true });
+
+/**
+ * The files that `run --agent` says it wrote.
+ * @param {string} stderr
+ */
+export function filesNamedIn(stderr) {
+  const find = (ending) => new RegExp(`wrote (/\\S+${ending})`).exec(stderr)?.[1];
+  return { map: find('\\.map'), dump: find('\\.dump'), listing: find('\\.txt') };
+}
 
 /**
  * Reads a perf map and removes it.
@@ -50,7 +68,7 @@ export function readDump(file) {
   const bytes = fs.readFileSync(file);
   const [magic, version, size, machine, , pid] = new Uint32Array(bytes.buffer, bytes.byteOffset, 6);
   assert.deepEqual([magic, version, size], [0x4a695444, 1, 40]);
-  assert.equal(machine, process.arch === 'x64' ? 62 : 183);
+  assert.equal(machine, architecture === 'x64' ? 62 : 183);
   assert.equal(path.basename(file), `jit-${pid}.dump`);
   const loads = [];
   let [at, time] = [size, bytes.readBigUInt64LE(24)];
@@ -99,7 +117,7 @@ export function buildCollector() {
   if (!fs.existsSync(ittapi)) return undefined;
   const library = path.join(scratch(), 'collector.so');
   const source = path.join(root, 'tests/agents/collector.c');
-  run('cc', ['-shared', '-fPIC', `-I${ittapi}/include`, source, '-o', library]);
+  run(targetCompiler, ['-shared', '-fPIC', `-I${ittapi}/include`, source, '-o', library]);
   return library;
 }
 

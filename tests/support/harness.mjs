@@ -15,10 +15,21 @@ const cache =
   path.join(process.env.XDG_CACHE_HOME ?? path.join(os.homedir(), '.cache'), 'wasmscope');
 export const corpusFolder = path.join(cache, 'corpus');
 
+const buildSettings = fs.readFileSync(path.join(build, 'CMakeCache.txt'), 'utf8');
+
 /** Whether the build under test has sanitizers, which slow it and rule out memory caps. */
-export const sanitized = /^WASMSCOPE_SANITIZE:STRING=./m.test(
-  fs.readFileSync(path.join(build, 'CMakeCache.txt'), 'utf8'),
-);
+export const sanitized = /^WASMSCOPE_SANITIZE:STRING=./m.test(buildSettings);
+
+/** The processor that the build is for, named as in `process.arch`. */
+export const architecture = /^CMAKE_TOOLCHAIN_FILE:.*aarch64/m.test(buildSettings)
+  ? 'arm64'
+  : process.arch;
+
+/** Whether it runs under qemu-user, from scripts/test-aarch64. */
+export const emulated = architecture !== process.arch;
+
+/** The C compiler for a library that the build's programs load. */
+export const targetCompiler = emulated ? path.join(build, 'cc') : 'cc';
 
 const scratchRoot = fs.mkdtempSync(path.join(os.tmpdir(), 'wasmscope-test-'));
 process.on('exit', () => fs.rmSync(scratchRoot, { recursive: true, force: true }));
