@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 
-import { corpus, corpusFolder, reportOf, root } from '../support/harness.mjs';
+import { corpus, corpusFolder, emulated, reportOf, root } from '../support/harness.mjs';
 import { saved } from '../support/modules.mjs';
 import { record, stacksOf } from '../support/sampling.mjs';
 
@@ -44,20 +44,39 @@ function assertStacks(args, expected, options) {
 
 const invoke = (name, ...args) => ['--invoke', name, shapes, ...args.map(String)];
 
+// qemu delivers a signal only between the blocks that it translates, so never within a prologue.
+// Blocks of one instruction mend that, and are far slower. Version 8.1 renamed the setting.
+const oneByOne = { ...process.env, QEMU_SINGLESTEP: '1', QEMU_ONE_INSN_PER_TB: '1' };
+function assertStacksEverywhere(name, rounds, expected, module = shapes) {
+  const args = ['--invoke', name, module, String(emulated ? rounds / 100 : rounds)];
+  assertStacks(args, expected, emulated ? { env: oneByOne } : {});
+}
+
 test('prologues and epilogues lose no caller', () => {
-  assertStacks(invoke('calls', 4e7), ['calls', 'calls middle', 'calls middle inner']);
+  assertStacksEverywhere('calls', 4e7, ['calls', 'calls middle', 'calls middle inner']);
 });
 
 test('tail calls that move their frames lose no caller', () => {
-  assertStacks(invoke('tail_calls', 3e7), [
+  assertStacksEverywhere('tail_calls', 3e7, [
     'tail_calls( launch( narrow)?)?',
     'tail_calls launch wide',
     'tail_calls launch widest',
   ]);
 });
 
+test('nor do those that move them by more than an immediate can say', () => {
+  const module = saved(`(module
+    (func $narrow (param i32)
+      (if (local.get 0) (then (return_call $wide (local.get 0) ${'(v128.const i64x2 0 0)'.repeat(300)}))))
+    (func $wide (param i32 ${'v128 '.repeat(300)})
+      (return_call $narrow (i32.sub (local.get 0) (i32.const 1))))
+    (func $launch (param i32) (call $narrow (local.get 0)))
+    (func $main (export "main") (param i32) (call $launch (local.get 0))))`);
+  assertStacksEverywhere('main', 2e6, ['main( launch( narrow)?)?', 'main launch wide'], module);
+});
+
 test('exceptions lose no caller', () => {
-  assertStacks(invoke('exceptions', 6e5), [
+  assertStacksEverywhere('exceptions', 6e5, [
     'exceptions( passer( thrower)?)?( garbage collection)?',
     'exceptions passer thrower throw',
   ]);
