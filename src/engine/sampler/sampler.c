@@ -205,10 +205,11 @@ ws_status_t ws_sampler_start(ws_sampler_t *sampler, wasmtime_context_t *context)
   sampler->walker.texts = sampler->texts.items;
   sampler->walker.text_count = sampler->texts.count;
   sampler->start_time = ws_clock_now(CLOCK_MONOTONIC);
-  sampler->ticker =
-      ws_ticker_start(sampler->rate, sampler->start_time, ws_clock_now(CLOCK_THREAD_CPUTIME_ID));
   int error = pthread_create(&sampler->drain_thread, NULL, run_drain_thread, sampler);
   if (error) return ws_system_error(error, "cannot start the sampler's thread");
+  // Only now, since the new thread may have taken the processor for a while.
+  sampler->ticker = ws_ticker_start(sampler->rate, ws_clock_now(CLOCK_MONOTONIC),
+                                    ws_clock_now(CLOCK_THREAD_CPUTIME_ID));
   ws_status_t status = start_timer(sampler);
   if (status) return ws_status_first(status, join_drain_thread(sampler));
   sampler->is_running = true;
