@@ -66,12 +66,14 @@ function neighbourList({ profile, ownFigures: figures, fn }, direction, update) 
     return button;
   });
   const rest = rows.length - buttons.length;
+  // Counted stacks do not show that a function calls itself.
+  const none = profile.data.unit === 'instructions' ? 'No other function' : 'None';
   return element(
     'section',
     direction < 0 ? 'callers' : 'callees',
     element('h3', '', direction < 0 ? 'Callers' : 'Callees'),
     ...buttons,
-    element('div', 'dim', rest ? `${countText(rest)} more` : rows.length ? '' : 'None'),
+    element('div', 'dim', rest ? `${countText(rest)} more` : rows.length ? '' : none),
   );
 }
 

@@ -63,7 +63,7 @@ export class Pane {
     const unplaced = rows.reduce((rest, { self }) => rest - self, own ?? 0n);
     const noun = this.#level.kind === 'source' ? 'line' : 'instruction';
     this.#summary.textContent = unplaced > 0n ? `${shareText(unplaced, total)} has no ${noun}` : '';
-    if (own === undefined) this.#summary.textContent = 'Not counted within functions';
+    if (own === undefined) this.#summary.textContent = 'Not measured within functions';
     this.#list.cursor = chosen ? rows.indexOf(chosen) : -1;
     if (chosen && hasMoved) this.#revealLinked(chosen);
     this.#list.draw();

@@ -1,7 +1,18 @@
 // Samples this thread with V8's profiler.
 import inspector from 'node:inspector';
+import urls from 'node:url';
 import threads from 'node:worker_threads';
 import { note, put, settings } from './folder.js';
+
+/** @param {inspector.Profiler.Profile} profile */
+function saveProfile(profile) {
+  // The preload's path differs from run to run, so its frames would never match in a diff or merge.
+  const ownUrls = [__filename, urls.pathToFileURL(__filename).href];
+  for (const { callFrame } of profile.nodes) {
+    if (ownUrls.includes(callFrame.url)) callFrame.url = 'wasmscope:preload';
+  }
+  put(`${threads.threadId}.cpuprofile`, JSON.stringify(profile));
+}
 
 /** @returns {() => void} Stops and saves, the first time that it is called. */
 export function startSampling() {
@@ -17,7 +28,7 @@ export function startSampling() {
     // A session with its own thread is answered at once.
     session.post('Profiler.stop', (error, result) => {
       if (error) note(`V8 gave no samples of a thread: ${error.message}.`);
-      else put(`${threads.threadId}.cpuprofile`, JSON.stringify(result.profile));
+      else saveProfile(result.profile);
     });
     session.disconnect();
   };

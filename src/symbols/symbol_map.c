@@ -23,6 +23,9 @@ static size_t unescape(char *name) {
 static ws_status_t read_lines(char *text, ws_names_t *found) {
   char *rest = NULL;
   for (char *line = strtok_r(text, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest)) {
+    size_t end = strlen(line);
+    while (end && isblank((uint8_t)line[end - 1])) line[--end] = '\0';
+    if (!end) continue;
     char *colon;
     if (strtoull(line, &colon, 10) != found->count || *colon != ':') {
       return ws_error("expected a line that starts with \"%zu:\"", found->count);

@@ -109,9 +109,18 @@ static ws_status_t collect_edges(const ws_tally_t *tallies, size_t count, ws_edg
   return WS_OK;
 }
 
+static bool has_folded_calls(const ws_profile_t *profile, const ws_table_t *table, uint32_t row) {
+  for (size_t id = 0; id < profile->node_calls.count; id++) {
+    if (!profile->node_calls.items[id].is_recursive) continue;
+    if (ws_table_chain(table, profile->nodes.items[id].frame).rows[0] == row) return true;
+  }
+  return false;
+}
+
 ws_status_t ws_neighbours_make(const ws_walk_t *walk, const ws_table_t *table, uint32_t row,
                                ws_neighbours_t *out_neighbours) {
-  *out_neighbours = (ws_neighbours_t){0};
+  *out_neighbours =
+      (ws_neighbours_t){.lacks_recursion = has_folded_calls(walk->profile, table, row)};
   size_t count = table->rows.count;
   ws_tally_t *callers = calloc(2 * count, sizeof *callers);
   if (!callers) return ws_out_of_memory();

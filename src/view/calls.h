@@ -32,6 +32,7 @@ typedef WS_VECTOR(ws_edge_t) ws_edges_t;
 typedef struct ws_neighbours_t {
   ws_edges_t callers;
   ws_edges_t callees;
+  bool lacks_recursion;  // It had recursive calls, which counted stacks keep no edge for.
 } ws_neighbours_t;
 
 WS_MUST_USE ws_status_t ws_neighbours_make(const ws_walk_t *walk, const ws_table_t *table,

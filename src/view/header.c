@@ -44,6 +44,12 @@ ws_status_t ws_need_counts(const ws_profile_t *profile, ws_count_kind_t kind, co
                   ws_count_kind_name(kind), knowledge[profile->counted]);
 }
 
+ws_status_t ws_need_sampled_lines(const ws_profile_t *profile, const char *what) {
+  if (!profile->only_functions) return WS_OK;
+  return ws_error("%s needs source lines, and V8 samples whole functions; use --count blocks",
+                  what);
+}
+
 bool ws_has_lines(const ws_profile_t *profile) {
   for (size_t i = 0; i < profile->modules.count; i++) {
     if (profile->modules.items[i].has_lines) return true;

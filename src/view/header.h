@@ -9,6 +9,10 @@ bool ws_is_sampled(const ws_profile_t *profile);
 const char *ws_count_kind_name(ws_count_kind_t kind);  // As --count has it.
 bool ws_has_lines(const ws_profile_t *profile);
 
+// Fails for V8's samples, which have no lines even if their module has. `what` is the asking
+// option.
+WS_MUST_USE ws_status_t ws_need_sampled_lines(const ws_profile_t *profile, const char *what);
+
 // The nanoseconds that one of the profile's units stands for, or 0. It never overflows a value.
 uint64_t ws_unit_time(const ws_profile_t *profile);
 

@@ -22,11 +22,8 @@ ws_status_t ws_report_check(const ws_profile_t *profile, const ws_report_options
     return ws_error("--by %s needs source lines, and IREE records none",
                     options->by == WS_BY_LINE ? "line" : "file");
   }
-  if (profile->only_functions && (options->by == WS_BY_LINE || options->by == WS_BY_FILE)) {
-    return ws_error(
-        "--by %s needs source lines, and V8 samples whole functions; use --count blocks",
-        options->by == WS_BY_LINE ? "line" : "file");
-  }
+  if (options->by == WS_BY_LINE) WS_TRY(ws_need_sampled_lines(profile, "--by line"));
+  if (options->by == WS_BY_FILE) WS_TRY(ws_need_sampled_lines(profile, "--by file"));
   if (options->never_ran) WS_TRY(ws_need_counts(profile, WS_COUNT_ORDER, "--never-ran"));
   if (profile->counted && (options->by == WS_BY_LINE || options->inlined)) {
     WS_TRY(ws_need_counts(profile, WS_COUNT_BLOCKS, options->inlined ? "--inlined" : "--by line"));

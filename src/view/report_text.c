@@ -120,6 +120,10 @@ static ws_status_t print_neighbours(ws_text_view_t *view, const ws_table_t *tabl
   ws_neighbours_t neighbours;
   ws_status_t status = ws_neighbours_make(&view->walk, table, chosen, &neighbours);
   if (!status) {
+    if (neighbours.lacks_recursion) {
+      ws_page_sentence(page,
+                       "Its recursive calls count with the outermost one, and are not listed.");
+    }
     print_edges(view, table, &neighbours.callers, "callers", options);
     print_edges(view, table, &neighbours.callees, "callees", options);
   }

@@ -4,8 +4,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { assertFails, buildModule, column } from '../support/counted.mjs';
-import { command, findTool, reportOf, run, scratch } from '../support/harness.mjs';
+import { command, findTool, needTool, reportOf, run, scratch } from '../support/harness.mjs';
 import { saved } from '../support/modules.mjs';
+import { readPprof } from '../support/readers.mjs';
 
 const source = (extra = '') => `#define KEEP __attribute__((noinline))
 volatile unsigned sink;
@@ -78,6 +79,30 @@ test("a build with names reads with V8's names alone, or with its module", () =>
 test('no view claims a line', () => {
   assertFails(['annotate', ofStripped, '--module', twin], 'V8 samples them whole');
   assertFails(['report', '--by', 'line', ofStripped, '--module', twin], 'whole functions');
+  assertFails(
+    ['diff', '--by', 'line', ofStripped, ofStripped, '--module', twin],
+    'whole functions',
+  );
+});
+
+test('no export claims a line', (t) => {
+  const exported = (format) => {
+    const file = path.join(scratch(), 'out');
+    run(command, ['report', ofStripped, '--module', twin, '--format', format, '-o', file]);
+    return file;
+  };
+  const callgrind = fs.readFileSync(exported('callgrind'), 'utf8');
+  assert.deepEqual(new Set(callgrind.match(/^\d+(?= )/gm)), new Set(['0']));
+  const [{ frameTable, funcTable }] = read(exported('firefox')).threads;
+  assert.deepEqual(new Set(frameTable.line), new Set([null]));
+  assert.ok(funcTable.lineNumber.includes(4), 'heavy still says where it starts');
+  const go = needTool(t, 'go');
+  if (!go) return;
+  const rows = [...readPprof(go, exported('pprof'), '-lines').self.keys()];
+  assert.match(
+    rows.find((row) => row.startsWith('heavy ')),
+    /\.c$/,
+  );
 });
 
 test('a merge stands alone', () => {
@@ -116,6 +141,8 @@ test('another build and a cut-off file are refused', () => {
   for (const size of [12, 40, text.length >> 1, text.length - 2]) {
     assertFails(['report', saved(text.subarray(0, size), 'a.cpuprofile')], 'cut off at offset');
   }
+  assertFails(['report', saved('{"nodes": [], "startTime": 1.', 'a.cpuprofile')], 'cut off');
+  assertFails(['report', saved('{"nodes": [],}', 'a.cpuprofile')], 'not valid JSON');
 });
 
 function madeUp(changes = {}) {
@@ -146,6 +173,22 @@ test('namesakes and kinds stay apart, and deltas are added up before they are so
   const { stdout } = run(command, ['report', file]);
   assert.match(stdout, /4 samples at 1000 Hz.*\n4(\.0+)? ms wall/);
   assert.doesNotMatch(stdout, /Lost/);
+});
+
+test("V8's wrappers are the engine's under each of their names, and lead to wasm", () => {
+  for (const name of ['js-to-wasm:i:', 'GenericJSToWasmWrapper', 'JSToWasmWrapperAsm']) {
+    const nodes = [
+      { functionName: '(root)' },
+      { functionName: name },
+      { functionName: 'f', url: 'https://example.test/blob', lineNumber: 0, columnNumber: 50 },
+      { functionName: 'WasmToJsWrapperCSA' },
+    ].map((callFrame, i) => ({ id: i + 1, callFrame, children: i < 3 ? [i + 2] : [] }));
+    assert.deepEqual(column(reportOf(write(madeUp({ nodes, samples: [2, 3, 4, 4] }))), 'kind'), {
+      [name]: 'engine',
+      f: 'wasm',
+      WasmToJsWrapperCSA: 'engine',
+    });
+  }
 });
 
 test('an impossible profile gets one line', () => {

@@ -196,7 +196,7 @@ test('equal lines whose neighbours changed are summed', () => {
 
 test('without recorded text, lines go by number and a note says so', () => {
   const { lines, notes } = diffOf(counted(modules.base, '--no-sources'), moved, '--by', 'line');
-  assert.match(notes.join(), /lacks the source text, as of .*app\.c, lines are matched by number/);
+  assert.match(notes.join(), /lacks the source text, as for .*app\.c, lines are matched by number/);
   assert.ok(lines.every(({ in_old, in_new }) => !in_old || !in_new || in_old.line === in_new.line));
 });
 
@@ -424,6 +424,7 @@ test('the page shows the change, with names as text', async (t) => {
     textOf(...pair, '-o', file);
     const { page, problems } = await openFile(browser, file);
     await page.getByText(name).first().waitFor({ state: 'attached' });
+    assert.match(await page.locator('#help').textContent(), /old widths[^]*~ marks/);
     assert.deepEqual(problems, []);
   }
 });

@@ -160,6 +160,8 @@ for (const node of nodes) {
     const work = result.report().functions.find((entry) => entry.name === 'work');
     assert.deepEqual([work.module, work.index], ['app.wasm', 2]);
     assert.ok(work.inclusive > 0);
+    const names = result.report().functions.map((entry) => entry.name);
+    assert.doesNotMatch(names.join('\n'), /preload\.cjs/);
   });
 
   if (!inDepth) continue;

@@ -180,6 +180,8 @@ test('views show calls and callers, and say what needs blocks', () => {
   assert.match(text(), /38\.9% +72\.2% +14 +4 +5 +down\n/);
   assert.match(text('--tree'), /incl\. +calls +call tree\n[^]* 4 {2}\| down \[recursive\]\n/);
   assert.match(text('--function', 'leaf'), /callers\n.* 2 +middle\n.* 1 +one\n/);
+  assert.match(text('--function', 'down'), /Its recursive calls count with the outermost/);
+  assert.doesNotMatch(text('--function', 'leaf'), /Its recursive calls/);
   for (const view of [['annotate'], ['report', '--by', 'line'], ['report', '--format', 'lcov']]) {
     assertFails([...view, ...args], '--count blocks');
   }

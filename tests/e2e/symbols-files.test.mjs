@@ -107,6 +107,7 @@ test("wasm-opt's symbol map names a stripped module, unless it is another's", (t
   for (const text of [fs.readFileSync(map, 'utf8')].flatMap((clean) => [
     clean,
     `\ufeff${clean.trimEnd().replaceAll('\n', '\r\n')}`,
+    `${clean.replaceAll('\n', ' \t\n')}  \n`,
   ])) {
     fs.writeFileSync(map, text);
     assert.equal(namesOf(file).names[names.findIndex(isAdd)], names.find(isAdd));

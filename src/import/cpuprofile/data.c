@@ -39,10 +39,20 @@ uint32_t ws_v8_index_in_name(const char *name) {
   return index != WS_NONE ? index : number_between(name, "$func", "");
 }
 
+// V8 names a compiled wrapper in lower case, and one of its built-in ones in camel case.
+static bool enters_wasm(const char *name) {
+  return starts_with(name, "js-to-wasm") || starts_with(name, "JSToWasmWrapper") ||
+         starts_with(name, "GenericJSToWasmWrapper");
+}
+
+static bool leaves_wasm(const char *name) {
+  return starts_with(name, "wasm-to-js") || starts_with(name, "WasmToJsWrapper");
+}
+
 bool ws_v8_is_wrapper(const ws_v8_profile_t *profile, const ws_v8_function_t *function) {
   if (function->column != 0 && function->column != WS_NONE) return false;
-  return profile->scripts.items[function->script].is_wasm ||
-         starts_with(function->name, "js-to-wasm") || starts_with(function->name, "wasm-to-js");
+  return profile->scripts.items[function->script].is_wasm || enters_wasm(function->name) ||
+         leaves_wasm(function->name);
 }
 
 bool ws_v8_is_body(const ws_v8_profile_t *profile, const ws_v8_function_t *function) {
@@ -148,7 +158,7 @@ static ws_status_t link_pair(thread_t *thread, const json_t *parent_id, const js
   // This finds a module that has names, and an address that does not say what it is.
   const ws_v8_function_t *callee = &profile->functions.items[node->function];
   const char *caller = profile->functions.items[profile->nodes.items[parent].function].name;
-  if (starts_with(caller, "js-to-wasm") && callee->line == 0 && callee->column > 0 &&
+  if (enters_wasm(caller) && callee->line == 0 && callee->column > 0 &&
       !is_javascript_url(profile->scripts.items[callee->script].url)) {
     profile->scripts.items[callee->script].is_wasm = true;
   }
@@ -273,7 +283,8 @@ ws_status_t ws_v8_profile_read(ws_v8_profile_t *profile, ws_bytes_t text) {
   if (!root && errno == ENOMEM) return ws_out_of_memory();
   if (!root) {
     size_t offset = text.size - json.size + (size_t)error.position;
-    if (json_error_code(&error) == json_error_premature_end_of_input || offset >= text.size) {
+    bool ends_in_token = offset >= text.size && !(text.size && text.data[text.size - 1] == '}');
+    if (json_error_code(&error) == json_error_premature_end_of_input || ends_in_token) {
       return ws_error("the .cpuprofile is cut off at offset 0x%zx; save or copy it again", offset);
     }
     return ws_error("the .cpuprofile is not valid JSON at offset 0x%zx (line %d): %s", offset,

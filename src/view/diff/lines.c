@@ -158,7 +158,7 @@ static ws_status_t match_by_number(lines_t *lines) {
   if (!example) return WS_OK;
   return ws_diff_note(diff,
                       ws_arena_format(&diff->text,
-                                      "Where a profile lacks the source text, as of %s, lines "
+                                      "Where a profile lacks the source text, as for %s, lines "
                                       "are matched by number, which is wrong if they moved.",
                                       example));
 }
@@ -193,6 +193,7 @@ static ws_status_t match_lines(lines_t *lines) {
 static ws_status_t check_lines(const ws_side_t *side) {
   const ws_profile_t *profile = side->profile;
   if (profile->counted) WS_TRY(ws_need_counts(profile, WS_COUNT_BLOCKS, "--by line"));
+  WS_TRY(ws_need_sampled_lines(profile, "--by line"));
   if (ws_has_lines(profile)) return WS_OK;
   return ws_error("--by line needs source lines, and this profile has none");
 }

@@ -3,9 +3,7 @@
 _Static_assert(sizeof(ws_stack_site_t) == sizeof(void *) + 4 * sizeof(uint32_t), "no padding");
 
 const ws_position_t *ws_frame_position(const ws_profile_t *profile, uint32_t frame) {
-  const ws_frame_t *place = &profile->frames.items[frame];
-  if (ws_sees_inside(profile)) return place->position;
-  return ws_first_position(&profile->functions.items[place->function]);
+  return ws_sees_inside(profile) ? profile->frames.items[frame].position : NULL;
 }
 
 // NULL if memory ran out.

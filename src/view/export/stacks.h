@@ -81,7 +81,8 @@ static inline uint32_t ws_path_symbol(const ws_stacks_t *stacks, size_t path) {
 // The path that follows in depth-first order, which starts at `first_root`, or WS_NONE.
 uint32_t ws_next_path(const ws_stacks_t *stacks, uint32_t path);
 
-// The innermost position of a frame, as its chain in `table` has it, or NULL.
+// The innermost position of a frame, as its chain in `table` has it. NULL if it has none, as in
+// a profile of whole functions: their first line would look like the one that took the time.
 const ws_position_t *ws_frame_position(const ws_profile_t *profile, uint32_t frame);
 
 // The command, or else a module's name.
