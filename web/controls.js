@@ -106,6 +106,8 @@ export function showControls({ state, view, profile, figures, search }, views) {
     flame: view === 'flame',
     table: view !== 'flame',
     overview: !isWide,
+    // A comparison has no code panes, so its table of lines needs the room for source text.
+    details: !(profile.isDiff && view === 'lines'),
     wide: profile.hasCode,
     code: profile.hasCode,
     divider: profile.hasCode && !isWide,

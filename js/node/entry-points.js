@@ -17,7 +17,9 @@ const covered = new WeakSet();
  */
 function fallBack(arrival, error) {
   if (!arrival.counting || error?.name !== 'CompileError') throw error;
-  arrival.refusal = `Node refuses its counting copy (${error.message})`;
+  const needsMemories = settings.kind === 'stacks' && parseInt(process.versions.node) < 22;
+  const advice = needsMemories ? '; --count stacks needs Node 22 or later' : '';
+  arrival.refusal = `Node refuses its counting copy (${error.message})${advice}`;
   return readFileSync(inFolder(`${arrival.id}.wasm`));
 }
 

@@ -427,4 +427,10 @@ test('the page shows the change, with names as text', async (t) => {
     assert.match(await page.locator('#help').textContent(), /old widths[^]*~ marks/);
     assert.deepEqual(problems, []);
   }
+  const file = path.join(scratch(), 'diff.html');
+  textOf(base, slower, '-o', file);
+  const viewport = { width: 1100, height: 600 };
+  const { page } = await openFile(browser, file, { hash: '#view=lines', viewport });
+  const { width } = await page.locator('#table .code').first().boundingBox();
+  assert.ok(width > 200, `the source text has ${width} pixels`);
 });

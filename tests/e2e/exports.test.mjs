@@ -168,6 +168,16 @@ test('callgrind_annotate puts the cost on the source line', (t) => {
   );
 });
 
+test('callgrind_annotate puts the cost of counted stacks on no line', (t) => {
+  const annotate = needTool(t, 'callgrind_annotate');
+  if (!annotate) return;
+  const { stdout, stderr } = run(annotate, [exported(profiles.stacks, 'a.callgrind')], {
+    cwd: root,
+  });
+  assert.equal(stderr, '');
+  assert.doesNotMatch(stdout, /Auto-annotated source/);
+});
+
 test('folded stacks hold each stack once, with inlined frames if asked', () => {
   const linesOf = (...options) =>
     run(command, ['report', '--format', 'folded', ...options, sampled])

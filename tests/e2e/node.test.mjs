@@ -259,6 +259,14 @@ test('what cannot be counted runs as it is, with a message', () => {
   assert.match(gate.stderr, /--fail-above needs the whole run/);
 });
 
+test('a Node without multiple memories is told what stacks need', () => {
+  const files = { 'memory.wasm': assembled('(module (memory 1) (func (export "f")))') };
+  const body = `load(new WebAssembly.Module(fs.readFileSync('memory.wasm'))).f();`;
+  const result = underNode(program(body, files), ['-q', '--count', 'stacks', 'app.cjs']);
+  const isTold = /memory.wasm ran as it is.*stacks needs Node 22 or later/.test(result.stderr);
+  assert.equal(isTold, parseInt(process.versions.node) < 22, result.stderr);
+});
+
 test('--module names a stripped module, and the recording before is kept', () => {
   const text = '(module (func $inner) (func $outer (export "f") (call $inner)))';
   const files = {

@@ -94,12 +94,18 @@ static ws_status_t put_name(callgrind_t *callgrind, const char *field, ws_key_se
   return WS_OK;
 }
 
+// callgrind_annotate stumbles over a source file of which no line has a cost.
+static const char *file_of(const callgrind_t *callgrind, const ws_symbol_t *symbol) {
+  return ws_sees_inside(callgrind->stacks.profile) ? symbol->file : NULL;
+}
+
 static ws_status_t put_symbol(callgrind_t *callgrind, const ws_symbol_t *symbol, bool is_callee) {
   const ws_profile_t *profile = callgrind->stacks.profile;
   const char *module =
       symbol->module == WS_NONE ? NULL : profile->modules.items[symbol->module].name;
   WS_TRY(put_name(callgrind, is_callee ? "cob" : "\nob", &callgrind->modules, module));
-  WS_TRY(put_name(callgrind, is_callee ? "cfi" : "fl", &callgrind->files, symbol->file));
+  WS_TRY(
+      put_name(callgrind, is_callee ? "cfi" : "fl", &callgrind->files, file_of(callgrind, symbol)));
   return put_name(callgrind, is_callee ? "cfn" : "fn", &callgrind->functions, symbol->label);
 }
 
@@ -111,9 +117,9 @@ static ws_status_t write_costs(callgrind_t *callgrind) {
     const ws_symbol_t *symbol = cost->site.symbol == WS_NONE ? &root : &symbols[cost->site.symbol];
     if (i == 0 || cost->site.symbol != cost[-1].site.symbol) {
       WS_TRY(put_symbol(callgrind, symbol, false));
-      current_file = symbol->file;
+      current_file = file_of(callgrind, symbol);
     }
-    const char *file = cost->site.file ? cost->site.file : symbol->file;
+    const char *file = cost->site.file ? cost->site.file : file_of(callgrind, symbol);
     if (file != current_file) WS_TRY(put_name(callgrind, "fi", &callgrind->files, file));
     current_file = file;
     if (cost->callee != WS_NONE) {
