@@ -91,7 +91,7 @@ test('the example gives the same blocks on Wasmtime, Node and Chromium', async (
   const listingOf = (profile) => {
     const args = ['annotate', '--threshold', '0', '--module', 'primes.wasm', profile];
     const { stdout } = run(command, args, { cwd });
-    return stdout.slice(stdout.indexOf('Self is a share'));
+    return stdout.slice(stdout.indexOf('Self is a share')).replace(/^Note: .*\n/gm, '');
   };
   const inChromium = listingOf(counts);
   assert.match(inChromium, /9,998[^]*i32.rem_u/);
