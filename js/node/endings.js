@@ -140,11 +140,20 @@ export function saveAtEnd(save) {
     if (!hasExited) saveThread(false);
     hasExited = true;
   };
+  let followsMonitor = false;
   intercept(process, 'emit', (proceed, args) => {
-    if (args[0] === 'uncaughtExceptionMonitor' && mayBeTrap(args[1])) put('cut-short');
+    const isMonitor = args[0] === 'uncaughtExceptionMonitor';
+    if (isMonitor && mayBeTrap(args[1])) put('cut-short');
+    const isUncaught = isMonitor || (args[0] === 'uncaughtException' && followsMonitor);
+    let hasThrown = true;
     try {
-      return proceed(...args);
+      const result = proceed(...args);
+      hasThrown = false;
+      return result;
     } finally {
+      followsMonitor = isMonitor;
+      // When a listener for uncaught errors throws, as Emscripten's can, Node ends without 'exit'.
+      if (isUncaught && hasThrown && threads.isMainThread) saveOnce();
       if (args[0] === 'exit' && Reflect.get(process, '_exiting')) saveOnce();
     }
   });

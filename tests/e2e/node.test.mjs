@@ -171,6 +171,7 @@ for (const node of nodes) {
       [`process.on('exit', () => { work(1); process.exitCode = 5; })`, 5, 4],
       [`process.on('exit', () => { work(1); process.exit(6); }); process.exit(2)`, 6, 4],
       [`crash()`, 1, 3],
+      [`process.on('uncaughtException', (error) => { work(1); throw error; }); crash()`, 7, 4],
       [`process.kill(process.pid); work(1)`, 'SIGTERM', 3],
     ];
     for (const [ending, status, steps] of endings) {
