@@ -140,7 +140,8 @@ static void print_sample_warnings(ws_page_t *page, const ws_profile_t *profile) 
                      ws_count_figure(run->lost_samples).text, ws_plural(run->lost_samples),
                      ws_share_figure(run->lost_samples, taken + run->lost_samples).text);
   }
-  print_unsampled_cpu_time(page, run);
+  // Node's CPU time includes its start and V8's own threads, which are never sampled.
+  if (!profile->only_functions) print_unsampled_cpu_time(page, run);
   if (!run->includes_waiting && run->waiting_samples &&
       ws_reaches(run->waiting_samples, MUCH_WAITING_PERCENT, taken)) {
     ws_page_sentence(page,

@@ -234,6 +234,12 @@ TEST(the_header_says_how_far_to_trust_the_figures) {
   assert_ok(ws_view_summary(profile, (ws_terminal_t){0}, stream));
   assert_int_equal(fclose(stream), 0);
   assert_shows("Not sampled: 75% of the CPU time");
+
+  profile->only_functions = true;
+  stream = capture();
+  assert_ok(ws_view_summary(profile, (ws_terminal_t){0}, stream));
+  assert_int_equal(fclose(stream), 0);
+  assert_null(strstr(text, "Not sampled"));
 }
 
 TEST(counts_without_stacks_have_no_inclusive_column) {
