@@ -28,7 +28,7 @@ typedef struct ws_load_options_t {
   ws_counter_decoder_t decoder;  // Without one, collected data is an error.
   // Keeps what ws_loader_save needs, and refuses different builds and rates.
   bool for_merging;
-  bool without_sources;  // A merge takes no source text from disk.
+  bool without_sources;  // Add no source text from modules or from disk.
 } ws_load_options_t;
 
 // Adds up any number of files. Memory grows with the distinct stacks, not with the samples, except

@@ -60,7 +60,9 @@ static ws_status_t start_recording(ws_recorder_t *recorder, const ws_recorder_op
   ws_chunk_write_header(&recorder->chunks);
   ws_chunk_write_run(&recorder->chunks, options->rate, options->command);
   WS_TRY(ws_recorder_flush(recorder));
-  WS_TRY(ws_describer_create(options->remaps, options->without_sources, &recorder->describer));
+  ws_text_origins_t origins =
+      options->without_sources ? WS_TEXT_FROM_NOWHERE : WS_TEXT_FROM_DEBUG_DATA_OR_DISK;
+  WS_TRY(ws_describer_create(options->remaps, origins, &recorder->describer));
   return ws_background_start(recorder->describer, &recorder->sink, &recorder->background);
 }
 

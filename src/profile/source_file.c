@@ -84,6 +84,15 @@ ws_status_t ws_source_file_read(const char *path, const char *const *module_path
   return status;
 }
 
+ws_status_t ws_source_file_of(const char *path, ws_bytes_t text, ws_source_file_t *out_file) {
+  *out_file = (ws_source_file_t){0};
+  if (text.size <= FILE_SIZE_LIMIT) ws_write_bytes(&out_file->contents, text);
+  ws_status_t status = ws_writer_status(&out_file->contents);
+  if (!status) status = find_lines(out_file, lone_return_ends_line(path));
+  if (status) ws_source_file_release(out_file);
+  return status;
+}
+
 void ws_source_file_release(ws_source_file_t *file) {
   ws_writer_release(&file->contents);
   WS_RELEASE(&file->line_starts);

@@ -1,4 +1,4 @@
-// A source file from disk, in lines as its compiler counts them.
+// A source file, in lines as its compiler counts them.
 #ifndef WS_PROFILE_SOURCE_FILE_H
 #define WS_PROFILE_SOURCE_FILE_H
 
@@ -18,6 +18,9 @@ typedef struct ws_source_file_t {
 WS_MUST_USE ws_status_t ws_source_file_read(const char *path, const char *const *module_paths,
                                             size_t module_count, size_t *inout_bytes_read,
                                             ws_source_file_t *out_file);
+// The same for a file whose `text` is at hand.
+WS_MUST_USE ws_status_t ws_source_file_of(const char *path, ws_bytes_t text,
+                                          ws_source_file_t *out_file);
 void ws_source_file_release(ws_source_file_t *file);
 
 // Appends a line, from 1 to the count, as valid UTF-8 without its end. A very long one is cut.

@@ -69,6 +69,22 @@ static ws_status_t read_sources(const json_t *root, ws_writer_t *base, ws_string
   return status;
 }
 
+static ws_status_t read_texts(const json_t *root, ws_source_map_t *map) {
+  const json_t *contents = json_object_get(root, "sourcesContent");
+  for (size_t i = 0; i < map->files.count; i++) {
+    const char *file = map->files.items[i];
+    ws_bytes_t text = string_bytes(json_array_get(contents, i));
+    if (!file || text.size == 0) continue;
+    uint32_t id;
+    WS_TRY(ws_key_set_add(&map->files_with_text, &file, sizeof file, &id));
+    if (id < map->texts.count) continue;
+    text.data = ws_arena_copy(&map->arena, text.data, text.size);
+    if (!text.data) return ws_out_of_memory();
+    WS_TRY(WS_PUSH(&map->texts, text));
+  }
+  return WS_OK;
+}
+
 // Base 64, five bits a digit, the sign lowest.
 static int64_t read_difference(ws_reader_t *reader) {
   static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -146,7 +162,9 @@ static ws_status_t read_map(const json_t *root, const char *path, ws_strings_t *
   free(absolute);
   ws_status_t status = read_sources(root, &base, strings, map);
   ws_writer_release(&base);
-  return status ? status : read_mappings(string_bytes(mappings), map);
+  WS_TRY(status);
+  WS_TRY(read_texts(root, map));
+  return read_mappings(string_bytes(mappings), map);
 }
 
 ws_status_t ws_source_map_read(ws_bytes_t text, const char *path, const ws_module_t *module,
@@ -164,6 +182,14 @@ ws_status_t ws_source_map_read(ws_bytes_t text, const char *path, const ws_modul
 void ws_source_map_release(ws_source_map_t *map) {
   WS_RELEASE(&map->files);
   WS_RELEASE(&map->rows);
+  ws_key_set_release(&map->files_with_text);
+  WS_RELEASE(&map->texts);
+  ws_arena_release(&map->arena);
+}
+
+ws_bytes_t ws_source_map_text(const ws_source_map_t *map, const char *file) {
+  uint32_t id = ws_key_set_find(&map->files_with_text, &file, sizeof file);
+  return id == WS_NONE ? (ws_bytes_t){0} : map->texts.items[id];
 }
 
 ws_status_t ws_source_map_rows(const ws_source_map_t *map, ws_body_t body,

@@ -8,6 +8,9 @@
 typedef struct ws_source_map_t {
   WS_VECTOR(const char *) files;  // NULL for a source without a name.
   ws_source_rows_t rows;
+  ws_key_set_t files_with_text;
+  WS_VECTOR(ws_bytes_t) texts;  // For each of those, in `arena`.
+  ws_arena_t arena;
 } ws_source_map_t;
 
 // Refuses a map that does not fit `module`. Relative sources count from the folder of `path`, which
@@ -16,6 +19,9 @@ WS_MUST_USE ws_status_t ws_source_map_read(ws_bytes_t text, const char *path,
                                            const ws_module_t *module, ws_strings_t *strings,
                                            ws_source_map_t *out_map);
 void ws_source_map_release(ws_source_map_t *map);
+
+// What "sourcesContent" holds for one of `map->files`, or nothing.
+ws_bytes_t ws_source_map_text(const ws_source_map_t *map, const char *file);
 
 // Fills the empty `inout_rows`. `positions` holds the strings that the map was read with.
 WS_MUST_USE ws_status_t ws_source_map_rows(const ws_source_map_t *map, ws_body_t body,

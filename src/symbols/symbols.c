@@ -21,6 +21,7 @@ struct ws_symbols_t {
   ws_arena_t arena;
   WS_VECTOR(function_t) functions;  // By index, from the first question on.
   ws_names_t section_names;
+  ws_names_t go_names;
   ws_names_t fallback_names;
   ws_names_t export_names;
   ws_line_rows_t scratch_rows;
@@ -50,6 +51,7 @@ void ws_symbols_destroy(ws_symbols_t *symbols) {
   ws_arena_release(&symbols->arena);
   WS_RELEASE(&symbols->functions);
   WS_RELEASE(&symbols->section_names);
+  WS_RELEASE(&symbols->go_names);
   WS_RELEASE(&symbols->fallback_names);
   WS_RELEASE(&symbols->export_names);
   WS_RELEASE(&symbols->scratch_rows);
@@ -77,7 +79,6 @@ static ws_status_t read_fallback_names(ws_symbols_t *symbols) {
     ws_notice(debug->notices, "%s; its names are not used", wasmscope_status_message(status));
   }
   wasmscope_status_destroy(status);
-  WS_TRY(ws_names_add_go_table(names, debug->module, &symbols->arena));
   WS_TRY(WS_RESIZE(&symbols->export_names, names->count));
   ws_names_add_exports(&symbols->export_names, debug->module);
   return WS_OK;
@@ -90,6 +91,8 @@ static ws_status_t find_name(ws_symbols_t *symbols, uint32_t function, ws_bytes_
   if (!symbols->section_names.count) {
     WS_TRY(WS_RESIZE(&symbols->section_names, function_count(debug->module)));
     ws_names_add_section(&symbols->section_names, debug->module, debug->path, debug->notices);
+    WS_TRY(WS_RESIZE(&symbols->go_names, symbols->section_names.count));
+    WS_TRY(ws_names_add_go_table(&symbols->go_names, debug->module, &symbols->arena));
   }
   *out_name = symbols->section_names.items[function];
   if (out_name->size) return WS_OK;
@@ -104,7 +107,8 @@ static ws_status_t find_name(ws_symbols_t *symbols, uint32_t function, ws_bytes_
   WS_TRY(ws_debug_data_name(debug, function, &from_dwarf));
   if (!from_dwarf && !symbols->fallback_names.count) WS_TRY(read_fallback_names(symbols));
   *out_name = from_dwarf ? ws_bytes_of(from_dwarf) : symbols->fallback_names.items[function];
-  if (from_dwarf || out_name->size) return WS_OK;
+  if (!out_name->size) *out_name = symbols->go_names.items[function];
+  if (out_name->size) return WS_OK;
   *out_name = symbols->export_names.items[function];
   *out_from_linkage = out_name->size > 0;
   return WS_OK;
@@ -124,7 +128,10 @@ static ws_status_t name_function(ws_symbols_t *symbols, uint32_t function, ws_na
   WS_TRY(find_name(symbols, function, &raw, &name.from_linkage));
   if (raw.size == 0) return make_up_name(symbols, function, out_name);
   WS_TRY(ws_strings_intern(&symbols->positions.strings, raw, &name.raw));
-  WS_TRY(ws_demangle(&symbols->positions.strings, name.raw, &name.text));
+  // In the name section, Go's linker turns main.(*T).f into main.__T_.f.
+  ws_bytes_t as_in_go = symbols->go_names.items[function];
+  WS_TRY(as_in_go.size ? ws_strings_intern(&symbols->positions.strings, as_in_go, &name.text)
+                       : ws_demangle(&symbols->positions.strings, name.raw, &name.text));
   *out_name = name;
   return WS_OK;
 }
@@ -160,6 +167,10 @@ ws_status_t ws_symbols_lines(ws_symbols_t *symbols, uint32_t function, ws_line_t
   known->lines_read = true;
   *out_table = known->lines;
   return WS_OK;
+}
+
+ws_bytes_t ws_symbols_source_text(const ws_symbols_t *symbols, const char *file) {
+  return ws_source_map_text(&symbols->debug.map, file);
 }
 
 bool ws_symbols_have_lines(ws_symbols_t *symbols) {

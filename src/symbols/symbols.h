@@ -24,13 +24,16 @@ WS_MUST_USE ws_status_t ws_symbols_create(const ws_module_t *module, const char 
 void ws_symbols_destroy(ws_symbols_t *symbols);
 
 // From the name section, else DWARF, else a symbol map, else Go's own table, else an export. An
-// import that the name section leaves out is named by its field.
+// import that the name section leaves out is named by its field. Go's spelling counts as demangled.
 WS_MUST_USE ws_status_t ws_symbols_name(ws_symbols_t *symbols, uint32_t function,
                                         ws_name_t *out_name);
 
 // Empty for a function without lines.
 WS_MUST_USE ws_status_t ws_symbols_lines(ws_symbols_t *symbols, uint32_t function,
                                          ws_line_table_t *out_table);
+
+// The text that the debug data itself holds for the `file` of one of its positions, or nothing.
+ws_bytes_t ws_symbols_source_text(const ws_symbols_t *symbols, const char *file);
 
 // Whether the module has, or leads to, DWARF or a source map that could be opened.
 bool ws_symbols_have_lines(ws_symbols_t *symbols);

@@ -14,12 +14,17 @@ typedef struct tally_t {
   uint64_t value_without_lines;
 } tally_t;
 
+// A view reads from disk only the files that it shows.
+static ws_text_origins_t text_origins(const ws_load_options_t *options) {
+  if (options->without_sources) return WS_TEXT_FROM_NOWHERE;
+  return options->for_merging ? WS_TEXT_FROM_DEBUG_DATA_OR_DISK : WS_TEXT_FROM_DEBUG_DATA;
+}
+
 static ws_status_t write_descriptions(const ws_loader_t *loader, const ws_subject_t *subject,
                                       const tally_t *tally, ws_writer_t *chunks) {
   ws_describer_t *describer;
   const ws_load_options_t *options = loader->options;
-  WS_TRY(ws_describer_create(options->remaps, !options->for_merging || options->without_sources,
-                             &describer));
+  WS_TRY(ws_describer_create(options->remaps, text_origins(options), &describer));
   ws_chunk_write_header(chunks);
   ws_describe_module(subject, chunks);
   ws_status_t status = ws_writer_status(chunks);
@@ -223,10 +228,10 @@ static ws_status_t note_what_is_missing(ws_profile_t *profile, const ws_profile_
   }
   if (tally->functions.count == 0 || is_generated(module)) return WS_OK;
   if (is_go(profile, tally)) {
-    return ws_profile_add_note(profile,
-                               "%s was built by Go, which writes no DWARF, and which resumes a "
-                               "goroutine without its callers: inclusive shares can be too low.",
-                               module->name);
+    const char *on_stacks =
+        ", and which resumes a goroutine without its callers: inclusive shares can be too low";
+    return ws_profile_add_note(profile, "%s was built by Go, which writes no DWARF%s.",
+                               module->name, profile->has_stacks ? on_stacks : "");
   }
   if (!module->has_lines && is_text_format(module)) {
     return ws_profile_add_note(profile, "%s is in the text format, which has no source lines.",

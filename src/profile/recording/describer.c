@@ -17,12 +17,13 @@ struct ws_describer_t {
   WS_VECTOR(const ws_position_t *) chain;
 };
 
-ws_status_t ws_describer_create(ws_remaps_t remaps, bool without_sources,
+ws_status_t ws_describer_create(ws_remaps_t remaps, ws_text_origins_t origins,
                                 ws_describer_t **out_describer) {
   *out_describer = calloc(1, sizeof **out_describer);
   if (!*out_describer) return ws_out_of_memory();
-  (*out_describer)->without_sources = without_sources;
+  (*out_describer)->without_sources = origins == WS_TEXT_FROM_NOWHERE;
   (*out_describer)->excerpts.remaps = remaps;
+  (*out_describer)->excerpts.reads_disk = origins == WS_TEXT_FROM_DEBUG_DATA_OR_DISK;
   return WS_OK;
 }
 
@@ -124,7 +125,8 @@ static ws_status_t add_new_position(ws_describer_t *describer, const ws_subject_
   WS_TRY(ws_key_set_add(&describer->positions, &position, sizeof position, inout_id));
   if (describer->without_sources || !position->file || position->line == 0) return WS_OK;
   const char *const module_paths[] = {subject->described_by->path, subject->module.path};
-  return ws_excerpts_want(&describer->excerpts, position, file, module_paths,
+  ws_bytes_t text = ws_symbols_source_text(subject->described_by->symbols, position->file);
+  return ws_excerpts_want(&describer->excerpts, position, file, text, module_paths,
                           subject->module.path ? 2 : 1);
 }
 

@@ -16,8 +16,15 @@ typedef struct ws_subject_t {
   ws_binary_t *described_by;  // The module itself, or a twin.
 } ws_subject_t;
 
+// Where source text is taken from. That in the debug data, which is what was compiled, comes first.
+typedef enum ws_text_origins_t {
+  WS_TEXT_FROM_NOWHERE,
+  WS_TEXT_FROM_DEBUG_DATA,
+  WS_TEXT_FROM_DEBUG_DATA_OR_DISK,
+} ws_text_origins_t;
+
 // `remaps` are for finding source text, and must outlive the describer.
-WS_MUST_USE ws_status_t ws_describer_create(ws_remaps_t remaps, bool without_sources,
+WS_MUST_USE ws_status_t ws_describer_create(ws_remaps_t remaps, ws_text_origins_t origins,
                                             ws_describer_t **out_describer);
 void ws_describer_destroy(ws_describer_t *describer);
 

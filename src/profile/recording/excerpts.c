@@ -14,29 +14,39 @@ typedef struct ws_excerpted_file_t {
   WS_VECTOR(uint32_t) wanted;
 } file_t;
 
-static ws_status_t read_file(ws_excerpts_t *excerpts, const char *path,
-                             const char *const *module_paths, size_t module_count, file_t *file) {
+static ws_status_t read_from_disk(ws_excerpts_t *excerpts, const char *path,
+                                  const char *const *module_paths, size_t module_count,
+                                  file_t *file) {
   ws_writer_t remapped = {0};
   ws_write_remapped(&remapped, excerpts->remaps, path);
   ws_status_t status = ws_source_file_read(ws_writer_text(&remapped), module_paths, module_count,
                                            &excerpts->bytes_read, &file->source);
   ws_writer_release(&remapped);
-  WS_TRY(status);
   if (file->source.is_newer_than_module && !excerpts->first_newer_file) {
     excerpts->first_newer_file = path;
+  }
+  return status;
+}
+
+static ws_status_t read_file(ws_excerpts_t *excerpts, const char *path, ws_bytes_t text,
+                             const char *const *module_paths, size_t module_count, file_t *file) {
+  if (text.size) {
+    WS_TRY(ws_source_file_of(path, text, &file->source));
+  } else if (excerpts->reads_disk) {
+    WS_TRY(read_from_disk(excerpts, path, module_paths, module_count, file));
   }
   file->hash = ws_hash(file->source.contents.data, file->source.contents.size);
   return WS_RESIZE(&file->taken, file->source.line_starts.count + 1);
 }
 
 ws_status_t ws_excerpts_want(ws_excerpts_t *excerpts, const ws_position_t *position,
-                             uint32_t file_string, const char *const *module_paths,
+                             uint32_t file_string, ws_bytes_t text, const char *const *module_paths,
                              size_t module_count) {
   uint32_t id;
   WS_TRY(ws_key_set_add(&excerpts->file_keys, &file_string, sizeof file_string, &id));
   if (id == excerpts->files.count) {
     WS_TRY(WS_PUSH(&excerpts->files, (file_t){.string = file_string}));
-    WS_TRY(read_file(excerpts, position->file, module_paths, module_count,
+    WS_TRY(read_file(excerpts, position->file, text, module_paths, module_count,
                      &excerpts->files.items[id]));
   }
   file_t *file = &excerpts->files.items[id];

@@ -99,7 +99,7 @@ ws_status_t ws_loader_save(ws_loader_t *loader, ws_writer_t *recording) {
   }
   save_modules(loader, recording);
   ws_describer_t *describer;
-  WS_TRY(ws_describer_create((ws_remaps_t){0}, true, &describer));
+  WS_TRY(ws_describer_create((ws_remaps_t){0}, WS_TEXT_FROM_NOWHERE, &describer));
   ws_status_t status = save_descriptions(loader, describer, recording);
   ws_describer_destroy(describer);
   WS_TRY(status);

@@ -99,7 +99,8 @@ ws_status_t ws_dwarf_open(const ws_module_t *code, const ws_module_t *debug,
   out_dwarf->functions.count = 0;
   out_dwarf->describes_code = false;
   return ws_status_first(
-      status, ws_error("its DWARF does not fit the code (%zu of %zu ranges miss their function)",
+      status, ws_error("its DWARF does not fit the code (%zu of %zu ranges miss their function), "
+                       "as after wasm-opt without -g",
                        fit.bad, fit.bad + fit.good));
 }
 
