@@ -5,7 +5,7 @@
 
 #include "cli/inputs.h"
 #include "cli/messages.h"
-#include "view/counts/coverage.h"
+#include "view/knowledge.h"
 #include "view/summary.h"
 
 void ws_warn_of_late_options(const ws_arguments_t *arguments, const char *operand) {

@@ -7,56 +7,6 @@
 
 enum { FEW_SAMPLES = 100, MUCH_WAITING_PERCENT = 10 };
 
-const char ws_inexact_warning[] =
-    "Inexact: a trap or an interruption left blocks unfinished, so counts within the functions "
-    "that were running may be off. Calls are exact.";
-
-bool ws_is_sampled(const ws_profile_t *profile) {
-  return strcmp(profile->unit, "samples") == 0;
-}
-
-uint64_t ws_unit_time(const ws_profile_t *profile) {
-  enum { NANOSECONDS_PER_SECOND = 1000000000 };
-  uint32_t rate = profile->run.rate;
-  if (!rate || !ws_is_sampled(profile)) return 0;
-  uint64_t time = (NANOSECONDS_PER_SECOND + (uint64_t)rate / 2) / rate;
-  return time && profile->total <= INT64_MAX / time ? time : 0;
-}
-
-const char *ws_count_kind_name(ws_count_kind_t kind) {
-  static const char *const names[] = {[WS_COUNT_NONE] = "none",
-                                      [WS_COUNT_ORDER] = "order",
-                                      [WS_COUNT_CALLS] = "calls",
-                                      [WS_COUNT_BLOCKS] = "blocks",
-                                      [WS_COUNT_STACKS] = "stacks"};
-  return names[kind];
-}
-
-ws_status_t ws_need_counts(const ws_profile_t *profile, ws_count_kind_t kind, const char *what) {
-  static const char *const knowledge[] = {[WS_COUNT_NONE] = "was not counted",
-                                          [WS_COUNT_ORDER] = "says only which functions ran",
-                                          [WS_COUNT_CALLS] = "counts only calls",
-                                          [WS_COUNT_BLOCKS] = "counts blocks",
-                                          [WS_COUNT_STACKS] = "counts stacks, by whole functions"};
-  if (kind == WS_COUNT_BLOCKS ? profile->counted == kind : profile->counted >= kind) return WS_OK;
-  if (ws_has_dispatches(profile)) return ws_error("%s does not apply to IREE's workgroups", what);
-  return ws_error("%s needs a profile made with --count %s, and this one %s", what,
-                  ws_count_kind_name(kind), knowledge[profile->counted]);
-}
-
-ws_status_t ws_need_sampled_lines(const ws_profile_t *profile, const char *what) {
-  if (!profile->only_functions) return WS_OK;
-  return ws_error("%s needs source lines, and V8 samples whole functions; use --count blocks",
-                  what);
-}
-
-bool ws_has_lines(const ws_profile_t *profile) {
-  for (size_t i = 0; i < profile->modules.count; i++) {
-    if (profile->modules.items[i].has_lines) return true;
-  }
-  return false;
-}
-
 uint64_t ws_incomplete_value(const ws_walk_t *walk) {
   const ws_profile_t *profile = walk->profile;
   if (!profile->has_stacks) return 0;

@@ -1,4 +1,4 @@
-// What views call functions and files, and finding a function by what a user calls it.
+// What views call functions and files.
 #ifndef WS_VIEW_NAMES_H
 #define WS_VIEW_NAMES_H
 
@@ -28,11 +28,5 @@ const char *ws_group_kind(const ws_group_t *group);
 
 // As many of the last parts of a position's file as tell it from the profile's other files.
 const char *ws_short_file(const ws_names_t *names, const char *file);
-
-// The row of a table of functions that `wanted` names: by name, raw name, index or MODULE#INDEX,
-// or else as a part of one name. The error lists the candidates.
-WS_MUST_USE ws_status_t ws_find_function(const ws_names_t *names, const ws_walk_t *walk,
-                                         const ws_table_t *table, const char *wanted,
-                                         uint32_t *out_row);
 
 #endif

@@ -1,6 +1,6 @@
 #include "view/report.h"
 
-#include "view/header.h"
+#include "view/knowledge.h"
 
 static ws_status_t check_sort(const ws_profile_t *profile, ws_sort_t sort) {
   if (sort == WS_SORT_CALLS) return ws_need_counts(profile, WS_COUNT_CALLS, "--sort calls");

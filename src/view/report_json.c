@@ -1,6 +1,7 @@
 // The keys are listed in docs/reading-profiles.md. Only one record is in memory at a time.
 #include "view/calls.h"
 #include "view/counts/functions.h"
+#include "view/find.h"
 #include "view/header.h"
 #include "view/iree/json.h"
 #include "view/names.h"

@@ -2,6 +2,7 @@
 
 #include "view/calls.h"
 #include "view/counts/functions.h"
+#include "view/find.h"
 #include "view/header.h"
 #include "view/iree/text.h"
 #include "view/report.h"

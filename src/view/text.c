@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "profile/sources.h"
-#include "view/header.h"
+#include "view/knowledge.h"
 
 enum { GAP = 2, WIDEST_ALIGNED = 36, NARROWEST_STATEMENT = 16 };
 

@@ -3,6 +3,7 @@
 
 #include "profile/sources.h"
 #include "view/annotate/subject.h"
+#include "view/find.h"
 #include "view/header.h"
 
 // Lines with a value, up to which the listing is overview enough.

@@ -126,16 +126,6 @@ static ws_status_t add_all_blocks(builder_t *builder, const ws_profile_t *profil
   return add_up_lines(builder);
 }
 
-bool ws_has_order(const ws_profile_t *profile) {
-  size_t firsts = 0;
-  for (size_t id = 0; id < profile->functions.count; id++) {
-    uint32_t rank = profile->functions.items[id].counts.first_call;
-    if (rank > 1) return true;
-    firsts += rank;
-  }
-  return firsts <= 1 || profile->counted > WS_COUNT_ORDER;
-}
-
 static void count_functions(const ws_profile_t *profile, ws_coverage_t *coverage) {
   for (size_t id = 0; id < profile->functions.count; id++) {
     const ws_function_t *function = &profile->functions.items[id];

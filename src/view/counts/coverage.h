@@ -4,6 +4,7 @@
 #define WS_VIEW_COUNTS_COVERAGE_H
 
 #include "view/counts/cursor.h"
+#include "view/knowledge.h"
 
 typedef struct ws_ratio_t {
   uint64_t ran;
@@ -52,14 +53,6 @@ void ws_coverage_release(ws_coverage_t *coverage);
 static inline bool ws_has_run(const ws_function_t *function) {
   return function->counts.first_call || function->counts.calls;
 }
-
-// Whether a profile has values for places within a function.
-static inline bool ws_sees_inside(const ws_profile_t *profile) {
-  return profile->counted ? profile->counted == WS_COUNT_BLOCKS : !profile->only_functions;
-}
-
-// Whether the ranks of first calls tell an order. Some profiles give 1 to every function that ran.
-bool ws_has_order(const ws_profile_t *profile);
 
 // Where a function starts in its source, or NULL.
 const ws_position_t *ws_first_position(const ws_function_t *function);

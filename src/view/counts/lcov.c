@@ -1,7 +1,8 @@
 // The tracefile of lcov 1 and 2. docs/coverage.md says what its records mean here.
 #include <inttypes.h>
 
-#include "view/header.h"
+#include "view/figure.h"
+#include "view/knowledge.h"
 #include "view/report.h"
 #include "view/table.h"
 

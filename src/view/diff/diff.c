@@ -3,7 +3,8 @@
 #include <math.h>
 
 #include "view/diff/match.h"
-#include "view/header.h"
+#include "view/figure.h"
+#include "view/knowledge.h"
 
 static ws_status_t check_units(const ws_diff_t *diff) {
   const ws_side_t *old = &diff->sides[WS_OLD];

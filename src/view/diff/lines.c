@@ -1,7 +1,7 @@
 // Which line of one build is which of the other, although lines have moved.
 #include "profile/sources.h"
 #include "view/diff/match.h"
-#include "view/header.h"
+#include "view/knowledge.h"
 
 enum { CONTEXT_LINES = 2 };
 

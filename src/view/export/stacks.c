@@ -31,7 +31,7 @@ static ws_status_t add_symbol(ws_stacks_t *stacks, uint32_t row_id, const ws_pos
       const ws_function_t *function = &stacks->profile->functions.items[row->function];
       const ws_position_t *first = ws_first_position(function);
       symbol.raw_name = function->raw_name;
-      if (ws_has_line(first)) {
+      if (first) {
         symbol.file = first->file;
         symbol.line = first->line;
       }
@@ -50,7 +50,7 @@ static ws_stack_site_t site_at(const ws_stacks_t *stacks, uint32_t frame, size_t
   ws_stack_site_t site = {.symbol = stacks->symbol_of_row.items[chain.rows[level]]};
   if (stacks->shape.detail == WS_DETAIL_FUNCTION) return site;
   site.inline_depth = (uint32_t)(chain.count - 1 - level);
-  if (position && ws_has_line(position)) {
+  if (ws_has_line(position)) {
     site.file = position->file;
     site.line = position->line;
   }
@@ -184,15 +184,4 @@ uint32_t ws_next_path(const ws_stacks_t *stacks, uint32_t path) {
   if (paths[path].first_child != WS_NONE) return paths[path].first_child;
   while (path != WS_NONE && paths[path].next_sibling == WS_NONE) path = paths[path].parent;
   return path == WS_NONE ? WS_NONE : paths[path].next_sibling;
-}
-
-const char *ws_profile_title(const ws_profile_t *profile) {
-  if (profile->run.command) return profile->run.command;
-  return profile->modules.count ? profile->modules.items[0].name : "wasmscope";
-}
-
-void ws_notice_notes(const ws_profile_t *profile, ws_notices_t notices) {
-  for (size_t i = 0; i < profile->notes.count; i++) {
-    ws_notice(notices, "%s", profile->notes.items[i]);
-  }
 }

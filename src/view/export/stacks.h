@@ -2,7 +2,7 @@
 #ifndef WS_VIEW_EXPORT_STACKS_H
 #define WS_VIEW_EXPORT_STACKS_H
 
-#include "view/header.h"
+#include "view/knowledge.h"
 #include "view/names.h"
 #include "view/report.h"
 
@@ -84,11 +84,5 @@ uint32_t ws_next_path(const ws_stacks_t *stacks, uint32_t path);
 // The innermost position of a frame, as its chain in `table` has it. NULL if it has none, as in
 // a profile of whole functions: their first line would look like the one that took the time.
 const ws_position_t *ws_frame_position(const ws_profile_t *profile, uint32_t frame);
-
-// The command, or else a module's name.
-const char *ws_profile_title(const ws_profile_t *profile);
-
-// For a format that has no place for the profile's notes.
-void ws_notice_notes(const ws_profile_t *profile, ws_notices_t notices);
 
 #endif

@@ -37,13 +37,11 @@ static json_t *ratio_value(ws_ratio_t ratio) {
 static void add_header(const ws_html_subject_t *subject, json_t **inout_data) {
   const ws_profile_t *profile = subject->profile;
   const ws_coverage_t *coverage = &subject->walk.coverage;
-  const char *title = profile->run.command;
-  if (!title) title = profile->modules.count ? profile->modules.items[0].name : "Profile";
   json_t *notes = json_array();
   for (size_t i = 0; i < profile->notes.count; i++) {
     ws_value_push(&notes, json_string(profile->notes.items[i]));
   }
-  ws_value_set(inout_data, "title", json_string(title));
+  ws_value_set(inout_data, "title", json_string(ws_profile_title(profile)));
   ws_value_set(inout_data, "facts", printed_lines(&subject->walk, print_facts));
   ws_value_set(inout_data, "cautions", printed_lines(&subject->walk, ws_print_cautions));
   ws_value_set(inout_data, "notes", notes);
