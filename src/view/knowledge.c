@@ -66,8 +66,11 @@ const char *ws_profile_title(const ws_profile_t *profile) {
   return profile->modules.count ? profile->modules.items[0].name : "wasmscope";
 }
 
-void ws_notice_notes(const ws_profile_t *profile, ws_notices_t notices) {
-  for (size_t i = 0; i < profile->notes.count; i++) {
-    ws_notice(notices, "%s", profile->notes.items[i]);
-  }
+const char *ws_caveat(const ws_profile_t *profile, size_t index) {
+  if (profile->blocks_inexact && index-- == 0) return ws_inexact_warning;
+  return index < profile->notes.count ? profile->notes.items[index] : NULL;
+}
+
+void ws_notice_caveats(const ws_profile_t *profile, ws_notices_t notices) {
+  for (size_t i = 0; ws_caveat(profile, i); i++) ws_notice(notices, "%s", ws_caveat(profile, i));
 }

@@ -33,7 +33,11 @@ extern const char ws_inexact_warning[];
 // The command, or else a module's name.
 const char *ws_profile_title(const ws_profile_t *profile);
 
-// For a format that has no place for the profile's notes.
-void ws_notice_notes(const ws_profile_t *profile, ws_notices_t notices);
+// For a format without a header: the warning of inexact counts and the profile's notes. NULL past
+// the last.
+const char *ws_caveat(const ws_profile_t *profile, size_t index);
+
+// For a format that has no place for those.
+void ws_notice_caveats(const ws_profile_t *profile, ws_notices_t notices);
 
 #endif

@@ -1,6 +1,7 @@
 #include "view/wasm_split.h"
 
 #include "base/writer.h"
+#include "view/knowledge.h"
 
 static ws_status_t check(const ws_profile_t *profile) {
   if (profile->counted == WS_COUNT_NONE) {
@@ -23,7 +24,6 @@ static ws_status_t check(const ws_profile_t *profile) {
 
 ws_status_t ws_report_wasm_split(const ws_profile_t *profile, const ws_report_options_t *options,
                                  FILE *stream) {
-  (void)options;
   WS_TRY(check(profile));
   const ws_profile_module_t *module = &profile->modules.items[0];
   ws_writer_t file = {0};
@@ -40,6 +40,8 @@ ws_status_t ws_report_wasm_split(const ws_profile_t *profile, const ws_report_op
   }
   if (!status) status = ws_writer_status(&file);
   if (!status) fwrite(file.data, 1, file.size, stream);
+  // What ran in a missing part would be split off.
+  if (!status && profile->run.has_gaps) ws_notice_caveats(profile, options->notices);
   ws_writer_release(&file);
   return status;
 }

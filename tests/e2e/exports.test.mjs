@@ -303,3 +303,27 @@ test('--no-demangle gives raw names in every view and export', () => {
     assert.deepEqual(names('--no-demangle'), new Set(['_ZN3app4workEi']), view.join(' '));
   }
 });
+
+test('every export says when a trap left its counts inexact', () => {
+  const divides =
+    '(module (func (export "_start") (drop (i32.div_u (i32.const 1) (i32.const 0)))))';
+  const { profile } = record(['--count', 'blocks', saved(divides)], { status: 134 });
+  for (const format of ['folded', 'speedscope']) {
+    assert.match(run(command, ['report', '--format', format, profile]).stderr, /Inexact: /);
+  }
+  const read = (name) => fs.readFileSync(exported(profile, name));
+  for (const file of [read('a.callgrind'), read('a.firefox.json'), gunzipSync(read('a.pprof'))]) {
+    assert.ok(file.includes('Inexact: '));
+  }
+});
+
+test('a wasm-split profile of part of a run comes with a warning', () => {
+  const { profile } = record(['--count', 'order', saved('(module (func (export "_start")))')]);
+  const whole = fs.readFileSync(profile);
+  const messages = (file) => run(command, ['report', '--format', 'wasm-split', file]).stderr;
+  assert.equal(messages(profile), '');
+  assert.match(
+    messages(saved(Buffer.concat([whole, whole.subarray(0, -3)]), 'cut.prof')),
+    /cut off/,
+  );
+});

@@ -249,10 +249,7 @@ static void tell_what_is_missing(const ws_profile_t *profile, size_t dropped_bra
               "which lcov 2 would reject",
               ws_count_figure(dropped_branches).text);
   }
-  if (profile->blocks_inexact) ws_notice(notices, "%s", ws_inexact_warning);
-  for (size_t i = 0; i < profile->notes.count; i++) {
-    ws_notice(notices, "%s", profile->notes.items[i]);
-  }
+  ws_notice_caveats(profile, notices);
 }
 
 static ws_status_t write_tracefile(tracefile_t *tracefile, const ws_profile_t *profile,

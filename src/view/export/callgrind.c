@@ -136,8 +136,8 @@ static void write_header(callgrind_t *callgrind) {
   (void)fputs("# callgrind format\nversion: 1\ncreator: wasmscope\n", callgrind->stream);
   put_line(callgrind, "cmd: ", ws_profile_title(profile));
   put_line(callgrind, "desc: Calls: ", "their costs are measured, but not their number");
-  for (size_t i = 0; i < profile->notes.count; i++) {
-    put_line(callgrind, "desc: Note: ", profile->notes.items[i]);
+  for (size_t i = 0; ws_caveat(profile, i); i++) {
+    put_line(callgrind, "desc: Note: ", ws_caveat(profile, i));
   }
   (void)fputs("positions: line\nevents: ", callgrind->stream);
   for (const char *at = profile->unit; *at; at++) {

@@ -204,8 +204,8 @@ static json_t *meta_of(const ws_profile_t *profile) {
   json_t *kinds = json_array();
   json_t *facts = json_array();
   ws_value_push(&facts, fact("Unit", profile->unit));
-  for (size_t i = 0; i < profile->notes.count; i++) {
-    ws_value_push(&facts, fact("Note", profile->notes.items[i]));
+  for (size_t i = 0; ws_caveat(profile, i); i++) {
+    ws_value_push(&facts, fact("Note", ws_caveat(profile, i)));
   }
   for (size_t i = 0; i < CATEGORY_COUNT; i++) {
     ws_value_push(&kinds, json_pack("{s:s, s:s, s:[s]}", "name", categories[i].name, "color",

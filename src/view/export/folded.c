@@ -68,7 +68,7 @@ ws_status_t ws_export_folded(const ws_profile_t *profile, const ws_report_option
   ws_status_t status = ws_stacks_make(profile, options, shape, &folded.stacks);
   if (!status) status = name_frames(&folded);
   if (!status) status = write_lines(&folded, stream);
-  if (!status) ws_notice_notes(profile, options->notices);
+  if (!status) ws_notice_caveats(profile, options->notices);
   ws_stacks_release(&folded.stacks);
   ws_strings_release(&folded.strings);
   WS_RELEASE(&folded.frames);

@@ -119,8 +119,8 @@ static ws_status_t write_header(pprof_t *pprof) {
     put_number(&pprof->profile, PROFILE_PERIOD, ws_unit_time(profile));
     put_number(&pprof->profile, PROFILE_DURATION, profile->run.wall_time);
   }
-  for (size_t i = 0; i < profile->notes.count; i++) {
-    put_number(&pprof->profile, PROFILE_COMMENT, string_id(pprof, profile->notes.items[i]));
+  for (size_t i = 0; ws_caveat(profile, i); i++) {
+    put_number(&pprof->profile, PROFILE_COMMENT, string_id(pprof, ws_caveat(profile, i)));
   }
   return WS_OK;
 }

@@ -92,7 +92,7 @@ ws_status_t ws_export_speedscope(const ws_profile_t *profile, const ws_report_op
   ws_stack_shape_t shape = {.detail = WS_DETAIL_FUNCTION};
   ws_status_t status = ws_stacks_make(profile, options, shape, &stacks);
   if (!status) status = write_file(&events);
-  if (!status) ws_notice_notes(profile, options->notices);
+  if (!status) ws_notice_caveats(profile, options->notices);
   WS_RELEASE(&events.to_open);
   ws_stacks_release(&stacks);
   return status;
