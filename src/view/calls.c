@@ -78,9 +78,9 @@ static uint32_t next_path(const path_t *paths, uint32_t id) {
   return paths[id].next_sibling;
 }
 
-ws_status_t ws_tree_make(const ws_profile_t *profile, const ws_table_t *table, double threshold,
-                         ws_tree_t *out_tree) {
-  *out_tree = (ws_tree_t){0};
+ws_status_t ws_call_tree_make(const ws_profile_t *profile, const ws_table_t *table,
+                              double threshold, ws_call_tree_t *out_tree) {
+  *out_tree = (ws_call_tree_t){0};
   paths_t paths = {0};
   ws_status_t status = merge_stacks(&paths, profile, table);
   if (!status) status = link_heavy_paths(&paths, threshold, profile->total);
@@ -95,15 +95,15 @@ ws_status_t ws_tree_make(const ws_profile_t *profile, const ws_table_t *table, d
 }
 
 static int compare_edges(const void *first, const void *second) {
-  const ws_edge_t *a = first;
-  const ws_edge_t *b = second;
+  const ws_call_edge_t *a = first;
+  const ws_call_edge_t *b = second;
   int order = WS_COMPARE(b->value, a->value);
   return order ? order : WS_COMPARE(a->row, b->row);
 }
 
-static ws_status_t collect_edges(const ws_tally_t *tallies, size_t count, ws_edges_t *edges) {
+static ws_status_t collect_edges(const ws_tally_t *tallies, size_t count, ws_call_edges_t *edges) {
   for (uint32_t row = 0; row < count; row++) {
-    if (tallies[row].value) WS_TRY(WS_PUSH(edges, (ws_edge_t){row, tallies[row].value}));
+    if (tallies[row].value) WS_TRY(WS_PUSH(edges, (ws_call_edge_t){row, tallies[row].value}));
   }
   WS_SORT(edges, compare_edges);
   return WS_OK;
@@ -126,7 +126,7 @@ ws_status_t ws_neighbours_make(const ws_walk_t *walk, const ws_table_t *table, u
   if (!callers) return ws_out_of_memory();
   ws_tally_t *callees = callers + count;
   for (size_t i = 0; i < walk->steps.count; i++) {
-    const ws_step_t *step = &walk->steps.items[i];
+    const ws_walk_step_t *step = &walk->steps.items[i];
     uint32_t from = step->caller == WS_NONE ? WS_NONE : ws_table_chain(table, step->caller).rows[0];
     for (ws_chain_t chain = ws_table_chain(table, step->frame); chain.count;) {
       uint32_t to = chain.rows[--chain.count];

@@ -15,23 +15,23 @@ typedef struct ws_branch_t {
 } ws_branch_t;
 
 // Depth first, with the greatest inclusive value first among siblings.
-typedef WS_VECTOR(ws_branch_t) ws_tree_t;
+typedef WS_VECTOR(ws_branch_t) ws_call_tree_t;
 
 // Leaves out branches under `threshold` percent of the total.
-WS_MUST_USE ws_status_t ws_tree_make(const ws_profile_t *profile, const ws_table_t *table,
-                                     double threshold, ws_tree_t *out_tree);
+WS_MUST_USE ws_status_t ws_call_tree_make(const ws_profile_t *profile, const ws_table_t *table,
+                                          double threshold, ws_call_tree_t *out_tree);
 
-typedef struct ws_edge_t {
+typedef struct ws_call_edge_t {
   uint32_t row;
   uint64_t value;  // Of the stacks that hold this call, each counted once.
-} ws_edge_t;
+} ws_call_edge_t;
 
 // By falling value.
-typedef WS_VECTOR(ws_edge_t) ws_edges_t;
+typedef WS_VECTOR(ws_call_edge_t) ws_call_edges_t;
 
 typedef struct ws_neighbours_t {
-  ws_edges_t callers;
-  ws_edges_t callees;
+  ws_call_edges_t callers;
+  ws_call_edges_t callees;
   bool lacks_recursion;  // It had recursive calls, which counted stacks keep no edge for.
 } ws_neighbours_t;
 

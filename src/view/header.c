@@ -12,7 +12,7 @@ uint64_t ws_incomplete_value(const ws_walk_t *walk) {
   if (!profile->has_stacks) return 0;
   ws_tally_t tally = {0};
   for (size_t i = 0; i < walk->steps.count; i++) {
-    const ws_step_t *step = &walk->steps.items[i];
+    const ws_walk_step_t *step = &walk->steps.items[i];
     uint32_t function = profile->frames.items[step->frame].function;
     if (profile->functions.items[function].kind == WS_FUNCTION_MARKER) ws_tally_step(&tally, step);
   }

@@ -200,8 +200,8 @@ static ws_status_t write_lists(report_t *report) {
 }
 
 static ws_status_t write_tree(report_t *report, const ws_table_t *table) {
-  ws_tree_t tree;
-  ws_status_t status = ws_tree_make(report->profile, table, report->options->threshold, &tree);
+  ws_call_tree_t tree;
+  ws_status_t status = ws_call_tree_make(report->profile, table, report->options->threshold, &tree);
   open_list(report, "tree");
   for (size_t i = 0; i < tree.count && i < report->options->limit; i++) {
     const ws_branch_t *branch = &tree.items[i];
@@ -217,7 +217,7 @@ static ws_status_t write_tree(report_t *report, const ws_table_t *table) {
 }
 
 static void write_edges(report_t *report, const char *key, const ws_table_t *table,
-                        const ws_edges_t *edges) {
+                        const ws_call_edges_t *edges) {
   open_list(report, key);
   for (size_t i = 0; i < edges->count && is_wanted(report, edges->items[i].value); i++) {
     json_t *record = function_record(report, &table->rows.items[edges->items[i].row]);

@@ -21,7 +21,7 @@ static void print_indent(ws_page_t *page, uint32_t depth) {
 }
 
 // 0 for a profile that does not know calls.
-static int calls_columns(const ws_profile_t *profile, const ws_tree_t *tree) {
+static int calls_columns(const ws_profile_t *profile, const ws_call_tree_t *tree) {
   enum { GAP = 2 };
   uint64_t most = 0;
   for (size_t i = 0; i < tree->count; i++) {
@@ -51,8 +51,8 @@ static void print_branch(ws_text_view_t *view, const ws_table_t *table, const ws
 static ws_status_t print_tree(ws_text_view_t *view, const ws_table_t *table,
                               const ws_report_options_t *options) {
   ws_page_t *page = &view->page;
-  ws_tree_t tree;
-  ws_status_t status = ws_tree_make(view->profile, table, options->threshold, &tree);
+  ws_call_tree_t tree;
+  ws_status_t status = ws_call_tree_make(view->profile, table, options->threshold, &tree);
   ws_page_end_line(page);
   ws_page_style(page, WS_BOLD);
   int columns = calls_columns(view->profile, &tree);
@@ -76,7 +76,7 @@ static ws_status_t print_tree(ws_text_view_t *view, const ws_table_t *table,
   return status;
 }
 
-static void print_edges(ws_text_view_t *view, const ws_table_t *table, const ws_edges_t *edges,
+static void print_edges(ws_text_view_t *view, const ws_table_t *table, const ws_call_edges_t *edges,
                         const char *title, const ws_report_options_t *options) {
   ws_page_t *page = &view->page;
   int count_columns =
@@ -88,7 +88,7 @@ static void print_edges(ws_text_view_t *view, const ws_table_t *table, const ws_
   ws_page_end_line(page);
   size_t shown = 0;
   for (; shown < edges->count && shown < options->limit; shown++) {
-    const ws_edge_t *edge = &edges->items[shown];
+    const ws_call_edge_t *edge = &edges->items[shown];
     if (!ws_reaches(edge->value, options->threshold, page->total)) break;
     ws_page_heat(page, edge->value, edges->items[0].value);
     ws_page_share(page, edge->value);

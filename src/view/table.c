@@ -171,7 +171,7 @@ static ws_status_t add_values(ws_table_t *table, const ws_walk_t *walk) {
   ws_tally_t *tallies = calloc(table->rows.count + 1, sizeof *tallies);
   if (!tallies) return ws_out_of_memory();
   for (size_t i = 0; i < walk->steps.count; i++) {
-    const ws_step_t *step = &walk->steps.items[i];
+    const ws_walk_step_t *step = &walk->steps.items[i];
     ws_chain_t chain = ws_table_chain(table, step->frame);
     for (size_t level = 0; level < chain.count; level++) {
       ws_tally_step(&tallies[chain.rows[level]], step);

@@ -32,8 +32,8 @@ static void place(ws_walk_t *walk, subtree_t *subtrees) {
     size_t first = *next;
     *next += subtrees[id].steps;
     subtrees[id].steps = first + 1;
-    walk->steps.items[first] = (ws_step_t){node->frame, caller, subtrees[id].value};
-    walk->steps.items[*next - 1] = (ws_step_t){node->frame, caller, 0};
+    walk->steps.items[first] = (ws_walk_step_t){node->frame, caller, subtrees[id].value};
+    walk->steps.items[*next - 1] = (ws_walk_step_t){node->frame, caller, 0};
     walk->self_of_frame.items[node->frame] += node->value;
   }
 }

@@ -4,16 +4,16 @@
 
 #include "view/counts/coverage.h"
 
-typedef struct ws_step_t {
+typedef struct ws_walk_step_t {
   uint32_t frame;
   uint32_t caller;  // A frame, or WS_NONE.
   uint64_t value;   // On entering, of the stack and all that it calls. 0 on leaving.
-} ws_step_t;
+} ws_walk_step_t;
 
 // Enters and later leaves each stack that has a value.
 typedef struct ws_walk_t {
   const ws_profile_t *profile;
-  WS_VECTOR(ws_step_t) steps;
+  WS_VECTOR(ws_walk_step_t) steps;
   WS_VECTOR(uint64_t) self_of_frame;
   ws_coverage_t coverage;
 } ws_walk_t;
@@ -29,7 +29,7 @@ typedef struct ws_tally_t {
 } ws_tally_t;
 
 // Call it both on entering and on leaving each frame that holds the thing.
-static inline void ws_tally_step(ws_tally_t *tally, const ws_step_t *step) {
+static inline void ws_tally_step(ws_tally_t *tally, const ws_walk_step_t *step) {
   if (step->value == 0) {
     tally->open--;
   } else if (tally->open++ == 0) {

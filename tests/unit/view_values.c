@@ -136,7 +136,7 @@ static void check_table(const case_t *test) {
   assert_int_equal(total, test->profile->total);
 }
 
-static uint64_t value_of_edge(const ws_edges_t *edges, uint32_t row) {
+static uint64_t value_of_edge(const ws_call_edges_t *edges, uint32_t row) {
   for (size_t i = 0; i < edges->count; i++) {
     if (edges->items[i].row == row) return edges->items[i].value;
   }
@@ -173,10 +173,10 @@ static void check_branch(const case_t *test, const ws_branch_t *branch, const ui
 
 static void check_tree(const case_t *test) {
   static uint32_t path[LONGEST_STACK];
-  ws_tree_t tree;
-  ws_tree_t pruned;
-  assert_ok(ws_tree_make(test->profile, &test->table, 0, &tree));
-  assert_ok(ws_tree_make(test->profile, &test->table, 5, &pruned));
+  ws_call_tree_t tree;
+  ws_call_tree_t pruned;
+  assert_ok(ws_call_tree_make(test->profile, &test->table, 0, &tree));
+  assert_ok(ws_call_tree_make(test->profile, &test->table, 5, &pruned));
   uint64_t total = 0;
   size_t heavy = 0;
   for (size_t i = 0; i < tree.count; i++) {

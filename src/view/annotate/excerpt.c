@@ -63,7 +63,7 @@ static void add_values(ws_span_t rows, const ws_listing_t *listing, ws_excerpt_t
 
 static ws_status_t add_counts(const ws_subject_t *subject, ws_excerpt_t *excerpt) {
   ws_count_cursor_t cursor = ws_count_cursor_of(subject->function);
-  for (ws_counted_t counted; ws_next_counted(&cursor, &counted);) {
+  for (ws_counted_instruction_t counted; ws_next_counted(&cursor, &counted);) {
     const ws_listing_line_t *line = ws_listing_line_at(&excerpt->wasm, counted.offset);
     if (!line || !ws_counts_as_instruction(counted.opcode)) continue;
     ws_listed_t *instruction = &excerpt->instructions.items[line - excerpt->wasm.lines.items];

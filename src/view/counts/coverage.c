@@ -86,7 +86,7 @@ static ws_status_t add_blocks(builder_t *builder, const ws_function_t *function)
   const ws_position_t *first = ws_first_position(function);
   if (first) WS_TRY(raise_copy(builder, first, function->counts.calls));
   ws_count_cursor_t cursor = ws_count_cursor_of(function);
-  for (ws_counted_t counted; ws_next_counted(&cursor, &counted);) {
+  for (ws_counted_instruction_t counted; ws_next_counted(&cursor, &counted);) {
     if (!ws_counts_as_instruction(counted.opcode)) continue;
     if (counted.position) WS_TRY(add_instruction(builder, counted.position, counted.count));
     if (!counted.arms.count) continue;

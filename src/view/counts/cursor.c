@@ -36,10 +36,10 @@ static ws_arms_t arms_at(ws_count_cursor_t *cursor, uint32_t offset) {
   return arms;
 }
 
-bool ws_next_counted(ws_count_cursor_t *cursor, ws_counted_t *out_counted) {
+bool ws_next_counted(ws_count_cursor_t *cursor, ws_counted_instruction_t *out_counted) {
   ws_instruction_t instruction;
   if (!cursor->reader.at || !ws_read_instruction(&cursor->reader, &instruction)) return false;
-  *out_counted = (ws_counted_t){
+  *out_counted = (ws_counted_instruction_t){
       .opcode = instruction.opcode,
       .offset = instruction.offset,
       .count = count_at(cursor, instruction.offset),

@@ -13,7 +13,7 @@ static json_t *listing_value(const ws_listing_t *listing, uint32_t start) {
   return json_pack("{s:I, s:o, s:o}", "start", (json_int_t)start, "sizes", sizes, "texts", texts);
 }
 
-static json_t *fork_value(size_t row, const ws_counted_t *counted) {
+static json_t *fork_value(size_t row, const ws_counted_instruction_t *counted) {
   json_t *arms = json_array();
   for (size_t i = 0; i < counted->arms.count; i++) {
     const ws_branch_count_t *arm = &counted->arms.items[i];
@@ -27,7 +27,7 @@ static ws_status_t add_counts(const ws_function_t *function, const ws_listing_t 
   json_t *counts = json_array();
   json_t *forks = json_array();
   ws_count_cursor_t cursor = ws_count_cursor_of(function);
-  ws_counted_t counted;
+  ws_counted_instruction_t counted;
   bool has_next = ws_next_counted(&cursor, &counted);
   for (size_t row = 0; row < listing->lines.count; row++) {
     bool is_here = has_next && counted.offset == listing->lines.items[row].offset;
