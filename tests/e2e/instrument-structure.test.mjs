@@ -16,6 +16,7 @@ import {
   section,
   tryToInstrument,
 } from '../support/instrument.mjs';
+import { countKinds } from '../support/kinds.mjs';
 import { saved } from '../support/modules.mjs';
 
 const limit = 1_000_000;
@@ -264,4 +265,22 @@ test('a function or a module that would pass a limit is named', () => {
   const entries = Array.from({ length: limit }, (_, i) => `\x06${`${i}`.padStart(6)}\x02\0`);
   const manyExports = moduleOf(memory, section(7, number(limit), Buffer.from(entries.join(''))));
   assert.match(tryToInstrument(manyExports, 'order').stderr, /would have 1000001 exports/);
+});
+
+test('a copy handles exceptions with the instructions of its original, and no others', (t) => {
+  const wasm2wat = needTool(t, 'wabt/wasm2wat');
+  if (!wasm2wat) return;
+  const handling = (file) =>
+    run(wasm2wat, ['--enable-all', file]).stdout.match(/\b(try|catch|delegate|rethrow|throw)\w*/g);
+  for (const body of [
+    'try try call 0 delegate 0 catch 0 rethrow 0 catch_all end',
+    'block (result exnref) try_table (catch_all_ref 0) call 0 end return end throw_ref',
+  ]) {
+    const original = assembled(`(module (import "host" "f" (func)) (tag) (func ${body}))`);
+    const expected = handling(saved(original, 'app.wasm'));
+    assert.ok(expected.length >= 3);
+    for (const kind of countKinds) {
+      assert.deepEqual(handling(instrumented(original, kind).file), expected, kind);
+    }
+  }
 });

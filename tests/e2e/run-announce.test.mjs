@@ -182,16 +182,24 @@ test('a dump comes with the commands for perf, and a large module with advice to
   );
 });
 
-test('the map and the dump are on disk before the guest runs', async () => {
+test('the map and the dump are as perf needs them before the guest runs', async () => {
+  const started = process.hrtime.bigint();
   const cwd = scratch();
   const module = wasiCommand('(call $say) (loop (br 0))');
   const child = spawn(command, ['run', '--rate', '0', '--agent', 'perfmap,jitdump', module], {
     cwd,
   });
   await once(child.stdout, 'data');
+  const mappings = fs.readFileSync(`/proc/${child.pid}/maps`, 'utf8');
   child.kill('SIGKILL');
   await once(child, 'close');
   assert.ok(takeMap(`/tmp/perf-${child.pid}.map`).some(({ name }) => name === 'app.wat::main'));
   const dump = path.join(cwd, fs.readdirSync(cwd)[0], `jit-${child.pid}.dump`);
-  assert.ok(fs.readFileSync(dump).includes('app.wat::main\0'));
+  const bytes = fs.readFileSync(dump);
+  assert.ok(bytes.includes('app.wat::main\0'));
+  assert.match(mappings, new RegExp(` r-xp .*/jit-${child.pid}\\.dump$`, 'm'));
+  // hrtime is the monotonic clock.
+  const [inHeader, inFirstRecord] = [24, 48].map((at) => bytes.readBigUInt64LE(at));
+  assert.ok(started < inHeader && inHeader <= inFirstRecord);
+  assert.ok(inFirstRecord < process.hrtime.bigint());
 });

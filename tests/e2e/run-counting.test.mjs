@@ -18,6 +18,7 @@ import {
 } from '../support/harness.mjs';
 import { saved, wasiCommand, wasiPrelude } from '../support/modules.mjs';
 import { chunksOf } from '../support/recording.mjs';
+import { record } from '../support/sampling.mjs';
 
 const callsOf = (report) =>
   Object.fromEntries(report.functions.map(({ name, calls }) => [name, calls]));
@@ -319,4 +320,24 @@ test('ranges are read from the exported memory, whichever and of whatever kind i
     const { bytes, stderr } = handedOver([...options, module]);
     assert.ok(bytes.includes('there'), `${memory}: ${stderr}`);
   }
+});
+
+test('functions with one name and index in two modules stay apart', () => {
+  const library = saved('(module (func $work (export "work")))', 'library.wat');
+  const other = saved('(module (func $work (export "work") nop))', 'other.wat');
+  const module = saved(`(module (import "a" "work" (func $a)) (import "b" "work" (func $b))
+    (func $main (export "_start") (call $a) (call $b) (call $b)))`);
+  const preloads = ['--preload', `a=${library}`, '--preload', `b=${other}`];
+  const { profile } = record(['--count', 'calls', ...preloads, module]);
+  assert.deepEqual(
+    reportOf(profile)
+      .functions.map(({ module, index, name, calls }) => [module, index, name, calls])
+      .sort(),
+    [
+      ['app.wat', 2, 'main', 1],
+      ['library.wat', 0, 'work', 1],
+      ['other.wat', 0, 'work', 2],
+    ],
+  );
+  assert.match(run(command, ['report', profile]).stdout, /work \[other\.wat#0\]/);
 });
