@@ -23,8 +23,8 @@ typedef struct ws_load_options_t {
   // The profiled modules, or their unstripped twins. One that is neither is an error.
   ws_binaries_t modules;
   ws_remaps_t remaps;  // For the files of positions. Copied.
-  ws_notices_t
-      notices;  // About modules that it opens itself. The rest goes in the profile's notes.
+  // About modules that it opens itself. The rest goes in the profile's notes.
+  ws_notices_t notices;
   ws_counter_decoder_t decoder;  // Without one, collected data is an error.
   // Keeps what ws_loader_save needs, and refuses different builds and rates.
   bool for_merging;

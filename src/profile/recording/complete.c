@@ -5,14 +5,8 @@
 #include "symbols/core_binaries.h"
 #include "wasm/header.h"
 
-// Of one module's functions in the profile.
-typedef struct tally_t {
-  WS_VECTOR(uint32_t) functions;
-  size_t undescribed;
-  size_t unnamed;
-  uint64_t value;
-  uint64_t value_without_lines;
-} tally_t;
+// The ids of one module's functions in the profile.
+typedef WS_VECTOR(uint32_t) ids_t;
 
 // A view reads from disk only the files that it shows.
 static ws_text_origins_t text_origins(const ws_load_options_t *options) {
@@ -21,15 +15,15 @@ static ws_text_origins_t text_origins(const ws_load_options_t *options) {
 }
 
 static ws_status_t write_descriptions(const ws_loader_t *loader, const ws_subject_t *subject,
-                                      const tally_t *tally, ws_writer_t *chunks) {
+                                      const ids_t *ids, ws_writer_t *chunks) {
   ws_describer_t *describer;
   const ws_load_options_t *options = loader->options;
   WS_TRY(ws_describer_create(options->remaps, text_origins(options), &describer));
   ws_chunk_write_header(chunks);
   ws_describe_module(subject, chunks);
   ws_status_t status = ws_writer_status(chunks);
-  for (size_t i = 0; i < tally->functions.count && !status; i++) {
-    uint32_t index = loader->profile->functions.items[tally->functions.items[i]].index;
+  for (size_t i = 0; i < ids->count && !status; i++) {
+    uint32_t index = loader->profile->functions.items[ids->items[i]].index;
     status = ws_describe_function(describer, subject, index, chunks);
   }
   ws_describer_destroy(describer);
@@ -37,12 +31,12 @@ static ws_status_t write_descriptions(const ws_loader_t *loader, const ws_subjec
 }
 
 static ws_status_t check_recorded_code(const ws_loader_t *loader, const ws_subject_t *subject,
-                                       const tally_t *tally) {
+                                       const ids_t *ids) {
   const ws_module_t *module = &subject->described_by->module;
-  for (size_t i = 0; i < tally->functions.count; i++) {
-    const ws_function_t *function = &loader->profile->functions.items[tally->functions.items[i]];
+  for (size_t i = 0; i < ids->count; i++) {
+    const ws_function_t *function = &loader->profile->functions.items[ids->items[i]];
     const ws_body_t *body = ws_module_body(module, function->index);
-    ws_bytes_t code = {module->bytes.data + body->offset, body->size};
+    ws_bytes_t code = ws_module_code(module, *body);
     if (function->isa == WS_ISA_NONE || (function->code_offset - subject->module.code_offset ==
                                              body->offset - module->code_offset &&
                                          ws_bytes_equal(function->code, code))) {
@@ -55,12 +49,12 @@ static ws_status_t check_recorded_code(const ws_loader_t *loader, const ws_subje
 }
 
 // A module's descriptions take the same road as recorded ones, which keeps the better of each.
-static ws_status_t describe_from(ws_loader_t *loader, uint32_t module, const tally_t *tally,
+static ws_status_t describe_from(ws_loader_t *loader, uint32_t module, const ids_t *ids,
                                  ws_binary_t *binary) {
   ws_subject_t subject = {0, loader->profile->modules.items[module], binary};
-  WS_TRY(check_recorded_code(loader, &subject, tally));
+  WS_TRY(check_recorded_code(loader, &subject, ids));
   ws_writer_t chunks = {0};
-  ws_status_t status = write_descriptions(loader, &subject, tally, &chunks);
+  ws_status_t status = write_descriptions(loader, &subject, ids, &chunks);
   if (!status) status = ws_loader_read_own(loader, binary->path, &chunks);
   ws_writer_release(&chunks);
   return status;
@@ -81,7 +75,7 @@ static ws_status_t matches_nothing(const ws_loader_t *loader, const ws_binary_t 
                   profile->modules.count > 1 ? ", nor of the other modules" : "");
 }
 
-static ws_status_t use_given_module(ws_loader_t *loader, const tally_t *tallies,
+static ws_status_t use_given_module(ws_loader_t *loader, const ids_t *by_module,
                                     ws_binary_t *binary) {
   enum { TWIN_LIMIT = 256 };  // Each gets its own copy of the code and the lines.
   size_t matched = 0;
@@ -91,15 +85,15 @@ static ws_status_t use_given_module(ws_loader_t *loader, const tally_t *tallies,
       return ws_error("%s: more than the limit of %d of its modules have the code of %s",
                       loader->path, TWIN_LIMIT, binary->path);
     }
-    WS_TRY(describe_from(loader, module, &tallies[module], binary));
+    WS_TRY(describe_from(loader, module, &by_module[module], binary));
   }
   if (!matched) return matches_nothing(loader, binary);
   return ws_profile_search_beside(loader->profile, binary->path);
 }
 
-static bool lacks_code(const ws_profile_t *profile, const tally_t *tally) {
-  for (size_t i = 0; i < tally->functions.count; i++) {
-    if (profile->functions.items[tally->functions.items[i]].isa == WS_ISA_NONE) return true;
+static bool lacks_code(const ws_profile_t *profile, const ids_t *ids) {
+  for (size_t i = 0; i < ids->count; i++) {
+    if (profile->functions.items[ids->items[i]].isa == WS_ISA_NONE) return true;
   }
   return false;
 }
@@ -121,7 +115,7 @@ static ws_status_t read_binaries(const char *path, ws_notices_t notices, ws_bina
 }
 
 // Describes each module that the file still holds.
-static ws_status_t use_recorded_path(ws_loader_t *loader, const tally_t *tallies,
+static ws_status_t use_recorded_path(ws_loader_t *loader, const ids_t *by_module,
                                      const char *path) {
   const ws_profile_t *profile = loader->profile;
   ws_binary_list_t list = {0};
@@ -129,36 +123,34 @@ static ws_status_t use_recorded_path(ws_loader_t *loader, const tally_t *tallies
   for (size_t i = 0; !status && i < list.count; i++) {
     uint32_t id = ws_profile_find_module(profile, list.items[i]->hash);
     if (id == WS_NONE || !ws_is_twin(&profile->modules.items[id], list.items[i])) continue;
-    if (lacks_code(profile, &tallies[id]))
-      status = describe_from(loader, id, &tallies[id], list.items[i]);
+    if (lacks_code(profile, &by_module[id]))
+      status = describe_from(loader, id, &by_module[id], list.items[i]);
   }
   ws_binary_list_release(&list);
   return status;
 }
 
 // Each file is read once, however many modules name it, and in whatever spelling.
-static ws_status_t use_recorded_paths(ws_loader_t *loader, const tally_t *tallies) {
+static ws_status_t use_recorded_paths(ws_loader_t *loader, const ids_t *by_module) {
   ws_key_set_t files = {0};
   ws_status_t status = WS_OK;
   for (uint32_t i = 0; !status && i < loader->profile->modules.count; i++) {
     const char *path = loader->profile->modules.items[i].path;
     uint64_t identity[2];
-    if (!path || !lacks_code(loader->profile, &tallies[i]) || !ws_file_identity(path, identity))
+    if (!path || !lacks_code(loader->profile, &by_module[i]) || !ws_file_identity(path, identity))
       continue;
     size_t known = files.count;
     uint32_t id;
     status = ws_key_set_add(&files, identity, sizeof identity, &id);
-    if (!status && id == known) status = use_recorded_path(loader, tallies, path);
+    if (!status && id == known) status = use_recorded_path(loader, by_module, path);
   }
   ws_key_set_release(&files);
   return status;
 }
 
-static ws_status_t settle_function(ws_loader_t *loader, ws_function_t *function, tally_t *tally) {
+static ws_status_t settle_function(ws_loader_t *loader, ws_function_t *function) {
   if (function->lines.count) loader->profile->modules.items[function->module].has_lines = true;
   const ws_ranked_name_t *name = ws_loader_name(loader, function->module, function->index);
-  if (function->isa == WS_ISA_NONE) tally->undescribed++;
-  if (!name || name->rank == WS_NAME_MADE_UP) tally->unnamed++;
   if (name) {
     function->name = name->text;
     function->raw_name = name->raw;
@@ -172,20 +164,12 @@ static ws_status_t settle_function(ws_loader_t *loader, ws_function_t *function,
   return WS_OK;
 }
 
-static void place_frames(ws_profile_t *profile, tally_t *tallies) {
+static void place_frames(ws_profile_t *profile) {
   for (size_t i = 0; i < profile->frames.count; i++) {
     ws_frame_t *frame = &profile->frames.items[i];
     const ws_function_t *function = &profile->functions.items[frame->function];
     if (frame->offset >= function->code_offset + function->code.size) continue;
     frame->position = ws_line_table_find(function->lines, frame->offset);
-  }
-  for (size_t i = 0; i < profile->nodes.count; i++) {
-    const ws_node_t *node = &profile->nodes.items[i];
-    const ws_function_t *function =
-        &profile->functions.items[profile->frames.items[node->frame].function];
-    if (function->kind != WS_FUNCTION_GUEST) continue;
-    tallies[function->module].value += node->value;
-    if (!function->lines.count) tallies[function->module].value_without_lines += node->value;
   }
 }
 
@@ -197,73 +181,21 @@ static bool has_only_functions(const ws_profile_t *profile) {
   return profile->frames.count && profile->run.running_samples && profile->has_stacks;
 }
 
-// Go runs all of its code under this function.
-static bool is_go(const ws_profile_t *profile, const tally_t *tally) {
-  for (size_t i = 0; i < tally->functions.count; i++) {
-    const char *name = profile->functions.items[tally->functions.items[i]].raw_name;
-    if (strcmp(name, "wasm_pc_f_loop") == 0) return true;
-  }
-  return false;
-}
-
-// A program built without -g often links a library that has lines, so a few are not enough.
-// A recording does not say what its module was made from, and only advice depends on this.
-static bool is_text_format(const ws_profile_module_t *module) {
-  const char *extension = strrchr(module->name, '.');
-  return extension && strcmp(extension, ".wat") == 0;
-}
-
-// The adapter and shims in a component, which their user cannot build otherwise.
-static bool is_generated(const ws_profile_module_t *module) {
-  return ws_bytes_start_with(ws_bytes_of(module->name), ws_bytes_of("wit-component"));
-}
-
-static ws_status_t note_what_is_missing(ws_profile_t *profile, const ws_profile_module_t *module,
-                                        const tally_t *tally) {
-  if (tally->undescribed) {
-    return ws_profile_add_note(profile,
-                               "The recording does not describe %zu of the functions of %s, and "
-                               "the module has changed or is gone: pass that build with --module.",
-                               tally->undescribed, module->name);
-  }
-  if (tally->functions.count == 0 || is_generated(module)) return WS_OK;
-  if (is_go(profile, tally)) {
-    const char *on_stacks =
-        ", and which resumes a goroutine without its callers: inclusive shares can be too low";
-    return ws_profile_add_note(profile, "%s was built by Go, which writes no DWARF%s.",
-                               module->name, profile->has_stacks ? on_stacks : "");
-  }
-  if (!module->has_lines && is_text_format(module)) {
-    return ws_profile_add_note(profile, "%s is in the text format, which has no source lines.",
-                               module->name);
-  }
-  bool lacks_names = tally->unnamed > tally->functions.count / 2;
-  bool lacks_lines = !module->has_lines || tally->value_without_lines > tally->value / 2;
-  if (profile->only_functions) lacks_lines = false;
-  if (!lacks_names && !lacks_lines) return WS_OK;
-  const char *what = !lacks_lines  ? "function names"
-                     : lacks_names ? "function names or source lines"
-                                   : "source lines";
-  return ws_profile_add_note(
-      profile, "%s has no %s%s: build it with -g, or pass its unstripped build with --module.",
-      module->name, what, lacks_lines && module->has_lines ? " for most of its hot code" : "");
-}
-
-static ws_status_t complete(ws_loader_t *loader, tally_t *tallies) {
+static ws_status_t complete(ws_loader_t *loader, ids_t *by_module) {
   ws_profile_t *profile = loader->profile;
   for (uint32_t i = 0; i < profile->functions.count; i++) {
     const ws_function_t *function = &profile->functions.items[i];
     if (function->kind != WS_FUNCTION_GUEST) continue;
-    WS_TRY(WS_PUSH(&tallies[function->module].functions, i));
+    WS_TRY(WS_PUSH(&by_module[function->module], i));
   }
   for (size_t i = 0; i < loader->options->modules.count; i++) {
-    WS_TRY(use_given_module(loader, tallies, loader->options->modules.items[i]));
+    WS_TRY(use_given_module(loader, by_module, loader->options->modules.items[i]));
   }
-  WS_TRY(use_recorded_paths(loader, tallies));
+  WS_TRY(use_recorded_paths(loader, by_module));
   for (size_t i = 0; i < profile->functions.count; i++) {
     ws_function_t *function = &profile->functions.items[i];
     if (function->kind != WS_FUNCTION_GUEST) continue;
-    WS_TRY(settle_function(loader, function, &tallies[function->module]));
+    WS_TRY(settle_function(loader, function));
   }
   for (size_t i = 0; i < loader->names.count; i++) {
     const ws_ranked_name_t *name = &loader->names.items[i];
@@ -271,20 +203,17 @@ static ws_status_t complete(ws_loader_t *loader, tally_t *tallies) {
   }
   if (profile->counted) WS_TRY(ws_loader_place_counts(loader));
   if (ws_has_dispatches(profile)) return WS_OK;
-  place_frames(profile, tallies);
+  place_frames(profile);
   profile->only_functions = has_only_functions(profile);
-  for (size_t i = 0; i < profile->modules.count; i++) {
-    WS_TRY(note_what_is_missing(profile, &profile->modules.items[i], &tallies[i]));
-  }
-  return WS_OK;
+  return ws_loader_advise(loader);
 }
 
 ws_status_t ws_loader_complete(ws_loader_t *loader) {
   size_t count = loader->profile->modules.count;
-  tally_t *tallies = calloc(count + 1, sizeof *tallies);
-  if (!tallies) return ws_out_of_memory();
-  ws_status_t status = complete(loader, tallies);
-  for (size_t i = 0; i < count; i++) WS_RELEASE(&tallies[i].functions);
-  free(tallies);
+  ids_t *by_module = calloc(count + 1, sizeof *by_module);
+  if (!by_module) return ws_out_of_memory();
+  ws_status_t status = complete(loader, by_module);
+  for (size_t i = 0; i < count; i++) WS_RELEASE(&by_module[i]);
+  free(by_module);
   return status;
 }

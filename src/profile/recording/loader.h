@@ -105,6 +105,8 @@ WS_MUST_USE ws_status_t ws_loader_check_chains(const ws_loader_t *loader);
 // After the last chunk: takes what modules can add, places frames, and notes what is missing.
 WS_MUST_USE ws_status_t ws_loader_complete(ws_loader_t *loader);
 
+// Notes which modules lack names or lines. Functions and frames must be settled.
+WS_MUST_USE ws_status_t ws_loader_advise(ws_loader_t *loader);
 // The best name that was met, or NULL.
 const ws_ranked_name_t *ws_loader_name(const ws_loader_t *loader, uint32_t module, uint32_t index);
 
