@@ -82,7 +82,7 @@ static ws_status_t list_function(ws_line_finder_t *finder, uint32_t function, ws
   if (!finder->listing_path) WS_TRY(open_listing(finder));
   const ws_binary_t *binary = finder->module->binary;
   ws_listing_request_t request = {.isa = WS_ISA_WASM,
-                                  .code = {binary->module.bytes.data + body.offset, body.size},
+                                  .code = ws_module_code(&binary->module, body),
                                   .offset = body.offset,
                                   .function_name = name_callee,
                                   .context = finder->module};

@@ -50,8 +50,7 @@ static bool lone_return_ends_line(const char *path) {
 
 static ws_status_t find_lines(ws_source_file_t *file, bool split_at_return) {
   ws_bytes_t text = ws_writer_bytes(&file->contents);
-  ws_bytes_t byte_order_mark = ws_bytes_of("\xef\xbb\xbf");
-  size_t at = ws_bytes_start_with(text, byte_order_mark) ? byte_order_mark.size : 0;
+  size_t at = text.size - ws_without_byte_order_mark(text).size;
   while (at < text.size) {
     WS_TRY(WS_PUSH(&file->line_starts, (uint32_t)at));
     const uint8_t *feed = memchr(text.data + at, '\n', text.size - at);

@@ -103,10 +103,3 @@ ws_status_t ws_debug_data_rows(ws_debug_data_t *data, uint32_t function,
   if (status) inout_rows->count = 0;
   return tolerate(data, data->dwarf_path, status);
 }
-
-ws_status_t ws_debug_data_has_lines(ws_debug_data_t *data, bool *out_has_lines) {
-  WS_TRY(open_dwarf(data));
-  if (!data->dwarf.describes_code) WS_TRY(open_source_map(data));
-  *out_has_lines = data->dwarf.describes_code || data->map.rows.count > 0;
-  return WS_OK;
-}

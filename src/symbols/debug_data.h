@@ -36,6 +36,4 @@ WS_MUST_USE ws_status_t ws_debug_data_name(ws_debug_data_t *data, uint32_t funct
 WS_MUST_USE ws_status_t ws_debug_data_rows(ws_debug_data_t *data, uint32_t function,
                                            ws_line_rows_t *inout_rows);
 
-WS_MUST_USE ws_status_t ws_debug_data_has_lines(ws_debug_data_t *data, bool *out_has_lines);
-
 #endif

@@ -18,10 +18,9 @@ static ws_bytes_t string_bytes(const json_t *string) {
 }
 
 static ws_status_t parse_json(ws_bytes_t text, json_t **out_root) {
-  ws_reader_t reader = ws_reader_of(text, 0, NULL);
-  if (ws_bytes_start_with(text, ws_bytes_of("\xef\xbb\xbf"))) ws_read_bytes(&reader, 3);
+  ws_bytes_t rest = ws_without_byte_order_mark(text);
+  ws_reader_t reader = ws_reader_of(rest, text.size - rest.size, NULL);
   // Servers put this line first so that the map cannot be run as a script.
-  ws_bytes_t rest = {reader.at, ws_reader_remaining(&reader)};
   if (ws_bytes_start_with(rest, ws_bytes_of(")]}'"))) {
     while (ws_reader_remaining(&reader) && *reader.at != '\n' && *reader.at != '\r') {
       ws_read_byte(&reader);

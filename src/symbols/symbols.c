@@ -58,12 +58,8 @@ void ws_symbols_destroy(ws_symbols_t *symbols) {
   free(symbols);
 }
 
-static size_t function_count(const ws_module_t *module) {
-  return module->imported_function_count + module->bodies.count;
-}
-
 static ws_status_t find_function(ws_symbols_t *symbols, uint32_t index, function_t **out_function) {
-  WS_TRY(WS_RESIZE(&symbols->functions, function_count(symbols->debug.module)));
+  WS_TRY(WS_RESIZE(&symbols->functions, symbols->debug.module->function_types.count));
   *out_function = &symbols->functions.items[index];
   return WS_OK;
 }
@@ -71,7 +67,7 @@ static ws_status_t find_function(ws_symbols_t *symbols, uint32_t index, function
 static ws_status_t read_fallback_names(ws_symbols_t *symbols) {
   const ws_debug_data_t *debug = &symbols->debug;
   ws_names_t *names = &symbols->fallback_names;
-  WS_TRY(WS_RESIZE(names, function_count(debug->module)));
+  WS_TRY(WS_RESIZE(names, debug->module->function_types.count));
   ws_names_add_section(names, &debug->external, debug->dwarf_path, debug->notices);
   ws_status_t status = ws_names_add_symbol_map(names, debug->path, &symbols->arena);
   if (status == ws_out_of_memory()) return status;
@@ -89,7 +85,7 @@ static ws_status_t find_name(ws_symbols_t *symbols, uint32_t function, ws_bytes_
                              bool *out_from_linkage) {
   ws_debug_data_t *debug = &symbols->debug;
   if (!symbols->section_names.count) {
-    WS_TRY(WS_RESIZE(&symbols->section_names, function_count(debug->module)));
+    WS_TRY(WS_RESIZE(&symbols->section_names, debug->module->function_types.count));
     ws_names_add_section(&symbols->section_names, debug->module, debug->path, debug->notices);
     WS_TRY(WS_RESIZE(&symbols->go_names, symbols->section_names.count));
     WS_TRY(ws_names_add_go_table(&symbols->go_names, debug->module, &symbols->arena));
@@ -137,7 +133,7 @@ static ws_status_t name_function(ws_symbols_t *symbols, uint32_t function, ws_na
 }
 
 ws_status_t ws_symbols_name(ws_symbols_t *symbols, uint32_t function, ws_name_t *out_name) {
-  if (function >= function_count(symbols->debug.module))
+  if (function >= symbols->debug.module->function_types.count)
     return make_up_name(symbols, function, out_name);
   function_t *known;
   WS_TRY(find_function(symbols, function, &known));
@@ -171,10 +167,4 @@ ws_status_t ws_symbols_lines(ws_symbols_t *symbols, uint32_t function, ws_line_t
 
 ws_bytes_t ws_symbols_source_text(const ws_symbols_t *symbols, const char *file) {
   return ws_source_map_text(&symbols->debug.map, file);
-}
-
-bool ws_symbols_have_lines(ws_symbols_t *symbols) {
-  bool has_lines = false;
-  wasmscope_status_destroy(ws_debug_data_has_lines(&symbols->debug, &has_lines));
-  return has_lines;
 }

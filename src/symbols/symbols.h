@@ -35,7 +35,4 @@ WS_MUST_USE ws_status_t ws_symbols_lines(ws_symbols_t *symbols, uint32_t functio
 // The text that the debug data itself holds for the `file` of one of its positions, or nothing.
 ws_bytes_t ws_symbols_source_text(const ws_symbols_t *symbols, const char *file);
 
-// Whether the module has, or leads to, DWARF or a source map that could be opened.
-bool ws_symbols_have_lines(ws_symbols_t *symbols);
-
 #endif

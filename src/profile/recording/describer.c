@@ -197,9 +197,8 @@ ws_status_t ws_describe_function(ws_describer_t *describer, const ws_subject_t *
   const ws_module_t *module = &subject->described_by->module;
   const ws_body_t *body = ws_module_body(module, index);
   if (!body) return ws_error("%s defines no function %u", subject->described_by->path, index);
-  ws_function_t function = {.index = index,
-                            .code = {module->bytes.data + body->offset, body->size},
-                            .code_offset = body->offset};
+  ws_function_t function = {
+      .index = index, .code = ws_module_code(module, *body), .code_offset = body->offset};
   WS_TRY(add_name(describer, subject, index));
   WS_TRY(add_callee_names(describer, subject, function.code));
   WS_TRY(ws_symbols_lines(subject->described_by->symbols, index, &function.lines));

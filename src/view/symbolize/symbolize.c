@@ -39,7 +39,7 @@ static bool starts_instruction(ws_labelled_module_t *module, const ws_body_t *bo
   if (offset < body->offset || offset - body->offset >= body->size) return false;
   if (!is_marked(module, body->offset)) {
     mark(module, body->offset);
-    ws_bytes_t code = {module->binary->module.bytes.data + body->offset, body->size};
+    ws_bytes_t code = ws_module_code(&module->binary->module, *body);
     ws_reader_t reader = ws_reader_of(code, body->offset, NULL);
     ws_read_locals(&reader);
     for (ws_instruction_t found; ws_read_instruction(&reader, &found);) mark(module, found.offset);
