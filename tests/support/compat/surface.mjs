@@ -30,8 +30,10 @@ function jsonKeys(set) {
   const packed = fs.readFileSync(path.join(root, 'tests/fixtures/iree/accesses.bin.gz'));
   const iree = saved(gunzipSync(packed));
   const diff = (...args) => JSON.parse(run(command, ['diff', '--format=json', ...args]).stdout);
+  const twice = saved(Buffer.concat([sampled, sampled].map((file) => fs.readFileSync(file))));
   const diffs = [
-    diff('--by=line', sampled, path.join(set, 'node.prof')),
+    diff(sampled, path.join(set, 'node.prof')),
+    diff('--by=line', sampled, twice),
     diff(
       '--by=line',
       '--fail-above=1',
