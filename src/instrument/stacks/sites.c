@@ -9,7 +9,7 @@ typedef struct survey_t {
 } survey_t;
 
 static ws_status_t add_site(ws_sites_t *sites, uint32_t offset, ws_site_kind_t kind) {
-  return WS_PUSH(&sites->items, (ws_stack_site_t){offset, kind});
+  return WS_PUSH(&sites->items, (ws_context_site_t){offset, kind});
 }
 
 static ws_status_t add_call(ws_sites_t *sites, const ws_instruction_t *call) {

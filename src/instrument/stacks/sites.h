@@ -14,14 +14,14 @@ typedef enum ws_site_kind_t {
 } ws_site_kind_t;
 
 // Its code goes before the instruction at `offset`.
-typedef struct ws_stack_site_t {
+typedef struct ws_context_site_t {
   uint32_t offset;
   ws_site_kind_t kind;
-} ws_stack_site_t;
+} ws_context_site_t;
 
 typedef struct ws_sites_t {
   // Of the function that was surveyed last, in the order of its code.
-  WS_VECTOR(ws_stack_site_t) items;
+  WS_VECTOR(ws_context_site_t) items;
   WS_VECTOR(ws_edge_probe_t) probes;
   WS_VECTOR(int64_t) probe_amounts;
   int32_t entry_cost;
