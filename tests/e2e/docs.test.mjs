@@ -40,3 +40,11 @@ test('every relative link leads to a file, and to a heading in it', () => {
     [],
   );
 });
+
+test('the README leads to every page', () => {
+  const linked = linksOf(readme).map(({ file }) => file);
+  assert.deepEqual(
+    pages.filter((page) => !linked.includes(page)),
+    [],
+  );
+});
