@@ -16,7 +16,7 @@ enum {
   SMALLEST_RING = 16,
   RATE_PER_RING_PLACE = 64,
   // Several times what walking a frame costs. Deep stacks at a high rate would starve the guest, so
-  // ticks within this time of a walk go to the next sample.
+  // ticks within this time of a walk's end go to the next sample.
   REST_NANOSECONDS_PER_FRAME = 40,
 };
 
@@ -39,6 +39,7 @@ struct ws_sampler_t {
   ws_ticker_t ticker;
   walk_t walks[2];  // The newest and the one before, by turns.
   unsigned newest_walk;
+  uint64_t rest_end;
 
   ws_ring_t ring;
   _Atomic uint64_t lost_ticks;
@@ -77,8 +78,7 @@ static void apply_difference(const ws_raw_sample_t *sample, walk_t *walk) {
 // Async-signal-safe.
 static void take_sample(ws_sampler_t *sampler, const ws_registers_t *registers) {
   uint64_t time = ws_clock_now(CLOCK_MONOTONIC);
-  const walk_t *before = &sampler->walks[sampler->newest_walk];
-  if (time - sampler->ticker.last_time < before->count * REST_NANOSECONDS_PER_FRAME) return;
+  if (time < sampler->rest_end) return;
   ws_ticks_t ticks = ws_ticker_take(&sampler->ticker, time, ws_clock_now(CLOCK_THREAD_CPUTIME_ID),
                                     ws_interrupted_system_call(registers));
   if (ticks.running == 0 && ticks.waiting == 0) return;
@@ -90,11 +90,13 @@ static void take_sample(ws_sampler_t *sampler, const ws_registers_t *registers) 
   sample->time = time - sampler->start_time;
   sample->ticks = ticks;
   sample->is_retrying = registers->is_retrying;
+  const walk_t *before = &sampler->walks[sampler->newest_walk];
   sampler->newest_walk ^= 1;
   walk_t *now = &sampler->walks[sampler->newest_walk];
   now->count = ws_walk(&sampler->walker, registers, now->words);
   store_difference(before, now, sample);
   ws_ring_commit(&sampler->ring, sample);
+  sampler->rest_end = ws_clock_now(CLOCK_MONOTONIC) + now->count * REST_NANOSECONDS_PER_FRAME;
 }
 
 static void on_signal(int signal, siginfo_t *information, void *context) {
