@@ -107,7 +107,8 @@ test('the map is never written through a link, or to what is not our file', asyn
   }
 });
 
-test("a dead process's lines go, and another JIT's stay", () => {
+test("a dead process's lines go, and another JIT's stay", (t) => {
+  if (emulated) return t.skip('qemu gives its own start as that of the process');
   const after = (before) => namesOf(takeMap(play([1, 'one'], { before }).map));
   assert.deepEqual(after('echo 1 1 dead >$map; touch -d "1 minute ago" $map'), ['m::one']);
   assert.deepEqual(after('echo 1 1 other >$map; sleep 0.2'), ['other', 'm::one']);

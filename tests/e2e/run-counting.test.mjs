@@ -11,6 +11,7 @@ import {
   command,
   compile,
   corpusFolder,
+  emulated,
   reportOf,
   root,
   run,
@@ -127,7 +128,7 @@ test('a timeout keeps the counts', () => {
   const { status, report } = counted(
     'blocks',
     '-W',
-    'timeout=200ms',
+    emulated ? 'timeout=3s' : 'timeout=200ms',
     wasiCommand('(call $say) (loop (call $spin (i32.const 9)) (br 0))'),
   );
   assert.equal(status, 134);

@@ -6,7 +6,16 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { attempt, command, compile, corpus, reportOf, run, scratch } from '../support/harness.mjs';
+import {
+  architecture,
+  attempt,
+  command,
+  compile,
+  corpus,
+  reportOf,
+  run,
+  scratch,
+} from '../support/harness.mjs';
 import { saved, wasiCommand } from '../support/modules.mjs';
 
 const endless = wasiCommand('(call $say) (loop (call $spin (i32.const 1000000)) (br 0))');
@@ -146,14 +155,16 @@ for (const [name, args, message] of [
 }
 
 test('an output that fills up in mid-run is an error, and the guest still finishes', () => {
-  const module = wasiCommand('(call $spin (i32.const 2000000000)) (call $say)');
+  // The limit also binds the file in which Wasmtime keeps data segments: 64 KiB on AArch64.
+  const [blocks, spins] = architecture === 'x64' ? [16, 1] : [128, 4];
+  const spin = '(call $spin (i32.const 2000000000))';
+  const module = wasiCommand(`${spin.repeat(spins)} (call $say)`);
   const cwd = scratch();
   run(command, ['run', '--rate', '0', module]);
-  const result = attempt(
-    'sh',
-    ['-c', 'ulimit -f 16; exec "$@"', 'sh', command, 'run', '--rate', '10000', module],
-    { cwd },
-  );
+  const limit = `ulimit -f ${blocks}; exec "$@"`;
+  const result = attempt('sh', ['-c', limit, 'sh', command, 'run', '--rate', '10000', module], {
+    cwd,
+  });
   assert.deepEqual([result.status, result.stdout], [1, 'ready\n']);
   assert.match(result.stderr, /^wasmscope: wasmscope.prof: .*File too large\n$/);
 });

@@ -9,6 +9,7 @@ import {
   command,
   compile,
   corpusFolder,
+  emulated,
   reportOf,
   root,
   run,
@@ -234,6 +235,7 @@ test('SQLite prints what it prints unprofiled, and then comes a summary', () => 
 });
 
 test('an unprivileged user can profile', (t) => {
+  if (emulated) return t.skip('the command is a wrapper, which cannot be copied');
   const cwd = scratch();
   const options = { cwd };
   let program = command;

@@ -12,6 +12,7 @@ import {
   command,
   compile,
   driver,
+  emulated,
   reportOf,
   root,
   run,
@@ -71,6 +72,7 @@ test('each share by function and by line is within 3 points of the known split',
   const measured = Object.entries(timesOf(stdout)).map(([phase, times]) => [phase, sum(times)]);
   assertShares(wall, Object.fromEntries(measured), wall.total);
 
+  if (emulated) return t.diagnostic('under qemu, equal work does not take equal time');
   // The guest has no CPU clock, but it does the same work in known amounts.
   const cpu = reportOf(profile);
   const host = selfOf(cpu.functions, 'random_get');
@@ -117,12 +119,13 @@ test('bursts shorter than a tick are not charged to the sleeps between them', (t
   assertNear(selfOf(wall.functions, 'poll_oneoff'), slept, 0.08 * wall.total, 'waiting in sleep');
 });
 
-test('a sleep lasts as long as it should, and what its signals cost is not in the profile', () => {
+test('a sleep lasts as long as it should, and what its signals cost is not in the profile', (t) => {
   const { stdout, profile } = record(['--rate', '5000', sleeper, '1', '1', '600000']);
   const slept = timesOf(stdout).sleep[0];
   assert.ok(slept >= 6e8);
   const waited = selfOf(reportOf(profile, '--clock', 'wall').functions, 'poll_oneoff');
   assertNear(waited, slept / 2e5, 0.03 * waited, 'waiting');
+  if (emulated) return t.diagnostic("qemu's own work on a signal counts as running");
   assert.ok(selfOf(reportOf(profile).functions, 'poll_oneoff') < 0.02 * waited);
 });
 
