@@ -163,8 +163,10 @@ static void track_registers(pass_t *pass, const decoded_t *decoded) {
   if (!runs_on(decoded)) memset(pass->registers, 0, sizeof pass->registers);
 }
 
-static bool write_text(pass_t *pass, const decoded_t *decoded) {
+static bool write_text(pass_t *pass, decoded_t *decoded) {
   ws_lister_t *lister = pass->lister;
+  // `lea` reads no memory, but Zydis 4.1 would write a size such as "qword ptr" for it.
+  if (decoded->instruction.mnemonic == ZYDIS_MNEMONIC_LEA) decoded->operands[1].size = 0;
   char text[TEXT_SIZE];
   if (!ZYAN_SUCCESS(ZydisFormatterFormatInstruction(
           &pass->formatter, &decoded->instruction, decoded->operands,
