@@ -6,11 +6,12 @@ import { test } from 'node:test';
 import { attempt, driver, run, scratch } from '../support/harness.mjs';
 import { chunksOf, fileOf, readRecording } from '../support/recording.mjs';
 import {
-  customSection,
+  padding,
   save,
   sectionOf,
   seeded,
   symbolize,
+  withCodeMoved,
   withoutSections,
 } from '../support/symbols.mjs';
 
@@ -80,10 +81,8 @@ const app = buildApp();
 const recording = record(app.module);
 const profile = dump(recording);
 
-// Its code lies at another offset than the original's.
 const strippedBytes = withoutSections(read(app.module), /^(name|\.debug_.*)$/);
-const padding = customSection('padding', Buffer.alloc(100));
-const stripped = save([strippedBytes.subarray(0, 8), padding, strippedBytes.subarray(8)]);
+const stripped = save(withCodeMoved(strippedBytes));
 
 test('lines, inline chains, code and source text are those of the module', () => {
   const bytes = read(app.module);

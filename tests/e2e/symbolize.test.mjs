@@ -4,6 +4,7 @@ import path from 'node:path';
 import { test } from 'node:test';
 import { attempt, command, compile, needTool, root, run, scratch } from '../support/harness.mjs';
 import { saved } from '../support/modules.mjs';
+import { bodiesOf, namesOf, withCodeMoved } from '../support/symbols.mjs';
 
 const symbolize = (input, ...modules) =>
   run(command, ['symbolize', ...modules.flatMap((module) => ['--module', module])], { input });
@@ -20,6 +21,8 @@ for (const name of ['node', 'node/node']) {
     const module = compile('crash.c', { linkFlags: ['-mexec-model=reactor', '-Wl,--export=main'] });
     const stripped = path.join(scratch(), 'stripped.wasm');
     run('llvm-objcopy', ['--strip-all', module, stripped]);
+    // LLVM 14 moves the code as it strips, and LLVM 19 does not.
+    fs.writeFileSync(stripped, withCodeMoved(fs.readFileSync(stripped)));
     const script = `const bytes = require('fs').readFileSync(process.argv[1]);
       console.log(process.pid);
       new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports.main();`;
@@ -147,9 +150,10 @@ test("a module is known by either twin's name", () => {
   const full = compile('crash.c');
   const stripped = path.join(scratch(), 'small.wasm');
   run('llvm-objcopy', ['--strip-all', full, stripped]);
+  const index = namesOf(full).names.slice(-bodiesOf(full).length).indexOf('work');
   assert.equal(
-    symbolize('[crash]#aot_func#0 [small]#aot_func#0', full, stripped, plugin).stdout,
-    '[crash]#_start [small]#_start',
+    symbolize(`[crash]#aot_func#${index} [small]#aot_func#${index}`, full, stripped, plugin).stdout,
+    '[crash]#work [small]#work',
   );
 });
 

@@ -27,13 +27,13 @@ export function customSection(name, payload) {
   return Buffer.concat([Buffer.of(0), sized(Buffer.concat([sized(name), payload]))]);
 }
 
-/** Each section's name ("code" for the code), and the offsets of its start, payload and end. */
+/** Each section's name (if custom, "export" or "code"), and where it, its payload and its end are. */
 export function sectionsOf(bytes) {
   const sections = [];
   for (let start = 8; start < bytes.length;) {
     let [size, offset] = readLeb(bytes, start + 1);
     const end = offset + size;
-    let name = bytes[start] === 10 ? 'code' : '';
+    let name = { 7: 'export', 10: 'code' }[bytes[start]] ?? '';
     if (bytes[start] === 0) {
       const [length, text] = readLeb(bytes, offset);
       offset = text + length;
@@ -52,6 +52,13 @@ export function sectionOf(bytes, name) {
 export function withoutSections(bytes, pattern) {
   const kept = sectionsOf(bytes).filter(({ name }) => !pattern.test(name));
   return Buffer.concat([bytes.subarray(0, 8), ...kept.map((s) => bytes.subarray(s.start, s.end))]);
+}
+
+export const padding = customSection('padding', Buffer.alloc(100));
+
+/** The module with `padding` in front of its code. */
+export function withCodeMoved(bytes) {
+  return Buffer.concat([bytes.subarray(0, 8), padding, bytes.subarray(8)]);
 }
 
 /** Writes the parts as one file in `folder`, and gives its path. */
@@ -122,8 +129,11 @@ export function resolve(file, addresses = everyAddress(file)) {
 /** The same from llvm-symbolizer, with c++filt's spelling of the names. */
 export function symbolize(file, addresses = everyAddress(file)) {
   const input = addresses.join('\n') + '\n';
+  // LLVM 19 makes symbols of these sections, and prefers their names to DWARF's. It places them by
+  // file offset but looks them up by offset in the code section, and so names the wrong function.
+  const onlyDwarf = save(withoutSections(fs.readFileSync(file), /^(name|export)$/));
   const chains = parseChains(
-    run('llvm-symbolizer', ['--no-demangle', `--obj=${file}`], { input }).stdout,
+    run('llvm-symbolizer', ['--no-demangle', `--obj=${onlyDwarf}`], { input }).stdout,
   );
   const frames = chains.flat().filter(({ name }) => /^_[ZR]/.test(name));
   const raw = [...new Set(frames.map(({ name }) => name))];
