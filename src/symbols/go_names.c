@@ -9,6 +9,8 @@
 enum {
   FIRST_TABLE_PLACE = 4096,
   WORD_SIZE = 8,
+  // Before Go 1.25, an address in the table has these low bits for the block within a function.
+  BLOCK_BITS = 16,
   // The linker leaves runs of zeros out of the data section, but they are never most of it.
   MEMORY_PER_DATA_BYTE = 16,
 };
@@ -80,10 +82,13 @@ static bool read_table(ws_bytes_t table, ws_names_t *found, size_t *budget) {
   ws_bytes_t texts = rest_of(reader_at(table, header[NAMES_OFFSET]));
   ws_bytes_t functions = rest_of(reader_at(table, header[FUNCTIONS_OFFSET]));
   reader = reader_at(functions, 0);
+  unsigned shift = 0;
   for (size_t i = 0; i < found->count; i++) {
-    uint64_t place = ws_read_fixed(&reader, 4);
+    uint64_t address = ws_read_fixed(&reader, 4);
+    if (i == 0 && address != FIRST_TABLE_PLACE) shift = BLOCK_BITS;
+    if (address != (uint64_t)(FIRST_TABLE_PLACE + i) << shift) return false;
     ws_reader_t record = reader_at(functions, ws_read_fixed(&reader, 4));
-    if (place != FIRST_TABLE_PLACE + i || ws_read_fixed(&record, 4) != place) return false;
+    if (ws_read_fixed(&record, 4) != address) return false;
     ws_bytes_t text = rest_of(reader_at(texts, ws_read_fixed(&record, 4)));
     size_t size = strnlen((const char *)text.data, text.size < *budget ? text.size : *budget);
     if (record.error || size == text.size || size == *budget) return false;

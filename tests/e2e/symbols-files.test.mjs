@@ -4,7 +4,17 @@ import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 import { pathToFileURL } from 'node:url';
-import { compile, corpus, driver, needTool, root, run, scratch } from '../support/harness.mjs';
+import {
+  command,
+  compile,
+  corpus,
+  driver,
+  needTool,
+  root,
+  run,
+  scratch,
+} from '../support/harness.mjs';
+import { saved } from '../support/modules.mjs';
 import {
   customSection,
   everyAddress,
@@ -54,6 +64,22 @@ test("a stripped Go module is named from its runtime's table", () => {
   assert.ok(!withoutTable.includes('main.main'));
 });
 
+test("Go's table is read with the addresses of Go 1.24 and of Go 1.26, and with no others", () => {
+  const namesWith = (first, second) => {
+    const header = [0xfffffff1, 0x08010000, ...[2, 0, 0, 72, 0, 0, 0, 80].flatMap((n) => [n, 0])];
+    const texts = [0x00662e61, 0x00672e62]; // "a.f" and "b.g"
+    const words = [...header, ...texts, first, 16, second, 24, first, 0, second, 4];
+    const data = Buffer.from(Uint32Array.from(words).buffer).toString('hex').replace(/../g, '\\$&');
+    const module = saved(`(module (func) (func) (table 4098 funcref) (elem (i32.const 4096) 1 0)
+      (memory 1) (data (i32.const 0) "${data}"))`);
+    return run(command, ['symbolize', '--module', module], { input: 'aot_func#0 aot_func#1' })
+      .stdout;
+  };
+  assert.equal(namesWith(0x1000_0000, 0x1001_0000), 'b.g a.f');
+  assert.equal(namesWith(0x1000, 0x1001), 'b.g a.f');
+  assert.equal(namesWith(0x1000, 0x1001_0000), 'aot_func#0 aot_func#1');
+});
+
 test('odd names stay as they are', (t) => {
   const assembler = needTool(t, 'binaryen/wasm-as');
   if (!assembler) return;
@@ -76,9 +102,8 @@ test('names that are empty, repeated or not UTF-8', () => {
     [127, 'no such function'],
   ].map(([index, name]) => Buffer.concat([Buffer.of(index), sized(name)]));
   const list = sized(Buffer.concat([Buffer.of(entries.length), ...entries]));
-  const { names, notices } = namesOf(
-    save([bare, customSection('name', Buffer.concat([Buffer.of(1), list]))]),
-  );
+  const section = customSection('name', Buffer.concat([Buffer.of(1), list]));
+  const { names, notices } = namesOf(save([withoutSections(bare, /^export$/), section]));
   assert.deepEqual(names.slice(1, 5), ['a\ufffdb\ufffd', 'func[2]', 'same', 'same']);
   assert.deepEqual(notices, []);
 });
@@ -193,7 +218,10 @@ test('damage in one unit is named, and costs the lines of that unit only', () =>
   assert.equal(notices.length, 1);
   assert.ok(notices[0].startsWith(`${file}: .debug_line section, offset 0x`), notices[0]);
   assert.match(notices[0], /unknown version/);
-  const isOurs = (chain) => chain.at(-1).file.endsWith('symbols.c');
+  // By function, since a line table need not cover all of one.
+  const ourChains = expected.chains.filter((chain) => chain.at(-1).file.endsWith('symbols.c'));
+  const ourFunctions = new Set(ourChains.map((chain) => chain.at(-1).name));
+  const isOurs = (chain) => ourFunctions.has(chain.at(-1).name);
   const unknown = [{ name: '??', file: '??', line: 0 }];
   assert.deepEqual(
     chains,
