@@ -5,7 +5,7 @@ import path from 'node:path';
 import test from 'node:test';
 import { translate } from '../support/binary.mjs';
 import { randomProgram } from '../support/blocks/programs.mjs';
-import { decode } from '../support/blocks/reference.mjs';
+import { decode, withoutBulkMemory } from '../support/blocks/reference.mjs';
 import { countsAt, instrument, solve } from '../support/blocks/solve.mjs';
 import { command, corpus, corpusFolder, driver, needTool, root, run } from '../support/harness.mjs';
 import { saved } from '../support/modules.mjs';
@@ -114,5 +114,7 @@ test("the counts give Wasmtime's fuel for random programs", () => {
 
 test("the counts give Wasmtime's fuel for SQLite", () => {
   const module = smallSqlite();
+  // A newer wasi-libc has bulk operations, whose sizes no count can tell.
+  fs.writeFileSync(module, withoutBulkMemory(fs.readFileSync(module)));
   assertFuel(module, fs.readFileSync(`${module}.input`));
 });

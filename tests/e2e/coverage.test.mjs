@@ -33,7 +33,10 @@ function tracefileOf(profile) {
   for (const line of run(command, ['report', '--format', 'lcov', profile]).stdout.split('\n')) {
     const [, key, value] = /^(\w*):?(.*)$/.exec(line);
     const fields = value.split(',');
-    if (key === 'SF') files.set(value, (file = { lines: new Map(), calls: {}, branches: [] }));
+    if (key === 'SF') {
+      files.set(value, (file = { lines: new Map(), starts: {}, calls: {}, branches: [] }));
+    }
+    if (key === 'FN') file.starts[fields[1]] = Number(fields[0]);
     if (key === 'DA') file.lines.set(Number(fields[0]), Number(fields[1]));
     if (key === 'FNDA') file.calls[fields[1]] = Number(fields[0]);
     if (key === 'BRDA') file.branches.push({ line: Number(fields[0]), taken: fields[3] });
@@ -89,6 +92,17 @@ test('a function that was inlined everywhere still has coverage', () => {
   assert.ok(ofProgram(tracefileOf(profile)).calls.collatz_steps > 0);
 });
 
+test('a function starts at its lowest line, also if its code starts further down', () => {
+  const text = `int never(void) { return 1; }
+#line 30
+int main(void) {
+#line 20
+  return 0;
+}`;
+  const profile = counted(compile(saved(text, 'covered.c'), { flags: ['-O0', '-g'] }));
+  assert.equal(ofProgram(tracefileOf(profile)).starts.main, 20);
+});
+
 test("genhtml accepts SQLite's coverage, and every view agrees with it", (t) => {
   const [lcov, genhtml] = [needTool(t, 'lcov'), needTool(t, 'genhtml')];
   if (!lcov || !genhtml) return;
@@ -106,10 +120,12 @@ test("genhtml accepts SQLite's coverage, and every view agrees with it", (t) => 
     profile,
   ]);
 
-  const branches = ['--rc', 'lcov_branch_coverage=1'];
+  const isOld = /version 1\./.test(run(lcov, ['--version']).stdout);
+  const branches = isOld ? ['--rc', 'lcov_branch_coverage=1'] : ['--branch-coverage'];
   const { stdout, stderr } = run(lcov, [...branches, '--extract', all, '*/sqlite*.c', '-o', own]);
   const html = run(genhtml, ['--branch-coverage', '-o', path.join(folder, 'html'), own]);
-  assert.doesNotMatch(stdout + stderr + html.stderr, /WARNING|ERROR/);
+  // lcov 2 always says that it guesses where functions end.
+  assert.doesNotMatch(stdout + stderr + html.stderr, /WARNING(?!.*derive function end)|ERROR/);
   const report = reportOf(profile);
   const ratios = report.files
     .filter(({ file }) => /sqlite[^/]*\.c$/.test(file))

@@ -13,6 +13,7 @@ typedef struct record_t {
   const char *file;
   const char *name;  // Of a function, in the source.
   const char *shown_name;
+  const char *owner;  // Of a line: the name of its function.
   ws_arms_t arms;
   uint64_t count;
   size_t sequence;
@@ -61,14 +62,18 @@ static ws_status_t add_functions(tracefile_t *tracefile, const ws_profile_t *pro
   return WS_OK;
 }
 
-static ws_status_t add_lines(tracefile_t *tracefile, const ws_coverage_t *coverage) {
+static ws_status_t add_lines(tracefile_t *tracefile, const ws_profile_t *profile,
+                             const ws_coverage_t *coverage) {
   for (size_t i = 0; i < coverage->forks.count; i++) {
     const ws_fork_t *fork = &coverage->forks.items[i];
     WS_TRY(add_record(tracefile, fork->position, (record_t){.kind = BRANCH, .arms = fork->arms}));
   }
   for (size_t i = 0; i < coverage->lines.count; i++) {
     const ws_place_count_t *line = &coverage->lines.items[i];
-    WS_TRY(add_record(tracefile, line->position, (record_t){.kind = LINE, .count = line->count}));
+    const char *owner =
+        ws_source_name(line->position, profile->functions.items[line->function].name);
+    record_t record = {.kind = LINE, .owner = owner, .count = line->count};
+    WS_TRY(add_record(tracefile, line->position, record));
   }
   return WS_OK;
 }
@@ -131,6 +136,24 @@ static size_t drop_unreached_branches(record_t *branch, const record_t *lines,
     }
   }
   return dropped;
+}
+
+static int compare_lines(const void *first, const void *second) {
+  return WS_COMPARE(((const record_t *)first)->line, ((const record_t *)second)->line);
+}
+
+// Optimised code need not begin with the function's lowest line, and lcov 2 would give the lines
+// above to the function before. Of namesakes, only the first can tell those lines for its own.
+static void start_at_lowest_lines(record_t *functions, const record_t *functions_end,
+                                  const record_t *lines, const record_t *end) {
+  for (record_t *function = functions; function < functions_end; function++) {
+    if (function > functions && ws_compare_text(function[-1].name, function->name) == 0) continue;
+    const record_t *line =
+        bsearch(function, lines, (size_t)(end - lines), sizeof *lines, compare_lines);
+    for (; line && line > lines && ws_compare_text(line[-1].owner, function->name) == 0; line--) {
+      function->line = line[-1].line;
+    }
+  }
 }
 
 static ws_status_t use_name(tracefile_t *tracefile, const char **out_name, size_t *out_uses) {
@@ -219,6 +242,7 @@ static ws_status_t write_files(tracefile_t *tracefile) {
     record_t *branches = end_of(tracefile, functions, functions->file, FUNCTION);
     record_t *lines = end_of(tracefile, branches, functions->file, BRANCH);
     record_t *end = end_of(tracefile, lines, functions->file, LINE);
+    start_at_lowest_lines(functions, branches, lines, end);
     tracefile->dropped_branches += drop_unreached_branches(branches, lines, end);
     tracefile->text.size = 0;
     ws_write_printable(&tracefile->text, functions->file);
@@ -261,7 +285,7 @@ static ws_status_t write_tracefile(tracefile_t *tracefile, const ws_profile_t *p
         "unstripped module with --module");
   }
   WS_TRY(add_functions(tracefile, profile, coverage, options->raw_names));
-  WS_TRY(add_lines(tracefile, coverage));
+  WS_TRY(add_lines(tracefile, profile, coverage));
   WS_SORT(&tracefile->records, compare_records);
   join_copies(tracefile);
   WS_TRY(write_files(tracefile));

@@ -1,6 +1,7 @@
 // Counts blocks the simple way, with its own decoder and no graph: a counter after each instruction
 // that control may not simply pass, and one for each entry of each br_table.
-import { bodiesOf, sectionsOf, uleb, withBodies } from '../binary.mjs';
+import fs from 'node:fs';
+import { bodiesOf, saved, sectionsOf, translate, uleb, withBodies } from '../binary.mjs';
 
 const range = (first, last) => Array.from({ length: last - first + 1 }, (_, i) => first + i);
 const [ifOpcode, tableOpcode, division] = [0x04, 0x0e, 0x6e];
@@ -15,7 +16,7 @@ const immediates = new Map(
       range(0x3f, 0x42),
       [0xd0, 0xd2, 0xd5, 0xd6, 0xfb16, 0xfc0b, 0xfc11],
     ),
-    nn: [0x11, 0x13, ...range(0x28, 0x3e), 0xfc0c, 0xfc0e],
+    nn: [0x11, 0x13, ...range(0x28, 0x3e), 0xfc0a, 0xfc0c, 0xfc0e],
     nnnn: [0xfb18, 0xfb19],
     t: [0x02, 0x03, 0x04, 0x06],
     tc: [0x1f],
@@ -78,6 +79,46 @@ function append(sections, id, item) {
   return count;
 }
 
+/** The index of a function that is appended to a module. */
+function nextFunction(bytes, definedCount) {
+  const imports = WebAssembly.Module.imports(new WebAssembly.Module(bytes));
+  return imports.filter(({ kind }) => kind === 'function').length + definedCount;
+}
+
+const byteLoops = `(module (memory 1)
+  (func $copy (param $to i32) (param $from i32) (param $size i32) (local $at i32) (local $step i32)
+    (local.set $step (select (i32.const 1) (i32.const -1) (i32.lt_u (local.get $to) (local.get $from))))
+    (local.set $at (select (i32.const -1) (local.get $size) (i32.gt_s (local.get $step) (i32.const 0))))
+    (loop (if (i32.lt_u (local.tee $at (i32.add (local.get $at) (local.get $step))) (local.get $size))
+      (then
+        (i32.store8 (i32.add (local.get $to) (local.get $at))
+          (i32.load8_u (i32.add (local.get $from) (local.get $at))))
+        (br 1)))))
+  (func $fill (param $to i32) (param $byte i32) (param $size i32)
+    (loop (if (local.get $size)
+      (then
+        (i32.store8 (i32.add (local.get $to) (local.tee $size (i32.sub (local.get $size) (i32.const 1))))
+          (local.get $byte))
+        (br 1))))))`;
+
+/** The same program, with loops over bytes for memory.copy and memory.fill. */
+export function withoutBulkMemory(original) {
+  const functions = decode(original);
+  const sections = sectionsOf(original);
+  const first = nextFunction(original, functions.length);
+  const calls = { 0xfc0a: [0x10, ...uleb(first)], 0xfc0b: [0x10, ...uleb(first + 1)] };
+  const bodies = functions.map(({ locals, instructions }) =>
+    Buffer.concat([
+      locals,
+      ...instructions.map(({ opcode, bytes }) => Buffer.from(calls[opcode] ?? bytes)),
+    ]),
+  );
+  const loops = bodiesOf(sectionsOf(fs.readFileSync(translate('assemble', saved(byteLoops)))));
+  const type = uleb(append(sections, 1, [0x60, 3, 0x7f, 0x7f, 0x7f, 0]));
+  loops.forEach(() => append(sections, 3, type));
+  return withBodies(sections, [...bodies, ...loops]);
+}
+
 // (index, address, last) -> index: counts at address + 4 * min(index, last), in memory 1.
 const tally = Buffer.from(
   [
@@ -98,8 +139,7 @@ const tally = Buffer.from(
 export function instrumentSimply(original) {
   const functions = decode(original);
   const sections = sectionsOf(original);
-  const imports = WebAssembly.Module.imports(new WebAssembly.Module(original));
-  const tallyIndex = imports.filter(({ kind }) => kind === 'function').length + functions.length;
+  const tallyIndex = nextFunction(original, functions.length);
   let counterCount = 0;
   const callTally = (last) => {
     const address = 4 * counterCount;
