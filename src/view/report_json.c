@@ -113,7 +113,7 @@ static void set_function_counts(report_t *report, json_t **record, const ws_row_
 
 static void set_line_counts(report_t *report __attribute__((unused)), json_t **record,
                             const ws_row_t *row) {
-  ws_value_set(record, "count", count_of(row->counts.count));
+  if (row->counts.lines.total) ws_value_set(record, "count", count_of(row->counts.count));
 }
 
 static void set_group_counts(report_t *report, json_t **record, const ws_row_t *row) {

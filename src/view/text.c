@@ -78,7 +78,8 @@ static bool has_extra(const ws_profile_t *profile, ws_grouping_t grouping, extra
 
 static ws_figure_t extra_figure(const ws_row_t *row, extra_t extra) {
   ws_figure_t figure = {0};
-  if (extra == COUNT) return row->group.file ? ws_count_figure(row->counts.count) : figure;
+  bool has_count = row->group.file && row->counts.lines.total;
+  if (extra == COUNT) return has_count ? ws_count_figure(row->counts.count) : figure;
   if (extra == CALLS)
     return row->counts.functions.total ? ws_count_figure(row->counts.calls) : figure;
   ws_ratio_t ratio = extra == LINES_RUN ? row->counts.lines : row->counts.functions;

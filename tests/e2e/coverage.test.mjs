@@ -141,7 +141,7 @@ test("genhtml accepts SQLite's coverage, and every view agrees with it", (t) => 
     for (const { line } of arms)
       assert.equal(reached.has(line), lines.get(line) > 0, `${name}:${line}`);
   }
-  for (const { file, line, count } of report.lines) {
+  for (const { file, line, count } of report.lines.filter((entry) => 'count' in entry)) {
     const { lines } = files.get(file);
     lines.set(line, lines.get(line) - count);
   }

@@ -233,6 +233,24 @@ TEST(lines_and_files_have_counts) {
   assert_shows("  100.0%     49         3 of 3  /a.c\n              0         0 of 1  /b.h\n");
 }
 
+TEST(a_call_of_inlined_code_without_lines_is_not_said_to_have_never_run) {
+  static const uint8_t body[] = {0, 0x01, 0x0b};
+  static ws_block_count_t block = {0x201, 0x203, 5};
+  static ws_line_row_t rows[2];
+  start_empty(WS_COUNT_BLOCKS);
+  rows[0] = (ws_line_row_t){0x200, at("/a.c", 1, "outer", NULL)};
+  rows[1] = (ws_line_row_t){0x201, at("/b.h", 0, "inner", at("/a.c", 2, "outer", NULL))};
+  uint32_t id = add_function((ws_function_t){.name = "outer",
+                                             .code = {body, sizeof body},
+                                             .code_offset = 0x200,
+                                             .lines = {rows, WS_COUNT_OF(rows)},
+                                             .counts = {1, 5, &block, .block_count = 1}});
+  add_value(id, 0x201, 5);
+  assert_ok(report(ws_report_json, plain));
+  assert_shows("\"line\": 1, \"function\": \"outer\", \"self\": 0, \"count\": 5}");
+  assert_shows("\"line\": 2, \"function\": \"outer\", \"self\": 0}");
+}
+
 TEST(json_has_what_each_kind_knows) {
   start(WS_COUNT_BLOCKS);
   add_leaf("busy", NULL, 4, 9007199254740993);
@@ -352,6 +370,7 @@ int main(void) {
       cmocka_unit_test(what_never_ran_is_listed_largest_first),
       cmocka_unit_test(equal_ranks_claim_no_order),
       cmocka_unit_test(lines_and_files_have_counts),
+      cmocka_unit_test(a_call_of_inlined_code_without_lines_is_not_said_to_have_never_run),
       cmocka_unit_test(json_has_what_each_kind_knows),
       cmocka_unit_test(lcov_counts_a_line_once_for_each_copy),
       cmocka_unit_test(lcov_leaves_out_what_lcov_2_rejects_and_says_so),
