@@ -7,10 +7,19 @@ import { translate } from '../support/binary.mjs';
 import { randomProgram } from '../support/blocks/programs.mjs';
 import { decode, withoutBulkMemory } from '../support/blocks/reference.mjs';
 import { countsAt, instrument, solve } from '../support/blocks/solve.mjs';
-import { command, corpus, corpusFolder, driver, needTool, root, run } from '../support/harness.mjs';
+import {
+  command,
+  corpus,
+  corpusFolder,
+  driver,
+  needTool,
+  root,
+  run,
+  thorough,
+} from '../support/harness.mjs';
 import { saved } from '../support/modules.mjs';
 
-const seedCount = process.env.WASMSCOPE_THOROUGH ? 420 : 21;
+const seedCount = thorough ? 420 : 21;
 const seeds = Array.from({ length: seedCount }, (_, i) => i + 1);
 const programOf = (seed, flavor) => translate('assemble', saved(randomProgram(seed, flavor)));
 

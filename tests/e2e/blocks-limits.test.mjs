@@ -3,10 +3,12 @@ import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import test from 'node:test';
-import { moduleOfBodies, saved, translate, uleb } from '../support/binary.mjs';
+import { moduleOfBodies, translate } from '../support/binary.mjs';
 import { instrument, solve } from '../support/blocks/solve.mjs';
 import { collect, countersOf } from '../support/collect.mjs';
 import { attempt, command, corpus, driver, run } from '../support/harness.mjs';
+import { uleb } from '../support/leb.mjs';
+import { saved } from '../support/modules.mjs';
 
 const hex = (text) => Buffer.from(text.replaceAll(' ', ''), 'hex');
 const moduleOf = (body) => saved(moduleOfBodies([hex(body)]));

@@ -13,7 +13,16 @@ import {
   instrumented,
   source,
 } from '../support/counted.mjs';
-import { attempt, command, needTool, reportOf, root, run, scratch } from '../support/harness.mjs';
+import {
+  attempt,
+  command,
+  needTool,
+  reportOf,
+  root,
+  run,
+  scratch,
+  thorough,
+} from '../support/harness.mjs';
 import { customSection, save, seeded, withoutSections } from '../support/symbols.mjs';
 
 const kinds = ['order', 'calls', 'blocks'];
@@ -176,7 +185,7 @@ test('a shared memory gets a note with the number of instances', () => {
 
 test('data that is cut off never passes for whole, also when more is joined to it', () => {
   const whole = data('calls');
-  const step = process.env.WASMSCOPE_THOROUGH ? 1 : 7;
+  const step = thorough ? 1 : 7;
   const endSize = 25;
   const sizes = [32, 52].map((lost) => whole.length - endSize - lost);
   for (let size = 1; size < whole.length; size += step) sizes.push(size);
@@ -203,7 +212,7 @@ test('seeded damage gives a report or one line', () => {
   const random = seeded(3);
   const whole = data('blocks');
   const statuses = new Set();
-  for (let round = 0; round < (process.env.WASMSCOPE_THOROUGH ? 2000 : 60); round++) {
+  for (let round = 0; round < (thorough ? 2000 : 60); round++) {
     const damaged = Buffer.from(whole);
     damaged[random(whole.length)] = [0, 1, 0x7f, 0xff, random(256)][random(5)];
     const view = round % 2 ? ['annotate'] : ['report', '--format', 'json'];

@@ -16,6 +16,7 @@ import {
   run,
   scratch,
   skipOutsideCi,
+  thorough,
 } from '../support/harness.mjs';
 import { saved } from '../support/modules.mjs';
 import * as readers from '../support/readers.mjs';
@@ -116,7 +117,7 @@ for (const [kind, profile] of Object.entries(profiles)) {
   });
 
   // These two are slow to start, and the other profiles show them nothing new.
-  if (!['sampled', 'odd'].includes(kind) && !process.env.WASMSCOPE_THOROUGH) continue;
+  if (!['sampled', 'odd'].includes(kind) && !thorough) continue;
 
   test(`speedscope reads the ${kind} profile`, async (t) => {
     if (!isInstalled(t, chromiumPath) || !isInstalled(t, readers.speedscope)) return;

@@ -17,10 +17,9 @@ import {
   sanitized,
   scratch,
   skipOutsideCi,
+  thorough,
 } from '../support/harness.mjs';
 import { countKinds } from '../support/kinds.mjs';
-
-const thorough = Boolean(process.env.WASMSCOPE_THOROUGH);
 
 const smallModules = ['sqljs', 'sqlite', 'cfr', 'pyodide'];
 const largeModules = [

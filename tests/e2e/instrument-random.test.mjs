@@ -3,13 +3,13 @@ import assert from 'node:assert/strict';
 import path from 'node:path';
 import test from 'node:test';
 import { randomProgram } from '../support/blocks/programs.mjs';
-import { command, needTool, root, run } from '../support/harness.mjs';
+import { command, needTool, root, run, thorough } from '../support/harness.mjs';
 import { assembled } from '../support/instrument.mjs';
 import { countKinds } from '../support/kinds.mjs';
 import { saved } from '../support/modules.mjs';
 import { seeded } from '../support/symbols.mjs';
 
-const seedCount = process.env.WASMSCOPE_THOROUGH ? 300 : 12;
+const seedCount = thorough ? 300 : 12;
 const seeds = Array.from({ length: seedCount }, (_, i) => i + 1);
 
 const ways = [

@@ -1,7 +1,7 @@
 // Instrument files that mislead or crash iree-dump-instruments, and other odd ones.
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { attempt, command, run } from '../support/harness.mjs';
+import { attempt, command, run, thorough } from '../support/harness.mjs';
 import * as iree from '../support/iree.mjs';
 import { seeded } from '../support/symbols.mjs';
 
@@ -149,7 +149,7 @@ function simulate(random, size, length) {
 test('wherever a ring wraps, what is listed is the end of what was written', () => {
   const random = seeded(1);
   const size = 1024;
-  const length = process.env.WASMSCOPE_THOROUGH ? 20_000 : 600;
+  const length = thorough ? 20_000 : 600;
   const runs = Array.from({ length }, () => simulate(random, size, size + random(3 * size)));
   const parts = runs.flatMap(({ written }, i) => [
     metadata([`first${i}`, 'second']),

@@ -4,7 +4,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 import zlib from 'node:zlib';
-import { attempt, command, reportOf, root, run, scratch } from '../support/harness.mjs';
+import { attempt, command, reportOf, root, run, scratch, thorough } from '../support/harness.mjs';
+import { saved } from '../support/modules.mjs';
 import { fileOf } from '../support/recording.mjs';
 import { seeded } from '../support/symbols.mjs';
 
@@ -15,12 +16,7 @@ function bytesOf(name) {
   return zlib.gunzipSync(fs.readFileSync(path.join(root, `tests/fixtures/iree/${name}.bin.gz`)));
 }
 
-function save(bytes) {
-  const file = path.join(scratch(), 'instruments');
-  fs.writeFileSync(file, bytes);
-  return file;
-}
-
+const save = (bytes) => saved(bytes, 'instruments');
 const fixture = (name) => save(bytesOf(name));
 const pick = (items, ...keys) => items.map((item) => keys.map((key) => item[key]));
 const sum = (items, key) => items.reduce((total, item) => total + item[key], 0);
@@ -193,7 +189,7 @@ test('seeded mutations give a consistent report or one line of error', () => {
     [ring + 8200, 8],
   ];
   const statuses = new Set();
-  for (let round = 0; round < (process.env.WASMSCOPE_THOROUGH ? 3000 : 150); round++) {
+  for (let round = 0; round < (thorough ? 3000 : 150); round++) {
     const input = Buffer.from(whole);
     for (let changes = 1 + random(3); changes > 0; changes--) {
       const [start, size] = areas[random(areas.length)];

@@ -12,10 +12,10 @@ import {
   number,
   repeated,
   section,
-  sized,
 } from '../support/instrument.mjs';
 import { words } from '../support/iree.mjs';
 import { countKinds } from '../support/kinds.mjs';
+import { sized } from '../support/leb.mjs';
 import { saved } from '../support/modules.mjs';
 import { chunksOf, fileOf } from '../support/recording.mjs';
 import { customSection } from '../support/symbols.mjs';

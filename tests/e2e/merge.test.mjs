@@ -12,7 +12,7 @@ import {
   instrumented,
   source,
 } from '../support/counted.mjs';
-import { attempt, command, driver, reportOf, run, scratch } from '../support/harness.mjs';
+import { attempt, command, driver, reportOf, run, scratch, thorough } from '../support/harness.mjs';
 import { chunksOf, fileOf, readRecording } from '../support/recording.mjs';
 import { save, seeded, withoutSections } from '../support/symbols.mjs';
 
@@ -197,7 +197,7 @@ test('seeded damage to counts gives a result or one line', () => {
   const whole = recorded(app, 'blocks');
   const chunks = chunksOf(read(whole));
   const statuses = new Set();
-  for (let round = 0; round < (process.env.WASMSCOPE_THOROUGH ? 2000 : 90); round++) {
+  for (let round = 0; round < (thorough ? 2000 : 90); round++) {
     const edited = chunks.map((chunk) => ({ ...chunk, payload: Buffer.from(chunk.payload) }));
     const wanted = round % 4 ? /cnts/ : /modl|code/;
     const candidates = edited.filter(({ tag }) => wanted.test(tag));

@@ -4,8 +4,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { gunzipSync } from 'node:zlib';
-import { saved, translate } from '../support/binary.mjs';
+import { translate } from '../support/binary.mjs';
 import { architecture, corpus, needTool, root, run } from '../support/harness.mjs';
+import { saved } from '../support/modules.mjs';
 import { isData, listImage, moduleWithIsland } from '../support/native.mjs';
 
 // Numbers without a # are addresses.

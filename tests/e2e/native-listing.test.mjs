@@ -2,8 +2,17 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
-import { saved, translate } from '../support/binary.mjs';
-import { architecture, corpus, driver, needTool, run, skipOutsideCi } from '../support/harness.mjs';
+import { translate } from '../support/binary.mjs';
+import {
+  architecture,
+  corpus,
+  driver,
+  needTool,
+  run,
+  skipOutsideCi,
+  thorough,
+} from '../support/harness.mjs';
+import { saved } from '../support/modules.mjs';
 import { isData, listImage, moduleWithData } from '../support/native.mjs';
 
 // objdump knows nothing of data among the code, so it is shown nops in its place.
@@ -108,7 +117,7 @@ function check(t, makeModule) {
 test('jump tables and constants are data, and the rest is as objdump has it', (t) =>
   check(t, moduleWithData));
 
-for (const name of process.env.WASMSCOPE_THOROUGH ? ['sqljs', 'sqlite'] : ['sqljs']) {
+for (const name of thorough ? ['sqljs', 'sqlite'] : ['sqljs']) {
   test(`the machine code of ${name} is listed as objdump lists it`, (t) =>
     check(t, () => corpus(name)));
 }

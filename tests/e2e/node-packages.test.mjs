@@ -1,10 +1,8 @@
 // Real packages, unchanged, under `wasmscope node`.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { run, scratch } from '../support/harness.mjs';
+import { run, scratch, thorough } from '../support/harness.mjs';
 import { nodeProgram, nodes, underNode } from '../support/node.mjs';
-
-const thorough = process.env.WASMSCOPE_THOROUGH === '1';
 
 const packages = [
   { script: 'sqljs.cjs', work: '30000', module: 'sql-wasm.wasm' },

@@ -6,11 +6,17 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { column } from '../support/counted.mjs';
-import { attempt, command, needTool, reportOf, root, scratch } from '../support/harness.mjs';
+import {
+  attempt,
+  command,
+  needTool,
+  reportOf,
+  root,
+  scratch,
+  thorough,
+} from '../support/harness.mjs';
 import { assembled, instrumented, section } from '../support/instrument.mjs';
 import { environmentOf, folderOf, nodes, underNode } from '../support/node.mjs';
-
-const thorough = process.env.WASMSCOPE_THOROUGH === '1';
 
 const app = Buffer.concat([
   assembled(`(module

@@ -12,6 +12,7 @@ import {
   run,
   scratch,
   skipOutsideCi,
+  thorough,
 } from '../support/harness.mjs';
 
 const manual = fs.readFileSync(path.join(root, 'docs/recipes.md'), 'utf8');
@@ -48,7 +49,7 @@ test('C and C++, also with wasm-opt on the path', (t) => {
 });
 
 // The set-up leaves it out: it is large, and puts a wasm-opt on the path that clang would run.
-if (process.env.WASMSCOPE_THOROUGH) {
+if (thorough) {
   test('Emscripten', (t) => {
     if (needTool(t, 'emcc')) assertHot(follow('emcc', 'c'), 'heavy', 'c/app.c');
   });

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { attempt, driver, run, scratch } from '../support/harness.mjs';
+import { attempt, driver, run, scratch, thorough } from '../support/harness.mjs';
 import { chunksOf, fileOf, readRecording } from '../support/recording.mjs';
 import {
   padding,
@@ -259,7 +259,7 @@ test('seeded damage behind valid checksums gives a profile or one line', () => {
   const chunks = chunksOf(read(recording));
   const file = path.join(scratch(), 'damaged');
   let refused = 0;
-  for (let round = 0; round < (process.env.WASMSCOPE_THOROUGH ? 3000 : 120); round++) {
+  for (let round = 0; round < (thorough ? 3000 : 120); round++) {
     const edited = chunks.map((chunk) => ({ ...chunk, payload: Buffer.from(chunk.payload) }));
     const { payload } = edited[1 + random(edited.length - 1)];
     const at = random(random(2) ? payload.length : Math.min(payload.length, 8));

@@ -8,7 +8,7 @@ import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import { canUsePerf, readDump, takeMap } from '../support/agents.mjs';
-import { translate, uleb } from '../support/binary.mjs';
+import { translate } from '../support/binary.mjs';
 import { stripped, wrap } from '../support/components.mjs';
 import {
   attempt,
@@ -21,6 +21,7 @@ import {
   run,
   scratch,
 } from '../support/harness.mjs';
+import { uleb } from '../support/leb.mjs';
 import { saved, wasiCommand } from '../support/modules.mjs';
 import { record, stacksOf } from '../support/sampling.mjs';
 

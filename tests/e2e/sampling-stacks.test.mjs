@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 
-import { corpus, corpusFolder, emulated, reportOf, root } from '../support/harness.mjs';
+import { corpus, corpusFolder, emulated, reportOf, root, thorough } from '../support/harness.mjs';
 import { saved } from '../support/modules.mjs';
 import { record, stacksOf } from '../support/sampling.mjs';
 
@@ -191,7 +191,7 @@ const workloads = [
   { name: 'yosys', args: ['-s', 'yosys-work.ys'], slow: true },
 ];
 for (const { name, args, input, slow } of workloads) {
-  if (slow && !process.env.WASMSCOPE_THOROUGH) continue;
+  if (slow && !thorough) continue;
   test(`99% of the stacks of ${name} are whole, and every call in them is real`, (t) => {
     const { profile } = record(
       ['--rate', '2000', '--dir', '.', '-W', 'max-wasm-stack=8000000', corpus(name), ...args],

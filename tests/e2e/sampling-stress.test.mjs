@@ -8,9 +8,9 @@ import path from 'node:path';
 import test from 'node:test';
 import { setTimeout as delay } from 'node:timers/promises';
 
-import { command, reportOf, root, run, scratch } from '../support/harness.mjs';
+import { command, reportOf, root, run, scratch, thorough } from '../support/harness.mjs';
 
-const size = process.env.WASMSCOPE_THOROUGH
+const size = thorough
   ? { seconds: 600, blockedSeconds: 20, closedPipes: 50, shortRuns: 1000 }
   : { seconds: 1, blockedSeconds: 0.2, closedPipes: 1, shortRuns: 12 };
 

@@ -13,13 +13,14 @@ import {
   reportOf,
   root,
   run,
+  thorough,
 } from '../support/harness.mjs';
 import { saved } from '../support/modules.mjs';
 import { expectedStacks } from '../support/stacks/model.mjs';
 import { moduleText, randomGraph } from '../support/stacks/programs.mjs';
 import { byPath, counted, stacksOf, totalsOf } from '../support/stacks/report.mjs';
 
-const seedCount = process.env.WASMSCOPE_THOROUGH ? 140 : 7;
+const seedCount = thorough ? 140 : 7;
 const seeds = Array.from({ length: seedCount }, (_, i) => i + 1);
 
 function instrument(module, extension) {

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 import { isDeepStrictEqual } from 'node:util';
-import { compile, corpus, needTool, root, run, scratch } from '../support/harness.mjs';
+import { compile, corpus, needTool, root, run, scratch, thorough } from '../support/harness.mjs';
 import {
   bodiesOf,
   customSection,
@@ -18,7 +18,6 @@ import {
   withoutSections,
 } from '../support/symbols.mjs';
 
-const thorough = Boolean(process.env.WASMSCOPE_THOROUGH);
 const program = (name) => path.join(root, 'tests/programs', name);
 
 /** Demands equal answers, among them a chain of `depth` frames or more. */

@@ -13,7 +13,9 @@ import {
   root,
   run,
   scratch,
+  thorough,
 } from '../support/harness.mjs';
+import { sized } from '../support/leb.mjs';
 import { saved } from '../support/modules.mjs';
 import {
   customSection,
@@ -22,7 +24,6 @@ import {
   resolve,
   save,
   sectionOf,
-  sized,
   withoutSections,
 } from '../support/symbols.mjs';
 
@@ -239,7 +240,7 @@ test('damage in one unit is named, and costs the lines of that unit only', () =>
 for (const version of [4, 5]) {
   test(`seeded damage to DWARF ${version} never costs more than a notice and lines`, () => {
     const module = fs.readFileSync(compile('symbols.c', { flags: ['-O2', `-gdwarf-${version}`] }));
-    const rounds = process.env.WASMSCOPE_THOROUGH ? 100_000 : 2000;
+    const rounds = thorough ? 100_000 : 2000;
     const file = save(withoutSections(module, /^name$/));
     const noticed = Number(run(driver('mutate_debug'), [file, String(rounds)]).stdout);
     assert.ok(noticed > rounds / 10 && noticed < rounds, `${noticed} notices`);

@@ -4,9 +4,18 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import * as binary from '../support/binary.mjs';
-import { corpus, driver, needTool, root, run, skipOutsideCi } from '../support/harness.mjs';
+import {
+  corpus,
+  driver,
+  needTool,
+  root,
+  run,
+  skipOutsideCi,
+  thorough,
+} from '../support/harness.mjs';
+import { uleb } from '../support/leb.mjs';
+import { saved } from '../support/modules.mjs';
 
-const thorough = Boolean(process.env.WASMSCOPE_THOROUGH);
 const seed = Number(process.env.WASMSCOPE_SEED ?? 7);
 const emptyBody = Buffer.of(0, 0x0b);
 
@@ -25,7 +34,7 @@ function checkSamples(name, check) {
   let total = 0;
   for (const part of thorough ? Array(parts).keys() : [seed % parts]) {
     const kept = bodies.map((body, i) => (i % parts === part ? body : emptyBody));
-    const file = binary.saved(binary.withBodies(sections, kept));
+    const file = saved(binary.withBodies(sections, kept));
     const isStub = (i) => kept[i] === emptyBody;
     total += check(file, isStub);
     fs.rmSync(file);
@@ -140,7 +149,7 @@ function roundTrip(file, isStub = () => false) {
     const code = lines.slice(locals.length, -1).map(({ text }) => `${text} nop`);
     return `(func ${locals.map(({ text }) => spelled(text)).join(' ')}\n${code.join('\n')})`;
   });
-  const assembled = binary.translate('assemble', binary.saved(`(module ${source.join('\n')})`));
+  const assembled = binary.translate('assemble', saved(`(module ${source.join('\n')})`));
   const bodies = binary.bodiesOf(binary.sectionsOf(fs.readFileSync(assembled)));
   assert.equal(bodies.length, functions.length);
   let count = 0;
@@ -236,12 +245,12 @@ test('every opcode, with each form of its immediate, assembles back to its bytes
   if (!hasAssembler(t)) return;
   const prefixes = { GC: 0xfb, MISC: 0xfc, VECTOR: 0xfd, ATOMIC: 0xfe };
   const bodies = table.map(({ space, code, text, immediate }) => {
-    const opcode = space === 'CORE' ? [code] : [prefixes[space], ...binary.uleb(code)];
+    const opcode = space === 'CORE' ? [code] : [prefixes[space], ...uleb(code)];
     const [before, after] = surroundings[text] ?? ['', ''];
     const use = (sample) => before + Buffer.from(opcode).toString('hex') + sample + after;
     return Buffer.from(`00${samples[immediate].map(use).join('')}0b`, 'hex');
   });
-  const count = roundTrip(binary.saved(binary.moduleOfBodies(bodies)));
+  const count = roundTrip(saved(binary.moduleOfBodies(bodies)));
   assert.ok(count > 2 * table.length);
   t.diagnostic(`${table.length} opcodes, ${count} instructions`);
 });

@@ -12,10 +12,10 @@ import {
   moduleOfFunctions,
   number,
   section,
-  sized,
 } from '../support/instrument.mjs';
 import * as iree from '../support/iree.mjs';
 import { countKinds } from '../support/kinds.mjs';
+import { sized } from '../support/leb.mjs';
 import { saved } from '../support/modules.mjs';
 import { functionRecord, samplesRecord } from '../support/pulley.mjs';
 import { chunksOf, fileOf } from '../support/recording.mjs';

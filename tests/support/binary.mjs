@@ -1,29 +1,20 @@
 // Takes modules apart and puts them together, independently of the code under test.
-import fs from 'node:fs';
 import path from 'node:path';
 import { driver, run, scratch } from './harness.mjs';
+import { readLeb, sized, uleb } from './leb.mjs';
 
 const header = Buffer.from('\0asm\x01\0\0\0', 'latin1');
 const exportId = 7;
 const codeId = 10;
 
-export function uleb(value) {
-  return value < 128 ? [value] : [(value % 128) + 128, ...uleb(Math.floor(value / 128))];
-}
-
 function cursor(bytes, at = 0) {
-  const number = () => {
-    const byte = bytes[at++];
-    return byte < 128 ? byte : byte - 128 + 128 * number();
-  };
+  const number = () => ([, at] = readLeb(bytes, at))[0];
   const sized = () => {
     const size = number();
     return bytes.subarray(at, (at += size));
   };
   return { number, sized, done: () => at >= bytes.length };
 }
-
-const sized = (bytes) => [Buffer.from(uleb(bytes.length)), bytes];
 
 /** All but the custom sections. */
 export function sectionsOf(bytes) {
@@ -49,8 +40,8 @@ export function bodiesOf(sections) {
 
 /** A module of these sections, with other bodies. */
 export function withBodies(sections, bodies) {
-  const code = Buffer.concat([Buffer.from(uleb(bodies.length)), ...bodies.flatMap(sized)]);
-  const encode = ({ id, payload }) => [Buffer.of(id), ...sized(id === codeId ? code : payload)];
+  const code = Buffer.concat([Buffer.from(uleb(bodies.length)), ...bodies.map(sized)]);
+  const encode = ({ id, payload }) => [Buffer.of(id), sized(id === codeId ? code : payload)];
   return Buffer.concat([header, ...sections.flatMap(encode)]);
 }
 
@@ -60,13 +51,6 @@ export function moduleOfBodies(bodies) {
   const types = Buffer.of(1, 0x60, 0, 0);
   const sections = [{ id: 1, payload: types }, { id: 3, payload: functions }, { id: codeId }];
   return withBodies(sections, bodies);
-}
-
-/** Saves `contents` in a scratch file, and gives its path. */
-export function saved(contents) {
-  const file = path.join(scratch(), 'input');
-  fs.writeFileSync(file, contents);
-  return file;
 }
 
 /** The path of what Wasmtime makes of a file; `action` is "assemble" or "compile". */

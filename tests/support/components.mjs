@@ -4,8 +4,8 @@ import path from 'node:path';
 
 import { componentNew } from '@bytecodealliance/jco';
 
-import { uleb } from './binary.mjs';
 import { root } from './harness.mjs';
+import { readLeb, sized, uleb } from './leb.mjs';
 import { saved } from './modules.mjs';
 
 const adapter = path.join(
@@ -13,25 +13,15 @@ const adapter = path.join(
   'node_modules/@bytecodealliance/jco/lib/wasi_snapshot_preview1.command.wasm',
 );
 
-function readNumber(bytes, at) {
-  let value = 0;
-  for (let scale = 1; ; scale *= 128) {
-    value += (bytes[at] % 128) * scale;
-    if (bytes[at++] < 128) return [value, at];
-  }
-}
-
-const sized = (bytes) => Buffer.concat([Buffer.from(uleb(bytes.length)), Buffer.from(bytes)]);
-
 /**
  * A module or component whose sections have gone through `change`, which may give undefined.
  * @param {Buffer} bytes
  * @param {(id: number, payload: Buffer) => Buffer | undefined} change
  */
-export function mapSections(bytes, change) {
+function mapSections(bytes, change) {
   const parts = [bytes.subarray(0, 8)];
   for (let at = 8; at < bytes.length;) {
-    const [size, start] = readNumber(bytes, at + 1);
+    const [size, start] = readLeb(bytes, at + 1);
     const payload = change(bytes[at], bytes.subarray(start, start + size));
     if (payload) parts.push(Buffer.of(bytes[at]), sized(payload));
     at = start + size;
@@ -50,11 +40,11 @@ export function stripped(component) {
 function indexOfMalloc(module) {
   const names = Buffer.from(WebAssembly.Module.customSections(module, 'name')[0]);
   let at = 0;
-  while (names[at] !== 1) at = readNumber(names, at + 1).reduce((size, start) => start + size);
-  let [count, next] = readNumber(names, readNumber(names, at + 1)[1]);
+  while (names[at] !== 1) at = readLeb(names, at + 1).reduce((size, start) => start + size);
+  let [count, next] = readLeb(names, readLeb(names, at + 1)[1]);
   for (; count > 0; count--) {
-    const [index, sizeAt] = readNumber(names, next);
-    const [size, start] = readNumber(names, sizeAt);
+    const [index, sizeAt] = readLeb(names, next);
+    const [size, start] = readLeb(names, sizeAt);
     next = start + size;
     if (names.toString('latin1', start, next) === 'malloc') return index;
   }
@@ -80,7 +70,7 @@ function withRealloc(bytes) {
   };
   return mapSections(bytes, (id, payload) => {
     if (!items[id]) return payload;
-    const [count, start] = readNumber(payload, 0);
+    const [count, start] = readLeb(payload, 0);
     counts[id] = count;
     const parts = [uleb(count + 1), payload.subarray(start), items[id]()];
     return Buffer.concat(parts.map((part) => Buffer.from(part)));

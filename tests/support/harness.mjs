@@ -15,6 +15,9 @@ const cache =
   path.join(process.env.XDG_CACHE_HOME ?? path.join(os.homedir(), '.cache'), 'wasmscope');
 export const corpusFolder = path.join(cache, 'corpus');
 
+/** Whether to compare in full, instead of on seeded samples. */
+export const thorough = Boolean(process.env.WASMSCOPE_THOROUGH);
+
 const buildSettings = fs.readFileSync(path.join(build, 'CMakeCache.txt'), 'utf8');
 
 /** Whether the build under test has sanitizers, which slow it and rule out memory caps. */

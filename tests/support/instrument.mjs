@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { attempt, command, driver, run, scratch } from './harness.mjs';
+import { sized, uleb } from './leb.mjs';
 import { saved } from './modules.mjs';
 
 export const kinds = ['order', 'calls', 'blocks'];
@@ -13,16 +14,13 @@ export function encode(...pieces) {
   return Buffer.concat(
     pieces.map((piece) => {
       if (typeof piece === 'number') return Buffer.of(piece);
-      return typeof piece === 'string' ? sized(Buffer.from(piece)) : piece;
+      return typeof piece === 'string' ? sized(piece) : piece;
     }),
   );
 }
 
 /** @type {(value: number) => Buffer} */
-export const number = (value) =>
-  value < 128 ? Buffer.of(value) : encode((value % 128) + 128, number(Math.floor(value / 128)));
-/** @type {(bytes: Uint8Array) => Buffer} */
-export const sized = (bytes) => Buffer.concat([number(bytes.length), bytes]);
+export const number = (value) => Buffer.from(uleb(value));
 /** @type {(id: number, ...pieces: Piece[]) => Buffer} */
 export const section = (id, ...pieces) => encode(id, sized(encode(...pieces)));
 /** @type {(...sections: Uint8Array[]) => Buffer} */

@@ -1,7 +1,8 @@
 // Machine code that Cranelift made, and our listings of it.
 import fs from 'node:fs';
-import { listCode, saved, translate } from './binary.mjs';
-import { run } from './harness.mjs';
+import { listCode, translate } from './binary.mjs';
+import { run, thorough } from './harness.mjs';
+import { saved } from './modules.mjs';
 
 /** Whether a line is no instruction, not even an unknown one. */
 export const isData = ({ text }) => /^\.(byte|long)/.test(text);
@@ -46,7 +47,7 @@ export function moduleWithIsland() {
 export function listImage(objdump, isa, image) {
   const text = /\.text +\w+ +\w+ +\w+ +(\w+)/.exec(run(objdump, ['-h', image]).stdout);
   const symbols = [...run(objdump, ['-t', image]).stdout.matchAll(/^(\w+) .* F \.text\t(\w+)/gm)];
-  const isSampled = symbols.length > 100 && !process.env.WASMSCOPE_THOROUGH;
+  const isSampled = symbols.length > 100 && !thorough;
   const ranges = symbols
     .filter((_, i) => !isSampled || i % 8 === 3)
     .map(([, address, size]) => [

@@ -2,26 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { driver, run, scratch } from './harness.mjs';
-
-/** @param {number} value */
-function leb(value) {
-  const bytes = [];
-  for (; value > 0x7f; value >>>= 7) bytes.push((value & 0x7f) | 0x80);
-  return Buffer.from([...bytes, value]);
-}
-
-function readLeb(bytes, at) {
-  let value = 0;
-  for (let scale = 1; ; scale *= 128) {
-    value += (bytes[at] & 0x7f) * scale;
-    if (bytes[at++] < 0x80) return [value, at];
-  }
-}
-
-/** Bytes or text, after their length. */
-export function sized(content) {
-  return Buffer.concat([leb(Buffer.byteLength(content)), Buffer.from(content)]);
-}
+import { readLeb, sized } from './leb.mjs';
 
 export function customSection(name, payload) {
   return Buffer.concat([Buffer.of(0), sized(Buffer.concat([sized(name), payload]))]);

@@ -1,7 +1,9 @@
 // Counts blocks the simple way, with its own decoder and no graph: a counter after each instruction
 // that control may not simply pass, and one for each entry of each br_table.
 import fs from 'node:fs';
-import { bodiesOf, saved, sectionsOf, translate, uleb, withBodies } from '../binary.mjs';
+import { bodiesOf, sectionsOf, translate, withBodies } from '../binary.mjs';
+import { uleb } from '../leb.mjs';
+import { saved } from '../modules.mjs';
 
 const range = (first, last) => Array.from({ length: last - first + 1 }, (_, i) => first + i);
 const [ifOpcode, tableOpcode, division] = [0x04, 0x0e, 0x6e];

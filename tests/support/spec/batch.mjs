@@ -2,8 +2,8 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { uleb } from '../binary.mjs';
 import { driver, run, scratch } from '../harness.mjs';
+import { uleb } from '../leb.mjs';
 
 function encode(field) {
   const bytes = field instanceof Uint8Array ? field : Buffer.from(String(field));

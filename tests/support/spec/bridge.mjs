@@ -1,6 +1,6 @@
 // Calls a function with floats and vectors as integers. JavaScript cannot hold a vector, and may
 // change the payload of a NaN.
-import { uleb } from '../binary.mjs';
+import { uleb } from '../leb.mjs';
 
 const codes = { i32: 0x7f, i64: 0x7e, f32: 0x7d, f64: 0x7c, v128: 0x7b, externref: 0x6f };
 const carriers = { f32: ['i32'], f64: ['i64'], v128: ['i64', 'i64'] };

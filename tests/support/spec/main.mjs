@@ -1,6 +1,7 @@
 // node --experimental-wasm-type-reflection main.mjs FOLDER
 // Runs the specification's scripts in FOLDER as they are, then instrumented in every way, and
 // prints what it found as JSON.
+import { thorough } from '../harness.mjs';
 import { countKinds } from '../kinds.mjs';
 import { CountChecker } from './counts.mjs';
 import { readSuite } from './suite.mjs';
@@ -33,7 +34,7 @@ function trialsOf(suite) {
   const v8 = trialOf('V8', runOnV8, suite);
   const scripts = suite.scripts.map((script) => {
     const isNeeded = script.commands.some((command) => !isBad(command) && !v8.held.has(command));
-    if (isNeeded || process.env.WASMSCOPE_THOROUGH) return script;
+    if (isNeeded || thorough) return script;
     return { commands: script.commands.filter(isBad) };
   });
   return [v8, trialOf('Wasmtime', runOnWasmtime, { ...suite, scripts })];

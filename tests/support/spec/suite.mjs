@@ -2,8 +2,8 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { saved } from '../binary.mjs';
 import { findTool, run } from '../harness.mjs';
+import { saved } from '../modules.mjs';
 import { assemble } from './batch.mjs';
 import { bytesOf, parse } from './syntax.mjs';
 import { FloatLiterals, valueOf } from './values.mjs';
