@@ -23,6 +23,7 @@ const strictUtf8 = new TextDecoder('utf-8', { fatal: true });
  * @param {string} stderr
  */
 export function filesNamedIn(stderr) {
+  /** @type {(ending: string) => string | undefined} */
   const find = (ending) => new RegExp(`wrote (/\\S+${ending})`).exec(stderr)?.[1];
   return { map: find('\\.map'), dump: find('\\.dump'), listing: find('\\.txt') };
 }
