@@ -86,6 +86,23 @@ test('removed code that an older linker marked with 0 takes no lines from live c
   assertAgreement(save(bytes), 4, everyAddress(file), file);
 });
 
+test('a function whose rows start after its locals has its opening line there', () => {
+  const file = freestanding('wasm32', ['-O2', '-gdwarf-4']);
+  const body = bodiesOf(file)[namesOf(file).names.indexOf('rounds')];
+  const bytes = fs.readFileSync(file);
+  // Clang 19 leaves the gap by itself. With clang 14, the rows are moved on by two bytes.
+  const setAddress = Buffer.from('00050200000000', 'hex');
+  setAddress.writeUInt32LE(body.start, 3);
+  const at = bytes.indexOf(setAddress, sectionOf(bytes, '.debug_line').offset);
+  if (at >= 0) bytes.writeUInt32LE(body.start + 2, at + 3);
+  const gapped = save(bytes);
+  assert.match(run('llvm-symbolizer', [`--obj=${gapped}`, `${body.start}`]).stdout, /\n\?\?:0:0/);
+  assert.deepEqual(resolve(gapped, [body.start]), {
+    chains: [[{ name: 'rounds', file: program('symbols.c'), line: 23 }]],
+    notices: [],
+  });
+});
+
 test('SQLite', () => {
   const file = corpus('sqlite');
   assertAgreement(file, 5, thorough ? everyAddress(file) : seededAddresses(file, 5000));

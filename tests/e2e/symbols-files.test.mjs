@@ -18,6 +18,7 @@ import {
 import { sized } from '../support/leb.mjs';
 import { saved } from '../support/modules.mjs';
 import {
+  addressesOfLocals,
   customSection,
   everyAddress,
   namesOf,
@@ -202,7 +203,10 @@ for (const version of [4, 5]) {
     const { chains, notices } = resolve(file);
     assert.equal(notices.length, 1);
     assert.match(notices[0], /symbols\.wasm: split DWARF/);
-    const lines = (all) => all.map(([frame]) => `${frame.file}:${frame.line}`);
+    // Locals that have no row would get their line from the other half.
+    const locals = addressesOfLocals(file);
+    const isGap = everyAddress(file).map((at, i) => locals.has(at) && chains[i][0].file === '??');
+    const lines = (all) => all.map(([frame], i) => isGap[i] || `${frame.file}:${frame.line}`);
     assert.deepEqual(lines(chains), lines(resolve(compile('symbols.c', { flags })).chains));
   });
 }

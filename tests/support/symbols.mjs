@@ -87,6 +87,8 @@ export function seededAddresses(file, count) {
   return addresses;
 }
 
+const tidy = (file) => file.replace(/(?<=^|\/)\.\/+/g, '').replace(/(?<!:)\/\/+/g, '/');
+
 function parseChains(text) {
   return text
     .trimEnd()
@@ -94,7 +96,7 @@ function parseChains(text) {
     .map((block) =>
       [...block.matchAll(/^(.*)\n(.*?):(\d+)(?::\d+)?$/gm)].map(([, name, file, line]) => ({
         name,
-        file: file.replace(/(?<=^|\/)\.\/+/g, '').replace(/(?<!:)\/\/+/g, '/'),
+        file: tidy(file),
         line: Number(line),
       })),
     );
@@ -107,6 +109,34 @@ export function resolve(file, addresses = everyAddress(file)) {
   return { chains: parseChains(stdout), notices: stderr.split('\n').filter(Boolean) };
 }
 
+/** The addresses at which bodies declare their locals, whose types must be of one byte. */
+export function addressesOfLocals(file) {
+  const bytes = fs.readFileSync(file);
+  const code = bytes.subarray(sectionOf(bytes, 'code').offset);
+  return new Set(
+    bodiesOf(file).flatMap(({ start }) => {
+      let [groups, end] = readLeb(code, start);
+      while (groups--) end = readLeb(code, end)[1] + 1;
+      return Array.from({ length: end - start }, (_, i) => start + i);
+    }),
+  );
+}
+
+/** Gives locals that have no line the one at which llvm-symbolizer says their function starts. */
+function addOpeningLines(file, addresses, chains) {
+  const locals = addressesOfLocals(file);
+  const gaps = [...addresses.keys()].filter(
+    (i) => locals.has(addresses[i]) && chains[i][0].file === '??',
+  );
+  const input = gaps.map((i) => `${addresses[i]}\n`).join('');
+  const { stdout } = run('llvm-symbolizer', ['--output-style=JSON', `--obj=${file}`], { input });
+  const answers = stdout.split('\n');
+  gaps.forEach((i, n) => {
+    const { StartFileName, StartLine } = JSON.parse(answers[n]).Symbol.at(-1);
+    if (StartLine) Object.assign(chains[i][0], { file: tidy(StartFileName), line: StartLine });
+  });
+}
+
 /** The same from llvm-symbolizer, with c++filt's spelling of the names. */
 export function symbolize(file, addresses = everyAddress(file)) {
   const input = addresses.join('\n') + '\n';
@@ -116,6 +146,7 @@ export function symbolize(file, addresses = everyAddress(file)) {
   const chains = parseChains(
     run('llvm-symbolizer', ['--no-demangle', `--obj=${onlyDwarf}`], { input }).stdout,
   );
+  addOpeningLines(onlyDwarf, addresses, chains);
   const frames = chains.flat().filter(({ name }) => /^_[ZR]/.test(name));
   const raw = [...new Set(frames.map(({ name }) => name))];
   const lines = run('c++filt', ['--no-verbose'], { input: raw.join('\n') }).stdout.split('\n');

@@ -74,3 +74,10 @@ uint64_t ws_dwarf_number(Dwarf_Die *entry, unsigned attribute, uint64_t absent) 
   Dwarf_Word number;
   return dwarf_formudata(dwarf_attr(entry, attribute, &found), &number) == 0 ? number : absent;
 }
+
+bool ws_dwarf_declaration(Dwarf_Die *entry, uint64_t *out_file, uint64_t *out_line) {
+  Dwarf_Attribute file, line;
+  return dwarf_formudata(dwarf_attr_integrate(entry, DW_AT_decl_file, &file), out_file) == 0 &&
+         dwarf_formudata(dwarf_attr_integrate(entry, DW_AT_decl_line, &line), out_line) == 0 &&
+         file.cu == entry->cu;
+}

@@ -34,4 +34,7 @@ const char *ws_dwarf_name(Dwarf_Die *entry);
 // `absent` if the entry has no such number.
 uint64_t ws_dwarf_number(Dwarf_Die *entry, unsigned attribute, uint64_t absent);
 
+// Where a function is declared. False if that is unknown, or told by another unit's list of files.
+bool ws_dwarf_declaration(Dwarf_Die *entry, uint64_t *out_file, uint64_t *out_line);
+
 #endif

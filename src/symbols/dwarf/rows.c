@@ -3,6 +3,8 @@
 #include <dwarf.h>
 
 #include "symbols/demangle.h"
+#include "wasm/body.h"
+#include "wasm/instruction.h"
 
 // Marking a byte costs far less than reading an entry. Both are steps of one budget.
 enum { BYTES_PER_STEP = 64 };
@@ -25,6 +27,8 @@ typedef struct builder_t {
   ws_positions_t *positions;
   uint32_t function;
   ws_body_t body;
+  ws_source_row_t declaration;  // Stands in for a missing row in the first `locals_size` bytes.
+  uint32_t locals_size;
   WS_VECTOR(scope_t) scopes;      // Scope 0 is that of bytes that no entry covers.
   WS_VECTOR(open_scope_t) open;   // The scopes around the current entry.
   WS_VECTOR(uint32_t) innermost;  // A scope for each byte of the body.
@@ -109,6 +113,19 @@ static ws_status_t read_scopes(builder_t *builder, Dwarf_Die root) {
   }
 }
 
+// LLVM 19 starts the rows of many functions at their first instruction. The bytes before it stand
+// for the machine code's prologue, which can take much of a small function's time.
+static void read_declaration(builder_t *builder, Dwarf_Die *entry) {
+  uint64_t file, line;
+  if (!ws_dwarf_declaration(entry, &file, &line) || file >= WS_NONE || line > UINT32_MAX) return;
+  const ws_module_t *module = builder->dwarf->image.code;
+  ws_reader_t reader = ws_body_reader(module, builder->function - module->imported_function_count);
+  ws_read_locals(&reader);
+  if (reader.error) return;
+  builder->declaration = (ws_source_row_t){.file = (uint32_t)file, .line = (uint32_t)line};
+  builder->locals_size = (uint32_t)ws_reader_offset(&reader) - builder->body.offset;
+}
+
 // A row starts wherever the line or the scope changes.
 static ws_status_t merge(builder_t *builder, ws_line_rows_t *rows) {
   const ws_source_rows_t *lines = &builder->unit->rows;
@@ -118,11 +135,15 @@ static ws_status_t merge(builder_t *builder, ws_line_rows_t *rows) {
   for (uint32_t at = 0; at < body.size;) {
     while (next < lines->count && lines->items[next].offset <= body.offset + at) next++;
     ws_source_row_t line = next ? lines->items[next - 1] : (ws_source_row_t){.file = WS_NONE};
+    uint32_t end = next < lines->count ? lines->items[next].offset - body.offset : body.size;
+    if (line.file == WS_NONE && at < builder->locals_size) {
+      line = builder->declaration;
+      if (end > builder->locals_size) end = builder->locals_size;
+    }
     uint32_t scope = innermost[at];
     ws_position_t position;
     WS_TRY(position_in(builder, scope, line.file, line.line, &position));
     WS_TRY(ws_line_rows_add(rows, builder->positions, body.offset + at, position));
-    uint32_t end = next < lines->count ? lines->items[next].offset - body.offset : body.size;
     while (at < end && at < body.size && innermost[at] == scope) at++;
   }
   return WS_OK;
@@ -136,7 +157,10 @@ static ws_status_t build(builder_t *builder, ws_line_rows_t *rows) {
   builder->body = *ws_module_body(builder->dwarf->image.code, builder->function);
   WS_TRY(WS_RESIZE(&builder->innermost, builder->body.size));
   WS_TRY(WS_RESIZE(&builder->scopes, 1));
-  if (entry.addr) WS_TRY(read_scopes(builder, entry));
+  if (entry.addr) {
+    WS_TRY(read_scopes(builder, entry));
+    read_declaration(builder, &entry);
+  }
   return merge(builder, rows);
 }
 
