@@ -38,7 +38,8 @@ function assertStacks(args, expected, options) {
   }
   assert.deepEqual([...unseen], []);
   // Wasmtime handles a trap on another stack, which takes milliseconds after an overflow.
-  const allowed = (options?.status ? 100 : 5) + total / 100;
+  const trapTicks = emulated ? 1000 : 100;
+  const allowed = (options?.status ? trapTicks : 5) + total / 100;
   assert.ok(incomplete <= allowed, `${incomplete} of ${total} are incomplete`);
 }
 
