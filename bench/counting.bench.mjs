@@ -12,7 +12,7 @@ import {
   run,
   scratch,
 } from '../tests/support/harness.mjs';
-import { costOf, geometricMean, race, sum, workloads } from './measure.mjs';
+import { costOf, geometricMean, race, raceOnOneCore, sum, workloads } from './measure.mjs';
 
 const targets = { calls: 1.05, blocks: 1.25, stacks: 2.5 };
 // esbuild overflows the default stack.
@@ -62,11 +62,13 @@ function increments(name, data) {
   };
 }
 
-/** @returns {Generator<import('./measure.mjs').Row>} */
-export default function* () {
+/** @returns {AsyncGenerator<import('./measure.mjs').Row>} */
+export default async function* () {
   for (const [engine, { argv, storage }] of chosen(engines, process.env.ENGINES)) {
     /** @type {Record<string, number[]>} */
     const ratios = {};
+    /** @type {typeof ratios} */
+    const cpuRatios = {};
     /** @type {(kind: string, subject: string) => string} */
     const title = (kind, subject) =>
       `counting ${kind} in ${storage[kind]} / original, ${subject} on ${engine}`;
@@ -94,9 +96,20 @@ export default function* () {
         (ratios[kind] ??= []).push(time.ratio);
         yield { what: title(kind, name), ...time };
       }
+      // V8 compiles on other threads as it runs, so its CPU time is not its run time.
+      if (argv !== wasmtime) continue;
+      const cpu = await raceOnOneCore(jobs, 3);
+      for (const kind of Object.keys(targets)) {
+        const time = cpu(kind, 'original');
+        (cpuRatios[kind] ??= []).push(time.ratio);
+        yield { what: `${title(kind, name)}, on one core`, ...time };
+      }
     }
     for (const [kind, atMost] of Object.entries(targets)) {
-      yield { what: title(kind, 'geometric mean'), ratio: geometricMean(ratios[kind]), atMost };
+      const what = title(kind, 'geometric mean');
+      yield { what, ratio: geometricMean(ratios[kind]), atMost };
+      if (!cpuRatios[kind]) continue;
+      yield { what: `${what}, on one core`, ratio: geometricMean(cpuRatios[kind]), atMost };
     }
   }
 }

@@ -80,6 +80,39 @@ export function onOneCore(jobs) {
   );
 }
 
+/**
+ * Compares the CPU time of whole processes, with all their threads, by way of onOneCore.
+ * @param {Record<string, Job>} jobs
+ * @param {number} rounds
+ */
+export async function raceOnOneCore(jobs, rounds) {
+  const names = Object.keys(jobs);
+  const timed = names.map((name) => ({
+    ...jobs[name],
+    argv: ['time', '-f', '\n%U %S', ...jobs[name].argv],
+  }));
+  /** @type {Record<string, number[]>} */
+  const seconds = Object.fromEntries(names.map((name) => [name, []]));
+  for (let round = 0; round < roundCount(rounds); round++) {
+    for (const [i, stderr] of (await onOneCore(timed)).entries()) {
+      seconds[names[i]].push(sum(stderr.trim().split(/\s/).slice(-2).map(Number)));
+    }
+  }
+  return (/** @type {string} */ a, /** @type {string} */ b) =>
+    compareRounds(seconds[a], seconds[b]);
+}
+
+/**
+ * @param {number[]} a Seconds, for each round.
+ * @param {number[]} b
+ */
+export function compareRounds(a, b) {
+  return {
+    ratio: median(a.map((seconds, round) => seconds / b[round])),
+    detail: `${median(a).toFixed(3)} s, ${median(b).toFixed(3)} s`,
+  };
+}
+
 /** @param {number} usual ROUNDS in the environment overrides it. */
 export function roundCount(usual) {
   return Number(process.env.ROUNDS ?? usual);
@@ -122,10 +155,11 @@ export function race(jobs, { rounds, warmUp = true }) {
   /** @type {(name: string) => number} */
   const bytes = (name) => median(costs[name].map((cost) => cost.bytes));
   /** @type {(a: string, b: string) => {ratio: number, detail: string}} */
-  const time = (a, b) => ({
-    ratio: median(costs[a].map((cost, round) => cost.seconds / costs[b][round].seconds)),
-    detail: `${seconds(a).toFixed(3)} s, ${seconds(b).toFixed(3)} s`,
-  });
+  const time = (a, b) =>
+    compareRounds(
+      costs[a].map((cost) => cost.seconds),
+      costs[b].map((cost) => cost.seconds),
+    );
   /** @type {typeof time} */
   const memory = (a, b) => ({
     ratio: bytes(a) / bytes(b),

@@ -10,7 +10,15 @@ import {
   scratch,
 } from '../tests/support/harness.mjs';
 import { wasiCommand } from '../tests/support/modules.mjs';
-import { costOf, median, onOneCore, race, roundCount, workloads } from './measure.mjs';
+import {
+  costOf,
+  median,
+  onOneCore,
+  race,
+  raceOnOneCore,
+  roundCount,
+  workloads,
+} from './measure.mjs';
 
 const folder = scratch();
 const recording = path.join(folder, 'run.prof');
@@ -50,20 +58,20 @@ async function* handler() {
   };
 }
 
-/** @returns {import('./measure.mjs').Row} */
-function wholeProcess() {
-  const runs = race(
-    {
-      plain: { argv: [command, 'run', '--rate', '0', 'sqlite.wasm'], ...onSqlite },
-      sampled: { argv: [command, 'run', '-o', recording, 'sqlite.wasm'], ...onSqlite },
-    },
-    { rounds: 11, warmUp: false },
-  );
-  return {
-    what: 'Whole SQLite process: sampled, recorded and summarised / `--rate 0`',
-    ...runs.time('sampled', 'plain'),
+/** @returns {AsyncGenerator<import('./measure.mjs').Row>} */
+async function* wholeProcess() {
+  const jobs = {
+    plain: { argv: [command, 'run', '--rate', '0', 'sqlite.wasm'], ...onSqlite },
+    sampled: { argv: [command, 'run', '-o', recording, 'sqlite.wasm'], ...onSqlite },
+  };
+  const what = 'Whole SQLite process: sampled, recorded and summarised / `--rate 0`';
+  yield {
+    what,
+    ...race(jobs, { rounds: 11, warmUp: false }).time('sampled', 'plain'),
     atMost: 1.08,
   };
+  const cpu = await raceOnOneCore(jobs, 5);
+  yield { what: `${what}, on one core`, ...cpu('sampled', 'plain'), atMost: 1.08 };
 }
 
 /** @returns {Generator<import('./measure.mjs').Row>} */
@@ -111,6 +119,6 @@ function* scaling() {
 /** @returns {AsyncGenerator<import('./measure.mjs').Row>} */
 export default async function* () {
   yield* handler();
-  yield wholeProcess();
+  yield* wholeProcess();
   yield* scaling();
 }
