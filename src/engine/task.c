@@ -1,12 +1,10 @@
 #include "engine/task.h"
 
-#include <errno.h>
-#include <poll.h>
-#include <sys/eventfd.h>
-#include <sys/signalfd.h>
-#include <unistd.h>
-
 #include "base/clock.h"
+
+// Tells the waiter to look at its task. A signalfd will not do for waiting, because the kernel
+// wakes its reader for every signal of the process, and so for every sample.
+enum { WAKING_SIGNAL = SIGURG };
 
 static sigset_t stop_signals(void) {
   static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
@@ -33,7 +31,8 @@ void ws_release_stop_signals(void) {
 static void *work(void *argument) {
   ws_task_t *task = argument;
   task->work(task->context);
-  eventfd_write(task->finished, 1);
+  task->is_finished = true;
+  pthread_kill(task->waiter, WAKING_SIGNAL);
   return NULL;
 }
 
@@ -46,30 +45,31 @@ static int create_thread(ws_task_t *task, size_t stack_size) {
   return error;
 }
 
-static void close_descriptors(const ws_task_t *task) {
-  if (task->signals >= 0) close(task->signals);
-  if (task->finished >= 0) close(task->finished);
-}
-
 ws_status_t ws_task_start(ws_task_t *task, size_t stack_size) {
-  sigset_t set = stop_signals();
-  task->signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
-  task->finished = eventfd(0, EFD_CLOEXEC);
-  int error = task->signals < 0 || task->finished < 0 ? errno : create_thread(task, stack_size);
+  sigset_t waking;
+  sigemptyset(&waking);
+  sigaddset(&waking, WAKING_SIGNAL);
+  pthread_sigmask(SIG_BLOCK, &waking, NULL);
+  task->waiter = pthread_self();
+  task->is_finished = false;
+  int error = create_thread(task, stack_size);
   if (!error) return WS_OK;
-  close_descriptors(task);
   return ws_system_error(error, "cannot start a thread with a stack of %zu bytes", stack_size);
 }
 
-int ws_task_wait(ws_task_t *task, uint64_t nanoseconds) {
-  struct pollfd events[] = {{task->finished, POLLIN, 0}, {task->signals, POLLIN, 0}};
+// The signal that came, or -1.
+static int await_signal(sigset_t set, uint64_t nanoseconds) {
   struct timespec timeout = ws_timespec_of(nanoseconds);
-  if (ppoll(events, WS_COUNT_OF(events), &timeout, NULL) <= 0) return WS_TASK_RUNNING;
+  return sigtimedwait(&set, NULL, &timeout);
+}
 
-  struct signalfd_siginfo received;
-  if (read(task->signals, &received, sizeof received) > 0) return (int)received.ssi_signo;
-  if (!events[0].revents) return WS_TASK_RUNNING;
+int ws_task_wait(ws_task_t *task, uint64_t nanoseconds) {
+  sigset_t any = stop_signals();
+  sigaddset(&any, WAKING_SIGNAL);
+  int number = task->is_finished ? WAKING_SIGNAL : await_signal(any, nanoseconds);
+  if (number == WAKING_SIGNAL) number = await_signal(stop_signals(), 0);
+  if (number > 0) return number;
+  if (!task->is_finished) return WS_TASK_RUNNING;
   pthread_join(task->thread, NULL);
-  close_descriptors(task);
   return WS_TASK_FINISHED;
 }

@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -21,15 +22,16 @@ typedef struct ws_task_t {
   void (*work)(void *context);
   void *context;
   pthread_t thread;
-  int finished;  // An eventfd.
-  int signals;   // A signalfd.
+  pthread_t waiter;  // That which started it.
+  atomic_bool is_finished;
 } ws_task_t;
 
 WS_MUST_USE ws_status_t ws_task_start(ws_task_t *task, size_t stack_size);
 
 enum { WS_TASK_FINISHED = 0, WS_TASK_RUNNING = -1 };
 
-// One of the above, or the number of the stop signal that came. A finished task needs no clean-up.
+// One of the above, or the number of the stop signal that came. It may return before the time is
+// up. A finished task needs no clean-up.
 int ws_task_wait(ws_task_t *task, uint64_t nanoseconds);
 
 #endif

@@ -168,3 +168,15 @@ test('an output that fills up in mid-run is an error, and the guest still finish
   assert.deepEqual([result.status, result.stdout], [1, 'ready\n']);
   assert.match(result.stderr, /^wasmscope: wasmscope.prof: .*File too large\n$/);
 });
+
+test('samples do not wake the thread that waits for the guest', async (t) => {
+  const module = wasiCommand('(call $say) (loop (call $spin (i32.const 100)) (br 0))');
+  const child = spawn(command, ['run', '-q', module], { cwd: scratch() });
+  t.after(() => child.kill('SIGKILL'));
+  await once(child.stdout, 'data');
+  const status = `/proc/${child.pid}/task/${child.pid}/status`;
+  const sleeps = () => Number(/^voluntary\w+:\s*(\d+)/m.exec(fs.readFileSync(status, 'utf8'))[1]);
+  const before = sleeps();
+  await sleep(300);
+  assert.ok(sleeps() - before < 10);
+});
