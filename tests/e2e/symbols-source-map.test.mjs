@@ -70,7 +70,7 @@ mapTest('a map means the same however it was saved', ({ file, mapFile, map }) =>
 mapTest('sourceRoot comes before each source', ({ folder, file, mapFile, map }) => {
   const roots = [
     ['lib', `${folder}/lib/src/a.ts`],
-    ['/work/', '/work/src/a.ts'],
+    ['/site/', '/site/src/a.ts'],
     ['file:///my%20work', '/my work/src/a.ts'],
     ['webpack://app/', 'webpack://app/src/a.ts'],
     [null, `${folder}/src/a.ts`],

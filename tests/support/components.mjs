@@ -62,11 +62,11 @@ function withRealloc(bytes) {
     1: () => [0x60, 4, 0x7f, 0x7f, 0x7f, 0x7f, 1, 0x7f],
     3: () => uleb(counts[1]),
     7: () => [
-      ...sized(Buffer.from('cabi_realloc')),
+      ...sized('cabi_realloc'),
       0,
       ...uleb(WebAssembly.Module.imports(module).length + counts[3]),
     ],
-    10: () => sized([0, 0x20, 3, 0x10, ...uleb(malloc), 0x0b]),
+    10: () => sized(Buffer.of(0, 0x20, 3, 0x10, ...uleb(malloc), 0x0b)),
   };
   return mapSections(bytes, (id, payload) => {
     if (!items[id]) return payload;
