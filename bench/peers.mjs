@@ -73,7 +73,10 @@ function v8Leaves(folder) {
   return samples.map((id) => names.get(id));
 }
 
-const perfRecord = [...perf, ...'record -N -B -k mono -e cpu-clock:u -F 1000'.split(' ')];
+const perfRecord = [
+  ...perf,
+  ...'record -o perf.data -N -B -k mono -e cpu-clock:u -F 1000'.split(' '),
+];
 
 /** @type {Sampler[]} */
 const allSamplers = [

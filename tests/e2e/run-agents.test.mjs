@@ -107,7 +107,10 @@ test('perf and samply on SQLite, beside our own sampler in the same run', async 
       .sort((a, b) => b.self - a.self);
     assert.ok(ourHottest.slice(0, 2).some(({ line }) => line === hottest[0]));
   });
-  await t.test('perf annotate shows instructions and source text', () => {
+  await t.test('perf annotate shows instructions and source text', (t) => {
+    if (/ 6\.12\./.test(perf(cwd, ['--version']).stdout)) {
+      return t.skip("perf 6.12's annotate crashes on JIT code, also on Wasmtime's own dumps");
+    }
     const { stdout } = perf(cwd, ['annotate', '-i', 'jit.data', '--stdio', '-s', load.name]);
     assert.match(stdout, /^ +[1-9]\d*\.\d\d : +[\da-f]+: +\w+/m);
     assert.match(stdout, /pCell = findCellPastPtr\(pPage, idx\);/);

@@ -174,7 +174,8 @@ test('a trap has its source lines, and so has the jitdump', async () => {
   assert.equal(status, 134);
   assert.match(stderr, /out of bounds.*\n.*in peek at \S*crash.c:5\n.*in work at \S*crash.c:10\n/);
   const loads = readDump(/wrote (\S+\.dump)/.exec(stderr)[1]);
-  const { lines } = loads.find(({ name }) => name === 'app.wasm#0::work');
+  // A newer linker names the module.
+  const { lines } = loads.find(({ name }) => /^(app\.wasm#0|crash\.wasm)::work$/.test(name));
   assert.ok(lines.some(({ file, line }) => file.endsWith('crash.c') && line === 9));
 });
 
