@@ -2,7 +2,7 @@
 import path from 'node:path';
 import { command, corpus, driver, run, scratch } from '../tests/support/harness.mjs';
 import { saved } from '../tests/support/modules.mjs';
-import { race, workloads } from './measure.mjs';
+import { race, raceOnOneCore, workloads } from './measure.mjs';
 import { peer, samplers, unprofiled, withExecutionLog } from './peers.mjs';
 
 const sqlite = corpus('sqlite');
@@ -30,23 +30,31 @@ function counters() {
 /**
  * @param {string} engine
  * @param {Record<string, string[]>} commands
- * @returns {Generator<import('./measure.mjs').Row>}
+ * @returns {AsyncGenerator<import('./measure.mjs').Row>}
  */
-function* beside(engine, commands) {
-  const place = { cwd: scratch(), input: workloads.sqlite.input };
+async function* beside(engine, commands) {
   const all = Object.entries({ [engine]: unprofiled[engine], ...commands });
   const jobs = all.map(([name, argv]) => [
     name,
-    { argv: name === engine ? [...argv, sqlite] : argv, ...place },
+    {
+      argv: name === engine ? [...argv, sqlite] : argv,
+      cwd: scratch(),
+      input: workloads.sqlite.input,
+    },
   ]);
   const { time } = race(Object.fromEntries(jobs), { rounds: 7 });
   for (const name of Object.keys(commands)) {
     yield { what: `${name} / ${engine} alone, on SQLite`, ...time(name, engine) };
   }
+  if (engine !== 'Wasmtime') return;
+  const cpu = await raceOnOneCore(Object.fromEntries(jobs), 3);
+  for (const name of Object.keys(commands)) {
+    yield { what: `${name} / ${engine} alone, on SQLite, on one core`, ...cpu(name, engine) };
+  }
 }
 
-/** @returns {Generator<import('./measure.mjs').Row>} */
-export default function* () {
+/** @returns {AsyncGenerator<import('./measure.mjs').Row>} */
+export default async function* () {
   for (const engine of Object.keys(unprofiled)) {
     const sampling = samplers
       .filter((sampler) => sampler.engine === engine)
