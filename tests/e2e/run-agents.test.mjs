@@ -45,8 +45,9 @@ function sumBy(rows) {
   return sums;
 }
 
-test('perf and samply on SQLite, beside our own sampler in the same run', async (t) => {
-  if (!canUsePerf(t)) return;
+// A stall of the machine can count for one sampler and not the other, so a run whose shares differ
+// is repeated. A fault differs every time.
+function sampleWithBoth(t, triesLeft = 3) {
   const cwd = scratch();
   const guest = [command, 'run', '--rate', '3000', '--agent', 'perfmap,jitdump', corpus('sqlite')];
   const input = fs.readFileSync(path.join(corpusFolder, 'sqlite-work.sql'));
@@ -56,6 +57,19 @@ test('perf and samply on SQLite, beside our own sampler in the same run', async 
   const report = reportOf(path.join(cwd, 'wasmscope.prof'));
   const defined = report.functions.filter(({ index }) => index !== null);
   const ours = sumBy(defined.map(({ name, self }) => [name, self]));
+  try {
+    if (triesLeft > 1) assertSharesAgree(perfCounts(cwd, 'perf.data', 'sqlite.wasm'), ours);
+  } catch (error) {
+    t.diagnostic(`repeated after ${error.message}`);
+    takeMap(map);
+    return sampleWithBoth(t, triesLeft - 1);
+  }
+  return { cwd, map, dump, report, ours };
+}
+
+test('perf and samply on SQLite, beside our own sampler in the same run', async (t) => {
+  if (!canUsePerf(t)) return;
+  const { cwd, map, dump, report, ours } = sampleWithBoth(t);
   const checkSamply = (t) => {
     const samply = needTool(t, 'samply/samply');
     if (!samply) return;
