@@ -4,9 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { buildCollector, kinds } from '../tests/support/agents.mjs';
 import { build, corpus, driver, run, scratch } from '../tests/support/harness.mjs';
-import { median } from './measure.mjs';
-
-const rounds = Number(process.env.ROUNDS ?? 5);
+import { compareRounds, roundCount } from './measure.mjs';
 
 /**
  * Runs a driver in a folder of its own, and removes what it wrote.
@@ -26,12 +24,11 @@ function secondsOf(name, args, collector) {
 
 /** @param {() => number[]} measure Gives the two sides of a ratio, in seconds. */
 function compare(measure) {
-  const pairs = Array.from({ length: rounds }, measure);
-  const sides = [0, 1].map((side) => median(pairs.map((pair) => pair[side])));
-  return {
-    ratio: median(pairs.map(([a, b]) => a / b)),
-    detail: sides.map((seconds) => `${seconds.toFixed(3)} s`).join(', '),
-  };
+  const pairs = Array.from({ length: roundCount(5) }, measure);
+  return compareRounds(
+    pairs.map(([a]) => a),
+    pairs.map(([, b]) => b),
+  );
 }
 
 /** @returns {Generator<import('./measure.mjs').Row>} */

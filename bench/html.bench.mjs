@@ -4,14 +4,12 @@ import path from 'node:path';
 import { launchBrowser, openFile } from '../tests/support/browser.mjs';
 import { command, corpusFolder, run, scratch } from '../tests/support/harness.mjs';
 import { framePoint, htmlOf, settled } from '../tests/support/html.mjs';
-import { median, workloads } from './measure.mjs';
+import { median, roundCount, workloads } from './measure.mjs';
 
 /**
  * @typedef {import('playwright-core').Page} Page
  * @typedef {import('./measure.mjs').Row} Row
  */
-
-const ROUNDS = Number(process.env.ROUNDS ?? 5);
 
 /** @param {string[]} options */
 function yosysPage(...options) {
@@ -52,7 +50,7 @@ async function* pageRows(what, file, [name, act]) {
   yield { what: `Page for ${what} / 10 MB`, ratio: megabytes / 10, atMost: 1, detail };
   const browser = await launchBrowser();
   const [loads, responses] = /** @type {number[][]} */ ([[], []]);
-  for (let round = 0; round < ROUNDS; round++) {
+  for (let round = 0; round < roundCount(5); round++) {
     const { page } = await openFile(browser, file);
     await settled(page);
     loads.push(await page.evaluate("performance.getEntriesByName('usable')[0].startTime"));

@@ -11,8 +11,8 @@ import {
 } from '../tests/support/harness.mjs';
 import { wasiCommand } from '../tests/support/modules.mjs';
 import {
+  compareRounds,
   costOf,
-  median,
   onOneCore,
   race,
   raceOnOneCore,
@@ -40,20 +40,16 @@ async function* handler() {
     const [plain, signalled] = await onOneCore([empty(0), empty(1000), sampled]);
     rounds.push([Number(plain), Number(signalled), reportOf(recording).run.cpu_ns]);
   }
-  /** @type {(a: number, b: number) => {ratio: number, detail: string}} */
-  const compare = (a, b) => ({
-    ratio: median(rounds.map((round) => round[a] / round[b])),
-    detail: [a, b]
-      .map((side) => `${(median(rounds.map((round) => round[side])) / 1e9).toFixed(3)} s`)
-      .join(', '),
-  });
+  const [plain, signalled, recorded] = [0, 1, 2].map((side) =>
+    rounds.map((round) => round[side] / 1e9),
+  );
   yield {
     what: "CPU time of SQLite's thread: empty signal handler at 1 kHz / no signal",
-    ...compare(1, 0),
+    ...compareRounds(signalled, plain),
   };
   yield {
     what: "CPU time of SQLite's thread: sampled at 1 kHz / empty handler",
-    ...compare(2, 1),
+    ...compareRounds(recorded, signalled),
     atMost: 1.01,
   };
 }
