@@ -1,5 +1,6 @@
 // Stands in front of every way to compile a module.
 import vm from 'node:vm';
+import { hasMultipleMemories } from './counters.js';
 import { inFolder, readFileSync, settings } from './folder.js';
 import { watchCounting } from './instances.js';
 import { intercept } from './intercept.js';
@@ -17,7 +18,7 @@ const covered = new WeakSet();
  */
 function fallBack(arrival, error) {
   if (!arrival.counting || error?.name !== 'CompileError') throw error;
-  const needsMemories = settings.kind === 'stacks' && parseInt(process.versions.node) < 22;
+  const needsMemories = settings.kind === 'stacks' && !hasMultipleMemories;
   const advice = needsMemories ? '; --count stacks needs Node 22 or later' : '';
   arrival.refusal = `Node refuses its counting copy (${error.message})${advice}`;
   return readFileSync(inFolder(`${arrival.id}.wasm`));

@@ -3,15 +3,16 @@ import fs from 'node:fs';
 import threads from 'node:worker_threads';
 
 // A program may replace these, as tests do that mock the file system.
-export const { existsSync, readFileSync, readdirSync, renameSync, writeFileSync } = fs;
+export const { closeSync, openSync, readFileSync, writeSync } = fs;
+const { existsSync, readdirSync, renameSync, writeFileSync } = fs;
 
 /** @param {string} name */
 export const inFolder = (name) => `${__dirname}/${name}`;
 
-const [kind, rate, command] = readFileSync(inFolder('settings'), 'utf8').split('\0');
+const [kind, rate] = readFileSync(inFolder('settings'), 'utf8').split('\0');
 
 /** `kind` is that of --count, or empty. */
-export const settings = { kind, rate: Number(rate), command };
+export const settings = { kind, rate: Number(rate) };
 
 /**
  * Writes a file so that nobody sees a part of it.
@@ -48,7 +49,9 @@ export function note(sentence) {
   put(`${threads.threadId}.${noteCount++}.note`, sentence);
 }
 
+const neverChanged = new Int32Array(new SharedArrayBuffer(4));
+
 /** @param {number} milliseconds */
 export function sleep(milliseconds) {
-  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
+  Atomics.wait(neverChanged, 0, 0, milliseconds);
 }

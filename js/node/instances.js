@@ -1,96 +1,122 @@
-// Keeps this thread's counting instances, and hides what counting added to them.
-import threads from 'node:worker_threads';
-import { collect } from '../wasmscope.js';
-import { note, put } from './folder.js';
+// Gives counting copies their counters, and hides what counting added to them.
+import { countersOf } from './counters.js';
 import { intercept } from './intercept.js';
-import { originSection, originalSections } from './modules.js';
+import { originalSections } from './modules.js';
 
-/**
- * The added export of each instance, by the id of its module.
- * @type {Map<string, WebAssembly.Exports[]>}
- */
-const queries = new Map();
+/** @typedef {import('./counters.js').Origin} Origin */
+
+const originSection = 'wasmscope.origin';
+const addedImports = '__wasmscope';
+
+const { customSections, exports: allExportsOf } = globalThis.WebAssembly?.Module ?? {};
+
+/** @type {WeakMap<object, Origin | undefined>} */
+const origins = new WeakMap();
 
 /** @type {WeakMap<WebAssembly.Instance, WebAssembly.Exports>} */
 const visibleExports = new WeakMap();
 
-// JavaScript never gets an instance whose start function does not return.
-let unfinishedStarts = 0;
-
-/**
- * @param {string} id
- * @param {WebAssembly.Instance} instance
- */
-function adopt(id, instance) {
-  unfinishedStarts--;
-  const entries = Object.entries(instance.exports);
-  if (!queries.has(id)) queries.set(id, []);
-  queries.get(id)?.push(Object.fromEntries(entries.splice(-1)));
-  const exports = Object.setPrototypeOf(Object.fromEntries(entries), null);
-  visibleExports.set(instance, Object.freeze(exports));
-  return instance;
+/** @type {(module: any) => Origin | undefined} Nothing for all but a counting copy. */
+function originOf(module) {
+  if (origins.has(module)) return origins.get(module);
+  if (Object.prototype.toString.call(module) !== '[object WebAssembly.Module]') return undefined;
+  const section = customSections(module, originSection).at(-1);
+  const origin = section && JSON.parse(Buffer.from(section).toString());
+  origins.set(module, origin);
+  return origin;
 }
 
-/** @param {any} error */
-function failedToStart(error) {
-  const ranNoCode = /^(Link|Type|Range)Error$/.test(error?.name);
-  if (ranNoCode && /^WebAssembly\./.test(error.message)) unfinishedStarts--;
-  return error;
+/**
+ * The program's imports are read when the engine asks, as often and in the order that it does.
+ * @param {any} imports
+ * @param {Origin} origin
+ * @param {() => object[]} makeAdded
+ */
+function withAddedImports(imports, origin, makeAdded) {
+  const isValid = imports === undefined ? origin.importCount === 0 : Object(imports) === imports;
+  if (!isValid) return imports;
+  /** @type {object[] | undefined} */
+  let added;
+  /** @type {ProxyHandler<object>['get']} */
+  const get = (_, name) => (name === addedImports ? (added ??= makeAdded()) : imports[name]);
+  return new Proxy({}, { get });
+}
+
+/**
+ * @param {WebAssembly.Module} module
+ * @param {Origin} origin
+ * @param {WebAssembly.Instance} instance
+ * @returns {WebAssembly.Exports} The exports that counting added, which the program does not see.
+ */
+function hideAddedExports(module, origin, instance) {
+  const names = allExportsOf(module).slice(origin.exportCount);
+  if (names.length === 0) return {};
+  const all = instance.exports;
+  const visible = Object.assign(Object.create(null), all);
+  for (const { name } of names) delete visible[name];
+  visibleExports.set(instance, Object.freeze(visible));
+  return Object.fromEntries(names.map(({ name }) => [name, all[name]]));
+}
+
+/**
+ * Every instance of a counting copy is made between these: the engine gets `imports`, and then
+ * either `made` or `failed` gets what came of it.
+ * @param {typeof WebAssembly} api
+ * @param {WebAssembly.Module} module
+ * @param {Origin} origin
+ * @param {unknown} imports The program's.
+ */
+function beginInstance(api, module, origin, imports) {
+  const counters = countersOf(origin);
+  counters.instanceCount++;
+  return {
+    imports: withAddedImports(imports, origin, () => counters.makeImports(api)),
+    /** @param {WebAssembly.Instance} instance */
+    made(instance) {
+      const added = hideAddedExports(module, origin, instance);
+      counters.keep?.(added);
+      return instance;
+    },
+    /** @type {(error: any) => never} */
+    failed(error) {
+      const ranNoCode = /^(Link|Type|Range)Error$/.test(error?.name);
+      if (ranNoCode && /^WebAssembly\./.test(error.message)) counters.instanceCount--;
+      throw error;
+    },
+  };
 }
 
 /** @param {any} api The WebAssembly object of one context. */
 export function watchCounting(api) {
-  const { customSections } = api.Module;
-  /** @type {(module: unknown) => string | undefined} */
-  const idOf = (module) => {
-    if (Object.prototype.toString.call(module) !== '[object WebAssembly.Module]') return undefined;
-    const [origin] = customSections(module, originSection);
-    return origin && Buffer.from(origin).toString();
-  };
-
+  const unwatched = { ...api, Instance: api.Instance };
+  intercept(api.Module, 'imports', (proceed, args) =>
+    proceed(...args).slice(0, originOf(args[0])?.importCount),
+  );
   intercept(api.Module, 'exports', (proceed, args) =>
-    idOf(args[0]) ? proceed(...args).slice(0, -1) : proceed(...args),
+    proceed(...args).slice(0, originOf(args[0])?.exportCount),
   );
   intercept(api.Module, 'customSections', (proceed, args) => {
-    const id = args[1] === undefined ? undefined : idOf(args[0]);
-    return id ? originalSections(id, `${args[1]}`) : proceed(...args);
+    const origin = args[1] === undefined ? undefined : originOf(args[0]);
+    return origin ? originalSections(origin.id, `${args[1]}`) : proceed(...args);
   });
   const property = { ...Object.getOwnPropertyDescriptor(api.Instance.prototype, 'exports') };
   intercept(property, 'get', (proceed, _, self) => visibleExports.get(self) ?? proceed());
   Object.defineProperty(api.Instance.prototype, 'exports', property);
 
   intercept(api, 'Instance', (proceed, args) => {
-    const id = idOf(args[0]);
-    if (!id) return proceed(...args);
-    unfinishedStarts++;
+    const origin = originOf(args[0]);
+    if (!origin) return proceed(...args);
+    const { imports, made, failed } = beginInstance(unwatched, args[0], origin, args[1]);
     try {
-      return adopt(id, proceed(...args));
+      return made(proceed(args[0], imports));
     } catch (error) {
-      throw failedToStart(error);
+      return failed(error);
     }
   });
   intercept(api, 'instantiate', (proceed, args) => {
-    const id = idOf(args[0]);
-    if (!id) return proceed(...args);
-    unfinishedStarts++;
-    return proceed(...args).then(
-      (/** @type {WebAssembly.Instance} */ instance) => adopt(id, instance),
-      (/** @type {unknown} */ error) => Promise.reject(failedToStart(error)),
-    );
+    const origin = originOf(args[0]);
+    if (!origin) return proceed(...args);
+    const { imports, made, failed } = beginInstance(unwatched, args[0], origin, args[1]);
+    return proceed(args[0], imports).then(made, failed);
   });
-}
-
-/** A later call replaces what an earlier one saved. */
-export function saveCounts() {
-  for (const [id, instances] of queries) {
-    const parts = instances.flatMap((instance) => {
-      const [size, data] = [Buffer.alloc(4), collect(instance)];
-      size.writeUInt32LE(data.length);
-      return [size, data];
-    });
-    put(`${id}.${threads.threadId}.counts`, Buffer.concat(parts));
-  }
-  if (unfinishedStarts > 0) {
-    note('A start function did not return, so Node gave no instance, and its counts are missing.');
-  }
 }

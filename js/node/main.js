@@ -2,10 +2,10 @@
 // folder and the collector into one CommonJS file, which is all that every Node 20 can preload.
 import loader from 'node:module';
 import threads from 'node:worker_threads';
+import { saveCounts } from './counters.js';
 import { saveAtEnd } from './endings.js';
 import { coverEntryPoints } from './entry-points.js';
 import { claimFolder, note, settings } from './folder.js';
-import { saveCounts } from './instances.js';
 import { watchFiles } from './names.js';
 import { startSampling } from './sampling.js';
 import { saveAtSignals, watchSignals } from './signals.js';

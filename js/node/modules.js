@@ -1,20 +1,20 @@
 // Hands each module to the command, and gets its counting copy.
+import fs from 'node:fs';
 import threads from 'node:worker_threads';
+import { hasMultipleMemories } from './counters.js';
 import {
+  closeSync,
   has,
   inFolder,
-  note,
+  openSync,
   put,
   readFileSync,
-  renameSync,
   settings,
-  writeFileSync,
+  sleep,
+  writeSync,
 } from './folder.js';
 import { fileHolding } from './names.js';
 import { callers } from './stack.js';
-
-/** The section in which a counting copy has its original's id, for the threads that it is sent to. */
-export const originSection = 'wasmscope.origin';
 
 const codeSectionId = 10;
 
@@ -75,24 +75,34 @@ function hasCode(bytes) {
 /** Node has wasm of its own, such as its HTTP parser. */
 const isForNodeItself = () => Boolean(callers(8)[0]?.includes('node:internal/deps/'));
 
+/**
+ * Throws if the command no longer reads its pipe, and so would never answer.
+ * @param {string} request As src/cli/node/copier.h says, or empty.
+ */
+function send(request) {
+  const pipe = openSync(inFolder('requests'), fs.constants.O_WRONLY | fs.constants.O_NONBLOCK);
+  try {
+    writeSync(pipe, request);
+  } finally {
+    closeSync(pipe);
+  }
+}
+
 /** @param {string} id */
 function instrumented(id) {
-  const [original, copy] = [inFolder(`${id}.wasm`), inFolder(`${id}.counting`)];
-  const unfinished = `${copy}.${threads.threadId}`;
-  if (!has(`${id}.counting`)) {
-    const args = ['instrument', '-q', '--count', settings.kind, original, '-o', unfinished];
-    // Detached, so that a Ctrl-C which the program survives does not cost it a module.
-    const options = { encoding: /** @type {const} */ ('utf8'), detached: true };
-    const result = require('node:child_process').spawnSync(settings.command, args, options);
-    if (result.status !== 0) {
-      const cause = result.error?.message ?? (result.stderr || `ended by ${result.signal}`);
-      return { refusal: cause.replace('wasmscope: ', '').replace(`${original}: `, '').trim() };
+  const [copy, refusal] = [`${id}.counting`, `${id}.refused`];
+  const longestPause = 4;
+  try {
+    if (!has(copy) && !has(refusal)) send(id + Number(hasMultipleMemories));
+    for (let pause = 0.25; !has(copy); pause = Math.min(2 * pause, longestPause)) {
+      if (has(refusal)) return { refusal: readFileSync(inFolder(refusal), 'utf8') };
+      if (pause === longestPause) send('');
+      sleep(pause);
     }
-    const sizes = [1 + originSection.length + id.length, originSection.length];
-    writeFileSync(unfinished, String.fromCharCode(0, ...sizes) + originSection + id, { flag: 'a' });
-    renameSync(unfinished, copy);
+    return { counting: readFileSync(inFolder(copy)) };
+  } catch (error) {
+    return { refusal: `wasmscope gave no counting copy (${Object(error).code})` };
   }
-  return { counting: readFileSync(copy) };
 }
 
 /**
@@ -114,14 +124,33 @@ export function admit(source, address) {
   return { id, name, ...(settings.kind ? instrumented(id) : {}) };
 }
 
+/** @type {Set<string>} */
+const refused = new Set();
+
+/**
+ * A program can make thousands of modules, so only the first few get a note of their own.
+ * @param {Arrival} arrival
+ */
+function noteRefusal({ id, name, refusal }) {
+  const mostNotes = 3;
+  if (refused.has(id)) return;
+  const others = refused.add(id).size - mostNotes - 1;
+  const subject =
+    others > 0
+      ? `${name} and ${others} more ran as they are, and are`
+      : `${name} ran as it is, and is`;
+  const file = `${threads.threadId}.refusal-${Math.min(refused.size, mostNotes + 1)}.note`;
+  put(file, `${subject} not counted${others > 0 ? `; for ${name}` : ''}: ${refusal}.`);
+}
+
 /**
  * Records a module that the engine has accepted.
  * @param {Arrival} arrival
  */
-export function accept({ id, name, refusal }) {
-  if (refusal) {
-    note(`${name} ran as it is, and is not counted: ${refusal}.`);
-  } else if (!has(`${id}.name`)) {
-    put(`${id}.name`, name);
+export function accept(arrival) {
+  if (arrival.refusal) {
+    noteRefusal(arrival);
+  } else if (!has(`${arrival.id}.name`)) {
+    put(`${arrival.id}.name`, arrival.name);
   }
 }

@@ -209,7 +209,7 @@ ws_status_t ws_collect_counts(const ws_guest_t *guest, size_t module, bool cut_s
   const ws_program_t *program = guest->program;
   ws_status_t status =
       ws_record_counts(recorder, recorded_module, program->modules.items[module].binary,
-                       program->counted, data.items, data.count, cut_short);
+                       program->counted, data.items, data.count, data.count, cut_short);
   WS_RELEASE(&data);
   return status;
 }

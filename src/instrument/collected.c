@@ -254,8 +254,8 @@ static ws_status_t add_collected_data(sum_t *sum, ws_bytes_t data) {
 }
 
 ws_status_t ws_record_counts(ws_recorder_t *recorder, uint32_t recorded_module, ws_binary_t *binary,
-                             ws_count_kind_t kind, const ws_bytes_t *instances,
-                             size_t instance_count, bool cut_short) {
+                             ws_count_kind_t kind, const ws_bytes_t *parts, size_t part_count,
+                             uint64_t instance_count, bool cut_short) {
   sum_t sum = {.binary = binary};
   ws_counters_t like = {.kind = kind,
                         .hash = binary->hash,
@@ -264,9 +264,10 @@ ws_status_t ws_record_counts(ws_recorder_t *recorder, uint32_t recorded_module, 
                         .imported_function_count = binary->module.imported_function_count};
   ws_writer_t chunk = {0};
   ws_status_t status = start_sum(&sum, &like);
-  for (size_t i = 0; i < instance_count && !status; i++) {
-    status = add_collected_data(&sum, instances[i]);
+  for (size_t i = 0; i < part_count && !status; i++) {
+    status = add_collected_data(&sum, parts[i]);
   }
+  sum.instance_count = instance_count;
   if (!status) status = write_counts(&sum, recorded_module, cut_short, &chunk);
   if (!status) status = ws_recorder_add_counts(recorder, recorded_module, &chunk);
   ws_writer_release(&chunk);

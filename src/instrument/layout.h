@@ -69,8 +69,9 @@ struct ws_storage_t {
 WS_MUST_USE ws_status_t ws_medium_choose(const ws_module_t *module, const ws_envelope_t *envelope,
                                          wasmscope_storage_t wanted, ws_medium_t *out_medium);
 
+// In a memory, the data starts at `address`.
 ws_storage_t ws_storage_add(ws_editor_t *editor, const ws_module_t *module, ws_count_kind_t kind,
-                            const ws_envelope_t *envelope, ws_medium_t medium);
+                            const ws_envelope_t *envelope, ws_medium_t medium, uint32_t address);
 
 // Says what a limit forced, if anything.
 void ws_storage_announce(const ws_storage_t *storage, uint32_t slot_count, ws_notices_t notices);

@@ -44,13 +44,23 @@ static ws_status_t create_envelope(rewriter_t *rewriter) {
                             &rewriter->envelope);
 }
 
-static ws_status_t add_storage(rewriter_t *rewriter) {
+static ws_status_t plan_imports(rewriter_t *rewriter, ws_imported_t *imported) {
+  WS_TRY(ws_imported_plan(rewriter->module, &rewriter->envelope, counts_stacks(rewriter),
+                          rewriter->options->imports, imported));
+  if (imported->form == WS_IMPORTS_MEMORY) {
+    ws_editor_import_memories(rewriter->editor, WS_IMPORTS_MODULE, &imported->data);
+  }
+  return WS_OK;
+}
+
+static ws_status_t add_storage(rewriter_t *rewriter, const ws_imported_t *imported) {
   const ws_rewrite_options_t *options = rewriter->options;
-  wasmscope_storage_t wanted = options->for_host ? WASMSCOPE_STORAGE_MEMORY : options->storage;
+  bool needs_memory = options->for_host || imported->form == WS_IMPORTS_MEMORY;
+  wasmscope_storage_t wanted = needs_memory ? WASMSCOPE_STORAGE_MEMORY : options->storage;
   ws_medium_t medium;
   WS_TRY(ws_medium_choose(rewriter->module, &rewriter->envelope, wanted, &medium));
   rewriter->storage = ws_storage_add(rewriter->editor, rewriter->module, options->kind,
-                                     &rewriter->envelope, medium);
+                                     &rewriter->envelope, medium, imported->address);
   return WS_OK;
 }
 
@@ -184,14 +194,20 @@ static ws_status_t rewrite(rewriter_t *rewriter, ws_rewritten_t *rewritten) {
     ws_editor_check_code_aside(rewriter->editor);
   }
   WS_TRY(create_envelope(rewriter));
-  WS_TRY(counts_stacks(rewriter) ? add_context_table(rewriter) : add_storage(rewriter));
-  WS_TRY(export_query(rewriter, rewritten));
+  ws_imported_t *imported = &rewritten->imported;
+  if (options->imports) WS_TRY(plan_imports(rewriter, imported));
+  WS_TRY(counts_stacks(rewriter) ? add_context_table(rewriter) : add_storage(rewriter, imported));
+  if (counts_stacks(rewriter)) imported->size = rewriter->table.size;
+  if (imported->form == WS_IMPORTS_NOTHING) WS_TRY(export_query(rewriter, rewritten));
   if (options->for_host) WS_TRY(export_for_host(rewriter, rewritten));
   uint8_t kind = (uint8_t)options->kind;
   ws_editor_add_custom_section(rewriter->editor, WS_INSTRUMENTED_SECTION, (ws_bytes_t){&kind, 1});
   WS_TRY(ws_editor_write(rewriter->editor, write_body, rewriter, &rewritten->bytes));
-  if (!options->for_host) announce(rewriter, rewritten);
-  return WS_OK;
+  if (imported->form == WS_IMPORTS_GLOBALS) {
+    WS_TRY(ws_import_globals(rewriter->storage.clock_global, imported->size, &rewritten->bytes));
+  }
+  if (!options->for_host && !options->imports) announce(rewriter, rewritten);
+  return ws_writer_status(&imported->data);
 }
 
 ws_status_t ws_rewrite(const ws_module_t *module, const ws_rewrite_options_t *options,
@@ -208,4 +224,5 @@ ws_status_t ws_rewrite(const ws_module_t *module, const ws_rewrite_options_t *op
 
 void ws_rewritten_release(ws_rewritten_t *rewritten) {
   ws_writer_release(&rewritten->bytes);
+  ws_writer_release(&rewritten->imported.data);
 }

@@ -4,6 +4,7 @@
 
 #include "base/notices.h"
 #include "base/writer.h"
+#include "instrument/imported.h"
 #include "profile/counts.h"
 #include "wasm/module.h"
 #include "wasmscope/instrument.h"
@@ -14,6 +15,8 @@ typedef struct ws_rewrite_options_t {
   // For a host that reads the counts itself, at any moment and without running wasm. They are in
   // an exported memory of their own, and the host calls the start function, which is exported.
   bool for_host;
+  // Not NULL for a host that gives the counters as imports. `storage` then has no meaning.
+  const ws_import_options_t *imports;
   ws_notices_t notices;
 } ws_rewrite_options_t;
 
@@ -22,6 +25,8 @@ enum { WS_EXPORT_NAME_SIZE = 48 };
 typedef struct ws_rewritten_t {
   ws_writer_t bytes;
   char query_export[WS_EXPORT_NAME_SIZE];  // It has a suffix if the guest took the usual name.
+  ws_imported_t
+      imported;  // With `imports`. If the counters are imported, there is no query export.
   // The rest is set for a host only.
   char memory_export[WS_EXPORT_NAME_SIZE];
   char start_export[WS_EXPORT_NAME_SIZE];  // Empty if there is no start function.

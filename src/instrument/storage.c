@@ -39,14 +39,15 @@ static void add_globals(ws_editor_t *editor, uint32_t slot_count, ws_storage_t *
   if (pair_count > 0) ws_editor_use_feature(editor, "simd128");
 }
 
-static void add_memory(ws_editor_t *editor, const ws_envelope_t *envelope, ws_storage_t *storage) {
-  storage->first_address = (uint32_t)envelope->head.size;
-  storage->clock_address = ws_envelope_word_count(envelope) * WS_QUERY_WORD_SIZE;
+static void add_memory(ws_editor_t *editor, const ws_envelope_t *envelope, uint32_t address,
+                       ws_storage_t *storage) {
+  storage->first_address = address + (uint32_t)envelope->head.size;
+  storage->clock_address = address + ws_envelope_word_count(envelope) * WS_QUERY_WORD_SIZE;
   ws_limits_t limits = ws_fixed_memory(storage->clock_address + WS_QUERY_WORD_SIZE);
   storage->memory = ws_editor_add_memory(editor, limits);
-  ws_editor_add_data(editor, storage->memory, 0, ws_writer_bytes(&envelope->head));
+  ws_editor_add_data(editor, storage->memory, address, ws_writer_bytes(&envelope->head));
   ws_editor_add_data(editor, storage->memory,
-                     (uint32_t)(ws_envelope_size(envelope) - envelope->tail.size),
+                     address + (uint32_t)(ws_envelope_size(envelope) - envelope->tail.size),
                      ws_writer_bytes(&envelope->tail));
   if (storage->memory > 0) ws_editor_use_feature(editor, "multimemory");
 }
@@ -66,11 +67,11 @@ void ws_storage_announce(const ws_storage_t *storage, uint32_t slot_count, ws_no
 }
 
 ws_storage_t ws_storage_add(ws_editor_t *editor, const ws_module_t *module, ws_count_kind_t kind,
-                            const ws_envelope_t *envelope, ws_medium_t medium) {
+                            const ws_envelope_t *envelope, ws_medium_t medium, uint32_t address) {
   ws_storage_t storage = {
       .kind = kind, .medium = medium, .function_count = (uint32_t)module->bodies.count};
   if (storage.medium == WS_MEDIUM_MEMORY) {
-    add_memory(editor, envelope, &storage);
+    add_memory(editor, envelope, address, &storage);
   } else {
     add_globals(editor, envelope->slot_count, &storage);
   }

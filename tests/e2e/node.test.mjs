@@ -252,15 +252,12 @@ test('the cases give their stated counts', (t) => {
 test('what cannot be counted runs as it is, with a message', () => {
   const files = {
     'done.wasm': instrumented(assembled('(module (func (export "f")))'), 'calls').bytes,
-    'start.wasm': assembled('(module (func $start unreachable) (start $start))'),
   };
   const body = `load().work(1);
-    load(new WebAssembly.Module(fs.readFileSync('done.wasm'))).f();
-    try { load(new WebAssembly.Module(fs.readFileSync('start.wasm'))); } catch {}`;
+    load(new WebAssembly.Module(fs.readFileSync('done.wasm'))).f();`;
   const result = underNode(program(body, files), ['-q', '--count', 'calls', 'app.cjs']);
   assert.equal(result.status, 0);
   assert.match(result.stderr, /done.wasm ran as it is, and is not counted: .*instrumented already/);
-  assert.match(result.stderr, /A start function did not return/);
   assert.equal(stepsOf(result.report()), 1);
   const gate = attempt(command, ['diff', result.recording, result.recording, '--fail-above', '1']);
   assert.match(gate.stderr, /--fail-above needs the whole run/);

@@ -32,11 +32,8 @@ static ws_status_t make_folder(ws_node_folder_t *folder) {
 static ws_status_t write_settings(ws_node_folder_t *folder, const char *kind, uint32_t rate) {
   const char *path;
   WS_TRY(path_of(folder, "settings", &path));
-  char *command = realpath("/proc/self/exe", NULL);
-  if (!command) return ws_system_error(errno, "cannot find wasmscope's own executable");
   ws_writer_t text = {0};
-  ws_write_format(&text, "%s%c%u%c%s", kind, 0, rate, 0, command);
-  free(command);
+  ws_write_format(&text, "%s%c%u", kind, 0, rate);
   ws_status_t status = ws_writer_status(&text);
   if (!status) status = ws_output_write_file(path, ws_writer_bytes(&text));
   ws_writer_release(&text);

@@ -1,12 +1,14 @@
 // The private temporary folder through which the command and its preload talk. ID stands for a
 // module's contents, and THREAD is a thread's number, 0 for the main one.
 //
-//   preload.cjs, settings        From the command: the kind of counting, the rate and its own path.
+//   preload.cjs, settings        From the command: the kind of counting and the rate.
 //   signals                      From the command: a byte for each signal that it received.
 //   process                      The id of the one process that is profiled.
-//   ID.wasm, ID.counting         A module, and its counting copy.
+//   requests                     A pipe to the command, for modules that need a counting copy.
+//   ID.wasm                      A module.
+//   ID.counting, ID.refused      From the command: its counting copy, or why there is none.
 //   ID.name                      Its path or name, once Node has accepted it.
-//   ID.THREAD.counts             For each of that thread's instances: a size in 4 bytes, its data.
+//   ID.THREAD.counts             Parts: a number of instances in 8 bytes, a size in 4, their data.
 //   THREAD.cpuprofile            That thread's samples.
 //   THREAD.started               How far that thread got; then .saving and .saved.
 //   *.note                       A sentence for the user.

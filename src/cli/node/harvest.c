@@ -104,18 +104,20 @@ static ws_status_t record_module(ws_harvest_t *harvest, uint32_t index, ws_count
   for (const char *name; !status && (name = ws_node_folder_next(folder, pattern, &cursor));) {
     status = ws_node_folder_read(folder, name, &data);
   }
-  WS_VECTOR(ws_bytes_t) instances = {0};
+  WS_VECTOR(ws_bytes_t) parts = {0};
+  uint64_t instance_count = 0;
   ws_reader_t reader = ws_reader_of(ws_writer_bytes(&data), 0, "the counts that Node saved");
   while (!status && ws_reader_remaining(&reader)) {
-    status = WS_PUSH(&instances, ws_read_bytes(&reader, ws_read_fixed(&reader, sizeof(uint32_t))));
+    instance_count += ws_read_fixed(&reader, sizeof(uint64_t));
+    status = WS_PUSH(&parts, ws_read_bytes(&reader, ws_read_fixed(&reader, sizeof(uint32_t))));
   }
   if (!status) status = ws_reader_status(&reader);
   bool cut_short = ws_node_folder_count(folder, "cut-short") > 0;
   if (!status) {
-    status = ws_record_counts(harvest->recorder, index, binary, kind, instances.items,
-                              instances.count, cut_short);
+    status = ws_record_counts(harvest->recorder, index, binary, kind, parts.items, parts.count,
+                              instance_count, cut_short);
   }
-  WS_RELEASE(&instances);
+  WS_RELEASE(&parts);
   ws_writer_release(&data);
   return status;
 }

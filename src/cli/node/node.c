@@ -5,6 +5,7 @@
 #include "cli/inputs.h"
 #include "cli/messages.h"
 #include "cli/node/child.h"
+#include "cli/node/copier.h"
 #include "cli/node/harvest.h"
 #include "cli/recording.h"
 #include "cli/summary.h"
@@ -131,7 +132,11 @@ static ws_status_t profile(node_run_t *run) {
   if (!run->kind && run->recording.rate == 0) return run_node(run);
   WS_TRY(prepare(run));
   if (!run->quiet) ws_warn_of_late_options(run->arguments, "script");
-  WS_TRY(run_node(run));
+  ws_copier_t *copier = NULL;
+  if (run->kind) WS_TRY(ws_copier_start(run->folder.path, run->kind, &copier));
+  ws_status_t status = run_node(run);
+  ws_copier_stop(copier);
+  WS_TRY(status);
   WS_TRY(read_results(run));
   return record(run);
 }

@@ -102,7 +102,43 @@ uint32_t ws_editor_add_i32_global(ws_editor_t *editor, uint32_t value) {
   return index;
 }
 
+ws_writer_t *ws_editor_add_numbered_import(ws_editor_t *editor, const char *from, uint32_t number,
+                                           ws_external_t kind) {
+  char name[sizeof "4294967295"];
+  (void)snprintf(name, sizeof name, "%u", number);
+  ws_writer_t *entry = ws_editor_add_entry(editor, WS_SECTION_IMPORT);
+  ws_write_sized(entry, ws_bytes_of(from));
+  ws_write_sized(entry, ws_bytes_of(name));
+  ws_write_byte(entry, (uint8_t)kind);
+  return entry;
+}
+
+static void import_memory(ws_editor_t *editor, ws_limits_t limits) {
+  ws_write_limits(
+      ws_editor_add_numbered_import(editor, editor->imported_memories.from,
+                                    editor->imported_memories.count++, WS_EXTERNAL_MEMORY),
+      limits);
+}
+
+void ws_editor_import_memories(ws_editor_t *editor, const char *from, ws_writer_t *data) {
+  const ws_module_t *module = editor->module;
+  editor->imported_memories.from = from;
+  editor->imported_memories.next_index = (uint32_t)module->memories.count;
+  editor->imported_memories.data = data;
+  for (size_t i = 0; i < module->memories.count; i++) {
+    const ws_memory_t *memory = &module->memories.items[i];
+    if (!memory->is_imported) import_memory(editor, memory->limits);
+  }
+  ws_editor_replace_section(editor, WS_SECTION_MEMORY, (ws_bytes_t){0});
+}
+
 uint32_t ws_editor_add_memory(ws_editor_t *editor, ws_limits_t limits) {
+  if (editor->imported_memories.from) {
+    // The host's memory may be larger.
+    limits.has_maximum = false;
+    import_memory(editor, limits);
+    return editor->imported_memories.next_index++;
+  }
   uint32_t index = next_index(editor, WS_SECTION_MEMORY, editor->module->memories.count);
   ws_write_limits(ws_editor_add_entry(editor, WS_SECTION_MEMORY), limits);
   return index;
@@ -138,6 +174,13 @@ void ws_add_storing_start(ws_editor_t *editor) {
 }
 
 void ws_editor_add_data(ws_editor_t *editor, uint32_t memory, uint32_t address, ws_bytes_t bytes) {
+  ws_writer_t *for_host = editor->imported_memories.data;
+  if (for_host && memory >= editor->module->memories.count) {
+    ws_write_fixed(for_host, address, sizeof address);
+    ws_write_fixed(for_host, bytes.size, sizeof address);
+    ws_write_bytes(for_host, bytes);
+    return;
+  }
   // Go's linker fills a large module up to exactly this limit.
   uint64_t own_count = ws_index_spaces_of(editor->module).sizes[WS_INDEX_SEGMENT];
   if (own_count + editor->sections[WS_SECTION_DATA].added_count >= WS_SEGMENT_LIMIT) {

@@ -37,6 +37,14 @@ uint32_t ws_editor_add_globals(ws_editor_t *editor, ws_type_code_t type, uint32_
 uint32_t ws_editor_add_i32_global(ws_editor_t *editor, uint32_t value);  // Mutable.
 uint32_t ws_editor_add_memory(ws_editor_t *editor, ws_limits_t limits);
 
+// Turns the memories that the module defines, and any added from now on, into imports of `from`, so
+// that all keep their indices. Their names are "0", "1" and so on. Data for an added memory then
+// goes to `data` instead: an address and a size in 4 bytes each, and the bytes.
+void ws_editor_import_memories(ws_editor_t *editor, const char *from, ws_writer_t *data);
+// Adds an import's module, its name and its kind, and gives the writer for its type.
+ws_writer_t *ws_editor_add_numbered_import(ws_editor_t *editor, const char *from, uint32_t number,
+                                           ws_external_t kind);
+
 // A small active segment of a 32-bit memory. If the module has no room for another, an added start
 // function stores the bytes.
 void ws_editor_add_data(ws_editor_t *editor, uint32_t memory, uint32_t address, ws_bytes_t bytes);

@@ -21,6 +21,12 @@ struct ws_editor_t {
   const ws_section_t *replaced_custom_section;
   WS_VECTOR(const char *) dropped_names;
   WS_VECTOR(const char *) features;
+  struct {  // Of ws_editor_import_memories.
+    const char *from;
+    uint32_t count;
+    uint32_t next_index;
+    ws_writer_t *data;
+  } imported_memories;
   ws_writer_t stores;    // Instructions that stand in for data segments.
   bool code_is_checked;  // By the caller, or by what follows.
   ws_code_check_t code_check;

@@ -1,5 +1,18 @@
 // Notes which modules lack names or lines, and what their user can do about it.
+#include <stdio.h>
+
 #include "profile/recording/loader.h"
+
+typedef enum lack_t {
+  LACKS_NOTHING,
+  LACKS_DESCRIPTIONS,
+  LACKS_LINES_OF_GO,
+  LACKS_LINES_OF_TEXT,
+  LACKS_NAMES,
+  LACKS_LINES,
+  LACKS_BOTH,
+  LACK_COUNT
+} lack_t;
 
 // Of one module's functions in the profile.
 typedef struct tally_t {
@@ -9,6 +22,7 @@ typedef struct tally_t {
   uint64_t value;
   uint64_t value_without_lines;
   bool is_go;
+  lack_t lack;
 } tally_t;
 
 static void tally_functions(const ws_loader_t *loader, tally_t *tallies) {
@@ -47,47 +61,72 @@ static bool is_generated(const ws_profile_module_t *module) {
   return ws_bytes_start_with(ws_bytes_of(module->name), ws_bytes_of("wit-component"));
 }
 
-static ws_status_t note_what_is_missing(ws_profile_t *profile, const ws_profile_module_t *module,
-                                        const tally_t *tally) {
-  if (tally->undescribed) {
-    return ws_profile_add_note(profile,
-                               "The recording does not describe %zu of the functions of %s, and "
-                               "the module has changed or is gone: pass that build with --module.",
-                               tally->undescribed, module->name);
-  }
-  if (tally->function_count == 0 || is_generated(module)) return WS_OK;
-  if (tally->is_go) {
-    const char *on_stacks =
-        ", and which resumes a goroutine without its callers: inclusive shares can be too low";
-    return ws_profile_add_note(profile, "%s was built by Go, which writes no DWARF%s.",
-                               module->name, profile->has_stacks ? on_stacks : "");
-  }
-  if (!module->has_lines && is_text_format(module)) {
-    return ws_profile_add_note(profile, "%s is in the text format, which has no source lines.",
-                               module->name);
-  }
+static lack_t lack_of(const ws_profile_t *profile, const ws_profile_module_t *module,
+                      const tally_t *tally) {
+  if (tally->undescribed) return LACKS_DESCRIPTIONS;
+  if (tally->function_count == 0 || is_generated(module)) return LACKS_NOTHING;
+  if (tally->is_go) return LACKS_LINES_OF_GO;
+  if (!module->has_lines && is_text_format(module)) return LACKS_LINES_OF_TEXT;
   bool lacks_names = tally->unnamed > tally->function_count / 2;
   // A program built without -g often links a library that has lines, so a few are not enough.
   bool lacks_lines = !module->has_lines || tally->value_without_lines > tally->value / 2;
-  if (profile->only_functions) lacks_lines = false;
-  if (!lacks_names && !lacks_lines) return WS_OK;
-  const char *what = !lacks_lines  ? "function names"
-                     : lacks_names ? "function names or source lines"
-                                   : "source lines";
+  if (lacks_lines && !profile->only_functions) return lacks_names ? LACKS_BOTH : LACKS_LINES;
+  return lacks_names ? LACKS_NAMES : LACKS_NOTHING;
+}
+
+// `others` have the same lack, and get no note of their own.
+static ws_status_t note_lack(ws_profile_t *profile, const ws_profile_module_t *module,
+                             const tally_t *tally, size_t others) {
+  char more[64] = "";
+  if (others > 0) {
+    (void)snprintf(more, sizeof more, " The same goes for %zu more module%s.", others,
+                   others == 1 ? "" : "s");
+  }
+  if (tally->lack == LACKS_DESCRIPTIONS) {
+    return ws_profile_add_note(
+        profile,
+        "The recording does not describe %zu of the functions of %s, and "
+        "the module has changed or is gone: pass that build with --module.%s",
+        tally->undescribed, module->name, more);
+  }
+  if (tally->lack == LACKS_LINES_OF_GO) {
+    const char *on_stacks =
+        ", and which resumes a goroutine without its callers: inclusive shares can be too low";
+    return ws_profile_add_note(profile, "%s was built by Go, which writes no DWARF%s.%s",
+                               module->name, profile->has_stacks ? on_stacks : "", more);
+  }
+  if (tally->lack == LACKS_LINES_OF_TEXT) {
+    return ws_profile_add_note(profile, "%s is in the text format, which has no source lines.%s",
+                               module->name, more);
+  }
+  const char *what = tally->lack == LACKS_NAMES  ? "function names"
+                     : tally->lack == LACKS_BOTH ? "function names or source lines"
+                                                 : "source lines";
+  bool has_some = tally->lack != LACKS_NAMES && module->has_lines;
   return ws_profile_add_note(
-      profile, "%s has no %s%s: build it with -g, or pass its unstripped build with --module.",
-      module->name, what, lacks_lines && module->has_lines ? " for most of its hot code" : "");
+      profile, "%s has no %s%s: build it with -g, or pass its unstripped build with --module.%s",
+      module->name, what, has_some ? " for most of its hot code" : "", more);
 }
 
 ws_status_t ws_loader_advise(ws_loader_t *loader) {
+  // A program can make thousands of modules as it runs.
+  enum { MOST_NOTES_OF_A_KIND = 3 };
   ws_profile_t *profile = loader->profile;
   tally_t *tallies = calloc(profile->modules.count + 1, sizeof *tallies);
   if (!tallies) return ws_out_of_memory();
   tally_functions(loader, tallies);
   tally_values(profile, tallies);
+  size_t totals[LACK_COUNT] = {0}, seen[LACK_COUNT] = {0};
+  for (size_t i = 0; i < profile->modules.count; i++) {
+    tallies[i].lack = lack_of(profile, &profile->modules.items[i], &tallies[i]);
+    totals[tallies[i].lack]++;
+  }
   ws_status_t status = WS_OK;
   for (size_t i = 0; !status && i < profile->modules.count; i++) {
-    status = note_what_is_missing(profile, &profile->modules.items[i], &tallies[i]);
+    lack_t lack = tallies[i].lack;
+    if (lack == LACKS_NOTHING || ++seen[lack] > MOST_NOTES_OF_A_KIND) continue;
+    size_t others = seen[lack] == MOST_NOTES_OF_A_KIND ? totals[lack] - seen[lack] : 0;
+    status = note_lack(profile, &profile->modules.items[i], &tallies[i], others);
   }
   free(tallies);
   return status;

@@ -1,0 +1,131 @@
+// `wasmscope node --count` on programs that make many instances or many modules.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { column } from '../support/counted.mjs';
+import { attempt } from '../support/harness.mjs';
+import { assembled } from '../support/instrument.mjs';
+import { folderOf, nodes, underNode } from '../support/node.mjs';
+
+const prelude = `const W = WebAssembly, bytes = require('fs').readFileSync('app.wasm');
+  const module_ = new W.Module(bytes);`;
+
+const program = (text, body) =>
+  folderOf({ 'app.wasm': assembled(text), 'app.cjs': `${prelude}\n${body}` });
+const counted = (cwd, node, kind) =>
+  underNode(cwd, ['--count', kind, '--', '--expose-gc', 'app.cjs'], node);
+
+const filling = `(module (memory 160)
+  (func $step)
+  (func $fill (export "fill") (call $step) (call $step)
+    (memory.fill (i32.const 0) (i32.const 1) (i32.const 10485760))))`;
+
+// It never yields, and the first instance lives on in one function alone.
+const jobs = `const { fill } = new W.Instance(module_).exports;
+  const before = process.memoryUsage.rss();
+  for (let i = 0; i < 40; i++) {
+    new W.Instance(module_).exports.fill();
+    gc();
+  }
+  console.log(Math.round((process.memoryUsage.rss() - before) / 10485760));
+  fill();`;
+
+const withEverything = `(module
+  (import "env" "base" (global $base i32))
+  (import "env" "tally" (global $tally (mut i32)))
+  (memory (export "memory") 1 3)
+  (global $own (export "own") (mut i32) (global.get $base))
+  (global $wide (export "7") (mut i64) (i64.const 9))
+  (data (global.get $base) "\\2a")
+  (func $bump (export "bump") (result i32)
+    (global.set $own (i32.add (global.get $own) (i32.load8_u (global.get $base))))
+    (global.set $wide (i64.add (global.get $wide) (i64.const 1)))
+    (global.set $tally (i32.add (global.get $tally) (i32.const 1)))
+    (i32.store8 (global.get $base) (i32.const 1))
+    (memory.grow (i32.const 1))))`;
+
+const inspecting = `const tally = new W.Global({ value: 'i32', mutable: true });
+  const imports = { get env() { console.log('read', this === imports); return { base: 5, tally }; } };
+  const inContext = require('vm').runInNewContext(
+    'const { exports } = new WebAssembly.Instance(module_, imports);' +
+    '[exports, exports.memory instanceof WebAssembly.Memory]', { module_, imports });
+  console.log(inContext[1], W.Module.imports(module_), W.Module.exports(module_));
+  for (const e of [inContext[0], new W.Instance(module_, imports).exports]) {
+    console.log(Object.keys(e), e.bump(), e.bump(), e.bump(), e.own.value, e[7].value, tally.value,
+      e.memory.buffer.byteLength);
+  }
+  for (const bad of [undefined, null, 7, {}, { env: { base: 5 } }]) {
+    try { new W.Instance(module_, bad); } catch (error) { console.log(String(error)); }
+  }`;
+
+// Each is the same module but for the number in its last section.
+const generating = (count) => `for (let i = 0; i < ${count}; i++) {
+  const numbered = Buffer.concat([bytes, Buffer.of(0, 3, 0, i >> 8, i & 255)]);
+  const { f } = new W.Instance(new W.Module(numbered)).exports;
+  for (let call = 0; call <= i % 3; call++) f();
+}`;
+
+for (const node of nodes) {
+  const version = attempt(node, ['--version']).stdout.trim();
+  const hasMultipleMemories = parseInt(version.slice(1)) >= 22;
+  const kinds = ['calls', 'blocks', ...(hasMultipleMemories ? ['stacks'] : [])];
+
+  test(`${version}: instances are freed, and their counts kept`, () => {
+    const cwd = program(filling, jobs);
+    for (const kind of ['order', ...kinds]) {
+      const result = counted(cwd, node, kind);
+      assert.match(result.stdout, /^-?\d\n$/, `memories left of 40, ${kind}\n${result.stderr}`);
+      const [key, expected] =
+        kind === 'order' ? ['first_call', { fill: 1, step: 2 }] : ['calls', { fill: 41, step: 82 }];
+      assert.deepEqual(column(result.report(), key), expected, kind);
+    }
+  });
+
+  test(`${version}: each instance has its own memory and globals, as without counting`, () => {
+    const cwd = program(withEverything, inspecting);
+    const plain = attempt(node, ['app.cjs'], { cwd });
+    assert.match(plain.stdout, /1 2 -1 49 12n 6 196608\n(.*\n)*LinkError/, plain.stderr);
+    for (const kind of kinds) {
+      const result = counted(cwd, node, kind);
+      assert.equal(result.stdout, plain.stdout, result.stderr);
+      assert.deepEqual(column(result.report(), 'calls'), { bump: 6 });
+    }
+  });
+
+  test(`${version}: a start function that traps is counted`, () => {
+    const cwd = program(
+      '(module (memory 1) (func $step) (func $start (call $step) unreachable) (start $start))',
+      'try { new W.Instance(module_); } catch {} W.instantiate(module_).catch(() => {});',
+    );
+    for (const kind of kinds) {
+      const result = counted(cwd, node, kind);
+      assert.deepEqual(column(result.report(), 'calls'), { start: 2, step: 2 }, result.stderr);
+      assert.doesNotMatch(result.stderr, /missing/);
+    }
+  });
+
+  test(`${version}: modules made at run time count apart, with a few notes in all`, () => {
+    const cwd = program('(module (memory 1) (func $f (export "f")))', generating(600));
+    const result = counted(cwd, node, 'calls');
+    const { functions, notes } = result.report();
+    const modulesWith = (calls) => functions.filter((entry) => entry.calls === calls).length;
+    assert.deepEqual([1, 2, 3].map(modulesWith), [200, 200, 200], result.stderr);
+    assert.equal(notes.length, 3);
+    assert.match(notes[2], /no source lines.* The same goes for 598 more modules\.$/);
+  });
+}
+
+test('many modules that cannot be counted get a few notes in all', () => {
+  const text = '(module (import "__wasmscope" "g" (func)) (func (export "f")))';
+  const body = generating(50).replace('(numbered))', '(numbered), { __wasmscope: { g() {} } })');
+  const { status, stderr } = counted(program(text, body), nodes[0], 'calls');
+  assert.equal(status, 0, stderr);
+  assert.equal(stderr.match(/not counted/g).length, 4);
+  assert.match(stderr, /and 47 more ran as they are.*imports from '__wasmscope'/);
+});
+
+test('a module with more counters than Node 20 can import is counted too', () => {
+  const text = `(module (memory 1) ${'(func)'.repeat(50_000)} (func $last (export "f")))`;
+  const cwd = program(text, 'for (let i = 0; i < 3; i++) new W.Instance(module_).exports.f();');
+  const result = counted(cwd, nodes[0], 'calls');
+  assert.equal(column(result.report(), 'calls').last, 3, result.stderr);
+});
