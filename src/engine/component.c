@@ -1,5 +1,6 @@
 #include "engine/component.h"
 
+#include "engine/cache.h"
 #include "engine/component_image.h"
 #include "engine/errors.h"
 
@@ -47,11 +48,10 @@ static ws_status_t link_imports(ws_guest_t *guest) {
   return check_imports(guest);
 }
 
-ws_status_t ws_component_prepare(ws_guest_t *guest) {
+ws_status_t ws_component_prepare(ws_guest_t *guest, ws_notices_t notices) {
   ws_guest_component_t *component = &guest->component;
   ws_bytes_t bytes = ws_writer_bytes(&guest->program->component);
-  WS_TRY(ws_engine_error(
-      wasmtime_component_new(guest->engine, bytes.data, bytes.size, &component->compiled)));
+  WS_TRY(ws_compile_component(guest, bytes, notices, &component->compiled));
   WS_TRY(find_run(component));
   WS_TRY(link_imports(guest));
   return ws_find_component_image(&component->elf);

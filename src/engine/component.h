@@ -5,7 +5,7 @@
 #include "engine/guest.h"
 
 // Compiles, and checks the imports and the export. No guest code runs.
-WS_MUST_USE ws_status_t ws_component_prepare(ws_guest_t *guest);
+WS_MUST_USE ws_status_t ws_component_prepare(ws_guest_t *guest, ws_notices_t notices);
 
 // Instantiates and calls `run`. Sets the exit code if that returns.
 ws_stop_t ws_component_run(ws_guest_t *guest, int *out_exit_code);

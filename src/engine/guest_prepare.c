@@ -1,5 +1,6 @@
 #include <errno.h>
 
+#include "engine/cache.h"
 #include "engine/component.h"
 #include "engine/errors.h"
 #include "engine/guest.h"
@@ -7,12 +8,9 @@
 
 enum { WASM_PAGE = 65536, DEFAULT_MEMORY_LIMIT = 10000 };
 
-static void create_engine(ws_guest_t *guest, ws_notices_t notices) {
+static void create_engine(ws_guest_t *guest) {
   wasm_config_t *config = wasm_config_new();
   ws_settings_configure(&guest->program->settings, config);
-  ws_status_t cache = ws_engine_error(wasmtime_config_cache_config_load(config, NULL));
-  if (cache) ws_notice(notices, "compiling without a cache: %s", wasmscope_status_message(cache));
-  wasmscope_status_destroy(cache);
   guest->engine = wasm_engine_new_with_config(config);
 }
 
@@ -128,7 +126,7 @@ static ws_status_t add_counters(const ws_guest_t *guest, const ws_module_t *orig
   return ws_error("its counters take %zu bytes, which -W max-memory-size forbids", needed);
 }
 
-static ws_status_t compile(ws_guest_t *guest, size_t index) {
+static ws_status_t compile(ws_guest_t *guest, size_t index, ws_notices_t notices) {
   WS_TRY(check_imports(guest, index));
   WS_TRY(WS_RESIZE(&guest->modules, index + 1));
   const ws_module_t *original = &guest->program->modules.items[index].binary->module;
@@ -138,8 +136,7 @@ static ws_status_t compile(ws_guest_t *guest, size_t index) {
     WS_TRY(add_counters(guest, original, &module->rewritten));
     bytes = ws_writer_bytes(&module->rewritten.bytes);
   }
-  WS_TRY(ws_engine_error(
-      wasmtime_module_new(guest->engine, bytes.data, bytes.size, &module->compiled)));
+  WS_TRY(ws_compile_module(guest, bytes, notices, &module->compiled));
   ws_writer_release(&module->rewritten.bytes);
   if (index > 0 || stubs_unknown_imports(guest, index)) return WS_OK;
 
@@ -203,15 +200,16 @@ static ws_status_t choose_entry(ws_guest_t *guest, ws_notices_t notices) {
 ws_status_t ws_guest_prepare(ws_guest_t *guest, ws_notices_t notices) {
   const ws_program_t *program = guest->program;
   pthread_mutex_init(&guest->instances_lock, NULL);
-  create_engine(guest, notices);
+  create_engine(guest);
   WS_TRY(create_store(guest));
   WS_TRY(link_wasi(guest));
   if (ws_program_is_component(program)) {
-    return ws_status_prefix(ws_component_prepare(guest), "%s",
+    return ws_status_prefix(ws_component_prepare(guest, notices), "%s",
                             ws_program_main(program)->binary->path);
   }
   for (size_t i = 0; i < program->modules.count; i++) {
-    WS_TRY(ws_status_prefix(compile(guest, i), "%s", program->modules.items[i].binary->path));
+    WS_TRY(
+        ws_status_prefix(compile(guest, i, notices), "%s", program->modules.items[i].binary->path));
   }
   return ws_status_prefix(choose_entry(guest, notices), "%s",
                           ws_program_main(program)->binary->path);

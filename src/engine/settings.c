@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <wasmtime.h>
 
+#include "base/index.h"
 #include "base/suggest.h"
 
 enum { DEFAULT_WASM_STACK = 512 << 10, HOST_STACK = 8 << 20 };
@@ -168,6 +169,16 @@ void ws_settings_configure(const ws_settings_t *settings, wasm_config_t *config)
                                      ws_setting(settings, "max-wasm-stack", DEFAULT_WASM_STACK));
   // It bounds the wasm stack even where nothing is asynchronous.
   wasmtime_config_async_stack_size_set(config, ws_settings_stack_size(settings));
+}
+
+uint64_t ws_settings_code_hash(const ws_settings_t *settings) {
+  uint8_t states[WS_COUNT_OF(table)] = {0};
+  for (size_t i = 0; i < WS_COUNT_OF(table); i++) {
+    if (table[i].kind == NUMBER || table[i].kind == DURATION || !settings->given[i]) continue;
+    states[i] = settings->values[i] ? 1 : 2;
+  }
+  states[index_of("fuel")] = ws_setting_given(settings, "fuel");
+  return ws_hash(states, sizeof states);
 }
 
 void ws_settings_write_keys(ws_writer_t *writer) {

@@ -25,6 +25,9 @@ size_t ws_settings_stack_size(const ws_settings_t *settings);
 
 void ws_settings_configure(const ws_settings_t *settings, struct wasm_config_t *config);
 
+// Equal for settings that give the same compiled code.
+uint64_t ws_settings_code_hash(const ws_settings_t *settings);
+
 // One line for each key.
 void ws_settings_write_keys(ws_writer_t *writer);
 

@@ -93,7 +93,7 @@ test('compiled code is cached', () => {
     cwd: scratch(),
     env: { ...process.env, XDG_CACHE_HOME: home },
   });
-  assert.notDeepEqual(fs.readdirSync(path.join(home, 'wasmtime/modules')), []);
+  assert.notDeepEqual(fs.readdirSync(path.join(home, 'wasmscope/compiled')), []);
 });
 
 test('the recording before is kept', () => {
