@@ -7,24 +7,35 @@
 #include "base/bytes.h"
 #include "base/status.h"
 
-// Bytes go to a hidden file beside the target until they are published. A symbolic link is
-// followed. What cannot be replaced (standard output, a pipe, a device) is written directly.
+#define WS_OLD_SUFFIX ".old"
+
+// Bytes go to a file without a name, so that no ending of the process leaves a temporary. A
+// symbolic link is followed. What cannot be replaced (standard output, a pipe, a device) is written
+// directly.
 typedef struct ws_output_t {
   FILE *stream;
-  const char *name;  // For messages.
-  char *target;      // NULL when written directly.
-  char *temporary;   // NULL once published.
+  const char *name;        // For messages.
+  char *target;            // NULL when written directly.
+  const char *old_suffix;  // If the caller sets it, a file that is replaced is kept under it.
+  bool is_finished;
 } ws_output_t;
 
 // NULL or "-" is standard output. `path` must outlive the output.
 WS_MUST_USE ws_status_t ws_output_open(const char *path, ws_output_t *out_output);
 
-// Gives the file its real name now, while it stays open for more. With `old_suffix`, a file that
-// had the name is kept under that suffix.
-WS_MUST_USE ws_status_t ws_output_publish(ws_output_t *output, const char *old_suffix);
+// Gives the file its name now, while it stays open for more. Another output that takes the name
+// meanwhile moves this one to TARGET.unfinished-N, and finishing takes the name back.
+// `draft` is NULL, or a published output of the same path, whose place this one takes.
+WS_MUST_USE ws_status_t ws_output_publish(ws_output_t *output, const ws_output_t *draft);
 
-// Closes the output. If `status` is success it publishes; otherwise it removes what is unpublished.
-// Consumes `status` and returns the first failure. Accepts a zeroed output.
+// The same for a file that is complete. It stays open, for ws_output_reopen.
+WS_MUST_USE ws_status_t ws_output_finish(ws_output_t *output, const ws_output_t *draft);
+
+// A descriptor that reads a finished file, whatever has its name by now, or -1. Close it.
+int ws_output_reopen(const ws_output_t *output);
+
+// Closes the output, and finishes it first if `status` is success. Consumes `status` and returns
+// the first failure. Accepts a zeroed output.
 WS_MUST_USE ws_status_t ws_output_close(ws_output_t *output, ws_status_t status);
 
 // All of the above for bytes that are at hand.

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/inputs.h"
+#include "cli/killed_run.h"
 #include "cli/messages.h"
 #include "cli/view_output.h"
 #include "import/open.h"
@@ -66,6 +67,7 @@ static ws_status_t load_side(const ws_arguments_t *arguments, int side,
     status =
         ws_inputs_add_modules(arguments, side == WS_OLD ? "old-module" : "new-module", &inputs);
   }
+  if (!status) status = ws_add_modules_of_killed_run(arguments->operands[side], &inputs);
   if (!status)
     status = ws_profile_open(arguments->operands[side], format, &inputs.load, out_profile);
   ws_inputs_release(&inputs);
@@ -77,7 +79,8 @@ static ws_status_t check_gate_sees_all(const ws_diff_t *diff) {
   const ws_side_t *old = &diff->sides[WS_OLD];
   const ws_side_t *new = &diff->sides[WS_NEW];
   for (int side = 0; side < WS_SIDE_COUNT; side++) {
-    if (!diff->sides[side].profile->run.has_gaps) continue;
+    const ws_run_t *run = &diff->sides[side].profile->run;
+    if (!run->has_gaps && !run->lost_samples) continue;
     return ws_error(
         "%s: --fail-above needs the whole run, and a part of it is missing; `wasmscope report` "
         "says why",

@@ -1,7 +1,9 @@
 #include "cli/inputs.h"
 
 #include "base/file.h"
+#include "cli/killed_run.h"
 #include "cli/messages.h"
+#include "cli/overwrite.h"
 #include "engine/text_format.h"
 #include "wasm/header.h"
 
@@ -95,7 +97,8 @@ static ws_status_t read_remaps(const ws_arguments_t *arguments, ws_inputs_t *inp
 ws_status_t ws_inputs_open(const ws_arguments_t *arguments, ws_inputs_t *out_inputs) {
   *out_inputs = (ws_inputs_t){
       .load = {.include_waiting = ws_argument_choice(arguments, "clock", 0) == 1,
-               .notices = ws_printed_notices()},
+               .notices = ws_printed_notices(),
+               .output = ws_argument_text(arguments, "output", NULL)},
   };
   WS_TRY(read_remaps(arguments, out_inputs));
   return ws_inputs_add_modules(arguments, "module", out_inputs);
@@ -129,7 +132,7 @@ const char *ws_profile_path(const ws_arguments_t *arguments) {
 }
 
 ws_status_t ws_protect_input(const char *input, const char *output) {
-  if (!ws_is_same_file(input, output)) return WS_OK;
+  if (!ws_is_same_file(strcmp(input, "-") == 0 ? "/dev/stdin" : input, output)) return WS_OK;
   return ws_error("%s: it is an input, and the output would replace it", output);
 }
 
@@ -144,7 +147,7 @@ ws_status_t ws_protect_inputs(const ws_arguments_t *arguments, size_t operand_co
   }
   for (size_t i = 0; i < operand_count; i++)
     WS_TRY(ws_protect_input(arguments->operands[i], output));
-  return WS_OK;
+  return ws_protect_program_files(output);
 }
 
 ws_status_t ws_load_profile(const ws_arguments_t *arguments, bool with_timeline,
@@ -154,6 +157,7 @@ ws_status_t ws_load_profile(const ws_arguments_t *arguments, bool with_timeline,
   ws_inputs_t inputs;
   ws_status_t status = ws_inputs_open(arguments, &inputs);
   inputs.load.with_timeline = with_timeline;
+  if (!status) status = ws_add_modules_of_killed_run(path, &inputs);
   if (!status) status = ws_profile_open(path, format, &inputs.load, out_profile);
   ws_inputs_release(&inputs);
   return status;

@@ -41,8 +41,8 @@ const ws_format_t *ws_read_format_option(const ws_arguments_t *arguments);
 // The first operand, or the default recording.
 const char *ws_profile_path(const ws_arguments_t *arguments);
 
-// Fails if writing `output` would replace a module that an option names, or one of the first
-// `operand_count` operands.
+// Fails if writing `output` would replace a module that an option names, one of the first
+// `operand_count` operands, or what ws_protect_program_files protects.
 WS_MUST_USE ws_status_t ws_protect_inputs(const ws_arguments_t *arguments, size_t operand_count,
                                           const char *output);
 

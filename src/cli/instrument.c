@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
+#include "cli/overwrite.h"
 #include "engine/text_format.h"
 #include "instrument/dump/dump.h"
 #include "wasm/header.h"
@@ -15,33 +16,45 @@ static const ws_option_t instrument_options[] = {
     {"storage", 0, "PLACE", "Of the counters: auto (default), globals, or memory (for Wasmtime)",
      WS_CHOICES(places)},
     {"dump-at-exit", 0, "PATH", "Make a WASI command write its counts to PATH as it ends"},
-    {"output", 'o', "FILE", "Where the counting module goes; it may be MODULE itself"},
+    {"output", 'o', "FILE", "Where the counting module goes; MODULE itself is kept as FILE.orig"},
     {"quiet", 'q', NULL, "Print nothing but errors"},
     {0},
 };
 
-static ws_status_t rewrite_contents(ws_writer_t *file, const ws_rewrite_options_t *options,
-                                    const char *dump_path, ws_rewritten_t *out_rewritten) {
+typedef struct job_t {
+  const char *input;
+  const char *output;
+  const char *dump_path;
+  ws_rewrite_options_t options;
+  ws_rewritten_t rewritten;
+  ws_writer_t kept_path;  // Of the original, if the output replaces it.
+} job_t;
+
+static ws_status_t read_module(ws_writer_t *file, ws_module_t *out_module) {
 #if WS_HAS_ENGINE
   WS_TRY(ws_assemble_if_text(file));
 #endif
+  return ws_module_read(ws_writer_bytes(file), out_module);
+}
+
+static ws_status_t rewrite_contents(ws_writer_t *file, job_t *job) {
   ws_module_t module;
-  WS_TRY(ws_module_read(ws_writer_bytes(file), &module));
-  ws_status_t status = ws_rewrite_with_dump(&module, options, dump_path, out_rewritten);
+  WS_TRY(ws_status_prefix(read_module(file, &module), "%s", job->input));
+  ws_status_t status =
+      ws_rewrite_with_dump(&module, &job->options, job->dump_path, &job->rewritten);
+  status = ws_status_prefix(status, "%s", job->input);
+  if (!status) status = ws_protect_original(job->input, &module, job->output, &job->kept_path);
   ws_module_release(&module);
   return status;
 }
 
-static ws_status_t rewrite_file(const char *path, const ws_rewrite_options_t *options,
-                                const char *dump_path, ws_rewritten_t *out_rewritten) {
+static ws_status_t rewrite_file(job_t *job) {
   ws_writer_t file = {0};
-  ws_status_t status = ws_file_read_if(path, WS_MODULE_SIZE_LIMIT, ws_may_be_wasm, &file);
-  if (!status) {
-    status = rewrite_contents(&file, options, dump_path, out_rewritten);
-    status = ws_status_prefix(status, "%s", path);
-  }
+  ws_status_t status = ws_file_read_if(job->input, WS_MODULE_SIZE_LIMIT, ws_may_be_wasm, &file);
+  if (!status) status = rewrite_contents(&file, job);
   ws_writer_release(&file);
-  return status;
+  return status ? status
+                : ws_output_write_file(job->output, ws_writer_bytes(&job->rewritten.bytes));
 }
 
 static const char *read_dump_path(const ws_arguments_t *arguments) {
@@ -77,19 +90,22 @@ static int instrument(const ws_arguments_t *arguments) {
                                   .notices = quiet ? (ws_notices_t){0} : ws_printed_notices()};
   options.storage = (wasmscope_storage_t)ws_argument_choice(arguments, "storage", 0);
   const char *dump_path = read_dump_path(arguments);
-  bool loses_input = ws_is_same_file(input, output) || strcmp(input, "-") == 0;
 
-  ws_rewritten_t rewritten = {0};
-  ws_status_t status = rewrite_file(input, &options, dump_path, &rewritten);
-  if (!status) status = ws_output_write_file(output, ws_writer_bytes(&rewritten.bytes));
+  job_t job = {.input = input, .output = output, .dump_path = dump_path, .options = options};
+  ws_status_t status = rewrite_file(&job);
+  const char *original = strcmp(input, "-") == 0 ? "ORIGINAL" : input;
+  if (!status && job.kept_path.size) {
+    original = ws_writer_text(&job.kept_path);
+    ws_notice(options.notices, "kept the original as %s", original);
+  }
   if (!status && !quiet) {
     const char *counted = options.kind == WS_COUNT_ORDER
                               ? "the order of first calls"
                               : ws_argument_text(arguments, "count", "blocks");
-    say_what_is_next(output, counted, rewritten.query_export, dump_path,
-                     loses_input ? "ORIGINAL" : input);
+    say_what_is_next(output, counted, job.rewritten.query_export, dump_path, original);
   }
-  ws_rewritten_release(&rewritten);
+  ws_writer_release(&job.kept_path);
+  ws_rewritten_release(&job.rewritten);
   return ws_exit_code(status);
 }
 

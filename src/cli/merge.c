@@ -1,7 +1,9 @@
 #include "base/output.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
+#include "cli/killed_run.h"
 #include "cli/messages.h"
+#include "cli/overwrite.h"
 #include "import/open.h"
 
 static const ws_option_t merge_options[] = {
@@ -20,6 +22,10 @@ static int merge(const ws_arguments_t *arguments) {
   ws_status_t status = ws_inputs_open(arguments, &inputs);
   inputs.load.without_sources = ws_argument_given(arguments, "no-sources");
   if (!status) status = ws_protect_inputs(arguments, 0, path);
+  for (size_t i = 0; !status && i < arguments->operand_count; i++) {
+    status = ws_protect_foreign_profile(arguments->operands[i], path);
+    if (!status) status = ws_add_modules_of_killed_run(arguments->operands[i], &inputs);
+  }
   if (!status) {
     status = ws_profiles_merge((const char *const *)arguments->operands, arguments->operand_count,
                                format, &inputs.load, &recording);

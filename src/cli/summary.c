@@ -1,7 +1,6 @@
 #include "cli/summary.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
 
 #include "cli/inputs.h"
 #include "cli/messages.h"
@@ -19,11 +18,15 @@ void ws_warn_of_late_options(const ws_arguments_t *arguments, const char *operan
   }
 }
 
-ws_status_t ws_show_summary(const char *path) {
-  struct stat file;
-  if (stat(path, &file) != 0 || !S_ISREG(file.st_mode)) return WS_OK;
+void ws_say_nothing_recorded(const char *path) {
+  ws_say("there is nothing to record, so %s was not written", path);
+}
+
+ws_status_t ws_show_summary(const char *path, int descriptor) {
+  if (descriptor < 0) return WS_OK;
   ws_profile_t *profile = NULL;
-  WS_TRY(ws_recording_load(path, &(ws_load_options_t){0}, &profile));
+  ws_stream_t stream = {.path = path, .descriptor = descriptor};
+  WS_TRY(ws_recording_read(&stream, &(ws_load_options_t){0}, &profile));
   fputc('\n', stderr);
   ws_status_t status = ws_view_summary(profile, ws_terminal_of(stderr), stderr);
   bool has_code = ws_sees_inside(profile);

@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
+#include "cli/overwrite.h"
 
 static const ws_option_t options[] = {
     {"module", 0, "[LABEL=]FILE",
@@ -88,6 +89,7 @@ static int symbolize(const ws_arguments_t *arguments) {
   for (const char *text; !status && (text = ws_argument_next(arguments, "module", &cursor));) {
     status = add_module(&symbolizer, text, output);
   }
+  if (!status && output) status = ws_protect_program_files(output);
   if (!status) status = filter_file(&symbolizer, input, output);
   ws_symbolizer_release(&symbolizer);
   return ws_exit_code(status);

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
+#include "cli/overwrite.h"
 #include "cli/wasm_split_options.h"
 #include "instrument/split/instrument.h"
 #include "instrument/split/listing.h"
@@ -66,7 +67,13 @@ static ws_status_t instrument(const ws_arguments_t *arguments) {
   ws_writer_t output = {0};
   ws_status_t status =
       ws_status_prefix(ws_split_instrument(&binary->module, &options, &output), "%s", binary->path);
+  ws_writer_t kept = {0};
+  if (!status)
+    status = ws_protect_original(arguments->operands[0], &binary->module, output_path, &kept);
   if (!status) status = save(output_path, &output);
+  if (!status && kept.size)
+    ws_notice(options.notices, "kept the original as %s", ws_writer_text(&kept));
+  ws_writer_release(&kept);
   ws_writer_release(&output);
   ws_binary_destroy(binary);
   return status;
@@ -118,6 +125,7 @@ static ws_status_t name_needless_inputs(const merger_t *merger, const ws_argumen
 
 static ws_status_t merge_profiles(const ws_arguments_t *arguments) {
   const char *output_path = binary_output_of(arguments);
+  WS_TRY(ws_protect_program_files(output_path));
   merger_t merger = {0};
   ws_status_t status = WS_OK;
   for (uint32_t i = 0; !status && i < arguments->operand_count; i++) {

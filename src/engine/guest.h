@@ -3,6 +3,7 @@
 #define WS_ENGINE_GUEST_H
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <wasmtime.h>
 
 #include "engine/program.h"
@@ -54,6 +55,8 @@ typedef struct ws_guest_t {
   pthread_mutex_t instances_lock;
   WS_VECTOR(ws_guest_instance_t) instances;  // In order of creation.
   ws_arena_t frozen_counts;
+  atomic_bool began_program;      // An entry, a start function or a component.
+  atomic_bool began_initializer;  // A reactor's _initialize.
 } ws_guest_t;
 
 // Compiles, and finds what it can of missing imports and wrong arguments. No guest code runs.

@@ -64,6 +64,7 @@ static ws_stop_t run_main(ws_guest_t *guest, size_t module, ws_writer_t *results
       !ws_instance_function(guest->context, &instance, ws_bytes_of(guest->entry), &function)) {
     return stop;
   }
+  guest->began_program = true;
   stop.error = wasmtime_func_call(guest->context, &function, guest->entry_arguments.items,
                                   guest->entry_arguments.count, guest->entry_results.items,
                                   guest->entry_results.count, &stop.trap);
@@ -78,6 +79,7 @@ static ws_stop_t run_main(ws_guest_t *guest, size_t module, ws_writer_t *results
 void ws_guest_execute(ws_guest_t *guest, ws_outcome_t *out_outcome) {
   const ws_program_t *program = guest->program;
   ws_stop_t stop = {0};
+  guest->began_program = ws_program_is_component(program);
   if (ws_program_is_component(program)) stop = ws_component_run(guest, &out_outcome->exit_code);
   for (size_t i = 0; i < guest->modules.count && !ws_stopped(stop); i++) {
     bool is_main = i + 1 == guest->modules.count;

@@ -39,6 +39,9 @@ static ws_bytes_t counts_in(wasmtime_context_t *context, const wasmtime_instance
 static ws_stop_t instantiate(ws_guest_t *guest, wasmtime_context_t *context, size_t index,
                              wasmtime_instance_t *out_instance) {
   const ws_guest_module_t *module = &guest->modules.items[index];
+  const ws_module_t *original = &guest->program->modules.items[index].binary->module;
+  if (ws_module_section(original, WS_SECTION_START)) guest->began_program = true;
+  if (ws_module_export(original, "_initialize")) guest->began_initializer = true;
   ws_stop_t stop = {0};
   stop.error = wasmtime_instance_pre_instantiate(module->linked, context, out_instance, &stop.trap);
   if (ws_stopped(stop)) return stop;

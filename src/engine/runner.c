@@ -7,11 +7,14 @@
 #include "engine/collect.h"
 #include "engine/halt.h"
 #include "engine/sampler/sampler.h"
+#include "engine/snapshot.h"
 #include "engine/task.h"
 #include "instrument/counters.h"
 #include "profile/recording/chunk.h"
 
 #define PROGRESS_INTERVAL (WS_NANOSECONDS_PER_SECOND / 10)
+#define FIRST_SAVE (WS_NANOSECONDS_PER_SECOND / 10)
+#define SAVE_INTERVAL WS_NANOSECONDS_PER_SECOND
 
 // Shared by the calling thread and a task. It is on the heap because a task can be abandoned.
 typedef struct runner_t {
@@ -20,6 +23,8 @@ typedef struct runner_t {
   ws_guest_t guest;
   ws_sampler_t *sampler;
   bool started;
+  bool is_saved;  // Whether the run has taken the name of the recording.
+  ws_snapshot_t snapshot;
   sem_t began;           // Posted when the guest is about to run, or cannot.
   pthread_mutex_t lock;  // Guards what follows, once `began` is posted.
   bool ended;            // Whether one of the two threads has ended the run.
@@ -77,7 +82,7 @@ static ws_status_t start_recording(runner_t *runner) {
     WS_TRY(ws_sampler_add_module(runner->sampler, &module->binary->module, *id));
   }
   if (runner->sampler) WS_TRY(show_code_to_sampler(guest, runner->sampler));
-  WS_TRY(ws_recorder_publish(recorder));
+  if (guest->program->counted) ws_allow_snapshots();
   return runner->sampler ? ws_sampler_start(runner->sampler, guest->context) : WS_OK;
 }
 
@@ -145,13 +150,52 @@ static ws_status_t compile(runner_t *runner, ws_run_result_t *result) {
   return result->abandoned ? WS_OK : runner->status;
 }
 
+// A library that was run without --invoke, or a module that could not be instantiated, is a slip.
+static bool is_worth_recording(const runner_t *runner, uint64_t elapsed) {
+  const ws_guest_t *guest = &runner->guest;
+  return guest->began_program ||
+         (guest->began_initializer && (guest->program->counted || elapsed >= FIRST_SAVE));
+}
+
+static ws_status_t save_counters(runner_t *runner) {
+  // While the run has not ended, the guest's thread is there to answer.
+  pthread_mutex_lock(&runner->lock);
+  bool is_running = !runner->ended;
+  ws_snapshot_t *snapshot = &runner->snapshot;
+  ws_status_t status =
+      is_running ? ws_snapshot_take(&runner->guest, runner->task.thread, snapshot) : WS_OK;
+  pthread_mutex_unlock(&runner->lock);
+  if (status || !is_running || snapshot->count == 0) return status;
+  return ws_recorder_publish_counters(runner->options.recorder, snapshot->items, snapshot->count);
+}
+
+// Leaves a file that outlives kill -9. Gives the time until that is next needed.
+static uint64_t save(runner_t *runner, uint64_t elapsed) {
+  if (!runner->options.recorder) return UINT64_MAX;
+  if (!is_worth_recording(runner, elapsed)) return FIRST_SAVE;
+  runner->is_saved = true;
+  if (!runner->guest.program->counted) {
+    ws_recorder_publish(runner->options.recorder);
+    return UINT64_MAX;
+  }
+  ws_status_t status = save_counters(runner);
+  if (!status) return SAVE_INTERVAL;
+  ws_notice(runner->options.notices, "counts are next saved when the run ends: %s",
+            wasmscope_status_message(status));
+  wasmscope_status_destroy(status);
+  return UINT64_MAX;
+}
+
 // WS_TASK_RUNNING means that the time is up.
 static int wait_for_guest(runner_t *runner) {
   uint64_t timeout = ws_setting(&runner->guest.program->settings, "timeout", UINT64_MAX);
-  for (;;) {
+  for (uint64_t next_save = FIRST_SAVE;;) {
     uint64_t elapsed = ws_clock_now(CLOCK_MONOTONIC) - runner->wall_start;
-    int event = ws_task_wait(&runner->task, elapsed < timeout ? timeout - elapsed : 0);
+    uint64_t until = next_save < timeout ? next_save : timeout;
+    int event = ws_task_wait(&runner->task, elapsed < until ? until - elapsed : 0);
     if (event != WS_TASK_RUNNING || elapsed >= timeout) return event;
+    if (elapsed < next_save) continue;
+    if (__builtin_add_overflow(elapsed, save(runner, elapsed), &next_save)) next_save = UINT64_MAX;
   }
 }
 
@@ -194,9 +238,12 @@ static ws_status_t gather_instruments(const runner_t *runner, ws_run_result_t *r
   return ws_status_first(status, ws_writer_status(&result->instruments));
 }
 
-static ws_status_t finish_recording(runner_t *runner, const ws_run_result_t *result) {
+static ws_status_t finish_recording(runner_t *runner, ws_run_result_t *result) {
   WS_TRY(runner->status);
   if (!runner->options.recorder) return WS_OK;
+  result->recorded_nothing =
+      !runner->is_saved && !is_worth_recording(runner, runner->run.wall_time);
+  if (result->recorded_nothing) return WS_OK;
   for (size_t i = 0; runner->guest.program->counted && i < runner->guest.modules.count; i++) {
     WS_TRY(ws_collect_counts(&runner->guest, i, result->outcome.stopped_in_block,
                              runner->options.recorder, runner->recorded_modules.items[i]));
@@ -218,6 +265,7 @@ static ws_status_t run_guest(runner_t *runner, ws_run_result_t *result) {
   result->started = runner->started;
 
   int event = wait_for_guest(runner);
+  ws_snapshot_release(&runner->snapshot);
   if (event != WS_TASK_FINISHED) cut_short(runner, event, result);
   result->outcome = runner->outcome;
   ws_status_t status = finish_recording(runner, result);

@@ -20,8 +20,9 @@ typedef struct ws_runner_options_t {
 } ws_runner_options_t;
 
 typedef struct ws_run_result_t {
-  bool started;     // Whether the guest ran, and the recording was published.
-  int stop_signal;  // The signal that stopped it, or 0.
+  bool started;           // Whether the guest was started.
+  bool recorded_nothing;  // It had nothing to run, so earlier recordings were left alone.
+  int stop_signal;        // The signal that stopped it, or 0.
   // A thread was left in the engine, by a signal or a timeout. It still refers to the program, so
   // leave the process without releasing that.
   bool abandoned;

@@ -143,8 +143,10 @@ static ws_status_t module_is_missing(ws_binaries_t modules, const ws_counters_t 
   }
   for (size_t i = 0; i < modules.count; i++) {
     if (!ws_module_custom_section(&modules.items[i]->module, WS_INSTRUMENTED_SECTION)) continue;
-    return ws_error("%s is instrumented: --module takes the original that it was made from",
-                    modules.items[i]->path);
+    return ws_error(
+        "%s is instrumented: --module takes the original that it was made from "
+        "(%s.orig, if it was instrumented in place)",
+        modules.items[i]->path, modules.items[i]->path);
   }
   return ws_error(
       "it has counters of another build than %s%s: pass that too with --module "

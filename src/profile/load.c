@@ -1,5 +1,8 @@
 #include "profile/load.h"
 
+#include <inttypes.h>
+
+#include "base/file.h"
 #include "profile/recording/loader.h"
 
 #define LOADER_ROW(identifier, name, tag, version) ws_load_##name##_chunk,
@@ -12,6 +15,7 @@ static void release_part(ws_part_t *part) {
   WS_RELEASE(&part->frames);
   WS_RELEASE(&part->strings);
   WS_RELEASE(&part->positions);
+  ws_writer_release(&part->unknown);
   *part = (ws_part_t){0};
 }
 
@@ -29,7 +33,12 @@ static void cut_off(ws_loader_t *loader, size_t offset) {
 static void end_part(ws_loader_t *loader, size_t offset) {
   ws_part_t *part = &loader->part;
   if (part->open) cut_off(loader, offset);
-  if (!part->has_run && part->sample_count == 0) loader->kept.runs.size = loader->kept.part_start;
+  ws_kept_t *kept = &loader->kept;
+  bool is_run = part->has_run || part->sample_count > 0;
+  if (!is_run) kept->runs.size = kept->part_start;
+  ws_writer_t *keeper = is_run ? &kept->unknown_in_runs : &kept->opaque;
+  ws_write_bytes(keeper, ws_writer_bytes(&part->unknown));
+  keeper->failed |= part->unknown.failed;
   loader->kept.part_start = loader->kept.runs.size;
   release_part(part);
 }
@@ -70,8 +79,22 @@ static void keep_chunk(ws_kept_t *kept, ws_chunk_type_t type, ws_bytes_t payload
   ws_chunk_end(keeper, start);
 }
 
+static void write_unknown(ws_writer_t *writer, const ws_chunk_t *chunk) {
+  size_t start = ws_chunk_begin_tagged(writer, chunk->tag, chunk->version);
+  ws_write_bytes(writer, (ws_bytes_t){chunk->payload.at, ws_reader_remaining(&chunk->payload)});
+  ws_chunk_end(writer, start);
+}
+
+// It may refer to its run's ids, so it stays in its place wherever the run is written again.
+static ws_status_t keep_unknown(ws_loader_t *loader, const ws_chunk_t *chunk) {
+  if (!loader->options->for_merging) return WS_OK;
+  write_unknown(&loader->kept.runs, chunk);
+  write_unknown(&loader->part.unknown, chunk);
+  return WS_OK;
+}
+
 static ws_status_t load_chunk(ws_loader_t *loader, ws_chunk_t *chunk) {
-  if (chunk->type == WS_CHUNK_UNKNOWN) return WS_OK;
+  if (chunk->type == WS_CHUNK_UNKNOWN) return keep_unknown(loader, chunk);
   const ws_chunk_info_t *info = &ws_chunk_info[chunk->type];
   if (chunk->version > info->version) {
     return ws_error(
@@ -159,6 +182,7 @@ void ws_loader_destroy(ws_loader_t *loader) {
   WS_RELEASE(&loader->stack);
   ws_writer_release(&loader->kept.runs);
   ws_writer_release(&loader->kept.opaque);
+  ws_writer_release(&loader->kept.unknown_in_runs);
   WS_RELEASE(&loader->kept.notes);
   free(loader);
 }
@@ -183,7 +207,29 @@ static ws_status_t solve_counters(ws_loader_t *loader) {
   return status;
 }
 
+static ws_status_t protect_modules(const ws_profile_t *profile, const char *output) {
+  for (size_t i = 0; output && i < profile->modules.count; i++) {
+    const char *path = profile->modules.items[i].path;
+    if (!path || !ws_is_same_file(path, output)) continue;
+    return ws_error("%s: it is a profiled module, and the output would replace it", output);
+  }
+  return WS_OK;
+}
+
+static ws_status_t word_loss(ws_profile_t *profile) {
+  const ws_run_t *run = &profile->run;
+  if (!run->lost_samples) return WS_OK;
+  double due =
+      (double)run->running_samples + (double)run->waiting_samples + (double)run->lost_samples;
+  profile->loss_warning = ws_arena_format(
+      &profile->arena, "Lost: %" PRIu64 " sample%s, %.3g%% of those that were due.",
+      run->lost_samples, run->lost_samples == 1 ? "" : "s", 100 * (double)run->lost_samples / due);
+  return profile->loss_warning ? WS_OK : ws_out_of_memory();
+}
+
 ws_status_t ws_loader_settle(ws_loader_t *loader) {
+  WS_TRY(protect_modules(loader->profile, loader->options->output));
+  WS_TRY(word_loss(loader->profile));
   if (loader->opaque_module && loader->profile->modules.count == 0) {
     return ws_error(
         "%s: it holds no counts, only bytes that %s handed over in a format of its own; "
@@ -214,10 +260,16 @@ ws_status_t ws_recording_load(const char *path, const ws_load_options_t *options
   *out_profile = NULL;
   ws_stream_t stream;
   WS_TRY(ws_stream_open(path, &stream));
+  return ws_recording_read(&stream, options, out_profile);
+}
+
+ws_status_t ws_recording_read(ws_stream_t *stream, const ws_load_options_t *options,
+                              ws_profile_t **out_profile) {
+  *out_profile = NULL;
   ws_loader_t *loader;
   ws_status_t status = ws_loader_create(options, &loader);
-  if (!status) status = ws_loader_add(loader, &stream);
-  ws_stream_close(&stream);
+  if (!status) status = ws_loader_add(loader, stream);
+  ws_stream_close(stream);
   if (!status) status = ws_loader_finish(loader, out_profile);
   ws_loader_destroy(loader);
   return status;

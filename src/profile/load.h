@@ -28,6 +28,7 @@ typedef struct ws_load_options_t {
   ws_counter_decoder_t decoder;  // Without one, collected data is an error.
   // Keeps what ws_loader_save needs, and refuses different builds and rates.
   bool for_merging;
+  const char *output;  // A file that will be written. If it is a recorded module, that is an error.
   bool without_sources;  // Add no source text from modules or from disk.
 } ws_load_options_t;
 
@@ -49,6 +50,9 @@ WS_MUST_USE ws_status_t ws_loader_save(ws_loader_t *loader, ws_writer_t *recordi
 
 // All of the above for one recording.
 WS_MUST_USE ws_status_t ws_recording_load(const char *path, const ws_load_options_t *options,
+                                          ws_profile_t **out_profile);
+// The same for a stream, which it closes.
+WS_MUST_USE ws_status_t ws_recording_read(ws_stream_t *stream, const ws_load_options_t *options,
                                           ws_profile_t **out_profile);
 
 #endif

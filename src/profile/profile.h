@@ -125,6 +125,7 @@ typedef struct ws_profile_t {
   WS_VECTOR(ws_dispatches_t) dispatches;
   ws_work_t work;                 // Of all those.
   WS_VECTOR(const char *) notes;  // What the profile could not see, one sentence each.
+  const char *loss_warning;       // A sentence on lost samples, or NULL.
   ws_positions_t positions;       // Its `strings` hold all the profile's text.
   ws_arena_t arena;               // For code and tables.
   struct ws_sources_t *sources;

@@ -13,6 +13,7 @@ typedef struct named_key_t {
 
 struct ws_recorder_t {
   ws_sink_t sink;
+  const char *command;
   ws_describer_t *describer;
   ws_background_t *background;
   ws_arena_t arena;
@@ -57,6 +58,7 @@ static ws_status_t flush_if_full(ws_recorder_t *recorder) {
 
 static ws_status_t start_recording(ws_recorder_t *recorder, const ws_recorder_options_t *options) {
   WS_TRY(ws_sink_open(options->path, &recorder->sink));
+  recorder->command = options->command;
   ws_chunk_write_header(&recorder->chunks);
   ws_chunk_write_run(&recorder->chunks, options->rate, options->command);
   WS_TRY(ws_recorder_flush(recorder));
@@ -77,10 +79,27 @@ ws_status_t ws_recorder_create(const ws_recorder_options_t *options, ws_recorder
   return status;
 }
 
-ws_status_t ws_recorder_publish(ws_recorder_t *recorder) {
-  WS_TRY(ws_recorder_flush(recorder));
+void ws_recorder_publish(ws_recorder_t *recorder) {
   ws_sink_publish(&recorder->sink);
-  return ws_sink_status(&recorder->sink);
+}
+
+ws_status_t ws_recorder_publish_counters(ws_recorder_t *recorder, const ws_writer_t *instances,
+                                         size_t instance_count) {
+  // Without an end chunk, so that it reads as cut off.
+  ws_writer_t head = {0};
+  ws_chunk_write_header(&head);
+  ws_chunk_write_run(&head, 0, recorder->command);
+  for (size_t i = 0; i < recorder->modules.count; i++) {
+    ws_describe_module(recorder->modules.items[i], &head);
+  }
+  ws_chunk_end(&head, ws_chunk_begin(&head, WS_CHUNK_TRAP));
+  ws_status_t status = ws_sink_write_draft(&recorder->sink, &head, instances, instance_count);
+  ws_writer_release(&head);
+  return status;
+}
+
+int ws_recorder_reopen(const ws_recorder_t *recorder) {
+  return recorder ? ws_output_reopen(&recorder->sink.output) : -1;
 }
 
 ws_status_t ws_recorder_add_module(ws_recorder_t *recorder, ws_binary_t *binary,
@@ -217,8 +236,8 @@ ws_status_t ws_recorder_finish(ws_recorder_t *recorder, const ws_run_t *run) {
   WS_TRY(ws_recorder_flush(recorder));
   wait_for_descriptions(recorder);
   ws_chunk_write_end(&recorder->chunks, recorder->samples.first, run);
-  WS_TRY(ws_recorder_publish(recorder));
-  ws_sink_close(&recorder->sink);
+  WS_TRY(ws_recorder_flush(recorder));
+  ws_sink_finish(&recorder->sink);
   return ws_sink_status(&recorder->sink);
 }
 

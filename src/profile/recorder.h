@@ -23,8 +23,19 @@ typedef struct ws_recorder_options_t {
 WS_MUST_USE ws_status_t ws_recorder_create(const ws_recorder_options_t *options,
                                            ws_recorder_t **out_recorder);
 
-// Gives the file its name. An earlier one is kept as PATH.old.
-WS_MUST_USE ws_status_t ws_recorder_publish(ws_recorder_t *recorder);
+// Gives the file its name before it is finished. An earlier one is kept as PATH.old. This call may
+// overlap others, and they report its failure.
+void ws_recorder_publish(ws_recorder_t *recorder);
+
+// Instead of that, for a counted run: until the recording is finished, its name goes to a file of
+// the modules' paths and this collected data. Each call replaces the last. A failure spoils
+// nothing.
+WS_MUST_USE ws_status_t ws_recorder_publish_counters(ws_recorder_t *recorder,
+                                                     const ws_writer_t *instances,
+                                                     size_t instance_count);
+
+// As ws_output_reopen. Accepts NULL.
+int ws_recorder_reopen(const ws_recorder_t *recorder);
 
 // `described_by` is the module itself or its unstripped twin. Both must outlive the recorder, whose
 // thread uses their symbols from the first ws_recorder_add_function on.

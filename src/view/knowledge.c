@@ -68,6 +68,7 @@ const char *ws_profile_title(const ws_profile_t *profile) {
 
 const char *ws_caveat(const ws_profile_t *profile, size_t index) {
   if (profile->blocks_inexact && index-- == 0) return ws_inexact_warning;
+  if (profile->loss_warning && index-- == 0) return profile->loss_warning;
   return index < profile->notes.count ? profile->notes.items[index] : NULL;
 }
 

@@ -33,8 +33,8 @@ extern const char ws_inexact_warning[];
 // The command, or else a module's name.
 const char *ws_profile_title(const ws_profile_t *profile);
 
-// For a format without a header: the warning of inexact counts and the profile's notes. NULL past
-// the last.
+// For a format without a header: the warnings of inexact counts and lost samples, and the profile's
+// notes. NULL past the last.
 const char *ws_caveat(const ws_profile_t *profile, size_t index);
 
 // For a format that has no place for those.

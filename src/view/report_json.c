@@ -282,7 +282,8 @@ static void write_coverage(report_t *report) {
   write_key(report, "counted");
   write_value(report, json_string(ws_count_kind_name(report->profile->counted)));
   write_key(report, "exact");
-  write_value(report, json_boolean(!report->profile->blocks_inexact));
+  write_value(report,
+              json_boolean(!report->profile->blocks_inexact && !report->profile->run.is_cut_off));
   json_t *record = json_pack("{s:o}", "functions", ratio_record(coverage->functions_run));
   if (coverage->lines_run.total) ws_value_set(&record, "lines", ratio_record(coverage->lines_run));
   if (report->profile->counted == WS_COUNT_BLOCKS) {

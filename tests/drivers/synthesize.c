@@ -174,7 +174,7 @@ int main(int argc, char **argv) {
   ws_recorder_options_t options = {
       .path = argv[3], .command = binary->name, .rate = RATE, .without_sources = without_sources};
   check(ws_recorder_create(&options, &recorder));
-  check(ws_recorder_publish(recorder));
+  ws_recorder_publish(recorder);
   check(ws_recorder_add_module(recorder, binary, binary, &module_id));
   for (uint64_t i = 0; i < sample_count; i++) record_sample(i);
   uint64_t time = sample_count * NANOSECONDS_PER_SAMPLE;

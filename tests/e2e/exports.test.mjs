@@ -20,6 +20,7 @@ import {
 } from '../support/harness.mjs';
 import { saved } from '../support/modules.mjs';
 import * as readers from '../support/readers.mjs';
+import { chunksOf, fileOf } from '../support/recording.mjs';
 import { record } from '../support/sampling.mjs';
 
 const fixture = (name) => path.join(root, 'tests/fixtures', name);
@@ -327,4 +328,19 @@ test('a wasm-split profile of part of a run comes with a warning', () => {
     messages(saved(Buffer.concat([whole, whole.subarray(0, -3)]), 'cut.prof')),
     /cut off/,
   );
+});
+
+test('every export says that samples were lost, and the gate of diff refuses them', () => {
+  const chunks = chunksOf(fs.readFileSync(sampled));
+  chunks.splice(-1, 0, { tag: 'lost', payload: [77] });
+  const lossy = saved(fileOf(chunks), 'lossy.prof');
+  const warning = /Lost: 77 samples, [\d.]+% of those that were due/;
+  assert.match(String(gunzipSync(fs.readFileSync(exported(lossy, 'a.pprof')))), warning);
+  for (const name of ['a.firefox.json', 'a.callgrind']) {
+    assert.match(fs.readFileSync(exported(lossy, name), 'utf8'), warning);
+  }
+  for (const format of ['folded', 'speedscope']) {
+    assert.match(run(command, ['report', lossy, '--format', format]).stderr, warning);
+  }
+  assertFails(['diff', sampled, lossy, '--fail-above', '1'], /needs the whole run/);
 });

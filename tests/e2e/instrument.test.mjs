@@ -194,7 +194,7 @@ test('bad input gets one line that names the file, and leaves no output', () => 
 test('-o may name the input, which a failure leaves as it was', () => {
   const file = saved(small, 'app.wasm');
   const { stderr, stdout } = run(command, ['instrument', file, '-o', file]);
-  assert.match(stderr + stdout, /^wasmscope: wrote \S+, which counts blocks;.* ORIGINAL'\n$/);
+  assert.match(stderr + stdout, /\nwasmscope: wrote \S+, which counts blocks;.* \S+\.orig'\n$/);
   const expected = instrumented(small, 'blocks').bytes;
   assert.deepEqual(fs.readFileSync(file), expected);
   assert.equal(attempt(command, ['instrument', file, '-o', file]).status, 1);

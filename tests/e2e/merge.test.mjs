@@ -211,3 +211,25 @@ test('seeded damage to counts gives a result or one line', () => {
   }
   assert.deepEqual([...statuses].sort(), [0, 1]);
 });
+
+test('chunks of unknown types are kept, once each', () => {
+  const extra = { tag: 'next', version: 9, payload: Buffer.from('of a later wasmscope') };
+  const counted = path.join(scratch(), 'counted.prof');
+  const empty = save('(module (func (export "_start")))', 'empty.wat');
+  run(command, ['run', '-q', '--count', 'calls', '-o', counted, empty]);
+  for (const [file, ...options] of [
+    [sampled(app)],
+    [counted],
+    [recorded(app)],
+    [collected(app, 'calls'), '--module', app],
+  ]) {
+    const chunks = chunksOf(read(file), { checksums: false });
+    const input = save(fileOf([chunks[0], extra, ...chunks.slice(1), extra]), 'later.prof');
+    const twice = merged(merged(...options, input));
+    assert.deepEqual(
+      chunksOf(read(twice)).filter(({ tag }) => tag === 'next'),
+      [extra, extra],
+    );
+    assert.equal(reportOf(twice).total, reportOf(file, ...options).total);
+  }
+});

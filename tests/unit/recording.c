@@ -52,7 +52,7 @@ static ws_recorder_t *start(const char *path, const char *machine_code, uint32_t
   ws_recorder_t *recorder;
   ws_recorder_options_t options = {.path = path, .command = "app.wasm x", .rate = 1000};
   assert_ok(ws_recorder_create(&options, &recorder));
-  assert_ok(ws_recorder_publish(recorder));
+  ws_recorder_publish(recorder);
   const ws_address_row_t rows[] = {{0, WS_NONE}, {2, 30}};
   ws_native_code_t native = {WS_ISA_X86_64, ws_bytes_of(machine_code), rows, WS_COUNT_OF(rows)};
   uint32_t module, guest, host, again;

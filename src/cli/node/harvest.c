@@ -151,6 +151,7 @@ static ws_status_t read_threads(ws_harvest_t *harvest, ws_v8_profile_t *profile)
   for (size_t i = 0; i < profile->functions.count; i++) {
     const ws_v8_function_t *function = &profile->functions.items[i];
     if (!ws_v8_is_body(profile, function) || function->index != WS_NONE) continue;
+    harvest->has_unknown_wasm = true;
     return add_note(harvest,
                     "Functions marked [wasm] fit several of the program's modules or none, so they "
                     "have only V8's names.");

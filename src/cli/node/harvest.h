@@ -17,6 +17,7 @@ typedef struct ws_harvest_t {
   WS_VECTOR(const char *) ids;
   ws_strings_t seen_files;
   ws_strings_t notes;
+  bool has_unknown_wasm;  // Among the samples.
 } ws_harvest_t;
 
 // Lists the folder and reads the modules that are new. Node may still be running.

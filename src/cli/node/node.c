@@ -93,12 +93,18 @@ static ws_status_t read_results(node_run_t *run) {
   return WS_OK;
 }
 
+static bool has_wasm(node_run_t *run) {
+  return run->harvest.modules.count > 0 || run->harvest.has_unknown_wasm ||
+         ws_node_folder_count(&run->folder, "*.wasm") > 0;
+}
+
 static ws_status_t write_samples(node_run_t *run) {
   ws_writer_t recording = {0};
   ws_status_t status = ws_harvest_samples(&run->harvest, &recording);
-  if (!status) {
+  if (!status && has_wasm(run)) {
     fwrite(recording.data, 1, recording.size, run->output.stream);
-    status = ws_output_publish(&run->output, ".old");
+    run->output.old_suffix = WS_OLD_SUFFIX;
+    status = ws_output_finish(&run->output, NULL);
   }
   ws_writer_release(&recording);
   return status;
@@ -116,15 +122,17 @@ static ws_status_t record(node_run_t *run) {
   if (has_data) {
     WS_TRY(run->kind ? ws_harvest_counts(harvest, run->kind) : write_samples(run));
   }
+  has_data &= has_wasm(run);
   if (has_data && !run->quiet) {
-    WS_TRY(ws_show_summary(path));
+    WS_TRY(ws_show_summary(
+        path, run->kind ? ws_recorder_reopen(run->recorder) : ws_output_reopen(&run->output)));
   } else {
     say_notes(harvest);
   }
-  if (!has_modules && ws_node_folder_count(&run->folder, "*.wasm") == 0) {
+  if (!has_wasm(run)) {
     ws_say("the program loaded no WebAssembly; processes that it starts are not followed");
   }
-  if (!has_data) ws_say("there is nothing to record, so %s was not written", path);
+  if (!has_data) ws_say_nothing_recorded(path);
   return WS_OK;
 }
 

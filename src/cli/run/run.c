@@ -1,4 +1,5 @@
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -32,6 +33,7 @@ typedef struct run_t {
   ws_loaded_program_t loaded;
   ws_writer_t command_line;
   ws_recorder_options_t recording;
+  int recording_descriptor;  // For the summary.
   ws_runner_options_t runner;
   ws_announcer_t announcer;
   ws_progress_t progress;
@@ -50,7 +52,12 @@ static ws_status_t empty_instrument_file(const run_t *run) {
       (strcmp(path, run->recording.path) == 0 || ws_is_same_file(path, run->recording.path))) {
     return ws_error("%s: the instrument file cannot be the recording too", path);
   }
-  return ws_output_write_file(path, (ws_bytes_t){0});
+  struct stat earlier;
+  bool has_data = stat(path, &earlier) == 0 && earlier.st_size > 0;
+  ws_output_t output;
+  WS_TRY(ws_output_open(path, &output));
+  if (has_data) output.old_suffix = WS_OLD_SUFFIX;
+  return ws_output_close(&output, WS_OK);
 }
 
 static ws_status_t create_recorder(run_t *run) {
@@ -89,6 +96,7 @@ static ws_status_t profile(run_t *run) {
   run->announcer.remaps = run->loaded.inputs.load.remaps;
   if (!status) status = ws_announcer_open(&run->announcer);
   if (!status) status = ws_run_program(&run->runner, &run->result);
+  if (!run->quiet) run->recording_descriptor = ws_recorder_reopen(run->runner.recorder);
   // This ends the recorder's use of the symbols, which the backtrace needs.
   ws_recorder_destroy(run->runner.recorder);
   const ws_run_result_t *result = &run->result;
@@ -97,8 +105,9 @@ static ws_status_t profile(run_t *run) {
 
   status = ws_status_first(status, write_if_any(NULL, &result->outcome.results));
   WS_TRY(ws_status_first(status, ws_explain_outcome(&run->loaded.program, &result->outcome)));
+  if (result->recorded_nothing) ws_say_nothing_recorded(run->recording.path);
   if (run->quiet || !result->started) return WS_OK;
-  if (is_recording(run)) WS_TRY(ws_show_summary(run->recording.path));
+  WS_TRY(ws_show_summary(run->recording.path, run->recording_descriptor));
   if (run->instrument_path)
     ws_describe_instrument_file(run->instrument_path, result->instruments.size);
   return ws_describe_agents(&run->announcer, run->arguments);

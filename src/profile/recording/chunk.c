@@ -12,9 +12,14 @@ uint32_t ws_chunk_checksum(ws_bytes_t bytes) {
 }
 
 size_t ws_chunk_begin(ws_writer_t *writer, ws_chunk_type_t type) {
+  const ws_chunk_info_t *info = &ws_chunk_info[type];
+  return ws_chunk_begin_tagged(writer, ws_bytes_of(info->tag), info->version);
+}
+
+size_t ws_chunk_begin_tagged(ws_writer_t *writer, ws_bytes_t tag, uint32_t version) {
   size_t start = writer->size;
-  ws_write_bytes(writer, ws_bytes_of(ws_chunk_info[type].tag));
-  ws_write_fixed(writer, ws_chunk_info[type].version, WS_CHUNK_FIELD_SIZE);
+  ws_write_bytes(writer, tag);
+  ws_write_fixed(writer, version, WS_CHUNK_FIELD_SIZE);
   for (int field = 0; field < 3; field++) ws_write_fixed(writer, 0, WS_CHUNK_FIELD_SIZE);
   return start;
 }

@@ -65,6 +65,8 @@ uint32_t ws_chunk_checksum(ws_bytes_t bytes);
 // What is written between these two is the payload. The first gives the second's `start`.
 size_t ws_chunk_begin(ws_writer_t *writer, ws_chunk_type_t type);
 void ws_chunk_end(ws_writer_t *writer, size_t start);
+// As ws_chunk_begin, for a type that is not in the table.
+size_t ws_chunk_begin_tagged(ws_writer_t *writer, ws_bytes_t tag, uint32_t version);
 
 void ws_chunk_write_header(ws_writer_t *writer);
 void ws_chunk_write_run(ws_writer_t *writer, uint32_t rate, const char *command);

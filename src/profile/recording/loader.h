@@ -29,8 +29,9 @@ typedef struct ws_part_t {
   WS_VECTOR(const ws_position_t *) positions;
   uint64_t name_count;
   uint64_t sample_count;
-  uint64_t time;   // Of the last sample.
-  uint64_t start;  // On the timeline.
+  uint64_t time;        // Of the last sample.
+  uint64_t start;       // On the timeline.
+  ws_writer_t unknown;  // Its chunks of unknown types, in a merge.
 } ws_part_t;
 
 // A module that a file holds data of.
@@ -43,7 +44,8 @@ typedef struct ws_module_use_t {
 typedef struct ws_kept_t {
   ws_writer_t runs;  // The parts that have a run, without their descriptions.
   size_t part_start;
-  ws_writer_t opaque;
+  ws_writer_t opaque;             // With the chunks of unknown types that are in no run.
+  ws_writer_t unknown_in_runs;    // For counted runs, which are not written again.
   WS_VECTOR(const char *) notes;  // Those that loading the result would not give by itself.
 } ws_kept_t;
 

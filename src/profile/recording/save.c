@@ -89,6 +89,7 @@ ws_status_t ws_loader_save(ws_loader_t *loader, ws_writer_t *recording) {
   const ws_kept_t *kept = &loader->kept;
   WS_TRY(ws_writer_status(&kept->runs));
   WS_TRY(ws_writer_status(&kept->opaque));
+  WS_TRY(ws_writer_status(&kept->unknown_in_runs));
   const ws_profile_t *profile = loader->profile;
   ws_run_t run = profile->counted ? profile->run : (ws_run_t){.has_gaps = profile->run.has_gaps};
   if (!profile->counted) ws_write_bytes(recording, ws_writer_bytes(&kept->runs));
@@ -103,6 +104,7 @@ ws_status_t ws_loader_save(ws_loader_t *loader, ws_writer_t *recording) {
   ws_status_t status = save_descriptions(loader, describer, recording);
   ws_describer_destroy(describer);
   WS_TRY(status);
+  if (profile->counted) ws_write_bytes(recording, ws_writer_bytes(&kept->unknown_in_runs));
   ws_write_bytes(recording, ws_writer_bytes(&kept->opaque));
   ws_chunk_write_end(recording, 0, &run);
   return ws_writer_status(recording);

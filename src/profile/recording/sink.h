@@ -12,6 +12,7 @@
 typedef struct ws_sink_t {
   pthread_mutex_t lock;
   ws_output_t output;
+  ws_output_t draft;  // Has the name until `output` is finished, or is zero.
   _Atomic(ws_status_t) failure;
 } ws_sink_t;
 
@@ -27,7 +28,12 @@ WS_MUST_USE ws_status_t ws_sink_status(ws_sink_t *sink);
 
 // Gives the file its name, and keeps an earlier one as PATH.old.
 void ws_sink_publish(ws_sink_t *sink);
-void ws_sink_close(ws_sink_t *sink);
+void ws_sink_finish(ws_sink_t *sink);
+
+// Instead of publishing: gives the name to a file of these bytes, in place of the last such file.
+// A failure costs only this draft. A pipe or a device gets none.
+WS_MUST_USE ws_status_t ws_sink_write_draft(ws_sink_t *sink, const ws_writer_t *head,
+                                            const ws_writer_t *parts, size_t part_count);
 
 // Removes the file if it was not published.
 void ws_sink_release(ws_sink_t *sink);

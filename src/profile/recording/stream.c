@@ -204,8 +204,12 @@ ws_status_t ws_stream_next(ws_stream_t *stream, ws_chunk_t *out_chunk) {
     stream->has_checksums = framing.has_checksums;
   }
   const char *name = framing.type == WS_CHUNK_UNKNOWN ? "chunk" : ws_chunk_info[framing.type].name;
-  *out_chunk = (ws_chunk_t){WS_STREAM_CHUNK, stream->offset, framing.type, framing.version,
-                            ws_reader_of(payload, payload_offset, name)};
+  *out_chunk = (ws_chunk_t){WS_STREAM_CHUNK,
+                            stream->offset,
+                            framing.type,
+                            framing.version,
+                            ws_reader_of(payload, payload_offset, name),
+                            view(stream, stream->offset, WS_CHUNK_FIELD_SIZE)};
   stream->previous_offset = stream->offset;
   stream->offset += size;
   return WS_OK;

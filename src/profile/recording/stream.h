@@ -30,6 +30,7 @@ typedef struct ws_chunk_t {
   ws_chunk_type_t type;  // This and the rest are for WS_STREAM_CHUNK only.
   uint32_t version;
   ws_reader_t payload;  // Valid until the next call.
+  ws_bytes_t tag;       // The same.
 } ws_chunk_t;
 
 WS_MUST_USE ws_status_t ws_stream_open(const char *path, ws_stream_t *out_stream);

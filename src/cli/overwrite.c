@@ -1,0 +1,136 @@
+#include "cli/overwrite.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/output.h"
+#include "profile/recording/chunk.h"
+
+enum { START_SIZE = 4096 };
+
+static bool is_regular(const char *path) {
+  uint64_t identity[2];
+  return strcmp(path, "-") != 0 && ws_file_identity(path, identity);
+}
+
+// Empty unless it is a regular file that can be read.
+static ws_writer_t start_of(const char *path) {
+  ws_writer_t start = {0};
+  int descriptor = -1;
+  if (is_regular(path)) wasmscope_status_destroy(ws_file_open(path, &descriptor));
+  if (descriptor < 0) return start;
+  wasmscope_status_destroy(ws_file_read_some(descriptor, path, START_SIZE, &start));
+  close(descriptor);
+  return start;
+}
+
+static bool starts_with(const char *path, ws_bytes_t magic) {
+  ws_writer_t start = start_of(path);
+  bool result = ws_bytes_start_with(ws_writer_bytes(&start), magic);
+  ws_writer_release(&start);
+  return result;
+}
+
+static bool is_source_map(const char *path) {
+  ws_writer_t start = start_of(path);
+  ws_bytes_t bytes = ws_without_byte_order_mark(ws_writer_bytes(&start));
+  char text[START_SIZE + 1] = "";
+  for (size_t i = 0, size = 0; i < bytes.size; i++) {
+    if (!isspace(bytes.data[i])) text[size++] = (char)bytes.data[i];
+  }
+  ws_writer_release(&start);
+  return text[0] == '{' && (strstr(text, "\"sources\":[") || strstr(text, "\"mappings\":\""));
+}
+
+// By the names under which they are looked for.
+static bool is_symbol_map(const char *path) {
+  static const char *const patterns[] = {"*.wasm.symbols", "*js.symbols", "*.html.symbols"};
+  char *real = realpath(path, NULL);
+  bool fits = false;
+  for (size_t i = 0; real && i < WS_COUNT_OF(patterns); i++) {
+    fits |= fnmatch(patterns[i], real, 0) == 0 || fnmatch(patterns[i], path, 0) == 0;
+  }
+  free(real);
+  return fits;
+}
+
+static ws_status_t refuse(const char *output, const char *what) {
+  return ws_error("%s: it is %s, and the output would replace it", output, what);
+}
+
+static ws_status_t protect_maps(const char *output) {
+  if (is_source_map(output)) return refuse(output, "a source map");
+  return is_symbol_map(output) ? refuse(output, "a symbol map") : WS_OK;
+}
+
+ws_status_t ws_protect_program_files(const char *output) {
+  if (!starts_with(output, (ws_bytes_t){(const uint8_t *)"\0asm", 4})) return protect_maps(output);
+  return refuse(output, "a WebAssembly file");
+}
+
+static const char *as_path(const char *input) {
+  return strcmp(input, "-") == 0 ? "/dev/stdin" : input;
+}
+
+ws_status_t ws_protect_foreign_profile(const char *input, const char *output) {
+  if (!ws_is_same_file(as_path(input), output) ||
+      starts_with(output, ws_bytes_of(ws_chunk_info[WS_CHUNK_HEADER].tag))) {
+    return WS_OK;
+  }
+  return refuse(output, "an input in another tool's format");
+}
+
+static bool has_section(ws_bytes_t file, const char *name) {
+  ws_module_t module;
+  ws_status_t status = ws_module_read(file, &module);
+  bool found = !status && ws_module_custom_section(&module, name);
+  if (!status) ws_module_release(&module);
+  wasmscope_status_destroy(status);
+  return found;
+}
+
+static bool holds(const char *path, ws_bytes_t bytes) {
+  ws_writer_t file = {0};
+  wasmscope_status_destroy(ws_file_read_regular(path, WS_MODULE_SIZE_LIMIT, &file));
+  bool is_equal = ws_bytes_equal(ws_writer_bytes(&file), bytes);
+  ws_writer_release(&file);
+  return is_equal;
+}
+
+static ws_status_t keep(ws_bytes_t original, const char *output_path, ws_writer_t *path) {
+  ws_write_format(path, "%s.orig", output_path);
+  const char *name = ws_writer_text(path);
+  WS_TRY(ws_writer_status(path));
+  if (ws_is_same_file(name, output_path)) {
+    return ws_error("%s: it is a link to %s, so the original cannot be kept", name, output_path);
+  }
+  if (holds(name, original)) return WS_OK;
+  ws_output_t output;
+  WS_TRY(ws_output_open(name, &output));
+  output.old_suffix = WS_OLD_SUFFIX;
+  (void)fwrite(original.data, 1, original.size, output.stream);
+  return ws_output_close(&output, WS_OK);
+}
+
+ws_status_t ws_protect_original(const char *input, const ws_module_t *module, const char *output,
+                                ws_writer_t *inout_kept_path) {
+  if (!is_regular(output)) return WS_OK;
+  WS_TRY(protect_maps(output));
+  bool is_input = ws_is_same_file(as_path(input), output);
+  bool is_piped = !is_regular(as_path(input));
+  bool has_debug_file = ws_module_custom_section(module, "external_debug_info");
+  if (!is_input && !is_piped && !has_debug_file) return WS_OK;
+  ws_writer_t file = {0};
+  ws_status_t status = ws_file_read_regular(output, WS_MODULE_SIZE_LIMIT, &file);
+  ws_bytes_t bytes = ws_writer_bytes(&file);
+  if (!status && (is_input || (is_piped && ws_bytes_equal(bytes, module->bytes)))) {
+    status = keep(bytes, output, inout_kept_path);
+  } else if (!status && has_debug_file && has_section(bytes, ".debug_info")) {
+    status = refuse(output, "a debug file");
+  }
+  ws_writer_release(&file);
+  return status;
+}

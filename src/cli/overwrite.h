@@ -1,0 +1,21 @@
+// Keeps an output from destroying the files that profiles are read with.
+#ifndef WS_CLI_OVERWRITE_H
+#define WS_CLI_OVERWRITE_H
+
+#include "base/writer.h"
+#include "wasm/module.h"
+
+// Fails if `output` is a binary module, a component, a debug file, a source map or a symbol map. It
+// goes by the file itself, since a command may never open the ones that belong to its profile.
+WS_MUST_USE ws_status_t ws_protect_program_files(const char *output);
+
+// Fails if `output` is the profile `input` in another tool's format, of which a recording holds
+// only a part.
+WS_MUST_USE ws_status_t ws_protect_foreign_profile(const char *input, const char *output);
+
+// Before the instrumented copy of `module`, which was read from `input`, is written to `output`.
+// Fails if that is debug data. If it is the original, keeps that, and appends its new path.
+WS_MUST_USE ws_status_t ws_protect_original(const char *input, const ws_module_t *module,
+                                            const char *output, ws_writer_t *inout_kept_path);
+
+#endif
