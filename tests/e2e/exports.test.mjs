@@ -170,6 +170,15 @@ test('callgrind_annotate puts the cost on the source line', (t) => {
   );
 });
 
+test('callgrind_annotate shows the number of calls that were counted', (t) => {
+  const annotate = needTool(t, 'callgrind_annotate');
+  const text = `(module (func $leaf (drop (i32.const 1)))
+    (func $main (export "_start") ${'(call $leaf)'.repeat(7)}))`;
+  const { profile } = record(['--count', 'stacks', saved(text)]);
+  const { stdout } = run(annotate, ['--tree=calling', exported(profile, 'a.callgrind')]);
+  assert.match(stdout, /leaf \(7x\)/);
+});
+
 test('callgrind_annotate puts the cost of counted stacks on no line', (t) => {
   const annotate = needTool(t, 'callgrind_annotate');
   if (!annotate) return;

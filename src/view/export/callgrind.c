@@ -14,6 +14,8 @@ typedef struct cost_t {
   ws_stack_site_t site;
   uint32_t callee;
   uint64_t value;
+  uint64_t calls;
+  bool has_other_calls;
 } cost_t;
 
 typedef WS_VECTOR(cost_t) costs_t;
@@ -31,8 +33,8 @@ typedef struct callgrind_t {
   ws_writer_t printable;
 } callgrind_t;
 
-static ws_status_t add_cost(callgrind_t *callgrind, uint32_t site, uint32_t callee,
-                            uint64_t value) {
+static ws_status_t add_cost(callgrind_t *callgrind, uint32_t site, uint32_t callee, uint64_t value,
+                            const ws_path_t *path) {
   const uint32_t key[] = {site, callee};
   uint32_t id;
   WS_TRY(ws_key_set_add(&callgrind->cost_keys, key, sizeof key, &id));
@@ -42,10 +44,12 @@ static ws_status_t add_cost(callgrind_t *callgrind, uint32_t site, uint32_t call
     WS_TRY(WS_PUSH(&callgrind->costs, cost));
   }
   callgrind->costs.items[id].value += value;
+  callgrind->costs.items[id].calls += path->calls;
+  callgrind->costs.items[id].has_other_calls |= path->has_other_calls;
   return WS_OK;
 }
 
-// A call of a function that is already on the stack is left out, since it would count twice.
+// A call of a function that is already on the stack has no cost, since it would count twice.
 static ws_status_t add_costs(callgrind_t *callgrind) {
   const ws_stacks_t *stacks = &callgrind->stacks;
   WS_TRY(WS_RESIZE(&callgrind->activations, stacks->symbols.count));
@@ -58,10 +62,11 @@ static ws_status_t add_costs(callgrind_t *callgrind) {
     WS_TRY(WS_PUSH(&callgrind->stack, symbol));
     uint32_t caller = path->depth ? stacks->paths.items[path->parent].site : WS_NONE;
     bool is_known = path->depth || stacks->profile->has_stacks;
-    if (callgrind->activations.items[symbol]++ == 0 && is_known) {
-      WS_TRY(add_cost(callgrind, caller, symbol, path->inclusive));
+    bool is_outermost = callgrind->activations.items[symbol]++ == 0;
+    if (is_known && (is_outermost || path->calls)) {
+      WS_TRY(add_cost(callgrind, caller, symbol, is_outermost ? path->inclusive : 0, path));
     }
-    if (path->self) WS_TRY(add_cost(callgrind, path->site, WS_NONE, path->self));
+    if (path->self) WS_TRY(add_cost(callgrind, path->site, WS_NONE, path->self, path));
   }
   return WS_OK;
 }
@@ -124,7 +129,10 @@ static ws_status_t write_costs(callgrind_t *callgrind) {
     current_file = file;
     if (cost->callee != WS_NONE) {
       WS_TRY(put_symbol(callgrind, &symbols[cost->callee], true));
-      (void)fprintf(callgrind->stream, "calls=1 %" PRIu32 "\n", symbols[cost->callee].line);
+      // The format cannot say "unknown", and readers take 0 for no call.
+      uint64_t calls = cost->calls && !cost->has_other_calls ? cost->calls : 1;
+      (void)fprintf(callgrind->stream, "calls=%" PRIu64 " %" PRIu32 "\n", calls,
+                    symbols[cost->callee].line);
     }
     (void)fprintf(callgrind->stream, "%" PRIu32 " %" PRIu64 "\n", cost->site.line, cost->value);
   }
@@ -135,7 +143,9 @@ static void write_header(callgrind_t *callgrind) {
   const ws_profile_t *profile = callgrind->stacks.profile;
   (void)fputs("# callgrind format\nversion: 1\ncreator: wasmscope\n", callgrind->stream);
   put_line(callgrind, "cmd: ", ws_profile_title(profile));
-  put_line(callgrind, "desc: Calls: ", "their costs are measured, but not their number");
+  put_line(callgrind, "desc: Calls: ",
+           profile->node_calls.count ? "a count of 1 can stand for calls of a recursive function"
+                                     : "their costs are measured, but not their number");
   for (size_t i = 0; ws_caveat(profile, i); i++) {
     put_line(callgrind, "desc: Note: ", ws_caveat(profile, i));
   }

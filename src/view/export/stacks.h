@@ -44,7 +44,9 @@ typedef struct ws_path_t {
   uint32_t first_child;
   uint32_t next_sibling;
   uint64_t self;
-  uint64_t inclusive;  // Never 0.
+  uint64_t inclusive;    // Never 0.
+  uint64_t calls;        // From its parent, if stacks were counted.
+  bool has_other_calls;  // Recursive ones are among them.
 } ws_path_t;
 
 typedef struct ws_stacks_t {
