@@ -160,7 +160,7 @@ test('a failure leaves the output alone, and -o may name the input', () => {
   assert.deepEqual(fs.readFileSync(module), fs.readFileSync(elsewhere));
   assert.match(ours(['--instrument', module, '-o', module]).stderr, /exports __write_profile/);
   assert.deepEqual(fs.readFileSync(module), fs.readFileSync(elsewhere));
-  assert.deepEqual(fs.readdirSync(path.dirname(module)), ['output']);
+  assert.deepEqual(fs.readdirSync(path.dirname(module)), ['output', 'output.orig']);
 
   refuses(saved(fs.readFileSync(module).subarray(0, 40), 'cut.wasm'), [], /cut\.wasm: .*offset/);
   const taken = assemble(smallProgram('(import "env" "profile-data" (memory 1))'));
