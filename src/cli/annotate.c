@@ -54,6 +54,7 @@ static int annotate(const ws_arguments_t *arguments) {
   ws_profile_t *profile = NULL;
   ws_status_t status = ws_load_profile(arguments, false, &profile);
   if (!status) status = write_annotation(profile, options, arguments);
+  if (profile) ws_roots_announce(ws_profile_roots(profile), ws_printed_notices());
   ws_profile_destroy(profile);
   return ws_exit_code(status);
 }

@@ -1,5 +1,7 @@
 #include "cli/recording.h"
 
+#include "cli/messages.h"
+
 enum { DEFAULT_RATE = 1000, RATE_LIMIT = 10000 };
 
 const ws_option_t ws_recording_options[] = {
@@ -24,6 +26,7 @@ ws_recorder_options_t ws_read_recording_options(const ws_arguments_t *arguments)
       .rate =
           (uint32_t)ws_argument_integer(arguments, "rate", RATE_LIMIT, counts ? 0 : DEFAULT_RATE),
       .without_sources = ws_argument_given(arguments, "no-sources"),
+      .notices = ws_printed_notices(),
   };
   ws_refuse_standard_output(arguments, options.path);
   if (counts && options.rate) {

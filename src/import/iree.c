@@ -73,7 +73,7 @@ static ws_status_t describe(ws_describer_t *describer, const ws_iree_module_t *m
 static ws_status_t write_recording(const ws_iree_file_t *file, const ws_dispatches_t *modules,
                                    ws_writer_t *recording) {
   ws_describer_t *describer;
-  WS_TRY(ws_describer_create((ws_remaps_t){0}, WS_TEXT_FROM_NOWHERE, &describer));
+  WS_TRY(ws_describer_create((ws_remaps_t){0}, NULL, WS_TEXT_FROM_NOWHERE, &describer));
   ws_chunk_write_header(recording);
   ws_status_t status = WS_OK;
   for (uint32_t id = 0; id < file->modules.count && !status; id++) {

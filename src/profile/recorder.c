@@ -14,6 +14,8 @@ typedef struct named_key_t {
 struct ws_recorder_t {
   ws_sink_t sink;
   const char *command;
+  ws_roots_t *roots;
+  ws_notices_t notices;
   ws_describer_t *describer;
   ws_background_t *background;
   ws_arena_t arena;
@@ -64,7 +66,10 @@ static ws_status_t start_recording(ws_recorder_t *recorder, const ws_recorder_op
   WS_TRY(ws_recorder_flush(recorder));
   ws_text_origins_t origins =
       options->without_sources ? WS_TEXT_FROM_NOWHERE : WS_TEXT_FROM_DEBUG_DATA_OR_DISK;
-  WS_TRY(ws_describer_create(options->remaps, origins, &recorder->describer));
+  recorder->notices = options->notices;
+  WS_TRY(ws_roots_create(&recorder->roots));
+  WS_TRY(ws_roots_add_remaps(recorder->roots, options->remaps));
+  WS_TRY(ws_describer_create(options->remaps, recorder->roots, origins, &recorder->describer));
   return ws_background_start(recorder->describer, &recorder->sink, &recorder->background);
 }
 
@@ -112,6 +117,8 @@ ws_status_t ws_recorder_add_module(ws_recorder_t *recorder, ws_binary_t *binary,
   char *absolute = realpath(binary->path, NULL);
   subject->module.path = absolute ? ws_arena_format(&recorder->arena, "%s", absolute) : NULL;
   free(absolute);
+  WS_TRY(ws_roots_add_module(recorder->roots, binary->path));
+  if (described_by != binary) WS_TRY(ws_roots_add_module(recorder->roots, described_by->path));
   WS_TRY(WS_PUSH(&recorder->modules, subject));
   ws_describe_module(subject, &recorder->chunks);
   return ws_recorder_flush(recorder);
@@ -235,6 +242,7 @@ static void wait_for_descriptions(ws_recorder_t *recorder) {
 ws_status_t ws_recorder_finish(ws_recorder_t *recorder, const ws_run_t *run) {
   WS_TRY(ws_recorder_flush(recorder));
   wait_for_descriptions(recorder);
+  ws_roots_announce(recorder->roots, recorder->notices);
   ws_chunk_write_end(&recorder->chunks, recorder->samples.first, run);
   WS_TRY(ws_recorder_flush(recorder));
   ws_sink_finish(&recorder->sink);
@@ -245,6 +253,7 @@ void ws_recorder_destroy(ws_recorder_t *recorder) {
   if (!recorder) return;
   wait_for_descriptions(recorder);
   ws_describer_destroy(recorder->describer);
+  ws_roots_destroy(recorder->roots);
   ws_sink_release(&recorder->sink);
   ws_arena_release(&recorder->arena);
   WS_RELEASE(&recorder->modules);

@@ -17,6 +17,7 @@ typedef struct ws_recorder_options_t {
   uint32_t rate;
   ws_remaps_t remaps;  // For finding source text.
   bool without_sources;
+  ws_notices_t notices;  // About source files that are left out.
 } ws_recorder_options_t;
 
 // Proves that the file can be written, and leaves an earlier one alone.

@@ -4,6 +4,7 @@
 
 #include "base/vector.h"
 #include "base/writer.h"
+#include "symbols/roots.h"
 
 // Zeroed, it has no lines.
 typedef struct ws_source_file_t {
@@ -13,11 +14,12 @@ typedef struct ws_source_file_t {
 } ws_source_file_t;
 
 // A relative path is tried in the working directory, then beside each of `module_paths`. What is
-// missing, unreadable, too large or no regular file has no lines, which is not an error. Nor has
-// any file once `*inout_bytes_read` is past a limit, since one file can be named in many ways.
-WS_MUST_USE ws_status_t ws_source_file_read(const char *path, const char *const *module_paths,
-                                            size_t module_count, size_t *inout_bytes_read,
-                                            ws_source_file_t *out_file);
+// missing, unreadable, too large, no regular file or outside `roots` has no lines, which is not an
+// error. Nor has any file once `*inout_bytes_read` is past a limit, since one file can be named in
+// many ways.
+WS_MUST_USE ws_status_t ws_source_file_read(ws_roots_t *roots, const char *path,
+                                            const char *const *module_paths, size_t module_count,
+                                            size_t *inout_bytes_read, ws_source_file_t *out_file);
 // The same for a file whose `text` is at hand.
 WS_MUST_USE ws_status_t ws_source_file_of(const char *path, ws_bytes_t text,
                                           ws_source_file_t *out_file);

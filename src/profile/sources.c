@@ -15,6 +15,7 @@ typedef struct file_t {
 } file_t;
 
 struct ws_sources_t {
+  ws_roots_t *roots;
   ws_strings_t strings;
   ws_key_set_t file_keys;  // Paths, interned in `strings`.
   WS_VECTOR(file_t) files;
@@ -61,9 +62,18 @@ void ws_write_remapped(ws_writer_t *writer, ws_remaps_t remaps, const char *path
   ws_write_bytes(writer, ws_bytes_of(path));
 }
 
+ws_status_t ws_roots_add_remaps(ws_roots_t *roots, ws_remaps_t remaps) {
+  for (size_t i = 0; i < remaps.count; i++) WS_TRY(ws_roots_add_folder(roots, remaps.items[i].to));
+  return WS_OK;
+}
+
+ws_roots_t *ws_profile_roots(const ws_profile_t *profile) {
+  return profile->sources->roots;
+}
+
 ws_status_t ws_sources_create(ws_sources_t **out_sources) {
   *out_sources = calloc(1, sizeof **out_sources);
-  return *out_sources ? WS_OK : ws_out_of_memory();
+  return *out_sources ? ws_roots_create(&(*out_sources)->roots) : ws_out_of_memory();
 }
 
 void ws_sources_destroy(ws_sources_t *sources) {
@@ -71,6 +81,7 @@ void ws_sources_destroy(ws_sources_t *sources) {
   for (size_t i = 0; i < sources->files.count; i++) {
     ws_source_file_release(&sources->files.items[i].disk);
   }
+  ws_roots_destroy(sources->roots);
   ws_strings_release(&sources->strings);
   ws_key_set_release(&sources->file_keys);
   ws_key_set_release(&sources->line_keys);
@@ -166,8 +177,8 @@ ws_status_t ws_profile_source_line(const ws_profile_t *profile, const char *file
   file_t *known = &sources->files.items[id];
   if (known->origin == RECORDED_IN_TWO_VERSIONS) return WS_OK;
   if (known->origin == NOT_LOOKED_FOR) {
-    WS_TRY(ws_source_file_read(file, sources->module_paths.items, sources->module_paths.count,
-                               &sources->bytes_read, &known->disk));
+    WS_TRY(ws_source_file_read(sources->roots, file, sources->module_paths.items,
+                               sources->module_paths.count, &sources->bytes_read, &known->disk));
     known->origin = ON_DISK;
   }
   const uint32_t key[] = {id, line};

@@ -3,6 +3,7 @@
 #define WS_PROFILE_SOURCES_H
 
 #include "profile/profile.h"
+#include "symbols/roots.h"
 
 // Paths that start with the folder `from` start with `to` instead. The first rule that fits wins.
 typedef struct ws_remap_t {
@@ -17,6 +18,12 @@ typedef struct ws_remaps_t {
 
 // Appends `path` as the rules leave it.
 void ws_write_remapped(ws_writer_t *writer, ws_remaps_t remaps, const char *path);
+
+// Makes a root of the folder that each rule leads to.
+WS_MUST_USE ws_status_t ws_roots_add_remaps(ws_roots_t *roots, ws_remaps_t remaps);
+
+// Where the files that the profile names may be read.
+ws_roots_t *ws_profile_roots(const ws_profile_t *profile);
 
 // `file` is that of one of the profile's positions. The text is valid UTF-8 without a line end,
 // lives as long as the profile, and is NULL where the line cannot be had.
@@ -51,7 +58,8 @@ typedef struct ws_recorded_line_t {
 bool ws_profile_next_recorded_line(const ws_profile_t *profile, size_t *inout_cursor,
                                    ws_recorded_line_t *out_line);
 
-// Relative paths are also looked for beside this module, besides those of the profile.
+// Relative paths are also looked for beside this module, besides those of the profile. That does
+// not make its folder a root.
 WS_MUST_USE ws_status_t ws_profile_search_beside(ws_profile_t *profile, const char *module_path);
 
 #endif

@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/reader.h"
 #include "symbols/paths.h"
+#include "symbols/roots.h"
 
 enum { SHOWN_URL_LIMIT = 100 };
 
@@ -34,11 +34,46 @@ static ws_status_t locate(const ws_section_t *link, const char *module_path, ws_
                   WS_BYTES_ARGUMENTS(url));
 }
 
+static ws_status_t read_within_roots(const char *module_path, const char *path,
+                                     ws_writer_t *contents, bool *out_is_left_out) {
+  *out_is_left_out = false;
+  ws_roots_t *roots;
+  WS_TRY(ws_roots_create(&roots));
+  ws_status_t status = ws_roots_add_module(roots, module_path);
+  if (!status) status = ws_roots_read(roots, path, WS_MODULE_SIZE_LIMIT, contents, out_is_left_out);
+  ws_roots_destroy(roots);
+  if (!*out_is_left_out) return status;
+  wasmscope_status_destroy(status);
+  return ws_error("%s: it is hidden or outside the project, and no copy lies beside the module",
+                  path);
+}
+
+ws_status_t ws_read_for_module(const char *module_path, const char *path,
+                               ws_writer_t *inout_contents) {
+  bool is_left_out;
+  return read_within_roots(module_path, path, inout_contents, &is_left_out);
+}
+
+// False, with no change, if there is no such file.
+static bool move_beside(const char *module_path, ws_writer_t *path) {
+  ws_writer_t beside = {0};
+  ws_write_bytes(&beside, ws_path_folder(ws_bytes_of(module_path)));
+  ws_write_format(&beside, "%s", ws_writer_text(path) + ws_path_folder(ws_writer_bytes(path)).size);
+  bool exists = access(ws_writer_text(&beside), F_OK) == 0;
+  ws_writer_release(exists ? path : &beside);
+  if (exists) *path = beside;
+  return exists;
+}
+
 ws_status_t ws_linked_file_read(const ws_section_t *link, const char *module_path,
                                 ws_linked_file_t *inout_file) {
   WS_TRY(locate(link, module_path, &inout_file->path));
-  return ws_file_read_regular(ws_writer_text(&inout_file->path), WS_MODULE_SIZE_LIMIT,
-                              &inout_file->contents);
+  bool is_left_out;
+  ws_status_t status = read_within_roots(module_path, ws_writer_text(&inout_file->path),
+                                         &inout_file->contents, &is_left_out);
+  if (!is_left_out || !move_beside(module_path, &inout_file->path)) return status;
+  wasmscope_status_destroy(status);
+  return ws_read_for_module(module_path, ws_writer_text(&inout_file->path), &inout_file->contents);
 }
 
 void ws_linked_file_release(ws_linked_file_t *file) {

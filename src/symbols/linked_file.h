@@ -10,8 +10,14 @@ typedef struct ws_linked_file_t {
   ws_writer_t contents;
 } ws_linked_file_t;
 
+// As ws_file_read_regular, for a file that must lie within the roots of the module at
+// `module_path`.
+WS_MUST_USE ws_status_t ws_read_for_module(const char *module_path, const char *path,
+                                           ws_writer_t *inout_contents);
+
 // Reads the local, regular file whose URL is in `link`, a section of the module at `module_path`.
-// For a URL on a server it reads the file of that name beside the module. Errors start with a path.
+// For one on a server or outside the roots it reads the file of that name beside the module, if
+// there is one. Errors start with a path.
 // The caller passes a zeroed file, and releases it also on failure.
 WS_MUST_USE ws_status_t ws_linked_file_read(const ws_section_t *link, const char *module_path,
                                             ws_linked_file_t *inout_file);

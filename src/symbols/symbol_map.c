@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "symbols/linked_file.h"
 
 // Binaryen writes some bytes of a name as a backslash and two hexadecimal digits.
 static size_t unescape(char *name) {
@@ -64,7 +64,7 @@ ws_status_t ws_names_add_symbol_map(ws_names_t *names, const char *module_path, 
     if (!path) return ws_out_of_memory();
     if (access(path, F_OK) != 0) continue;
     ws_writer_t contents = {0};
-    ws_status_t status = ws_file_read_regular(path, WS_MODULE_SIZE_LIMIT, &contents);
+    ws_status_t status = ws_read_for_module(module_path, path, &contents);
     if (!status) {
       status = ws_status_prefix(add_names(names, ws_writer_bytes(&contents), arena), "%s", path);
     }

@@ -318,12 +318,19 @@ test('a file that a recording names in many ways is not read for each', () => {
   const source = sparse('text\n', 2 ** 26, 'large.c');
   const positions = Array.from({ length: 500 }, (_, i) => [i, -1]);
   const sampled = saved(sampledAt(spellings(source, 500), positions));
-  assert.match(assertDone(['report', '--by', 'line', sampled]).stdout, /text/);
-  const modules = spellings(sparse(oneFunction, 2 ** 28), 500).flatMap((file, id) => [
+  assert.match(
+    assertDone(['report', '--by', 'line', sampled], { cwd: path.dirname(source) }).stdout,
+    /text/,
+  );
+  const module = sparse(oneFunction, 2 ** 28);
+  const modules = spellings(module, 500).flatMap((file, id) => [
     moduleChunk(id, 1, file),
     functionChunk(id),
   ]);
-  assert.match(assertDone(['report', saved(recordingOf(...modules))]).stdout, /changed or is gone/);
+  assert.match(
+    assertDone(['report', saved(recordingOf(...modules))], { cwd: path.dirname(module) }).stdout,
+    /changed or is gone/,
+  );
 });
 
 test('a path inside a file leads only to a regular file', () => {
@@ -334,7 +341,7 @@ test('a path inside a file leads only to a regular file', () => {
   const targets = [pipe, link, folder, '/dev/stdin', '-', `app://host${regular}`];
   const reader = fs.openSync(pipe, fs.constants.O_RDWR | fs.constants.O_NONBLOCK);
   fs.writeSync(reader, 'the text\n');
-  const options = { stdio: [reader, 'pipe', 'pipe'] };
+  const options = { cwd: folder, stdio: [reader, 'pipe', 'pipe'] };
   const views = [['report', '--by', 'line'], ['annotate'], ['merge', '-o', '-']];
   const shown = (target, view) =>
     assertDone([...view, saved(sampledAt([target], [[0, -1]]))], options).stdout;

@@ -186,9 +186,10 @@ test('blocks without their code need the module', () => {
   const whole = recorded(module, 'blocks');
   const cut = save(fileOf(chunksOf(read(whole)).slice(0, -2)), 'cut.prof');
   const kept = save(read(module));
-  assert.equal(reportOf(cut).total, reportOf(whole).total);
+  const allowed = `--remap-path=${module}=${module}`;
+  assert.equal(reportOf(cut, allowed).total, reportOf(whole).total);
   fs.rmSync(module);
-  assertFails(['report', cut], cut, '--module');
+  assertFails(['report', allowed, cut], cut, '--module');
   assert.equal(reportOf(cut, '--module', kept).total, reportOf(whole).total);
 });
 

@@ -146,8 +146,15 @@ test('a recording outlives its module and source', () => {
   assert.deepEqual(dump(file), before);
 });
 
-test('missing descriptions come from the module while it is unchanged', () => {
-  const { module } = buildApp();
+function workIn(t, folder) {
+  const before = process.cwd();
+  process.chdir(folder);
+  t.after(() => process.chdir(before));
+}
+
+test('missing descriptions come from the module while it is unchanged', (t) => {
+  const { module, folder } = buildApp();
+  workIn(t, folder);
   const whole = record(module);
   const cut = save(fileOf(without(whole, /strs|posn|name|code|text|done/)));
   assert.deepEqual(seen(dump(cut)), seen(dump(whole)));
@@ -211,7 +218,8 @@ for (const [name, text] of [
   });
 }
 
-test('a recording without sources holds no text, and shows that on disk', () => {
+test('a recording without sources holds no text, and shows that on disk', (t) => {
+  workIn(t, app.folder);
   const file = path.join(scratch(), 'app.prof');
   run(driver('synthesize'), ['--no-sources', app.module, '2000', file]);
   assert.ok(read(recording).includes('2654435761u') && !read(file).includes('2654435761u'));

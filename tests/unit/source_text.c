@@ -10,7 +10,10 @@
 static void assert_lines(const char *path, ws_bytes_t contents, const char *expected) {
   assert_ok(ws_output_write_file(path, contents));
   ws_source_file_t file;
-  assert_ok(ws_source_file_read(path, NULL, 0, &(size_t){0}, &file));
+  ws_roots_t *roots;
+  assert_ok(ws_roots_create(&roots));
+  assert_ok(ws_source_file_read(roots, path, NULL, 0, &(size_t){0}, &file));
+  ws_roots_destroy(roots);
   ws_writer_t lines = {0};
   for (uint32_t line = 1; line <= file.line_starts.count; line++) {
     ws_write_source_line(&lines, &file, line);

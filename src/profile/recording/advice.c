@@ -83,11 +83,11 @@ static ws_status_t note_lack(ws_profile_t *profile, const ws_profile_module_t *m
                    others == 1 ? "" : "s");
   }
   if (tally->lack == LACKS_DESCRIPTIONS) {
-    return ws_profile_add_note(
-        profile,
-        "The recording does not describe %zu of the functions of %s, and "
-        "the module has changed or is gone: pass that build with --module.%s",
-        tally->undescribed, module->name, more);
+    return ws_profile_add_note(profile,
+                               "The recording does not describe %zu of the functions of %s, and "
+                               "the module is outside the project, "
+                               "has changed or is gone: pass that build with --module.%s",
+                               tally->undescribed, module->name, more);
   }
   if (tally->lack == LACKS_LINES_OF_GO) {
     const char *on_stacks =

@@ -18,7 +18,8 @@ static ws_status_t write_descriptions(const ws_loader_t *loader, const ws_subjec
                                       const ids_t *ids, ws_writer_t *chunks) {
   ws_describer_t *describer;
   const ws_load_options_t *options = loader->options;
-  WS_TRY(ws_describer_create(options->remaps, text_origins(options), &describer));
+  WS_TRY(ws_describer_create(options->remaps, ws_profile_roots(loader->profile),
+                             text_origins(options), &describer));
   ws_chunk_write_header(chunks);
   ws_describe_module(subject, chunks);
   ws_status_t status = ws_writer_status(chunks);
@@ -78,6 +79,7 @@ static ws_status_t matches_nothing(const ws_loader_t *loader, const ws_binary_t 
 static ws_status_t use_given_module(ws_loader_t *loader, const ids_t *by_module,
                                     ws_binary_t *binary) {
   enum { TWIN_LIMIT = 256 };  // Each gets its own copy of the code and the lines.
+  WS_TRY(ws_roots_add_module(ws_profile_roots(loader->profile), binary->path));
   size_t matched = 0;
   for (uint32_t module = 0; module < loader->profile->modules.count; module++) {
     if (!ws_is_twin(&loader->profile->modules.items[module], binary)) continue;
@@ -98,11 +100,15 @@ static bool lacks_code(const ws_profile_t *profile, const ids_t *ids) {
   return false;
 }
 
-// Adds nothing if the file is gone or damaged.
-static ws_status_t read_binaries(const char *path, ws_notices_t notices, ws_binary_list_t *list) {
+// Adds nothing if the file is gone, damaged or left out.
+static ws_status_t read_binaries(const ws_loader_t *loader, const char *path,
+                                 ws_binary_list_t *list) {
+  ws_notices_t notices = loader->options->notices;
   WS_TRY(WS_RESERVE(list, 1));
   ws_writer_t file = {0};
-  ws_status_t status = ws_file_read_regular(path, WS_MODULE_SIZE_LIMIT, &file);
+  bool is_left_out;
+  ws_status_t status = ws_roots_read(ws_profile_roots(loader->profile), path, WS_MODULE_SIZE_LIMIT,
+                                     &file, &is_left_out);
   if (!status && ws_is_component(ws_writer_bytes(&file))) {
     status = ws_add_core_binaries(path, ws_writer_bytes(&file), notices, list);
   } else if (!status) {
@@ -119,7 +125,7 @@ static ws_status_t use_recorded_path(ws_loader_t *loader, const ids_t *by_module
                                      const char *path) {
   const ws_profile_t *profile = loader->profile;
   ws_binary_list_t list = {0};
-  ws_status_t status = read_binaries(path, loader->options->notices, &list);
+  ws_status_t status = read_binaries(loader, path, &list);
   for (size_t i = 0; !status && i < list.count; i++) {
     uint32_t id = ws_profile_find_module(profile, list.items[i]->hash);
     if (id == WS_NONE || !ws_is_twin(&profile->modules.items[id], list.items[i])) continue;
@@ -188,6 +194,7 @@ static ws_status_t complete(ws_loader_t *loader, ids_t *by_module) {
     if (function->kind != WS_FUNCTION_GUEST) continue;
     WS_TRY(WS_PUSH(&by_module[function->module], i));
   }
+  WS_TRY(ws_roots_add_remaps(ws_profile_roots(profile), loader->options->remaps));
   for (size_t i = 0; i < loader->options->modules.count; i++) {
     WS_TRY(use_given_module(loader, by_module, loader->options->modules.items[i]));
   }

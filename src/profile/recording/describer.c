@@ -17,13 +17,13 @@ struct ws_describer_t {
   WS_VECTOR(const ws_position_t *) chain;
 };
 
-ws_status_t ws_describer_create(ws_remaps_t remaps, ws_text_origins_t origins,
+ws_status_t ws_describer_create(ws_remaps_t remaps, ws_roots_t *roots, ws_text_origins_t origins,
                                 ws_describer_t **out_describer) {
   *out_describer = calloc(1, sizeof **out_describer);
   if (!*out_describer) return ws_out_of_memory();
   (*out_describer)->without_sources = origins == WS_TEXT_FROM_NOWHERE;
   (*out_describer)->excerpts.remaps = remaps;
-  (*out_describer)->excerpts.reads_disk = origins == WS_TEXT_FROM_DEBUG_DATA_OR_DISK;
+  (*out_describer)->excerpts.roots = origins == WS_TEXT_FROM_DEBUG_DATA_OR_DISK ? roots : NULL;
   return WS_OK;
 }
 

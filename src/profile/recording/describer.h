@@ -23,8 +23,9 @@ typedef enum ws_text_origins_t {
   WS_TEXT_FROM_DEBUG_DATA_OR_DISK,
 } ws_text_origins_t;
 
-// `remaps` are for finding source text, and must outlive the describer.
-WS_MUST_USE ws_status_t ws_describer_create(ws_remaps_t remaps, ws_text_origins_t origins,
+// `remaps` and `roots` are for finding source text on disk, and must outlive the describer.
+WS_MUST_USE ws_status_t ws_describer_create(ws_remaps_t remaps, ws_roots_t *roots,
+                                            ws_text_origins_t origins,
                                             ws_describer_t **out_describer);
 void ws_describer_destroy(ws_describer_t *describer);
 

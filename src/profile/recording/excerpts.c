@@ -19,8 +19,8 @@ static ws_status_t read_from_disk(ws_excerpts_t *excerpts, const char *path,
                                   file_t *file) {
   ws_writer_t remapped = {0};
   ws_write_remapped(&remapped, excerpts->remaps, path);
-  ws_status_t status = ws_source_file_read(ws_writer_text(&remapped), module_paths, module_count,
-                                           &excerpts->bytes_read, &file->source);
+  ws_status_t status = ws_source_file_read(excerpts->roots, ws_writer_text(&remapped), module_paths,
+                                           module_count, &excerpts->bytes_read, &file->source);
   ws_writer_release(&remapped);
   if (file->source.is_newer_than_module && !excerpts->first_newer_file) {
     excerpts->first_newer_file = path;
@@ -32,7 +32,7 @@ static ws_status_t read_file(ws_excerpts_t *excerpts, const char *path, ws_bytes
                              const char *const *module_paths, size_t module_count, file_t *file) {
   if (text.size) {
     WS_TRY(ws_source_file_of(path, text, &file->source));
-  } else if (excerpts->reads_disk) {
+  } else if (excerpts->roots) {
     WS_TRY(read_from_disk(excerpts, path, module_paths, module_count, file));
   }
   file->hash = ws_hash(file->source.contents.data, file->source.contents.size);

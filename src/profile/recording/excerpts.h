@@ -7,7 +7,7 @@
 // Zeroed, with the first two fields set, it is ready.
 typedef struct ws_excerpts_t {
   ws_remaps_t remaps;
-  bool reads_disk;
+  ws_roots_t *roots;  // NULL to read nothing from disk.
   ws_key_set_t file_keys;
   WS_VECTOR(struct ws_excerpted_file_t) files;
   WS_VECTOR(uint32_t) files_with_wanted_lines;

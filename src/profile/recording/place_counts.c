@@ -74,7 +74,7 @@ static ws_status_t place_blocks(ws_profile_t *profile, uint32_t id) {
   if (function->isa == WS_ISA_NONE) {
     return ws_error(
         "the recording lacks the code of %s, without which blocks give no instructions, and the "
-        "module has changed or is gone: pass that build with --module",
+        "module is outside the project, has changed or is gone: pass that build with --module",
         module);
   }
   if (counts->blocks[0].offset < function->code_offset ||

@@ -91,6 +91,7 @@ ws_status_t ws_loader_save(ws_loader_t *loader, ws_writer_t *recording) {
   WS_TRY(ws_writer_status(&kept->opaque));
   WS_TRY(ws_writer_status(&kept->unknown_in_runs));
   const ws_profile_t *profile = loader->profile;
+  ws_roots_announce(ws_profile_roots(profile), loader->options->notices);
   ws_run_t run = profile->counted ? profile->run : (ws_run_t){.has_gaps = profile->run.has_gaps};
   if (!profile->counted) ws_write_bytes(recording, ws_writer_bytes(&kept->runs));
   ws_chunk_write_header(recording);
@@ -100,7 +101,7 @@ ws_status_t ws_loader_save(ws_loader_t *loader, ws_writer_t *recording) {
   }
   save_modules(loader, recording);
   ws_describer_t *describer;
-  WS_TRY(ws_describer_create((ws_remaps_t){0}, WS_TEXT_FROM_NOWHERE, &describer));
+  WS_TRY(ws_describer_create((ws_remaps_t){0}, NULL, WS_TEXT_FROM_NOWHERE, &describer));
   ws_status_t status = save_descriptions(loader, describer, recording);
   ws_describer_destroy(describer);
   WS_TRY(status);
