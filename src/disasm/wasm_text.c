@@ -113,8 +113,15 @@ static void write_function(ws_writer_t *text, uint32_t function,
   }
 }
 
+static void write_ordering(ws_writer_t *text, const ws_instruction_t *instruction) {
+  unsigned ordering = instruction->ordering & WS_ORDERING_MASK;
+  if (ordering == WS_ORDERING_ACQREL) write_word(text, "acqrel");
+  if (ordering == WS_ORDERING_RELAXED) write_word(text, "relaxed");
+}
+
 static void write_memarg(ws_writer_t *text, const ws_instruction_t *instruction) {
   write_unless_zero(text, instruction->index);
+  write_ordering(text, instruction);
   if (instruction->bits != 0) ws_write_format(text, " offset=%" PRIu64, instruction->bits);
   uint64_t alignment = UINT64_C(1) << instruction->alignment_log2;
   if (alignment != ws_opcodes[instruction->opcode].natural_alignment) {
@@ -172,7 +179,9 @@ void ws_write_instruction(ws_writer_t *text, const ws_instruction_t *instruction
   switch ((ws_immediate_t)info->immediate) {
     case WS_IMMEDIATE_UNKNOWN:
     case WS_IMMEDIATE_NONE:
-    case WS_IMMEDIATE_ZERO:
+      break;
+    case WS_IMMEDIATE_ORDERING:
+      write_ordering(text, instruction);
       break;
     case WS_IMMEDIATE_INDEX:
     case WS_IMMEDIATE_LABEL:

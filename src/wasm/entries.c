@@ -42,7 +42,9 @@ ws_element_head_t ws_read_element_head(ws_reader_t *reader) {
   if (!(flags & IS_INACTIVE)) head.destination = read_destination(reader, flags & NAMES_TABLE);
   bool states_type = flags & (IS_INACTIVE | NAMES_TABLE);
   if (states_type && head.has_expressions) head.type = ws_read_value_type(reader);
-  if (states_type && !head.has_expressions) ws_read_byte(reader);
+  if (states_type && !head.has_expressions && ws_read_byte(reader) != 0) {
+    ws_reader_fail_at(reader, ws_reader_offset(reader) - 1, "unknown kind of element");
+  }
   head.count = ws_read_count(reader, 1);
   return head;
 }

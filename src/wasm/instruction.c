@@ -47,13 +47,36 @@ static ws_list_t read_labels(ws_reader_t *reader) {
   return ws_list_since(reader, first, count);
 }
 
+static uint8_t read_ordering(ws_reader_t *reader, ws_opcode_t opcode) {
+  uint8_t byte = ws_read_byte(reader);
+  unsigned ordering = byte & WS_ORDERING_MASK;
+  unsigned of_write = opcode >= WS_OP_I32_ATOMIC_RMW_ADD ? ordering : 0;
+  if (ordering > WS_ORDERING_RELAXED || byte >> 4 != of_write) {
+    ws_reader_fail_at(reader, ws_reader_offset(reader) - 1, "unknown memory ordering");
+  }
+  return byte;
+}
+
+// NULL if the flags can be read.
+static const char *memarg_fault(uint32_t flags, ws_opcode_t opcode) {
+  if (flags >= 2 * WS_MEMARG_HAS_MEMORY) return "unknown kind of memarg";
+  if (flags & WS_MEMARG_IN_ARRAY) return "a multibyte array access, which is not supported";
+  bool is_atomic = (unsigned)opcode >= WS_SPACE_ATOMIC;
+  if ((flags & WS_MEMARG_HAS_ORDERING) && !is_atomic) {
+    return "a memory ordering on an access that is not atomic";
+  }
+  return NULL;
+}
+
 static void read_memarg(ws_reader_t *reader, ws_instruction_t *instruction) {
   size_t offset = ws_reader_offset(reader);
   uint32_t flags = ws_read_u32(reader);
-  if (flags >= 2 * WS_MEMARG_HAS_MEMORY)
-    ws_reader_fail_at(reader, offset, "unknown kind of memarg");
-  instruction->alignment_log2 = (uint8_t)(flags & (WS_MEMARG_HAS_MEMORY - 1));
+  const char *fault = memarg_fault(flags, instruction->opcode);
+  if (fault) ws_reader_fail_at(reader, offset, fault);
+  instruction->alignment_log2 = (uint8_t)(flags & (WS_MEMARG_HAS_ORDERING - 1));
   instruction->index = flags & WS_MEMARG_HAS_MEMORY ? ws_read_u32(reader) : 0;
+  instruction->ordering =
+      flags & WS_MEMARG_HAS_ORDERING ? read_ordering(reader, instruction->opcode) : 0;
   instruction->bits = ws_read_u64(reader);
 }
 
@@ -127,8 +150,8 @@ static void read_immediate(ws_reader_t *reader, ws_instruction_t *instruction) {
     case WS_IMMEDIATE_SHUFFLE:
       instruction->list = (ws_list_t){ws_read_bytes(reader, WS_V128_SIZE), WS_V128_SIZE};
       break;
-    case WS_IMMEDIATE_ZERO:
-      read_flags(reader, 0, "a reserved byte is not zero");
+    case WS_IMMEDIATE_ORDERING:
+      instruction->ordering = read_ordering(reader, instruction->opcode);
       break;
   }
 }

@@ -10,6 +10,9 @@
 #include "wasm/opcodes.h"
 #include "wasm/types.h"
 
+// An atomic's ordering. One that both reads and writes has it in each half of the byte.
+enum { WS_ORDERING_SEQCST, WS_ORDERING_ACQREL, WS_ORDERING_RELAXED, WS_ORDERING_MASK = 0x0f };
+
 // Of the fields after `size`, only those that the opcode's ws_immediate_t names have a meaning.
 typedef struct ws_instruction_t {
   ws_opcode_t opcode;
@@ -19,6 +22,7 @@ typedef struct ws_instruction_t {
   uint32_t second;
   uint8_t alignment_log2;
   uint8_t lane;
+  uint8_t ordering;  // The byte, which is zero if there is none.
   union {
     int64_t integer;
     uint64_t bits;

@@ -17,7 +17,10 @@ enum {
 
 enum {
   WS_FIRST_PREFIX = 0xfb,
-  WS_MEMARG_HAS_MEMORY = 0x40,  // A bit beside the alignment.
+  // The bits beside the alignment.
+  WS_MEMARG_HAS_ORDERING = 0x10,
+  WS_MEMARG_IN_ARRAY = 0x20,
+  WS_MEMARG_HAS_MEMORY = 0x40,
   WS_V128_SIZE = 16,
 };
 
@@ -47,7 +50,7 @@ typedef enum ws_immediate_t {
   WS_IMMEDIATE_REF,          // type
   WS_IMMEDIATE_REF_NULL,     // type
   WS_IMMEDIATE_CAST,         // index: the label; type; cast_type
-  WS_IMMEDIATE_MEMARG,       // index: the memory; alignment_log2; bits: the offset
+  WS_IMMEDIATE_MEMARG,       // index: the memory; alignment_log2; ordering; bits: the offset
   WS_IMMEDIATE_MEMARG_LANE,  // The same, and lane
   WS_IMMEDIATE_LANE,         // lane
   WS_IMMEDIATE_I32,          // integer
@@ -56,7 +59,7 @@ typedef enum ws_immediate_t {
   WS_IMMEDIATE_F64,          // bits
   WS_IMMEDIATE_V128,         // list: 16 bytes
   WS_IMMEDIATE_SHUFFLE,      // list: 16 bytes
-  WS_IMMEDIATE_ZERO,         // A reserved byte.
+  WS_IMMEDIATE_ORDERING,     // ordering
 } ws_immediate_t;
 
 // Where control goes next. Any instruction but the structural ones may also trap.

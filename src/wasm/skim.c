@@ -110,7 +110,7 @@ static void set_rule(rules_t *rules, const ws_module_t *module, unsigned opcode)
       break;
     case WS_IMMEDIATE_MEMARG:  // Common if it is an alignment and an offset in the first memory.
       may_end = TOP_BITS_FROM_BYTE(2);
-      tested |= 0xc0 << 8;
+      tested |= 0xf0 << 8;
       limit = module->memories.count > 0;
       break;
     default:

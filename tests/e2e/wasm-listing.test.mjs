@@ -200,7 +200,7 @@ const floats = (size, edges) => [
 // Encodings to try for each kind of immediate.
 const samples = {
   NONE: [''],
-  ZERO: ['00'],
+  ORDERING: ['00'],
   INDEX: indices,
   LABEL: indices,
   FUNCTION: indices,

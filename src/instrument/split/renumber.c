@@ -39,8 +39,10 @@ static void write_instruction(renumbering_t *renumbering, const ws_instruction_t
     write_memory(renumbering, instruction, instruction->index);
     write_memory(renumbering, instruction, instruction->second);
   } else {
-    ws_write_byte(code, instruction->alignment_log2 | WS_MEMARG_HAS_MEMORY);
+    unsigned flags = WS_MEMARG_HAS_MEMORY | (instruction->ordering ? WS_MEMARG_HAS_ORDERING : 0);
+    ws_write_uleb(code, instruction->alignment_log2 | flags);
     write_memory(renumbering, instruction, instruction->index);
+    if (instruction->ordering) ws_write_byte(code, instruction->ordering);
     ws_write_uleb(code, instruction->bits);
     if (immediate == WS_IMMEDIATE_MEMARG_LANE) ws_write_byte(code, instruction->lane);
   }
