@@ -48,6 +48,7 @@ const char *ws_writer_text(ws_writer_t *writer) {
 
 void ws_write_bytes(ws_writer_t *writer, ws_bytes_t bytes) {
   if (bytes.size == 0 || !ws_writer_reserve(writer, bytes.size)) return;
+  if (writer->observer) writer->observer->see(writer->observer, writer, bytes);
   memcpy(writer->data + writer->size, bytes.data, bytes.size);
   writer->size += bytes.size;
 }

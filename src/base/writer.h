@@ -11,7 +11,13 @@ typedef struct ws_writer_t {
   size_t size;  // May be lowered, to drop the tail.
   size_t capacity;
   bool failed;
+  struct ws_writer_observer_t *observer;  // Usually NULL.
 } ws_writer_t;
+
+// Sees what ws_write_bytes is about to append, and so where it comes from.
+typedef struct ws_writer_observer_t {
+  void (*see)(struct ws_writer_observer_t *observer, const ws_writer_t *writer, ws_bytes_t bytes);
+} ws_writer_observer_t;
 
 WS_MUST_USE ws_status_t ws_writer_status(const ws_writer_t *writer);
 void ws_writer_release(ws_writer_t *writer);

@@ -111,6 +111,7 @@ static ws_status_t add_functions(dumper_t *dumper, const char *query_export) {
   WS_TRY(choose_memory(dumper));
   builder->added_import_count =
       ws_wasi_import(module, builder->editor, builder->wasi, &dumper->added_imports);
+  ws_editor_move_functions(builder->editor, builder->added_import_count);
   dumper->map =
       (ws_function_map_t){.module = module, .added_import_count = builder->added_import_count};
 

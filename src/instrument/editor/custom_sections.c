@@ -11,7 +11,7 @@ static const struct {
     {".debug_", "DWARF"},
     {"external_debug_info", "the link to external DWARF"},
     {"sourceMappingURL", "the link to a source map"},
-    {"metadata.code.", "branch hints or other code metadata"},
+    {"metadata.code.", "unknown or damaged code metadata"},
     {"reloc.", "relocations"},
 };
 
@@ -108,6 +108,8 @@ void ws_write_own_custom_section(const ws_editor_t *editor, const ws_section_t *
     ws_write_bytes(output, ws_writer_bytes(&editor->sections[WS_SECTION_CUSTOM].replacement));
     return;
   }
+  ws_hint_section_t *hints = ws_hints_find(&editor->hints, section);
+  if (hints) hints->position = output->size;
   if (is_stale(section) || is_unwanted(editor, section)) return;
   if (editor->features.count > 0 && ws_bytes_are(section->name, "target_features") &&
       write_features(editor, section, output)) {
@@ -127,6 +129,7 @@ void ws_announce_dropped_sections(const ws_editor_t *editor) {
   for (size_t i = 0; i < editor->module->sections.count; i++) {
     const ws_section_t *section = &editor->module->sections.items[i];
     if (section->id != WS_SECTION_CUSTOM || is_unwanted(editor, section)) continue;
+    if (ws_hints_find(&editor->hints, section)) continue;
     dropped_labels |= label_names_of(section).size > 0;
     for (size_t kind = 0; kind < WS_COUNT_OF(stale_kinds); kind++) {
       dropped[kind] |= is_stale_kind(section, kind);

@@ -32,6 +32,7 @@ void ws_editor_destroy(ws_editor_t *editor) {
     ws_writer_release(&editor->sections[id].replacement);
   }
   ws_writer_release(&editor->stores);
+  ws_hints_release(&editor->hints);
   WS_RELEASE(&editor->dropped_names);
   WS_RELEASE(&editor->features);
   free(editor);
@@ -235,6 +236,10 @@ void ws_editor_use_feature(ws_editor_t *editor, const char *name) {
   }
   ws_status_t status = WS_PUSH(&editor->features, name);
   if (status) editor->failed = true;
+}
+
+void ws_editor_move_functions(ws_editor_t *editor, uint32_t added_import_count) {
+  editor->hints.added_import_count = added_import_count;
 }
 
 void ws_editor_allow_threads(ws_editor_t *editor) {

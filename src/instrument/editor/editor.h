@@ -1,6 +1,6 @@
 // Writes a changed copy of a module. Definitions are appended, so every index keeps its meaning,
-// and missing sections are created in their place. Custom sections survive, except those that hold
-// code offsets, which are dropped with one notice.
+// and missing sections are created in their place. Hints move with their instructions. Other
+// custom sections that hold code offsets are dropped with one notice, and the rest survive.
 //
 // An editor remembers a failed allocation, and ws_editor_write reports it.
 #ifndef WS_INSTRUMENT_EDITOR_EDITOR_H
@@ -73,7 +73,11 @@ void ws_editor_replace_custom_section(ws_editor_t *editor, const ws_section_t *s
 // `name` must outlive the editor.
 void ws_editor_use_feature(ws_editor_t *editor, const char *name);
 
-// Appends the new body of one of the module's own functions, without its size.
+// Says that added imports raise the indices of the module's own functions, for the sake of hints.
+void ws_editor_move_functions(ws_editor_t *editor, uint32_t added_import_count);
+
+// Appends the new body of one of the module's own functions, without its size. For hints to follow,
+// the instructions that stay must go from the module's bytes straight to `code`, by ws_write_bytes.
 typedef ws_status_t ws_body_writer_t(void *context, uint32_t defined, ws_writer_t *code);
 
 // Says that threads may call the body writer at the same time.

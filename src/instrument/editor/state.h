@@ -3,6 +3,7 @@
 #define WS_INSTRUMENT_EDITOR_STATE_H
 
 #include "instrument/editor/editor.h"
+#include "instrument/editor/hints.h"
 #include "wasm/code_check.h"
 
 enum { WS_SECTION_ID_COUNT = WS_SECTION_TAG + 1 };
@@ -27,6 +28,7 @@ struct ws_editor_t {
     uint32_t next_index;
     ws_writer_t *data;
   } imported_memories;
+  ws_hints_t hints;
   ws_writer_t stores;    // Instructions that stand in for data segments.
   bool code_is_checked;  // By the caller, or by what follows.
   ws_code_check_t code_check;

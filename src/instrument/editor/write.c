@@ -89,7 +89,7 @@ static ws_status_t write_batch(const void *context, void *scratch, ws_body_batch
   bodies->batch.size = 0;
   for (uint32_t defined = batch.first; defined < batch.end; defined++) {
     bodies->one.size = 0;
-    WS_TRY(pass->write_body(pass->context, defined, &bodies->one));
+    WS_TRY(ws_hints_follow(&pass->editor->hints, pass->editor->module, pass->write_body, pass->context, defined, &bodies->one));
     WS_TRY(ws_writer_status(&bodies->one));
     WS_TRY(check_body_limits(pass->editor->module, defined, ws_writer_bytes(&bodies->one)));
     ws_write_sized(&bodies->batch, ws_writer_bytes(&bodies->one));
@@ -211,12 +211,14 @@ ws_status_t ws_editor_write(ws_editor_t *editor, ws_body_writer_t *write_body, v
   WS_TRY(check_module_limits(editor));
   WS_TRY(ws_check_section_indices(editor->module));
   if (!editor->code_is_checked) WS_TRY(ws_skim_bodies(editor->module, NULL, NULL));
+  WS_TRY(ws_hints_read(editor->module, &editor->hints));
   WS_TRY(reserve_output(editor, output));
   size_t start = output->size;
   ws_write_bytes(output, (ws_bytes_t){editor->module->bytes.data, WS_MODULE_HEADER_SIZE});
   pass_t pass = {.editor = editor, .write_body = write_body, .context = context, .output = output};
   ws_status_t status = write_sections(&pass);
   WS_TRY(ws_status_first(ws_code_check_finish(&editor->code_check), status));
+  WS_TRY(ws_hints_insert(&editor->hints, editor->module, output));
   if (output->size - start > WS_MODULE_SIZE_LIMIT) return ws_error("the module would pass 4 GiB");
   ws_announce_dropped_sections(editor);
   return WS_OK;
