@@ -9,13 +9,14 @@ import { seeded } from '../support/symbols.mjs';
 
 const flags = ['--enable-all'];
 
-// Each branch follows a constant of its own, by which it is found again.
-function program(seed) {
+// Each branch follows a constant of its own, by which it is found again. wasm2wat shows only one
+// kind of metadata for each module.
+function program(seed, hintedKind) {
   const pick = seeded(seed);
   const expected = [];
   let next = 100_000;
   const marked = (kind, value, instruction) => {
-    const hinted = pick(4) > 0;
+    const hinted = pick(4) > 0 && kind === hintedKind;
     if (hinted) expected.push(`${next} ${kind} ${value}`);
     const hint = hinted ? `(@metadata.code.${kind} "\\0${value}")` : '';
     return `i32.const ${next++} ${hint} ${instruction}`;
@@ -62,16 +63,16 @@ function hintsOf(wasm2wat, file) {
 test('each hint stays with its instruction, in every kind of copy', (t) => {
   const [wat2wasm, wasm2wat] = ['wat2wasm', 'wasm2wat'].map((name) => needTool(t, `wabt/${name}`));
   if (!wat2wasm || !wasm2wat) return;
-  for (const seed of [1, 2]) {
-    const { text, expected } = program(seed);
-    assert.ok(expected.length > 100);
+  for (const [seed, kind] of Object.keys(instructionsOf).entries()) {
+    const { text, expected } = program(seed, kind);
+    assert.ok(expected.length > 20);
     const [original, copy] = [saved('', 'app.wasm'), saved('', 'copy.wasm')];
     run(wat2wasm, [...flags, saved(text), '-o', original]);
     assert.deepEqual(hintsOf(wasm2wat, original), expected);
     for (const args of [
-      ...['order', 'calls', 'blocks', 'stacks'].flatMap((kind) => [
-        ['instrument', '--count', kind],
-        ['instrument', '--count', kind, '--dump-at-exit', '/out/c'],
+      ...['order', 'calls', 'blocks', 'stacks'].flatMap((count) => [
+        ['instrument', '--count', count],
+        ['instrument', '--count', count, '--dump-at-exit', '/out/c'],
       ]),
       ['instrument', '--storage', 'memory'],
       ['wasm-split', '--instrument'],

@@ -88,7 +88,10 @@ test('names and unknown sections survive, and one notice lists what held code of
   for (const name of kept) assert.deepEqual(custom(bytes, name), custom(original, name));
   assert.deepEqual(custom(bytes, 'name'), [encode(functionNames, typeNames)]);
   assert.equal(notices.length, 1);
-  assert.match(notices[0], /DWARF, .*external DWARF, .*source map, unknown or damaged code metadata.*labels/);
+  assert.match(
+    notices[0],
+    /DWARF, .*external DWARF, .*source map, unknown or damaged code metadata.*labels/,
+  );
 });
 
 // Each is invalid only for an index that the instrumenter's additions would define.

@@ -5,9 +5,13 @@
 
 static const char call_targets[] = "metadata.code.call_targets";
 static const char *const known_names[] = {
-    "metadata.code.branch_hint", "metadata.code.compilation_order",
-    "metadata.code.compilation_priority", "metadata.code.inline",
-    "metadata.code.instr_freq", "metadata.code.trace_inst", call_targets,
+    "metadata.code.branch_hint",
+    "metadata.code.compilation_order",
+    "metadata.code.compilation_priority",
+    "metadata.code.inline",
+    "metadata.code.instr_freq",
+    "metadata.code.trace_inst",
+    call_targets,
 };
 
 // Watches one body being written.

@@ -89,7 +89,8 @@ static ws_status_t write_batch(const void *context, void *scratch, ws_body_batch
   bodies->batch.size = 0;
   for (uint32_t defined = batch.first; defined < batch.end; defined++) {
     bodies->one.size = 0;
-    WS_TRY(ws_hints_follow(&pass->editor->hints, pass->editor->module, pass->write_body, pass->context, defined, &bodies->one));
+    WS_TRY(ws_hints_follow(&pass->editor->hints, pass->editor->module, pass->write_body,
+                           pass->context, defined, &bodies->one));
     WS_TRY(ws_writer_status(&bodies->one));
     WS_TRY(check_body_limits(pass->editor->module, defined, ws_writer_bytes(&bodies->one)));
     ws_write_sized(&bodies->batch, ws_writer_bytes(&bodies->one));
