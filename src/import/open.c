@@ -80,7 +80,7 @@ static ws_status_t add_stream(opener_t *opener, const ws_format_t *format, ws_st
   if (format && format->convert_stream) return add_streamed(opener, format, &start, stream);
   if (start.bytes.size == 0) {
     return ws_error(
-        "%s: the file is empty, as when a program made with --dump-at-exit traps, or when no "
+        "%s: the file is empty, as when its writer was killed, or when no "
         "module had anything to hand over; "
         "`wasmscope instrument` makes one that has, and so does "
         "`iree-compile --iree-hal-instrument-dispatches=16mib`",

@@ -153,19 +153,46 @@ test('a memory that is imported and exported again is borrowed too', () => {
   assert.deepEqual(callsOf(runOn(engine, dumping(module, 'calls')).file, module), [1]);
 });
 
-test('a trap creates no file, and empties an old one', (t) => {
-  const module = wasiCommand('unreachable');
-  const copy = dumping(module, 'calls');
+test('a trap keeps the earlier counts, but not under the name of its own', (t) => {
+  const ending = wasiCommand('');
+  const [ends, traps] = [ending, wasiCommand('unreachable')].map((file) => dumping(file, 'calls'));
   for (const find of Object.values(engines)) {
     const engine = find(t);
     if (!engine) return;
-    const { file, cwd, status } = runOn(engine, copy);
+    const { file, cwd, status } = runOn(engine, traps);
+    const left = () => fs.readdirSync(path.dirname(file));
     assert.notEqual(status, 0);
-    assert.ok(!fs.existsSync(file));
-    fs.writeFileSync(file, 'from an earlier run');
-    runOn(engine, copy, { cwd });
-    assert.match(attempt(command, ['report', file]).stderr, /is empty.*--dump-at-exit traps/);
+    assert.deepEqual(left(), []);
+    for (const earlier of ['from one run', 'from another']) {
+      fs.writeFileSync(file, earlier);
+      runOn(engine, traps, { cwd });
+      runOn(engine, traps, { cwd });
+      assert.deepEqual(left(), ['app.counts.wasmscope-old']);
+      assert.equal(fs.readFileSync(`${file}.wasmscope-old`, 'utf8'), earlier);
+    }
+    for (let i = 0; i < 2; i++) {
+      assert.equal(runOn(engine, ends, { cwd }).stderr, '');
+      assert.deepEqual(left(), ['app.counts']);
+      assert.deepEqual(callsOf(file, ending), [0, 0, 0, 1]);
+    }
   }
+});
+
+test('a file that Wasmer keeps in memory gets a line, and only there', (t) => {
+  const module = wasiCommand('(call $say)');
+  const wasmer = engines.wasmer(t);
+  if (!wasmer) return;
+  for (const dumpPath of ['app.counts', '/app.counts', '/tmp/app.counts']) {
+    const copy = dumping(module, 'calls', '--dump-at-exit', dumpPath);
+    const { status, stdout, stderr } = runOn(wasmer, copy);
+    assert.deepEqual([status, stdout], [0, 'ready\n']);
+    assert.match(stderr, /^wasmscope: the counts in \S*app\.counts.* are lost: Wasmer.*--volume/);
+  }
+  const cwd = scratch();
+  fs.mkdirSync(path.join(cwd, '.private'));
+  const copy = dumping(module, 'calls', '--dump-at-exit', 'app.counts');
+  assert.equal(runOn(engines.wasmtime(), copy, { cwd }).stderr, '');
+  assert.ok(fs.existsSync(path.join(cwd, 'app.counts')));
 });
 
 test('the guest gets the descriptor that it would have got, with or without an old file', (t) => {

@@ -14,7 +14,8 @@ import {
   tryToInstrument,
 } from '../support/instrument.mjs';
 
-const [EBADF, EINTR, ENOENT, ENOSPC] = [8, 27, 44, 51];
+const [EACCES, EBADF, EINTR, ENOENT, ENOSPC] = [2, 8, 27, 44, 51];
+const [CHARACTER_DEVICE, REGULAR, LINK] = [2, 4, 7];
 const FILE = 2000;
 
 function commandOf({ body = '', memory = '(memory (export "memory") 1)' } = {}) {
@@ -23,16 +24,34 @@ function commandOf({ body = '', memory = '(memory (export "memory") 1)' } = {}) 
     (func $main (export "_start") (local $own i32) (call $host) ${body}))`);
 }
 const plain = commandOf();
+const fresh = { type: REGULAR, size: 1 };
+const old = { type: REGULAR, size: 99 };
 
 /** Runs a copy, and checks that it leaves the memory as it was. */
 function runCopy(
   dumpPath,
-  { module = plain, kind = 'calls', preopens = { 3: '.' }, ...hooks } = {},
+  { module = plain, kind = 'calls', preopens = { 3: '.' }, files = {}, ...hooks } = {},
 ) {
   const { bytes } = instrumented(module, kind, '--dump-at-exit', dumpPath);
   const seen = { created: [], written: { 2: [], [FILE]: [] } };
   const memory = () => Buffer.from(exports.memory.buffer);
+  const text = (at, size) => memory().toString('utf8', at, at + size);
   const wasi = {
+    path_filestat_get(fd, lookup, at, size, result) {
+      const file = files[text(at, size)];
+      if (!file) return ENOENT;
+      memory().fill(0, result, result + 64);
+      memory().writeUInt8(file.type, result + 16);
+      memory().writeUInt32LE(file.size, result + 32);
+      return 0;
+    },
+    path_rename(fd, at, size, newFd, newAt, newSize) {
+      if (hooks.renameError) return hooks.renameError;
+      files[text(newAt, newSize)] = files[text(at, size)];
+      delete files[text(at, size)];
+      return 0;
+    },
+    path_unlink_file: (fd, at, size) => void delete files[text(at, size)],
     fd_prestat_get(fd, at) {
       if (!(fd in preopens)) return EBADF;
       memory().writeUInt8(0, at);
@@ -41,8 +60,8 @@ function runCopy(
     },
     fd_prestat_dir_name: (fd, at) => void memory().write(preopens[fd], at),
     path_open(fd, lookup, at, size, flags, rights, inherited, fdFlags, result) {
-      if (!(flags & 1)) return ENOENT;
-      seen.created.push([fd, memory().toString('utf8', at, at + size)]);
+      seen.created.push([fd, text(at, size)]);
+      if (!hooks.openError) files[text(at, size)] ??= fresh;
       memory().writeUInt32LE(FILE, result);
       return hooks.openError;
     },
@@ -143,6 +162,33 @@ test('a failure is one line that names the file and the errno', () => {
   }
 });
 
+test('earlier counts are kept until the new ones are whole', () => {
+  const take = (fd, size) => (fd === FILE ? -ENOSPC : size);
+  for (const name of ['c', 'd/'.repeat(2040) + 'c']) {
+    const files = { [name]: old };
+    for (const failure of [{ take }, { openError: EACCES }, { closeError: ENOSPC }]) {
+      runCopy(name, { files, ...failure });
+      assert.deepEqual(files, { [`${name}.wasmscope-old`]: old });
+    }
+    assert.deepEqual(runCopy(name, { files }), succeeded(3, name));
+    assert.deepEqual(files, { [name]: fresh });
+  }
+});
+
+test('only a regular file is renamed or removed, and counts that must stay get a line', () => {
+  const remain = 'wasmscope: until this run ends, earlier counts remain in c: ';
+  for (const [file, hooks, stderr] of [
+    [{ type: CHARACTER_DEVICE, size: 0 }, {}, ''],
+    [{ type: LINK, size: 9 }, {}, `${remain}ELOOP\n`],
+    [old, { renameError: EACCES }, `${remain}EACCES\n`],
+  ]) {
+    const files = { c: file };
+    assert.deepEqual(runCopy('c', { files, ...hooks }), { ...succeeded(3, 'c'), stderr });
+    runCopy('c', { files, ...hooks, closeError: ENOSPC });
+    assert.deepEqual(files, { c: file });
+  }
+});
+
 test('_start dumps once when the host or the guest enters it again', () => {
   let entries = 0;
   const during = (exports) => entries++ < 3 && exports._start();
@@ -159,7 +205,10 @@ test('the notice lists the added imports, and names stay with their functions', 
     (import "wasi_snapshot_preview1" "fd_close" (func $close (param i32) (result i32)))
     (func $first) (func $main (export "_start") (local $own i64) (call $first)))`);
   const { file, notices } = instrumented(module, 'calls', '--dump-at-exit', 'c');
-  assert.match(notices[0], /WASI: fd_prestat_get, fd_prestat_dir_name, path_open, fd_write; /);
+  assert.match(
+    notices[0],
+    /WASI: fd_prestat_get, fd_prestat_dir_name, path_open, fd_write, path_filestat_get, path_rename, path_unlink_file; /,
+  );
   assert.match(notices[1], /the copy gains a memory$/);
   const tool = needTool(t, 'wabt/wasm2wat');
   if (!tool) return;

@@ -95,7 +95,7 @@ static void wrap_start(dumper_t *dumper, ws_saving_t saving, uint32_t running) {
   uint32_t start = ws_module_export(&dumper->counting, "_start")->index;
   ws_builder_begin(builder, 1, 0);
   EMIT(builder, WITH(GLOBAL_GET, running), TEE(IS_NESTED), OP(I32_EQZ));
-  EMIT(builder, OP(IF), I32(true), WITH(GLOBAL_SET, running), CALL(saving.discard), OP(END));
+  EMIT(builder, OP(IF), I32(true), WITH(GLOBAL_SET, running), CALL(saving.prepare), OP(END));
   EMIT(builder, CALL(ws_moved_function(&dumper->map, start)));
   EMIT(builder, GET(IS_NESTED), WITH(BR_IF, 0));
   EMIT(builder, I32(false), WITH(GLOBAL_SET, running), CALL(saving.save));

@@ -3,7 +3,10 @@
 #include "instrument/dump/opening.h"
 #include "instrument/query.h"
 
-enum { WORD = WS_QUERY_WORD_SIZE, MESSAGE_MARGIN = 160 };
+enum { WORD = WS_QUERY_WORD_SIZE, MESSAGE_MARGIN = 192, STANDARD_ERROR = 2 };
+
+// What failed.
+enum { WRITING, OPENING, SETTING_ASIDE };
 
 uint32_t ws_saving_buffer_size(ws_dump_file_t file) {
   size_t size = WS_SCRATCH_USUAL_END - WS_SCRATCH_BUFFER;
@@ -58,11 +61,16 @@ static uint32_t add_copy(ws_builder_t *builder, uint32_t query, uint32_t write) 
   return ws_builder_end(builder, 1, 1);
 }
 
-// `complain(errno, is_opening)` writes one line to standard error.
+// `complain(errno, step)` writes one line to standard error.
 static uint32_t add_complain(ws_builder_t *builder, ws_bytes_t shown, uint32_t write) {
-  enum { ERRNO, IS_OPENING, SIZE, STANDARD_ERROR = 2 };
+  enum { ERRNO, STEP, SIZE };
   ws_builder_begin(builder, 1, 0);
+  EMIT(builder, GET(STEP), I32(SETTING_ASIDE), OP(I32_EQ), OP(IF));
+  ws_builder_emit_text(builder, SIZE,
+                       ws_bytes_of("wasmscope: until this run ends, earlier counts remain in "));
+  EMIT(builder, OP(ELSE));
   ws_builder_emit_text(builder, SIZE, ws_bytes_of("wasmscope: cannot write the counts to "));
+  EMIT(builder, OP(END));
   ws_builder_emit_text(builder, SIZE, shown);
   ws_builder_emit_text(builder, SIZE, ws_bytes_of(": "));
   EMIT(builder, OP(BLOCK));
@@ -74,7 +82,8 @@ static uint32_t add_complain(ws_builder_t *builder, ws_bytes_t shown, uint32_t w
   ws_builder_emit_text(builder, SIZE, ws_bytes_of("an unknown error"));
   EMIT(builder, OP(END));
 
-  EMIT(builder, GET(IS_OPENING), OP(IF), GET(ERRNO), I32(WS_WASI_EBADF), OP(I32_EQ), OP(IF));
+  EMIT(builder, GET(STEP), I32(OPENING), OP(I32_EQ), OP(IF));
+  EMIT(builder, GET(ERRNO), I32(WS_WASI_EBADF), OP(I32_EQ), OP(IF));
   ws_builder_emit_text(builder, SIZE, ws_bytes_of("; the program closed its directory"));
   EMIT(builder, OP(ELSE));
   ws_builder_emit_text(builder, SIZE,
@@ -85,23 +94,48 @@ static uint32_t add_complain(ws_builder_t *builder, ws_bytes_t shown, uint32_t w
   return ws_builder_end(builder, 2, 0);
 }
 
-static uint32_t add_discard(ws_builder_t *builder, uint32_t open) {
-  ws_builder_begin(builder, 0, 0);
-  EMIT(builder, I32(WS_OPEN_TRUNCATE), CALL(open), WITH(BR_IF, 0));
-  EMIT(builder, ORIGIN, WITH(I32_LOAD, WS_SCRATCH_RESULT), CALL(builder->wasi[WS_WASI_FD_CLOSE]),
-       OP(DROP));
+static uint32_t add_prepare(ws_builder_t *builder, ws_opening_t opening, uint32_t complain) {
+  enum { ERRNO };
+  ws_builder_begin(builder, 1, 0);
+  EMIT(builder, CALL(opening.set_aside), TEE(ERRNO), I32(0), OP(I32_GT_S));
+  EMIT(builder, RETURN_IF(GET(ERRNO), I32(SETTING_ASIDE), CALL(complain)));
   return ws_builder_end(builder, 0, 0);
 }
 
-static uint32_t add_save(ws_builder_t *builder, uint32_t open, uint32_t copy, uint32_t complain) {
-  enum { DESCRIPTOR, ERRNO };
-  ws_builder_begin(builder, 2, 0);
-  EMIT(builder, I32(WS_OPEN_CREATE | WS_OPEN_TRUNCATE), CALL(open), TEE(ERRNO));
-  EMIT(builder, RETURN_IF(GET(ERRNO), I32(true), CALL(complain)));
+// Wasmer has a root and a /tmp of its own, where a write succeeds and reaches no disk.
+static void emit_wasmer_warning(ws_builder_t *builder, ws_dump_file_t file, ws_opening_t opening,
+                                uint32_t write, uint32_t size_local) {
+  ws_bytes_t name = file.path, tmp = ws_bytes_of("tmp/");
+  if (ws_bytes_start_with(name, tmp))
+    name = (ws_bytes_t){name.data + tmp.size, name.size - tmp.size};
+  if (memchr(name.data, '/', name.size)) return;
+  EMIT(builder, CALL(opening.is_on_wasmer), OP(IF));
+  ws_builder_emit_text(builder, size_local, ws_bytes_of("wasmscope: the counts in "));
+  ws_builder_emit_text(builder, size_local, file.shown);
+  if (name.size < file.path.size) {
+    ws_builder_emit_text(builder, size_local, ws_bytes_of(", unless /tmp is a volume,"));
+  }
+  ws_builder_emit_text(builder, size_local,
+                       ws_bytes_of(" are lost: Wasmer keeps that directory in memory; use "
+                                   "--dump-at-exit /out/FILE with --volume .:/out\n"));
+  EMIT(builder, I32(STANDARD_ERROR), GET(size_local), CALL(write), OP(DROP), OP(END));
+}
+
+// A part of the new file is removed, or the next run would set it aside over the old one.
+static uint32_t add_save(ws_builder_t *builder, ws_dump_file_t file, ws_opening_t opening,
+                         uint32_t write, uint32_t copy, uint32_t complain) {
+  enum { DESCRIPTOR, ERRNO, IS_NEW, SIZE, COUNT };
+  ws_builder_begin(builder, COUNT, 0);
+  EMIT(builder, CALL(opening.set_aside), OP(I32_EQZ), SET(IS_NEW));
+  EMIT(builder, CALL(opening.open), TEE(ERRNO));
+  EMIT(builder, RETURN_IF(GET(ERRNO), I32(OPENING), CALL(complain)));
   EMIT(builder, ORIGIN, WITH(I32_LOAD, WS_SCRATCH_RESULT), TEE(DESCRIPTOR), CALL(copy), TEE(ERRNO));
   EMIT(builder, GET(DESCRIPTOR), CALL(builder->wasi[WS_WASI_FD_CLOSE]), GET(ERRNO), OP(SELECT),
        TEE(ERRNO));
-  EMIT(builder, RETURN_IF(GET(ERRNO), I32(false), CALL(complain)));
+  EMIT(builder, OP(IF), GET(IS_NEW), OP(IF), I32(false), CALL(opening.remove), OP(END));
+  EMIT(builder, GET(ERRNO), I32(WRITING), CALL(complain), OP(RETURN), OP(END));
+  EMIT(builder, I32(true), CALL(opening.remove));
+  emit_wasmer_warning(builder, file, opening, write, SIZE);
   return ws_builder_end(builder, 0, 0);
 }
 
@@ -144,11 +178,12 @@ static uint32_t add_borrower(ws_builder_t *builder, uint32_t work, bool may_grow
 
 ws_saving_t ws_saving_add(ws_builder_t *builder, ws_dump_file_t file, uint32_t query,
                           uint32_t directory_global) {
-  uint32_t open = ws_opening_add(builder, file.path, directory_global);
+  ws_opening_t opening = ws_opening_add(builder, file.path, directory_global);
   uint32_t write = add_write(builder);
   uint32_t copy = add_copy(builder, query, write);
   uint32_t complain = add_complain(builder, file.shown, write);
-  uint32_t discard = add_borrower(builder, add_discard(builder, open), false);
-  uint32_t save = add_borrower(builder, add_save(builder, open, copy, complain), true);
-  return (ws_saving_t){discard, save};
+  uint32_t prepare = add_borrower(builder, add_prepare(builder, opening, complain), false);
+  uint32_t save =
+      add_borrower(builder, add_save(builder, file, opening, write, copy, complain), true);
+  return (ws_saving_t){prepare, save};
 }

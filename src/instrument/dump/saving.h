@@ -1,4 +1,4 @@
-// The guest's code that empties the file, fills it, or says why it cannot.
+// The guest's code that sets an earlier file aside, writes the new one, or says why it cannot.
 #ifndef WS_INSTRUMENT_DUMP_SAVING_H
 #define WS_INSTRUMENT_DUMP_SAVING_H
 
@@ -11,7 +11,7 @@ typedef struct ws_dump_file_t {
 
 // Functions without parameters or results, which leave the guest's memory as they found it.
 typedef struct ws_saving_t {
-  uint32_t discard;  // Empties the file if it exists, and says nothing.
+  uint32_t prepare;  // Renames an earlier file, so that it cannot pass for this run's.
   uint32_t save;     // It grows a memory that is too small to borrow from.
 } ws_saving_t;
 

@@ -14,6 +14,9 @@ static const struct {
     [WS_WASI_PATH_OPEN] = {"path_open", I32 I32 I32 I32 I32 I64 I64 I32 I32},
     [WS_WASI_FD_WRITE] = {"fd_write", I32 I32 I32 I32},
     [WS_WASI_FD_CLOSE] = {"fd_close", I32},
+    [WS_WASI_PATH_FILESTAT_GET] = {"path_filestat_get", I32 I32 I32 I32 I32},
+    [WS_WASI_PATH_RENAME] = {"path_rename", I32 I32 I32 I32 I32 I32},
+    [WS_WASI_PATH_UNLINK_FILE] = {"path_unlink_file", I32 I32 I32},
 };
 
 const char *const ws_wasi_errno_names[WS_WASI_ERRNO_LIMIT] = {
