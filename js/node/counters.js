@@ -8,9 +8,8 @@ import { note, put, settings } from './folder.js';
  * What a counting copy says of itself, for any thread that it is sent to.
  * @typedef {object} Origin
  * @property {string} id
- * @property {number} importCount These three are the original's. The added ones come last.
- * @property {number} exportCount
- * @property {number} memoryCount Of the memories that it defines.
+ * @property {number} exportCount The original's. Added exports come last.
+ * @property {number} memoryCount Of the memories that the original defines.
  * @property {string} memories Its memory section, in hex.
  * @property {'memory' | 'globals' | 'own'} form These four as in src/instrument/imported.h.
  * @property {number} address

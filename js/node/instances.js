@@ -8,7 +8,11 @@ import { originalSections } from './modules.js';
 const originSection = 'wasmscope.origin';
 const addedImports = '__wasmscope';
 
-const { customSections, exports: allExportsOf } = globalThis.WebAssembly?.Module ?? {};
+const {
+  customSections,
+  exports: allExportsOf,
+  imports: allImportsOf,
+} = globalThis.WebAssembly?.Module ?? {};
 
 /** @type {WeakMap<object, Origin | undefined>} */
 const origins = new WeakMap();
@@ -26,19 +30,25 @@ function originOf(module) {
   return origin;
 }
 
+/** @param {WebAssembly.ModuleImportDescriptor[]} all */
+const ownImportsOf = (all) => all.filter(({ module }) => module !== addedImports);
+
 /**
  * The program's imports are read when the engine asks, as often and in the order that it does.
  * @param {any} imports
- * @param {Origin} origin
+ * @param {WebAssembly.Module} module
  * @param {() => object[]} makeAdded
  */
-function withAddedImports(imports, origin, makeAdded) {
-  const isValid = imports === undefined ? origin.importCount === 0 : Object(imports) === imports;
+function withAddedImports(imports, module, makeAdded) {
+  const isValid =
+    imports === undefined
+      ? ownImportsOf(allImportsOf(module)).length === 0
+      : Object(imports) === imports;
   if (!isValid) return imports;
   /** @type {object[] | undefined} */
   let added;
   /** @type {ProxyHandler<object>['get']} */
-  const get = (_, name) => (name === addedImports ? (added ??= makeAdded()) : imports[name]);
+  const get = (_, name) => (name === addedImports ? (added ??= makeAdded()) : imports?.[name]);
   return new Proxy({}, { get });
 }
 
@@ -70,7 +80,7 @@ function beginInstance(api, module, origin, imports) {
   const counters = countersOf(origin);
   counters.instanceCount++;
   return {
-    imports: withAddedImports(imports, origin, () => counters.makeImports(api)),
+    imports: withAddedImports(imports, module, () => counters.makeImports(api)),
     /** @param {WebAssembly.Instance} instance */
     made(instance) {
       const added = hideAddedExports(module, origin, instance);
@@ -90,7 +100,7 @@ function beginInstance(api, module, origin, imports) {
 export function watchCounting(api) {
   const unwatched = { ...api, Instance: api.Instance };
   intercept(api.Module, 'imports', (proceed, args) =>
-    proceed(...args).slice(0, originOf(args[0])?.importCount),
+    originOf(args[0]) ? ownImportsOf(proceed(...args)) : proceed(...args),
   );
   intercept(api.Module, 'exports', (proceed, args) =>
     proceed(...args).slice(0, originOf(args[0])?.exportCount),

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { column } from '../support/counted.mjs';
-import { attempt } from '../support/harness.mjs';
+import { attempt, needTool } from '../support/harness.mjs';
 import { assembled } from '../support/instrument.mjs';
 import { folderOf, nodes, underNode } from '../support/node.mjs';
 
@@ -128,4 +128,19 @@ test('a module with more counters than Node 20 can import is counted too', () =>
   const cwd = program(text, 'for (let i = 0; i < 3; i++) new W.Instance(module_).exports.f();');
   const result = counted(cwd, nodes[0], 'calls');
   assert.equal(column(result.report(), 'calls').last, 3, result.stderr);
+});
+
+test("a module whose imports are the engine's builtins needs and shows none", (t) => {
+  const node = needTool(t, 'node/node');
+  if (!node) return;
+  const text = `(module
+    (import "wasm:js-string" "length" (func $length (param externref) (result i32)))
+    (func $f (export "f") (param externref) (result i32) (call $length (local.get 0))))`;
+  const body = `const strings = new W.Module(bytes, { builtins: ['js-string'] });
+    console.log(W.Module.imports(strings), new W.Instance(strings, {}).exports.f('four'));
+    try { console.log(new W.Instance(strings).exports.f('')); } catch (e) { console.log(e.name); }`;
+  const cwd = program(text, body);
+  const plain = attempt(node, ['app.cjs'], { cwd });
+  assert.match(plain.stdout, /^\[\] 4\n/, plain.stderr);
+  assert.equal(counted(cwd, node, 'calls').stdout, plain.stdout);
 });

@@ -48,10 +48,10 @@ static ws_status_t append_origin(const char *id, const ws_module_t *module, ws_r
   ws_writer_t section = {0};
   ws_write_sized(&section, ws_bytes_of("wasmscope.origin"));
   ws_write_format(&section,
-                  "{\"id\":\"%s\",\"importCount\":%zu,\"exportCount\":%zu,\"memoryCount\":%u,"
+                  "{\"id\":\"%s\",\"exportCount\":%zu,\"memoryCount\":%u,"
                   "\"form\":\"%s\",\"address\":%u,\"size\":%u",
-                  id, module->imports.count, module->exports.count, ws_read_u32(&memory_reader),
-                  forms[imported->form], imported->address, imported->size);
+                  id, module->exports.count, ws_read_u32(&memory_reader), forms[imported->form],
+                  imported->address, imported->size);
   write_hex(&section, "memories", memories ? memories->payload : (ws_bytes_t){0});
   write_hex(&section, "data", ws_writer_bytes(&imported->data));
   ws_write_byte(&section, '}');
