@@ -15,6 +15,7 @@ import {
   scratch,
 } from '../support/harness.mjs';
 import { wasiCommand } from '../support/modules.mjs';
+import { readRecording } from '../support/recording.mjs';
 
 const sampling = ['-q', '-N', '-k', 'mono', '-e', 'cpu-clock:u', '-F', '3989'];
 const perf = (cwd, args, options) =>
@@ -27,7 +28,14 @@ function perfCounts(cwd, file, module) {
   return new Map(rows.filter((row) => row[2] === module).map((row) => [row[3], Number(row[1])]));
 }
 
-function assertSharesAgree(theirs, ours) {
+// Without privileges perf sees no time in the kernel, while we charge a page fault to the function
+// that has it. Nearly all of SQLite's are in this one, and what they cost depends on the machine.
+const touchesNewMemory = 'dlmalloc';
+
+function assertSharesAgree(...both) {
+  const [theirs, ours] = both.map(
+    (counts) => new Map([...counts].filter(([name]) => name !== touchesNewMemory)),
+  );
   const share = (counts) => {
     const total = [...counts.values()].reduce((a, b) => a + b, 0);
     assert.ok(total > 500, `only ${total} samples`);
@@ -45,31 +53,31 @@ function sumBy(rows) {
   return sums;
 }
 
-// A stall of the machine can count for one sampler and not the other, so a run whose shares differ
-// is repeated. A fault differs every time.
-function sampleWithBoth(t, triesLeft = 3) {
+// Signals by function. For all the ticks that a stall holds up, perf takes one sample.
+function ourCounts(profile, report) {
+  const names = new Map(report.functions.map(({ index, name }) => [index, name]));
+  const { samples, frames, functions } = readRecording(fs.readFileSync(profile));
+  const indices = samples
+    .filter(({ running }) => running > 0)
+    .map(({ stack }) => functions[frames[stack.at(-1)].function].index);
+  return sumBy(indices.filter(Number.isInteger).map((index) => [names.get(index), 1]));
+}
+
+function sampleWithBoth() {
   const cwd = scratch();
   const guest = [command, 'run', '--rate', '3000', '--agent', 'perfmap,jitdump', corpus('sqlite')];
   const input = fs.readFileSync(path.join(corpusFolder, 'sqlite-work.sql'));
   const { map, dump } = filesNamedIn(
     perf(cwd, ['record', ...sampling, ...guest], { input }).stderr,
   );
-  const report = reportOf(path.join(cwd, 'wasmscope.prof'));
-  const defined = report.functions.filter(({ index }) => index !== null);
-  const ours = sumBy(defined.map(({ name, self }) => [name, self]));
-  try {
-    if (triesLeft > 1) assertSharesAgree(perfCounts(cwd, 'perf.data', 'sqlite.wasm'), ours);
-  } catch (error) {
-    t.diagnostic(`repeated after ${error.message}`);
-    takeMap(map);
-    return sampleWithBoth(t, triesLeft - 1);
-  }
-  return { cwd, map, dump, report, ours };
+  const profile = path.join(cwd, 'wasmscope.prof');
+  const report = reportOf(profile);
+  return { cwd, map, dump, report, ours: ourCounts(profile, report) };
 }
 
 test('perf and samply on SQLite, beside our own sampler in the same run', async (t) => {
   if (!canUsePerf(t)) return;
-  const { cwd, map, dump, report, ours } = sampleWithBoth(t);
+  const { cwd, map, dump, report, ours } = sampleWithBoth();
   const checkSamply = (t) => {
     const samply = needTool(t, 'samply/samply');
     if (!samply) return;
