@@ -5,10 +5,8 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { needTool, root, run, skipOutsideCi } from '../support/harness.mjs';
+import { needTool, root, run, needSuite } from '../support/harness.mjs';
 import { countKinds } from '../support/kinds.mjs';
-
-const folder = path.join(root, '../shared/spec');
 
 /** What holds, uninstrumented, on at least one engine. Malformed text is not counted. */
 const covered = {
@@ -43,7 +41,8 @@ function checkVariant(t, { refused, failures, madeValid, instances }) {
 }
 
 test('the specification holds for instrumented modules', async (t) => {
-  if (!fs.existsSync(folder)) return skipOutsideCi(t, 'the specification tests are not here');
+  const folder = needSuite(t, 'spec');
+  if (!folder) return;
   const node = needTool(t, 'node/node');
   if (!node || !needTool(t, 'wabt/wat2wasm')) return;
   const main = path.join(root, 'tests/support/spec/main.mjs');

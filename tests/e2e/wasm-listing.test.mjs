@@ -7,6 +7,7 @@ import * as binary from '../support/binary.mjs';
 import {
   corpus,
   driver,
+  needSuite,
   needTool,
   root,
   run,
@@ -256,8 +257,8 @@ test('every opcode, with each form of its immediate, assembles back to its bytes
 });
 
 test('the table has every instruction that the specification tests use', (t) => {
-  const folder = path.join(root, '../shared/spec');
-  if (!fs.existsSync(folder)) return skipOutsideCi(t, `${folder} is missing`);
+  const folder = needSuite(t, 'spec');
+  if (!folder) return;
   const used = new Set();
   for (const file of fs.readdirSync(folder, { recursive: true })) {
     if (!file.endsWith('.wast') || file === 'annotations.wast') continue;

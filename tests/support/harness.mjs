@@ -110,6 +110,21 @@ export function needTool(t, name) {
 }
 
 /**
+ * The path of an outside test suite, in the folder `shared` beside the checkout. Without it the test
+ * is skipped, and the caller returns. A clone has no such folder, so only a suite that is missing
+ * from one fails in CI.
+ * @param {import('node:test').TestContext} t
+ * @param {string} name
+ */
+export function needSuite(t, name) {
+  const suite = path.join(root, '../shared', name);
+  if (fs.existsSync(suite)) return suite;
+  if (fs.existsSync(path.dirname(suite))) skipOutsideCi(t, `../shared has no ${name}`);
+  else t.skip(`there is no ../shared/${name} beside the checkout`);
+  return undefined;
+}
+
+/**
  * The path of a module of the corpus, which the test set-up fetches.
  * @param {string} name
  */
