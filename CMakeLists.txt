@@ -10,6 +10,7 @@ option(WASMSCOPE_TESTS "Build the test programs" OFF)
 option(WASMSCOPE_WERROR "Treat warnings as errors" OFF)
 set(WASMSCOPE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 set(WASMTIME_ROOT "" CACHE PATH "An installed Wasmtime C API, instead of the pinned download")
+set(ESBUILD "" CACHE FILEPATH "An installed esbuild, instead of the pinned download")
 
 if(NOT CMAKE_BUILD_TYPE AND is_top_level)
   set(CMAKE_BUILD_TYPE RelWithDebInfo)
@@ -25,6 +26,7 @@ if(WASMSCOPE_AGENT_ONLY)
   return()
 endif()
 include(cmake/Dependencies.cmake)
+include(cmake/Bundle.cmake)
 
 # Each folder may use only those that it names here.
 wasmscope_folder(base Unistring)

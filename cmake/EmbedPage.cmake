@@ -1,8 +1,9 @@
-# Run as a script: turns the folder WEB into the C file OUTPUT, as src/view/html/assets.h declares.
+# Run as a script: turns the bundle SCRIPT and the rest of the folder WEB into the C file OUTPUT, as
+# src/view/html/assets.h declares.
 
 include(${CMAKE_CURRENT_LIST_DIR}/Embed.cmake)
 
-join_modules(${WEB})
+file(READ ${SCRIPT} script)
 file(READ ${WEB}/page.css style)
 file(READ ${WEB}/page.html body)
 

@@ -1,5 +1,5 @@
-// What `wasmscope node` has Node load before the program, in every thread. The build joins this
-// folder and the collector into one CommonJS file, which is all that every Node 20 can preload.
+// What `wasmscope node` has Node load before the program, in every thread. The build bundles it
+// into one CommonJS file, which is all that every Node 20 can preload.
 import loader from 'node:module';
 import threads from 'node:worker_threads';
 import { saveCounts } from './counters.js';

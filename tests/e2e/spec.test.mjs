@@ -2,7 +2,6 @@
 // tests/support/spec runs them on V8, and on Wasmtime what V8 cannot run. With
 // WASMSCOPE_THOROUGH=1, Wasmtime runs all that it can.
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { needTool, root, run, needSuite } from '../support/harness.mjs';
