@@ -162,6 +162,7 @@ ws_status_t ws_loader_create(const ws_load_options_t *options, ws_loader_t **out
     return status;
   }
   loader->profile->has_stacks = true;
+  loader->profile->notices = options->notices;
   loader->profile->run.includes_waiting = options->include_waiting;
   return WS_OK;
 }

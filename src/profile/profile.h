@@ -5,6 +5,7 @@
 #define WS_PROFILE_PROFILE_H
 
 #include "base/isa.h"
+#include "base/notices.h"
 #include "profile/counts.h"
 #include "profile/dispatches.h"
 #include "symbols/position.h"
@@ -129,6 +130,7 @@ typedef struct ws_profile_t {
   ws_positions_t positions;       // Its `strings` hold all the profile's text.
   ws_arena_t arena;               // For code and tables.
   struct ws_sources_t *sources;
+  ws_notices_t notices;  // For what is found out only as a view reads source files.
   ws_key_set_t callee_keys;
   WS_VECTOR(const char *) callee_names;
   ws_index_t module_index;

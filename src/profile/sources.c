@@ -23,6 +23,7 @@ struct ws_sources_t {
   WS_VECTOR(const char *) lines;
   WS_VECTOR(const char *) module_paths;
   size_t bytes_read;
+  bool warned_of_newer_file;
 };
 
 static bool is_separator(char character) {
@@ -180,6 +181,11 @@ ws_status_t ws_profile_source_line(const ws_profile_t *profile, const char *file
     WS_TRY(ws_source_file_read(sources->roots, file, sources->module_paths.items,
                                sources->module_paths.count, &sources->bytes_read, &known->disk));
     known->origin = ON_DISK;
+  }
+  if (known->disk.is_newer_than_module && !sources->warned_of_newer_file) {
+    sources->warned_of_newer_file = true;
+    ws_notice(profile->notices, "%s is newer than the module, so its text may not match the lines",
+              file);
   }
   const uint32_t key[] = {id, line};
   uint32_t line_id = ws_key_set_find(&sources->line_keys, key, sizeof key);

@@ -57,7 +57,10 @@ static ws_status_t add_names(ws_names_t *names, ws_bytes_t contents, ws_arena_t 
 ws_status_t ws_names_add_symbol_map(ws_names_t *names, const char *module_path, ws_arena_t *arena) {
   static const char *const extensions[] = {".wasm", ".js", ".mjs", ".html"};
   const char *dot = strrchr(module_path, '.');
-  if (!dot || strcmp(dot, ".wasm") != 0) return WS_OK;
+  // The original of a module that was instrumented in place.
+  if (dot && strcmp(dot, ".orig") == 0)
+    dot = memrchr(module_path, '.', (size_t)(dot - module_path));
+  if (!dot || (strcmp(dot, ".wasm") != 0 && strcmp(dot, ".wasm.orig") != 0)) return WS_OK;
   for (size_t i = 0; i < WS_COUNT_OF(extensions); i++) {
     const char *path = ws_arena_format(arena, "%.*s%s.symbols", (int)(dot - module_path),
                                        module_path, extensions[i]);

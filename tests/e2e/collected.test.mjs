@@ -228,3 +228,16 @@ test('seeded damage gives a report or one line', () => {
   }
   assert.deepEqual([...statuses].sort(), [0, 1]);
 });
+
+test('a source file that was edited after the build is not shown without a word', () => {
+  const module = buildModule();
+  const data = save(
+    dataOf(instrumented(module, 'blocks'), ({ work }) => work(0, 5)),
+    'counts',
+  );
+  const annotate = () => run(command, ['annotate', data, '--module', module]).stderr;
+  assert.equal(annotate(), '');
+  const later = Date.now() / 1000 + 60;
+  fs.utimesSync(path.join(path.dirname(module), 'app.c'), later, later);
+  assert.match(annotate(), /^wasmscope: \S*app.c is newer than the module.*\n$/);
+});

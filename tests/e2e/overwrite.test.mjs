@@ -132,6 +132,26 @@ test('a report says where the original of a module that was replaced is', () => 
   assert.equal(reportOf(data, '--module', `${file}.orig`).total, total);
 });
 
+test('the kept original finds the symbol map of its module', () => {
+  // (module (func (export "work") (call 1)) (func))
+  const file = path.join(scratch(), 'app.wasm');
+  fs.writeFileSync(
+    file,
+    Buffer.from(
+      '0061736d01000000010401600000030302000007080104776f726b00000a0902040010010b02000b',
+      'hex',
+    ),
+  );
+  fs.writeFileSync(file.replace('.wasm', '.js.symbols'), '0:work\n1:inner\n');
+  run(command, ['instrument', '--count', 'calls', file, '-o', file]);
+  const data = saved(
+    dataOf(file, ({ work }) => work()),
+    'counts',
+  );
+  const names = reportOf(data, '--module', `${file}.orig`).functions.map(({ name }) => name);
+  assert.deepEqual(names.sort(), ['inner', 'work']);
+});
+
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGKILL']) {
   test(`${signal} in mid-output leaves the earlier file and nothing else`, async () => {
     const cwd = path.dirname(saved('earlier', 'out.txt'));
