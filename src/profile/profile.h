@@ -18,6 +18,8 @@ typedef enum ws_function_kind_t {
   WS_FUNCTION_MARKER,     // Stands for what could not be seen, such as "[truncated]".
   WS_FUNCTION_PULLEY,     // Interpreted. It has no module, and its bytecode stands as native code.
   WS_FUNCTION_UNMATCHED,  // Wasm that V8 sampled, of a module that was not at hand.
+  // Compiled for a module, but dropped by the linker. It has lines, but no index, code or frame.
+  WS_FUNCTION_DROPPED,
 } ws_function_kind_t;
 
 typedef struct ws_profile_module_t {
@@ -30,6 +32,7 @@ typedef struct ws_profile_module_t {
   uint32_t imported_function_count;
   uint32_t defined_function_count;
   bool has_lines;
+  bool has_dropped_functions;
 } ws_profile_module_t;
 
 // Holds from `native_offset` until the next row.
@@ -48,7 +51,7 @@ typedef struct ws_native_code_t {
 
 typedef struct ws_function_t {
   ws_function_kind_t kind;
-  uint32_t module;  // WS_NONE unless it is the guest's.
+  uint32_t module;  // WS_NONE unless it is the guest's, or dropped.
   uint32_t index;   // In its module's full index space; WS_NONE unless it is the guest's.
   const char *name;
   const char *raw_name;
@@ -59,6 +62,10 @@ typedef struct ws_function_t {
   ws_native_code_t native;
   ws_counts_t counts;  // As far as the profile's kind of counting knows them.
 } ws_function_t;
+
+static inline bool ws_counts_for_coverage(const ws_function_t *function) {
+  return function->kind == WS_FUNCTION_GUEST || function->kind == WS_FUNCTION_DROPPED;
+}
 
 // A place in a function. In a caller it is the call itself, not the return address.
 typedef struct ws_frame_t {

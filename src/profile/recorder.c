@@ -215,6 +215,7 @@ ws_status_t ws_recorder_describe_module(ws_recorder_t *recorder, uint32_t module
     WS_TRY(ws_background_describe(recorder->background, subject,
                                   subject->module.imported_function_count + i));
   }
+  if (id == known) WS_TRY(ws_background_describe(recorder->background, subject, WS_NONE));
   return ws_sink_status(&recorder->sink);
 }
 

@@ -54,6 +54,20 @@ static ws_status_t open_dwarf(ws_debug_data_t *data) {
   return WS_OK;
 }
 
+static void tell_fit(const ws_debug_data_t *data, const char *path) {
+  size_t unfit = data->map.fit.unfit_functions;
+  if (unfit) {
+    ws_notice(data->notices,
+              "%s: it does not fit %zu function%s, whose source lines will be missing", path, unfit,
+              unfit == 1 ? "" : "s");
+  } else if (data->map.fit.is_unchecked) {
+    ws_notice(data->notices,
+              "%s: it could not be checked, since it has too few offsets; its lines are right only "
+              "if it is of this build",
+              path);
+  }
+}
+
 static ws_status_t open_source_map(ws_debug_data_t *data) {
   if (data->map_tried) return WS_OK;
   data->map_tried = true;
@@ -66,6 +80,7 @@ static ws_status_t open_source_map(ws_debug_data_t *data) {
     status = ws_source_map_read(ws_writer_bytes(&file.contents), path, data->module,
                                 &data->positions->strings, &data->map);
   }
+  if (!status) tell_fit(data, path);
   status = tolerate(data, path, status);
   ws_linked_file_release(&file);
   return status;
@@ -101,5 +116,16 @@ ws_status_t ws_debug_data_rows(ws_debug_data_t *data, uint32_t function,
   ws_status_t status =
       ws_dwarf_rows(&data->dwarf, function, &data->dwarf_names, data->positions, inout_rows);
   if (status) inout_rows->count = 0;
+  return tolerate(data, data->dwarf_path, status);
+}
+
+ws_status_t ws_debug_data_dropped(ws_debug_data_t *data, const ws_key_set_t *undescribed,
+                                  ws_dropped_functions_t *inout_dropped) {
+  WS_TRY(open_dwarf(data));
+  // A unit that cannot be read may have held the copy that was kept.
+  if (!data->dwarf.describes_code || data->has_complained) return WS_OK;
+  ws_status_t status = ws_dwarf_dropped(&data->dwarf, &data->dwarf_names, data->positions,
+                                        undescribed, inout_dropped);
+  if (status) inout_dropped->count = 0;
   return tolerate(data, data->dwarf_path, status);
 }

@@ -4,7 +4,7 @@
 #define WS_SYMBOLS_DEBUG_DATA_H
 
 #include "base/notices.h"
-#include "symbols/dwarf/rows.h"
+#include "symbols/dwarf/dropped.h"
 #include "symbols/linked_file.h"
 #include "symbols/source_map.h"
 
@@ -35,5 +35,10 @@ WS_MUST_USE ws_status_t ws_debug_data_name(ws_debug_data_t *data, uint32_t funct
 // Fills the empty `inout_rows` for a function that has a body.
 WS_MUST_USE ws_status_t ws_debug_data_rows(ws_debug_data_t *data, uint32_t function,
                                            ws_line_rows_t *inout_rows);
+
+// As ws_dwarf_dropped, but it leaves `inout_dropped` empty without DWARF that can be trusted.
+WS_MUST_USE ws_status_t ws_debug_data_dropped(ws_debug_data_t *data,
+                                              const ws_key_set_t *undescribed,
+                                              ws_dropped_functions_t *inout_dropped);
 
 #endif

@@ -80,3 +80,21 @@ ws_bytes_t ws_path_folder(ws_bytes_t path) {
   while (path.size > 0 && path.data[path.size - 1] != '/') path.size--;
   return path;
 }
+
+bool ws_is_library_path(const char *path) {
+  static const char *const starts[] = {"/rustc/",       "/rust/deps/", "/cargo/registry/",
+                                       "/usr/include/", "/emsdk/",     "wasisdk:"};
+  static const char *const parts[] = {"/lib/rustlib/",       "/.cargo/registry/",
+                                      "/.cargo/git/",        "/registry/src/index.crates.io-",
+                                      "libc-top-half/",      "libc-bottom-half/",
+                                      "dlmalloc/src/",       "/compiler-rt/lib/",
+                                      "/include/c++/",       "/wasi-sysroot/",
+                                      "/emscripten/system/", "/emscripten/cache/"};
+  for (size_t i = 0; i < WS_COUNT_OF(starts); i++) {
+    if (strncmp(path, starts[i], strlen(starts[i])) == 0) return true;
+  }
+  for (size_t i = 0; i < WS_COUNT_OF(parts); i++) {
+    if (strstr(path, parts[i])) return true;
+  }
+  return false;
+}

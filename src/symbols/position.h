@@ -61,6 +61,16 @@ typedef struct ws_line_table_t {
   size_t count;
 } ws_line_table_t;
 
+// A function that was compiled, but of which the module has no copy.
+typedef struct ws_dropped_function_t {
+  const char *raw_name;
+  // Never empty. Every row has a line and the readable name, and the first is where the function
+  // starts. Offsets mean nothing.
+  ws_line_table_t lines;
+} ws_dropped_function_t;
+
+typedef WS_VECTOR(ws_dropped_function_t) ws_dropped_functions_t;
+
 // NULL where nothing is known.
 const ws_position_t *ws_line_table_find(ws_line_table_t table, uint32_t offset);
 

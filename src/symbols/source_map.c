@@ -5,7 +5,6 @@
 
 #include "base/reader.h"
 #include "symbols/paths.h"
-#include "symbols/source_map_fit.h"
 
 enum { OFFSET, SOURCE, LINE, COLUMN, NAME, FIELD_COUNT };
 enum { DIGIT_BITS = 5, MORE_DIGITS = 1 << DIGIT_BITS, NUMBER_BITS = 35 };
@@ -173,7 +172,7 @@ ws_status_t ws_source_map_read(ws_bytes_t text, const char *path, const ws_modul
   WS_TRY(parse_json(text, &root));
   ws_status_t status = read_map(root, path, strings, out_map);
   json_decref(root);
-  if (!status) status = ws_source_map_check_fit(&out_map->rows, module);
+  if (!status) status = ws_source_map_check_fit(&out_map->rows, module, &out_map->fit);
   if (status) ws_source_map_release(out_map);
   return status;
 }

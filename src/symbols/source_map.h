@@ -2,12 +2,12 @@
 #ifndef WS_SYMBOLS_SOURCE_MAP_H
 #define WS_SYMBOLS_SOURCE_MAP_H
 
-#include "symbols/source_rows.h"
-#include "wasm/module.h"
+#include "symbols/source_map_fit.h"
 
 typedef struct ws_source_map_t {
   WS_VECTOR(const char *) files;  // NULL for a source without a name.
   ws_source_rows_t rows;
+  ws_source_map_fit_t fit;
   ws_key_set_t files_with_text;
   WS_VECTOR(ws_bytes_t) texts;  // For each of those, in `arena`.
   ws_arena_t arena;

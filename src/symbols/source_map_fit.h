@@ -5,8 +5,16 @@
 #include "symbols/source_rows.h"
 #include "wasm/module.h"
 
-// Fails if the rows, which rise, leave the code or point into the middle of instructions.
-WS_MUST_USE ws_status_t ws_source_map_check_fit(const ws_source_rows_t *rows,
-                                                const ws_module_t *module);
+// What is left to say of a map that was accepted.
+typedef struct ws_source_map_fit_t {
+  size_t unfit_functions;
+  bool is_unchecked;  // It has so few offsets that they could fit by chance.
+} ws_source_map_fit_t;
+
+// Fails if more than a few of the rows, which rise, leave the code or point into the middle of
+// instructions. Where only some functions have such rows, it takes the files from all of theirs.
+WS_MUST_USE ws_status_t ws_source_map_check_fit(ws_source_rows_t *inout_rows,
+                                                const ws_module_t *module,
+                                                ws_source_map_fit_t *out_fit);
 
 #endif

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "symbols/linked_file.h"
+#include "symbols/symbol_map_fit.h"
 
 // Binaryen writes some bytes of a name as a backslash and two hexadecimal digits.
 static size_t unescape(char *name) {
@@ -38,7 +39,9 @@ static ws_status_t read_lines(char *text, ws_names_t *found) {
   return WS_OK;
 }
 
-static ws_status_t add_names(ws_names_t *names, ws_bytes_t contents, ws_arena_t *arena) {
+static ws_status_t add_names(ws_names_t *names, const ws_module_t *module,
+                             const ws_names_t *section, ws_bytes_t contents, ws_arena_t *arena,
+                             bool *out_is_checked) {
   contents = ws_without_byte_order_mark(contents);
   char *text = ws_arena_copy(arena, contents.data, contents.size);
   if (!text) return ws_out_of_memory();
@@ -47,6 +50,7 @@ static ws_status_t add_names(ws_names_t *names, ws_bytes_t contents, ws_arena_t 
   if (!status && found.count != names->count) {
     status = ws_error("it lists %zu functions, but the module has %zu", found.count, names->count);
   }
+  if (!status) status = ws_symbol_map_check_fit(&found, module, section, out_is_checked);
   for (size_t i = 0; !status && i < found.count; i++) {
     if (names->items[i].size == 0) names->items[i] = found.items[i];
   }
@@ -54,7 +58,9 @@ static ws_status_t add_names(ws_names_t *names, ws_bytes_t contents, ws_arena_t 
   return status;
 }
 
-ws_status_t ws_names_add_symbol_map(ws_names_t *names, const char *module_path, ws_arena_t *arena) {
+ws_status_t ws_names_add_symbol_map(ws_names_t *names, const ws_module_t *module,
+                                    const ws_names_t *section, const char *module_path,
+                                    ws_notices_t notices, ws_arena_t *arena) {
   static const char *const extensions[] = {".wasm", ".js", ".mjs", ".html"};
   const char *dot = strrchr(module_path, '.');
   // The original of a module that was instrumented in place.
@@ -68,8 +74,16 @@ ws_status_t ws_names_add_symbol_map(ws_names_t *names, const char *module_path, 
     if (access(path, F_OK) != 0) continue;
     ws_writer_t contents = {0};
     ws_status_t status = ws_read_for_module(module_path, path, &contents);
+    bool is_checked = false;
     if (!status) {
-      status = ws_status_prefix(add_names(names, ws_writer_bytes(&contents), arena), "%s", path);
+      status = add_names(names, module, section, ws_writer_bytes(&contents), arena, &is_checked);
+      status = ws_status_prefix(status, "%s", path);
+    }
+    if (!status && !is_checked) {
+      ws_notice(notices,
+                "%s: it could not be checked, since it shares no name with the module's exports; "
+                "its names are right only if it is of this build",
+                path);
     }
     ws_writer_release(&contents);
     return status;

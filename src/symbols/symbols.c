@@ -69,7 +69,8 @@ static ws_status_t read_fallback_names(ws_symbols_t *symbols) {
   ws_names_t *names = &symbols->fallback_names;
   WS_TRY(WS_RESIZE(names, debug->module->function_types.count));
   ws_names_add_section(names, &debug->external, debug->dwarf_path, debug->notices);
-  ws_status_t status = ws_names_add_symbol_map(names, debug->path, &symbols->arena);
+  ws_status_t status = ws_names_add_symbol_map(names, debug->module, &symbols->section_names,
+                                               debug->path, debug->notices, &symbols->arena);
   if (status == ws_out_of_memory()) return status;
   if (status) {
     ws_notice(debug->notices, "%s; its names are not used", wasmscope_status_message(status));
@@ -163,6 +164,28 @@ ws_status_t ws_symbols_lines(ws_symbols_t *symbols, uint32_t function, ws_line_t
   known->lines_read = true;
   *out_table = known->lines;
   return WS_OK;
+}
+
+static ws_status_t find_undescribed(ws_symbols_t *symbols, ws_key_set_t *names) {
+  const ws_module_t *module = symbols->debug.module;
+  for (uint32_t i = module->imported_function_count; i < module->function_types.count; i++) {
+    ws_line_table_t lines;
+    WS_TRY(ws_symbols_lines(symbols, i, &lines));
+    if (lines.count && lines.rows[0].position && lines.rows[0].position->function) continue;
+    ws_name_t name;
+    uint32_t id;
+    WS_TRY(ws_symbols_name(symbols, i, &name));
+    WS_TRY(ws_key_set_add(names, &name.text, sizeof name.text, &id));
+  }
+  return WS_OK;
+}
+
+ws_status_t ws_symbols_dropped(ws_symbols_t *symbols, ws_dropped_functions_t *inout_dropped) {
+  ws_key_set_t undescribed = {0};
+  ws_status_t status = find_undescribed(symbols, &undescribed);
+  if (!status) status = ws_debug_data_dropped(&symbols->debug, &undescribed, inout_dropped);
+  ws_key_set_release(&undescribed);
+  return status;
 }
 
 ws_bytes_t ws_symbols_source_text(const ws_symbols_t *symbols, const char *file) {

@@ -32,6 +32,11 @@ WS_MUST_USE ws_status_t ws_symbols_name(ws_symbols_t *symbols, uint32_t function
 WS_MUST_USE ws_status_t ws_symbols_lines(ws_symbols_t *symbols, uint32_t function,
                                          ws_line_table_t *out_table);
 
+// Fills the empty `inout_dropped` with the functions that DWARF lists and the linker dropped, apart
+// from those of toolchains and packages. The caller releases the vector, also after a failure.
+WS_MUST_USE ws_status_t ws_symbols_dropped(ws_symbols_t *symbols,
+                                           ws_dropped_functions_t *inout_dropped);
+
 // The text that the debug data itself holds for the `file` of one of its positions, or nothing.
 ws_bytes_t ws_symbols_source_text(const ws_symbols_t *symbols, const char *file);
 

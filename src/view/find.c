@@ -6,7 +6,7 @@
 enum { MOST_CANDIDATES = 8 };
 
 // From worst to best.
-typedef enum match_t { NO_MATCH, PART_OF_NAME, INLINED_NAME, INDEX, NAME } match_t;
+typedef enum match_t { NO_MATCH, PART_OF_NAME, DROPPED_NAME, INLINED_NAME, INDEX, NAME } match_t;
 
 static bool is_index_of(const ws_profile_t *profile, const ws_function_t *function,
                         const char *wanted) {
@@ -21,6 +21,9 @@ static bool is_index_of(const ws_profile_t *profile, const ws_function_t *functi
 }
 
 static match_t match_row(const ws_profile_t *profile, const ws_row_t *row, const char *wanted) {
+  if (row->group.kind == WS_FUNCTION_DROPPED) {
+    return strcmp(row->group.name, wanted) == 0 ? DROPPED_NAME : NO_MATCH;
+  }
   if (strcmp(row->group.name, wanted) == 0) return row->group.inlined ? INLINED_NAME : NAME;
   if (!row->group.inlined) {
     const ws_function_t *function = &profile->functions.items[row->function];

@@ -108,11 +108,23 @@ static void print_ratio(ws_page_t *page, const char *title, ws_ratio_t ratio, co
                    ws_count_figure(ratio.total - ratio.ran).text);
 }
 
+void ws_print_coverage_scope(ws_page_t *page, const ws_walk_t *walk) {
+  uint64_t dropped = walk->coverage.dropped_functions;
+  if (dropped) {
+    ws_page_sentence(page,
+                     "Totals are of the linked code and %s function%s that the linker dropped.",
+                     ws_count_figure(dropped).text, ws_plural(dropped));
+  } else if (walk->coverage.functions_run.total) {
+    ws_page_sentence(page, "Totals are of the linked code, without what the build dropped.");
+  }
+}
+
 static void print_coverage(ws_page_t *page, const ws_walk_t *walk) {
   const ws_coverage_t *coverage = &walk->coverage;
   print_ratio(page, "Functions:", coverage->functions_run, "ran");
   print_ratio(page, "Lines:    ", coverage->lines_run, "ran");
   print_ratio(page, "Branches: ", coverage->arms_run, "taken");
+  ws_print_coverage_scope(page, walk);
 }
 
 static void print_count_warnings(ws_page_t *page, const ws_walk_t *walk) {

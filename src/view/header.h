@@ -14,4 +14,7 @@ void ws_print_totals(ws_page_t *page, const ws_profile_t *profile);
 void ws_print_cautions(ws_page_t *page, const ws_walk_t *walk);
 void ws_print_notes(ws_page_t *page, const ws_profile_t *profile);
 
+// What the coverage's percentages are of. Nothing unless the profile was counted.
+void ws_print_coverage_scope(ws_page_t *page, const ws_walk_t *walk);
+
 #endif

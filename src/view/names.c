@@ -95,9 +95,10 @@ const char *ws_row_name(const ws_names_t *names, const ws_row_t *row) {
 
 const char *ws_group_kind(const ws_group_t *group) {
   static const char *const kinds[] = {
-      [WS_FUNCTION_GUEST] = "guest",   [WS_FUNCTION_HOST] = "host",
-      [WS_FUNCTION_ENGINE] = "engine", [WS_FUNCTION_MARKER] = "marker",
-      [WS_FUNCTION_PULLEY] = "pulley", [WS_FUNCTION_UNMATCHED] = "wasm",
+      [WS_FUNCTION_GUEST] = "guest",     [WS_FUNCTION_HOST] = "host",
+      [WS_FUNCTION_ENGINE] = "engine",   [WS_FUNCTION_MARKER] = "marker",
+      [WS_FUNCTION_PULLEY] = "pulley",   [WS_FUNCTION_UNMATCHED] = "wasm",
+      [WS_FUNCTION_DROPPED] = "dropped",
   };
   return group->inlined ? "inlined" : kinds[group->kind];
 }

@@ -27,6 +27,7 @@ static void by_function(const place_t *place, ws_group_t *group) {
   by_module(place, group);
   group->name = place->function->name;
   group->function = place->id;
+  group->kind = place->function->kind;
 }
 
 static void by_source_function(const place_t *place, ws_group_t *group) {
@@ -98,6 +99,8 @@ static ws_status_t add_row(ws_table_t *table, ws_key_set_t *groups, const place_
                            uint32_t *out_row) {
   ws_group_t group = {
       .function = WS_NONE, .module = WS_NONE, .offset = WS_NONE, .kind = place->function->kind};
+  // A file, line or module is one row, whether its code was kept or not.
+  if (group.kind == WS_FUNCTION_DROPPED) group.kind = WS_FUNCTION_GUEST;
   groupings[table->grouping].describe(place, &group);
   WS_TRY(ws_key_set_add(groups, &group, sizeof group, out_row));
   if (*out_row < table->rows.count) return WS_OK;
@@ -158,7 +161,7 @@ static ws_status_t add_counts(ws_table_t *table, ws_key_set_t *groups, const ws_
   }
   for (uint32_t id = 0; id < profile->functions.count; id++) {
     const ws_function_t *function = &profile->functions.items[id];
-    if (function->kind != WS_FUNCTION_GUEST) continue;
+    if (!ws_counts_for_coverage(function)) continue;
     ws_place_count_t start = {.position = ws_first_position(function), .function = id};
     WS_TRY(counts_at(table, groups, profile, start, &counts));
     counts->calls += function->counts.calls;

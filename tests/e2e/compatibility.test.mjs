@@ -4,7 +4,13 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { collect } from '../../js/wasmscope.js';
-import { fixtureSets, keysOf, profilesOf, withOnly } from '../support/compat/fixtures.mjs';
+import {
+  fixtureSets,
+  fullSets,
+  keysOf,
+  profilesOf,
+  withOnly,
+} from '../support/compat/fixtures.mjs';
 import { declarationsOf } from '../support/compat/headers.mjs';
 import { baseline, currentSurface, lacking } from '../support/compat/surface.mjs';
 import { attempt, command, reportOf, root, run, scratch } from '../support/harness.mjs';
@@ -30,6 +36,8 @@ for (const set of fixtureSets) {
       assertReport(reportOf(file, ...options), expected);
     });
   }
+
+  if (!fullSets.includes(set)) continue;
 
   test(`${release}: the counts are those that kept.c must give`, () => {
     const withCalls = profiles.filter(({ name }) => /^(calls|blocks|stacks)\./.test(name));

@@ -34,7 +34,9 @@ static void *do_jobs(void *argument) {
   ws_writer_t chunks = {0};
   for (job_t job; take_job(background, &job) && !background->sink->failure;) {
     ws_status_t status =
-        ws_describe_function(background->describer, job.subject, job.index, &chunks);
+        job.index == WS_NONE
+            ? ws_describe_dropped(background->describer, job.subject, &chunks)
+            : ws_describe_function(background->describer, job.subject, job.index, &chunks);
     ws_sink_fail(background->sink, ws_status_prefix(status, "%s", background->sink->output.name));
     ws_sink_write(background->sink, &chunks);
   }

@@ -11,7 +11,8 @@ typedef struct ws_background_t ws_background_t;
 WS_MUST_USE ws_status_t ws_background_start(ws_describer_t *describer, ws_sink_t *sink,
                                             ws_background_t **out_background);
 
-// `subject` must outlive the thread, and its module's chunk be in the sink.
+// `subject` must outlive the thread, and its module's chunk be in the sink. The index WS_NONE
+// asks for the module's dropped functions.
 WS_MUST_USE ws_status_t ws_background_describe(ws_background_t *background,
                                                const ws_subject_t *subject, uint32_t index);
 

@@ -23,6 +23,7 @@ struct ws_run_t;
   X(POSITIONS, positions, "posn", 1)   \
   X(NAMES, names, "name", 1)           \
   X(CODE, code, "code", 1)             \
+  X(DROPPED, dropped, "drop", 1)       \
   X(SOURCE, source, "text", 1)         \
   X(COUNTS, counts, "cnts", 1)         \
   X(COUNTERS, counters, "cntr", 1)     \

@@ -27,6 +27,7 @@ static ws_status_t write_descriptions(const ws_loader_t *loader, const ws_subjec
     uint32_t index = loader->profile->functions.items[ids->items[i]].index;
     status = ws_describe_function(describer, subject, index, chunks);
   }
+  if (!status && loader->profile->counted) status = ws_describe_dropped(describer, subject, chunks);
   ws_describer_destroy(describer);
   return status;
 }

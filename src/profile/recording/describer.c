@@ -205,6 +205,42 @@ ws_status_t ws_describe_function(ws_describer_t *describer, const ws_subject_t *
   return write_code(describer, subject, &function, module->code_offset, chunks);
 }
 
+ws_status_t ws_describe_dropped_list(ws_describer_t *describer, const ws_subject_t *subject,
+                                     const ws_dropped_functions_t *dropped, ws_writer_t *chunks) {
+  if (dropped->count == 0) return WS_OK;
+  ws_writer_t *items = &describer->rows;
+  items->size = 0;
+  for (size_t i = 0; i < dropped->count; i++) {
+    ws_line_table_t lines = dropped->items[i].lines;
+    uint32_t id;
+    WS_TRY(add_string(describer, dropped->items[i].raw_name, &id));
+    ws_write_uleb(items, id);
+    ws_write_uleb(items, lines.count);
+    for (size_t row = 0; row < lines.count; row++) {
+      WS_TRY(add_position(describer, subject, lines.rows[row].position, &id));
+      ws_write_uleb(items, id);
+    }
+  }
+  WS_TRY(ws_writer_status(items));
+  write_batches(describer, chunks);
+  ws_excerpts_write(&describer->excerpts, chunks);
+  size_t start = ws_chunk_begin(chunks, WS_CHUNK_DROPPED);
+  ws_write_uleb(chunks, subject->id);
+  ws_write_uleb(chunks, dropped->count);
+  ws_write_bytes(chunks, ws_writer_bytes(items));
+  ws_chunk_end(chunks, start);
+  return ws_writer_status(chunks);
+}
+
+ws_status_t ws_describe_dropped(ws_describer_t *describer, const ws_subject_t *subject,
+                                ws_writer_t *chunks) {
+  ws_dropped_functions_t dropped = {0};
+  ws_status_t status = ws_symbols_dropped(subject->described_by->symbols, &dropped);
+  if (!status) status = ws_describe_dropped_list(describer, subject, &dropped, chunks);
+  WS_RELEASE(&dropped);
+  return status;
+}
+
 ws_status_t ws_describe_names(ws_describer_t *describer, const ws_ranked_name_t *names,
                               size_t count, ws_writer_t *chunks) {
   for (size_t i = 0; i < count; i++) WS_TRY(add_ranked_name(describer, names[i]));

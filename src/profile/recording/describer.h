@@ -37,6 +37,10 @@ void ws_describe_module(const ws_subject_t *subject, ws_writer_t *chunks);
 WS_MUST_USE ws_status_t ws_describe_function(ws_describer_t *describer, const ws_subject_t *subject,
                                              uint32_t index, ws_writer_t *chunks);
 
+// The same for the functions that the linker dropped, which only counts need.
+WS_MUST_USE ws_status_t ws_describe_dropped(ws_describer_t *describer, const ws_subject_t *subject,
+                                            ws_writer_t *chunks);
+
 // The rest writes again what a profile knows, with the ids that the profile has for its modules.
 // Text and positions must outlive the describer.
 
@@ -52,6 +56,10 @@ WS_MUST_USE ws_status_t ws_describe_names(ws_describer_t *describer, const ws_ra
                                           size_t count, ws_writer_t *chunks);
 WS_MUST_USE ws_status_t ws_describe_code(ws_describer_t *describer, const ws_subject_t *subject,
                                          const ws_function_t *function, ws_writer_t *chunks);
+WS_MUST_USE ws_status_t ws_describe_dropped_list(ws_describer_t *describer,
+                                                 const ws_subject_t *subject,
+                                                 const ws_dropped_functions_t *dropped,
+                                                 ws_writer_t *chunks);
 // Gives the recording's id for `text`.
 WS_MUST_USE ws_status_t ws_describe_string(ws_describer_t *describer, const char *text,
                                            ws_writer_t *chunks, uint32_t *out_id);

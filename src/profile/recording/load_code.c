@@ -212,6 +212,14 @@ static ws_status_t offer_name(ws_loader_t *loader, ws_ranked_name_t name) {
   return WS_OK;
 }
 
+void ws_loader_count_name(ws_loader_t *loader, ws_reader_t *reader, const char *text,
+                          const char *raw) {
+  loader->name_bytes += strlen(text) + strlen(raw);
+  if (loader->name_bytes > NAME_ALLOWANCE + REPEAT_LIMIT * loader->payload_bytes) {
+    ws_reader_fail(reader, "its names repeat beyond the limit");
+  }
+}
+
 ws_status_t ws_load_names_chunk(ws_loader_t *loader, ws_reader_t *reader) {
   ws_part_t *part = &loader->part;
   ws_read_next_number(reader, part->name_count);
@@ -222,10 +230,7 @@ ws_status_t ws_load_names_chunk(ws_loader_t *loader, ws_reader_t *reader) {
     name.text = string_at(loader, ws_read_id(reader, part->strings.count));
     name.raw = string_at(loader, ws_read_id(reader, part->strings.count));
     if (reader->error) break;
-    loader->name_bytes += strlen(name.text) + strlen(name.raw);
-    if (loader->name_bytes > NAME_ALLOWANCE + REPEAT_LIMIT * loader->payload_bytes) {
-      ws_reader_fail(reader, "its names repeat beyond the limit");
-    }
+    ws_loader_count_name(loader, reader, name.text, name.raw);
     name.module = part->modules.items[module];
     WS_TRY(offer_name(loader, name));
     part->name_count++;

@@ -107,8 +107,15 @@ WS_MUST_USE ws_status_t ws_loader_check_chains(const ws_loader_t *loader);
 // After the last chunk: takes what modules can add, places frames, and notes what is missing.
 WS_MUST_USE ws_status_t ws_loader_complete(ws_loader_t *loader);
 
+// Writes the profile's dropped functions again.
+WS_MUST_USE ws_status_t ws_save_dropped(const ws_profile_t *profile, ws_describer_t *describer,
+                                        ws_writer_t *chunks);
+
 // Notes which modules lack names or lines. Functions and frames must be settled.
 WS_MUST_USE ws_status_t ws_loader_advise(ws_loader_t *loader);
+// Fails the reader once names have been repeated out of proportion to the file.
+void ws_loader_count_name(ws_loader_t *loader, ws_reader_t *reader, const char *text,
+                          const char *raw);
 // The best name that was met, or NULL.
 const ws_ranked_name_t *ws_loader_name(const ws_loader_t *loader, uint32_t module, uint32_t index);
 

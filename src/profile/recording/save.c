@@ -63,7 +63,7 @@ static ws_status_t save_descriptions(const ws_loader_t *loader, ws_describer_t *
     ws_subject_t subject = subject_of(profile, function->module);
     WS_TRY(ws_describe_code(describer, &subject, function, chunks));
   }
-  return WS_OK;
+  return ws_save_dropped(profile, describer, chunks);
 }
 
 static void save_modules(const ws_loader_t *loader, ws_writer_t *chunks) {

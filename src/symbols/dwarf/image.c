@@ -94,8 +94,7 @@ static uint32_t function_starting_near(const ws_module_t *code, uint32_t *inout_
 ws_range_fit_t ws_dwarf_place(const ws_dwarf_image_t *image, uint64_t low, uint64_t high,
                               ws_code_range_t *out_range) {
   const ws_module_t *code = image->code;
-  // Linkers write 0, all ones, or all ones less one, in 32 or 64 bits.
-  if (low == 0 || low >= UINT32_MAX - 1 || low == high) return WS_RANGE_REMOVED;
+  if (ws_is_tombstone(low) || low == high) return WS_RANGE_REMOVED;
   if (high < low || high > code->bytes.size - code->code_offset) return WS_RANGE_IMPOSSIBLE;
   ws_code_range_t range = {.start = code->code_offset + (uint32_t)low,
                            .end = code->code_offset + (uint32_t)high};

@@ -35,6 +35,11 @@ WS_MUST_USE ws_status_t ws_dwarf_image_open(const ws_module_t *code, const ws_mo
                                             ws_dwarf_image_t *out_image);
 void ws_dwarf_image_close(ws_dwarf_image_t *image);
 
+// Linkers give dropped code the address 0, all ones, or all ones less one, in 32 or 64 bits.
+static inline bool ws_is_tombstone(uint64_t address) {
+  return address == 0 || address >= UINT32_MAX - 1;
+}
+
 // The one place where DWARF addresses become offsets. Fills `out_range` if it is placed.
 ws_range_fit_t ws_dwarf_place(const ws_dwarf_image_t *image, uint64_t low, uint64_t high,
                               ws_code_range_t *out_range);

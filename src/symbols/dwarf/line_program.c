@@ -26,6 +26,7 @@ typedef struct machine_t {
   registers_t now;
   ws_source_rows_t rows;  // Each offset counts from the first address of its sequence.
   WS_VECTOR(sequence_t) sequences;
+  ws_source_rows_t *dropped;
 } machine_t;
 
 static void start_sequence(machine_t *machine) {
@@ -47,6 +48,15 @@ static ws_status_t add_row(machine_t *machine) {
   return WS_PUSH(&machine->rows, (ws_source_row_t){distance, (uint32_t)now->file, now->line});
 }
 
+static ws_status_t keep_dropped(machine_t *machine) {
+  const registers_t *now = &machine->now;
+  for (size_t i = now->first_row; i < machine->rows.count; i++) {
+    WS_TRY(WS_PUSH(machine->dropped, machine->rows.items[i]));
+  }
+  uint32_t size = (uint32_t)(now->address - now->first_address);
+  return WS_PUSH(machine->dropped, (ws_source_row_t){size, WS_NONE, 0});
+}
+
 static ws_status_t end_sequence(machine_t *machine) {
   const registers_t *now = &machine->now;
   sequence_t sequence = {.first_row = now->first_row, .end_row = machine->rows.count};
@@ -57,6 +67,7 @@ static ws_status_t end_sequence(machine_t *machine) {
     sequence.range.start = sequence.range.end - (uint32_t)(now->address - now->first_address);
     WS_TRY(WS_PUSH(&machine->sequences, sequence));
   } else {
+    if (ws_is_tombstone(now->first_address)) WS_TRY(keep_dropped(machine));
     machine->rows.count = now->first_row;
   }
   start_sequence(machine);
@@ -149,8 +160,9 @@ static ws_status_t run_program(machine_t *machine) {
 }
 
 ws_status_t ws_line_program_run(const ws_dwarf_image_t *image, const ws_line_header_t *header,
-                                ws_source_rows_t *inout_rows) {
-  machine_t machine = {.image = image, .header = header, .reader = header->program};
+                                ws_source_rows_t *inout_rows, ws_source_rows_t *inout_dropped) {
+  machine_t machine = {
+      .image = image, .header = header, .reader = header->program, .dropped = inout_dropped};
   ws_status_t status = run_program(&machine);
   if (!status) status = join_sequences(&machine, inout_rows);
   WS_RELEASE(&machine.rows);

@@ -39,17 +39,17 @@ void ws_dwarf_names_release(ws_dwarf_names_t *names) {
   WS_RELEASE(&names->readable);
 }
 
-static ws_status_t readable_name(builder_t *builder, Dwarf_Die *entry, const char **out_name) {
+ws_status_t ws_dwarf_readable_name(ws_dwarf_t *dwarf, Dwarf_Die *entry, ws_dwarf_names_t *names,
+                                   ws_strings_t *strings, const char **out_name) {
   const char *raw = ws_dwarf_name(entry);
   *out_name = NULL;
   if (!raw) return WS_OK;
-  ws_dwarf_names_t *names = builder->names;
   uint32_t id;
   WS_TRY(ws_key_set_add(&names->raw, &raw, sizeof raw, &id));
   WS_TRY(WS_RESIZE(&names->readable, names->raw.count));
   if (!names->readable.items[id]) {
-    WS_TRY(ws_dwarf_spend_on_text(&builder->dwarf->image, raw));
-    WS_TRY(ws_demangle(&builder->positions->strings, raw, &names->readable.items[id]));
+    WS_TRY(ws_dwarf_spend_on_text(&dwarf->image, raw));
+    WS_TRY(ws_demangle(strings, raw, &names->readable.items[id]));
   }
   *out_name = names->readable.items[id];
   return WS_OK;
@@ -85,7 +85,8 @@ static ws_status_t open_scope(builder_t *builder, Dwarf_Die *entry, uint32_t dep
     return ws_dwarf_error(&builder->dwarf->image, dwarf_dieoffset(entry), "inlining too deep");
   }
   scope_t scope = {0};
-  WS_TRY(readable_name(builder, entry, &scope.function));
+  WS_TRY(ws_dwarf_readable_name(builder->dwarf, entry, builder->names, &builder->positions->strings,
+                                &scope.function));
   if (builder->open.count) {
     ws_position_t call;
     WS_TRY(position_in(builder, builder->open.items[builder->open.count - 1].scope,

@@ -28,10 +28,10 @@ static ws_status_t add_unit(ws_dwarf_t *dwarf, Dwarf_Die root, uint64_t end, fit
   WS_TRY(ws_dwarf_ranges(&dwarf->image, &root, ranges));
   fit->good += ranges->placed.count;
   fit->bad += ranges->impossible_count;
+  WS_TRY(WS_PUSH(&dwarf->units, (ws_dwarf_unit_t){.root = root, .end = end}));
   if (ranges->placed.count == 0) return WS_OK;
   dwarf->is_split |=
       dwarf_hasattr(&root, DW_AT_dwo_name) || dwarf_hasattr(&root, DW_AT_GNU_dwo_name);
-  WS_TRY(WS_PUSH(&dwarf->units, (ws_dwarf_unit_t){.root = root, .end = end}));
   for (size_t i = 0; i < ranges->placed.count; i++) {
     WS_TRY(claim_functions(dwarf, ranges->placed.items[i]));
   }
@@ -108,6 +108,7 @@ void ws_dwarf_close(ws_dwarf_t *dwarf) {
   for (size_t i = 0; i < dwarf->units.count; i++) {
     ws_line_header_release(&dwarf->units.items[i].header);
     WS_RELEASE(&dwarf->units.items[i].rows);
+    WS_RELEASE(&dwarf->units.items[i].dropped_rows);
   }
   WS_RELEASE(&dwarf->units);
   WS_RELEASE(&dwarf->functions);
@@ -172,19 +173,22 @@ static ws_status_t read_lines(ws_dwarf_image_t *image, ws_dwarf_unit_t *unit) {
   WS_TRY(ws_dwarf_spend(image, 1));
   ws_status_t status = ws_line_header_read(image->debug, offset, folder, &unit->header);
   WS_TRY(ws_status_first(status, ws_dwarf_spend(image, unit->header.size)));
-  return ws_line_program_run(image, &unit->header, &unit->rows);
+  return ws_line_program_run(image, &unit->header, &unit->rows, &unit->dropped_rows);
+}
+
+ws_status_t ws_dwarf_read_lines(ws_dwarf_t *dwarf, ws_dwarf_unit_t *unit) {
+  if (unit->lines_read || unit->damaged) return WS_OK;
+  unit->lines_read = true;
+  ws_status_t status = read_lines(&dwarf->image, unit);
+  unit->damaged = status != WS_OK;
+  return status;
 }
 
 ws_status_t ws_dwarf_unit(ws_dwarf_t *dwarf, uint32_t function, ws_dwarf_unit_t **out_unit) {
   *out_unit = NULL;
   ws_dwarf_unit_t *unit = unit_of(dwarf, function);
   if (!unit || unit->damaged) return WS_OK;
-  if (!unit->lines_read) {
-    unit->lines_read = true;
-    ws_status_t status = read_lines(&dwarf->image, unit);
-    unit->damaged = status != WS_OK;
-    WS_TRY(status);
-  }
+  WS_TRY(ws_dwarf_read_lines(dwarf, unit));
   *out_unit = unit;
   return WS_OK;
 }

@@ -14,6 +14,7 @@ typedef struct ws_dwarf_unit_t {
   bool damaged;
   ws_line_header_t header;
   ws_source_rows_t rows;
+  ws_source_rows_t dropped_rows;  // See ws_line_program_run.
 } ws_dwarf_unit_t;
 
 typedef struct ws_dwarf_function_t {
@@ -41,6 +42,7 @@ void ws_dwarf_close(ws_dwarf_t *dwarf);
 
 // `out_entry->addr` is NULL if the function has no entry.
 WS_MUST_USE ws_status_t ws_dwarf_entry(ws_dwarf_t *dwarf, uint32_t function, Dwarf_Die *out_entry);
+WS_MUST_USE ws_status_t ws_dwarf_read_lines(ws_dwarf_t *dwarf, ws_dwarf_unit_t *unit);
 // The function's unit with its lines read, or NULL.
 WS_MUST_USE ws_status_t ws_dwarf_unit(ws_dwarf_t *dwarf, uint32_t function,
                                       ws_dwarf_unit_t **out_unit);

@@ -133,6 +133,8 @@ static void print_title(annotator_t *annotator, const ws_row_t *row) {
     ws_page_sentence(page, "; function %" PRIu32 " of %s",
                      profile->functions.items[row->function].index,
                      profile->modules.items[row->group.module].name);
+  } else if (row->group.kind == WS_FUNCTION_DROPPED) {
+    ws_page_sentence(page, "; the linker dropped it, so it has no code.");
   } else if (!profile->has_stacks && ws_is_sampled(profile)) {
     bool has_code = profile->functions.items[row->function].native.isa != WS_ISA_NONE;
     ws_page_sentence(page, ", %s sample%s%s", ws_count_figure(row->self).text, ws_plural(row->self),

@@ -99,6 +99,13 @@ static ws_status_t add_blocks(builder_t *builder, const ws_function_t *function)
   return ws_count_cursor_status(&cursor);
 }
 
+static ws_status_t add_dropped_lines(builder_t *builder, const ws_function_t *function) {
+  for (size_t i = 0; i < function->lines.count; i++) {
+    WS_TRY(raise_copy(builder, function->lines.rows[i].position, 0));
+  }
+  return WS_OK;
+}
+
 static ws_status_t add_up_lines(builder_t *builder) {
   ws_coverage_t *coverage = builder->coverage;
   for (size_t i = 0; i < coverage->copies.count; i++) {
@@ -121,7 +128,9 @@ static ws_status_t add_up_lines(builder_t *builder) {
 static ws_status_t add_all_blocks(builder_t *builder, const ws_profile_t *profile) {
   WS_TRY(WS_RESIZE(&builder->visits, profile->positions.all.count));
   for (; builder->function < profile->functions.count; builder->function++) {
-    WS_TRY(add_blocks(builder, &profile->functions.items[builder->function]));
+    const ws_function_t *function = &profile->functions.items[builder->function];
+    WS_TRY(function->kind == WS_FUNCTION_DROPPED ? add_dropped_lines(builder, function)
+                                                 : add_blocks(builder, function));
   }
   return add_up_lines(builder);
 }
@@ -129,7 +138,8 @@ static ws_status_t add_all_blocks(builder_t *builder, const ws_profile_t *profil
 static void count_functions(const ws_profile_t *profile, ws_coverage_t *coverage) {
   for (size_t id = 0; id < profile->functions.count; id++) {
     const ws_function_t *function = &profile->functions.items[id];
-    if (function->kind != WS_FUNCTION_GUEST) continue;
+    if (!ws_counts_for_coverage(function)) continue;
+    coverage->dropped_functions += function->kind == WS_FUNCTION_DROPPED;
     ws_ratio_add(&coverage->functions_run, ws_has_run(function));
   }
   coverage->has_order = ws_has_order(profile);

@@ -43,6 +43,7 @@ typedef struct ws_coverage_t {
   ws_ratio_t functions_run;
   ws_ratio_t lines_run;
   ws_ratio_t arms_run;
+  uint64_t dropped_functions;  // They and their lines are in the totals, as never run.
   bool has_order;
 } ws_coverage_t;
 

@@ -20,6 +20,7 @@ static int compare_keys(const void *first, const void *second) {
 static sort_key_t key_of(const ws_profile_t *profile, const ws_report_options_t *options,
                          const ws_row_t *row) {
   const ws_function_t *function = &profile->functions.items[row->function];
+  if (function->kind == WS_FUNCTION_DROPPED) return (sort_key_t){UINT64_MAX, UINT64_MAX, row};
   if (options->never_ran) return (sort_key_t){UINT64_MAX - function->code.size, 0, row};
   if (!ws_has_run(function)) return (sort_key_t){UINT64_MAX, row->function, row};
   if (options->sort == WS_SORT_ORDER || profile->counted == WS_COUNT_ORDER) {
@@ -118,7 +119,7 @@ static void print_figures(const printer_t *printer, figures_t figures) {
   if (shows_inclusive(printer)) ws_page_share(page, figures.inclusive);
   for (column_t column = 0; column < COLUMN_COUNT; column++) {
     if (!printer->titles[column]) continue;
-    bool is_blank = column == ORDER && !figures.of[column];
+    bool is_blank = (column == ORDER || column == BYTES) && !figures.of[column];
     ws_page_format(page, "%*s", printer->widths[column],
                    is_blank ? "" : ws_count_figure(figures.of[column]).text);
   }

@@ -259,9 +259,16 @@ static ws_status_t write_files(tracefile_t *tracefile) {
 static void tell_what_is_missing(const ws_profile_t *profile, size_t dropped_branches,
                                  ws_notices_t notices) {
   size_t without_lines = 0;
+  bool has_dwarf = false;
   for (size_t id = 0; id < profile->functions.count; id++) {
     const ws_function_t *function = &profile->functions.items[id];
-    without_lines += function->kind == WS_FUNCTION_GUEST && !ws_first_position(function);
+    const ws_position_t *first = ws_first_position(function);
+    without_lines += function->kind == WS_FUNCTION_GUEST && !first;
+    has_dwarf |= first && first->function;
+  }
+  if (!has_dwarf) {
+    ws_notice(notices,
+              "the coverage is of the linked code: its debug data lists no dropped functions");
   }
   if (without_lines) {
     ws_notice(notices, "the coverage leaves out %s function%s without source lines",

@@ -91,6 +91,7 @@ static ws_status_t classify(const ws_comparison_t *comparison, const void *conte
     for (uint32_t row = 0; row < comparison->change_of_row[side].count; row++) {
       ws_match_key_t key;
       if (comparison->change_of_row[side].items[row] != WS_NONE) continue;
+      if (comparison->tables[side].rows.items[row].group.kind == WS_FUNCTION_DROPPED) continue;
       if (!rule->key_of(context, side, row, &key)) continue;
       uint32_t id;
       WS_TRY(ws_key_set_add(&found->keys, &key, sizeof key, &id));

@@ -11,6 +11,7 @@ enum { LEAST_CODE_BYTES = 1000000 };
 
 static void print_facts(ws_page_t *page, const ws_walk_t *walk) {
   ws_print_totals(page, walk->profile);
+  ws_print_coverage_scope(page, walk);
 }
 
 // The lines that the text report prints, so that the two cannot disagree.
@@ -88,9 +89,9 @@ static json_t *function_value(const ws_html_subject_t *subject, const ws_row_t *
   json_t *brief = ws_brief_value(ws_row_name(&subject->names, row));
   if (!json_is_null(brief)) ws_value_set(&record, "brief", brief);
   if (function->isa || function->native.isa) ws_value_set(&record, "hasCode", json_true());
-  if (function->kind != WS_FUNCTION_GUEST) return record;
+  if (!ws_counts_for_coverage(function)) return record;
   ws_value_set(&record, "module", json_string(profile->modules.items[function->module].name));
-  ws_value_set(&record, "index", json_integer(function->index));
+  if (function->index != WS_NONE) ws_value_set(&record, "index", json_integer(function->index));
   const ws_position_t *first = ws_first_position(function);
   if (first) {
     ws_value_set(&record, "file", ws_id_value(ws_file_id(&subject->names, first->file)));

@@ -11,6 +11,9 @@ export const fixtureSets = fs
   .filter((entry) => entry.isDirectory())
   .map((entry) => path.join(compatFolder, entry.name));
 
+/** Those with every kind of file. The others hold only the chunks that their release added. */
+export const fullSets = fixtureSets.filter((set) => fs.existsSync(path.join(set, 'app.wasm')));
+
 /** Each stored profile of a set, with its first report and the options that gave that. */
 export function profilesOf(set) {
   const names = fs.readdirSync(set).filter((name) => /\.(prof|counts)$/.test(name));

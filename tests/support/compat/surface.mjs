@@ -9,7 +9,7 @@ import { exportNamesOf } from '../binary.mjs';
 import { build, command, driver, reportOf, root, run, scratch } from '../harness.mjs';
 import { countKinds } from '../kinds.mjs';
 import { saved } from '../modules.mjs';
-import { compatFolder, fixtureSets, keysOf, profilesOf } from './fixtures.mjs';
+import { compatFolder, fullSets, keysOf, profilesOf } from './fixtures.mjs';
 import { declarationsOf, symbolsOf } from './headers.mjs';
 
 const baselineFile = path.join(compatFolder, 'surface.txt');
@@ -83,8 +83,8 @@ export function currentSurface() {
     ),
     ...labelled('js:', Object.keys(collector)),
     ...labelled('command:', commandLine()),
-    ...labelled('json:', fixtureSets.flatMap(jsonKeys)),
-    ...labelled('export:', addedExports(fixtureSets[0])),
+    ...labelled('json:', fullSets.flatMap(jsonKeys)),
+    ...labelled('export:', addedExports(fullSets[0])),
   ];
   return [...new Set(facts)].sort();
 }
