@@ -96,11 +96,12 @@ static ws_status_t explain_unmatched(importer_t *importer, ws_binaries_t modules
     return WS_OK;
   }
   if (importer->used.count == 0 && modules.count) {
-    return ws_error("%s %s %s%s", modules.items[0]->path,
-                    count == 1 ? "is another build, or its code has moved and one sampled function "
-                                 "cannot show that; pass the very file that ran as"
-                               : "is another build: its functions are not those sampled in",
-                    url, modules.count > 1 ? " (no other --module fits alone either)" : "");
+    return ws_error(
+        "%s %s %s%s", modules.items[0]->path,
+        count == 1 ? "is another build, or a twin that one sampled function cannot show to be one; "
+                     "pass the very file that ran as"
+                   : "is another build, or fits several modules; pass the very file that ran as",
+        url, modules.count > 1 ? " (no other --module fits alone either)" : "");
   }
   if (count == 0) return WS_OK;
   return add_note(importer, ws_arena_format(&importer->arena,

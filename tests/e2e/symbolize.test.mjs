@@ -103,14 +103,10 @@ test('several modules are told apart by label and by index', () => {
   assert.equal(labelled.stdout, '[a]#first only');
 });
 
-test('a lone module is taken for one label only', () => {
-  const result = symbolize('[one]#aot_func#0 [two]#aot_func#0 [one]#aot_func#1', app);
-  assert.equal(result.stdout, '[one]#first [two]#aot_func#0 [one]#second');
-  assert.match(result.stderr, /the text calls 'one'/);
-  assert.equal(
-    symbolize('[app]#aot_func#0 [two]#aot_func#0', app).stdout,
-    '[app]#first [two]#aot_func#0',
-  );
+test('a lone module is not taken for a label that is not its own', () => {
+  const result = symbolize('[one]#aot_func#0 [app]#aot_func#0 [app.core2.wasm]#aot_func#0', app);
+  assert.equal(result.stdout, '[one]#aot_func#0 [app]#first [app.core2.wasm]#aot_func#0');
+  assert.match(result.stderr, /2 frames unchanged[^]*the text calls 'one'/);
 });
 
 test('odd names keep a map at one line each, and a folded stack at its frames', () => {

@@ -1,6 +1,7 @@
 #include "import/cpuprofile/match.h"
 
 #include "profile/twin.h"
+#include "symbols/v8_hash.h"
 
 // V8 cuts long names.
 enum { COMPARED_NAME_SIZE = 200 };
@@ -9,7 +10,7 @@ typedef enum fit_t {
   NO_FIT,
   MOVED,
   IN_PLACE,
-  SAME_SIZE,  // In place, and the script's address gives away the file's size.
+  SAME_FILE,  // In place, and the script's address has the file's hash or name.
 } fit_t;
 
 // The sampled functions of one script.
@@ -74,11 +75,15 @@ static ws_status_t find_by_name(const ws_binary_t *binary, const char *name, uin
   return WS_OK;
 }
 
+// One index alone fits too many modules to show that a file is a twin of the one that ran.
+static bool is_one_index(bodies_t bodies) {
+  return bodies.count == 1 && ws_v8_index_in_name(bodies.items[0]->name) != WS_NONE;
+}
+
 // Names repeat, so a few functions are tried as the anchor.
 static ws_status_t try_moved(bodies_t bodies, candidate_t *candidate) {
   enum { ANCHOR_LIMIT = 4 };
-  // One index alone would fit any module that has so many functions.
-  if (bodies.count == 1 && ws_v8_index_in_name(bodies.items[0]->name) != WS_NONE) return WS_OK;
+  if (is_one_index(bodies)) return WS_OK;
   for (size_t i = 0; i < bodies.count && i < ANCHOR_LIMIT && !candidate->fit; i++) {
     uint32_t index;
     WS_TRY(find_by_name(candidate->binary, bodies.items[i]->name, &index));
@@ -92,18 +97,33 @@ static ws_status_t try_moved(bodies_t bodies, candidate_t *candidate) {
   return WS_OK;
 }
 
-// The address ends in V8's hash of the file, which for all but small ones is made of its size.
-static bool states_size(const char *url, size_t size) {
-  enum { DIGITS = 8, FLAG_BITS = 2 };
-  size_t length = strlen(url);
-  return length > DIGITS && strtoull(url + length - DIGITS, NULL, 16) >> FLAG_BITS == size;
+static ws_bytes_t last_part(const char *url) {
+  size_t end = strcspn(url, "?#"), start = end;
+  while (start > 0 && url[start - 1] != '/') start--;
+  return (ws_bytes_t){(const uint8_t *)url + start, end - start};
+}
+
+static bool read_hash(const char *url, uint32_t *out_hash) {
+  return ws_bytes_start_with(ws_bytes_of(url), ws_bytes_of("wasm://")) &&
+         ws_read_v8_hash(ws_bytes_of(strrchr(url, '/') + 1), out_hash);
+}
+
+static bool is_file_at(const char *url, const ws_binary_t *binary) {
+  uint32_t hash;
+  return read_hash(url, &hash) ? ws_v8_hashes_have(ws_v8_hashes_of(binary->module.bytes), hash)
+                               : ws_bytes_are(last_part(url), binary->name);
 }
 
 static ws_status_t judge(bodies_t bodies, bool allows_twins, candidate_t *candidate) {
   bool fits;
   WS_TRY(check_fit(bodies, candidate, &fits));
   if (!fits) return allows_twins ? try_moved(bodies, candidate) : WS_OK;
-  candidate->fit = states_size(bodies.url, candidate->binary->file.size) ? SAME_SIZE : IN_PLACE;
+  uint32_t hash;
+  if (is_file_at(bodies.url, candidate->binary)) {
+    candidate->fit = SAME_FILE;
+  } else if (!allows_twins || !is_one_index(bodies) || !read_hash(bodies.url, &hash)) {
+    candidate->fit = IN_PLACE;
+  }
   return WS_OK;
 }
 
@@ -125,6 +145,24 @@ static ws_status_t match_script(bodies_t bodies, ws_binaries_t modules, bool all
     bodies.items[i]->index = function_starting_at(&best, bodies.items[i]->column);
   }
   return WS_OK;
+}
+
+// Scripts with different addresses are different modules. Where one file fits several, it stays
+// only with those whose address is its own.
+static void withdraw_if_shared(ws_v8_profile_t *profile, uint32_t module,
+                               const ws_binary_t *binary) {
+  ws_v8_script_t *scripts = profile->scripts.items;
+  const char *url = NULL;
+  bool is_shared = false;
+  for (size_t i = 0; i < profile->scripts.count; i++) {
+    if (scripts[i].module != module) continue;
+    is_shared |= url && url != scripts[i].url;
+    url = scripts[i].url;
+  }
+  for (size_t i = 0; is_shared && i < profile->scripts.count; i++) {
+    if (scripts[i].module == module && !is_file_at(scripts[i].url, binary))
+      scripts[i].module = WS_NONE;
+  }
 }
 
 static int compare_by_script(const void *a, const void *b) {
@@ -150,6 +188,12 @@ ws_status_t ws_v8_match_modules(ws_v8_profile_t *profile, ws_binaries_t modules,
     ws_v8_script_t *script = &profile->scripts.items[all[start]->script];
     status = match_script((bodies_t){script->url, all + start, end - start}, modules, allows_twins,
                           &script->module);
+  }
+  for (uint32_t i = 0; allows_twins && i < modules.count; i++) {
+    withdraw_if_shared(profile, i, modules.items[i]);
+  }
+  for (size_t i = 0; i < count; i++) {
+    if (profile->scripts.items[all[i]->script].module == WS_NONE) all[i]->index = WS_NONE;
   }
   free((void *)all);
   return status;

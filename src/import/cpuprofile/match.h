@@ -1,5 +1,5 @@
-// Finds which module each wasm script of a V8 profile is. The profile holds no hash of it, so the
-// evidence is that every sampled function starts where V8 says, and has its index or name.
+// Finds which module each wasm script of a V8 profile is. Every sampled function must start where
+// V8 says, and have its index or name. The script's address decides between modules that all do.
 #ifndef WS_IMPORT_CPUPROFILE_MATCH_H
 #define WS_IMPORT_CPUPROFILE_MATCH_H
 

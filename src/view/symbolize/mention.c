@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "symbols/v8_hash.h"
+
 // Bounds the search backwards, so that a long line stays linear.
 enum { LONGEST_LABEL = 512 };
 
@@ -90,6 +92,7 @@ static bool read_v8(cursor_t *cursor, ws_mention_t *mention) {
   mention->end_with_offset = after.at;
   if (follows(cursor->line, mention->start, ":")) {
     mention->label = word_before(cursor->line, mention->start - 1, "/ (@");
+    mention->has_v8_hash = ws_read_v8_hash(mention->label, &mention->v8_hash);
   }
   return true;
 }

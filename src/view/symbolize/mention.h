@@ -12,6 +12,8 @@ typedef struct ws_mention_t {
   bool skips_imports;  // The number counts defined functions only.
   uint32_t offset;     // In the module, or WS_NONE.
   ws_bytes_t label;    // What the text calls the module. May be empty.
+  bool has_v8_hash;    // The label ends in one, so it says which file ran.
+  uint32_t v8_hash;
 } ws_mention_t;
 
 // The first one in `line` at or after `from`.

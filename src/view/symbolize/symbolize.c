@@ -8,7 +8,8 @@
 #include "wasm/instruction.h"
 
 ws_status_t ws_symbolizer_add(ws_symbolizer_t *symbolizer, ws_binary_t *binary, ws_bytes_t label) {
-  ws_status_t status = WS_PUSH(&symbolizer->binaries, binary);
+  ws_given_file_t file = {binary, ws_v8_hashes_of(binary->module.bytes), symbolizer->modules.count};
+  ws_status_t status = WS_PUSH(&symbolizer->files, file);
   if (status) ws_binary_destroy(binary);
   WS_TRY(status);
   size_t size = binary->module.bytes.size;
@@ -16,6 +17,7 @@ ws_status_t ws_symbolizer_add(ws_symbolizer_t *symbolizer, ws_binary_t *binary, 
     ws_labelled_module_t *module = &symbolizer->modules.items[i];
     if (module->label.size && label.size) continue;
     if (!ws_find_twin((ws_binaries_t){&binary, 1}, module->binary)) continue;
+    symbolizer->files.items[symbolizer->files.count - 1].module = i;
     if (label.size) module->label = label;
     if (size < module->binary->module.bytes.size) module->binary = binary;
     if (size > module->described_by->module.bytes.size) module->described_by = binary;
@@ -58,11 +60,6 @@ static uint32_t function_in(ws_labelled_module_t *labelled, const ws_mention_t *
   return fits ? (uint32_t)index : WS_NONE;
 }
 
-static ws_bytes_t before_dot(ws_bytes_t name) {
-  const uint8_t *dot = name.size ? memchr(name.data, '.', name.size) : NULL;
-  return dot ? (ws_bytes_t){name.data, (size_t)(dot - name.data)} : name;
-}
-
 static ws_bytes_t name_section_name(const ws_module_t *module) {
   const ws_section_t *section = ws_module_custom_section(module, "name");
   if (!section) return (ws_bytes_t){0};
@@ -72,41 +69,40 @@ static ws_bytes_t name_section_name(const ws_module_t *module) {
   return ws_read_sized(&reader);
 }
 
-// V8 appends a hyphen and a hash to the module's name, or uses the hash alone.
-static ws_bytes_t without_v8_hash(ws_bytes_t label) {
-  enum { HASH_DIGITS = 8 };
-  size_t size = label.size;
-  while (size > 0 && isxdigit(label.data[size - 1])) size--;
-  if (label.size - size != HASH_DIGITS || (size > 0 && label.data[size - 1] != '-')) return label;
-  return (ws_bytes_t){label.data, size ? size - 1 : 0};
-}
-
 // Whether the label is one that engines give to any module.
 static bool is_anonymous(ws_bytes_t label) {
-  return without_v8_hash(label).size == 0 || ws_bytes_are(label, "<unknown>") ||
-         ws_bytes_are(label, "wasm[0]");
+  return label.size == 0 || ws_bytes_are(label, "<unknown>") || ws_bytes_are(label, "wasm[0]");
 }
 
-static bool has_stem(const ws_binary_t *binary, ws_bytes_t stem) {
-  return ws_bytes_equal(stem, before_dot(ws_bytes_of(binary->name))) ||
-         ws_bytes_equal(stem, before_dot(name_section_name(&binary->module)));
-}
-
-static bool is_called(const ws_labelled_module_t *module, ws_bytes_t label) {
-  if (module->label.size) return ws_bytes_equal(module->label, label);
-  ws_bytes_t stem = before_dot(without_v8_hash(label));
-  return stem.size > 0 && (has_stem(module->binary, stem) || has_stem(module->described_by, stem));
-}
-
-// A lone module is taken for the first name that the text gives a module, and for no other.
-static bool adopts(ws_symbolizer_t *symbolizer, ws_bytes_t label) {
-  if (symbolizer->modules.count > 1) return false;
-  if (symbolizer->adopted_label.size == 0) {
-    ws_write_bytes(&symbolizer->adopted_label, label);
-    ws_notice(symbolizer->notices, "taking %s for the module that the text calls '%.*s'",
-              symbolizer->modules.items[0].binary->path, WS_BYTES_ARGUMENTS(label));
+// app.wasm fits app.debug.wasm, but app.core2.wasm does not fit app.core.wasm.
+static bool fits_name(ws_bytes_t label, ws_bytes_t name) {
+  const uint8_t *dot = label.size ? memrchr(label.data, '.', label.size) : NULL;
+  if (dot) {
+    ws_bytes_t ending = {dot, (size_t)(label.data + label.size - dot)};
+    if (ws_bytes_are(ending, ".wasm") || ws_bytes_are(ending, ".aot")) label.size -= ending.size;
   }
-  return ws_bytes_equal(ws_writer_bytes(&symbolizer->adopted_label), label);
+  return label.size > 0 && ws_bytes_start_with(name, label) &&
+         (name.size == label.size || name.data[label.size] == '.');
+}
+
+// The file of the module that the label stands for, or NULL. Its code is where the text's is.
+static const ws_binary_t *find_called(const ws_symbolizer_t *symbolizer, size_t id,
+                                      const ws_mention_t *mention) {
+  const ws_labelled_module_t *module = &symbolizer->modules.items[id];
+  bool is_called = module->label.size && ws_bytes_equal(module->label, mention->label);
+  for (size_t i = 0; i < symbolizer->files.count; i++) {
+    const ws_given_file_t *file = &symbolizer->files.items[i];
+    if (file->module != id) continue;
+    if (mention->has_v8_hash) {
+      if (ws_v8_hashes_have(file->v8_hashes, mention->v8_hash) &&
+          (is_called || !module->label.size))
+        return file->binary;
+    } else if (!module->label.size) {
+      is_called |= fits_name(mention->label, ws_bytes_of(file->binary->name)) ||
+                   fits_name(mention->label, name_section_name(&file->binary->module));
+    }
+  }
+  return is_called ? module->binary : NULL;
 }
 
 static bool fits_block(const ws_module_t *module, const ws_map_block_t *block) {
@@ -114,28 +110,33 @@ static bool fits_block(const ws_module_t *module, const ws_map_block_t *block) {
                                         block->function_count == module->bodies.count);
 }
 
-// NULL unless just one module can be meant.
+// NULL unless just one module can be meant. Moves the offset to that module's `binary`.
 static ws_labelled_module_t *choose_module(ws_symbolizer_t *symbolizer,
-                                           const ws_mention_t *mention) {
+                                           ws_mention_t *inout_mention) {
+  const ws_mention_t mention = *inout_mention;
   bool any_is_called = false;
   for (size_t i = 0; i < symbolizer->modules.count; i++) {
-    any_is_called |= is_called(&symbolizer->modules.items[i], mention->label);
+    any_is_called |= find_called(symbolizer, i, &mention) != NULL;
   }
-  if (any_is_called && symbolizer->adopted_label.size == 0) {
-    ws_write_bytes(&symbolizer->adopted_label, mention->label);
+  if (!any_is_called && !is_anonymous(mention.label) && symbolizer->foreign_label.size == 0) {
+    ws_write_bytes(&symbolizer->foreign_label, mention.label);
   }
   ws_labelled_module_t *chosen = NULL;
   size_t count = 0;
   for (size_t i = 0; i < symbolizer->modules.count; i++) {
     ws_labelled_module_t *module = &symbolizer->modules.items[i];
+    const ws_binary_t *ran = find_called(symbolizer, i, &mention);
+    bool may_be_meant = module->label.size ? mention.label.size == 0 : is_anonymous(mention.label);
+    if (any_is_called ? !ran : !may_be_meant) continue;
     if (!fits_block(&module->binary->module, &symbolizer->block)) continue;
-    if (function_in(module, mention) == WS_NONE) continue;
-    bool fits = any_is_called ? is_called(module, mention->label)
-                : module->label.size
-                    ? mention->label.size == 0
-                    : is_anonymous(mention->label) || adopts(symbolizer, mention->label);
-    if (fits) chosen = module;
-    count += fits;
+    ws_mention_t moved = mention;
+    if (ran && moved.offset != WS_NONE) {
+      moved.offset += module->binary->module.code_offset - ran->module.code_offset;
+    }
+    if (function_in(module, &moved) == WS_NONE) continue;
+    *inout_mention = moved;
+    chosen = module;
+    count++;
   }
   *(symbolizer->block.function_count ? &symbolizer->foreign_in_map : &symbolizer->foreign) +=
       count == 0;
@@ -170,8 +171,8 @@ static void write_chain(ws_writer_t *output, const char *name, const ws_position
 }
 
 // Gives how far the line has been replaced.
-static ws_status_t replace(ws_symbolizer_t *symbolizer, const ws_mention_t *mention,
-                           ws_writer_t *output, size_t *out_end) {
+static ws_status_t replace(ws_symbolizer_t *symbolizer, ws_mention_t *mention, ws_writer_t *output,
+                           size_t *out_end) {
   *out_end = mention->start;
   ws_labelled_module_t *module = choose_module(symbolizer, mention);
   if (!module) return WS_OK;
@@ -207,7 +208,7 @@ static ws_status_t rewrite(ws_symbolizer_t *symbolizer, ws_bytes_t line, ws_writ
     }
   }
   ws_write_bytes(output, (ws_bytes_t){line.data + copied, line.size - copied});
-  return ws_status_first(ws_writer_status(output), ws_writer_status(&symbolizer->adopted_label));
+  return ws_status_first(ws_writer_status(output), ws_writer_status(&symbolizer->foreign_label));
 }
 
 ws_status_t ws_symbolizer_flush(ws_symbolizer_t *symbolizer, ws_writer_t *output) {
@@ -256,8 +257,12 @@ void ws_symbolizer_conclude(const ws_symbolizer_t *symbolizer) {
               "several modules fit; pass just one, or say which with --module LABEL=FILE");
   notice_left(symbolizer, symbolizer->foreign,
               "no module fits. If the one that ran was stripped, pass it too, because stripping "
-              "can move the code; "
+              "can move the code and changes V8's hash; "
               "if the text has another name for it, use --module LABEL=FILE");
+  if (symbolizer->foreign_label.size) {
+    ws_notice(symbolizer->notices, "no --module is the one that the text calls '%.*s'",
+              WS_BYTES_ARGUMENTS(ws_writer_bytes(&symbolizer->foreign_label)));
+  }
   notice_left(symbolizer, symbolizer->foreign_in_map,
               "no module defines just the functions that Wasmtime's map lists together there; "
               "pass the whole map, and each module that ran");
@@ -273,10 +278,10 @@ void ws_symbolizer_conclude(const ws_symbolizer_t *symbolizer) {
 void ws_symbolizer_release(ws_symbolizer_t *symbolizer) {
   for (size_t i = 0; i < symbolizer->modules.count; i++)
     WS_RELEASE(&symbolizer->modules.items[i].starts);
-  for (size_t i = 0; i < symbolizer->binaries.count; i++)
-    ws_binary_destroy(symbolizer->binaries.items[i]);
-  WS_RELEASE(&symbolizer->binaries);
+  for (size_t i = 0; i < symbolizer->files.count; i++)
+    ws_binary_destroy(symbolizer->files.items[i].binary);
+  WS_RELEASE(&symbolizer->files);
   WS_RELEASE(&symbolizer->modules);
-  ws_writer_release(&symbolizer->adopted_label);
+  ws_writer_release(&symbolizer->foreign_label);
   ws_writer_release(&symbolizer->block.lines);
 }

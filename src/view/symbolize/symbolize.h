@@ -3,6 +3,13 @@
 #define WS_VIEW_SYMBOLIZE_SYMBOLIZE_H
 
 #include "symbols/binary.h"
+#include "symbols/v8_hash.h"
+
+typedef struct ws_given_file_t {
+  ws_binary_t *binary;
+  ws_v8_hashes_t v8_hashes;
+  size_t module;  // Twins share one.
+} ws_given_file_t;
 
 typedef struct ws_labelled_module_t {
   ws_binary_t *binary;  // Whose offsets the text has.
@@ -22,9 +29,9 @@ typedef struct ws_map_block_t {
 // Set `notices` and leave the rest zero.
 typedef struct ws_symbolizer_t {
   WS_VECTOR(ws_labelled_module_t) modules;
-  WS_VECTOR(ws_binary_t *) binaries;
+  WS_VECTOR(ws_given_file_t) files;
   ws_notices_t notices;
-  ws_writer_t adopted_label;  // The first that a lone module was taken for.
+  ws_writer_t foreign_label;  // The first that no module has.
   ws_map_block_t block;
   uint64_t named;
   uint64_t nameless;
@@ -33,7 +40,8 @@ typedef struct ws_symbolizer_t {
   uint64_t foreign_in_map;
 } ws_symbolizer_t;
 
-// Takes the binary, also on failure. Of two twins, the smaller is the one that ran.
+// Takes the binary, also on failure. Of two twins, the smaller is the one that ran, unless V8's
+// hash says otherwise.
 WS_MUST_USE ws_status_t ws_symbolizer_add(ws_symbolizer_t *symbolizer, ws_binary_t *binary,
                                           ws_bytes_t label);
 
