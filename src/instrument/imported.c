@@ -109,7 +109,6 @@ static ws_status_t edit(move_t *move, ws_editor_t *editor, ws_writer_t *output) 
   }
   WS_TRY(replace(move, editor, WS_SECTION_GLOBAL, write_globals));
   WS_TRY(replace(move, editor, WS_SECTION_EXPORT, write_exports));
-  ws_editor_drop_custom_section(editor, "metadata.code.branch_hint");
   ws_editor_skip_code_check(editor);
   ws_editor_allow_threads(editor);
   return ws_editor_write(editor, write_body, move, output);

@@ -37,7 +37,7 @@ WS_MUST_USE ws_status_t ws_imported_plan(const ws_module_t *module, const ws_env
                                          ws_imported_t *out_imported);
 
 // Turns `count` of the globals that a module defines into imports. It is for engines without
-// multiple memories, which ignore branch hints, and whose constant expressions use only imports.
+// multiple memories, whose constant expressions use only imports.
 WS_MUST_USE ws_status_t ws_import_globals(uint32_t first, uint32_t count,
                                           ws_writer_t *inout_module);
 
