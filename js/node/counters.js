@@ -177,13 +177,13 @@ export function countersOf(origin) {
 
 /** A later call replaces what an earlier one saved. */
 export function saveCounts() {
-  for (const [id, counters] of countersById) {
-    const parts = counters.read().flatMap((data, i) => {
+  const parts = [...countersById].flatMap(([id, counters]) =>
+    counters.read().flatMap((data, i) => {
       const head = Buffer.alloc(12);
       head.writeBigUInt64LE(BigInt(i === 0 ? counters.instanceCount : 0));
       head.writeUInt32LE(data.length, 8);
-      return [head, data];
-    });
-    put(`${id}.${threads.threadId}.counts`, Buffer.concat(parts));
-  }
+      return [Buffer.from(id), head, data];
+    }),
+  );
+  put(`${threads.threadId}.counts`, Buffer.concat(parts));
 }

@@ -25,6 +25,9 @@ export function put(name, contents = '') {
   renameSync(temporary, inFolder(name));
 }
 
+/** @type {(name: string, bytes: Uint8Array) => void} In one write, which threads cannot mix up. */
+export const append = (name, bytes) => writeFileSync(inFolder(name), bytes, { flag: 'a' });
+
 /** @param {string} name */
 export const has = (name) => existsSync(inFolder(name));
 

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import threads from 'node:worker_threads';
 import { hasMultipleMemories } from './counters.js';
 import {
+  append,
   closeSync,
   has,
   inFolder,
@@ -126,6 +127,8 @@ export function admit(source, address) {
 
 /** @type {Set<string>} */
 const refused = new Set();
+/** @type {Set<string>} */
+const listed = new Set();
 
 /**
  * A program can make thousands of modules, so only the first few get a note of their own.
@@ -150,7 +153,10 @@ function noteRefusal({ id, name, refusal }) {
 export function accept(arrival) {
   if (arrival.refusal) {
     noteRefusal(arrival);
-  } else if (!has(`${arrival.id}.name`)) {
-    put(`${arrival.id}.name`, arrival.name);
+  } else if (!listed.has(arrival.id)) {
+    const [size, name] = [Buffer.alloc(4), Buffer.from(arrival.name)];
+    size.writeUInt32LE(name.length);
+    append('modules', Buffer.concat([Buffer.from(arrival.id), size, name]));
+    listed.add(arrival.id);
   }
 }

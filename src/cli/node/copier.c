@@ -10,9 +10,10 @@
 #include "base/arena.h"
 #include "base/file.h"
 #include "base/output.h"
+#include "cli/node/folder.h"
 #include "instrument/rewrite.h"
 
-enum { ID_SIZE = 40, REQUEST_SIZE = ID_SIZE + 1 };
+enum { REQUEST_SIZE = WS_NODE_ID_SIZE + 1 };
 
 // Each table is a memory, for which V8 reserves up to 10 GiB of addresses. With more of them, the
 // program would have none left for its own.
@@ -87,7 +88,7 @@ static ws_status_t make_copy(ws_copier_t *copier, const char *id, bool has_multi
 
 // Fails only if it can leave no answer.
 static ws_status_t answer(ws_copier_t *copier, const char *request, ws_arena_t *arena) {
-  const char *id = ws_arena_copy(arena, request, ID_SIZE);
+  const char *id = ws_arena_copy(arena, request, WS_NODE_ID_SIZE);
   if (!id) return ws_out_of_memory();
   const char *original = ws_arena_format(arena, "%s/%s.wasm", copier->folder, id);
   const char *copy = ws_arena_format(arena, "%s/%s.counting", copier->folder, id);
@@ -98,7 +99,7 @@ static ws_status_t answer(ws_copier_t *copier, const char *request, ws_arena_t *
   ws_writer_t file = {0};
   ws_status_t failure = ws_file_read_regular(original, WS_MODULE_SIZE_LIMIT, &file);
   if (!failure) {
-    failure = make_copy(copier, id, request[ID_SIZE] == '1', ws_writer_bytes(&file), copy);
+    failure = make_copy(copier, id, request[WS_NODE_ID_SIZE] == '1', ws_writer_bytes(&file), copy);
   }
   ws_writer_release(&file);
   if (!failure) return WS_OK;

@@ -1,6 +1,6 @@
 // A thread that makes the counting copies that the preload asks for.
 //
-// A request is a module's ID, of 40 hex digits, and then '1' if Node has multiple memories or else
+// A request is a module's ID and then '1' if Node has multiple memories or else
 // '0'. The answer is a file in the folder. A copy ends with the custom section "wasmscope.origin",
 // whose JSON js/node/counters.js describes.
 #ifndef WS_CLI_NODE_COPIER_H

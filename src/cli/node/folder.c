@@ -47,6 +47,8 @@ ws_status_t ws_node_folder_create(const char *kind, uint32_t rate, ws_node_folde
   WS_TRY(ws_output_write_file(out_folder->preload, ws_asset_preload));
   WS_TRY(write_settings(out_folder, kind, rate));
   const char *path;
+  WS_TRY(path_of(out_folder, "modules", &path));
+  WS_TRY(ws_output_write_file(path, (ws_bytes_t){0}));
   WS_TRY(path_of(out_folder, "signals", &path));
   out_folder->signals = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
   return out_folder->signals < 0 ? ws_system_error(errno, "%s", path) : WS_OK;

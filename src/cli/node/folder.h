@@ -7,8 +7,8 @@
 //   requests                     A pipe to the command, for modules that need a counting copy.
 //   ID.wasm                      A module.
 //   ID.counting, ID.refused      From the command: its counting copy, or why there is none.
-//   ID.name                      Its path or name, once Node has accepted it.
-//   ID.THREAD.counts             Parts: a number of instances in 8 bytes, a size in 4, their data.
+//   modules                      For each that Node accepted: its ID, a size in 4 bytes, its path.
+//   THREAD.counts                Parts: an ID, instances in 8 bytes, a size in 4, and their data.
 //   THREAD.cpuprofile            That thread's samples.
 //   THREAD.started               How far that thread got; then .saving and .saved.
 //   *.note                       A sentence for the user.
@@ -20,6 +20,8 @@
 #include "base/arena.h"
 #include "base/vector.h"
 #include "base/writer.h"
+
+enum { WS_NODE_ID_SIZE = 40 };  // Hex digits.
 
 typedef struct ws_node_folder_t {
   const char *path;

@@ -15,12 +15,11 @@ static ws_binaries_t loaded_modules(const ws_harvest_t *harvest) {
 }
 
 // Node may accept a module that wasmscope cannot read, and that must not cost the others.
-static ws_status_t read_module(ws_harvest_t *harvest, const char *name_file) {
+static ws_status_t read_module(ws_harvest_t *harvest, ws_bytes_t id, ws_bytes_t given_path) {
   ws_node_folder_t *folder = harvest->folder;
-  const char *path, *id = ws_arena_copy(&folder->arena, name_file, strcspn(name_file, "."));
-  const char *name = id ? ws_arena_format(&folder->arena, "%s.wasm", id) : NULL;
-  if (!name) return ws_out_of_memory();
-  WS_TRY(ws_node_folder_text(folder, name_file, &path));
+  const char *path = ws_arena_copy(&folder->arena, given_path.data, given_path.size);
+  const char *name = ws_arena_format(&folder->arena, "%.*s.wasm", WS_BYTES_ARGUMENTS(id));
+  if (!path || !name) return ws_out_of_memory();
   WS_TRY(WS_RESERVE(&harvest->modules, harvest->modules.count + 1));
   ws_writer_t file = {0};
   ws_binary_t *binary = NULL;
@@ -34,7 +33,8 @@ static ws_status_t read_module(ws_harvest_t *harvest, const char *name_file) {
     return add_note(harvest, note);
   }
   harvest->modules.items[harvest->modules.count++] = binary;
-  WS_TRY(WS_PUSH(&harvest->ids, id));
+  uint32_t index;
+  WS_TRY(ws_key_set_add(&harvest->ids, id.data, id.size, &index));
   if (!harvest->recorder) return WS_OK;
   ws_binary_t *twin = ws_find_twin(harvest->options.modules, binary);
   uint32_t module;
@@ -44,15 +44,28 @@ static ws_status_t read_module(ws_harvest_t *harvest, const char *name_file) {
   return WS_OK;
 }
 
-ws_status_t ws_harvest_modules(ws_harvest_t *harvest) {
-  WS_TRY(ws_node_folder_list(harvest->folder));
-  size_t cursor = 0;
-  for (const char *name; (name = ws_node_folder_next(harvest->folder, "*.name", &cursor));) {
-    size_t known = harvest->seen_files.all.count;
-    WS_TRY(ws_strings_intern(&harvest->seen_files, ws_bytes_of(name), &name));
-    if (harvest->seen_files.all.count > known) WS_TRY(read_module(harvest, name));
+// The last entry may be only partly written.
+static ws_status_t read_new_modules(ws_harvest_t *harvest, ws_bytes_t list) {
+  ws_reader_t reader = ws_reader_of(list, 0, NULL);
+  ws_read_bytes(&reader, harvest->listed_size);
+  for (;;) {
+    ws_bytes_t id = ws_read_bytes(&reader, WS_NODE_ID_SIZE);
+    ws_bytes_t path = ws_read_bytes(&reader, ws_read_fixed(&reader, sizeof(uint32_t)));
+    if (reader.error) return WS_OK;
+    harvest->listed_size = ws_reader_offset(&reader);
+    size_t known = harvest->seen_ids.count;
+    uint32_t seen;
+    WS_TRY(ws_key_set_add(&harvest->seen_ids, id.data, id.size, &seen));
+    if (seen == known) WS_TRY(read_module(harvest, id, path));
   }
-  return WS_OK;
+}
+
+ws_status_t ws_harvest_modules(ws_harvest_t *harvest) {
+  ws_writer_t list = {0};
+  ws_status_t status = ws_node_folder_read(harvest->folder, "modules", &list);
+  if (!status) status = read_new_modules(harvest, ws_writer_bytes(&list));
+  ws_writer_release(&list);
+  return status;
 }
 
 static ws_status_t note_unsaved_threads(ws_harvest_t *harvest) {
@@ -81,6 +94,7 @@ static ws_status_t note_unused_twins(ws_harvest_t *harvest) {
 
 ws_status_t ws_harvest_read(ws_harvest_t *harvest) {
   ws_node_folder_t *folder = harvest->folder;
+  WS_TRY(ws_node_folder_list(folder));
   WS_TRY(ws_harvest_modules(harvest));
   size_t cursor = 0;
   for (const char *name, *note; (name = ws_node_folder_next(folder, "*.note", &cursor));) {
@@ -92,41 +106,54 @@ ws_status_t ws_harvest_read(ws_harvest_t *harvest) {
   return note_unused_twins(harvest);
 }
 
-static ws_status_t record_module(ws_harvest_t *harvest, uint32_t index, ws_count_kind_t kind) {
-  ws_node_folder_t *folder = harvest->folder;
-  ws_binary_t *binary = harvest->modules.items[index];
-  const char *pattern = ws_arena_format(&folder->arena, "%s.*.counts", harvest->ids.items[index]);
-  if (!pattern) return ws_out_of_memory();
+// What all threads saved of one module.
+typedef struct saved_t {
+  WS_VECTOR(ws_bytes_t) parts;
+  uint64_t instance_count;
+} saved_t;
 
-  ws_writer_t data = {0};
-  ws_status_t status = WS_OK;
+static ws_status_t read_counts(ws_harvest_t *harvest, ws_writer_t *data, saved_t *by_module) {
   size_t cursor = 0;
-  for (const char *name; !status && (name = ws_node_folder_next(folder, pattern, &cursor));) {
-    status = ws_node_folder_read(folder, name, &data);
+  for (const char *name; (name = ws_node_folder_next(harvest->folder, "*.counts", &cursor));) {
+    WS_TRY(ws_node_folder_read(harvest->folder, name, data));
   }
-  WS_VECTOR(ws_bytes_t) parts = {0};
-  uint64_t instance_count = 0;
-  ws_reader_t reader = ws_reader_of(ws_writer_bytes(&data), 0, "the counts that Node saved");
-  while (!status && ws_reader_remaining(&reader)) {
-    instance_count += ws_read_fixed(&reader, sizeof(uint64_t));
-    status = WS_PUSH(&parts, ws_read_bytes(&reader, ws_read_fixed(&reader, sizeof(uint32_t))));
+  ws_reader_t reader = ws_reader_of(ws_writer_bytes(data), 0, "the counts that Node saved");
+  while (ws_reader_remaining(&reader)) {
+    ws_bytes_t id = ws_read_bytes(&reader, WS_NODE_ID_SIZE);
+    uint64_t instance_count = ws_read_fixed(&reader, sizeof(uint64_t));
+    ws_bytes_t part = ws_read_bytes(&reader, ws_read_fixed(&reader, sizeof(uint32_t)));
+    WS_TRY(ws_reader_status(&reader));
+    uint32_t module = ws_key_set_find(&harvest->ids, id.data, id.size);
+    if (module == WS_NONE) continue;  // It could not be read, as a note says.
+    by_module[module].instance_count += instance_count;
+    WS_TRY(WS_PUSH(&by_module[module].parts, part));
   }
-  if (!status) status = ws_reader_status(&reader);
-  bool cut_short = ws_node_folder_count(folder, "cut-short") > 0;
-  if (!status) {
-    status = ws_record_counts(harvest->recorder, index, binary, kind, parts.items, parts.count,
-                              instance_count, cut_short);
+  return WS_OK;
+}
+
+static ws_status_t record_modules(ws_harvest_t *harvest, ws_count_kind_t kind) {
+  saved_t *by_module = calloc(harvest->modules.count + 1, sizeof *by_module);
+  if (!by_module) return ws_out_of_memory();
+  ws_writer_t data = {0};
+  ws_status_t status = read_counts(harvest, &data, by_module);
+  bool cut_short = ws_node_folder_count(harvest->folder, "cut-short") > 0;
+  for (uint32_t i = 0; i < harvest->modules.count; i++) {
+    saved_t *saved = &by_module[i];
+    if (!status) {
+      status = ws_record_counts(harvest->recorder, i, harvest->modules.items[i], kind,
+                                saved->parts.items, saved->parts.count, saved->instance_count,
+                                cut_short);
+    }
+    WS_RELEASE(&saved->parts);
   }
-  WS_RELEASE(&parts);
   ws_writer_release(&data);
+  free(by_module);
   return status;
 }
 
 ws_status_t ws_harvest_counts(ws_harvest_t *harvest, ws_count_kind_t kind) {
   ws_recorder_t *recorder = harvest->recorder;
-  for (uint32_t i = 0; i < harvest->modules.count; i++) {
-    WS_TRY(record_module(harvest, i, kind));
-  }
+  WS_TRY(record_modules(harvest, kind));
   if (kind >= WS_COUNT_BLOCKS && harvest->modules.count > 0) {
     WS_TRY(add_note(harvest,
                     "Traps that the program caught are not seen. If there were any, instruction "
@@ -199,7 +226,7 @@ ws_status_t ws_harvest_samples(ws_harvest_t *harvest, ws_writer_t *recording) {
 void ws_harvest_release(ws_harvest_t *harvest) {
   for (size_t i = 0; i < harvest->modules.count; i++) ws_binary_destroy(harvest->modules.items[i]);
   WS_RELEASE(&harvest->modules);
-  WS_RELEASE(&harvest->ids);
-  ws_strings_release(&harvest->seen_files);
+  ws_key_set_release(&harvest->ids);
+  ws_key_set_release(&harvest->seen_ids);
   ws_strings_release(&harvest->notes);
 }

@@ -2,6 +2,7 @@
 #ifndef WS_CLI_NODE_HARVEST_H
 #define WS_CLI_NODE_HARVEST_H
 
+#include "base/index.h"
 #include "base/text.h"
 #include "cli/node/folder.h"
 #include "profile/load.h"
@@ -14,13 +15,14 @@ typedef struct ws_harvest_t {
   ws_recorder_t *recorder;    // For counts; otherwise NULL.
   ws_run_t run;
   WS_VECTOR(ws_binary_t *) modules;  // That the program loaded, in the recorder's order.
-  WS_VECTOR(const char *) ids;
-  ws_strings_t seen_files;
+  ws_key_set_t ids;                  // Of those, in the same order.
+  ws_key_set_t seen_ids;             // Also of those that could not be read.
+  size_t listed_size;  // Of the part of the folder's list of modules that has been read.
   ws_strings_t notes;
   bool has_unknown_wasm;  // Among the samples.
 } ws_harvest_t;
 
-// Lists the folder and reads the modules that are new. Node may still be running.
+// Reads the modules that are new. Node may still be running.
 WS_MUST_USE ws_status_t ws_harvest_modules(ws_harvest_t *harvest);
 
 // That for the last time, and then the notes about what could not be seen.
