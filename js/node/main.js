@@ -20,12 +20,15 @@ function hidePreload() {
   delete require.cache[__filename];
 }
 
+// The thread of loader hooks may be sent a counting copy, which cannot run without its counters.
+const isFollowed = settings.kind || !Reflect.get(threads, 'isInternalThread');
+
 hidePreload();
 if (parseInt(process.versions.node) < oldestNode) {
   note(`Node ${process.versions.node} is too old to profile: it takes ${oldestNode} or newer.`);
 } else if (threads.workerData?.wasmscopeSignals) {
   watchSignals(threads.workerData.wasmscopeSignals);
-} else if (!Reflect.get(threads, 'isInternalThread') && claimFolder()) {
+} else if (isFollowed && claimFolder()) {
   if (threads.isMainThread) saveAtSignals();
   watchFiles();
   coverEntryPoints();

@@ -144,3 +144,17 @@ test("a module whose imports are the engine's builtins needs and shows none", (t
   assert.match(plain.stdout, /^\[\] 4\n/, plain.stderr);
   assert.equal(counted(cwd, node, 'calls').stdout, plain.stdout);
 });
+
+for (const node of nodes) {
+  test(`${attempt(node, ['--version']).stdout.trim()}: a module runs in the thread of loader hooks`, () => {
+    const hooks = `export function initialize(module) {
+      if (new WebAssembly.Instance(module).exports.f() !== 7) throw new Error('wrong');
+    }`;
+    const body = `require('module').register(
+      'data:text/javascript,' + encodeURIComponent(${JSON.stringify(hooks)}), { data: module_ });`;
+    const cwd = program('(module (func $f (export "f") (result i32) (i32.const 7)))', body);
+    const result = counted(cwd, node, 'calls');
+    assert.equal(result.status, 0, result.stderr);
+    assert.deepEqual(column(result.report(), 'calls'), { f: 1 });
+  });
+}
