@@ -124,7 +124,8 @@ function followWorkers() {
  * @param {any} error
  */
 const mayBeTrap = (error) =>
-  error?.name === 'RuntimeError' || error?.message === 'Maximum call stack size exceeded';
+  (error?.name === 'RuntimeError' && error.message !== 'unreachable') ||
+  error?.message === 'Maximum call stack size exceeded';
 
 /** @param {() => void} save Writes this thread's data to the folder. */
 export function saveAtEnd(save) {

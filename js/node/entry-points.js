@@ -1,5 +1,6 @@
 // Stands in front of every way to compile a module.
 import vm from 'node:vm';
+import { watchCallers } from '../wasmscope.js';
 import { hasMultipleMemories } from './counters.js';
 import { inFolder, readFileSync, settings } from './folder.js';
 import { watchCounting } from './instances.js';
@@ -68,6 +69,7 @@ function isStreamable(response) {
 function cover(api) {
   if (!api?.Module || covered.has(api)) return;
   covered.add(api);
+  if (settings.kind === 'stacks') watchCallers(api);
   if (settings.kind) watchCounting(api);
   const { compile, instantiate } = api;
   /** @type {(compiling: Promise<WebAssembly.Module>, imports: unknown) => Promise<object>} */

@@ -39,7 +39,9 @@ static void explain(const ws_guest_t *guest, ws_stop_t stop, ws_outcome_t *outco
       strstr(wasmscope_status_message(outcome->failure), "wasm trap: ")) {
     outcome->exit_code = WS_EXIT_TRAP;
   }
-  outcome->stopped_in_block = stopped_in_block(guest, outcome);
+  bool is_unreachable =
+      outcome->exit_code == WS_EXIT_TRAP && code == WASMTIME_TRAP_CODE_UNREACHABLE_CODE_REACHED;
+  outcome->stopped_in_block = !is_unreachable && stopped_in_block(guest, outcome);
 }
 
 static ws_stop_t define_unknown_imports(const ws_guest_t *guest, const wasmtime_module_t *module) {

@@ -118,7 +118,9 @@ static ws_status_t add_counters(const ws_guest_t *guest, const ws_module_t *orig
   WS_TRY(ws_engine_error(
       wasmtime_module_validate(guest->engine, original->bytes.data, original->bytes.size)));
   // Notices would be about a copy that the user never sees.
-  ws_rewrite_options_t options = {.kind = guest->program->counted, .for_host = true};
+  ws_rewrite_options_t options = {.kind = guest->program->counted,
+                                  .for_host = true,
+                                  .runs_alone = guest->program->modules.count == 1};
   WS_TRY(ws_rewrite(original, &options, out_rewritten));
   uint64_t limit = ws_setting(&guest->program->settings, "max-memory-size", UINT64_MAX);
   size_t needed = (out_rewritten->data_size + WASM_PAGE - 1) / WASM_PAGE * WASM_PAGE;

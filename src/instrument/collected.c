@@ -9,7 +9,7 @@
 #include "profile/recording/describer.h"
 #include "profile/twin.h"
 
-// The instances of one module. Solving is linear, so their raw counters are added and solved once.
+// The instances of one module and placement. Their raw counters are added, and solved once.
 typedef struct sum_t {
   ws_binary_t *binary;  // The module itself or, except for blocks, a twin.
   ws_counters_t counters;
@@ -20,7 +20,7 @@ typedef struct sum_t {
 
 typedef struct sums_t {
   ws_binaries_t modules;
-  ws_key_set_t hashes;
+  ws_key_set_t keys;  // Hash and placement.
   WS_VECTOR(sum_t) all;
 } sums_t;
 
@@ -34,7 +34,15 @@ static void release_sum(sum_t *sum) {
 static ws_status_t start_sum(sum_t *sum, const ws_counters_t *like) {
   const ws_module_t *module = &sum->binary->module;
   ws_counters_t *counters = &sum->counters;
+  if (like->placement_version > WS_PLACEMENT_VERSION ||
+      (like->kind == WS_COUNT_BLOCKS && like->placement_version == 0)) {
+    return ws_error(
+        "its probes were placed by version %u of the rules, and this wasmscope knows only "
+        "versions 1 to %d; read it with the wasmscope that instrumented %s",
+        like->placement_version, WS_PLACEMENT_VERSION, sum->binary->path);
+  }
   *counters = (ws_counters_t){.kind = like->kind,
+                              .placement_version = like->placement_version,
                               .hash = like->hash,
                               .code_hash = like->code_hash,
                               .code_offset = like->code_offset,
@@ -43,7 +51,8 @@ static ws_status_t start_sum(sum_t *sum, const ws_counters_t *like) {
   if (like->kind == WS_COUNT_ORDER || like->kind == WS_COUNT_STACKS) return WS_OK;
   WS_TRY(WS_RESIZE(&counters->calls, module->bodies.count));
   if (like->kind == WS_COUNT_CALLS) return WS_OK;
-  WS_TRY(ws_status_prefix(ws_block_plan_create(module, &sum->plan), "%s", sum->binary->path));
+  WS_TRY(ws_status_prefix(ws_block_plan_create(module, like->placement_version, &sum->plan), "%s",
+                          sum->binary->path));
   return WS_RESIZE(&counters->blocks, ws_block_plan_counter_count(sum->plan));
 }
 
@@ -58,12 +67,6 @@ static ws_status_t add_values(uint64_t *sums, const uint64_t *values, size_t cou
 
 static ws_status_t add_instance(sum_t *sum, const ws_counters_t *instance) {
   ws_counters_t *total = &sum->counters;
-  if (instance->kind == WS_COUNT_BLOCKS && instance->placement_version != WS_PLACEMENT_VERSION) {
-    return ws_error(
-        "its probes were placed by version %u of the rules, and this wasmscope knows only "
-        "version %d; read it with the wasmscope that instrumented %s",
-        instance->placement_version, WS_PLACEMENT_VERSION, sum->binary->path);
-  }
   if (instance->hash != total->hash || instance->code_hash != total->code_hash ||
       instance->code_offset != total->code_offset ||
       instance->imported_function_count != total->imported_function_count ||
@@ -85,16 +88,14 @@ static ws_status_t add_instance(sum_t *sum, const ws_counters_t *instance) {
   return WS_OK;
 }
 
-static ws_status_t write_function(sum_t *sum, uint32_t defined, bool *inout_inexact,
-                                  ws_writer_t *functions) {
+static ws_status_t write_function(sum_t *sum, uint32_t defined, ws_writer_t *functions) {
   const ws_counters_t *counters = &sum->counters;
   ws_counts_t counts = {.first_call = counters->first_calls.items[defined],
                         .calls = counters->calls.count ? counters->calls.items[defined] : 0};
   ws_arena_t arena = {0};
   ws_status_t status = WS_OK;
   if (sum->plan) {
-    status = ws_block_plan_solve(sum->plan, defined, counters->blocks.items, &arena, &counts,
-                                 inout_inexact);
+    status = ws_block_plan_solve(sum->plan, defined, counters->blocks.items, &arena, &counts);
   }
   if (!status) {
     ws_counts_chunk_add(functions, counters->kind, &counts, sum->binary->module.code_offset);
@@ -110,13 +111,18 @@ static ws_status_t write_counts(sum_t *sum, uint32_t module, bool cut_short, ws_
       .kind = sum->counters.kind,
       .blocks_inexact =
           sum->counters.is_inconsistent || (cut_short && sum->counters.kind >= WS_COUNT_BLOCKS),
+      .may_be_too_high =
+          sum->counters.kind >= WS_COUNT_BLOCKS && sum->counters.placement_version < 2,
       .shares_memory = sum->counters.shares_memory,
       .instance_count = sum->instance_count,
       .split_hash = binary->hash == sum->counters.hash ? ws_binary_split_hash(binary) : 0};
   ws_writer_t functions = {0};
   ws_status_t status = WS_OK;
   for (uint32_t i = 0; i < binary->module.bodies.count && !status; i++) {
-    status = write_function(sum, i, &counted.blocks_inexact, &functions);
+    status = write_function(sum, i, &functions);
+  }
+  if (sum->plan) {
+    counted.blocks_inexact |= ws_block_plan_found_trap(sum->plan, sum->counters.blocks.items);
   }
   if (!status) status = ws_writer_status(&functions);
   size_t start = ws_counts_chunk_begin(chunks, module, &counted, binary->module.bodies.count);
@@ -177,12 +183,13 @@ static ws_status_t find_module(ws_binaries_t modules, const ws_counters_t *count
 
 static ws_status_t add_to_its_sum(sums_t *sums, const ws_counters_t *instance,
                                   ws_profile_module_t *out_module) {
-  uint32_t id = ws_key_set_find(&sums->hashes, &instance->hash, sizeof instance->hash);
+  const uint64_t key[] = {instance->hash, instance->placement_version};
+  uint32_t id = ws_key_set_find(&sums->keys, key, sizeof key);
   if (id == WS_NONE) {
     sum_t sum = {0};
     WS_TRY(find_module(sums->modules, instance, &sum.binary));
     WS_TRY(WS_PUSH(&sums->all, sum));
-    WS_TRY(ws_key_set_add(&sums->hashes, &instance->hash, sizeof instance->hash, &id));
+    WS_TRY(ws_key_set_add(&sums->keys, key, sizeof key, &id));
     WS_TRY(start_sum(&sums->all.items[id], instance));
   }
   sum_t *sum = &sums->all.items[id];
@@ -226,7 +233,7 @@ void ws_counter_decoder_release(ws_counter_decoder_t *decoder) {
   if (!sums) return;
   for (size_t i = 0; i < sums->all.count; i++) release_sum(&sums->all.items[i]);
   WS_RELEASE(&sums->all);
-  ws_key_set_release(&sums->hashes);
+  ws_key_set_release(&sums->keys);
   free(sums);
 }
 
@@ -260,6 +267,7 @@ ws_status_t ws_record_counts(ws_recorder_t *recorder, uint32_t recorded_module, 
                              uint64_t instance_count, bool cut_short) {
   sum_t sum = {.binary = binary};
   ws_counters_t like = {.kind = kind,
+                        .placement_version = kind >= WS_COUNT_BLOCKS ? WS_PLACEMENT_VERSION : 0,
                         .hash = binary->hash,
                         .code_hash = binary->code_hash,
                         .code_offset = binary->module.code_offset,

@@ -23,15 +23,21 @@ static bool has_call_slots(ws_count_kind_t kind) {
   return kind == WS_COUNT_CALLS || kind == WS_COUNT_BLOCKS;
 }
 
-static uint64_t count_slots(ws_count_kind_t kind, uint64_t functions, uint64_t block_counters) {
-  uint64_t width = kind == WS_COUNT_STACKS ? WS_RECORD_SIZE / SLOT : 1;
-  return (has_call_slots(kind) ? 2 : 1) * functions + width * block_counters;
+static bool has_net_entries(const ws_counters_t *counters) {
+  return counters->kind == WS_COUNT_STACKS && counters->placement_version > 1;
+}
+
+static uint64_t count_slots(const ws_counters_t *counters, uint64_t functions,
+                            uint64_t block_counters) {
+  uint64_t width = counters->kind == WS_COUNT_STACKS ? WS_RECORD_SIZE / SLOT : 1;
+  return (has_call_slots(counters->kind) ? 2 : 1) * functions + has_net_entries(counters) +
+         width * block_counters;
 }
 
 ws_status_t ws_envelope_create(const ws_counters_t *identity, uint32_t function_count,
                                uint32_t block_counter_count, ws_envelope_t *out_envelope) {
   enum { SLOT_LIMIT = INT32_MAX / SLOT };
-  uint64_t slot_count = count_slots(identity->kind, function_count, block_counter_count);
+  uint64_t slot_count = count_slots(identity, function_count, block_counter_count);
   *out_envelope = (ws_envelope_t){.slot_count = (uint32_t)slot_count};
   if (slot_count > SLOT_LIMIT) return ws_error("the module needs over %d counters", SLOT_LIMIT);
 
@@ -92,12 +98,14 @@ static ws_status_t read_slots(ws_reader_t *payload, uint32_t function_count, uin
 }
 
 static ws_status_t read_records(ws_reader_t *payload, uint32_t count, ws_counters_t *counters) {
+  uint32_t version = has_net_entries(counters) ? 2 : 1;
+  if (version > 1) counters->is_inconsistent = ws_read_fixed(payload, SLOT) != 0;
   for (uint32_t i = 0; i < count; i++) {
     size_t offset = ws_reader_offset(payload);
     ws_context_t context;
-    context.parent = read_field(payload);
+    context.parent = ws_context_number(read_field(payload), version);
     context.function = read_field(payload);
-    context.flags = read_field(payload);
+    context.flags = read_field(payload) & ~(uint32_t)WS_RECORD_ADDS_CALL;
     int64_t entry_cost = (int32_t)read_field(payload);
     context.calls = ws_read_fixed(payload, SLOT);
     // Sums wrap, so the top bit stands for a count below zero.
@@ -131,7 +139,8 @@ ws_status_t ws_counters_read(ws_reader_t *payload, ws_counters_t *out_counters) 
   } else if ((kind < WS_COUNT_BLOCKS && block_count > 0) ||
              function_count >= WS_NONE - out_counters->imported_function_count) {
     ws_reader_fail_at(payload, start, "impossible number of counters");
-  } else if (count_slots(kind, function_count, block_count) > ws_reader_remaining(payload) / SLOT) {
+  } else if (count_slots(out_counters, function_count, block_count) >
+             ws_reader_remaining(payload) / SLOT) {
     ws_reader_fail_at(payload, start, "the counters do not fit in the chunk");
   }
   WS_TRY(ws_reader_status(payload));

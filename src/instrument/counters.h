@@ -21,7 +21,7 @@ typedef struct ws_counters_t {
   WS_VECTOR(uint64_t) calls;        // The same; empty for order and stacks.
   WS_VECTOR(uint64_t) blocks;       // The counters of the block plan.
   ws_context_list_t contexts;
-  bool is_inconsistent;  // A context had fewer than no instructions, as it can after a trap.
+  bool is_inconsistent;  // The stacks show a trap or an interruption.
 } ws_counters_t;
 
 // Release the counters also after a failure.

@@ -48,6 +48,10 @@ enum {
   WS_RECORD_SIZE = 32,
 };
 
+// A flag that only the running module needs: the record's stack holds a call that its parent's
+// lacks.
+enum { WS_RECORD_ADDS_CALL = 1 << 8 };
+
 typedef enum ws_medium_t {
   WS_MEDIUM_GLOBALS,
   WS_MEDIUM_VECTORS,  // Globals too, but the last of them are v128 and hold two slots each.

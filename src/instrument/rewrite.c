@@ -13,8 +13,10 @@ typedef struct rewriter_t {
   ws_block_plan_t *plan;  // For blocks only.
   ws_envelope_t envelope;
   ws_storage_t storage;  // For all but stacks.
-  ws_sites_t sites;      // These two for stacks only.
+  ws_sites_t sites;      // The rest is for stacks only.
+  ws_slot_map_t slots;
   ws_context_table_t table;
+  ws_callers_t callers;
 } rewriter_t;
 
 static bool counts_stacks(const rewriter_t *rewriter) {
@@ -32,7 +34,7 @@ static ws_status_t create_envelope(rewriter_t *rewriter) {
   const ws_module_t *module = rewriter->module;
   ws_counters_t identity = {
       .kind = rewriter->options->kind,
-      .placement_version = rewriter->plan ? WS_PLACEMENT_VERSION : 0,
+      .placement_version = rewriter->options->kind >= WS_COUNT_BLOCKS ? WS_PLACEMENT_VERSION : 0,
       .hash = ws_hash(module->bytes.data, module->bytes.size),
       .code_hash = ws_module_code_hash(module),
       .code_offset = module->code_offset,
@@ -73,9 +75,21 @@ static ws_status_t add_context_table(rewriter_t *rewriter) {
     return ws_error("the module has more than the %d functions that engines allow",
                     WS_DEFINITION_LIMIT);
   }
-  rewriter->table = ws_context_table_add(rewriter->editor, &rewriter->envelope);
-  ws_editor_skip_code_check(rewriter->editor);
-  return ws_sites_start(module, &rewriter->sites);
+  ws_editor_t *editor = rewriter->editor;
+  const ws_boundary_t *boundary = &rewriter->sites.flow.boundary;
+  bool runs_alone = rewriter->options->runs_alone;
+  ws_editor_skip_code_check(editor);
+  WS_TRY(ws_sites_start(module, &rewriter->sites));
+  WS_TRY(ws_slot_map_find(boundary, &rewriter->slots));
+  rewriter->table =
+      ws_context_table_add(editor, &rewriter->envelope, ws_slot_map_size(&rewriter->slots));
+  rewriter->callers =
+      ws_callers_add(editor, boundary, &rewriter->slots, &rewriter->table, runs_alone);
+  ws_context_lookup_add(editor, &rewriter->table, rewriter->callers.outer);
+  char name[WS_EXPORT_NAME_SIZE];
+  WS_TRY(ws_free_export_name(module, WS_CALLERS_EXPORT, name, sizeof name));
+  ws_editor_add_export(editor, name, WS_EXTERNAL_FUNCTION, rewriter->callers.host_function);
+  return WS_OK;
 }
 
 static ws_status_t export_query(rewriter_t *rewriter, ws_rewritten_t *rewritten) {
@@ -123,7 +137,8 @@ static ws_status_t export_for_host(rewriter_t *rewriter, ws_rewritten_t *rewritt
 static ws_status_t write_body(void *context, uint32_t defined, ws_writer_t *code) {
   rewriter_t *rewriter = context;
   if (counts_stacks(rewriter)) {
-    return ws_write_stacks_body(&rewriter->sites, &rewriter->table, defined, code);
+    return ws_write_stacks_body(&rewriter->sites, &rewriter->table, &rewriter->callers, defined,
+                                code);
   }
   if (rewriter->plan) {
     return ws_block_plan_write_body(rewriter->plan, defined, &rewriter->storage, code);
@@ -186,7 +201,7 @@ static ws_status_t rewrite(rewriter_t *rewriter, ws_rewritten_t *rewritten) {
   WS_TRY(ws_refuse_instrumented(module));
   WS_TRY(ws_editor_create(module, options->notices, &rewriter->editor));
   if (options->kind == WS_COUNT_BLOCKS) {
-    WS_TRY(ws_block_plan_create(module, &rewriter->plan));
+    WS_TRY(ws_block_plan_create(module, WS_PLACEMENT_VERSION, &rewriter->plan));
     ws_block_plan_shrink(rewriter->plan);
     ws_editor_skip_code_check(rewriter->editor);
     ws_editor_allow_threads(rewriter->editor);
@@ -218,6 +233,7 @@ ws_status_t ws_rewrite(const ws_module_t *module, const ws_rewrite_options_t *op
   ws_envelope_release(&rewriter.envelope);
   ws_block_plan_destroy(rewriter.plan);
   ws_sites_release(&rewriter.sites);
+  ws_slot_map_release(&rewriter.slots);
   ws_editor_destroy(rewriter.editor);
   return status;
 }

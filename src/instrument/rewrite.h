@@ -17,6 +17,8 @@ typedef struct ws_rewrite_options_t {
   bool for_host;
   // Not NULL for a host that gives the counters as imports. `storage` then has no meaning.
   const ws_import_options_t *imports;
+  // The host never calls back from an import, and never carries on after a trap.
+  bool runs_alone;
   ws_notices_t notices;
 } ws_rewrite_options_t;
 

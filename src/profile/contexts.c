@@ -21,13 +21,13 @@ void ws_contexts_write(ws_writer_t *writer, const ws_context_list_t *list) {
   }
 }
 
-ws_status_t ws_contexts_read(ws_reader_t *reader, uint32_t function_count,
+ws_status_t ws_contexts_read(ws_reader_t *reader, uint32_t version, uint32_t function_count,
                              ws_context_list_t *list) {
   enum { FIELD_COUNT = 5 };
   for (uint32_t left = ws_read_count(reader, FIELD_COUNT); left > 0; left--) {
     size_t offset = ws_reader_offset(reader);
     ws_context_t context;
-    context.parent = ws_read_u32(reader);
+    context.parent = ws_context_number(ws_read_u32(reader), version);
     context.function = ws_read_u32(reader);
     context.flags = ws_read_u32(reader);
     context.calls = ws_read_u64(reader);

@@ -11,11 +11,19 @@
 enum { WS_CONTEXT_LIMIT = 1000000 };
 
 // The contexts of a list are numbered from WS_FIRST_CONTEXT. The numbers before that stand for
-// callers that there was no room for, and for callers outside the module. Stored data holds these.
-enum { WS_CONTEXT_OVERFLOW, WS_CONTEXT_HOST, WS_FIRST_CONTEXT };
+// callers that there was no room for, for the host with no call of the module under way, and for
+// callers that the module could not see. Stored data holds these.
+enum { WS_CONTEXT_OVERFLOW, WS_CONTEXT_HOST, WS_CONTEXT_UNKNOWN, WS_FIRST_CONTEXT };
 
-// Flags that say which recursive calls were folded into a context: its own, or its callees'.
-enum { WS_CONTEXT_CALLS_ITSELF = 1, WS_CONTEXT_IS_REENTERED = 2 };
+// Flags that say which recursive calls were folded into a context.
+enum {
+  // Version 1 counted a recursive call with the outermost call of its function, and so lost
+  // callers.
+  WS_CONTEXT_CALLS_ITSELF = 1,
+  WS_CONTEXT_IS_REENTERED = 2,
+  // Stacks that hold the same calls as this one, only more often.
+  WS_CONTEXT_REPEATS = 4,
+};
 
 typedef struct ws_context_t {
   uint32_t parent;    // A lower number than its own.
@@ -27,14 +35,19 @@ typedef struct ws_context_t {
 
 typedef WS_VECTOR(ws_context_t) ws_context_list_t;
 
+// Version 1 had no number for unknown callers.
+static inline uint32_t ws_context_number(uint32_t stored, uint32_t version) {
+  return stored + (version == 1 && stored >= WS_CONTEXT_UNKNOWN && stored < UINT32_MAX);
+}
+
 // Fails the reader unless `context`, which it read at `offset`, can follow those of `list`.
 void ws_context_check(ws_reader_t *reader, size_t offset, const ws_context_list_t *list,
                       ws_context_t context, uint32_t function_count);
 
 // The list in a counts chunk. Reading appends, and may leave damage in the reader.
 void ws_contexts_write(ws_writer_t *writer, const ws_context_list_t *list);
-WS_MUST_USE ws_status_t ws_contexts_read(ws_reader_t *reader, uint32_t function_count,
-                                         ws_context_list_t *list);
+WS_MUST_USE ws_status_t ws_contexts_read(ws_reader_t *reader, uint32_t version,
+                                         uint32_t function_count, ws_context_list_t *list);
 
 // A sum of lists, in which no two contexts have the same parent and function. Zeroed, it is empty.
 typedef struct ws_context_sum_t {

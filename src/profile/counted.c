@@ -9,6 +9,7 @@ size_t ws_counts_chunk_begin(ws_writer_t *chunks, uint32_t module, const ws_coun
   ws_write_uleb(chunks, module);
   ws_write_uleb(chunks, counted->kind);
   ws_write_uleb(chunks, (counted->blocks_inexact ? WS_COUNTS_INEXACT : 0U) |
+                            (counted->may_be_too_high ? WS_COUNTS_MAY_BE_TOO_HIGH : 0U) |
                             (counted->shares_memory ? WS_COUNTS_SHARE_MEMORY : 0U));
   ws_write_uleb(chunks, counted->instance_count);
   ws_write_fixed(chunks, counted->split_hash, sizeof counted->split_hash);

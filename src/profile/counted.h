@@ -9,6 +9,7 @@
 typedef struct ws_counted_t {
   ws_count_kind_t kind;
   bool blocks_inexact;
+  bool may_be_too_high;  // If they are inexact. Only the first placement of probes allows that.
   bool shares_memory;
   uint64_t instance_count;
   uint64_t split_hash;  // 0 if unknown.

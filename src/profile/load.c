@@ -107,6 +107,7 @@ static ws_status_t load_chunk(ws_loader_t *loader, ws_chunk_t *chunk) {
                     chunk->offset);
   }
   ws_bytes_t payload = {chunk->payload.at, ws_reader_remaining(&chunk->payload)};
+  loader->chunk_version = chunk->version;
   loader->payload_bytes += payload.size;
   WS_TRY(chunk_loaders[chunk->type](loader, &chunk->payload));
   if (loader->options->for_merging) keep_chunk(&loader->kept, chunk->type, payload);

@@ -82,10 +82,11 @@ typedef struct ws_node_t {
   uint64_t value;  // Of exactly this stack, without those that it calls.
 } ws_node_t;
 
-// How often a stack was entered. Recursive calls are folded into the outermost one's stack.
+// How often a stack was entered. Stacks that only repeat its calls are folded into it.
 typedef struct ws_node_calls_t {
   uint64_t count;
   bool is_recursive;
+  bool lacks_callers;  // Other recursive calls were folded into it too, as wasmscope 0.1 did.
 } ws_node_calls_t;
 
 // One sample of the timeline.

@@ -111,7 +111,7 @@ static ws_status_t collect_edges(const ws_tally_t *tallies, size_t count, ws_cal
 
 static bool has_folded_calls(const ws_profile_t *profile, const ws_table_t *table, uint32_t row) {
   for (size_t id = 0; id < profile->node_calls.count; id++) {
-    if (!profile->node_calls.items[id].is_recursive) continue;
+    if (!profile->node_calls.items[id].lacks_callers) continue;
     if (ws_table_chain(table, profile->nodes.items[id].frame).rows[0] == row) return true;
   }
   return false;

@@ -3,8 +3,8 @@
 #include "base/clock.h"
 
 const char ws_inexact_warning[] =
-    "Inexact: a trap or an interruption left blocks unfinished, so counts within the functions "
-    "that were running may be off. Calls are exact.";
+    "Inexact: a trap or an interruption left code unfinished. Only what is certain is counted, "
+    "so counts in the functions that were running may be too low. Calls are exact.";
 
 bool ws_is_sampled(const ws_profile_t *profile) {
   return strcmp(profile->unit, "samples") == 0;

@@ -15,7 +15,7 @@ typedef struct ws_scope_t {
 
 typedef struct builder_t {
   ws_graph_t *graph;
-  const ws_returns_t *returns;
+  const ws_module_flow_t *flow;
   ws_reader_t reader;
   ws_instruction_t instruction;
   uint32_t edge;  // The one that the instruction lies on, or WS_NONE in dead code.
@@ -36,7 +36,8 @@ static ws_status_t make_room(ws_graph_t *graph, size_t extra) {
 }
 
 static uint32_t add_node(ws_graph_t *graph, ws_node_kind_t kind) {
-  graph->nodes.items[graph->nodes.count] = (ws_graph_node_t){.kind = (uint8_t)kind};
+  graph->nodes.items[graph->nodes.count] =
+      (ws_graph_node_t){.kind = (uint8_t)kind, .is_boundary = kind != WS_NODE_BALANCED};
   return (uint32_t)graph->nodes.count++;
 }
 
@@ -44,7 +45,7 @@ static uint32_t add_node(ws_graph_t *graph, ws_node_kind_t kind) {
 static uint32_t add_edge(ws_graph_t *graph, ws_edge_kind_t kind, uint32_t from, uint32_t offset) {
   if (from == WS_NONE) return WS_NONE;
   graph->edges.items[graph->edges.count] =
-      (ws_edge_t){.from = from, .offset = offset, .kind = (uint8_t)kind};
+      (ws_edge_t){.from = from, .offset = offset, .end = offset, .kind = (uint8_t)kind};
   return (uint32_t)graph->edges.count++;
 }
 
@@ -103,7 +104,7 @@ static void add_branch(builder_t *builder, ws_edge_kind_t kind, uint32_t from, u
 }
 
 static bool label_has_values(builder_t *builder) {
-  const ws_module_t *module = builder->returns->module;
+  const ws_module_t *module = builder->flow->outline.module;
   ws_value_type_t type = builder->instruction.type;
   bool is_loop = builder->instruction.opcode == WS_OP_LOOP;
   if (type.code != WS_TYPE_INDEXED) return !is_loop && type.code != WS_TYPE_EMPTY;
@@ -123,7 +124,9 @@ static ws_status_t add_catch_clauses(builder_t *builder) {
   for (uint32_t i = 0; i < clauses.count; i++) {
     scope_t *scope = scope_of(builder, ws_read_catch(&reader).label);
     if (builder->edge == WS_NONE || scope->target == WS_CALLER_NODE) continue;
-    graph->nodes.items[target_of(graph, scope)].kind = WS_NODE_HANDLER;
+    ws_graph_node_t *target = &graph->nodes.items[target_of(graph, scope)];
+    target->kind = WS_NODE_HANDLER;
+    target->is_boundary = true;
   }
   return WS_OK;
 }
@@ -250,11 +253,19 @@ static void add_jump(builder_t *builder) {
 }
 
 static void add_call(builder_t *builder) {
-  if (ws_call_always_returns(builder->returns, &builder->instruction)) {
+  if (ws_call_always_returns(&builder->flow->returns, &builder->instruction)) {
     start_stretch(builder);
-  } else {
-    continue_from(builder, arrive(builder, WS_NODE_CALL));
+    return;
   }
+  uint32_t node = arrive(builder, WS_NODE_CALL);
+  // Calling any other code dead would move the ends of blocks, which stored counts rely on.
+  ws_reader_t next = builder->reader;
+  bool is_last = ws_call_never_returns(&builder->flow->returns, &builder->instruction) &&
+                 ws_read_byte(&next) == WS_OP_UNREACHABLE;
+  continue_from(builder, is_last ? WS_NONE : node);
+  if (node == WS_NONE) return;
+  builder->graph->nodes.items[node].is_boundary =
+      ws_call_is_open(&builder->flow->boundary, &builder->instruction);
 }
 
 static void leave(builder_t *builder, uint32_t outside) {
@@ -271,6 +282,9 @@ static void leave(builder_t *builder, uint32_t outside) {
 }
 
 static ws_status_t add_instruction(builder_t *builder) {
+  if (builder->edge != WS_NONE) {
+    builder->graph->edges.items[builder->edge].end = builder->instruction.offset;
+  }
   switch ((ws_flow_t)ws_opcodes[builder->instruction.opcode].flow) {
     case WS_FLOW_CONTINUES:
       break;
@@ -306,16 +320,18 @@ static ws_status_t add_instruction(builder_t *builder) {
 
 static ws_status_t open_function(builder_t *builder, uint32_t defined) {
   ws_graph_t *graph = builder->graph;
-  const ws_module_t *module = builder->returns->module;
+  const ws_module_t *module = builder->flow->outline.module;
   graph->nodes.count = graph->edges.count = graph->scopes.count = 0;
   graph->stretches.count = graph->arms.count = 0;
   WS_TRY(make_room(graph, MOST_ADDED));
   add_node(graph, WS_NODE_OUTSIDE);
   add_node(graph, WS_NODE_OUTSIDE);
+  uint32_t function = module->imported_function_count + defined;
+  graph->nodes.items[WS_CALLER_NODE].is_boundary =
+      ws_function_is_open(&builder->flow->boundary, function);
   ws_read_locals(&builder->reader);
   continue_from(builder, WS_CALLER_NODE);
-  const ws_type_t *type =
-      ws_module_function_type(module, module->imported_function_count + defined);
+  const ws_type_t *type = ws_module_function_type(module, function);
   scope_t scope = {.target = WS_CALLER_NODE,
                    .else_node = WS_NONE,
                    .opcode = WS_OP_BLOCK,
@@ -324,10 +340,10 @@ static ws_status_t open_function(builder_t *builder, uint32_t defined) {
   return WS_PUSH(&graph->scopes, scope);
 }
 
-ws_status_t ws_graph_build(ws_graph_t *graph, const ws_outline_t *outline,
-                           const ws_returns_t *returns, uint32_t defined) {
+ws_status_t ws_graph_build(ws_graph_t *graph, const ws_module_flow_t *flow, uint32_t defined) {
+  const ws_outline_t *outline = &flow->outline;
   builder_t builder = {
-      .graph = graph, .returns = returns, .reader = ws_body_reader(outline->module, defined)};
+      .graph = graph, .flow = flow, .reader = ws_body_reader(outline->module, defined)};
   ws_reader_t *reader = &builder.reader;
   graph->body_end = (uint32_t)(ws_reader_offset(reader) + ws_reader_remaining(reader));
   WS_TRY(open_function(&builder, defined));

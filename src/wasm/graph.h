@@ -6,7 +6,7 @@
 #ifndef WS_WASM_GRAPH_H
 #define WS_WASM_GRAPH_H
 
-#include "wasm/returns.h"
+#include "wasm/flow.h"
 
 // Control enters a node of the first kind exactly as often as it leaves.
 typedef enum ws_node_kind_t {
@@ -21,7 +21,10 @@ enum { WS_CALLER_NODE, WS_FAILURE_NODE };
 enum { WS_ENTRY_EDGE };
 
 typedef struct ws_graph_node_t {
-  uint8_t kind;         // A ws_node_kind_t.
+  uint8_t kind;  // A ws_node_kind_t.
+  // Whether control that arrives here stops running in the module, and control that leaves from
+  // here starts to: at open calls, handlers and failures, and at the caller of an open function.
+  bool is_boundary;
   uint16_t loop_depth;  // Of the top of a loop, from 1; otherwise 0. It saturates.
 } ws_graph_node_t;
 
@@ -38,6 +41,7 @@ typedef struct ws_edge_t {
   uint32_t from;
   uint32_t to;
   uint32_t offset;
+  uint32_t end;  // Of the instruction that ends an edge of code; for the others, `offset`.
   union {
     uint32_t label;
     uint32_t jump_offset;  // Of the `br` that ends an edge of code, or 0.
@@ -77,8 +81,8 @@ typedef struct ws_graph_t {
 } ws_graph_t;
 
 // `defined` counts from the first defined function. An error names the function and the offset.
-WS_MUST_USE ws_status_t ws_graph_build(ws_graph_t *graph, const ws_outline_t *outline,
-                                       const ws_returns_t *returns, uint32_t defined);
+WS_MUST_USE ws_status_t ws_graph_build(ws_graph_t *graph, const ws_module_flow_t *flow,
+                                       uint32_t defined);
 void ws_graph_release(ws_graph_t *graph);
 
 #endif

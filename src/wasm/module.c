@@ -120,7 +120,9 @@ static ws_status_t read_import(parser_t *parser) {
   import.name = ws_read_sized(&parser->reader);
   import.kind = read_external_kind(&parser->reader);
   import.index = index_space_size(parser->module, import.kind);
+  const uint8_t *type = parser->reader.at;
   WS_TRY(read_import_type(parser, import.kind));
+  import.type = (ws_bytes_t){type, (size_t)(parser->reader.at - type)};
   return WS_PUSH(&parser->module->imports, import);
 }
 

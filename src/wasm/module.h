@@ -57,7 +57,8 @@ typedef struct ws_import_t {
   ws_bytes_t module;
   ws_bytes_t name;
   ws_external_t kind;
-  uint32_t index;  // In the index space of its kind.
+  uint32_t index;   // In the index space of its kind.
+  ws_bytes_t type;  // As encoded, and already checked.
 } ws_import_t;
 
 typedef struct ws_export_t {

@@ -1,5 +1,5 @@
-// Where the instructions are that steer control or change a table. Finding them decodes every
-// body once, so that later passes can skip the rest: four instructions in five.
+// Where the instructions are that steer control, change a table or refer to a function. Finding
+// them decodes every body once, so that later passes can skip the rest: four instructions in five.
 #ifndef WS_WASM_OUTLINE_H
 #define WS_WASM_OUTLINE_H
 

@@ -1,6 +1,6 @@
 #include "wasm/returns.h"
 
-#include "wasm/tables.h"
+#include "wasm/references.h"
 
 // One of the callers of a callee. Link 0 ends a list.
 typedef struct link_t {
@@ -10,6 +10,7 @@ typedef struct link_t {
 
 typedef struct search_t {
   ws_returns_t *returns;
+  bool ignores_unreachable;
   WS_VECTOR(uint32_t) first_links;  // For each callee.
   WS_VECTOR(link_t) links;
   WS_VECTOR(uint32_t) pending;  // Callees that may not return, whose callers do not know it yet.
@@ -21,17 +22,13 @@ typedef struct hashed_type_t {
   uint32_t type;
 } hashed_type_t;
 
-static bool is_reference(ws_value_type_t type) {
-  return type.code == WS_TYPE_REF || type.code == WS_TYPE_REF_NULL;
-}
-
 // All references hash alike, which covers subtypes. A collision only costs counters.
 static uint64_t hash_types(uint64_t hash, ws_list_t types) {
   const uint64_t multiplier = 0x100000001b3;
   ws_reader_t reader = ws_reader_of(types.bytes, 0, NULL);
   for (uint32_t i = 0; i < types.count; i++) {
     ws_value_type_t type = ws_read_value_type(&reader);
-    hash = (hash ^ (is_reference(type) ? WS_TYPE_REF : type.code)) * multiplier;
+    hash = (hash ^ (ws_is_reference(type) ? WS_TYPE_REF : type.code)) * multiplier;
   }
   return (hash ^ 1) * multiplier;
 }
@@ -90,23 +87,16 @@ static void add_call(search_t *search, uint32_t caller, uint32_t callee) {
   if (!search->status) *first = (uint32_t)search->links.count - 1;
 }
 
-static void add_table_entry(void *context, uint32_t table, uint32_t function) {
+static void add_table_entry(void *context, ws_reference_t entry) {
   search_t *search = context;
   const ws_returns_t *returns = search->returns;
-  if (function == WS_NONE) {
-    mark(search, table_callee(returns, table));
+  if (entry.table == WS_NONE) return;
+  if (entry.function == WS_NONE) {
+    mark(search, table_callee(returns, entry.table));
   } else {
-    uint32_t type = returns->module->function_types.items[function];
-    add_call(search, indirect_callee(returns, type), function);
+    uint32_t type = returns->module->function_types.items[entry.function];
+    add_call(search, indirect_callee(returns, type), entry.function);
   }
-}
-
-static bool has_reference(ws_list_t types) {
-  ws_reader_t reader = ws_reader_of(types.bytes, 0, NULL);
-  for (uint32_t i = 0; i < types.count; i++) {
-    if (is_reference(ws_read_value_type(&reader))) return true;
-  }
-  return false;
 }
 
 // Notes an import or an export. True if a reference to a foreign function might come in through it.
@@ -118,8 +108,7 @@ static bool add_crossing(search_t *search, ws_external_t kind, uint32_t index, b
   uint32_t type = module->function_types.items[index];
   if (type_is_seen[type]) return false;
   type_is_seen[type] = true;
-  return has_reference(module->types.items[type].parameters) ||
-         has_reference(module->types.items[type].results);
+  return ws_passes_references(&module->types.items[type]);
 }
 
 static ws_status_t add_outside(search_t *search) {
@@ -151,7 +140,8 @@ static const char *add_instruction(search_t *search, uint32_t function,
   const ws_returns_t *returns = search->returns;
   const ws_module_t *module = returns->module;
   const ws_opcode_info_t *info = &ws_opcodes[instruction->opcode];
-  if (info->flow == WS_FLOW_THROWS) {
+  if (instruction->opcode == WS_OP_REF_FUNC) return NULL;
+  if (info->flow == WS_FLOW_THROWS || info->flow == WS_FLOW_TRAPS) {
     mark(search, function);
   } else if (info->flow == WS_FLOW_CONTINUES) {
     uint32_t changed =
@@ -177,7 +167,8 @@ static const char *add_instruction(search_t *search, uint32_t function,
 static ws_status_t add_body(search_t *search, const ws_outline_t *outline, uint32_t defined) {
   // Prefix bytes count as WS_FLOW_CONTINUES.
   const unsigned wanted = 1u << WS_FLOW_CONTINUES | 1u << WS_FLOW_CALLS | 1u << WS_FLOW_TAIL_CALLS |
-                          1u << WS_FLOW_THROWS;
+                          1u << WS_FLOW_THROWS |
+                          (search->ignores_unreachable ? 0 : 1u << WS_FLOW_TRAPS);
   const ws_module_t *module = outline->module;
   ws_reader_t reader = ws_body_reader(module, defined);
   uint32_t end = outline->starts.items[defined + 1];
@@ -193,6 +184,33 @@ static ws_status_t add_body(search_t *search, const ws_outline_t *outline, uint3
   return ws_body_status(module, defined, &reader);
 }
 
+static bool can_return(const ws_instruction_t *instruction, uint32_t depth) {
+  ws_flow_t flow = (ws_flow_t)ws_opcodes[instruction->opcode].flow;
+  if (flow == WS_FLOW_BRANCHES || instruction->opcode == WS_OP_BR)
+    return instruction->index == depth;
+  // Tables and catch clauses are too rare in such a function to be worth looking into.
+  return flow == WS_FLOW_RETURNS || flow == WS_FLOW_TAIL_CALLS || flow == WS_FLOW_JUMPS ||
+         instruction->opcode == WS_OP_TRY_TABLE;
+}
+
+// Compilers end such a function, as abort or a panic, with `unreachable`.
+static bool never_returns(const ws_outline_t *outline, uint32_t defined) {
+  const uint32_t *offsets = outline->offsets.items;
+  uint32_t first = outline->starts.items[defined], end = outline->starts.items[defined + 1];
+  if (end - first < 2 || outline->module->bytes.data[offsets[end - 2]] != WS_OP_UNREACHABLE) {
+    return false;
+  }
+  ws_reader_t reader = ws_body_reader(outline->module, defined);
+  for (uint32_t i = first, depth = 0; i < end; i++) {
+    ws_instruction_t instruction = {0};
+    ws_read_outlined(&reader, offsets[i], &instruction);
+    if (can_return(&instruction, depth)) return false;
+    unsigned flow = ws_opcodes[instruction.opcode].flow;
+    depth += (uint32_t)((flow == WS_FLOW_OPENS) - (flow == WS_FLOW_CLOSES));
+  }
+  return true;
+}
+
 static ws_status_t run_search(search_t *search, const ws_outline_t *outline) {
   ws_returns_t *returns = search->returns;
   const ws_module_t *module = outline->module;
@@ -203,8 +221,12 @@ static ws_status_t run_search(search_t *search, const ws_outline_t *outline) {
   WS_TRY(WS_RESERVE(&search->pending, count));
   WS_TRY(WS_RESIZE(&search->links, 1));
   WS_TRY(add_outside(search));
-  WS_TRY(ws_visit_table_entries(module, add_table_entry, search));
+  WS_TRY(ws_visit_references(module, add_table_entry, search));
   for (uint32_t i = 0; i < module->bodies.count; i++) WS_TRY(add_body(search, outline, i));
+  WS_TRY(WS_RESIZE(&returns->never_returns, module->function_types.count));
+  for (uint32_t i = 0; i < module->bodies.count && !search->ignores_unreachable; i++) {
+    returns->never_returns.items[module->imported_function_count + i] = never_returns(outline, i);
+  }
   while (search->pending.count > 0) {
     uint32_t link = search->first_links.items[search->pending.items[--search->pending.count]];
     for (; link; link = search->links.items[link].next) {
@@ -214,9 +236,10 @@ static ws_status_t run_search(search_t *search, const ws_outline_t *outline) {
   return search->status;
 }
 
-ws_status_t ws_returns_find(const ws_outline_t *outline, ws_returns_t *out_returns) {
+ws_status_t ws_returns_find(const ws_outline_t *outline, bool ignores_unreachable,
+                            ws_returns_t *out_returns) {
   *out_returns = (ws_returns_t){.module = outline->module};
-  search_t search = {.returns = out_returns};
+  search_t search = {.returns = out_returns, .ignores_unreachable = ignores_unreachable};
   ws_status_t status = run_search(&search, outline);
   WS_RELEASE(&search.first_links);
   WS_RELEASE(&search.links);
@@ -227,10 +250,7 @@ ws_status_t ws_returns_find(const ws_outline_t *outline, ws_returns_t *out_retur
 void ws_returns_release(ws_returns_t *returns) {
   WS_RELEASE(&returns->signatures);
   WS_RELEASE(&returns->may_not_return);
-}
-
-bool ws_table_is_open(const ws_returns_t *returns, uint32_t table) {
-  return returns->may_not_return.items[table_callee(returns, table)];
+  WS_RELEASE(&returns->never_returns);
 }
 
 bool ws_call_always_returns(const ws_returns_t *returns, const ws_instruction_t *call) {
@@ -244,4 +264,9 @@ bool ws_call_always_returns(const ws_returns_t *returns, const ws_instruction_t 
     default:
       return !may_not_return[reference_callee(returns, call->index)];
   }
+}
+
+bool ws_call_never_returns(const ws_returns_t *returns, const ws_instruction_t *call) {
+  return ws_opcodes[call->opcode].immediate == WS_IMMEDIATE_FUNCTION &&
+         returns->never_returns.items[call->index];
 }

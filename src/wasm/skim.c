@@ -68,7 +68,7 @@ typedef struct skimmer_t {
 static bool is_outlined(ws_opcode_t opcode) {
   return ws_opcodes[opcode].flow != WS_FLOW_CONTINUES || opcode == WS_OP_TABLE_SET ||
          opcode == WS_OP_TABLE_GROW || opcode == WS_OP_TABLE_FILL || opcode == WS_OP_TABLE_COPY ||
-         opcode == WS_OP_TABLE_INIT;
+         opcode == WS_OP_TABLE_INIT || opcode == WS_OP_REF_FUNC;
 }
 
 static uint64_t digits_of(uint64_t index) {

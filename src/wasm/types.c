@@ -163,3 +163,15 @@ ws_value_type_t ws_read_global_type(ws_reader_t *reader) {
   skip_mutability(reader);
   return type;
 }
+
+static bool has_reference(ws_list_t types) {
+  ws_reader_t reader = ws_reader_of(types.bytes, 0, NULL);
+  for (uint32_t i = 0; i < types.count; i++) {
+    if (ws_is_reference(ws_read_value_type(&reader))) return true;
+  }
+  return false;
+}
+
+bool ws_passes_references(const ws_type_t *type) {
+  return has_reference(type->parameters) || has_reference(type->results);
+}

@@ -27,6 +27,10 @@ typedef struct ws_value_type_t {
   uint32_t index;  // Where `code` or `heap` is WS_TYPE_INDEXED.
 } ws_value_type_t;
 
+static inline bool ws_is_reference(ws_value_type_t type) {
+  return type.code == WS_TYPE_REF || type.code == WS_TYPE_REF_NULL;
+}
+
 // A view of encoded items, already checked. Read them through a ws_reader_of(bytes, ...).
 typedef struct ws_list_t {
   ws_bytes_t bytes;  // Without the count.
@@ -60,6 +64,9 @@ ws_value_type_t ws_read_block_type(ws_reader_t *reader);
 // Gives the reference to the heap type that it reads.
 ws_value_type_t ws_read_heap_type(ws_reader_t *reader, bool is_nullable);
 ws_list_t ws_read_value_types(ws_reader_t *reader);
+
+// Whether a function of this type takes or gives a reference.
+bool ws_passes_references(const ws_type_t *type);
 
 // The start of an entry of the type section: gives how many definitions follow.
 uint32_t ws_read_recursion_group(ws_reader_t *reader);

@@ -37,18 +37,18 @@ static void write_blocks(const ws_counts_t *counts, ws_writer_t *text) {
 static ws_status_t solve(const ws_module_t *module, const ws_counters_t *counters,
                          ws_writer_t *texts) {
   ws_block_plan_t *plan;
-  WS_TRY(ws_block_plan_create(module, &plan));
+  WS_TRY(ws_block_plan_create(module, counters->placement_version, &plan));
   bool fits = counters->calls.count == module->bodies.count &&
               counters->blocks.count == ws_block_plan_counter_count(plan);
   ws_status_t status = fits ? WS_OK : ws_error("the counters do not fit the plan");
   ws_arena_t arena = {0};
-  bool inconsistent = false;
   for (uint32_t i = 0; !status && i < module->bodies.count; i++) {
     ws_counts_t counts = {.calls = counters->calls.items[i]};
-    status = ws_block_plan_solve(plan, i, counters->blocks.items, &arena, &counts, &inconsistent);
+    status = ws_block_plan_solve(plan, i, counters->blocks.items, &arena, &counts);
     if (!status) write_blocks(&counts, &texts[BLOCKS]);
   }
-  if (inconsistent) ws_write_byte(&texts[INCONSISTENT], '!');
+  if (!status && ws_block_plan_found_trap(plan, counters->blocks.items))
+    ws_write_byte(&texts[INCONSISTENT], '!');
   ws_arena_release(&arena);
   ws_block_plan_destroy(plan);
   return status;

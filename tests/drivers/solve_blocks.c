@@ -1,6 +1,7 @@
-// solve_blocks MODULE [DATA]
+// solve_blocks MODULE DATA|VERSION
 // Prints a line of JSON for each defined function, with the blocks and branches that follow from
-// collected data. Without data it solves for a fixed pattern of counters.
+// collected data, and then one that says whether it shows a trap. For a placement's version in
+// place of data, it solves for a fixed pattern of counters.
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -33,9 +34,8 @@ static void invent_counters(size_t function_count, size_t count, ws_counters_t *
   for (size_t i = 0; i < count; i++) counters->blocks.items[i] = 1 + i % 97;
 }
 
-static void print_counts(const ws_counts_t *counts, bool inconsistent) {
-  printf("{\"calls\":%" PRIu64 ",\"inconsistent\":%s,\"blocks\":[", counts->calls,
-         inconsistent ? "true" : "false");
+static void print_counts(const ws_counts_t *counts) {
+  printf("{\"calls\":%" PRIu64 ",\"blocks\":[", counts->calls);
   for (size_t i = 0; i < counts->block_count; i++) {
     ws_block_count_t block = counts->blocks[i];
     printf("%s[%u,%u,%" PRIu64 "]", i ? "," : "", block.offset, block.end, block.count);
@@ -49,31 +49,29 @@ static void print_counts(const ws_counts_t *counts, bool inconsistent) {
 }
 
 int main(int argc, char **argv) {
-  if (argc != 2 && argc != 3) return 2;
+  if (argc != 3) return 2;
   static ws_writer_t file;
   static ws_module_t module;
   static ws_block_plan_t *plan;
   static ws_counters_t counters;
   check(ws_file_read(argv[1], WS_MODULE_SIZE_LIMIT, &file));
   check(ws_module_read(ws_writer_bytes(&file), &module));
-  check(ws_block_plan_create(&module, &plan));
+  uint32_t version = (uint32_t)strtoul(argv[2], NULL, 10);
+  if (!version) read_counters(argv[2], &counters);
+  check(ws_block_plan_create(&module, version ? version : counters.placement_version, &plan));
   size_t count = ws_block_plan_counter_count(plan);
-  if (argc == 3) {
-    read_counters(argv[2], &counters);
-  } else {
-    invent_counters(module.bodies.count, count, &counters);
-  }
+  if (version) invent_counters(module.bodies.count, count, &counters);
   if (counters.blocks.count != count || counters.calls.count != module.bodies.count) {
     check(ws_error("the data does not fit the plan"));
   }
   for (uint32_t i = 0; i < module.bodies.count; i++) {
     ws_arena_t arena = {0};
     ws_counts_t counts = {.calls = counters.calls.items[i]};
-    bool inconsistent = false;
-    check(ws_block_plan_solve(plan, i, counters.blocks.items, &arena, &counts, &inconsistent));
-    print_counts(&counts, inconsistent);
+    check(ws_block_plan_solve(plan, i, counters.blocks.items, &arena, &counts));
+    print_counts(&counts);
     ws_arena_release(&arena);
   }
+  puts(ws_block_plan_found_trap(plan, counters.blocks.items) ? "true" : "false");
   ws_counters_release(&counters);
   ws_block_plan_destroy(plan);
   ws_module_release(&module);

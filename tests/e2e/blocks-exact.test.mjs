@@ -49,8 +49,8 @@ function* runBoth(node, kind, modules) {
   }
 }
 
-/** Gives the largest error of any instruction or branch. */
-function largestError({ ours, truth, where }) {
+/** Gives how far each instruction and branch is above the truth. */
+function errorsOf({ ours, truth, where }) {
   assert.equal(ours.calls, truth.calls, where);
   const starts = ours.blocks.map(([offset]) => offset);
   assert.deepEqual([...starts, truth.end], [truth.start, ...ours.blocks.map(([, end]) => end)]);
@@ -60,21 +60,21 @@ function largestError({ ours, truth, where }) {
   return [
     ...countsAt(ours.blocks, offsets).map((count, i) => count - truth.instructions[i][1]),
     ...ours.branches.map(([, , count], i) => count - truth.branches[i][2]),
-  ].reduce((largest, error) => Math.max(largest, Math.abs(error)), 0);
+  ];
 }
 
 function assertExact(pairs, leastTaken) {
   let taken = 0;
   for (const pair of pairs) {
-    assert.equal(largestError(pair), 0, pair.where);
-    assert.equal(pair.ours.inconsistent, false, pair.where);
+    assert.deepEqual(errorsOf(pair).filter(Boolean), [], pair.where);
+    assert.equal(pair.ours.hasTrapped, false, pair.where);
     taken += pair.truth.branches.filter(([, , count]) => count > 0).length;
   }
   assert.ok(taken >= leastTaken, `only ${taken} arms were taken`);
 }
 
 for (const flavor of ['try_table', 'legacy']) {
-  test(`random programs with ${flavor} exceptions, exits and tail calls are exact`, (t) => {
+  test(`random programs with ${flavor} exceptions, exits, unreachable and tail calls are exact`, (t) => {
     const node = needTool(t, 'node/node');
     if (!node) return;
     const modules = seeds.map((seed) => programOf(seed, flavor));
@@ -87,12 +87,20 @@ test('SQLite is exact', (t) => {
   if (node) assertExact(runBoth(node, 'wasi', [smallSqlite()]), 5000);
 });
 
-test('a trap puts no count off by more than the one call of a function that it cuts short', (t) => {
+test('a trap that the host hides is noticed, and can only make counts too low', (t) => {
   const node = needTool(t, 'node/node');
   if (!node) return;
   const modules = seeds.map((seed) => programOf(seed, 'traps'));
-  const pairs = [...runBoth(node, 'random', modules)];
-  assert.equal(Math.max(...pairs.map(largestError)), 1);
+  let [tooLow, exact] = [0, 0];
+  for (const pair of runBoth(node, 'random', modules)) {
+    const { faultCount } = pair.truth;
+    assert.equal(pair.ours.hasTrapped, faultCount > 0, pair.where);
+    for (const error of errorsOf(pair)) {
+      assert.ok(error <= 0 && error >= -faultCount, `${pair.where}: ${error} of ${faultCount}`);
+      if (faultCount) error ? tooLow++ : exact++;
+    }
+  }
+  assert.ok(tooLow > 10 * seedCount && exact > 20 * tooLow, `${tooLow} too low, ${exact} exact`);
 });
 
 // Wasmtime charges 1 for entering a function and for each operator but these, and 1 for each byte

@@ -45,7 +45,7 @@ test('two tables of 65,520 targets, which all need counters, stay valid', () => 
 test('a function with all the locals that engines allow is refused only if it needs another', () => {
   const locals = (count) => `01 ${number(count)} 7f`;
   assert.ok(isValid(instrument(moduleOf(`${locals(49_999)} ${crossedTables} 0b`))));
-  assert.ok(isValid(instrument(moduleOf(`${locals(50_000)} 0240 0240 4100 0e02000102 0b 0b 0b`))));
+  assert.ok(isValid(instrument(moduleOf(`${locals(50_000)} 0240 0240 4100 0e010001 0b 0b 0b`))));
   assert.match(refusal(`${locals(50_000)} ${crossedTables} 0b`), /function 0, .*one more local/);
 });
 
@@ -80,7 +80,8 @@ test('only a call that may not return costs a counter', () => {
   };
   const none = countersFor('');
   assert.equal(countersFor('call $quiet i32.const 0 call_indirect'), none);
-  assert.equal(countersFor('call $host unreachable'), none);
+  assert.equal(countersFor('call $failing', '(func $failing unreachable)'), none + 2);
+  assert.equal(countersFor('call $failing unreachable', '(func $failing unreachable)'), none + 1);
   assert.equal(countersFor('i32.const 0 call $other'), none + 1);
   assert.equal(countersFor('i32.const 0 call_indirect', '(export "t" (table 0))'), none + 1);
 });
@@ -109,37 +110,89 @@ test('the usual path through a Go function passes one counter, and its jumps are
   );
 });
 
-test('a trap at `unreachable` leaves its own function exact', () => {
-  const text = '(module (func (export "f") (param i32) local.get 0 if unreachable end nop))';
+const failing = saved(`(module
+  (func $panic (unreachable))
+  (func $check (export "check") (param $bad i32) (result i32)
+    (if (result i32) (local.get $bad) (then (call $panic) (i32.const 0)) (else (i32.const 1)))
+    (i32.mul (i32.const 3)))
+  (func $divide (export "divide") (param $by i32) (result i32)
+    (if (result i32) (i32.eqz (local.get $by))
+      (then (i32.div_u (i32.const 1) (local.get $by))) (else (i32.const 1)))
+    (i32.mul (i32.const 3)))
+  (func $deep (export "deep") (call $deep))
+  (table 1 funcref)
+  (func $null (export "null") (call_indirect (i32.const 0))))`);
+
+/** The counts of each function's blocks, after the host has caught 100 traps. */
+function afterTraps(name, argument) {
+  const module = translate('assemble', failing);
+  const exports = instantiate(module);
+  for (let i = 0; i < 100; i++) assert.throws(() => exports[name](argument));
+  const solved = solve(module, saved(collect(exports.__query_instruments)));
+  const counts = solved.map(({ blocks }) => blocks.map(([, , count]) => count));
+  return { counts, hasTrapped: solved[0].hasTrapped };
+}
+
+test('`unreachable` leaves its callers exact', () => {
+  const { counts, hasTrapped } = afterTraps('check', 1);
+  assert.deepEqual([counts[0], counts[1], hasTrapped], [[100], [100, 100, 0, 0, 0], false]);
+});
+
+test('any other trap shows in the counters, and marks nothing after it as run', () => {
+  const { counts, hasTrapped } = afterTraps('divide', 0);
+  assert.deepEqual([counts[2].slice(1), hasTrapped], [[0, 0, 0], true]);
+  assert.ok(afterTraps('deep').hasTrapped);
+  assert.ok(afterTraps('null').hasTrapped);
+});
+
+test('a loop that a trap ends was entered', () => {
+  const text = `(module (memory 1) (func (export "f") (local i32) nop
+    (loop (i32.load (local.tee 0 (i32.add (local.get 0) (i32.const 4096)))) (br 0))))`;
   const module = translate('assemble', saved(text));
   const exports = instantiate(module);
-  exports.f(0);
-  assert.throws(() => exports.f(1), WebAssembly.RuntimeError);
+  assert.throws(exports.f, WebAssembly.RuntimeError);
   const [{ blocks }] = solve(module, saved(collect(exports.__query_instruments)));
   assert.deepEqual(
     blocks.map(([, , count]) => count),
-    [2, 1, 1],
+    [1, 15],
   );
 });
 
 test('counters that no run gives are flagged, and give no count below zero', () => {
-  const solved = solve(corpus('sqljs'));
-  assert.ok(solved.some(({ inconsistent }) => inconsistent));
+  const solved = solve(corpus('sqljs'), '2');
+  assert.ok(solved[0].hasTrapped);
   const counts = solved.flatMap(({ blocks, branches }) => [...blocks, ...branches]);
   assert.ok(counts.every(([, , count]) => count < 2 ** 32));
 });
 
 // Collected data holds only counters. If this fails, old data has lost its meaning: a new placement
 // needs a new version.
-test('placement version 1 gives each counter the meaning that it had', () => {
-  const digests = {
-    sqljs: '87f2bb02bed9e3ae',
-    cfr: 'c56a04807c007103',
-    'esbuild-js': '77d19312705be2a4',
-    pyodide: '3a7ede7e6584f818',
-  };
-  for (const [name, digest] of Object.entries(digests)) {
-    const { stdout } = run(driver('solve_blocks'), [corpus(name)]);
-    assert.equal(createHash('sha256').update(stdout).digest('hex').slice(0, 16), digest, name);
-  }
+const digests = {
+  1: {
+    sqljs: 'b8cf30baa2e44635',
+    cfr: '2a45ebaa03d0a5d8',
+    'esbuild-js': '0b952936c8662f42',
+    pyodide: 'c83920a5b8847ec4',
+  },
+  2: {
+    sqljs: '01f2aa967e8d3ac8',
+    cfr: 'fdecbb8ec1f22f0c',
+    'esbuild-js': '66206aa05a246f2e',
+    pyodide: '12220ce65d554efc',
+  },
+};
+for (const [version, expected] of Object.entries(digests)) {
+  test(`placement version ${version} gives each counter the meaning that it had`, () => {
+    for (const [name, digest] of Object.entries(expected)) {
+      const { stdout } = run(driver('solve_blocks'), [corpus(name), version]);
+      assert.equal(createHash('sha256').update(stdout).digest('hex').slice(0, 16), digest, name);
+    }
+  });
+}
+
+test('both placements give the same blocks, so that their counts add up', () => {
+  const [before, now] = ['1', '2'].map((version) =>
+    solve(corpus('pyodide'), version).map(({ blocks }) => blocks.map(([offset]) => offset).join()),
+  );
+  assert.deepEqual(now, before);
 });

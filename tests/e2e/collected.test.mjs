@@ -159,7 +159,7 @@ test('an empty file, other kinds, another placement and overflow are errors', ()
   assert.equal(column(report(huge), 'calls').odd, 2 ** 62);
   assertRefused([huge, huge], [app], '2^63');
   const many = data('blocks');
-  many.writeBigUInt64LE(2n ** 62n, field.slots + 4 * 8);
+  many.writeBigUInt64LE(2n ** 62n, field.slots + 9 * 8);
   assertRefused(many, [app], '2^63');
 });
 

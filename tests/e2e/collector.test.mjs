@@ -122,5 +122,5 @@ test('sql.js is counted in Chromium, behind its glue', async (t) => {
 
 test('the package exports only its documented functions', async () => {
   const names = Object.keys(await import('../../js/wasmscope.js'));
-  assert.deepEqual(names, ['collect', 'join', 'save', 'watchInstances']);
+  assert.deepEqual(names, ['collect', 'join', 'save', 'watchCallers', 'watchInstances']);
 });

@@ -317,7 +317,7 @@ test('--no-demangle gives raw names in every view and export', () => {
 
 test('every export says when a trap left its counts inexact', () => {
   const divides =
-    '(module (func (export "_start") (drop (i32.div_u (i32.const 1) (i32.const 0)))))';
+    '(module (func $zero (result i32) i32.const 0) (func (export "_start") (drop (i32.div_u (i32.const 1) (call $zero)))))';
   const { profile } = record(['--count', 'blocks', saved(divides)], { status: 134 });
   for (const format of ['folded', 'speedscope']) {
     assert.match(run(command, ['report', '--format', format, profile]).stderr, /Inexact: /);

@@ -253,7 +253,7 @@ test('a function with very many counters gets advice, unless the storage was cho
     const original = moduleOfFunctions(2, repeated(ifs, 0x41, 0, 4, 0x40, 1, 0x0b));
     return instrumented(original, 'blocks', ...flags).notices.join();
   };
-  assert.match(notices(1000), /has 1000 counters .*Wasmtime.*--storage memory/);
+  assert.match(notices(1000), /has 1001 counters .*Wasmtime.*--storage memory/);
   assert.equal(notices(999), '');
   assert.equal(notices(1000, '--storage=globals'), '');
   assert.equal(notices(1000, '--storage=memory'), '');

@@ -114,7 +114,7 @@ test('blocks are flagged after every ending in the middle of one, and after no o
 });
 
 test('a run says each thing once, and gives only advice that can be followed', () => {
-  const module = saved('(module (func (export "_start") unreachable))', 'app.wat');
+  const module = saved('(module (func $f (export "_start") call $f))', 'app.wat');
   const said = (...args) => attempt(command, ['run', ...args], { cwd: scratch() }).stderr;
   const blocks = said('--count', 'blocks', module);
   assert.equal(blocks.match(/calls are exact/gi).length, 1);

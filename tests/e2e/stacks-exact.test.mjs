@@ -18,7 +18,7 @@ import {
 import { saved } from '../support/modules.mjs';
 import { expectedStacks } from '../support/stacks/model.mjs';
 import { moduleText, randomGraph } from '../support/stacks/programs.mjs';
-import { byPath, counted, stacksOf, totalsOf } from '../support/stacks/report.mjs';
+import { counted, stacksOf, totalsOf } from '../support/stacks/report.mjs';
 
 const seedCount = thorough ? 140 : 7;
 const seeds = Array.from({ length: seedCount }, (_, i) => i + 1);
@@ -27,30 +27,93 @@ function instrument(module, extension) {
   run(command, ['instrument', '-q', '--count', 'stacks', module, '-o', `${module}.${extension}`]);
 }
 
-/** Our stacks and the model's, for each seed. */
-function runGraphs(node, flavor) {
-  const graphs = seeds.map((seed) => randomGraph(seed, flavor));
-  const modules = graphs.map((graph) => saved(moduleText(graph)));
-  for (const module of modules) instrument(module, 'stacks');
-  run(node, [path.join(root, 'tests/support/stacks/run.mjs'), JSON.stringify(flavor), ...modules]);
-  const pairs = modules.map((module, i) => ({
-    ours: stacksOf(`${module}.data`, '--module', module),
-    truth: { stacks: expectedStacks(graphs[i]) },
-  }));
-  const stackCount = pairs.flatMap(({ truth }) => Object.keys(truth.stacks)).length;
-  assert.ok(stackCount > 40 * seedCount, `only ${stackCount} stacks`);
-  return pairs;
+/** Calls and instructions by whole stack, with nothing folded that the profile has apart. */
+function foldedOf(...args) {
+  const lines = run(command, ['report', '--format', 'folded', ...args]).stdout.trimEnd();
+  const entries = lines.split('\n').map((line) => /^(.*) (\d+)$/.exec(line));
+  return Object.fromEntries(entries.map(([, stack, self]) => [stack, { self: Number(self) }]));
+}
+
+/** Adds up instructions by each stack's last function and by the set of calls that it holds. */
+function bySetOfCalls(stacks) {
+  const sums = {};
+  for (const [stack, { self }] of Object.entries(stacks)) {
+    const names = stack.split(';');
+    const calls = new Set(names.map((name, i) => `${names[i - 1]}>${name}`));
+    const key = `${names.at(-1)} ${[...calls].sort()}`;
+    sums[key] = (sums[key] ?? 0) + self;
+  }
+  return sums;
+}
+
+/** The sum of `key` over the stacks that `holds` accepts. */
+function sumOf(stacks, key, holds) {
+  const entries = Object.entries(stacks).filter(([stack]) => holds(`;${stack};`));
+  return entries.reduce((sum, [, counts]) => sum + counts[key], 0);
+}
+
+function assertFigures(args, truth, where) {
+  assert.deepEqual(bySetOfCalls(foldedOf(...args)), bySetOfCalls(truth), where);
+  const { functions, exact, callers, callees } = reportOf(...args, '--function', 'f1');
+  assert.equal(exact, true, where);
+  const holding = (names) => sumOf(truth, 'self', (stack) => stack.includes(`;${names};`));
+  for (const { name, calls, inclusive } of functions) {
+    const expected = sumOf(truth, 'calls', (stack) => stack.endsWith(`;${name};`));
+    assert.deepEqual([calls, inclusive], [expected, holding(name)], `${where}, ${name}`);
+  }
+  for (const { name } of functions) {
+    const valueIn = (rows) => rows.find((row) => row.name === name)?.inclusive ?? 0;
+    assert.equal(valueIn(callers), holding(`${name};f1`), `${where}, caller ${name}`);
+    assert.equal(valueIn(callees), holding(`f1;${name}`), `${where}, callee ${name}`);
+  }
+}
+
+const host = path.join(root, 'tests/support/stacks/run.mjs');
+
+function* graphsOf(flavor) {
+  let stackCount = 0;
+  for (const seed of seeds) {
+    const graph = randomGraph(seed, flavor);
+    const module = translate('assemble', saved(moduleText(graph)));
+    instrument(module, 'stacks');
+    stackCount += Object.keys(expectedStacks(graph)).length;
+    yield { graph, module, args: [`${module}.stacks.data`, '--module', module], seed };
+  }
+  assert.ok(stackCount > 100 * seedCount, `only ${stackCount} stacks`);
 }
 
 for (const handlers of ['try_table', 'legacy']) {
   for (const isOpen of [false, true]) {
-    const host = isOpen ? 'behind tables, references and tail calls' : 'that catches';
-    test(`random call graphs with ${handlers} exceptions and a host ${host} are exact`, (t) => {
+    const way = isOpen ? 'behind tables, references and tail calls' : 'called directly';
+    const title = `random call graphs with ${handlers} exceptions and a host ${way}`;
+
+    test(`${title} give the figures of whole stacks`, (t) => {
       const node = needTool(t, 'node/node');
       if (!node) return;
-      for (const [i, { ours, truth }] of runGraphs(node, { handlers, isOpen }).entries()) {
-        assert.deepEqual(ours.stacks, truth.stacks, `seed ${seeds[i]}`);
-        assert.equal(ours.exact, true);
+      for (const { graph, module, args, seed } of graphsOf({ handlers, isOpen })) {
+        run(node, [host, 'watching', `${module}.stacks`]);
+        assertFigures(args, expectedStacks(graph), `seed ${seed}`);
+      }
+    });
+
+    test(`${title} get no invented caller if the host says nothing`, (t) => {
+      const node = needTool(t, 'node/node');
+      if (!node) return;
+      for (const { graph, module, args, seed } of graphsOf({ handlers, isOpen })) {
+        run(node, [host, 'plain', `${module}.stacks`]);
+        const [ours, truth] = [foldedOf(...args), expectedStacks(graph)];
+        const calls = new Set(Object.keys(ours).flatMap((stack) => stack.match(/\w+;\w+/g) ?? []));
+        for (const call of [...calls, ...graph.functions.map((_, i) => `f${i}`)]) {
+          const holding = (stacks) => sumOf(stacks, 'self', (stack) => stack.includes(`;${call};`));
+          assert.ok(holding(ours) <= holding(truth), `seed ${seed}, ${call}`);
+        }
+        const whole = Object.entries(ours).filter(([stack]) => !stack.includes('[unknown caller]'));
+        const true_ = bySetOfCalls(truth);
+        for (const [key, self] of Object.entries(bySetOfCalls(Object.fromEntries(whole)))) {
+          assert.ok(self <= true_[key], `seed ${seed}, ${key}`);
+        }
+        const all = () => true;
+        assert.equal(sumOf(ours, 'self', all), sumOf(truth, 'self', all));
       }
     });
   }
@@ -78,15 +141,39 @@ for (const handlers of ['try_table', 'legacy']) {
   });
 }
 
-test('calls stay on their stacks when the host carries on after traps', (t) => {
+test('random call graphs give the figures of whole stacks under `node`', (t) => {
   const node = needTool(t, 'node/node');
   if (!node) return;
-  for (const [i, { ours, truth }] of runGraphs(node, {
-    handlers: 'try_table',
-    hasTraps: true,
-  }).entries()) {
-    assert.deepEqual(byPath(ours, 'calls'), byPath(truth, 'calls'), `seed ${seeds[i]}`);
+  const env = { ...process.env, PATH: `${path.dirname(node)}:${process.env.PATH}` };
+  for (const { graph, module, seed } of graphsOf({ handlers: 'try_table', isOpen: true })) {
+    const profile = `${module}.prof`;
+    run(command, ['node', '-q', '--count', 'stacks', '-o', profile, host, 'plain', module], {
+      env,
+    });
+    assertFigures([profile], expectedStacks(graph), `seed ${seed}`);
   }
+});
+
+test('a trap that the host hides is noticed, and adds no instructions', (t) => {
+  const node = needTool(t, 'node/node');
+  if (!node) return;
+  const modules = seeds.map((seed) => translate('assemble', saved(randomProgram(seed, 'traps'))));
+  for (const module of modules) instrument(module, 'counting');
+  run(node, [path.join(root, 'tests/support/blocks/run.mjs'), 'random', ...modules]);
+  let trapCount = 0;
+  for (const module of modules) {
+    for (let moment = 0; moment < 3 && fs.existsSync(`${module}.${moment}.json`); moment++) {
+      const truth = JSON.parse(fs.readFileSync(`${module}.${moment}.json`, 'utf8'));
+      const report = reportOf(`${module}.${moment}.data`, '--module', module);
+      assert.equal(report.exact, truth[0].faultCount === 0);
+      trapCount += truth[0].faultCount;
+      for (const [i, { calls, self }] of totalsOf(report).entries()) {
+        assert.equal(calls, truth[i].calls);
+        assert.ok(self <= truth[i].instructions.reduce((total, [, count]) => total + count, 0));
+      }
+    }
+  }
+  assert.ok(trapCount > seedCount);
 });
 
 test('SQLite gives the same stacks twice, and the totals of its blocks', () => {

@@ -5,8 +5,9 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
+import { translate } from '../support/binary.mjs';
 import { assertFails, dataOf, instrumented } from '../support/counted.mjs';
-import { attempt, command, reportOf, root, run, scratch } from '../support/harness.mjs';
+import { attempt, command, needTool, reportOf, root, run, scratch } from '../support/harness.mjs';
 import * as rewriting from '../support/instrument.mjs';
 import { saved, wasiCommand } from '../support/modules.mjs';
 import { chunksOf, fileOf } from '../support/recording.mjs';
@@ -36,8 +37,8 @@ for (const name of fs.readdirSync(path.join(root, 'tests/cases'))) {
   });
 }
 
-test('each stack has its calls and instructions, and recursion is folded', () => {
-  const { stacks, unit, counted: kind, notes } = stacksIn(oneAndTwo);
+test('each stack has its calls and instructions, and only repeated calls are folded', () => {
+  const { stacks, unit, counted: kind } = stacksIn(oneAndTwo);
   assert.deepEqual([unit, kind], ['instructions', 'stacks']);
   assert.deepEqual(stacks, {
     one: { calls: 1, self: 2, recursive: false },
@@ -45,10 +46,11 @@ test('each stack has its calls and instructions, and recursion is folded', () =>
     'one;middle;leaf': { calls: 2, self: 2, recursive: false },
     'one;leaf': { calls: 1, self: 1, recursive: false },
     two: { calls: 1, self: 3, recursive: false },
-    'two;down': { calls: 4, self: 14, recursive: true },
-    'two;down;up': { calls: 3, self: 12, recursive: false },
+    'two;down': { calls: 1, self: 4, recursive: false },
+    'two;down;up': { calls: 1, self: 4, recursive: false },
+    'two;down;up;down': { calls: 3, self: 10, recursive: true },
+    'two;down;up;down;up': { calls: 2, self: 8, recursive: false },
   });
-  assert.match(notes.join(), /recursive call is counted with its function's outermost call/);
 });
 
 test('a tail call takes the place of its caller, in constant stack', () => {
@@ -64,13 +66,64 @@ test('a tail call takes the place of its caller, in constant stack', () => {
   });
 });
 
-test('an exception from an import that only the host catches leaves later calls under its caller', () => {
+test('a call that follows an exception from an import gets a marker in a host that says nothing', () => {
   const data = smallData(
-    ({ one, two }) => [assert.throws(two), one()],
+    ({ one, two }) => [one(), assert.throws(two), one()],
     () => assert.fail(),
   );
-  const { one, 'two;one': misplaced } = byPath(stacksIn(data), 'calls');
-  assert.deepEqual([one, misplaced], [undefined, 1]);
+  const report = stacksIn(data);
+  const calls = byPath(report, 'calls');
+  assert.deepEqual([calls.one, calls['[unknown caller];one'], calls['two;one']], [1, 1, undefined]);
+  assert.match(report.notes.join(), /Calls under \[unknown caller\] came from outside/);
+});
+
+/** The calls by stack of a script under `node`, which finds the module's bytes in `bytes`. */
+function callsUnderNode(t, text, script) {
+  const node = needTool(t, 'node/node');
+  if (!node) return;
+  const module = translate('assemble', saved(text));
+  const head = `import fs from 'node:fs'; const bytes = fs.readFileSync('${module}');`;
+  const env = { ...process.env, PATH: `${path.dirname(node)}:${process.env.PATH}` };
+  const profile = `${module}.prof`;
+  const args = ['-q', '--count', 'stacks', '-o', profile, saved(head + script, 'host.mjs')];
+  run(command, ['node', ...args], { env });
+  return byPath(stacksOf(profile), 'calls');
+}
+
+test('under `node`, calls made while another is suspended are not under it', (t) => {
+  const calls = callsUnderNode(
+    t,
+    `(module (import "host" "wait" (func $wait)) (func $leaf nop)
+      (func $inner (call $wait) (call $leaf))
+      (func $slow (export "slow") (call $inner))
+      (func $back (export "back") nop)
+      (func $quick (export "quick") (call $leaf)))`,
+    `const wait = new WebAssembly.Suspending(async () => { exports.back(); await null; });
+    const { exports } = (await WebAssembly.instantiate(bytes, { host: { wait } })).instance;
+    const slow = WebAssembly.promising(exports.slow);
+    const both = [slow(), exports.quick(), slow(), exports.quick()];
+    await Promise.all(both);
+    exports.quick();`,
+  );
+  if (!calls) return;
+  assert.deepEqual(calls, {
+    ...{ slow: 2, 'slow;inner': 2, 'slow;inner;back': 2, 'slow;inner;leaf': 2 },
+    ...{ quick: 3, 'quick;leaf': 3 },
+  });
+});
+
+test('under `node`, calls after a trap in an exported table are at the top', (t) => {
+  const calls = callsUnderNode(
+    t,
+    `(module (table (export "table") 3 funcref) (elem (i32.const 1) $fault $leaf)
+      (func $fault (drop (i32.div_u (i32.const 1) (i32.const 0))))
+      (func $leaf (export "leaf") nop)
+      (func $pick (export "pick") (param i32) (call_indirect (local.get 0))))`,
+    `const { exports } = new WebAssembly.Instance(new WebAssembly.Module(bytes));
+    for (const slot of [2, 1, 2, 0, 2]) try { exports.pick(slot); } catch { exports.leaf(); }`,
+  );
+  if (!calls) return;
+  assert.deepEqual(calls, { pick: 5, 'pick;leaf': 3, 'pick;fault': 1, leaf: 2 });
 });
 
 test('a trap keeps the stacks, and is flagged', () => {
@@ -139,21 +192,21 @@ test('the export hands over only what is used, and 0 past that', () => {
   smallData(({ one, __query_instruments: query }) => {
     const before = query(0) >> 8n;
     one();
-    assert.deepEqual([before, query(0) >> 8n], [96n + 6n * 8n + 25n, before + 4n * 32n]);
+    assert.deepEqual([before, query(0) >> 8n], [96n + 7n * 8n + 25n, before + 4n * 32n]);
     const words = Math.ceil(Number(query(0) >> 8n) / 8);
     for (const index of [words + 1, 2 ** 29 + 1, -1]) assert.equal(query(index), 0n);
   });
 });
 
 test('damaged data gives one line, or a report', () => {
-  const firstRecord = 96 + 6 * 8;
+  const firstRecord = 96 + 7 * 8;
   const damaged = (offset, value) => {
     const data = Buffer.from(oneAndTwo);
     data.writeUInt32LE(value, offset);
     return ['report', '--tree', '--module', small, saved(data, 'data')];
   };
-  assertFails(damaged(firstRecord, 2), 'before its parent', '0x90');
-  assertFails(damaged(firstRecord + 32 + 4, 6), 'does not define', '0xb0');
+  assertFails(damaged(firstRecord, 3), 'before its parent', '0x98');
+  assertFails(damaged(firstRecord + 32 + 4, 6), 'does not define', '0xb8');
   assertFails(damaged(firstRecord + 20, 2 ** 31), '2^63');
   assertFails(damaged(76, 2 ** 32 - 1), 'do not fit');
   assert.match(run(command, damaged(firstRecord + 28, 2 ** 31)).stdout, /Inexact/);
@@ -178,10 +231,9 @@ test('views show calls and callers, and say what needs blocks', () => {
   const text = (...options) => run(command, ['report', ...options, ...args]).stdout;
   assert.match(text(), /36 instructions executed in 13 calls/);
   assert.match(text(), /38\.9% +72\.2% +14 +4 +5 +down\n/);
-  assert.match(text('--tree'), /incl\. +calls +call tree\n[^]* 4 {2}\| down \[recursive\]\n/);
+  assert.match(text('--tree'), /incl\. +calls +call tree\n[^]* 3 {2}[| ]+down \[recursive\]\n/);
   assert.match(text('--function', 'leaf'), /callers\n.* 2 +middle\n.* 1 +one\n/);
-  assert.match(text('--function', 'down'), /Its recursive calls count with the outermost/);
-  assert.doesNotMatch(text('--function', 'leaf'), /Its recursive calls/);
+  assert.match(text('--function', 'down'), /callers\n.* 26 +two\n.* 18 +up\n/);
   for (const view of [['annotate'], ['report', '--by', 'line'], ['report', '--format', 'lcov']]) {
     assertFails([...view, ...args], '--count blocks');
   }

@@ -4,7 +4,7 @@
 import crypto from 'node:crypto';
 import fs from 'node:fs';
 
-const added = ['__query_instruments', '__write_profile', 'profile-memory'];
+const added = ['__query_instruments', '__wasmscope_callers', '__write_profile', 'profile-memory'];
 
 function show(value) {
   if (Array.isArray(value)) return value.map(show).join();

@@ -9,12 +9,14 @@
 
 // A plan follows from the module and this version alone, and collected data holds only counters.
 // So a released version's placement must never change: a better one gets the next number.
-enum { WS_PLACEMENT_VERSION = 1 };
+enum { WS_PLACEMENT_VERSION = 2 };
 
 typedef struct ws_block_plan_t ws_block_plan_t;
 
-// `module` must outlive the plan. An error names the function and the offset.
-WS_MUST_USE ws_status_t ws_block_plan_create(const ws_module_t *module, ws_block_plan_t **out_plan);
+// `module` must outlive the plan. Only the latest version can write bodies. An error names the
+// function and the offset.
+WS_MUST_USE ws_status_t ws_block_plan_create(const ws_module_t *module, uint32_t version,
+                                             ws_block_plan_t **out_plan);
 void ws_block_plan_destroy(ws_block_plan_t *plan);
 
 // Frees what only ws_block_plan_solve needs, which must not be called afterwards.
@@ -32,10 +34,13 @@ WS_MUST_USE ws_status_t ws_block_plan_write_body(const ws_block_plan_t *plan, ui
                                                  const ws_storage_t *storage, ws_writer_t *code);
 
 // Fills in the blocks and branches of `inout_counts`, in `arena`, from its calls and the module's
-// counters, which may hold anything. Sets `*out_inconsistent`, and never clears it, if no finished
-// run gives these counters, as after a trap. No count is then below zero.
+// counters, which may hold anything. No count is below zero.
 WS_MUST_USE ws_status_t ws_block_plan_solve(ws_block_plan_t *plan, uint32_t defined,
                                             const uint64_t *counters, ws_arena_t *arena,
-                                            ws_counts_t *inout_counts, bool *out_inconsistent);
+                                            ws_counts_t *inout_counts);
+
+// After each function has been solved once: whether the counters show a trap or an interruption.
+// Version 1 can miss one.
+bool ws_block_plan_found_trap(const ws_block_plan_t *plan, const uint64_t *counters);
 
 #endif

@@ -9,7 +9,7 @@ void ws_prober_copy_up_to(ws_prober_t *prober, size_t offset) {
 }
 
 static void write_increment(ws_prober_t *prober, uint32_t probe) {
-  prober->emit(prober->context, prober->probes.first_counter + probe, false, prober->code);
+  prober->emit(prober->context, probe, false, prober->code);
 }
 
 static void write_taken(ws_prober_t *prober, uint32_t probe) {
@@ -21,7 +21,7 @@ static void write_taken(ws_prober_t *prober, uint32_t probe) {
     // arrival, and takes it back if the branch is not taken.
     write_increment(prober, probe);
     ws_write_bytes(prober->code, (ws_bytes_t){first, branch.size});
-    prober->emit(prober->context, prober->probes.first_counter + probe, true, prober->code);
+    prober->emit(prober->context, probe, true, prober->code);
   } else {
     ws_emit_block(prober->code, WS_OP_IF, WS_TYPE_EMPTY);
     write_increment(prober, probe);
@@ -116,18 +116,30 @@ void ws_prober_write_locals(ws_prober_t *prober, uint32_t added_count) {
   ws_write_byte(prober->code, WS_TYPE_I32);
 }
 
-static void emit_count(const void *storage, uint32_t counter, bool takes_back, ws_writer_t *code) {
+typedef struct counting_t {
+  const ws_storage_t *storage;
+  const ws_edge_probe_t *probes;
+  uint32_t next_counter;
+} counting_t;
+
+static void emit_count(void *context, uint32_t probe, bool takes_back, ws_writer_t *code) {
   static const uint8_t minus_one[] = {WS_OP_I64_CONST, 0x7f};
+  counting_t *counting = context;
   if (takes_back) {
-    ws_emit_add(storage, counter, (ws_bytes_t){minus_one, sizeof minus_one}, code);
+    ws_emit_add(counting->storage, counting->next_counter - 1,
+                (ws_bytes_t){minus_one, sizeof minus_one}, code);
   } else {
-    ws_emit_increment(storage, counter, code);
+    bool is_arrival = counting->probes[probe].is_arrival;
+    ws_emit_increment(counting->storage, is_arrival ? WS_ARRIVAL_COUNTER : counting->next_counter++,
+                      code);
   }
 }
 
 ws_status_t ws_write_probed_body(const ws_module_t *module, uint32_t defined, ws_probes_t probes,
-                                 const ws_storage_t *storage, ws_writer_t *code) {
-  ws_prober_t prober = {emit_count, storage, code, probes, ws_body_reader(module, defined), 0};
+                                 uint32_t first_counter, const ws_storage_t *storage,
+                                 ws_writer_t *code) {
+  counting_t counting = {storage, probes.items, first_counter};
+  ws_prober_t prober = {emit_count, &counting, code, probes, ws_body_reader(module, defined), 0};
   bool has_scratch = ws_probes_need_scratch(probes);
   if (has_scratch) WS_TRY(claim_scratch(module, defined, &prober));
   ws_prober_write_locals(&prober, has_scratch);

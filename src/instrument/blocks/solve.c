@@ -6,7 +6,9 @@
 typedef struct ws_balance_t {
   uint64_t surplus;  // What the edges that are solved bring in, less what they take out.
   uint32_t unsolved_count;
-  uint32_t unsolved;  // All those edges, XORed: with one left, that one.
+  uint32_t unsolved;    // All those edges, XORed: with one left, that one.
+  uint32_t first_edge;  // Of those that lead here.
+  bool has_run;
 } balance_t;
 
 static bool is_negative(uint64_t count) {
@@ -17,6 +19,7 @@ static void set_count(ws_solution_t *solution, const ws_graph_t *graph, uint32_t
                       uint64_t count) {
   solution->counts.items[edge] = count;
   solution->balances.items[graph->edges.items[edge].from].surplus -= count;
+  solution->balances.items[graph->edges.items[edge].from].has_run |= count > 0;
   solution->balances.items[graph->edges.items[edge].to].surplus += count;
 }
 
@@ -30,14 +33,29 @@ static void note_unsolved(ws_solution_t *solution, const ws_graph_t *graph, uint
   }
 }
 
+// After a trap, the least that the edge to a node can have run. A loop that ran was entered.
+static uint64_t raise_to_certain(ws_solution_t *solution, const ws_graph_t *graph, uint32_t index,
+                                 uint64_t count) {
+  const ws_edge_t *edge = &graph->edges.items[index];
+  const balance_t *to = &solution->balances.items[edge->to];
+  bool enters_loop = graph->nodes.items[edge->to].loop_depth && to->first_edge == index;
+  uint64_t least = enters_loop && to->has_run;
+  if (!is_negative(count) && count >= least) return count;
+  solution->is_inconsistent = true;
+  return least;
+}
+
 // Solves the edge of a leaf of the tree, and goes on while that makes a new leaf.
-static void solve_from(ws_solution_t *solution, const ws_graph_t *graph, uint32_t node) {
+static void solve_from(ws_solution_t *solution, const ws_graph_t *graph, uint32_t node,
+                       bool gives_lower_bounds) {
   const balance_t *balances = solution->balances.items;
   while (ws_tree_node(graph, node) != WS_CALLER_NODE && balances[node].unsolved_count == 1) {
     uint32_t index = balances[node].unsolved;
     const ws_edge_t *edge = &graph->edges.items[index];
     bool leaves = edge->from == node;
-    set_count(solution, graph, index, leaves ? balances[node].surplus : -balances[node].surplus);
+    uint64_t count = leaves ? balances[node].surplus : -balances[node].surplus;
+    if (gives_lower_bounds) count = raise_to_certain(solution, graph, index, count);
+    set_count(solution, graph, index, count);
     note_unsolved(solution, graph, index, -1);
     node = leaves ? edge->to : edge->from;
   }
@@ -61,14 +79,21 @@ ws_status_t ws_solve_edges(ws_solution_t *solution, const ws_graph_t *graph, con
   solution->counts.count = solution->balances.count = 0;
   WS_TRY(WS_RESIZE(&solution->counts, graph->edges.count));
   WS_TRY(WS_RESIZE(&solution->balances, graph->nodes.count));
-  set_count(solution, graph, WS_ENTRY_EDGE, calls);
+  bool is_version_1 = tree->roles.items[WS_ENTRY_EDGE] == WS_ROLE_KNOWN;
+  if (is_version_1) set_count(solution, graph, WS_ENTRY_EDGE, calls);
+  if (graph->nodes.items[WS_CALLER_NODE].is_boundary) solution->net_entries += calls;
   for (uint32_t i = 0, counter = first_counter; i < graph->edges.count; i++) {
     if (tree->roles.items[i] == WS_ROLE_COUNTED) set_count(solution, graph, i, counters[counter++]);
     if (tree->roles.items[i] == WS_ROLE_DERIVED) note_unsolved(solution, graph, i, 1);
   }
-  for (uint32_t i = 0; i < graph->nodes.count; i++) solve_from(solution, graph, i);
+  for (uint32_t i = (uint32_t)graph->edges.count; i-- > 0;) {
+    uint32_t to = graph->edges.items[i].to;
+    solution->balances.items[to].first_edge = i;
+    if (graph->nodes.items[to].is_boundary) solution->net_entries -= solution->counts.items[i];
+  }
+  for (uint32_t i = 0; i < graph->nodes.count; i++) solve_from(solution, graph, i, !is_version_1);
 
-  solution->is_inconsistent = false;
+  solution->is_inconsistent |= solution->counts.items[WS_ENTRY_EDGE] != calls;
   for (size_t i = 0; i < graph->nodes.count; i++) {
     solution->is_inconsistent |=
         !is_possible(graph->nodes.items[i].kind, solution->balances.items[i].surplus);

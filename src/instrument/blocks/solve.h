@@ -9,7 +9,9 @@
 // Zeroed, it is empty. Solving again reuses its memory.
 typedef struct ws_solution_t {
   WS_VECTOR(uint64_t) counts;  // For each edge.
-  bool is_inconsistent;
+  // These two are about all functions that were solved so far.
+  bool is_inconsistent;  // No finished run gives the counters.
+  uint64_t net_entries;  // Calls of open functions, less how often control left the module.
   WS_VECTOR(struct ws_balance_t) balances;
 } ws_solution_t;
 

@@ -1,78 +1,60 @@
 #include "instrument/blocks/tree.h"
 
-// A candidate is an edge in the low half, and its cheapness above that.
-enum { KEY_SHIFT = 32, DIGIT_BITS = 8, DIGIT_COUNT = 1 << DIGIT_BITS, FEW_CANDIDATES = 24 };
+static void offer(ws_tree_t *tree, const ws_graph_t *graph, uint32_t index, bool spares_tables) {
+  const ws_edge_t *edge = &graph->edges.items[index];
+  uint64_t cost = tree->weights.costs.items[index] + 1U;
+  if (spares_tables && edge->kind == WS_EDGE_TABLE_ARM) cost += UINT16_MAX + 1;
+  uint64_t candidate = cost << 32 | index;
+  if (candidate > tree->candidates.items[edge->to]) tree->candidates.items[edge->to] = candidate;
+}
 
-static void sort_by_insertion(uint64_t *items, size_t count) {
-  for (size_t i = 1; i < count; i++) {
-    uint64_t item = items[i];
-    size_t place = i;
-    for (; place > 0 && items[place - 1] > item; place--) items[place] = items[place - 1];
-    items[place] = item;
+static void take_best(ws_tree_t *tree, const ws_graph_t *graph, uint32_t node) {
+  if (graph->nodes.items[node].kind != WS_NODE_BALANCED || !tree->candidates.items[node]) return;
+  uint32_t edge = (uint32_t)tree->candidates.items[node];
+  tree->roles.items[edge] = WS_ROLE_DERIVED;
+  tree->parents.items[node] = graph->edges.items[edge].from;
+}
+
+// Only the top of a loop could close a cycle, so those choose last, and the inner ones first.
+static void choose_for_loop(ws_tree_t *tree, const ws_graph_t *graph, uint32_t top,
+                            bool spares_tables) {
+  for (uint32_t edge = tree->first_edges.items[top]; edge != WS_NONE;
+       edge = tree->next_edges.items[edge]) {
+    if (ws_root_of(tree->parents.items, graph->edges.items[edge].from) == top) continue;
+    offer(tree, graph, edge, spares_tables);
   }
+  take_best(tree, graph, top);
 }
 
-static void sort_by_digit(const uint64_t *from, uint64_t *to, size_t count, unsigned shift) {
-  uint32_t places[DIGIT_COUNT] = {0};
-  for (size_t i = 0; i < count; i++) places[from[i] >> shift & (DIGIT_COUNT - 1)]++;
-  for (uint32_t digit = 0, total = 0; digit < DIGIT_COUNT; digit++) {
-    uint32_t size = places[digit];
-    places[digit] = total;
-    total += size;
-  }
-  for (size_t i = 0; i < count; i++) to[places[from[i] >> shift & (DIGIT_COUNT - 1)]++] = from[i];
-}
-
-// `items` has room for twice `count`.
-static void sort_candidates(uint64_t *items, size_t count) {
-  if (count <= FEW_CANDIDATES) {
-    sort_by_insertion(items, count);
-  } else {
-    sort_by_digit(items, items + count, count, KEY_SHIFT);
-    sort_by_digit(items + count, items, count, KEY_SHIFT + DIGIT_BITS);
-  }
-}
-
-static uint32_t root_of(uint32_t *parents, uint32_t node) {
-  while (parents[node] != node) node = parents[node] = parents[parents[node]];
-  return node;
-}
-
-// Adds an edge to the tree, unless it would close a cycle.
-static ws_edge_role_t offer(uint32_t *parents, const ws_edge_t *edge) {
-  uint32_t a = root_of(parents, edge->from);
-  uint32_t b = root_of(parents, edge->to);
-  parents[a > b ? a : b] = a > b ? b : a;
-  return a == b ? WS_ROLE_COUNTED : WS_ROLE_DERIVED;
-}
-
+// Each node takes the edge to it that would cost most to count.
 ws_status_t ws_tree_choose(ws_tree_t *tree, const ws_graph_t *graph, const uint8_t *code,
                            bool spares_tables) {
   WS_TRY(ws_weigh_edges(&tree->weights, graph, code));
   WS_TRY(WS_RESERVE(&tree->roles, graph->edges.count));
+  WS_TRY(WS_RESERVE(&tree->next_edges, graph->edges.count));
+  WS_TRY(WS_RESERVE(&tree->first_edges, graph->nodes.count));
   WS_TRY(WS_RESERVE(&tree->parents, graph->nodes.count));
-  WS_TRY(WS_RESERVE(&tree->candidates, 2 * graph->edges.count));
-  const ws_edge_t *edges = graph->edges.items;
-  uint8_t *roles = tree->roles.items;
-  uint32_t *parents = tree->parents.items;
-  uint64_t *candidates = tree->candidates.items;
-  for (uint32_t i = 0; i < graph->nodes.count; i++) parents[i] = ws_tree_node(graph, i);
-  size_t count = 0;
-  for (size_t i = 0; i < graph->edges.count; i++) {
-    ws_edge_kind_t kind = edges[i].kind;
-    if (i == WS_ENTRY_EDGE || kind == WS_EDGE_NO_RETURN) {
-      roles[i] = WS_ROLE_KNOWN;
-    } else if (kind == WS_EDGE_FALSE || (spares_tables && kind == WS_EDGE_TABLE_ARM)) {
-      // The first kind leads to a node of its own, so it never closes a cycle.
-      roles[i] = (uint8_t)offer(parents, &edges[i]);
+  WS_TRY(WS_RESERVE(&tree->candidates, graph->nodes.count));
+  const ws_graph_node_t *nodes = graph->nodes.items;
+  uint32_t node_count = (uint32_t)graph->nodes.count;
+  memset(tree->roles.items, WS_ROLE_COUNTED, graph->edges.count);
+  for (uint32_t node = 0; node < node_count; node++) {
+    tree->parents.items[node] = node;
+    tree->first_edges.items[node] = WS_NONE;
+    tree->candidates.items[node] = 0;
+  }
+  for (uint32_t edge = 0; edge < graph->edges.count; edge++) {
+    uint32_t to = graph->edges.items[edge].to;
+    if (nodes[to].loop_depth) {
+      tree->next_edges.items[edge] = tree->first_edges.items[to];
+      tree->first_edges.items[to] = edge;
     } else {
-      candidates[count++] = (uint64_t)(UINT16_MAX - tree->weights.costs.items[i]) << KEY_SHIFT | i;
+      offer(tree, graph, edge, spares_tables);
     }
   }
-  sort_candidates(candidates, count);
-  for (size_t i = 0; i < count; i++) {
-    uint32_t edge = (uint32_t)candidates[i];
-    roles[edge] = (uint8_t)offer(parents, &edges[edge]);
+  for (uint32_t node = 0; node < node_count; node++) take_best(tree, graph, node);
+  for (uint32_t node = node_count; node-- > 0;) {
+    if (nodes[node].loop_depth) choose_for_loop(tree, graph, node, spares_tables);
   }
   return WS_OK;
 }
@@ -82,4 +64,6 @@ void ws_tree_release(ws_tree_t *tree) {
   ws_weights_release(&tree->weights);
   WS_RELEASE(&tree->parents);
   WS_RELEASE(&tree->candidates);
+  WS_RELEASE(&tree->first_edges);
+  WS_RELEASE(&tree->next_edges);
 }

@@ -2,11 +2,12 @@
 #ifndef WS_INSTRUMENT_STACKS_BODY_H
 #define WS_INSTRUMENT_STACKS_BODY_H
 
+#include "instrument/stacks/callers.h"
 #include "instrument/stacks/sites.h"
-#include "instrument/stacks/table.h"
 
 // Appends it, without its size. `defined` counts from the first defined function.
 WS_MUST_USE ws_status_t ws_write_stacks_body(ws_sites_t *sites, const ws_context_table_t *table,
-                                             uint32_t defined, ws_writer_t *code);
+                                             const ws_callers_t *callers, uint32_t defined,
+                                             ws_writer_t *code);
 
 #endif

@@ -1,13 +1,17 @@
 // Generates the function that an entry calls when the cache does not have its context.
+//
+// Recursion is folded only where no figure changes by it: into an earlier context of the same
+// stack that has the same function, and holds the same set of calls.
 #include "instrument/stacks/table.h"
 
 // Its parameters, and then its locals. BUCKET is an offset from the first bucket.
-enum { FUNCTION, DISPLACEMENT, ENTRY_COST, PARENT, BUCKET, CONTEXT, LOCAL_COUNT };
+enum { CALLER, FUNCTION, DISPLACEMENT, PARENT, BUCKET, CONTEXT, FLAGS, LOCAL_COUNT };
 // The labels around the search, as its outermost code sees them.
 enum { START_AGAIN, FOUND };
 
 typedef struct lookup_t {
   const ws_context_table_t *table;
+  uint32_t outer_global;
   ws_writer_t code;
 } lookup_t;
 
@@ -105,35 +109,62 @@ static void search_buckets(lookup_t *lookup) {
   op(lookup, WS_OP_END);
 }
 
-static void flag_recursion(lookup_t *lookup) {
-  get(lookup, CONTEXT);
-  get_field(lookup, WS_RECORD_FLAGS);
-  constant(lookup, WS_CONTEXT_CALLS_ITSELF);
-  constant(lookup, WS_CONTEXT_IS_REENTERED);
-  get(lookup, CONTEXT);
+// Sets FLAGS to 0 if PARENT's stack already holds a call from its function to FUNCTION.
+static void search_for_call(lookup_t *lookup) {
   get(lookup, PARENT);
+  indexed(lookup, WS_OP_LOCAL_SET, CONTEXT);
+  begin(lookup, WS_OP_BLOCK);
+  begin(lookup, WS_OP_LOOP);
+  get_whether_function_matches(lookup);
+  get_parent_of_context(lookup);
+  indexed(lookup, WS_OP_LOCAL_TEE, CONTEXT);
+  apply(lookup, WS_OP_I32_LT_U, WS_FIRST_CONTEXT << WS_HANDLE_SHIFT);
+  indexed(lookup, WS_OP_BR_IF, 1);
+  get_field(lookup, WS_RECORD_FUNCTION);
+  get(lookup, PARENT);
+  load(lookup, lookup->table->records + WS_RECORD_FUNCTION);
   op(lookup, WS_OP_I32_EQ);
-  op(lookup, WS_OP_SELECT);
-  op(lookup, WS_OP_I32_OR);
-  store(lookup, lookup->table->records + WS_RECORD_FLAGS);
+  op(lookup, WS_OP_I32_AND);
+  op(lookup, WS_OP_I32_EQZ);
+  indexed(lookup, WS_OP_BR_IF, 0);
+  op(lookup, WS_OP_END);
+  constant(lookup, 0);
+  indexed(lookup, WS_OP_LOCAL_SET, FLAGS);
+  op(lookup, WS_OP_END);
 }
 
-// It stands within one `if`.
-static void search_ancestors(lookup_t *lookup) {
+// Goes up while the set of calls stays the same. It stands within three `if`s.
+static void search_for_repeat(lookup_t *lookup) {
   get(lookup, PARENT);
   indexed(lookup, WS_OP_LOCAL_SET, CONTEXT);
   begin(lookup, WS_OP_LOOP);
-  get(lookup, CONTEXT);
-  apply(lookup, WS_OP_I32_GE_U, WS_FIRST_CONTEXT << WS_HANDLE_SHIFT);
-  begin(lookup, WS_OP_IF);
   get_whether_function_matches(lookup);
   begin(lookup, WS_OP_IF);
-  flag_recursion(lookup);
-  indexed(lookup, WS_OP_BR, FOUND + 4);
+  get(lookup, CONTEXT);
+  get_field(lookup, WS_RECORD_FLAGS);
+  apply(lookup, WS_OP_I32_OR, WS_CONTEXT_REPEATS);
+  store(lookup, lookup->table->records + WS_RECORD_FLAGS);
+  indexed(lookup, WS_OP_BR, FOUND + 5);
   op(lookup, WS_OP_END);
+  get_field(lookup, WS_RECORD_FLAGS);
+  apply(lookup, WS_OP_I32_AND, WS_RECORD_ADDS_CALL);
+  op(lookup, WS_OP_I32_EQZ);
   get_parent_of_context(lookup);
   indexed(lookup, WS_OP_LOCAL_SET, CONTEXT);
-  indexed(lookup, WS_OP_BR, 1);
+  indexed(lookup, WS_OP_BR_IF, 0);
+  op(lookup, WS_OP_END);
+}
+
+// It stands within one `if`.
+static void fold(lookup_t *lookup) {
+  get(lookup, PARENT);
+  apply(lookup, WS_OP_I32_GE_U, WS_FIRST_CONTEXT << WS_HANDLE_SHIFT);
+  begin(lookup, WS_OP_IF);
+  search_for_call(lookup);
+  get(lookup, FLAGS);
+  op(lookup, WS_OP_I32_EQZ);
+  begin(lookup, WS_OP_IF);
+  search_for_repeat(lookup);
   op(lookup, WS_OP_END);
   op(lookup, WS_OP_END);
 }
@@ -146,10 +177,12 @@ static void get_place_of_rank(lookup_t *lookup) {
 // A function's first call cannot be a recursive one.
 static void fold_or_rank(lookup_t *lookup) {
   const ws_context_table_t *table = lookup->table;
+  constant(lookup, WS_RECORD_ADDS_CALL);
+  indexed(lookup, WS_OP_LOCAL_SET, FLAGS);
   get_place_of_rank(lookup);
   load(lookup, table->ranks);
   begin(lookup, WS_OP_IF);
-  search_ancestors(lookup);
+  fold(lookup);
   op(lookup, WS_OP_ELSE);
   add_to_word(lookup, table->clock, 1);
   get_place_of_rank(lookup);
@@ -188,28 +221,36 @@ static void make_context(lookup_t *lookup) {
   apply(lookup, WS_OP_I32_SHR_U, WS_HANDLE_SHIFT);
   store(lookup, table->records + WS_RECORD_PARENT);
   store_local(lookup, CONTEXT, table->records + WS_RECORD_FUNCTION, FUNCTION);
-  store_local(lookup, CONTEXT, table->records + WS_RECORD_ENTRY_COST, ENTRY_COST);
+  store_local(lookup, CONTEXT, table->records + WS_RECORD_FLAGS, FLAGS);
   store_local(lookup, BUCKET, table->buckets, CONTEXT);
   add_to_word(lookup, WS_DATA_PAYLOAD_SIZE, WS_RECORD_SIZE);
   add_to_word(lookup, WS_DATA_COUNTER_COUNT, 1);
 }
 
+// A call from an unknown caller stays out of the cache, since it has more to do: if it fails,
+// whoever called it may catch that and call again.
 static void fill_cache(lookup_t *lookup) {
   const ws_context_table_t *table = lookup->table;
-  indexed(lookup, WS_OP_GLOBAL_GET, table->parent_global);
-  indexed(lookup, WS_OP_LOCAL_TEE, PARENT);
+  get(lookup, CALLER);
+  apply(lookup, WS_OP_I32_EQ, WS_CONTEXT_UNKNOWN << WS_HANDLE_SHIFT);
+  begin(lookup, WS_OP_IF);
+  get(lookup, CALLER);
+  indexed(lookup, WS_OP_GLOBAL_SET, lookup->outer_global);
+  op(lookup, WS_OP_ELSE);
+  get(lookup, CALLER);
   get(lookup, DISPLACEMENT);
   op(lookup, WS_OP_I32_ADD);
   indexed(lookup, WS_OP_LOCAL_SET, DISPLACEMENT);
-  store_local(lookup, DISPLACEMENT, table->cache, PARENT);
+  store_local(lookup, DISPLACEMENT, table->cache, CALLER);
   store_local(lookup, DISPLACEMENT, table->cache + WS_HANDLE_SIZE, CONTEXT);
+  op(lookup, WS_OP_END);
 }
 
 static void write_body(lookup_t *lookup) {
   ws_write_uleb(&lookup->code, 1);
   ws_write_uleb(&lookup->code, LOCAL_COUNT - PARENT);
   ws_write_byte(&lookup->code, WS_TYPE_I32);
-  indexed(lookup, WS_OP_GLOBAL_GET, lookup->table->parent_global);
+  get(lookup, CALLER);
   indexed(lookup, WS_OP_LOCAL_SET, PARENT);
   begin(lookup, WS_OP_BLOCK);
   begin(lookup, WS_OP_LOOP);
@@ -224,13 +265,12 @@ static void write_body(lookup_t *lookup) {
   op(lookup, WS_OP_END);
 }
 
-uint32_t ws_context_lookup_add(ws_editor_t *editor, const ws_context_table_t *table) {
+void ws_context_lookup_add(ws_editor_t *editor, ws_context_table_t *table, uint32_t outer_global) {
   static const uint8_t types[] = {WS_TYPE_I32, WS_TYPE_I32, WS_TYPE_I32};
   uint32_t type =
       ws_editor_add_type(editor, (ws_bytes_t){types, sizeof types}, (ws_bytes_t){types, 1});
-  lookup_t lookup = {.table = table};
+  lookup_t lookup = {.table = table, .outer_global = outer_global};
   write_body(&lookup);
-  uint32_t function = ws_editor_add_function(editor, type, &lookup.code);
+  table->lookup_function = ws_editor_add_function(editor, type, &lookup.code);
   ws_writer_release(&lookup.code);
-  return function;
 }

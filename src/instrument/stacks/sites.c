@@ -13,11 +13,11 @@ static ws_status_t add_site(ws_sites_t *sites, uint32_t offset, ws_site_kind_t k
 }
 
 static ws_status_t add_call(ws_sites_t *sites, const ws_instruction_t *call) {
-  if (!ws_call_is_outward(&sites->outward, call)) {
-    return add_site(sites, call->offset, WS_SITE_CALL);
-  }
-  WS_TRY(add_site(sites, call->offset, WS_SITE_OUTWARD_CALL));
-  return add_site(sites, call->offset + call->size, WS_SITE_COMEBACK);
+  WS_TRY(add_site(sites, call->offset, WS_SITE_CALL));
+  if (!ws_call_is_open(&sites->flow.boundary, call)) return WS_OK;
+  return add_site(
+      sites, call->offset + call->size,
+      ws_call_always_returns(&sites->flow.returns, call) ? WS_SITE_RETURNED : WS_SITE_ARRIVAL);
 }
 
 static void note_clauses(survey_t *survey, ws_list_t clauses) {
@@ -44,7 +44,7 @@ static ws_status_t survey_stretch(survey_t *survey, ws_stretch_t stretch, size_t
     const ws_edge_t *edge = &sites->graph.edges.items[stretch.edge];
     if (edge->offset == stretch.offset &&
         sites->graph.nodes.items[edge->from].kind == WS_NODE_HANDLER) {
-      WS_TRY(add_site(sites, stretch.offset, WS_SITE_COMEBACK));
+      WS_TRY(add_site(sites, stretch.offset, WS_SITE_ARRIVAL));
     }
   }
   int64_t length = 0;
@@ -61,7 +61,7 @@ static ws_status_t survey_stretch(survey_t *survey, ws_stretch_t stretch, size_t
 }
 
 static ws_status_t survey_code(ws_sites_t *sites, uint32_t defined) {
-  const ws_module_t *module = sites->outline.module;
+  const ws_module_t *module = sites->flow.outline.module;
   const ws_graph_t *graph = &sites->graph;
   survey_t survey = {sites, ws_body_reader(module, defined), 0};
   ws_read_locals(&survey.reader);
@@ -76,20 +76,23 @@ static ws_status_t survey_code(ws_sites_t *sites, uint32_t defined) {
 
 static ws_status_t keep_probes(ws_sites_t *sites) {
   const int64_t *amounts = sites->amounts.of_edge.items;
-  sites->entry_cost = (int32_t)amounts[WS_ENTRY_EDGE];
   for (size_t i = 0; i < sites->graph.edges.count; i++) {
-    if (sites->tree.roles.items[i] != WS_ROLE_COUNTED || amounts[i] == 0) continue;
-    WS_TRY(WS_PUSH(&sites->probes, ws_probe_of(&sites->graph.edges.items[i])));
-    WS_TRY(WS_PUSH(&sites->probe_amounts, amounts[i]));
+    const ws_edge_t *edge = &sites->graph.edges.items[i];
+    bool leaves = sites->graph.nodes.items[edge->to].is_boundary;
+    if (sites->tree.roles.items[i] != WS_ROLE_COUNTED || (amounts[i] == 0 && !leaves)) continue;
+    WS_TRY(WS_PUSH(&sites->probes, ws_probe_of(edge)));
+    WS_TRY(WS_PUSH(&sites->effects,
+                   (ws_probe_effect_t){amounts[i], leaves, leaves && edge->to == WS_CALLER_NODE}));
   }
   return WS_OK;
 }
 
 ws_status_t ws_sites_survey(ws_sites_t *sites, uint32_t defined) {
-  sites->items.count = sites->probes.count = sites->probe_amounts.count = 0;
+  sites->items.count = sites->probes.count = sites->effects.count = 0;
   sites->catches_at_end = false;
-  WS_TRY(ws_graph_build(&sites->graph, &sites->outline, &sites->returns, defined));
-  WS_TRY(ws_tree_choose(&sites->tree, &sites->graph, sites->outline.module->bytes.data, false));
+  WS_TRY(ws_graph_build(&sites->graph, &sites->flow, defined));
+  WS_TRY(
+      ws_tree_choose(&sites->tree, &sites->graph, sites->flow.outline.module->bytes.data, false));
   WS_TRY(survey_code(sites, defined));
   WS_TRY(ws_amounts_shift(&sites->amounts, &sites->graph, &sites->tree));
   return keep_probes(sites);
@@ -97,18 +100,14 @@ ws_status_t ws_sites_survey(ws_sites_t *sites, uint32_t defined) {
 
 ws_status_t ws_sites_start(const ws_module_t *module, ws_sites_t *out_sites) {
   *out_sites = (ws_sites_t){.graph.maps_code = true};
-  WS_TRY(ws_outline_make(module, &out_sites->outline));
-  WS_TRY(ws_returns_find(&out_sites->outline, &out_sites->returns));
-  return ws_outward_find(&out_sites->outline, &out_sites->returns, &out_sites->outward);
+  return ws_module_flow_find(module, false, &out_sites->flow);
 }
 
 void ws_sites_release(ws_sites_t *sites) {
   WS_RELEASE(&sites->items);
   WS_RELEASE(&sites->probes);
-  WS_RELEASE(&sites->probe_amounts);
-  ws_outline_release(&sites->outline);
-  ws_returns_release(&sites->returns);
-  ws_outward_release(&sites->outward);
+  WS_RELEASE(&sites->effects);
+  ws_module_flow_release(&sites->flow);
   ws_graph_release(&sites->graph);
   ws_tree_release(&sites->tree);
   ws_amounts_release(&sites->amounts);

@@ -4,13 +4,12 @@
 
 #include "instrument/blocks/probes.h"
 #include "instrument/stacks/amounts.h"
-#include "instrument/stacks/outward.h"
 
 typedef enum ws_site_kind_t {
   WS_SITE_CALL,
-  WS_SITE_OUTWARD_CALL,
   WS_SITE_TAIL_CALL,  // The callee takes the caller's place, under the caller's parent.
-  WS_SITE_COMEBACK,   // After an outward call, or where an exception may have cut one short.
+  WS_SITE_RETURNED,   // After an open call that always returns.
+  WS_SITE_ARRIVAL,    // After any other open call, and at a handler.
 } ws_site_kind_t;
 
 // Its code goes before the instruction at `offset`.
@@ -19,17 +18,20 @@ typedef struct ws_context_site_t {
   ws_site_kind_t kind;
 } ws_context_site_t;
 
+// What a probe does.
+typedef struct ws_probe_effect_t {
+  int64_t amount;  // Of instructions.
+  bool leaves;     // Control stops running in the module.
+  bool returns;    // From an open function.
+} ws_probe_effect_t;
+
 typedef struct ws_sites_t {
   // Of the function that was surveyed last, in the order of its code.
   WS_VECTOR(ws_context_site_t) items;
   WS_VECTOR(ws_edge_probe_t) probes;
-  WS_VECTOR(int64_t) probe_amounts;
-  int32_t entry_cost;
+  WS_VECTOR(ws_probe_effect_t) effects;
   bool catches_at_end;  // A catch clause has the function's own label.
-  // Of the module.
-  ws_outline_t outline;
-  ws_returns_t returns;
-  ws_outward_t outward;
+  ws_module_flow_t flow;
   // Working memory.
   ws_graph_t graph;
   ws_tree_t tree;

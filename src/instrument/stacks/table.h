@@ -1,9 +1,5 @@
-// The table of calling contexts that a module gains, and the code that keeps it.
-//
-// Each call has its context in a local. Two globals hand contexts on: `outer` is that of the
-// innermost call that is waiting for code outside the module, and `parent` is the one that the next
-// function to be entered goes under. They are equal except between a call and its callee's entry,
-// so a return needs no code, and an entry from the host finds the right parent.
+// The table of calling contexts that a module gains, and the code that keeps it. Each call has its
+// context in a local; callers.h says how its callees come to know it.
 #ifndef WS_INSTRUMENT_STACKS_TABLE_H
 #define WS_INSTRUMENT_STACKS_TABLE_H
 
@@ -19,47 +15,39 @@ _Static_assert(1 << WS_HANDLE_SHIFT == WS_RECORD_SIZE, "a handle is an offset");
 typedef struct ws_context_table_t {
   uint32_t memory;
   uint32_t size;
-  uint32_t parent_global;
-  uint32_t outer_global;
   uint32_t lookup_function;
   uint32_t ranks;
-  uint32_t records;  // Where the record of handle 0 would be.
-  uint32_t clock;    // Counts first calls.
-  uint32_t buckets;  // Handles, by the hash of parent and function.
+  uint32_t net_entries;  // How often control came into the module, less how often it left.
+  uint32_t records;      // Where the record of handle 0 would be.
+  uint32_t clock;        // Counts first calls.
+  uint32_t buckets;      // Handles, by the hash of parent and function.
   uint32_t bucket_count_log2;
   // Pairs of a parent and the context that it led to, at the parent's handle plus the function's
   // displacement. Displacements differ, so a pair's place and parent give its function.
   uint32_t cache;
   uint32_t displacement_mask;
+  uint32_t spare;  // The bytes that were asked for on top.
 } ws_context_table_t;
 
-ws_context_table_t ws_context_table_add(ws_editor_t *editor, const ws_envelope_t *envelope);
+// Its lookup function is still to be added.
+ws_context_table_t ws_context_table_add(ws_editor_t *editor, const ws_envelope_t *envelope,
+                                        uint32_t spare_size);
 void ws_context_table_announce(const ws_context_table_t *table, ws_notices_t notices);
 
-// Adds the function (defined, displacement, entry_cost) -> handle, which finds or makes the context
-// of a call under the global `parent`, and puts it in the cache.
-uint32_t ws_context_lookup_add(ws_editor_t *editor, const ws_context_table_t *table);
+// Adds the function (parent, defined, displacement) -> handle, which finds or makes the context of
+// a call, and puts it in the cache. A call from an unknown caller sets `outer_global` to that.
+void ws_context_lookup_add(ws_editor_t *editor, ws_context_table_t *table, uint32_t outer_global);
 
 // Adds the function that serves the calling convention.
 uint32_t ws_context_query_add(ws_editor_t *editor, const ws_context_table_t *table,
                               const ws_envelope_t *envelope);
 
-// The locals of a call. WS_NONE is one that the function does without.
-typedef struct ws_context_locals_t {
-  uint32_t context;
-  uint32_t parent;  // These two keep the globals as they were on entry.
-  uint32_t outer;
-} ws_context_locals_t;
-
-// All of this code leaves the operand stack as it found it.
-
-// Sets the locals and counts the call, which stands for `entry_cost` instructions.
-void ws_emit_context_entry(const ws_context_table_t *table, ws_context_locals_t locals,
-                           uint32_t defined, int32_t entry_cost, ws_writer_t *code);
+// Takes the parent's handle from the operand stack, sets both locals and counts the call. The two
+// locals may be the same.
+void ws_emit_context_entry(const ws_context_table_t *table, uint32_t parent_local,
+                           uint32_t context_local, uint32_t defined, ws_writer_t *code);
 void ws_emit_instructions(const ws_context_table_t *table, uint32_t context_local, int64_t amount,
                           ws_writer_t *code);
-// Copies a local to the global `parent`, and with `is_outer` also to `outer`.
-void ws_emit_hand_over(const ws_context_table_t *table, uint32_t local, bool is_outer,
-                       ws_writer_t *code);
+void ws_emit_net_entries(const ws_context_table_t *table, int64_t change, ws_writer_t *code);
 
 #endif

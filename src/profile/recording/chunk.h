@@ -25,8 +25,8 @@ struct ws_run_t;
   X(CODE, code, "code", 1)             \
   X(DROPPED, dropped, "drop", 1)       \
   X(SOURCE, source, "text", 1)         \
-  X(COUNTS, counts, "cnts", 1)         \
-  X(COUNTERS, counters, "cntr", 1)     \
+  X(COUNTS, counts, "cnts", 2)         \
+  X(COUNTERS, counters, "cntr", 2)     \
   X(DISPATCHES, dispatches, "disp", 1) \
   X(OPAQUE, opaque, "opaq", 1)         \
   X(TRAP, trap, "trap", 1)             \
@@ -59,7 +59,7 @@ typedef enum ws_name_rank_t {
 } ws_name_rank_t;
 
 // Bits of a counts chunk's flags.
-enum { WS_COUNTS_INEXACT = 1, WS_COUNTS_SHARE_MEMORY = 2 };
+enum { WS_COUNTS_INEXACT = 1, WS_COUNTS_SHARE_MEMORY = 2, WS_COUNTS_MAY_BE_TOO_HIGH = 4 };
 
 uint32_t ws_chunk_checksum(ws_bytes_t bytes);
 

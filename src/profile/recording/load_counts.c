@@ -102,8 +102,9 @@ static ws_status_t read_functions(ws_profile_t *profile, ws_reader_t *reader, ui
 
 static ws_status_t read_contexts(ws_loader_t *loader, ws_reader_t *reader, uint32_t module) {
   ws_context_list_t list = {0};
-  ws_status_t status = ws_contexts_read(
-      reader, loader->profile->modules.items[module].defined_function_count, &list);
+  ws_status_t status =
+      ws_contexts_read(reader, loader->chunk_version,
+                       loader->profile->modules.items[module].defined_function_count, &list);
   if (!status) status = ws_context_sum_add(&loader->contexts.items[module], &list);
   WS_RELEASE(&list);
   return status;
@@ -127,6 +128,9 @@ ws_status_t ws_load_counts_chunk(ws_loader_t *loader, ws_reader_t *reader) {
   counted->kind = (ws_count_kind_t)kind;
   uint32_t flags = ws_read_u32(reader);
   if (flags & WS_COUNTS_INEXACT) counted->blocks_inexact = true;
+  if (flags & WS_COUNTS_MAY_BE_TOO_HIGH || loader->chunk_version == 1) {
+    counted->may_be_too_high = true;
+  }
   if (flags & WS_COUNTS_SHARE_MEMORY) counted->shares_memory = true;
   ws_add_up(reader, &counted->instance_count, ws_read_u64(reader));
   uint64_t split_hash = ws_read_fixed(reader, sizeof split_hash);

@@ -54,6 +54,7 @@ struct ws_loader_t {
   const ws_load_options_t *options;
   ws_profile_t *profile;
   ws_part_t part;
+  uint32_t chunk_version;
   WS_VECTOR(const char *) paths;
   ws_key_set_t module_uses;
   const char *measured_in;  // The first file that says whether and how it was counted.

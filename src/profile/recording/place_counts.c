@@ -89,15 +89,24 @@ static ws_status_t place_blocks(ws_profile_t *profile, uint32_t id) {
   return WS_OK;
 }
 
-// `*inout_node` is WS_NONE until it is first needed.
-static ws_status_t place_overflow(ws_profile_t *profile, const char *module, uint32_t *inout_node) {
+// For the callers that a context's parent stands for. `*inout_node` is WS_NONE until it is needed.
+static ws_status_t place_marker(ws_profile_t *profile, const char *module, uint32_t parent,
+                                uint32_t *inout_node) {
   if (*inout_node != WS_NONE) return WS_OK;
-  static const char name[] = "[too many stacks]";
+  const char *name = parent == WS_CONTEXT_OVERFLOW ? "[too many stacks]" : "[unknown caller]";
   uint32_t function, frame;
   WS_TRY(ws_profile_add_function(profile, (ws_function_t){.kind = WS_FUNCTION_MARKER, .name = name},
                                  &function));
   WS_TRY(ws_profile_add_frame(profile, (ws_frame_t){function, WS_NONE, WS_NONE, NULL}, &frame));
   WS_TRY(ws_profile_add_node(profile, WS_NONE, frame, inout_node));
+  if (parent == WS_CONTEXT_UNKNOWN) {
+    return ws_profile_add_note(
+        profile,
+        "Calls under %s came from outside while an earlier call had not returned. The module "
+        "cannot tell a callback from a call after a failure or a suspension; `wasmscope node` and "
+        "the collector's watchInstances() can, for JavaScript imports.",
+        name);
+  }
   return ws_profile_add_note(profile,
                              "%s reached the limit of %d stacks. Calls on any further stack are "
                              "under %s: their own counts are exact, "
@@ -117,7 +126,10 @@ static ws_status_t place_context(ws_profile_t *profile, uint32_t module,
   if (frame == frame_count) profile->frames.items[frame].position = entry_position(function->lines);
   WS_TRY(ws_profile_add_node(profile, parent, frame, out_node));
   WS_TRY(WS_RESIZE(&profile->node_calls, profile->nodes.count));
-  profile->node_calls.items[*out_node] = (ws_node_calls_t){context->calls, context->flags != 0};
+  profile->node_calls.items[*out_node] =
+      (ws_node_calls_t){.count = context->calls,
+                        .is_recursive = context->flags != 0,
+                        .lacks_callers = (context->flags & ~(uint32_t)WS_CONTEXT_REPEATS) != 0};
   return ws_profile_add_value(profile, *out_node, context->instructions);
 }
 
@@ -125,15 +137,15 @@ static ws_status_t place_contexts(ws_profile_t *profile, uint32_t module,
                                   const ws_context_list_t *list) {
   uint32_t *nodes = calloc(WS_FIRST_CONTEXT + list->count, sizeof *nodes);
   if (!nodes) return ws_out_of_memory();
-  nodes[WS_CONTEXT_OVERFLOW] = nodes[WS_CONTEXT_HOST] = WS_NONE;
+  nodes[WS_CONTEXT_OVERFLOW] = nodes[WS_CONTEXT_HOST] = nodes[WS_CONTEXT_UNKNOWN] = WS_NONE;
   ws_status_t status = WS_OK;
   uint32_t flags = 0;
   for (size_t i = 0; i < list->count && !status; i++) {
     const ws_context_t *context = &list->items[i];
     uint32_t *parent = &nodes[context->parent];
     flags |= context->flags;
-    if (context->parent == WS_CONTEXT_OVERFLOW) {
-      status = place_overflow(profile, profile->modules.items[module].name, parent);
+    if (context->parent == WS_CONTEXT_OVERFLOW || context->parent == WS_CONTEXT_UNKNOWN) {
+      status = place_marker(profile, profile->modules.items[module].name, context->parent, parent);
     }
     if (!status)
       status = place_context(profile, module, context, *parent, &nodes[WS_FIRST_CONTEXT + i]);
@@ -141,8 +153,8 @@ static ws_status_t place_contexts(ws_profile_t *profile, uint32_t module,
   free(nodes);
   if (status || !(flags & WS_CONTEXT_IS_REENTERED)) return status;
   return ws_profile_add_note(profile,
-                             "A recursive call is counted with its function's outermost call, so "
-                             "the inclusive counts of the functions in between lack it.");
+                             "wasmscope 0.1 counted a recursive call with its function's outermost "
+                             "call, so the inclusive counts of the functions in between lack it.");
 }
 
 static ws_status_t place_all(ws_loader_t *loader) {
@@ -171,7 +183,11 @@ static ws_status_t note_limits(ws_profile_t *profile, const char *module,
                                counted->instance_count == 1 ? "" : "s"));
   }
   profile->blocks_inexact |= counted->blocks_inexact;
-  return WS_OK;
+  if (!counted->blocks_inexact || !counted->may_be_too_high) return WS_OK;
+  return ws_profile_add_note(profile,
+                             "%s was instrumented by wasmscope 0.1, so after a trap its counts "
+                             "can also be too high.",
+                             module);
 }
 
 ws_status_t ws_loader_place_counts(ws_loader_t *loader) {

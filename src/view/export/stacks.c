@@ -112,7 +112,7 @@ static ws_status_t add_node(ws_stacks_t *stacks, frame_sites_t *known, size_t id
   stacks->paths.items[path].self += node->value;
   if (id >= stacks->profile->node_calls.count) return WS_OK;
   stacks->paths.items[path].calls += stacks->profile->node_calls.items[id].count;
-  stacks->paths.items[path].has_other_calls |= stacks->profile->node_calls.items[id].is_recursive;
+  stacks->paths.items[path].has_other_calls |= stacks->profile->node_calls.items[id].lacks_callers;
   return WS_OK;
 }
 

@@ -134,7 +134,7 @@ class Generator {
   jump(scopes) {
     const label = this.below(scopes.length);
     const jumps = [`${push(scopes[label].types)} br ${label}`, 'i32.const 1 return'];
-    if (this.flavor === 'traps') jumps.push(`${chance(12)} if unreachable end`);
+    if (this.flavor !== 'fuel') jumps.push(`${chance(12)} if unreachable end`);
     if (this.hasExceptions && this.index < firstQuiet) {
       const handler = scopes.findIndex(({ isHandler }) => isHandler);
       jumps.push('throw $plain', 'i32.const 3 throw $valued', 'call $exit unreachable');
@@ -181,7 +181,7 @@ const exceptionSource = `(func $exception (result exnref)
  * every third seed a function reference.
  * @param {number} seed
  * @param {'try_table' | 'legacy' | 'traps' | 'fuel'} flavor Only the first two have exceptions, and
- *   only "traps" has traps. It has no recursion.
+ *   only "traps" has traps other than `unreachable`. It has no recursion.
  */
 export function randomProgram(seed, flavor) {
   const generator = new Generator(Math.imul(seed, 0x9e3779b1) >>> 0, flavor);

@@ -15,6 +15,8 @@ const wrapper = new WebAssembly.Module(
   ),
 );
 
+let faultCount;
+
 function runRandom(module, note) {
   let events = 0;
   const event = () => {
@@ -32,7 +34,10 @@ function runRandom(module, note) {
     try {
       exports._start();
     } catch (error) {
-      if (error instanceof WebAssembly.RuntimeError) break;
+      if (error instanceof WebAssembly.RuntimeError && error.message !== 'unreachable') {
+        faultCount++;
+        note(exports);
+      }
     }
   }
   note(exports);
@@ -50,11 +55,14 @@ const [kind, ...files] = process.argv.slice(2);
 for (const file of files) {
   const runAndSave = (bytes, extension, contents) => {
     let moment = 0;
+    faultCount = 0;
     const note = (exports) =>
       fs.writeFileSync(`${file}.${moment++}.${extension}`, contents(exports));
     (kind === 'wasi' ? runCommand : runRandom)(new WebAssembly.Module(bytes), note, file);
   };
   const { bytes, read } = instrumentSimply(fs.readFileSync(file));
-  runAndSave(bytes, 'json', (exports) => JSON.stringify(read(exports.reference)));
+  runAndSave(bytes, 'json', (exports) =>
+    JSON.stringify(read(exports.reference).map((counts) => ({ ...counts, faultCount }))),
+  );
   runAndSave(fs.readFileSync(`${file}.counting`), 'data', (e) => collect(e.__query_instruments));
 }

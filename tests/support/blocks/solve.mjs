@@ -7,12 +7,14 @@ export function instrument(module) {
   return `${module}.counting`;
 }
 
-/** For each function: calls, inconsistent, blocks [offset, end, count], branches [offset, arm, count]. */
-export function solve(module, ...data) {
-  const lines = run(driver('solve_blocks'), [module, ...data])
-    .stdout.trimEnd()
-    .split('\n');
-  return lines.map((line) => JSON.parse(line));
+/**
+ * For each function: calls, blocks [offset, end, count] and branches [offset, arm, count]. Each also
+ * says whether the module's counters show a trap.
+ */
+export function solve(module, data) {
+  const lines = run(driver('solve_blocks'), [module, data]).stdout.trimEnd().split('\n');
+  const hasTrapped = JSON.parse(lines.pop());
+  return lines.map((line) => ({ ...JSON.parse(line), hasTrapped }));
 }
 
 /** The count at each of the ascending `offsets`. */

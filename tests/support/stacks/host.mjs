@@ -4,41 +4,29 @@ import { functionCount } from './programs.mjs';
 const roundCount = 150;
 
 /**
- * @param {import('./programs.mjs').Flavor} flavor
+ * It calls back, throws, and carries on after whatever it catches.
  * @param {(index: number) => void} enter Calls an export.
  */
-export function hostOf(flavor, enter) {
-  // A module cannot notice that its host has caught one of these.
-  const leftAnImport = new WeakSet();
-  const imported = (work) => (target) => {
-    try {
-      work(target);
-    } catch (error) {
-      leftAnImport.add(error);
-      throw error;
-    }
-  };
+export function hostOf(enter) {
   const enterAndCatch = (index) => {
     try {
       enter(index);
-    } catch (error) {
-      if (flavor.isOpen || leftAnImport.has(error)) throw error;
+    } catch {
+      // As a test runner does.
     }
   };
   const imports = {
-    callBack: imported((target) => {
-      (target % 3 || flavor.hasTraps ? enterAndCatch : enter)(target);
+    callBack(target) {
+      (target % 3 ? enterAndCatch : enter)(target);
       enterAndCatch((target + 1) % functionCount);
-    }),
-    fail: imported(() => {
+    },
+    fail() {
       throw new Error('from the host');
-    }),
+    },
   };
   const drive = () => {
-    try {
-      for (let round = 0; round < roundCount; round++) enterAndCatch(functionCount);
-    } catch (error) {
-      if (!leftAnImport.has(error)) throw error;
+    for (let round = 0; round < roundCount; round++) {
+      enterAndCatch(round % 2 ? functionCount : round % functionCount);
     }
   };
   return { imports, drive };

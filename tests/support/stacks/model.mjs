@@ -5,12 +5,12 @@ import { guardCost } from './programs.mjs';
 class Trap extends Error {}
 const returned = Symbol('returned');
 
-/** Calls, instructions and recursion by path, such as "f9;f2". */
-export function expectedStacks({ flavor, functions, tape }) {
+/** Calls and instructions by whole stack, such as "f9;f2;f9". */
+export function expectedStacks({ functions, tape }) {
   const stacks = {};
   let at = 0;
   let importer = [];
-  const host = hostOf(flavor, (target) => call(importer, { callee: 'guest', target }));
+  const host = hostOf((target) => call(importer, { callee: 'guest', target }));
 
   function callHost(path, { callee, target }) {
     const before = importer;
@@ -25,12 +25,9 @@ export function expectedStacks({ flavor, functions, tape }) {
   /** A function ends by returning, or with a tail call that is still to be made. */
   function call(parent, statement) {
     while (statement?.callee === 'guest') {
-      const name = `f${statement.target}`;
-      const outermost = parent.indexOf(name);
-      const path = outermost < 0 ? [...parent, name] : parent.slice(0, outermost + 1);
-      const counts = (stacks[path.join(';')] ??= { calls: 0, self: 0, recursive: false });
+      const path = [...parent, `f${statement.target}`];
+      const counts = (stacks[path.join(';')] ??= { calls: 0, self: 0 });
       counts.calls++;
-      counts.recursive ||= outermost >= 0;
       statement = runAll({ path, counts }, functions[statement.target]);
     }
     if (statement?.callee) callHost(parent, statement);

@@ -7,8 +7,7 @@ export const functionCount = 9;
  * @typedef {object} Flavor
  * @property {'try_table' | 'legacy'} handlers
  * @property {boolean} [isOpen] The host is also reached through tables, references and tail calls.
- *   Otherwise it is called directly, and catches what it can know about.
- * @property {boolean} [hasTraps]
+ *   Otherwise it is only called directly.
  */
 
 /** @param {Flavor} flavor */
@@ -28,8 +27,7 @@ export function randomGraph(seed, flavor) {
   const statement = (depth) => {
     const roll = below(depth < 2 ? 20 : 14);
     if (roll < 10) return call(roll < 2);
-    if (roll < 14)
-      return { kind: ['nop', 'return', 'throw', flavor.hasTraps ? 'trap' : 'nop'][roll - 10] };
+    if (roll < 14) return { kind: ['nop', 'return', 'throw', 'trap'][roll - 10] };
     if (roll === 19 && flavor.handlers === 'try_table') return nested('tryAndReturn', depth);
     return nested(roll < 16 ? 'loop' : 'try', depth);
   };

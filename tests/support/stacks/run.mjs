@@ -1,15 +1,14 @@
-// run.mjs FLAVOR MODULE...
-// Runs MODULE.stacks, a random call graph, and writes its collected data to MODULE.data. It needs a
-// Node that has WebAssembly 3.0.
+// run.mjs watching|plain MODULE
+// Runs a random call graph, and if the module counts by itself writes its data to MODULE.data. It
+// needs a Node that has WebAssembly 3.0.
 import fs from 'node:fs';
-import { collect } from '../collect.mjs';
+import { collect, watchCallers } from '../../../js/wasmscope.js';
 import { hostOf } from './host.mjs';
 
-const [flavor, ...files] = process.argv.slice(2);
-for (const file of files) {
-  const host = hostOf(JSON.parse(flavor), (index) => exports[`f${index}`](0));
-  const module = new WebAssembly.Module(fs.readFileSync(`${file}.stacks`));
-  const { exports } = new WebAssembly.Instance(module, { host: host.imports });
-  host.drive();
-  fs.writeFileSync(`${file}.data`, collect(exports.__query_instruments));
-}
+const [kind, file] = process.argv.slice(2);
+if (kind === 'watching') watchCallers();
+const host = hostOf((index) => exports[`f${index}`](0));
+const module = new WebAssembly.Module(fs.readFileSync(file));
+const { exports } = new WebAssembly.Instance(module, { host: host.imports });
+host.drive();
+if (exports.__query_instruments) fs.writeFileSync(`${file}.data`, collect(exports));

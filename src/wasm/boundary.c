@@ -1,0 +1,135 @@
+#include "wasm/boundary.h"
+
+#include "wasm/references.h"
+
+static uint32_t signature_member(const ws_boundary_t *boundary, uint32_t type) {
+  const ws_returns_t *returns = boundary->returns;
+  return (uint32_t)returns->module->function_types.count + returns->signatures.items[type];
+}
+
+static uint32_t outside_member(const ws_boundary_t *boundary) {
+  return (uint32_t)boundary->groups.count - 1;
+}
+
+static uint32_t callee_member(const ws_boundary_t *boundary, const ws_instruction_t *call) {
+  bool is_direct = ws_opcodes[call->opcode].immediate == WS_IMMEDIATE_FUNCTION;
+  return is_direct ? call->index : signature_member(boundary, call->index);
+}
+
+static uint32_t group_of(uint32_t *groups, uint32_t member) {
+  while (groups[member] != member) member = groups[member] = groups[groups[member]];
+  return member;
+}
+
+// A group is known by its highest member.
+static void join(ws_boundary_t *boundary, uint32_t first, uint32_t second) {
+  uint32_t a = group_of(boundary->groups.items, first);
+  uint32_t b = group_of(boundary->groups.items, second);
+  boundary->groups.items[a < b ? a : b] = a < b ? b : a;
+}
+
+static void add_reference(void *context, ws_reference_t reference) {
+  ws_boundary_t *boundary = context;
+  if (reference.function == WS_NONE) return;
+  boundary->is_referenced.items[reference.function] = true;
+  uint32_t type = boundary->returns->module->function_types.items[reference.function];
+  join(boundary, reference.function, signature_member(boundary, type));
+}
+
+// Notes an import or an export.
+static void add_crossing(ws_boundary_t *boundary, ws_external_t kind, uint32_t index,
+                         bool *type_is_seen) {
+  const ws_module_t *module = boundary->returns->module;
+  boundary->shares_references |= kind == WS_EXTERNAL_TABLE || kind == WS_EXTERNAL_TAG;
+  if (kind != WS_EXTERNAL_FUNCTION) return;
+  join(boundary, index, outside_member(boundary));
+  uint32_t type = module->function_types.items[index];
+  if (type_is_seen[type]) return;
+  type_is_seen[type] = true;
+  boundary->shares_references |= ws_passes_references(&module->types.items[type]);
+}
+
+static ws_status_t add_outside(ws_boundary_t *boundary) {
+  const ws_module_t *module = boundary->returns->module;
+  WS_TRY(ws_shares_reference_global(module, &boundary->shares_references));
+  WS_VECTOR(bool) seen = {0};
+  WS_TRY(WS_RESIZE(&seen, module->types.count + 1));
+  for (size_t i = 0; i < module->imports.count; i++) {
+    add_crossing(boundary, module->imports.items[i].kind, module->imports.items[i].index,
+                 seen.items);
+  }
+  for (size_t i = 0; i < module->exports.count; i++) {
+    add_crossing(boundary, module->exports.items[i].kind, module->exports.items[i].index,
+                 seen.items);
+  }
+  WS_RELEASE(&seen);
+  if (module->start_function != WS_NONE) {
+    join(boundary, module->start_function, outside_member(boundary));
+  }
+  for (uint32_t type = 0; boundary->shares_references && type < module->types.count; type++) {
+    join(boundary, signature_member(boundary, type), outside_member(boundary));
+  }
+  return WS_OK;
+}
+
+static bool catches_at(ws_list_t clauses, uint32_t label) {
+  ws_reader_t reader = ws_reader_of(clauses.bytes, 0, NULL);
+  for (uint32_t i = 0; i < clauses.count; i++) {
+    if (ws_read_catch(&reader).label == label) return true;
+  }
+  return false;
+}
+
+// A tail callee returns in its caller's place. A catch clause with the function's own label lets an
+// exception in and returns at once, which for an open function amounts to no crossing at all.
+static void add_body(ws_boundary_t *boundary, const ws_outline_t *outline, uint32_t defined) {
+  const ws_module_t *module = outline->module;
+  uint32_t function = module->imported_function_count + defined;
+  ws_reader_t reader = ws_body_reader(module, defined);
+  uint32_t depth = 0;
+  for (uint32_t i = outline->starts.items[defined]; i < outline->starts.items[defined + 1]; i++) {
+    uint32_t offset = outline->offsets.items[i];
+    uint8_t opcode = module->bytes.data[offset];
+    unsigned flow = ws_opcodes[opcode].flow;
+    if (flow == WS_FLOW_TAIL_CALLS || opcode == WS_OP_REF_FUNC || opcode == WS_OP_TRY_TABLE) {
+      ws_instruction_t instruction = {0};
+      ws_read_outlined(&reader, offset, &instruction);
+      if (flow == WS_FLOW_TAIL_CALLS) {
+        join(boundary, function, callee_member(boundary, &instruction));
+      } else if (opcode == WS_OP_REF_FUNC) {
+        add_reference(boundary, (ws_reference_t){.function = instruction.index});
+      } else if (catches_at(instruction.list, depth)) {
+        join(boundary, function, outside_member(boundary));
+      }
+    }
+    depth += (uint32_t)((flow == WS_FLOW_OPENS) - (flow == WS_FLOW_CLOSES));
+  }
+}
+
+ws_status_t ws_boundary_find(const ws_outline_t *outline, const ws_returns_t *returns,
+                             ws_boundary_t *out_boundary) {
+  const ws_module_t *module = outline->module;
+  *out_boundary = (ws_boundary_t){.returns = returns};
+  WS_TRY(WS_RESIZE(&out_boundary->groups, module->function_types.count + module->types.count + 1));
+  WS_TRY(WS_RESIZE(&out_boundary->is_referenced, module->function_types.count));
+  uint32_t *groups = out_boundary->groups.items;
+  for (uint32_t i = 0; i < out_boundary->groups.count; i++) groups[i] = i;
+  WS_TRY(ws_visit_references(module, add_reference, out_boundary));
+  WS_TRY(add_outside(out_boundary));
+  for (uint32_t i = 0; i < module->bodies.count; i++) add_body(out_boundary, outline, i);
+  for (uint32_t i = 0; i < out_boundary->groups.count; i++) groups[i] = group_of(groups, i);
+  return WS_OK;
+}
+
+void ws_boundary_release(ws_boundary_t *boundary) {
+  WS_RELEASE(&boundary->groups);
+  WS_RELEASE(&boundary->is_referenced);
+}
+
+bool ws_function_is_open(const ws_boundary_t *boundary, uint32_t function) {
+  return boundary->groups.items[function] == outside_member(boundary);
+}
+
+bool ws_call_is_open(const ws_boundary_t *boundary, const ws_instruction_t *call) {
+  return boundary->groups.items[callee_member(boundary, call)] == outside_member(boundary);
+}
