@@ -2,7 +2,7 @@
 # make demo     profile the bundled example
 # make install  install under PREFIX (/usr/local)
 # make package  write a .deb and a tarball in build/
-# make test     run the tests; TESTS=tests/e2e/NAME.test.mjs picks some
+# make test     run the tests; TESTS=tests/FOLDER/NAME.test.mjs picks some
 # make surface  add what is new in the public surface to its baseline
 # make lint     check format, lint and types; make format fixes the format
 # make bench    print ratios beside other tools; BENCHES=NAME picks some
@@ -11,7 +11,7 @@
 BUILD ?= build
 CMAKE_FLAGS ?=
 PREFIX ?= /usr/local
-TESTS ?= $(wildcard tests/e2e/*.test.mjs)
+TESTS ?= $(wildcard tests/*/*.test.mjs)
 BENCHES ?=
 FUZZ_SECONDS ?= 600
 FUZZ_TARGETS ?=

@@ -1,5 +1,5 @@
 # Run as a script: turns the bundle SCRIPT and the rest of the folder WEB into the C file OUTPUT, as
-# src/view/html/assets.h declares.
+# src/output/html/assets.h declares.
 
 include(${CMAKE_CURRENT_LIST_DIR}/Embed.cmake)
 
@@ -7,7 +7,7 @@ file(READ ${SCRIPT} script)
 file(READ ${WEB}/page.css style)
 file(READ ${WEB}/page.html body)
 
-set(source "#include \"view/html/assets.h\"\n")
+set(source "#include \"output/html/assets.h\"\n")
 foreach(name script style body)
   # A browser hashes the text after it has dropped carriage returns.
   string(REPLACE "\r" "" ${name} "${${name}}")

@@ -11,4 +11,4 @@ add_custom_command(
           ${CMAKE_CURRENT_LIST_DIR}/Embed.cmake
   COMMENT "Embedding web/"
   VERBATIM)
-target_sources(ws_view PRIVATE ${page_assets})
+target_sources(ws_output PRIVATE ${page_assets})

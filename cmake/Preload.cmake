@@ -12,4 +12,4 @@ add_custom_command(
           ${CMAKE_CURRENT_LIST_DIR}/Embed.cmake
   COMMENT "Embedding js/"
   VERBATIM)
-target_sources(ws_cli PRIVATE ${preload})
+target_sources(ws_host_node PRIVATE ${preload})

@@ -1,10 +1,12 @@
-# unit/ holds cmocka programs. drivers/ holds small commands through which the tests in e2e/
-# compare the library with outside tools.
+# A file named NAME_test.c is a cmocka program. drivers/ holds small commands through which the
+# other tests compare the library with outside tools.
 
 pkg_check_modules(Cmocka REQUIRED IMPORTED_TARGET cmocka)
 
+set(unit_pattern */*_test.c)
+set(drivers_pattern drivers/*.c)
 foreach(kind unit drivers)
-  file(GLOB sources CONFIGURE_DEPENDS ${kind}/*.c)
+  file(GLOB sources CONFIGURE_DEPENDS ${${kind}_pattern})
   if(NOT WASMSCOPE_ENGINE)
     list(FILTER sources EXCLUDE REGEX "/engine_[^/]*$")
   endif()

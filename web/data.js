@@ -1,4 +1,4 @@
-// The data that src/view/html writes into the page. An id is an index into a list, or -1 for none.
+// The data that src/output/html writes into the page. An id is an index into a list, or -1 for none.
 
 /**
  * @typedef {number | string} Count A string above 2^53.

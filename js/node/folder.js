@@ -1,4 +1,4 @@
-// The folder through which the preload talks to the command. src/cli/node/folder.h lists its files.
+// The folder through which the preload talks to the command. src/host/node/folder.h lists its files.
 import fs from 'node:fs';
 import threads from 'node:worker_threads';
 

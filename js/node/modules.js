@@ -78,7 +78,7 @@ const isForNodeItself = () => Boolean(callers(8)[0]?.includes('node:internal/dep
 
 /**
  * Throws if the command no longer reads its pipe, and so would never answer.
- * @param {string} request As src/cli/node/copier.h says, or empty.
+ * @param {string} request As src/host/node/copier.h says, or empty.
  */
 function send(request) {
   const pipe = openSync(inFolder('requests'), fs.constants.O_WRONLY | fs.constants.O_NONBLOCK);

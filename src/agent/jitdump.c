@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "agent/labels.h"
-#include "base/clock.h"
+#include "base/os/clock.h"
 
 #if defined(__x86_64__)
 #define MACHINE EM_X86_64

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "agent/labels.h"
-#include "base/clock.h"
+#include "base/os/clock.h"
 
 enum {
   SHORTEST_NAME = 3,      // perf ignores a line with a shorter one.

@@ -1,10 +1,10 @@
 #include "cli/inputs.h"
 
-#include "base/file.h"
+#include "base/os/file.h"
 #include "cli/killed_run.h"
 #include "cli/messages.h"
 #include "cli/overwrite.h"
-#include "engine/text_format.h"
+#include "host/wasmtime/text_format.h"
 #include "wasm/header.h"
 
 const char *const ws_count_kinds[] = {"order", "calls", "blocks", "stacks", NULL};

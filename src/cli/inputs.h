@@ -3,8 +3,8 @@
 #define WS_CLI_INPUTS_H
 
 #include "cli/command.h"
-#include "import/open.h"
-#include "profile/load.h"
+#include "interop/open.h"
+#include "recording/load.h"
 #include "symbols/core_binaries.h"
 
 #define WS_DEFAULT_RECORDING "wasmscope.prof"

@@ -1,6 +1,6 @@
 #include "cli/killed_run.h"
 
-#include "base/file.h"
+#include "base/os/file.h"
 
 typedef struct named_module_t {
   uint64_t hash;

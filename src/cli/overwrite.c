@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/output.h"
-#include "profile/recording/chunk.h"
+#include "base/os/file.h"
+#include "base/os/output.h"
+#include "recording/chunk.h"
 
 enum { START_SIZE = 4096 };
 

@@ -3,7 +3,7 @@
 #define WS_CLI_RECORDING_H
 
 #include "cli/inputs.h"
-#include "profile/recorder.h"
+#include "resolve/recorder.h"
 
 // --count, --output, --rate and --no-sources.
 extern const ws_option_t ws_recording_options[];

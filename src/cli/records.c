@@ -1,9 +1,9 @@
 #include "cli/records.h"
 
-#include "base/file.h"
+#include "base/os/file.h"
 #include "cli/inputs.h"
+#include "cli/iree_records.h"
 #include "cli/view_output.h"
-#include "view/iree/records.h"
 
 static ws_status_t list_records(const ws_arguments_t *arguments, ws_iree_file_t *file, bool as_json,
                                 size_t limit) {

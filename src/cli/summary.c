@@ -2,10 +2,10 @@
 
 #include <stdio.h>
 
+#include "analysis/facts.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
-#include "view/knowledge.h"
-#include "view/summary.h"
+#include "output/text/summary.h"
 
 void ws_warn_of_late_options(const ws_arguments_t *arguments, const char *operand) {
   for (size_t i = 1; i < arguments->operand_count; i++) {

@@ -2,7 +2,7 @@
 #ifndef WS_CLI_VIEW_OUTPUT_H
 #define WS_CLI_VIEW_OUTPUT_H
 
-#include "base/output.h"
+#include "base/os/output.h"
 #include "cli/command.h"
 #include "profile/profile.h"
 

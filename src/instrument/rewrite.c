@@ -1,10 +1,10 @@
 #include "instrument/rewrite.h"
 
 #include "base/index.h"
-#include "instrument/blocks/plan.h"
-#include "instrument/editor/emit.h"
-#include "instrument/layout.h"
-#include "instrument/stacks/body.h"
+#include "instrument/counters/layout.h"
+#include "instrument/passes/blocks/plan.h"
+#include "instrument/passes/stacks/body.h"
+#include "wasm/edit/emit.h"
 
 typedef struct rewriter_t {
   const ws_module_t *module;

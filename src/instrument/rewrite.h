@@ -4,7 +4,7 @@
 
 #include "base/notices.h"
 #include "base/writer.h"
-#include "instrument/imported.h"
+#include "instrument/counters/imported.h"
 #include "profile/counts.h"
 #include "wasm/module.h"
 #include "wasmscope/instrument.h"

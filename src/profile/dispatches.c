@@ -1,6 +1,6 @@
 #include "profile/dispatches.h"
 
-#include "profile/recording/chunk.h"
+#include "recording/chunk.h"
 
 void ws_dispatches_release(ws_dispatches_t *dispatches) {
   WS_RELEASE(&dispatches->sites);

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "profile/sources.h"
+#include "resolve/sources.h"
 
 // Stacks are interned millions of times, so small keys get a mix that the compiler can inline.
 static uint64_t hash_pair(uint32_t first, uint32_t second) {

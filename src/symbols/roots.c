@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/text.h"
 
 enum { SHOWN_FOLDER_LIMIT = 5 };

@@ -5,9 +5,9 @@
 #include <unistd.h>
 #include <wasmtime.h>
 
-#include "base/clock.h"
-#include "engine/announce.h"
-#include "engine/errors.h"
+#include "base/os/clock.h"
+#include "host/wasmtime/announce.h"
+#include "host/wasmtime/errors.h"
 #include "support/binary_file.h"
 
 static ws_status_t announce(ws_binary_t *binary, const wasmtime_module_t *compiled,

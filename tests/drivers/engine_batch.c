@@ -11,7 +11,7 @@
 // A value is Wasmtime's byte for its kind and 16 bytes. Those of a reference are 0 if it is null.
 #include <wasmtime.h>
 
-#include "instrument/query.h"
+#include "instrument/counters/query.h"
 #include "support/batch.h"
 
 enum { SLOT_LIMIT = 1024, VALUE_LIMIT = 128, VALUE_SIZE = 17 };

@@ -5,9 +5,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/clock.h"
-#include "engine/guest.h"
-#include "engine/sampler/timer.h"
+#include "base/os/clock.h"
+#include "host/wasmtime/guest.h"
+#include "sample/timer.h"
 #include "support/binary_file.h"
 
 static void check(ws_status_t status) {

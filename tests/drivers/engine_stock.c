@@ -9,9 +9,9 @@
 #include <stdlib.h>
 #include <wasmtime.h>
 
-#include "base/clock.h"
-#include "base/file.h"
-#include "base/output.h"
+#include "base/os/clock.h"
+#include "base/os/file.h"
+#include "base/os/output.h"
 
 enum { SAMPLE_PERIOD = WS_NANOSECONDS_PER_SECOND / 1000 };
 

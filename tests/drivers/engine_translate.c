@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <wasmtime.h>
 
-#include "base/file.h"
-#include "base/output.h"
+#include "base/os/file.h"
+#include "base/os/output.h"
 
 static wasmtime_error_t *compile(ws_bytes_t bytes, wasm_byte_vec_t *out_image) {
   wasm_engine_t *engine = wasm_engine_new();

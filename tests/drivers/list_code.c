@@ -4,7 +4,7 @@
 // Each line is offset, size, depth and text, between tabs. An empty line ends a function.
 #include <stdio.h>
 
-#include "base/file.h"
+#include "base/os/file.h"
 #include "disasm/listing.h"
 #include "wasm/module.h"
 

@@ -2,8 +2,8 @@
 // Writes the module that `run --count calls` executes, and prints what its host is told.
 #include <stdio.h>
 
-#include "base/file.h"
-#include "base/output.h"
+#include "base/os/file.h"
+#include "base/os/output.h"
 #include "instrument/rewrite.h"
 
 static ws_status_t rewrite(ws_bytes_t bytes, const char *path) {

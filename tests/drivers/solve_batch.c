@@ -3,9 +3,9 @@
 // the first calls, the calls, the blocks and branches, and a mark if the counters are inconsistent.
 #include <inttypes.h>
 
-#include "instrument/blocks/plan.h"
-#include "instrument/counters.h"
-#include "profile/recording/stream.h"
+#include "instrument/counters/data.h"
+#include "instrument/passes/blocks/plan.h"
+#include "recording/stream.h"
 #include "support/batch.h"
 
 enum { ORDER, CALLS, BLOCKS, INCONSISTENT, TEXT_COUNT };

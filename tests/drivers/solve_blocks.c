@@ -5,9 +5,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/file.h"
-#include "instrument/blocks/plan.h"
-#include "instrument/counters.h"
+#include "base/os/file.h"
+#include "instrument/counters/data.h"
+#include "instrument/passes/blocks/plan.h"
 
 enum { PAYLOAD_OFFSET = 52 };
 

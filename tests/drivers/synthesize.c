@@ -3,7 +3,7 @@
 // module's direct calls, its frames are at real instructions, and a few places are hot.
 #include <stdio.h>
 
-#include "profile/recorder.h"
+#include "resolve/recorder.h"
 #include "support/binary_file.h"
 #include "wasm/instruction.h"
 

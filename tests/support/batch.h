@@ -5,8 +5,8 @@
 
 #include <stdio.h>
 
-#include "base/file.h"
-#include "base/output.h"
+#include "base/os/file.h"
+#include "base/os/output.h"
 #include "base/reader.h"
 
 // Reads the fields of one item and writes those of its answer. An error ends the batch.

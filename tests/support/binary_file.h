@@ -2,7 +2,7 @@
 #ifndef WS_TESTS_BINARY_FILE_H
 #define WS_TESTS_BINARY_FILE_H
 
-#include "base/file.h"
+#include "base/os/file.h"
 #include "symbols/binary.h"
 
 static inline ws_status_t load_binary(const char *path, ws_notices_t notices,

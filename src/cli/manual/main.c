@@ -1,5 +1,5 @@
 // write_manual KIND FILE
-#include "base/output.h"
+#include "base/os/output.h"
 #include "cli/manual/manual.h"
 #include "cli/messages.h"
 

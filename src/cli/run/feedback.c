@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "base/os/clock.h"
 #include "cli/messages.h"
 
 void ws_show_compile_progress(void *context, uint64_t nanoseconds, bool finished) {

@@ -3,7 +3,7 @@
 #define WS_CLI_RUN_FEEDBACK_H
 
 #include "cli/command.h"
-#include "engine/program.h"
+#include "host/wasmtime/program.h"
 
 // Set `path` and leave the rest zero.
 typedef struct ws_progress_t {

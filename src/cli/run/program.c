@@ -1,6 +1,6 @@
 #include "cli/run/program.h"
 
-#include "profile/twin.h"
+#include "profile/same_code.h"
 
 const ws_option_t ws_program_options[] = {
     {"dir", 0, "HOST[::GUEST]", "Let the guest use a directory; repeatable"},
@@ -63,7 +63,7 @@ static ws_status_t add_modules(ws_loaded_program_t *loaded, ws_bytes_t link_name
   ws_program_t *program = &loaded->program;
   while (program->modules.count < loaded->binaries.count) {
     ws_binary_t *binary = loaded->binaries.items[program->modules.count];
-    ws_binary_t *twin = ws_find_twin(loaded->inputs.load.modules, binary);
+    ws_binary_t *twin = ws_find_same_code(loaded->inputs.load.modules, binary);
     ws_program_module_t module = {link_name, binary, twin ? twin : binary};
     WS_TRY(WS_PUSH(&program->modules, module));
   }
@@ -103,7 +103,8 @@ static ws_status_t add_main(const ws_arguments_t *arguments, ws_loaded_program_t
 
 static ws_status_t check_twin(const ws_program_t *program, ws_binary_t *twin) {
   for (size_t i = 0; i < program->modules.count; i++) {
-    if (ws_find_twin((ws_binaries_t){&twin, 1}, program->modules.items[i].binary)) return WS_OK;
+    if (ws_find_same_code((ws_binaries_t){&twin, 1}, program->modules.items[i].binary))
+      return WS_OK;
   }
   return ws_error("%s: is another build than %s: their code differs", twin->path,
                   ws_program_main(program)->binary->path);

@@ -1,6 +1,6 @@
 #include "instrument/dump/builder.h"
 
-#include "instrument/editor/emit.h"
+#include "wasm/edit/emit.h"
 
 static void emit_step(ws_builder_t *builder, ws_opcode_t opcode, int64_t operand) {
   ws_writer_t *code = &builder->code;

@@ -2,7 +2,7 @@
 #ifndef WS_INSTRUMENT_DUMP_RENUMBER_H
 #define WS_INSTRUMENT_DUMP_RENUMBER_H
 
-#include "instrument/editor/editor.h"
+#include "wasm/edit/editor.h"
 
 typedef struct ws_function_map_t {
   const ws_module_t *module;

@@ -1,7 +1,7 @@
 #include "instrument/dump/saving.h"
 
+#include "instrument/counters/query.h"
 #include "instrument/dump/opening.h"
-#include "instrument/query.h"
 
 enum { WORD = WS_QUERY_WORD_SIZE, MESSAGE_MARGIN = 192, STANDARD_ERROR = 2 };
 

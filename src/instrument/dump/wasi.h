@@ -2,7 +2,7 @@
 #ifndef WS_INSTRUMENT_DUMP_WASI_H
 #define WS_INSTRUMENT_DUMP_WASI_H
 
-#include "instrument/editor/editor.h"
+#include "wasm/edit/editor.h"
 
 typedef enum ws_wasi_function_t {
   WS_WASI_FD_PRESTAT_GET,

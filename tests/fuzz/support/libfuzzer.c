@@ -2,7 +2,7 @@
 // past the size in front of it, so most mutations are of one such part, and set its size.
 #include "base/index.h"
 #include "base/reader.h"
-#include "profile/recording/chunk.h"
+#include "recording/chunk.h"
 #include "support/fuzz.h"
 #include "wasm/header.h"
 

@@ -3,14 +3,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "import/open.h"
+#include "interop/open.h"
 #include "support/fuzz.h"
-#include "view/annotate/annotate.h"
-#include "view/diff/formats.h"
-#include "view/export/export.h"
-#include "view/html/html.h"
-#include "view/summary.h"
-#include "view/wasm_split.h"
+#include "output/text/annotate/annotate.h"
+#include "output/diff/formats.h"
+#include "output/export/export.h"
+#include "output/html/html.h"
+#include "output/text/summary.h"
+#include "output/export/wasm_split.h"
 #include "wasm/split_hash.h"
 
 enum { STEP_ODDS = 16, HASH_SIZE = 8 };

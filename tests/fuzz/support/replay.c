@@ -1,6 +1,6 @@
 // TARGET FILE...
 // Passes each file through the target, and prints a line for it: "accepted", or why not.
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/text.h"
 #include "support/fuzz.h"
 

@@ -1,10 +1,10 @@
 // Modules and components: their names, DWARF and listing, and every way to instrument them.
 #include "disasm/listing.h"
 #include "instrument/dump/dump.h"
-#include "instrument/split/instrument.h"
+#include "interop/wasm_split/instrument.h"
 #include "support/fuzz.h"
 #include "symbols/core_binaries.h"
-#include "view/symbolize/symbolize.h"
+#include "interop/traces/symbolize.h"
 #include "wasm/header.h"
 
 enum { STEP_ODDS = 12 };

@@ -1,5 +1,5 @@
 // The profiles of wasm-split, as a profile and as --print-profile lists them.
-#include "instrument/split/listing.h"
+#include "interop/wasm_split/listing.h"
 #include "support/fuzz.h"
 
 static ws_status_t list(const ws_split_data_t *data, const ws_module_t *module) {

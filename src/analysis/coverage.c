@@ -1,0 +1,165 @@
+#include "analysis/coverage.h"
+
+#include "wasm/executed.h"
+
+// How much the calls that a position was inlined at have been told about it.
+typedef enum told_t { TOLD_NOTHING, TOLD_IT_EXISTS, TOLD_IT_RAN } told_t;
+
+// What is known of a position within the function that is being read.
+typedef struct visit_t {
+  uint32_t function_plus_one;
+  uint32_t copy;  // WS_NONE without a line.
+  told_t told;
+} visit_t;
+
+typedef struct builder_t {
+  ws_coverage_t *coverage;
+  uint32_t function;
+  WS_VECTOR(visit_t) visits;  // By position.
+  ws_key_set_t inlined_keys;
+  ws_key_set_t line_keys;
+} builder_t;
+
+const ws_position_t *ws_first_position(const ws_function_t *function) {
+  for (size_t i = 0; i < function->lines.count; i++) {
+    const ws_position_t *position = ws_outermost_position(function->lines.rows[i].position);
+    if (ws_has_line(position)) return position;
+  }
+  return NULL;
+}
+
+uint64_t ws_arms_total(ws_arms_t arms) {
+  uint64_t total = 0;
+  for (size_t i = 0; i < arms.count; i++) total += arms.items[i].count;
+  return total;
+}
+
+static ws_status_t raise_copy(builder_t *builder, const ws_position_t *position, uint64_t count) {
+  ws_place_counts_t *copies = &builder->coverage->copies;
+  visit_t *visit = &builder->visits.items[position->id];
+  if (visit->function_plus_one != builder->function + 1) {
+    *visit = (visit_t){builder->function + 1, WS_NONE, TOLD_NOTHING};
+    if (!ws_has_line(position)) return WS_OK;
+    visit->copy = (uint32_t)copies->count;
+    return WS_PUSH(copies, (ws_place_count_t){position, count, builder->function});
+  }
+  if (visit->copy != WS_NONE && count > copies->items[visit->copy].count) {
+    copies->items[visit->copy].count = count;
+  }
+  return WS_OK;
+}
+
+// Notes code of an inlined function, and raises the line that calls it.
+static ws_status_t enter_inlined(builder_t *builder, const ws_position_t *position,
+                                 uint64_t count) {
+  ws_place_counts_t *inlined = &builder->coverage->inlined;
+  const uintptr_t key[] = {builder->function, (uintptr_t)position->inlined_at,
+                           (uintptr_t)position->function};
+  uint32_t id;
+  WS_TRY(ws_key_set_add(&builder->inlined_keys, key, sizeof key, &id));
+  if (id == inlined->count) {
+    WS_TRY(WS_PUSH(inlined, (ws_place_count_t){position, 0, builder->function}));
+  }
+  ws_place_count_t *copy = &inlined->items[id];
+  if (position->file == copy->position->file && position->line < copy->position->line) {
+    copy->position = position;
+  }
+  if (!copy->count) copy->count = count;
+  return raise_copy(builder, position->inlined_at, copy->count);
+}
+
+static ws_status_t add_instruction(builder_t *builder, const ws_position_t *position,
+                                   uint64_t count) {
+  WS_TRY(raise_copy(builder, position, count));
+  told_t news = count ? TOLD_IT_RAN : TOLD_IT_EXISTS;
+  for (; ws_has_line(position) && position->inlined_at; position = position->inlined_at) {
+    visit_t *visit = &builder->visits.items[position->id];
+    if (visit->told >= news) break;
+    visit->told = news;
+    WS_TRY(enter_inlined(builder, position, count));
+  }
+  return WS_OK;
+}
+
+static ws_status_t add_blocks(builder_t *builder, const ws_function_t *function) {
+  ws_coverage_t *coverage = builder->coverage;
+  const ws_position_t *first = ws_first_position(function);
+  if (first) WS_TRY(raise_copy(builder, first, function->counts.calls));
+  ws_count_cursor_t cursor = ws_count_cursor_of(function);
+  for (ws_counted_instruction_t counted; ws_next_counted(&cursor, &counted);) {
+    if (!ws_counts_as_instruction(counted.opcode)) continue;
+    if (counted.position) WS_TRY(add_instruction(builder, counted.position, counted.count));
+    if (!counted.arms.count) continue;
+    WS_TRY(WS_PUSH(&coverage->forks,
+                   (ws_fork_t){counted.position, counted.arms, builder->function, counted.opcode}));
+    for (size_t i = 0; i < counted.arms.count; i++) {
+      ws_ratio_add(&coverage->arms_run, counted.arms.items[i].count);
+    }
+  }
+  return ws_count_cursor_status(&cursor);
+}
+
+static ws_status_t add_dropped_lines(builder_t *builder, const ws_function_t *function) {
+  for (size_t i = 0; i < function->lines.count; i++) {
+    WS_TRY(raise_copy(builder, function->lines.rows[i].position, 0));
+  }
+  return WS_OK;
+}
+
+static ws_status_t add_up_lines(builder_t *builder) {
+  ws_coverage_t *coverage = builder->coverage;
+  for (size_t i = 0; i < coverage->copies.count; i++) {
+    const ws_place_count_t *copy = &coverage->copies.items[i];
+    const uintptr_t key[] = {(uintptr_t)copy->position->file, copy->position->line};
+    uint32_t id;
+    WS_TRY(ws_key_set_add(&builder->line_keys, key, sizeof key, &id));
+    if (id == coverage->lines.count) {
+      WS_TRY(WS_PUSH(&coverage->lines, *copy));
+    } else {
+      coverage->lines.items[id].count += copy->count;
+    }
+  }
+  for (size_t i = 0; i < coverage->lines.count; i++) {
+    ws_ratio_add(&coverage->lines_run, coverage->lines.items[i].count);
+  }
+  return WS_OK;
+}
+
+static ws_status_t add_all_blocks(builder_t *builder, const ws_profile_t *profile) {
+  WS_TRY(WS_RESIZE(&builder->visits, profile->positions.all.count));
+  for (; builder->function < profile->functions.count; builder->function++) {
+    const ws_function_t *function = &profile->functions.items[builder->function];
+    WS_TRY(function->kind == WS_FUNCTION_DROPPED ? add_dropped_lines(builder, function)
+                                                 : add_blocks(builder, function));
+  }
+  return add_up_lines(builder);
+}
+
+static void count_functions(const ws_profile_t *profile, ws_coverage_t *coverage) {
+  for (size_t id = 0; id < profile->functions.count; id++) {
+    const ws_function_t *function = &profile->functions.items[id];
+    if (!ws_counts_for_coverage(function)) continue;
+    coverage->dropped_functions += function->kind == WS_FUNCTION_DROPPED;
+    ws_ratio_add(&coverage->functions_run, ws_has_run(function));
+  }
+  coverage->has_order = ws_has_order(profile);
+}
+
+ws_status_t ws_coverage_make(const ws_profile_t *profile, ws_coverage_t *out_coverage) {
+  *out_coverage = (ws_coverage_t){0};
+  if (profile->counted) count_functions(profile, out_coverage);
+  if (profile->counted != WS_COUNT_BLOCKS) return WS_OK;
+  builder_t builder = {.coverage = out_coverage};
+  ws_status_t status = add_all_blocks(&builder, profile);
+  WS_RELEASE(&builder.visits);
+  ws_key_set_release(&builder.inlined_keys);
+  ws_key_set_release(&builder.line_keys);
+  return status;
+}
+
+void ws_coverage_release(ws_coverage_t *coverage) {
+  WS_RELEASE(&coverage->copies);
+  WS_RELEASE(&coverage->lines);
+  WS_RELEASE(&coverage->inlined);
+  WS_RELEASE(&coverage->forks);
+}

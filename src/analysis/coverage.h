@@ -1,0 +1,64 @@
+// What ran and how often, in terms of the source. Every view takes a line's count from here;
+// docs/coverage.md gives the rule.
+#ifndef WS_ANALYSIS_COVERAGE_H
+#define WS_ANALYSIS_COVERAGE_H
+
+#include "analysis/executions.h"
+#include "analysis/facts.h"
+
+typedef struct ws_ratio_t {
+  uint64_t ran;
+  uint64_t total;
+} ws_ratio_t;
+
+static inline void ws_ratio_add(ws_ratio_t *ratio, bool ran) {
+  ratio->ran += ran;
+  ratio->total++;
+}
+
+typedef struct ws_place_count_t {
+  const ws_position_t *position;
+  uint64_t count;
+  uint32_t function;  // That was compiled.
+} ws_place_count_t;
+
+typedef WS_VECTOR(ws_place_count_t) ws_place_counts_t;
+
+// An instruction that chooses.
+typedef struct ws_fork_t {
+  const ws_position_t *position;  // NULL if unknown.
+  ws_arms_t arms;
+  uint32_t function;
+  ws_opcode_t opcode;
+} ws_fork_t;
+
+// Zeroed, it is that of a profile that was not counted. Lines and branches need block counts.
+typedef struct ws_coverage_t {
+  ws_place_counts_t copies;  // Of a line: in one function, through one chain of inlined calls.
+  ws_place_counts_t lines;   // The sums of those by file and line, each at one of its copies.
+  // Each copy of an inlined function, at its lowest line, with the count of the first of its
+  // instructions that ran.
+  ws_place_counts_t inlined;
+  WS_VECTOR(ws_fork_t) forks;  // By function and offset.
+  ws_ratio_t functions_run;
+  ws_ratio_t lines_run;
+  ws_ratio_t arms_run;
+  uint64_t dropped_functions;  // They and their lines are in the totals, as never run.
+  bool has_order;
+} ws_coverage_t;
+
+// Release the coverage also after a failure.
+WS_MUST_USE ws_status_t ws_coverage_make(const ws_profile_t *profile, ws_coverage_t *out_coverage);
+void ws_coverage_release(ws_coverage_t *coverage);
+
+static inline bool ws_has_run(const ws_function_t *function) {
+  return function->counts.first_call || function->counts.calls;
+}
+
+// Where a function starts in its source, or NULL.
+const ws_position_t *ws_first_position(const ws_function_t *function);
+
+// How often their instruction chose.
+uint64_t ws_arms_total(ws_arms_t arms);
+
+#endif

@@ -1,0 +1,13 @@
+// Finds a function by what a user calls it.
+#ifndef WS_ANALYSIS_FIND_H
+#define WS_ANALYSIS_FIND_H
+
+#include "analysis/names.h"
+
+// The row of a table of functions that `wanted` names: by name, raw name, index or MODULE#INDEX,
+// or else as a part of one name. The error lists the candidates.
+WS_MUST_USE ws_status_t ws_find_function(const ws_names_t *names, const ws_walk_t *walk,
+                                         const ws_table_t *table, const char *wanted,
+                                         uint32_t *out_row);
+
+#endif

@@ -1,0 +1,123 @@
+#include "analysis/names.h"
+
+#include <inttypes.h>
+
+static const char *function_name(const ws_names_t *names, const ws_function_t *function) {
+  return names->raw && function->raw_name ? function->raw_name : function->name;
+}
+
+static ws_status_t find_shared_names(ws_names_t *names, ws_index_t *seen) {
+  const ws_function_t *functions = names->profile->functions.items;
+  WS_TRY(WS_RESIZE(&names->is_shared, names->profile->functions.count));
+  for (size_t id = 0; id < names->is_shared.count; id++) {
+    if (functions[id].kind != WS_FUNCTION_GUEST) continue;
+    const char *name = function_name(names, &functions[id]);
+    uint64_t hash = ws_hash(name, strlen(name));
+    ws_probe_t probe = ws_index_probe(seen, hash);
+    uint32_t other;
+    do {
+      other = ws_probe_next(&probe);
+    } while (other != WS_NONE && strcmp(name, function_name(names, &functions[other])) != 0);
+    if (other == WS_NONE) {
+      WS_TRY(ws_index_add(seen, hash, id));
+    } else {
+      names->is_shared.items[id] = names->is_shared.items[other] = true;
+    }
+  }
+  return WS_OK;
+}
+
+static size_t common_ending(ws_bytes_t a, ws_bytes_t b) {
+  size_t size = 0;
+  while (size < a.size && size < b.size && a.data[a.size - size - 1] == b.data[b.size - size - 1]) {
+    size++;
+  }
+  return size;
+}
+
+static int compare_backwards(const void *first, const void *second) {
+  const ws_bytes_t *a = first;
+  const ws_bytes_t *b = second;
+  size_t common = common_ending(*a, *b);
+  if (common == a->size || common == b->size) return WS_COMPARE(a->size, b->size);
+  return WS_COMPARE(a->data[a->size - common - 1], b->data[b->size - common - 1]);
+}
+
+// Sorted by their endings, the files most like one are next to it.
+static const char *shorten(const ws_bytes_t *files, size_t count, size_t at) {
+  size_t before = at > 0 ? common_ending(files[at], files[at - 1]) : 0;
+  size_t after = at + 1 < count ? common_ending(files[at], files[at + 1]) : 0;
+  size_t start = files[at].size - (before > after ? before : after);
+  while (start > 0 && files[at].data[start - 1] != '/') start--;
+  return (const char *)files[at].data + start;
+}
+
+static ws_status_t shorten_files(ws_names_t *names) {
+  const ws_positions_t *positions = &names->profile->positions;
+  for (size_t i = 0; i < positions->all.count; i++) {
+    const char *file = positions->all.items[i]->file;
+    uint32_t id;
+    if (file) WS_TRY(ws_key_set_add(&names->files, &file, sizeof file, &id));
+  }
+  size_t count = names->files.count;
+  WS_TRY(WS_RESIZE(&names->short_files, count));
+  ws_bytes_t *files = calloc(count + 1, sizeof *files);
+  if (!files) return ws_out_of_memory();
+  for (size_t i = 0; i < count; i++) files[i] = ws_bytes_of(((const char **)names->files.keys)[i]);
+  ws_sort(files, count, sizeof *files, compare_backwards);
+  for (size_t i = 0; i < count; i++) {
+    uint32_t id = ws_key_set_find(&names->files, &files[i].data, sizeof files[i].data);
+    names->short_files.items[id] = shorten(files, count, i);
+  }
+  free(files);
+  return WS_OK;
+}
+
+ws_status_t ws_names_make(const ws_profile_t *profile, bool raw, ws_names_t *out_names) {
+  *out_names = (ws_names_t){.profile = profile, .raw = raw};
+  ws_index_t seen = {0};
+  ws_status_t status = find_shared_names(out_names, &seen);
+  ws_index_release(&seen);
+  return status ? status : shorten_files(out_names);
+}
+
+void ws_names_release(ws_names_t *names) {
+  WS_RELEASE(&names->is_shared);
+  ws_key_set_release(&names->files);
+  WS_RELEASE(&names->short_files);
+}
+
+const char *ws_row_name(const ws_names_t *names, const ws_row_t *row) {
+  const ws_function_t *function = &names->profile->functions.items[row->function];
+  bool is_own = !row->group.inlined && row->group.name == function->name;
+  return is_own ? function_name(names, function) : row->group.name;
+}
+
+const char *ws_group_kind(const ws_group_t *group) {
+  static const char *const kinds[] = {
+      [WS_FUNCTION_GUEST] = "guest",     [WS_FUNCTION_HOST] = "host",
+      [WS_FUNCTION_ENGINE] = "engine",   [WS_FUNCTION_MARKER] = "marker",
+      [WS_FUNCTION_PULLEY] = "pulley",   [WS_FUNCTION_UNMATCHED] = "wasm",
+      [WS_FUNCTION_DROPPED] = "dropped",
+  };
+  return group->inlined ? "inlined" : kinds[group->kind];
+}
+
+void ws_write_row_mark(ws_writer_t *writer, const ws_names_t *names, const ws_row_t *row) {
+  const ws_group_t *group = &row->group;
+  const ws_profile_t *profile = names->profile;
+  if (group->kind == WS_FUNCTION_MARKER || group->kind == WS_FUNCTION_PULLEY) return;
+  if (group->inlined && profile->modules.count > 1) {
+    ws_write_format(writer, " [inlined in %s]", profile->modules.items[group->module].name);
+  } else if (group->inlined || group->kind != WS_FUNCTION_GUEST) {
+    ws_write_format(writer, " [%s]", ws_group_kind(group));
+  } else if (group->function != WS_NONE && names->is_shared.items[group->function]) {
+    ws_write_format(writer, " [%s#%" PRIu32 "]", profile->modules.items[group->module].name,
+                    profile->functions.items[group->function].index);
+  }
+}
+
+const char *ws_short_file(const ws_names_t *names, const char *file) {
+  uint32_t id = ws_key_set_find(&names->files, &file, sizeof file);
+  return id == WS_NONE ? file : names->short_files.items[id];
+}

@@ -1,0 +1,32 @@
+// What views call functions and files.
+#ifndef WS_ANALYSIS_NAMES_H
+#define WS_ANALYSIS_NAMES_H
+
+#include "analysis/table.h"
+
+typedef struct ws_names_t {
+  const ws_profile_t *profile;
+  bool raw;
+  WS_VECTOR(bool) is_shared;  // By function: whether another has its name.
+  ws_key_set_t files;
+  WS_VECTOR(const char *) short_files;
+} ws_names_t;
+
+// Release the names also after a failure.
+WS_MUST_USE ws_status_t ws_names_make(const ws_profile_t *profile, bool raw, ws_names_t *out_names);
+void ws_names_release(ws_names_t *names);
+
+// Of the innermost function, for a row that has one. Inlined functions have no raw name.
+const char *ws_row_name(const ws_names_t *names, const ws_row_t *row);
+
+// Appends what tells a function's row from others of its name, such as " [host]" or
+// " [app.wasm#12]". Most need nothing.
+void ws_write_row_mark(ws_writer_t *writer, const ws_names_t *names, const ws_row_t *row);
+
+// What JSON calls the kind of function, such as "guest", "host" or "inlined".
+const char *ws_group_kind(const ws_group_t *group);
+
+// As many of the last parts of a position's file as tell it from the profile's other files.
+const char *ws_short_file(const ws_names_t *names, const char *file);
+
+#endif

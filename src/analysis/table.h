@@ -1,0 +1,91 @@
+// Self and inclusive values by function, line and so on. Nothing here prints.
+#ifndef WS_ANALYSIS_TABLE_H
+#define WS_ANALYSIS_TABLE_H
+
+#include "analysis/walk.h"
+
+typedef enum ws_grouping_t {
+  WS_BY_FUNCTION,
+  WS_BY_LINE,
+  WS_BY_FILE,
+  WS_BY_MODULE,
+  WS_BY_SOURCE_FUNCTION,  // Inlined functions have rows of their own.
+  // The rest keep apart what was compiled into different functions.
+  WS_BY_LOCAL_LINE,
+  WS_BY_LOCAL_INLINED,
+  WS_BY_LOCAL_INLINED_CALL,
+  WS_BY_LOCAL_OFFSET,
+  WS_BY_LOCAL_NATIVE_OFFSET,
+} ws_grouping_t;
+
+// What the frames of a row share. What they need not share is NULL or WS_NONE.
+typedef struct ws_group_t {
+  const char *name;           // Of the innermost function, demangled.
+  const char *file;           // NULL where there is no line.
+  const ws_position_t *call;  // That was inlined.
+  uint32_t line;              // 0 for none.
+  uint32_t function;
+  uint32_t module;
+  uint32_t offset;
+  uint32_t kind;     // A ws_function_kind_t.
+  uint32_t inlined;  // A truth value. The two are this wide because a key can have no padding.
+} ws_group_t;
+
+// Zero unless the profile was counted. A function belongs to the file of its first line.
+typedef struct ws_row_counts_t {
+  uint64_t calls;
+  ws_ratio_t functions;
+  ws_ratio_t lines;  // Of a file; of a line, its copies.
+  uint64_t count;    // Of a line.
+} ws_row_counts_t;
+
+typedef struct ws_row_t {
+  ws_group_t group;
+  uint64_t self;       // These add up to the profile's total.
+  uint64_t inclusive;  // Counts a sample once.
+  uint32_t function;   // One that holds code of the row.
+  ws_row_counts_t counts;
+} ws_row_t;
+
+typedef WS_VECTOR(ws_row_t) ws_rows_t;
+
+// A frame's rows: the innermost, then those of the calls that it was inlined at.
+typedef struct ws_chain_t {
+  const uint32_t *rows;
+  size_t count;
+} ws_chain_t;
+
+// Zeroed, it is empty.
+typedef struct ws_table_t {
+  ws_grouping_t grouping;
+  ws_rows_t rows;  // In the order of ws_compare_rows.
+  WS_VECTOR(uint32_t) chains;
+  WS_VECTOR(size_t) chain_starts;
+} ws_table_t;
+
+// A counted profile also gets rows for the functions, files and lines that never ran.
+// Release the table also after a failure.
+WS_MUST_USE ws_status_t ws_table_make(const ws_walk_t *walk, ws_grouping_t grouping,
+                                      ws_table_t *out_table);
+void ws_table_release(ws_table_t *table);
+
+static inline ws_chain_t ws_table_chain(const ws_table_t *table, uint32_t frame) {
+  const size_t *start = &table->chain_starts.items[frame];
+  return (ws_chain_t){table->chains.items + start[0], start[1] - start[0]};
+}
+
+// The name of the innermost function at `position`, which may be NULL.
+const char *ws_innermost_name(const ws_function_t *function, const ws_position_t *position);
+
+// strcmp, with NULL as the empty string.
+int ws_compare_text(const char *a, const char *b);
+
+// For sorting: by falling self and inclusive value, then by name and place.
+int ws_compare_rows(const void *first, const void *second);
+
+// Whether `value` is at least `percent` of `total`.
+static inline bool ws_reaches(uint64_t value, double percent, uint64_t total) {
+  return (double)value * 100 >= percent * (double)total;
+}
+
+#endif

@@ -1,0 +1,109 @@
+#include "base/os/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { START_SIZE = 4096 };
+
+ws_status_t ws_file_open(const char *path, int *out_descriptor) {
+  int descriptor = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                          : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+  if (descriptor < 0) return ws_system_error(errno, "%s", path);
+  struct stat info;
+  if (fstat(descriptor, &info) == 0 && S_ISDIR(info.st_mode)) {
+    close(descriptor);
+    return ws_system_error(EISDIR, "%s", path);
+  }
+  *out_descriptor = descriptor;
+  return WS_OK;
+}
+
+static ws_status_t no_room(const char *path) {
+  return ws_status_prefix(ws_out_of_memory(), "%s", path);
+}
+
+ws_status_t ws_file_read_some(int descriptor, const char *path, size_t size,
+                              ws_writer_t *inout_contents) {
+  while (size > 0) {
+    // Room grows with what has arrived, so a size from a damaged file allocates nothing.
+    bool is_full = inout_contents->size == inout_contents->capacity;
+    if (is_full && !ws_writer_reserve(inout_contents, START_SIZE)) return no_room(path);
+    size_t room = inout_contents->capacity - inout_contents->size;
+    ssize_t got =
+        read(descriptor, inout_contents->data + inout_contents->size, size < room ? size : room);
+    if (got == 0) break;
+    if (got < 0 && errno == EINTR) continue;
+    if (got < 0) return ws_system_error(errno, "%s", path);
+    inout_contents->size += (size_t)got;
+    size -= (size_t)got;
+  }
+  return WS_OK;
+}
+
+// 0 unless it is a regular file.
+static size_t size_of(int descriptor) {
+  struct stat info;
+  return fstat(descriptor, &info) == 0 && S_ISREG(info.st_mode) ? (size_t)info.st_size : 0;
+}
+
+ws_status_t ws_file_check_size(int descriptor, const char *path, size_t read, size_t limit) {
+  if (read <= limit && size_of(descriptor) <= limit) return WS_OK;
+  return ws_error("%s: larger than the limit of %zu bytes", path, limit);
+}
+
+static ws_status_t read_whole(int descriptor, const char *path, size_t limit,
+                              bool (*is_wanted)(ws_bytes_t), ws_writer_t *contents) {
+  WS_TRY(ws_file_check_size(descriptor, path, 0, limit));
+  size_t before = contents->size;
+  if (is_wanted) {
+    WS_TRY(ws_file_read_some(descriptor, path, START_SIZE, contents));
+    size_t size = contents->size - before;
+    if (size < START_SIZE || !is_wanted((ws_bytes_t){contents->data + before, size})) return WS_OK;
+  }
+  if (!ws_writer_reserve(contents, size_of(descriptor) + 1)) return no_room(path);
+  WS_TRY(ws_file_read_some(descriptor, path, limit + 1, contents));
+  return ws_file_check_size(descriptor, path, contents->size - before, limit);
+}
+
+ws_status_t ws_file_read_if(const char *path, size_t limit, bool (*is_wanted)(ws_bytes_t start),
+                            ws_writer_t *inout_contents) {
+  int descriptor = -1;
+  WS_TRY(ws_file_open(path, &descriptor));
+  ws_status_t status = read_whole(descriptor, path, limit, is_wanted, inout_contents);
+  close(descriptor);
+  return status;
+}
+
+ws_status_t ws_file_read(const char *path, size_t limit, ws_writer_t *inout_contents) {
+  return ws_file_read_if(path, limit, NULL, inout_contents);
+}
+
+ws_status_t ws_file_read_regular(const char *path, size_t limit, ws_writer_t *inout_contents) {
+  // Merely opening a device or a pipe can block or have an effect, so look first.
+  struct stat info;
+  if (stat(path, &info) != 0) return ws_system_error(errno, "%s", path);
+  if (!S_ISREG(info.st_mode)) return ws_error("%s: not a regular file", path);
+  // Files under /proc claim to be empty and may never end.
+  if (info.st_size == 0) return WS_OK;
+  int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+  if (descriptor < 0) return ws_system_error(errno, "%s", path);
+  ws_status_t status = read_whole(descriptor, path, limit, NULL, inout_contents);
+  close(descriptor);
+  return status;
+}
+
+bool ws_file_identity(const char *path, uint64_t out_identity[2]) {
+  struct stat info;
+  if (stat(path, &info) != 0 || !S_ISREG(info.st_mode)) return false;
+  out_identity[0] = info.st_dev;
+  out_identity[1] = info.st_ino;
+  return true;
+}
+
+bool ws_is_same_file(const char *a, const char *b) {
+  uint64_t first[2], second[2];
+  return ws_file_identity(a, first) && ws_file_identity(b, second) &&
+         memcmp(first, second, sizeof first) == 0;
+}

@@ -1,0 +1,44 @@
+// Writing a file so that a failure leaves what was there before. Errors start with the path.
+#ifndef WS_BASE_OS_OUTPUT_H
+#define WS_BASE_OS_OUTPUT_H
+
+#include <stdio.h>
+
+#include "base/bytes.h"
+#include "base/status.h"
+
+#define WS_OLD_SUFFIX ".old"
+
+// Bytes go to a file without a name, so that no ending of the process leaves a temporary. A
+// symbolic link is followed. What cannot be replaced (standard output, a pipe, a device) is written
+// directly.
+typedef struct ws_output_t {
+  FILE *stream;
+  const char *name;        // For messages.
+  char *target;            // NULL when written directly.
+  const char *old_suffix;  // If the caller sets it, a file that is replaced is kept under it.
+  bool is_finished;
+} ws_output_t;
+
+// NULL or "-" is standard output. `path` must outlive the output.
+WS_MUST_USE ws_status_t ws_output_open(const char *path, ws_output_t *out_output);
+
+// Gives the file its name now, while it stays open for more. Another output that takes the name
+// meanwhile moves this one to TARGET.unfinished-N, and finishing takes the name back.
+// `draft` is NULL, or a published output of the same path, whose place this one takes.
+WS_MUST_USE ws_status_t ws_output_publish(ws_output_t *output, const ws_output_t *draft);
+
+// The same for a file that is complete. It stays open, for ws_output_reopen.
+WS_MUST_USE ws_status_t ws_output_finish(ws_output_t *output, const ws_output_t *draft);
+
+// A descriptor that reads a finished file, whatever has its name by now, or -1. Close it.
+int ws_output_reopen(const ws_output_t *output);
+
+// Closes the output, and finishes it first if `status` is success. Consumes `status` and returns
+// the first failure. Accepts a zeroed output.
+WS_MUST_USE ws_status_t ws_output_close(ws_output_t *output, ws_status_t status);
+
+// All of the above for bytes that are at hand.
+WS_MUST_USE ws_status_t ws_output_write_file(const char *path, ws_bytes_t bytes);
+
+#endif

@@ -1,0 +1,121 @@
+#include "base/os/file.h"
+#include "base/os/output.h"
+#include "cli/commands.h"
+#include "cli/inputs.h"
+#include "cli/messages.h"
+#include "cli/overwrite.h"
+#include "host/wasmtime/text_format.h"
+#include "instrument/dump/dump.h"
+#include "wasm/header.h"
+
+static const char *const places[] = {"auto", "globals", "memory", NULL};
+
+static const ws_option_t instrument_options[] = {
+    {"count", 0, "KIND", "order (of first calls), calls, blocks (default) or stacks",
+     WS_CHOICES(ws_count_kinds)},
+    {"storage", 0, "PLACE", "Of the counters: auto (default), globals, or memory (for Wasmtime)",
+     WS_CHOICES(places)},
+    {"dump-at-exit", 0, "PATH", "Make a WASI command write its counts to PATH as it ends"},
+    {"output", 'o', "FILE", "Where the counting module goes; MODULE itself is kept as FILE.orig"},
+    {"quiet", 'q', NULL, "Print nothing but errors"},
+    {0},
+};
+
+typedef struct job_t {
+  const char *input;
+  const char *output;
+  const char *dump_path;
+  ws_rewrite_options_t options;
+  ws_rewritten_t rewritten;
+  ws_writer_t kept_path;  // Of the original, if the output replaces it.
+} job_t;
+
+static ws_status_t read_module(ws_writer_t *file, ws_module_t *out_module) {
+#if WS_HAS_ENGINE
+  WS_TRY(ws_assemble_if_text(file));
+#endif
+  return ws_module_read(ws_writer_bytes(file), out_module);
+}
+
+static ws_status_t rewrite_contents(ws_writer_t *file, job_t *job) {
+  ws_module_t module;
+  WS_TRY(ws_status_prefix(read_module(file, &module), "%s", job->input));
+  ws_status_t status =
+      ws_rewrite_with_dump(&module, &job->options, job->dump_path, &job->rewritten);
+  status = ws_status_prefix(status, "%s", job->input);
+  if (!status) status = ws_protect_original(job->input, &module, job->output, &job->kept_path);
+  ws_module_release(&module);
+  return status;
+}
+
+static ws_status_t rewrite_file(job_t *job) {
+  ws_writer_t file = {0};
+  ws_status_t status = ws_file_read_if(job->input, WS_MODULE_SIZE_LIMIT, ws_may_be_wasm, &file);
+  if (!status) status = rewrite_contents(&file, job);
+  ws_writer_release(&file);
+  return status ? status
+                : ws_output_write_file(job->output, ws_writer_bytes(&job->rewritten.bytes));
+}
+
+static const char *read_dump_path(const ws_arguments_t *arguments) {
+  const char *path = ws_argument_text(arguments, "dump-at-exit", NULL);
+  const char *fault = path ? ws_dump_path_fault(path) : NULL;
+  if (fault) ws_usage_error(arguments, "the path of --dump-at-exit %s", fault);
+  return path;
+}
+
+static void say_what_is_next(const char *output, const char *counted, const char *query_export,
+                             const char *dump_path, const char *original) {
+  if (strcmp(output, "-") == 0) output = "a module";
+  if (dump_path) {
+    ws_say(
+        "wrote %s, which counts %s; run it with access to the directory of %s (--dir; Wasmer keeps "
+        "a file only under an absolute path and --volume), then use 'wasmscope report %s --module "
+        "%s'",
+        output, counted, dump_path, dump_path, original);
+  } else {
+    ws_say(
+        "wrote %s, which counts %s; save what its export %s hands over ('wasmscope run --rate 0 "
+        "--instrument-file FILE' does), then use 'wasmscope report FILE --module %s'",
+        output, counted, query_export, original);
+  }
+}
+
+static int instrument(const ws_arguments_t *arguments) {
+  const char *input = arguments->operands[0];
+  const char *output = ws_argument_text(arguments, "output", NULL);
+  if (!output) ws_usage_error(arguments, "say where the counting module goes, with -o FILE");
+  bool quiet = ws_argument_given(arguments, "quiet");
+  ws_rewrite_options_t options = {.kind = ws_argument_count_kind(arguments, WS_COUNT_BLOCKS),
+                                  .notices = quiet ? (ws_notices_t){0} : ws_printed_notices()};
+  options.storage = (wasmscope_storage_t)ws_argument_choice(arguments, "storage", 0);
+  const char *dump_path = read_dump_path(arguments);
+
+  job_t job = {.input = input, .output = output, .dump_path = dump_path, .options = options};
+  ws_status_t status = rewrite_file(&job);
+  const char *original = strcmp(input, "-") == 0 ? "ORIGINAL" : input;
+  if (!status && job.kept_path.size) {
+    original = ws_writer_text(&job.kept_path);
+    ws_notice(options.notices, "kept the original as %s", original);
+  }
+  if (!status && !quiet) {
+    const char *counted = options.kind == WS_COUNT_ORDER
+                              ? "the order of first calls"
+                              : ws_argument_text(arguments, "count", "blocks");
+    say_what_is_next(output, counted, job.rewritten.query_export, dump_path, original);
+  }
+  ws_writer_release(&job.kept_path);
+  ws_rewritten_release(&job.rewritten);
+  return ws_exit_code(status);
+}
+
+const ws_command_t ws_instrument_command = {
+    .name = "instrument",
+    .summary = "Write a copy of a module that counts what it runs, on any engine",
+    .operands = "MODULE -o FILE",
+    .min_operands = 1,
+    .max_operands = 1,
+    .option_groups = {instrument_options},
+    .example = "wasmscope instrument --count calls app.wasm -o app.counting.wasm",
+    .main = instrument,
+};

@@ -1,0 +1,35 @@
+// The raw counters of one instance: the payload of a counters chunk. Collected data is a header
+// chunk and such a chunk; docs/recording-format.md defines both.
+#ifndef WS_INSTRUMENT_COUNTERS_DATA_H
+#define WS_INSTRUMENT_COUNTERS_DATA_H
+
+#include "base/reader.h"
+#include "base/vector.h"
+#include "profile/contexts.h"
+#include "profile/counts.h"
+
+// Zeroed, it is empty.
+typedef struct ws_counters_t {
+  ws_count_kind_t kind;
+  uint32_t placement_version;
+  uint64_t hash;  // These two as in ws_binary_t, of the original module.
+  uint64_t code_hash;
+  uint32_t code_offset;
+  uint32_t imported_function_count;
+  bool shares_memory;               // So other threads may have instances of their own.
+  WS_VECTOR(uint32_t) first_calls;  // For each defined function.
+  WS_VECTOR(uint64_t) calls;        // The same; empty for order and stacks.
+  WS_VECTOR(uint64_t) blocks;       // The counters of the block plan.
+  ws_context_list_t contexts;
+  bool is_inconsistent;  // The stacks show a trap or an interruption.
+} ws_counters_t;
+
+// Release the counters also after a failure.
+WS_MUST_USE ws_status_t ws_counters_read(ws_reader_t *payload, ws_counters_t *out_counters);
+void ws_counters_release(ws_counters_t *counters);
+
+// Appends the collected data that the memory of a module for a host holds, or a copy of such data.
+// For no bytes it appends none.
+void ws_collected_data_copy(ws_bytes_t memory, ws_writer_t *data);
+
+#endif

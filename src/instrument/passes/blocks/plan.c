@@ -1,0 +1,180 @@
+#include "instrument/passes/blocks/plan.h"
+
+#include "instrument/passes/blocks/probes.h"
+#include "instrument/passes/blocks/solve.h"
+#include "wasm/batches.h"
+
+// Of the function that was placed last.
+typedef struct placement_t {
+  ws_graph_t graph;
+  ws_tree_t tree;
+} placement_t;
+
+// Where a body's probes and counters start or end.
+typedef struct extent_t {
+  uint32_t probe;
+  uint32_t counter;
+} extent_t;
+
+// One thread's state. Probes and counters are numbered from the start of its batch.
+typedef struct placer_t {
+  placement_t placement;
+  WS_VECTOR(ws_edge_probe_t) probes;
+  uint32_t counter_count;
+  WS_VECTOR(extent_t) ends;  // For each body.
+} placer_t;
+
+// Graphs would take many times the module's size, so only the probes are kept. Solving a function
+// builds its graph again.
+struct ws_block_plan_t {
+  const ws_module_t *module;
+  uint32_t version;
+  ws_module_flow_t flow;
+  WS_VECTOR(ws_edge_probe_t) probes;
+  WS_VECTOR(extent_t) starts;  // For each body, and one past the last.
+  placement_t solved;
+  ws_solution_t solution;
+};
+
+static ws_status_t place(const ws_block_plan_t *plan, uint32_t defined, placement_t *placement) {
+  WS_TRY(ws_graph_build(&placement->graph, &plan->flow, defined));
+  // Counting an arm of a br_table takes a local.
+  bool spares_tables = ws_local_count(plan->module, defined) >= WS_LOCAL_LIMIT;
+  return (plan->version == 1 ? ws_tree_choose_version_1 : ws_tree_choose)(
+      &placement->tree, &placement->graph, plan->module->bytes.data, spares_tables);
+}
+
+static void release_placement(placement_t *placement) {
+  ws_graph_release(&placement->graph);
+  ws_tree_release(&placement->tree);
+}
+
+static ws_status_t add_probes(placer_t *placer) {
+  const ws_graph_t *graph = &placer->placement.graph;
+  const uint8_t *roles = placer->placement.tree.roles.items;
+  size_t count = placer->probes.count;
+  WS_TRY(WS_RESERVE(&placer->probes, count + 2 * graph->edges.count));
+  ws_edge_probe_t *probes = placer->probes.items;
+  for (size_t i = 0; i < graph->edges.count; i++) {
+    const ws_edge_t *edge = &graph->edges.items[i];
+    if (ws_is_arrival(graph, edge)) probes[count++] = ws_arrival_probe_of(edge);
+    probes[count] = ws_probe_of(edge);
+    count += roles[i] == WS_ROLE_COUNTED;
+    placer->counter_count += roles[i] == WS_ROLE_COUNTED;
+  }
+  placer->probes.count = count;
+  return WS_PUSH(&placer->ends, (extent_t){(uint32_t)count, placer->counter_count});
+}
+
+static ws_status_t place_batch(const void *plan, void *scratch, ws_body_batch_t batch) {
+  placer_t *placer = scratch;
+  placer->probes.count = placer->ends.count = placer->counter_count = 0;
+  for (uint32_t defined = batch.first; defined < batch.end; defined++) {
+    WS_TRY(place(plan, defined, &placer->placement));
+    WS_TRY(add_probes(placer));
+  }
+  return WS_OK;
+}
+
+static ws_status_t keep_batch(void *context, void *scratch, ws_body_batch_t batch) {
+  ws_block_plan_t *plan = context;
+  const placer_t *placer = scratch;
+  extent_t start = plan->starts.items[batch.first];
+  WS_TRY(WS_RESERVE(&plan->probes, start.probe + placer->probes.count + 1));
+  memcpy(plan->probes.items + start.probe, placer->probes.items,
+         placer->probes.count * sizeof(ws_edge_probe_t));
+  plan->probes.count += placer->probes.count;
+  for (size_t i = 0; i < placer->ends.count; i++) {
+    extent_t end = placer->ends.items[i];
+    plan->starts.items[batch.first + i + 1] =
+        (extent_t){start.probe + end.probe, start.counter + end.counter};
+  }
+  return WS_OK;
+}
+
+static void release_placer(void *scratch) {
+  placer_t *placer = scratch;
+  release_placement(&placer->placement);
+  WS_RELEASE(&placer->probes);
+  WS_RELEASE(&placer->ends);
+}
+
+static ws_status_t place_all(ws_block_plan_t *plan) {
+  const ws_module_t *module = plan->module;
+  WS_TRY(ws_module_flow_find(module, plan->version == 1, &plan->flow));
+  WS_TRY(WS_RESIZE(&plan->starts, module->bodies.count + 1));
+  plan->starts.items[0].counter = plan->version == 1 ? 0 : WS_ARRIVAL_COUNTER + 1;
+  return ws_run_batches(module, (ws_batch_job_t){.work = place_batch,
+                                                 .keep = keep_batch,
+                                                 .release = release_placer,
+                                                 .scratch_size = sizeof(placer_t),
+                                                 .context = plan});
+}
+
+ws_status_t ws_block_plan_create(const ws_module_t *module, uint32_t version,
+                                 ws_block_plan_t **out_plan) {
+  *out_plan = NULL;
+  ws_block_plan_t *plan = calloc(1, sizeof *plan);
+  if (!plan) return ws_out_of_memory();
+  plan->module = module;
+  plan->version = version;
+  ws_status_t status = place_all(plan);
+  if (status) {
+    ws_block_plan_destroy(plan);
+    return status;
+  }
+  *out_plan = plan;
+  return WS_OK;
+}
+
+void ws_block_plan_shrink(ws_block_plan_t *plan) {
+  ws_module_flow_release(&plan->flow);
+}
+
+void ws_block_plan_destroy(ws_block_plan_t *plan) {
+  if (!plan) return;
+  ws_block_plan_shrink(plan);
+  WS_RELEASE(&plan->probes);
+  WS_RELEASE(&plan->starts);
+  release_placement(&plan->solved);
+  ws_solution_release(&plan->solution);
+  free(plan);
+}
+
+uint32_t ws_block_plan_counter_count(const ws_block_plan_t *plan) {
+  return plan->starts.items[plan->module->bodies.count].counter;
+}
+
+uint32_t ws_block_plan_most_counters(const ws_block_plan_t *plan) {
+  const extent_t *starts = plan->starts.items;
+  uint32_t most = 0;
+  for (size_t i = 0; i < plan->module->bodies.count; i++) {
+    uint32_t count = starts[i + 1].counter - starts[i].counter;
+    if (count > most) most = count;
+  }
+  return most;
+}
+
+ws_status_t ws_block_plan_write_body(const ws_block_plan_t *plan, uint32_t defined,
+                                     const ws_storage_t *storage, ws_writer_t *code) {
+  const extent_t *start = &plan->starts.items[defined];
+  ws_probes_t probes = {plan->probes.items + start->probe, start[1].probe - start->probe};
+  return ws_write_probed_body(plan->module, defined, probes, start->counter, storage, code);
+}
+
+ws_status_t ws_block_plan_solve(ws_block_plan_t *plan, uint32_t defined, const uint64_t *counters,
+                                ws_arena_t *arena, ws_counts_t *inout_counts) {
+  placement_t *solved = &plan->solved;
+  solved->graph.maps_code = true;
+  WS_TRY(place(plan, defined, solved));
+  WS_TRY(ws_solve_edges(&plan->solution, &solved->graph, &solved->tree, inout_counts->calls,
+                        counters, plan->starts.items[defined].counter));
+  return ws_solution_counts(&plan->solution, &solved->graph, ws_body_reader(plan->module, defined),
+                            arena, inout_counts);
+}
+
+// Control that came into the module and never left it was stopped there.
+bool ws_block_plan_found_trap(const ws_block_plan_t *plan, const uint64_t *counters) {
+  return plan->solution.is_inconsistent ||
+         (plan->version > 1 && plan->solution.net_entries + counters[WS_ARRIVAL_COUNTER] != 0);
+}

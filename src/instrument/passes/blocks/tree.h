@@ -1,0 +1,46 @@
+// Chooses the edges of a graph that get counters. The others form a tree, and the balance at each
+// node gives their counts.
+//
+// Each node with a balance has one edge of the tree that leads to it, which is what leaves the node
+// less what else enters it. A counter stands at its edge's end. So all that is counted or derived
+// has run to its end, and a trap can only make counts too low.
+#ifndef WS_INSTRUMENT_PASSES_BLOCKS_TREE_H
+#define WS_INSTRUMENT_PASSES_BLOCKS_TREE_H
+
+#include "instrument/passes/blocks/weights.h"
+
+typedef enum ws_edge_role_t {
+  WS_ROLE_DERIVED,  // In the tree.
+  WS_ROLE_COUNTED,  // Counters are numbered in the order of their edges.
+  WS_ROLE_KNOWN,  // In version 1: the entry, which has the count of calls, or an edge taken for 0.
+} ws_edge_role_t;
+
+// Zeroed, it is empty. Choosing again reuses its memory.
+typedef struct ws_tree_t {
+  WS_VECTOR(uint8_t) roles;  // A ws_edge_role_t for each edge.
+  ws_weights_t weights;
+  WS_VECTOR(uint32_t) parents;
+  WS_VECTOR(uint64_t) candidates;   // An edge in the low half, and its rank above that.
+  WS_VECTOR(uint32_t) first_edges;  // These two list the edges to the top of each loop.
+  WS_VECTOR(uint32_t) next_edges;
+} ws_tree_t;
+
+// Nodes without a balance give no equation, so together they are the root of the tree.
+static inline uint32_t ws_tree_node(const ws_graph_t *graph, uint32_t node) {
+  return graph->nodes.items[node].kind == WS_NODE_BALANCED ? node : WS_CALLER_NODE;
+}
+
+// `code` is the module's bytes. With `spares_tables`, an arm of a br_table is counted only if
+// nothing else will do.
+WS_MUST_USE ws_status_t ws_tree_choose(ws_tree_t *tree, const ws_graph_t *graph,
+                                       const uint8_t *code, bool spares_tables);
+WS_MUST_USE ws_status_t ws_tree_choose_version_1(ws_tree_t *tree, const ws_graph_t *graph,
+                                                 const uint8_t *code, bool spares_tables);
+void ws_tree_release(ws_tree_t *tree);
+
+static inline uint32_t ws_root_of(uint32_t *parents, uint32_t node) {
+  while (parents[node] != node) node = parents[node] = parents[parents[node]];
+  return node;
+}
+
+#endif

@@ -1,0 +1,171 @@
+#include "instrument/passes/blocks/weights.h"
+
+// Frequencies and odds are logarithms in fixed point, so that they are the same on every machine
+// and survive any run of branches. Adding TWICE doubles one. The function's entry is 0.
+enum {
+  TWICE = 16,
+  NEVER = -30000,
+  LOOP_TURNS = 3 * TWICE,
+  DEEPEST_LOOP = 500,
+  FAILURE = -10 * TWICE,
+};
+
+// What is guessed about a node.
+typedef struct ws_guess_t {
+  int16_t frequency;
+  uint16_t depth;  // Of the innermost loop that can turn again from here.
+  bool can_succeed;
+  bool is_passed;  // By the pass that is under way.
+} guess_t;
+
+static int larger(int a, int b) {
+  return a > b ? a : b;
+}
+static int smaller(int a, int b) {
+  return a < b ? a : b;
+}
+
+static int sum(int a, int b) {
+  // TWICE * log2(1 + 2^-(difference / TWICE)), for every fourth difference.
+  static const uint8_t gains[] = {16, 14, 12, 11, 9, 8, 7, 6, 5, 4, 4, 3,
+                                  3,  2,  2,  2,  1, 1, 1, 1, 1, 1, 1, 0};
+  int step = (abs(a - b) + 2) / 4;
+  return larger(a, b) + gains[smaller(step, (int)WS_COUNT_OF(gains) - 1)];
+}
+
+// The depth of the code just before a node.
+static int depth_before(const ws_graph_t *graph, const guess_t *guesses, uint32_t node) {
+  int loop_depth = graph->nodes.items[node].loop_depth;
+  return loop_depth ? smaller(guesses[node].depth, loop_depth - 1) : guesses[node].depth;
+}
+
+// Code inside a `loop` that can only leave it is no part of the loop, and code that can only trap
+// or throw hardly runs. Going backwards finds both.
+static void look_ahead(const ws_graph_t *graph, guess_t *guesses) {
+  guesses[WS_CALLER_NODE].can_succeed = true;
+  for (size_t i = graph->edges.count; i-- > WS_ENTRY_EDGE + 1;) {
+    const ws_edge_t *edge = &graph->edges.items[i];
+    int loop_depth = graph->nodes.items[edge->to].loop_depth;
+    bool goes_back = loop_depth && !guesses[edge->to].is_passed;
+    int depth = goes_back ? loop_depth : depth_before(graph, guesses, edge->to);
+    guess_t *from = &guesses[edge->from];
+    from->depth = (uint16_t)larger(from->depth, depth);
+    from->can_succeed |=
+        edge->kind != WS_EDGE_NO_RETURN && (goes_back || guesses[edge->to].can_succeed);
+    from->is_passed = true;
+  }
+}
+
+// The odds that the condition of the `if` or `br_if` at `offset` holds. The byte before it is
+// nearly always the opcode that computes the condition.
+static int odds_of_condition(const uint8_t *code, uint32_t offset) {
+  switch (code[offset - 1]) {
+    case WS_OP_I32_EQ:
+    case WS_OP_I64_EQ:
+      return -TWICE;
+    case WS_OP_I32_NE:
+    case WS_OP_I64_NE:
+      return TWICE;
+    case WS_OP_I32_EQZ:
+      return -TWICE / 2;
+    default:
+      return 0;
+  }
+}
+
+// Against the other edges from the same node.
+static int odds_of(const guess_t *guesses, const ws_edge_t *edge, const uint8_t *code) {
+  const guess_t *to = &guesses[edge->to];
+  if (edge->kind == WS_EDGE_NO_RETURN) return FAILURE;
+  int odds = to->can_succeed ? 0 : FAILURE;
+  if (to->depth < guesses[edge->from].depth) odds -= LOOP_TURNS;
+  if (edge->kind == WS_EDGE_TAKEN) odds += odds_of_condition(code, edge->offset);
+  // A then-branch is more often the special case.
+  if (edge->kind == WS_EDGE_FALSE) odds += TWICE / 2 - odds_of_condition(code, edge->offset);
+  return odds;
+}
+
+// What probes.c writes for the edge, against a plain increment on it.
+static int cost_of(const ws_edge_t *edge, int frequency, int source_frequency) {
+  switch (edge->kind) {
+    case WS_EDGE_TAKEN:
+      return edge->carries_values ? source_frequency + TWICE : frequency + TWICE / 4;
+    case WS_EDGE_TABLE_ARM:
+      return edge->carries_values ? source_frequency + 2 * TWICE : frequency + TWICE / 4;
+    case WS_EDGE_MISSING_ELSE:
+      return frequency + TWICE / 4;
+    default:
+      return frequency;
+  }
+}
+
+static int frequency_of(const ws_graph_t *graph, const guess_t *guesses, uint32_t node) {
+  ws_graph_node_t facts = graph->nodes.items[node];
+  int frequency = guesses[node].frequency;
+  if (facts.kind == WS_NODE_OUTSIDE) return 0;
+  if (facts.kind == WS_NODE_HANDLER) frequency = larger(frequency, FAILURE);
+  if (facts.loop_depth) frequency += LOOP_TURNS;
+  // More would come from a loop with many ways out, each of which was given its share.
+  return smaller(frequency, LOOP_TURNS * smaller(guesses[node].depth, DEEPEST_LOOP));
+}
+
+// Shares a node's frequency among its edges, from `first`. Gives the edge after them.
+static size_t weigh_node(ws_weights_t *weights, const ws_graph_t *graph, const uint8_t *code,
+                         size_t first) {
+  const ws_edge_t *edges = graph->edges.items;
+  guess_t *guesses = weights->guesses.items;
+  uint32_t node = edges[first].from;
+  size_t end = first + 1;
+  while (end < graph->edges.count && edges[end].from == node) end++;
+  bool chooses = end - first > 1;
+  int total = chooses ? NEVER : 0;
+  for (size_t i = first; chooses && i < end; i++) {
+    total = sum(total, odds_of(guesses, &edges[i], code));
+  }
+  int source = frequency_of(graph, guesses, node);
+  for (size_t i = first; i < end; i++) {
+    int odds = chooses ? odds_of(guesses, &edges[i], code) : 0;
+    int frequency = larger(source + odds - total, NEVER);
+    guess_t *to = &guesses[edges[i].to];
+    to->frequency = (int16_t)sum(to->frequency, frequency);
+    weights->costs.items[i] = (uint16_t)(cost_of(&edges[i], frequency, source) - NEVER);
+  }
+  return end;
+}
+
+static ws_status_t weigh(ws_weights_t *weights, const ws_graph_t *graph, const uint8_t *code) {
+  WS_TRY(WS_RESERVE(&weights->costs, graph->edges.count));
+  WS_TRY(WS_RESERVE(&weights->guesses, graph->nodes.count));
+  for (size_t i = 0; i < graph->nodes.count; i++) {
+    weights->guesses.items[i] = (guess_t){.frequency = NEVER};
+  }
+  look_ahead(graph, weights->guesses.items);
+  for (size_t i = 0; i < graph->edges.count;) i = weigh_node(weights, graph, code, i);
+  return WS_OK;
+}
+
+// The table's arms also carry the jumps, and the way to the table carries all.
+static void add_jumps_to_table(ws_weights_t *weights, const ws_graph_t *graph) {
+  uint16_t *costs = weights->costs.items;
+  for (size_t i = 0; i < graph->edges.count; i++) {
+    uint32_t arm = weights->go.arms.items[i];
+    if (arm == WS_NONE) continue;
+    costs[arm] = (uint16_t)sum(costs[arm], costs[i] + TWICE / 4);
+    costs[WS_ENTRY_EDGE + 1] = UINT16_MAX;
+  }
+}
+
+ws_status_t ws_weigh_edges(ws_weights_t *weights, const ws_graph_t *graph, const uint8_t *code) {
+  ws_bytes_t bytes = {code, graph->body_end};
+  if (!ws_is_go_function(graph, bytes)) return weigh(weights, graph, code);
+  WS_TRY(ws_go_flow_recover(&weights->go, graph, bytes));
+  WS_TRY(weigh(weights, &weights->go.graph, code));
+  add_jumps_to_table(weights, graph);
+  return WS_OK;
+}
+
+void ws_weights_release(ws_weights_t *weights) {
+  ws_go_flow_release(&weights->go);
+  WS_RELEASE(&weights->costs);
+  WS_RELEASE(&weights->guesses);
+}

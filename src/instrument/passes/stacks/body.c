@@ -1,0 +1,121 @@
+#include "instrument/passes/stacks/body.h"
+
+typedef struct body_t {
+  const ws_sites_t *sites;
+  const ws_context_table_t *table;
+  const ws_callers_t *callers;
+  uint32_t context_local;
+  uint32_t parent_local;   // The same as the context's, unless a tail call needs it.
+  uint32_t outside_local;  // Of an open function.
+  ws_prober_t prober;
+  uint32_t next_probe;
+} body_t;
+
+static void emit_probe(void *context, uint32_t probe, bool takes_back, ws_writer_t *code) {
+  const body_t *body = context;
+  ws_probe_effect_t effect = body->sites->effects.items[probe];
+  int sign = takes_back ? -1 : 1;
+  if (effect.amount) {
+    ws_emit_instructions(body->table, body->context_local, sign * effect.amount, code);
+  }
+  if (effect.leaves) ws_emit_net_entries(body->table, -sign, code);
+  if (effect.returns && takes_back) ws_emit_arrival(body->callers, code);
+  if (effect.returns && !takes_back) ws_emit_open_return(body->callers, body->outside_local, code);
+}
+
+static bool is_open(const body_t *body) {
+  return body->sites->graph.nodes.items[WS_CALLER_NODE].is_boundary;
+}
+
+static bool has_site(const ws_sites_t *sites, ws_site_kind_t kind) {
+  for (size_t i = 0; i < sites->items.count; i++) {
+    if (sites->items.items[i].kind == kind) return true;
+  }
+  return false;
+}
+
+static ws_status_t write_locals(body_t *body, const ws_module_t *module, uint32_t defined) {
+  const ws_sites_t *sites = body->sites;
+  ws_prober_t *prober = &body->prober;
+  uint64_t own_count = ws_local_count(module, defined);
+  uint64_t count = own_count;
+  body->context_local = body->parent_local = (uint32_t)count++;
+  if (has_site(sites, WS_SITE_TAIL_CALL)) body->parent_local = (uint32_t)count++;
+  if (is_open(body)) body->outside_local = (uint32_t)count++;
+  if (ws_probes_need_scratch(prober->probes)) prober->scratch = (uint32_t)count++;
+  if (count > WS_LOCAL_LIMIT) {
+    ws_reader_fail(&prober->reader, "counting its stacks needs more locals than engines allow");
+    return ws_body_status(module, defined, &prober->reader);
+  }
+  ws_prober_write_locals(prober, (uint32_t)(count - own_count));
+  return WS_OK;
+}
+
+// A block that takes over the function's label, so that code can follow a catch there. Only the
+// function's own type is sure to exist for it, and that takes the parameters too.
+static void open_outer_block(const ws_module_t *module, uint32_t defined, ws_writer_t *code) {
+  uint32_t type = module->function_types.items[module->imported_function_count + defined];
+  uint32_t count = module->types.items[type].parameters.count;
+  for (uint32_t i = 0; i < count; i++) ws_emit_indexed(code, WS_OP_LOCAL_GET, i);
+  ws_emit(code, WS_OP_BLOCK);
+  ws_write_sleb(code, type);
+  for (uint32_t i = 0; i < count; i++) ws_emit(code, WS_OP_DROP);
+}
+
+static void write_probes_before(body_t *body, uint32_t offset) {
+  ws_probes_t probes = body->prober.probes;
+  while (body->next_probe < probes.count && probes.items[body->next_probe].offset < offset) {
+    body->next_probe += ws_prober_write(&body->prober, body->next_probe);
+  }
+}
+
+// At one offset, an arrival starts an edge, a probe ends it, and the code for a call comes last.
+static void write_site(body_t *body, ws_context_site_t site) {
+  bool is_call = site.kind == WS_SITE_CALL || site.kind == WS_SITE_TAIL_CALL;
+  write_probes_before(body, site.offset + is_call);
+  ws_prober_copy_up_to(&body->prober, site.offset);
+  ws_writer_t *code = body->prober.code;
+  if (is_call) {
+    ws_reader_t reader = body->prober.reader;
+    ws_instruction_t call = {0};
+    ws_read_instruction(&reader, &call);
+    uint32_t local = site.kind == WS_SITE_CALL ? body->context_local : body->parent_local;
+    ws_emit_call_start(body->callers, &call, local, code);
+    return;
+  }
+  if (site.kind == WS_SITE_ARRIVAL) ws_emit_net_entries(body->table, 1, code);
+  ws_emit_arrival(body->callers, code);
+}
+
+static void write_entry(const body_t *body, uint32_t defined, ws_writer_t *code) {
+  uint32_t function = body->sites->flow.outline.module->imported_function_count + defined;
+  ws_emit_parent(body->callers, function, body->outside_local, code);
+  if (is_open(body)) ws_emit_net_entries(body->table, 1, code);
+  ws_emit_context_entry(body->table, body->parent_local, body->context_local, defined, code);
+  if (is_open(body)) ws_emit_arrival(body->callers, code);
+}
+
+ws_status_t ws_write_stacks_body(ws_sites_t *sites, const ws_context_table_t *table,
+                                 const ws_callers_t *callers, uint32_t defined, ws_writer_t *code) {
+  const ws_module_t *module = sites->flow.outline.module;
+  WS_TRY(ws_sites_survey(sites, defined));
+  body_t body = {.sites = sites, .table = table, .callers = callers};
+  body.prober = (ws_prober_t){.emit = emit_probe,
+                              .context = &body,
+                              .code = code,
+                              .probes = {sites->probes.items, (uint32_t)sites->probes.count},
+                              .reader = ws_body_reader(module, defined)};
+  WS_TRY(write_locals(&body, module, defined));
+  write_entry(&body, defined, code);
+  if (sites->catches_at_end) open_outer_block(module, defined, code);
+  for (size_t i = 0; i < sites->items.count; i++) write_site(&body, sites->items.items[i]);
+  uint32_t end = module->bodies.items[defined].offset + module->bodies.items[defined].size;
+  write_probes_before(&body, end);
+  ws_prober_copy_up_to(&body.prober, end);
+  if (sites->catches_at_end) {
+    ws_emit_arrival(callers, code);
+    ws_emit_open_return(callers, body.outside_local, code);
+    ws_emit(code, WS_OP_END);
+  }
+  return WS_OK;
+}

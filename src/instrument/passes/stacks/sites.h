@@ -1,0 +1,47 @@
+// Where a function needs code to count its stacks.
+#ifndef WS_INSTRUMENT_PASSES_STACKS_SITES_H
+#define WS_INSTRUMENT_PASSES_STACKS_SITES_H
+
+#include "instrument/passes/blocks/probes.h"
+#include "instrument/passes/stacks/amounts.h"
+
+typedef enum ws_site_kind_t {
+  WS_SITE_CALL,
+  WS_SITE_TAIL_CALL,  // The callee takes the caller's place, under the caller's parent.
+  WS_SITE_RETURNED,   // After an open call that always returns.
+  WS_SITE_ARRIVAL,    // After any other open call, and at a handler.
+} ws_site_kind_t;
+
+// Its code goes before the instruction at `offset`.
+typedef struct ws_context_site_t {
+  uint32_t offset;
+  ws_site_kind_t kind;
+} ws_context_site_t;
+
+// What a probe does.
+typedef struct ws_probe_effect_t {
+  int64_t amount;  // Of instructions.
+  bool leaves;     // Control stops running in the module.
+  bool returns;    // From an open function.
+} ws_probe_effect_t;
+
+typedef struct ws_sites_t {
+  // Of the function that was surveyed last, in the order of its code.
+  WS_VECTOR(ws_context_site_t) items;
+  WS_VECTOR(ws_edge_probe_t) probes;
+  WS_VECTOR(ws_probe_effect_t) effects;
+  bool catches_at_end;  // A catch clause has the function's own label.
+  ws_module_flow_t flow;
+  // Working memory.
+  ws_graph_t graph;
+  ws_tree_t tree;
+  ws_amounts_t amounts;
+} ws_sites_t;
+
+// `module` must outlive the sites, which must stay where they are. Release them also after a
+// failure. Errors name the function and the offset.
+WS_MUST_USE ws_status_t ws_sites_start(const ws_module_t *module, ws_sites_t *out_sites);
+WS_MUST_USE ws_status_t ws_sites_survey(ws_sites_t *sites, uint32_t defined);
+void ws_sites_release(ws_sites_t *sites);
+
+#endif

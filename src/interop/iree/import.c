@@ -1,0 +1,110 @@
+#include "interop/iree/import.h"
+
+#include "interop/iree/file.h"
+#include "resolve/describer.h"
+
+bool ws_recognise_iree(const ws_foreign_file_t *start) {
+  return ws_iree_has_magic(start->bytes);
+}
+
+// Every dispatch has exactly one workgroup at the origin of its grid.
+static ws_status_t count_workgroup(ws_dispatches_t *dispatches, const ws_iree_record_t *record) {
+  ws_site_t *site = &dispatches->sites.items[record->site];
+  ws_site_note_grid(site, record->grid);
+  site->work.of[WS_WORKGROUPS]++;
+  site->work.of[WS_DISPATCHES] += memcmp(&record->id, &(ws_grid_t){0}, sizeof record->id) == 0;
+  return ws_dispatches_add_processor(dispatches, (ws_processor_t){record->processor, 1});
+}
+
+static ws_status_t count_record(void *context, const ws_iree_record_t *record) {
+  ws_dispatches_t *dispatches = context;
+  if (record->tag == WS_IREE_WORKGROUP) return count_workgroup(dispatches, record);
+  bool is_load = record->tag == WS_IREE_LOAD;
+  if (!is_load && record->tag != WS_IREE_STORE) return WS_OK;
+  ws_work_t *work = record->site == WS_NONE ? &dispatches->without_site
+                                            : &dispatches->sites.items[record->site].work;
+  work->of[is_load ? WS_LOADS : WS_STORES]++;
+  work->of[is_load ? WS_LOADED_BYTES : WS_STORED_BYTES] += record->length;
+  return WS_OK;
+}
+
+static ws_status_t count_rings(ws_iree_file_t *file, ws_dispatches_t *modules) {
+  for (size_t id = 0; id < file->modules.count; id++) {
+    const ws_iree_metadata_t *metadata = &file->modules.items[id].metadata;
+    WS_TRY(WS_RESIZE(&modules[id].sites, metadata->site_functions.count));
+    for (size_t i = 0; i < metadata->site_functions.count; i++) {
+      modules[id].sites.items[i].function = metadata->site_functions.items[i];
+    }
+  }
+  for (size_t i = 0; i < file->rings.count; i++) {
+    const ws_iree_module_ring_t *ring = &file->rings.items[i];
+    ws_dispatches_t *dispatches = &modules[ring->module];
+    ws_iree_outcome_t outcome;
+    WS_TRY(ws_iree_file_walk(file, ring, (ws_iree_visitor_t){count_record, dispatches}, &outcome));
+    dispatches->read_bytes += outcome.read;
+    if (!outcome.has_head || outcome.head_is_impossible) continue;
+    dispatches->lost_bytes += outcome.head - outcome.read;
+    if (dispatches->lost_bytes > INT64_MAX) {
+      return ws_error("ring, offset 0x%zx: a total is larger than 2^63 - 1", ring->offset);
+    }
+  }
+  return WS_OK;
+}
+
+static ws_status_t describe(ws_describer_t *describer, const ws_iree_module_t *module, uint32_t id,
+                            ws_writer_t *recording) {
+  uint32_t count = (uint32_t)module->metadata.function_names.count;
+  ws_subject_t subject = {
+      .id = id,
+      .module = {.name = module->name, .hash = module->hash, .defined_function_count = count}};
+  ws_describe_module(&subject, recording);
+  WS_VECTOR(ws_ranked_name_t) names = {0};
+  WS_TRY(WS_RESERVE(&names, count));
+  for (uint32_t index = 0; index < count; index++) {
+    const char *name = module->metadata.function_names.items[index];
+    if (!name[0]) continue;
+    names.items[names.count++] = (ws_ranked_name_t){id, index, WS_NAME_ORIGINAL, name, name};
+  }
+  ws_status_t status = ws_describe_names(describer, names.items, names.count, recording);
+  WS_RELEASE(&names);
+  return status;
+}
+
+static ws_status_t write_recording(const ws_iree_file_t *file, const ws_dispatches_t *modules,
+                                   ws_writer_t *recording) {
+  ws_describer_t *describer;
+  WS_TRY(ws_describer_create((ws_remaps_t){0}, NULL, WS_TEXT_FROM_NOWHERE, &describer));
+  ws_chunk_write_header(recording);
+  ws_status_t status = WS_OK;
+  for (uint32_t id = 0; id < file->modules.count && !status; id++) {
+    status = describe(describer, &file->modules.items[id], id, recording);
+    ws_dispatches_write_chunk(&modules[id], id, recording);
+  }
+  ws_describer_destroy(describer);
+  for (size_t i = 0; i < file->notes.count; i++) {
+    ws_chunk_write_note(recording, file->notes.items[i]);
+  }
+  ws_chunk_write_end(recording, 0, &(ws_run_t){.has_gaps = file->has_gaps});
+  return status;
+}
+
+static ws_status_t convert(ws_iree_file_t *file, ws_writer_t *recording) {
+  WS_VECTOR(ws_dispatches_t) modules = {0};
+  WS_TRY(WS_RESIZE(&modules, file->modules.count));
+  ws_status_t status = count_rings(file, modules.items);
+  if (!status) status = write_recording(file, modules.items, recording);
+  for (size_t i = 0; i < modules.count; i++) ws_dispatches_release(&modules.items[i]);
+  WS_RELEASE(&modules);
+  return status;
+}
+
+ws_status_t ws_convert_iree(const ws_foreign_file_t *file, ws_writer_t *recording) {
+  if (file->modules.count) {
+    return ws_error("an IREE instrument file has its own names, and takes no --module");
+  }
+  ws_iree_file_t contents;
+  ws_status_t status = ws_iree_file_read(file->bytes, &contents);
+  if (!status) status = convert(&contents, recording);
+  ws_iree_file_release(&contents);
+  return status;
+}

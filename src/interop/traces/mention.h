@@ -1,0 +1,25 @@
+// Finds where other tools' text names a wasm function by its number.
+#ifndef WS_INTEROP_TRACES_MENTION_H
+#define WS_INTEROP_TRACES_MENTION_H
+
+#include "base/bytes.h"
+
+typedef struct ws_mention_t {
+  size_t start;  // These two bound what a name replaces.
+  size_t end;
+  size_t end_with_offset;  // Past an offset that follows, which a source line replaces too.
+  uint32_t number;
+  bool skips_imports;  // The number counts defined functions only.
+  uint32_t offset;     // In the module, or WS_NONE.
+  ws_bytes_t label;    // What the text calls the module. May be empty.
+  bool has_v8_hash;    // The label ends in one, so it says which file ran.
+  uint32_t v8_hash;
+} ws_mention_t;
+
+// The first one in `line` at or after `from`.
+bool ws_find_mention(ws_bytes_t line, size_t from, ws_mention_t *out_mention);
+
+// Whether the line is a numbered function of Wasmtime's perf map.
+bool ws_read_wasmtime_map_line(ws_bytes_t line, ws_mention_t *out_mention);
+
+#endif

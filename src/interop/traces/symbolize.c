@@ -1,0 +1,287 @@
+#include "interop/traces/symbolize.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "interop/traces/mention.h"
+#include "profile/same_code.h"
+#include "wasm/instruction.h"
+
+ws_status_t ws_symbolizer_add(ws_symbolizer_t *symbolizer, ws_binary_t *binary, ws_bytes_t label) {
+  ws_given_file_t file = {binary, ws_v8_hashes_of(binary->module.bytes), symbolizer->modules.count};
+  ws_status_t status = WS_PUSH(&symbolizer->files, file);
+  if (status) ws_binary_destroy(binary);
+  WS_TRY(status);
+  size_t size = binary->module.bytes.size;
+  for (size_t i = 0; i < symbolizer->modules.count; i++) {
+    ws_labelled_module_t *module = &symbolizer->modules.items[i];
+    if (module->label.size && label.size) continue;
+    if (!ws_find_same_code((ws_binaries_t){&binary, 1}, module->binary)) continue;
+    symbolizer->files.items[symbolizer->files.count - 1].module = i;
+    if (label.size) module->label = label;
+    if (size < module->binary->module.bytes.size) module->binary = binary;
+    if (size > module->described_by->module.bytes.size) module->described_by = binary;
+    return WS_OK;
+  }
+  WS_TRY(WS_PUSH(&symbolizer->modules, (ws_labelled_module_t){binary, binary, .label = label}));
+  return WS_RESIZE(&symbolizer->modules.items[symbolizer->modules.count - 1].starts, size / 8 + 1);
+}
+
+static bool is_marked(const ws_labelled_module_t *module, uint32_t offset) {
+  return module->starts.items[offset / 8] >> offset % 8 & 1;
+}
+
+static void mark(ws_labelled_module_t *module, uint32_t offset) {
+  module->starts.items[offset / 8] |= (uint8_t)(1U << offset % 8);
+}
+
+// Engines also blame the start of a body, for a stack overflow.
+static bool starts_instruction(ws_labelled_module_t *module, const ws_body_t *body,
+                               uint32_t offset) {
+  if (offset < body->offset || offset - body->offset >= body->size) return false;
+  if (!is_marked(module, body->offset)) {
+    mark(module, body->offset);
+    ws_bytes_t code = ws_module_code(&module->binary->module, *body);
+    ws_reader_t reader = ws_reader_of(code, body->offset, NULL);
+    ws_read_locals(&reader);
+    for (ws_instruction_t found; ws_read_instruction(&reader, &found);) mark(module, found.offset);
+  }
+  return is_marked(module, offset);
+}
+
+// WS_NONE unless the module has that function, with an instruction at the offset.
+static uint32_t function_in(ws_labelled_module_t *labelled, const ws_mention_t *mention) {
+  const ws_module_t *module = &labelled->binary->module;
+  uint64_t index =
+      mention->number + (uint64_t)(mention->skips_imports ? module->imported_function_count : 0);
+  const ws_body_t *body = index < WS_NONE ? ws_module_body(module, (uint32_t)index) : NULL;
+  bool fits =
+      body && (mention->offset == WS_NONE || starts_instruction(labelled, body, mention->offset));
+  return fits ? (uint32_t)index : WS_NONE;
+}
+
+static ws_bytes_t name_section_name(const ws_module_t *module) {
+  const ws_section_t *section = ws_module_custom_section(module, "name");
+  if (!section) return (ws_bytes_t){0};
+  ws_reader_t reader = ws_reader_of(section->payload, section->offset, NULL);
+  if (ws_read_byte(&reader) != 0) return (ws_bytes_t){0};
+  ws_read_u32(&reader);
+  return ws_read_sized(&reader);
+}
+
+// Whether the label is one that engines give to any module.
+static bool is_anonymous(ws_bytes_t label) {
+  return label.size == 0 || ws_bytes_are(label, "<unknown>") || ws_bytes_are(label, "wasm[0]");
+}
+
+// app.wasm fits app.debug.wasm, but app.core2.wasm does not fit app.core.wasm.
+static bool fits_name(ws_bytes_t label, ws_bytes_t name) {
+  const uint8_t *dot = label.size ? memrchr(label.data, '.', label.size) : NULL;
+  if (dot) {
+    ws_bytes_t ending = {dot, (size_t)(label.data + label.size - dot)};
+    if (ws_bytes_are(ending, ".wasm") || ws_bytes_are(ending, ".aot")) label.size -= ending.size;
+  }
+  return label.size > 0 && ws_bytes_start_with(name, label) &&
+         (name.size == label.size || name.data[label.size] == '.');
+}
+
+// The file of the module that the label stands for, or NULL. Its code is where the text's is.
+static const ws_binary_t *find_called(const ws_symbolizer_t *symbolizer, size_t id,
+                                      const ws_mention_t *mention) {
+  const ws_labelled_module_t *module = &symbolizer->modules.items[id];
+  bool is_called = module->label.size && ws_bytes_equal(module->label, mention->label);
+  for (size_t i = 0; i < symbolizer->files.count; i++) {
+    const ws_given_file_t *file = &symbolizer->files.items[i];
+    if (file->module != id) continue;
+    if (mention->has_v8_hash) {
+      if (ws_v8_hashes_have(file->v8_hashes, mention->v8_hash) &&
+          (is_called || !module->label.size))
+        return file->binary;
+    } else if (!module->label.size) {
+      is_called |= fits_name(mention->label, ws_bytes_of(file->binary->name)) ||
+                   fits_name(mention->label, name_section_name(&file->binary->module));
+    }
+  }
+  return is_called ? module->binary : NULL;
+}
+
+static bool fits_block(const ws_module_t *module, const ws_map_block_t *block) {
+  return block->function_count == 0 || (block->first_function == module->imported_function_count &&
+                                        block->function_count == module->bodies.count);
+}
+
+// NULL unless just one module can be meant. Moves the offset to that module's `binary`.
+static ws_labelled_module_t *choose_module(ws_symbolizer_t *symbolizer,
+                                           ws_mention_t *inout_mention) {
+  const ws_mention_t mention = *inout_mention;
+  bool any_is_called = false;
+  for (size_t i = 0; i < symbolizer->modules.count; i++) {
+    any_is_called |= find_called(symbolizer, i, &mention) != NULL;
+  }
+  if (!any_is_called && !is_anonymous(mention.label) && symbolizer->foreign_label.size == 0) {
+    ws_write_bytes(&symbolizer->foreign_label, mention.label);
+  }
+  ws_labelled_module_t *chosen = NULL;
+  size_t count = 0;
+  for (size_t i = 0; i < symbolizer->modules.count; i++) {
+    ws_labelled_module_t *module = &symbolizer->modules.items[i];
+    const ws_binary_t *ran = find_called(symbolizer, i, &mention);
+    bool may_be_meant = module->label.size ? mention.label.size == 0 : is_anonymous(mention.label);
+    if (any_is_called ? !ran : !may_be_meant) continue;
+    if (!fits_block(&module->binary->module, &symbolizer->block)) continue;
+    ws_mention_t moved = mention;
+    if (ran && moved.offset != WS_NONE) {
+      moved.offset += module->binary->module.code_offset - ran->module.code_offset;
+    }
+    if (function_in(module, &moved) == WS_NONE) continue;
+    *inout_mention = moved;
+    chosen = module;
+    count++;
+  }
+  *(symbolizer->block.function_count ? &symbolizer->foreign_in_map : &symbolizer->foreign) +=
+      count == 0;
+  symbolizer->ambiguous += count > 1;
+  return count == 1 ? chosen : NULL;
+}
+
+// A folded stack ends in a space and a count, and has semicolons between its frames.
+static bool is_folded_stack(ws_bytes_t line) {
+  size_t end = line.size;
+  while (end > 0 && isspace(line.data[end - 1])) end--;
+  size_t start = end;
+  while (start > 0 && (isdigit(line.data[start - 1]) || line.data[start - 1] == '.')) start--;
+  return start > 0 && start < end && line.data[start - 1] == ' ';
+}
+
+static bool has_any_line(const ws_position_t *position) {
+  while (position && !ws_has_line(position)) position = position->inlined_at;
+  return position != NULL;
+}
+
+static void write_chain(ws_writer_t *output, const char *name, const ws_position_t *position) {
+  for (; position; position = position->inlined_at) {
+    ws_write_printable(output, ws_source_name(position, name));
+    if (ws_has_line(position)) {
+      ws_write_format(output, " (");
+      ws_write_printable(output, position->file);
+      ws_write_format(output, ":%u)", position->line);
+    }
+    if (position->inlined_at) ws_write_format(output, ", inlined in ");
+  }
+}
+
+// Gives how far the line has been replaced.
+static ws_status_t replace(ws_symbolizer_t *symbolizer, ws_mention_t *mention, ws_writer_t *output,
+                           size_t *out_end) {
+  *out_end = mention->start;
+  ws_labelled_module_t *module = choose_module(symbolizer, mention);
+  if (!module) return WS_OK;
+  uint32_t function = function_in(module, mention);
+  ws_binary_t *binary = module->described_by;
+  uint32_t shift = binary->module.code_offset - module->binary->module.code_offset;
+  ws_name_t name;
+  ws_line_table_t lines = {0};
+  WS_TRY(ws_symbols_name(binary->symbols, function, &name));
+  if (mention->offset != WS_NONE) WS_TRY(ws_symbols_lines(binary->symbols, function, &lines));
+  const ws_position_t *position = ws_line_table_find(lines, mention->offset + shift);
+  if (has_any_line(position)) {
+    write_chain(output, name.text, position);
+    *out_end = mention->end_with_offset;
+  } else if (!name.made_up) {
+    ws_write_printable(output, name.text);
+    *out_end = mention->end;
+  }
+  *(*out_end == mention->start ? &symbolizer->nameless : &symbolizer->named) += 1;
+  return WS_OK;
+}
+
+static ws_status_t rewrite(ws_symbolizer_t *symbolizer, ws_bytes_t line, ws_writer_t *output) {
+  bool is_folded = is_folded_stack(line);
+  size_t copied = 0;
+  ws_mention_t mention = {0};
+  while (ws_find_mention(line, mention.end_with_offset, &mention)) {
+    ws_write_bytes(output, (ws_bytes_t){line.data + copied, mention.start - copied});
+    size_t first = output->size;
+    WS_TRY(replace(symbolizer, &mention, output, &copied));
+    for (size_t i = first; is_folded && i < output->size; i++) {
+      if (output->data[i] == ';') output->data[i] = ',';
+    }
+  }
+  ws_write_bytes(output, (ws_bytes_t){line.data + copied, line.size - copied});
+  return ws_status_first(ws_writer_status(output), ws_writer_status(&symbolizer->foreign_label));
+}
+
+ws_status_t ws_symbolizer_flush(ws_symbolizer_t *symbolizer, ws_writer_t *output) {
+  ws_map_block_t *block = &symbolizer->block;
+  WS_TRY(ws_writer_status(&block->lines));
+  for (size_t start = 0, end = 0; start < block->lines.size; start = end) {
+    const uint8_t *line = block->lines.data + start;
+    const uint8_t *line_end = memchr(line, '\n', block->lines.size - start);
+    end = line_end ? (size_t)(line_end + 1 - block->lines.data) : block->lines.size;
+    WS_TRY(rewrite(symbolizer, (ws_bytes_t){line, end - start}, output));
+  }
+  block->lines.size = 0;
+  block->function_count = 0;
+  return WS_OK;
+}
+
+static bool continues(const ws_map_block_t *block, const ws_mention_t *mention) {
+  ws_mention_t first;
+  return block->function_count > 0 &&
+         mention->number == block->first_function + block->function_count &&
+         ws_read_wasmtime_map_line(ws_writer_bytes(&block->lines), &first) &&
+         ws_bytes_equal(first.label, mention->label);
+}
+
+ws_status_t ws_symbolize_line(ws_symbolizer_t *symbolizer, ws_bytes_t line, ws_writer_t *output) {
+  ws_map_block_t *block = &symbolizer->block;
+  ws_mention_t mention = {0};
+  bool is_mapped = ws_read_wasmtime_map_line(line, &mention);
+  if (!is_mapped || !continues(block, &mention)) WS_TRY(ws_symbolizer_flush(symbolizer, output));
+  if (!is_mapped) return rewrite(symbolizer, line, output);
+  if (block->function_count++ == 0) block->first_function = mention.number;
+  ws_write_bytes(&block->lines, line);
+  return ws_writer_status(&block->lines);
+}
+
+static void notice_left(const ws_symbolizer_t *symbolizer, uint64_t count, const char *reason) {
+  if (count == 0) return;
+  ws_notice(symbolizer->notices, "left %" PRIu64 " frame%s unchanged: %s", count,
+            count == 1 ? "" : "s", reason);
+}
+
+void ws_symbolizer_conclude(const ws_symbolizer_t *symbolizer) {
+  notice_left(symbolizer, symbolizer->nameless,
+              "the module has no name there; pass its unstripped twin");
+  notice_left(symbolizer, symbolizer->ambiguous,
+              "several modules fit; pass just one, or say which with --module LABEL=FILE");
+  notice_left(symbolizer, symbolizer->foreign,
+              "no module fits. If the one that ran was stripped, pass it too, because stripping "
+              "can move the code and changes V8's hash; "
+              "if the text has another name for it, use --module LABEL=FILE");
+  if (symbolizer->foreign_label.size) {
+    ws_notice(symbolizer->notices, "no --module is the one that the text calls '%.*s'",
+              WS_BYTES_ARGUMENTS(ws_writer_bytes(&symbolizer->foreign_label)));
+  }
+  notice_left(symbolizer, symbolizer->foreign_in_map,
+              "no module defines just the functions that Wasmtime's map lists together there; "
+              "pass the whole map, and each module that ran");
+  uint64_t left = symbolizer->nameless + symbolizer->ambiguous + symbolizer->foreign +
+                  symbolizer->foreign_in_map;
+  if (symbolizer->named + left == 0) {
+    ws_notice(symbolizer->notices,
+              "found no numbered wasm function: the text has none, has names already, or is not "
+              "ASCII or UTF-8");
+  }
+}
+
+void ws_symbolizer_release(ws_symbolizer_t *symbolizer) {
+  for (size_t i = 0; i < symbolizer->modules.count; i++)
+    WS_RELEASE(&symbolizer->modules.items[i].starts);
+  for (size_t i = 0; i < symbolizer->files.count; i++)
+    ws_binary_destroy(symbolizer->files.items[i].binary);
+  WS_RELEASE(&symbolizer->files);
+  WS_RELEASE(&symbolizer->modules);
+  ws_writer_release(&symbolizer->foreign_label);
+  ws_writer_release(&symbolizer->block.lines);
+}

@@ -1,0 +1,65 @@
+// The samples that V8's profiler took of any number of threads.
+#ifndef WS_INTEROP_V8_DATA_H
+#define WS_INTEROP_V8_DATA_H
+
+#include "base/text.h"
+#include "symbols/binary.h"
+
+enum { WS_V8_DEPTH_LIMIT = 2048 };
+
+// A JavaScript file or a wasm module, as one thread saw it.
+typedef struct ws_v8_script_t {
+  const char *url;  // Empty for V8's own code.
+  bool is_wasm;
+  uint32_t module;  // Which of the given modules it is, or WS_NONE.
+} ws_v8_script_t;
+
+typedef struct ws_v8_function_t {
+  const char *name;
+  uint32_t script;
+  uint32_t line;    // From 0, or WS_NONE.
+  uint32_t column;  // The same. For wasm, the offset of the body in the module.
+  uint32_t index;   // In the script's module, if that is known and this is a body.
+} ws_v8_function_t;
+
+typedef struct ws_v8_node_t {
+  uint32_t parent;  // WS_NONE for a thread's root.
+  uint32_t function;
+} ws_v8_node_t;
+
+// Times are microseconds of one clock.
+typedef struct ws_v8_sample_t {
+  int64_t time;
+  int64_t gap;  // Since the thread's sample before; 0 for its first.
+  uint32_t node;
+} ws_v8_sample_t;
+
+// Zeroed, it is empty. Equal text is one pointer.
+typedef struct ws_v8_profile_t {
+  ws_strings_t strings;
+  WS_VECTOR(ws_v8_script_t) scripts;
+  WS_VECTOR(ws_v8_function_t) functions;
+  WS_VECTOR(ws_v8_node_t) nodes;  // None is deeper than WS_V8_DEPTH_LIMIT.
+  WS_VECTOR(ws_v8_sample_t) samples;
+  int64_t start_time;
+  int64_t end_time;
+  uint32_t thread_count;
+} ws_v8_profile_t;
+
+// Adds the threads of a .cpuprofile, or of a trace from Chrome. Errors name no file.
+WS_MUST_USE ws_status_t ws_v8_profile_read(ws_v8_profile_t *profile, ws_bytes_t text);
+void ws_v8_profile_release(ws_v8_profile_t *profile);
+
+// Orders the samples from `first` on by time.
+void ws_v8_sort_samples(ws_v8_profile_t *profile, size_t first);
+
+// Whether V8 made the function, to cross between JavaScript and wasm.
+bool ws_v8_is_wrapper(const ws_v8_profile_t *profile, const ws_v8_function_t *function);
+
+// Whether a wasm module defines the function.
+bool ws_v8_is_body(const ws_v8_profile_t *profile, const ws_v8_function_t *function);
+
+// The index in a name that V8 made up, such as "wasm-function[7]", or WS_NONE.
+uint32_t ws_v8_index_in_name(const char *name);
+
+#endif

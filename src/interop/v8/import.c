@@ -1,0 +1,134 @@
+#include "interop/v8/import.h"
+
+#include <ctype.h>
+
+#include "interop/v8/match.h"
+#include "interop/v8/write.h"
+
+enum { USUAL_RATE = 1000 };
+
+typedef struct importer_t {
+  ws_v8_profile_t profile;
+  WS_VECTOR(ws_binary_t *) used;
+  WS_VECTOR(const char *) notes;
+  ws_arena_t arena;
+} importer_t;
+
+bool ws_recognise_cpuprofile(const ws_foreign_file_t *start) {
+  static const char *const keys[] = {"\"nodes\"", "\"timeDeltas\"", "\"startTime\"", "\"samples\"",
+                                     "\"traceEvents\""};
+  ws_bytes_t text = ws_without_byte_order_mark(start->bytes);
+  size_t at = 0;
+  while (at < text.size && isspace(text.data[at])) at++;
+  if (at == text.size || text.data[at] != '{') return false;
+  for (size_t i = 0; i < WS_COUNT_OF(keys); i++) {
+    if (memmem(text.data, text.size, keys[i], strlen(keys[i]))) return true;
+  }
+  return false;
+}
+
+static int compare_gaps(const void *a, const void *b) {
+  return WS_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+// Files that were taken with one setting should get one rate, so that they can be merged.
+// V8 is always a little slower than it was asked to be, so this leans upwards.
+static uint32_t rate_of(int64_t gap) {
+  static const uint32_t tenths[] = {10, 15, 20, 30, 40, 50, 60, 80};
+  double least = 0.95e6 / (double)gap;
+  for (uint32_t scale = 1;; scale *= 10) {
+    for (size_t i = 0; i < WS_COUNT_OF(tenths); i++) {
+      uint32_t rate = tenths[i] * scale / 10;
+      if (rate >= least) return rate;
+    }
+  }
+}
+
+// The file does not state its rate, so it is taken from the median time between samples.
+static ws_status_t find_rate(const ws_v8_profile_t *profile, uint32_t *out_rate) {
+  WS_VECTOR(int64_t) gaps = {0};
+  WS_TRY(WS_RESERVE(&gaps, profile->samples.count));
+  for (size_t i = 0; i < profile->samples.count; i++) {
+    int64_t gap = profile->samples.items[i].gap;
+    if (gap > 0) gaps.items[gaps.count++] = gap;
+  }
+  WS_SORT(&gaps, compare_gaps);
+  *out_rate = gaps.count ? rate_of(gaps.items[gaps.count / 2]) : USUAL_RATE;
+  WS_RELEASE(&gaps);
+  return WS_OK;
+}
+
+static ws_status_t add_note(importer_t *importer, const char *note) {
+  return note ? WS_PUSH(&importer->notes, note) : ws_out_of_memory();
+}
+
+// Renumbers the scripts' modules. The loader refuses a --module that no file has.
+static ws_status_t keep_used_modules(importer_t *importer, ws_binaries_t modules) {
+  ws_v8_profile_t *profile = &importer->profile;
+  for (uint32_t module = 0; module < modules.count; module++) {
+    bool is_used = false;
+    for (size_t i = 0; i < profile->scripts.count; i++) {
+      if (profile->scripts.items[i].module != module) continue;
+      profile->scripts.items[i].module = (uint32_t)importer->used.count;
+      is_used = true;
+    }
+    if (!is_used) continue;
+    WS_TRY(WS_PUSH(&importer->used, modules.items[module]));
+    WS_TRY(add_note(importer, ws_arena_format(&importer->arena,
+                                              "Every sampled function fits %s, but a .cpuprofile "
+                                              "cannot prove that it is the same build.",
+                                              modules.items[module]->name)));
+  }
+  return WS_OK;
+}
+
+static ws_status_t explain_unmatched(importer_t *importer, ws_binaries_t modules) {
+  const ws_v8_profile_t *profile = &importer->profile;
+  const char *url = NULL;
+  size_t count = 0;
+  for (size_t i = 0; i < profile->functions.count; i++) {
+    const ws_v8_function_t *function = &profile->functions.items[i];
+    if (!ws_v8_is_body(profile, function) || function->index != WS_NONE) continue;
+    if (count++ == 0) url = profile->scripts.items[function->script].url;
+  }
+  if (importer->used.count == 0 && count == 0) {
+    if (modules.count == 0) return add_note(importer, "No sample is in WebAssembly.");
+    return WS_OK;
+  }
+  if (importer->used.count == 0 && modules.count) {
+    return ws_error(
+        "%s %s %s%s", modules.items[0]->path,
+        count == 1 ? "is another build, or a twin that one sampled function cannot show to be one; "
+                     "pass the very file that ran as"
+                   : "is another build, or fits several modules; pass the very file that ran as",
+        url, modules.count > 1 ? " (no other --module fits alone either)" : "");
+  }
+  if (count == 0) return WS_OK;
+  return add_note(importer, ws_arena_format(&importer->arena,
+                                            "The functions of %s have only V8's names: pass that "
+                                            "module, or its unstripped build, with --module.",
+                                            url));
+}
+
+static ws_status_t convert(importer_t *importer, const ws_foreign_file_t *file,
+                           ws_writer_t *recording) {
+  ws_v8_profile_t *profile = &importer->profile;
+  ws_run_t run = {0};
+  WS_TRY(ws_v8_profile_read(profile, file->bytes));
+  WS_TRY(find_rate(profile, &run.rate));
+  WS_TRY(ws_v8_match_modules(profile, file->modules, true));
+  WS_TRY(keep_used_modules(importer, file->modules));
+  WS_TRY(explain_unmatched(importer, file->modules));
+  return ws_v8_profile_write(profile, (ws_binaries_t){importer->used.items, importer->used.count},
+                             run, importer->notes.items, importer->notes.count, recording);
+}
+
+ws_status_t ws_convert_cpuprofile(const ws_foreign_file_t *file, ws_writer_t *recording) {
+  importer_t importer = {0};
+  ws_status_t status = convert(&importer, file, recording);
+  ws_v8_profile_release(&importer.profile);
+  WS_RELEASE(&importer.used);
+  WS_RELEASE(&importer.notes);
+  ws_arena_release(&importer.arena);
+  return status;
+}

@@ -1,0 +1,13 @@
+// Finds which module each wasm script of a V8 profile is. Every sampled function must start where
+// V8 says, and have its index or name. The script's address decides between modules that all do.
+#ifndef WS_INTEROP_V8_MATCH_H
+#define WS_INTEROP_V8_MATCH_H
+
+#include "interop/v8/data.h"
+
+// Sets `module` in the scripts that just one build fits, and `index` in their functions. With
+// `allows_twins`, a module's code section may be elsewhere than in the file that ran.
+WS_MUST_USE ws_status_t ws_v8_match_modules(ws_v8_profile_t *profile, ws_binaries_t modules,
+                                            bool allows_twins);
+
+#endif

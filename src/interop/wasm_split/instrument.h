@@ -1,0 +1,32 @@
+// Instruments a module as Binaryen's `wasm-split --instrument` does. docs/wasm-split.md has the
+// contract of the result.
+#ifndef WS_INTEROP_WASM_SPLIT_INSTRUMENT_H
+#define WS_INTEROP_WASM_SPLIT_INSTRUMENT_H
+
+#include "base/notices.h"
+#include "base/writer.h"
+#include "wasm/module.h"
+
+typedef enum ws_split_storage_t {
+  WS_SPLIT_IN_GLOBALS,
+  WS_SPLIT_IN_MEMORY,
+  WS_SPLIT_IN_SECONDARY_MEMORY,
+} ws_split_storage_t;
+
+typedef struct ws_split_options_t {
+  uint64_t hash;  // Of the file, which may be in the text format.
+  ws_split_storage_t storage;
+  const char *profile_export;
+  const char *import_namespace;
+  const char *secondary_memory_name;
+  uint32_t initial_table;  // Or WS_NONE.
+  bool keeps_names;
+  bool keeps_module_name;
+  ws_notices_t notices;
+} ws_split_options_t;
+
+// Appends the new module. Errors name no file.
+WS_MUST_USE ws_status_t ws_split_instrument(const ws_module_t *module,
+                                            const ws_split_options_t *options, ws_writer_t *output);
+
+#endif

@@ -1,0 +1,368 @@
+// The keys are listed in docs/reading-profiles.md. Only one record is in memory at a time.
+#include "output/iree/json.h"
+#include "analysis/calls.h"
+#include "analysis/find.h"
+#include "analysis/names.h"
+#include "output/report.h"
+#include "output/text/functions.h"
+#include "output/text/header.h"
+
+typedef struct report_t {
+  const ws_profile_t *profile;
+  const ws_report_options_t *options;
+  FILE *stream;
+  ws_walk_t walk;
+  ws_names_t names;
+  ws_dispatch_summary_t dispatches;
+  size_t keys;
+  size_t items;        // Of the open list.
+  ws_status_t status;  // Of the values that were written.
+} report_t;
+
+static json_t *count_of(uint64_t value) {
+  return json_integer(value > INT64_MAX ? INT64_MAX : (json_int_t)value);
+}
+
+// These two consume the value.
+static void write_value(report_t *report, json_t *value) {
+  report->status = ws_status_first(report->status, ws_put_spaced_json(report->stream, "", value));
+}
+
+static void write_item(report_t *report, json_t *value) {
+  (void)fputs(report->items++ ? ",\n    " : "\n    ", report->stream);
+  write_value(report, value);
+}
+
+static void write_key(report_t *report, const char *key) {
+  (void)fprintf(report->stream, "%s\n  \"%s\": ", report->keys++ ? "," : "{", key);
+}
+
+static void open_list(report_t *report, const char *key) {
+  write_key(report, key);
+  (void)fputc('[', report->stream);
+  report->items = 0;
+}
+
+static void close_list(report_t *report) {
+  (void)fputs(report->items ? "\n  ]" : "]", report->stream);
+}
+
+static json_t *run_record(report_t *report) {
+  const ws_run_t *run = &report->profile->run;
+  json_t *record = json_pack("{s:s*, s:s*}", "command", run->command, "ending", run->ending);
+  if (run->start_up_time) ws_value_set(&record, "start_up_ns", count_of(run->start_up_time));
+  if (run->wall_time) ws_value_set(&record, "wall_ns", count_of(run->wall_time));
+  if (run->cpu_time) ws_value_set(&record, "cpu_ns", count_of(run->cpu_time));
+  if (report->profile->counted) return record;
+  ws_value_set(&record, "clock", json_string(run->includes_waiting ? "wall" : "cpu"));
+  if (!report->profile->has_stacks) return record;
+  if (run->rate) ws_value_set(&record, "rate", count_of(run->rate));
+  ws_value_set(&record, "running_samples", count_of(run->running_samples));
+  ws_value_set(&record, "waiting_samples", count_of(run->waiting_samples));
+  ws_value_set(&record, "lost_samples", count_of(run->lost_samples));
+  ws_value_set(&record, "incomplete_samples", count_of(ws_incomplete_value(&report->walk)));
+  return record;
+}
+
+static json_t *function_record(report_t *report, const ws_row_t *row) {
+  const ws_group_t *group = &row->group;
+  const ws_profile_t *profile = report->profile;
+  const char *module = group->module == WS_NONE ? NULL : profile->modules.items[group->module].name;
+  uint32_t index = group->inlined ? WS_NONE : profile->functions.items[row->function].index;
+  return json_pack("{s:s?, s:o, s:s, s:s}", "module", module, "index",
+                   index == WS_NONE ? json_null() : count_of(index), "name",
+                   ws_row_name(&report->names, row), "kind", ws_group_kind(group));
+}
+
+static json_t *line_record(report_t *report, const ws_row_t *row) {
+  return json_pack("{s:s, s:o, s:s}", "file", row->group.file, "line", count_of(row->group.line),
+                   "function", ws_row_name(&report->names, row));
+}
+
+static json_t *file_record(report_t *report __attribute__((unused)), const ws_row_t *row) {
+  return json_pack("{s:s}", "file", row->group.file);
+}
+
+static json_t *module_record(report_t *report, const ws_row_t *row) {
+  uint32_t id = row->group.module;
+  const ws_profile_module_t *module = id == WS_NONE ? NULL : &report->profile->modules.items[id];
+  return json_pack("{s:s?, s:s*, s:s}", "module", module ? module->name : NULL, "path",
+                   module ? module->path : NULL, "kind", ws_group_kind(&row->group));
+}
+
+static json_t *with_values(report_t *report, json_t *record, uint64_t self, uint64_t inclusive) {
+  ws_value_set(&record, "self", count_of(self));
+  if (report->profile->has_stacks) ws_value_set(&record, "inclusive", count_of(inclusive));
+  return record;
+}
+
+static json_t *ratio_record(ws_ratio_t ratio) {
+  return json_pack("{s:o, s:o}", "ran", count_of(ratio.ran), "total", count_of(ratio.total));
+}
+
+static void set_function_counts(report_t *report, json_t **record, const ws_row_t *row) {
+  const ws_function_t *function = &report->profile->functions.items[row->function];
+  if (report->profile->counted >= WS_COUNT_CALLS) {
+    ws_value_set(record, "calls", count_of(function->counts.calls));
+  }
+  if (report->walk.coverage.has_order) {
+    ws_value_set(record, "first_call", count_of(function->counts.first_call));
+  }
+  if (function->code.size) ws_value_set(record, "bytes", count_of(function->code.size));
+}
+
+static void set_line_counts(report_t *report __attribute__((unused)), json_t **record,
+                            const ws_row_t *row) {
+  if (row->counts.lines.total) ws_value_set(record, "count", count_of(row->counts.count));
+}
+
+static void set_group_counts(report_t *report, json_t **record, const ws_row_t *row) {
+  if (report->profile->counted >= WS_COUNT_CALLS) {
+    ws_value_set(record, "calls", count_of(row->counts.calls));
+  }
+  json_t *coverage = json_pack("{s:o}", "functions", ratio_record(row->counts.functions));
+  if (row->counts.lines.total) ws_value_set(&coverage, "lines", ratio_record(row->counts.lines));
+  ws_value_set(record, "coverage", coverage);
+}
+
+static bool has_file(const ws_group_t *group) {
+  return group->file != NULL;
+}
+
+static bool has_no_file(const ws_group_t *group) {
+  return group->file == NULL;
+}
+
+static bool is_inlined(const ws_group_t *group) {
+  return group->inlined;
+}
+
+static bool has_values_by_line(const ws_profile_t *profile) {
+  return ws_has_lines(profile) && ws_sees_inside(profile);
+}
+
+typedef struct list_t {
+  const char *key;
+  ws_grouping_t grouping;
+  bool (*is_known)(const ws_profile_t *profile);  // NULL for always.
+  bool (*has)(const ws_group_t *group);           // NULL for all rows.
+  json_t *(*record)(report_t *report, const ws_row_t *row);
+  void (*set_counts)(report_t *report, json_t **record, const ws_row_t *row);  // May be NULL.
+} list_t;
+
+static const list_t lists[] = {
+    {"functions", WS_BY_FUNCTION, NULL, NULL, function_record, set_function_counts},
+    {"inlined", WS_BY_SOURCE_FUNCTION, has_values_by_line, is_inlined, function_record, NULL},
+    {"lines", WS_BY_LINE, has_values_by_line, has_file, line_record, set_line_counts},
+    {"without_line", WS_BY_LINE, ws_has_lines, has_no_file, function_record, NULL},
+    {"files", WS_BY_FILE, ws_has_lines, has_file, file_record, set_group_counts},
+    {"modules", WS_BY_MODULE, NULL, NULL, module_record, set_group_counts},
+};
+
+static bool is_wanted(const report_t *report, uint64_t value) {
+  return report->items < report->options->limit &&
+         ws_reaches(value, report->options->threshold, report->profile->total);
+}
+
+static void write_list(report_t *report, const list_t *list, const ws_table_t *table) {
+  open_list(report, list->key);
+  for (size_t i = 0; i < table->rows.count; i++) {
+    const ws_row_t *row = &table->rows.items[i];
+    // A count of 0 is a finding, while no sample is none.
+    if (!row->inclusive && ws_is_sampled(report->profile)) break;
+    if (!is_wanted(report, row->self) || (list->has && !list->has(&row->group))) continue;
+    json_t *record = with_values(report, list->record(report, row), row->self, row->inclusive);
+    if (report->profile->counted && list->set_counts) list->set_counts(report, &record, row);
+    if (ws_has_dispatches(report->profile) && list->grouping == WS_BY_FUNCTION) {
+      record = ws_with_work(record, &report->dispatches,
+                            &report->dispatches.functions.items[row->function]);
+    }
+    write_item(report, record);
+  }
+  close_list(report);
+}
+
+static ws_status_t write_lists(report_t *report) {
+  ws_table_t table = {0};
+  ws_status_t status = WS_OK;
+  for (const list_t *list = lists; !status && list < lists + WS_COUNT_OF(lists); list++) {
+    if (list->is_known && !list->is_known(report->profile)) continue;
+    if (list == lists && report->profile->counted) {
+      status = ws_sorted_functions(&report->walk, report->options, &table.rows);
+    } else if (list == lists || list->grouping != table.grouping) {
+      ws_table_release(&table);
+      status = ws_table_make(&report->walk, list->grouping, &table);
+    }
+    if (!status) write_list(report, list, &table);
+  }
+  ws_table_release(&table);
+  return status;
+}
+
+static ws_status_t write_tree(report_t *report, const ws_table_t *table) {
+  ws_call_tree_t tree;
+  ws_status_t status = ws_call_tree_make(report->profile, table, report->options->threshold, &tree);
+  open_list(report, "tree");
+  for (size_t i = 0; i < tree.count && i < report->options->limit; i++) {
+    const ws_branch_t *branch = &tree.items[i];
+    json_t *record = function_record(report, &table->rows.items[branch->row]);
+    ws_value_set(&record, "depth", count_of(branch->depth));
+    if (report->profile->counted) ws_value_set(&record, "calls", count_of(branch->calls));
+    ws_value_set(&record, "recursive", json_boolean(branch->recursive));
+    write_item(report, with_values(report, record, branch->self, branch->inclusive));
+  }
+  close_list(report);
+  WS_RELEASE(&tree);
+  return status;
+}
+
+static void write_edges(report_t *report, const char *key, const ws_table_t *table,
+                        const ws_call_edges_t *edges) {
+  open_list(report, key);
+  for (size_t i = 0; i < edges->count && is_wanted(report, edges->items[i].value); i++) {
+    json_t *record = function_record(report, &table->rows.items[edges->items[i].row]);
+    ws_value_set(&record, "inclusive", count_of(edges->items[i].value));
+    write_item(report, record);
+  }
+  close_list(report);
+}
+
+static ws_status_t write_neighbours(report_t *report, const ws_table_t *table, uint32_t chosen) {
+  const ws_row_t *row = &table->rows.items[chosen];
+  write_key(report, "function");
+  write_value(report, with_values(report, function_record(report, row), row->self, row->inclusive));
+  ws_neighbours_t neighbours;
+  ws_status_t status = ws_neighbours_make(&report->walk, table, chosen, &neighbours);
+  write_edges(report, "callers", table, &neighbours.callers);
+  write_edges(report, "callees", table, &neighbours.callees);
+  ws_neighbours_release(&neighbours);
+  return status;
+}
+
+static void set_arms(json_t **record, const ws_fork_t *fork) {
+  json_t *labels = NULL;
+  if (fork->opcode == WS_OP_BR_TABLE) labels = json_array();
+  for (const ws_branch_count_t *arm = fork->arms.items; arm < fork->arms.items + fork->arms.count;
+       arm++) {
+    if (fork->opcode == WS_OP_BR_TABLE) {
+      json_t *label =
+          json_pack("{s:o, s:o}", "label", count_of(arm->arm), "taken", count_of(arm->count));
+      ws_value_push(&labels, label);
+    } else {
+      ws_value_set(record, arm->arm ? "not_taken" : "taken", count_of(arm->count));
+    }
+  }
+  if (fork->opcode == WS_OP_BR_TABLE) ws_value_set(record, "labels", labels);
+}
+
+static void write_branches(report_t *report) {
+  const ws_profile_t *profile = report->profile;
+  open_list(report, "branches");
+  for (size_t i = 0; i < report->walk.coverage.forks.count; i++) {
+    const ws_fork_t *fork = &report->walk.coverage.forks.items[i];
+    uint64_t count = ws_arms_total(fork->arms);
+    if (!count || !is_wanted(report, count)) continue;
+    const ws_function_t *function = &profile->functions.items[fork->function];
+    json_t *record =
+        json_pack("{s:s, s:o, s:o, s:s}", "module", profile->modules.items[function->module].name,
+                  "index", count_of(function->index), "offset", count_of(fork->arms.items->offset),
+                  "instruction", ws_opcodes[fork->opcode].text);
+    if (ws_has_line(fork->position)) {
+      ws_value_set(&record, "file", json_string(fork->position->file));
+      ws_value_set(&record, "line", count_of(fork->position->line));
+    }
+    set_arms(&record, fork);
+    write_item(report, record);
+  }
+  close_list(report);
+}
+
+static void write_coverage(report_t *report) {
+  const ws_coverage_t *coverage = &report->walk.coverage;
+  write_key(report, "counted");
+  write_value(report, json_string(ws_count_kind_name(report->profile->counted)));
+  write_key(report, "exact");
+  write_value(report,
+              json_boolean(!report->profile->blocks_inexact && !report->profile->run.is_cut_off));
+  json_t *record = json_pack("{s:o}", "functions", ratio_record(coverage->functions_run));
+  if (coverage->lines_run.total) ws_value_set(&record, "lines", ratio_record(coverage->lines_run));
+  if (report->profile->counted == WS_COUNT_BLOCKS) {
+    ws_value_set(&record, "branches", ratio_record(coverage->arms_run));
+  }
+  write_key(report, "coverage");
+  write_value(report, record);
+}
+
+static void write_totals(report_t *report) {
+  write_key(report, "unit");
+  write_value(report, json_string(report->profile->unit));
+  write_key(report, "total");
+  write_value(report, count_of(report->profile->total));
+  if (report->profile->counted) write_coverage(report);
+  if (!ws_is_sampled(report->profile) && !report->profile->run.command) return;
+  write_key(report, "run");
+  write_value(report, run_record(report));
+}
+
+static void write_dispatches(report_t *report) {
+  const ws_dispatch_summary_t *summary = &report->dispatches;
+  write_key(report, "work");
+  write_value(report, ws_dispatch_totals_record(report->profile, summary));
+  open_list(report, "sites");
+  for (size_t i = 0; i < summary->sites.count; i++) {
+    const ws_site_row_t *row = &summary->sites.items[i];
+    if (!is_wanted(report, row->site->work.of[WS_WORKGROUPS])) break;
+    write_item(report, ws_site_record(report->profile, summary, row));
+  }
+  close_list(report);
+  open_list(report, "processors");
+  for (size_t i = 0; i < summary->all.processors.count; i++) {
+    const ws_processor_t *processor = &summary->all.processors.items[i];
+    if (is_wanted(report, processor->workgroups))
+      write_item(report, ws_processor_record(processor));
+  }
+  close_list(report);
+}
+
+static void write_notes(report_t *report) {
+  open_list(report, "notes");
+  for (size_t i = 0; i < report->profile->notes.count; i++) {
+    write_item(report, json_string(report->profile->notes.items[i]));
+  }
+  close_list(report);
+}
+
+static ws_status_t write_report(report_t *report, ws_table_t *functions) {
+  const ws_report_options_t *options = report->options;
+  WS_TRY(ws_walk_make(report->profile, &report->walk));
+  WS_TRY(ws_names_make(report->profile, options->raw_names, &report->names));
+  WS_TRY(ws_dispatch_summary_make(report->profile, &report->dispatches));
+  if (options->tree || options->function) {
+    WS_TRY(ws_table_make(&report->walk, ws_report_functions(options), functions));
+  }
+  uint32_t chosen = WS_NONE;
+  if (options->function) {
+    WS_TRY(ws_find_function(&report->names, &report->walk, functions, options->function, &chosen));
+  }
+  write_totals(report);
+  WS_TRY(write_lists(report));
+  if (report->profile->counted == WS_COUNT_BLOCKS) write_branches(report);
+  if (ws_has_dispatches(report->profile)) write_dispatches(report);
+  if (options->tree) WS_TRY(write_tree(report, functions));
+  if (chosen != WS_NONE) WS_TRY(write_neighbours(report, functions, chosen));
+  write_notes(report);
+  (void)fputs("\n}\n", report->stream);
+  return WS_OK;
+}
+
+ws_status_t ws_report_json(const ws_profile_t *profile, const ws_report_options_t *options,
+                           FILE *stream) {
+  report_t report = {.profile = profile, .options = options, .stream = stream};
+  ws_table_t functions = {0};
+  ws_status_t status = write_report(&report, &functions);
+  ws_table_release(&functions);
+  ws_dispatch_summary_release(&report.dispatches);
+  ws_names_release(&report.names);
+  ws_walk_release(&report.walk);
+  return ws_status_first(status, report.status);
+}

@@ -1,0 +1,315 @@
+// The tracefile of lcov 1 and 2. docs/coverage.md says what its records mean here.
+#include <inttypes.h>
+
+#include "analysis/facts.h"
+#include "analysis/table.h"
+#include "output/figure.h"
+#include "output/report.h"
+
+// Within a file, records come in this order.
+typedef enum record_kind_t { FUNCTION, BRANCH, LINE } record_kind_t;
+
+typedef struct record_t {
+  const char *file;
+  const char *name;  // Of a function, in the source.
+  const char *shown_name;
+  const char *owner;  // Of a line: the name of its function.
+  ws_arms_t arms;
+  uint64_t count;
+  size_t sequence;
+  uint32_t line;
+  record_kind_t kind;
+  bool is_inlined;
+} record_t;
+
+typedef struct tracefile_t {
+  FILE *stream;
+  WS_VECTOR(record_t) records;
+  size_t dropped_branches;
+  ws_writer_t text;
+  // The names in the file that is being written, and how often each was wanted.
+  ws_strings_t names;
+  ws_key_set_t name_keys;
+  WS_VECTOR(size_t) name_uses;
+} tracefile_t;
+
+static ws_status_t add_record(tracefile_t *tracefile, const ws_position_t *position,
+                              record_t record) {
+  if (!ws_has_line(position)) return WS_OK;
+  record.file = position->file;
+  record.line = position->line;
+  record.sequence = tracefile->records.count;
+  return WS_PUSH(&tracefile->records, record);
+}
+
+static ws_status_t add_functions(tracefile_t *tracefile, const ws_profile_t *profile,
+                                 const ws_coverage_t *coverage, bool raw_names) {
+  for (size_t id = 0; id < profile->functions.count; id++) {
+    const ws_function_t *function = &profile->functions.items[id];
+    const ws_position_t *first = ws_first_position(function);
+    const char *name = ws_source_name(first, function->name);
+    record_t record = {.name = name,
+                       .shown_name = raw_names && function->raw_name ? function->raw_name : name,
+                       .count = function->counts.calls};
+    WS_TRY(add_record(tracefile, first, record));
+  }
+  for (size_t i = 0; i < coverage->inlined.count; i++) {
+    const ws_place_count_t *copy = &coverage->inlined.items[i];
+    const char *name = ws_innermost_name(&profile->functions.items[copy->function], copy->position);
+    record_t record = {.name = name, .shown_name = name, .count = copy->count, .is_inlined = true};
+    WS_TRY(add_record(tracefile, copy->position, record));
+  }
+  return WS_OK;
+}
+
+static ws_status_t add_lines(tracefile_t *tracefile, const ws_profile_t *profile,
+                             const ws_coverage_t *coverage) {
+  for (size_t i = 0; i < coverage->forks.count; i++) {
+    const ws_fork_t *fork = &coverage->forks.items[i];
+    WS_TRY(add_record(tracefile, fork->position, (record_t){.kind = BRANCH, .arms = fork->arms}));
+  }
+  for (size_t i = 0; i < coverage->lines.count; i++) {
+    const ws_place_count_t *line = &coverage->lines.items[i];
+    const char *owner =
+        ws_source_name(line->position, profile->functions.items[line->function].name);
+    record_t record = {.kind = LINE, .owner = owner, .count = line->count};
+    WS_TRY(add_record(tracefile, line->position, record));
+  }
+  return WS_OK;
+}
+
+static int compare_records(const void *first, const void *second) {
+  const record_t *a = first;
+  const record_t *b = second;
+  int order = ws_compare_text(a->file, b->file);
+  if (!order) order = WS_COMPARE(a->kind, b->kind);
+  if (!order) order = ws_compare_text(a->name, b->name);
+  if (!order) order = WS_COMPARE(a->line, b->line);
+  return order ? order : WS_COMPARE(a->sequence, b->sequence);
+}
+
+// Compiled functions of one name are one function if they start on one line. An inlined copy
+// belongs to the one that starts before it.
+static bool is_copy_of(const record_t *function, const record_t *record) {
+  return record->kind == FUNCTION && function->kind == FUNCTION && function->file == record->file &&
+         ws_compare_text(function->name, record->name) == 0 &&
+         (record->is_inlined || function->is_inlined || function->line == record->line);
+}
+
+static void join_copies(tracefile_t *tracefile) {
+  record_t *records = tracefile->records.items;
+  size_t kept = 0;
+  for (size_t i = 0; i < tracefile->records.count; i++) {
+    if (!kept || !is_copy_of(&records[kept - 1], &records[i])) {
+      records[kept++] = records[i];
+      continue;
+    }
+    record_t *function = &records[kept - 1];
+    function->count += records[i].count;
+    if (function->is_inlined) function->shown_name = records[i].shown_name;
+    function->is_inlined &= records[i].is_inlined;
+  }
+  tracefile->records.count = kept;
+}
+
+static record_t *end_of(const tracefile_t *tracefile, record_t *record, const char *file,
+                        record_kind_t kind) {
+  const record_t *end = tracefile->records.items + tracefile->records.count;
+  while (record < end && record->file == file && record->kind == kind) record++;
+  return record;
+}
+
+// lcov 2 rejects a line that ran while none of its branches did, which moved code brings about.
+// This empties the arms of those, and gives their number.
+static size_t drop_unreached_branches(record_t *branch, const record_t *lines,
+                                      const record_t *end) {
+  size_t dropped = 0;
+  for (const record_t *line = lines; line < end; line++) {
+    record_t *first = branch;
+    bool has_run = false;
+    for (; branch < lines && branch->line == line->line; branch++) {
+      has_run |= ws_arms_total(branch->arms) != 0;
+    }
+    for (; line->count && !has_run && first < branch; first++) {
+      dropped += first->arms.count;
+      first->arms.count = 0;
+    }
+  }
+  return dropped;
+}
+
+static int compare_lines(const void *first, const void *second) {
+  return WS_COMPARE(((const record_t *)first)->line, ((const record_t *)second)->line);
+}
+
+// Optimised code need not begin with the function's lowest line, and lcov 2 would give the lines
+// above to the function before. Of namesakes, only the first can tell those lines for its own.
+static void start_at_lowest_lines(record_t *functions, const record_t *functions_end,
+                                  const record_t *lines, const record_t *end) {
+  for (record_t *function = functions; function < functions_end; function++) {
+    if (function > functions && ws_compare_text(function[-1].name, function->name) == 0) continue;
+    const record_t *line =
+        bsearch(function, lines, (size_t)(end - lines), sizeof *lines, compare_lines);
+    for (; line && line > lines && ws_compare_text(line[-1].owner, function->name) == 0; line--) {
+      function->line = line[-1].line;
+    }
+  }
+}
+
+static ws_status_t use_name(tracefile_t *tracefile, const char **out_name, size_t *out_uses) {
+  uint32_t id;
+  WS_TRY(ws_writer_status(&tracefile->text));
+  WS_TRY(ws_strings_intern(&tracefile->names, ws_writer_bytes(&tracefile->text), out_name));
+  WS_TRY(ws_key_set_add(&tracefile->name_keys, out_name, sizeof *out_name, &id));
+  WS_TRY(WS_RESIZE(&tracefile->name_uses, tracefile->name_keys.count));
+  *out_uses = ++tracefile->name_uses.items[id];
+  return WS_OK;
+}
+
+// The format has no escapes. lcov 1 ends a name at a comma, and both know a function by its name.
+static ws_status_t give_unique_name(tracefile_t *tracefile, record_t *function) {
+  ws_writer_t *text = &tracefile->text;
+  text->size = 0;
+  ws_write_printable(text, function->shown_name);
+  while (text->size && text->data[text->size - 1] == ' ') text->size--;
+  if (!text->size) ws_write_format(text, "[unnamed]");
+  for (size_t i = 0; i < text->size; i++) {
+    if (text->data[i] == ',') text->data[i] = ';';
+  }
+  for (size_t uses;;) {
+    WS_TRY(use_name(tracefile, &function->shown_name, &uses));
+    if (uses == 1) return WS_OK;
+    ws_write_format(text, " #%zu", uses);
+  }
+}
+
+static void write_ratio(FILE *stream, const char *prefix, ws_ratio_t ratio) {
+  (void)fprintf(stream, "%sF:%" PRIu64 "\n%sH:%" PRIu64 "\n", prefix, ratio.total, prefix,
+                ratio.ran);
+}
+
+static void forget_names(tracefile_t *tracefile) {
+  ws_strings_release(&tracefile->names);
+  ws_key_set_release(&tracefile->name_keys);
+  WS_RELEASE(&tracefile->name_uses);
+  tracefile->names = (ws_strings_t){0};
+  tracefile->name_keys = (ws_key_set_t){0};
+}
+
+static ws_status_t write_functions(tracefile_t *tracefile, record_t *first, const record_t *end) {
+  ws_ratio_t ratio = {0};
+  forget_names(tracefile);
+  for (record_t *record = first; record < end; record++) {
+    WS_TRY(give_unique_name(tracefile, record));
+    (void)fprintf(tracefile->stream, "FN:%" PRIu32 ",%s\n", record->line, record->shown_name);
+  }
+  for (const record_t *record = first; record < end; record++) {
+    (void)fprintf(tracefile->stream, "FNDA:%" PRIu64 ",%s\n", record->count, record->shown_name);
+    ws_ratio_add(&ratio, record->count);
+  }
+  write_ratio(tracefile->stream, "FN", ratio);
+  return WS_OK;
+}
+
+static void write_branches(FILE *stream, const record_t *first, const record_t *end) {
+  ws_ratio_t ratio = {0};
+  size_t block = 0;
+  for (const record_t *record = first; record < end; record++) {
+    block = record > first && record[-1].line == record->line ? block + 1 : 0;
+    bool has_run = ws_arms_total(record->arms);
+    for (size_t arm = 0; arm < record->arms.count; arm++) {
+      uint64_t count = record->arms.items[arm].count;
+      (void)fprintf(stream, "BRDA:%" PRIu32 ",%zu,%zu,", record->line, block, arm);
+      (void)(has_run ? fprintf(stream, "%" PRIu64 "\n", count) : fputs("-\n", stream));
+      ws_ratio_add(&ratio, count);
+    }
+  }
+  write_ratio(stream, "BR", ratio);
+}
+
+static void write_lines(FILE *stream, const record_t *first, const record_t *end) {
+  ws_ratio_t ratio = {0};
+  for (const record_t *record = first; record < end; record++) {
+    (void)fprintf(stream, "DA:%" PRIu32 ",%" PRIu64 "\n", record->line, record->count);
+    ws_ratio_add(&ratio, record->count);
+  }
+  write_ratio(stream, "L", ratio);
+}
+
+static ws_status_t write_files(tracefile_t *tracefile) {
+  for (size_t at = 0; at < tracefile->records.count;) {
+    record_t *functions = &tracefile->records.items[at];
+    record_t *branches = end_of(tracefile, functions, functions->file, FUNCTION);
+    record_t *lines = end_of(tracefile, branches, functions->file, BRANCH);
+    record_t *end = end_of(tracefile, lines, functions->file, LINE);
+    start_at_lowest_lines(functions, branches, lines, end);
+    tracefile->dropped_branches += drop_unreached_branches(branches, lines, end);
+    tracefile->text.size = 0;
+    ws_write_printable(&tracefile->text, functions->file);
+    (void)fprintf(tracefile->stream, "TN:\nSF:%s\n", ws_writer_text(&tracefile->text));
+    WS_TRY(write_functions(tracefile, functions, branches));
+    write_branches(tracefile->stream, branches, lines);
+    write_lines(tracefile->stream, lines, end);
+    (void)fputs("end_of_record\n", tracefile->stream);
+    at += (size_t)(end - functions);
+  }
+  return ws_writer_status(&tracefile->text);
+}
+
+static void tell_what_is_missing(const ws_profile_t *profile, size_t dropped_branches,
+                                 ws_notices_t notices) {
+  size_t without_lines = 0;
+  bool has_dwarf = false;
+  for (size_t id = 0; id < profile->functions.count; id++) {
+    const ws_function_t *function = &profile->functions.items[id];
+    const ws_position_t *first = ws_first_position(function);
+    without_lines += function->kind == WS_FUNCTION_GUEST && !first;
+    has_dwarf |= first && first->function;
+  }
+  if (!has_dwarf) {
+    ws_notice(notices,
+              "the coverage is of the linked code: its debug data lists no dropped functions");
+  }
+  if (without_lines) {
+    ws_notice(notices, "the coverage leaves out %s function%s without source lines",
+              ws_count_figure(without_lines).text, ws_plural(without_lines));
+  }
+  if (dropped_branches) {
+    ws_notice(notices,
+              "the coverage leaves out %s branches that were never reached on lines that ran, "
+              "which lcov 2 would reject",
+              ws_count_figure(dropped_branches).text);
+  }
+  ws_notice_caveats(profile, notices);
+}
+
+static ws_status_t write_tracefile(tracefile_t *tracefile, const ws_profile_t *profile,
+                                   const ws_coverage_t *coverage,
+                                   const ws_report_options_t *options) {
+  if (!coverage->lines.count) {
+    return ws_error(
+        "lcov needs source lines, and this profile has none: build with -g, or give the "
+        "unstripped module with --module");
+  }
+  WS_TRY(add_functions(tracefile, profile, coverage, options->raw_names));
+  WS_TRY(add_lines(tracefile, profile, coverage));
+  WS_SORT(&tracefile->records, compare_records);
+  join_copies(tracefile);
+  WS_TRY(write_files(tracefile));
+  tell_what_is_missing(profile, tracefile->dropped_branches, options->notices);
+  return WS_OK;
+}
+
+ws_status_t ws_report_lcov(const ws_profile_t *profile, const ws_report_options_t *options,
+                           FILE *stream) {
+  WS_TRY(ws_need_counts(profile, WS_COUNT_BLOCKS, "lcov"));
+  tracefile_t tracefile = {.stream = stream};
+  ws_coverage_t coverage;
+  ws_status_t status = ws_coverage_make(profile, &coverage);
+  if (!status) status = write_tracefile(&tracefile, profile, &coverage, options);
+  ws_coverage_release(&coverage);
+  WS_RELEASE(&tracefile.records);
+  ws_writer_release(&tracefile.text);
+  forget_names(&tracefile);
+  return status;
+}

@@ -1,0 +1,231 @@
+// pprof's profile.proto, gzipped. Protocol buffers let the fields of a message come in any order,
+// so each is compressed as soon as it is known.
+#define ZLIB_CONST
+#include <inttypes.h>
+#include <zlib.h>
+
+#include "output/export/export.h"
+#include "output/export/stacks.h"
+
+// Field numbers, by message.
+enum {
+  PROFILE_SAMPLE_TYPE = 1,
+  PROFILE_SAMPLE = 2,
+  PROFILE_MAPPING = 3,
+  PROFILE_LOCATION = 4,
+  PROFILE_FUNCTION = 5,
+  PROFILE_STRING = 6,
+  PROFILE_DURATION = 10,
+  PROFILE_PERIOD_TYPE = 11,
+  PROFILE_PERIOD = 12,
+  PROFILE_COMMENT = 13,
+};
+enum { TYPE_NAME = 1, TYPE_UNIT };
+enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES };
+enum {
+  MAPPING_ID = 1,
+  MAPPING_LIMIT = 3,
+  MAPPING_FILE = 5,
+  MAPPING_BUILD_ID,
+  MAPPING_HAS_FUNCTIONS,
+  MAPPING_HAS_FILES,
+  MAPPING_HAS_LINES,
+  MAPPING_HAS_INLINING,
+};
+enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
+enum { LINE_FUNCTION = 1, LINE_NUMBER };
+enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_RAW_NAME, FUNCTION_FILE, FUNCTION_FIRST_LINE };
+
+enum { WIRE_NUMBER = 0, WIRE_SIZED = 2, WIRE_TYPE_BITS = 3 };
+enum { BUFFER_SIZE = 1 << 14, GZIP_WINDOW_BITS = 15 + 16, MEMORY_LEVEL = 8 };
+
+typedef struct pprof_t {
+  ws_stacks_t stacks;
+  FILE *stream;
+  z_stream gzip;
+  ws_writer_t profile;  // Its fields that are not compressed yet.
+  ws_writer_t message;  // One of those.
+  ws_writer_t part;     // A field of that.
+  ws_strings_t strings;
+  ws_key_set_t string_ids;
+  ws_key_set_t functions;
+  ws_status_t failure;  // Of a string.
+} pprof_t;
+
+static void put_number(ws_writer_t *message, unsigned field, uint64_t value) {
+  if (!value) return;
+  ws_write_uleb(message, field << WIRE_TYPE_BITS | WIRE_NUMBER);
+  ws_write_uleb(message, value);
+}
+
+static void put_bytes(ws_writer_t *message, unsigned field, ws_bytes_t bytes) {
+  ws_write_uleb(message, field << WIRE_TYPE_BITS | WIRE_SIZED);
+  ws_write_sized(message, bytes);
+}
+
+// Empties `inout_inner`.
+static void put_inner(ws_writer_t *message, unsigned field, ws_writer_t *inout_inner) {
+  put_bytes(message, field, ws_writer_bytes(inout_inner));
+  message->failed |= inout_inner->failed;
+  inout_inner->size = 0;
+}
+
+// The text's place in the string table, to which it is added on first sight. NULL is empty.
+static uint32_t string_id(pprof_t *pprof, const char *text) {
+  size_t known = pprof->string_ids.count;
+  uint32_t id = 0;
+  ws_status_t status = ws_strings_intern(&pprof->strings, ws_bytes_of(text ? text : ""), &text);
+  if (!status) status = ws_key_set_add(&pprof->string_ids, &text, sizeof text, &id);
+  if (!status && id == known) put_bytes(&pprof->profile, PROFILE_STRING, ws_bytes_of(text));
+  pprof->failure = ws_status_first(pprof->failure, status);
+  return id;
+}
+
+static ws_status_t compress_fields(pprof_t *pprof, int flush) {
+  WS_TRY(ws_writer_status(&pprof->profile));
+  pprof->gzip.next_in = pprof->profile.data;
+  pprof->gzip.avail_in = (uInt)pprof->profile.size;
+  pprof->profile.size = 0;
+  do {
+    uint8_t buffer[BUFFER_SIZE];
+    pprof->gzip.next_out = buffer;
+    pprof->gzip.avail_out = sizeof buffer;
+    (void)deflate(&pprof->gzip, flush);
+    (void)fwrite(buffer, 1, sizeof buffer - pprof->gzip.avail_out, pprof->stream);
+    pprof->gzip.next_out = NULL;
+  } while (pprof->gzip.avail_out == 0);
+  return WS_OK;
+}
+
+static ws_status_t end_message(pprof_t *pprof, unsigned field) {
+  put_inner(&pprof->profile, field, &pprof->message);
+  return pprof->profile.size < BUFFER_SIZE ? WS_OK : compress_fields(pprof, Z_NO_FLUSH);
+}
+
+static ws_status_t write_type(pprof_t *pprof, unsigned field, const char *name, const char *unit) {
+  put_number(&pprof->message, TYPE_NAME, string_id(pprof, name));
+  put_number(&pprof->message, TYPE_UNIT, string_id(pprof, unit));
+  return end_message(pprof, field);
+}
+
+static ws_status_t write_header(pprof_t *pprof) {
+  const ws_profile_t *profile = pprof->stacks.profile;
+  (void)string_id(pprof, "");
+  WS_TRY(write_type(pprof, PROFILE_SAMPLE_TYPE, profile->unit, "count"));
+  if (ws_unit_time(profile)) {
+    const char *clock = profile->run.includes_waiting ? "wall" : "cpu";
+    WS_TRY(write_type(pprof, PROFILE_SAMPLE_TYPE, clock, "nanoseconds"));
+    WS_TRY(write_type(pprof, PROFILE_PERIOD_TYPE, clock, "nanoseconds"));
+    put_number(&pprof->profile, PROFILE_PERIOD, ws_unit_time(profile));
+    put_number(&pprof->profile, PROFILE_DURATION, profile->run.wall_time);
+  }
+  for (size_t i = 0; ws_caveat(profile, i); i++) {
+    put_number(&pprof->profile, PROFILE_COMMENT, string_id(pprof, ws_caveat(profile, i)));
+  }
+  return WS_OK;
+}
+
+// Addresses are offsets in the module. The flags keep pprof from looking for symbols itself.
+static ws_status_t write_mapping(pprof_t *pprof, size_t id) {
+  const ws_profile_module_t *module = &pprof->stacks.profile->modules.items[id];
+  char hash[sizeof "0123456789abcdef"];
+  (void)snprintf(hash, sizeof hash, "%016" PRIx64, module->hash);
+  put_number(&pprof->message, MAPPING_ID, id + 1);
+  put_number(&pprof->message, MAPPING_LIMIT, UINT32_MAX);
+  put_number(&pprof->message, MAPPING_FILE, string_id(pprof, module->name));
+  put_number(&pprof->message, MAPPING_BUILD_ID, string_id(pprof, hash));
+  for (unsigned flag = MAPPING_HAS_FUNCTIONS; flag <= MAPPING_HAS_INLINING; flag++) {
+    put_number(&pprof->message, flag, flag == MAPPING_HAS_FUNCTIONS || module->has_lines);
+  }
+  return end_message(pprof, PROFILE_MAPPING);
+}
+
+// A line is in its function's file, so a symbol is one function for each file that it has code of.
+static ws_status_t add_function(pprof_t *pprof, uint32_t symbol_id, const char *file,
+                                uint32_t *out_id) {
+  const ws_symbol_t *symbol = &pprof->stacks.symbols.items[symbol_id];
+  const uint32_t key[] = {symbol_id, string_id(pprof, file)};
+  size_t known = pprof->functions.count;
+  WS_TRY(ws_key_set_add(&pprof->functions, key, sizeof key, out_id));
+  if ((*out_id)++ < known) return WS_OK;
+  ws_writer_t *function = &pprof->part;
+  put_number(function, FUNCTION_ID, *out_id);
+  put_number(function, FUNCTION_NAME, string_id(pprof, symbol->label));
+  // Where the two are equal, pprof strips what stands in brackets, which leaves little of Rust.
+  if (ws_compare_text(symbol->raw_name, symbol->label) != 0) {
+    put_number(function, FUNCTION_RAW_NAME, string_id(pprof, symbol->raw_name));
+  }
+  put_number(function, FUNCTION_FILE, key[1]);
+  if (file == symbol->file) put_number(function, FUNCTION_FIRST_LINE, symbol->line);
+  put_inner(&pprof->profile, PROFILE_FUNCTION, function);
+  return WS_OK;
+}
+
+static ws_status_t write_location(pprof_t *pprof, size_t id) {
+  const ws_stacks_t *stacks = &pprof->stacks;
+  const ws_stack_site_t *site = ws_stacks_site(stacks, id);
+  uint32_t module = stacks->symbols.items[site->symbol].module;
+  put_number(&pprof->message, LOCATION_ID, id + 1);
+  if (module != WS_NONE) put_number(&pprof->message, LOCATION_MAPPING, module + 1);
+  put_number(&pprof->message, LOCATION_ADDRESS, site->offset);
+  uint32_t frame = stacks->frame_of_site.items[id];
+  ws_chain_t chain = ws_table_chain(&stacks->table, frame);
+  const ws_position_t *position = ws_frame_position(stacks->profile, frame);
+  for (size_t level = 0; level < chain.count; level++) {
+    uint32_t symbol = stacks->symbol_of_row.items[chain.rows[level]];
+    bool has_line = ws_has_line(position);
+    uint32_t function;
+    WS_TRY(add_function(pprof, symbol,
+                        has_line ? position->file : stacks->symbols.items[symbol].file, &function));
+    put_number(&pprof->part, LINE_FUNCTION, function);
+    if (has_line) put_number(&pprof->part, LINE_NUMBER, position->line);
+    put_inner(&pprof->message, LOCATION_LINE, &pprof->part);
+    if (position) position = position->inlined_at;
+  }
+  return end_message(pprof, PROFILE_LOCATION);
+}
+
+static ws_status_t write_sample(pprof_t *pprof, uint32_t path) {
+  const ws_path_t *paths = pprof->stacks.paths.items;
+  for (uint32_t at = path; at != WS_NONE; at = paths[at].parent) {
+    ws_write_uleb(&pprof->part, (uint64_t)paths[at].site + 1);
+  }
+  put_inner(&pprof->message, SAMPLE_LOCATIONS, &pprof->part);
+  uint64_t time = ws_unit_time(pprof->stacks.profile);
+  ws_write_uleb(&pprof->part, paths[path].self);
+  if (time) ws_write_uleb(&pprof->part, paths[path].self * time);
+  put_inner(&pprof->message, SAMPLE_VALUES, &pprof->part);
+  return end_message(pprof, PROFILE_SAMPLE);
+}
+
+static ws_status_t write_profile(pprof_t *pprof) {
+  const ws_stacks_t *stacks = &pprof->stacks;
+  if (deflateInit2(&pprof->gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS, MEMORY_LEVEL,
+                   Z_DEFAULT_STRATEGY) != Z_OK) {
+    return ws_out_of_memory();
+  }
+  WS_TRY(write_header(pprof));
+  for (size_t i = 0; i < stacks->profile->modules.count; i++) WS_TRY(write_mapping(pprof, i));
+  for (size_t i = 0; i < stacks->sites.count; i++) WS_TRY(write_location(pprof, i));
+  for (uint32_t path = stacks->first_root; path != WS_NONE; path = ws_next_path(stacks, path)) {
+    if (stacks->paths.items[path].self) WS_TRY(write_sample(pprof, path));
+  }
+  return compress_fields(pprof, Z_FINISH);
+}
+
+ws_status_t ws_export_pprof(const ws_profile_t *profile, const ws_report_options_t *options,
+                            FILE *stream) {
+  pprof_t pprof = {.stream = stream};
+  ws_stack_shape_t shape = {.detail = WS_DETAIL_INSTRUCTION, .shows_inlining = true};
+  ws_status_t status = ws_stacks_make(profile, options, shape, &pprof.stacks);
+  if (!status) status = write_profile(&pprof);
+  (void)deflateEnd(&pprof.gzip);
+  ws_stacks_release(&pprof.stacks);
+  ws_writer_release(&pprof.profile);
+  ws_writer_release(&pprof.message);
+  ws_writer_release(&pprof.part);
+  ws_strings_release(&pprof.strings);
+  ws_key_set_release(&pprof.string_ids);
+  ws_key_set_release(&pprof.functions);
+  return ws_status_first(status, pprof.failure);
+}

@@ -1,0 +1,42 @@
+#include "output/figure.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+ws_figure_t ws_count_figure(uint64_t count) {
+  char digits[sizeof "18446744073709551615"];
+  int size = snprintf(digits, sizeof digits, "%" PRIu64, count);
+  ws_figure_t figure = {0};
+  char *next = figure.text;
+  for (int i = 0; i < size; i++) {
+    if (i > 0 && (size - i) % 3 == 0) *next++ = ',';
+    *next++ = digits[i];
+  }
+  return figure;
+}
+
+int ws_count_columns(uint64_t greatest, const char *title) {
+  size_t digits = strlen(ws_count_figure(greatest).text);
+  return (int)(digits > strlen(title) ? digits : strlen(title));
+}
+
+ws_figure_t ws_share_figure(uint64_t value, uint64_t total) {
+  double percent = total ? (double)value * 100 / (double)total : 0;
+  if (value && percent < 0.05) return (ws_figure_t){"<0.1%"};
+  if (value < total && percent >= 99.95) return (ws_figure_t){">99.9%"};
+  ws_figure_t figure;
+  (void)snprintf(figure.text, sizeof figure.text, "%.1f%%", percent);
+  return figure;
+}
+
+ws_figure_t ws_time_figure(uint64_t nanoseconds) {
+  ws_figure_t figure;
+  double milliseconds = (double)nanoseconds / 1e6;
+  if (milliseconds >= 999.5) {
+    (void)snprintf(figure.text, sizeof figure.text, "%.2f s", milliseconds / 1000);
+  } else {
+    (void)snprintf(figure.text, sizeof figure.text, "%.*f ms", milliseconds < 10, milliseconds);
+  }
+  return figure;
+}

@@ -1,0 +1,27 @@
+// A profile made ready for a page, and the parts of the page's data. web/data.js has their types.
+// Each part is added to `*inout_data`, as output/json.h describes.
+#ifndef WS_OUTPUT_HTML_SUBJECT_H
+#define WS_OUTPUT_HTML_SUBJECT_H
+
+#include "output/html/places.h"
+
+typedef struct ws_html_subject_t {
+  const ws_profile_t *profile;
+  ws_walk_t walk;
+  ws_names_t names;
+  ws_table_t functions;  // Only its rows, which are in the order that code is embedded in.
+  bool without_sources;
+} ws_html_subject_t;
+
+// `frames`, `nodes`, `places`, `statements` and `timeline`.
+WS_MUST_USE ws_status_t ws_add_stacks(const ws_html_subject_t *subject, json_t **inout_data);
+
+// `wasm` and `native`, as far as the function has them. Adds their positions to `places`.
+WS_MUST_USE ws_status_t ws_add_listings(const ws_names_t *names, const ws_function_t *function,
+                                        ws_places_t *places, json_t **inout_data);
+
+// `source`: the lines of `places`, with their neighbours.
+WS_MUST_USE ws_status_t ws_add_source(const ws_html_subject_t *subject, uint32_t function,
+                                      const ws_places_t *places, json_t **inout_data);
+
+#endif

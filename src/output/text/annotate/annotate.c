@@ -1,0 +1,278 @@
+#include <inttypes.h>
+#include <math.h>
+
+#include "analysis/find.h"
+#include "output/text/annotate/subject.h"
+#include "output/text/header.h"
+#include "resolve/sources.h"
+
+// Lines with a value, up to which the listing is overview enough.
+enum { FEW_LINES = 3 };
+
+typedef struct annotator_t {
+  const ws_annotate_options_t *options;
+  ws_text_view_t view;
+  ws_table_t functions;
+  ws_heat_t heat;
+  // What was missing, to be said once.
+  size_t without_lines;
+  size_t without_wasm;
+  size_t without_native;
+  const char *file_without_text;
+} annotator_t;
+
+static uint64_t least_hot_value(double percent, uint64_t whole) {
+  double value = ceil(percent * (double)whole / 100);
+  return value < 1 ? 1 : (uint64_t)value;
+}
+
+static bool has_lines(const ws_subject_t *subject) {
+  for (size_t i = 0; i < subject->lines.count; i++) {
+    if (subject->lines.rows[i].group.file) return true;
+  }
+  for (size_t i = 0; i < subject->function->lines.count; i++) {
+    if (ws_has_line(subject->function->lines.rows[i].position)) return true;
+  }
+  return false;
+}
+
+// Wasm stands in for a level that is missing, if no instructions would be shown otherwise.
+static ws_levels_t choose_levels(annotator_t *annotator, const ws_subject_t *subject) {
+  if (subject->function->kind == WS_FUNCTION_PULLEY) {
+    bool has_code = subject->function->native.isa != WS_ISA_NONE;
+    return (ws_levels_t){.native = has_code && !annotator->options->without_instructions};
+  }
+  ws_levels_t wanted = annotator->options->levels;
+  ws_levels_t levels = {
+      .source = wanted.source && has_lines(subject),
+      .native = wanted.native && subject->function->native.isa != WS_ISA_NONE,
+  };
+  bool is_bare = !levels.native && (wanted.native || !levels.source);
+  wanted.wasm |= is_bare && !annotator->options->without_instructions;
+  levels.wasm = wanted.wasm && subject->function->isa != WS_ISA_NONE;
+  // A module that has no lines at all has a note of its own.
+  const ws_profile_module_t *module =
+      &subject->view->profile->modules.items[subject->function->module];
+  annotator->without_lines += wanted.source && !levels.source && module->has_lines;
+  annotator->without_wasm += wanted.wasm && !levels.wasm;
+  annotator->without_native += wanted.native && !levels.native;
+  return levels;
+}
+
+static ws_subject_t subject_of(annotator_t *annotator, const ws_row_t *row) {
+  const ws_annotate_options_t *options = annotator->options;
+  const ws_profile_t *profile = annotator->view.profile;
+  ws_subject_t subject = {
+      .view = &annotator->view,
+      .heat = &annotator->heat,
+      .id = row->function,
+      .self = row->self,
+      .function = &profile->functions.items[row->function],
+      .lines = ws_rows_of_function(&annotator->heat.lines, row->function),
+      .hot = {.self = least_hot_value(options->threshold,
+                                      options->function ? row->self : profile->total),
+              .calls = least_hot_value(options->threshold,
+                                       options->function ? row->inclusive : profile->total)},
+      .shows_all = options->threshold == 0 || (profile->counted && !row->self),
+      .raisable_threshold =
+          options->shortens && profile->counted && row->self ? options->threshold : 0,
+  };
+  uint64_t greatest_count = 0;
+  for (size_t i = 0; i < subject.function->counts.block_count; i++) {
+    uint64_t count = subject.function->counts.blocks[i].count;
+    if (count > greatest_count) greatest_count = count;
+  }
+  for (size_t i = 0; i < subject.lines.count; i++) {
+    const ws_row_t *line = &subject.lines.rows[i];
+    if (line->group.file && line->self > subject.hottest_line) subject.hottest_line = line->self;
+    if (line->counts.count > greatest_count) greatest_count = line->counts.count;
+  }
+  int second = 2 + ws_count_columns(greatest_count, "");
+  subject.column =
+      WS_SHARE_COLUMNS + 2 + (size_t)(second > WS_SHARE_COLUMNS ? second : WS_SHARE_COLUMNS);
+  subject.levels = choose_levels(annotator, &subject);
+  return subject;
+}
+
+static ws_status_t look_for_text(annotator_t *annotator, const ws_subject_t *subject) {
+  for (size_t i = 0; i < subject->lines.count && !annotator->file_without_text; i++) {
+    const ws_row_t *row = &subject->lines.rows[i];
+    if (!row->group.file || (row->self < subject->hot.self && row->self != subject->hottest_line)) {
+      continue;
+    }
+    const char *text;
+    WS_TRY(
+        ws_profile_source_line(annotator->view.profile, row->group.file, row->group.line, &text));
+    if (!text) annotator->file_without_text = row->group.file;
+  }
+  return WS_OK;
+}
+
+static void print_title(annotator_t *annotator, const ws_row_t *row) {
+  const ws_profile_t *profile = annotator->view.profile;
+  ws_page_t *page = &annotator->view.page;
+  ws_page_end_line(page);
+  ws_page_style(page, WS_BOLD);
+  ws_page_format(page, "== ");
+  ws_print_function(&annotator->view, row, 0);
+  ws_page_end_line(page);
+  if (profile->counted && !row->counts.functions.ran) {
+    ws_page_format(page, "   never ran");
+  } else {
+    ws_page_format(page, "   %s self", ws_share_figure(row->self, profile->total).text);
+  }
+  if (row->counts.calls) {
+    ws_page_format(page, ", %s instruction%s in %s call%s", ws_count_figure(row->self).text,
+                   ws_plural(row->self), ws_count_figure(row->counts.calls).text,
+                   ws_plural(row->counts.calls));
+  }
+  if (profile->has_stacks) {
+    ws_page_format(page, ", %s in callees", ws_share_figure(ws_in_calls(row), profile->total).text);
+  }
+  if (row->group.kind == WS_FUNCTION_GUEST) {
+    ws_page_sentence(page, "; function %" PRIu32 " of %s",
+                     profile->functions.items[row->function].index,
+                     profile->modules.items[row->group.module].name);
+  } else if (row->group.kind == WS_FUNCTION_DROPPED) {
+    ws_page_sentence(page, "; the linker dropped it, so it has no code.");
+  } else if (!profile->has_stacks && ws_is_sampled(profile)) {
+    bool has_code = profile->functions.items[row->function].native.isa != WS_ISA_NONE;
+    ws_page_sentence(page, ", %s sample%s%s", ws_count_figure(row->self).text, ws_plural(row->self),
+                     has_code ? "" : "; no listing, see the notes");
+  } else {
+    ws_page_sentence(page, "; not the guest's code. report --function shows its callers.");
+  }
+}
+
+static ws_status_t print_function(annotator_t *annotator, const ws_row_t *row) {
+  print_title(annotator, row);
+  if (row->group.kind != WS_FUNCTION_GUEST && row->group.kind != WS_FUNCTION_PULLEY) return WS_OK;
+  ws_subject_t subject = subject_of(annotator, row);
+  if (subject.levels.source) {
+    WS_TRY(look_for_text(annotator, &subject));
+    if (subject.lines.count > FEW_LINES) WS_TRY(ws_print_overview(&subject));
+  }
+  if (subject.levels.wasm || subject.levels.native) return ws_print_code(&subject);
+  return subject.levels.source ? ws_print_source(&subject) : WS_OK;
+}
+
+static ws_status_t print_hot_functions(annotator_t *annotator) {
+  const ws_annotate_options_t *options = annotator->options;
+  ws_page_t *page = &annotator->view.page;
+  uint64_t hot = least_hot_value(options->threshold, page->total);
+  uint64_t rest = page->total;
+  size_t more = 0;
+  for (size_t i = 0; i < annotator->functions.rows.count; i++) {
+    const ws_row_t *row = &annotator->functions.rows.items[i];
+    if (row->self < hot) break;
+    if (i < options->limit) {
+      WS_TRY(print_function(annotator, row));
+      rest -= row->self;
+    } else {
+      more++;
+    }
+  }
+  if (!rest) return WS_OK;
+  ws_page_end_line(page);
+  if (more) {
+    ws_page_sentence(page,
+                     "%s is in other functions, of which %zu reach%s %g%%: see --limit and "
+                     "--function.",
+                     ws_share_figure(rest, page->total).text, more, more == 1 ? "es" : "",
+                     options->threshold);
+  } else {
+    ws_page_sentence(page, "%s is in functions under %g%%: see --threshold and --function.",
+                     ws_share_figure(rest, page->total).text, options->threshold);
+  }
+  return WS_OK;
+}
+
+static void print_legend(annotator_t *annotator) {
+  const ws_annotate_options_t *options = annotator->options;
+  const ws_profile_t *profile = annotator->view.profile;
+  ws_page_t *page = &annotator->view.page;
+  ws_page_end_line(page);
+  if (profile->counted) {
+    ws_page_sentence(
+        page, "Self is a share of all executed instructions. Count is how often the code ran.");
+  } else {
+    ws_page_sentence(
+        page, "Shares are of all %s %s. Self is spent right there%s.",
+        ws_count_figure(profile->total).text, profile->unit,
+        profile->has_stacks ? ", callees in what is called from there, inlined or not" : "");
+  }
+  bool has_levels = profile->has_stacks || profile->counted;
+  if (has_levels && options->levels.source + options->levels.wasm + options->levels.native > 1) {
+    ws_page_sentence(page, "A line above its instructions shows its total in the whole function.");
+  }
+  if (options->threshold > 0) {
+    ws_page_sentence(page, "Code under %g%%%s is folded; --threshold 0 shows all.",
+                     options->threshold, options->function ? " of this function" : "");
+  }
+}
+
+static void print_missing(ws_page_t *page, size_t functions, const char *what) {
+  if (!functions) return;
+  ws_page_sentence(page, "Note: The profile has no %s for %zu function%s above.", what, functions,
+                   ws_plural(functions));
+}
+
+static void print_all_missing(annotator_t *annotator) {
+  ws_page_t *page = &annotator->view.page;
+  if (!annotator->view.profile->notes.count &&
+      (annotator->without_lines || annotator->without_wasm || annotator->without_native ||
+       annotator->file_without_text)) {
+    ws_page_end_line(page);
+  }
+  print_missing(page, annotator->without_lines, "source lines");
+  print_missing(page, annotator->without_wasm, "wasm code");
+  print_missing(page, annotator->without_native, "machine code");
+  if (annotator->file_without_text) {
+    ws_page_sentence(page,
+                     "Note: Source text is missing, such as that of %s. --remap-path FROM=TO says "
+                     "where it is.",
+                     annotator->file_without_text);
+  }
+}
+
+static ws_status_t annotate(annotator_t *annotator) {
+  ws_text_view_t *view = &annotator->view;
+  const char *wanted = view->profile->total ? annotator->options->function : NULL;
+  WS_TRY(ws_table_make(&view->walk, WS_BY_FUNCTION, &annotator->functions));
+  uint32_t chosen = WS_NONE;
+  if (wanted) {
+    WS_TRY(ws_find_function(&view->names, &view->walk, &annotator->functions, wanted, &chosen));
+  }
+  WS_TRY(ws_heat_make(&view->walk, &annotator->heat));
+  ws_print_header(&view->page, &view->walk);
+  if (view->profile->total) {
+    print_legend(annotator);
+    WS_TRY(wanted ? print_function(annotator, &annotator->functions.rows.items[chosen])
+                  : print_hot_functions(annotator));
+  }
+  ws_print_notes(&view->page, view->profile);
+  print_all_missing(annotator);
+  return WS_OK;
+}
+
+ws_status_t ws_annotate(const ws_profile_t *profile, const ws_annotate_options_t *options,
+                        FILE *stream) {
+  if (ws_has_dispatches(profile)) {
+    return ws_error("annotate needs code, and IREE records none; see report --records");
+  }
+  if (profile->only_functions) {
+    return ws_error(
+        "annotate looks inside functions, and V8 samples them whole; use --count blocks");
+  }
+  if (profile->counted) WS_TRY(ws_need_counts(profile, WS_COUNT_BLOCKS, "annotate"));
+  if (profile->counted && options->levels.native) {
+    return ws_error("--view native needs samples, and this profile counts wasm instructions");
+  }
+  annotator_t annotator = {.options = options};
+  ws_status_t status =
+      ws_text_view_open(profile, options->raw_names, options->terminal, stream, &annotator.view);
+  if (!status) status = annotate(&annotator);
+  ws_heat_release(&annotator.heat);
+  ws_table_release(&annotator.functions);
+  return ws_text_view_close(&annotator.view, status);
+}

@@ -1,0 +1,30 @@
+#include "output/text/summary.h"
+
+#include "output/text/functions.h"
+#include "output/text/header.h"
+
+enum { TOP_FUNCTIONS = 10, TOP_LINES = 8 };
+
+// Leaves out what only calls.
+static const double any_self = 1e-9;
+
+static ws_status_t print_summary(ws_text_view_t *view) {
+  ws_print_header(&view->page, &view->walk);
+  if (view->profile->counted) {
+    WS_TRY(ws_print_counted_functions(view, &(ws_report_options_t){.limit = TOP_FUNCTIONS}));
+  } else if (view->profile->total) {
+    WS_TRY(ws_print_table(view, WS_BY_FUNCTION, TOP_FUNCTIONS, any_self));
+  }
+  if (view->profile->total && ws_has_lines(view->profile) && ws_sees_inside(view->profile)) {
+    WS_TRY(ws_print_table(view, WS_BY_LINE, TOP_LINES, any_self));
+  }
+  ws_print_notes(&view->page, view->profile);
+  return WS_OK;
+}
+
+ws_status_t ws_view_summary(const ws_profile_t *profile, ws_terminal_t terminal, FILE *stream) {
+  ws_text_view_t view;
+  ws_status_t status = ws_text_view_open(profile, false, terminal, stream, &view);
+  if (!status) status = print_summary(&view);
+  return ws_text_view_close(&view, status);
+}

@@ -1,0 +1,115 @@
+// Whether the files of a merge are of one program. Modules belong together if some file has both,
+// so a run that loaded fewer of them, or another plug-in, still fits.
+#include "profile/same_code.h"
+#include "recording/loader.h"
+
+typedef struct use_t {
+  const char *name;  // The module's, interned.
+  uint32_t file;
+  uint32_t module;
+} use_t;
+
+// For each module. Groups are trees, and only a root counts files.
+typedef struct member_t {
+  uint32_t parent;
+  size_t file_count;
+} member_t;
+
+static uint32_t root_of(member_t *members, uint32_t module) {
+  while (members[module].parent != module) {
+    module = members[module].parent = members[members[module].parent].parent;
+  }
+  return module;
+}
+
+static void join(member_t *members, uint32_t a, uint32_t b) {
+  uint32_t root = root_of(members, a);
+  members[root_of(members, b)].parent = root;
+}
+
+static void separate_all(member_t *members, size_t count) {
+  for (uint32_t i = 0; i < count; i++) members[i] = (member_t){.parent = i};
+}
+
+// Modules that the user names together are one program, even if each has a file of its own.
+static void join_given_modules(const ws_loader_t *loader, member_t *members) {
+  ws_binaries_t given = loader->options->modules;
+  uint32_t first = WS_NONE;
+  for (uint32_t module = 0; module < loader->profile->modules.count; module++) {
+    for (size_t i = 0; i < given.count; i++) {
+      if (!ws_has_same_code(&loader->profile->modules.items[module], given.items[i])) continue;
+      if (first == WS_NONE) first = module;
+      join(members, first, module);
+    }
+  }
+}
+
+static ws_status_t odd_file(const ws_loader_t *loader, use_t odd, use_t usual, size_t usual_count) {
+  const char *odd_path = loader->paths.items[odd.file];
+  const char *usual_path = loader->paths.items[usual.file];
+  const char *others = usual_count > 1 ? " and others" : "";
+  if (odd.name == usual.name) {
+    return ws_error("%s: it is of another build of %s than %s%s; `wasmscope diff` compares builds",
+                    odd_path, odd.name, usual_path, others);
+  }
+  return ws_error("%s: it is of another build or program (%s) than %s%s (%s)", odd_path, odd.name,
+                  usual_path, others, usual.name);
+}
+
+// `uses` are ordered by file. The group with most files, or else the first, is the usual one.
+static ws_status_t check_one_group(const ws_loader_t *loader, const use_t *uses, size_t count,
+                                   member_t *members) {
+  for (size_t i = 1; i < count; i++) {
+    if (uses[i].file == uses[i - 1].file) join(members, uses[i - 1].module, uses[i].module);
+  }
+  for (size_t i = 0; i < count; i++) {
+    if (i > 0 && uses[i].file == uses[i - 1].file) continue;
+    members[root_of(members, uses[i].module)].file_count++;
+  }
+  size_t usual = 0, most = 0;
+  for (size_t i = 0; i < count; i++) {
+    size_t file_count = members[root_of(members, uses[i].module)].file_count;
+    if (file_count > most) usual = i, most = file_count;
+  }
+  for (size_t i = 0; i < count; i++) {
+    if (root_of(members, uses[i].module) == root_of(members, uses[usual].module)) continue;
+    return odd_file(loader, uses[i], uses[usual], most);
+  }
+  return WS_OK;
+}
+
+static int compare_by_name(const void *a, const void *b) {
+  const use_t *first = a, *second = b;
+  int order = strcmp(first->name, second->name);
+  return order ? order : WS_COMPARE(first->file, second->file);
+}
+
+static ws_status_t check(const ws_loader_t *loader, use_t *uses, size_t count, member_t *members) {
+  const ws_profile_t *profile = loader->profile;
+  const ws_module_use_t *keys = loader->module_uses.keys;
+  for (size_t i = 0; i < count; i++) {
+    uses[i] = (use_t){profile->modules.items[keys[i].module].name, keys[i].file, keys[i].module};
+  }
+  separate_all(members, profile->modules.count);
+  join_given_modules(loader, members);
+  WS_TRY(check_one_group(loader, uses, count, members));
+
+  // A library that two builds share does not make them one.
+  separate_all(members, profile->modules.count);
+  ws_sort(uses, count, sizeof *uses, compare_by_name);
+  for (size_t start = 0, end = 0; start < count; start = end) {
+    while (end < count && uses[end].name == uses[start].name) end++;
+    WS_TRY(check_one_group(loader, uses + start, end - start, members));
+  }
+  return WS_OK;
+}
+
+ws_status_t ws_loader_check_builds(const ws_loader_t *loader) {
+  size_t count = loader->module_uses.count;
+  use_t *uses = calloc(count + 1, sizeof *uses);
+  member_t *members = calloc(loader->profile->modules.count + 1, sizeof *members);
+  ws_status_t status = uses && members ? check(loader, uses, count, members) : ws_out_of_memory();
+  free(uses);
+  free(members);
+  return status;
+}

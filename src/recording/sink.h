@@ -1,0 +1,41 @@
+// A recording's file, which threads may share. After a failure nothing more is written, so the
+// file is cut off and never has a gap, and each call gives that failure again.
+#ifndef WS_RECORDING_SINK_H
+#define WS_RECORDING_SINK_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/os/output.h"
+#include "base/writer.h"
+
+typedef struct ws_sink_t {
+  pthread_mutex_t lock;
+  ws_output_t output;
+  ws_output_t draft;  // Has the name until `output` is finished, or is zero.
+  _Atomic(ws_status_t) failure;
+} ws_sink_t;
+
+// Release the sink also after a failure.
+WS_MUST_USE ws_status_t ws_sink_open(const char *path, ws_sink_t *out_sink);
+
+// Hands whole chunks to the kernel, and empties `inout_chunks`.
+void ws_sink_write(ws_sink_t *sink, ws_writer_t *inout_chunks);
+
+// Keeps `status` if it is the first failure.
+void ws_sink_fail(ws_sink_t *sink, ws_status_t status);
+WS_MUST_USE ws_status_t ws_sink_status(ws_sink_t *sink);
+
+// Gives the file its name, and keeps an earlier one as PATH.old.
+void ws_sink_publish(ws_sink_t *sink);
+void ws_sink_finish(ws_sink_t *sink);
+
+// Instead of publishing: gives the name to a file of these bytes, in place of the last such file.
+// A failure costs only this draft. A pipe or a device gets none.
+WS_MUST_USE ws_status_t ws_sink_write_draft(ws_sink_t *sink, const ws_writer_t *head,
+                                            const ws_writer_t *parts, size_t part_count);
+
+// Removes the file if it was not published.
+void ws_sink_release(ws_sink_t *sink);
+
+#endif

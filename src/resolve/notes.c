@@ -1,0 +1,133 @@
+// Notes which modules lack names or lines, and what their user can do about it.
+#include <stdio.h>
+
+#include "recording/loader.h"
+
+typedef enum lack_t {
+  LACKS_NOTHING,
+  LACKS_DESCRIPTIONS,
+  LACKS_LINES_OF_GO,
+  LACKS_LINES_OF_TEXT,
+  LACKS_NAMES,
+  LACKS_LINES,
+  LACKS_BOTH,
+  LACK_COUNT
+} lack_t;
+
+// Of one module's functions in the profile.
+typedef struct tally_t {
+  size_t function_count;
+  size_t undescribed;
+  size_t unnamed;
+  uint64_t value;
+  uint64_t value_without_lines;
+  bool is_go;
+  lack_t lack;
+} tally_t;
+
+static void tally_functions(const ws_loader_t *loader, tally_t *tallies) {
+  for (size_t i = 0; i < loader->profile->functions.count; i++) {
+    const ws_function_t *function = &loader->profile->functions.items[i];
+    if (function->kind != WS_FUNCTION_GUEST) continue;
+    const ws_ranked_name_t *name = ws_loader_name(loader, function->module, function->index);
+    tally_t *tally = &tallies[function->module];
+    tally->function_count++;
+    tally->undescribed += function->isa == WS_ISA_NONE;
+    tally->unnamed += !name || name->rank == WS_NAME_MADE_UP;
+    // Go runs all of its code under this function.
+    tally->is_go |= strcmp(function->raw_name, "wasm_pc_f_loop") == 0;
+  }
+}
+
+static void tally_values(const ws_profile_t *profile, tally_t *tallies) {
+  for (size_t i = 0; i < profile->nodes.count; i++) {
+    const ws_node_t *node = &profile->nodes.items[i];
+    const ws_function_t *function =
+        &profile->functions.items[profile->frames.items[node->frame].function];
+    if (function->kind != WS_FUNCTION_GUEST) continue;
+    tallies[function->module].value += node->value;
+    if (!function->lines.count) tallies[function->module].value_without_lines += node->value;
+  }
+}
+
+// A recording does not say what its module was made from, and only advice depends on this.
+static bool is_text_format(const ws_profile_module_t *module) {
+  const char *extension = strrchr(module->name, '.');
+  return extension && strcmp(extension, ".wat") == 0;
+}
+
+// The adapter and shims in a component, which their user cannot build otherwise.
+static bool is_generated(const ws_profile_module_t *module) {
+  return ws_bytes_start_with(ws_bytes_of(module->name), ws_bytes_of("wit-component"));
+}
+
+static lack_t lack_of(const ws_profile_t *profile, const ws_profile_module_t *module,
+                      const tally_t *tally) {
+  if (tally->undescribed) return LACKS_DESCRIPTIONS;
+  if (tally->function_count == 0 || is_generated(module)) return LACKS_NOTHING;
+  if (tally->is_go) return LACKS_LINES_OF_GO;
+  if (!module->has_lines && is_text_format(module)) return LACKS_LINES_OF_TEXT;
+  bool lacks_names = tally->unnamed > tally->function_count / 2;
+  // A program built without -g often links a library that has lines, so a few are not enough.
+  bool lacks_lines = !module->has_lines || tally->value_without_lines > tally->value / 2;
+  if (lacks_lines && !profile->only_functions) return lacks_names ? LACKS_BOTH : LACKS_LINES;
+  return lacks_names ? LACKS_NAMES : LACKS_NOTHING;
+}
+
+// `others` have the same lack, and get no note of their own.
+static ws_status_t note_lack(ws_profile_t *profile, const ws_profile_module_t *module,
+                             const tally_t *tally, size_t others) {
+  char more[64] = "";
+  if (others > 0) {
+    (void)snprintf(more, sizeof more, " The same goes for %zu more module%s.", others,
+                   others == 1 ? "" : "s");
+  }
+  if (tally->lack == LACKS_DESCRIPTIONS) {
+    return ws_profile_add_note(profile,
+                               "The recording does not describe %zu of the functions of %s, and "
+                               "the module is outside the project, "
+                               "has changed or is gone: pass that build with --module.%s",
+                               tally->undescribed, module->name, more);
+  }
+  if (tally->lack == LACKS_LINES_OF_GO) {
+    const char *on_stacks =
+        ", and which resumes a goroutine without its callers: inclusive shares can be too low";
+    return ws_profile_add_note(profile, "%s was built by Go, which writes no DWARF%s.%s",
+                               module->name, profile->has_stacks ? on_stacks : "", more);
+  }
+  if (tally->lack == LACKS_LINES_OF_TEXT) {
+    return ws_profile_add_note(profile, "%s is in the text format, which has no source lines.%s",
+                               module->name, more);
+  }
+  const char *what = tally->lack == LACKS_NAMES  ? "function names"
+                     : tally->lack == LACKS_BOTH ? "function names or source lines"
+                                                 : "source lines";
+  bool has_some = tally->lack != LACKS_NAMES && module->has_lines;
+  return ws_profile_add_note(
+      profile, "%s has no %s%s: build it with -g, or pass its unstripped build with --module.%s",
+      module->name, what, has_some ? " for most of its hot code" : "", more);
+}
+
+ws_status_t ws_loader_advise(ws_loader_t *loader) {
+  // A program can make thousands of modules as it runs.
+  enum { MOST_NOTES_OF_A_KIND = 3 };
+  ws_profile_t *profile = loader->profile;
+  tally_t *tallies = calloc(profile->modules.count + 1, sizeof *tallies);
+  if (!tallies) return ws_out_of_memory();
+  tally_functions(loader, tallies);
+  tally_values(profile, tallies);
+  size_t totals[LACK_COUNT] = {0}, seen[LACK_COUNT] = {0};
+  for (size_t i = 0; i < profile->modules.count; i++) {
+    tallies[i].lack = lack_of(profile, &profile->modules.items[i], &tallies[i]);
+    totals[tallies[i].lack]++;
+  }
+  ws_status_t status = WS_OK;
+  for (size_t i = 0; !status && i < profile->modules.count; i++) {
+    lack_t lack = tallies[i].lack;
+    if (lack == LACKS_NOTHING || ++seen[lack] > MOST_NOTES_OF_A_KIND) continue;
+    size_t others = seen[lack] == MOST_NOTES_OF_A_KIND ? totals[lack] - seen[lack] : 0;
+    status = note_lack(profile, &profile->modules.items[i], &tallies[i], others);
+  }
+  free(tallies);
+  return status;
+}

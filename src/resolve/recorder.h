@@ -1,0 +1,88 @@
+// Writes a recording as a run goes. Names, lines, code and source text of each function that is
+// added follow from a thread of the recorder's own, so that reading debug data holds nothing up.
+// Calls must not overlap. Errors start with the path. Once a write has failed the file stays as it
+// is, and every later call gives that error.
+#ifndef WS_RESOLVE_RECORDER_H
+#define WS_RESOLVE_RECORDER_H
+
+#include "resolve/sources.h"
+#include "symbols/binary.h"
+
+typedef struct ws_recorder_t ws_recorder_t;
+
+// All of it must outlive the recorder.
+typedef struct ws_recorder_options_t {
+  const char *path;
+  const char *command;
+  uint32_t rate;
+  ws_remaps_t remaps;  // For finding source text.
+  bool without_sources;
+  ws_notices_t notices;  // About source files that are left out.
+} ws_recorder_options_t;
+
+// Proves that the file can be written, and leaves an earlier one alone.
+WS_MUST_USE ws_status_t ws_recorder_create(const ws_recorder_options_t *options,
+                                           ws_recorder_t **out_recorder);
+
+// Gives the file its name before it is finished. An earlier one is kept as PATH.old. This call may
+// overlap others, and they report its failure.
+void ws_recorder_publish(ws_recorder_t *recorder);
+
+// Instead of that, for a counted run: until the recording is finished, its name goes to a file of
+// the modules' paths and this collected data. Each call replaces the last. A failure spoils
+// nothing.
+WS_MUST_USE ws_status_t ws_recorder_publish_counters(ws_recorder_t *recorder,
+                                                     const ws_writer_t *instances,
+                                                     size_t instance_count);
+
+// As ws_output_reopen. Accepts NULL.
+int ws_recorder_reopen(const ws_recorder_t *recorder);
+
+// `described_by` is the module itself or its unstripped twin. Both must outlive the recorder, whose
+// thread uses their symbols from the first ws_recorder_add_function on.
+WS_MUST_USE ws_status_t ws_recorder_add_module(ws_recorder_t *recorder, ws_binary_t *binary,
+                                               ws_binary_t *described_by, uint32_t *out_id);
+
+// Add each function once, on first sight. `native` is copied.
+WS_MUST_USE ws_status_t ws_recorder_add_function(ws_recorder_t *recorder, uint32_t module,
+                                                 uint32_t index, const ws_native_code_t *native,
+                                                 uint32_t *out_id);
+// For every kind but the guest's. Equal ones get one id.
+WS_MUST_USE ws_status_t ws_recorder_add_named_function(ws_recorder_t *recorder,
+                                                       ws_function_kind_t kind, const char *name,
+                                                       uint32_t *out_id);
+
+// As in ws_frame_t. Add each frame once.
+WS_MUST_USE ws_status_t ws_recorder_add_frame(ws_recorder_t *recorder, uint32_t function,
+                                              uint32_t offset, uint32_t native_offset,
+                                              uint32_t *out_id);
+
+typedef struct ws_sample_t {
+  uint64_t time;     // Nanoseconds since the guest started.
+  uint32_t running;  // How many ticks of the rate it stands for, by the thread's state.
+  uint32_t waiting;
+  const uint32_t *frames;  // Outermost first.
+  size_t depth;            // At least 1.
+} ws_sample_t;
+
+WS_MUST_USE ws_status_t ws_recorder_add_sample(ws_recorder_t *recorder, const ws_sample_t *sample);
+WS_MUST_USE ws_status_t ws_recorder_add_lost(ws_recorder_t *recorder, uint64_t count);
+WS_MUST_USE ws_status_t ws_recorder_add_note(ws_recorder_t *recorder, const char *text);
+
+// Starts to describe every function of a module, so that little is left when its counts come.
+WS_MUST_USE ws_status_t ws_recorder_describe_module(ws_recorder_t *recorder, uint32_t module);
+
+// Takes a module's counts chunk, which it empties, and describes every function of that module.
+WS_MUST_USE ws_status_t ws_recorder_add_counts(ws_recorder_t *recorder, uint32_t module,
+                                               ws_writer_t *inout_chunk);
+
+// Hands all that was added to the kernel.
+WS_MUST_USE ws_status_t ws_recorder_flush(ws_recorder_t *recorder);
+
+// Waits for the descriptions and completes the file. Of `run` it takes the ending and the times.
+WS_MUST_USE ws_status_t ws_recorder_finish(ws_recorder_t *recorder, const ws_run_t *run);
+
+// Removes the file if it was not published.
+void ws_recorder_destroy(ws_recorder_t *recorder);
+
+#endif

@@ -1,0 +1,116 @@
+#include "resolve/source_file.h"
+
+#include <sys/stat.h>
+#include <time.h>
+
+#include "base/text.h"
+
+enum { FILE_SIZE_LIMIT = 64 << 20, BYTES_READ_LIMIT = 256 << 20, LINE_SIZE_LIMIT = 1000 };
+
+// Files that were unpacked or copied together are a moment apart, in any order.
+enum { SECONDS_OF_GRACE = 2 };
+
+static bool is_newer(const char *path, const char *other_path) {
+  struct stat file, other;
+  return stat(path, &file) == 0 && stat(other_path, &other) == 0 &&
+         difftime(file.st_mtime, other.st_mtime) > SECONDS_OF_GRACE;
+}
+
+static bool try_to_read(ws_roots_t *roots, const char *path, const char *module_path,
+                        ws_source_file_t *file) {
+  bool is_left_out;
+  ws_status_t status = ws_roots_read(roots, path, FILE_SIZE_LIMIT, &file->contents, &is_left_out);
+  if (!status) {
+    file->is_newer_than_module = module_path && is_newer(path, module_path);
+    return true;
+  }
+  wasmscope_status_destroy(status);
+  ws_writer_release(&file->contents);
+  return false;
+}
+
+static bool try_beside(ws_roots_t *roots, const char *module_path, const char *path,
+                       ws_source_file_t *file) {
+  const char *slash = strrchr(module_path, '/');
+  if (!slash) return false;
+  ws_writer_t joined = {0};
+  ws_write_format(&joined, "%.*s/%s", (int)(slash - module_path), module_path, path);
+  bool found = try_to_read(roots, ws_writer_text(&joined), module_path, file);
+  ws_writer_release(&joined);
+  return found;
+}
+
+// Clang and most others end a line at a carriage return on its own; these compilers do not.
+static bool lone_return_ends_line(const char *path) {
+  static const char *const exceptions[] = {".rs", ".go", ".zig"};
+  const char *extension = strrchr(path, '.');
+  for (size_t i = 0; extension && i < WS_COUNT_OF(exceptions); i++) {
+    if (strcmp(extension, exceptions[i]) == 0) return false;
+  }
+  return true;
+}
+
+static ws_status_t find_lines(ws_source_file_t *file, bool split_at_return) {
+  ws_bytes_t text = ws_writer_bytes(&file->contents);
+  size_t at = text.size - ws_without_byte_order_mark(text).size;
+  while (at < text.size) {
+    WS_TRY(WS_PUSH(&file->line_starts, (uint32_t)at));
+    const uint8_t *feed = memchr(text.data + at, '\n', text.size - at);
+    size_t next = feed ? (size_t)(feed + 1 - text.data) : text.size;
+    // A return within the last bytes is the end of this line, or part of it.
+    size_t ending = feed ? 2 : 1;
+    while (split_at_return && next - at > ending) {
+      const uint8_t *lone = memchr(text.data + at, '\r', next - at - ending);
+      if (!lone) break;
+      at = (size_t)(lone + 1 - text.data);
+      WS_TRY(WS_PUSH(&file->line_starts, (uint32_t)at));
+    }
+    at = next;
+  }
+  return WS_OK;
+}
+
+ws_status_t ws_source_file_read(ws_roots_t *roots, const char *path,
+                                const char *const *module_paths, size_t module_count,
+                                size_t *inout_bytes_read, ws_source_file_t *out_file) {
+  *out_file = (ws_source_file_t){0};
+  if (*inout_bytes_read > BYTES_READ_LIMIT) return WS_OK;
+  bool found = try_to_read(roots, path, module_count ? module_paths[0] : NULL, out_file);
+  for (size_t i = 0; !found && path[0] != '/' && i < module_count; i++) {
+    found = try_beside(roots, module_paths[i], path, out_file);
+  }
+  *inout_bytes_read += out_file->contents.size;
+  ws_status_t status = find_lines(out_file, lone_return_ends_line(path));
+  if (status) ws_source_file_release(out_file);
+  return status;
+}
+
+ws_status_t ws_source_file_of(const char *path, ws_bytes_t text, ws_source_file_t *out_file) {
+  *out_file = (ws_source_file_t){0};
+  if (text.size <= FILE_SIZE_LIMIT) ws_write_bytes(&out_file->contents, text);
+  ws_status_t status = ws_writer_status(&out_file->contents);
+  if (!status) status = find_lines(out_file, lone_return_ends_line(path));
+  if (status) ws_source_file_release(out_file);
+  return status;
+}
+
+void ws_source_file_release(ws_source_file_t *file) {
+  ws_writer_release(&file->contents);
+  WS_RELEASE(&file->line_starts);
+}
+
+void ws_write_source_line(ws_writer_t *writer, const ws_source_file_t *file, uint32_t line) {
+  size_t start = file->line_starts.items[line - 1];
+  size_t end = line < file->line_starts.count ? file->line_starts.items[line] : file->contents.size;
+  ws_bytes_t text = {file->contents.data + start, end - start};
+  if (text.size && text.data[text.size - 1] == '\n') text.size--;
+  if (text.size && text.data[text.size - 1] == '\r') text.size--;
+  bool too_long = text.size > LINE_SIZE_LIMIT;
+  if (too_long) {
+    // Cut between characters.
+    text.size = LINE_SIZE_LIMIT;
+    while (text.size > LINE_SIZE_LIMIT - 3 && (text.data[text.size] & 0xc0) == 0x80) text.size--;
+  }
+  ws_write_utf8(writer, text);
+  if (too_long) ws_write_bytes(writer, ws_bytes_of("…"));
+}

@@ -1,0 +1,31 @@
+// A source file, in lines as its compiler counts them.
+#ifndef WS_RESOLVE_SOURCE_FILE_H
+#define WS_RESOLVE_SOURCE_FILE_H
+
+#include "base/vector.h"
+#include "base/writer.h"
+#include "symbols/roots.h"
+
+// Zeroed, it has no lines.
+typedef struct ws_source_file_t {
+  ws_writer_t contents;
+  WS_VECTOR(uint32_t) line_starts;
+  bool is_newer_than_module;  // The one that it lies beside, or else the first.
+} ws_source_file_t;
+
+// A relative path is tried in the working directory, then beside each of `module_paths`. What is
+// missing, unreadable, too large, no regular file or outside `roots` has no lines, which is not an
+// error. Nor has any file once `*inout_bytes_read` is past a limit, since one file can be named in
+// many ways.
+WS_MUST_USE ws_status_t ws_source_file_read(ws_roots_t *roots, const char *path,
+                                            const char *const *module_paths, size_t module_count,
+                                            size_t *inout_bytes_read, ws_source_file_t *out_file);
+// The same for a file whose `text` is at hand.
+WS_MUST_USE ws_status_t ws_source_file_of(const char *path, ws_bytes_t text,
+                                          ws_source_file_t *out_file);
+void ws_source_file_release(ws_source_file_t *file);
+
+// Appends a line, from 1 to the count, as valid UTF-8 without its end. A very long one is cut.
+void ws_write_source_line(ws_writer_t *writer, const ws_source_file_t *file, uint32_t line);
+
+#endif

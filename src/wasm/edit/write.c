@@ -1,0 +1,226 @@
+// Writes the edited module in one pass over the original.
+#include "wasm/batches.h"
+#include "wasm/body.h"
+#include "wasm/edit/state.h"
+#include "wasm/header.h"
+#include "wasm/indices.h"
+#include "wasm/skim.h"
+
+// A size that is known only afterwards is written as a padded LEB128.
+enum { PADDED_SIZE = 5 };
+
+static const ws_section_id_t section_order[] = {
+    WS_SECTION_TYPE,   WS_SECTION_IMPORT,  WS_SECTION_FUNCTION,   WS_SECTION_TABLE,
+    WS_SECTION_MEMORY, WS_SECTION_TAG,     WS_SECTION_GLOBAL,     WS_SECTION_EXPORT,
+    WS_SECTION_START,  WS_SECTION_ELEMENT, WS_SECTION_DATA_COUNT, WS_SECTION_CODE,
+    WS_SECTION_DATA,
+};
+
+typedef struct pass_t {
+  const ws_editor_t *editor;
+  ws_body_writer_t *write_body;
+  void *context;
+  ws_writer_t *output;
+  size_t next_in_order;
+} pass_t;
+
+// One thread's buffers.
+typedef struct bodies_t {
+  ws_writer_t one;
+  ws_writer_t batch;
+} bodies_t;
+
+ws_status_t ws_copy_locals(const ws_module_t *module, uint32_t defined, ws_writer_t *code,
+                           ws_bytes_t *out_instructions) {
+  ws_reader_t reader = ws_body_reader(module, defined);
+  ws_read_locals(&reader);
+  WS_TRY(ws_body_status(module, defined, &reader));
+  ws_write_bytes(code, (ws_bytes_t){reader.start, (size_t)(reader.at - reader.start)});
+  *out_instructions = (ws_bytes_t){reader.at, ws_reader_remaining(&reader)};
+  return WS_OK;
+}
+
+// A module that was past a limit already is meant for an engine without it.
+static ws_status_t check_body_limits(const ws_module_t *module, uint32_t defined, ws_bytes_t body) {
+  uint32_t function = module->imported_function_count + defined;
+  uint32_t old_size = module->bodies.items[defined].size;
+  if (body.size > WS_BODY_SIZE_LIMIT && old_size <= WS_BODY_SIZE_LIMIT) {
+    return ws_error("function %u would grow from %u to %zu bytes, and engines accept at most %d",
+                    function, old_size, body.size, WS_BODY_SIZE_LIMIT);
+  }
+  uint64_t parameters = ws_module_function_type(module, function)->parameters.count;
+  if (parameters + ws_count_declared_locals(ws_reader_of(body, 0, NULL)) > WS_LOCAL_LIMIT &&
+      ws_local_count(module, defined) <= WS_LOCAL_LIMIT) {
+    return ws_error("function %u would need more than the %d locals that engines accept", function,
+                    WS_LOCAL_LIMIT);
+  }
+  return WS_OK;
+}
+
+static ws_status_t check_module_limits(const ws_editor_t *editor) {
+  const ws_module_t *module = editor->module;
+  const struct {
+    const char *what;
+    size_t own;
+    ws_section_id_t id;
+    uint32_t limit;
+  } rows[] = {
+      {"types", module->types.count, WS_SECTION_TYPE, WS_DEFINITION_LIMIT},
+      {"functions", module->function_types.count, WS_SECTION_FUNCTION, WS_DEFINITION_LIMIT},
+      {"globals", module->global_count, WS_SECTION_GLOBAL, WS_DEFINITION_LIMIT},
+      {"exports", module->exports.count, WS_SECTION_EXPORT, WS_DEFINITION_LIMIT},
+      {"memories", module->memories.count, WS_SECTION_MEMORY, WS_MEMORY_LIMIT},
+      {"data segments", ws_index_spaces_of(module).sizes[WS_INDEX_SEGMENT], WS_SECTION_DATA,
+       WS_SEGMENT_LIMIT},
+  };
+  for (size_t i = 0; i < WS_COUNT_OF(rows); i++) {
+    size_t total = rows[i].own + editor->sections[rows[i].id].added_count;
+    if (total > rows[i].limit && rows[i].own <= rows[i].limit) {
+      return ws_error("the module would have %zu %s, and engines accept at most %u", total,
+                      rows[i].what, rows[i].limit);
+    }
+  }
+  return WS_OK;
+}
+
+static ws_status_t write_batch(const void *context, void *scratch, ws_body_batch_t batch) {
+  const pass_t *pass = context;
+  bodies_t *bodies = scratch;
+  bodies->batch.size = 0;
+  for (uint32_t defined = batch.first; defined < batch.end; defined++) {
+    bodies->one.size = 0;
+    WS_TRY(ws_hints_follow(&pass->editor->hints, pass->editor->module, pass->write_body,
+                           pass->context, defined, &bodies->one));
+    WS_TRY(ws_writer_status(&bodies->one));
+    WS_TRY(check_body_limits(pass->editor->module, defined, ws_writer_bytes(&bodies->one)));
+    ws_write_sized(&bodies->batch, ws_writer_bytes(&bodies->one));
+  }
+  return ws_writer_status(&bodies->batch);
+}
+
+static ws_status_t keep_batch(void *context, void *scratch, ws_body_batch_t batch) {
+  (void)batch;
+  const pass_t *pass = context;
+  const bodies_t *bodies = scratch;
+  ws_write_bytes(pass->output, ws_writer_bytes(&bodies->batch));
+  return ws_writer_status(pass->output);
+}
+
+static void release_bodies(void *scratch) {
+  bodies_t *bodies = scratch;
+  ws_writer_release(&bodies->one);
+  ws_writer_release(&bodies->batch);
+}
+
+static ws_status_t write_code(pass_t *pass) {
+  const ws_module_t *module = pass->editor->module;
+  const ws_section_edit_t *edit = &pass->editor->sections[WS_SECTION_CODE];
+  ws_writer_t *output = pass->output;
+  ws_write_byte(output, WS_SECTION_CODE);
+  ws_write_fixed(output, 0, PADDED_SIZE);
+  size_t start = output->size;
+  ws_write_uleb(output, module->bodies.count + edit->added_count);
+  ws_batch_job_t job = {.work = write_batch,
+                        .keep = keep_batch,
+                        .release = release_bodies,
+                        .scratch_size = sizeof(bodies_t),
+                        .context = pass,
+                        .needs_one_thread = !pass->editor->writes_in_threads};
+  WS_TRY(ws_run_batches(module, job));
+  ws_write_bytes(output, ws_writer_bytes(&edit->added));
+  WS_TRY(ws_writer_status(output));
+  size_t size = output->size - start;
+  for (size_t i = 0; i < PADDED_SIZE; i++, size >>= 7) {
+    output->data[start - PADDED_SIZE + i] = (uint8_t)(i + 1 < PADDED_SIZE ? size | 0x80 : size);
+  }
+  return WS_OK;
+}
+
+// `own` is NULL if the module lacks the section.
+static ws_status_t write_section(pass_t *pass, ws_section_id_t id, const ws_section_t *own) {
+  const ws_section_edit_t *edit = &pass->editor->sections[id];
+  ws_bytes_t payload = own ? own->payload : (ws_bytes_t){0};
+  if (edit->is_replaced) payload = ws_writer_bytes(&edit->replacement);
+  if (payload.size == 0 && edit->added_count == 0) return WS_OK;
+  if (id == WS_SECTION_CODE) return write_code(pass);
+
+  uint64_t count = edit->added_count;
+  if (payload.size > 0) {
+    ws_reader_t reader = ws_reader_of(payload, 0, NULL);
+    count += ws_read_u32(&reader);
+    payload = (ws_bytes_t){reader.at, ws_reader_remaining(&reader)};
+  }
+  ws_write_byte(pass->output, (uint8_t)id);
+  ws_write_uleb(pass->output, ws_uleb_size(count) + payload.size + edit->added.size);
+  ws_write_uleb(pass->output, count);
+  ws_write_bytes(pass->output, payload);
+  ws_write_bytes(pass->output, ws_writer_bytes(&edit->added));
+  return WS_OK;
+}
+
+// Creates the sections that are due before the next one that the module has. They come as early as
+// they can, because a name section must follow all of them.
+static ws_status_t write_missing_sections(pass_t *pass) {
+  while (pass->next_in_order < WS_COUNT_OF(section_order)) {
+    ws_section_id_t id = section_order[pass->next_in_order++];
+    if (ws_module_section(pass->editor->module, id)) break;
+    WS_TRY(write_section(pass, id, NULL));
+  }
+  return WS_OK;
+}
+
+static bool must_come_first(const ws_section_t *section) {
+  return ws_bytes_are(section->name, "dylink.0") || ws_bytes_are(section->name, "dylink");
+}
+
+static ws_status_t write_sections(pass_t *pass) {
+  const ws_module_t *module = pass->editor->module;
+  size_t i = 0;
+  if (module->sections.count > 0 && must_come_first(&module->sections.items[0])) {
+    ws_write_own_custom_section(pass->editor, &module->sections.items[i++], pass->output);
+  }
+  WS_TRY(write_missing_sections(pass));
+  for (; i < module->sections.count; i++) {
+    const ws_section_t *section = &module->sections.items[i];
+    if (section->id == WS_SECTION_CUSTOM) {
+      ws_write_own_custom_section(pass->editor, section, pass->output);
+    } else {
+      WS_TRY(write_section(pass, section->id, section));
+      WS_TRY(write_missing_sections(pass));
+    }
+  }
+  ws_write_bytes(pass->output, ws_writer_bytes(&pass->editor->sections[WS_SECTION_CUSTOM].added));
+  return ws_writer_status(pass->output);
+}
+
+// Room that is never written costs nothing, so this is generous.
+static ws_status_t reserve_output(const ws_editor_t *editor, ws_writer_t *output) {
+  enum { TYPICAL_PROBE_SIZE = 40 };
+  const ws_module_t *module = editor->module;
+  size_t size = 2 * module->bytes.size + TYPICAL_PROBE_SIZE * module->bodies.count;
+  bool failed = editor->failed;
+  for (size_t id = 0; id < WS_SECTION_ID_COUNT; id++) {
+    size += editor->sections[id].added.size;
+    failed |= editor->sections[id].added.failed || editor->sections[id].replacement.failed;
+  }
+  return failed || !ws_writer_reserve(output, size) ? ws_out_of_memory() : WS_OK;
+}
+
+ws_status_t ws_editor_write(ws_editor_t *editor, ws_body_writer_t *write_body, void *context,
+                            ws_writer_t *output) {
+  ws_add_storing_start(editor);
+  WS_TRY(check_module_limits(editor));
+  WS_TRY(ws_check_section_indices(editor->module));
+  if (!editor->code_is_checked) WS_TRY(ws_skim_bodies(editor->module, NULL, NULL));
+  WS_TRY(ws_hints_read(editor->module, &editor->hints));
+  WS_TRY(reserve_output(editor, output));
+  size_t start = output->size;
+  ws_write_bytes(output, (ws_bytes_t){editor->module->bytes.data, WS_MODULE_HEADER_SIZE});
+  pass_t pass = {.editor = editor, .write_body = write_body, .context = context, .output = output};
+  ws_status_t status = write_sections(&pass);
+  WS_TRY(ws_status_first(ws_code_check_finish(&editor->code_check), status));
+  WS_TRY(ws_hints_insert(&editor->hints, editor->module, output));
+  if (output->size - start > WS_MODULE_SIZE_LIMIT) return ws_error("the module would pass 4 GiB");
+  ws_announce_dropped_sections(editor);
+  return WS_OK;
+}
