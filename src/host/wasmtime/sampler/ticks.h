@@ -2,7 +2,7 @@
 #ifndef WS_HOST_WASMTIME_SAMPLER_TICKS_H
 #define WS_HOST_WASMTIME_SAMPLER_TICKS_H
 
-#include "host/wasmtime/sampler/machine.h"
+#include "sample/machine.h"
 
 typedef struct ws_ticks_t {
   uint32_t running;

@@ -3,7 +3,7 @@
 #ifndef WS_HOST_WASMTIME_SAMPLER_WALK_H
 #define WS_HOST_WASMTIME_SAMPLER_WALK_H
 
-#include "host/wasmtime/sampler/machine.h"
+#include "sample/machine.h"
 
 // A deeper stack keeps this many frames at each end. Go programs really are thousands deep.
 #define WS_WALK_END_DEPTH 4096

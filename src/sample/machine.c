@@ -1,4 +1,4 @@
-#include "host/wasmtime/sampler/machine.h"
+#include "sample/machine.h"
 
 #include <errno.h>
 #include <ucontext.h>

@@ -1,7 +1,7 @@
 // All that the sampler knows of processors and of the frames that Cranelift builds on them.
 // Async-signal-safe. The rules of both processors are built everywhere, so both can be tested.
-#ifndef WS_HOST_WASMTIME_SAMPLER_MACHINE_H
-#define WS_HOST_WASMTIME_SAMPLER_MACHINE_H
+#ifndef WS_SAMPLE_MACHINE_H
+#define WS_SAMPLE_MACHINE_H
 
 #include "base/bytes.h"
 #include "base/isa.h"

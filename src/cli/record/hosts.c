@@ -1,0 +1,5 @@
+#include "cli/record/hosts.h"
+
+ws_host_create_t *const ws_hosts[] = {
+    NULL,
+};

@@ -1,0 +1,31 @@
+// One command that is being recorded.
+#ifndef WS_CLI_RECORD_JOB_H
+#define WS_CLI_RECORD_JOB_H
+
+#include "cli/recording.h"
+#include "sample/command.h"
+
+typedef struct ws_job_t {
+  const ws_arguments_t *arguments;
+  char *const *argv;
+  ws_count_kind_t counted;
+  bool is_quiet;
+  ws_inputs_t inputs;
+  ws_recorder_options_t recording;
+  ws_recorder_t *recorder;  // Not yet published. The job destroys it.
+  const char *folder;       // As in ws_host_options_t.
+  ws_ending_t ending;       // Once the command has run. wasmscope ends the same way.
+  ws_writer_t ending_text;
+} ws_job_t;
+
+// Runs the command to its end without sampling, in this process's environment. Stop signals are
+// passed on. `meanwhile` may be NULL, and is otherwise called now and then from another thread.
+WS_MUST_USE ws_status_t ws_job_run(ws_job_t *job, void (*meanwhile)(void *context), void *context);
+
+// The command, its ending and its times, for ws_recorder_finish.
+ws_run_t ws_job_facts(ws_job_t *job);
+
+// Shows the summary of the finished recording, unless the job is quiet.
+WS_MUST_USE ws_status_t ws_job_show_summary(const ws_job_t *job);
+
+#endif

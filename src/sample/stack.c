@@ -1,0 +1,29 @@
+#include "sample/stack.h"
+
+ws_status_t ws_stack_named_frame(ws_stack_t *stack, ws_function_kind_t kind, const char *name,
+                                 uint32_t *out_frame) {
+  uint32_t function = 0;
+  uint32_t id = 0;
+  WS_TRY(ws_recorder_add_named_function(stack->recorder, kind, name, &function));
+  WS_TRY(WS_RESERVE(&stack->named_frames, stack->named_frames.count + 1));
+  WS_TRY(ws_key_set_add(&stack->named_functions, &function, sizeof function, &id));
+  if (id == stack->named_frames.count) {
+    uint32_t *frame = &stack->named_frames.items[stack->named_frames.count++];
+    *frame = WS_NONE;
+    WS_TRY(ws_recorder_add_frame(stack->recorder, function, WS_NONE, WS_NONE, frame));
+  }
+  *out_frame = stack->named_frames.items[id];
+  return WS_OK;
+}
+
+ws_status_t ws_stack_push_named(ws_stack_t *stack, ws_function_kind_t kind, const char *name) {
+  uint32_t frame = 0;
+  WS_TRY(ws_stack_named_frame(stack, kind, name, &frame));
+  return ws_stack_push(stack, frame);
+}
+
+void ws_stack_release(ws_stack_t *stack) {
+  WS_RELEASE(&stack->frames);
+  ws_key_set_release(&stack->named_functions);
+  WS_RELEASE(&stack->named_frames);
+}

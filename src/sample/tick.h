@@ -1,0 +1,20 @@
+// One look at a running thread, whichever source took it.
+#ifndef WS_SAMPLE_TICK_H
+#define WS_SAMPLE_TICK_H
+
+#include <sys/types.h>
+
+#include "sample/machine.h"
+
+// Borrowed.
+typedef struct ws_tick_t {
+  pid_t process;
+  pid_t thread;
+  uint64_t time;     // On CLOCK_MONOTONIC.
+  uint32_t running;  // How many periods of the rate it stands for, by the thread's state.
+  uint32_t waiting;
+  ws_registers_t registers;  // Those of user mode, also if the thread was in the kernel.
+  ws_bytes_t stack;          // A copy of the memory from the stack pointer up. It may end early.
+} ws_tick_t;
+
+#endif
