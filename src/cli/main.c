@@ -37,7 +37,7 @@ static const char *command_for_file(const char *name) {
 
 static const char *word_meant_by(const char *typed) {
   // Other profilers' names for it.
-  if (strcmp(typed, "record") == 0 || strcmp(typed, "profile") == 0) return "run";
+  if (strcmp(typed, "profile") == 0) return "record";
   ws_suggestion_t suggestion = {.typed = ws_bytes_of(typed)};
   for (const ws_command_t *const *command = ws_commands; *command; command++) {
     ws_suggestion_consider(&suggestion, (*command)->name);

@@ -29,6 +29,7 @@ ws_status_t ws_code_map_add(ws_code_map_t *map, const ws_region_t *region) {
   ws_region_t *copy = malloc(sizeof *copy);
   if (!copy) return ws_out_of_memory();
   *copy = *region;
+  map->has_wasm |= region->is_wasm;
   if (tsearch(copy, &map->tree, compare)) return WS_OK;
   free(copy);
   return ws_out_of_memory();

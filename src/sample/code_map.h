@@ -14,13 +14,15 @@ typedef struct ws_region_t {
   // A copy of the code, or NULL to have it read from the process. From it the unwinder sees
   // whether the innermost frame is still being built, or already gone.
   const uint8_t *code;
-  void *data;  // These two are the host's own.
+  uint32_t frameless_size;  // So many bytes at its start run before it has a frame.
+  void *data;               // These two are the host's own.
   uint64_t id;
 } ws_region_t;
 
 // Zeroed, it is empty.
 typedef struct ws_code_map_t {
   void *tree;
+  bool has_wasm;  // Now or earlier. A host may also set it.
 } ws_code_map_t;
 
 // Copies the region, but not what it points to. Those that it overlaps are removed, whole.

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <ucontext.h>
 
-enum { SMALLEST_PAGE = 4096, X86_RESUME_FLAG = 1 << 16 };
+enum { SMALLEST_PAGE = 4096 };
 
 ws_registers_t ws_registers_of(const void *context) {
   const mcontext_t *machine = &((const ucontext_t *)context)->uc_mcontext;
@@ -13,7 +13,7 @@ ws_registers_t ws_registers_of(const void *context) {
                           .sp = (uintptr_t)machine->gregs[REG_RSP],
                           .fp = (uintptr_t)machine->gregs[REG_RBP],
                           .result = (intptr_t)machine->gregs[REG_RAX],
-                          .is_retrying = machine->gregs[REG_EFL] & X86_RESUME_FLAG};
+                          .is_retrying = machine->gregs[REG_EFL] & WS_X86_RESUME_FLAG};
 #elif defined(__aarch64__)
   return (ws_registers_t){.isa = WS_ISA_AARCH64,
                           .pc = machine->pc,

@@ -13,8 +13,10 @@ typedef struct ws_registers_t {
   uintptr_t fp;
   uintptr_t link;    // AArch64 only.
   intptr_t result;   // Where a system call leaves its result.
-  bool is_retrying;  // The instruction at pc has begun, and was stopped by a fault. x86-64 only.
+  bool is_retrying;  // The instruction at pc has begun, and was stopped by a fault.
 } ws_registers_t;
+
+enum { WS_X86_RESUME_FLAG = 1 << 16 };
 
 // `context` is a signal handler's third argument.
 ws_registers_t ws_registers_of(const void *context);

@@ -2,16 +2,19 @@
 
 #include <sys/uio.h>
 
-size_t ws_process_read(const ws_process_t *process, uint64_t address, void *out_bytes,
-                       size_t size) {
+size_t ws_read_memory(pid_t thread, uint64_t address, void *out_bytes, size_t size) {
   struct iovec local = {out_bytes, size};
   struct iovec remote = {(void *)(uintptr_t)address, size};  // NOLINT(performance-no-int-to-ptr)
-  ssize_t count = process_vm_readv(process->id, &local, 1, &remote, 1, 0);
-  // The first thread may end before the others.
-  if (count < 0 && process->living_thread && process->living_thread != process->id) {
-    count = process_vm_readv(process->living_thread, &local, 1, &remote, 1, 0);
-  }
+  ssize_t count = process_vm_readv(thread, &local, 1, &remote, 1, 0);
   return count < 0 ? 0 : (size_t)count;
+}
+
+size_t ws_process_read(const ws_process_t *process, uint64_t address, void *out_bytes,
+                       size_t size) {
+  size_t count = ws_read_memory(process->id, address, out_bytes, size);
+  // The first thread may end before the others.
+  if (count > 0 || !process->living_thread || process->living_thread == process->id) return count;
+  return ws_read_memory(process->living_thread, address, out_bytes, size);
 }
 
 static uint64_t end_of(const ws_mapping_t *mapping) {

@@ -32,6 +32,7 @@ typedef struct ws_process_t {
 // Copies from the process as it is now, which is later than any tick, and gives how many bytes
 // there were: fewer at a hole, and none once the process has ended.
 size_t ws_process_read(const ws_process_t *process, uint64_t address, void *out_bytes, size_t size);
+size_t ws_read_memory(pid_t thread, uint64_t address, void *out_bytes, size_t size);
 
 // NULL if there is none. It is valid until the mappings change.
 const ws_mapping_t *ws_process_mapping_at(const ws_process_t *process, uint64_t address);

@@ -17,4 +17,12 @@ typedef struct ws_tick_t {
   ws_bytes_t stack;          // A copy of the memory from the stack pointer up. It may end early.
 } ws_tick_t;
 
+// False if the copy of the stack lacks it.
+static inline bool ws_tick_word(const ws_tick_t *tick, uint64_t address, uintptr_t *out_word) {
+  uint64_t offset = address - tick->registers.sp;
+  if (offset > tick->stack.size || tick->stack.size - offset < sizeof *out_word) return false;
+  memcpy(out_word, tick->stack.data + offset, sizeof *out_word);
+  return true;
+}
+
 #endif

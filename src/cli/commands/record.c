@@ -1,0 +1,19 @@
+#include "cli/record/record.h"
+
+#include "cli/commands.h"
+#include "cli/recording.h"
+
+static int record_main(const ws_arguments_t *arguments) {
+  return ws_record(arguments, arguments->operands);
+}
+
+const ws_command_t ws_record_command = {
+    .name = "record",
+    .summary = "Run any command, and record the wasm in it, its threads and its children",
+    .operands = "-- COMMAND [ARG...]",
+    .min_operands = 1,
+    .has_guest = true,
+    .option_groups = {ws_recording_options, ws_record_options, ws_symbol_options},
+    .example = "wasmscope record -- npm test",
+    .main = record_main,
+};

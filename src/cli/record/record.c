@@ -1,0 +1,62 @@
+#include "cli/record/record.h"
+
+#include "base/os/child.h"
+#include "base/os/temporary.h"
+#include "cli/messages.h"
+#include "cli/record/samples.h"
+
+// In the order of ws_method_t.
+static const char *const methods[] = {"perf", "ptrace", NULL};
+
+const ws_option_t ws_record_options[] = {
+    {"quiet", 'q', NULL, "No summary"},
+    {"sampler", 0, "METHOD", "perf or ptrace (default: the first that the kernel allows)",
+     WS_CHOICES(methods)},
+    {0},
+};
+
+static ws_status_t prepare(ws_job_t *job, ws_writer_t *command_line) {
+  const char *path = job->recording.path;
+  WS_TRY(ws_inputs_open(job->arguments, &job->inputs));
+  WS_TRY(ws_protect_inputs(job->arguments, 0, path));
+  for (char *const *word = job->argv; *word; word++) {
+    WS_TRY(ws_protect_input(*word, path));
+    ws_write_format(command_line, "%s%s", word == job->argv ? "" : " ", *word);
+  }
+  job->recording.command = ws_writer_text(command_line);
+  job->recording.remaps = job->inputs.load.remaps;
+  WS_TRY(ws_writer_status(command_line));
+  return ws_recorder_create(&job->recording, &job->recorder);
+}
+
+static ws_status_t profile(ws_job_t *job, ws_method_t method) {
+  if (job->counted) return ws_error("cannot count in this command; see 'wasmscope instrument'");
+  return ws_record_samples(job, method);
+}
+
+int ws_record(const ws_arguments_t *arguments, char *const *argv) {
+  ws_job_t job = {.arguments = arguments,
+                  .argv = argv,
+                  .counted = ws_argument_count_kind(arguments, WS_COUNT_NONE),
+                  .is_quiet = ws_argument_given(arguments, "quiet"),
+                  .recording = ws_read_recording_options(arguments)};
+  ws_method_t method = (ws_method_t)ws_argument_choice(arguments, "sampler", WS_METHOD_ANY);
+  ws_hold_signals();
+  ws_writer_t command_line = {0};
+  char *folder = NULL;
+  ws_status_t status = WS_OK;
+  if (!job.counted && job.recording.rate == 0) {
+    status = ws_job_run(&job, NULL, NULL);
+  } else if (!(status = prepare(&job, &command_line))) {
+    job.folder = folder = ws_temporary_folder_create();
+    status = profile(&job, method);
+  }
+  int own_code = ws_exit_code(status);
+  ws_recorder_destroy(job.recorder);
+  ws_temporary_folder_remove(folder);
+  ws_inputs_release(&job.inputs);
+  ws_writer_release(&command_line);
+  ws_writer_release(&job.ending_text);
+  if (job.ending.signal) ws_die_of(job.ending.signal);
+  return job.ending.exit_code ? job.ending.exit_code : own_code;
+}

@@ -1,0 +1,49 @@
+#include "sample/naming.h"
+
+#include "sample/host.h"
+
+#define UNKNOWN_CODE_NAME "[unknown code]"
+
+// A deeper stack keeps this many frames at each end. Go programs really are thousands deep.
+enum { END_DEPTH = 4096 };
+
+static ws_status_t push_native(ws_native_files_t *files, const ws_trace_t *trace, uint64_t address,
+                               ws_stack_t *stack) {
+  const ws_mapping_t *mapping = ws_process_mapping_at(trace->process, address);
+  ws_native_place_t place = {0};
+  if (mapping) WS_TRY(ws_native_place(files, trace->process->id, mapping, address, &place));
+  const char *name = UNKNOWN_CODE_NAME;
+  if (place.file) WS_TRY(ws_native_name(files, place, &name));
+  uint32_t frame = 0;
+  WS_TRY(ws_stack_named_frame(stack, WS_FUNCTION_HOST, name, &frame));
+  // One frame stands for all of a file's functions that have no names.
+  size_t depth = stack->frames.count;
+  if (name[0] == '[' && depth > 0 && stack->frames.items[depth - 1] == frame) return WS_OK;
+  return ws_stack_push(stack, frame);
+}
+
+ws_status_t ws_name_trace(ws_native_files_t *files, const ws_trace_t *trace, ws_stack_t *stack) {
+  const ws_step_t *steps = trace->steps.items;
+  size_t count = trace->steps.count;
+  size_t native_count = 0;
+  while (native_count < count && !steps[native_count].region) native_count++;
+
+  stack->frames.count = 0;
+  if (trace->end != WS_TRACE_WHOLE) {
+    const char *name = trace->end == WS_TRACE_CUT ? WS_TRUNCATED_NAME : WS_INCOMPLETE_NAME;
+    WS_TRY(ws_stack_push_named(stack, WS_FUNCTION_MARKER, name));
+  }
+  for (size_t i = count; i-- > 0;) {
+    if (i >= END_DEPTH && count - i > END_DEPTH) {
+      WS_TRY(ws_stack_push_named(stack, WS_FUNCTION_MARKER, WS_TRUNCATED_NAME));
+      i = END_DEPTH;
+    } else if (steps[i].region) {
+      ws_host_t *host = steps[i].region->host;
+      WS_TRY(host->push_frames(host, trace, i, stack));
+    } else if (i < native_count) {
+      WS_TRY(push_native(files, trace, steps[i].address, stack));
+    }
+  }
+  if (stack->frames.count > 0) return WS_OK;
+  return ws_stack_push_named(stack, WS_FUNCTION_HOST, UNKNOWN_CODE_NAME);
+}

@@ -1,0 +1,37 @@
+// What /proc says of processes and threads. They may be gone at any time.
+#ifndef WS_SAMPLE_PROC_H
+#define WS_SAMPLE_PROC_H
+
+#include "base/writer.h"
+#include "sample/event.h"
+
+// Opens one of a thread's files, such as "stat". -1 if it cannot.
+int ws_proc_open(pid_t thread, const char *name);
+
+typedef struct ws_thread_state_t {
+  char name[WS_THREAD_NAME_SIZE];
+  bool is_running;       // Or it waits for a processor.
+  uint64_t kernel_time;  // In nanoseconds, but only as fine as the kernel's own tick.
+} ws_thread_state_t;
+
+// From "stat", which may be read again and again.
+bool ws_proc_read_state(int descriptor, ws_thread_state_t *out_state);
+
+typedef struct ws_thread_time_t {
+  uint64_t cpu_time;  // While the thread runs, it lags by up to one of the kernel's ticks.
+  uint64_t turns;     // How often it was given a processor.
+} ws_thread_time_t;
+
+// From "schedstat", likewise.
+bool ws_proc_read_time(int descriptor, ws_thread_time_t *out_time);
+
+// Replaces `text` by that of one of a thread's files, with a NUL after it. It is empty on failure.
+char *ws_proc_read(pid_t thread, const char *name, ws_writer_t *text);
+
+// The number after a label such as "\nTgid:" in such a text, or 0.
+uint64_t ws_proc_number(const char *text, const char *label, int base);
+
+// Takes the next executable mapping from the text of "maps", which it changes and borrows from.
+bool ws_proc_next_mapping(char **inout_text, ws_mapping_t *out_mapping);
+
+#endif

@@ -1,0 +1,69 @@
+// Which traced threads to stop, and how much each tick stands for. Only those that run are stopped.
+// Those that have not run lately are not even looked at, until the CPU clock of their process gains
+// more than the others explain.
+#ifndef WS_SAMPLE_PTRACE_THREADS_H
+#define WS_SAMPLE_PTRACE_THREADS_H
+
+#include <time.h>
+
+#include "sample/proc.h"
+#include "sample/ptrace/calls.h"
+#include "sample/queue.h"
+
+typedef struct ws_traced_process_t ws_traced_process_t;
+
+typedef struct ws_traced_thread_t {
+  pid_t id;
+  ws_traced_process_t *process;
+  uint64_t stack_top;  // 0 if unknown.
+  ws_call_t call;
+  bool is_interrupted;  // Its stop has yet to come.
+  bool is_active;
+  uint32_t misses;  // Looks in a row at which it was waiting.
+  int state_file;   // Open while it is active.
+  int time_file;
+  ws_thread_time_t time;  // As last read.
+  uint64_t change_time;   // When that was last seen to change.
+  uint64_t sampled_time;  // How much of its CPU time ticks stand for.
+  char name[WS_THREAD_NAME_SIZE];
+} ws_traced_thread_t;
+
+struct ws_traced_process_t {
+  pid_t id;
+  clockid_t clock;
+  uint64_t explained_time;  // What the clock would show if no idle thread had run since the scan.
+  uint64_t scan_time;
+  uint64_t last_tick;  // Its number in the queue.
+  WS_VECTOR(ws_traced_thread_t *) threads;
+  size_t active_count;
+};
+
+// Set the first two fields and leave the rest zero.
+typedef struct ws_traced_threads_t {
+  ws_queue_t *queue;
+  uint64_t period;
+  WS_VECTOR(ws_traced_process_t *) processes;
+  size_t active_count;
+  uint64_t idle_look_time;
+} ws_traced_threads_t;
+
+// NULL if there is none, or if memory runs out.
+ws_traced_thread_t *ws_traced_find(const ws_traced_threads_t *threads, pid_t id);
+ws_traced_thread_t *ws_traced_add(ws_traced_threads_t *threads, pid_t process, pid_t id);
+
+// Its process goes with the last thread.
+void ws_traced_remove(ws_traced_threads_t *threads, ws_traced_thread_t *thread);
+
+// Interrupts each thread that is running. Gives how long to wait before the next call.
+uint64_t ws_traced_interrupt(ws_traced_threads_t *threads, uint64_t now);
+
+// For a thread that has stopped. `*out_was_running` says that it had a processor when it was last
+// looked at. Gives how long it has surely been waiting.
+uint64_t ws_traced_see_stop(ws_traced_thread_t *thread, bool *out_was_running);
+
+// The periods of CPU time that no tick stands for yet. Now one does.
+uint32_t ws_traced_take_periods(const ws_traced_threads_t *threads, ws_traced_thread_t *thread);
+
+void ws_traced_release(ws_traced_threads_t *threads);
+
+#endif

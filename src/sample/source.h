@@ -1,0 +1,37 @@
+// A source of ticks: it follows one process with all its threads and children, from outside.
+// One thread opens and uses it. Those processes are let go when that thread ends.
+#ifndef WS_SAMPLE_SOURCE_H
+#define WS_SAMPLE_SOURCE_H
+
+#include "sample/queue.h"
+
+#define WS_NEVER UINT64_MAX
+
+typedef struct ws_source_t ws_source_t;
+
+// The first member of a source's own struct.
+struct ws_source_t {
+  int descriptor;  // When it is readable, `collect` is due. -1 for none.
+
+  // Queues what has happened. Gives the time on CLOCK_MONOTONIC when it is due again.
+  uint64_t (*collect)(ws_source_t *source);
+
+  // Takes what waitpid has said of any thread, and gives the signal if the thread has thereby
+  // stopped for job control, or else 0. NULL if the source traces nothing.
+  int (*see_status)(ws_source_t *source, pid_t thread, int status);
+
+  // Queues the rest, and releases the source.
+  void (*close)(ws_source_t *source);
+
+  bool reports_mappings;
+  bool misses_kernel;  // It has no ticks for the time that threads spend in the kernel.
+};
+
+// The process must be a child that has yet to call exec. An error says why the kernel refuses.
+typedef ws_status_t ws_source_open_t(pid_t process, uint32_t rate, ws_queue_t *queue,
+                                     ws_source_t **out_source);
+
+ws_source_open_t ws_perf_open;
+ws_source_open_t ws_ptrace_open;
+
+#endif
