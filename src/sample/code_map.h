@@ -11,6 +11,7 @@ typedef struct ws_region_t {
   uint64_t size;           // Not 0.
   struct ws_host_t *host;  // Which names its frames.
   bool is_wasm;            // Rather than JavaScript, or a stub of the engine.
+  bool is_stub;            // It may run without a frame of its own, anywhere in it.
   // A copy of the code, or NULL to have it read from the process. From it the unwinder sees
   // whether the innermost frame is still being built, or already gone.
   const uint8_t *code;

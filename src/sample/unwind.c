@@ -60,7 +60,8 @@ static ws_caller_t find_caller(const ws_trace_t *trace, const ws_step_t *step,
   if (region && step->address - region->start < region->frameless_size) return frameless;
   window_t window;
   const uint8_t *pc = read_window(trace->process, step, &window);
-  if (is_x86 && (x86_has_no_frame(pc) || (!region && is_called_stub(trace, registers)))) {
+  if (is_x86 && (x86_has_no_frame(pc) ||
+                 ((!region || region->is_stub) && is_called_stub(trace, registers)))) {
     return frameless;
   }
   if (is_x86 && memcmp(pc - 1, "\x55\x48\x8b\xec", 4) == 0) {

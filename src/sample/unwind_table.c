@@ -170,14 +170,14 @@ static ws_unwound_t apply(const rule_t *rule, const ws_tick_t *tick, ws_register
   if (!evaluate(&machine, rule->frame_address, false, &machine.frame_address)) {
     return machine.is_past_copy ? WS_UNWOUND_PAST_COPY : WS_UNWOUND_FAILED;
   }
-  // The first frame of a fiber points at the stack that resumed it.
-  bool is_computed = rule->frame_address.count > 1 && !rule->is_signal;
-  if (is_computed && machine.frame_address - registers->sp > WS_FRAME_SIZE_LIMIT) {
-    return WS_UNWOUND_OUTERMOST;
-  }
   uintptr_t return_address = registers->link;
   if (rule->return_address.count &&
       !evaluate(&machine, rule->return_address, true, &return_address)) {
+    // The first frame of a fiber points at the stack that resumed it.
+    bool is_loaded = rule->frame_address.count > 1;
+    if (is_loaded && machine.frame_address - registers->sp > WS_FRAME_SIZE_LIMIT) {
+      return WS_UNWOUND_OUTERMOST;
+    }
     return machine.is_past_copy ? WS_UNWOUND_PAST_COPY : WS_UNWOUND_FAILED;
   }
   // In an epilogue, the place where it was saved is below the stack pointer, and it is restored.
