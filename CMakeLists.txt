@@ -29,7 +29,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Bundle.cmake)
 
 # Each folder may use only those that it names here.
-wasmscope_folder(base Unistring)
+wasmscope_folder(base Unistring Threads::Threads)
 wasmscope_folder(wasm ws_base Threads::Threads)
 wasmscope_folder(symbols ws_wasm PkgConfig::Dw Iberty PkgConfig::Jansson)
 wasmscope_folder(disasm ws_wasm PkgConfig::Capstone Zydis Zycore)
@@ -46,12 +46,15 @@ wasmscope_folder(agent ws_base Threads::Threads ${CMAKE_DL_LIBS})
 wasmscope_folder(host/node ws_interop)
 include(cmake/Preload.cmake)
 wasmscope_folder(host/perf_files ws_sample)
-set(command_folders ws_host_perf_files ws_interop ws_output ws_sample ws_host_node)
+wasmscope_folder(host/wasmtime/code ws_sample Zydis)
+wasmscope_folder(host/wasmtime/record ws_host_wasmtime_code)
+set(command_folders ws_host_wasmtime_record ws_host_perf_files ws_interop ws_output ws_sample
+    ws_host_node)
 if(WASMSCOPE_ENGINE)
   include(cmake/Wasmtime.cmake)
-  wasmscope_folder(host/wasmtime ws_instrument ws_sample ws_agent Wasmtime Zydis PkgConfig::Dw
-                   Threads::Threads ${CMAKE_DL_LIBS})
-  list(APPEND command_folders ws_host_wasmtime)
+  wasmscope_folder(host/wasmtime/embedded ws_host_wasmtime_code ws_instrument ws_agent Wasmtime
+                   ${CMAKE_DL_LIBS})
+  list(APPEND command_folders ws_host_wasmtime_embedded)
 endif()
 
 # The library behind wasmscope/instrument.h.

@@ -4,7 +4,7 @@
 #include "cli/killed_run.h"
 #include "cli/messages.h"
 #include "cli/overwrite.h"
-#include "host/wasmtime/text_format.h"
+#include "host/wasmtime/embedded/text_format.h"
 #include "wasm/header.h"
 
 const char *const ws_count_kinds[] = {"order", "calls", "blocks", "stacks", NULL};

@@ -23,7 +23,8 @@ typedef struct ws_region_t {
 // Zeroed, it is empty.
 typedef struct ws_code_map_t {
   void *tree;
-  bool has_wasm;  // Now or earlier. A host may also set it.
+  bool has_wasm;           // Now or earlier. A host may also set it.
+  bool is_worth_scanning;  // It has had a region whose host has `find_live_frame`.
 } ws_code_map_t;
 
 // Copies the region, but not what it points to. Those that it overlaps are removed, whole.

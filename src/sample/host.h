@@ -24,6 +24,12 @@ struct ws_host_t {
   // Before each tick is unwound: bring `process->code` up to the tick's time.
   ws_status_t (*see_tick)(ws_host_t *host, ws_process_t *process, const ws_tick_t *tick);
 
+  // Where native code has no unwind table: the pc is a word on the stack that points into one of
+  // this host's regions, and the sp lies just above it. If that is the return address of a call
+  // that is still going on, set the fp of the caller.
+  bool (*find_live_frame)(const ws_trace_t *trace, const ws_region_t *region,
+                          ws_registers_t *inout_registers);
+
   // For each step in one of this host's regions, outermost first: push any number of frames.
   // Steps in the host's own code are named from its ELF symbols, and are shown only if no region
   // lies further in.

@@ -33,14 +33,21 @@ ws_status_t ws_name_trace(ws_native_files_t *files, const ws_trace_t *trace, ws_
     const char *name = trace->end == WS_TRACE_CUT ? WS_TRUNCATED_NAME : WS_INCOMPLETE_NAME;
     WS_TRY(ws_stack_push_named(stack, WS_FUNCTION_MARKER, name));
   }
+  while (count > native_count && !steps[count - 1].region) count--;
+  size_t inner_end = native_count + 1 + END_DEPTH;
+  size_t outer_start = count > END_DEPTH ? count - END_DEPTH : 0;
+  bool has_gap = trace->gap > 0 && trace->gap < count;
+  if (has_gap && inner_end > trace->gap) inner_end = trace->gap;
+  if (has_gap && outer_start < trace->gap) outer_start = trace->gap;
   for (size_t i = count; i-- > 0;) {
-    if (i >= END_DEPTH && count - i > END_DEPTH) {
+    if (i + 1 == outer_start && (has_gap || inner_end < outer_start)) {
       WS_TRY(ws_stack_push_named(stack, WS_FUNCTION_MARKER, WS_TRUNCATED_NAME));
-      i = END_DEPTH;
-    } else if (steps[i].region) {
+      i = inner_end - 1;
+    }
+    if (steps[i].region) {
       ws_host_t *host = steps[i].region->host;
       WS_TRY(host->push_frames(host, trace, i, stack));
-    } else if (i < native_count) {
+    } else if (i < native_count && i < END_DEPTH && !files->without_names) {
       WS_TRY(push_native(files, trace, steps[i].address, stack));
     }
   }

@@ -19,6 +19,7 @@ typedef struct symbol_t {
 
 struct ws_native_file_t {
   const char *name;
+  bool without_names;
   Elf *elf;        // NULL if it cannot be read.
   Elf *debug_elf;  // The distribution's separate file of symbols, or NULL.
   ws_writer_t image;
@@ -90,6 +91,7 @@ static ws_status_t read_elf(ws_native_file_t *file) {
   }
   if (file->segments.count == 0) return WS_OK;
   file->table.cfi = dwarf_getcfi_elf(file->elf);
+  if (file->without_names) return WS_OK;
   WS_TRY(read_symbols(file, file->elf, SHT_SYMTAB));
   if (file->symbols.count == 0) WS_TRY(read_separate_symbols(file));
   return file->symbols.count ? WS_OK : read_symbols(file, file->elf, SHT_DYNSYM);
@@ -131,6 +133,7 @@ static ws_status_t add_file(ws_native_files_t *files, pid_t process, const ws_ma
   ws_native_file_t *file = calloc(1, sizeof *file);
   files->files.items[files->files.count++] = file;
   if (!file) return ws_out_of_memory();
+  file->without_names = files->without_names;
   elf_version(EV_CURRENT);
   if (mapping->path[0] != '/') {
     file->name = mapping->path;

@@ -10,6 +10,7 @@ typedef struct ws_native_file_t ws_native_file_t;
 
 // Each file is read once, when it is first needed. Zeroed, it is empty.
 typedef struct ws_native_files_t {
+  bool without_names;  // Set it to read only the unwind tables.
   ws_key_set_t keys;
   WS_VECTOR(ws_native_file_t *) files;  // By the ids of `keys`.
   ws_strings_t names;

@@ -16,6 +16,7 @@ typedef struct ws_mapping_t {
   uint64_t file_offset;
   uint64_t inode;
   const char *path;  // As the kernel gives it, such as "[vdso]". "" for anonymous memory.
+  bool is_replaced;  // By a later one, so that the process no longer holds what was mapped.
 } ws_mapping_t;
 
 typedef struct ws_process_t {
@@ -27,6 +28,8 @@ typedef struct ws_process_t {
   ws_code_map_t code;                // Hosts fill it. A fork starts with none.
   void *host_data[WS_HOST_LIMIT];    // By ws_host_t's `slot`. NULL at first.
   WS_VECTOR(ws_mapping_t) mappings;  // By address.
+  bool is_told_of_mappings;  // If not, memory that is replaced in the same place goes unnoticed.
+  struct ws_native_files_t *files;  // Those of all processes.
 } ws_process_t;
 
 // Copies from the process as it is now, which is later than any tick, and gives how many bytes

@@ -1,5 +1,7 @@
 #include "sample/stack.h"
 
+#include "sample/naming.h"
+
 ws_status_t ws_stack_named_frame(ws_stack_t *stack, ws_function_kind_t kind, const char *name,
                                  uint32_t *out_frame) {
   uint32_t function = 0;
@@ -20,6 +22,11 @@ ws_status_t ws_stack_push_named(ws_stack_t *stack, ws_function_kind_t kind, cons
   uint32_t frame = 0;
   WS_TRY(ws_stack_named_frame(stack, kind, name, &frame));
   return ws_stack_push(stack, frame);
+}
+
+ws_status_t ws_stack_start_again(ws_stack_t *stack) {
+  stack->frames.count = 0;
+  return ws_stack_push_named(stack, WS_FUNCTION_MARKER, WS_INCOMPLETE_NAME);
 }
 
 void ws_stack_release(ws_stack_t *stack) {

@@ -24,6 +24,7 @@ typedef struct ws_trace_t {
   const ws_tick_t *tick;
   WS_VECTOR(ws_step_t) steps;  // Innermost first. At least one.
   ws_trace_end_t end;
+  size_t gap;  // Unless it is 0, steps are missing before the one with this index.
 } ws_trace_t;
 
 // Set `recorder` and leave the rest zero.
@@ -44,6 +45,9 @@ WS_MUST_USE ws_status_t ws_stack_named_frame(ws_stack_t *stack, ws_function_kind
                                              const char *name, uint32_t *out_frame);
 WS_MUST_USE ws_status_t ws_stack_push_named(ws_stack_t *stack, ws_function_kind_t kind,
                                             const char *name);
+
+// Drops the frames so far, which have turned out to be wrong, and marks the stack as incomplete.
+WS_MUST_USE ws_status_t ws_stack_start_again(ws_stack_t *stack);
 
 void ws_stack_release(ws_stack_t *stack);
 

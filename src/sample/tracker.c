@@ -167,6 +167,8 @@ static ws_status_t start_process(ws_tracker_t *tracker, ws_process_t process,
   tracker->processes.items[tracker->processes.count++] = tracked;
   tracked->process = process;
   tracked->process.living_thread = process.id;
+  tracked->process.is_told_of_mappings = tracker->options.is_told_of_mappings;
+  tracked->process.files = &tracker->files;
   WS_TRY(WS_PUSH(&tracked->threads, (thread_t){.id = process.id}));
   for (size_t i = 0; i < tracker->host_count; i++) {
     ws_host_t *host = tracker->options.hosts[i];

@@ -1,5 +1,7 @@
 #include "sample/unwind.h"
 
+#include "sample/host.h"
+
 enum { CODE_REACH = 48, CODE_MARGIN = 16 };
 
 // AArch64 may sign return addresses in their high bits.
@@ -93,8 +95,15 @@ static ws_unwound_t unwind_by_frame_pointer(const ws_trace_t *trace, const ws_st
   return WS_UNWOUND_CALLER;
 }
 
+// The first step in native code since the last region that has no table, or that leaves the stack
+// as the start of a fiber does. What follows is mere chance, unless it leads to a region.
+typedef struct doubt_t {
+  size_t step_count;  // Up to and with that step. 0 if there is none.
+  ws_registers_t registers;
+} doubt_t;
+
 static ws_status_t unwind_step(ws_native_files_t *files, const ws_trace_t *trace,
-                               const ws_step_t *step, ws_registers_t *registers,
+                               const ws_step_t *step, ws_registers_t *registers, doubt_t *doubt,
                                ws_unwound_t *out_result) {
   *out_result = WS_UNWOUND_NO_RULE;
   if (!step->region) {
@@ -107,28 +116,37 @@ static ws_status_t unwind_step(ws_native_files_t *files, const ws_trace_t *trace
                                 registers, out_result));
     }
   }
+  if (step->region) doubt->step_count = 0;
   if (*out_result == WS_UNWOUND_NO_RULE) {
+    if (!step->region && !doubt->step_count) *doubt = (doubt_t){trace->steps.count, *registers};
     *out_result = unwind_by_frame_pointer(trace, step, registers);
   }
   if (registers->isa == WS_ISA_AARCH64) registers->pc &= ARM_ADDRESS_MASK;
   return WS_OK;
 }
 
-ws_status_t ws_unwind(ws_native_files_t *files, ws_trace_t *trace, bool *out_met_unknown) {
-  ws_registers_t registers = trace->tick->registers;
-  trace->steps.count = 0;
+static ws_status_t walk(ws_native_files_t *files, ws_trace_t *trace, ws_registers_t registers,
+                        doubt_t *doubt, bool *out_met_unknown) {
   trace->end = WS_TRACE_BROKEN;
-  for (ws_unwound_t result = WS_UNWOUND_INTERRUPTED;;) {
+  ws_region_t *region = NULL;
+  for (ws_unwound_t result = trace->steps.count ? WS_UNWOUND_CALLER : WS_UNWOUND_INTERRUPTED;;) {
     ws_step_t step = {.is_interrupted = result == WS_UNWOUND_INTERRUPTED};
     step.address = registers.pc - !step.is_interrupted;
-    step.region = ws_code_map_find(&trace->process->code, step.address);
+    if (!region || step.address - region->start >= region->size) {
+      region = ws_code_map_find(&trace->process->code, step.address);
+    }
+    step.region = region;
     *out_met_unknown = !step.region && !ws_process_mapping_at(trace->process, step.address);
     if (!*out_met_unknown || trace->steps.count == 0) WS_TRY(WS_PUSH(&trace->steps, step));
     if (*out_met_unknown) return WS_OK;
 
+    ws_registers_t before = registers;
     uintptr_t sp = registers.sp;
-    WS_TRY(unwind_step(files, trace, &step, &registers, &result));
+    WS_TRY(unwind_step(files, trace, &step, &registers, doubt, &result));
     bool has_caller = result == WS_UNWOUND_CALLER || result == WS_UNWOUND_INTERRUPTED;
+    if (result == WS_UNWOUND_FAILED && !step.region && !doubt->step_count) {
+      *doubt = (doubt_t){trace->steps.count, before};
+    }
     if (result == WS_UNWOUND_PAST_COPY) trace->end = WS_TRACE_CUT;
     if (result == WS_UNWOUND_OUTERMOST || (has_caller && registers.pc == 0)) {
       trace->end = WS_TRACE_WHOLE;
@@ -137,5 +155,40 @@ ws_status_t ws_unwind(ws_native_files_t *files, ws_trace_t *trace, bool *out_met
     // Every step but that from a leaf goes up the stack, so the walk ends.
     bool is_leaf = trace->steps.count == 1;
     if (!has_caller || registers.sp < sp || (registers.sp == sp && !is_leaf)) return WS_OK;
+  }
+}
+
+static bool scan_for_region(const ws_trace_t *trace, ws_registers_t *inout_registers) {
+  ws_registers_t caller = *inout_registers;
+  for (uintptr_t at = caller.sp; ws_tick_word(trace->tick, at, &caller.pc); at += sizeof at) {
+    const ws_region_t *region = ws_code_map_find(&trace->process->code, caller.pc - 1);
+    caller.sp = at + sizeof at;
+    if (region && region->host->find_live_frame &&
+        region->host->find_live_frame(trace, region, &caller)) {
+      *inout_registers = caller;
+      return true;
+    }
+  }
+  return false;
+}
+
+ws_status_t ws_unwind(ws_native_files_t *files, ws_trace_t *trace, bool *out_met_unknown) {
+  trace->steps.count = 0;
+  for (ws_registers_t registers = trace->tick->registers;;) {
+    doubt_t doubt = {0};
+    WS_TRY(walk(files, trace, registers, &doubt, out_met_unknown));
+    if (!doubt.step_count || !trace->process->code.is_worth_scanning) return WS_OK;
+    registers = doubt.registers;
+    if (scan_for_region(trace, &registers)) {
+      trace->steps.count = doubt.step_count;
+      continue;
+    }
+    // Only the host's own frames are missing, and outside a region those are not shown.
+    for (size_t i = 0; i < doubt.step_count; i++) {
+      if (!trace->steps.items[i].region) continue;
+      trace->end = WS_TRACE_WHOLE;
+      *out_met_unknown = false;
+    }
+    return WS_OK;
   }
 }

@@ -6,8 +6,8 @@
 #include <wasmtime.h>
 
 #include "base/os/clock.h"
-#include "host/wasmtime/announce.h"
-#include "host/wasmtime/errors.h"
+#include "host/wasmtime/embedded/agents/announce.h"
+#include "host/wasmtime/embedded/guest/errors.h"
 #include "support/binary_file.h"
 
 static ws_status_t announce(ws_binary_t *binary, const wasmtime_module_t *compiled,

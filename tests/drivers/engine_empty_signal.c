@@ -6,8 +6,8 @@
 #include <stdio.h>
 
 #include "base/os/clock.h"
-#include "host/wasmtime/guest.h"
-#include "sample/timer.h"
+#include "host/wasmtime/embedded/guest/guest.h"
+#include "sample/self/timer.h"
 #include "support/binary_file.h"
 
 static void check(ws_status_t status) {

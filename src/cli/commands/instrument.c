@@ -4,7 +4,7 @@
 #include "cli/inputs.h"
 #include "cli/messages.h"
 #include "cli/overwrite.h"
-#include "host/wasmtime/text_format.h"
+#include "host/wasmtime/embedded/text_format.h"
 #include "instrument/dump/dump.h"
 #include "wasm/header.h"
 

@@ -5,15 +5,16 @@
 #include "base/os/clock.h"
 #include "base/os/file.h"
 #include "base/os/output.h"
+#include "base/os/task.h"
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "cli/recording.h"
 #include "cli/run/agents.h"
 #include "cli/run/feedback.h"
+#include "cli/run/installed.h"
 #include "cli/run/program.h"
 #include "cli/summary.h"
-#include "host/wasmtime/runner.h"
-#include "host/wasmtime/task.h"
+#include "host/wasmtime/embedded/runner.h"
 #include "instrument/counters/query.h"
 
 static const ws_option_t options[] = {
@@ -82,12 +83,15 @@ static void warn_of_sampled_probes(const ws_program_t *program) {
   }
 }
 
-static ws_status_t profile(run_t *run) {
+static ws_status_t load(run_t *run) {
   if (run->instrument_path) WS_TRY(empty_instrument_file(run));
   WS_TRY(ws_program_load(run->arguments, &run->loaded));
   if (!run->quiet) ws_warn_of_late_options(run->arguments, "module");
   if (!run->quiet && run->recording.rate) warn_of_sampled_probes(&run->loaded.program);
+  return WS_OK;
+}
 
+static ws_status_t profile(run_t *run) {
   // As in `wasmtime run`, a closed pipe or a file past its size limit is an error to handle.
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN);
@@ -155,7 +159,13 @@ static int run_main(const ws_arguments_t *arguments) {
   if (lists_settings(arguments)) return ws_exit_code(list_settings());
   run_t run = {0};
   read_options(arguments, &run);
-  int own_code = ws_exit_code(profile(&run));
+  ws_status_t status = load(&run);
+  if (!status && run.recording.rate > 0 && ws_find_gc_module(&run.loaded.program)) {
+    int code = ws_run_on_installed_wasmtime(arguments, &run.loaded.program);
+    ws_program_unload(&run.loaded);
+    return code;
+  }
+  int own_code = ws_exit_code(status ? status : profile(&run));
   if (run.result.started || !run.result.abandoned) {
     own_code |= ws_exit_code(ws_announcer_close(&run.announcer));
   }

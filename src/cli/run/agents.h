@@ -3,7 +3,7 @@
 #define WS_CLI_RUN_AGENTS_H
 
 #include "cli/command.h"
-#include "host/wasmtime/announce.h"
+#include "host/wasmtime/embedded/agents/announce.h"
 
 // Bits of wasmscope_agent_kind_t.
 unsigned ws_argument_agents(const ws_arguments_t *arguments);

@@ -3,7 +3,7 @@
 #define WS_CLI_RUN_FEEDBACK_H
 
 #include "cli/command.h"
-#include "host/wasmtime/program.h"
+#include "host/wasmtime/embedded/program.h"
 
 // Set `path` and leave the rest zero.
 typedef struct ws_progress_t {

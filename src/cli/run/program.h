@@ -3,7 +3,7 @@
 #define WS_CLI_RUN_PROGRAM_H
 
 #include "cli/inputs.h"
-#include "host/wasmtime/program.h"
+#include "host/wasmtime/embedded/program.h"
 
 extern const ws_option_t ws_program_options[];
 

@@ -1,0 +1,36 @@
+#include "host/wasmtime/embedded/guest/files.h"
+
+#include <string.h>
+
+// The start of the private wasi_config_t: a Rust vector of directories, and then the setting.
+typedef struct file_settings_t {
+  size_t capacity;
+  const void *directories;
+  size_t count;
+  uint8_t allow_blocking_current_thread;
+} file_settings_t;
+
+_Static_assert(WASMTIME_VERSION_MAJOR == 48, "check file_settings_t against this version");
+
+static file_settings_t settings_of(const wasi_config_t *config) {
+  file_settings_t settings;
+  memcpy(&settings, config, sizeof settings);
+  return settings;
+}
+
+// Another compiler may order the fields otherwise, so watch a directory being added.
+static bool has_known_layout(const char *directory) {
+  wasi_config_t *trial = wasi_config_new();
+  file_settings_t before = settings_of(trial);
+  bool is_added = wasi_config_preopen_dir(trial, directory, ".", false);
+  file_settings_t after = settings_of(trial);
+  wasi_config_delete(trial);
+  return is_added && before.capacity == 0 && before.count == 0 && after.capacity > 0 &&
+         after.count == 1 && after.directories != before.directories &&
+         after.allow_blocking_current_thread == 0;
+}
+
+void ws_keep_files_on_guest_thread(wasi_config_t *config, const char *directory) {
+  if (!has_known_layout(directory)) return;
+  ((uint8_t *)config)[offsetof(file_settings_t, allow_blocking_current_thread)] = 1;
+}
