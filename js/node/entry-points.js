@@ -1,57 +1,57 @@
 // Stands in front of every way to compile a module.
 import vm from 'node:vm';
 import { watchCallers } from '../wasmscope.js';
-import { hasMultipleMemories } from './counters.js';
-import { inFolder, readFileSync, settings } from './folder.js';
+import { countKind } from './folder.js';
 import { watchCounting } from './instances.js';
 import { intercept } from './intercept.js';
-import { accept, admit } from './modules.js';
+import { register, prepare } from './modules.js';
+import { hasMultipleMemories } from './stores.js';
 
-/** @typedef {import('./modules.js').Arrival} Arrival */
+/** @typedef {import('./modules.js').Compilation} Compilation */
 
 /** @type {WeakSet<object>} */
 const covered = new WeakSet();
 
 /**
  * The original is tried next, so that an invalid module fails with its own error.
- * @param {Arrival} arrival
+ * @param {Compilation} compilation
  * @param {any} error
  */
-function fallBack(arrival, error) {
-  if (!arrival.counting || error?.name !== 'CompileError') throw error;
-  const needsMemories = settings.kind === 'stacks' && !hasMultipleMemories;
-  const advice = needsMemories ? '; --count stacks needs Node 22 or later' : '';
-  arrival.refusal = `Node refuses its counting copy (${error.message})${advice}`;
-  return readFileSync(inFolder(`${arrival.id}.wasm`));
+function fallBack(compilation, error) {
+  if (!compilation.counting || error?.name !== 'CompileError') throw error;
+  const needsMemories = countKind === 'stacks' && !hasMultipleMemories;
+  const hint = needsMemories ? '; --count stacks needs Node 22 or later' : '';
+  compilation.refusal = `Node refuses its counting copy (${error.message})${hint}`;
+  return compilation.original;
 }
 
 /** @type {Parameters<typeof intercept>[2]} */
 function compileNow(proceed, args) {
   const [source, ...rest] = args;
-  const arrival = admit(source);
-  if (!arrival) return proceed(...args);
+  const compilation = prepare(source);
+  if (!compilation) return proceed(...args);
   let module;
   try {
-    module = proceed(arrival.counting ?? source, ...rest);
+    module = proceed(compilation.counting ?? source, ...rest);
   } catch (error) {
-    module = proceed(fallBack(arrival, error), ...rest);
+    module = proceed(fallBack(compilation, error), ...rest);
   }
-  accept(arrival);
+  register(compilation);
   return module;
 }
 
 /**
  * @param {(...args: any[]) => Promise<WebAssembly.Module>} compile
- * @param {Arrival | undefined} arrival
+ * @param {Compilation | undefined} compilation
  * @param {unknown[]} args
  */
-async function compileLater(compile, arrival, args) {
-  if (!arrival) return compile(...args);
+async function compileLater(compile, compilation, args) {
+  if (!compilation) return compile(...args);
   const [source, ...rest] = args;
-  const module = await compile(arrival.counting ?? source, ...rest).catch((error) =>
-    compile(fallBack(arrival, error), ...rest),
+  const module = await compile(compilation.counting ?? source, ...rest).catch((error) =>
+    compile(fallBack(compilation, error), ...rest),
   );
-  accept(arrival);
+  register(compilation);
   return module;
 }
 
@@ -69,8 +69,8 @@ function isStreamable(response) {
 function cover(api) {
   if (!api?.Module || covered.has(api)) return;
   covered.add(api);
-  if (settings.kind === 'stacks') watchCallers(api);
-  if (settings.kind) watchCounting(api);
+  if (countKind === 'stacks') watchCallers(api);
+  watchCounting(api);
   const { compile, instantiate } = api;
   /** @type {(compiling: Promise<WebAssembly.Module>, imports: unknown) => Promise<object>} */
   const withInstance = async (compiling, imports) => {
@@ -80,16 +80,16 @@ function cover(api) {
   /** @type {(response: Response, rest: unknown[]) => Promise<WebAssembly.Module>} */
   const compileResponse = async (response, rest) => {
     const bytes = await response.arrayBuffer();
-    return compileLater(compile, admit(bytes, response.url), [bytes, ...rest]);
+    return compileLater(compile, prepare(bytes, response.url), [bytes, ...rest]);
   };
 
   intercept(api, 'Module', compileNow);
-  intercept(api, 'compile', (proceed, args) => compileLater(proceed, admit(args[0]), args));
+  intercept(api, 'compile', (proceed, args) => compileLater(proceed, prepare(args[0]), args));
   intercept(api, 'instantiate', (proceed, args) => {
     const [source, imports, ...rest] = args;
-    const arrival = admit(source);
-    if (!arrival) return proceed(...args);
-    return withInstance(compileLater(compile, arrival, [source, ...rest]), imports);
+    const compilation = prepare(source);
+    if (!compilation) return proceed(...args);
+    return withInstance(compileLater(compile, compilation, [source, ...rest]), imports);
   });
   intercept(api, 'compileStreaming', async (proceed, [source, ...rest]) => {
     const response = await source;

@@ -1,7 +1,5 @@
-// Hands each module to the command, and gets its counting copy.
+// Sends each module to the command, and gets its counting copy.
 import fs from 'node:fs';
-import threads from 'node:worker_threads';
-import { hasMultipleMemories } from './counters.js';
 import {
   append,
   closeSync,
@@ -10,19 +8,21 @@ import {
   openSync,
   put,
   readFileSync,
-  settings,
-  sleep,
+  threadName,
   writeSync,
 } from './folder.js';
 import { fileHolding } from './names.js';
 import { callers } from './stack.js';
+import { hasMultipleMemories } from './stores.js';
 
 const codeSectionId = 10;
+const neverChanged = new Int32Array(new SharedArrayBuffer(4));
 
 /**
- * @typedef {object} Arrival
+ * @typedef {object} Compilation
  * @property {string} id Names the module's files in the folder.
  * @property {string} name Its path, where that is known.
+ * @property {Uint8Array} original
  * @property {Uint8Array} [counting]
  * @property {string} [refusal] Why there is no counting copy.
  */
@@ -78,7 +78,7 @@ const isForNodeItself = () => Boolean(callers(8)[0]?.includes('node:internal/dep
 
 /**
  * Throws if the command no longer reads its pipe, and so would never answer.
- * @param {string} request As src/host/node/copier.h says, or empty.
+ * @param {string} request As src/host/node/counting/instrumenter.h says, or empty.
  */
 function send(request) {
   const pipe = openSync(inFolder('requests'), fs.constants.O_WRONLY | fs.constants.O_NONBLOCK);
@@ -98,7 +98,7 @@ function instrumented(id) {
     for (let pause = 0.25; !has(copy); pause = Math.min(2 * pause, longestPause)) {
       if (has(refusal)) return { refusal: readFileSync(inFolder(refusal), 'utf8') };
       if (pause === longestPause) send('');
-      sleep(pause);
+      Atomics.wait(neverChanged, 0, 0, pause);
     }
     return { counting: readFileSync(inFolder(copy)) };
   } catch (error) {
@@ -109,9 +109,9 @@ function instrumented(id) {
 /**
  * @param {unknown} source What the program wants compiled.
  * @param {string} [address] Where it came from.
- * @returns {Arrival | undefined} Nothing if there is nothing to measure.
+ * @returns {Compilation | undefined} Nothing if there is nothing to measure.
  */
-export function admit(source, address) {
+export function prepare(source, address) {
   const isBuffer = require('node:util').types.isAnyArrayBuffer(source);
   if (!(isBuffer || ArrayBuffer.isView(source)) || source.byteLength === 0) return undefined;
   const bytes = isBuffer
@@ -121,8 +121,9 @@ export function admit(source, address) {
   const id = require('node:crypto').createHash('sha1').update(bytes).digest('hex');
   const lastPart = address?.replace(/[?#].*/s, '').match(/\/([\w.%+-]+)$/)?.[1];
   const name = fileHolding(bytes) ?? lastPart ?? `module-${id.slice(0, 8)}.wasm`;
-  if (!has(`${id}.wasm`)) put(`${id}.wasm`, bytes);
-  return { id, name, ...(settings.kind ? instrumented(id) : {}) };
+  if (!has(`${id}.wasm`) && !put(`${id}.wasm`, bytes)) return undefined;
+  // A copy, since the program may change its buffer while the engine compiles.
+  return { id, name, original: bytes.slice(), ...instrumented(id) };
 }
 
 /** @type {Set<string>} */
@@ -132,7 +133,7 @@ const listed = new Set();
 
 /**
  * A program can make thousands of modules, so only the first few get a note of their own.
- * @param {Arrival} arrival
+ * @param {Compilation} compilation
  */
 function noteRefusal({ id, name, refusal }) {
   const mostNotes = 3;
@@ -142,21 +143,21 @@ function noteRefusal({ id, name, refusal }) {
     others > 0
       ? `${name} and ${others} more ran as they are, and are`
       : `${name} ran as it is, and is`;
-  const file = `${threads.threadId}.refusal-${Math.min(refused.size, mostNotes + 1)}.note`;
+  const file = `${threadName}.refusal-${Math.min(refused.size, mostNotes + 1)}.note`;
   put(file, `${subject} not counted${others > 0 ? `; for ${name}` : ''}: ${refusal}.`);
 }
 
 /**
  * Records a module that the engine has accepted.
- * @param {Arrival} arrival
+ * @param {Compilation} compilation
  */
-export function accept(arrival) {
-  if (arrival.refusal) {
-    noteRefusal(arrival);
-  } else if (!listed.has(arrival.id)) {
-    const [size, name] = [Buffer.alloc(4), Buffer.from(arrival.name)];
+export function register(compilation) {
+  if (compilation.refusal) {
+    noteRefusal(compilation);
+  } else if (!listed.has(compilation.id)) {
+    const [size, name] = [Buffer.alloc(4), Buffer.from(compilation.name)];
     size.writeUInt32LE(name.length);
-    append('modules', Buffer.concat([Buffer.from(arrival.id), size, name]));
-    listed.add(arrival.id);
+    append('modules', Buffer.concat([Buffer.from(compilation.id), size, name]));
+    listed.add(compilation.id);
   }
 }

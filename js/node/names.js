@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import paths from 'node:path';
 import urls from 'node:url';
-import { readFileSync } from './folder.js';
+import { append, countKind, readFileSync } from './folder.js';
 import { intercept } from './intercept.js';
 
 const { statSync } = fs;
@@ -15,7 +15,10 @@ function remember(file) {
   if (!(file instanceof URL) && typeof file !== 'string') return;
   if (!/\.(wasm|so)$/.test(file instanceof URL ? file.pathname : file)) return;
   try {
-    filesRead.add(paths.resolve(file instanceof URL ? urls.fileURLToPath(file) : file));
+    const path = paths.resolve(file instanceof URL ? urls.fileURLToPath(file) : file);
+    // When it samples, the command compares them with the modules that it finds in V8.
+    if (!countKind && !filesRead.has(path)) append('files', `${path}\0`);
+    filesRead.add(path);
   } catch {
     // The read itself will say what is wrong with the path.
   }

@@ -115,7 +115,13 @@ static ws_status_t list_instruction(pass_t *pass) {
   int64_t target = 0;
   bool refers = follow_reference(pass, word, &target);
   if (pass->decoded) write_text(pass, word, refers ? &target : NULL);
-  return ws_lister_end_line(pass->lister, WORD_SIZE, 0);
+  WS_TRY(ws_lister_end_line(pass->lister, WORD_SIZE, 0));
+  bool is_b = word >> 26 == 0x05;
+  bool is_conditional = word >> 24 == 0x54 || field(word, 26, 5) == 0x0d;
+  bool is_br_or_ret = (word & 0xffbff000) == 0xd61f0000;
+  ws_lister_set_flow(pass->lister, is_b || is_br_or_ret,
+                     refers && (is_b || is_conditional) ? target : -1);
+  return WS_OK;
 }
 
 // After adr A, TABLE; ldrsw B, [A, B, uxtw #2]; add A, A, B; br A.

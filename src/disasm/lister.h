@@ -19,6 +19,9 @@ static inline size_t ws_lister_remaining(const ws_lister_t *lister) {
 // Ends the line, which stands for the next `size` bytes.
 WS_MUST_USE ws_status_t ws_lister_end_line(ws_lister_t *lister, size_t size, uint32_t depth);
 
+// Says where control goes after the line that was ended last. `target` is a position, or negative.
+void ws_lister_set_flow(ws_lister_t *lister, bool ends_flow, int64_t target);
+
 // Lists the next `size` bytes as one line of data.
 WS_MUST_USE ws_status_t ws_lister_add_bytes(ws_lister_t *lister, size_t size);
 

@@ -15,6 +15,13 @@ ws_status_t ws_lister_end_line(ws_lister_t *lister, size_t size, uint32_t depth)
   return WS_PUSH(&lister->listing->lines, line);
 }
 
+void ws_lister_set_flow(ws_lister_t *lister, bool ends_flow, int64_t target) {
+  ws_listing_line_t *line = &lister->listing->lines.items[lister->listing->lines.count - 1];
+  line->ends_flow = ends_flow;
+  line->has_target = (uint64_t)target < lister->request->code.size;
+  line->target = line->has_target ? lister->request->offset + (uint32_t)target : 0;
+}
+
 ws_status_t ws_lister_add_bytes(ws_lister_t *lister, size_t size) {
   const uint8_t *bytes = lister->request->code.data + lister->position;
   for (size_t i = 0; i < size; i++) {

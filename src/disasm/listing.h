@@ -21,6 +21,9 @@ typedef struct ws_listing_line_t {
   uint32_t size;
   uint32_t depth;    // Of enclosing wasm blocks.
   bool is_run_into;  // The line before always runs just before this one. Known only for x86-64.
+  bool ends_flow;    // Machine code that never goes on to the next line, such as a jump.
+  bool has_target;   // Machine code that may jump to `target`, which is within the code.
+  uint32_t target;
   const char *text;  // May hold users' names, unescaped.
 } ws_listing_line_t;
 

@@ -178,6 +178,15 @@ static bool write_text(pass_t *pass, decoded_t *decoded) {
   return true;
 }
 
+static void set_flow(ws_lister_t *lister, const decoded_t *decoded) {
+  ZydisInstructionCategory category = decoded->instruction.meta.category;
+  const ZydisDecodedOperand *operand = &decoded->operands[0];
+  bool jumps = (category == ZYDIS_CATEGORY_COND_BR || category == ZYDIS_CATEGORY_UNCOND_BR) &&
+               operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
+  ws_lister_set_flow(lister, !runs_on(decoded) && category != ZYDIS_CATEGORY_CALL,
+                     jumps ? (int64_t)(lister->position + operand->imm.value.u) : -1);
+}
+
 static ws_status_t list_instruction(pass_t *pass) {
   ws_lister_t *lister = pass->lister;
   decoded_t decoded;
@@ -192,6 +201,7 @@ static ws_status_t list_instruction(pass_t *pass) {
   bool is_run_into = pass->run_into && pass->run_into == lister->position;
   WS_TRY(ws_lister_end_line(lister, decoded.instruction.length, 0));
   lister->listing->lines.items[lister->listing->lines.count - 1].is_run_into = is_run_into;
+  set_flow(lister, &decoded);
   pass->run_into = runs_on(&decoded) ? lister->position : 0;
   return WS_OK;
 }

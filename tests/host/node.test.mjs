@@ -77,6 +77,7 @@ const everyEntryPoint = `(async () => {
     await (async () => fail())().then(() => console.log('no error'), (error) => console.log(error.name));
   }
   await W.compile(broken).catch((error) => console.log(error.message));
+  delete process.env.NODE_OPTIONS;
   console.log(process.argv, process.execArgv, process.env, Object.keys(W), W.compile.name,
     W.instantiate.length, process.listenerCount('SIGINT'), Object.keys(require.cache));
 })();`;
@@ -188,7 +189,7 @@ for (const node of nodes) {
   });
 
   test(`${version}: a signal finds an idle program, or its own listener`, async () => {
-    const waiting = 'load().work(2); setInterval(() => {}, 1000); tell();';
+    const waiting = 'load().work(2); setInterval(() => {}, 1000); setImmediate(tell);';
     const idle = await signalled(program(waiting), node, { signal: 'SIGTERM' });
     assert.deepEqual(idle.ending, [null, 'SIGTERM']);
     assert.equal(stepsOf(idle.report()), 2);
@@ -207,9 +208,9 @@ for (const node of nodes) {
 }
 
 test('a signal ends a program that is blocked in a system call', async () => {
-  const result = await signalled(program('load(); tell(); fs.readFileSync(0);'), nodes[0]);
+  const result = await signalled(program('load().work(2); tell(); fs.readFileSync(0);'), nodes[0]);
   assert.deepEqual(result.ending, [null, 'SIGINT']);
-  assert.match(result.stderr, /1 of 1 threads is missing[^]*was not written/);
+  assert.equal(stepsOf(result.report()), 2);
 });
 
 test('the cases give their stated counts', (t) => {
@@ -290,11 +291,11 @@ test('no Node, no wasm and a bad output get clear messages, and leave nothing be
   const cwd = folderOf({ 'app.cjs': 'console.log("ran")' });
   const env = { PATH: scratch(), TMPDIR: scratch() };
   const noNode = attempt(command, ['node', 'app.cjs'], { cwd, env });
-  assert.deepEqual([noNode.status, fs.readdirSync(env.TMPDIR)], [1, []]);
-  assert.match(noNode.stderr, /^wasmscope: there is no node on the path/);
+  assert.deepEqual([noNode.status, fs.readdirSync(env.TMPDIR)], [127, []]);
+  assert.match(noNode.stderr, /^wasmscope: cannot run node: No such file/);
   const noWasm = counted(cwd);
   assert.deepEqual([noWasm.status, noWasm.stdout], [0, 'ran\n']);
-  assert.match(noWasm.stderr, /loaded no WebAssembly/);
+  assert.match(noWasm.stderr, /no Node process loaded WebAssembly.*'wasmscope instrument'/);
   const noFolder = underNode(cwd, ['-o', 'no/where.prof', 'app.cjs']);
   assert.deepEqual([noFolder.status, noFolder.stdout], [1, '']);
   assert.equal(underNode(cwd, ['--rate', '0', 'app.cjs']).stdout, 'ran\n');

@@ -1,5 +1,6 @@
 #include "cli/record/hosts.h"
 
+#include "host/node/sampling/host.h"
 #include "host/perf_files/host.h"
 #include "host/wasmtime/embedded/text_format.h"
 #include "host/wasmtime/record/host.h"
@@ -14,6 +15,7 @@ static ws_status_t create_wasmtime_host(const ws_host_options_t *options, ws_hos
 
 ws_host_create_t *const ws_hosts[] = {
     create_wasmtime_host,
+    ws_node_host_create,
     ws_perf_files_host_create,
     NULL,
 };

@@ -3,7 +3,9 @@
 #include "base/os/child.h"
 #include "base/os/temporary.h"
 #include "cli/messages.h"
+#include "cli/record/counts.h"
 #include "cli/record/samples.h"
+#include "host/node/folder.h"
 
 // In the order of ws_method_t.
 static const char *const methods[] = {"perf", "ptrace", NULL};
@@ -30,8 +32,14 @@ static ws_status_t prepare(ws_job_t *job, ws_writer_t *command_line) {
 }
 
 static ws_status_t profile(ws_job_t *job, ws_method_t method) {
-  if (job->counted) return ws_error("cannot count in this command; see 'wasmscope instrument'");
-  return ws_record_samples(job, method);
+  return job->counted ? ws_record_counted(job) : ws_record_samples(job, method);
+}
+
+static void remove_folder(char *folder) {
+  char *path = folder ? strdup(folder) : NULL;
+  ws_temporary_folder_remove(folder);
+  if (path) ws_node_leave_empty_preload(path);
+  free(path);
 }
 
 int ws_record(const ws_arguments_t *arguments, char *const *argv) {
@@ -53,7 +61,7 @@ int ws_record(const ws_arguments_t *arguments, char *const *argv) {
   }
   int own_code = ws_exit_code(status);
   ws_recorder_destroy(job.recorder);
-  ws_temporary_folder_remove(folder);
+  remove_folder(folder);
   ws_inputs_release(&job.inputs);
   ws_writer_release(&command_line);
   ws_writer_release(&job.ending_text);

@@ -1,54 +1,77 @@
 // The private temporary folder through which the command and its preload talk. ID stands for a
-// module's contents, and THREAD is a thread's number, 0 for the main one.
+// module's contents, and THREAD for one thread of one process.
 //
-//   preload.cjs, settings        From the command: the kind of counting and the rate.
-//   signals                      From the command: a byte for each signal that it received.
-//   process                      The id of the one process that is profiled.
-//   requests                     A pipe to the command, for modules that need a counting copy.
+//   preload.cjs, addon.node      From the command: what Node loads.
+//   settings                     From the command: the kind of counting, and Node's options.
+//   intact, ERRNO.failed         The first becomes the second when the preload cannot write.
 //   ID.wasm                      A module.
+//   *.note                       A sentence for the user.
+//
+// When sampling:
+//   PID.code                     That process's code log, as in addon/formats.h.
+//   files                        The paths of the modules that the program read, each ended by NUL.
+//
+// When counting:
+//   requests                     A pipe to the command, for modules that need a counting copy.
 //   ID.counting, ID.refused      From the command: its counting copy, or why there is none.
 //   modules                      For each that Node accepted: its ID, a size in 4 bytes, its path.
+//   counters                     From the command: a link to the file of addon/formats.h.
+//   places                       For each module and thread: the ID; a slice, an offset and a size
+//                                in that file, and the size of a head, in 4 bytes each; that head.
+//   THREAD.unsaved               It has counters elsewhere, until it saves them in:
 //   THREAD.counts                Parts: an ID, instances in 8 bytes, a size in 4, and their data.
-//   THREAD.cpuprofile            That thread's samples.
-//   THREAD.started               How far that thread got; then .saving and .saved.
-//   *.note                       A sentence for the user.
-//   cut-short                    Wasm was stopped in the middle of a block.
-//   unanswered                   Node was killed, since it could not act on a signal.
+//   trapped                      A trap was not caught.
 #ifndef WS_HOST_NODE_FOLDER_H
 #define WS_HOST_NODE_FOLDER_H
 
-#include "base/arena.h"
+#include "base/text.h"
 #include "base/vector.h"
 #include "base/writer.h"
 
-enum { WS_NODE_ID_SIZE = 40 };  // Hex digits.
+enum { WS_NODE_ID_SIZE = 40 };  // Hex digits, when counting.
 
 typedef struct ws_node_folder_t {
   const char *path;
-  const char *preload;
-  int signals;                    // Open for appending.
+  WS_VECTOR(int) linked_files;
   WS_VECTOR(const char *) names;  // Sorted, after ws_node_folder_list.
   ws_arena_t arena;
 } ws_node_folder_t;
 
-// `kind` is the value of --count, or empty. Remove the folder also after a failure.
-WS_MUST_USE ws_status_t ws_node_folder_create(const char *kind, uint32_t rate,
-                                              ws_node_folder_t *out_folder);
+// Puts the command's files in the folder at `path`, a real path that may be NULL, and adds the
+// preload to this process's NODE_OPTIONS. `kind` is the value of --count, or empty. Release the
+// folder also after a failure.
+WS_MUST_USE ws_status_t ws_node_folder_fill(const char *path, const char *kind,
+                                            ws_node_folder_t *out_folder);
 // Accepts a zeroed folder.
-void ws_node_folder_remove(ws_node_folder_t *folder);
+void ws_node_folder_release(ws_node_folder_t *folder);
+
+// For after the folder is removed. A server that the command left running still has the preload in
+// its environment, and no Node that it starts would run without that file.
+void ws_node_leave_empty_preload(const char *path);
+
+// Makes a file in memory, which the folder closes, and a link to it.
+WS_MUST_USE ws_status_t ws_node_folder_link(ws_node_folder_t *folder, const char *name,
+                                            int *out_file);
 
 WS_MUST_USE ws_status_t ws_node_folder_list(ws_node_folder_t *folder);
 
-// Each listed name that fits a pattern of the shell in turn, then NULL. The cursor starts at 0.
-const char *ws_node_folder_next(const ws_node_folder_t *folder, const char *pattern,
+// Each listed name that ends so in turn, then NULL. The cursor starts at 0.
+const char *ws_node_folder_next(const ws_node_folder_t *folder, const char *suffix,
                                 size_t *inout_cursor);
-size_t ws_node_folder_count(const ws_node_folder_t *folder, const char *pattern);
+size_t ws_node_folder_count(const ws_node_folder_t *folder, const char *suffix);
 
 // Appends a file's contents.
-WS_MUST_USE ws_status_t ws_node_folder_read(ws_node_folder_t *folder, const char *name,
+WS_MUST_USE ws_status_t ws_node_folder_read(const ws_node_folder_t *folder, const char *name,
                                             ws_writer_t *inout_contents);
-// The text lives as long as the folder.
-WS_MUST_USE ws_status_t ws_node_folder_text(ws_node_folder_t *folder, const char *name,
-                                            const char **out_text);
+
+// Adds the listed notes. Equal ones are kept once.
+WS_MUST_USE ws_status_t ws_node_folder_read_notes(const ws_node_folder_t *folder,
+                                                  ws_strings_t *inout_notes);
+
+// Why the preload could not write, as of the listing, or success.
+WS_MUST_USE ws_status_t ws_node_folder_failure(const ws_node_folder_t *folder);
+
+// The error for a write of the preload that failed with this errno.
+WS_ERROR_RESULT ws_status_t ws_node_write_error(const ws_node_folder_t *folder, int error);
 
 #endif

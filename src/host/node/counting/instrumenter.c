@@ -1,4 +1,4 @@
-#include "host/node/copier.h"
+#include "host/node/counting/instrumenter.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,6 +10,7 @@
 #include "base/arena.h"
 #include "base/os/file.h"
 #include "base/os/output.h"
+#include "host/node/addon/formats.h"
 #include "host/node/folder.h"
 #include "instrument/rewrite.h"
 
@@ -19,7 +20,7 @@ enum { REQUEST_SIZE = WS_NODE_ID_SIZE + 1 };
 // program would have none left for its own.
 enum { STACK_TABLE_LIMIT = 8192 };
 
-struct ws_copier_t {
+struct ws_node_instrumenter_t {
   const char *folder;
   ws_count_kind_t kind;
   int requests;  // The thread closes it, which tells the preload that no answer will come.
@@ -63,23 +64,23 @@ static ws_status_t append_origin(const char *id, const ws_module_t *module, ws_r
   return status ? status : ws_writer_status(&copy->bytes);
 }
 
-static ws_status_t make_copy(ws_copier_t *copier, const char *id, bool has_multiple_memories,
-                             ws_bytes_t original, const char *path) {
-  bool counts_stacks = copier->kind == WS_COUNT_STACKS;
-  if (counts_stacks && copier->copy_count == STACK_TABLE_LIMIT) {
+static ws_status_t make_copy(ws_node_instrumenter_t *instrumenter, const char *id,
+                             bool has_multiple_memories, ws_bytes_t original, const char *path) {
+  bool counts_stacks = instrumenter->kind == WS_COUNT_STACKS;
+  if (counts_stacks && instrumenter->copy_count == STACK_TABLE_LIMIT) {
     return ws_error("stacks are counted in at most %d modules", STACK_TABLE_LIMIT);
   }
   ws_module_t module;
   WS_TRY(ws_module_read(original, &module));
-  ws_import_options_t imports = {has_multiple_memories, copier->free_address};
+  ws_import_options_t imports = {has_multiple_memories, instrumenter->free_address};
   ws_rewritten_t copy;
   ws_status_t status = ws_rewrite(
-      &module, &(ws_rewrite_options_t){.kind = copier->kind, .imports = &imports}, &copy);
+      &module, &(ws_rewrite_options_t){.kind = instrumenter->kind, .imports = &imports}, &copy);
   if (!status) status = append_origin(id, &module, &copy);
   if (!status) status = ws_output_write_file(path, ws_writer_bytes(&copy.bytes));
-  if (!status) copier->copy_count++;
+  if (!status) instrumenter->copy_count++;
   if (!status && !counts_stacks && copy.imported.form == WS_IMPORTS_MEMORY) {
-    copier->free_address += copy.imported.size;
+    instrumenter->free_address += copy.imported.size + (uint32_t)sizeof(ws_counters_tail_t);
   }
   ws_rewritten_release(&copy);
   ws_module_release(&module);
@@ -87,19 +88,21 @@ static ws_status_t make_copy(ws_copier_t *copier, const char *id, bool has_multi
 }
 
 // Fails only if it can leave no answer.
-static ws_status_t answer(ws_copier_t *copier, const char *request, ws_arena_t *arena) {
+static ws_status_t answer(ws_node_instrumenter_t *instrumenter, const char *request,
+                          ws_arena_t *arena) {
   const char *id = ws_arena_copy(arena, request, WS_NODE_ID_SIZE);
   if (!id) return ws_out_of_memory();
-  const char *original = ws_arena_format(arena, "%s/%s.wasm", copier->folder, id);
-  const char *copy = ws_arena_format(arena, "%s/%s.counting", copier->folder, id);
-  const char *refusal = ws_arena_format(arena, "%s/%s.refused", copier->folder, id);
+  const char *original = ws_arena_format(arena, "%s/%s.wasm", instrumenter->folder, id);
+  const char *copy = ws_arena_format(arena, "%s/%s.counting", instrumenter->folder, id);
+  const char *refusal = ws_arena_format(arena, "%s/%s.refused", instrumenter->folder, id);
   if (!original || !copy || !refusal) return ws_out_of_memory();
   // Threads may ask for one module at once, and must get the same addresses.
   if (access(copy, F_OK) == 0) return WS_OK;
   ws_writer_t file = {0};
   ws_status_t failure = ws_file_read_regular(original, WS_MODULE_SIZE_LIMIT, &file);
   if (!failure) {
-    failure = make_copy(copier, id, request[WS_NODE_ID_SIZE] == '1', ws_writer_bytes(&file), copy);
+    failure =
+        make_copy(instrumenter, id, request[WS_NODE_ID_SIZE] == '1', ws_writer_bytes(&file), copy);
   }
   ws_writer_release(&file);
   if (!failure) return WS_OK;
@@ -111,66 +114,68 @@ static ws_status_t answer(ws_copier_t *copier, const char *request, ws_arena_t *
 
 // Anything but a request ends it. A pipe keeps writes of this size whole.
 static void *serve(void *argument) {
-  ws_copier_t *copier = argument;
+  ws_node_instrumenter_t *instrumenter = argument;
   char request[REQUEST_SIZE + 1] = {0};
   ws_status_t status = WS_OK;
-  while (!status && read(copier->requests, request, REQUEST_SIZE) == REQUEST_SIZE &&
+  while (!status && read(instrumenter->requests, request, REQUEST_SIZE) == REQUEST_SIZE &&
          strspn(request, "0123456789abcdef") == REQUEST_SIZE) {
     ws_arena_t arena = {0};
-    status = answer(copier, request, &arena);
+    status = answer(instrumenter, request, &arena);
     ws_arena_release(&arena);
   }
   wasmscope_status_destroy(status);
-  close(copier->requests);
+  close(instrumenter->requests);
   return NULL;
 }
 
-static ws_status_t open_pipe(ws_copier_t *copier) {
+static ws_status_t open_pipe(ws_node_instrumenter_t *instrumenter) {
   ws_writer_t text = {0};
-  ws_write_format(&text, "%s/requests", copier->folder);
+  ws_write_format(&text, "%s/requests", instrumenter->folder);
   const char *path = ws_writer_text(&text);
   // Open for writing too, it neither waits for a writer nor ends when one leaves.
   bool is_open = mkfifo(path, 0600) == 0 &&
-                 (copier->requests = open(path, O_RDWR | O_CLOEXEC)) >= 0 &&
-                 (copier->stopper = open(path, O_WRONLY | O_CLOEXEC)) >= 0;
+                 (instrumenter->requests = open(path, O_RDWR | O_CLOEXEC)) >= 0 &&
+                 (instrumenter->stopper = open(path, O_WRONLY | O_CLOEXEC)) >= 0;
   ws_status_t status = is_open ? WS_OK : ws_system_error(errno, "%s", path);
   ws_writer_release(&text);
   return status;
 }
 
-static ws_status_t start_thread(ws_copier_t *copier) {
+static ws_status_t start_thread(ws_node_instrumenter_t *instrumenter) {
   // The thread inherits this mask, so that signals go to the thread that passes them on.
   sigset_t all, before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
-  int error = pthread_create(&copier->thread, NULL, serve, copier);
+  int error = pthread_create(&instrumenter->thread, NULL, serve, instrumenter);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   return error ? ws_system_error(error, "cannot start a thread") : WS_OK;
 }
 
-ws_status_t ws_copier_start(const char *folder, ws_count_kind_t kind, ws_copier_t **out_copier) {
-  *out_copier = NULL;
-  ws_copier_t *copier = malloc(sizeof *copier);
-  if (!copier) return ws_out_of_memory();
-  *copier = (ws_copier_t){.folder = folder, .kind = kind, .requests = -1, .stopper = -1};
-  ws_status_t status = open_pipe(copier);
-  if (!status) status = start_thread(copier);
+ws_status_t ws_node_instrumenter_start(const char *folder, ws_count_kind_t kind,
+                                       ws_node_instrumenter_t **out_instrumenter) {
+  *out_instrumenter = NULL;
+  ws_node_instrumenter_t *instrumenter = malloc(sizeof *instrumenter);
+  if (!instrumenter) return ws_out_of_memory();
+  *instrumenter =
+      (ws_node_instrumenter_t){.folder = folder, .kind = kind, .requests = -1, .stopper = -1};
+  ws_status_t status = open_pipe(instrumenter);
+  if (!status) status = start_thread(instrumenter);
   if (!status) {
-    *out_copier = copier;
+    *out_instrumenter = instrumenter;
     return WS_OK;
   }
-  if (copier->requests >= 0) close(copier->requests);
-  if (copier->stopper >= 0) close(copier->stopper);
-  free(copier);
+  if (instrumenter->requests >= 0) close(instrumenter->requests);
+  if (instrumenter->stopper >= 0) close(instrumenter->stopper);
+  free(instrumenter);
   return status;
 }
 
-void ws_copier_stop(ws_copier_t *copier) {
-  if (!copier) return;
-  // This fails only if the thread has ended already. SIGPIPE is ignored once Node has started.
+void ws_node_instrumenter_stop(ws_node_instrumenter_t *instrumenter) {
+  if (!instrumenter) return;
+  // This fails only if the thread has ended already. SIGPIPE is ignored once the command has run.
   static const char stop[REQUEST_SIZE];
-  (void)!write(copier->stopper, stop, sizeof stop);
-  pthread_join(copier->thread, NULL);
-  close(copier->stopper);
-  free(copier);
+  (void)!write(instrumenter->stopper, stop, sizeof stop);
+  pthread_join(instrumenter->thread, NULL);
+  close(instrumenter->stopper);
+  free(instrumenter);
 }

@@ -1,0 +1,123 @@
+// The memories and globals that hold counters. Where the addon can put them in the command's file,
+// the command has every count however the thread ends.
+import { addon } from './addon.js';
+import { append, inFolder } from './folder.js';
+
+// As they were before the preload or the program changed them. With --jitless there are none.
+const { Instance, Memory, Module, validate } = globalThis.WebAssembly ?? {};
+
+const file = inFolder('counters');
+const pageSize = 65536;
+const memoryKind = { sectionId: 5, exportKind: 2 };
+const globalKind = { sectionId: 6, exportKind: 3 };
+
+/** @type {(value: number) => number[]} */
+const leb = (value) => (value < 128 ? [value] : [(value & 127) | 128, ...leb(value >>> 7)]);
+
+/**
+ * A module that only defines things of one kind, and exports them by their numbers.
+ * @param {{sectionId: number, exportKind: number}} kind
+ * @param {number[]} payload
+ * @param {number} count
+ */
+function moduleDefining({ sectionId, exportKind }, payload, count) {
+  const entries = Array.from({ length: count }, (_, i) => {
+    const name = Buffer.from(`${i}`);
+    return [name.length, ...name, exportKind, ...leb(i)];
+  });
+  const exported = [...leb(count), ...entries.flat()];
+  const sections = [sectionId, leb(payload.length), payload, 7, leb(exported.length), exported];
+  return Uint8Array.from([0, 97, 115, 109, 1, 0, 0, 0, ...sections.flat()]);
+}
+
+export const hasMultipleMemories = validate?.(moduleDefining(memoryKind, [2, 0, 0, 0, 0], 0));
+
+/** @type {(instance: WebAssembly.Instance) => any[]} */
+export const definitionsOf = (instance) => Object.values(instance.exports);
+
+/** @type {Map<string, WebAssembly.Module>} */
+const memoriesModules = new Map();
+
+/** @type {(section: string, count: number) => WebAssembly.Module} The section is in hex. */
+export function memoriesModule(section, count) {
+  const module =
+    memoriesModules.get(section) ??
+    new Module(moduleDefining(memoryKind, [...Buffer.from(section, 'hex')], count));
+  memoriesModules.set(section, module);
+  return module;
+}
+
+const createSlice = () => addon().exports?.createStore(file) ?? 0;
+
+/** @typedef {{memory: WebAssembly.Memory, slice: number}} MemoryStore The slice may be 0. */
+
+/** @returns {MemoryStore} */
+export const createMemory = () => ({ memory: new Memory({ initial: 0 }), slice: createSlice() });
+
+/**
+ * @param {MemoryStore} store
+ * @param {number} size
+ */
+export function growMemory(store, size) {
+  const missing = size - store.memory.buffer.byteLength;
+  if (missing <= 0) return;
+  store.memory.grow(Math.ceil(missing / pageSize));
+  if (store.slice && !addon().exports?.takeMemory(file, store.slice, store.memory.buffer)) {
+    store.slice = 0;
+  }
+}
+
+/** @typedef {{globals: WebAssembly.Global[], slice: number, used: number}} GlobalsStore */
+
+/** @type {GlobalsStore[]} All are kept, since the addon writes to them. */
+const globalsStores = [];
+
+/**
+ * The globals of one instance are side by side, while `new Global` would scatter them.
+ * @param {number} wanted
+ * @returns {GlobalsStore}
+ */
+function createGlobals(wanted) {
+  const [fewest, forAlignment, mostExports] = [4096, 1024, 100_000];
+  const define = (/** @type {number} */ count) => {
+    const zeroedI64 = [0x7e, 1, 0x42, 0, 0x0b];
+    const payload = [...leb(count), ...Array(count).fill(zeroedI64).flat()];
+    return definitionsOf(new Instance(new Module(moduleDefining(globalKind, payload, count))));
+  };
+  const count = Math.min(Math.max(wanted + forAlignment, fewest), mostExports);
+  const globals = define(count);
+  const [first, last] = [globals[0], globals[count - 1]];
+  const slice = createSlice();
+  const mark = 2 ** 52 + Number(process.hrtime.bigint() % 2n ** 48n);
+  [first.value, last.value] = [BigInt(mark), BigInt(mark + 1)];
+  const taken = addon().exports?.takeGlobals(file, slice, first, count, mark) ?? 0;
+  first.value = last.value = 0n;
+  const shared = globals.slice(Math.floor(taken / 2 ** 32)).slice(0, taken % 2 ** 32);
+  if (shared.length >= wanted) return { globals: shared, slice, used: 0 };
+  if (count < wanted) globals.push(...define(wanted - count));
+  return { globals, slice: 0, used: 0 };
+}
+
+/** @param {number} count */
+export function takeGlobals(count) {
+  let store = globalsStores.at(-1);
+  if (!store || store.used + count > store.globals.length) {
+    globalsStores.push((store = createGlobals(count)));
+  }
+  const first = store.used;
+  store.used += count;
+  return { globals: store.globals.slice(first, store.used), slice: store.slice, offset: 8 * first };
+}
+
+/**
+ * Tells the command where a module's counters are, and gives whether it will find them.
+ * @param {string} id
+ * @param {{slice: number, offset: number, size: number}} place
+ * @param {Uint8Array} head What precedes globals in collected data. Empty for a memory.
+ */
+export function publish(id, { slice, offset, size }, head) {
+  if (!slice) return false;
+  const numbers = new Uint8Array(Uint32Array.of(slice, offset, size, head.length).buffer);
+  addon().exports?.watch(slice, offset, size, Number(head.length === 0));
+  return append('places', Buffer.concat([Buffer.from(id), numbers, head]));
+}

@@ -1,0 +1,197 @@
+#include "host/node/sampling/host.h"
+
+#include "host/node/sampling/bodies.h"
+#include "host/node/sampling/names.h"
+
+// Code that is no wasm function.
+typedef struct named_code_t {
+  const char *name;
+  bool is_javascript;
+  bool is_preload;
+} named_code_t;
+
+typedef struct node_process_t {
+  ws_code_log_t log;
+  bool is_node;
+  size_t unlogged_ticks;  // In generated code, while there is no log.
+  ws_arena_t arena;       // Of named_code_t.
+} node_process_t;
+
+typedef struct node_host_t {
+  ws_host_t host;
+  ws_host_options_t options;
+  ws_node_folder_t folder;
+  ws_status_t no_folder;  // Why there is none. It matters only if Node runs.
+  ws_node_bodies_t bodies;
+  ws_strings_t names;
+  ws_writer_t buffer;
+  ws_writer_t text;
+  bool has_seen_node;
+  size_t unlogged_count;  // Of Node processes.
+} node_host_t;
+
+static node_process_t *data_of(const node_host_t *node, const ws_process_t *process) {
+  return process->host_data[node->host.slot];
+}
+
+static ws_status_t start_process(ws_host_t *host, ws_process_t *process) {
+  process->host_data[host->slot] = calloc(1, sizeof(node_process_t));
+  return process->host_data[host->slot] ? WS_OK : ws_out_of_memory();
+}
+
+static ws_status_t see_mapping(ws_host_t *host, ws_process_t *process,
+                               const ws_mapping_t *mapping) {
+  node_host_t *node = (node_host_t *)host;
+  const char *name = strrchr(mapping->path, '/');
+  if (name && (strcmp(name, "/node") == 0 || strcmp(name, "/nodejs") == 0 ||
+               strstr(name, "/libnode.so") == name)) {
+    node->has_seen_node = data_of(node, process)->is_node = true;
+  }
+  return WS_OK;
+}
+
+static ws_status_t load_region(node_host_t *node, const ws_process_t *process, ws_isa_t isa,
+                               ws_region_t *region) {
+  if (region->data) return WS_OK;
+  node_process_t *data = data_of(node, process);
+  ws_code_t code;
+  WS_TRY(ws_code_log_read(&data->log, region, &node->buffer, &code));
+  if (region->is_wasm) {
+    ws_node_body_t *body;
+    WS_TRY(ws_node_bodies_find(&node->bodies, isa, &code, &body));
+    region->code = ws_node_body_code(body);
+    region->data = body;
+    return WS_OK;
+  }
+  named_code_t *named = ws_arena_array(&data->arena, 1, sizeof *named);
+  if (!named) return ws_out_of_memory();
+  node->text.size = 0;
+  named->is_javascript = ws_v8_write_name(code.name, &node->text);
+  WS_TRY(ws_writer_status(&node->text));
+  WS_TRY(ws_strings_intern(&node->names, ws_writer_bytes(&node->text), &named->name));
+  named->is_preload = strstr(named->name, strrchr(node->folder.path, '/')) != NULL;
+  region->is_stub = !named->is_javascript;
+  region->data = named;
+  return WS_OK;
+}
+
+static ws_status_t see_tick(ws_host_t *host, ws_process_t *process, const ws_tick_t *tick) {
+  node_host_t *node = (node_host_t *)host;
+  node_process_t *data = data_of(node, process);
+  if (node->no_folder || process->is_fork) return WS_OK;
+  uint64_t pc = tick->registers.pc;
+  WS_TRY(ws_code_log_apply(&data->log, &node->folder, host, process, tick->time, pc));
+  if (data->is_node && !data->log.is_open) {
+    const ws_mapping_t *mapping = ws_process_mapping_at(process, pc);
+    data->unlogged_ticks += mapping && !*mapping->path;
+  }
+  // The unwinder needs to know the innermost code.
+  ws_region_t *region = ws_code_map_find(&process->code, pc);
+  if (!region || region->host != host) return WS_OK;
+  return load_region(node, process, tick->registers.isa, region);
+}
+
+static bool is_innermost_region(const ws_trace_t *trace, size_t step) {
+  while (step > 0 && !trace->steps.items[step - 1].region) step--;
+  return step == 0;
+}
+
+static ws_status_t push_frames(ws_host_t *host, const ws_trace_t *trace, size_t index,
+                               ws_stack_t *stack) {
+  node_host_t *node = (node_host_t *)host;
+  const ws_step_t *step = &trace->steps.items[index];
+  WS_TRY(load_region(node, trace->process, trace->tick->registers.isa, step->region));
+  if (step->region->is_wasm) {
+    return ws_node_bodies_push(&node->bodies, step->region->data, step, trace->tick, stack);
+  }
+  const named_code_t *named = step->region->data;
+  if (named->is_javascript && !named->is_preload) {
+    return ws_stack_push_named(stack, WS_FUNCTION_HOST, named->name);
+  }
+  // Trampolines and wrappers lie between any two functions, and matter only where time is spent.
+  if (!is_innermost_region(trace, index)) return WS_OK;
+  return ws_stack_push_named(stack, WS_FUNCTION_ENGINE,
+                             named->is_preload ? "(wasmscope's preload)" : named->name);
+}
+
+static void end_process(ws_host_t *host, ws_process_t *process) {
+  node_host_t *node = (node_host_t *)host;
+  node_process_t *data = data_of(node, process);
+  if (!data) return;
+  node->unlogged_count += !data->log.is_open && data->unlogged_ticks > 0;
+  ws_code_log_close(&data->log, &node->folder, process);
+  ws_arena_release(&data->arena);
+  free(data);
+}
+
+static void write_notes(const node_host_t *node, ws_writer_t *notes) {
+  if (node->unlogged_count > 0) {
+    ws_write_format(
+        notes,
+        "%zu Node process%s ran without wasmscope's addon, so any wasm there is missing. "
+        "A script that sets NODE_OPTIONS must keep what that variable held.%c",
+        node->unlogged_count, node->unlogged_count == 1 ? "" : "es", 0);
+  }
+  if (node->bodies.unplaced_count > 0) {
+    ws_write_format(notes,
+                    "%zu of %zu compiled functions have no lines, and include what V8 inlined into "
+                    "them: this version of V8 keeps its tables in an unknown form.%c",
+                    node->bodies.unplaced_count, node->bodies.all.count, 0);
+  }
+}
+
+static ws_status_t add_notes(node_host_t *node) {
+  ws_strings_t notes = {0};
+  ws_status_t status = ws_node_folder_read_notes(&node->folder, &notes);
+  for (size_t i = 0; i < notes.all.count && !status; i++) {
+    status = ws_recorder_add_note(node->options.recorder, notes.all.items[i]);
+  }
+  ws_strings_release(&notes);
+  WS_TRY(status);
+  node->text.size = 0;
+  write_notes(node, &node->text);
+  WS_TRY(ws_writer_status(&node->text));
+  for (size_t at = 0; at < node->text.size; at += strlen((char *)node->text.data + at) + 1) {
+    WS_TRY(ws_recorder_add_note(node->options.recorder, (char *)node->text.data + at));
+  }
+  return WS_OK;
+}
+
+static ws_status_t finish(ws_host_t *host) {
+  node_host_t *node = (node_host_t *)host;
+  if (node->no_folder) {
+    if (!node->has_seen_node) return WS_OK;
+    return ws_error("cannot name Node's code: %s", wasmscope_status_message(node->no_folder));
+  }
+  WS_TRY(ws_node_folder_list(&node->folder));
+  WS_TRY(ws_node_folder_failure(&node->folder));
+  return add_notes(node);
+}
+
+static void destroy(ws_host_t *host) {
+  node_host_t *node = (node_host_t *)host;
+  ws_node_bodies_release(&node->bodies);
+  ws_node_folder_release(&node->folder);
+  wasmscope_status_destroy(node->no_folder);
+  ws_strings_release(&node->names);
+  ws_writer_release(&node->buffer);
+  ws_writer_release(&node->text);
+  free(node);
+}
+
+ws_status_t ws_node_host_create(const ws_host_options_t *options, ws_host_t **out_host) {
+  node_host_t *node = calloc(1, sizeof *node);
+  if (!node) return ws_out_of_memory();
+  node->host = (ws_host_t){.start_process = start_process,
+                           .see_mapping = see_mapping,
+                           .see_tick = see_tick,
+                           .push_frames = push_frames,
+                           .end_process = end_process,
+                           .finish = finish,
+                           .destroy = destroy};
+  node->options = *options;
+  node->bodies.modules = (ws_node_modules_t){.options = &node->options, .folder = &node->folder};
+  node->no_folder = ws_node_folder_fill(options->folder, "", &node->folder);
+  *out_host = &node->host;
+  return WS_OK;
+}
