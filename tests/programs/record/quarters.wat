@@ -1,4 +1,4 @@
-;; `light` and `heavy` do the same work for each turn. `run` calls them in turn.
+;; `light` and `heavy` do the same work for each turn. `run` gives them a quarter and three quarters.
 (module
   (func $light (export "light") (param $turns i32) (result i64) (local $x i64)
     (loop $again

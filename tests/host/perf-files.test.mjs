@@ -1,0 +1,92 @@
+// Deno, Bun and Wasmer under `record`.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+
+import { needTool, reportOf, root, run, scratch } from '../support/harness.mjs';
+import { recordWith, testEachSampler } from '../support/record.mjs';
+import { stacksOf } from '../support/sampling.mjs';
+
+const script = path.join(root, 'tests/programs/record/start.mjs');
+
+const engines = {
+  deno: { args: ['run', '-A', script], callers: /caller run heavy$/ },
+  // It interprets `run`.
+  bun: { args: [script], callers: /^(run )?heavy$/ },
+  wasmer: { args: ['run', '--profiler', 'perfmap'], callers: /^run heavy$/ },
+};
+
+function assemble(t, ...flags) {
+  const assembler = needTool(t, 'wabt/wat2wasm');
+  const module = path.join(scratch(), 'quarters.wasm');
+  const source = path.join(root, 'tests/programs/record/quarters.wat');
+  if (assembler) run(assembler, [...flags, source, '-o', module]);
+  return assembler && module;
+}
+
+/** Records an engine from a shell, and checks that it leaves no file. */
+function recordEngine(way, argv, env = {}) {
+  const [cwd, home] = [scratch(), scratch()];
+  const result = recordWith(way, ['sh', '-c', 'echo $$; exec "$@"', '-', ...argv], {
+    cwd,
+    env: { ...process.env, HOME: home, DENO_NO_UPDATE_CHECK: '1', DO_NOT_TRACK: '1', ...env },
+  });
+  const [pid, ...output] = result.stdout.split('\n');
+  assert.deepEqual(output, ['']);
+  assert.deepEqual(fs.readdirSync(cwd), []);
+  const own = new RegExp(`^(perf|jit)-(\\d+-)?${pid}\\.`);
+  assert.deepEqual(
+    fs.readdirSync('/tmp').filter((name) => own.test(name)),
+    [],
+  );
+  return result;
+}
+
+for (const [name, { args, callers }] of Object.entries(engines)) {
+  testEachSampler(`${name} gives functions and their callers`, (way, t) => {
+    const engine = needTool(t, `${name}/${name}`);
+    const module = engine && assemble(t, '--debug-names');
+    if (!module) return;
+    const { profile, stderr } = recordEngine(way, [engine, ...args, module]);
+    const { functions, total } = reportOf(profile);
+    const [light, heavy] = ['light', 'heavy'].map((n) => functions.find((f) => f.name === n).self);
+    assert.ok(light + heavy > 0.5 * total, stderr);
+    assert.ok(Math.abs(heavy / (light + heavy) - 0.75) < 0.06, stderr);
+    const stacks = stacksOf(profile).filter(({ frames }) => frames.at(-1).name === 'heavy');
+    const right = stacks.filter(({ frames }) => callers.test(frames.map((f) => f.name).join(' ')));
+    assert.ok(right.reduce((sum, { value }) => sum + value, 0) > 0.98 * heavy);
+  });
+}
+
+testEachSampler('functions without names stay apart', (way, t) => {
+  const module = assemble(t);
+  const hottest = { deno: 'wasm-function[1]', bun: 'wasm-function[1]', wasmer: 'unnamed function 2' };
+  for (const [name, { args }] of Object.entries(engines)) {
+    const engine = module && needTool(t, `${name}/${name}`);
+    if (!engine) return;
+    const { functions } = reportOf(recordEngine(way, [engine, ...args, module]).profile);
+    assert.equal(functions.toSorted((a, b) => b.self - a.self)[0].name, hottest[name]);
+  }
+});
+
+testEachSampler("Wasmer's flag is named where it is missing", (way, t) => {
+  const wasmer = needTool(t, 'wasmer/wasmer');
+  const module = wasmer && assemble(t);
+  if (!module) return;
+  const { stderr, profile } = recordEngine(way, [wasmer, 'run', module]);
+  assert.match(stderr, /Give it --profiler perfmap/);
+  assert.ok(!fs.existsSync(profile));
+});
+
+testEachSampler('a Bun that would crash if it listed its code runs as it does alone', (way, t) => {
+  const bun = needTool(t, 'old-bun/bun');
+  const module = bun && assemble(t);
+  if (!module) return;
+  assert.match(recordEngine(way, [bun, script, module]).stderr, /Bun did not list its code/);
+});
+
+testEachSampler("the user's own flags for Deno still hold", (way, t) => {
+  const deno = needTool(t, 'deno/deno');
+  if (!deno) return;
+  recordEngine(way, [deno, 'eval', 'gc()'], { DENO_V8_FLAGS: '--expose-gc' });
+});

@@ -1,0 +1,86 @@
+// What `record` sees of threads, children and stacks, in programs whose CPU times are known.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import test from 'node:test';
+
+import { attempt, emulated, reportOf, scratch } from '../support/harness.mjs';
+import { confined, nativeProgram, recordWith, testEachSampler } from '../support/record.mjs';
+import { stacksOf } from '../support/sampling.mjs';
+
+/** The stacks that end in `leaf`, as text, with their samples. */
+function stacksTo(leaf, way, ...args) {
+  const { profile } = recordWith(way, [nativeProgram('shapes'), ...args]);
+  const totals = new Map();
+  for (const { frames, value } of stacksOf(profile)) {
+    if (frames.at(-1).name !== leaf) continue;
+    const text = frames.map((frame) => frame.name).join(' ');
+    totals.set(text, (totals.get(text) ?? 0) + value);
+  }
+  assert.ok([...totals.values()].reduce((a, b) => a + b, 0) > 100, `few samples in ${leaf}`);
+  return [...totals.keys()];
+}
+
+testEachSampler('threads and children count by their CPU time, and idle ones not at all', (way) => {
+  const { profile, stderr } = recordWith(way, [nativeProgram('shapes'), 'split']);
+  const report = reportOf(profile);
+  const self = (name) => report.functions.find((f) => f.name === name).self;
+  const inGuest = self('first') + self('second') + self('third');
+  assert.ok(inGuest > 0.9 * report.total, stderr);
+  assert.ok(Math.abs(report.total - 1600) < 160, stderr);
+  for (const [name, share] of Object.entries({ first: 50, second: 25, third: 25 })) {
+    assert.ok(Math.abs((100 * self(name)) / inGuest - share) < 2, stderr);
+  }
+  assert.match(stderr, /Left out: 0\.\d+ s of CPU time, in processes that ran no wasm/);
+});
+
+for (const [shape, title] of [
+  ['host', 'stacks pass through host code without frame pointers'],
+  ['fiber', 'a fiber has a whole stack'],
+]) {
+  testEachSampler(title, (way) => {
+    assert.deepEqual(stacksTo('host_leaf', way, shape), ['outer inner host_import host_leaf']);
+  });
+}
+
+testEachSampler("stacks pass through a signal's handler", (way) => {
+  assert.deepEqual(stacksTo('host_leaf', way, 'signal'), ['raising inner host_import host_leaf']);
+});
+
+testEachSampler('a stack of 300 frames is whole', (way) => {
+  assert.deepEqual(stacksTo('first', way, 'deep', '300'), [`${'descend '.repeat(300)}first`]);
+});
+
+testEachSampler('a stack of 20,000 frames says that it is truncated', (way) => {
+  const stacks = stacksTo('first', way, 'deep', '20000');
+  for (const stack of stacks) assert.match(stack, /^(descend )*\[truncated\] (descend ){300,}first$/);
+});
+
+testEachSampler('time in the kernel is counted, under its caller or as a gap', (way) => {
+  const { profile, stderr } = recordWith(way, [nativeProgram('shapes'), 'kernel']);
+  const report = reportOf(profile);
+  const inclusive = (name) => report.functions.find((f) => f.name === name)?.inclusive ?? 0;
+  assert.ok(inclusive('reading') + inclusive('[kernel]') > 750, stderr);
+  if (way.name === 'ptrace') assert.ok(inclusive('reading') > 0.95 * report.total, stderr);
+  if (inclusive('[kernel]')) assert.match(stderr, /\[kernel\] has no callers/);
+});
+
+testEachSampler('a command without wasm leaves the last recording alone', ({ argv }) => {
+  const cwd = scratch();
+  fs.writeFileSync(path.join(cwd, 'wasmscope.prof'), 'earlier');
+  const { status, stderr } = attempt(argv[0], [...argv.slice(1), 'true'], { cwd });
+  assert.equal(status, 0);
+  assert.match(stderr, /no WebAssembly was seen to run, so wasmscope.prof was not written/);
+  assert.deepEqual(fs.readdirSync(cwd), ['wasmscope.prof']);
+  assert.equal(fs.readFileSync(path.join(cwd, 'wasmscope.prof'), 'utf8'), 'earlier');
+});
+
+test('where ptrace is denied too, one line says why, and nothing runs', { skip: emulated }, () => {
+  const cwd = scratch();
+  const [program, ...args] = confined('perf,ptrace');
+  const { status, stderr } = attempt(program, [...args, 'record', 'touch', 'ran'], { cwd });
+  assert.equal(status, 1);
+  assert.match(stderr, /^wasmscope: [^\n]*perf events: Operation not permitted; ptrace: [^\n]*\n$/);
+  assert.match(stderr, /node --cpu-prof/);
+  assert.deepEqual(fs.readdirSync(cwd), []);
+});
