@@ -6,7 +6,7 @@
 
 #include "base/os/clock.h"
 
-enum { PIECE_SIZE = 4096, FIELDS_FROM_STATE_TO_KERNEL_TIME = 12 };
+enum { PIECE_SIZE = 4096, FIELDS_FROM_STATE_TO_KERNEL_TIME = 12, FIELDS_FROM_THERE_TO_PROCESSOR = 24 };
 
 int ws_proc_open(pid_t thread, const char *name) {
   char path[64];
@@ -26,7 +26,7 @@ static char *skip_field(char *at) {
 }
 
 bool ws_proc_read_state(int descriptor, ws_thread_state_t *out_state) {
-  char text[512];
+  char text[1024];
   if (!read_again(descriptor, text, sizeof text)) return false;
   char *name = strchr(text, '(');
   char *at = strrchr(text, ')');
@@ -37,6 +37,8 @@ bool ws_proc_read_state(int descriptor, ws_thread_state_t *out_state) {
   for (int i = 0; i < FIELDS_FROM_STATE_TO_KERNEL_TIME; i++) at = skip_field(at);
   out_state->kernel_time =
       strtoull(at, NULL, 10) * (WS_NANOSECONDS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+  for (int i = 0; i < FIELDS_FROM_THERE_TO_PROCESSOR; i++) at = skip_field(at);
+  out_state->processor = (int)strtol(at, NULL, 10);
   return true;
 }
 
@@ -44,6 +46,7 @@ bool ws_proc_read_time(int descriptor, ws_thread_time_t *out_time) {
   char text[96];
   if (!read_again(descriptor, text, sizeof text)) return false;
   out_time->cpu_time = strtoull(text, NULL, 10);
+  out_time->queued_time = strtoull(skip_field(text), NULL, 10);
   out_time->turns = strtoull(skip_field(skip_field(text)), NULL, 10);
   return true;
 }

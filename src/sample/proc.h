@@ -11,6 +11,7 @@ int ws_proc_open(pid_t thread, const char *name);
 typedef struct ws_thread_state_t {
   char name[WS_THREAD_NAME_SIZE];
   bool is_running;       // Or it waits for a processor.
+  int processor;         // The last that it had, or the one that it waits for.
   uint64_t kernel_time;  // In nanoseconds, but only as fine as the kernel's own tick.
 } ws_thread_state_t;
 
@@ -19,6 +20,7 @@ bool ws_proc_read_state(int descriptor, ws_thread_state_t *out_state);
 
 typedef struct ws_thread_time_t {
   uint64_t cpu_time;  // While the thread runs, it lags by up to one of the kernel's ticks.
+  uint64_t queued_time;  // Spent waiting for a processor, counted when it gets one.
   uint64_t turns;     // How often it was given a processor.
 } ws_thread_time_t;
 

@@ -32,7 +32,7 @@ function recordEngine(way, argv, env = {}) {
     env: { ...process.env, HOME: home, DENO_NO_UPDATE_CHECK: '1', DO_NOT_TRACK: '1', ...env },
   });
   const [pid, ...output] = result.stdout.split('\n');
-  assert.deepEqual(output, ['']);
+  assert.equal(output.join(''), '');
   assert.deepEqual(fs.readdirSync(cwd), []);
   const own = new RegExp(`^(perf|jit)-(\\d+-)?${pid}\\.`);
   assert.deepEqual(

@@ -213,14 +213,9 @@ void ws_call_advance(ws_call_t *call, pid_t thread) {
   if (result > 0 && registers.rax == call->piece_size) repair_transfer(call, thread, 0);
 }
 
-bool ws_call_may_wait(const ws_all_registers_t *registers) {
+bool ws_call_is_wait(const ws_all_registers_t *registers) {
   static const unsigned long long waits[] = {
-      SYS_futex,         SYS_epoll_wait, SYS_epoll_pwait, SYS_poll,    SYS_ppoll,
-      SYS_select,        SYS_pselect6,   SYS_nanosleep,   SYS_wait4,   SYS_clock_nanosleep,
-      SYS_waitid,        SYS_accept,     SYS_accept4,     SYS_read,    SYS_readv,
-      SYS_recvfrom,      SYS_recvmsg,    SYS_pause,       SYS_vfork,   SYS_rt_sigtimedwait,
-      SYS_rt_sigsuspend, SYS_clone,      SYS_clone3,      SYS_connect, SYS_restart_syscall,
-      SYS_io_uring_enter};
+SYS_futex, SYS_epoll_wait, SYS_epoll_pwait, SYS_poll, SYS_ppoll, SYS_select, SYS_pselect6, SYS_nanosleep, SYS_clock_nanosleep, SYS_wait4, SYS_waitid, SYS_pause, SYS_rt_sigtimedwait, SYS_rt_sigsuspend, SYS_restart_syscall};
   for (size_t i = 0; i < WS_COUNT_OF(waits); i++) {
     if (registers->orig_rax == waits[i]) return true;
   }

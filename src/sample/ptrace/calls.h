@@ -35,7 +35,7 @@ void ws_call_restart(pid_t thread, const ws_all_registers_t *registers);
 // At the stops of a system call.
 void ws_call_advance(ws_call_t *call, pid_t thread);
 
-// Whether the thread has stopped in a call that may have slept.
-bool ws_call_may_wait(const ws_all_registers_t *registers);
+// Whether the thread has stopped in a call whose purpose is to wait.
+bool ws_call_is_wait(const ws_all_registers_t *registers);
 
 #endif

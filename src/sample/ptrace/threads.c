@@ -1,5 +1,6 @@
 #include "sample/ptrace/threads.h"
 
+#include <sched.h>
 #include <sys/ptrace.h>
 #include <unistd.h>
 
@@ -10,6 +11,9 @@ enum {
   IDLE_INTERVAL = 4 * 1000 * 1000,
   SCAN_INTERVAL = 20 * 1000 * 1000,
   MISS_LIMIT = 32,
+  LATENESS_LIMIT = 100 * 1000,
+  // After so many periods without a fair tick, any other is better than none.
+  PATIENCE = 50,
   // A few threads are watched for longer, to catch short bursts that come seldom.
   FEW_THREADS = 8,
   LONG_MISS_LIMIT = 1024,
@@ -124,6 +128,7 @@ static void look_at(ws_traced_threads_t *threads, ws_traced_thread_t *thread, ui
   ws_thread_state_t state = {0};
   if (ws_proc_read_state(thread->state_file, &state) && state.is_running) {
     thread->is_interrupted = ptrace(PTRACE_INTERRUPT, thread->id, NULL, NULL) == 0;
+    thread->due_time = state.processor == sched_getcpu() ? threads->due_time : 0;
     thread->misses = 0;
     report_name(threads, thread, state.name, now);
     return;
@@ -162,7 +167,8 @@ static void look_at_process(ws_traced_threads_t *threads, ws_traced_process_t *p
   }
 }
 
-uint64_t ws_traced_interrupt(ws_traced_threads_t *threads, uint64_t now) {
+uint64_t ws_traced_interrupt(ws_traced_threads_t *threads, uint64_t due, uint64_t now) {
+  threads->due_time = now - due <= LATENESS_LIMIT ? due : 0;
   bool includes_idle = now - threads->idle_look_time >= IDLE_INTERVAL || threads->active_count == 0;
   if (includes_idle) threads->idle_look_time = now;
   for (size_t i = 0; i < threads->processes.count; i++) {
@@ -173,15 +179,21 @@ uint64_t ws_traced_interrupt(ws_traced_threads_t *threads, uint64_t now) {
                                                                        : threads->period;
 }
 
-uint64_t ws_traced_see_stop(ws_traced_thread_t *thread, bool *out_was_running) {
+ws_traced_stop_t ws_traced_see_stop(const ws_traced_threads_t *threads, ws_traced_thread_t *thread,
+                                    bool may_have_slept) {
   uint64_t now = ws_clock_now(CLOCK_MONOTONIC);
-  uint64_t turns = thread->time.turns;
+  ws_thread_time_t before = thread->time;
   uint64_t unchanged = now - thread->change_time;
   read_time(thread, now);
-  *out_was_running = thread->time.turns == turns;
+  uint64_t turns = thread->time.turns - before.turns;
+  uint64_t queued = thread->time.queued_time - before.queued_time;
+  bool gave_way_to_tracer = thread->due_time && queued <= now - thread->due_time;
+  bool is_overdue = unsampled_time(thread) >= PATIENCE * threads->period;
   // It was woken once, for this stop. But the last scan may have come before its wait began.
   uint64_t margin = SCAN_INTERVAL + 2 * (uint64_t)IDLE_INTERVAL;
-  return thread->time.turns == turns + 1 && unchanged > margin ? unchanged - margin : 0;
+  return (ws_traced_stop_t){
+      .waited = turns == 1 && unchanged > margin ? unchanged - margin : 0,
+      .is_fair = turns == 0 || (!may_have_slept && (gave_way_to_tracer || is_overdue))};
 }
 
 uint32_t ws_traced_take_periods(const ws_traced_threads_t *threads, ws_traced_thread_t *thread) {

@@ -18,6 +18,7 @@ typedef struct ws_traced_thread_t {
   uint64_t stack_top;  // 0 if unknown.
   ws_call_t call;
   bool is_interrupted;  // Its stop has yet to come.
+  uint64_t due_time;  // Of that look, if it was on time and on this thread's processor; else 0.
   bool is_active;
   uint32_t misses;  // Looks in a row at which it was waiting.
   int state_file;   // Open while it is active.
@@ -45,6 +46,7 @@ typedef struct ws_traced_threads_t {
   WS_VECTOR(ws_traced_process_t *) processes;
   size_t active_count;
   uint64_t idle_look_time;
+  uint64_t due_time;  // Of this look, if it is on time; else 0.
 } ws_traced_threads_t;
 
 // NULL if there is none, or if memory runs out.
@@ -55,11 +57,18 @@ ws_traced_thread_t *ws_traced_add(ws_traced_threads_t *threads, pid_t process, p
 void ws_traced_remove(ws_traced_threads_t *threads, ws_traced_thread_t *thread);
 
 // Interrupts each thread that is running. Gives how long to wait before the next call.
-uint64_t ws_traced_interrupt(ws_traced_threads_t *threads, uint64_t now);
+uint64_t ws_traced_interrupt(ws_traced_threads_t *threads, uint64_t due, uint64_t now);
 
-// For a thread that has stopped. `*out_was_running` says that it had a processor when it was last
-// looked at. Gives how long it has surely been waiting.
-uint64_t ws_traced_see_stop(ws_traced_thread_t *thread, bool *out_was_running);
+typedef struct ws_traced_stop_t {
+  uint64_t waited;  // How long the thread has surely been in a wait.
+  // If it was interrupted: it was stopped at a time of the tracer's choosing. A thread that waits
+  // for a processor is instead where it was woken or gave way, which is mostly a system call.
+  bool is_fair;
+} ws_traced_stop_t;
+
+// For a thread that has stopped.
+ws_traced_stop_t ws_traced_see_stop(const ws_traced_threads_t *threads, ws_traced_thread_t *thread,
+                                    bool may_have_slept);
 
 // The periods of CPU time that no tick stands for yet. Now one does.
 uint32_t ws_traced_take_periods(const ws_traced_threads_t *threads, ws_traced_thread_t *thread);

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -19,6 +20,7 @@ enum {
   STACK_PIECE = 32 << 10,
   // More than this of a thread's time is not put down to one tick.
   LONGEST_TICK = 100 * 1000 * 1000,
+  SHORTEST_TURN = 100 * 1000,
   EXIT_PAUSE = 200 * 1000,
   LONGEST_EXIT_DELAY = 500 * 1000 * 1000,
   SYSTEM_CALL_STOP = SIGTRAP | 0x80,
@@ -102,13 +104,10 @@ static void see_stop(tracer_t *tracer, ws_traced_thread_t *thread, bool was_inte
                      int signal) {
   ws_all_registers_t registers;
   if (!ws_call_see_stop(&thread->call, thread->id, &registers)) return;
-  bool was_running = false;
-  uint64_t waited = ws_traced_see_stop(thread, &was_running);
-  // A thread that has been woken counts as running before it has a processor.
-  bool is_due = was_interrupted && (was_running || !ws_call_may_wait(&registers));
+  ws_traced_stop_t stop = ws_traced_see_stop(&tracer->threads, thread, ws_call_is_wait(&registers));
   ws_event_t event = event_of(WS_EVENT_TICK, thread);
-  bool has_tick = is_due && take_tick(tracer, thread, &registers, &event.tick) > 0;
-  ws_call_repair(&thread->call, thread->id, &registers, signal, waited);
+  bool has_tick = was_interrupted && stop.is_fair && take_tick(tracer, thread, &registers, &event.tick) > 0;
+  ws_call_repair(&thread->call, thread->id, &registers, signal, stop.waited);
   resume(thread->id, thread, signal);
   if (has_tick) thread->process->last_tick = ws_queue_add(tracer->threads.queue, &event);
 }
@@ -161,8 +160,7 @@ static void see_exec(tracer_t *tracer, pid_t id) {
 }
 
 static void end_thread(tracer_t *tracer, ws_traced_thread_t *thread) {
-  bool was_running = false;
-  ws_traced_see_stop(thread, &was_running);
+  ws_traced_see_stop(&tracer->threads, thread, false);
   // The last period of every thread goes without a tick.
   uint32_t left = ws_traced_take_periods(&tracer->threads, thread);
   if (left > 1) report_lost(tracer, thread, left - 1);
@@ -241,7 +239,7 @@ static uint64_t collect(ws_source_t *source) {
   uint64_t now = ws_clock_now(CLOCK_MONOTONIC);
   release_endings(tracer, now);
   if (now >= tracer->next_look) {
-    uint64_t interval = ws_traced_interrupt(&tracer->threads, now);
+    uint64_t interval = ws_traced_interrupt(&tracer->threads, tracer->next_look, now);
     // Up to a quarter either way, so as not to keep step with the program's own timers.
     tracer->noise = tracer->noise * 1664525 + 1013904223;
     tracer->next_look = now + interval - interval / 4 + (interval / 2 * tracer->noise >> 32);
@@ -282,6 +280,22 @@ static void close_tracer(ws_source_t *source) {
   free(tracer);
 }
 
+// A tracer that has to wait for a processor gets it where a thread gives way, as in some system
+// calls, and would see those too often. From Linux 6.12, a thread with short turns goes first.
+static void ask_for_prompt_turns(void) {
+  struct {
+    uint32_t size, policy;
+    uint64_t flags;
+    int32_t nice;
+    uint32_t priority;
+    uint64_t runtime, deadline, period;
+  } settings = {0};
+  prctl(PR_SET_TIMERSLACK, 1);
+  if (syscall(SYS_sched_getattr, 0, &settings, sizeof settings, 0) != 0) return;
+  settings.runtime = SHORTEST_TURN;
+  syscall(SYS_sched_setattr, 0, &settings, 0);
+}
+
 ws_status_t ws_ptrace_open(pid_t process, uint32_t rate, ws_queue_t *queue,
                            ws_source_t **out_source) {
   int times = ws_proc_open(process, "schedstat");
@@ -296,6 +310,7 @@ ws_status_t ws_ptrace_open(pid_t process, uint32_t rate, ws_queue_t *queue,
       .descriptor = -1, .collect = collect, .see_status = see_status, .close = close_tracer};
   tracer->threads.queue = queue;
   tracer->threads.period = WS_NANOSECONDS_PER_SECOND / rate;
+  ask_for_prompt_turns();
   *out_source = &tracer->source;
   return WS_OK;
 }

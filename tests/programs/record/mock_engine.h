@@ -23,8 +23,8 @@
 // Each has a section of its own, whose bounds the linker gives.
 #define GUEST(name)                                                                       \
   extern const char __start_guest_##name[], __stop_guest_##name[];                        \
-  __attribute__((noipa, section("guest_" #name), optimize("no-omit-frame-pointer"),       \
-                 optimize("no-optimize-sibling-calls"), optimize("no-shrink-wrap"))) static void name
+  __attribute__((noipa, section("guest_" #name), \
+                 optimize("O0", "no-omit-frame-pointer"))) static void name
 
 #define LIST(name) list_code(#name, __start_guest_##name, __stop_guest_##name)
 
@@ -47,13 +47,8 @@ static inline double seconds_of(clockid_t clock) {
   return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-// The variable on the stack gives a leaf its frame.
-#define SPIN(turns)                                      \
-  do {                                                   \
-    volatile char *frame = __builtin_frame_address(0);   \
-    for (volatile long i = (turns); i > 0; i--) (void)frame; \
-  } while (0)
+#define SPIN(turns) for (volatile long i = (turns); i > 0; i--) continue
 
-// Calls `work` until the thread has used so much more CPU time.
+// Repeats a statement until the thread has used so much more CPU time.
 #define FOR_CPU_SECONDS(seconds) \
   for (double end = seconds_of(CLOCK_THREAD_CPUTIME_ID) + (seconds); seconds_of(CLOCK_THREAD_CPUTIME_ID) < end;)
