@@ -9,6 +9,7 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,6 +21,7 @@ enum {
   EXIT_NOT_FOUND = 127,
   // For the rest of a traced job to handle Ctrl-Z, which it cannot once its tracer has stopped.
   STOP_DELAY = 30 * 1000 * 1000,
+  SHORTEST_TURN = 100 * 1000,
   STATUSES_AT_ONCE = 64,
 };
 
@@ -182,6 +184,22 @@ static void raise_descriptor_limit(void) {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+// A source that has to wait for a processor loses ticks. From Linux 6.12, a thread that asks for
+// short turns goes first.
+static void ask_for_prompt_turns(void) {
+  struct {
+    uint32_t size, policy;
+    uint64_t flags;
+    int32_t nice;
+    uint32_t priority;
+    uint64_t runtime, deadline, period;
+  } settings = {0};
+  prctl(PR_SET_TIMERSLACK, 1);
+  if (syscall(SYS_sched_getattr, 0, &settings, sizeof settings, 0) != 0) return;
+  settings.runtime = SHORTEST_TURN;
+  syscall(SYS_sched_setattr, 0, &settings, 0);
+}
+
 // It has a thread of its own because the end of a tracer lets go of all threads, without waking
 // those that wait.
 static void *follow(void *context) {
@@ -192,6 +210,7 @@ static void *follow(void *context) {
     run->status = options->open_source(options->context, run->child, &run->source);
   }
   if (run->status) return NULL;
+  ask_for_prompt_turns();
   uint64_t start = ws_clock_now(CLOCK_MONOTONIC);
   send(run->socket, "", 1, MSG_NOSIGNAL);
   wait_for_end(run);

@@ -27,7 +27,8 @@ enum {
   RECORD_LIMIT = 1 << 16,
   LARGEST_STACK = RECORD_LIMIT - 256,
   SMALLEST_STACK = 16 << 10,
-  TICKS_IN_RING = 32,
+  // A ring holds at least so many ticks, and so many milliseconds of them.
+  TICKS_IN_RING = 16,
   LARGEST_RING = 4 << 20,
   SMALLEST_RING = 128 << 10,
   ALL_RINGS_LIMIT = 64 << 20,
@@ -276,7 +277,8 @@ static int open_rings(perf_t *perf, pid_t process, uint32_t rate, size_t size) {
   others.wakeup_watermark = 1;
   others.mmap = others.mmap2 = others.comm = others.comm_exec = others.task = true;
 
-  size_t stack = size / TICKS_IN_RING < SMALLEST_STACK ? SMALLEST_STACK : size / TICKS_IN_RING;
+  size_t stack = size / TICKS_IN_RING / (rate > 1000 ? rate / 1000 : 1);
+  stack = stack < SMALLEST_STACK ? SMALLEST_STACK : stack - stack % sizeof(uint64_t);
   ticks.config = PERF_COUNT_SW_CPU_CLOCK;
   ticks.sample_period = WS_NANOSECONDS_PER_SECOND / rate;
   ticks.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;

@@ -6,7 +6,11 @@
 
 #include "base/os/clock.h"
 
-enum { PIECE_SIZE = 4096, FIELDS_FROM_STATE_TO_KERNEL_TIME = 12, FIELDS_FROM_THERE_TO_PROCESSOR = 24 };
+enum {
+  PIECE_SIZE = 4096,
+  FIELDS_FROM_STATE_TO_KERNEL_TIME = 12,
+  FIELDS_FROM_THERE_TO_PROCESSOR = 24
+};
 
 int ws_proc_open(pid_t thread, const char *name) {
   char path[64];

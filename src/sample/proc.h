@@ -19,9 +19,9 @@ typedef struct ws_thread_state_t {
 bool ws_proc_read_state(int descriptor, ws_thread_state_t *out_state);
 
 typedef struct ws_thread_time_t {
-  uint64_t cpu_time;  // While the thread runs, it lags by up to one of the kernel's ticks.
+  uint64_t cpu_time;     // While the thread runs, it lags by up to one of the kernel's ticks.
   uint64_t queued_time;  // Spent waiting for a processor, counted when it gets one.
-  uint64_t turns;     // How often it was given a processor.
+  uint64_t turns;        // How often it was given a processor.
 } ws_thread_time_t;
 
 // From "schedstat", likewise.

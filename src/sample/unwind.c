@@ -112,8 +112,8 @@ static ws_status_t unwind_step(ws_native_files_t *files, const ws_trace_t *trace
                            ws_process_mapping_at(trace->process, step->address), step->address,
                            &place));
     if (place.file) {
-      WS_TRY(ws_unwind_by_table(ws_native_unwind_table(place.file), place.address, trace->tick,
-                                registers, out_result));
+      WS_TRY(ws_unwind_by_table(ws_native_unwind_table(place.file), place.address,
+                                !step->is_interrupted, trace->tick, registers, out_result));
     }
   }
   if (step->region) doubt->step_count = 0;

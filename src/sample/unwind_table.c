@@ -188,11 +188,16 @@ static ws_unwound_t apply(const rule_t *rule, const ws_tick_t *tick, ws_register
   return rule->is_signal ? WS_UNWOUND_INTERRUPTED : WS_UNWOUND_CALLER;
 }
 
-ws_status_t ws_unwind_by_table(ws_unwind_table_t *table, uint64_t address, const ws_tick_t *tick,
-                               ws_registers_t *inout_registers, ws_unwound_t *out_result) {
+ws_status_t ws_unwind_by_table(ws_unwind_table_t *table, uint64_t address, bool is_call,
+                               const ws_tick_t *tick, ws_registers_t *inout_registers,
+                               ws_unwound_t *out_result) {
   const rule_t *rule = NULL;
   if (table->cfi) WS_TRY(find_rule(table, address, inout_registers->isa, &rule));
   *out_result = rule ? apply(rule, tick, inout_registers) : WS_UNWOUND_NO_RULE;
+  if (rule || !table->cfi || !is_call) return WS_OK;
+  // No call returns to the start of a function, but the first frame of makecontext's fibers does.
+  WS_TRY(find_rule(table, address + 1, inout_registers->isa, &rule));
+  if (rule) *out_result = WS_UNWOUND_OUTERMOST;
   return WS_OK;
 }
 

@@ -28,8 +28,9 @@ typedef enum ws_unwound_t {
   WS_UNWOUND_FAILED,
 } ws_unwound_t;
 
-// `address` is the file's own. The registers change only if there is a caller.
-WS_MUST_USE ws_status_t ws_unwind_by_table(ws_unwind_table_t *table, uint64_t address,
+// `address` is the file's own, and `is_call` says that it is a return address less one. The
+// registers change only if there is a caller.
+WS_MUST_USE ws_status_t ws_unwind_by_table(ws_unwind_table_t *table, uint64_t address, bool is_call,
                                            const ws_tick_t *tick, ws_registers_t *inout_registers,
                                            ws_unwound_t *out_result);
 

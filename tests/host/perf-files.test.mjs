@@ -60,7 +60,11 @@ for (const [name, { args, callers }] of Object.entries(engines)) {
 
 testEachSampler('functions without names stay apart', (way, t) => {
   const module = assemble(t);
-  const hottest = { deno: 'wasm-function[1]', bun: 'wasm-function[1]', wasmer: 'unnamed function 2' };
+  const hottest = {
+    deno: 'wasm-function[1]',
+    bun: 'wasm-function[1]',
+    wasmer: 'unnamed function 2',
+  };
   for (const [name, { args }] of Object.entries(engines)) {
     const engine = module && needTool(t, `${name}/${name}`);
     if (!engine) return;

@@ -53,7 +53,8 @@ testEachSampler('a stack of 300 frames is whole', (way) => {
 
 testEachSampler('a stack of 20,000 frames says that it is truncated', (way) => {
   const stacks = stacksTo('first', way, 'deep', '20000');
-  for (const stack of stacks) assert.match(stack, /^(descend )*\[truncated\] (descend ){300,}first$/);
+  for (const stack of stacks)
+    assert.match(stack, /^(descend )*\[truncated\] (descend ){300,}first$/);
 });
 
 testEachSampler('time in the kernel is counted, under its caller or as a gap', (way) => {

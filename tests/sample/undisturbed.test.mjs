@@ -86,28 +86,31 @@ testEachSampler('a command that cannot be run ends as in a shell', (way) => {
   assert.match(recordWith(way, [root], { status: 126 }).stderr, /Permission denied/);
 });
 
-testEachSampler('a signal arrives once, whether sent to wasmscope or to its group', async (way, t) => {
-  const script = `
+testEachSampler(
+  'a signal arrives once, whether sent to wasmscope or to its group',
+  async (way, t) => {
+    const script = `
     const seen = [];
     for (const name of ['SIGUSR2', 'SIGHUP', 'SIGINT', 'SIGQUIT']) {
       process.on(name, () => { seen.push(name); console.log(name); });
     }
     process.stdin.on('data', () => console.log(seen.length));
     console.log('ready');`;
-  const { child, exit, nextLine } = start(t, way, [process.execPath, '-e', script]);
-  assert.equal(await nextLine(), 'ready');
-  for (const name of ['SIGUSR2', 'SIGHUP', 'SIGINT', 'SIGQUIT']) {
-    for (const target of [child.pid, -child.pid, child.pid]) {
-      process.kill(target, name);
-      assert.equal(await nextLine(), name);
-      await setTimeout(50);
+    const { child, exit, nextLine } = start(t, way, [process.execPath, '-e', script]);
+    assert.equal(await nextLine(), 'ready');
+    for (const name of ['SIGUSR2', 'SIGHUP', 'SIGINT', 'SIGQUIT']) {
+      for (const target of [child.pid, -child.pid, child.pid]) {
+        process.kill(target, name);
+        assert.equal(await nextLine(), name);
+        await setTimeout(50);
+      }
     }
-  }
-  child.stdin.write('\n');
-  assert.equal(await nextLine(), '12');
-  child.kill('SIGTERM');
-  assert.deepEqual(await exit, [null, 'SIGTERM']);
-});
+    child.stdin.write('\n');
+    assert.equal(await nextLine(), '12');
+    child.kill('SIGTERM');
+    assert.deepEqual(await exit, [null, 'SIGTERM']);
+  },
+);
 
 testEachSampler('Ctrl-Z stops the job, fg continues it and Ctrl-C ends it', ({ argv }, t) => {
   const python = needTool(t, 'python3');
@@ -148,30 +151,36 @@ testEachSampler('a process that outlives the command runs on, untraced', async (
   fs.closeSync(input);
 });
 
-testEachSampler('kill -9 ends the command, and keeps the samples and nothing else', async (way, t) => {
-  const [cwd, temporary] = [scratch(), scratch()];
-  const { child, exit, nextLine } = start(
-    t,
-    way,
-    ['sh', '-c', 'echo $$; exec "$0" spin 100', nativeProgram('shapes')],
-    { cwd, env: { ...process.env, TMPDIR: temporary } },
-  );
-  const pid = Number(await nextLine());
-  const profile = path.join(cwd, 'wasmscope.prof');
-  await until(() => fs.existsSync(profile) && reportOf(profile).total > 100);
-  child.kill('SIGKILL');
-  await exit;
-  await until(() => stateOf(pid) === 'Z' && fs.readdirSync(temporary).length === 0);
-  assert.ok(!fs.existsSync(`/tmp/perf-${pid}.map`));
-  assert.match(JSON.stringify(reportOf(profile).notes), /cut off|ends early|missing/);
-});
+testEachSampler(
+  'kill -9 ends the command, and keeps the samples and nothing else',
+  async (way, t) => {
+    const [cwd, temporary] = [scratch(), scratch()];
+    const { child, exit, nextLine } = start(
+      t,
+      way,
+      ['sh', '-c', 'echo $$; exec "$0" spin 100', nativeProgram('shapes')],
+      { cwd, env: { ...process.env, TMPDIR: temporary } },
+    );
+    const pid = Number(await nextLine());
+    const profile = path.join(cwd, 'wasmscope.prof');
+    await until(() => fs.existsSync(profile) && reportOf(profile).total > 100);
+    child.kill('SIGKILL');
+    await exit;
+    await until(() => stateOf(pid) === 'Z' && fs.readdirSync(temporary).length === 0);
+    assert.ok(!fs.existsSync(`/tmp/perf-${pid}.map`));
+    assert.match(JSON.stringify(reportOf(profile).notes), /cut off|ends early|missing/);
+  },
+);
 
-testEachSampler('a full disk ends the recording, which says so, but not the command', ({ argv }) => {
-  const cwd = scratch();
-  const limited = ['-c', 'ulimit -f 4; exec "$@"', '-', ...argv, '--rate', '5000'];
-  const result = attempt('bash', [...limited, nativeProgram('shapes'), 'spin', '0.8'], { cwd });
-  assert.deepEqual([result.status, result.stdout], [1, 'done\n']);
-  assert.match(result.stderr, /^wasmscope: wasmscope.prof: cannot write: File too large\n$/);
-  const { notes } = reportOf(path.join(cwd, 'wasmscope.prof'));
-  assert.match(JSON.stringify(notes), /cut off|ends early|missing/);
-});
+testEachSampler(
+  'a full disk ends the recording, which says so, but not the command',
+  ({ argv }) => {
+    const cwd = scratch();
+    const limited = ['-c', 'ulimit -f 4; exec "$@"', '-', ...argv, '--rate', '5000'];
+    const result = attempt('bash', [...limited, nativeProgram('shapes'), 'spin', '0.8'], { cwd });
+    assert.deepEqual([result.status, result.stdout], [1, 'done\n']);
+    assert.match(result.stderr, /^wasmscope: wasmscope.prof: cannot write: File too large\n$/);
+    const { notes } = reportOf(path.join(cwd, 'wasmscope.prof'));
+    assert.match(JSON.stringify(notes), /cut off|ends early|missing/);
+  },
+);

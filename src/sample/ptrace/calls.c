@@ -213,13 +213,16 @@ void ws_call_advance(ws_call_t *call, pid_t thread) {
   if (result > 0 && registers.rax == call->piece_size) repair_transfer(call, thread, 0);
 }
 
-bool ws_call_is_wait(const ws_all_registers_t *registers) {
+ws_stop_place_t ws_call_place(const ws_all_registers_t *registers) {
   static const unsigned long long waits[] = {
-SYS_futex, SYS_epoll_wait, SYS_epoll_pwait, SYS_poll, SYS_ppoll, SYS_select, SYS_pselect6, SYS_nanosleep, SYS_clock_nanosleep, SYS_wait4, SYS_waitid, SYS_pause, SYS_rt_sigtimedwait, SYS_rt_sigsuspend, SYS_restart_syscall};
+      SYS_futex,           SYS_epoll_wait,    SYS_epoll_pwait,    SYS_poll,
+      SYS_ppoll,           SYS_select,        SYS_pselect6,       SYS_nanosleep,
+      SYS_clock_nanosleep, SYS_wait4,         SYS_waitid,         SYS_pause,
+      SYS_rt_sigtimedwait, SYS_rt_sigsuspend, SYS_restart_syscall};
   for (size_t i = 0; i < WS_COUNT_OF(waits); i++) {
-    if (registers->orig_rax == waits[i]) return true;
+    if (registers->orig_rax == waits[i]) return WS_STOP_IN_WAIT;
   }
-  return false;
+  return registers->orig_rax == NO_CALL ? WS_STOP_IN_CODE : WS_STOP_IN_CALL;
 }
 
 #endif

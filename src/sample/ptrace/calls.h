@@ -35,7 +35,12 @@ void ws_call_restart(pid_t thread, const ws_all_registers_t *registers);
 // At the stops of a system call.
 void ws_call_advance(ws_call_t *call, pid_t thread);
 
-// Whether the thread has stopped in a call whose purpose is to wait.
-bool ws_call_is_wait(const ws_all_registers_t *registers);
+typedef enum ws_stop_place_t {
+  WS_STOP_IN_CODE,
+  WS_STOP_IN_CALL,
+  WS_STOP_IN_WAIT,  // A call whose purpose is to wait.
+} ws_stop_place_t;
+
+ws_stop_place_t ws_call_place(const ws_all_registers_t *registers);
 
 #endif

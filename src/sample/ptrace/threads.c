@@ -14,6 +14,7 @@ enum {
   LATENESS_LIMIT = 100 * 1000,
   // After so many periods without a fair tick, any other is better than none.
   PATIENCE = 50,
+  KERNEL_TIME_STEP = 10 * 1000 * 1000,
   // A few threads are watched for longer, to catch short bursts that come seldom.
   FEW_THREADS = 8,
   LONG_MISS_LIMIT = 1024,
@@ -129,6 +130,7 @@ static void look_at(ws_traced_threads_t *threads, ws_traced_thread_t *thread, ui
   if (ws_proc_read_state(thread->state_file, &state) && state.is_running) {
     thread->is_interrupted = ptrace(PTRACE_INTERRUPT, thread->id, NULL, NULL) == 0;
     thread->due_time = state.processor == sched_getcpu() ? threads->due_time : 0;
+    thread->kernel_time = state.kernel_time;
     thread->misses = 0;
     report_name(threads, thread, state.name, now);
     return;
@@ -180,7 +182,7 @@ uint64_t ws_traced_interrupt(ws_traced_threads_t *threads, uint64_t due, uint64_
 }
 
 ws_traced_stop_t ws_traced_see_stop(const ws_traced_threads_t *threads, ws_traced_thread_t *thread,
-                                    bool may_have_slept) {
+                                    ws_stop_place_t place) {
   uint64_t now = ws_clock_now(CLOCK_MONOTONIC);
   ws_thread_time_t before = thread->time;
   uint64_t unchanged = now - thread->change_time;
@@ -189,17 +191,23 @@ ws_traced_stop_t ws_traced_see_stop(const ws_traced_threads_t *threads, ws_trace
   uint64_t queued = thread->time.queued_time - before.queued_time;
   bool gave_way_to_tracer = thread->due_time && queued <= now - thread->due_time;
   bool is_overdue = unsampled_time(thread) >= PATIENCE * threads->period;
+  // An interrupt takes microseconds to reach another processor, and a system call that begins
+  // meanwhile stops first. So calls get no more time than the kernel has counted for itself.
+  bool is_early = place != WS_STOP_IN_CODE &&
+                  thread->call_time > thread->kernel_time + KERNEL_TIME_STEP && !is_overdue;
+  bool was_queued = place != WS_STOP_IN_WAIT && (gave_way_to_tracer || is_overdue);
   // It was woken once, for this stop. But the last scan may have come before its wait began.
   uint64_t margin = SCAN_INTERVAL + 2 * (uint64_t)IDLE_INTERVAL;
-  return (ws_traced_stop_t){
-      .waited = turns == 1 && unchanged > margin ? unchanged - margin : 0,
-      .is_fair = turns == 0 || (!may_have_slept && (gave_way_to_tracer || is_overdue))};
+  return (ws_traced_stop_t){.waited = turns == 1 && unchanged > margin ? unchanged - margin : 0,
+                            .is_fair = turns == 0 ? !is_early : was_queued};
 }
 
-uint32_t ws_traced_take_periods(const ws_traced_threads_t *threads, ws_traced_thread_t *thread) {
+uint32_t ws_traced_take_periods(const ws_traced_threads_t *threads, ws_traced_thread_t *thread,
+                                ws_stop_place_t place) {
   uint64_t periods = (unsampled_time(thread) + threads->period / 2) / threads->period;
   if (thread->time.cpu_time < thread->sampled_time) return 0;
   thread->sampled_time += periods * threads->period;
+  if (place != WS_STOP_IN_CODE) thread->call_time += periods * threads->period;
   return (uint32_t)periods;
 }
 

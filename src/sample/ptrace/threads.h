@@ -18,7 +18,7 @@ typedef struct ws_traced_thread_t {
   uint64_t stack_top;  // 0 if unknown.
   ws_call_t call;
   bool is_interrupted;  // Its stop has yet to come.
-  uint64_t due_time;  // Of that look, if it was on time and on this thread's processor; else 0.
+  uint64_t due_time;    // Of that look, if it was on time and on this thread's processor; else 0.
   bool is_active;
   uint32_t misses;  // Looks in a row at which it was waiting.
   int state_file;   // Open while it is active.
@@ -26,6 +26,8 @@ typedef struct ws_traced_thread_t {
   ws_thread_time_t time;  // As last read.
   uint64_t change_time;   // When that was last seen to change.
   uint64_t sampled_time;  // How much of its CPU time ticks stand for.
+  uint64_t call_time;     // How much of that is in system calls.
+  uint64_t kernel_time;   // By the kernel's own count, at the last look.
   char name[WS_THREAD_NAME_SIZE];
 } ws_traced_thread_t;
 
@@ -68,10 +70,11 @@ typedef struct ws_traced_stop_t {
 
 // For a thread that has stopped.
 ws_traced_stop_t ws_traced_see_stop(const ws_traced_threads_t *threads, ws_traced_thread_t *thread,
-                                    bool may_have_slept);
+                                    ws_stop_place_t place);
 
 // The periods of CPU time that no tick stands for yet. Now one does.
-uint32_t ws_traced_take_periods(const ws_traced_threads_t *threads, ws_traced_thread_t *thread);
+uint32_t ws_traced_take_periods(const ws_traced_threads_t *threads, ws_traced_thread_t *thread,
+                                ws_stop_place_t place);
 
 void ws_traced_release(ws_traced_threads_t *threads);
 

@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -20,7 +19,6 @@ enum {
   STACK_PIECE = 32 << 10,
   // More than this of a thread's time is not put down to one tick.
   LONGEST_TICK = 100 * 1000 * 1000,
-  SHORTEST_TURN = 100 * 1000,
   EXIT_PAUSE = 200 * 1000,
   LONGEST_EXIT_DELAY = 500 * 1000 * 1000,
   SYSTEM_CALL_STOP = SIGTRAP | 0x80,
@@ -83,7 +81,7 @@ static void copy_stack(tracer_t *tracer, const ws_traced_thread_t *thread, ws_ti
 // Gives the periods that the tick stands for, which may be none.
 static uint32_t take_tick(tracer_t *tracer, ws_traced_thread_t *thread,
                           const ws_all_registers_t *registers, ws_tick_t *tick) {
-  tick->running = ws_traced_take_periods(&tracer->threads, thread);
+  tick->running = ws_traced_take_periods(&tracer->threads, thread, ws_call_place(registers));
   if (tick->running == 0) return 0;
   uint32_t limit = (uint32_t)(LONGEST_TICK / tracer->threads.period) + 2;
   if (tick->running > limit) {
@@ -104,9 +102,10 @@ static void see_stop(tracer_t *tracer, ws_traced_thread_t *thread, bool was_inte
                      int signal) {
   ws_all_registers_t registers;
   if (!ws_call_see_stop(&thread->call, thread->id, &registers)) return;
-  ws_traced_stop_t stop = ws_traced_see_stop(&tracer->threads, thread, ws_call_is_wait(&registers));
+  ws_traced_stop_t stop = ws_traced_see_stop(&tracer->threads, thread, ws_call_place(&registers));
   ws_event_t event = event_of(WS_EVENT_TICK, thread);
-  bool has_tick = was_interrupted && stop.is_fair && take_tick(tracer, thread, &registers, &event.tick) > 0;
+  bool has_tick =
+      was_interrupted && stop.is_fair && take_tick(tracer, thread, &registers, &event.tick) > 0;
   ws_call_repair(&thread->call, thread->id, &registers, signal, stop.waited);
   resume(thread->id, thread, signal);
   if (has_tick) thread->process->last_tick = ws_queue_add(tracer->threads.queue, &event);
@@ -160,9 +159,9 @@ static void see_exec(tracer_t *tracer, pid_t id) {
 }
 
 static void end_thread(tracer_t *tracer, ws_traced_thread_t *thread) {
-  ws_traced_see_stop(&tracer->threads, thread, false);
+  ws_traced_see_stop(&tracer->threads, thread, WS_STOP_IN_CODE);
   // The last period of every thread goes without a tick.
-  uint32_t left = ws_traced_take_periods(&tracer->threads, thread);
+  uint32_t left = ws_traced_take_periods(&tracer->threads, thread, WS_STOP_IN_CODE);
   if (left > 1) report_lost(tracer, thread, left - 1);
   ws_event_t event = event_of(WS_EVENT_EXIT, thread);
   ws_queue_add(tracer->threads.queue, &event);
@@ -280,22 +279,6 @@ static void close_tracer(ws_source_t *source) {
   free(tracer);
 }
 
-// A tracer that has to wait for a processor gets it where a thread gives way, as in some system
-// calls, and would see those too often. From Linux 6.12, a thread with short turns goes first.
-static void ask_for_prompt_turns(void) {
-  struct {
-    uint32_t size, policy;
-    uint64_t flags;
-    int32_t nice;
-    uint32_t priority;
-    uint64_t runtime, deadline, period;
-  } settings = {0};
-  prctl(PR_SET_TIMERSLACK, 1);
-  if (syscall(SYS_sched_getattr, 0, &settings, sizeof settings, 0) != 0) return;
-  settings.runtime = SHORTEST_TURN;
-  syscall(SYS_sched_setattr, 0, &settings, 0);
-}
-
 ws_status_t ws_ptrace_open(pid_t process, uint32_t rate, ws_queue_t *queue,
                            ws_source_t **out_source) {
   int times = ws_proc_open(process, "schedstat");
@@ -310,7 +293,6 @@ ws_status_t ws_ptrace_open(pid_t process, uint32_t rate, ws_queue_t *queue,
       .descriptor = -1, .collect = collect, .see_status = see_status, .close = close_tracer};
   tracer->threads.queue = queue;
   tracer->threads.period = WS_NANOSECONDS_PER_SECOND / rate;
-  ask_for_prompt_turns();
   *out_source = &tracer->source;
   return WS_OK;
 }

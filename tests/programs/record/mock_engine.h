@@ -12,18 +12,18 @@
 #include <time.h>
 #include <unistd.h>
 
-#define CHECK(condition)                                                       \
-  do {                                                                         \
-    if (!(condition)) {                                                        \
+#define CHECK(condition)                                                           \
+  do {                                                                             \
+    if (!(condition)) {                                                            \
       fprintf(stderr, "line %d: %s: %s\n", __LINE__, #condition, strerror(errno)); \
-      exit(99);                                                                \
-    }                                                                          \
+      exit(99);                                                                    \
+    }                                                                              \
   } while (0)
 
 // Each has a section of its own, whose bounds the linker gives.
-#define GUEST(name)                                                                       \
-  extern const char __start_guest_##name[], __stop_guest_##name[];                        \
-  __attribute__((noipa, section("guest_" #name), \
+#define GUEST(name)                                                \
+  extern const char __start_guest_##name[], __stop_guest_##name[]; \
+  __attribute__((noipa, section("guest_" #name),                   \
                  optimize("O0", "no-omit-frame-pointer"))) static void name
 
 #define LIST(name) list_code(#name, __start_guest_##name, __stop_guest_##name)
@@ -47,8 +47,10 @@ static inline double seconds_of(clockid_t clock) {
   return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-#define SPIN(turns) for (volatile long i = (turns); i > 0; i--) continue
+#define SPIN(turns) \
+  for (volatile long i = (turns); i > 0; i--) continue
 
 // Repeats a statement until the thread has used so much more CPU time.
-#define FOR_CPU_SECONDS(seconds) \
-  for (double end = seconds_of(CLOCK_THREAD_CPUTIME_ID) + (seconds); seconds_of(CLOCK_THREAD_CPUTIME_ID) < end;)
+#define FOR_CPU_SECONDS(seconds)                                     \
+  for (double end = seconds_of(CLOCK_THREAD_CPUTIME_ID) + (seconds); \
+       seconds_of(CLOCK_THREAD_CPUTIME_ID) < end;)

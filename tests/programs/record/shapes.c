@@ -1,3 +1,4 @@
+// shapes SHAPE [NUMBER [crowded]]
 // Spends known CPU times in threads, children and stacks of several shapes.
 #include "mock_engine.h"
 
@@ -120,6 +121,7 @@ int main(int argc, char **argv) {
   LIST(raising), LIST(descend), LIST(reading);
   const char *shape = argv[1];
   double number = argc > 2 ? atof(argv[2]) : 0;
+  if (argc > 3) start_idle_threads();
   if (strcmp(shape, "split") == 0) split();
   if (strcmp(shape, "third") == 0) FOR_CPU_SECONDS(0.4) third();
   if (strcmp(shape, "host") == 0) call_outer();
@@ -130,8 +132,7 @@ int main(int argc, char **argv) {
     int file = open("/dev/urandom", O_RDONLY);
     FOR_CPU_SECONDS(1) reading(file);
   }
-  if (strcmp(shape, "idle") == 0) start_idle_threads();
-  if (strcmp(shape, "idle") == 0 || strcmp(shape, "sleep") == 0) usleep((useconds_t)(number * 1e6));
+  if (strcmp(shape, "sleep") == 0) usleep((useconds_t)(number * 1e6));
   if (strcmp(shape, "spin") == 0) {
     FOR_CPU_SECONDS(number) first();
     puts("done");
