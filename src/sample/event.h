@@ -30,6 +30,7 @@ typedef struct ws_event_t {
     } parent;                        // Of a start.
     char name[WS_THREAD_NAME_SIZE];  // Also of an exec.
   };
+  void *captures[WS_HOST_LIMIT];  // Of a mapping, by the slots of the hosts that made them.
 } ws_event_t;
 
 #endif

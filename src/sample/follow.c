@@ -20,6 +20,14 @@ static void rest(void *context) {
   if (!follower->failure) follower->failure = ws_tracker_flush(follower->tracker);
 }
 
+static void capture(void *context, ws_event_t *event) {
+  ws_host_t *const *hosts = ((const follower_t *)context)->options->hosts;
+  for (size_t i = 0; i < WS_HOST_LIMIT && hosts[i]; i++) {
+    if (!hosts[i]->capture_mapping) continue;
+    event->captures[i] = hosts[i]->capture_mapping(event->tick.thread, &event->mapping);
+  }
+}
+
 static ws_status_t open_first_allowed(follower_t *follower, pid_t process,
                                       ws_source_t **out_source) {
   static ws_source_open_t *const sources[] = {
@@ -49,7 +57,7 @@ static ws_status_t start_reading(follower_t *follower, const ws_source_t *source
       .kernel_period = source->misses_kernel ? WS_NANOSECONDS_PER_SECOND / options->rate : 0};
   memcpy((void *)tracking.hosts, (const void *)options->hosts, sizeof tracking.hosts);
   WS_TRY(ws_tracker_create(&tracking, &follower->tracker));
-  return ws_queue_start(follower->queue, (ws_queue_reader_t){receive, rest, follower});
+  return ws_queue_start(follower->queue, (ws_queue_reader_t){receive, rest, capture, follower});
 }
 
 static ws_status_t open_source(void *context, pid_t process, ws_source_t **out_source) {

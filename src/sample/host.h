@@ -21,6 +21,13 @@ struct ws_host_t {
   // replaced in the same place goes unnoticed. A fork's mappings come before its first tick.
   ws_status_t (*see_mapping)(ws_host_t *host, ws_process_t *process, const ws_mapping_t *mapping);
 
+  // The call above can be late enough for the memory to be gone. So where it can, this one comes
+  // first, without delay and on another thread. It may give a block from malloc, and then
+  // `see_capture` is lent that, in place of `see_mapping`.
+  void *(*capture_mapping)(pid_t thread, const ws_mapping_t *mapping);
+  ws_status_t (*see_capture)(ws_host_t *host, ws_process_t *process, const ws_mapping_t *mapping,
+                             const void *capture);
+
   // Before each tick is unwound: bring `process->code` up to the tick's time.
   ws_status_t (*see_tick)(ws_host_t *host, ws_process_t *process, const ws_tick_t *tick);
 

@@ -84,7 +84,6 @@ bool ws_proc_next_mapping(char **inout_text, ws_mapping_t *out_mapping) {
     out_mapping->size = strtoull(line + 1, NULL, 16) - out_mapping->start;
     out_mapping->file_offset = strtoull(offset, NULL, 16);
     out_mapping->inode = strtoull(inode, NULL, 10);
-    out_mapping->is_replaced = false;
     out_mapping->path = skip_field(inode);
     return true;
   }

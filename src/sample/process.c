@@ -69,6 +69,13 @@ ws_status_t ws_process_add_mapping(ws_process_t *process, const ws_mapping_t *ma
   return WS_OK;
 }
 
+void ws_process_remove_mapping(ws_process_t *process, uint64_t address) {
+  if (!ws_process_mapping_at(process, address)) return;
+  size_t at = first_ending_after(process, address);
+  ws_mapping_t *all = process->mappings.items;
+  memmove(all + at, all + at + 1, (--process->mappings.count - at) * sizeof *all);
+}
+
 void ws_process_release(ws_process_t *process) {
   ws_code_map_release(&process->code);
   WS_RELEASE(&process->mappings);

@@ -16,7 +16,6 @@ typedef struct ws_mapping_t {
   uint64_t file_offset;
   uint64_t inode;
   const char *path;  // As the kernel gives it, such as "[vdso]". "" for anonymous memory.
-  bool is_replaced;  // By a later one, so that the process no longer holds what was mapped.
 } ws_mapping_t;
 
 typedef struct ws_process_t {
@@ -42,6 +41,9 @@ const ws_mapping_t *ws_process_mapping_at(const ws_process_t *process, uint64_t 
 
 // Cuts what it overlaps out of the others. The path must outlive the process.
 WS_MUST_USE ws_status_t ws_process_add_mapping(ws_process_t *process, const ws_mapping_t *mapping);
+
+// The one that holds `address`, if one does.
+void ws_process_remove_mapping(ws_process_t *process, uint64_t address);
 
 void ws_process_release(ws_process_t *process);
 

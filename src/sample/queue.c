@@ -14,7 +14,6 @@ enum {
 
 typedef struct item_t {
   struct item_t *next;
-  struct item_t *next_mapping;
   size_t size;
   ws_event_t event;
   uint8_t bytes[];  // The stack or the path.
@@ -32,38 +31,20 @@ struct ws_queue_t {
   pthread_cond_t wake;
   item_t *first;
   item_t **end;
-  item_t *unread_mappings;  // Oldest first.
   uint64_t added_count;
   bool is_asleep;  // Until the next rest, unless it is woken.
   bool is_hurried;
   bool is_stopping;
 };
 
-// With the lock held.
-static void add_mapping(ws_queue_t *queue, item_t *item) {
-  const ws_mapping_t *added = &item->event.mapping;
-  item_t **link = &queue->unread_mappings;
-  for (; *link; link = &(*link)->next_mapping) {
-    ws_mapping_t *old = &(*link)->event.mapping;
-    old->is_replaced |= (*link)->event.tick.process == item->event.tick.process &&
-                        old->start < added->start + added->size &&
-                        added->start < old->start + old->size;
-  }
-  *link = item;
-}
-
 static void read_items(ws_queue_t *queue, item_t *item) {
   const ws_queue_reader_t *reader = &queue->reader;
   while (item) {
-    if (item->event.kind == WS_EVENT_MAPPING) {
-      pthread_mutex_lock(&queue->lock);
-      queue->unread_mappings = item->next_mapping;
-      pthread_mutex_unlock(&queue->lock);
-    }
     reader->receive(reader->context, &item->event);
     queue->size -= item->size;
     queue->read_count++;
     item_t *next = item->next;
+    for (size_t i = 0; i < WS_HOST_LIMIT; i++) free(item->event.captures[i]);
     free(item);
     item = next;
   }
@@ -147,11 +128,13 @@ uint64_t ws_queue_add(ws_queue_t *queue, const ws_event_t *event) {
     if (event->tick.running == 0) queue->has_lost_events = true;
     return 0;
   }
+  if (event->kind == WS_EVENT_MAPPING && queue->reader.capture) {
+    queue->reader.capture(queue->reader.context, &item->event);
+  }
   bool is_large = (queue->size += item->size) >= BATCH_SIZE;
   pthread_mutex_lock(&queue->lock);
   *queue->end = item;
   queue->end = &item->next;
-  if (event->kind == WS_EVENT_MAPPING) add_mapping(queue, item);
   uint64_t number = ++queue->added_count;
   bool wakes = queue->is_asleep || is_large;
   pthread_mutex_unlock(&queue->lock);

@@ -6,10 +6,12 @@
 
 typedef struct ws_queue_t ws_queue_t;
 
-// Both are called on the queue's thread.
+// The first two are called on the queue's thread.
 typedef struct ws_queue_reader_t {
   void (*receive)(void *context, const ws_event_t *event);
   void (*rest)(void *context);  // Ten times a second.
+  // For each mapping, as it is added: fills in its `captures`.
+  void (*capture)(void *context, ws_event_t *event);
   void *context;
 } ws_queue_reader_t;
 

@@ -253,16 +253,22 @@ static ws_status_t see_exit(ws_tracker_t *tracker, const ws_tick_t *ids) {
 
 // Mappings.
 
+// `captures` may be NULL.
 static ws_status_t tell_of_mapping(const ws_tracker_t *tracker, ws_process_t *process,
-                                   ws_mapping_t mapping) {
+                                   ws_mapping_t mapping, void *const *captures) {
   for (size_t i = 0; i < tracker->host_count; i++) {
     ws_host_t *host = tracker->options.hosts[i];
-    if (host->see_mapping) WS_TRY(host->see_mapping(host, process, &mapping));
+    if (captures && captures[i]) {
+      WS_TRY(host->see_capture(host, process, &mapping, captures[i]));
+    } else if (host->see_mapping) {
+      WS_TRY(host->see_mapping(host, process, &mapping));
+    }
   }
   return WS_OK;
 }
 
-static ws_status_t add_mapping(ws_tracker_t *tracker, ws_process_t *process, ws_mapping_t mapping) {
+static ws_status_t add_mapping(ws_tracker_t *tracker, ws_process_t *process, ws_mapping_t mapping,
+                               void *const *captures) {
   WS_TRY(ws_strings_intern(&tracker->paths, ws_bytes_of(mapping.path), &mapping.path));
   const ws_mapping_t *old = ws_process_mapping_at(process, mapping.start);
   // A library may come to lie where generated code was.
@@ -270,7 +276,7 @@ static ws_status_t add_mapping(ws_tracker_t *tracker, ws_process_t *process, ws_
     ws_code_map_remove(&process->code, mapping.start, mapping.size);
   }
   WS_TRY(ws_process_add_mapping(process, &mapping));
-  return tell_of_mapping(tracker, process, mapping);
+  return tell_of_mapping(tracker, process, mapping, captures);
 }
 
 static ws_status_t read_mappings(ws_tracker_t *tracker, tracked_t *tracked) {
@@ -285,7 +291,7 @@ static ws_status_t read_mappings(ws_tracker_t *tracker, tracked_t *tracked) {
         old->inode == mapping.inode && old->file_offset == mapping.file_offset) {
       continue;
     }
-    WS_TRY(add_mapping(tracker, process, mapping));
+    WS_TRY(add_mapping(tracker, process, mapping, NULL));
   }
   return WS_OK;
 }
@@ -294,7 +300,7 @@ static ws_status_t update_mappings(ws_tracker_t *tracker, tracked_t *tracked, ui
   if (tracked->has_unseen_mappings) {
     tracked->has_unseen_mappings = false;
     for (size_t i = 0; i < tracked->process.mappings.count; i++) {
-      WS_TRY(tell_of_mapping(tracker, &tracked->process, tracked->process.mappings.items[i]));
+      WS_TRY(tell_of_mapping(tracker, &tracked->process, tracked->process.mappings.items[i], NULL));
     }
   }
   uint64_t due =
@@ -360,7 +366,7 @@ ws_status_t ws_tracker_add_event(ws_tracker_t *tracker, const ws_event_t *event)
     case WS_EVENT_MAPPING:
       WS_TRY(need_process(tracker, event->tick.process, &tracked));
       tracked->process.living_thread = event->tick.thread;
-      return add_mapping(tracker, &tracked->process, event->mapping);
+      return add_mapping(tracker, &tracked->process, event->mapping, event->captures);
     case WS_EVENT_START:
       return see_start(tracker, event);
     case WS_EVENT_EXEC:

@@ -4,7 +4,7 @@ import path from 'node:path';
 import zlib from 'node:zlib';
 import { randomProgram } from '../support/blocks/programs.mjs';
 import { buildModule, hostPart, instrumented } from '../support/counted.mjs';
-import { command, compile, root, run, scratch } from '../support/harness.mjs';
+import { command, compile, driver, root, run, scratch } from '../support/harness.mjs';
 import {
   assembled,
   encode,
@@ -271,6 +271,45 @@ function ireeFiles() {
   };
 }
 
+/** The fuzzer's inputs are small, so the padding to whole pages goes. */
+function imageOf(module, changeMap = (map) => map) {
+  const file = path.join(scratch(), 'image');
+  run(driver('engine_translate'), ['compile', saved(module, 'app.wasm'), file]);
+  const elf = read(file);
+  const headers = elf.subarray(Number(elf.readBigUInt64LE(40)));
+  const contentsOf = (at) =>
+    elf.subarray(headers.readUInt32LE(at + 24)).subarray(0, headers.readUInt32LE(at + 32));
+  const names = contentsOf(64 * elf.readUInt16LE(62));
+  const parts = [elf.subarray(0, 64)];
+  let size = 64;
+  for (let at = 64; at < headers.length; at += 64) {
+    const [name] = names.toString('latin1', headers.readUInt32LE(at)).split('\0');
+    let contents = /rodata|eh_frame/.test(name) ? Buffer.of() : contentsOf(at);
+    if (name === '.text') contents = contents.subarray(0, contents.findLastIndex(Boolean) + 32);
+    if (name === '.wasmtime.addrmap') contents = changeMap(contents);
+    headers.writeUInt32LE(size, at + 24);
+    headers.writeUInt32LE(contents.length, at + 32);
+    parts.push(contents);
+    size += contents.length;
+  }
+  elf.writeUInt32LE(size, 40);
+  return encode(...parts, headers);
+}
+
+function wasmtimeImages() {
+  const shapes = assembled(read('tests/programs/stack-shapes.wat'));
+  const asTables = () => iree.words(2, 0, 4, 0xffffffff, bodyOffsets[0]);
+  return {
+    blocks: beside(imageOf(withNames), withNames),
+    tables: beside(imageOf(withNames, asTables), withNames),
+    trampolines: beside(imageOf(shapes), shapes),
+    moved: beside(
+      imageOf(encode(bare.subarray(0, 8), customSection('pad', encode()), bare.subarray(8))),
+      withNames,
+    ),
+  };
+}
+
 /** For each target, a function that gives its seeds by name. */
 export const seedMakers = {
   module: modules,
@@ -280,6 +319,7 @@ export const seedMakers = {
   cpuprofile: cpuProfiles,
   pulley: pulleyProfiles,
   iree: ireeFiles,
+  wasmtime_image: wasmtimeImages,
 };
 
 /** Gives the paths. */

@@ -14,6 +14,7 @@ const cache =
   process.env.WASMSCOPE_CACHE ??
   path.join(process.env.XDG_CACHE_HOME ?? path.join(os.homedir(), '.cache'), 'wasmscope');
 export const corpusFolder = path.join(cache, 'corpus');
+export const peersFolder = path.join(cache, 'peers');
 
 /** Whether to compare in full, instead of on seeded samples. */
 export const thorough = Boolean(process.env.WASMSCOPE_THOROUGH);
@@ -83,7 +84,7 @@ export function driver(name) {
 export function findTool(name) {
   const [peer, program] = name.split('/');
   const candidates = program
-    ? [path.join(cache, 'peers', peer, 'bin', program)]
+    ? [path.join(peersFolder, peer, 'bin', program)]
     : (process.env.PATH ?? '').split(':').map((folder) => path.join(folder, name));
   return candidates.find((file) => fs.existsSync(file));
 }

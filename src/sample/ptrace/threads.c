@@ -94,6 +94,7 @@ static void destroy_process(ws_traced_threads_t *threads, ws_traced_process_t *p
     destroy_thread(threads, process->threads.items[i]);
   }
   WS_RELEASE(&process->threads);
+  ws_process_release(&process->reported);
   free(process);
 }
 

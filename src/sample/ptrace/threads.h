@@ -39,6 +39,7 @@ struct ws_traced_process_t {
   uint64_t last_tick;  // Its number in the queue.
   WS_VECTOR(ws_traced_thread_t *) threads;
   size_t active_count;
+  ws_process_t reported;  // For ws_report_mapping_of.
 };
 
 // Set the first two fields and leave the rest zero.

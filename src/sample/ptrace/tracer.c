@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/os/clock.h"
+#include "sample/ptrace/mappings.h"
 #include "sample/ptrace/threads.h"
 
 enum {
@@ -108,7 +109,9 @@ static void see_stop(tracer_t *tracer, ws_traced_thread_t *thread, bool was_inte
       was_interrupted && stop.is_fair && take_tick(tracer, thread, &registers, &event.tick) > 0;
   ws_call_repair(&thread->call, thread->id, &registers, signal, stop.waited);
   resume(thread->id, thread, signal);
-  if (has_tick) thread->process->last_tick = ws_queue_add(tracer->threads.queue, &event);
+  if (!has_tick) return;
+  ws_report_mapping_of(&event.tick, &thread->process->reported, tracer->threads.queue);
+  thread->process->last_tick = ws_queue_add(tracer->threads.queue, &event);
 }
 
 static ws_traced_thread_t *add_thread(tracer_t *tracer, pid_t process, pid_t id, bool is_at_top) {

@@ -50,34 +50,33 @@ static ws_status_t add_note(ws_compiled_set_t *set, ws_status_t text) {
   return ws_recorder_add_note(set->options.recorder, note);
 }
 
-static ws_status_t create(ws_compiled_set_t *set, ws_writer_t *bytes, uint64_t hash,
+static ws_status_t create(ws_compiled_set_t *set, ws_bytes_t bytes, uint64_t hash,
                           ws_compiled_t **out_compiled) {
   WS_TRY(WS_RESERVE(&set->all, set->all.count + 1));
-  ws_image_t image;
-  ws_status_t failure = ws_image_read(ws_writer_bytes(bytes), &image);
-  if (failure) return add_note(set, ws_status_prefix(failure, "Some wasm is not named"));
-  *out_compiled = malloc(sizeof **out_compiled);
-  if (!*out_compiled) {
-    ws_image_release(&image);
-    return ws_out_of_memory();
+  ws_compiled_t *compiled = calloc(1, sizeof *compiled);
+  if (!compiled) return ws_out_of_memory();
+  compiled->hash = hash;
+  ws_write_bytes(&compiled->bytes, bytes);
+  ws_status_t failure = ws_writer_status(&compiled->bytes);
+  if (!failure) failure = ws_image_read(ws_writer_bytes(&compiled->bytes), &compiled->frames.image);
+  if (failure) {
+    destroy(compiled);
+    return add_note(set, ws_status_prefix(failure, "Some wasm has no names"));
   }
-  **out_compiled = (ws_compiled_t){.frames.image = image, .bytes = *bytes, .hash = hash};
-  *bytes = (ws_writer_t){0};
-  set->all.items[set->all.count++] = *out_compiled;
+  *out_compiled = set->all.items[set->all.count++] = compiled;
   return WS_OK;
 }
 
-ws_status_t ws_compiled_add(ws_compiled_set_t *set, ws_writer_t *inout_bytes,
+ws_status_t ws_compiled_add(ws_compiled_set_t *set, ws_bytes_t bytes,
                             ws_compiled_t **out_compiled) {
-  uint64_t hash = ws_hash(inout_bytes->data, inout_bytes->size);
+  uint64_t hash = ws_hash(bytes.data, bytes.size);
   *out_compiled = NULL;
   for (size_t i = 0; i < set->all.count && !*out_compiled; i++) {
     if (set->all.items[i]->hash == hash) *out_compiled = set->all.items[i];
   }
-  ws_status_t status = *out_compiled ? WS_OK : create(set, inout_bytes, hash, out_compiled);
-  ws_writer_release(inout_bytes);
+  if (!*out_compiled) WS_TRY(create(set, bytes, hash, out_compiled));
   if (*out_compiled) (*out_compiled)->mapping_count++;
-  return status;
+  return WS_OK;
 }
 
 void ws_compiled_remove(ws_compiled_set_t *set, ws_compiled_t *compiled) {
@@ -126,14 +125,14 @@ static ws_status_t match_given(ws_compiled_set_t *set, ws_compiled_t *compiled) 
 }
 
 ws_status_t ws_compiled_search(ws_compiled_set_t *set, ws_compiled_t *compiled,
-                               const ws_process_t *process, const ws_leads_t *leads) {
+                               const ws_process_t *process, const ws_earlier_leads_t *earlier) {
   ws_image_t *image = &compiled->frames.image;
   if (compiled->is_searched) return WS_OK;
   compiled->is_searched = true;
   if (image->address_map.layout <= WS_MAP_UNKNOWN || !first_function(image, false)) return WS_OK;
   WS_TRY(match_given(set, compiled));
   if (compiled->modules.count > 0 || compiled->found.rivals[0]) return WS_OK;
-  ws_search_t search = {image, process, leads, set->assemble, set->options.notices};
+  ws_search_t search = {image, process, earlier, set->assemble, set->options.notices};
   WS_TRY(ws_search_module(&search, &compiled->found));
   ws_binaries_t found = {compiled->found.modules.items, compiled->found.modules.count};
   if (found.count > 0 && ws_image_bind(image, found, NULL)) compiled->modules = found;

@@ -39,15 +39,17 @@ WS_MUST_USE ws_status_t ws_compiled_set_open(const ws_host_options_t *options,
                                              ws_assembler_t *assemble, ws_compiled_set_t *out_set);
 void ws_compiled_set_release(ws_compiled_set_t *set);
 
-// Takes the bytes, and counts one more mapping of them. Gives NULL if they are no image.
-WS_MUST_USE ws_status_t ws_compiled_add(ws_compiled_set_t *set, ws_writer_t *inout_bytes,
+// Copies the bytes if they are new, and counts one more mapping of them. Gives NULL if they are no
+// image.
+WS_MUST_USE ws_status_t ws_compiled_add(ws_compiled_set_t *set, ws_bytes_t bytes,
                                         ws_compiled_t **out_compiled);
 // Counts one less. An image that was never sampled goes with its last mapping.
 void ws_compiled_remove(ws_compiled_set_t *set, ws_compiled_t *compiled);
 
 // Looks for its modules, unless that has been done or cannot help.
 WS_MUST_USE ws_status_t ws_compiled_search(ws_compiled_set_t *set, ws_compiled_t *compiled,
-                                           const ws_process_t *process, const ws_leads_t *leads);
+                                           const ws_process_t *process,
+                                           const ws_earlier_leads_t *earlier);
 
 // Before its first frame: tells the recorder of its modules, or why it has no lines.
 WS_MUST_USE ws_status_t ws_compiled_record(ws_compiled_set_t *set, ws_compiled_t *compiled);

@@ -76,16 +76,6 @@ static ws_status_t add_words(ws_leads_t *leads, ws_bytes_t words) {
   return WS_OK;
 }
 
-static ws_status_t add_words_of(ws_leads_t *leads, pid_t thread, const char *name) {
-  char path[PROC_PATH_SIZE];
-  snprintf(path, sizeof path, "/proc/%d/%s", thread, name);
-  ws_writer_t words = {0};
-  wasmscope_status_destroy(ws_file_read(path, ARGUMENTS_LIMIT, &words));
-  ws_status_t status = add_words(leads, ws_writer_bytes(&words));
-  ws_writer_release(&words);
-  return status;
-}
-
 // Empty if there is none.
 static ws_bytes_t read_link(int folder, const char *name, char target[PATH_MAX]) {
   ssize_t size = readlinkat(folder, name, target, PATH_MAX - 1);
@@ -116,14 +106,30 @@ pid_t ws_readable_thread(const ws_process_t *process) {
   return read_process_link(process->id, "exe", target).size ? process->id : process->living_thread;
 }
 
-ws_status_t ws_leads_add_process(ws_leads_t *leads, const ws_process_t *process) {
+void ws_write_command_words(pid_t thread, ws_writer_t *words) {
+  static const char *const links[] = {"cwd", "exe"};
   char target[PATH_MAX];
+  for (size_t i = 0; i < WS_COUNT_OF(links); i++) {
+    ws_bytes_t path = read_process_link(thread, links[i], target);
+    if (path.size == 0) return;
+    ws_write_bytes(words, path);
+    ws_write_byte(words, 0);
+  }
+  snprintf(target, sizeof target, "/proc/%d/cmdline", thread);
+  wasmscope_status_destroy(ws_file_read(target, ARGUMENTS_LIMIT, words));
+}
+
+ws_status_t ws_leads_add_process(ws_leads_t *leads, const ws_process_t *process,
+                                 ws_bytes_t earlier_words) {
   pid_t thread = ws_readable_thread(process);
-  ws_bytes_t folder = read_process_link(thread, "cwd", target);
-  if (folder.size > 0) leads->folder = ws_arena_copy(&leads->arena, folder.data, folder.size);
-  WS_TRY(add_words_of(leads, thread, "cmdline"));
-  WS_TRY(add_open_files(leads, thread));
-  return ws_leads_add_path(leads, read_process_link(thread, "exe", target));
+  ws_writer_t words = {0};
+  ws_write_command_words(thread, &words);
+  if (words.size == 0) ws_write_bytes(&words, earlier_words);
+  const char *folder = ws_writer_text(&words);
+  if (*folder) leads->folder = ws_arena_copy(&leads->arena, folder, strlen(folder));
+  ws_status_t status = add_words(leads, ws_writer_bytes(&words));
+  ws_writer_release(&words);
+  return status ? status : add_open_files(leads, thread);
 }
 
 void ws_leads_release(ws_leads_t *leads) {

@@ -17,8 +17,19 @@ typedef struct ws_leads_t {
   ws_arena_t arena;
 } ws_leads_t;
 
-// The process's arguments, its program and the files that it has open.
-WS_MUST_USE ws_status_t ws_leads_add_process(ws_leads_t *leads, const ws_process_t *process);
+// Appends the working directory, the program and its arguments, each with a NUL. Nothing once the
+// process has ended.
+void ws_write_command_words(pid_t thread, ws_writer_t *words);
+
+// Those words, or `earlier_words` in their place, and the files that the process has open.
+WS_MUST_USE ws_status_t ws_leads_add_process(ws_leads_t *leads, const ws_process_t *process,
+                                             ws_bytes_t earlier_words);
+
+// What was taken from a process earlier. Zeroed, it is empty.
+typedef struct ws_earlier_leads_t {
+  ws_writer_t words;  // When it last mapped an image.
+  ws_leads_t leads;   // While it last compiled.
+} ws_earlier_leads_t;
 
 // The paths and the modules that are in its memory.
 WS_MUST_USE ws_status_t ws_leads_add_memory(ws_leads_t *leads, const ws_process_t *process);

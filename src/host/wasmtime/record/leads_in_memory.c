@@ -1,9 +1,11 @@
 // A host frees a module's bytes soon after compiling them, but the path often stays, as the bytes
 // of a module do that is built into the program.
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/reader.h"
 #include "host/wasmtime/record/leads.h"
+#include "sample/proc.h"
 #include "wasm/header.h"
 #include "wasm/module.h"
 
@@ -26,6 +28,9 @@ typedef WS_VECTOR(range_t) ranges_t;
 typedef struct scan_t {
   ws_leads_t *leads;
   const ws_process_t *process;
+  int page_map;  // Or -1.
+  uint8_t *buffer;
+  uint64_t scanned;
   uint64_t copied;
 } scan_t;
 
@@ -133,15 +138,39 @@ static ws_status_t find_paths(ws_leads_t *leads, ws_bytes_t piece, const char *m
   return WS_OK;
 }
 
-static ws_status_t scan_range(scan_t *scan, range_t range, uint8_t *buffer) {
-  for (uint64_t done = 0; done < range.size; done += PIECE_SIZE - PIECE_OVERLAP) {
-    size_t size = range.size - done < PIECE_SIZE ? (size_t)(range.size - done) : PIECE_SIZE;
-    ws_bytes_t piece = {buffer, ws_process_read(scan->process, range.start + done, buffer, size)};
-    WS_TRY(find_modules(scan, range.start + done, piece));
+static ws_status_t scan_stretch(scan_t *scan, uint64_t start, uint64_t end) {
+  for (; start < end && scan->scanned < SCAN_LIMIT; start += PIECE_SIZE - PIECE_OVERLAP) {
+    size_t size = end - start < PIECE_SIZE ? (size_t)(end - start) : PIECE_SIZE;
+    ws_bytes_t piece = {scan->buffer, ws_process_read(scan->process, start, scan->buffer, size)};
+    scan->scanned += size;
+    WS_TRY(find_modules(scan, start, piece));
     WS_TRY(find_paths(scan->leads, piece, ".wa"));
     WS_TRY(find_paths(scan->leads, piece, "/"));
   }
   return WS_OK;
+}
+
+// Most of an engine's memory has never been touched. Reading that is slow, and grows its page
+// tables.
+static ws_status_t scan_range(scan_t *scan, range_t range) {
+  enum { BATCH = 4096, PRESENT_OR_SWAPPED_SHIFT = 62 };
+  uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+  uint64_t entries[BATCH];
+  uint64_t start = range.start;
+  uint64_t end = range.start + range.size;
+  for (uint64_t at = start; at < end && scan->scanned < SCAN_LIMIT;) {
+    size_t wanted = (end - at) / page < BATCH ? (size_t)((end - at) / page) : BATCH;
+    ssize_t size = pread(scan->page_map, entries, wanted * sizeof *entries,
+                         (off_t)(at / page * sizeof *entries));
+    if (size <= 0) break;
+    scan->scanned += (uint64_t)size;
+    for (size_t i = 0; i < (size_t)size / sizeof *entries; i++, at += page) {
+      if (entries[i] >> PRESENT_OR_SWAPPED_SHIFT) continue;
+      WS_TRY(scan_stretch(scan, start, at));
+      start = at + page;
+    }
+  }
+  return scan_stretch(scan, start, end);
 }
 
 static int compare_sizes(const void *a, const void *b) {
@@ -149,19 +178,16 @@ static int compare_sizes(const void *a, const void *b) {
 }
 
 ws_status_t ws_leads_add_memory(ws_leads_t *leads, const ws_process_t *process) {
-  scan_t scan = {.leads = leads, .process = process};
+  scan_t scan = {.leads = leads,
+                 .process = process,
+                 .page_map = ws_proc_open(ws_readable_thread(process), "pagemap"),
+                 .buffer = malloc(PIECE_SIZE)};
   ranges_t ranges = {0};
-  uint8_t *buffer = malloc(PIECE_SIZE);
-  ws_status_t status = buffer ? list_ranges(&scan, &ranges) : ws_out_of_memory();
+  ws_status_t status = scan.buffer ? list_ranges(&scan, &ranges) : ws_out_of_memory();
   WS_SORT(&ranges, compare_sizes);
-  uint64_t left = SCAN_LIMIT;
-  for (size_t i = 0; !status && i < ranges.count; i++) {
-    range_t range = ranges.items[i];
-    if (range.size > left) range.size = left;
-    left -= range.size;
-    status = scan_range(&scan, range, buffer);
-  }
+  for (size_t i = 0; !status && i < ranges.count; i++) status = scan_range(&scan, ranges.items[i]);
   WS_RELEASE(&ranges);
-  free(buffer);
+  free(scan.buffer);
+  if (scan.page_map >= 0) close(scan.page_map);
   return status;
 }

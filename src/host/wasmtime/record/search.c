@@ -180,16 +180,18 @@ static ws_status_t try_copies(state_t *state, const ws_leads_t *leads) {
 static ws_status_t follow_leads(state_t *state, ws_leads_t *leads) {
   const ws_search_t *search = state->search;
   const ws_found_t *found = state->found;
-  WS_TRY(ws_leads_add_process(leads, search->process));
+  WS_TRY(ws_leads_add_process(leads, search->process, ws_writer_bytes(&search->earlier->words)));
   size_t named_count = leads->paths.count;
   WS_TRY(try_paths(state, leads, 0));
   if (found->modules.count > 0) return WS_OK;
 
-  WS_TRY(ws_leads_add_memory(leads, search->process));
-  WS_TRY(try_copies(state, search->leads));
-  WS_TRY(try_copies(state, leads));
-  WS_TRY(try_paths(state, search->leads, 0));
-  WS_TRY(try_paths(state, leads, named_count));
+  WS_TRY(try_copies(state, &search->earlier->leads));
+  WS_TRY(try_paths(state, &search->earlier->leads, 0));
+  if (found->modules.count == 0) {
+    WS_TRY(ws_leads_add_memory(leads, search->process));
+    WS_TRY(try_copies(state, leads));
+    WS_TRY(try_paths(state, leads, named_count));
+  }
   // A file gives a copy its name, and leads to its source map.
   if (found->modules.count > 0 && !state->is_copy) return WS_OK;
 

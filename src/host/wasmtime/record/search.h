@@ -12,7 +12,7 @@ typedef ws_status_t ws_assembler_t(ws_writer_t *inout_file);
 typedef struct ws_search_t {
   const ws_image_t *image;  // With a known layout.
   const ws_process_t *process;
-  const ws_leads_t *leads;   // Those that were taken from it while it compiled.
+  const ws_earlier_leads_t *earlier;
   ws_assembler_t *assemble;  // Or NULL.
   ws_notices_t notices;      // For the debug data of what is found.
 } ws_search_t;
