@@ -1,5 +1,6 @@
 #include "sample/command.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -81,6 +82,21 @@ static ws_status_t fork_child(run_t *run) {
   if (run->child == 0) become_command(run->options->argv, sockets[1], on_child);
   run->socket = sockets[0];
   return run->child < 0 ? ws_system_error(error, "cannot start a process") : WS_OK;
+}
+
+// When the command closes a pipe, its other end must see that. What this process has opened itself
+// closes on exec.
+static void drop_inherited_files(void) {
+  int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+  DIR *folder = null < 0 ? NULL : opendir("/proc/self/fd");
+  for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+    int descriptor = (int)strtol(entry->d_name, NULL, 10);
+    if (descriptor != STDERR_FILENO && fcntl(descriptor, F_GETFD) == 0) {
+      dup3(null, descriptor, O_CLOEXEC);
+    }
+  }
+  if (folder) closedir(folder);
+  if (null >= 0) close(null);
 }
 
 static bool stops_a_job(int number) {
@@ -232,18 +248,23 @@ static ws_status_t follow_child(run_t *run) {
 ws_status_t ws_run_to_end(const ws_command_options_t *options, ws_ending_t *out_ending) {
   *out_ending = (ws_ending_t){0};
   run_t run = {.options = options, .ending = out_ending, .socket = -1};
-  WS_TRY(ws_witness_start(options->folder, &run.witness));
   sigset_t set = held_signals();
   run.signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
   ws_status_t status =
       run.signals < 0 ? ws_system_error(errno, "cannot wait for signals") : fork_child(&run);
-  if (!status) status = follow_child(&run);
+  if (!status) {
+    drop_inherited_files();
+    status = ws_witness_start(options->folder, &run.witness);
+  }
+  if (!status) {
+    status = follow_child(&run);
+    ws_witness_stop(&run.witness);
+  }
   if (run.child > 0 && !run.has_ended) {
     kill(run.child, SIGKILL);
     waitpid(run.child, NULL, 0);
   }
   if (run.socket >= 0) close(run.socket);
   if (run.signals >= 0) close(run.signals);
-  ws_witness_stop(&run.witness);
   return status;
 }

@@ -25,7 +25,8 @@ typedef struct ws_command_options_t {
   void *context;
 } ws_command_options_t;
 
-// From the main thread. Processes that outlive the command are left to run.
+// From the main thread. Of the descriptors that the command inherits, this process keeps only
+// standard error. Processes that outlive the command are left to run.
 WS_MUST_USE ws_status_t ws_run_to_end(const ws_command_options_t *options, ws_ending_t *out_ending);
 
 #endif

@@ -32,6 +32,7 @@ enum {
   LARGEST_RING = 4 << 20,
   SMALLEST_RING = 128 << 10,
   ALL_RINGS_LIMIT = 64 << 20,
+  READ_LOST = 1 << 4,  // PERF_FORMAT_LOST, from Linux 6.0.
   ID_SIZE = 16,  // The ids and the time that end each record but a sample.
   BUSY_INTERVAL = 10 * 1000 * 1000,
   IDLE_INTERVAL = 20 * 1000 * 1000,
@@ -42,6 +43,7 @@ typedef struct ring_t {
   struct perf_event_mmap_page *page;  // NULL until it is mapped.
   size_t size;                        // Of the data after that page.
   bool has_ticks;
+  uint64_t lost;  // As far as records have said.
   uint64_t head;
   uint64_t next_time;  // Of the record at the tail, or WS_NEVER.
 } ring_t;
@@ -50,6 +52,7 @@ typedef struct perf_t {
   ws_source_t source;
   ws_queue_t *queue;
   size_t page_size;
+  uint64_t read_format;
   WS_VECTOR(ring_t) rings;
   uint8_t record[RECORD_LIMIT];  // One that wraps around the end of its ring.
 } perf_t;
@@ -129,7 +132,7 @@ static void read_mapping(ws_reader_t *reader, ws_mapping_t *mapping) {
   if (strcmp(mapping->path, "//anon") == 0) mapping->path = "";
 }
 
-static bool read_event(const ring_t *ring, struct perf_event_header header, ws_reader_t *reader,
+static bool read_event(ring_t *ring, struct perf_event_header header, ws_reader_t *reader,
                        ws_event_t *event) {
   switch (header.type) {
     case PERF_RECORD_SAMPLE:
@@ -159,6 +162,7 @@ static bool read_event(const ring_t *ring, struct perf_event_header header, ws_r
       event->kind = ring->has_ticks ? WS_EVENT_LOST_TICKS : WS_EVENT_LOST_EVENTS;
       ws_read_fixed(reader, 8);
       if (ring->has_ticks) event->tick.running = (uint32_t)ws_read_fixed(reader, 8);
+      ring->lost += event->tick.running;
       return true;
     default:
       return false;
@@ -234,8 +238,21 @@ static void release(perf_t *perf) {
   free(perf);
 }
 
+// The record of a loss comes only with the next tick that fits.
+static void queue_last_losses(const perf_t *perf) {
+  for (size_t i = 0; i < perf->rings.count; i++) {
+    const ring_t *ring = &perf->rings.items[i];
+    uint64_t counts[2];
+    if (!ring->has_ticks || read(ring->descriptor, counts, sizeof counts) != sizeof counts) continue;
+    ws_event_t event = {.kind = WS_EVENT_LOST_TICKS,
+                        .tick.running = (uint32_t)(counts[1] - ring->lost)};
+    if (counts[1] > ring->lost) ws_queue_add(perf->queue, &event);
+  }
+}
+
 static void close_perf(ws_source_t *source) {
   collect(source);
+  queue_last_losses((perf_t *)source);
   release((perf_t *)source);
 }
 
@@ -280,6 +297,7 @@ static int open_rings(perf_t *perf, pid_t process, uint32_t rate, size_t size) {
   size_t stack = size / TICKS_IN_RING / (rate > 1000 ? rate / 1000 : 1);
   stack = stack < SMALLEST_STACK ? SMALLEST_STACK : stack - stack % sizeof(uint64_t);
   ticks.config = PERF_COUNT_SW_CPU_CLOCK;
+  ticks.read_format = perf->read_format;
   ticks.sample_period = WS_NANOSECONDS_PER_SECOND / rate;
   ticks.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
   ticks.sample_regs_user = SAMPLED_REGISTERS;
@@ -318,7 +336,12 @@ ws_status_t ws_perf_open(pid_t process, uint32_t rate, ws_queue_t *queue,
                                .reports_mappings = true};
   perf->queue = queue;
   perf->page_size = (size_t)sysconf(_SC_PAGESIZE);
+  perf->read_format = READ_LOST;
   int error = perf->source.descriptor < 0 ? errno : open_largest_rings(perf, process, rate);
+  if (error == EINVAL) {
+    perf->read_format = 0;
+    error = open_largest_rings(perf, process, rate);
+  }
   if (error == EACCES || error == EPERM) {
     perf->source.misses_kernel = true;
     error = open_largest_rings(perf, process, rate);

@@ -78,8 +78,10 @@ testEachSampler('a command without wasm leaves the last recording alone', ({ arg
 
 test('where ptrace is denied too, one line says why, and nothing runs', { skip: emulated }, () => {
   const cwd = scratch();
+  // The check for leaks needs ptrace.
+  const env = { ...process.env, ASAN_OPTIONS: 'detect_leaks=0' };
   const [program, ...args] = confined('perf,ptrace');
-  const { status, stderr } = attempt(program, [...args, 'record', 'touch', 'ran'], { cwd });
+  const { status, stderr } = attempt(program, [...args, 'record', 'touch', 'ran'], { cwd, env });
   assert.equal(status, 1);
   assert.match(stderr, /^wasmscope: [^\n]*perf events: Operation not permitted; ptrace: [^\n]*\n$/);
   assert.match(stderr, /node --cpu-prof/);
