@@ -25,6 +25,9 @@ typedef struct ws_code_map_t {
   void *tree;
   bool has_wasm;           // Now or earlier. A host may also set it.
   bool is_worth_scanning;  // It has had a region whose host has `find_live_frame`.
+  // A host sets this if it may hear of code only after that has run. It then gets a last tick,
+  // without registers, at the end of the process, and must name steps without their neighbours.
+  struct ws_host_t *late_host;
 } ws_code_map_t;
 
 // Copies the region, but not what it points to. Those that it overlaps are removed, whole.

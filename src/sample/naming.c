@@ -2,8 +2,6 @@
 
 #include "sample/host.h"
 
-#define UNKNOWN_CODE_NAME "[unknown code]"
-
 // A deeper stack keeps this many frames at each end. Go programs really are thousands deep.
 enum { END_DEPTH = 4096 };
 
@@ -12,7 +10,7 @@ static ws_status_t push_native(ws_native_files_t *files, const ws_trace_t *trace
   const ws_mapping_t *mapping = ws_process_mapping_at(trace->process, address);
   ws_native_place_t place = {0};
   if (mapping) WS_TRY(ws_native_place(files, trace->process->id, mapping, address, &place));
-  const char *name = UNKNOWN_CODE_NAME;
+  const char *name = WS_UNKNOWN_CODE_NAME;
   if (place.file) WS_TRY(ws_native_name(files, place, &name));
   uint32_t frame = 0;
   WS_TRY(ws_stack_named_frame(stack, WS_FUNCTION_HOST, name, &frame));
@@ -52,5 +50,5 @@ ws_status_t ws_name_trace(ws_native_files_t *files, const ws_trace_t *trace, ws_
     }
   }
   if (stack->frames.count > 0) return WS_OK;
-  return ws_stack_push_named(stack, WS_FUNCTION_HOST, UNKNOWN_CODE_NAME);
+  return ws_stack_push_named(stack, WS_FUNCTION_HOST, WS_UNKNOWN_CODE_NAME);
 }

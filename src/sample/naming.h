@@ -5,6 +5,7 @@
 #include "sample/native.h"
 #include "sample/stack.h"
 
+#define WS_UNKNOWN_CODE_NAME "[unknown code]"
 #define WS_TRUNCATED_NAME "[truncated]"
 #define WS_INCOMPLETE_NAME "[incomplete]"
 

@@ -33,7 +33,7 @@ enum {
   SMALLEST_RING = 128 << 10,
   ALL_RINGS_LIMIT = 64 << 20,
   READ_LOST = 1 << 4,  // PERF_FORMAT_LOST, from Linux 6.0.
-  ID_SIZE = 16,  // The ids and the time that end each record but a sample.
+  ID_SIZE = 16,        // The ids and the time that end each record but a sample.
   BUSY_INTERVAL = 10 * 1000 * 1000,
   IDLE_INTERVAL = 20 * 1000 * 1000,
 };
@@ -243,7 +243,8 @@ static void queue_last_losses(const perf_t *perf) {
   for (size_t i = 0; i < perf->rings.count; i++) {
     const ring_t *ring = &perf->rings.items[i];
     uint64_t counts[2];
-    if (!ring->has_ticks || read(ring->descriptor, counts, sizeof counts) != sizeof counts) continue;
+    if (!ring->has_ticks || read(ring->descriptor, counts, sizeof counts) != sizeof counts)
+      continue;
     ws_event_t event = {.kind = WS_EVENT_LOST_TICKS,
                         .tick.running = (uint32_t)(counts[1] - ring->lost)};
     if (counts[1] > ring->lost) ws_queue_add(perf->queue, &event);

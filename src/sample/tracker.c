@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "base/os/clock.h"
-#include "sample/backlog.h"
 #include "sample/naming.h"
 #include "sample/proc.h"
+#include "sample/samples.h"
 #include "sample/unwind.h"
 
 #define KERNEL_NAME "[kernel]"
@@ -19,6 +19,7 @@ enum {
 typedef struct thread_t {
   pid_t id;
   char name[WS_THREAD_NAME_SIZE];
+  uint32_t number;       // From 1, among the threads of the samples. 0 until it has one.
   bool has_run;          // Since its time in the kernel was read.
   uint64_t kernel_time;  // That is recorded.
 } thread_t;
@@ -29,10 +30,9 @@ typedef struct tracked_t {
   bool has_unseen_mappings;     // Those of a fork.
   uint64_t mappings_time;       // When they were last read.
   uint64_t mappings_cost;
-  bool is_recorded;
-  ws_backlog_t backlog;
-  uint64_t held_lost;
-  ws_tracker_totals_t totals;
+  ws_samples_t samples;
+  uint64_t in_kernel;
+  uint64_t cut;
 } tracked_t;
 
 struct ws_tracker_t {
@@ -62,35 +62,28 @@ ws_status_t ws_tracker_create(const ws_tracker_options_t *options, ws_tracker_t 
 
 // Samples.
 
-static ws_status_t record_if_wasm(ws_tracker_t *tracker, tracked_t *tracked) {
-  if (tracked->is_recorded || !tracked->process.code.has_wasm) return WS_OK;
-  ws_recorder_t *recorder = tracker->options.recorder;
-  tracked->is_recorded = true;
-  if (!tracker->totals.has_wasm) ws_recorder_publish(recorder);
+static void publish_if_recorded(ws_tracker_t *tracker, const tracked_t *tracked) {
+  if (tracker->totals.has_wasm || !tracked->samples.is_recorded) return;
   tracker->totals.has_wasm = true;
-  for (size_t i = 0; i < tracked->backlog.samples.count; i++) {
-    ws_sample_t sample;
-    WS_TRY(ws_backlog_get(&tracked->backlog, i, &sample));
-    WS_TRY(ws_recorder_add_sample(recorder, &sample));
-  }
-  ws_backlog_release(&tracked->backlog);
-  return ws_recorder_add_lost(recorder, tracked->held_lost);
+  ws_recorder_publish(tracker->options.recorder);
 }
 
 // With the frames of the tracker's stack.
-static ws_status_t add_sample(ws_tracker_t *tracker, tracked_t *tracked, const ws_tick_t *tick) {
+static ws_status_t add_sample(ws_tracker_t *tracker, tracked_t *tracked, thread_t *thread,
+                              const ws_tick_t *tick, bool is_late) {
+  ws_samples_t *samples = &tracked->samples;
+  if (thread->number == 0) {
+    WS_TRY(WS_PUSH(&samples->threads, (ws_sampled_thread_t){thread->id, .recorded_id = WS_NONE}));
+    thread->number = (uint32_t)samples->threads.count;
+  }
+  memcpy(samples->threads.items[thread->number - 1].name, thread->name, sizeof thread->name);
   uint64_t start = tracker->options.start_time;
   ws_sample_t sample = {.time = tick->time > start ? tick->time - start : 0,
                         .running = tick->running,
                         .waiting = tick->waiting,
                         .frames = tracker->stack.frames.items,
                         .depth = tracker->stack.frames.count};
-  tracked->totals.recorded += tick->running;
-  WS_TRY(record_if_wasm(tracker, tracked));
-  if (!tracked->is_recorded) {
-    return ws_backlog_add(&tracked->backlog, (uint32_t)tick->thread, &sample);
-  }
-  return ws_recorder_add_sample(tracker->options.recorder, &sample);
+  return ws_samples_add(samples, thread->number - 1, &sample, is_late);
 }
 
 static ws_status_t add_kernel_time(ws_tracker_t *tracker, tracked_t *tracked, thread_t *thread) {
@@ -109,11 +102,11 @@ static ws_status_t add_kernel_time(ws_tracker_t *tracker, tracked_t *tracked, th
   thread->kernel_time += tick.running * period;
   // A thread may be in the kernel from one call of this to the next.
   thread->has_run = true;
-  tracked->totals.in_kernel += tick.running;
+  tracked->in_kernel += tick.running;
   tracker->stack.frames.count = 0;
   WS_TRY(ws_stack_push_named(&tracker->stack, WS_FUNCTION_MARKER, WS_INCOMPLETE_NAME));
   WS_TRY(ws_stack_push_named(&tracker->stack, WS_FUNCTION_HOST, KERNEL_NAME));
-  return add_sample(tracker, tracked, &tick);
+  return add_sample(tracker, tracked, thread, &tick, false);
 }
 
 // Processes and threads.
@@ -130,7 +123,7 @@ static void destroy_process(ws_tracker_t *tracker, tracked_t *tracked) {
   while (tracker->processes.items[at] != tracked) at++;
   tracker->processes.items[at] = tracker->processes.items[--tracker->processes.count];
   ws_process_release(&tracked->process);
-  ws_backlog_release(&tracked->backlog);
+  ws_samples_release(&tracked->samples);
   WS_RELEASE(&tracked->threads);
   free(tracked);
 }
@@ -145,14 +138,17 @@ static void tell_of_end(const ws_tracker_t *tracker, tracked_t *tracked) {
 // Accepts NULL.
 static ws_status_t end_process(ws_tracker_t *tracker, tracked_t *tracked) {
   if (!tracked) return WS_OK;
+  ws_status_t status = ws_samples_flush(&tracked->samples, true);
   tell_of_end(tracker, tracked);
-  ws_status_t status = record_if_wasm(tracker, tracked);
-  if (tracked->is_recorded) {
-    tracker->totals.recorded += tracked->totals.recorded;
-    tracker->totals.in_kernel += tracked->totals.in_kernel;
-    tracker->totals.cut += tracked->totals.cut;
+  // A host may find only now that there was wasm.
+  if (!status) status = ws_samples_flush(&tracked->samples, false);
+  publish_if_recorded(tracker, tracked);
+  if (tracked->samples.is_recorded) {
+    tracker->totals.recorded += tracked->samples.total;
+    tracker->totals.in_kernel += tracked->in_kernel;
+    tracker->totals.cut += tracked->cut;
   } else {
-    tracker->totals.left_out += tracked->totals.recorded + tracked->held_lost;
+    tracker->totals.left_out += tracked->samples.total + tracked->samples.lost;
   }
   destroy_process(tracker, tracked);
   return status;
@@ -166,6 +162,7 @@ static ws_status_t start_process(ws_tracker_t *tracker, ws_process_t process,
   if (!tracked) return ws_out_of_memory();
   tracker->processes.items[tracker->processes.count++] = tracked;
   tracked->process = process;
+  tracked->samples = (ws_samples_t){.process = &tracked->process, .stack = &tracker->stack};
   tracked->process.living_thread = process.id;
   tracked->process.is_told_of_mappings = tracker->options.is_told_of_mappings;
   tracked->process.files = &tracker->files;
@@ -222,7 +219,9 @@ static ws_status_t see_start(ws_tracker_t *tracker, const ws_event_t *event) {
   const tracked_t *parent = find_process(tracker, event->parent.process);
   const thread_t *creator = find_thread(parent, event->parent.thread);
   if (creator && creator != thread) memcpy(thread->name, creator->name, sizeof thread->name);
-  if (!parent || parent == tracked || !tracker->options.is_told_of_mappings) return WS_OK;
+  if (!parent || parent == tracked) return WS_OK;
+  memcpy(tracked->samples.program, parent->samples.program, sizeof parent->samples.program);
+  if (!tracker->options.is_told_of_mappings) return WS_OK;
   tracked->has_unseen_mappings = true;
   for (size_t i = 0; i < parent->process.mappings.count; i++) {
     WS_TRY(WS_PUSH(&tracked->process.mappings, parent->process.mappings.items[i]));
@@ -238,6 +237,7 @@ static ws_status_t see_exec(ws_tracker_t *tracker, const ws_event_t *event) {
                           .parent = tracked ? tracked->process.parent : 0,
                           .start_time = event->tick.time};
   WS_TRY(start_process(tracker, process, &tracked));
+  memcpy(tracked->samples.program, event->name, sizeof event->name);
   tracked->threads.items[0].kernel_time = kernel_time;
   memcpy(tracked->threads.items[0].name, event->name, sizeof event->name);
   return WS_OK;
@@ -335,18 +335,16 @@ ws_status_t ws_tracker_add_tick(ws_tracker_t *tracker, const ws_tick_t *tick) {
     WS_TRY(read_mappings(tracker, tracked));
     WS_TRY(unwind(tracker, &met_unknown));
   }
-  if (tracker->trace.end == WS_TRACE_CUT) tracked->totals.cut += tick->running;
+  if (tracker->trace.end == WS_TRACE_CUT) tracked->cut += tick->running;
+  bool is_late = ws_late_mark(&tracked->samples.late, &tracker->trace);
   WS_TRY(ws_name_trace(&tracker->files, &tracker->trace, &tracker->stack));
-  return add_sample(tracker, tracked, tick);
+  return add_sample(tracker, tracked, thread, tick, is_late);
 }
 
 static ws_status_t see_lost_ticks(ws_tracker_t *tracker, const ws_tick_t *lost) {
   tracked_t *tracked = find_process(tracker, lost->process);
-  if (!tracked || tracked->is_recorded) {
-    return ws_recorder_add_lost(tracker->options.recorder, lost->running);
-  }
-  tracked->held_lost += lost->running;
-  return WS_OK;
+  if (tracked) return ws_samples_add_lost(&tracked->samples, lost->running);
+  return ws_recorder_add_lost(tracker->options.recorder, lost->running);
 }
 
 static ws_status_t see_lost_events(ws_tracker_t *tracker) {
@@ -387,7 +385,8 @@ ws_status_t ws_tracker_add_event(ws_tracker_t *tracker, const ws_event_t *event)
 ws_status_t ws_tracker_flush(ws_tracker_t *tracker) {
   for (size_t i = 0; i < tracker->processes.count; i++) {
     tracked_t *tracked = tracker->processes.items[i];
-    WS_TRY(record_if_wasm(tracker, tracked));
+    WS_TRY(ws_samples_flush(&tracked->samples, false));
+    publish_if_recorded(tracker, tracked);
     for (size_t j = 0; j < tracked->threads.count; j++) {
       WS_TRY(add_kernel_time(tracker, tracked, &tracked->threads.items[j]));
     }

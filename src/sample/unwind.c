@@ -53,6 +53,14 @@ static bool is_called_stub(const ws_trace_t *trace, const ws_registers_t *regist
   return after[-5] == 0xe8 || calls_register || calls_through_memory;
 }
 
+// Generated code without a region is mostly a function that is yet to be named, with old return
+// addresses in its frame. But it may be a table of jumps.
+static bool may_be_stub(const ws_trace_t *trace, const ws_step_t *step, const uint8_t *pc) {
+  if (step->region) return step->region->is_stub;
+  if (ws_process_mapping_at(trace->process, step->address)->inode != 0) return true;
+  return pc[0] == 0xe9 || (pc[0] == 0xff && pc[1] == 0x25);
+}
+
 static ws_caller_t find_caller(const ws_trace_t *trace, const ws_step_t *step,
                                const ws_registers_t *registers) {
   if (!step->is_interrupted) return (ws_caller_t){WS_CALLER_IN_RECORD, registers->fp};
@@ -63,7 +71,7 @@ static ws_caller_t find_caller(const ws_trace_t *trace, const ws_step_t *step,
   window_t window;
   const uint8_t *pc = read_window(trace->process, step, &window);
   if (is_x86 && (x86_has_no_frame(pc) ||
-                 ((!region || region->is_stub) && is_called_stub(trace, registers)))) {
+                 (may_be_stub(trace, step, pc) && is_called_stub(trace, registers)))) {
     return frameless;
   }
   if (is_x86 && memcmp(pc - 1, "\x55\x48\x8b\xec", 4) == 0) {

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 
 import { needTool, reportOf, root, run, scratch } from '../support/harness.mjs';
-import { recordWith, testEachSampler } from '../support/record.mjs';
+import { nativeProgram, recordWith, testEachSampler } from '../support/record.mjs';
 import { stacksOf } from '../support/sampling.mjs';
 
 const script = path.join(root, 'tests/programs/record/start.mjs');
@@ -94,3 +94,17 @@ testEachSampler("the user's own flags for Deno still hold", (way, t) => {
   if (!deno) return;
   recordEngine(way, [deno, 'eval', 'gc()'], { DENO_V8_FLAGS: '--expose-gc' });
 });
+
+testEachSampler(
+  'code that is listed long after it ran gets its name, and other code none',
+  (way, t) => {
+    if (process.arch !== 'x64') return t.skip('its code is for x86-64');
+    const program = path.join(scratch(), 'deno');
+    fs.copyFileSync(nativeProgram('late'), program);
+    const stacks = stacksOf(recordEngine(way, [program]).profile);
+    for (const expected of ['caller late', 'caller [unknown code]']) {
+      const found = stacks.filter(({ frames }) => frames.map((f) => f.name).join(' ') === expected);
+      assert.ok(Math.abs(found.reduce((sum, { value }) => sum + value, 0) - 300) < 60, expected);
+    }
+  },
+);

@@ -187,22 +187,28 @@ testEachSampler(
 
 testEachSampler('a stream that the command closes is closed', async (way, t) => {
   const { child, exit, nextLine } = start(t, way, ['sh', '-c', 'exec >&-; read line']);
-  assert.equal(await Promise.race([nextLine(), setTimeout(60_000, 'open', { ref: false })]), undefined);
+  assert.equal(
+    await Promise.race([nextLine(), setTimeout(60_000, 'open', { ref: false })]),
+    undefined,
+  );
   child.stdin.write('\n');
   assert.deepEqual(await exit, [0, null]);
 });
 
-testEachSampler('time that passes while wasmscope is stopped is sampled, or said to be lost', async (way, t) => {
-  const cwd = scratch();
-  const args = ['sh', '-c', 'echo $$; exec "$0" spin 1.5', nativeProgram('shapes')];
-  const { child, exit, nextLine } = start(t, way, args, { cwd });
-  const pid = Number(await nextLine());
-  const profile = path.join(cwd, 'wasmscope.prof');
-  await until(() => fs.existsSync(profile));
-  child.kill('SIGSTOP');
-  await until(() => /[Zt]/.test(stateOf(pid)));
-  child.kill('SIGCONT');
-  assert.deepEqual(await exit, [0, null]);
-  const report = reportOf(profile);
-  assert.ok(report.total + report.run.lost_samples > 1350, JSON.stringify(report.run));
-});
+testEachSampler(
+  'time that passes while wasmscope is stopped is sampled, or said to be lost',
+  async (way, t) => {
+    const cwd = scratch();
+    const args = ['sh', '-c', 'echo $$; exec "$0" spin 1.5', nativeProgram('shapes')];
+    const { child, exit, nextLine } = start(t, way, args, { cwd });
+    const pid = Number(await nextLine());
+    const profile = path.join(cwd, 'wasmscope.prof');
+    await until(() => fs.existsSync(profile));
+    child.kill('SIGSTOP');
+    await until(() => /[Zt]/.test(stateOf(pid)));
+    child.kill('SIGCONT');
+    assert.deepEqual(await exit, [0, null]);
+    const report = reportOf(profile);
+    assert.ok(report.total + report.run.lost_samples > 1350, JSON.stringify(report.run));
+  },
+);

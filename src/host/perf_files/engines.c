@@ -161,15 +161,15 @@ static ws_listed_name_t parse_wasmer(ws_bytes_t name) {
 }
 
 const ws_perf_engine_t ws_perf_engines[WS_PERF_ENGINE_COUNT] = {
-    {"deno", false, enable_deno, parse_v8,
+    {"deno", false, true, enable_deno, parse_v8,
      "Deno did not list its code. It needs DENO_V8_FLAGS=--perf-basic-prof, and room "
      "in " WS_PERF_FOLDER ".",
      "Deno names only functions, and one that it has inlined counts as its caller."},
-    {"bun", true, enable_bun, parse_jsc,
+    {"bun", true, true, enable_bun, parse_jsc,
      "Bun did not list its code. From version " FIRST_BUN " it does with BUN_JSC_useJITDump=1, and "
      "room in " WS_PERF_FOLDER ".",
      "Bun names only functions, and only once it has compiled them. Until then their time is "
      "Bun's own, and they are missing as callers. One that it has inlined counts as its caller."},
-    {"wasmer", false, enable_wasmer, parse_wasmer,
+    {"wasmer", false, false, enable_wasmer, parse_wasmer,
      "Wasmer did not list its code. Give it --profiler perfmap.", "Wasmer names only functions."},
 };

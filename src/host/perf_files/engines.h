@@ -23,6 +23,7 @@ typedef struct ws_listed_name_t {
 typedef struct ws_perf_engine_t {
   const char *program;  // Its file's name starts with this.
   bool writes_jitdump;  // Rather than a perf map.
+  bool lists_late;      // Code may run before it is listed.
   // Sets the environment, if that is safe. Gives whether the files are wasmscope's to remove.
   bool (*enable)(char *const *argv);
   ws_listed_name_t (*parse)(ws_bytes_t name);

@@ -48,8 +48,7 @@ static size_t read_record(ws_entry_reader_t *file, ws_bytes_t bytes, ws_code_ent
   if (file->is_malformed || size > bytes.size) return 0;
   if (type != CODE_LOAD) return size;
   reader = ws_read_part(&reader, size - 8, NULL);
-  file->time = ws_read_fixed(&reader, 8);
-  ws_read_bytes(&reader, 16);  // The ids and the address of the mapping.
+  ws_read_bytes(&reader, 24);  // The time, the ids and the address of the mapping.
   entry->start = ws_read_fixed(&reader, 8);
   entry->size = ws_read_fixed(&reader, 8);
   ws_read_fixed(&reader, 8);

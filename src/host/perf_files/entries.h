@@ -16,7 +16,6 @@ typedef struct ws_entry_reader_t {
   bool is_jitdump;
   bool has_header;
   bool is_malformed;  // Nothing more is read then.
-  uint64_t time;      // Of the last entry of a jitdump file, on CLOCK_MONOTONIC.
   ws_writer_t buffer;
   size_t used;
 } ws_entry_reader_t;

@@ -11,11 +11,8 @@
 #include "host/perf_files/entries.h"
 #include "symbols/demangle.h"
 
-enum {
-  STAMP_TOLERANCE = 50 * 1000 * 1000,  // Files are stamped by a coarse clock.
-  LONGEST_WRITE = 200 * 1000 * 1000,
-  WRITE_PAUSE = 2 * 1000 * 1000,
-};
+// Files are stamped by a coarse clock.
+enum { STAMP_TOLERANCE = 50 * 1000 * 1000 };
 
 // Its id is that of its key.
 typedef struct function_t {
@@ -50,8 +47,6 @@ typedef struct listing_t {
   size_t engine;
   ws_entry_reader_t reader;
   uint64_t read_time;
-  uint64_t growth_time;  // When an entry was last read.
-  bool has_waited;       // In vain, since then.
   uint32_t entry_count;
   bool has_generated_code;
 } listing_t;
@@ -134,10 +129,9 @@ static ws_status_t read_entries(files_host_t *host, ws_process_t *process, listi
     find_perf_map(host, process, listing);
   }
   if (listing->reader.descriptor < 0) return WS_OK;
+  if (ws_perf_engines[listing->engine].lists_late) process->code.late_host = &host->host;
   for (ws_code_entry_t entry; ws_read_code_entry(&listing->reader, &entry);) {
     ws_listed_name_t listed = ws_perf_engines[listing->engine].parse(entry.name);
-    listing->growth_time = listing->read_time;
-    listing->has_waited = false;
     uint32_t id = 0;
     WS_TRY(add_function(host, listed, ++listing->entry_count, &id));
     host->ran_wasm[listing->engine] |= listed.kind == WS_LISTED_WASM;
@@ -206,32 +200,10 @@ static ws_status_t see_mapping(ws_host_t *host, ws_process_t *process,
   return WS_OK;
 }
 
-// Bun writes from a thread of its own, which waits for the disk after each entry. So the file is
-// far behind the code, for as long as it keeps growing.
-static bool awaits_entries(const ws_process_t *process, listing_t *listing, const ws_tick_t *tick) {
-  const ws_entry_reader_t *reader = &listing->reader;
-  if (!reader->is_jitdump || reader->descriptor < 0 || reader->time >= tick->time) return false;
-  if (listing->read_time - listing->growth_time < LONGEST_WRITE) return true;
-  const ws_mapping_t *mapping = ws_process_mapping_at(process, tick->registers.pc);
-  if (listing->has_waited || !mapping || mapping->inode != 0 ||
-      ws_code_map_find(&process->code, tick->registers.pc)) {
-    return false;
-  }
-  listing->has_waited = true;
-  listing->growth_time = listing->read_time;
-  return true;
-}
-
 static ws_status_t see_tick(ws_host_t *host, ws_process_t *process, const ws_tick_t *tick) {
   listing_t *listing = process->host_data[host->slot];
-  if (!listing) return WS_OK;
-  if (tick->time >= listing->read_time)
-    WS_TRY(read_entries((files_host_t *)host, process, listing));
-  while (awaits_entries(process, listing, tick)) {
-    nanosleep(&(struct timespec){.tv_nsec = WRITE_PAUSE}, NULL);
-    WS_TRY(read_entries((files_host_t *)host, process, listing));
-  }
-  return WS_OK;
+  if (!listing || tick->time < listing->read_time) return WS_OK;
+  return read_entries((files_host_t *)host, process, listing);
 }
 
 static void end_process(ws_host_t *base, ws_process_t *process) {

@@ -81,6 +81,7 @@ static ws_status_t see_tick(ws_host_t *host, ws_process_t *process, const ws_tic
   if (node->no_folder || process->is_fork) return WS_OK;
   uint64_t pc = tick->registers.pc;
   WS_TRY(ws_code_log_apply(&data->log, &node->folder, host, process, tick->time, pc));
+  if (data->log.is_open) process->code.late_host = host;
   if (data->is_node && !data->log.is_open) {
     const ws_mapping_t *mapping = ws_process_mapping_at(process, pc);
     data->unlogged_ticks += mapping && !*mapping->path;
