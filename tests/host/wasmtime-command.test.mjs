@@ -16,10 +16,13 @@ import {
   componentOf,
   needCommand,
   needPeer,
+  samplesOnLine,
   samplesUnder,
+  sum,
 } from '../support/wasmtime-hosts.mjs';
 
 const loops = buildGuest('loops.c');
+const anyWay = [sampler('perf'), sampler('ptrace')].find(isAllowed);
 const rate = ['--rate', '2000'];
 const withoutCache = ['-C', 'cache=n'];
 
@@ -82,6 +85,28 @@ testEachSampler('the threads of wasi-threads have their shares', (way, t) => {
   assert.ok(Math.abs(share - 0.75) < 0.05);
 });
 
+for (const [what, options, check] of [
+  ['Winch', ['-C', 'compiler=winch'], (report) => assert.ok(samplesOnLine(report, 'loops.c', 'rest') > 200)],
+  ['no address map', ['-D', 'address-map=n'], (report, said) => {
+    assert.ok(samplesUnder(report, 'loops') > 200 && !report.lines);
+    assert.match(said, /without an address map/);
+  }],
+  ['inlining', ['-C', 'inlining=y'], (report, said) => {
+    const withLine = sum((report.lines ?? []).filter((row) => row.line).map((row) => row.self));
+    assert.ok(samplesUnder(report, 'spin') > 200 && withLine < 5);
+    assert.match(said, /inline calls/);
+  }],
+]) {
+  test(`a host with ${what} has no wrong lines`, (t) => {
+    if (!anyWay) return t.skip('the kernel forbids sampling');
+    const wasmtime = needCommand(t);
+    if (!wasmtime) return;
+    const guest = ['--invoke', 'spin', loops, '200'];
+    const { profile, stderr } = recordWith(anyWay, [...rate, wasmtime, 'run', ...withoutCache, ...options, ...guest]);
+    check(reportOf(profile), stderr);
+  });
+}
+
 const cycles = saved(`(module
   (rec (type $node (struct (field (mut (ref null $node))) (field (ref null $data))))
        (type $data (array (mut i64))))
@@ -99,7 +124,7 @@ function runWithPath(folder, ...args) {
 }
 
 test('`run` samples a module with garbage in cycles on the installed Wasmtime', (t) => {
-  if (![sampler('perf'), sampler('ptrace')].some(isAllowed)) return t.skip('the kernel forbids it');
+  if (!anyWay) return t.skip('the kernel forbids sampling');
   const wasmtime = needCommand(t);
   if (!wasmtime) return;
   const args = ['-W', 'max-memory-size=100000000', '--invoke', 'churn', cycles, '40000'];

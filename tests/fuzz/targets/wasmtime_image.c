@@ -1,6 +1,7 @@
 // An image as it lies in another process, and a module to check against it.
 #include "host/wasmtime/code/exits.h"
 #include "host/wasmtime/code/frames.h"
+#include "host/wasmtime/code/inlining.h"
 #include "host/wasmtime/code/match.h"
 #include "host/wasmtime/code/origins.h"
 #include "support/fuzz.h"
@@ -36,6 +37,19 @@ static void look_for_exits(const ws_image_t *image) {
   ws_process_release(&process);
 }
 
+static void look_for_inlining(const ws_image_t *image, const ws_module_t *module) {
+  ws_address_rows_t rows = {0};
+  for (size_t i = 0; i < image->codes.count; i++) {
+    const ws_code_t *code = &image->codes.items[i];
+    if (code->kind != WS_CODE_FUNCTION) continue;
+    ws_native_code_t native;
+    bool has = false;
+    fuzz_require_success(ws_image_native_code(image, code, &rows, &native), "code can be read");
+    fuzz_require_success(ws_has_inlined_calls(image, code, &native, module, &has), "and checked");
+  }
+  WS_RELEASE(&rows);
+}
+
 static ws_status_t check_module(ws_image_t *image, ws_bytes_t module) {
   if (image->address_map.layout <= WS_MAP_UNKNOWN) return ws_error("its layout is unknown");
   ws_binary_t *binary = NULL;
@@ -46,6 +60,7 @@ static ws_status_t check_module(ws_image_t *image, ws_bytes_t module) {
   fuzz_require_success(ws_image_match(image, modules, true, &match), "any module can be checked");
   fuzz_require(match.difference || ws_image_bind(image, modules, match.starts.items),
                "a module that matches has every function");
+  if (!match.difference) look_for_inlining(image, &binary->module);
   WS_RELEASE(&match.starts);
   ws_binary_destroy(binary);
   return match.difference ? ws_error("%s", match.difference) : WS_OK;

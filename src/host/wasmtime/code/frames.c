@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "host/wasmtime/code/inlining.h"
 #include "host/wasmtime/code/origins.h"
 #include "sample/skid.h"
 #include "symbols/demangle.h"
@@ -122,16 +123,29 @@ static ws_status_t add_frame_from_symbol(ws_stack_t *stack, place_t *place) {
   return status;
 }
 
+// Inlined code would be charged to the instruction that follows it, so there the gaps stay.
+static ws_status_t read_code(ws_image_frames_t *frames, const ws_code_t *code,
+                             const ws_module_t *module, ws_address_rows_t *rows,
+                             ws_native_code_t *out_native) {
+  bool has_inlined = false;
+  if (frames->may_inline) {
+    WS_TRY(ws_image_native_code(&frames->image, code, rows, out_native));
+    WS_TRY(ws_has_inlined_calls(&frames->image, code, out_native, module, &has_inlined));
+  }
+  frames->has_inlined |= has_inlined;
+  if (has_inlined) return WS_OK;
+  uint32_t body = ws_module_body(module, code->index)->offset;
+  return ws_native_code_with_origins(&frames->image, code, body, rows, out_native);
+}
+
 static ws_status_t add_guest_frame(ws_stack_t *stack, place_t *place) {
   const ws_image_module_t *module = module_of(place);
   if (!module) return add_frame_from_symbol(stack, place);
   const ws_code_t *code = place->code;
   function_t *function = function_of(place);
   if (function->rows.count == 0) {
-    uint32_t body = ws_module_body(module->callees.module, code->index)->offset;
     ws_native_code_t native;
-    WS_TRY(
-        ws_native_code_with_origins(&place->frames->image, code, body, &function->rows, &native));
+    WS_TRY(read_code(place->frames, code, module->callees.module, &function->rows, &native));
     WS_TRY(ws_recorder_add_function(stack->recorder, module->recorded_id, code->index, &native,
                                     &function->id));
   }

@@ -14,9 +14,11 @@ typedef struct ws_image_module_t {
   uint32_t recorded_id;
 } ws_image_module_t;
 
-// The frames of one image, wherever it is mapped. Set `image` and leave the rest zero.
+// The frames of one image, wherever it is mapped. Set the first two fields and leave the rest zero.
 typedef struct ws_image_frames_t {
   ws_image_t image;
+  bool may_inline;   // Whether the host may have had calls inlined.
+  bool has_inlined;  // In a function that has a frame.
   // By their numbers. Without them, functions have only the names of their symbols.
   WS_VECTOR(ws_image_module_t) modules;
   WS_VECTOR(struct ws_compiled_function_t) functions;  // By the index of their code in the image.

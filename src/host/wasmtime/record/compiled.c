@@ -56,6 +56,7 @@ static ws_status_t create(ws_compiled_set_t *set, ws_bytes_t bytes, uint64_t has
   ws_compiled_t *compiled = calloc(1, sizeof *compiled);
   if (!compiled) return ws_out_of_memory();
   compiled->hash = hash;
+  compiled->frames.may_inline = true;
   ws_write_bytes(&compiled->bytes, bytes);
   ws_status_t failure = ws_writer_status(&compiled->bytes);
   if (!failure) failure = ws_image_read(ws_writer_bytes(&compiled->bytes), &compiled->frames.image);
@@ -209,6 +210,10 @@ ws_status_t ws_compiled_record(ws_compiled_set_t *set, ws_compiled_t *compiled) 
 }
 
 ws_status_t ws_compiled_set_finish(ws_compiled_set_t *set) {
+  for (size_t i = 0; i < set->all.count; i++) {
+    if (!set->all.items[i]->frames.has_inlined) continue;
+    WS_TRY(add_note(set, ws_error("The host has Wasmtime inline calls. Inlined code counts as its caller's, with no line.")));
+  }
   for (size_t i = 0; i < set->given.count; i++) {
     const ws_given_file_t *file = &set->given.items[i];
     if (file->is_used || !file->difference) continue;

@@ -54,7 +54,7 @@ WS_MUST_USE ws_status_t ws_compiled_search(ws_compiled_set_t *set, ws_compiled_t
 // Before its first frame: tells the recorder of its modules, or why it has no lines.
 WS_MUST_USE ws_status_t ws_compiled_record(ws_compiled_set_t *set, ws_compiled_t *compiled);
 
-// Notes each file of --module that is not what ran.
+// Notes inlining, and each file of --module that is not what ran.
 WS_MUST_USE ws_status_t ws_compiled_set_finish(ws_compiled_set_t *set);
 
 #endif
