@@ -1,15 +1,21 @@
 #include "host/wasmtime/record/compiled.h"
 
+#include "base/os/clock.h"
 #include "host/wasmtime/code/match.h"
 #include "profile/same_code.h"
 
 #define ONLY_FUNCTIONS "so it shows only functions"
 
-enum { NOTE_LIMIT = 8 };
+enum {
+  NOTE_LIMIT = 16,
+  // A host may generate thousands of modules. Searches that find nothing may take a second, and this
+  // share of the time.
+  FRUITLESS_PERCENT = 5,
+};
 
 ws_status_t ws_compiled_set_open(const ws_host_options_t *options, ws_assembler_t *assemble,
                                  ws_compiled_set_t *out_set) {
-  *out_set = (ws_compiled_set_t){.options = *options, .assemble = assemble};
+  *out_set = (ws_compiled_set_t){.options = *options, .assemble = assemble, .start_time = ws_clock_now(CLOCK_MONOTONIC)};
   ws_binary_t *const *modules = options->modules.items;
   for (size_t i = 0; i < options->modules.count; i++) {
     bool is_of_same_component = i > 0 && modules[i - 1]->component_offset > 0 &&
@@ -133,15 +139,23 @@ ws_status_t ws_compiled_search(ws_compiled_set_t *set, ws_compiled_t *compiled,
   if (image->address_map.layout <= WS_MAP_UNKNOWN || !first_function(image, false)) return WS_OK;
   WS_TRY(match_given(set, compiled));
   if (compiled->modules.count > 0 || compiled->found.rivals[0]) return WS_OK;
-  ws_search_t search = {image, process, earlier, set->assemble, set->options.notices};
+  uint64_t start = ws_clock_now(CLOCK_MONOTONIC);
+  uint64_t allowed = WS_NANOSECONDS_PER_SECOND + (start - set->start_time) / 100 * FRUITLESS_PERCENT;
+  ws_search_t search = {.image = image,
+                        .process = process,
+                        .earlier = earlier,
+                        .assemble = set->assemble,
+                        .notices = set->options.notices,
+                        .is_quick = set->fruitless_time > allowed};
   WS_TRY(ws_search_module(&search, &compiled->found));
   ws_binaries_t found = {compiled->found.modules.items, compiled->found.modules.count};
+  if (found.count == 0) set->fruitless_time += ws_clock_now(CLOCK_MONOTONIC) - start;
   if (found.count > 0 && ws_image_bind(image, found, NULL)) compiled->modules = found;
   return WS_OK;
 }
 
 // NULL if nothing needs saying.
-static ws_status_t explain_missing_lines(const ws_compiled_t *compiled) {
+static ws_status_t explain_missing_lines(ws_compiled_set_t *set, const ws_compiled_t *compiled) {
   const ws_image_t *image = &compiled->frames.image;
   if (image->codes.count == 0 && image->address_map.entry_count > 0) {
     return ws_error("The host has turned Wasmtime's symbols off, so its wasm has no names.");
@@ -160,6 +174,7 @@ static ws_status_t explain_missing_lines(const ws_compiled_t *compiled) {
                     ". Record with --module and just the one that runs.",
                     rivals[0], rivals[1]);
   }
+  if (set->unfound_count++ > 0) return WS_OK;
   const ws_code_t *named = first_function(image, true);
   return ws_error("A %s that ran%s%s was not found, " ONLY_FUNCTIONS ". Record with --module FILE.",
                   image->is_component ? "component" : "module", named ? " with the function " : "",
@@ -197,7 +212,7 @@ static ws_status_t record_module(ws_compiled_set_t *set, ws_binary_t *binary, ui
 ws_status_t ws_compiled_record(ws_compiled_set_t *set, ws_compiled_t *compiled) {
   if (compiled->is_sampled) return WS_OK;
   compiled->is_sampled = true;
-  ws_status_t reason = compiled->modules.count ? WS_OK : explain_missing_lines(compiled);
+  ws_status_t reason = compiled->modules.count ? WS_OK : explain_missing_lines(set, compiled);
   if (reason) return add_note(set, reason);
   for (size_t i = 0; i < compiled->modules.count; i++) {
     ws_binary_t *binary = compiled->modules.items[i];
@@ -210,6 +225,9 @@ ws_status_t ws_compiled_record(ws_compiled_set_t *set, ws_compiled_t *compiled) 
 }
 
 ws_status_t ws_compiled_set_finish(ws_compiled_set_t *set) {
+  if (set->unfound_count > 1) {
+    WS_TRY(add_note(set, ws_error("In all, %zu modules that ran were not found.", set->unfound_count)));
+  }
   for (size_t i = 0; i < set->all.count; i++) {
     if (!set->all.items[i]->frames.has_inlined) continue;
     WS_TRY(add_note(set, ws_error("The host has Wasmtime inline calls. Inlined code counts as its caller's, with no line.")));

@@ -32,6 +32,9 @@ typedef struct ws_compiled_set_t {
   ws_key_set_t module_hashes;
   WS_VECTOR(uint32_t) recorded_modules;  // By the ids of `module_hashes`.
   ws_strings_t notes;
+  size_t unfound_count;
+  uint64_t start_time;
+  uint64_t fruitless_time;  // Spent on searches that found nothing.
 } ws_compiled_set_t;
 
 // `assemble` may be NULL. Release the set also after a failure, and after the recorder.
@@ -54,7 +57,7 @@ WS_MUST_USE ws_status_t ws_compiled_search(ws_compiled_set_t *set, ws_compiled_t
 // Before its first frame: tells the recorder of its modules, or why it has no lines.
 WS_MUST_USE ws_status_t ws_compiled_record(ws_compiled_set_t *set, ws_compiled_t *compiled);
 
-// Notes inlining, and each file of --module that is not what ran.
+// Notes inlining, further modules that were not found, and each file of --module that is not what ran.
 WS_MUST_USE ws_status_t ws_compiled_set_finish(ws_compiled_set_t *set);
 
 #endif

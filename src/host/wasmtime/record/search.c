@@ -186,6 +186,7 @@ static ws_status_t follow_leads(state_t *state, ws_leads_t *leads) {
   if (found->modules.count > 0) return WS_OK;
 
   WS_TRY(try_copies(state, &search->earlier->leads));
+  if (search->is_quick) return WS_OK;
   WS_TRY(try_paths(state, &search->earlier->leads, 0));
   if (found->modules.count == 0) {
     WS_TRY(ws_leads_add_memory(leads, search->process));
