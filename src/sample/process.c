@@ -1,11 +1,27 @@
 #include "sample/process.h"
 
+#include <errno.h>
 #include <sys/uio.h>
+#include <unistd.h>
+
+#include "sample/proc.h"
+
+// Slower, but emulators and sandboxes have it.
+static ssize_t read_through_file(pid_t thread, uint64_t address, void *out_bytes, size_t size) {
+  int descriptor = ws_proc_open(thread, "mem");
+  if (descriptor < 0) return -1;
+  ssize_t count = pread(descriptor, out_bytes, size, (off_t)address);
+  close(descriptor);
+  return count;
+}
 
 size_t ws_read_memory(pid_t thread, uint64_t address, void *out_bytes, size_t size) {
   struct iovec local = {out_bytes, size};
   struct iovec remote = {(void *)(uintptr_t)address, size};  // NOLINT(performance-no-int-to-ptr)
   ssize_t count = process_vm_readv(thread, &local, 1, &remote, 1, 0);
+  if (count < 0 && (errno == ENOSYS || errno == EPERM)) {
+    count = read_through_file(thread, address, out_bytes, size);
+  }
   return count < 0 ? 0 : (size_t)count;
 }
 

@@ -12,7 +12,7 @@
 
 static ws_status_t announce(ws_binary_t *binary, const wasmtime_module_t *compiled,
                             ws_agent_t agent) {
-  ws_program_module_t module = {.binary = binary, .described_by = binary};
+  ws_program_module_t module = {.binary = binary, .unstripped = binary};
   ws_program_t program = {.modules = {&module, 1, 1}};
   ws_announcer_t announcer = {.kinds = 1U << agent, .without_lines = true};
   ws_status_t status = ws_announcer_open(&announcer);

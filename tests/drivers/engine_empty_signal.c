@@ -42,7 +42,7 @@ int main(int count, char **words) {
   if (count < 3) check(ws_error("usage: engine_empty_signal RATE MODULE [ARG...]"));
   ws_binary_t *binary = NULL;
   check(load_binary(words[2], (ws_notices_t){0}, &binary));
-  ws_program_module_t module = {.binary = binary, .described_by = binary};
+  ws_program_module_t module = {.binary = binary, .unstripped = binary};
   ws_directory_t here = {".", "."};
   ws_program_t program = {
       .modules = {.items = &module, .count = 1},

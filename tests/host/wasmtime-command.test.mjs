@@ -86,23 +86,42 @@ testEachSampler('the threads of wasi-threads have their shares', (way, t) => {
 });
 
 for (const [what, options, check] of [
-  ['Winch', ['-C', 'compiler=winch'], (report) => assert.ok(samplesOnLine(report, 'loops.c', 'rest') > 200)],
-  ['no address map', ['-D', 'address-map=n'], (report, said) => {
-    assert.ok(samplesUnder(report, 'loops') > 200 && !report.lines);
-    assert.match(said, /without an address map/);
-  }],
-  ['inlining', ['-C', 'inlining=y'], (report, said) => {
-    const withLine = sum((report.lines ?? []).filter((row) => row.line).map((row) => row.self));
-    assert.ok(samplesUnder(report, 'spin') > 200 && withLine < 5);
-    assert.match(said, /inline calls/);
-  }],
+  [
+    'Winch',
+    ['-C', 'compiler=winch'],
+    (report) => assert.ok(samplesOnLine(report, 'loops.c', 'rest') > 200),
+  ],
+  [
+    'no address map',
+    ['-D', 'address-map=n'],
+    (report, said) => {
+      assert.ok(samplesUnder(report, 'loops') > 200 && !report.lines);
+      assert.match(said, /without an address map/);
+    },
+  ],
+  [
+    'inlining',
+    ['-C', 'inlining=y'],
+    (report, said) => {
+      const withLine = sum((report.lines ?? []).filter((row) => row.line).map((row) => row.self));
+      assert.ok(samplesUnder(report, 'spin') > 200 && withLine < 5);
+      assert.match(said, /inline calls/);
+    },
+  ],
 ]) {
   test(`a host with ${what} has no wrong lines`, (t) => {
     if (!anyWay) return t.skip('the kernel forbids sampling');
     const wasmtime = needCommand(t);
     if (!wasmtime) return;
     const guest = ['--invoke', 'spin', loops, '200'];
-    const { profile, stderr } = recordWith(anyWay, [...rate, wasmtime, 'run', ...withoutCache, ...options, ...guest]);
+    const { profile, stderr } = recordWith(anyWay, [
+      ...rate,
+      wasmtime,
+      'run',
+      ...withoutCache,
+      ...options,
+      ...guest,
+    ]);
     check(reportOf(profile), stderr);
   });
 }

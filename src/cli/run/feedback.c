@@ -45,16 +45,16 @@ static ws_status_t explain_frame(const ws_program_t *program, ws_backtrace_frame
     return WS_OK;
   }
   if (frame.offset != WS_NONE) frame.offset -= module->binary->component_offset;
-  ws_binary_t *twin = module->described_by;
+  ws_binary_t *unstripped = module->unstripped;
   ws_name_t name;
   ws_line_table_t lines;
-  WS_TRY(ws_symbols_name(twin->symbols, frame.function, &name));
-  WS_TRY(ws_symbols_lines(twin->symbols, frame.function, &lines));
+  WS_TRY(ws_symbols_name(unstripped->symbols, frame.function, &name));
+  WS_TRY(ws_symbols_lines(unstripped->symbols, frame.function, &lines));
   const ws_position_t *position =
       frame.offset == WS_NONE
           ? NULL
           : ws_line_table_find(lines, frame.offset - module->binary->module.code_offset +
-                                          twin->module.code_offset);
+                                          unstripped->module.code_offset);
   do {
     const char *function = ws_source_name(position, name.text);
     if (ws_has_line(position)) {

@@ -63,8 +63,8 @@ static ws_status_t add_modules(ws_loaded_program_t *loaded, ws_bytes_t link_name
   ws_program_t *program = &loaded->program;
   while (program->modules.count < loaded->binaries.count) {
     ws_binary_t *binary = loaded->binaries.items[program->modules.count];
-    ws_binary_t *twin = ws_find_same_code(loaded->inputs.load.modules, binary);
-    ws_program_module_t module = {link_name, binary, twin ? twin : binary};
+    ws_binary_t *unstripped = ws_find_same_code(loaded->inputs.load.modules, binary);
+    ws_program_module_t module = {link_name, binary, unstripped ? unstripped : binary};
     WS_TRY(WS_PUSH(&program->modules, module));
   }
   return WS_OK;
@@ -101,12 +101,12 @@ static ws_status_t add_main(const ws_arguments_t *arguments, ws_loaded_program_t
   return add_modules(loaded, (ws_bytes_t){0});
 }
 
-static ws_status_t check_twin(const ws_program_t *program, ws_binary_t *twin) {
+static ws_status_t check_same_build(const ws_program_t *program, ws_binary_t *unstripped) {
   for (size_t i = 0; i < program->modules.count; i++) {
-    if (ws_find_same_code((ws_binaries_t){&twin, 1}, program->modules.items[i].binary))
+    if (ws_find_same_code((ws_binaries_t){&unstripped, 1}, program->modules.items[i].binary))
       return WS_OK;
   }
-  return ws_error("%s: is another build than %s: their code differs", twin->path,
+  return ws_error("%s: is another build than %s: their code differs", unstripped->path,
                   ws_program_main(program)->binary->path);
 }
 
@@ -120,7 +120,7 @@ static ws_status_t load_modules(const ws_arguments_t *arguments, ws_loaded_progr
   }
   WS_TRY(add_main(arguments, loaded));
   for (size_t i = 0; i < loaded->inputs.modules.count; i++) {
-    WS_TRY(check_twin(&loaded->program, loaded->inputs.modules.items[i]));
+    WS_TRY(check_same_build(&loaded->program, loaded->inputs.modules.items[i]));
   }
   return WS_OK;
 }

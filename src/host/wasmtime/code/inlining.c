@@ -18,7 +18,8 @@ static void mark(const ws_image_t *image, const ws_code_t *function, const ws_na
   }
 }
 
-// A call that cannot be reached has no code either, so only calls count in a straight run with some.
+// A call that cannot be reached has no code either, so only calls count in a straight run with
+// some.
 static bool lacks_call(const ws_module_t *module, ws_body_t body, const uint8_t *marks) {
   ws_reader_t reader = ws_reader_of(ws_module_code(module, body), 0, NULL);
   ws_read_locals(&reader);

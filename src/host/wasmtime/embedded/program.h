@@ -9,7 +9,7 @@
 typedef struct ws_program_module_t {
   ws_bytes_t link_name;  // Under which a preloaded module is imported.
   ws_binary_t *binary;
-  ws_binary_t *described_by;  // The binary, or its unstripped twin.
+  ws_binary_t *unstripped;  // The binary itself, or its build with more debug data.
 } ws_program_module_t;
 
 typedef struct ws_directory_t {

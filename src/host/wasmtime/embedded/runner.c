@@ -61,7 +61,7 @@ static ws_status_t start_recording(runner_t *runner, const void *stack_top) {
   for (size_t i = 0; i < guest->program->modules.count; i++) {
     const ws_program_module_t *module = &guest->program->modules.items[i];
     uint32_t *id = &runner->recorded_modules.items[i];
-    WS_TRY(ws_recorder_add_module(recorder, module->binary, module->described_by, id));
+    WS_TRY(ws_recorder_add_module(recorder, module->binary, module->unstripped, id));
   }
   if (guest->program->counted) ws_allow_snapshots();
   if (runner->options.rate == 0) return WS_OK;
@@ -202,7 +202,7 @@ static void cut_short(runner_t *runner, int event, ws_run_result_t *result) {
   pthread_mutex_unlock(&runner->lock);
 }
 
-// What the modules handed over, and the counts of a counted run.
+// What the modules returned, and the counts of a counted run.
 static ws_status_t gather_instruments(const runner_t *runner, ws_run_result_t *result) {
   const ws_guest_t *guest = &runner->guest;
   ws_status_t status = WS_OK;

@@ -27,7 +27,7 @@ typedef struct ws_run_result_t {
   // leave the process without releasing that.
   bool abandoned;
   ws_outcome_t outcome;
-  ws_writer_t instruments;  // The chunks that the modules handed over.
+  ws_writer_t instruments;  // The chunks that the modules returned.
 } ws_run_result_t;
 
 // Call ws_hold_stop_signals first. The status is wasmscope's own, never the guest's. Release the

@@ -8,14 +8,15 @@
 
 enum {
   NOTE_LIMIT = 16,
-  // A host may generate thousands of modules. Searches that find nothing may take a second, and this
-  // share of the time.
+  // A host may generate thousands of modules. Searches that find nothing may take a second, and
+  // this share of the time.
   FRUITLESS_PERCENT = 5,
 };
 
 ws_status_t ws_compiled_set_open(const ws_host_options_t *options, ws_assembler_t *assemble,
                                  ws_compiled_set_t *out_set) {
-  *out_set = (ws_compiled_set_t){.options = *options, .assemble = assemble, .start_time = ws_clock_now(CLOCK_MONOTONIC)};
+  *out_set = (ws_compiled_set_t){
+      .options = *options, .assemble = assemble, .start_time = ws_clock_now(CLOCK_MONOTONIC)};
   ws_binary_t *const *modules = options->modules.items;
   for (size_t i = 0; i < options->modules.count; i++) {
     bool is_of_same_component = i > 0 && modules[i - 1]->component_offset > 0 &&
@@ -140,7 +141,8 @@ ws_status_t ws_compiled_search(ws_compiled_set_t *set, ws_compiled_t *compiled,
   WS_TRY(match_given(set, compiled));
   if (compiled->modules.count > 0 || compiled->found.rivals[0]) return WS_OK;
   uint64_t start = ws_clock_now(CLOCK_MONOTONIC);
-  uint64_t allowed = WS_NANOSECONDS_PER_SECOND + (start - set->start_time) / 100 * FRUITLESS_PERCENT;
+  uint64_t allowed =
+      WS_NANOSECONDS_PER_SECOND + (start - set->start_time) / 100 * FRUITLESS_PERCENT;
   ws_search_t search = {.image = image,
                         .process = process,
                         .earlier = earlier,
@@ -226,11 +228,13 @@ ws_status_t ws_compiled_record(ws_compiled_set_t *set, ws_compiled_t *compiled) 
 
 ws_status_t ws_compiled_set_finish(ws_compiled_set_t *set) {
   if (set->unfound_count > 1) {
-    WS_TRY(add_note(set, ws_error("In all, %zu modules that ran were not found.", set->unfound_count)));
+    WS_TRY(add_note(set,
+                    ws_error("In all, %zu modules that ran were not found.", set->unfound_count)));
   }
   for (size_t i = 0; i < set->all.count; i++) {
     if (!set->all.items[i]->frames.has_inlined) continue;
-    WS_TRY(add_note(set, ws_error("The host has Wasmtime inline calls. Inlined code counts as its caller's, with no line.")));
+    WS_TRY(add_note(set, ws_error("The host has Wasmtime inline calls. Inlined code counts as its "
+                                  "caller's, with no line.")));
   }
   for (size_t i = 0; i < set->given.count; i++) {
     const ws_given_file_t *file = &set->given.items[i];

@@ -57,7 +57,8 @@ WS_MUST_USE ws_status_t ws_compiled_search(ws_compiled_set_t *set, ws_compiled_t
 // Before its first frame: tells the recorder of its modules, or why it has no lines.
 WS_MUST_USE ws_status_t ws_compiled_record(ws_compiled_set_t *set, ws_compiled_t *compiled);
 
-// Notes inlining, further modules that were not found, and each file of --module that is not what ran.
+// Notes inlining, further modules that were not found, and each file of --module that is not what
+// ran.
 WS_MUST_USE ws_status_t ws_compiled_set_finish(ws_compiled_set_t *set);
 
 #endif

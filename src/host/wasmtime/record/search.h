@@ -15,7 +15,7 @@ typedef struct ws_search_t {
   const ws_earlier_leads_t *earlier;
   ws_assembler_t *assemble;  // Or NULL.
   ws_notices_t notices;      // For the debug data of what is found.
-  bool is_quick;  // Whether to follow only the leads that are at hand.
+  bool is_quick;             // Whether to follow only the leads that are at hand.
 } ws_search_t;
 
 typedef struct ws_found_t {

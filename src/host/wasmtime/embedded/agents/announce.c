@@ -148,7 +148,7 @@ static ws_status_t announce(ws_announcer_t *announcer, const char *name,
                             const ws_program_module_t *source, const ws_image_t *image) {
   module_t module = {.announcer = announcer,
                      .name = name,
-                     .symbols = source ? source->described_by->symbols : NULL,
+                     .symbols = source ? source->unstripped->symbols : NULL,
                      .image = *image,
                      .finder = {.announcer = announcer, .module = source}};
   ws_status_t status = add_all_code(&module);

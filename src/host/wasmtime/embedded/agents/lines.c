@@ -46,7 +46,7 @@ static ws_status_t open_listing(ws_line_finder_t *finder) {
 static const char *name_callee(const void *context, uint32_t function) {
   const ws_program_module_t *module = context;
   ws_name_t name = {0};
-  wasmscope_status_destroy(ws_symbols_name(module->described_by->symbols, function, &name));
+  wasmscope_status_destroy(ws_symbols_name(module->unstripped->symbols, function, &name));
   return name.made_up ? NULL : name.text;
 }
 
@@ -54,7 +54,7 @@ static ws_status_t write_function(ws_line_finder_t *finder, uint32_t function,
                                   const ws_listing_t *listing) {
   ws_writer_t *text = &finder->text;
   ws_name_t name;
-  WS_TRY(ws_symbols_name(finder->module->described_by->symbols, function, &name));
+  WS_TRY(ws_symbols_name(finder->module->unstripped->symbols, function, &name));
   ws_write_format(text, "\n;; function %u of ", function);
   ws_write_printable(text, finder->module->binary->name);
   ws_write_format(text, ": ");
@@ -115,7 +115,7 @@ ws_status_t ws_line_finder_read(ws_line_finder_t *finder, const ws_image_t *imag
   ws_body_t body = *ws_module_body(&module->binary->module, function->index);
   ws_native_code_t native;
   WS_TRY(ws_native_code_with_origins(image, function, body.offset, &finder->origins, &native));
-  WS_TRY(ws_symbols_lines(module->described_by->symbols, function->index, &finder->source_lines));
+  WS_TRY(ws_symbols_lines(module->unstripped->symbols, function->index, &finder->source_lines));
   finder->listed_offsets.count = 0;
   return own_file(finder->source_lines) ? WS_OK : list_function(finder, function->index, body);
 }
@@ -136,7 +136,7 @@ static void write_source_path(ws_line_finder_t *finder, const char *file) {
   ws_write_remapped(path, finder->announcer->remaps, file);
   if (*ws_writer_text(path) == '/') return;
   ws_writer_t beside = {0};
-  ws_write_bytes(&beside, ws_path_folder(ws_bytes_of(finder->module->described_by->path)));
+  ws_write_bytes(&beside, ws_path_folder(ws_bytes_of(finder->module->unstripped->path)));
   ws_write_bytes(&beside, ws_writer_bytes(path));
   char absolute[PATH_MAX];
   if (realpath(ws_writer_text(path), absolute) || realpath(ws_writer_text(&beside), absolute)) {
@@ -167,7 +167,7 @@ static ws_status_t find_line(ws_line_finder_t *finder, uint32_t offset, const ch
     return WS_OK;
   }
   const ws_program_module_t *module = finder->module;
-  offset = offset - module->binary->module.code_offset + module->described_by->module.code_offset;
+  offset = offset - module->binary->module.code_offset + module->unstripped->module.code_offset;
   const ws_position_t *position = ws_line_table_find(finder->source_lines, offset);
   while (only_file && position && position->file != only_file) position = position->inlined_at;
   if (!has_line(position)) return WS_OK;

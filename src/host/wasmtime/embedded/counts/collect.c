@@ -31,11 +31,12 @@ static ws_status_t ask(const query_t *query, uint64_t index, uint64_t *out_word)
 }
 
 static ws_status_t too_much(void) {
-  return ws_error("it hands over more than the limit of %" PRIu64 " bytes", WS_HANDED_OVER_LIMIT);
+  return ws_error("it hands over more than the limit of %" PRIu64 " bytes",
+                  WS_INSTRUMENT_SIZE_LIMIT);
 }
 
 static ws_status_t read_words(query_t *query, uint64_t size) {
-  if (size > WS_HANDED_OVER_LIMIT) return too_much();
+  if (size > WS_INSTRUMENT_SIZE_LIMIT) return too_much();
   for (uint64_t index = 1; size > 0; index++) {
     uint64_t word = 0;
     size_t part = size < WS_QUERY_WORD_SIZE ? size : WS_QUERY_WORD_SIZE;
@@ -86,7 +87,7 @@ static ws_status_t read_ranges(query_t *query, uint64_t count) {
       return ws_error("its range of %" PRIu64 " bytes at 0x%" PRIx64 " lies outside the memory",
                       size, address);
     }
-    if (size > WS_HANDED_OVER_LIMIT - query->data.size) return too_much();
+    if (size > WS_INSTRUMENT_SIZE_LIMIT - query->data.size) return too_much();
     ws_write_bytes(&query->data, (ws_bytes_t){memory.data + address, size});
   }
   return WS_OK;

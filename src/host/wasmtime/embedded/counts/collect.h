@@ -5,10 +5,10 @@
 #include "host/wasmtime/embedded/guest/guest.h"
 #include "resolve/recorder.h"
 
-// The most that one instance may hand over.
-#define WS_HANDED_OVER_LIMIT ((uint64_t)1 << 30)
+// The most that one instance may return.
+#define WS_INSTRUMENT_SIZE_LIMIT ((uint64_t)1 << 30)
 
-// Appends what each instance's own __query_instruments hands over, as chunks. Runs guest code, so
+// Appends what each instance's own __query_instruments returns, as chunks. Runs guest code, so
 // it belongs on the guest's thread. One instance's failure costs only its own data; the first is
 // returned, and names the module.
 WS_MUST_USE ws_status_t ws_collect_instruments(ws_guest_t *guest, ws_notices_t notices,
