@@ -17,7 +17,7 @@ import {
 } from '../support/wasmtime-hosts.mjs';
 
 const plugin = buildGuest('plugin.c');
-const script = path.join(programs, 'host.py');
+const script = path.join(programs, 'wasmtime/host.py');
 const rate = ['--rate', '2000'];
 const rounds = '8';
 

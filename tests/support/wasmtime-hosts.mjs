@@ -8,7 +8,7 @@ import { componentEmbed, componentNew } from '@bytecodealliance/jco';
 import { compile, peersFolder, root, run, scratch, skipOutsideCi } from './harness.mjs';
 import { saved } from './modules.mjs';
 
-export const programs = path.join(root, 'tests/programs/wasmtime');
+export const programs = path.join(root, 'tests/programs');
 
 /** @param {number[]} numbers */
 export const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
@@ -49,7 +49,7 @@ export function buildCHost(...flags) {
   const engine = run(path.join(root, 'scripts/fetch-wasmtime'), []).stdout.trim();
   const host = path.join(scratch(), 'host');
   const linking = [`-L${engine}/lib`, `-Wl,-rpath,${engine}/lib`, '-lwasmtime'];
-  const source = path.join(programs, 'host.c');
+  const source = path.join(programs, 'wasmtime/host.c');
   run('cc', [
     '-O2',
     '-fomit-frame-pointer',

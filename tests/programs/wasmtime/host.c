@@ -29,9 +29,11 @@ static void call(wasmtime_context_t *context, const char *name, wasmtime_val_t *
 
 static wasm_trap_t *end_phase(void *data, wasmtime_caller_t *caller, const wasmtime_val_t *values,
                               size_t count, wasmtime_val_t *results, size_t result_count) {
+  (void)data, (void)caller, (void)count, (void)results, (void)result_count;
   struct timespec time;
   clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  unsigned long long now = time.tv_sec * 1000000000ULL + time.tv_nsec;
+  unsigned long long now =
+      (unsigned long long)time.tv_sec * 1000000000 + (unsigned long)time.tv_nsec;
   times[values[0].of.i32] += now - last_time;
   last_time = now;
   return NULL;
@@ -49,6 +51,7 @@ static __attribute__((noinline)) void host_loop(int amount) {
 
 static wasm_trap_t *work(void *data, wasmtime_caller_t *caller, const wasmtime_val_t *values,
                          size_t count, wasmtime_val_t *results, size_t result_count) {
+  (void)data, (void)count, (void)results, (void)result_count;
   host_loop(values[0].of.i32);
   if (calls_back) call(wasmtime_caller_context(caller), "called-back", NULL);
   return NULL;
@@ -63,8 +66,8 @@ static wasmtime_module_t *load(wasm_engine_t *engine) {
   ssize_t size = read(file, bytes, sizeof bytes);
   require(size > 0 && close(file) == 0);
   wasmtime_module_t *module = NULL;
-  require(!wasmtime_module_new(engine, bytes, size, &module));
-  explicit_bzero(bytes, size);
+  require(!wasmtime_module_new(engine, bytes, (size_t)size, &module));
+  explicit_bzero(bytes, (size_t)size);
   return module;
 }
 
@@ -78,7 +81,8 @@ int main(int argc, char **argv) {
   require(!wasmtime_linker_define_func(linker, "host", 4, "work", 4, type, work, 0, 0));
   wasm_trap_t *trap = NULL;
   require(!wasmtime_linker_instantiate(linker, context, load(engine), &instance, &trap));
-  call(context, "run", &(wasmtime_val_t){.kind = WASMTIME_I32, .of.i32 = atoi(argv[1])});
+  call(context, "run",
+       &(wasmtime_val_t){.kind = WASMTIME_I32, .of.i32 = (int)strtol(argv[1], NULL, 10)});
   for (int i = 0; i < 8; i++) printf("%c%llu", i ? ',' : '[', times[i]);
   puts("]");
   return 0;
