@@ -108,3 +108,7 @@ testEachSampler(
     }
   },
 );
+
+testEachSampler('an engine that ends before its first sample leaves no file either', (way) => {
+  recordEngine(way, [nativeProgram('shapes'), 'nothing']);
+});

@@ -19,3 +19,11 @@ void ws_report_mapping_of(const ws_tick_t *tick, ws_process_t *reported, ws_queu
   }
   ws_writer_release(&text);
 }
+
+void ws_report_program(const ws_tick_t *ids, ws_queue_t *queue) {
+  ws_event_t event = {.kind = WS_EVENT_MAPPING, .tick = *ids};
+  ws_writer_t text = {0};
+  char *rest = ws_proc_read(ids->thread, "maps", &text);
+  if (ws_proc_next_mapping(&rest, &event.mapping)) ws_queue_add(queue, &event);
+  ws_writer_release(&text);
+}

@@ -157,6 +157,7 @@ static void see_exec(tracer_t *tracer, pid_t id) {
     snprintf(event.name, sizeof event.name, "%.*s", (int)strcspn(name, "\n"), name);
     ws_writer_release(&text);
     ws_queue_add(tracer->threads.queue, &event);
+    ws_report_program(&event.tick, tracer->threads.queue);
   }
   resume(id, NULL, 0);
 }
