@@ -61,8 +61,9 @@ static ws_status_t start_reading(follower_t *follower, const ws_source_t *source
 }
 
 static ws_status_t open_source(void *context, pid_t process, ws_source_t **out_source) {
-  WS_TRY(open_first_allowed(context, process, out_source));
-  ws_status_t status = start_reading(context, *out_source);
+  ws_status_t status = open_first_allowed(context, process, out_source);
+  if (!*out_source) return status;
+  status = start_reading(context, *out_source);
   if (status) (*out_source)->close(*out_source);
   return status;
 }

@@ -131,7 +131,7 @@ uint64_t ws_queue_add(ws_queue_t *queue, const ws_event_t *event) {
   if (event->kind == WS_EVENT_MAPPING && queue->reader.capture) {
     queue->reader.capture(queue->reader.context, &item->event);
   }
-  bool is_large = (queue->size += item->size) >= BATCH_SIZE;
+  bool is_large = atomic_fetch_add(&queue->size, item->size) >= BATCH_SIZE;
   pthread_mutex_lock(&queue->lock);
   *queue->end = item;
   queue->end = &item->next;

@@ -166,7 +166,6 @@ static ws_status_t start_process(ws_tracker_t *tracker, ws_process_t process,
   tracked->process.living_thread = process.id;
   tracked->process.is_told_of_mappings = tracker->options.is_told_of_mappings;
   tracked->process.files = &tracker->files;
-  WS_TRY(WS_PUSH(&tracked->threads, (thread_t){.id = process.id}));
   for (size_t i = 0; i < tracker->host_count; i++) {
     ws_host_t *host = tracker->options.hosts[i];
     if (host->start_process) WS_TRY(host->start_process(host, &tracked->process));
@@ -188,9 +187,9 @@ ws_status_t ws_tracker_process(ws_tracker_t *tracker, pid_t id, ws_process_t **o
   return WS_OK;
 }
 
-// Accepts NULL.
 static thread_t *find_thread(const tracked_t *tracked, pid_t id) {
-  for (size_t i = 0; tracked && i < tracked->threads.count; i++) {
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it takes an error for success.
+  for (size_t i = 0; i < tracked->threads.count; i++) {
     if (tracked->threads.items[i].id == id) return &tracked->threads.items[i];
   }
   return NULL;
@@ -217,7 +216,7 @@ static ws_status_t see_start(ws_tracker_t *tracker, const ws_event_t *event) {
   thread_t *thread = NULL;
   WS_TRY(need_thread(tracker, ids, &tracked, &thread));
   const tracked_t *parent = find_process(tracker, event->parent.process);
-  const thread_t *creator = find_thread(parent, event->parent.thread);
+  const thread_t *creator = parent ? find_thread(parent, event->parent.thread) : NULL;
   if (creator && creator != thread) memcpy(thread->name, creator->name, sizeof thread->name);
   if (!parent || parent == tracked) return WS_OK;
   memcpy(tracked->samples.program, parent->samples.program, sizeof parent->samples.program);
@@ -231,21 +230,23 @@ static ws_status_t see_start(ws_tracker_t *tracker, const ws_event_t *event) {
 
 static ws_status_t see_exec(ws_tracker_t *tracker, const ws_event_t *event) {
   tracked_t *tracked = find_process(tracker, event->tick.process);
-  const thread_t *before = find_thread(tracked, event->tick.thread);
+  const thread_t *before = tracked ? find_thread(tracked, event->tick.thread) : NULL;
   uint64_t kernel_time = before ? before->kernel_time : 0;
   ws_process_t process = {.id = event->tick.process,
                           .parent = tracked ? tracked->process.parent : 0,
                           .start_time = event->tick.time};
   WS_TRY(start_process(tracker, process, &tracked));
+  thread_t *thread = NULL;
+  WS_TRY(need_thread(tracker, &event->tick, &tracked, &thread));
   memcpy(tracked->samples.program, event->name, sizeof event->name);
-  tracked->threads.items[0].kernel_time = kernel_time;
-  memcpy(tracked->threads.items[0].name, event->name, sizeof event->name);
+  thread->kernel_time = kernel_time;
+  memcpy(thread->name, event->name, sizeof event->name);
   return WS_OK;
 }
 
 static ws_status_t see_exit(ws_tracker_t *tracker, const ws_tick_t *ids) {
   tracked_t *tracked = find_process(tracker, ids->process);
-  thread_t *thread = find_thread(tracked, ids->thread);
+  thread_t *thread = tracked ? find_thread(tracked, ids->thread) : NULL;
   if (!thread) return WS_OK;
   *thread = tracked->threads.items[--tracked->threads.count];
   return tracked->threads.count ? WS_OK : end_process(tracker, tracked);

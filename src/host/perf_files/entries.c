@@ -61,7 +61,7 @@ static size_t read_record(ws_entry_reader_t *file, ws_bytes_t bytes, ws_code_ent
 static bool read_more(ws_entry_reader_t *reader) {
   ws_writer_t *buffer = &reader->buffer;
   buffer->size -= reader->used;
-  if (reader->used) memmove(buffer->data, buffer->data + reader->used, buffer->size);
+  if (buffer->data) memmove(buffer->data, buffer->data + reader->used, buffer->size);
   reader->used = 0;
   size_t wanted = buffer->size < PIECE_SIZE ? PIECE_SIZE : buffer->size;
   reader->is_malformed |= buffer->size > ENTRY_LIMIT || !ws_writer_reserve(buffer, wanted);

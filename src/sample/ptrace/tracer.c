@@ -48,8 +48,9 @@ static void resume(pid_t id, const ws_traced_thread_t *thread, int signal) {
 }
 
 static ws_event_t event_of(ws_event_kind_t kind, const ws_traced_thread_t *thread) {
-  return (ws_event_t){.kind = kind,
-                      .tick = {thread->process->id, thread->id, ws_clock_now(CLOCK_MONOTONIC)}};
+  return (ws_event_t){
+      .kind = kind,
+      .tick = {thread->process->id, thread->id, .time = ws_clock_now(CLOCK_MONOTONIC)}};
 }
 
 static void report_lost(const tracer_t *tracer, const ws_traced_thread_t *thread, uint32_t count) {
