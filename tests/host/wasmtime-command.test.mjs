@@ -169,6 +169,16 @@ test('without one it refuses to sample, says how to go on, and still counts', ()
   }
 });
 
+test('with files, a sleep in `run` is no longer for being sampled', () => {
+  const args = ['--rate', '10000', '--dir', '.', compile('work-and-sleep.c'), '6', '1', '200000'];
+  const slept = record(args, { cwd: scratch() })
+    .stdout.match(/^sleep (.*)/m)[1]
+    .split(' ');
+  // On a busy machine, some of them end late.
+  const shortest = Math.min(...slept);
+  assert.ok(shortest >= 2e8 && shortest < 2.1e8, `${slept}`);
+});
+
 test("`run` writes files on the guest's own thread", () => {
   const source = `#include <fcntl.h>
     #include <stdio.h>

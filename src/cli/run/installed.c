@@ -9,7 +9,7 @@
 #include "cli/record/record.h"
 
 #define CAUSE \
-  "%s: it uses garbage collection, which the built-in engine does unlike Wasmtime's command, "
+  "%s: it uses garbage collection, in which the built-in engine differs from Wasmtime's command, "
 
 typedef WS_VECTOR(const char *) words_t;
 

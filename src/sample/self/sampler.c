@@ -15,7 +15,7 @@
 enum {
   DRAINS_PER_SECOND = 12,
   FLUSHES_PER_SECOND = 4,
-  SMALLEST_RING = 3 << 20,
+  SMALLEST_RING = 48 << 20,
   RING_BYTES_PER_HERTZ = 1 << 10,
   // Deep stacks at a high rate would starve the thread and fill the ring. So each word, and each
   // changed one again, earns this much rest, and the ticks within it go to the next sample.

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "base/os/clock.h"
@@ -26,9 +25,6 @@ ws_status_t ws_timer_start(ws_signal_handler_t *handler, uint64_t first, uint64_
   sigemptyset(&signals);
   sigaddset(&signals, SIGPROF);
   pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
-
-  // A sleep that goes on with the time that was left would gain the slack at every signal.
-  prctl(PR_SET_TIMERSLACK, 1UL);
 
   struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGPROF};
   event.sigev_notify_thread_id = gettid();

@@ -1,6 +1,11 @@
 #include "host/wasmtime/embedded/guest/files.h"
 
+#include <errno.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/os/clock.h"
 
 // The start of the private wasi_config_t: a Rust vector of directories, and then the setting.
 typedef struct file_settings_t {
@@ -33,4 +38,26 @@ static bool has_known_layout(const char *directory) {
 void ws_keep_files_on_guest_thread(wasi_config_t *config, const char *directory) {
   if (!has_known_layout(directory)) return;
   ((uint8_t *)config)[offsetof(file_settings_t, allow_blocking_current_thread)] = 1;
+}
+
+// With that setting the guest also sleeps on its own thread, and after each of the sampler's
+// signals goes on with the time that was left, which loses what the signal took. This takes the
+// place of the C library's function, and keeps to a deadline.
+__attribute__((visibility("default"))) int clock_nanosleep(clockid_t clock_id, int flags,
+                                                           const struct timespec *req,
+                                                           struct timespec *rem) {
+  (void)rem;
+  struct timespec deadline = *req;
+  if (!(flags & TIMER_ABSTIME)) {
+    struct timespec now;
+    clock_gettime(clock_id, &now);
+    deadline.tv_nsec += now.tv_nsec;
+    time_t whole = now.tv_sec + deadline.tv_nsec / (long)WS_NANOSECONDS_PER_SECOND;
+    deadline.tv_nsec %= (long)WS_NANOSECONDS_PER_SECOND;
+    if (__builtin_add_overflow(req->tv_sec, whole, &deadline.tv_sec)) deadline = *req;
+  }
+  while (syscall(SYS_clock_nanosleep, clock_id, TIMER_ABSTIME, &deadline, NULL) != 0) {
+    if (errno != EINTR) return errno;
+  }
+  return 0;
 }
