@@ -157,7 +157,7 @@ test('samples that an output is too slow for are counted as lost', async () => {
       (global.set $seed (i32.add (i32.mul (global.get $seed) (i32.const 69069)) (i32.const 1)))
       (if (i32.lt_s (global.get $seed) (i32.const 0))
         (then (call $descend (local.get $depth))) (else (call $descend (local.get $depth)))))
-    (func (export "_start") (loop $again (call $descend (i32.const 5000)) (br $again))))`);
+    (func (export "_start") (loop $again (call $descend (i32.const 15000)) (br $again))))`);
   const pipe = path.join(scratch(), 'pipe');
   run('mkfifo', [pipe]);
   const args = ['run', '-q', '--rate', '400', '-o', pipe, '-W', 'timeout=2s', module];
