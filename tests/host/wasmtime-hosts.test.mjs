@@ -39,9 +39,10 @@ function shareWithCaller(profile) {
   return found / (found + lost);
 }
 
-function assertSplit(t, { stdout, profile }, importName = 'host.work') {
+function assertSplit(t, { stdout, stderr, profile }, importName = 'host.work') {
   const [, plain, first, second, inlined, memory, imported, fill] = JSON.parse(stdout);
   const whole = sum([plain, first, second, inlined, memory, imported, fill]);
+  assert.doesNotMatch(stderr, /only functions|no names|inline calls/);
   const report = reportOf(profile);
   const total = samplesUnder(report, 'run');
   const self = (rows, name) => sum(rows.filter((row) => row.name === name).map((row) => row.self));

@@ -162,7 +162,11 @@ static ws_status_t explain_missing_lines(ws_compiled_set_t *set, const ws_compil
   if (image->codes.count == 0 && image->address_map.entry_count > 0) {
     return ws_error("The host has turned Wasmtime's symbols off, so its wasm has no names.");
   }
-  if (!first_function(image, false)) return WS_OK;
+  if (!first_function(image, false)) {
+    if (image->address_map.entry_count == 0) return WS_OK;
+    return ws_error("Wasmtime %.*s names its code in an unknown way, so its wasm has no names.",
+                    WS_BYTES_ARGUMENTS(image->version));
+  }
   if (image->address_map.layout == WS_MAP_ABSENT) {
     return ws_error("The host compiled wasm without an address map, " ONLY_FUNCTIONS ".");
   }
