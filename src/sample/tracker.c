@@ -321,6 +321,13 @@ static ws_status_t unwind(ws_tracker_t *tracker, bool *out_met_unknown) {
   return ws_unwind(&tracker->files, trace, out_met_unknown);
 }
 
+static bool has_region(const ws_trace_t *trace) {
+  for (size_t i = 0; i < trace->steps.count; i++) {
+    if (trace->steps.items[i].region) return true;
+  }
+  return false;
+}
+
 ws_status_t ws_tracker_add_tick(ws_tracker_t *tracker, const ws_tick_t *tick) {
   tracked_t *tracked = NULL;
   thread_t *thread = NULL;
@@ -336,7 +343,8 @@ ws_status_t ws_tracker_add_tick(ws_tracker_t *tracker, const ws_tick_t *tick) {
     WS_TRY(read_mappings(tracker, tracked));
     WS_TRY(unwind(tracker, &met_unknown));
   }
-  if (tracker->trace.end == WS_TRACE_CUT) tracked->cut += tick->running;
+  if (tracker->trace.end == WS_TRACE_CUT && has_region(&tracker->trace))
+    tracked->cut += tick->running;
   bool is_late = ws_late_mark(&tracked->samples.late, &tracker->trace);
   WS_TRY(ws_name_trace(&tracker->files, &tracker->trace, &tracker->stack));
   return add_sample(tracker, tracked, thread, tick, is_late);

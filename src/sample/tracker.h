@@ -42,7 +42,7 @@ typedef struct ws_tracker_totals_t {
   bool has_wasm;
   uint64_t recorded;
   uint64_t in_kernel;  // Of those, without a stack.
-  uint64_t cut;        // Of those, with a stack that was deeper than its copy.
+  uint64_t cut;        // Of those, in generated code, with a stack that was deeper than its copy.
   uint64_t left_out;   // Of processes without wasm.
 } ws_tracker_totals_t;
 
