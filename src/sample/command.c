@@ -182,6 +182,10 @@ static void wait_for_end(run_t *run) {
                              {source ? source->descriptor : -1, POLLIN, 0}};
   for (bool has_statuses = false; !run->has_ended;) {
     uint64_t due = source ? source->collect(source) : WS_NEVER;
+    while (source && ws_clock_now(CLOCK_MONOTONIC) < source->awaits_status_until) {
+      has_statuses = read_statuses(run);
+    }
+    if (run->has_ended) return;
     if (must_stop(run) && run->stop_time < due) due = run->stop_time;
     uint64_t now = ws_clock_now(CLOCK_MONOTONIC);
     struct timespec timeout = ws_timespec_of(due > now && !has_statuses ? due - now : 0);

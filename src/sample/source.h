@@ -23,6 +23,9 @@ struct ws_source_t {
   // Queues the rest, and releases the source.
   void (*close)(ws_source_t *source);
 
+  // Until then a status is about to come. Sleeping would keep its thread stopped for longer.
+  uint64_t awaits_status_until;
+
   bool reports_mappings;
   bool misses_kernel;  // It has no ticks for the time that threads spend in the kernel.
 };

@@ -131,7 +131,9 @@ static void look_at(ws_traced_threads_t *threads, ws_traced_thread_t *thread, ui
   ws_thread_state_t state = {0};
   if (ws_proc_read_state(thread->state_file, &state) && state.is_running) {
     thread->is_interrupted = ptrace(PTRACE_INTERRUPT, thread->id, NULL, NULL) == 0;
-    thread->due_time = state.processor == sched_getcpu() ? threads->due_time : 0;
+    bool is_remote = state.processor != sched_getcpu();
+    thread->due_time = is_remote ? 0 : threads->due_time;
+    threads->remote_count += is_remote;
     thread->kernel_time = state.kernel_time;
     thread->misses = 0;
     report_name(threads, thread, state.name, now);
@@ -173,6 +175,7 @@ static void look_at_process(ws_traced_threads_t *threads, ws_traced_process_t *p
 
 uint64_t ws_traced_interrupt(ws_traced_threads_t *threads, uint64_t due, uint64_t now) {
   threads->due_time = now - due <= LATENESS_LIMIT ? due : 0;
+  threads->remote_count = 0;
   bool includes_idle = now - threads->idle_look_time >= IDLE_INTERVAL || threads->active_count == 0;
   if (includes_idle) threads->idle_look_time = now;
   for (size_t i = 0; i < threads->processes.count; i++) {

@@ -48,6 +48,7 @@ typedef struct ws_traced_threads_t {
   uint64_t period;
   WS_VECTOR(ws_traced_process_t *) processes;
   size_t active_count;
+  size_t remote_count;  // Of those interrupted by the last look, on other processors.
   uint64_t idle_look_time;
   uint64_t due_time;  // Of this look, if it is on time; else 0.
 } ws_traced_threads_t;

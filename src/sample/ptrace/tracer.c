@@ -20,6 +20,7 @@ enum {
   STACK_PIECE = 32 << 10,
   // More than this of a thread's time is not put down to one tick.
   LONGEST_TICK = 100 * 1000 * 1000,
+  USUAL_STOP_TIME = 40 * 1000,
   EXIT_PAUSE = 200 * 1000,
   LONGEST_EXIT_DELAY = 500 * 1000 * 1000,
   SYSTEM_CALL_STOP = SIGTRAP | 0x80,
@@ -204,6 +205,9 @@ static int see_status(ws_source_t *source, pid_t id, int status) {
   }
   bool was_interrupted = thread && thread->is_interrupted;
   if (thread) thread->is_interrupted = false;
+  if (was_interrupted && tracer->threads.remote_count > 0 && --tracer->threads.remote_count == 0) {
+    source->awaits_status_until = 0;
+  }
   if (event == PTRACE_EVENT_STOP && signal != SIGTRAP) {
     ws_all_registers_t registers;
     if (thread) ws_call_see_stop(&thread->call, id, &registers);
@@ -244,6 +248,9 @@ static uint64_t collect(ws_source_t *source) {
   release_endings(tracer, now);
   if (now >= tracer->next_look) {
     uint64_t interval = ws_traced_interrupt(&tracer->threads, tracer->next_look, now);
+    if (tracer->threads.remote_count > 0) {
+      source->awaits_status_until = ws_clock_now(CLOCK_MONOTONIC) + USUAL_STOP_TIME;
+    }
     // Up to a quarter either way, so as not to keep step with the program's own timers.
     tracer->noise = tracer->noise * 1664525 + 1013904223;
     tracer->next_look = now + interval - interval / 4 + (interval / 2 * tracer->noise >> 32);
