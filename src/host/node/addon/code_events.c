@@ -1,10 +1,12 @@
 #include "host/node/addon/code_events.h"
 
+#include <ctype.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "base/bytes.h"
 #include "base/os/clock.h"
 #include "host/node/addon/log.h"
 #include "host/node/addon/peek.h"
@@ -67,8 +69,21 @@ static void add_position(const event_t *event) {
       (uint32_t)event->position.native_offset, {.offset = (uint32_t)event->position.offset}};
 }
 
+// Of "JS:NAME-INDEX-TIER".
+static uint32_t index_in(const char *name, size_t size) {
+  enum { LONGEST_TAIL = 32 };
+  char tail[LONGEST_TAIL + 1] = {0};
+  size_t start = size > LONGEST_TAIL ? size - LONGEST_TAIL : 0;
+  memcpy(tail, name + start, size - start);
+  char *tier = strrchr(tail, '-');
+  if (!tier || (strcmp(tier, "-liftoff") != 0 && strcmp(tier, "-turbofan") != 0)) return WS_NONE;
+  *tier = 0;
+  const char *index = strrchr(tail, '-');
+  return index && isdigit(index[1]) ? (uint32_t)strtoul(index + 1, NULL, 10) : WS_NONE;
+}
+
 static void log_wasm(ws_log_event_t *head, const char *name) {
-  ws_wasm_code_t code = {.start = head->start, .size = head->code_size};
+  ws_wasm_code_t code = {.start = head->start, .size = head->code_size, .named_function = index_in(name, head->name_size)};
   if (positions.code_start == head->start) {
     code.positions = positions.items;
     code.position_count = positions.count;

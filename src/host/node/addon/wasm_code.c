@@ -82,6 +82,7 @@ static bool try_layout(uint64_t tables, const uint32_t *sizes, const layout_t *l
   if (size > LARGEST_TABLE || sizes[CALLS_SIZE] % layout->call_size != 0) return false;
   code->call_count = sizes[CALLS_SIZE] / layout->call_size;
   code->function = sizes[layout->protected_size + 1];
+  if (code->named_function != WS_NONE && code->function != code->named_function) return false;
   uint8_t *copy = malloc(size + 1);
   bool fits =
       copy &&
@@ -92,14 +93,33 @@ static bool try_layout(uint64_t tables, const uint32_t *sizes, const layout_t *l
   return fits;
 }
 
+// A small function may fit several layouts, so those that fit decide only if they agree. One that
+// failed where another did not is never tried again.
+static bool try_layouts(uint64_t tables, const uint32_t *sizes, ws_wasm_code_t *code) {
+  static unsigned ruled_out;
+  unsigned failed = ruled_out;
+  const layout_t *chosen = NULL;
+  uint32_t function = 0, call_count = 0;
+  for (unsigned i = 0; i < WS_COUNT_OF(layouts); i++) {
+    if (ruled_out >> i & 1) continue;
+    if (!try_layout(tables, sizes, &layouts[i], code)) {
+      failed |= 1U << i;
+      continue;
+    }
+    if (chosen && (function != code->function || call_count != code->call_count)) return false;
+    chosen = &layouts[i];
+    function = code->function;
+    call_count = code->call_count;
+  }
+  if (chosen && code->named_function != WS_NONE) ruled_out = failed;
+  return chosen && try_layout(tables, sizes, chosen, code);
+}
+
 static bool read_tables(const uint64_t *words, ws_wasm_code_t *code) {
   uint32_t sizes[8];
   for (size_t at = 3; at * sizeof *words + sizeof sizes <= CODE_WORDS * sizeof *words; at++) {
     memcpy(sizes, &words[at], sizeof sizes);
-    if (sizes[CODE_SIZE] != code->size) continue;
-    for (size_t i = 0; i < WS_COUNT_OF(layouts); i++) {
-      if (try_layout(words[at - 1], sizes, &layouts[i], code)) return true;
-    }
+    if (sizes[CODE_SIZE] == code->size && try_layouts(words[at - 1], sizes, code)) return true;
   }
   return false;
 }

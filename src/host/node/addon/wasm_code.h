@@ -1,6 +1,6 @@
 // Reads what V8's events about wasm leave out from its private WasmCode: the module, and which
 // positions belong to inlined functions. Layouts change between versions, so none is assumed: one
-// is accepted only if it leads to exactly the positions that the events gave. Calls must not
+// is accepted only if it leads to exactly the positions and the index that the events gave. Calls must not
 // overlap.
 #ifndef WS_HOST_NODE_ADDON_WASM_CODE_H
 #define WS_HOST_NODE_ADDON_WASM_CODE_H
@@ -15,6 +15,7 @@ typedef struct ws_wasm_code_t {
   uint32_t size;
   ws_log_position_t *positions;
   uint32_t position_count;
+  uint32_t named_function;  // The index in its name, or WS_NONE if V8 cut that short.
 
   // These start at zero.
   uint64_t module_address;  // Of its bytes.

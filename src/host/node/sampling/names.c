@@ -59,6 +59,7 @@ bool ws_v8_write_name(ws_bytes_t name, ws_writer_t *text) {
   if (!take_any_prefix(&name, tiers) && !(name.size > 0 && memchr(name.data, ' ', name.size))) {
     const uint8_t *signature = name.size > 0 ? memchr(name.data, ':', name.size) : NULL;
     if (signature) name.size = (size_t)(signature - name.data);
+    (void)take_suffix(&name, "-<anonymous>-none");
     ws_write_bytes(text, name);
     return false;
   }

@@ -58,6 +58,24 @@ static bool is_check(ws_opcode_t opcode) {
   return info->immediate == WS_IMMEDIATE_NONE;
 }
 
+// Compilers often give no line to `loop`, so the first instruction that computes something stands
+// for it.
+static uint32_t first_work_from(const checker_t *checker, ws_log_place_t place, uint32_t otherwise) {
+  enum { FURTHEST = 64 };
+  ws_reader_t reader = reader_of(checker->module, checker->table->calls.items[place.call].callee);
+  ws_read_bytes(&reader, place.offset);
+  ws_instruction_t next;
+  for (size_t i = 0; i < FURTHEST && ws_read_instruction(&reader, &next); i++) {
+    const ws_opcode_info_t *info = &ws_opcodes[next.opcode];
+    if (info->flow == WS_FLOW_OPENS && next.opcode != WS_OP_IF) continue;
+    if (info->flow == WS_FLOW_CLOSES) break;
+    bool only_moves = info->immediate == WS_IMMEDIATE_INDEX || next.opcode == WS_OP_DROP ||
+                      (next.opcode >= WS_OP_I32_CONST && next.opcode <= WS_OP_F64_CONST);
+    if (!only_moves) return next.offset;
+  }
+  return otherwise;
+}
+
 static ws_status_t check(checker_t *checker, const ws_code_t *code, bool *out_fits) {
   const ws_body_t *body = ws_module_body(checker->module, code->event.function);
   if (!body) return WS_OK;
@@ -81,6 +99,9 @@ static ws_status_t check(checker_t *checker, const ws_code_t *code, bool *out_fi
       return WS_OK;
     }
     before = position.native_offset;
+    if (instruction.opcode == WS_OP_LOOP) {
+ instruction.offset = first_work_from(checker, position.place, instruction.offset);
+}
     WS_TRY(WS_PUSH(&checker->table->positions,
                    (ws_v8_position_t){position.native_offset,
                                       {position.place.call, instruction.offset},
