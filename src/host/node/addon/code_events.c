@@ -82,8 +82,20 @@ static uint32_t index_in(const char *name, size_t size) {
   return index && isdigit(index[1]) ? (uint32_t)strtoul(index + 1, NULL, 10) : WS_NONE;
 }
 
+// What cannot be read becomes zeros.
+static void log_memory(uint64_t address, size_t size) {
+  static uint8_t piece[16 * 1024];
+  for (size_t at = 0; at < size; at += sizeof piece) {
+    size_t part = size - at < sizeof piece ? size - at : sizeof piece;
+    if (!ws_peek(address + at, piece, part)) memset(piece, 0, part);
+    ws_log_write(piece, part);
+  }
+}
+
 static void log_wasm(ws_log_event_t *head, const char *name) {
-  ws_wasm_code_t code = {.start = head->start, .size = head->code_size, .named_function = index_in(name, head->name_size)};
+  ws_wasm_code_t code = {.start = head->start,
+                         .size = head->code_size,
+                         .named_function = index_in(name, head->name_size)};
   if (positions.code_start == head->start) {
     code.positions = positions.items;
     code.position_count = positions.count;
@@ -96,19 +108,17 @@ static void log_wasm(ws_log_event_t *head, const char *name) {
     head->function = code.function;
     head->position_count = code.position_count;
     head->call_count = code.call_count;
+    head->accesses_size = code.accesses_size;
   }
   size_t positions_size = head->position_count * sizeof *code.positions;
   size_t calls_size = head->call_count * sizeof *code.calls;
-  head->size += (uint32_t)(positions_size + calls_size + code.size);
-  uint8_t *bytes = calloc(code.size + 1, 1);
-  if (!bytes) ws_log_fail(ENOMEM);
-  if (bytes) (void)ws_peek(code.start, bytes, code.size);
+  head->size += (uint32_t)(positions_size + calls_size + head->accesses_size + code.size);
   ws_log_write(head, sizeof *head);
   ws_log_write(name, head->name_size);
   ws_log_write(code.positions, positions_size);
   ws_log_write(code.calls, calls_size);
-  ws_log_write(bytes, code.size);
-  free(bytes);
+  log_memory(code.accesses, head->accesses_size);
+  log_memory(code.start, code.size);
   free(code.calls);
   forget_positions();
 }

@@ -21,8 +21,8 @@ typedef enum ws_log_event_kind_t {
   WS_LOG_MOVED_CODE,
 } ws_log_event_kind_t;
 
-// It is followed by V8's name for the code, and for wasm by its positions, its inlined calls and
-// the machine code.
+// It is followed by V8's name for the code, and for wasm by its positions, its inlined calls, its
+// table of memory accesses, and the machine code.
 typedef struct ws_log_event_t {
   uint32_t size;  // With all that follows.
   uint32_t kind;
@@ -34,10 +34,11 @@ typedef struct ws_log_event_t {
     uint64_t new_start;
     uint64_t module;  // A hash that names its file, or 0 if it was not found.
   };
-  uint32_t function;  // These three are 0 unless `is_proved`.
+  uint32_t function;  // These four are 0 unless `is_proved`.
   uint32_t position_count;
   uint32_t call_count;
-  uint32_t is_proved;  // V8's private tables were found, and agree with its events.
+  uint32_t accesses_size;  // Of the table of instructions that may fault, as V8 has it.
+  uint64_t is_proved;      // V8's private tables were found, and agree with its events.
 } ws_log_event_t;
 
 // An instruction of the compiled function, or of one that was inlined into it.

@@ -83,6 +83,9 @@ static bool try_layout(uint64_t tables, const uint32_t *sizes, const layout_t *l
   code->call_count = sizes[CALLS_SIZE] / layout->call_size;
   code->function = sizes[layout->protected_size + 1];
   if (code->named_function != WS_NONE && code->function != code->named_function) return false;
+  code->accesses = tables;
+  code->accesses_size = sizes[layout->protected_size];
+  if (code->accesses_size > LARGEST_TABLE) return false;
   uint8_t *copy = malloc(size + 1);
   bool fits =
       copy &&

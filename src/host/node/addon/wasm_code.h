@@ -1,7 +1,7 @@
 // Reads what V8's events about wasm leave out from its private WasmCode: the module, and which
 // positions belong to inlined functions. Layouts change between versions, so none is assumed: one
-// is accepted only if it leads to exactly the positions and the index that the events gave. Calls must not
-// overlap.
+// is accepted only if it leads to exactly the positions and the index that the events gave. Calls
+// must not overlap.
 #ifndef WS_HOST_NODE_ADDON_WASM_CODE_H
 #define WS_HOST_NODE_ADDON_WASM_CODE_H
 
@@ -24,6 +24,8 @@ typedef struct ws_wasm_code_t {
   uint32_t function;
   ws_log_call_t *calls;  // The caller frees them.
   uint32_t call_count;
+  uint64_t accesses;  // The address of V8's table of protected instructions.
+  uint32_t accesses_size;
 } ws_wasm_code_t;
 
 // Call it while V8 announces the code, when a pointer to the WasmCode is on the stack.

@@ -126,6 +126,7 @@ ws_status_t ws_code_log_read(const ws_code_log_t *log, const ws_region_t *region
   out_code->name = ws_read_bytes(&reader, event->name_size);
   out_code->positions = ws_read_bytes(&reader, event->position_count * sizeof(ws_log_position_t));
   out_code->calls = ws_read_bytes(&reader, event->call_count * sizeof(ws_log_call_t));
+  out_code->accesses = ws_read_bytes(&reader, event->accesses_size);
   if (event->kind == WS_LOG_WASM_CODE) {
     out_code->machine_code = ws_read_bytes(&reader, event->code_size);
   }

@@ -20,6 +20,7 @@ typedef struct ws_code_t {
   ws_bytes_t name;
   ws_bytes_t positions;
   ws_bytes_t calls;
+  ws_bytes_t accesses;
   ws_bytes_t machine_code;
 } ws_code_t;
 

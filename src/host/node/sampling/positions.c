@@ -60,7 +60,8 @@ static bool is_check(ws_opcode_t opcode) {
 
 // Compilers often give no line to `loop`, so the first instruction that computes something stands
 // for it.
-static uint32_t first_work_from(const checker_t *checker, ws_log_place_t place, uint32_t otherwise) {
+static uint32_t first_work_from(const checker_t *checker, ws_log_place_t place,
+                                uint32_t otherwise) {
   enum { FURTHEST = 64 };
   ws_reader_t reader = reader_of(checker->module, checker->table->calls.items[place.call].callee);
   ws_read_bytes(&reader, place.offset);
@@ -74,6 +75,39 @@ static uint32_t first_work_from(const checker_t *checker, ws_log_place_t place, 
     if (!only_moves) return next.offset;
   }
   return otherwise;
+}
+
+static int compare_positions(const void *a, const void *b) {
+  return WS_COMPARE(((const ws_v8_position_t *)a)->native_offset,
+                    ((const ws_v8_position_t *)b)->native_offset);
+}
+
+static const ws_v8_position_t *position_exactly_at(const ws_v8_positions_t *positions,
+                                                   uint64_t native_offset) {
+  const ws_v8_position_t *found = ws_v8_position_at(positions, (uint32_t)native_offset);
+  return found && found->native_offset == native_offset ? found : NULL;
+}
+
+// In Node 20, Liftoff gives the position of a load or store only to the stub that traps for it, and
+// the table pairs the two. It is used only if every row is such a pair.
+static ws_status_t add_accesses(ws_bytes_t table, ws_v8_positions_t *positions) {
+  enum { FIELD_SIZE = 4, ROW_SIZE = 8 };
+  if (table.size % ROW_SIZE != 0) return WS_OK;
+  WS_TRY(WS_RESERVE(positions, positions->count + table.size / ROW_SIZE));
+  size_t count = positions->count;
+  for (ws_reader_t reader = ws_reader_of(table, 0, NULL); ws_reader_remaining(&reader);) {
+    uint64_t access = ws_read_fixed(&reader, FIELD_SIZE);
+    const ws_v8_position_t *stub =
+        position_exactly_at(positions, ws_read_fixed(&reader, FIELD_SIZE));
+    const ws_v8_position_t *before = ws_v8_position_at(positions, (uint32_t)access);
+    if (!stub || !stub->is_access || stub->native_offset <= access) return WS_OK;
+    if (before && before->is_access) return WS_OK;
+    positions->items[count] = *stub;
+    positions->items[count++].native_offset = (uint32_t)access;
+  }
+  positions->count = count;
+  WS_SORT(positions, compare_positions);
+  return WS_OK;
 }
 
 static ws_status_t check(checker_t *checker, const ws_code_t *code, bool *out_fits) {
@@ -100,16 +134,17 @@ static ws_status_t check(checker_t *checker, const ws_code_t *code, bool *out_fi
     }
     before = position.native_offset;
     if (instruction.opcode == WS_OP_LOOP) {
- instruction.offset = first_work_from(checker, position.place, instruction.offset);
-}
+      instruction.offset = first_work_from(checker, position.place, instruction.offset);
+    }
     WS_TRY(WS_PUSH(&checker->table->positions,
                    (ws_v8_position_t){position.native_offset,
                                       {position.place.call, instruction.offset},
+                                      ws_opcodes[instruction.opcode].natural_alignment > 0,
                                       instruction.opcode == WS_OP_LOOP,
                                       is_check(instruction.opcode)}));
   }
   *out_fits = true;
-  return WS_OK;
+  return add_accesses(code->accesses, &checker->table->positions);
 }
 
 ws_status_t ws_v8_table_read(const ws_code_t *code, const ws_module_t *module,

@@ -19,6 +19,7 @@ typedef struct ws_v8_call_t {
 typedef struct ws_v8_position_t {
   uint32_t native_offset;
   ws_v8_place_t place;
+  bool is_access;  // To memory.
   bool is_loop;
   bool is_check;  // V8 may have put it on the rare path of a test, such as for a stack overflow.
 } ws_v8_position_t;
