@@ -102,7 +102,8 @@ static void log_wasm(ws_log_event_t *head, const char *name) {
   }
   ws_wasm_code_read(&code);
   head->kind = WS_LOG_WASM_CODE;
-  if (code.module_size) head->module = ws_log_module(code.module_address, code.module_size);
+  if (code.module_size)
+    head->module = ws_log_module(code.module_address, code.module_size, code.start);
   if (code.is_proved) {
     head->is_proved = true;
     head->function = code.function;

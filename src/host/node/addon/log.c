@@ -13,10 +13,16 @@
 #include "base/os/clock.h"
 #include "host/node/addon/peek.h"
 
-enum { WINDOW_SIZE = 256 * 1024, PIECE_SIZE = 16 * 1024, PIECE_COUNT = 8, REMEMBERED = 64 };
+enum {
+  WINDOW_SIZE = 256 * 1024,
+  PIECE_SIZE = 64 * 1024,
+  SAMPLE_SIZE = 2048,
+  SAMPLE_COUNT = 4,
+  REMEMBERED = 64
+};
 
 typedef struct module_t {
-  uint64_t glance;  // See glance_at.
+  uint64_t fingerprint;
   uint64_t hash;
 } module_t;
 
@@ -83,9 +89,10 @@ void ws_log_commit(void) {
   if (!header->error) __atomic_store_n(&header->size, written, __ATOMIC_RELEASE);
 }
 
-// Hashes a piece from every `stride` bytes, and the last one.
-static uint64_t hash_pieces(uint64_t address, uint64_t size, uint64_t stride, uint64_t hash) {
-  size_t part = size < PIECE_SIZE ? size : PIECE_SIZE;
+// Hashes `most` bytes of every `stride`, and the last ones.
+static uint64_t hash_pieces(uint64_t address, uint64_t size, size_t most, uint64_t stride,
+                            uint64_t hash) {
+  size_t part = size < most ? size : most;
   for (uint64_t at = 0;; at += stride) {
     bool is_last = at + part >= size;
     if (!ws_peek(address + (is_last ? size - part : at), piece, part)) return 0;
@@ -95,10 +102,12 @@ static uint64_t hash_pieces(uint64_t address, uint64_t size, uint64_t stride, ui
 }
 
 // A module that was freed leaves its address to the next one, so the address alone cannot tell
-// them apart. This covers all of a small module, and is cheap for a large one.
-static uint64_t glance_at(uint64_t address, uint64_t size) {
-  uint64_t stride = size / PIECE_COUNT > PIECE_SIZE ? size / PIECE_COUNT : PIECE_SIZE;
-  return hash_pieces(address, size, stride, XXH64(&address, sizeof address, size));
+// them apart. This covers all of a small module, parts of a large one, and where its code is.
+static uint64_t fingerprint_of(uint64_t address, uint64_t size, uint64_t code) {
+  const uint64_t place[] = {address, size, code >> 24};
+  uint64_t seed = XXH64(place, sizeof place, 0);
+  if (size <= PIECE_SIZE) return hash_pieces(address, size, PIECE_SIZE, PIECE_SIZE, seed);
+  return hash_pieces(address, size, SAMPLE_SIZE, size / SAMPLE_COUNT, seed);
 }
 
 static int save_module(uint64_t address, uint64_t size, uint64_t hash) {
@@ -121,13 +130,13 @@ static int save_module(uint64_t address, uint64_t size, uint64_t hash) {
   return error;
 }
 
-uint64_t ws_log_module(uint64_t address, uint64_t size) {
-  uint64_t glance = header->error ? 0 : glance_at(address, size);
-  if (glance == 0) return 0;
-  module_t *known = &modules[glance % REMEMBERED];
-  if (known->glance == glance) return known->hash;
-  uint64_t hash = hash_pieces(address, size, PIECE_SIZE, size);
+uint64_t ws_log_module(uint64_t address, uint64_t size, uint64_t code) {
+  uint64_t fingerprint = header->error ? 0 : fingerprint_of(address, size, code);
+  if (fingerprint == 0) return 0;
+  module_t *known = &modules[fingerprint % REMEMBERED];
+  if (known->fingerprint == fingerprint) return known->hash;
+  uint64_t hash = hash_pieces(address, size, PIECE_SIZE, PIECE_SIZE, size);
   if (hash) ws_log_fail(save_module(address, size, hash));
-  *known = (module_t){glance, hash};
+  *known = (module_t){fingerprint, hash};
   return hash;
 }

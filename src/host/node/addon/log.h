@@ -15,6 +15,7 @@ void ws_log_commit(void);
 void ws_log_fail(int error);
 
 // Copies a module to the folder, unless it is there, and gives the hash that names it, or 0.
-uint64_t ws_log_module(uint64_t address, uint64_t size);
+// `code` is the address of any of its machine code.
+uint64_t ws_log_module(uint64_t address, uint64_t size, uint64_t code);
 
 #endif

@@ -49,10 +49,10 @@ static ws_status_t divide(finder_t *finder, const ws_listing_line_t *lines, size
     const ws_listing_line_t *line = &lines[i];
     if (block_at[line->offset] != WS_NONE) {
       block_at[line->offset] = (uint32_t)blocks->all.count;
-      WS_TRY(WS_PUSH(
-          &blocks->all,
-          (ws_machine_block_t){
-              .start = line->offset, .parent = WS_NONE, .loop = WS_NONE, .outer_loop = WS_NONE}));
+      WS_TRY(WS_PUSH(&blocks->all, (ws_machine_block_t){.start = line->offset,
+                                                        .dominator = WS_NONE,
+                                                        .loop = WS_NONE,
+                                                        .outer_loop = WS_NONE}));
     }
     ws_machine_block_t *block = &blocks->all.items[blocks->all.count - 1];
     block->last = line->offset;
@@ -115,31 +115,68 @@ static uint32_t take_successor(finder_t *finder, uint32_t from) {
   return to;
 }
 
-static ws_status_t open_block(finder_t *finder, uint32_t block, uint32_t parent) {
+static ws_status_t open_block(finder_t *finder, uint32_t block) {
   finder->nodes.items[block].state = OPEN;
-  finder->nodes.items[block].rank = (uint32_t)finder->blocks->order.count;
-  finder->blocks->all.items[block].parent = parent;
-  WS_TRY(WS_PUSH(&finder->blocks->order, block));
   return WS_PUSH(&finder->work, block);
+}
+
+// Puts the blocks from `first` on, which are in the order in which the search left them, in the
+// order of the flow.
+static void rank_blocks(finder_t *finder, size_t first) {
+  uint32_t *order = finder->blocks->order.items;
+  for (size_t low = first, high = finder->blocks->order.count; low < high--; low++) {
+    uint32_t block = order[low];
+    order[low] = order[high];
+    order[high] = block;
+    finder->nodes.items[order[low]].rank = (uint32_t)low;
+    finder->nodes.items[order[high]].rank = (uint32_t)high;
+  }
 }
 
 // Depth first. Wasm's loops have one way in, so an edge to a block that is still open closes one.
 static ws_status_t search(finder_t *finder, uint32_t root) {
   node_t *nodes = finder->nodes.items;
-  WS_TRY(open_block(finder, root, WS_NONE));
+  size_t first = finder->blocks->order.count;
+  WS_TRY(open_block(finder, root));
   while (finder->work.count > 0) {
     uint32_t from = finder->work.items[finder->work.count - 1];
     uint32_t to = take_successor(finder, from);
     if (to == WS_NONE) {
       nodes[from].state = DONE;
       finder->work.count--;
+      WS_TRY(WS_PUSH(&finder->blocks->order, from));
       continue;
     }
     WS_TRY(WS_PUSH(&finder->edges, (edge_t){from, nodes[to].first_edge, nodes[to].state == OPEN}));
     nodes[to].first_edge = (uint32_t)finder->edges.count - 1;
-    if (nodes[to].state == UNSEEN) WS_TRY(open_block(finder, to, from));
+    if (nodes[to].state == UNSEEN) WS_TRY(open_block(finder, to));
   }
+  rank_blocks(finder, first);
   return WS_OK;
+}
+
+// The limit keeps huge functions quick. Past it, the earlier of the two has to do.
+static uint32_t common_dominator(const finder_t *finder, uint32_t a, uint32_t b) {
+  enum { LONGEST_WAY = 512 };
+  const ws_machine_block_t *all = finder->blocks->all.items;
+  const node_t *nodes = finder->nodes.items;
+  for (size_t i = 0; a != b && i < LONGEST_WAY; i++) {
+    uint32_t *later = nodes[a].rank > nodes[b].rank ? &a : &b;
+    if (all[*later].dominator == WS_NONE) break;
+    *later = all[*later].dominator;
+  }
+  return nodes[a].rank < nodes[b].rank ? a : b;
+}
+
+static void find_dominator(finder_t *finder, uint32_t block) {
+  const node_t *nodes = finder->nodes.items;
+  uint32_t found = WS_NONE;
+  for (uint32_t i = nodes[block].first_edge; i != WS_NONE; i = finder->edges.items[i].next) {
+    uint32_t from = finder->edges.items[i].from;
+    if (nodes[from].rank >= nodes[block].rank) continue;
+    found = found == WS_NONE ? from : common_dominator(finder, found, from);
+  }
+  finder->blocks->all.items[block].dominator = found;
 }
 
 static uint32_t group_of(node_t *nodes, uint32_t block) {
@@ -183,6 +220,9 @@ static ws_status_t find(finder_t *finder, const ws_listing_t *listing, ws_isa_t 
   connect_cases(finder, isa, code);
   for (uint32_t i = 0; i < finder->nodes.count; i++) {
     if (finder->nodes.items[i].state == UNSEEN) WS_TRY(search(finder, i));
+  }
+  for (size_t i = 0; i < finder->blocks->order.count; i++) {
+    find_dominator(finder, finder->blocks->order.items[i]);
   }
   for (size_t i = finder->blocks->order.count; i-- > 0;) {
     WS_TRY(gather_loop(finder, finder->blocks->order.items[i]));

@@ -14,14 +14,14 @@ typedef struct ws_machine_block_t {
   uint32_t next;    // That it runs into.
   uint32_t target;  // That it jumps to.
   uint32_t predecessor_count;
-  uint32_t parent;      // The first block that was found to lead to it.
+  uint32_t dominator;   // The last block that every way to it passes.
   uint32_t loop;        // The header of the innermost loop that it is in, which may be itself.
   uint32_t outer_loop;  // For a header, that of the next loop around it.
 } ws_machine_block_t;
 
 typedef struct ws_machine_blocks_t {
   WS_VECTOR(ws_machine_block_t) all;  // By address, without gaps.
-  WS_VECTOR(uint32_t) order;          // All of them, each after its parent.
+  WS_VECTOR(uint32_t) order;          // All of them, each after its dominator.
 } ws_machine_blocks_t;
 
 // Tables follow the instructions, and would decode as nonsense. So the first jump or return after

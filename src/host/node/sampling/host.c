@@ -3,6 +3,8 @@
 #include "host/node/sampling/bodies.h"
 #include "host/node/sampling/names.h"
 
+enum { JUMP_SIZE = 5 };
+
 // Code that is no wasm function.
 typedef struct named_code_t {
   const char *name;
@@ -13,6 +15,7 @@ typedef struct named_code_t {
 typedef struct node_process_t {
   ws_code_log_t log;
   bool is_node;
+  uint64_t jump;          // The address of the region that see_jump made for the last tick, or 0.
   size_t unlogged_ticks;  // In generated code, while there is no log.
   ws_arena_t arena;       // Of named_code_t.
 } node_process_t;
@@ -50,6 +53,13 @@ static ws_status_t see_mapping(ws_host_t *host, ws_process_t *process,
   return WS_OK;
 }
 
+// On x86-64, Liftoff may have a builtin build the frame: `mov r12d, N; call`.
+static uint32_t frameless_size_of(ws_bytes_t code) {
+  enum { SIZE = 11 };
+  bool calls_builtin = code.size > SIZE && memcmp(code.data, "\x41\xbc", 2) == 0;
+  return calls_builtin && code.data[SIZE - JUMP_SIZE] == 0xe8 ? SIZE : 0;
+}
+
 static ws_status_t load_region(node_host_t *node, const ws_process_t *process, ws_isa_t isa,
                                ws_region_t *region) {
   if (region->data) return WS_OK;
@@ -61,6 +71,7 @@ static ws_status_t load_region(node_host_t *node, const ws_process_t *process, w
     WS_TRY(ws_node_bodies_find(&node->bodies, isa, &code, &body));
     region->code = ws_node_body_code(body);
     region->data = body;
+    region->frameless_size = frameless_size_of(code.machine_code);
     return WS_OK;
   }
   named_code_t *named = ws_arena_array(&data->arena, 1, sizeof *named);
@@ -75,11 +86,37 @@ static ws_status_t load_region(node_host_t *node, const ws_process_t *process, w
   return WS_OK;
 }
 
+// Calls go through a table of jumps, of which V8 tells nothing. For one tick, a jump to a wasm
+// function counts as that function's start.
+static ws_status_t see_jump(node_host_t *node, ws_process_t *process, const ws_tick_t *tick) {
+  uint64_t pc = tick->registers.pc;
+  const ws_mapping_t *mapping = ws_process_mapping_at(process, pc);
+  uint8_t jump[JUMP_SIZE];
+  if (tick->registers.isa != WS_ISA_X86_64 || !mapping || *mapping->path ||
+      ws_process_read(process, pc, jump, sizeof jump) != sizeof jump || jump[0] != 0xe9) {
+    return WS_OK;
+  }
+  int32_t distance;
+  memcpy(&distance, jump + 1, sizeof distance);
+  uint64_t start = pc + JUMP_SIZE + (uint64_t)(int64_t)distance;
+  ws_region_t *target = ws_code_map_find(&process->code, start);
+  if (!target || target->host != &node->host || !target->is_wasm || target->start != start) {
+    return WS_OK;
+  }
+  WS_TRY(load_region(node, process, tick->registers.isa, target));
+  ws_region_t region = *target;
+  region.start = data_of(node, process)->jump = pc;
+  region.size = region.frameless_size = 1;
+  return ws_code_map_add(&process->code, &region);
+}
+
 static ws_status_t see_tick(ws_host_t *host, ws_process_t *process, const ws_tick_t *tick) {
   node_host_t *node = (node_host_t *)host;
   node_process_t *data = data_of(node, process);
   if (node->no_folder || process->is_fork) return WS_OK;
   uint64_t pc = tick->registers.pc;
+  if (data->jump) ws_code_map_remove(&process->code, data->jump, 1);
+  data->jump = 0;
   WS_TRY(ws_code_log_apply(&data->log, &node->folder, host, process, tick->time, pc));
   if (data->log.is_open) process->code.late_host = host;
   if (data->is_node && !data->log.is_open) {
@@ -88,6 +125,7 @@ static ws_status_t see_tick(ws_host_t *host, ws_process_t *process, const ws_tic
   }
   // The unwinder needs to know the innermost code.
   ws_region_t *region = ws_code_map_find(&process->code, pc);
+  if (!region && data->log.is_open) return see_jump(node, process, tick);
   if (!region || region->host != host) return WS_OK;
   return load_region(node, process, tick->registers.isa, region);
 }

@@ -73,16 +73,17 @@ static void place_loops(spreader_t *spreader) {
   }
 }
 
-// A block without positions goes on with the place before it, but never across the edge of a loop.
+// A block without positions goes on with the last place that surely ran before it, but never across
+// the edge of a loop.
 static ws_v8_place_t inherit(const spreader_t *spreader, uint32_t index, ws_v8_place_t start) {
   enum { LONGEST_WAY = 256 };
   const ws_machine_block_t *all = spreader->blocks.all.items;
   const block_facts_t *facts = spreader->facts.items;
   uint32_t loop = all[index].loop;
-  uint32_t from = loop == index ? WS_NONE : all[index].parent;
+  uint32_t from = loop == index ? WS_NONE : all[index].dominator;
   for (size_t i = 0; from != WS_NONE && i < LONGEST_WAY; i++) {
     if (all[from].loop == loop) return facts[from].exit;
-    from = all[all[from].loop == WS_NONE ? from : all[from].loop].parent;
+    from = all[all[from].loop == WS_NONE ? from : all[from].loop].dominator;
   }
   if (loop != WS_NONE && facts[loop].of_loop) return facts[loop].of_loop->place;
   return index == 0 ? start : (ws_v8_place_t){0, WS_NONE};
