@@ -1,0 +1,164 @@
+// `record` on commands that start many Node processes, and on those that end abruptly.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { test } from 'node:test';
+import { setTimeout } from 'node:timers/promises';
+import { column } from '../support/counted.mjs';
+import { attempt, command, reportOf, root, scratch, thorough } from '../support/harness.mjs';
+import { assembled } from '../support/instrument.mjs';
+import { environmentOf, folderOf, nodes } from '../support/node.mjs';
+import { isAllowed, sampler } from '../support/record.mjs';
+
+const app = assembled(`(module (memory 1)
+  (func $step)
+  (func $work (export "work") (param $n i32)
+    (loop (call $step) (br_if 0 (local.tee $n (i32.sub (local.get $n) (i32.const 1))))))
+  (func $spin (export "spin") (param $n i32)
+    (loop (br_if 0 (local.tee $n (i32.sub (local.get $n) (i32.const 1)))))))`);
+
+const loading = `const { work, spin } = new WebAssembly.Instance(
+  new WebAssembly.Module(require('fs').readFileSync('app.wasm'))).exports;`;
+
+const appOf = (body, files) =>
+  folderOf({ 'app.wasm': app, 'app.cjs': `${loading}\n${body}`, ...files });
+
+function recorded(cwd, args, node, env = {}) {
+  const all = { ...environmentOf(node), ...env };
+  delete all.NODE_TEST_CONTEXT;
+  const result = attempt(command, ['record', ...args], { cwd, env: all });
+  return { ...result, report: () => reportOf(path.join(cwd, 'wasmscope.prof')) };
+}
+
+const stepsOf = (report) =>
+  report.functions.find(({ module, name }) => module === 'app.wasm' && name === 'step').calls;
+
+// Jest stays in one process when it has few workers, or has found the tests quick.
+const runners = {
+  'node:test': ['node --test', `const { test } = require('node:test');`],
+  vitest: ['vitest run --globals', ''],
+  jest: ['NODE_OPTIONS=--experimental-vm-modules jest --maxWorkers=2 --no-cache', ''],
+};
+
+function projectOf(script, imports) {
+  const testOf = (steps) => `${imports} ${loading}
+    test('works', () => {
+      work(${steps});
+      const used = () => parseInt(require('fs').readFileSync('/proc/thread-self/schedstat')) / 1e6;
+      for (const end = used() + 200; used() < end; ) spin(1e7);
+      require('fs').appendFileSync('processes', process.pid + ' ');
+    }, 60000);`;
+  const cwd = folderOf({
+    'app.wasm': app,
+    'package.json': JSON.stringify({ scripts: { test: script } }),
+    'a.test.js': testOf(1),
+    'b.test.js': testOf(20),
+    'c.test.js': testOf(300),
+  });
+  fs.mkdirSync(path.join(cwd, 'node_modules'));
+  fs.symlinkSync(path.join(root, 'node_modules/.bin'), path.join(cwd, 'node_modules/.bin'));
+  return cwd;
+}
+
+for (const node of nodes) {
+  const version = attempt(node, ['--version']).stdout.trim();
+  const kinds = ['calls', 'blocks', ...(parseInt(version.slice(1)) >= 22 ? ['stacks'] : [])];
+
+  for (const [name, [script, imports]] of Object.entries(runners)) {
+    const npmTest = ['--', 'npm', '--no-update-notifier', 'test'];
+
+    test(`${version}: npm test with ${name} is counted`, () => {
+      const cwd = projectOf(script, imports);
+      const result = recorded(cwd, ['--count', 'blocks', ...npmTest], node);
+      assert.equal(result.status, 0, result.stdout + result.stderr);
+      const processes = fs.readFileSync(path.join(cwd, 'processes'), 'utf8').trim().split(' ');
+      assert.ok(new Set(processes).size > 1);
+      assert.equal(stepsOf(result.report()), 321);
+      assert.doesNotMatch(result.stderr, /missing|Inexact/);
+    });
+
+    if (!thorough && node !== nodes.at(-1)) continue;
+
+    test(`${version}: npm test with ${name} is sampled`, (t) => {
+      if (!['perf', 'ptrace'].map(sampler).some(isAllowed)) return t.skip('no sampling is allowed');
+      const result = recorded(projectOf(script, imports), npmTest, node);
+      assert.equal(result.status, 0, result.stdout + result.stderr);
+      const { self } = result.report().functions.find((entry) => entry.name === 'spin');
+      assert.ok(self > 500 && self < 700, result.stderr);
+      assert.doesNotMatch(result.stderr, /missing/);
+    });
+  }
+
+  test(`${version}: counts outlast kill -9, an abort and a crash`, () => {
+    for (const [ending, signal] of [
+      [`process.kill(process.pid, 'SIGKILL')`, 'SIGKILL'],
+      [`process.abort()`, 'SIGABRT'],
+      [`process.kill(process.pid, 'SIGBUS')`, 'SIGBUS'],
+    ]) {
+      for (const kind of signal === 'SIGKILL' ? kinds : ['blocks']) {
+        const args = ['--count', kind, 'sh', '-c', 'ulimit -c 0; exec node app.cjs'];
+        const result = recorded(appOf(`work(7); ${ending};`), args, node);
+        assert.equal(result.signal, signal, result.stderr);
+        assert.deepEqual(column(result.report(), 'calls'), { step: 7, work: 1, spin: 0 });
+        assert.equal(result.report().exact, kind === 'calls');
+      }
+    }
+  });
+
+  test(`${version}: a busy child dies of SIGTERM, and its counts are kept`, () => {
+    const cwd = appOf(`if (process.argv[2]) {
+      work(5);
+      require('fs').writeSync(1, 'ready');
+      for (;;) spin(1e9);
+    }
+    const child = require('child_process').spawn(process.execPath, [__filename, 'child'], { env: {} });
+    child.stdout.on('data', () => child.kill());
+    child.on('exit', (_, signal) => { work(1); console.log(signal); });`);
+    const result = recorded(cwd, ['--count', 'calls', 'node', 'app.cjs'], node);
+    assert.equal(result.stdout, 'SIGTERM\n', result.stderr);
+    assert.equal(stepsOf(result.report()), 6);
+  });
+
+  test(`${version}: counters that cannot be shared are saved at the end, or said to be missing`, () => {
+    const cwd = appOf(`work(3); if (process.argv[2]) process.kill(process.pid, 'SIGKILL');`);
+    const script = 'ulimit -f 100000; exec "$0" record --count calls sh -c "$1"';
+    const args = ['-c', script, command, 'node app.cjs; node app.cjs dies; node app.cjs'];
+    const { stderr } = attempt('sh', args, { cwd, env: environmentOf(node) });
+    assert.match(stderr, /Counts are missing from 1 thread /);
+    assert.equal(stepsOf(reportOf(path.join(cwd, 'wasmscope.prof'))), 6);
+  });
+}
+
+test('a write that fails in Node is named, and never thrown into the program', () => {
+  const cwd = appOf('work(1); console.log("done");');
+  const script = 'node app.cjs; (ulimit -f 0; node app.cjs) | cat';
+  const result = recorded(cwd, ['--count', 'calls', 'sh', '-c', script], nodes[0]);
+  assert.deepEqual([result.status, result.stdout], [0, 'done\ndone\n'], result.stderr);
+  assert.match(result.stderr, /Counts are missing: Node could not write .*File too large/);
+});
+
+test('for another host, --count names instrument', () => {
+  const cwd = scratch();
+  const result = recorded(cwd, ['--count', 'calls', 'sh', '-c', 'echo ran; exit 3'], nodes[0]);
+  assert.deepEqual([result.status, result.stdout, fs.readdirSync(cwd)], [3, 'ran\n', []]);
+  assert.match(result.stderr, /no Node process .* 'wasmscope instrument'/);
+});
+
+test('a child under the permission model runs, and is named as missing', () => {
+  const flag = parseInt(process.versions.node) < 23 ? '--experimental-permission' : '--permission';
+  const cwd = appOf(`work(1); require('child_process').execFileSync(
+    process.execPath, ['${flag}', '--no-warnings', '-p', '7'], { stdio: 'inherit' });`);
+  const result = recorded(cwd, ['--count', 'calls', 'node', 'app.cjs'], nodes[0]);
+  assert.deepEqual([result.status, result.stdout], [0, '7\n'], result.stderr);
+  assert.match(result.stderr, /permission model/);
+});
+
+test('a process that outlives the command can still start Node', async () => {
+  const cwd = scratch();
+  const later = 'while [ ! -e go ]; do sleep 0.1; done; node -p 7 > part 2>&1; mv part out';
+  const args = ['--count', 'calls', 'sh', '-c', `(${later}) > /dev/null 2>&1 &`];
+  recorded(cwd, args, nodes[0], { TMPDIR: scratch() });
+  fs.writeFileSync(path.join(cwd, 'go'), '');
+  while (!fs.existsSync(path.join(cwd, 'out'))) await setTimeout(50);
+  assert.equal(fs.readFileSync(path.join(cwd, 'out'), 'utf8'), '7\n');
+});

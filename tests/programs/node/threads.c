@@ -1,0 +1,41 @@
+// Four threads with 1, 2, 3 and 4 parts of the work. It prints the CPU time of each in nanoseconds.
+#include <emscripten.h>
+#include <pthread.h>
+#include <stdint.h>
+#include <stdio.h>
+
+enum { THREAD_COUNT = 4, PART = 60 * 1000 * 1000 };
+
+static volatile uint64_t state = 1;
+
+// Emscripten has no clock for a thread's CPU time.
+// clang-format off
+EM_JS(double, cpu_time, (void), {
+  return parseInt(require('fs').readFileSync('/proc/thread-self/schedstat', 'utf8'));
+})
+// clang-format on
+
+#define WORK(name, parts)                                        \
+  __attribute__((noinline)) static void *name(void *out_time) {  \
+    uint64_t x = state;                                          \
+    double start = cpu_time();                                   \
+    for (int i = 0; i < (parts) * PART; i++) x = (x ^ x >> 29) * 0x9e3779b97f4a7c15U; \
+    *(double *)out_time = cpu_time() - start;                    \
+    state = x;                                                   \
+    return NULL;                                                 \
+  }
+
+WORK(one, 1)
+WORK(two, 2)
+WORK(three, 3)
+WORK(four, 4)
+
+int main(void) {
+  void *(*const works[THREAD_COUNT])(void *) = {one, two, three, four};
+  pthread_t threads[THREAD_COUNT];
+  double times[THREAD_COUNT];
+  for (int i = 0; i < THREAD_COUNT; i++) pthread_create(&threads[i], NULL, works[i], &times[i]);
+  for (int i = 0; i < THREAD_COUNT; i++) pthread_join(threads[i], NULL);
+  printf("[%.0f, %.0f, %.0f, %.0f]\n", times[0], times[1], times[2], times[3]);
+  return 0;
+}
