@@ -157,7 +157,7 @@ test('a process that outlives the command can still start Node', async () => {
   const cwd = scratch();
   const later = 'while [ ! -e go ]; do sleep 0.1; done; node -p 7 > part 2>&1; mv part out';
   const args = ['--count', 'calls', 'sh', '-c', `(${later}) > /dev/null 2>&1 &`];
-  recorded(cwd, args, nodes[0], { TMPDIR: scratch() });
+  assert.equal(recorded(cwd, args, nodes[0], { TMPDIR: scratch() }).status, 0);
   fs.writeFileSync(path.join(cwd, 'go'), '');
   while (!fs.existsSync(path.join(cwd, 'out'))) await setTimeout(50);
   assert.equal(fs.readFileSync(path.join(cwd, 'out'), 'utf8'), '7\n');

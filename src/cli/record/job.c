@@ -13,7 +13,7 @@ ws_status_t ws_job_run(ws_job_t *job, void (*meanwhile)(void *context), void *co
   WS_TRY(ws_queue_create(&queue));
   ws_status_t status = WS_OK;
   if (meanwhile) {
-    status = ws_queue_start(queue, (ws_queue_reader_t){ignore_event, meanwhile, context});
+    status = ws_queue_start(queue, (ws_queue_reader_t){ignore_event, meanwhile, NULL, context});
   }
   if (!status) {
     status = ws_run_to_end(&(ws_command_options_t){.argv = job->argv, .folder = job->folder},

@@ -64,7 +64,9 @@ static NOINLINE void call_small(void) {
   state = x;
 }
 
-static NOINLINE uint64_t leaf(uint64_t x) { return MIX_64(x), MIX_64(x), MIX_64(x), MIX_64(x); }
+static NOINLINE uint64_t leaf(uint64_t x) {
+  return MIX_64(x), MIX_64(x), MIX_64(x), MIX_64(x);
+}
 
 static NOINLINE void call_leaf(void) {
   uint64_t x = state;

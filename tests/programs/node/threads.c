@@ -15,14 +15,14 @@ EM_JS(double, cpu_time, (void), {
 })
 // clang-format on
 
-#define WORK(name, parts)                                        \
-  __attribute__((noinline)) static void *name(void *out_time) {  \
-    uint64_t x = state;                                          \
-    double start = cpu_time();                                   \
-    for (int i = 0; i < (parts) * PART; i++) x = (x ^ x >> 29) * 0x9e3779b97f4a7c15U; \
-    *(double *)out_time = cpu_time() - start;                    \
-    state = x;                                                   \
-    return NULL;                                                 \
+#define WORK(name, parts)                                                           \
+  __attribute__((noinline)) static void *name(void *out_time) {                     \
+    uint64_t x = state;                                                             \
+    double start = cpu_time();                                                      \
+    for (int i = 0; i < (parts)*PART; i++) x = (x ^ x >> 29) * 0x9e3779b97f4a7c15U; \
+    *(double *)out_time = cpu_time() - start;                                       \
+    state = x;                                                                      \
+    return NULL;                                                                    \
   }
 
 WORK(one, 1)
