@@ -83,6 +83,18 @@ static ws_status_t read_separate_symbols(ws_native_file_t *file) {
   return status;
 }
 
+// Bun strips the table but not its index, which libdw would follow.
+static bool may_have_unwind_table(Elf *elf) {
+  size_t names = 0;
+  if (elf_getshdrstrndx(elf, &names) != 0 || !elf_nextscn(elf, NULL)) return true;
+  GElf_Shdr header;
+  for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+    const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : "";
+    if (name && strcmp(name, ".eh_frame") == 0) return true;
+  }
+  return false;
+}
+
 static ws_status_t read_elf(ws_native_file_t *file) {
   if (!file->elf || elf_kind(file->elf) != ELF_K_ELF) return WS_OK;
   GElf_Phdr segment;
@@ -90,7 +102,7 @@ static ws_status_t read_elf(ws_native_file_t *file) {
     if (segment.p_type == PT_LOAD) WS_TRY(WS_PUSH(&file->segments, segment));
   }
   if (file->segments.count == 0) return WS_OK;
-  file->table.cfi = dwarf_getcfi_elf(file->elf);
+  if (may_have_unwind_table(file->elf)) file->table.cfi = dwarf_getcfi_elf(file->elf);
   if (file->without_names) return WS_OK;
   WS_TRY(read_symbols(file, file->elf, SHT_SYMTAB));
   if (file->symbols.count == 0) WS_TRY(read_separate_symbols(file));
