@@ -60,21 +60,19 @@ function checkSplit(way, node, flags) {
   assert.doesNotMatch(stderr, troubles);
   const pairs = stdout.trim().split('\n');
   const times = Object.fromEntries(pairs.map((pair) => pair.split(' ')).map(([a, b]) => [a, +b]));
-  const { leaf, host, ...ofLines } = times;
+  const { leaf, ...ofLines } = times;
   const { functions, lines } = reportOf(profile);
   const entry = (name) => functions.find((found) => found.name === name);
   assertShares(
     {
       ...Object.fromEntries(['four_loops', 'small', 'call_small'].map((n) => [n, entry(n).self])),
       leaf: entry('leaf').self,
-      host: entry('ask_host').inclusive,
     },
     {
       four_loops: times.first + times.second + times.inlined + times.memory,
       small: times.small,
       call_small: times.beside,
       leaf,
-      host,
     },
     2,
   );
@@ -83,6 +81,10 @@ function checkSplit(way, node, flags) {
   assertShares(Object.fromEntries(Object.keys(ofLines).map((n) => [n, selfAt(n)])), ofLines, 3);
   assert.equal(atLine('inlined')[0].function, 'inlined');
   assert.ok(atLine('call')[0].inclusive >= 0.95 * entry('small').self);
+
+  assert.match(stderr, /approximate/);
+  const inLiftoff = Number(/Liftoff[^\n]*?(\d+)% of/.exec(stderr)?.[1] ?? 0);
+  assert.ok(flags.includes('--liftoff-only') ? inLiftoff === 100 : inLiftoff < 50, stderr);
 
   const stacks = stacksOf(profile);
   const inSmall = stacks.filter((stack) => namesOf(stack).at(-1) === 'small');
@@ -188,6 +190,25 @@ for (const node of nodes) {
   });
 }
 
+testWithAnySampler('an inlined function that V8 leaves no trace of gets a note', (way, t) => {
+  const node = needTool(t, 'node/node');
+  if (!node) return;
+  const module = assembled(`(module
+    (func $mix (param i32) (result i32) (i32.mul (local.get 0) (local.get 0)))
+    (func $spin (export "spin") (param $n i32) (result i32) (local $x i32)
+      (loop
+        (local.set $x (call $mix (i32.add (local.get $x) (local.get $n))))
+        (br_if 0 (local.tee $n (i32.sub (local.get $n) (i32.const 1)))))
+      (local.get $x)))`);
+  const cwd = appOf('const { spin } = load(); spend(400, () => spin(1e6));', {
+    'app.wasm': module,
+  });
+  assert.match(recordWith(way, [node, 'app.cjs'], { cwd }).stderr, /--no-wasm-inlining/);
+  const apart = recordWith(way, [node, '--no-wasm-inlining', 'app.cjs'], { cwd });
+  assert.doesNotMatch(apart.stderr, /V8 inlined/);
+  assert.ok(reportOf(apart.profile).functions.find(({ name }) => name === 'mix').self > 0);
+});
+
 function hottestLines(profile) {
   const totals = new Map();
   for (const { file, line, self } of reportOf(profile).lines) {
@@ -241,9 +262,18 @@ testWithAnySampler('four threads of Emscripten have their shares', (way, t) => {
 const spinsAWhile = 'const { spin } = load(); spend(200, () => spin(1e7)); console.log("done");';
 
 testWithAnySampler('a Node that does not get the preload is named as missing', (way) => {
-  const script = `node app.cjs; env -u NODE_OPTIONS node app.cjs`;
-  const { stderr } = recordWith(way, ['sh', '-c', script], { cwd: appOf(spinsAWhile) });
-  assert.match(stderr, /1 Node process ran without wasmscope's addon/);
+  for (const before of ['node app.cjs', 'true']) {
+    const script = `${before}; env -u NODE_OPTIONS node app.cjs`;
+    const { stderr } = recordWith(way, ['sh', '-c', script], { cwd: appOf(spinsAWhile) });
+    assert.match(stderr, /1 Node process ran without wasmscope's addon/);
+  }
+});
+
+testWithAnySampler('a Node under the permission model runs, and the cause is named', (way) => {
+  const flag = parseInt(process.versions.node) < 23 ? '--experimental-permission' : '--permission';
+  const { stdout, stderr } = recordWith(way, ['node', flag, '-p', '7'], { status: 1 });
+  assert.equal(stdout, '7\n');
+  assert.match(stderr, /permission forbids Node to load/);
 });
 
 testWithAnySampler('a write that fails in Node is an error, and the program runs on', (way) => {
@@ -254,7 +284,7 @@ testWithAnySampler('a write that fails in Node is an error, and the program runs
     const { stdout, stderr, profile } = recordWith(way, ['sh', '-c', script], { cwd, status: 1 });
     assert.equal(stdout, 'done\ndone\n');
     assert.match(stderr, /Node could not write the run's data in .*File too large/);
-    if (fs.existsSync(profile)) assert.equal(reportOf(profile).run.ending, null);
+    if (fs.existsSync(profile)) assert.equal(reportOf(profile).run.ending, undefined);
   }
 });
 

@@ -18,6 +18,7 @@ static void read_modules_early(void *context) {
 
 static ws_status_t run_command(ws_job_t *job, counting_t *counting) {
   const char *kind = ws_argument_text(job->arguments, "count", "");
+  WS_TRY(ws_node_check_command(job->argv));
   WS_TRY(ws_node_prepare_counting(&counting->results, job->folder, kind));
   ws_node_instrumenter_t *instrumenter = NULL;
   WS_TRY(ws_node_instrumenter_start(job->folder, job->counted, &instrumenter));

@@ -80,6 +80,16 @@ static ws_status_t add_node_options(ws_node_folder_t *folder, const char *kind) 
   return status;
 }
 
+ws_status_t ws_node_check_command(char *const *argv) {
+  if (strcmp(basename(argv[0]), "node") != 0) return WS_OK;
+  for (char *const *word = argv + 1; *word && **word == '-'; word++) {
+    if (strcmp(*word, "--permission") == 0 || strcmp(*word, "--experimental-permission") == 0) {
+      return ws_error("%s forbids Node to load wasmscope's addon; leave it out to profile", *word);
+    }
+  }
+  return WS_OK;
+}
+
 ws_status_t ws_node_folder_fill(const char *path, const char *kind, ws_node_folder_t *out_folder) {
   *out_folder = (ws_node_folder_t){.path = path};
   if (!path) return ws_error("neither TMPDIR nor /tmp can hold a temporary folder");

@@ -37,6 +37,9 @@ typedef struct ws_node_folder_t {
   ws_arena_t arena;
 } ws_node_folder_t;
 
+// Fails for a Node that would be forbidden to load the preload, and so would not start.
+WS_MUST_USE ws_status_t ws_node_check_command(char *const *argv);
+
 // Puts the command's files in the folder at `path`, a real path that may be NULL, and adds the
 // preload to this process's NODE_OPTIONS. `kind` is the value of --count, or empty. Release the
 // folder also after a failure.

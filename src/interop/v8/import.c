@@ -116,7 +116,7 @@ static ws_status_t convert(importer_t *importer, const ws_foreign_file_t *file,
   ws_run_t run = {0};
   WS_TRY(ws_v8_profile_read(profile, file->bytes));
   WS_TRY(find_rate(profile, &run.rate));
-  WS_TRY(ws_v8_match_modules(profile, file->modules, true));
+  WS_TRY(ws_v8_match_modules(profile, file->modules));
   WS_TRY(keep_used_modules(importer, file->modules));
   WS_TRY(explain_unmatched(importer, file->modules));
   return ws_v8_profile_write(profile, (ws_binaries_t){importer->used.items, importer->used.count},

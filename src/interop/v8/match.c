@@ -114,25 +114,24 @@ static bool is_file_at(const char *url, const ws_binary_t *binary) {
                                : ws_bytes_are(last_part(url), binary->name);
 }
 
-static ws_status_t judge(bodies_t bodies, bool allows_twins, candidate_t *candidate) {
+static ws_status_t judge(bodies_t bodies, candidate_t *candidate) {
   bool fits;
   WS_TRY(check_fit(bodies, candidate, &fits));
-  if (!fits) return allows_twins ? try_moved(bodies, candidate) : WS_OK;
+  if (!fits) return try_moved(bodies, candidate);
   uint32_t hash;
   if (is_file_at(bodies.url, candidate->binary)) {
     candidate->fit = SAME_FILE;
-  } else if (!allows_twins || !is_one_index(bodies) || !read_hash(bodies.url, &hash)) {
+  } else if (!is_one_index(bodies) || !read_hash(bodies.url, &hash)) {
     candidate->fit = IN_PLACE;
   }
   return WS_OK;
 }
 
-static ws_status_t match_script(bodies_t bodies, ws_binaries_t modules, bool allows_twins,
-                                uint32_t *out_module) {
+static ws_status_t match_script(bodies_t bodies, ws_binaries_t modules, uint32_t *out_module) {
   candidate_t best = {0};
   for (uint32_t i = 0; i < modules.count; i++) {
     candidate_t candidate = {.binary = modules.items[i]};
-    WS_TRY(judge(bodies, allows_twins, &candidate));
+    WS_TRY(judge(bodies, &candidate));
     if (candidate.fit > best.fit) {
       best = candidate;
       *out_module = i;
@@ -172,8 +171,7 @@ static int compare_by_script(const void *a, const void *b) {
   return order ? order : WS_COMPARE(first->column, second->column);
 }
 
-ws_status_t ws_v8_match_modules(ws_v8_profile_t *profile, ws_binaries_t modules,
-                                bool allows_twins) {
+ws_status_t ws_v8_match_modules(ws_v8_profile_t *profile, ws_binaries_t modules) {
   ws_v8_function_t **all = calloc(profile->functions.count + 1, sizeof(ws_v8_function_t *));
   if (!all) return ws_out_of_memory();
   size_t count = 0;
@@ -186,10 +184,10 @@ ws_status_t ws_v8_match_modules(ws_v8_profile_t *profile, ws_binaries_t modules,
   for (size_t start = 0, end = 0; start < count && !status; start = end) {
     while (end < count && all[end]->script == all[start]->script) end++;
     ws_v8_script_t *script = &profile->scripts.items[all[start]->script];
-    status = match_script((bodies_t){script->url, all + start, end - start}, modules, allows_twins,
-                          &script->module);
+    status =
+        match_script((bodies_t){script->url, all + start, end - start}, modules, &script->module);
   }
-  for (uint32_t i = 0; allows_twins && i < modules.count; i++) {
+  for (uint32_t i = 0; i < modules.count; i++) {
     withdraw_if_shared(profile, i, modules.items[i]);
   }
   for (size_t i = 0; i < count; i++) {

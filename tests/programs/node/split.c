@@ -11,17 +11,16 @@
 #define MIX_16(x) (MIX_4(x), MIX_4(x), MIX_4(x), MIX_4(x))
 #define MIX_64(x) (MIX_16(x), MIX_16(x), MIX_16(x), MIX_16(x))
 
-enum { FIRST, SECOND, INLINED, MEMORY, SMALL, BESIDE, LEAF, HOST, PHASES };
+enum { FIRST, SECOND, INLINED, MEMORY, SMALL, BESIDE, LEAF, PHASES };
 enum { CELLS = 1024 };
 
 static const char *const names[PHASES] = {"first", "second", "inlined", "memory",
-                                          "small", "beside", "leaf",    "host"};
+                                          "small", "beside", "leaf"};
 static uint64_t times[PHASES];
 static uint64_t last_time;
 static volatile uint64_t state = 1;
 static volatile uint32_t unit = 50000;
 static volatile uint64_t cells[CELLS];
-static uint8_t buffer[1 << 20];
 
 static NOINLINE void end_phase(int phase) {
   __wasi_timestamp_t now = 0;
@@ -75,11 +74,6 @@ static NOINLINE void call_leaf(void) {
   end_phase(LEAF);
 }
 
-static NOINLINE void ask_host(void) {
-  (void)!__wasi_random_get(buffer, 3 * unit);
-  end_phase(HOST);
-}
-
 int main(int argc, char **argv) {
   end_phase(FIRST);
   times[FIRST] = 0;
@@ -87,7 +81,6 @@ int main(int argc, char **argv) {
     four_loops();
     call_small();
     call_leaf();
-    ask_host();
   }
   for (int phase = 0; phase < PHASES; phase++) {
     printf("%s %llu\n", names[phase], (unsigned long long)times[phase]);

@@ -13,6 +13,8 @@ struct ws_node_body_t {
   ws_v8_table_t table;       // Empty if it does not fit the module.
   ws_v8_positions_t spread;  // The same.
   ws_skid_t skid;
+  const char *tier;  // NULL if unknown.
+  bool hides_a_callee;
 };
 
 typedef struct frame_key_t {
@@ -25,8 +27,7 @@ static ws_recorder_t *recorder_of(const ws_node_bodies_t *bodies) {
   return bodies->modules.options->recorder;
 }
 
-static ws_status_t add_function(ws_node_bodies_t *bodies, ws_node_body_t *body, uint32_t index,
-                                const char *tier) {
+static ws_status_t add_function(ws_node_bodies_t *bodies, ws_node_body_t *body, uint32_t index) {
   WS_VECTOR(ws_address_row_t) rows = {0};
   WS_TRY(WS_RESERVE(&rows, body->spread.count));
   for (size_t i = 0; i < body->spread.count; i++) {
@@ -35,7 +36,6 @@ static ws_status_t add_function(ws_node_bodies_t *bodies, ws_node_body_t *body, 
     rows.items[rows.count++] =
         (ws_address_row_t){body->spread.items[i].native_offset, place.offset};
   }
-  (void)tier;
   ws_native_code_t native = {.isa = body->isa,
                              .bytes = ws_writer_bytes(&body->code),
                              .rows = rows.items,
@@ -44,6 +44,18 @@ static ws_status_t add_function(ws_node_bodies_t *bodies, ws_node_body_t *body, 
       ws_recorder_add_function(recorder_of(bodies), body->module, index, &native, &body->function);
   WS_RELEASE(&rows);
   return status;
+}
+
+static ws_status_t find_hidden_callee(ws_node_body_t *body) {
+  const ws_v8_table_t *table = &body->table;
+  bool *is_placed = calloc(table->calls.count, sizeof *is_placed);
+  if (!is_placed) return ws_out_of_memory();
+  for (size_t i = 0; i < table->positions.count; i++) {
+    is_placed[table->positions.items[i].place.call] = true;
+  }
+  for (size_t i = 1; i < table->calls.count; i++) body->hides_a_callee |= !is_placed[i];
+  free(is_placed);
+  return WS_OK;
 }
 
 // V8 cuts a long name short, and then only its private tables have the index.
@@ -60,12 +72,14 @@ static ws_status_t describe(ws_node_bodies_t *bodies, const ws_code_t *code, ws_
   if (fits && wasm) {
     WS_TRY(ws_v8_spread_positions(body->isa, code->machine_code, &body->table.positions,
                                   (ws_v8_place_t){0, wasm->offset}, &body->spread));
+    WS_TRY(find_hidden_callee(body));
   } else {
     ws_v8_table_release(&body->table);
     bodies->unplaced_count++;
   }
   body->module = module.id;
-  if (wasm) return add_function(bodies, body, index, name.tier);
+  body->tier = name.tier;
+  if (wasm) return add_function(bodies, body, index);
   body->function = WS_NONE;
   ws_write_bytes(&body->name, name.function);
   return ws_writer_status(&body->name);
@@ -142,6 +156,12 @@ static ws_status_t push_place(ws_node_bodies_t *bodies, const ws_node_body_t *bo
 
 ws_status_t ws_node_bodies_push(ws_node_bodies_t *bodies, ws_node_body_t *body,
                                 const ws_step_t *step, const ws_tick_t *tick, ws_stack_t *stack) {
+  if (step->is_interrupted) {
+    uint32_t count = tick->running ? tick->running : 1;  // A tick that is named late has none.
+    bodies->samples += count;
+    if (body->tier && strcmp(body->tier, WS_V8_LIFTOFF) == 0) bodies->liftoff_samples += count;
+    if (body->hides_a_callee) bodies->hiding_samples += count;
+  }
   if (body->function == WS_NONE) {
     return ws_stack_push_named(stack, WS_FUNCTION_UNMATCHED, ws_writer_text(&body->name));
   }

@@ -16,7 +16,10 @@ typedef struct ws_node_bodies_t {
   WS_VECTOR(uint32_t) frames;  // By the ids of `frame_keys`.
   ws_key_set_t inlined_keys;
   WS_VECTOR(uint32_t) inlined_functions;  // By the ids of `inlined_keys`.
-  size_t unplaced_count;                  // Of bodies whose positions could not be used.
+  uint64_t samples;                       // In wasm.
+  uint64_t liftoff_samples;
+  uint64_t hiding_samples;  // In bodies that have an inlined function with no position.
+  size_t unplaced_count;    // Of bodies whose positions could not be used.
 } ws_node_bodies_t;
 
 // Equal code, as every worker that shares it tells of, is one body.

@@ -2,6 +2,7 @@
 
 #include "host/node/sampling/bodies.h"
 #include "host/node/sampling/names.h"
+#include "host/node/sampling/notes.h"
 
 enum { JUMP_SIZE = 5 };
 
@@ -163,39 +164,6 @@ static void end_process(ws_host_t *host, ws_process_t *process) {
   free(data);
 }
 
-static void write_notes(const node_host_t *node, ws_writer_t *notes) {
-  if (node->unlogged_count > 0) {
-    ws_write_format(
-        notes,
-        "%zu Node process%s ran without wasmscope's addon, so any wasm there is missing. "
-        "A script that sets NODE_OPTIONS must keep what that variable held.%c",
-        node->unlogged_count, node->unlogged_count == 1 ? "" : "es", 0);
-  }
-  if (node->bodies.unplaced_count > 0) {
-    ws_write_format(notes,
-                    "%zu of %zu compiled functions have no lines, and include what V8 inlined into "
-                    "them: this version of V8 keeps its tables in an unknown form.%c",
-                    node->bodies.unplaced_count, node->bodies.all.count, 0);
-  }
-}
-
-static ws_status_t add_notes(node_host_t *node) {
-  ws_strings_t notes = {0};
-  ws_status_t status = ws_node_folder_read_notes(&node->folder, &notes);
-  for (size_t i = 0; i < notes.all.count && !status; i++) {
-    status = ws_recorder_add_note(node->options.recorder, notes.all.items[i]);
-  }
-  ws_strings_release(&notes);
-  WS_TRY(status);
-  node->text.size = 0;
-  write_notes(node, &node->text);
-  WS_TRY(ws_writer_status(&node->text));
-  for (size_t at = 0; at < node->text.size; at += strlen((char *)node->text.data + at) + 1) {
-    WS_TRY(ws_recorder_add_note(node->options.recorder, (char *)node->text.data + at));
-  }
-  return WS_OK;
-}
-
 static ws_status_t finish(ws_host_t *host) {
   node_host_t *node = (node_host_t *)host;
   if (node->no_folder) {
@@ -204,7 +172,7 @@ static ws_status_t finish(ws_host_t *host) {
   }
   WS_TRY(ws_node_folder_list(&node->folder));
   WS_TRY(ws_node_folder_failure(&node->folder));
-  return add_notes(node);
+  return ws_node_add_notes(&node->options, &node->folder, &node->bodies, node->unlogged_count);
 }
 
 static void destroy(ws_host_t *host) {
@@ -230,7 +198,8 @@ ws_status_t ws_node_host_create(const ws_host_options_t *options, ws_host_t **ou
                            .destroy = destroy};
   node->options = *options;
   node->bodies.modules = (ws_node_modules_t){.options = &node->options, .folder = &node->folder};
-  node->no_folder = ws_node_folder_fill(options->folder, "", &node->folder);
+  node->no_folder = ws_node_check_command(options->argv);
+  if (!node->no_folder) node->no_folder = ws_node_folder_fill(options->folder, "", &node->folder);
   *out_host = &node->host;
   return WS_OK;
 }

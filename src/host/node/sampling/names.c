@@ -19,9 +19,9 @@ ws_wasm_name_t ws_v8_wasm_name(ws_bytes_t name) {
   (void)take_prefix(&name, "JS:");
   ws_wasm_name_t parts = {name, WS_NONE, NULL};
   if (take_suffix(&name, "-liftoff")) {
-    parts.tier = "Liftoff";
+    parts.tier = WS_V8_LIFTOFF;
   } else if (take_suffix(&name, "-turbofan")) {
-    parts.tier = "TurboFan";
+    parts.tier = WS_V8_TURBOFAN;
   } else {
     return parts;
   }

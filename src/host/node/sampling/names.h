@@ -4,10 +4,13 @@
 
 #include "base/writer.h"
 
+#define WS_V8_LIFTOFF "Liftoff"
+#define WS_V8_TURBOFAN "TurboFan"
+
 typedef struct ws_wasm_name_t {
   ws_bytes_t function;
   uint32_t index;    // WS_NONE if V8 cut the name short.
-  const char *tier;  // "Liftoff", "TurboFan", or NULL likewise.
+  const char *tier;  // One of the above, or NULL likewise.
 } ws_wasm_name_t;
 
 // Of "JS:NAME-INDEX-TIER".
