@@ -19,7 +19,7 @@ const { dlopen } = process;
 /** @type {{exports?: Addon, failure?: string} | undefined} */
 let loaded;
 
-/** Loads it on first use. */
+/** @returns {{exports?: Addon, failure?: string}} It is loaded on first use. */
 export function addon() {
   if (loaded) return loaded;
   try {

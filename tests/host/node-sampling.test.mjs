@@ -10,6 +10,7 @@ import {
   corpusFolder,
   needTool,
   reportOf,
+  root,
   run,
   scratch,
 } from '../support/harness.mjs';
@@ -41,7 +42,7 @@ function assertShares(found, truth, points) {
   }
 }
 
-const splitSource = nodeProgram('split.c');
+const splitSource = path.join(root, 'tests/programs/node-split.c');
 const splitModule = compile(splitSource);
 
 function lineOf(comment) {
