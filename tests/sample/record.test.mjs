@@ -34,6 +34,14 @@ testEachSampler('threads and children count by their CPU time, and idle ones not
   assert.match(stderr, /Left out: 0\.\d+ s of CPU time, in processes that ran no wasm/);
 });
 
+testEachSampler('the summary divides the time between wasm and its host', (way) => {
+  const { stderr } = recordWith(way, [nativeProgram('shapes'), 'mixed']);
+  const shares = /^(\S+)% in wasm, (\S+)% in its host \((\S+)% in calls from wasm/m.exec(stderr);
+  for (const [i, share] of [50, 50, 20].entries()) {
+    assert.ok(Math.abs(shares?.[i + 1] - share) < 5, stderr);
+  }
+});
+
 for (const [shape, title] of [
   ['host', 'stacks pass through host code without frame pointers'],
   ['fiber', 'a fiber has a whole stack'],

@@ -1,5 +1,6 @@
 #include "output/text/summary.h"
 
+#include "analysis/split.h"
 #include "output/text/functions.h"
 #include "output/text/header.h"
 
@@ -8,8 +9,20 @@ enum { TOP_FUNCTIONS = 10, TOP_LINES = 8 };
 // Leaves out what only calls.
 static const double any_self = 1e-9;
 
+static void print_host_split(ws_page_t *page, const ws_walk_t *walk) {
+  ws_host_split_t split = ws_host_split_of(walk);
+  if (!split.has_host) return;
+  uint64_t in_host = split.called + split.outside + split.unsure;
+  uint64_t total = split.wasm + in_host;
+  ws_page_sentence(page, "%s in wasm, %s in its host (%s in calls from wasm%s).",
+                   ws_share_figure(split.wasm, total).text, ws_share_figure(in_host, total).text,
+                   ws_share_figure(split.called, total).text,
+                   100 * split.unsure > total ? ", or more" : "");
+}
+
 static ws_status_t print_summary(ws_text_view_t *view) {
   ws_print_header(&view->page, &view->walk);
+  print_host_split(&view->page, &view->walk);
   if (view->profile->counted) {
     WS_TRY(ws_print_counted_functions(view, &(ws_report_options_t){.limit = TOP_FUNCTIONS}));
   } else if (view->profile->total) {

@@ -125,6 +125,11 @@ int main(int argc, char **argv) {
   if (strcmp(shape, "split") == 0) split();
   if (strcmp(shape, "third") == 0) FOR_CPU_SECONDS(0.4) third();
   if (strcmp(shape, "host") == 0) call_outer();
+  if (strcmp(shape, "mixed") == 0) {
+    FOR_CPU_SECONDS(0.5) first();
+    call_outer();
+    FOR_CPU_SECONDS(0.3) host_leaf();
+  }
   if (strcmp(shape, "fiber") == 0) on_fiber();
   if (strcmp(shape, "signal") == 0) signal(SIGUSR1, on_signal), raising();
   if (strcmp(shape, "deep") == 0) descend((int)number);

@@ -1,0 +1,33 @@
+#include "analysis/split.h"
+
+static ws_function_kind_t kind_of(const ws_profile_t *profile, size_t frame) {
+  return profile->functions.items[profile->frames.items[frame].function].kind;
+}
+
+static bool is_wasm(ws_function_kind_t kind) {
+  return kind != WS_FUNCTION_HOST && kind != WS_FUNCTION_ENGINE && kind != WS_FUNCTION_MARKER;
+}
+
+ws_host_split_t ws_host_split_of(const ws_walk_t *walk) {
+  ws_host_split_t split = {0};
+  for (size_t frame = 0; frame < walk->self_of_frame.count; frame++) {
+    if (is_wasm(kind_of(walk->profile, frame))) split.wasm += walk->self_of_frame.items[frame];
+  }
+  ws_tally_t under_wasm = {0};
+  ws_tally_t under_wasm_or_gap = {0};
+  uint64_t total = 0;
+  for (size_t i = 0; i < walk->steps.count; i++) {
+    const ws_walk_step_t *step = &walk->steps.items[i];
+    ws_function_kind_t kind = kind_of(walk->profile, step->frame);
+    if (step->caller == WS_NONE) {
+      total += step->value;
+      split.has_host |= kind == WS_FUNCTION_HOST;
+    }
+    if (is_wasm(kind)) ws_tally_step(&under_wasm, step);
+    if (is_wasm(kind) || kind == WS_FUNCTION_MARKER) ws_tally_step(&under_wasm_or_gap, step);
+  }
+  split.called = under_wasm.value - split.wasm;
+  split.unsure = under_wasm_or_gap.value - under_wasm.value;
+  split.outside = total - under_wasm_or_gap.value;
+  return split;
+}
