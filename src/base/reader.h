@@ -35,6 +35,14 @@ static inline size_t ws_reader_offset(const ws_reader_t *reader) {
   return reader->start_offset + (size_t)(reader->at - reader->start);
 }
 
+// What has been read since the cursor was at `start`, and what has not been read yet.
+static inline ws_bytes_t ws_reader_since(const ws_reader_t *reader, const uint8_t *start) {
+  return (ws_bytes_t){start, (size_t)(reader->at - start)};
+}
+static inline ws_bytes_t ws_reader_rest(const ws_reader_t *reader) {
+  return (ws_bytes_t){reader->at, ws_reader_remaining(reader)};
+}
+
 static inline uint8_t ws_read_byte(ws_reader_t *reader) {
   if (reader->at < reader->end) return *reader->at++;
   ws_reader_fail(reader, "unexpected end");

@@ -17,7 +17,7 @@ void ws_writer_release(ws_writer_t *writer) {
   *writer = (ws_writer_t){0};
 }
 
-// Filling a large buffer otherwise takes longer in page faults than in copying. The advice covers
+// Filling a large buffer otherwise takes longer in page faults than in copying. madvise gets
 // the allocation's whole mapping, since realloc cannot move one that has been split.
 static void prefer_huge_pages(uint8_t *data, size_t capacity) {
   enum { WORTHWHILE_SIZE = 8 << 20 };
@@ -62,13 +62,29 @@ void ws_write_fixed(ws_writer_t *writer, uint64_t value, size_t size) {
   for (size_t i = 0; i < size; i++, value >>= 8) ws_write_byte(writer, (uint8_t)value);
 }
 
+enum { LONGEST_LEB = 10 };
+
 void ws_write_uleb(ws_writer_t *writer, uint64_t value) {
-  enum { LONGEST = 10 };
-  if (!ws_writer_reserve(writer, LONGEST)) return;
+  if (!ws_writer_reserve(writer, LONGEST_LEB)) return;
   uint8_t *at = writer->data + writer->size;
   for (; value >= 0x80; value >>= 7) *at++ = (uint8_t)(value | 0x80);
   *at++ = (uint8_t)value;
   writer->size = (size_t)(at - writer->data);
+}
+
+void ws_insert_bytes(ws_writer_t *writer, size_t position, ws_bytes_t bytes) {
+  if (bytes.size == 0 || !ws_writer_reserve(writer, bytes.size)) return;
+  memmove(writer->data + position + bytes.size, writer->data + position, writer->size - position);
+  memcpy(writer->data + position, bytes.data, bytes.size);
+  writer->size += bytes.size;
+}
+
+void ws_insert_uleb(ws_writer_t *writer, size_t position, uint64_t value) {
+  uint8_t bytes[LONGEST_LEB];
+  size_t size = 0;
+  for (; value >= 0x80; value >>= 7) bytes[size++] = (uint8_t)(value | 0x80);
+  bytes[size++] = (uint8_t)value;
+  ws_insert_bytes(writer, position, (ws_bytes_t){bytes, size});
 }
 
 void ws_write_sleb(ws_writer_t *writer, int64_t value) {

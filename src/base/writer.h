@@ -44,4 +44,11 @@ void ws_write_uleb(ws_writer_t *writer, uint64_t value);
 void ws_write_sleb(ws_writer_t *writer, int64_t value);
 void ws_write_format(ws_writer_t *writer, const char *format, ...) WS_PRINTF(2, 3);
 
+// For what is known only once the bytes after `position` are written, such as their size.
+void ws_insert_bytes(ws_writer_t *writer, size_t position, ws_bytes_t bytes);
+void ws_insert_uleb(ws_writer_t *writer, size_t position, uint64_t value);
+static inline void ws_insert_size(ws_writer_t *writer, size_t position) {
+  ws_insert_uleb(writer, position, writer->size - position);
+}
+
 #endif

@@ -5,15 +5,17 @@
 enum { IS_INACTIVE = 1, NAMES_TABLE = 2, HAS_EXPRESSIONS = 4, ALL_FLAGS = 7 };
 enum { FUNCTION_HEAP_TYPE = 0x70 };
 
-bool ws_read_table_start(ws_reader_t *reader) {
+ws_table_head_t ws_read_table_head(ws_reader_t *reader) {
   static const ws_bytes_t mark = {(const uint8_t *)"\x40\x00", 2};
-  if (!ws_bytes_start_with((ws_bytes_t){reader->at, ws_reader_remaining(reader)}, mark))
-    return false;
-  ws_read_bytes(reader, mark.size);
-  return true;
+  ws_table_head_t head = {.has_value = ws_bytes_start_with(ws_reader_rest(reader), mark)};
+  if (head.has_value) ws_read_bytes(reader, mark.size);
+  head.type = ws_read_value_type(reader);
+  head.limits_start = reader->at;
+  head.limits = ws_read_limits(reader);
+  return head;
 }
 
-static ws_reader_t read_expression(ws_reader_t *reader) {
+ws_reader_t ws_read_expression(ws_reader_t *reader) {
   ws_reader_t start = *reader;
   for (ws_instruction_t instruction; ws_read_instruction(reader, &instruction);) {
     if (instruction.opcode != WS_OP_END) continue;
@@ -25,7 +27,7 @@ static ws_reader_t read_expression(ws_reader_t *reader) {
 
 static ws_destination_t read_destination(ws_reader_t *reader, bool has_index) {
   uint32_t index = has_index ? ws_read_u32(reader) : 0;
-  return (ws_destination_t){true, index, read_expression(reader)};
+  return (ws_destination_t){true, index, ws_read_expression(reader)};
 }
 
 static uint32_t read_form(ws_reader_t *reader, uint32_t last) {

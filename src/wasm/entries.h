@@ -5,8 +5,17 @@
 
 #include "wasm/types.h"
 
-// Passes what comes before a table's type. True if an initial value follows its limits.
-bool ws_read_table_start(ws_reader_t *reader);
+typedef struct ws_table_head_t {
+  ws_value_type_t type;
+  const uint8_t *limits_start;
+  ws_limits_t limits;
+  bool has_value;  // A constant expression follows.
+} ws_table_head_t;
+
+// Also reads the type of an imported table.
+ws_table_head_t ws_read_table_head(ws_reader_t *reader);
+
+ws_reader_t ws_read_expression(ws_reader_t *reader);
 
 // Where a segment goes when the module is instantiated. All zero unless it is active.
 typedef struct ws_destination_t {

@@ -48,8 +48,7 @@ static void check_index(checker_t *checker, ws_index_space_t space, uint32_t ind
 }
 
 static void check_type(checker_t *checker, ws_value_type_t type) {
-  bool is_reference = type.code == WS_TYPE_REF || type.code == WS_TYPE_REF_NULL;
-  if (type.code == WS_TYPE_INDEXED || (is_reference && type.heap == WS_TYPE_INDEXED)) {
+  if (type.code == WS_TYPE_INDEXED || (ws_is_reference(type) && type.heap == WS_TYPE_INDEXED)) {
     check_index(checker, WS_INDEX_TYPE, type.index);
   }
 }
@@ -93,39 +92,10 @@ static void check_expression(checker_t *checker) {
   ws_reader_fail(checker->reader, "unexpected end");
 }
 
-static void check_table_type(checker_t *checker) {
-  check_type(checker, ws_read_value_type(checker->reader));
-  ws_read_limits(checker->reader);
-}
-
-static void check_import(checker_t *checker) {
-  ws_reader_t *reader = checker->reader;
-  ws_read_sized(reader);
-  ws_read_sized(reader);
-  switch ((ws_external_t)ws_read_byte(reader)) {
-    case WS_EXTERNAL_FUNCTION:
-      ws_read_u32(reader);
-      break;
-    case WS_EXTERNAL_TABLE:
-      check_table_type(checker);
-      break;
-    case WS_EXTERNAL_MEMORY:
-      ws_read_limits(reader);
-      break;
-    case WS_EXTERNAL_GLOBAL:
-      check_type(checker, ws_read_global_type(reader));
-      break;
-    case WS_EXTERNAL_TAG:
-      ws_read_byte(reader);
-      ws_read_u32(reader);
-      break;
-  }
-}
-
 static void check_table(checker_t *checker) {
-  bool has_initializer = ws_read_table_start(checker->reader);
-  check_table_type(checker);
-  if (has_initializer) check_expression(checker);
+  ws_table_head_t head = ws_read_table_head(checker->reader);
+  check_type(checker, head.type);
+  if (head.has_value) check_expression(checker);
 }
 
 static void check_global(checker_t *checker) {
@@ -161,16 +131,31 @@ static void check_data_segment(checker_t *checker) {
   check_address(checker, destination);
 }
 
+// Reading the module has checked all other indices of imports.
+static ws_status_t check_imports(const ws_module_t *module, const ws_index_spaces_t *spaces) {
+  ws_reader_t reader = ws_module_section_reader(module, WS_SECTION_IMPORT);
+  for (size_t i = 0; i < module->imports.count; i++) {
+    const ws_import_t *import = &module->imports.items[i];
+    if (import->kind != WS_EXTERNAL_TABLE && import->kind != WS_EXTERNAL_GLOBAL) continue;
+    ws_reader_t type = ws_reader_of(import->type, 0, NULL);
+    checker_t checker = {&reader, spaces->sizes, (size_t)(import->type.data - module->bytes.data)};
+    check_type(&checker, ws_read_value_type(&type));
+  }
+  return ws_reader_status(&reader);
+}
+
 ws_status_t ws_check_section_indices(const ws_module_t *module) {
   static const struct {
     ws_section_id_t id;
     void (*check_entry)(checker_t *checker);
   } kinds[] = {
-      {WS_SECTION_IMPORT, check_import},     {WS_SECTION_TABLE, check_table},
-      {WS_SECTION_GLOBAL, check_global},     {WS_SECTION_ELEMENT, check_element_segment},
+      {WS_SECTION_TABLE, check_table},
+      {WS_SECTION_GLOBAL, check_global},
+      {WS_SECTION_ELEMENT, check_element_segment},
       {WS_SECTION_DATA, check_data_segment},
   };
   ws_index_spaces_t spaces = ws_index_spaces_of(module);
+  WS_TRY(check_imports(module, &spaces));
   for (size_t i = 0; i < WS_COUNT_OF(kinds); i++) {
     ws_reader_t reader = ws_module_section_reader(module, kinds[i].id);
     for (uint32_t left = ws_read_count(&reader, 1); left > 0 && !reader.error; left--) {

@@ -35,6 +35,7 @@ typedef enum ws_subsection_id_t {
   WS_SUBSECTION_LOCALS,
   WS_SUBSECTION_LABELS,
   WS_SUBSECTION_MEMORIES = 6,
+  WS_SUBSECTION_GLOBALS,
 } ws_subsection_id_t;
 
 typedef enum ws_external_t {
@@ -120,7 +121,7 @@ static inline ws_bytes_t ws_module_code(const ws_module_t *module, ws_body_t bod
 
 // Reads the payload. A section that the module lacks reads as one with no entries.
 ws_reader_t ws_module_section_reader(const ws_module_t *module, ws_section_id_t id);
-// ws_hash of the code section's payload, which an unstripped twin shares.
+// ws_hash of the code section's payload, which stripping leaves as it is.
 uint64_t ws_module_code_hash(const ws_module_t *module);
 
 // The function whose body holds `offset`, or WS_NONE.

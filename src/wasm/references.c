@@ -32,16 +32,9 @@ static void read_expression(walk_t *walk, ws_reference_t place) {
   ws_reader_fail(&walk->reader, "unexpected end");
 }
 
-static void skip_expression(ws_reader_t *reader) {
-  ws_instruction_t instruction;
-  while (ws_read_instruction(reader, &instruction) && instruction.opcode != WS_OP_END) continue;
-}
-
 static void read_table(walk_t *walk, uint32_t table) {
-  bool has_value = ws_read_table_start(&walk->reader);
-  ws_read_value_type(&walk->reader);
-  ws_read_limits(&walk->reader);
-  if (has_value) read_expression(walk, (ws_reference_t){WS_NONE, table, WS_NONE, WS_NONE});
+  if (!ws_read_table_head(&walk->reader).has_value) return;
+  read_expression(walk, (ws_reference_t){WS_NONE, table, WS_NONE, WS_NONE});
 }
 
 // Linkers give a constant, or for position-independent code a global.
@@ -107,16 +100,13 @@ bool ws_table_is_64_bit(const ws_module_t *module, uint32_t table) {
     const ws_import_t *import = &module->imports.items[i];
     if (import->kind != WS_EXTERNAL_TABLE || import->index != table) continue;
     ws_reader_t type = ws_reader_of(import->type, 0, NULL);
-    ws_read_value_type(&type);
-    return ws_read_limits(&type).is_64_bit;
+    return ws_read_table_head(&type).limits.is_64_bit;
   }
   ws_reader_t reader = ws_module_section_reader(module, WS_SECTION_TABLE);
   for (uint32_t index = module->table_count - ws_read_count(&reader, 1);; index++) {
-    bool has_value = ws_read_table_start(&reader);
-    ws_read_value_type(&reader);
-    bool is_64_bit = ws_read_limits(&reader).is_64_bit;
-    if (index == table || reader.error) return is_64_bit;
-    if (has_value) skip_expression(&reader);
+    ws_table_head_t head = ws_read_table_head(&reader);
+    if (index == table || reader.error) return head.limits.is_64_bit;
+    if (head.has_value) ws_read_expression(&reader);
   }
 }
 
@@ -127,7 +117,7 @@ ws_status_t ws_shares_reference_global(const ws_module_t *module, bool *out_shar
   for (uint32_t left = ws_read_count(&reader, 1); left > 0; left--) {
     holds_reference.items[module->global_count - left] =
         ws_is_reference(ws_read_global_type(&reader));
-    skip_expression(&reader);
+    ws_read_expression(&reader);
   }
   *out_shares = false;
   for (size_t i = 0; i < module->imports.count; i++) {

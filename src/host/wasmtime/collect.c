@@ -157,7 +157,7 @@ static ws_status_t freeze_counts(ws_guest_t *guest) {
     ws_bytes_t *counts = &guest->instances.items[i].counts;
     if (!counts->size) continue;
     ws_writer_t data = {0};
-    ws_collected_data_copy(*counts, &data);
+    ws_counters_copy(*counts, &data);
     const uint8_t *copy =
         data.failed ? NULL : ws_arena_copy(&guest->frozen_counts, data.data, data.size);
     copied = copy != NULL;

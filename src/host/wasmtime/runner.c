@@ -230,7 +230,7 @@ static ws_status_t gather_instruments(const runner_t *runner, ws_run_result_t *r
               "--count keeps its counts even then");
   }
   for (size_t i = 0; i < guest->instances.count; i++) {
-    ws_collected_data_copy(guest->instances.items[i].counts, &result->instruments);
+    ws_counters_copy(guest->instances.items[i].counts, &result->instruments);
   }
   if (result->instruments.size > 0 && result->outcome.stopped_in_block) {
     ws_chunk_write_trap(&result->instruments);

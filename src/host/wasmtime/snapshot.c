@@ -27,7 +27,7 @@ static void copy_counters(int number) {
   if (!request) return;
   int error_number = errno;
   for (size_t i = 0; i < request->snapshot->count; i++) {
-    ws_collected_data_copy(request->guest->instances.items[i].counts, &request->snapshot->items[i]);
+    ws_counters_copy(request->guest->instances.items[i].counts, &request->snapshot->items[i]);
   }
   sem_post(&copied);
   errno = error_number;

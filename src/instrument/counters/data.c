@@ -29,7 +29,7 @@ static bool has_net_entries(const ws_counters_t *counters) {
 
 static uint64_t count_slots(const ws_counters_t *counters, uint64_t functions,
                             uint64_t block_counters) {
-  uint64_t width = counters->kind == WS_COUNT_STACKS ? WS_RECORD_SIZE / SLOT : 1;
+  uint64_t width = counters->kind == WS_COUNT_STACKS ? WS_CONTEXT_RECORD_SIZE / SLOT : 1;
   return (has_call_slots(counters->kind) ? 2 : 1) * functions + has_net_entries(counters) +
          width * block_counters;
 }
@@ -65,7 +65,7 @@ void ws_envelope_release(ws_envelope_t *envelope) {
   ws_writer_release(&envelope->tail);
 }
 
-void ws_collected_data_copy(ws_bytes_t memory, ws_writer_t *data) {
+void ws_counters_copy(ws_bytes_t memory, ws_writer_t *data) {
   enum { PAYLOAD_START = sizeof WS_CHUNK_MAGIC + 2 * (size_t)WS_CHUNK_FRAMING_SIZE };
   ws_reader_t reader = ws_reader_of(memory, 0, NULL);
   ws_read_bytes(&reader, WS_DATA_PAYLOAD_SIZE);
@@ -105,7 +105,7 @@ static ws_status_t read_records(ws_reader_t *payload, uint32_t count, ws_counter
     ws_context_t context;
     context.parent = ws_context_number(read_field(payload), version);
     context.function = read_field(payload);
-    context.flags = read_field(payload) & ~(uint32_t)WS_RECORD_ADDS_CALL;
+    context.flags = read_field(payload) & ~(uint32_t)WS_CONTEXT_ADDS_CALL;
     int64_t entry_cost = (int32_t)read_field(payload);
     context.calls = ws_read_fixed(payload, SLOT);
     // Sums wrap, so the top bit stands for a count below zero.

@@ -1,4 +1,4 @@
-// The raw counters of one instance: the payload of a counters chunk. Collected data is a header
+// The raw counters of one instance: the payload of a counters chunk. A counters file is a header
 // chunk and such a chunk; docs/recording-format.md defines both.
 #ifndef WS_INSTRUMENT_COUNTERS_DATA_H
 #define WS_INSTRUMENT_COUNTERS_DATA_H
@@ -28,8 +28,8 @@ typedef struct ws_counters_t {
 WS_MUST_USE ws_status_t ws_counters_read(ws_reader_t *payload, ws_counters_t *out_counters);
 void ws_counters_release(ws_counters_t *counters);
 
-// Appends the collected data that the memory of a module for a host holds, or a copy of such data.
-// For no bytes it appends none.
-void ws_collected_data_copy(ws_bytes_t memory, ws_writer_t *data);
+// Appends the counters file that `memory` starts with: the memory of a module for a host, or an
+// earlier copy. For no bytes it appends none.
+void ws_counters_copy(ws_bytes_t memory, ws_writer_t *data);
 
 #endif

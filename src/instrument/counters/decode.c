@@ -254,7 +254,7 @@ static ws_status_t add_stream(sum_t *sum, ws_stream_t *stream) {
 
 static ws_status_t add_collected_data(sum_t *sum, ws_bytes_t data) {
   ws_writer_t copy = {0};
-  ws_collected_data_copy(data, &copy);
+  ws_counters_copy(data, &copy);
   ws_status_t status = ws_writer_status(&copy);
   ws_stream_t stream = ws_stream_of(sum->binary->path, &copy);
   if (!status) status = add_stream(sum, &stream);

@@ -12,7 +12,7 @@ WS_MUST_USE ws_status_t ws_counter_decoder_create(ws_binaries_t modules,
 void ws_counter_decoder_release(ws_counter_decoder_t *decoder);
 
 // Adds the counts of one module to a recording, with a description of every function. Each of
-// `parts` is what ws_collected_data_copy takes, of `binary`, the original module; with none, no
+// `parts` is what ws_counters_copy takes, of `binary`, the original module; with none, no
 // function ran. Instances may share a part. `cut_short` says that a trap or an interruption ended
 // the run. Call it once for each module, between ws_recorder_add_module and ws_recorder_finish.
 WS_MUST_USE ws_status_t ws_record_counts(ws_recorder_t *recorder, uint32_t recorded_module,

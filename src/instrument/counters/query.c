@@ -1,17 +1,9 @@
 // Generates __query_instruments. Globals cannot be indexed, so for them it is a tree of small
 // functions, which engines compile in linear time and in parallel.
-#include "instrument/counters/layout.h"
-#include "wasm/edit/emit.h"
+#include "instrument/counters/storage.h"
 
-enum { FAN_OUT_LOG2 = 7, FAN_OUT = 1 << FAN_OUT_LOG2 };
-
-typedef struct query_t {
-  ws_editor_t *editor;
-  const ws_storage_t *storage;
-  const ws_envelope_t *envelope;
-  uint32_t type;
-  ws_writer_t code;
-} query_t;
+enum { FAN_OUT_LOG2 = 7, FAN_OUT = 1 << FAN_OUT_LOG2, WORD = WS_QUERY_WORD_SIZE };
+enum { INDEX };  // The parameter.
 
 // One row of the tree. Its items are words if `shift` is 0, and otherwise the functions of the row
 // below, each of which serves 2^shift words.
@@ -33,76 +25,57 @@ uint32_t ws_query_function_count(const ws_envelope_t *envelope) {
   return total;
 }
 
-uint64_t ws_word_at(const ws_writer_t *bytes, size_t offset) {
+// Of the head or the tail, padded with zeros.
+static uint64_t word_at(const ws_writer_t *bytes, size_t offset) {
   uint64_t word = 0;
-  for (size_t i = 0; i < WS_QUERY_WORD_SIZE && offset + i < bytes->size; i++) {
+  for (size_t i = 0; i < WORD && offset + i < bytes->size; i++) {
     word |= (uint64_t)bytes->data[offset + i] << 8 * i;
   }
   return word;
 }
 
-static void emit_word(query_t *query, uint32_t index) {
-  const ws_envelope_t *envelope = query->envelope;
-  if (index == 0) {
-    ws_emit_i64(&query->code, ws_query_first_word(WS_QUERY_BYTES, ws_envelope_size(envelope)));
-    return;
-  }
-  size_t offset = (size_t)(index - 1) * WS_QUERY_WORD_SIZE;
+static void emit_word(const ws_storage_t *storage, uint32_t index, ws_writer_t *code) {
+  const ws_envelope_t *envelope = &storage->envelope;
+  size_t offset = (size_t)(index - 1) * WORD;
   size_t tail_offset = ws_envelope_size(envelope) - envelope->tail.size;
-  if (offset < envelope->head.size) {
-    ws_emit_i64(&query->code, ws_word_at(&envelope->head, offset));
+  if (index == 0) {
+    EMIT(code, I64(ws_query_first_word(WS_QUERY_BYTES, ws_envelope_size(envelope))));
+  } else if (offset < envelope->head.size) {
+    EMIT(code, I64(word_at(&envelope->head, offset)));
   } else if (offset < tail_offset) {
-    uint32_t slot = (uint32_t)((offset - envelope->head.size) / WS_QUERY_WORD_SIZE);
-    ws_emit_slot(query->storage, slot, &query->code);
+    ws_emit_slot(storage, (uint32_t)((offset - envelope->head.size) / WORD), code);
   } else {
-    ws_emit_i64(&query->code, ws_word_at(&envelope->tail, offset - tail_offset));
+    EMIT(code, I64(word_at(&envelope->tail, offset - tail_offset)));
   }
-}
-
-static void begin_function(query_t *query) {
-  query->code.size = 0;
-  ws_write_uleb(&query->code, 0);  // No locals.
-}
-
-static uint32_t end_function(query_t *query) {
-  ws_emit(&query->code, WS_OP_END);
-  return ws_editor_add_function(query->editor, query->type, &query->code);
 }
 
 // A switch over `count` items of a row, from `first` on. Any other index gives 0.
-static uint32_t add_switch(query_t *query, row_t row, uint32_t first, uint32_t count) {
-  ws_writer_t *code = &query->code;
-  begin_function(query);
-  for (uint32_t i = 0; i <= count; i++) ws_emit_block(code, WS_OP_BLOCK, WS_TYPE_EMPTY);
-  ws_emit_indexed(code, WS_OP_LOCAL_GET, 0);
-  ws_emit_i32(code, row.shift);
-  ws_emit(code, WS_OP_I32_SHR_U);
-  ws_emit_i32(code, first);
-  ws_emit(code, WS_OP_I32_SUB);
-  ws_emit_indexed(code, WS_OP_BR_TABLE, count);
+static uint32_t add_switch(const ws_storage_t *storage, uint32_t type, row_t row, uint32_t first,
+                           uint32_t count) {
+  ws_writer_t *code = ws_editor_begin_function(storage->editor, 0, 0);
+  for (uint32_t i = 0; i <= count; i++) EMIT(code, BLOCK);
+  EMIT(code, GET(INDEX), I32(row.shift), OP(I32_SHR_U), I32(first), OP(I32_SUB));
+  EMIT(code, WITH(BR_TABLE, count));
   for (uint32_t label = 0; label <= count; label++) ws_write_uleb(code, label);
   for (uint32_t item = first; item < first + count; item++) {
-    ws_emit(code, WS_OP_END);
     if (row.shift == 0) {
-      emit_word(query, item);
+      EMIT(code, OP(END), emit_word(storage, item, code), OP(RETURN));
     } else {
-      ws_emit_indexed(code, WS_OP_LOCAL_GET, 0);
-      ws_emit_indexed(code, WS_OP_CALL, row.first_function + item);
+      EMIT(code, OP(END), GET(INDEX), CALL(row.first_function + item), OP(RETURN));
     }
-    ws_emit(code, WS_OP_RETURN);
   }
-  ws_emit(code, WS_OP_END);
-  ws_emit_i64(code, 0);
-  return end_function(query);
+  EMIT(code, OP(END), I64(0));
+  return ws_editor_end_function_as(storage->editor, type);
 }
 
-static uint32_t add_tree(query_t *query) {
-  row_t row = {.count = ws_envelope_word_count(query->envelope) + 1};
+static uint32_t add_tree(const ws_storage_t *storage) {
+  uint32_t type = ws_editor_add_type(storage->editor, WS_I32, WS_I64);
+  row_t row = {.count = ws_envelope_word_count(&storage->envelope) + 1};
   while (row.count > 1) {
     row_t parents = {.count = count_parents(row.count), .shift = row.shift + FAN_OUT_LOG2};
     for (uint32_t first = 0; first < row.count; first += FAN_OUT) {
       uint32_t left = row.count - first;
-      uint32_t function = add_switch(query, row, first, left < FAN_OUT ? left : FAN_OUT);
+      uint32_t function = add_switch(storage, type, row, first, left < FAN_OUT ? left : FAN_OUT);
       if (first == 0) parents.first_function = function;
     }
     row = parents;
@@ -110,40 +83,31 @@ static uint32_t add_tree(query_t *query) {
   return row.first_function;
 }
 
-static uint32_t add_memory_reader(query_t *query) {
-  ws_writer_t *code = &query->code;
-  begin_function(query);
-  ws_emit_indexed(code, WS_OP_LOCAL_GET, 0);
-  ws_emit_i32(code, 1);
-  ws_emit(code, WS_OP_I32_SUB);
-  ws_emit_indexed(code, WS_OP_LOCAL_TEE, 0);
-  ws_emit_i32(code, ws_envelope_word_count(query->envelope));
-  ws_emit(code, WS_OP_I32_LT_U);
-  ws_emit_block(code, WS_OP_IF, WS_TYPE_EMPTY);
-  ws_emit_indexed(code, WS_OP_LOCAL_GET, 0);
-  ws_emit_i32(code, WS_QUERY_WORD_SIZE);
-  ws_emit(code, WS_OP_I32_MUL);
-  ws_emit_access(code, WS_OP_I64_LOAD, query->storage->memory, 0);
-  ws_emit(code, WS_OP_RETURN);
-  ws_emit(code, WS_OP_END);
-  // Index 0 has wrapped round; anything else here is past the end.
-  emit_word(query, 0);
-  ws_emit_i64(code, 0);
-  ws_emit_indexed(code, WS_OP_LOCAL_GET, 0);
-  ws_emit_i32(code, UINT32_MAX);
-  ws_emit(code, WS_OP_I32_EQ);
-  ws_emit(code, WS_OP_SELECT);
-  return end_function(query);
+// Gives the head, the slots and the records that exist so far from the memory, and then the tail.
+static uint32_t add_memory_reader(const ws_storage_t *storage) {
+  enum { STORED = INDEX + 1 };  // How many words that is.
+  const ws_envelope_t *envelope = &storage->envelope;
+  ws_writer_t *code = ws_editor_begin_function(storage->editor, 1, 0);
+  EMIT(code, I32(0), ACCESS(I32_LOAD, storage->memory, WS_DATA_COUNTER_COUNT));
+  EMIT(code, I32(storage->record_size / WORD), OP(I32_MUL));
+  EMIT(code, I32(envelope->head.size / WORD + envelope->slot_count), OP(I32_ADD), SET(STORED));
+
+  EMIT(code, GET(INDEX), OP(I32_EQZ), IF, GET(STORED), OP(I64_EXTEND_I32_U));
+  EMIT(code, I64(ws_query_first_word(WS_QUERY_NOTHING, WORD)), OP(I64_MUL));
+  EMIT(code, I64(ws_query_first_word(WS_QUERY_BYTES, envelope->tail.size)), OP(I64_ADD));
+  EMIT(code, OP(RETURN), OP(END));
+
+  EMIT(code, GET(INDEX), GET(STORED), OP(I32_LE_U), IF, GET(INDEX), I32(1), OP(I32_SUB));
+  EMIT(code, I32(WORD), OP(I32_MUL), ACCESS(I64_LOAD, storage->memory, 0), OP(RETURN), OP(END));
+
+  for (size_t offset = 0; offset < envelope->tail.size; offset += WORD) {
+    EMIT(code, GET(INDEX), GET(STORED), OP(I32_SUB), I32(offset / WORD + 1), OP(I32_EQ));
+    EMIT(code, RETURN_IF(I64(word_at(&envelope->tail, offset))));
+  }
+  EMIT(code, I64(0));
+  return ws_editor_end_function(storage->editor, WS_I32, WS_I64);
 }
 
-uint32_t ws_query_add(ws_editor_t *editor, const ws_storage_t *storage,
-                      const ws_envelope_t *envelope) {
-  static const uint8_t i32 = WS_TYPE_I32;
-  static const uint8_t i64 = WS_TYPE_I64;
-  query_t query = {.editor = editor, .storage = storage, .envelope = envelope};
-  query.type = ws_editor_add_type(editor, (ws_bytes_t){&i32, 1}, (ws_bytes_t){&i64, 1});
-  uint32_t function =
-      storage->medium == WS_MEDIUM_MEMORY ? add_memory_reader(&query) : add_tree(&query);
-  ws_writer_release(&query.code);
-  return function;
+uint32_t ws_query_add(const ws_storage_t *storage) {
+  return storage->kind == WS_IN_MEMORY ? add_memory_reader(storage) : add_tree(storage);
 }

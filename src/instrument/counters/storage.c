@@ -1,79 +1,141 @@
 // Chooses where the counters live, and adds that to the module.
-#include "instrument/counters/layout.h"
+#include "instrument/counters/storage.h"
 
-static bool globals_fit(const ws_module_t *module, const ws_envelope_t *envelope,
-                        uint32_t slots_in_each) {
-  uint64_t added = 1 + (envelope->slot_count + slots_in_each - 1) / slots_in_each;
-  return module->global_count + added <= WS_DEFINITION_LIMIT &&
-         module->function_types.count + ws_query_function_count(envelope) <= WS_DEFINITION_LIMIT;
+#include "base/index.h"
+
+bool ws_shares_memory(const ws_module_t *module) {
+  for (size_t i = 0; i < module->memories.count; i++) {
+    if (module->memories.items[i].limits.is_shared) return true;
+  }
+  return false;
 }
 
-ws_status_t ws_medium_choose(const ws_module_t *module, const ws_envelope_t *envelope,
-                             wasmscope_storage_t wanted, ws_medium_t *out_medium) {
-  *out_medium = WS_MEDIUM_MEMORY;
-  if (wanted == WASMSCOPE_STORAGE_MEMORY) return WS_OK;
-  // A second memory comes last, because Node 20 cannot load one.
-  bool avoids_memory = wanted == WASMSCOPE_STORAGE_GLOBALS || module->memories.count == 1;
-  if (globals_fit(module, envelope, 1)) {
-    *out_medium = WS_MEDIUM_GLOBALS;
-  } else if (avoids_memory && globals_fit(module, envelope, 2)) {
-    *out_medium = WS_MEDIUM_VECTORS;
-  } else if (wanted == WASMSCOPE_STORAGE_GLOBALS) {
-    return ws_error(
-        "with its %u counters in globals the module would pass engines' limits; use --storage "
-        "memory",
-        envelope->slot_count);
+ws_status_t ws_storage_start(ws_storage_t *storage, uint32_t placement_version,
+                             uint32_t block_counter_count) {
+  const ws_module_t *module = storage->module;
+  for (size_t i = 0; storage->options->imports && i < module->imports.count; i++) {
+    if (!ws_bytes_are(module->imports.items[i].module, WS_IMPORTS_MODULE)) continue;
+    return ws_error("it imports from '%s', as its counting copy must", WS_IMPORTS_MODULE);
   }
+  ws_counters_t identity = {
+      .kind = storage->options->kind,
+      .placement_version = placement_version,
+      .hash = ws_hash(module->bytes.data, module->bytes.size),
+      .code_hash = ws_module_code_hash(module),
+      .code_offset = module->code_offset,
+      .imported_function_count = module->imported_function_count,
+      .shares_memory = ws_shares_memory(module),
+  };
+  return ws_envelope_create(&identity, (uint32_t)module->bodies.count, block_counter_count,
+                            &storage->envelope);
+}
+
+void ws_storage_add_memory(ws_storage_t *storage, uint32_t size, bool is_imported) {
+  ws_editor_t *editor = storage->editor;
+  ws_imported_t *imported = storage->imported;
+  if (is_imported) {
+    imported->form = WS_IMPORTS_MEMORY;
+    imported->size = size;
+    ws_editor_import_memories(editor, WS_IMPORTS_MODULE, &imported->data);
+  }
+  storage->kind = WS_IN_MEMORY;
+  storage->size = size;
+  storage->memory = ws_editor_add_memory(editor, ws_fixed_memory(imported->address + size));
+  ws_editor_add_data(editor, storage->memory, imported->address,
+                     ws_writer_bytes(&storage->envelope.head));
+  if (storage->memory > 0) ws_editor_use_feature(editor, "multimemory");
+}
+
+// The memory holds a whole counters file, and then the clock.
+static ws_status_t add_slots_in_memory(ws_storage_t *storage, bool is_imported) {
+  const ws_envelope_t *envelope = &storage->envelope;
+  uint32_t address = is_imported ? storage->options->imports->free_address : 0;
+  uint64_t size = ((uint64_t)ws_envelope_word_count(envelope) + 1) * WS_QUERY_WORD_SIZE;
+  if (is_imported && address + size > INT32_MAX) {
+    return ws_error("the counters of all modules would pass 2 GiB");
+  }
+  storage->imported->address = address;
+  ws_storage_add_memory(storage, (uint32_t)size, is_imported);
+  storage->size = (uint32_t)ws_envelope_size(envelope);
+  storage->first_address = address + (uint32_t)envelope->head.size;
+  storage->clock_address = address + (uint32_t)size - WS_QUERY_WORD_SIZE;
+  ws_editor_add_data(storage->editor, storage->memory,
+                     address + storage->size - (uint32_t)envelope->tail.size,
+                     ws_writer_bytes(&envelope->tail));
   return WS_OK;
 }
 
-static void add_globals(ws_editor_t *editor, uint32_t slot_count, ws_storage_t *storage) {
+static void add_slots_in_globals(ws_storage_t *storage, ws_storage_kind_t kind) {
   enum { SPARE_GLOBALS = 2 };  // Dumping at exit adds these afterwards.
-  storage->clock_global = ws_editor_add_globals(editor, WS_TYPE_I64, 1);
+  uint32_t slot_count = storage->envelope.slot_count;
+  storage->kind = kind;
+  storage->clock_global = ws_editor_add_globals(storage->editor, WS_TYPE_I64, 1);
   uint32_t room = WS_DEFINITION_LIMIT - storage->clock_global - 1;
   uint32_t pair_count = slot_count > room ? slot_count - room + SPARE_GLOBALS : 0;
   if (pair_count > slot_count / 2) pair_count = slot_count / 2;
   storage->single_count = slot_count - 2 * pair_count;
-  ws_editor_add_globals(editor, WS_TYPE_I64, storage->single_count);
-  ws_editor_add_globals(editor, WS_TYPE_V128, pair_count);
-  if (pair_count > 0) ws_editor_use_feature(editor, "simd128");
+  ws_editor_add_globals(storage->editor, WS_TYPE_I64, storage->single_count);
+  ws_editor_add_globals(storage->editor, WS_TYPE_V128, pair_count);
+  if (pair_count > 0) ws_editor_use_feature(storage->editor, "simd128");
 }
 
-static void add_memory(ws_editor_t *editor, const ws_envelope_t *envelope, uint32_t address,
-                       ws_storage_t *storage) {
-  storage->first_address = address + (uint32_t)envelope->head.size;
-  storage->clock_address = address + ws_envelope_word_count(envelope) * WS_QUERY_WORD_SIZE;
-  ws_limits_t limits = ws_fixed_memory(storage->clock_address + WS_QUERY_WORD_SIZE);
-  storage->memory = ws_editor_add_memory(editor, limits);
-  ws_editor_add_data(editor, storage->memory, address, ws_writer_bytes(&envelope->head));
-  ws_editor_add_data(editor, storage->memory,
-                     address + (uint32_t)(ws_envelope_size(envelope) - envelope->tail.size),
-                     ws_writer_bytes(&envelope->tail));
-  if (storage->memory > 0) ws_editor_use_feature(editor, "multimemory");
+// False if there would be more than engines without multiple memories accept.
+static bool import_slots_as_globals(ws_storage_t *storage) {
+  enum { OLD_IMPORT_LIMIT = 100000 };
+  uint32_t count = 1 + storage->envelope.slot_count;
+  if (storage->module->imports.count + count > OLD_IMPORT_LIMIT ||
+      storage->module->global_count + count > WS_DEFINITION_LIMIT) {
+    return false;
+  }
+  *storage->imported = (ws_imported_t){.form = WS_IMPORTS_GLOBALS, .size = count};
+  ws_write_bytes(&storage->imported->data, ws_writer_bytes(&storage->envelope.head));
+  storage->clock_global = ws_editor_import_globals(storage->editor, WS_IMPORTS_MODULE, count);
+  storage->single_count = count - 1;
+  return true;
 }
 
-void ws_storage_announce(const ws_storage_t *storage, uint32_t slot_count, ws_notices_t notices) {
-  if (storage->medium == WS_MEDIUM_GLOBALS) return;
+static bool globals_fit(const ws_storage_t *storage, uint32_t slots_in_each) {
+  uint64_t globals = 1 + (storage->envelope.slot_count + slots_in_each - 1) / slots_in_each;
+  uint32_t functions = ws_query_function_count(&storage->envelope);
+  return storage->module->global_count + globals <= WS_DEFINITION_LIMIT &&
+         storage->module->function_types.count + functions <= WS_DEFINITION_LIMIT;
+}
+
+// It takes what the most engines can load, among what the options allow.
+ws_status_t ws_storage_add(ws_storage_t *storage, uint32_t placement_version,
+                           uint32_t block_counter_count) {
+  WS_TRY(ws_storage_start(storage, placement_version, block_counter_count));
+  const ws_rewrite_options_t *options = storage->options;
+  size_t memory_count = storage->module->memories.count;
+  bool imports_memory =
+      options->imports && (options->imports->has_multiple_memories || !memory_count);
+  if (imports_memory || options->for_host || options->storage == WASMSCOPE_STORAGE_MEMORY) {
+    return add_slots_in_memory(storage, imports_memory);
+  }
+  if (options->imports && import_slots_as_globals(storage)) return WS_OK;
+  storage->is_forced = !globals_fit(storage, 1);
+  // A second memory comes last, because Node 20 cannot load one.
+  bool wants_globals = options->storage == WASMSCOPE_STORAGE_GLOBALS;
+  if (!storage->is_forced || ((wants_globals || memory_count == 1) && globals_fit(storage, 2))) {
+    add_slots_in_globals(storage, storage->is_forced ? WS_IN_VECTORS : WS_IN_GLOBALS);
+    return WS_OK;
+  }
+  if (!wants_globals) return add_slots_in_memory(storage, false);
+  return ws_error(
+      "with its %u counters in globals the module would pass engines' limits; use --storage memory",
+      storage->envelope.slot_count);
+}
+
+void ws_storage_announce(const ws_storage_t *storage) {
+  if (!storage->is_forced) return;
   const char *where = "a memory of their own";
-  if (storage->medium == WS_MEDIUM_VECTORS) {
+  if (storage->kind == WS_IN_VECTORS) {
     where = "globals of which some hold two; the engine must support SIMD";
   } else if (storage->memory == 1) {
     where = "a memory of their own; the engine must support multiple memories (Node 22 or later)";
   }
-  ws_notice(notices,
+  ws_notice(storage->options->notices,
             "with a global for each of its %u counters the module would pass engines' limits, so "
             "they are in %s",
-            slot_count, where);
-}
-
-ws_storage_t ws_storage_add(ws_editor_t *editor, const ws_module_t *module, ws_count_kind_t kind,
-                            const ws_envelope_t *envelope, ws_medium_t medium, uint32_t address) {
-  ws_storage_t storage = {
-      .kind = kind, .medium = medium, .function_count = (uint32_t)module->bodies.count};
-  if (storage.medium == WS_MEDIUM_MEMORY) {
-    add_memory(editor, envelope, address, &storage);
-  } else {
-    add_globals(editor, envelope->slot_count, &storage);
-  }
-  return storage;
+            storage->envelope.slot_count, where);
 }

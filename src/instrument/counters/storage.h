@@ -1,20 +1,66 @@
-// Where an instrumented module keeps its counters, and the code that updates them. All of this
-// code leaves the operand stack as it found it, needs no local, and cannot trap.
+// Where a counting module keeps its counters, and the code that updates and reads them.
 #ifndef WS_INSTRUMENT_COUNTERS_STORAGE_H
 #define WS_INSTRUMENT_COUNTERS_STORAGE_H
 
-#include "base/writer.h"
+#include "instrument/counters/layout.h"
+#include "instrument/options.h"
+#include "wasm/edit/editor.h"
+#include "wasm/edit/emit.h"
 
-typedef struct ws_storage_t ws_storage_t;
+typedef enum ws_storage_kind_t {
+  WS_IN_GLOBALS,
+  WS_IN_VECTORS,  // Globals too, but the last of them are v128 and hold two slots each.
+  WS_IN_MEMORY,   // An added memory, which starts with a counters file.
+} ws_storage_kind_t;
 
-// Notes a first call and counts the call. `defined` counts from the first defined function.
-void ws_emit_entry(const ws_storage_t *storage, uint32_t defined, ws_writer_t *code);
+typedef struct ws_storage_t {
+  // Its owner sets these, and releases the envelope.
+  const ws_module_t *module;
+  const ws_rewrite_options_t *options;
+  ws_editor_t *editor;
+  ws_imported_t *imported;
 
-// Adds 1 to a counter of the block plan.
-void ws_emit_increment(const ws_storage_t *storage, uint32_t counter, ws_writer_t *code);
+  ws_envelope_t envelope;
+  ws_storage_kind_t kind;
+  bool is_forced;         // By engines' limits, against the usual choice.
+  uint32_t clock_global;  // Counts first calls. The slots' globals follow it.
+  uint32_t single_count;  // Of the slots that have a global to themselves.
+  uint32_t memory;
+  uint32_t size;  // Of the part of the memory that is in use.
+  uint32_t first_address;
+  uint32_t clock_address;
+  uint32_t record_size;  // Of those that follow the slots as the module runs, or 0.
+} ws_storage_t;
 
-// Adds the i64 that the instructions `amount` push.
-void ws_emit_add(const ws_storage_t *storage, uint32_t counter, ws_bytes_t amount,
-                 ws_writer_t *code);
+// Adds the slots, as the options ask: each function's, and then `block_counter_count` more.
+// `placement_version` is 0 for a pass that puts no probe on an edge.
+WS_MUST_USE ws_status_t ws_storage_add(ws_storage_t *storage, uint32_t placement_version,
+                                       uint32_t block_counter_count);
+
+// Instead of that, for a pass that lays out a memory itself: the first makes the envelope, and the
+// second adds a memory of `size` bytes that starts with its head.
+WS_MUST_USE ws_status_t ws_storage_start(ws_storage_t *storage, uint32_t placement_version,
+                                         uint32_t block_counter_count);
+void ws_storage_add_memory(ws_storage_t *storage, uint32_t size, bool is_imported);
+
+// Says what a limit forced, if anything.
+void ws_storage_announce(const ws_storage_t *storage);
+
+bool ws_shares_memory(const ws_module_t *module);
+
+// Adds the function that query.h describes, and gives its index.
+uint32_t ws_query_add(const ws_storage_t *storage);
+// How many functions that adds if the slots are in globals.
+uint32_t ws_query_function_count(const ws_envelope_t *envelope);
+
+// The code below needs no local and cannot trap. `defined` counts from the first defined function.
+
+// Pushes a slot's value. The others leave the operand stack as they found it.
+void ws_emit_slot(const ws_storage_t *storage, uint32_t slot, ws_writer_t *code);
+// Ranks a function's first call. The second also counts every call.
+void ws_emit_rank(const ws_storage_t *storage, uint32_t defined, ws_writer_t *code);
+void ws_emit_call_count(const ws_storage_t *storage, uint32_t defined, ws_writer_t *code);
+void ws_emit_block_count(const ws_storage_t *storage, uint32_t counter, int64_t amount,
+                         ws_writer_t *code);
 
 #endif

@@ -3,8 +3,9 @@
 #include <unistr.h>
 
 #include "base/text.h"
-#include "instrument/dump/renumber.h"
 #include "instrument/dump/saving.h"
+#include "wasm/body.h"
+#include "wasm/instruction.h"
 
 enum { PATH_SIZE_LIMIT = 4095 };
 enum { RUNNING_GLOBAL, DIRECTORY_GLOBAL, GLOBAL_COUNT };
@@ -17,9 +18,8 @@ typedef struct dumper_t {
   ws_writer_t shown_path;
   ws_writer_t added_imports;  // Their names.
   const char *memory_change;  // For a notice, or NULL.
-  WS_VECTOR(uint32_t) import_targets;
-  ws_builder_t builder;
-  ws_function_map_t map;
+  uint32_t added_import_count;
+  ws_scratch_t scratch;
 } dumper_t;
 
 const char *ws_dump_path_fault(const char *path) {
@@ -47,103 +47,116 @@ static void write_plain_path(ws_writer_t *output, const char *path) {
 // WASI works on the memory that is exported as "memory". One that holds counters will not do,
 // because they are read while it is borrowed.
 static ws_status_t choose_memory(dumper_t *dumper) {
-  ws_builder_t *builder = &dumper->builder;
+  ws_scratch_t *scratch = &dumper->scratch;
   const ws_export_t *export = ws_module_export(&dumper->counting, "memory");
   if (export && export->kind != WS_EXTERNAL_MEMORY) {
     return ws_error("the export 'memory' is not a memory");
   }
   if (dumper->original->memories.count == 0) {
-    builder->limits = (ws_limits_t){.minimum = 1, .page_size_log2 = WS_USUAL_PAGE_SIZE_LOG2};
-    builder->memory = ws_editor_add_memory(builder->editor, builder->limits);
-    if (builder->memory > 0) ws_editor_use_feature(builder->editor, "multimemory");
-    dumper->memory_change = builder->memory > 0 ? "another memory" : "a memory";
+    scratch->limits = (ws_limits_t){.minimum = 1, .page_size_log2 = WS_USUAL_PAGE_SIZE_LOG2};
+    scratch->memory = ws_editor_add_memory(scratch->editor, scratch->limits);
+    if (scratch->memory > 0) ws_editor_use_feature(scratch->editor, "multimemory");
+    dumper->memory_change = scratch->memory > 0 ? "another memory" : "a memory";
   } else {
-    builder->memory = export ? export->index : 0;
-    builder->limits = dumper->counting.memories.items[builder->memory].limits;
+    scratch->memory = export ? export->index : 0;
+    scratch->limits = dumper->counting.memories.items[scratch->memory].limits;
     if (!export) dumper->memory_change = "an export of its memory";
   }
-  if (!export) ws_editor_add_export(builder->editor, "memory", WS_EXTERNAL_MEMORY, builder->memory);
-  if (builder->limits.has_maximum && builder->limits.maximum < ws_saving_page_count(builder)) {
+  if (!export) ws_editor_add_export(scratch->editor, "memory", WS_EXTERNAL_MEMORY, scratch->memory);
+  if (scratch->limits.has_maximum && scratch->limits.maximum < ws_saving_page_count(scratch)) {
     return ws_error("the memory can never hold the %u bytes that calling WASI takes",
-                    WS_SCRATCH_BUFFER + builder->buffer_size);
+                    WS_SCRATCH_BUFFER + scratch->buffer_size);
   }
   return WS_OK;
 }
 
 // A wrapper has its import's own type, so that it passes the same checks in a table.
-static ws_status_t wrap_exits(dumper_t *dumper, ws_saving_t saving) {
-  const ws_module_t *module = &dumper->counting;
-  ws_builder_t *builder = &dumper->builder;
+static void wrap_exits(const ws_module_t *module, ws_editor_t *editor, ws_saving_t saving) {
   for (uint32_t function = 0; function < module->imported_function_count; function++) {
-    uint32_t target = function;
-    if (ws_wasi_is_exit(module, function)) {
-      ws_builder_begin(builder, 0, 0);
-      EMIT(builder, CALL(saving.save), GET(0), CALL(function));
-      target = ws_builder_end_as(builder, module->function_types.items[function]);
-    }
-    WS_TRY(WS_PUSH(&dumper->import_targets, target));
+    if (!ws_wasi_is_exit(module, function)) continue;
+    EMIT(ws_editor_begin_function(editor, 0, 0), CALL(saving.save), GET(0), CALL(function));
+    uint32_t wrapper = ws_editor_end_function_as(editor, module->function_types.items[function]);
+    ws_editor_redirect_import(editor, function, wrapper);
   }
-  dumper->map.import_targets = dumper->import_targets.items;
-  return WS_OK;
+}
+
+static bool code_refers_to(const ws_module_t *module, uint32_t function) {
+  for (uint32_t defined = 0; defined < module->bodies.count; defined++) {
+    ws_reader_t reader = ws_body_reader(module, defined);
+    ws_read_locals(&reader);
+    for (ws_instruction_t next = {0}; ws_read_instruction(&reader, &next);) {
+      if (next.opcode == WS_OP_REF_FUNC && next.index == function) return true;
+    }
+  }
+  return false;
+}
+
+static void declare_for_references(ws_editor_t *editor, uint32_t function) {
+  enum { DECLARATIVE = 3, OF_FUNCTIONS = 0 };
+  ws_writer_t *entry = ws_editor_add_entry(editor, WS_SECTION_ELEMENT);
+  ws_write_byte(entry, DECLARATIVE);
+  ws_write_byte(entry, OF_FUNCTIONS);
+  ws_write_uleb(entry, 1);
+  ws_write_uleb(entry, function);
 }
 
 // The guest's own calls go past the wrapper, so only a host can enter it again. Each call notes
 // whether it is nested, because an exception would leave a count of depth wrong.
-static void wrap_start(dumper_t *dumper, ws_saving_t saving, uint32_t running) {
+static void wrap_start(const ws_module_t *module, ws_editor_t *editor, ws_saving_t saving,
+                       uint32_t running) {
   enum { IS_NESTED };
-  ws_builder_t *builder = &dumper->builder;
-  uint32_t start = ws_module_export(&dumper->counting, "_start")->index;
-  ws_builder_begin(builder, 1, 0);
-  EMIT(builder, WITH(GLOBAL_GET, running), TEE(IS_NESTED), OP(I32_EQZ));
-  EMIT(builder, OP(IF), I32(true), WITH(GLOBAL_SET, running), CALL(saving.prepare), OP(END));
-  EMIT(builder, CALL(ws_moved_function(&dumper->map, start)));
-  EMIT(builder, GET(IS_NESTED), WITH(BR_IF, 0));
-  EMIT(builder, I32(false), WITH(GLOBAL_SET, running), CALL(saving.save));
-  dumper->map.start_wrapper =
-      ws_builder_end_as(builder, dumper->counting.function_types.items[start]);
+  const ws_export_t *export = ws_module_export(module, "_start");
+  uint32_t start = ws_editor_moved(editor, WS_EXTERNAL_FUNCTION, export->index);
+  ws_writer_t *code = ws_editor_begin_function(editor, 1, 0);
+  EMIT(code, WITH(GLOBAL_GET, running), TEE(IS_NESTED), OP(I32_EQZ));
+  EMIT(code, IF, I32(true), WITH(GLOBAL_SET, running), CALL(saving.prepare), OP(END));
+  EMIT(code, CALL(start), GET(IS_NESTED), WITH(BR_IF, 0));
+  EMIT(code, I32(false), WITH(GLOBAL_SET, running), CALL(saving.save));
+  uint32_t wrapper = ws_editor_end_function_as(editor, module->function_types.items[export->index]);
+  ws_editor_redirect_export(editor, export, wrapper);
+  // The export may have been all that declared _start for ref.func. An engine without references
+  // would refuse the segment, so only a module that needs it gets it.
+  if (code_refers_to(module, export->index)) declare_for_references(editor, start);
 }
 
 static ws_status_t add_functions(dumper_t *dumper, const char *query_export) {
   const ws_module_t *module = &dumper->counting;
-  ws_builder_t *builder = &dumper->builder;
+  ws_scratch_t *scratch = &dumper->scratch;
+  ws_editor_t *editor = scratch->editor;
   ws_dump_file_t file = {ws_writer_bytes(&dumper->path), ws_writer_bytes(&dumper->shown_path)};
-  builder->buffer_size = ws_saving_buffer_size(file);
+  scratch->buffer_size = ws_saving_buffer_size(file);
   WS_TRY(choose_memory(dumper));
-  builder->added_import_count =
-      ws_wasi_import(module, builder->editor, builder->wasi, &dumper->added_imports);
-  ws_editor_move_functions(builder->editor, builder->added_import_count);
-  dumper->map =
-      (ws_function_map_t){.module = module, .added_import_count = builder->added_import_count};
+  dumper->added_import_count =
+      ws_wasi_import(module, editor, scratch->wasi, &dumper->added_imports);
+  uint32_t globals = ws_editor_add_globals(editor, WS_TYPE_I32, GLOBAL_COUNT);
+  uint32_t query =
+      ws_editor_moved(editor, WS_EXTERNAL_FUNCTION, ws_module_export(module, query_export)->index);
+  ws_saving_t saving = ws_saving_add(scratch, file, query, globals + DIRECTORY_GLOBAL);
+  wrap_exits(module, editor, saving);
+  wrap_start(module, editor, saving, globals + RUNNING_GLOBAL);
+  return WS_OK;
+}
 
-  uint32_t globals = ws_editor_add_globals(builder->editor, WS_TYPE_I32, GLOBAL_COUNT);
-  uint32_t query = ws_moved_function(&dumper->map, ws_module_export(module, query_export)->index);
-  ws_saving_t saving = ws_saving_add(builder, file, query, globals + DIRECTORY_GLOBAL);
-  WS_TRY(wrap_exits(dumper, saving));
-  wrap_start(dumper, saving, globals + RUNNING_GLOBAL);
-  // The editor does not count added imports among the functions.
-  uint32_t total = dumper->map.start_wrapper + 1;
-  if (total > WS_DEFINITION_LIMIT && module->function_types.count <= WS_DEFINITION_LIMIT) {
-    return ws_error("the module would have %u functions, and engines accept at most %d", total,
-                    WS_DEFINITION_LIMIT);
-  }
+static ws_status_t write_body(void *editor, uint32_t defined, ws_writer_t *code) {
+  ws_editor_copy_code(editor, ws_editor_copy_locals(editor, defined, code), code);
   return WS_OK;
 }
 
 static void announce(dumper_t *dumper) {
-  if (dumper->builder.added_import_count > 0) {
+  if (dumper->added_import_count > 0) {
     ws_notice(dumper->notices,
               "to write its counts, the copy also imports from WASI:%s; the indices of its own "
               "functions are higher by %u, but not in reports",
-              ws_writer_text(&dumper->added_imports), dumper->builder.added_import_count);
+              ws_writer_text(&dumper->added_imports), dumper->added_import_count);
   }
   if (dumper->memory_change) {
     ws_notice(dumper->notices, "WASI needs the export 'memory', so the copy gains %s",
               dumper->memory_change);
   }
-  if (dumper->builder.limits.is_shared) {
+  if (dumper->scratch.limits.is_shared) {
     ws_notice(dumper->notices,
               "the file is written by the thread that ends the program, and "
-              "holds only what that thread's instance hands over");
+              "holds only the counts of that thread's instance");
   }
 }
 
@@ -154,19 +167,16 @@ static ws_status_t add_dump(dumper_t *dumper, const char *path, const ws_rewritt
   WS_TRY(ws_writer_status(&dumper->path));
   WS_TRY(ws_writer_status(&dumper->shown_path));
   WS_TRY(ws_module_read(ws_writer_bytes(&rewritten->bytes), &dumper->counting));
-  WS_TRY(ws_editor_create(&dumper->counting, dumper->notices, &dumper->builder.editor));
-  ws_editor_allow_threads(dumper->builder.editor);
+  WS_TRY(ws_editor_create(&dumper->counting, dumper->notices, &dumper->scratch.editor));
+  ws_editor_allow_threads(dumper->scratch.editor);
   WS_TRY(add_functions(dumper, rewritten->query_export));
-  WS_TRY(ws_map_sections(&dumper->map, dumper->builder.editor, dumper->notices));
-  WS_TRY(ws_editor_write(dumper->builder.editor, ws_map_body, &dumper->map, output));
+  WS_TRY(ws_editor_write(dumper->scratch.editor, write_body, dumper->scratch.editor, output));
   announce(dumper);
   return WS_OK;
 }
 
 static void release(dumper_t *dumper) {
-  ws_editor_destroy(dumper->builder.editor);
-  ws_writer_release(&dumper->builder.code);
-  WS_RELEASE(&dumper->import_targets);
+  ws_editor_destroy(dumper->scratch.editor);
   ws_writer_release(&dumper->added_imports);
   ws_writer_release(&dumper->shown_path);
   ws_writer_release(&dumper->path);

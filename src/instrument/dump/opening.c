@@ -22,169 +22,168 @@ static size_t name_address(ws_bytes_t path) {
 }
 
 // `identify(size)`: a hash of the name, never 0.
-static uint32_t add_identify(ws_builder_t *builder, ws_bytes_t path) {
+static uint32_t add_identify(const ws_scratch_t *scratch, ws_bytes_t path) {
   enum { SIZE, HASH, FNV_PRIME = 16777619 };
-  ws_builder_begin(builder, 1, 0);
-  EMIT(builder, OP(LOOP));
-  EMIT(builder, GET(SIZE), OP(I32_EQZ), RETURN_IF(GET(HASH), I32(1), OP(I32_OR)));
-  EMIT(builder, ADD_TO(SIZE, I32(-1)));
-  EMIT(builder, AT(SIZE), WITH(I32_LOAD8_U, name_address(path)), GET(HASH), OP(I32_XOR));
-  EMIT(builder, I32(FNV_PRIME), OP(I32_MUL), I32(1), OP(I32_ROTL), SET(HASH));
-  EMIT(builder, WITH(BR, 0), OP(END), OP(UNREACHABLE));
-  return ws_builder_end(builder, 1, 1);
+  ws_writer_t *code = ws_editor_begin_function(scratch->editor, 1, 0);
+  EMIT(code, LOOP);
+  EMIT(code, GET(SIZE), OP(I32_EQZ), RETURN_IF(GET(HASH), I32(1), OP(I32_OR)));
+  EMIT(code, ADD_TO(SIZE, I32(-1)));
+  EMIT(code, AT(SIZE), MEMORY(I32_LOAD8_U, name_address(path)), GET(HASH), OP(I32_XOR));
+  EMIT(code, I32(FNV_PRIME), OP(I32_MUL), I32(1), OP(I32_ROTL), SET(HASH));
+  EMIT(code, WITH(BR, 0), OP(END), OP(UNREACHABLE));
+  return ws_editor_end_function(scratch->editor, WS_I32, WS_I32);
 }
 
 // `match(size)`: how many bytes of the path the name stands for, or -1.
-static uint32_t add_match(ws_builder_t *builder, ws_bytes_t path) {
+static uint32_t add_match(const ws_scratch_t *scratch, ws_bytes_t path) {
   enum { SIZE, NEXT, MATCHED, BYTE, DOT_SLASH = '.' | '/' << 8 };
   size_t name = name_address(path);
-  ws_builder_begin(builder, 3, 0);
+  ws_writer_t *code = ws_editor_begin_function(scratch->editor, 3, 0);
 
   // Make the name end in one slash. Some engines count a final NUL.
-  EMIT(builder, OP(LOOP), GET(SIZE), OP(IF));
-  EMIT(builder, AT(SIZE), WITH(I32_LOAD8_U, name - 1), TEE(BYTE), OP(I32_EQZ));
-  EMIT(builder, GET(BYTE), I32('/'), OP(I32_EQ), OP(I32_OR));
-  EMIT(builder, OP(IF), ADD_TO(SIZE, I32(-1)), WITH(BR, 2), OP(END));
-  EMIT(builder, OP(END), OP(END));
-  EMIT(builder, AT(SIZE), I32('/'), WITH(I32_STORE8, name));
+  EMIT(code, LOOP, GET(SIZE), IF);
+  EMIT(code, AT(SIZE), MEMORY(I32_LOAD8_U, name - 1), TEE(BYTE), OP(I32_EQZ));
+  EMIT(code, GET(BYTE), I32('/'), OP(I32_EQ), OP(I32_OR));
+  EMIT(code, IF, ADD_TO(SIZE, I32(-1)), WITH(BR, 2), OP(END));
+  EMIT(code, OP(END), OP(END));
+  EMIT(code, AT(SIZE), I32('/'), MEMORY(I32_STORE8, name));
 
-  EMIT(builder, OP(LOOP));
-  EMIT(builder, GET(NEXT), GET(SIZE), OP(I32_GT_U), RETURN_IF(GET(MATCHED)));
-  EMIT(builder, AT(NEXT), WITH(I32_LOAD8_U, name), SET(BYTE));
+  EMIT(code, LOOP);
+  EMIT(code, GET(NEXT), GET(SIZE), OP(I32_GT_U), RETURN_IF(GET(MATCHED)));
+  EMIT(code, AT(NEXT), MEMORY(I32_LOAD8_U, name), SET(BYTE));
   // Any "/" and "./" at its start stand for nothing.
-  EMIT(builder, GET(BYTE), I32('/'), OP(I32_NE));
-  EMIT(builder, AT(NEXT), WITH(I32_LOAD16_U, name), I32(DOT_SLASH), OP(I32_NE), OP(I32_AND));
-  EMIT(builder, GET(MATCHED), OP(I32_OR), OP(IF));
-  EMIT(builder, GET(MATCHED), I32(path.size), OP(I32_EQ), RETURN_IF(I32(-1)));
-  EMIT(builder, AT(MATCHED), WITH(I32_LOAD8_U, WS_SCRATCH_BUFFER), GET(BYTE), OP(I32_NE));
-  EMIT(builder, RETURN_IF(I32(-1)));
-  EMIT(builder, ADD_TO(MATCHED, I32(1)), OP(END));
-  EMIT(builder, ADD_TO(NEXT, I32(1)), WITH(BR, 0), OP(END), OP(UNREACHABLE));
-  return ws_builder_end(builder, 1, 1);
+  EMIT(code, GET(BYTE), I32('/'), OP(I32_NE));
+  EMIT(code, AT(NEXT), MEMORY(I32_LOAD16_U, name), I32(DOT_SLASH), OP(I32_NE), OP(I32_AND));
+  EMIT(code, GET(MATCHED), OP(I32_OR), IF);
+  EMIT(code, GET(MATCHED), I32(path.size), OP(I32_EQ), RETURN_IF(I32(-1)));
+  EMIT(code, AT(MATCHED), MEMORY(I32_LOAD8_U, WS_SCRATCH_BUFFER), GET(BYTE), OP(I32_NE));
+  EMIT(code, RETURN_IF(I32(-1)));
+  EMIT(code, ADD_TO(MATCHED, I32(1)), OP(END));
+  EMIT(code, ADD_TO(NEXT, I32(1)), WITH(BR, 0), OP(END), OP(UNREACHABLE));
+  return ws_editor_end_function(scratch->editor, WS_I32, WS_I32);
 }
 
 // `read_name(descriptor)`: the size of a preopened directory's name, or -1.
-static uint32_t add_read_name(ws_builder_t *builder, ws_bytes_t path) {
+static uint32_t add_read_name(const ws_scratch_t *scratch, ws_bytes_t path) {
   enum { DESCRIPTOR, SIZE, SIZE_FIELD = 4 };
-  ws_builder_begin(builder, 1, 0);
-  EMIT(builder, GET(DESCRIPTOR), I32(WS_SCRATCH_RESULT),
-       CALL(builder->wasi[WS_WASI_FD_PRESTAT_GET]));
-  EMIT(builder, ORIGIN, WITH(I32_LOAD8_U, WS_SCRATCH_RESULT), OP(I32_OR), RETURN_IF(I32(-1)));
-  EMIT(builder, ORIGIN, WITH(I32_LOAD, WS_SCRATCH_RESULT + SIZE_FIELD), TEE(SIZE));
-  EMIT(builder, I32(builder->buffer_size - path.size - NAME_OVERRUN), OP(I32_GT_U),
+  ws_writer_t *code = ws_editor_begin_function(scratch->editor, 1, 0);
+  EMIT(code, GET(DESCRIPTOR), I32(WS_SCRATCH_RESULT), WASI(FD_PRESTAT_GET));
+  EMIT(code, ORIGIN, MEMORY(I32_LOAD8_U, WS_SCRATCH_RESULT), OP(I32_OR), RETURN_IF(I32(-1)));
+  EMIT(code, ORIGIN, MEMORY(I32_LOAD, WS_SCRATCH_RESULT + SIZE_FIELD), TEE(SIZE));
+  EMIT(code, I32(scratch->buffer_size - path.size - NAME_OVERRUN), OP(I32_GT_U),
        RETURN_IF(I32(-1)));
-  EMIT(builder, GET(DESCRIPTOR), I32(name_address(path)), GET(SIZE));
-  EMIT(builder, CALL(builder->wasi[WS_WASI_FD_PRESTAT_DIR_NAME]), RETURN_IF(I32(-1)));
-  EMIT(builder, GET(SIZE));
-  return ws_builder_end(builder, 1, 1);
+  EMIT(code, GET(DESCRIPTOR), I32(name_address(path)), GET(SIZE));
+  EMIT(code, WASI(FD_PRESTAT_DIR_NAME), RETURN_IF(I32(-1)));
+  EMIT(code, GET(SIZE));
+  return ws_editor_end_function(scratch->editor, WS_I32, WS_I32);
 }
 
 // `find() -> errno` also leaves the path in the buffer, with the old file's suffix after it.
-static uint32_t add_find(ws_builder_t *builder, ws_bytes_t path, uint32_t directory_global) {
+static uint32_t add_find(const ws_scratch_t *scratch, ws_bytes_t path, uint32_t directory_global) {
   enum { SEARCHED_DESCRIPTORS = 1024 };
   enum { DESCRIPTOR, SIZE, IDENTITY, MATCHED, BEST, BEST_IDENTITY, BEST_MATCHED, COUNT };
-  uint32_t read_name = add_read_name(builder, path);
-  uint32_t identify = add_identify(builder, path);
-  uint32_t match = add_match(builder, path);
-  ws_builder_begin(builder, COUNT, 0);
-  ws_builder_emit_text(builder, SIZE, path);
+  uint32_t read_name = add_read_name(scratch, path);
+  uint32_t identify = add_identify(scratch, path);
+  uint32_t match = add_match(scratch, path);
+  ws_writer_t *code = ws_editor_begin_function(scratch->editor, COUNT, 0);
+  ws_emit_text(scratch, SIZE, path, code);
 
   // The longest name wins, and the last of equal ones. The search goes on past a gap, because the
   // guest may have closed or renumbered descriptors.
-  EMIT(builder, I32(FIRST_PREOPEN), SET(DESCRIPTOR), OP(LOOP), OP(BLOCK));
-  EMIT(builder, GET(DESCRIPTOR), CALL(read_name), TEE(SIZE), I32(0), OP(I32_LT_S), WITH(BR_IF, 0));
-  EMIT(builder, GET(SIZE), CALL(identify), SET(IDENTITY));
-  EMIT(builder, WITH(GLOBAL_GET, directory_global), OP(IF));
-  EMIT(builder, WITH(GLOBAL_GET, directory_global), GET(IDENTITY), OP(I32_NE), WITH(BR_IF, 1),
+  EMIT(code, I32(FIRST_PREOPEN), SET(DESCRIPTOR), LOOP, BLOCK);
+  EMIT(code, GET(DESCRIPTOR), CALL(read_name), TEE(SIZE), I32(0), OP(I32_LT_S), WITH(BR_IF, 0));
+  EMIT(code, GET(SIZE), CALL(identify), SET(IDENTITY));
+  EMIT(code, WITH(GLOBAL_GET, directory_global), IF);
+  EMIT(code, WITH(GLOBAL_GET, directory_global), GET(IDENTITY), OP(I32_NE), WITH(BR_IF, 1),
        OP(END));
-  EMIT(builder, GET(SIZE), CALL(match), TEE(MATCHED), GET(BEST_MATCHED), OP(I32_LT_S),
-       WITH(BR_IF, 0));
-  EMIT(builder, GET(DESCRIPTOR), SET(BEST), GET(IDENTITY), SET(BEST_IDENTITY));
-  EMIT(builder, GET(MATCHED), SET(BEST_MATCHED), OP(END));
-  EMIT(builder, ADD_TO(DESCRIPTOR, I32(1)));
-  EMIT(builder, GET(DESCRIPTOR), I32(SEARCHED_DESCRIPTORS), OP(I32_LT_U));
-  EMIT(builder, GET(SIZE), I32(0), OP(I32_GE_S), OP(I32_OR), WITH(BR_IF, 0), OP(END));
+  EMIT(code, GET(SIZE), CALL(match), TEE(MATCHED), GET(BEST_MATCHED), OP(I32_LT_S), WITH(BR_IF, 0));
+  EMIT(code, GET(DESCRIPTOR), SET(BEST), GET(IDENTITY), SET(BEST_IDENTITY));
+  EMIT(code, GET(MATCHED), SET(BEST_MATCHED), OP(END));
+  EMIT(code, ADD_TO(DESCRIPTOR, I32(1)));
+  EMIT(code, GET(DESCRIPTOR), I32(SEARCHED_DESCRIPTORS), OP(I32_LT_U));
+  EMIT(code, GET(SIZE), I32(0), OP(I32_GE_S), OP(I32_OR), WITH(BR_IF, 0), OP(END));
 
-  EMIT(builder, GET(BEST), OP(I32_EQZ));
-  EMIT(builder, RETURN_IF(I32(WS_WASI_EBADF), I32(WS_WASI_ENOTCAPABLE),
-                          WITH(GLOBAL_GET, directory_global), OP(SELECT)));
-  EMIT(builder, GET(BEST_IDENTITY), WITH(GLOBAL_SET, directory_global));
-  EMIT(builder, ORIGIN, GET(BEST), WITH(I32_STORE, FOUND_DIRECTORY));
-  EMIT(builder, ORIGIN, GET(BEST_MATCHED), WITH(I32_STORE, FOUND_SIZE));
-  EMIT(builder, I32(path.size), SET(SIZE));
-  ws_builder_emit_text(builder, SIZE, ws_bytes_of(WS_OLD_SUFFIX));
-  EMIT(builder, I32(0));
-  return ws_builder_end(builder, 0, 1);
+  EMIT(code, GET(BEST), OP(I32_EQZ));
+  EMIT(code, RETURN_IF(I32(WS_WASI_EBADF), I32(WS_WASI_ENOTCAPABLE),
+                       WITH(GLOBAL_GET, directory_global), OP(SELECT)));
+  EMIT(code, GET(BEST_IDENTITY), WITH(GLOBAL_SET, directory_global));
+  EMIT(code, ORIGIN, GET(BEST), MEMORY(I32_STORE, FOUND_DIRECTORY));
+  EMIT(code, ORIGIN, GET(BEST_MATCHED), MEMORY(I32_STORE, FOUND_SIZE));
+  EMIT(code, I32(path.size), SET(SIZE));
+  EMIT(code, TEXT(SIZE, WS_OLD_SUFFIX));
+  EMIT(code, I32(0));
+  return ws_editor_end_function(scratch->editor, "", WS_I32);
 }
 
-#define DIRECTORY ORIGIN, WITH(I32_LOAD, FOUND_DIRECTORY)
+#define DIRECTORY ORIGIN, MEMORY(I32_LOAD, FOUND_DIRECTORY)
 // The address and size of the rest of a path that has `size` bytes in all.
-#define REST_OF(size)                                                                         \
-  I32(WS_SCRATCH_BUFFER), ORIGIN, WITH(I32_LOAD, FOUND_SIZE), OP(I32_ADD), I32(size), ORIGIN, \
-      WITH(I32_LOAD, FOUND_SIZE), OP(I32_SUB)
+#define REST_OF(size)                                                                           \
+  I32(WS_SCRATCH_BUFFER), ORIGIN, MEMORY(I32_LOAD, FOUND_SIZE), OP(I32_ADD), I32(size), ORIGIN, \
+      MEMORY(I32_LOAD, FOUND_SIZE), OP(I32_SUB)
 
-static uint32_t add_open(ws_builder_t *builder, ws_bytes_t path, uint32_t find) {
+static uint32_t add_open(const ws_scratch_t *scratch, ws_bytes_t path, uint32_t find) {
   enum { ERRNO, FOLLOW_LINKS = 1, CREATE = 1, TRUNCATE = 8, RIGHT_TO_WRITE = 64 };
-  ws_builder_begin(builder, 1, 0);
-  EMIT(builder, CALL(find), TEE(ERRNO), RETURN_IF(GET(ERRNO)));
-  EMIT(builder, DIRECTORY, I32(FOLLOW_LINKS), REST_OF(path.size), I32(CREATE | TRUNCATE));
-  EMIT(builder, I64(RIGHT_TO_WRITE), I64(0), I32(0), I32(WS_SCRATCH_RESULT));
-  EMIT(builder, CALL(builder->wasi[WS_WASI_PATH_OPEN]));
-  return ws_builder_end(builder, 0, 1);
+  ws_writer_t *code = ws_editor_begin_function(scratch->editor, 1, 0);
+  EMIT(code, CALL(find), TEE(ERRNO), RETURN_IF(GET(ERRNO)));
+  EMIT(code, DIRECTORY, I32(FOLLOW_LINKS), REST_OF(path.size), I32(CREATE | TRUNCATE));
+  EMIT(code, I64(RIGHT_TO_WRITE), I64(0), I32(0), I32(WS_SCRATCH_RESULT));
+  EMIT(code, WASI(PATH_OPEN));
+  return ws_editor_end_function(scratch->editor, "", WS_I32);
 }
 
-static uint32_t status_address(const ws_builder_t *builder) {
-  return WS_SCRATCH_BUFFER + builder->buffer_size - STATUS_SIZE;
+static uint32_t status_address(const ws_scratch_t *scratch) {
+  return WS_SCRATCH_BUFFER + scratch->buffer_size - STATUS_SIZE;
 }
 
-static uint32_t add_set_aside(ws_builder_t *builder, ws_bytes_t path, uint32_t find) {
+static uint32_t add_set_aside(const ws_scratch_t *scratch, ws_bytes_t path, uint32_t find) {
   enum { ERRNO, TYPE };
-  uint32_t status = status_address(builder);
-  ws_builder_begin(builder, 2, 0);
-  EMIT(builder, CALL(find), RETURN_IF(I32(WS_LEFT_IN_PLACE)));
-  EMIT(builder, DIRECTORY, I32(0), REST_OF(path.size), I32(status));
-  EMIT(builder, CALL(builder->wasi[WS_WASI_PATH_FILESTAT_GET]), TEE(ERRNO));
-  EMIT(builder, I32(WS_WASI_ENOENT), OP(I32_EQ), RETURN_IF(I32(0)));
-  EMIT(builder, GET(ERRNO), RETURN_IF(I32(WS_LEFT_IN_PLACE)));
+  uint32_t status = status_address(scratch);
+  ws_writer_t *code = ws_editor_begin_function(scratch->editor, 2, 0);
+  EMIT(code, CALL(find), RETURN_IF(I32(WS_LEFT_IN_PLACE)));
+  EMIT(code, DIRECTORY, I32(0), REST_OF(path.size), I32(status));
+  EMIT(code, WASI(PATH_FILESTAT_GET), TEE(ERRNO));
+  EMIT(code, I32(WS_WASI_ENOENT), OP(I32_EQ), RETURN_IF(I32(0)));
+  EMIT(code, GET(ERRNO), RETURN_IF(I32(WS_LEFT_IN_PLACE)));
   // Renaming a link would leave its target as it is, and cut it off from later runs.
-  EMIT(builder, ORIGIN, WITH(I32_LOAD8_U, status + TYPE_FIELD), TEE(TYPE));
-  EMIT(builder, I32(TYPE_LINK), OP(I32_EQ), RETURN_IF(I32(WS_WASI_ELOOP)));
-  EMIT(builder, GET(TYPE), I32(TYPE_REGULAR), OP(I32_NE));
-  EMIT(builder, ORIGIN, WITH(I64_LOAD, status + FILE_SIZE_FIELD), OP(I64_EQZ), OP(I32_OR));
-  EMIT(builder, RETURN_IF(I32(WS_LEFT_IN_PLACE)));
-  EMIT(builder, DIRECTORY, REST_OF(path.size));
-  EMIT(builder, DIRECTORY, REST_OF(path.size + strlen(WS_OLD_SUFFIX)));
-  EMIT(builder, CALL(builder->wasi[WS_WASI_PATH_RENAME]));
-  return ws_builder_end(builder, 0, 1);
+  EMIT(code, ORIGIN, MEMORY(I32_LOAD8_U, status + TYPE_FIELD), TEE(TYPE));
+  EMIT(code, I32(TYPE_LINK), OP(I32_EQ), RETURN_IF(I32(WS_WASI_ELOOP)));
+  EMIT(code, GET(TYPE), I32(TYPE_REGULAR), OP(I32_NE));
+  EMIT(code, ORIGIN, MEMORY(I64_LOAD, status + FILE_SIZE_FIELD), OP(I64_EQZ), OP(I32_OR));
+  EMIT(code, RETURN_IF(I32(WS_LEFT_IN_PLACE)));
+  EMIT(code, DIRECTORY, REST_OF(path.size));
+  EMIT(code, DIRECTORY, REST_OF(path.size + strlen(WS_OLD_SUFFIX)));
+  EMIT(code, WASI(PATH_RENAME));
+  return ws_editor_end_function(scratch->editor, "", WS_I32);
 }
 
-static uint32_t add_remove(ws_builder_t *builder, ws_bytes_t path, uint32_t find) {
+static uint32_t add_remove(const ws_scratch_t *scratch, ws_bytes_t path, uint32_t find) {
   enum { IS_OLD };
-  ws_builder_begin(builder, 0, 0);
-  EMIT(builder, CALL(find), WITH(BR_IF, 0), DIRECTORY, REST_OF(path.size));
-  EMIT(builder, GET(IS_OLD), I32(strlen(WS_OLD_SUFFIX)), OP(I32_MUL), OP(I32_ADD));
-  EMIT(builder, CALL(builder->wasi[WS_WASI_PATH_UNLINK_FILE]), OP(DROP));
-  return ws_builder_end(builder, 1, 0);
+  ws_writer_t *code = ws_editor_begin_function(scratch->editor, 0, 0);
+  EMIT(code, CALL(find), WITH(BR_IF, 0), DIRECTORY, REST_OF(path.size));
+  EMIT(code, GET(IS_OLD), I32(strlen(WS_OLD_SUFFIX)), OP(I32_MUL), OP(I32_ADD));
+  EMIT(code, WASI(PATH_UNLINK_FILE), OP(DROP));
+  return ws_editor_end_function(scratch->editor, WS_I32, "");
 }
 
 // WASI does not name the engine, but Wasmer's root has this folder, on no device.
-static uint32_t add_is_on_wasmer(ws_builder_t *builder) {
+static uint32_t add_is_on_wasmer(const ws_scratch_t *scratch) {
   enum { SIZE };
-  uint32_t status = status_address(builder);
-  ws_builder_begin(builder, 1, 0);
-  ws_builder_emit_text(builder, SIZE, ws_bytes_of(".private"));
-  EMIT(builder, I32(FIRST_PREOPEN), I32(0), I32(WS_SCRATCH_BUFFER), GET(SIZE), I32(status));
-  EMIT(builder, CALL(builder->wasi[WS_WASI_PATH_FILESTAT_GET]), RETURN_IF(I32(false)));
-  EMIT(builder, ORIGIN, WITH(I32_LOAD8_U, status + TYPE_FIELD), I32(TYPE_DIRECTORY), OP(I32_EQ));
-  EMIT(builder, ORIGIN, WITH(I64_LOAD, status + DEVICE_FIELD), OP(I64_EQZ), OP(I32_AND));
-  return ws_builder_end(builder, 0, 1);
+  uint32_t status = status_address(scratch);
+  ws_writer_t *code = ws_editor_begin_function(scratch->editor, 1, 0);
+  EMIT(code, TEXT(SIZE, ".private"));
+  EMIT(code, I32(FIRST_PREOPEN), I32(0), I32(WS_SCRATCH_BUFFER), GET(SIZE), I32(status));
+  EMIT(code, WASI(PATH_FILESTAT_GET), RETURN_IF(I32(false)));
+  EMIT(code, ORIGIN, MEMORY(I32_LOAD8_U, status + TYPE_FIELD), I32(TYPE_DIRECTORY), OP(I32_EQ));
+  EMIT(code, ORIGIN, MEMORY(I64_LOAD, status + DEVICE_FIELD), OP(I64_EQZ), OP(I32_AND));
+  return ws_editor_end_function(scratch->editor, "", WS_I32);
 }
 
-ws_opening_t ws_opening_add(ws_builder_t *builder, ws_bytes_t path, uint32_t directory_global) {
-  uint32_t find = add_find(builder, path, directory_global);
-  ws_opening_t opening = {.open = add_open(builder, path, find)};
-  opening.set_aside = add_set_aside(builder, path, find);
-  opening.remove = add_remove(builder, path, find);
-  opening.is_on_wasmer = add_is_on_wasmer(builder);
+ws_opening_t ws_opening_add(const ws_scratch_t *scratch, ws_bytes_t path,
+                            uint32_t directory_global) {
+  uint32_t find = add_find(scratch, path, directory_global);
+  ws_opening_t opening = {.open = add_open(scratch, path, find)};
+  opening.set_aside = add_set_aside(scratch, path, find);
+  opening.remove = add_remove(scratch, path, find);
+  opening.is_on_wasmer = add_is_on_wasmer(scratch);
   return opening;
 }

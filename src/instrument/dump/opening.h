@@ -3,7 +3,7 @@
 #ifndef WS_INSTRUMENT_DUMP_OPENING_H
 #define WS_INSTRUMENT_DUMP_OPENING_H
 
-#include "instrument/dump/builder.h"
+#include "instrument/dump/scratch.h"
 
 // Follows the name of an earlier run's file until the new one is whole.
 #define WS_OLD_SUFFIX ".wasmscope-old"
@@ -24,6 +24,7 @@ size_t ws_opening_buffer_size(ws_bytes_t path);
 
 // Every call uses the directory that the first one found, and gives EBADF if that has been closed.
 // `path` has no empty or "." component. `directory_global` is an i32 for the functions' own use.
-ws_opening_t ws_opening_add(ws_builder_t *builder, ws_bytes_t path, uint32_t directory_global);
+ws_opening_t ws_opening_add(const ws_scratch_t *scratch, ws_bytes_t path,
+                            uint32_t directory_global);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef WS_INSTRUMENT_DUMP_SAVING_H
 #define WS_INSTRUMENT_DUMP_SAVING_H
 
-#include "instrument/dump/builder.h"
+#include "instrument/dump/scratch.h"
 
 typedef struct ws_dump_file_t {
   ws_bytes_t path;   // As ws_opening_add takes it.
@@ -15,14 +15,14 @@ typedef struct ws_saving_t {
   uint32_t save;     // It grows a memory that is too small to borrow from.
 } ws_saving_t;
 
-// What the builder's `buffer_size` must be.
+// What the scratch area's `buffer_size` must be.
 uint32_t ws_saving_buffer_size(ws_dump_file_t file);
 
-// How many pages the builder's memory must be able to have.
-uint64_t ws_saving_page_count(const ws_builder_t *builder);
+// How many pages the scratch area's memory must be able to have.
+uint64_t ws_saving_page_count(const ws_scratch_t *scratch);
 
 // `directory_global` is as for ws_opening_add.
-ws_saving_t ws_saving_add(ws_builder_t *builder, ws_dump_file_t file, uint32_t query,
+ws_saving_t ws_saving_add(const ws_scratch_t *scratch, ws_dump_file_t file, uint32_t query,
                           uint32_t directory_global);
 
 #endif

@@ -1,8 +1,8 @@
 #include "instrument/dump/wasi.h"
 
 #define PREVIEW_1 "wasi_snapshot_preview1"
-#define I32 "\x7f"
-#define I64 "\x7e"
+#define I32 WS_I32
+#define I64 WS_I64
 
 // Each gives an errno.
 static const struct {
@@ -99,15 +99,11 @@ uint32_t ws_wasi_import(const ws_module_t *module, ws_editor_t *editor,
   for (size_t i = 0; i < WS_WASI_FUNCTION_COUNT; i++) {
     out_functions[i] = find_import(module, functions[i].name);
     if (out_functions[i] != WS_NONE) continue;
-    uint32_t type =
-        ws_editor_add_type(editor, ws_bytes_of(functions[i].parameters), ws_bytes_of(I32));
-    ws_writer_t *entry = ws_editor_add_entry(editor, WS_SECTION_IMPORT);
-    ws_write_sized(entry, ws_bytes_of(PREVIEW_1));
-    ws_write_sized(entry, ws_bytes_of(functions[i].name));
-    ws_write_byte(entry, WS_EXTERNAL_FUNCTION);
-    ws_write_uleb(entry, type);
-    ws_write_format(added, "%s %s", count ? "," : "", functions[i].name);
-    out_functions[i] = module->imported_function_count + count++;
+    ws_writer_t *type = NULL;
+    out_functions[i] =
+        ws_editor_add_import(editor, PREVIEW_1, functions[i].name, WS_EXTERNAL_FUNCTION, &type);
+    ws_write_uleb(type, ws_editor_add_type(editor, functions[i].parameters, I32));
+    ws_write_format(added, "%s %s", count++ ? "," : "", functions[i].name);
   }
   return count;
 }

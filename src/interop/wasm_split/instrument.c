@@ -5,9 +5,7 @@
 #include "instrument/rewrite.h"
 #include "interop/wasm_split/limits.h"
 #include "interop/wasm_split/low_memory.h"
-#include "interop/wasm_split/name_section.h"
 #include "interop/wasm_split/probes.h"
-#include "interop/wasm_split/renumber.h"
 
 static const char memory_export[] = "profile-memory";
 
@@ -16,7 +14,6 @@ typedef struct job_t {
   const ws_split_options_t *options;
   ws_editor_t *editor;
   ws_split_layout_t layout;
-  uint32_t first_moved;  // The index that the secondary memory takes, or WS_NONE.
 } job_t;
 
 static ws_status_t store_in_globals(job_t *job) {
@@ -52,29 +49,22 @@ static ws_status_t store_in_main_memory(job_t *job) {
 }
 
 static ws_status_t store_in_secondary_memory(job_t *job) {
-  ws_bytes_t import_namespace = ws_bytes_of(job->options->import_namespace);
-  ws_bytes_t name = ws_bytes_of(job->options->secondary_memory_name);
-  job->first_moved = 0;
+  const char *from = job->options->import_namespace, *name = job->options->secondary_memory_name;
   for (size_t i = 0; i < job->module->imports.count; i++) {
     const ws_import_t *import = &job->module->imports.items[i];
-    job->first_moved += import->kind == WS_EXTERNAL_MEMORY;
-    if (ws_bytes_equal(import->module, import_namespace) && ws_bytes_equal(import->name, name)) {
-      return ws_error("it already imports %s.%s; choose another name with --secondary-memory-name",
-                      job->options->import_namespace, job->options->secondary_memory_name);
-    }
+    if (!ws_bytes_are(import->module, from) || !ws_bytes_are(import->name, name)) continue;
+    return ws_error("it already imports %s.%s; choose another name with --secondary-memory-name",
+                    from, name);
   }
-  job->layout.flags.index = job->first_moved;
-
   ws_limits_t limits = ws_fixed_memory(job->layout.function_count);
   limits.is_shared = true;
-  ws_writer_t *entry = ws_editor_add_entry(job->editor, WS_SECTION_IMPORT);
-  ws_write_sized(entry, import_namespace);
-  ws_write_sized(entry, name);
-  ws_write_byte(entry, WS_EXTERNAL_MEMORY);
-  ws_write_limits(entry, limits);
+  ws_writer_t *type = NULL;
+  job->layout.flags.index =
+      ws_editor_add_import(job->editor, from, name, WS_EXTERNAL_MEMORY, &type);
+  ws_write_limits(type, limits);
   ws_editor_use_feature(job->editor, "atomics");
   ws_editor_use_feature(job->editor, "multimemory");
-  return ws_renumber_sections(job->module, job->first_moved, job->editor);
+  return WS_OK;
 }
 
 static ws_status_t add_storage(job_t *job) {
@@ -83,30 +73,30 @@ static ws_status_t add_storage(job_t *job) {
   return store_in_secondary_memory(job);
 }
 
-static ws_status_t make_room_for_profile(job_t *job) {
+static void make_room_for_profile(job_t *job) {
   uint32_t size = ws_split_profile_size(&job->layout);
-  job->layout.main.index = ws_renumbered_memory(0, job->first_moved);
+  job->layout.main.index = ws_editor_moved(job->editor, WS_EXTERNAL_MEMORY, 0);
   if (job->module->memories.count == 0) {
     uint64_t flags_address = job->layout.flags_address;
     ws_editor_add_memory(
         job->editor,
         ws_fixed_memory(flags_address ? flags_address + job->layout.function_count : size));
-    return WS_OK;
+    return;
   }
   ws_memory_t memory = job->module->memories.items[0];
   job->layout.main.is_64_bit = memory.limits.is_64_bit;
   uint64_t pages = ws_pages_for(size, memory.limits.page_size_log2);
-  if (memory.limits.minimum >= pages) return WS_OK;
+  if (memory.limits.minimum >= pages) return;
   if (memory.is_imported) {
     ws_notice(job->options->notices,
               "the profile takes %" PRIu32
               " bytes, more than the imported memory must have; the host has to provide them",
               size);
-    return WS_OK;
+    return;
   }
   ws_notice(job->options->notices,
             "the memory now starts larger, to hold the %" PRIu32 " bytes of the profile", size);
-  return ws_split_enlarge_memory(job->module, pages, job->editor);
+  ws_split_enlarge_memory(job->module, pages, job->editor);
 }
 
 static ws_status_t export_main_memory(job_t *job) {
@@ -118,8 +108,9 @@ static ws_status_t export_main_memory(job_t *job) {
     if (module->exports.items[i].index == 0) return WS_OK;
     exports_another = true;
   }
-  char name[64];
-  WS_TRY(ws_free_export_name(module, memory_export, name, sizeof name));
+  char name[WS_EXPORT_NAME_SIZE];
+  WS_TRY(ws_editor_export_as_free_name(job->editor, memory_export, WS_EXTERNAL_MEMORY,
+                                       job->layout.main.index, name));
   if (strcmp(name, job->options->profile_export) == 0) {
     return ws_error("the memory is exported as %s; choose another name with --profile-export",
                     name);
@@ -128,20 +119,21 @@ static ws_status_t export_main_memory(job_t *job) {
     ws_notice(job->options->notices,
               "the profile is written to the first memory, which is now exported as %s", name);
   }
-  ws_editor_add_export(job->editor, name, WS_EXTERNAL_MEMORY, job->layout.main.index);
   return WS_OK;
 }
 
 static ws_status_t write_body(void *context, uint32_t defined, ws_writer_t *code) {
   const job_t *job = context;
-  ws_bytes_t instructions;
-  WS_TRY(ws_copy_locals(job->module, defined, code, &instructions));
+  ws_bytes_t instructions = ws_editor_copy_locals(job->editor, defined, code);
   ws_split_emit_entry(&job->layout, defined, code);
-  if (job->first_moved < job->module->memories.count) {
-    return ws_renumber_code(job->module, job->first_moved, instructions, code);
-  }
-  ws_write_bytes(code, instructions);
+  ws_editor_copy_code(job->editor, instructions, code);
   return WS_OK;
+}
+
+static uint32_t kept_names(const ws_split_options_t *options) {
+  if (!options->keeps_names) return options->keeps_module_name ? 1U << WS_SUBSECTION_MODULE : 0;
+  // Labels are numbered as they appear, and the probe for globals has one.
+  return options->storage == WS_SPLIT_IN_GLOBALS ? ~(1U << WS_SUBSECTION_LABELS) : UINT32_MAX;
 }
 
 static ws_status_t edit(job_t *job, ws_writer_t *output) {
@@ -150,11 +142,12 @@ static ws_status_t edit(job_t *job, ws_writer_t *output) {
     WS_TRY(ws_split_resize_table(job->module, options->initial_table, job->editor));
   }
   WS_TRY(add_storage(job));
-  WS_TRY(make_room_for_profile(job));
+  make_room_for_profile(job);
   uint32_t writer = ws_split_add_writer(&job->layout, job->editor);
   ws_editor_add_export(job->editor, options->profile_export, WS_EXTERNAL_FUNCTION, writer);
   WS_TRY(export_main_memory(job));
-  WS_TRY(ws_split_edit_names(job->module, options, writer, job->first_moved, job->editor));
+  ws_editor_keep_names(job->editor, kept_names(options));
+  ws_editor_name_last_function(job->editor, options->profile_export);
   return ws_editor_write(job->editor, write_body, job, output);
 }
 
@@ -176,7 +169,6 @@ ws_status_t ws_split_instrument(const ws_module_t *module, const ws_split_option
       .layout = {.hash = options->hash,
                  .function_count = (uint32_t)module->bodies.count,
                  .counter = WS_NONE},
-      .first_moved = WS_NONE,
   };
   WS_TRY(ws_editor_create(module, options->notices, &job.editor));
   ws_status_t status = edit(&job, output);

@@ -5,8 +5,7 @@
 #include "wasm/edit/editor.h"
 
 // The module must define its first memory. The maximum rises too if it has to.
-WS_MUST_USE ws_status_t ws_split_enlarge_memory(const ws_module_t *module, uint64_t pages,
-                                                ws_editor_t *editor);
+void ws_split_enlarge_memory(const ws_module_t *module, uint64_t pages, ws_editor_t *editor);
 
 // Fails if there is no table, or `size` is outside its limits.
 WS_MUST_USE ws_status_t ws_split_resize_table(const ws_module_t *module, uint32_t size,

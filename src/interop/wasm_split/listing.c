@@ -52,9 +52,9 @@ static uint32_t find_taken(const listing_t *listing, ws_bytes_t name) {
 // A repeated name gets the first free suffix, counting from the number of names so far.
 static void make_unique(listing_t *listing) {
   ws_writer_t *name = &listing->name;
-  uint32_t twin = find_taken(listing, ws_writer_bytes(name));
-  if (twin == WS_NONE) return;
-  size_t *suffix = &listing->next_suffixes.items[twin];
+  uint32_t same = find_taken(listing, ws_writer_bytes(name));
+  if (same == WS_NONE) return;
+  size_t *suffix = &listing->next_suffixes.items[same];
   if (*suffix < listing->taken.count) *suffix = listing->taken.count;
   size_t stem_size = name->size;
   do {

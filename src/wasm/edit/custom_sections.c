@@ -29,97 +29,53 @@ static bool is_stale(const ws_section_t *section) {
   return false;
 }
 
-static bool is_among(ws_bytes_t name, const char *const *names, size_t count) {
-  for (size_t i = 0; i < count; i++) {
-    if (ws_bytes_are(name, names[i])) return true;
+static bool is_added_feature(const ws_editor_t *editor, ws_bytes_t name) {
+  for (size_t i = 0; i < editor->features.count; i++) {
+    if (ws_bytes_are(name, editor->features.items[i])) return true;
   }
   return false;
 }
 
-static bool is_unwanted(const ws_editor_t *editor, const ws_section_t *section) {
-  return is_among(section->name, editor->dropped_names.items, editor->dropped_names.count);
-}
-
-// Labels are named by their number within a function, which each added block or `if` shifts.
-// Gives that part of a name section, or no bytes.
-static ws_bytes_t label_names_of(const ws_section_t *section) {
-  if (!ws_bytes_are(section->name, "name")) return (ws_bytes_t){0};
-  ws_reader_t reader = ws_reader_of(section->payload, 0, NULL);
-  while (ws_reader_remaining(&reader) > 0) {
-    const uint8_t *start = reader.at;
-    uint8_t id = ws_read_byte(&reader);
-    ws_read_sized(&reader);
-    if (id == WS_SUBSECTION_LABELS && !reader.error)
-      return (ws_bytes_t){start, (size_t)(reader.at - start)};
-  }
-  return (ws_bytes_t){0};
-}
-
-static void write_heading(ws_writer_t *output, ws_bytes_t name, size_t payload_size) {
-  ws_write_byte(output, WS_SECTION_CUSTOM);
-  ws_write_uleb(output, ws_uleb_size(name.size) + name.size + payload_size);
-  ws_write_sized(output, name);
-}
-
-void ws_write_custom_section(ws_writer_t *output, ws_bytes_t name, ws_bytes_t payload) {
-  write_heading(output, name, payload.size);
-  ws_write_bytes(output, payload);
-}
-
-static void write_without(const ws_section_t *section, ws_bytes_t part, ws_writer_t *output) {
-  ws_bytes_t all = section->payload;
-  size_t before = (size_t)(part.data - all.data);
-  write_heading(output, section->name, all.size - part.size);
-  ws_write_bytes(output, (ws_bytes_t){all.data, before});
-  ws_write_bytes(output, (ws_bytes_t){part.data + part.size, all.size - before - part.size});
-}
-
-// False, with nothing written, if the section is damaged.
-static bool write_features(const ws_editor_t *editor, const ws_section_t *section,
-                           ws_writer_t *output) {
-  ws_reader_t reader = ws_reader_of(section->payload, 0, NULL);
-  ws_writer_t entries = {0};
-  size_t count = editor->features.count;
-  for (uint32_t left = ws_read_count(&reader, 2); left > 0 && !reader.error; left--) {
+// A damaged section stays as it is.
+static void write_features(const ws_editor_t *editor, ws_bytes_t payload, ws_writer_t *output) {
+  ws_reader_t reader = ws_reader_of(payload, 0, NULL);
+  size_t start = output->size, count = editor->features.count;
+  for (uint32_t left = ws_read_count(&reader, 2); left > 0; left--) {
     uint8_t policy = ws_read_byte(&reader);
     ws_bytes_t name = ws_read_sized(&reader);
-    if (is_among(name, editor->features.items, editor->features.count)) continue;
-    ws_write_byte(&entries, policy);
-    ws_write_sized(&entries, name);
+    if (is_added_feature(editor, name)) continue;
+    ws_write_byte(output, policy);
+    ws_write_sized(output, name);
     count++;
   }
   for (size_t i = 0; i < editor->features.count; i++) {
-    ws_write_byte(&entries, FEATURE_IS_USED);
-    ws_write_sized(&entries, ws_bytes_of(editor->features.items[i]));
+    ws_write_byte(output, FEATURE_IS_USED);
+    ws_write_sized(output, ws_bytes_of(editor->features.items[i]));
   }
-  if (!reader.error) {
-    write_heading(output, section->name, ws_uleb_size(count) + entries.size);
-    ws_write_uleb(output, count);
-    ws_write_bytes(output, ws_writer_bytes(&entries));
-  }
-  if (entries.failed) output->failed = true;
-  ws_writer_release(&entries);
-  return !reader.error;
+  ws_insert_uleb(output, start, count);
+  if (!reader.error) return;
+  output->size = start;
+  ws_write_bytes(output, payload);
 }
 
 void ws_write_own_custom_section(const ws_editor_t *editor, const ws_section_t *section,
                                  ws_writer_t *output) {
-  if (section == editor->replaced_custom_section) {
-    ws_write_bytes(output, ws_writer_bytes(&editor->sections[WS_SECTION_CUSTOM].replacement));
-    return;
-  }
+  size_t before = output->size;
   ws_hint_section_t *hints = ws_hints_find(&editor->hints, section);
-  if (hints) hints->position = output->size;
-  if (is_stale(section) || is_unwanted(editor, section)) return;
-  if (editor->features.count > 0 && ws_bytes_are(section->name, "target_features") &&
-      write_features(editor, section, output)) {
+  if (hints) hints->position = before;
+  if (is_stale(section)) return;
+  bool has_names = ws_bytes_are(section->name, "name");
+  if (!has_names && !(editor->features.count && ws_bytes_are(section->name, "target_features"))) {
+    ws_write_bytes(output, (ws_bytes_t){editor->module->bytes.data + section->start,
+                                        section->offset - section->start + section->payload.size});
     return;
   }
-  ws_bytes_t labels = label_names_of(section);
-  if (labels.size > 0) {
-    write_without(section, labels, output);
+  size_t start = ws_begin_custom_section(output, section->name);
+  if (!has_names) write_features(editor, section->payload, output);
+  if (!has_names || ws_write_names(editor, section, output)) {
+    ws_insert_size(output, start);
   } else {
-    ws_write_bytes(output, ws_section_bytes(editor->module, section));
+    output->size = before;
   }
 }
 
@@ -128,9 +84,8 @@ void ws_announce_dropped_sections(const ws_editor_t *editor) {
   bool dropped_labels = false;
   for (size_t i = 0; i < editor->module->sections.count; i++) {
     const ws_section_t *section = &editor->module->sections.items[i];
-    if (section->id != WS_SECTION_CUSTOM || is_unwanted(editor, section)) continue;
-    if (ws_hints_find(&editor->hints, section)) continue;
-    dropped_labels |= label_names_of(section).size > 0;
+    if (section->id != WS_SECTION_CUSTOM || ws_hints_find(&editor->hints, section)) continue;
+    dropped_labels |= ws_bytes_are(section->name, "name") && ws_has_label_names(section);
     for (size_t kind = 0; kind < WS_COUNT_OF(stale_kinds); kind++) {
       dropped[kind] |= is_stale_kind(section, kind);
     }
@@ -140,7 +95,10 @@ void ws_announce_dropped_sections(const ws_editor_t *editor) {
     if (dropped[kind])
       ws_write_format(&list, "%s%s", list.size ? ", " : "", stale_kinds[kind].what);
   }
-  if (dropped_labels) ws_write_format(&list, "%sthe names of labels", list.size ? ", " : "");
+  // Labels are named by their number within a function, which each added block or `if` shifts.
+  if (dropped_labels && !editor->chooses_names) {
+    ws_write_format(&list, "%sthe names of labels", list.size ? ", " : "");
+  }
   if (list.size > 0) {
     ws_notice(editor->notices,
               "code has moved, so the copy lacks %s; reports read the original module",

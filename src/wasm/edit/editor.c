@@ -6,7 +6,7 @@
 #include "wasm/entries.h"
 #include "wasm/indices.h"
 
-enum { MUTABLE = 1 };
+enum { MUTABLE = 1, NUMBER_SIZE = sizeof "4294967295" };
 
 ws_status_t ws_editor_create(const ws_module_t *module, ws_notices_t notices,
                              ws_editor_t **out_editor) {
@@ -20,6 +20,10 @@ ws_status_t ws_editor_create(const ws_module_t *module, ws_notices_t notices,
   if (!editor) return ws_out_of_memory();
   editor->module = module;
   editor->notices = notices;
+  editor->kept_names = ~(1U << WS_SUBSECTION_LABELS);
+  for (size_t i = 0; i < module->imports.count; i++) {
+    editor->own_imports[module->imports.items[i].kind]++;
+  }
   *out_editor = editor;
   return WS_OK;
 }
@@ -33,7 +37,8 @@ void ws_editor_destroy(ws_editor_t *editor) {
   }
   ws_writer_release(&editor->stores);
   ws_hints_release(&editor->hints);
-  WS_RELEASE(&editor->dropped_names);
+  ws_writer_release(&editor->function);
+  WS_RELEASE(&editor->import_targets);
   WS_RELEASE(&editor->features);
   free(editor);
 }
@@ -43,25 +48,44 @@ ws_writer_t *ws_editor_add_entry(ws_editor_t *editor, ws_section_id_t id) {
   return &editor->sections[id].added;
 }
 
-static uint32_t next_index(const ws_editor_t *editor, ws_section_id_t id, size_t own_count) {
-  return (uint32_t)own_count + editor->sections[id].added_count;
+static uint32_t next_global(const ws_editor_t *editor) {
+  return editor->module->global_count + editor->added_imports[WS_EXTERNAL_GLOBAL] +
+         editor->sections[WS_SECTION_GLOBAL].added_count;
 }
 
-uint32_t ws_editor_add_type(ws_editor_t *editor, ws_bytes_t parameters, ws_bytes_t results) {
-  uint32_t index = next_index(editor, WS_SECTION_TYPE, editor->module->types.count);
+uint32_t ws_editor_add_type(ws_editor_t *editor, const char *parameters, const char *results) {
   ws_writer_t *entry = ws_editor_add_entry(editor, WS_SECTION_TYPE);
   ws_write_byte(entry, WS_TYPE_FUNCTION);
-  ws_write_sized(entry, parameters);
-  ws_write_sized(entry, results);
-  return index;
+  ws_write_sized(entry, ws_bytes_of(parameters));
+  ws_write_sized(entry, ws_bytes_of(results));
+  return (uint32_t)editor->module->types.count + editor->sections[WS_SECTION_TYPE].added_count - 1;
 }
 
-uint32_t ws_editor_add_function(ws_editor_t *editor, uint32_t type, const ws_writer_t *body) {
-  uint32_t index = next_index(editor, WS_SECTION_FUNCTION, editor->module->function_types.count);
-  if (body->failed) editor->failed = true;
+static void declare_locals(ws_writer_t *code, uint32_t count, ws_type_code_t type) {
+  if (count == 0) return;
+  ws_write_uleb(code, count);
+  ws_write_byte(code, (uint8_t)type);
+}
+
+ws_writer_t *ws_editor_begin_function(ws_editor_t *editor, uint32_t i32_count, uint32_t i64_count) {
+  ws_writer_t *code = &editor->function;
+  code->size = 0;
+  ws_write_byte(code, (uint8_t)((i32_count > 0) + (i64_count > 0)));
+  declare_locals(code, i32_count, WS_TYPE_I32);
+  declare_locals(code, i64_count, WS_TYPE_I64);
+  return code;
+}
+
+uint32_t ws_editor_end_function_as(ws_editor_t *editor, uint32_t type) {
+  ws_emit(&editor->function, WS_OP_END);
+  editor->failed |= editor->function.failed;
   ws_write_uleb(ws_editor_add_entry(editor, WS_SECTION_FUNCTION), type);
-  ws_write_sized(ws_editor_add_entry(editor, WS_SECTION_CODE), ws_writer_bytes(body));
-  return index;
+  ws_write_sized(ws_editor_add_entry(editor, WS_SECTION_CODE), ws_writer_bytes(&editor->function));
+  return ws_last_function(editor);
+}
+
+uint32_t ws_editor_end_function(ws_editor_t *editor, const char *parameters, const char *results) {
+  return ws_editor_end_function_as(editor, ws_editor_add_type(editor, parameters, results));
 }
 
 static void emit_zero(ws_writer_t *code, ws_type_code_t type) {
@@ -75,7 +99,7 @@ static void emit_zero(ws_writer_t *code, ws_type_code_t type) {
 }
 
 uint32_t ws_editor_add_globals(ws_editor_t *editor, ws_type_code_t type, uint32_t count) {
-  uint32_t first = next_index(editor, WS_SECTION_GLOBAL, editor->module->global_count);
+  uint32_t first = next_global(editor);
   if (count == 0) return first;
   ws_writer_t *entries = ws_editor_add_entry(editor, WS_SECTION_GLOBAL);
   size_t start = entries->size;
@@ -94,19 +118,16 @@ uint32_t ws_editor_add_globals(ws_editor_t *editor, ws_type_code_t type, uint32_
 }
 
 uint32_t ws_editor_add_i32_global(ws_editor_t *editor, uint32_t value) {
-  uint32_t index = next_index(editor, WS_SECTION_GLOBAL, editor->module->global_count);
+  uint32_t index = next_global(editor);
   ws_writer_t *entry = ws_editor_add_entry(editor, WS_SECTION_GLOBAL);
   ws_write_byte(entry, WS_TYPE_I32);
   ws_write_byte(entry, MUTABLE);
-  ws_emit_i32(entry, value);
-  ws_emit(entry, WS_OP_END);
+  EMIT(entry, I32(value), OP(END));
   return index;
 }
 
-ws_writer_t *ws_editor_add_numbered_import(ws_editor_t *editor, const char *from, uint32_t number,
-                                           ws_external_t kind) {
-  char name[sizeof "4294967295"];
-  (void)snprintf(name, sizeof name, "%u", number);
+static ws_writer_t *add_import_entry(ws_editor_t *editor, const char *from, const char *name,
+                                     ws_external_t kind) {
   ws_writer_t *entry = ws_editor_add_entry(editor, WS_SECTION_IMPORT);
   ws_write_sized(entry, ws_bytes_of(from));
   ws_write_sized(entry, ws_bytes_of(name));
@@ -114,23 +135,45 @@ ws_writer_t *ws_editor_add_numbered_import(ws_editor_t *editor, const char *from
   return entry;
 }
 
+uint32_t ws_editor_add_import(ws_editor_t *editor, const char *from, const char *name,
+                              ws_external_t kind, ws_writer_t **out_type) {
+  *out_type = add_import_entry(editor, from, name, kind);
+  // Most instructions name a memory, so they are left alone unless one has moved.
+  if (kind != WS_EXTERNAL_MEMORY || editor->own_imports[kind] < editor->module->memories.count) {
+    editor->renumbered_kinds |= 1U << kind;
+  }
+  return editor->own_imports[kind] + editor->added_imports[kind]++;
+}
+
+uint32_t ws_editor_import_globals(ws_editor_t *editor, const char *from, uint32_t count) {
+  for (uint32_t i = 0; i < count; i++) {
+    char name[NUMBER_SIZE];
+    (void)snprintf(name, sizeof name, "%u", i);
+    ws_writer_t *type = NULL;
+    ws_editor_add_import(editor, from, name, WS_EXTERNAL_GLOBAL, &type);
+    ws_write_byte(type, WS_TYPE_I64);
+    ws_write_byte(type, MUTABLE);
+  }
+  return editor->own_imports[WS_EXTERNAL_GLOBAL];
+}
+
+// It takes the place of a definition, so no index moves.
 static void import_memory(ws_editor_t *editor, ws_limits_t limits) {
+  char name[NUMBER_SIZE];
+  (void)snprintf(name, sizeof name, "%u", editor->imported_memories.count++);
   ws_write_limits(
-      ws_editor_add_numbered_import(editor, editor->imported_memories.from,
-                                    editor->imported_memories.count++, WS_EXTERNAL_MEMORY),
-      limits);
+      add_import_entry(editor, editor->imported_memories.from, name, WS_EXTERNAL_MEMORY), limits);
 }
 
 void ws_editor_import_memories(ws_editor_t *editor, const char *from, ws_writer_t *data) {
   const ws_module_t *module = editor->module;
   editor->imported_memories.from = from;
-  editor->imported_memories.next_index = (uint32_t)module->memories.count;
   editor->imported_memories.data = data;
   for (size_t i = 0; i < module->memories.count; i++) {
     const ws_memory_t *memory = &module->memories.items[i];
     if (!memory->is_imported) import_memory(editor, memory->limits);
   }
-  ws_editor_replace_section(editor, WS_SECTION_MEMORY, (ws_bytes_t){0});
+  ws_editor_replace_section(editor, WS_SECTION_MEMORY);
 }
 
 uint32_t ws_editor_add_memory(ws_editor_t *editor, ws_limits_t limits) {
@@ -138,40 +181,23 @@ uint32_t ws_editor_add_memory(ws_editor_t *editor, ws_limits_t limits) {
     // The host's memory may be larger.
     limits.has_maximum = false;
     import_memory(editor, limits);
-    return editor->imported_memories.next_index++;
+    return editor->own_imports[WS_EXTERNAL_MEMORY] + editor->imported_memories.count - 1;
   }
-  uint32_t index = next_index(editor, WS_SECTION_MEMORY, editor->module->memories.count);
   ws_write_limits(ws_editor_add_entry(editor, WS_SECTION_MEMORY), limits);
-  return index;
-}
-
-static void add_stores(ws_writer_t *code, uint32_t memory, uint32_t address, ws_bytes_t bytes) {
-  for (uint32_t i = 0; i < bytes.size; i++) {
-    ws_emit_i32(code, address + i);
-    ws_emit_i32(code, bytes.data[i]);
-    ws_emit_access(code, WS_OP_I32_STORE8, memory, 0);
-  }
+  return (uint32_t)editor->module->memories.count + editor->added_imports[WS_EXTERNAL_MEMORY] +
+         editor->sections[WS_SECTION_MEMORY].added_count - 1;
 }
 
 void ws_add_storing_start(ws_editor_t *editor) {
-  if (editor->stores.failed) editor->failed = true;
+  editor->failed |= editor->stores.failed;
   if (editor->stores.size == 0) return;
-  ws_writer_t code = {0};
-  ws_write_uleb(&code, 0);  // No locals.
-  ws_write_bytes(&code, ws_writer_bytes(&editor->stores));
-  ws_section_edit_t *start = &editor->sections[WS_SECTION_START];
+  ws_writer_t *code = ws_editor_begin_function(editor, 0, 0);
+  ws_write_bytes(code, ws_writer_bytes(&editor->stores));
   // The section is nothing but a function's index.
-  if (start->is_replaced && start->replacement.size > 0) {
-    ws_emit(&code, WS_OP_CALL);
-    ws_write_bytes(&code, ws_writer_bytes(&start->replacement));
-  } else if (!start->is_replaced && editor->module->start_function != WS_NONE) {
-    ws_emit_indexed(&code, WS_OP_CALL, editor->module->start_function);
-  }
-  ws_emit(&code, WS_OP_END);
-  uint32_t type = ws_editor_add_type(editor, (ws_bytes_t){0}, (ws_bytes_t){0});
-  ws_editor_replace_section(editor, WS_SECTION_START, (ws_bytes_t){0});
-  ws_write_uleb(&start->replacement, ws_editor_add_function(editor, type, &code));
-  ws_writer_release(&code);
+  ws_bytes_t start = ws_current_payload(editor, WS_SECTION_START);
+  if (start.size > 0) EMIT(code, OP(CALL), ws_write_bytes(code, start));
+  ws_write_uleb(ws_editor_replace_section(editor, WS_SECTION_START),
+                ws_editor_end_function(editor, "", ""));
 }
 
 void ws_editor_add_data(ws_editor_t *editor, uint32_t memory, uint32_t address, ws_bytes_t bytes) {
@@ -185,14 +211,15 @@ void ws_editor_add_data(ws_editor_t *editor, uint32_t memory, uint32_t address, 
   // Go's linker fills a large module up to exactly this limit.
   uint64_t own_count = ws_index_spaces_of(editor->module).sizes[WS_INDEX_SEGMENT];
   if (own_count + editor->sections[WS_SECTION_DATA].added_count >= WS_SEGMENT_LIMIT) {
-    add_stores(&editor->stores, memory, address, bytes);
+    for (uint32_t i = 0; i < bytes.size; i++) {
+      EMIT(&editor->stores, I32(address + i), I32(bytes.data[i]), ACCESS(I32_STORE8, memory, 0));
+    }
     return;
   }
   ws_writer_t *entry = ws_editor_add_entry(editor, WS_SECTION_DATA);
   ws_write_byte(entry, memory ? WS_DATA_IN_GIVEN_MEMORY : WS_DATA_IN_FIRST_MEMORY);
   if (memory) ws_write_uleb(entry, memory);
-  ws_emit_i32(entry, address);
-  ws_emit(entry, WS_OP_END);
+  EMIT(entry, I32(address), OP(END));
   ws_write_sized(entry, bytes);
   // That section is nothing but a count, so its entries are empty.
   if (ws_module_section(editor->module, WS_SECTION_DATA_COUNT)) {
@@ -208,26 +235,17 @@ void ws_editor_add_export(ws_editor_t *editor, const char *name, ws_external_t k
   ws_write_uleb(entry, index);
 }
 
-void ws_editor_replace_section(ws_editor_t *editor, ws_section_id_t id, ws_bytes_t payload) {
-  ws_section_edit_t *edit = &editor->sections[id];
-  edit->is_replaced = true;
-  edit->replacement.size = 0;
-  ws_write_bytes(&edit->replacement, payload);
+ws_writer_t *ws_editor_replace_section(ws_editor_t *editor, ws_section_id_t id) {
+  editor->sections[id].is_replaced = true;
+  editor->sections[id].replacement.size = 0;
+  return &editor->sections[id].replacement;
 }
 
 void ws_editor_add_custom_section(ws_editor_t *editor, const char *name, ws_bytes_t payload) {
-  ws_write_custom_section(&editor->sections[WS_SECTION_CUSTOM].added, ws_bytes_of(name), payload);
-}
-
-void ws_editor_drop_custom_section(ws_editor_t *editor, const char *name) {
-  ws_status_t status = WS_PUSH(&editor->dropped_names, name);
-  if (status) editor->failed = true;
-}
-
-void ws_editor_replace_custom_section(ws_editor_t *editor, const ws_section_t *section,
-                                      ws_bytes_t payload) {
-  editor->replaced_custom_section = section;
-  ws_write_custom_section(&editor->sections[WS_SECTION_CUSTOM].replacement, section->name, payload);
+  ws_writer_t *added = &editor->sections[WS_SECTION_CUSTOM].added;
+  size_t start = ws_begin_custom_section(added, ws_bytes_of(name));
+  ws_write_bytes(added, payload);
+  ws_insert_size(added, start);
 }
 
 void ws_editor_use_feature(ws_editor_t *editor, const char *name) {
@@ -236,10 +254,6 @@ void ws_editor_use_feature(ws_editor_t *editor, const char *name) {
   }
   ws_status_t status = WS_PUSH(&editor->features, name);
   if (status) editor->failed = true;
-}
-
-void ws_editor_move_functions(ws_editor_t *editor, uint32_t added_import_count) {
-  editor->hints.added_import_count = added_import_count;
 }
 
 void ws_editor_allow_threads(ws_editor_t *editor) {
@@ -255,16 +269,18 @@ void ws_editor_skip_code_check(ws_editor_t *editor) {
   editor->code_is_checked = true;
 }
 
-ws_status_t ws_free_export_name(const ws_module_t *module, const char *wanted, char *out_name,
-                                size_t name_size) {
+ws_status_t ws_editor_export_as_free_name(ws_editor_t *editor, const char *wanted,
+                                          ws_external_t kind, uint32_t index,
+                                          char out_name[WS_EXPORT_NAME_SIZE]) {
   // Each try reads all exports, so there must be few of them.
   enum { TRY_LIMIT = 100 };
-  (void)snprintf(out_name, name_size, "%s", wanted);
-  for (int suffix = 1; ws_module_export(module, out_name); suffix++) {
+  (void)snprintf(out_name, WS_EXPORT_NAME_SIZE, "%s", wanted);
+  for (int suffix = 1; ws_module_export(editor->module, out_name); suffix++) {
     if (suffix == TRY_LIMIT) {
       return ws_error("the export names '%s' to '%s' are all taken", wanted, out_name);
     }
-    (void)snprintf(out_name, name_size, "%s_%d", wanted, suffix);
+    (void)snprintf(out_name, WS_EXPORT_NAME_SIZE, "%s_%d", wanted, suffix);
   }
+  ws_editor_add_export(editor, out_name, kind, index);
   return WS_OK;
 }

@@ -1,6 +1,7 @@
-// Writes a changed copy of a module. Definitions are appended, so every index keeps its meaning,
-// and missing sections are created in their place. Hints move with their instructions. Other
-// custom sections that hold code offsets are dropped with one notice, and the rest survive.
+// Writes a changed copy of a module. Definitions are appended, and missing sections are created in
+// their place. An added import moves the definitions of its kind, and all uses of them follow.
+// Hints move with their instructions. Other custom sections that hold code offsets are dropped with
+// one notice, and the rest survive.
 //
 // An editor remembers a failed allocation, and ws_editor_write reports it.
 #ifndef WS_WASM_EDIT_EDITOR_H
@@ -9,6 +10,10 @@
 #include "base/notices.h"
 #include "base/writer.h"
 #include "wasm/module.h"
+
+// Value types, to be joined into a list: WS_I32 WS_I64.
+#define WS_I32 "\x7f"
+#define WS_I64 "\x7e"
 
 // What V8 and Wasmtime both accept. ws_editor_write fails rather than take a module past one.
 enum {
@@ -28,22 +33,37 @@ void ws_editor_destroy(ws_editor_t *editor);
 
 // Each of these copies its arguments and gives the new index.
 
-// The lists are encoded value types of one byte each.
-uint32_t ws_editor_add_type(ws_editor_t *editor, ws_bytes_t parameters, ws_bytes_t results);
-// `body` holds the locals and the instructions, with the last `end`.
-uint32_t ws_editor_add_function(ws_editor_t *editor, uint32_t type, const ws_writer_t *body);
+uint32_t ws_editor_add_type(ws_editor_t *editor, const char *parameters, const char *results);
 // Mutable, zero, and of type i32, i64 or v128. Gives the first one's index.
 uint32_t ws_editor_add_globals(ws_editor_t *editor, ws_type_code_t type, uint32_t count);
 uint32_t ws_editor_add_i32_global(ws_editor_t *editor, uint32_t value);  // Mutable.
 uint32_t ws_editor_add_memory(ws_editor_t *editor, ws_limits_t limits);
 
+// Starts a function with so many locals after its parameters, the i32 ones first, and gives the
+// writer for its instructions. Only one can be unfinished at a time.
+ws_writer_t *ws_editor_begin_function(ws_editor_t *editor, uint32_t i32_count, uint32_t i64_count);
+// Both write the last `end`, add the function, and give its index. The first adds a type for it.
+uint32_t ws_editor_end_function(ws_editor_t *editor, const char *parameters, const char *results);
+uint32_t ws_editor_end_function_as(ws_editor_t *editor, uint32_t type);
+
+// Adds the import of a function, a memory or a global, which must come before any added definition
+// of its kind. The caller encodes its type in `*out_type`.
+uint32_t ws_editor_add_import(ws_editor_t *editor, const char *from, const char *name,
+                              ws_external_t kind, ws_writer_t **out_type);
+// Imports mutable i64 globals named "0", "1" and so on. Gives the first one's index.
+uint32_t ws_editor_import_globals(ws_editor_t *editor, const char *from, uint32_t count);
+
+// Where one of the module's own indices is, with the imports that have been added so far.
+uint32_t ws_editor_moved(const ws_editor_t *editor, ws_external_t kind, uint32_t index);
+// Sends the module's every use of an imported function to `target`, a function of the same type.
+void ws_editor_redirect_import(ws_editor_t *editor, uint32_t function, uint32_t target);
+// Makes one of the module's exports, which is a function, give `target`. Call it at most once.
+void ws_editor_redirect_export(ws_editor_t *editor, const ws_export_t *export, uint32_t target);
+
 // Turns the memories that the module defines, and any added from now on, into imports of `from`, so
 // that all keep their indices. Their names are "0", "1" and so on. Data for an added memory then
 // goes to `data` instead: an address and a size in 4 bytes each, and the bytes.
 void ws_editor_import_memories(ws_editor_t *editor, const char *from, ws_writer_t *data);
-// Adds an import's module, its name and its kind, and gives the writer for its type.
-ws_writer_t *ws_editor_add_numbered_import(ws_editor_t *editor, const char *from, uint32_t number,
-                                           ws_external_t kind);
 
 // A small active segment of a 32-bit memory. If the module has no room for another, an added start
 // function stores the bytes.
@@ -52,33 +72,40 @@ void ws_editor_add_data(ws_editor_t *editor, uint32_t memory, uint32_t address, 
 // The name must be free.
 void ws_editor_add_export(ws_editor_t *editor, const char *name, ws_external_t kind,
                           uint32_t index);
+// Exports it as `wanted` if that is free, or else as the first free one of WANTED_1, WANTED_2...
+enum { WS_EXPORT_NAME_SIZE = 48 };
+WS_MUST_USE ws_status_t ws_editor_export_as_free_name(ws_editor_t *editor, const char *wanted,
+                                                      ws_external_t kind, uint32_t index,
+                                                      char out_name[WS_EXPORT_NAME_SIZE]);
 
-// Any other entry: counts it, and gives the writer to encode it in. An import shifts the indices
-// of its kind, and renumbering them is up to the caller.
+// Any other entry but an import: counts it, and gives the writer to encode it in.
 ws_writer_t *ws_editor_add_entry(ws_editor_t *editor, ws_section_id_t id);
 
-// Puts a copy of `payload` in place of the module's own, which has as many entries. Added entries
-// follow it. An empty payload removes the section. Not for the code section.
-void ws_editor_replace_section(ws_editor_t *editor, ws_section_id_t id, ws_bytes_t payload);
+// Gives the writer for a payload that replaces the module's own, and has as many entries. Added
+// entries follow it. An empty payload removes the section. Not for the code section.
+ws_writer_t *ws_editor_replace_section(ws_editor_t *editor, ws_section_id_t id);
 
 // It goes at the end.
 void ws_editor_add_custom_section(ws_editor_t *editor, const char *name, ws_bytes_t payload);
-// Drops the module's own sections of this name, with no notice. `name` must outlive the editor.
-void ws_editor_drop_custom_section(ws_editor_t *editor, const char *name);
-// Puts a copy of `payload` in place of one of the module's custom sections. Call it at most once.
-void ws_editor_replace_custom_section(ws_editor_t *editor, const ws_section_t *section,
-                                      ws_bytes_t payload);
+
+// Keeps the subsections of the name section that have their bit in `subsections`; the last bit
+// stands for all higher ids too. Without this call, all stay but for labels, with a notice.
+void ws_editor_keep_names(ws_editor_t *editor, uint32_t subsections);
+// Names the last added function, if any function has a name. `name` must outlive the editor.
+void ws_editor_name_last_function(ws_editor_t *editor, const char *name);
 
 // Lists a feature, such as "multimemory", in the target_features section if there is one.
 // `name` must outlive the editor.
 void ws_editor_use_feature(ws_editor_t *editor, const char *name);
 
-// Says that added imports raise the indices of the module's own functions, for the sake of hints.
-void ws_editor_move_functions(ws_editor_t *editor, uint32_t added_import_count);
-
-// Appends the new body of one of the module's own functions, without its size. For hints to follow,
-// the instructions that stay must go from the module's bytes straight to `code`, by ws_write_bytes.
+// Appends the new body of one of the module's own functions, without its size. The instructions
+// that stay must go through ws_editor_copy_code, so that their indices and hints follow.
 typedef ws_status_t ws_body_writer_t(void *context, uint32_t defined, ws_writer_t *code);
+
+// Appends whole instructions of the module's own code. Threads may call it at the same time.
+void ws_editor_copy_code(const ws_editor_t *editor, ws_bytes_t instructions, ws_writer_t *code);
+// For a body writer that only adds a prefix: appends the locals, and gives what follows them.
+ws_bytes_t ws_editor_copy_locals(const ws_editor_t *editor, uint32_t defined, ws_writer_t *code);
 
 // Says that threads may call the body writer at the same time.
 void ws_editor_allow_threads(ws_editor_t *editor);
@@ -92,12 +119,12 @@ void ws_editor_check_code_aside(ws_editor_t *editor);
 WS_MUST_USE ws_status_t ws_editor_write(ws_editor_t *editor, ws_body_writer_t *write_body,
                                         void *context, ws_writer_t *output);
 
-// For a body writer that only adds a prefix: appends the locals, and gives what follows them.
-WS_MUST_USE ws_status_t ws_copy_locals(const ws_module_t *module, uint32_t defined,
-                                       ws_writer_t *code, ws_bytes_t *out_instructions);
-
-// `wanted` if the module does not export it, or else the first free one of WANTED_1, WANTED_2...
-WS_MUST_USE ws_status_t ws_free_export_name(const ws_module_t *module, const char *wanted,
-                                            char *out_name, size_t name_size);
+// Starts a custom section. Gives the position for ws_insert_size, which ends it.
+static inline size_t ws_begin_custom_section(ws_writer_t *output, ws_bytes_t name) {
+  ws_write_byte(output, WS_SECTION_CUSTOM);
+  size_t start = output->size;
+  ws_write_sized(output, name);
+  return start;
+}
 
 #endif

@@ -1,4 +1,6 @@
-// Encodes instructions.
+// Encodes instructions, in a notation close to the text format:
+//
+//   EMIT(code, GET(SIZE), OP(I32_EQZ), RETURN_IF(I32(0)));
 #ifndef WS_WASM_EDIT_EMIT_H
 #define WS_WASM_EDIT_EMIT_H
 
@@ -25,20 +27,9 @@ static inline void ws_emit_indexed(ws_writer_t *code, ws_opcode_t opcode, uint32
   ws_write_uleb(code, index);
 }
 
-// A block, loop or if.
-static inline void ws_emit_block(ws_writer_t *code, ws_opcode_t opcode, ws_type_code_t type) {
+static inline void ws_emit_constant(ws_writer_t *code, ws_opcode_t opcode, int64_t value) {
   ws_emit(code, opcode);
-  ws_write_byte(code, (uint8_t)type);
-}
-
-static inline void ws_emit_i32(ws_writer_t *code, uint32_t value) {
-  ws_emit(code, WS_OP_I32_CONST);
-  ws_write_sleb(code, (int32_t)value);
-}
-
-static inline void ws_emit_i64(ws_writer_t *code, uint64_t value) {
-  ws_emit(code, WS_OP_I64_CONST);
-  ws_write_sleb(code, (int64_t)value);
+  ws_write_sleb(code, value);
 }
 
 // A load or store, with its natural alignment.
@@ -50,5 +41,31 @@ static inline void ws_emit_access(ws_writer_t *code, ws_opcode_t opcode, uint32_
   if (memory) ws_write_uleb(code, memory);
   ws_write_uleb(code, offset);
 }
+
+// Appends its steps to `writer`. A step is one of the macros below, or any call that appends there.
+#define EMIT(writer, ...)              \
+  do {                                 \
+    ws_writer_t *ws_output = (writer); \
+    __VA_ARGS__;                       \
+  } while (0)
+
+#define OP(name) ws_emit(ws_output, WS_OP_##name)
+#define WITH(name, index) ws_emit_indexed(ws_output, WS_OP_##name, (uint32_t)(index))
+#define ACCESS(name, memory, offset) ws_emit_access(ws_output, WS_OP_##name, memory, offset)
+#define I32(value) ws_emit_constant(ws_output, WS_OP_I32_CONST, (int32_t)(value))
+#define I64(value) ws_emit_constant(ws_output, WS_OP_I64_CONST, (int64_t)(value))
+#define GET(local) WITH(LOCAL_GET, local)
+#define SET(local) WITH(LOCAL_SET, local)
+#define TEE(local) WITH(LOCAL_TEE, local)
+#define CALL(function) WITH(CALL, function)
+#define ADD_TO(local, amount) GET(local), amount, OP(I32_ADD), SET(local)
+// Without parameters or results.
+#define BLOCK WITH(BLOCK, WS_TYPE_EMPTY)
+#define LOOP WITH(LOOP, WS_TYPE_EMPTY)
+#define IF WITH(IF, WS_TYPE_EMPTY)
+#define RETURN_IF(...) IF, __VA_ARGS__, OP(RETURN), OP(END)
+// For a memory or a table whose addresses may have 64 bits. WIDEN makes an address of an i32.
+#define ADDRESS_OP(is_64_bit, name) ((is_64_bit) ? OP(I64_##name) : OP(I32_##name))
+#define WIDEN(is_64_bit) ((is_64_bit) ? OP(I64_EXTEND_I32_U) : (void)0)
 
 #endif

@@ -1,6 +1,5 @@
 #include "wasm/edit/hints.h"
 
-#include "wasm/edit/state.h"
 #include "wasm/instruction.h"
 
 static const char call_targets[] = "metadata.code.call_targets";
@@ -164,63 +163,52 @@ ws_status_t ws_hints_follow(const ws_hints_t *hints, const ws_module_t *module,
 }
 
 // Pairs of a function and its share of the calls.
-static void write_targets(const ws_hints_t *hints, const ws_module_t *module, ws_bytes_t targets,
-                          ws_writer_t *value) {
-  ws_reader_t reader = ws_reader_of(targets, 0, NULL);
-  while (ws_reader_remaining(&reader) > 0) {
+static void write_targets(const ws_editor_t *editor, ws_bytes_t targets, ws_writer_t *output) {
+  size_t start = output->size;
+  for (ws_reader_t reader = ws_reader_of(targets, 0, NULL); ws_reader_remaining(&reader) > 0;) {
     uint32_t function = ws_read_u32(&reader), share = ws_read_u32(&reader);
-    if (reader.error) return;
-    bool moves = function >= module->imported_function_count;
-    ws_write_uleb(value, moves ? function + hints->added_import_count : function);
-    ws_write_uleb(value, share);
+    if (reader.error) break;
+    ws_write_uleb(output, ws_editor_moved(editor, WS_EXTERNAL_FUNCTION, function));
+    ws_write_uleb(output, share);
   }
+  ws_insert_size(output, start);
 }
 
-static void write_payload(const ws_hints_t *hints, const ws_module_t *module,
-                          const ws_hint_section_t *section, ws_writer_t *payload) {
-  ws_writer_t functions = {0}, value = {0};
-  size_t function_count = 0;
+static void write_payload(const ws_editor_t *editor, const ws_hint_section_t *section,
+                          ws_writer_t *output) {
+  bool has_targets = ws_bytes_are(section->section->name, call_targets);
   const ws_hint_t *items = section->hints.items;
-  for (size_t at = 0, end = 0; at < section->hints.count; at = end) {
-    size_t count = 0;
-    for (; end < section->hints.count && items[end].function == items[at].function; end++) {
-      count += items[end].new_offset != WS_NONE;
-    }
-    function_count++;
-    ws_write_uleb(&functions, items[at].function + hints->added_import_count);
-    ws_write_uleb(&functions, count);
-    for (; at < end; at++) {
+  size_t start = output->size, function_count = 0;
+  for (size_t at = 0; at < section->hints.count; function_count++) {
+    uint32_t function = items[at].function;
+    ws_write_uleb(output, ws_editor_moved(editor, WS_EXTERNAL_FUNCTION, function));
+    size_t list = output->size, count = 0;
+    for (; at < section->hints.count && items[at].function == function; at++) {
       if (items[at].new_offset == WS_NONE) continue;
-      ws_write_uleb(&functions, items[at].new_offset);
-      bool has_targets = ws_bytes_are(section->section->name, call_targets);
-      value.size = 0;
-      if (has_targets) write_targets(hints, module, items[at].value, &value);
-      ws_write_sized(&functions, has_targets ? ws_writer_bytes(&value) : items[at].value);
+      count++;
+      ws_write_uleb(output, items[at].new_offset);
+      if (has_targets) {
+        write_targets(editor, items[at].value, output);
+      } else {
+        ws_write_sized(output, items[at].value);
+      }
     }
+    ws_insert_uleb(output, list, count);
   }
-  ws_write_uleb(payload, function_count);
-  ws_write_bytes(payload, ws_writer_bytes(&functions));
-  payload->failed |= functions.failed || value.failed;
-  ws_writer_release(&functions);
-  ws_writer_release(&value);
+  ws_insert_uleb(output, start, function_count);
 }
 
-ws_status_t ws_hints_insert(const ws_hints_t *hints, const ws_module_t *module,
+ws_status_t ws_hints_insert(const ws_hints_t *hints, const ws_editor_t *editor,
                             ws_writer_t *output) {
   // From the last, so that the positions of the others hold.
   for (size_t i = hints->sections.count; i-- > 0;) {
     const ws_hint_section_t *section = &hints->sections.items[i];
-    ws_writer_t payload = {0}, whole = {0};
-    write_payload(hints, module, section, &payload);
-    ws_write_custom_section(&whole, section->section->name, ws_writer_bytes(&payload));
-    output->failed |= payload.failed || whole.failed;
-    if (!output->failed && ws_writer_reserve(output, whole.size)) {
-      uint8_t *at = output->data + section->position;
-      memmove(at + whole.size, at, output->size - section->position);
-      memcpy(at, whole.data, whole.size);
-      output->size += whole.size;
-    }
-    ws_writer_release(&payload);
+    ws_writer_t whole = {0};
+    size_t start = ws_begin_custom_section(&whole, section->section->name);
+    write_payload(editor, section, &whole);
+    ws_insert_size(&whole, start);
+    output->failed |= whole.failed;
+    ws_insert_bytes(output, section->position, ws_writer_bytes(&whole));
     ws_writer_release(&whole);
   }
   return ws_writer_status(output);

@@ -21,7 +21,6 @@ typedef struct ws_hint_section_t {
 // Zeroed, it has no sections.
 typedef struct ws_hints_t {
   WS_VECTOR(ws_hint_section_t) sections;
-  uint32_t added_import_count;  // Of functions.
 } ws_hints_t;
 
 // Takes the sections whose meaning is known. Others may hold offsets or indices in their values.
@@ -37,7 +36,7 @@ WS_MUST_USE ws_status_t ws_hints_follow(const ws_hints_t *hints, const ws_module
                                         uint32_t defined, ws_writer_t *code);
 
 // Puts each section at its position, which was passed before the code was written.
-WS_MUST_USE ws_status_t ws_hints_insert(const ws_hints_t *hints, const ws_module_t *module,
+WS_MUST_USE ws_status_t ws_hints_insert(const ws_hints_t *hints, const ws_editor_t *editor,
                                         ws_writer_t *output);
 
 #endif

@@ -19,13 +19,21 @@ struct ws_editor_t {
   const ws_module_t *module;
   ws_notices_t notices;
   ws_section_edit_t sections[WS_SECTION_ID_COUNT];  // Added custom sections are kept whole.
-  const ws_section_t *replaced_custom_section;
-  WS_VECTOR(const char *) dropped_names;
+  ws_writer_t function;                             // The one that is being added.
+  // For each ws_external_t: the module's own imports, and the added ones that follow them.
+  uint32_t own_imports[WS_EXTERNAL_TAG + 1];
+  uint32_t added_imports[WS_EXTERNAL_TAG + 1];
+  uint32_t renumbered_kinds;           // A bit for each ws_external_t whose uses change.
+  WS_VECTOR(uint32_t) import_targets;  // For each imported function. 0 if it is not redirected.
+  const ws_export_t *redirected_export;
+  uint32_t export_target;
+  bool chooses_names;
+  uint32_t kept_names;
+  const char *last_function_name;
   WS_VECTOR(const char *) features;
   struct {  // Of ws_editor_import_memories.
     const char *from;
     uint32_t count;
-    uint32_t next_index;
     ws_writer_t *data;
   } imported_memories;
   ws_hints_t hints;
@@ -36,8 +44,28 @@ struct ws_editor_t {
   bool failed;
 };
 
+static inline uint32_t ws_last_function(const ws_editor_t *editor) {
+  return (uint32_t)editor->module->function_types.count +
+         editor->added_imports[WS_EXTERNAL_FUNCTION] +
+         editor->sections[WS_SECTION_FUNCTION].added_count - 1;
+}
+
+// The module's own, or what has replaced it; without added entries.
+static inline ws_bytes_t ws_current_payload(const ws_editor_t *editor, ws_section_id_t id) {
+  if (editor->sections[id].is_replaced) return ws_writer_bytes(&editor->sections[id].replacement);
+  const ws_section_t *own = ws_module_section(editor->module, id);
+  return own ? own->payload : (ws_bytes_t){0};
+}
+
 // If there are stores, adds a start function that does them and then calls the former one.
 void ws_add_storing_start(ws_editor_t *editor);
+
+// Replaces the sections that use indices which have moved. They must have been checked.
+void ws_renumber_sections(ws_editor_t *editor);
+
+// Appends the new payload of a name section. False if the copy is to lack the section.
+bool ws_write_names(const ws_editor_t *editor, const ws_section_t *section, ws_writer_t *output);
+bool ws_has_label_names(const ws_section_t *section);
 
 // Appends one of the module's custom sections as the new module should have it, if at all.
 void ws_write_own_custom_section(const ws_editor_t *editor, const ws_section_t *section,
@@ -45,19 +73,5 @@ void ws_write_own_custom_section(const ws_editor_t *editor, const ws_section_t *
 
 // One notice for all that the function above leaves out because code has moved.
 void ws_announce_dropped_sections(const ws_editor_t *editor);
-
-void ws_write_custom_section(ws_writer_t *output, ws_bytes_t name, ws_bytes_t payload);
-
-// The whole of a section, from its id on.
-static inline ws_bytes_t ws_section_bytes(const ws_module_t *module, const ws_section_t *section) {
-  return (ws_bytes_t){module->bytes.data + section->start,
-                      section->offset - section->start + section->payload.size};
-}
-
-static inline size_t ws_uleb_size(uint64_t value) {
-  size_t size = 1;
-  for (; value >= 0x80; value >>= 7) size++;
-  return size;
-}
 
 #endif

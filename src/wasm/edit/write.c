@@ -16,13 +16,13 @@ static const ws_section_id_t section_order[] = {
     WS_SECTION_DATA,
 };
 
-typedef struct pass_t {
+typedef struct writing_t {
   const ws_editor_t *editor;
   ws_body_writer_t *write_body;
   void *context;
   ws_writer_t *output;
   size_t next_in_order;
-} pass_t;
+} writing_t;
 
 // One thread's buffers.
 typedef struct bodies_t {
@@ -30,14 +30,12 @@ typedef struct bodies_t {
   ws_writer_t batch;
 } bodies_t;
 
-ws_status_t ws_copy_locals(const ws_module_t *module, uint32_t defined, ws_writer_t *code,
-                           ws_bytes_t *out_instructions) {
-  ws_reader_t reader = ws_body_reader(module, defined);
+// The check of the code refuses damaged locals.
+ws_bytes_t ws_editor_copy_locals(const ws_editor_t *editor, uint32_t defined, ws_writer_t *code) {
+  ws_reader_t reader = ws_body_reader(editor->module, defined);
   ws_read_locals(&reader);
-  WS_TRY(ws_body_status(module, defined, &reader));
-  ws_write_bytes(code, (ws_bytes_t){reader.start, (size_t)(reader.at - reader.start)});
-  *out_instructions = (ws_bytes_t){reader.at, ws_reader_remaining(&reader)};
-  return WS_OK;
+  ws_write_bytes(code, ws_reader_since(&reader, reader.start));
+  return ws_reader_rest(&reader);
 }
 
 // A module that was past a limit already is meant for an engine without it.
@@ -59,22 +57,27 @@ static ws_status_t check_body_limits(const ws_module_t *module, uint32_t defined
 
 static ws_status_t check_module_limits(const ws_editor_t *editor) {
   const ws_module_t *module = editor->module;
+  const uint32_t *imports = editor->added_imports;
   const struct {
     const char *what;
     size_t own;
+    uint32_t added_imports;
     ws_section_id_t id;
     uint32_t limit;
   } rows[] = {
-      {"types", module->types.count, WS_SECTION_TYPE, WS_DEFINITION_LIMIT},
-      {"functions", module->function_types.count, WS_SECTION_FUNCTION, WS_DEFINITION_LIMIT},
-      {"globals", module->global_count, WS_SECTION_GLOBAL, WS_DEFINITION_LIMIT},
-      {"exports", module->exports.count, WS_SECTION_EXPORT, WS_DEFINITION_LIMIT},
-      {"memories", module->memories.count, WS_SECTION_MEMORY, WS_MEMORY_LIMIT},
-      {"data segments", ws_index_spaces_of(module).sizes[WS_INDEX_SEGMENT], WS_SECTION_DATA,
+      {"types", module->types.count, 0, WS_SECTION_TYPE, WS_DEFINITION_LIMIT},
+      {"functions", module->function_types.count, imports[WS_EXTERNAL_FUNCTION],
+       WS_SECTION_FUNCTION, WS_DEFINITION_LIMIT},
+      {"globals", module->global_count, imports[WS_EXTERNAL_GLOBAL], WS_SECTION_GLOBAL,
+       WS_DEFINITION_LIMIT},
+      {"exports", module->exports.count, 0, WS_SECTION_EXPORT, WS_DEFINITION_LIMIT},
+      {"memories", module->memories.count, imports[WS_EXTERNAL_MEMORY], WS_SECTION_MEMORY,
+       WS_MEMORY_LIMIT},
+      {"data segments", ws_index_spaces_of(module).sizes[WS_INDEX_SEGMENT], 0, WS_SECTION_DATA,
        WS_SEGMENT_LIMIT},
   };
   for (size_t i = 0; i < WS_COUNT_OF(rows); i++) {
-    size_t total = rows[i].own + editor->sections[rows[i].id].added_count;
+    size_t total = rows[i].own + rows[i].added_imports + editor->sections[rows[i].id].added_count;
     if (total > rows[i].limit && rows[i].own <= rows[i].limit) {
       return ws_error("the module would have %zu %s, and engines accept at most %u", total,
                       rows[i].what, rows[i].limit);
@@ -84,15 +87,15 @@ static ws_status_t check_module_limits(const ws_editor_t *editor) {
 }
 
 static ws_status_t write_batch(const void *context, void *scratch, ws_body_batch_t batch) {
-  const pass_t *pass = context;
+  const writing_t *writing = context;
   bodies_t *bodies = scratch;
   bodies->batch.size = 0;
   for (uint32_t defined = batch.first; defined < batch.end; defined++) {
     bodies->one.size = 0;
-    WS_TRY(ws_hints_follow(&pass->editor->hints, pass->editor->module, pass->write_body,
-                           pass->context, defined, &bodies->one));
+    WS_TRY(ws_hints_follow(&writing->editor->hints, writing->editor->module, writing->write_body,
+                           writing->context, defined, &bodies->one));
     WS_TRY(ws_writer_status(&bodies->one));
-    WS_TRY(check_body_limits(pass->editor->module, defined, ws_writer_bytes(&bodies->one)));
+    WS_TRY(check_body_limits(writing->editor->module, defined, ws_writer_bytes(&bodies->one)));
     ws_write_sized(&bodies->batch, ws_writer_bytes(&bodies->one));
   }
   return ws_writer_status(&bodies->batch);
@@ -100,10 +103,10 @@ static ws_status_t write_batch(const void *context, void *scratch, ws_body_batch
 
 static ws_status_t keep_batch(void *context, void *scratch, ws_body_batch_t batch) {
   (void)batch;
-  const pass_t *pass = context;
+  const writing_t *writing = context;
   const bodies_t *bodies = scratch;
-  ws_write_bytes(pass->output, ws_writer_bytes(&bodies->batch));
-  return ws_writer_status(pass->output);
+  ws_write_bytes(writing->output, ws_writer_bytes(&bodies->batch));
+  return ws_writer_status(writing->output);
 }
 
 static void release_bodies(void *scratch) {
@@ -112,10 +115,10 @@ static void release_bodies(void *scratch) {
   ws_writer_release(&bodies->batch);
 }
 
-static ws_status_t write_code(pass_t *pass) {
-  const ws_module_t *module = pass->editor->module;
-  const ws_section_edit_t *edit = &pass->editor->sections[WS_SECTION_CODE];
-  ws_writer_t *output = pass->output;
+static ws_status_t write_code(writing_t *writing) {
+  const ws_module_t *module = writing->editor->module;
+  const ws_section_edit_t *edit = &writing->editor->sections[WS_SECTION_CODE];
+  ws_writer_t *output = writing->output;
   ws_write_byte(output, WS_SECTION_CODE);
   ws_write_fixed(output, 0, PADDED_SIZE);
   size_t start = output->size;
@@ -124,8 +127,8 @@ static ws_status_t write_code(pass_t *pass) {
                         .keep = keep_batch,
                         .release = release_bodies,
                         .scratch_size = sizeof(bodies_t),
-                        .context = pass,
-                        .needs_one_thread = !pass->editor->writes_in_threads};
+                        .context = writing,
+                        .needs_one_thread = !writing->editor->writes_in_threads};
   WS_TRY(ws_run_batches(module, job));
   ws_write_bytes(output, ws_writer_bytes(&edit->added));
   WS_TRY(ws_writer_status(output));
@@ -136,35 +139,39 @@ static ws_status_t write_code(pass_t *pass) {
   return WS_OK;
 }
 
-// `own` is NULL if the module lacks the section.
-static ws_status_t write_section(pass_t *pass, ws_section_id_t id, const ws_section_t *own) {
-  const ws_section_edit_t *edit = &pass->editor->sections[id];
-  ws_bytes_t payload = own ? own->payload : (ws_bytes_t){0};
-  if (edit->is_replaced) payload = ws_writer_bytes(&edit->replacement);
+static size_t uleb_size(uint64_t value) {
+  size_t size = 1;
+  for (; value >= 0x80; value >>= 7) size++;
+  return size;
+}
+
+static ws_status_t write_section(writing_t *writing, ws_section_id_t id) {
+  const ws_section_edit_t *edit = &writing->editor->sections[id];
+  ws_bytes_t payload = ws_current_payload(writing->editor, id);
   if (payload.size == 0 && edit->added_count == 0) return WS_OK;
-  if (id == WS_SECTION_CODE) return write_code(pass);
+  if (id == WS_SECTION_CODE) return write_code(writing);
 
   uint64_t count = edit->added_count;
   if (payload.size > 0) {
     ws_reader_t reader = ws_reader_of(payload, 0, NULL);
     count += ws_read_u32(&reader);
-    payload = (ws_bytes_t){reader.at, ws_reader_remaining(&reader)};
+    payload = ws_reader_rest(&reader);
   }
-  ws_write_byte(pass->output, (uint8_t)id);
-  ws_write_uleb(pass->output, ws_uleb_size(count) + payload.size + edit->added.size);
-  ws_write_uleb(pass->output, count);
-  ws_write_bytes(pass->output, payload);
-  ws_write_bytes(pass->output, ws_writer_bytes(&edit->added));
+  ws_write_byte(writing->output, (uint8_t)id);
+  ws_write_uleb(writing->output, uleb_size(count) + payload.size + edit->added.size);
+  ws_write_uleb(writing->output, count);
+  ws_write_bytes(writing->output, payload);
+  ws_write_bytes(writing->output, ws_writer_bytes(&edit->added));
   return WS_OK;
 }
 
 // Creates the sections that are due before the next one that the module has. They come as early as
 // they can, because a name section must follow all of them.
-static ws_status_t write_missing_sections(pass_t *pass) {
-  while (pass->next_in_order < WS_COUNT_OF(section_order)) {
-    ws_section_id_t id = section_order[pass->next_in_order++];
-    if (ws_module_section(pass->editor->module, id)) break;
-    WS_TRY(write_section(pass, id, NULL));
+static ws_status_t write_missing_sections(writing_t *writing) {
+  while (writing->next_in_order < WS_COUNT_OF(section_order)) {
+    ws_section_id_t id = section_order[writing->next_in_order++];
+    if (ws_module_section(writing->editor->module, id)) break;
+    WS_TRY(write_section(writing, id));
   }
   return WS_OK;
 }
@@ -173,24 +180,25 @@ static bool must_come_first(const ws_section_t *section) {
   return ws_bytes_are(section->name, "dylink.0") || ws_bytes_are(section->name, "dylink");
 }
 
-static ws_status_t write_sections(pass_t *pass) {
-  const ws_module_t *module = pass->editor->module;
+static ws_status_t write_sections(writing_t *writing) {
+  const ws_module_t *module = writing->editor->module;
   size_t i = 0;
   if (module->sections.count > 0 && must_come_first(&module->sections.items[0])) {
-    ws_write_own_custom_section(pass->editor, &module->sections.items[i++], pass->output);
+    ws_write_own_custom_section(writing->editor, &module->sections.items[i++], writing->output);
   }
-  WS_TRY(write_missing_sections(pass));
+  WS_TRY(write_missing_sections(writing));
   for (; i < module->sections.count; i++) {
     const ws_section_t *section = &module->sections.items[i];
     if (section->id == WS_SECTION_CUSTOM) {
-      ws_write_own_custom_section(pass->editor, section, pass->output);
+      ws_write_own_custom_section(writing->editor, section, writing->output);
     } else {
-      WS_TRY(write_section(pass, section->id, section));
-      WS_TRY(write_missing_sections(pass));
+      WS_TRY(write_section(writing, section->id));
+      WS_TRY(write_missing_sections(writing));
     }
   }
-  ws_write_bytes(pass->output, ws_writer_bytes(&pass->editor->sections[WS_SECTION_CUSTOM].added));
-  return ws_writer_status(pass->output);
+  ws_write_bytes(writing->output,
+                 ws_writer_bytes(&writing->editor->sections[WS_SECTION_CUSTOM].added));
+  return ws_writer_status(writing->output);
 }
 
 // Room that is never written costs nothing, so this is generous.
@@ -208,18 +216,20 @@ static ws_status_t reserve_output(const ws_editor_t *editor, ws_writer_t *output
 
 ws_status_t ws_editor_write(ws_editor_t *editor, ws_body_writer_t *write_body, void *context,
                             ws_writer_t *output) {
+  WS_TRY(ws_check_section_indices(editor->module));
+  ws_renumber_sections(editor);
   ws_add_storing_start(editor);
   WS_TRY(check_module_limits(editor));
-  WS_TRY(ws_check_section_indices(editor->module));
   if (!editor->code_is_checked) WS_TRY(ws_skim_bodies(editor->module, NULL, NULL));
   WS_TRY(ws_hints_read(editor->module, &editor->hints));
   WS_TRY(reserve_output(editor, output));
   size_t start = output->size;
   ws_write_bytes(output, (ws_bytes_t){editor->module->bytes.data, WS_MODULE_HEADER_SIZE});
-  pass_t pass = {.editor = editor, .write_body = write_body, .context = context, .output = output};
-  ws_status_t status = write_sections(&pass);
+  writing_t writing = {
+      .editor = editor, .write_body = write_body, .context = context, .output = output};
+  ws_status_t status = write_sections(&writing);
   WS_TRY(ws_status_first(ws_code_check_finish(&editor->code_check), status));
-  WS_TRY(ws_hints_insert(&editor->hints, editor->module, output));
+  WS_TRY(ws_hints_insert(&editor->hints, editor, output));
   if (output->size - start > WS_MODULE_SIZE_LIMIT) return ws_error("the module would pass 4 GiB");
   ws_announce_dropped_sections(editor);
   return WS_OK;

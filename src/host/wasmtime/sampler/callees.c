@@ -40,10 +40,7 @@ static void scan_expression(ws_callees_t *callees, ws_reader_t *reader) {
 }
 
 static void scan_table(ws_callees_t *callees, ws_reader_t *reader) {
-  bool has_initializer = ws_read_table_start(reader);
-  ws_read_value_type(reader);
-  ws_read_limits(reader);
-  if (has_initializer) scan_expression(callees, reader);
+  if (ws_read_table_head(reader).has_value) scan_expression(callees, reader);
 }
 
 static void scan_global(ws_callees_t *callees, ws_reader_t *reader) {

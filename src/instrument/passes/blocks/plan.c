@@ -1,6 +1,5 @@
 #include "instrument/passes/blocks/plan.h"
 
-#include "instrument/passes/blocks/probes.h"
 #include "instrument/passes/blocks/solve.h"
 #include "wasm/batches.h"
 
@@ -155,11 +154,11 @@ uint32_t ws_block_plan_most_counters(const ws_block_plan_t *plan) {
   return most;
 }
 
-ws_status_t ws_block_plan_write_body(const ws_block_plan_t *plan, uint32_t defined,
-                                     const ws_storage_t *storage, ws_writer_t *code) {
+ws_probes_t ws_block_plan_probes(const ws_block_plan_t *plan, uint32_t defined,
+                                 uint32_t *out_first_counter) {
   const extent_t *start = &plan->starts.items[defined];
-  ws_probes_t probes = {plan->probes.items + start->probe, start[1].probe - start->probe};
-  return ws_write_probed_body(plan->module, defined, probes, start->counter, storage, code);
+  *out_first_counter = start->counter;
+  return (ws_probes_t){plan->probes.items + start->probe, start[1].probe - start->probe};
 }
 
 ws_status_t ws_block_plan_solve(ws_block_plan_t *plan, uint32_t defined, const uint64_t *counters,

@@ -3,18 +3,16 @@
 #define WS_INSTRUMENT_PASSES_BLOCKS_PLAN_H
 
 #include "base/arena.h"
-#include "instrument/counters/storage.h"
+#include "instrument/placement/probes.h"
+#include "instrument/placement/tree.h"
 #include "profile/counts.h"
-#include "wasm/module.h"
 
-// A plan follows from the module and this version alone, and collected data holds only counters.
-// So a released version's placement must never change: a better one gets the next number.
-enum { WS_PLACEMENT_VERSION = 2 };
+// The module's first block counter. All arrivals share it.
+enum { WS_ARRIVAL_COUNTER = 0 };
 
 typedef struct ws_block_plan_t ws_block_plan_t;
 
-// `module` must outlive the plan. Only the latest version can write bodies. An error names the
-// function and the offset.
+// `module` must outlive the plan. An error names the function and the offset.
 WS_MUST_USE ws_status_t ws_block_plan_create(const ws_module_t *module, uint32_t version,
                                              ws_block_plan_t **out_plan);
 void ws_block_plan_destroy(ws_block_plan_t *plan);
@@ -25,13 +23,13 @@ void ws_block_plan_shrink(ws_block_plan_t *plan);
 // Of the whole module, apart from each function's count of calls.
 uint32_t ws_block_plan_counter_count(const ws_block_plan_t *plan);
 
+// One function's probes. Those that are no arrivals take the counters from `*out_first_counter` on.
+// `defined` counts from the first defined function.
+ws_probes_t ws_block_plan_probes(const ws_block_plan_t *plan, uint32_t defined,
+                                 uint32_t *out_first_counter);
+
 // Of the function that has the most.
 uint32_t ws_block_plan_most_counters(const ws_block_plan_t *plan);
-
-// Appends a body, without its size: locals, the entry probe, and the instructions with their
-// probes. `defined` counts from the first defined function.
-WS_MUST_USE ws_status_t ws_block_plan_write_body(const ws_block_plan_t *plan, uint32_t defined,
-                                                 const ws_storage_t *storage, ws_writer_t *code);
 
 // Fills in the blocks and branches of `inout_counts`, in `arena`, from its calls and the module's
 // counters, which may hold anything. No count is below zero.

@@ -3,7 +3,7 @@
 #define WS_INSTRUMENT_PASSES_BLOCKS_SOLVE_H
 
 #include "base/arena.h"
-#include "instrument/passes/blocks/tree.h"
+#include "instrument/placement/tree.h"
 #include "profile/counts.h"
 
 // Zeroed, it is empty. Solving again reuses its memory.

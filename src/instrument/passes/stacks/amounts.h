@@ -3,7 +3,7 @@
 #ifndef WS_INSTRUMENT_PASSES_STACKS_AMOUNTS_H
 #define WS_INSTRUMENT_PASSES_STACKS_AMOUNTS_H
 
-#include "instrument/passes/blocks/tree.h"
+#include "instrument/placement/tree.h"
 
 // Zeroed, it is empty. Using it again reuses its memory.
 typedef struct ws_amounts_t {

@@ -2,8 +2,8 @@
 #ifndef WS_INSTRUMENT_PASSES_STACKS_SITES_H
 #define WS_INSTRUMENT_PASSES_STACKS_SITES_H
 
-#include "instrument/passes/blocks/probes.h"
 #include "instrument/passes/stacks/amounts.h"
+#include "instrument/placement/probes.h"
 
 typedef enum ws_site_kind_t {
   WS_SITE_CALL,

@@ -51,67 +51,30 @@ uint32_t ws_slot_map_size(const ws_slot_map_t *map) {
   return ((uint32_t)map->functions.count + 1) * ITEM_SIZE;
 }
 
-// The parameter, and a local that holds the slot and then its item.
-enum { INDEX, SLOT };
-
-static void write_check_for_empty_slot(const ws_slot_map_t *map, uint32_t global,
-                                       ws_writer_t *code) {
-  ws_emit_block(code, WS_OP_BLOCK, WS_TYPE_EMPTY);
-  ws_emit_indexed(code, WS_OP_LOCAL_GET, SLOT);
-  ws_emit_indexed(code, WS_OP_BR_IF, 0);
-  ws_emit_indexed(code, WS_OP_LOCAL_GET, INDEX);
-  ws_emit_indexed(code, WS_OP_TABLE_SIZE, map->table);
-  ws_emit(code, map->is_64_bit ? WS_OP_I64_LT_U : WS_OP_I32_LT_U);
-  ws_emit_block(code, WS_OP_IF, WS_TYPE_EMPTY);
-  ws_emit_indexed(code, WS_OP_LOCAL_GET, INDEX);
-  ws_emit_indexed(code, WS_OP_TABLE_GET, map->table);
-  ws_emit(code, WS_OP_REF_IS_NULL);
-  ws_emit(code, WS_OP_I32_EQZ);
-  ws_emit_indexed(code, WS_OP_BR_IF, 1);
-  ws_emit(code, WS_OP_END);
-  ws_emit_i32(code, 0);
-  ws_emit_indexed(code, WS_OP_GLOBAL_SET, global);
-  ws_emit(code, WS_OP_END);
-}
-
 uint32_t ws_slot_map_add(ws_editor_t *editor, const ws_slot_map_t *map, uint32_t memory,
                          uint32_t address, uint32_t global) {
-  static const uint8_t locals[] = {1, 1, WS_TYPE_I32};
+  enum { INDEX, SLOT };  // The parameter, and a local that holds the slot and then its item.
   uint32_t count = (uint32_t)map->functions.count;
   ws_writer_t items = {0};
   for (uint32_t i = 0; i < count; i++) ws_write_fixed(&items, map->functions.items[i], ITEM_SIZE);
   ws_editor_add_data(editor, memory, address, ws_writer_bytes(&items));
-
-  ws_writer_t code = {.failed = items.failed};
-  ws_write_bytes(&code, (ws_bytes_t){locals, sizeof locals});
-  ws_emit_indexed(&code, WS_OP_LOCAL_GET, INDEX);
-  if (map->base != WS_NONE) {
-    ws_emit_indexed(&code, WS_OP_GLOBAL_GET, map->base);
-    ws_emit(&code, map->is_64_bit ? WS_OP_I64_SUB : WS_OP_I32_SUB);
-  }
-  if (map->is_64_bit) ws_emit(&code, WS_OP_I32_WRAP_I64);
-  ws_emit_indexed(&code, WS_OP_LOCAL_TEE, SLOT);
-  ws_emit_i32(&code, count);
-  ws_emit_indexed(&code, WS_OP_LOCAL_GET, SLOT);
-  ws_emit_i32(&code, count);
-  ws_emit(&code, WS_OP_I32_LT_U);
-  ws_emit(&code, WS_OP_SELECT);
-  ws_emit_i32(&code, ITEM_SIZE);
-  ws_emit(&code, WS_OP_I32_MUL);
-  ws_emit_access(&code, WS_OP_I32_LOAD, memory, address);
-  ws_emit_indexed(&code, WS_OP_LOCAL_TEE, SLOT);
-  ws_emit_i32(&code, (uint32_t)WS_MAY_LEAVE);
-  ws_emit(&code, WS_OP_I32_OR);
-  ws_emit_indexed(&code, WS_OP_GLOBAL_SET, global);
-  write_check_for_empty_slot(map, global, &code);
-  ws_emit_indexed(&code, WS_OP_LOCAL_GET, INDEX);
-  ws_emit(&code, WS_OP_END);
-
-  uint8_t index_type = map->is_64_bit ? WS_TYPE_I64 : WS_TYPE_I32;
-  ws_bytes_t types = {&index_type, 1};
-  uint32_t function =
-      ws_editor_add_function(editor, ws_editor_add_type(editor, types, types), &code);
+  ws_writer_t *code = ws_editor_begin_function(editor, 1, 0);
+  code->failed |= items.failed;
   ws_writer_release(&items);
-  ws_writer_release(&code);
-  return function;
+
+  EMIT(code, GET(INDEX));
+  if (map->base != WS_NONE)
+    EMIT(code, WITH(GLOBAL_GET, map->base), ADDRESS_OP(map->is_64_bit, SUB));
+  if (map->is_64_bit) EMIT(code, OP(I32_WRAP_I64));
+  EMIT(code, TEE(SLOT), I32(count), GET(SLOT), I32(count), OP(I32_LT_U), OP(SELECT));
+  EMIT(code, I32(ITEM_SIZE), OP(I32_MUL), ACCESS(I32_LOAD, memory, address), TEE(SLOT));
+  EMIT(code, I32(WS_MAY_LEAVE), OP(I32_OR), WITH(GLOBAL_SET, global));
+
+  // A slot that the map lacks may be empty or past the table's end.
+  EMIT(code, BLOCK, GET(SLOT), WITH(BR_IF, 0));
+  EMIT(code, GET(INDEX), WITH(TABLE_SIZE, map->table), ADDRESS_OP(map->is_64_bit, LT_U), IF);
+  EMIT(code, GET(INDEX), WITH(TABLE_GET, map->table), OP(REF_IS_NULL), OP(I32_EQZ), WITH(BR_IF, 1));
+  EMIT(code, OP(END), I32(0), WITH(GLOBAL_SET, global), OP(END), GET(INDEX));
+  const char *type = map->is_64_bit ? WS_I64 : WS_I32;
+  return ws_editor_end_function(editor, type, type);
 }

@@ -3,18 +3,16 @@
 #ifndef WS_INSTRUMENT_PASSES_STACKS_TABLE_H
 #define WS_INSTRUMENT_PASSES_STACKS_TABLE_H
 
-#include "instrument/counters/layout.h"
-#include "wasm/edit/emit.h"
+#include "instrument/counters/storage.h"
 
 // A running module knows a context by its handle: its number, as in ws_context_t, times the size
 // of a record.
 enum { WS_HANDLE_SHIFT = 5, WS_HANDLE_SIZE_LOG2 = 2, WS_HANDLE_SIZE = 1 << WS_HANDLE_SIZE_LOG2 };
-_Static_assert(1 << WS_HANDLE_SHIFT == WS_RECORD_SIZE, "a handle is an offset");
+_Static_assert(1 << WS_HANDLE_SHIFT == WS_CONTEXT_RECORD_SIZE, "a handle is an offset");
 
-// The memory starts with the collected data, but for its tail. The rest are addresses in it.
+// The memory starts with a counters file that lacks its tail. From `ranks` on, these are addresses.
 typedef struct ws_context_table_t {
   uint32_t memory;
-  uint32_t size;
   uint32_t lookup_function;
   uint32_t ranks;
   uint32_t net_entries;  // How often control came into the module, less how often it left.
@@ -26,21 +24,15 @@ typedef struct ws_context_table_t {
   // displacement. Displacements differ, so a pair's place and parent give its function.
   uint32_t cache;
   uint32_t displacement_mask;
-  uint32_t spare;  // The bytes that were asked for on top.
+  uint32_t spare;  // Of the `spare_size` bytes that are for the caller to use.
 } ws_context_table_t;
 
 // Its lookup function is still to be added.
-ws_context_table_t ws_context_table_add(ws_editor_t *editor, const ws_envelope_t *envelope,
-                                        uint32_t spare_size);
-void ws_context_table_announce(const ws_context_table_t *table, ws_notices_t notices);
+ws_context_table_t ws_context_table_add(ws_storage_t *storage, uint32_t spare_size);
 
 // Adds the function (parent, defined, displacement) -> handle, which finds or makes the context of
 // a call, and puts it in the cache. A call from an unknown caller sets `outer_global` to that.
 void ws_context_lookup_add(ws_editor_t *editor, ws_context_table_t *table, uint32_t outer_global);
-
-// Adds the function that serves the calling convention.
-uint32_t ws_context_query_add(ws_editor_t *editor, const ws_context_table_t *table,
-                              const ws_envelope_t *envelope);
 
 // Takes the parent's handle from the operand stack, sets both locals and counts the call. The two
 // locals may be the same.

@@ -1,12 +1,11 @@
-// The code that counts an edge, and a body with that code in it.
-#ifndef WS_INSTRUMENT_PASSES_BLOCKS_PROBES_H
-#define WS_INSTRUMENT_PASSES_BLOCKS_PROBES_H
+// Copies a body, and puts a pass's code on chosen edges of its graph.
+#ifndef WS_INSTRUMENT_PLACEMENT_PROBES_H
+#define WS_INSTRUMENT_PLACEMENT_PROBES_H
 
-#include "instrument/counters/storage.h"
 #include "wasm/edit/editor.h"
 #include "wasm/graph.h"
 
-// What a counted edge leaves of its ws_edge_t. A module has millions.
+// As much of a ws_edge_t as writing its probe needs. A module has millions.
 typedef struct ws_edge_probe_t {
   uint32_t offset;
   uint32_t label;
@@ -36,11 +35,11 @@ typedef struct ws_probes_t {
 
 bool ws_probes_need_scratch(ws_probes_t probes);
 
-// Copies a body, and puts code on its edges.
 typedef struct ws_prober_t {
   // Writes the code that counts a passage, or takes one back. It leaves the operand stack alone.
   void (*emit)(void *context, uint32_t probe, bool takes_back, ws_writer_t *code);
   void *context;
+  const ws_editor_t *editor;
   ws_writer_t *code;
   ws_probes_t probes;
   ws_reader_t reader;  // What lies before it has been written or replaced.
@@ -52,13 +51,5 @@ void ws_prober_write_locals(ws_prober_t *prober, uint32_t added_count);
 void ws_prober_copy_up_to(ws_prober_t *prober, size_t offset);
 // Writes the code up to a probe, and the probe. Gives how many it wrote, as a table's go together.
 uint32_t ws_prober_write(ws_prober_t *prober, uint32_t probe);
-
-// The module's first block counter. All arrivals share it.
-enum { WS_ARRIVAL_COUNTER = 0 };
-
-// As ws_block_plan_write_body. The other probes take the counters from `first_counter` on.
-WS_MUST_USE ws_status_t ws_write_probed_body(const ws_module_t *module, uint32_t defined,
-                                             ws_probes_t probes, uint32_t first_counter,
-                                             const ws_storage_t *storage, ws_writer_t *code);
 
 #endif

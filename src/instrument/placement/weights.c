@@ -1,4 +1,4 @@
-#include "instrument/passes/blocks/weights.h"
+#include "instrument/placement/weights.h"
 
 // Frequencies and odds are logarithms in fixed point, so that they are the same on every machine
 // and survive any run of branches. Adding TWICE doubles one. The function's entry is 0.

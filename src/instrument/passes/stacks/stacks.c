@@ -1,5 +1,16 @@
-#include "instrument/passes/stacks/body.h"
+// Counts calls and instructions for each calling context.
+#include "instrument/passes/pass.h"
+#include "instrument/passes/stacks/callers.h"
+#include "instrument/passes/stacks/sites.h"
 
+typedef struct stacks_t {
+  ws_sites_t sites;
+  ws_slot_map_t slots;
+  ws_context_table_t table;
+  ws_callers_t callers;
+} stacks_t;
+
+// The one that is being written.
 typedef struct body_t {
   const ws_sites_t *sites;
   const ws_context_table_t *table;
@@ -56,10 +67,9 @@ static ws_status_t write_locals(body_t *body, const ws_module_t *module, uint32_
 static void open_outer_block(const ws_module_t *module, uint32_t defined, ws_writer_t *code) {
   uint32_t type = module->function_types.items[module->imported_function_count + defined];
   uint32_t count = module->types.items[type].parameters.count;
-  for (uint32_t i = 0; i < count; i++) ws_emit_indexed(code, WS_OP_LOCAL_GET, i);
-  ws_emit(code, WS_OP_BLOCK);
-  ws_write_sleb(code, type);
-  for (uint32_t i = 0; i < count; i++) ws_emit(code, WS_OP_DROP);
+  for (uint32_t i = 0; i < count; i++) EMIT(code, GET(i));
+  ws_emit_constant(code, WS_OP_BLOCK, type);
+  for (uint32_t i = 0; i < count; i++) EMIT(code, OP(DROP));
 }
 
 static void write_probes_before(body_t *body, uint32_t offset) {
@@ -95,13 +105,16 @@ static void write_entry(const body_t *body, uint32_t defined, ws_writer_t *code)
   if (is_open(body)) ws_emit_arrival(body->callers, code);
 }
 
-ws_status_t ws_write_stacks_body(ws_sites_t *sites, const ws_context_table_t *table,
-                                 const ws_callers_t *callers, uint32_t defined, ws_writer_t *code) {
-  const ws_module_t *module = sites->flow.outline.module;
+static ws_status_t write_body(void *context, uint32_t defined, ws_writer_t *code) {
+  const ws_rewriter_t *rewriter = context;
+  const ws_module_t *module = rewriter->storage.module;
+  stacks_t *stacks = rewriter->state;
+  ws_sites_t *sites = &stacks->sites;
   WS_TRY(ws_sites_survey(sites, defined));
-  body_t body = {.sites = sites, .table = table, .callers = callers};
+  body_t body = {.sites = sites, .table = &stacks->table, .callers = &stacks->callers};
   body.prober = (ws_prober_t){.emit = emit_probe,
                               .context = &body,
+                              .editor = rewriter->storage.editor,
                               .code = code,
                               .probes = {sites->probes.items, (uint32_t)sites->probes.count},
                               .reader = ws_body_reader(module, defined)};
@@ -113,9 +126,50 @@ ws_status_t ws_write_stacks_body(ws_sites_t *sites, const ws_context_table_t *ta
   write_probes_before(&body, end);
   ws_prober_copy_up_to(&body.prober, end);
   if (sites->catches_at_end) {
-    ws_emit_arrival(callers, code);
-    ws_emit_open_return(callers, body.outside_local, code);
+    ws_emit_arrival(body.callers, code);
+    ws_emit_open_return(body.callers, body.outside_local, code);
     ws_emit(code, WS_OP_END);
   }
   return WS_OK;
 }
+
+static ws_status_t prepare(ws_rewriter_t *rewriter) {
+  stacks_t *stacks = rewriter->state;
+  ws_storage_t *storage = &rewriter->storage;
+  if (storage->options->storage == WASMSCOPE_STORAGE_GLOBALS) {
+    return ws_error("stacks need a memory, and cannot be kept in globals");
+  }
+  if (storage->module->bodies.count > WS_DEFINITION_LIMIT) {
+    return ws_error("the module has more than the %d functions that engines allow",
+                    WS_DEFINITION_LIMIT);
+  }
+  ws_editor_t *editor = storage->editor;
+  const ws_boundary_t *boundary = &stacks->sites.flow.boundary;
+  ws_editor_skip_code_check(editor);
+  WS_TRY(ws_storage_start(storage, WS_PLACEMENT_VERSION, 0));
+  WS_TRY(ws_sites_start(storage->module, &stacks->sites));
+  WS_TRY(ws_slot_map_find(boundary, &stacks->slots));
+  stacks->table = ws_context_table_add(storage, ws_slot_map_size(&stacks->slots));
+  stacks->callers = ws_callers_add(editor, boundary, &stacks->slots, &stacks->table,
+                                   storage->options->runs_alone);
+  ws_context_lookup_add(editor, &stacks->table, stacks->callers.outer);
+  char name[WS_EXPORT_NAME_SIZE];
+  return ws_editor_export_as_free_name(editor, WS_CALLERS_EXPORT, WS_EXTERNAL_FUNCTION,
+                                       stacks->callers.host_function, name);
+}
+
+static void announce(const ws_rewriter_t *rewriter) {
+  const ws_storage_t *storage = &rewriter->storage;
+  if (storage->memory != 1 || storage->options->storage == WASMSCOPE_STORAGE_MEMORY) return;
+  ws_notice(storage->options->notices,
+            "the stacks are kept in a second memory; the engine must support multiple memories "
+            "(Node 22 or later)");
+}
+
+static void release(void *state) {
+  stacks_t *stacks = state;
+  ws_sites_release(&stacks->sites);
+  ws_slot_map_release(&stacks->slots);
+}
+
+const ws_pass_t ws_stacks_pass = {sizeof(stacks_t), prepare, write_body, announce, release};

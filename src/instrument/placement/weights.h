@@ -1,9 +1,9 @@
 // Guesses from the code alone what a counter on each edge would cost. Any guess gives exact
 // counts; a better one gives a faster module. Every rule here is part of the placement version.
-#ifndef WS_INSTRUMENT_PASSES_BLOCKS_WEIGHTS_H
-#define WS_INSTRUMENT_PASSES_BLOCKS_WEIGHTS_H
+#ifndef WS_INSTRUMENT_PLACEMENT_WEIGHTS_H
+#define WS_INSTRUMENT_PLACEMENT_WEIGHTS_H
 
-#include "instrument/passes/blocks/go.h"
+#include "instrument/placement/go.h"
 
 // Zeroed, it is empty. Weighing again reuses its memory.
 typedef struct ws_weights_t {

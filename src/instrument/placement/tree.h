@@ -4,10 +4,14 @@
 // Each node with a balance has one edge of the tree that leads to it, which is what leaves the node
 // less what else enters it. A counter stands at its edge's end. So all that is counted or derived
 // has run to its end, and a trap can only make counts too low.
-#ifndef WS_INSTRUMENT_PASSES_BLOCKS_TREE_H
-#define WS_INSTRUMENT_PASSES_BLOCKS_TREE_H
+#ifndef WS_INSTRUMENT_PLACEMENT_TREE_H
+#define WS_INSTRUMENT_PLACEMENT_TREE_H
 
-#include "instrument/passes/blocks/weights.h"
+#include "instrument/placement/weights.h"
+
+// Placement follows from the module and this version alone, and a counters file holds nothing more.
+// So a released version's placement must never change: a better one gets the next number.
+enum { WS_PLACEMENT_VERSION = 2 };
 
 typedef enum ws_edge_role_t {
   WS_ROLE_DERIVED,  // In the tree.

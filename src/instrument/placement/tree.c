@@ -1,4 +1,4 @@
-#include "instrument/passes/blocks/tree.h"
+#include "instrument/placement/tree.h"
 
 static void offer(ws_tree_t *tree, const ws_graph_t *graph, uint32_t index, bool spares_tables) {
   const ws_edge_t *edge = &graph->edges.items[index];

@@ -1,4 +1,4 @@
-#include "instrument/passes/blocks/go.h"
+#include "instrument/placement/go.h"
 
 static bool comes_before(ws_bytes_t code, uint32_t offset, ws_opcode_t opcode, uint8_t index) {
   return code.data[offset - 2] == opcode && code.data[offset - 1] == index;

@@ -1,38 +1,12 @@
-// The placement of version 1, which data that was collected with it needs: the spanning tree with
-// the most costly edges, whichever way they point.
-#include "instrument/passes/blocks/tree.h"
+// The placement of version 1, which counters from that version need: the spanning tree with the
+// most costly edges, whichever way they point.
+#include "instrument/placement/tree.h"
 
 // A candidate is an edge in the low half, and its cheapness above that.
-enum { KEY_SHIFT = 32, DIGIT_BITS = 8, DIGIT_COUNT = 1 << DIGIT_BITS, FEW_CANDIDATES = 24 };
+enum { KEY_SHIFT = 32 };
 
-static void sort_by_insertion(uint64_t *items, size_t count) {
-  for (size_t i = 1; i < count; i++) {
-    uint64_t item = items[i];
-    size_t place = i;
-    for (; place > 0 && items[place - 1] > item; place--) items[place] = items[place - 1];
-    items[place] = item;
-  }
-}
-
-static void sort_by_digit(const uint64_t *from, uint64_t *to, size_t count, unsigned shift) {
-  uint32_t places[DIGIT_COUNT] = {0};
-  for (size_t i = 0; i < count; i++) places[from[i] >> shift & (DIGIT_COUNT - 1)]++;
-  for (uint32_t digit = 0, total = 0; digit < DIGIT_COUNT; digit++) {
-    uint32_t size = places[digit];
-    places[digit] = total;
-    total += size;
-  }
-  for (size_t i = 0; i < count; i++) to[places[from[i] >> shift & (DIGIT_COUNT - 1)]++] = from[i];
-}
-
-// `items` has room for twice `count`.
-static void sort_candidates(uint64_t *items, size_t count) {
-  if (count <= FEW_CANDIDATES) {
-    sort_by_insertion(items, count);
-  } else {
-    sort_by_digit(items, items + count, count, KEY_SHIFT);
-    sort_by_digit(items + count, items, count, KEY_SHIFT + DIGIT_BITS);
-  }
+static int compare_candidates(const void *a, const void *b) {
+  return WS_COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
 // Adds an edge to the tree, unless it would close a cycle.
@@ -48,7 +22,7 @@ ws_status_t ws_tree_choose_version_1(ws_tree_t *tree, const ws_graph_t *graph, c
   WS_TRY(ws_weigh_edges(&tree->weights, graph, code));
   WS_TRY(WS_RESERVE(&tree->roles, graph->edges.count));
   WS_TRY(WS_RESERVE(&tree->parents, graph->nodes.count));
-  WS_TRY(WS_RESERVE(&tree->candidates, 2 * graph->edges.count));
+  WS_TRY(WS_RESERVE(&tree->candidates, graph->edges.count));
   const ws_edge_t *edges = graph->edges.items;
   uint8_t *roles = tree->roles.items;
   uint32_t *parents = tree->parents.items;
@@ -66,7 +40,7 @@ ws_status_t ws_tree_choose_version_1(ws_tree_t *tree, const ws_graph_t *graph, c
       candidates[count++] = (uint64_t)(UINT16_MAX - tree->weights.costs.items[i]) << KEY_SHIFT | i;
     }
   }
-  sort_candidates(candidates, count);
+  ws_sort(candidates, count, sizeof *candidates, compare_candidates);
   for (size_t i = 0; i < count; i++) {
     uint32_t edge = (uint32_t)candidates[i];
     roles[edge] = (uint8_t)offer(parents, &edges[edge]);

@@ -1,8 +1,8 @@
 // Go has no structured code. A function starts with a br_table on local 0, which leads to any of
 // its blocks: a jump sets the local and goes back to the table, and so does resuming a goroutine.
 // This recovers the flow that the source had. It only serves guesses, so a mistake is harmless.
-#ifndef WS_INSTRUMENT_PASSES_BLOCKS_GO_H
-#define WS_INSTRUMENT_PASSES_BLOCKS_GO_H
+#ifndef WS_INSTRUMENT_PLACEMENT_GO_H
+#define WS_INSTRUMENT_PLACEMENT_GO_H
 
 #include "wasm/graph.h"
 

@@ -1,0 +1,49 @@
+// What a rewrite is asked for, and how a host provides the counters if they are imports.
+#ifndef WS_INSTRUMENT_OPTIONS_H
+#define WS_INSTRUMENT_OPTIONS_H
+
+#include "base/notices.h"
+#include "base/writer.h"
+#include "profile/counts.h"
+#include "wasmscope/instrument.h"
+
+// With imported counters, a host can read them without keeping any instance alive. All instances
+// that get the same imports add to the same counters. The imports follow the module's own, and are
+// named "0", "1" and so on.
+#define WS_IMPORTS_MODULE "__wasmscope"
+
+typedef struct ws_import_options_t {
+  bool has_multiple_memories;  // Whether the engine does.
+  // Modules share one memory, unless they count stacks. A multiple of 8, below 2 GiB.
+  uint32_t free_address;
+} ws_import_options_t;
+
+typedef enum ws_imports_form_t {
+  WS_IMPORTS_NOTHING,  // The counters are the instance's own, behind the query export.
+  WS_IMPORTS_MEMORY,   // The memories that the original defines, and then that of the counters.
+  WS_IMPORTS_GLOBALS,  // Mutable and i64: the clock of first calls, and then the slots.
+} ws_imports_form_t;
+
+typedef struct ws_imported_t {
+  ws_imports_form_t form;
+  uint32_t address;  // Of what ws_counters_copy takes, in the memory.
+  uint32_t size;     // The bytes in use from there on, or the number of globals.
+  // For a memory, what the host stores in it once, as ws_editor_import_memories gives it. For
+  // globals, the bytes that precede the slots in a counters file.
+  ws_writer_t data;
+} ws_imported_t;
+
+typedef struct ws_rewrite_options_t {
+  ws_count_kind_t kind;
+  wasmscope_storage_t storage;  // Unless it is for a host.
+  // For a host that reads the counters itself, at any time and without running wasm. They are in
+  // an exported memory of their own, and the host calls the start function, which is exported.
+  bool for_host;
+  // Not NULL for a host that gives the counters as imports. `storage` then has no meaning.
+  const ws_import_options_t *imports;
+  // The host never calls back from an import, and never carries on after a trap.
+  bool runs_alone;
+  ws_notices_t notices;
+} ws_rewrite_options_t;
+
+#endif

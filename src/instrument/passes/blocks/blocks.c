@@ -1,0 +1,80 @@
+// Counts calls, and the edges from which every block's and branch's count follows.
+#include "instrument/passes/blocks/plan.h"
+#include "instrument/passes/pass.h"
+
+typedef struct blocks_t {
+  ws_block_plan_t *plan;
+} blocks_t;
+
+// Of the body that is being written.
+typedef struct counting_t {
+  const ws_storage_t *storage;
+  ws_probes_t probes;
+  uint32_t next_counter;
+} counting_t;
+
+static ws_status_t prepare(ws_rewriter_t *rewriter) {
+  blocks_t *blocks = rewriter->state;
+  ws_storage_t *storage = &rewriter->storage;
+  WS_TRY(ws_block_plan_create(storage->module, WS_PLACEMENT_VERSION, &blocks->plan));
+  ws_block_plan_shrink(blocks->plan);
+  ws_editor_skip_code_check(storage->editor);
+  ws_editor_allow_threads(storage->editor);
+  return ws_storage_add(storage, WS_PLACEMENT_VERSION, ws_block_plan_counter_count(blocks->plan));
+}
+
+static void emit_count(void *context, uint32_t probe, bool takes_back, ws_writer_t *code) {
+  counting_t *counting = context;
+  bool is_arrival = counting->probes.items[probe].is_arrival;
+  if (!is_arrival && !takes_back) counting->next_counter++;
+  ws_emit_block_count(counting->storage,
+                      is_arrival ? WS_ARRIVAL_COUNTER : counting->next_counter - 1,
+                      takes_back ? -1 : 1, code);
+}
+
+static ws_status_t write_body(void *context, uint32_t defined, ws_writer_t *code) {
+  const ws_rewriter_t *rewriter = context;
+  const blocks_t *blocks = rewriter->state;
+  const ws_module_t *module = rewriter->storage.module;
+  counting_t counting = {.storage = &rewriter->storage};
+  counting.probes = ws_block_plan_probes(blocks->plan, defined, &counting.next_counter);
+  ws_prober_t prober = {.emit = emit_count,
+                        .context = &counting,
+                        .editor = rewriter->storage.editor,
+                        .code = code,
+                        .probes = counting.probes,
+                        .reader = ws_body_reader(module, defined)};
+  // The check of the code has made sure that nothing uses the new local's index.
+  bool has_scratch = ws_probes_need_scratch(prober.probes);
+  uint64_t local_count = has_scratch ? ws_local_count(module, defined) : 0;
+  if (local_count == WS_LOCAL_LIMIT || local_count >= UINT32_MAX) {
+    ws_reader_fail(&prober.reader, "counting its blocks needs one more local than engines allow");
+    return ws_body_status(module, defined, &prober.reader);
+  }
+  prober.scratch = (uint32_t)local_count;
+  ws_prober_write_locals(&prober, has_scratch);
+  ws_emit_call_count(counting.storage, defined, code);
+  for (uint32_t i = 0; i < prober.probes.count;) i += ws_prober_write(&prober, i);
+  ws_editor_copy_code(prober.editor, ws_reader_rest(&prober.reader), code);
+  return WS_OK;
+}
+
+// Cranelift's alias analysis tracks each global apart, and goes over all that a function uses on
+// every visit to one of its blocks.
+static void announce(const ws_rewriter_t *rewriter) {
+  enum { SLOW_COUNTER_COUNT = 1000 };
+  const ws_storage_t *storage = &rewriter->storage;
+  if (storage->options->storage != WASMSCOPE_STORAGE_AUTO || storage->kind == WS_IN_MEMORY) return;
+  uint32_t most = ws_block_plan_most_counters(((const blocks_t *)rewriter->state)->plan);
+  if (most < SLOW_COUNTER_COUNT) return;
+  ws_notice(storage->options->notices,
+            "a function has %u counters in globals, which Wasmtime is slow to compile; for it, or "
+            "any engine with multiple memories, use --storage memory",
+            most);
+}
+
+static void release(void *blocks) {
+  ws_block_plan_destroy(((blocks_t *)blocks)->plan);
+}
+
+const ws_pass_t ws_blocks_pass = {sizeof(blocks_t), prepare, write_body, announce, release};
