@@ -78,4 +78,11 @@ ws_bytes_t ws_read_sized(ws_reader_t *reader);
 // A reader for the next `size` bytes. If they are not there, both readers fail.
 ws_reader_t ws_read_part(ws_reader_t *reader, uint64_t size, const char *what);
 
+// A reader of `bytes` that has passed `offset` of them, or has failed.
+static inline ws_reader_t ws_reader_at(ws_bytes_t bytes, uint64_t offset) {
+  ws_reader_t reader = ws_reader_of(bytes, 0, NULL);
+  ws_read_bytes(&reader, offset);
+  return reader;
+}
+
 #endif

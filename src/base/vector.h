@@ -3,6 +3,7 @@
 #define WS_BASE_VECTOR_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 #include "base/status.h"
@@ -45,6 +46,24 @@ WS_MUST_USE ws_status_t ws_vector_resize(void *inout_items, size_t *inout_count,
 static inline void ws_sort(void *items, size_t count, size_t item_size,
                            int (*compare)(const void *, const void *)) {
   if (count > 1) qsort(items, count, item_size, compare);
+}
+
+// How many of the items, which rise by their uint32_t `field`, have it below `key`.
+#define WS_COUNT_BELOW(items, count, field, key) \
+  ws_count_below(items, count, sizeof *(items), offsetof(__typeof__(*(items)), field), key)
+
+static inline size_t ws_count_below(const void *items, size_t count, size_t item_size,
+                                    size_t field_offset, uint64_t key) {
+  size_t low = 0;
+  for (size_t high = count; low < high;) {
+    size_t middle = low + (high - low) / 2;
+    if (*(const uint32_t *)((const char *)items + middle * item_size + field_offset) < key) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
 }
 
 #endif

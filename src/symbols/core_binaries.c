@@ -1,19 +1,9 @@
 #include "symbols/core_binaries.h"
 
-#include "base/reader.h"
 #include "base/text.h"
 #include "wasm/component.h"
 
 enum { NAME_LIMIT = 256 };
-
-// Empty if there is none.
-static ws_bytes_t name_in_module(const ws_module_t *module) {
-  const ws_section_t *section = ws_module_custom_section(module, "name");
-  ws_reader_t reader = ws_reader_of(section ? section->payload : ws_bytes_of(""), 0, NULL);
-  if (ws_read_byte(&reader) != WS_SUBSECTION_MODULE) return (ws_bytes_t){0};
-  ws_reader_t subsection = ws_read_part(&reader, ws_read_u32(&reader), NULL);
-  return ws_read_sized(&subsection);
-}
 
 static bool is_usable(ws_bytes_t name) {
   return name.size > 0 && name.size <= NAME_LIMIT && !memchr(name.data, 0, name.size);
@@ -29,7 +19,7 @@ static bool is_taken(const char *name, ws_binary_t *const *earlier, size_t count
 static ws_status_t give_name(ws_binary_t *const *siblings, size_t number, ws_bytes_t name) {
   ws_binary_t *binary = siblings[number];
   ws_writer_t *text = &binary->core_name;
-  if (!is_usable(name)) name = name_in_module(&binary->module);
+  if (!is_usable(name)) name = ws_module_name(&binary->module);
   if (is_usable(name)) {
     ws_write_utf8(text, name);
   } else {

@@ -29,7 +29,7 @@ static bool is_ascii(const char *text, size_t size) {
 }
 
 // Back-references let a short symbol stand for an exponential text, and the only way to stop
-// libiberty is to jump out. It holds heap memory only while it hands over a non-ASCII identifier.
+// libiberty is to jump out. It holds heap memory only while it prints a non-ASCII identifier.
 static void receive(const char *piece, size_t size, void *context) {
   sink_t *sink = context;
   ws_write_bytes(sink->text, (ws_bytes_t){(const uint8_t *)piece, size});

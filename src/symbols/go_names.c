@@ -63,33 +63,28 @@ static ws_status_t read_memory(const ws_module_t *module, memory_t *memory) {
   return WS_OK;
 }
 
-static ws_reader_t reader_at(ws_bytes_t bytes, uint64_t offset) {
-  ws_reader_t reader = ws_reader_of(bytes, 0, NULL);
-  ws_read_bytes(&reader, offset);
-  return reader;
-}
-
-static ws_bytes_t rest_of(ws_reader_t reader) {
-  return (ws_bytes_t){reader.at, ws_reader_remaining(&reader)};
+static ws_bytes_t bytes_from(ws_bytes_t bytes, uint64_t offset) {
+  ws_reader_t reader = ws_reader_at(bytes, offset);
+  return ws_reader_rest(&reader);
 }
 
 // Gives each place's name, or false. `budget` is in bytes, and keeps overlapping names cheap.
 static bool read_table(ws_bytes_t table, ws_names_t *found, size_t *budget) {
-  ws_reader_t reader = reader_at(table, sizeof signature);
+  ws_reader_t reader = ws_reader_at(table, sizeof signature);
   uint64_t header[HEADER_WORDS];
   for (size_t i = 0; i < HEADER_WORDS; i++) header[i] = ws_read_fixed(&reader, WORD_SIZE);
   if (reader.error || header[FUNCTION_COUNT] != found->count) return false;
-  ws_bytes_t texts = rest_of(reader_at(table, header[NAMES_OFFSET]));
-  ws_bytes_t functions = rest_of(reader_at(table, header[FUNCTIONS_OFFSET]));
-  reader = reader_at(functions, 0);
+  ws_bytes_t texts = bytes_from(table, header[NAMES_OFFSET]);
+  ws_bytes_t functions = bytes_from(table, header[FUNCTIONS_OFFSET]);
+  reader = ws_reader_at(functions, 0);
   unsigned shift = 0;
   for (size_t i = 0; i < found->count; i++) {
     uint64_t address = ws_read_fixed(&reader, 4);
     if (i == 0 && address != FIRST_TABLE_PLACE) shift = BLOCK_BITS;
     if (address != (uint64_t)(FIRST_TABLE_PLACE + i) << shift) return false;
-    ws_reader_t record = reader_at(functions, ws_read_fixed(&reader, 4));
+    ws_reader_t record = ws_reader_at(functions, ws_read_fixed(&reader, 4));
     if (ws_read_fixed(&record, 4) != address) return false;
-    ws_bytes_t text = rest_of(reader_at(texts, ws_read_fixed(&record, 4)));
+    ws_bytes_t text = bytes_from(texts, ws_read_fixed(&record, 4));
     size_t size = strnlen((const char *)text.data, text.size < *budget ? text.size : *budget);
     if (record.error || size == text.size || size == *budget) return false;
     *budget -= size + 1;

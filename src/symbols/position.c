@@ -35,14 +35,6 @@ void ws_positions_release(ws_positions_t *positions) {
 }
 
 const ws_position_t *ws_line_table_find(ws_line_table_t table, uint32_t offset) {
-  size_t low = 0;
-  for (size_t high = table.count; low < high;) {
-    size_t middle = low + (high - low) / 2;
-    if (table.rows[middle].offset <= offset) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low ? table.rows[low - 1].position : NULL;
+  size_t count = WS_COUNT_BELOW(table.rows, table.count, offset, (uint64_t)offset + 1);
+  return count ? table.rows[count - 1].position : NULL;
 }

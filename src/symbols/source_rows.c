@@ -1,16 +1,7 @@
 #include "symbols/source_rows.h"
 
 size_t ws_source_rows_before(const ws_source_rows_t *rows, uint32_t offset) {
-  size_t low = 0;
-  for (size_t high = rows->count; low < high;) {
-    size_t middle = low + (high - low) / 2;
-    if (rows->items[middle].offset < offset) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
+  return WS_COUNT_BELOW(rows->items, rows->count, offset, offset);
 }
 
 ws_status_t ws_line_rows_add(ws_line_rows_t *rows, ws_positions_t *positions, uint32_t offset,

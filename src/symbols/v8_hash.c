@@ -21,8 +21,7 @@ static uint32_t older_hash(ws_bytes_t bytes) {
 }
 
 static uint64_t word_at(ws_bytes_t bytes, size_t offset) {
-  ws_reader_t reader = ws_reader_of(bytes, 0, NULL);
-  ws_read_bytes(&reader, offset);
+  ws_reader_t reader = ws_reader_at(bytes, offset);
   return ws_read_fixed(&reader, sizeof(uint64_t));
 }
 

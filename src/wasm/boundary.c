@@ -72,14 +72,6 @@ static ws_status_t add_outside(ws_boundary_t *boundary) {
   return WS_OK;
 }
 
-static bool catches_at(ws_list_t clauses, uint32_t label) {
-  ws_reader_t reader = ws_reader_of(clauses.bytes, 0, NULL);
-  for (uint32_t i = 0; i < clauses.count; i++) {
-    if (ws_read_catch(&reader).label == label) return true;
-  }
-  return false;
-}
-
 // A tail callee returns in its caller's place. A catch clause with the function's own label lets an
 // exception in and returns at once, which for an open function amounts to no crossing at all.
 static void add_body(ws_boundary_t *boundary, const ws_outline_t *outline, uint32_t defined) {
@@ -98,7 +90,7 @@ static void add_body(ws_boundary_t *boundary, const ws_outline_t *outline, uint3
         join(boundary, function, callee_member(boundary, &instruction));
       } else if (opcode == WS_OP_REF_FUNC) {
         add_reference(boundary, (ws_reference_t){.function = instruction.index});
-      } else if (catches_at(instruction.list, depth)) {
+      } else if (ws_catches_at(instruction.list, depth)) {
         join(boundary, function, outside_member(boundary));
       }
     }

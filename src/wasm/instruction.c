@@ -176,3 +176,11 @@ bool ws_read_any_instruction(ws_reader_t *reader, ws_instruction_t *out_instruct
   out_instruction->size = (uint32_t)(reader->at - first);
   return !reader->error;
 }
+
+bool ws_catches_at(ws_list_t clauses, uint32_t label) {
+  ws_reader_t reader = ws_reader_of(clauses.bytes, 0, NULL);
+  for (uint32_t i = 0; i < clauses.count; i++) {
+    if (ws_read_catch(&reader).label == label) return true;
+  }
+  return false;
+}

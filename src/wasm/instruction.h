@@ -48,6 +48,8 @@ typedef struct ws_catch_t {
 ws_list_t ws_read_locals(ws_reader_t *reader);
 ws_local_group_t ws_read_local_group(ws_reader_t *reader);
 ws_catch_t ws_read_catch(ws_reader_t *reader);
+// Whether one of the clauses of a try_table branches to `label`.
+bool ws_catches_at(ws_list_t clauses, uint32_t label);
 
 // ws_read_instruction without its short cut.
 bool ws_read_any_instruction(ws_reader_t *reader, ws_instruction_t *out_instruction);

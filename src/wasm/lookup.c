@@ -41,18 +41,16 @@ uint64_t ws_module_code_hash(const ws_module_t *module) {
 }
 
 uint32_t ws_module_function_at(const ws_module_t *module, uint32_t offset) {
-  size_t low = 0;
-  size_t high = module->bodies.count;
-  while (low < high) {
-    size_t middle = low + (high - low) / 2;
-    ws_body_t body = module->bodies.items[middle];
-    if (offset < body.offset) {
-      high = middle;
-    } else if (offset - body.offset >= body.size) {
-      low = middle + 1;
-    } else {
-      return module->imported_function_count + (uint32_t)middle;
-    }
-  }
-  return WS_NONE;
+  const ws_body_t *bodies = module->bodies.items;
+  size_t count = WS_COUNT_BELOW(bodies, module->bodies.count, offset, (uint64_t)offset + 1);
+  if (count == 0 || offset - bodies[count - 1].offset >= bodies[count - 1].size) return WS_NONE;
+  return module->imported_function_count + (uint32_t)count - 1;
+}
+
+ws_bytes_t ws_module_name(const ws_module_t *module) {
+  const ws_section_t *section = ws_module_custom_section(module, "name");
+  ws_reader_t reader = ws_reader_of(section ? section->payload : (ws_bytes_t){0}, 0, NULL);
+  if (ws_read_byte(&reader) != WS_SUBSECTION_MODULE) return (ws_bytes_t){0};
+  ws_reader_t subsection = ws_read_part(&reader, ws_read_u32(&reader), NULL);
+  return ws_read_sized(&subsection);
 }

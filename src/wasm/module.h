@@ -124,6 +124,9 @@ ws_reader_t ws_module_section_reader(const ws_module_t *module, ws_section_id_t 
 // ws_hash of the code section's payload, which stripping leaves as it is.
 uint64_t ws_module_code_hash(const ws_module_t *module);
 
+// What the name section calls the module. Empty if it does not.
+ws_bytes_t ws_module_name(const ws_module_t *module);
+
 // The function whose body holds `offset`, or WS_NONE.
 uint32_t ws_module_function_at(const ws_module_t *module, uint32_t offset);
 

@@ -90,7 +90,7 @@ const ws_heap_names_t *ws_heap_names(uint8_t code);
 // The list whose first item was at `first` and whose last has just been read.
 static inline ws_list_t ws_list_since(const ws_reader_t *reader, const uint8_t *first,
                                       uint32_t count) {
-  return (ws_list_t){{first, (size_t)(reader->at - first)}, count};
+  return (ws_list_t){ws_reader_since(reader, first), count};
 }
 
 #endif

@@ -1,4 +1,4 @@
-// solve_batch IN OUT    turns the collected data of many instances into counts.
+// solve_batch IN OUT    turns the counters files of many instances into counts.
 // An item is an original module and its data. Its answer is an error, then as text: the ranks of
 // the first calls, the calls, the blocks and branches, and a mark if the counters are inconsistent.
 #include <inttypes.h>

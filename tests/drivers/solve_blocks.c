@@ -1,6 +1,6 @@
 // solve_blocks MODULE DATA|VERSION
 // Prints a line of JSON for each defined function, with the blocks and branches that follow from
-// collected data, and then one that says whether it shows a trap. For a placement's version in
+// a counters file, and then one that says whether it shows a trap. For a placement's version in
 // place of data, it solves for a fixed pattern of counters.
 #include <inttypes.h>
 #include <stdio.h>

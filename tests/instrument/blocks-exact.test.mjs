@@ -31,18 +31,18 @@ function smallSqlite() {
   return module;
 }
 
-/** Yields our counts and the reference's, for each function at each moment. */
+/** Yields our counts and the reference's, for each function at each snapshot. */
 function* runBoth(node, kind, modules) {
   modules.forEach(instrument);
   run(node, [path.join(root, 'tests/support/blocks/run.mjs'), kind, ...modules]);
   for (const [i, module] of modules.entries()) {
-    for (let moment = 0; fs.existsSync(`${module}.${moment}.json`); moment++) {
-      const expected = JSON.parse(fs.readFileSync(`${module}.${moment}.json`, 'utf8'));
-      for (const [index, ours] of solve(module, `${module}.${moment}.data`).entries()) {
+    for (let snapshot = 0; fs.existsSync(`${module}.${snapshot}.json`); snapshot++) {
+      const expected = JSON.parse(fs.readFileSync(`${module}.${snapshot}.json`, 'utf8'));
+      for (const [index, ours] of solve(module, `${module}.${snapshot}.data`).entries()) {
         yield {
           ours,
           truth: expected[index],
-          where: `module ${i}, moment ${moment}, body ${index}`,
+          where: `module ${i}, snapshot ${snapshot}, body ${index}`,
         };
       }
     }

@@ -165,7 +165,7 @@ test('counters that no run gives are flagged, and give no count below zero', () 
   assert.ok(counts.every(([, , count]) => count < 2 ** 32));
 });
 
-// Collected data holds only counters. If this fails, old data has lost its meaning: a new placement
+// A counters file holds no placement. If this fails, old data has lost its meaning: a new placement
 // needs a new version.
 const digests = {
   1: {

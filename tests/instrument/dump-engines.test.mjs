@@ -104,13 +104,13 @@ test('a program has the same block counts on every engine as under `run --count`
   for (const file of files) assert.deepEqual(file, files[0]);
 });
 
-test('stacks, whose data varies in length, are dumped as the export hands them over', () => {
+test('stacks, whose data varies in length, are dumped as the export gives them', () => {
   const module = path.join(root, 'tests/cases/no-memory.wat');
-  const handed = path.join(scratch(), 'handed');
+  const queried = path.join(scratch(), 'queried');
   const engine = (copy) =>
-    engines.wasmtime()(copy, true).toSpliced(2, 0, '--instrument-file', handed);
+    engines.wasmtime()(copy, true).toSpliced(2, 0, '--instrument-file', queried);
   const { file } = runOn(engine, dumping(module, 'stacks'));
-  assert.deepEqual(fs.readFileSync(file), fs.readFileSync(handed));
+  assert.deepEqual(fs.readFileSync(file), fs.readFileSync(queried));
   assert.deepEqual(callsOf(file, module), [1000, 2, 177, 1]);
 });
 

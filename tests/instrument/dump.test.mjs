@@ -95,7 +95,7 @@ function runCopy(
 
 const succeeded = (fd, name) => ({ created: [[fd, name]], stderr: '', isWhole: true });
 
-test('the file holds what the export hands over, and the memory is as it was', () => {
+test('the file holds what the export gives, and the memory is as it was', () => {
   for (const kind of ['order', 'calls', 'blocks']) {
     assert.deepEqual(runCopy('c', { kind }), succeeded(3, 'c'));
   }

@@ -128,9 +128,9 @@ for (const handlers of ['try_table', 'legacy']) {
     run(node, [path.join(root, 'tests/support/blocks/run.mjs'), 'random', ...modules]);
     for (const module of modules) {
       assert.ok(fs.existsSync(`${module}.0.json`));
-      for (let moment = 0; fs.existsSync(`${module}.${moment}.json`); moment++) {
-        const truth = JSON.parse(fs.readFileSync(`${module}.${moment}.json`, 'utf8'));
-        const ours = totalsOf(reportOf(`${module}.${moment}.data`, '--module', module));
+      for (let snapshot = 0; fs.existsSync(`${module}.${snapshot}.json`); snapshot++) {
+        const truth = JSON.parse(fs.readFileSync(`${module}.${snapshot}.json`, 'utf8'));
+        const ours = totalsOf(reportOf(`${module}.${snapshot}.data`, '--module', module));
         const sum = (instructions) => instructions.reduce((total, [, count]) => total + count, 0);
         assert.deepEqual(
           ours.map(({ calls, self }) => [calls, self]),
@@ -162,9 +162,13 @@ test('a trap that the host hides is noticed, and adds no instructions', (t) => {
   run(node, [path.join(root, 'tests/support/blocks/run.mjs'), 'random', ...modules]);
   let trapCount = 0;
   for (const module of modules) {
-    for (let moment = 0; moment < 3 && fs.existsSync(`${module}.${moment}.json`); moment++) {
-      const truth = JSON.parse(fs.readFileSync(`${module}.${moment}.json`, 'utf8'));
-      const report = reportOf(`${module}.${moment}.data`, '--module', module);
+    for (
+      let snapshot = 0;
+      snapshot < 3 && fs.existsSync(`${module}.${snapshot}.json`);
+      snapshot++
+    ) {
+      const truth = JSON.parse(fs.readFileSync(`${module}.${snapshot}.json`, 'utf8'));
+      const report = reportOf(`${module}.${snapshot}.data`, '--module', module);
       assert.equal(report.exact, truth[0].faultCount === 0);
       trapCount += truth[0].faultCount;
       for (const [i, { calls, self }] of totalsOf(report).entries()) {

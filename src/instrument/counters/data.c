@@ -67,8 +67,7 @@ void ws_envelope_release(ws_envelope_t *envelope) {
 
 void ws_counters_copy(ws_bytes_t memory, ws_writer_t *data) {
   enum { PAYLOAD_START = sizeof WS_CHUNK_MAGIC + 2 * (size_t)WS_CHUNK_FRAMING_SIZE };
-  ws_reader_t reader = ws_reader_of(memory, 0, NULL);
-  ws_read_bytes(&reader, WS_DATA_PAYLOAD_SIZE);
+  ws_reader_t reader = ws_reader_at(memory, WS_DATA_PAYLOAD_SIZE);
   uint64_t size = PAYLOAD_START + ws_read_fixed(&reader, FIELD);
   if (size > memory.size) return;
   ws_write_bytes(data, (ws_bytes_t){memory.data, size});

@@ -30,8 +30,7 @@ static ws_status_t read_table(ws_go_flow_t *flow, ws_bytes_t code) {
     flow->arms_by_label.items[edges[i].label] = i;
     edges[i].kind = WS_EDGE_NO_RETURN;
   }
-  ws_reader_t reader = ws_reader_of(code, 0, NULL);
-  ws_read_bytes(&reader, edges[first].offset + 1);
+  ws_reader_t reader = ws_reader_at(code, edges[first].offset + 1);
   for (uint64_t left = (uint64_t)ws_read_u32(&reader) + 1; left > 0; left--) {
     WS_TRY(WS_PUSH(&flow->arms_by_value, flow->arms_by_label.items[ws_read_u32(&reader)]));
   }

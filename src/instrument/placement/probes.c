@@ -29,15 +29,7 @@ static void write_taken(ws_prober_t *prober, uint32_t probe) {
 
 // Where `label` is among the arms, or `count`.
 static uint32_t find_arm(const ws_edge_probe_t *arms, uint32_t count, uint32_t label) {
-  uint32_t low = 0;
-  for (uint32_t high = count; low < high;) {
-    uint32_t middle = low + (high - low) / 2;
-    if (arms[middle].label < label) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
+  uint32_t low = (uint32_t)WS_COUNT_BELOW(arms, count, label, label);
   return low < count && arms[low].label == label ? low : count;
 }
 

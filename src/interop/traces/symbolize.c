@@ -60,15 +60,6 @@ static uint32_t function_in(ws_labelled_module_t *labelled, const ws_mention_t *
   return fits ? (uint32_t)index : WS_NONE;
 }
 
-static ws_bytes_t name_section_name(const ws_module_t *module) {
-  const ws_section_t *section = ws_module_custom_section(module, "name");
-  if (!section) return (ws_bytes_t){0};
-  ws_reader_t reader = ws_reader_of(section->payload, section->offset, NULL);
-  if (ws_read_byte(&reader) != 0) return (ws_bytes_t){0};
-  ws_read_u32(&reader);
-  return ws_read_sized(&reader);
-}
-
 // Whether the label is one that engines give to any module.
 static bool is_anonymous(ws_bytes_t label) {
   return label.size == 0 || ws_bytes_are(label, "<unknown>") || ws_bytes_are(label, "wasm[0]");
@@ -85,7 +76,8 @@ static bool fits_name(ws_bytes_t label, ws_bytes_t name) {
          (name.size == label.size || name.data[label.size] == '.');
 }
 
-// The file of the module that the label stands for, or NULL. Its code is where the text's is.
+// The file of this module that the mention's label names, or NULL. The text has that file's
+// offsets.
 static const ws_binary_t *find_called(const ws_symbolizer_t *symbolizer, size_t id,
                                       const ws_mention_t *mention) {
   const ws_labelled_module_t *module = &symbolizer->modules.items[id];
@@ -99,7 +91,7 @@ static const ws_binary_t *find_called(const ws_symbolizer_t *symbolizer, size_t 
         return file->binary;
     } else if (!module->label.size) {
       is_called |= fits_name(mention->label, ws_bytes_of(file->binary->name)) ||
-                   fits_name(mention->label, name_section_name(&file->binary->module));
+                   fits_name(mention->label, ws_module_name(&file->binary->module));
     }
   }
   return is_called ? module->binary : NULL;
@@ -252,7 +244,7 @@ static void notice_left(const ws_symbolizer_t *symbolizer, uint64_t count, const
 
 void ws_symbolizer_conclude(const ws_symbolizer_t *symbolizer) {
   notice_left(symbolizer, symbolizer->nameless,
-              "the module has no name there; pass its unstripped twin");
+              "the module has no name there; pass the unstripped module too");
   notice_left(symbolizer, symbolizer->ambiguous,
               "several modules fit; pass just one, or say which with --module LABEL=FILE");
   notice_left(symbolizer, symbolizer->foreign,

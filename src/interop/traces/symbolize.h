@@ -8,7 +8,7 @@
 typedef struct ws_given_file_t {
   ws_binary_t *binary;
   ws_v8_hashes_t v8_hashes;
-  size_t module;  // Twins share one.
+  size_t module;  // Files with the same code share one.
 } ws_given_file_t;
 
 typedef struct ws_labelled_module_t {
@@ -40,8 +40,8 @@ typedef struct ws_symbolizer_t {
   uint64_t foreign_in_map;
 } ws_symbolizer_t;
 
-// Takes the binary, also on failure. Of two twins, the smaller is the one that ran, unless V8's
-// hash says otherwise.
+// Takes the binary, also on failure. Of two files with the same code, the smaller is taken for the
+// one that ran, unless V8's hash says otherwise.
 WS_MUST_USE ws_status_t ws_symbolizer_add(ws_symbolizer_t *symbolizer, ws_binary_t *binary,
                                           ws_bytes_t label);
 

@@ -17,31 +17,28 @@ static const char *const known_names[] = {
 typedef struct follower_t {
   ws_writer_observer_t observer;
   const ws_hints_t *hints;
-  uint32_t function;
+  uint32_t body_offset;
   ws_bytes_t body;
   size_t old_end;  // Of the last copy.
   size_t new_end;
 } follower_t;
 
-static uint64_t key_of(uint32_t function, size_t offset) {
-  return (uint64_t)function << 32 | offset;
-}
-
 // Leaves the reader failed if the section is damaged.
 static ws_status_t read_section(const ws_module_t *module, ws_reader_t *reader,
                                 ws_hint_section_t *section) {
-  uint64_t last_key = 0;
+  uint32_t last_place = 0;
   for (uint32_t functions = ws_read_count(reader, 2); functions > 0; functions--) {
     uint32_t function = ws_read_u32(reader);
     const ws_body_t *body = ws_module_body(module, function);
     for (uint32_t left = ws_read_count(reader, 2); left > 0; left--) {
       uint32_t offset = ws_read_u32(reader);
-      ws_hint_t hint = {function, offset, offset ? WS_NONE : 0, ws_read_sized(reader)};
-      if (!body || offset >= body->size || key_of(function, offset) < last_key) {
+      ws_hint_t hint = {function, body ? body->offset + offset : 0, offset ? WS_NONE : 0,
+                        ws_read_sized(reader)};
+      if (!body || offset >= body->size || hint.place < last_place) {
         ws_reader_fail(reader, "misplaced hint");
       }
       if (reader->error) return WS_OK;
-      last_key = key_of(function, offset);
+      last_place = hint.place;
       WS_TRY(WS_PUSH(&section->hints, hint));
     }
   }
@@ -82,28 +79,16 @@ ws_hint_section_t *ws_hints_find(const ws_hints_t *hints, const ws_section_t *se
   return NULL;
 }
 
-static size_t count_before(const ws_hint_section_t *section, uint64_t key) {
-  size_t low = 0;
-  for (size_t high = section->hints.count; low < high;) {
-    size_t middle = low + (high - low) / 2;
-    const ws_hint_t *hint = &section->hints.items[middle];
-    if (key_of(hint->function, hint->offset) < key) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
-}
-
 // For `size` bytes that went from `from` to `to`.
 static void move_hints(const follower_t *follower, size_t from, size_t size, size_t to) {
   for (size_t i = 0; i < follower->hints->sections.count; i++) {
     const ws_hint_section_t *section = &follower->hints->sections.items[i];
-    size_t end = count_before(section, key_of(follower->function, from + size));
-    for (size_t at = count_before(section, key_of(follower->function, from)); at < end; at++) {
-      ws_hint_t *hint = &section->hints.items[at];
-      if (hint->offset > 0) hint->new_offset = (uint32_t)(hint->offset - from + to);
+    ws_hint_t *hints = section->hints.items;
+    size_t count = section->hints.count, start = follower->body_offset + from;
+    size_t at = WS_COUNT_BELOW(hints, count, place, start);
+    for (; at < count && hints[at].place < start + size; at++) {
+      if (hints[at].new_offset != 0)
+        hints[at].new_offset = (uint32_t)(hints[at].place - start + to);
     }
   }
 }
@@ -154,7 +139,7 @@ ws_status_t ws_hints_follow(const ws_hints_t *hints, const ws_module_t *module,
   if (hints->sections.count == 0) return write_body(context, defined, code);
   follower_t follower = {.observer = {follow_copy},
                          .hints = hints,
-                         .function = module->imported_function_count + defined,
+                         .body_offset = module->bodies.items[defined].offset,
                          .body = ws_module_code(module, module->bodies.items[defined])};
   code->observer = &follower.observer;
   ws_status_t status = write_body(context, defined, code);

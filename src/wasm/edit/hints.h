@@ -7,14 +7,15 @@
 
 typedef struct ws_hint_t {
   uint32_t function;
-  uint32_t offset;      // Both count from the body's start. 0 stands for the whole function.
-  uint32_t new_offset;  // WS_NONE while the instruction has not been seen.
+  uint32_t place;  // Its offset in the original module.
+  // From the new body's start. 0 for the whole function, WS_NONE until the instruction is copied.
+  uint32_t new_offset;
   ws_bytes_t value;
 } ws_hint_t;
 
 typedef struct ws_hint_section_t {
   const ws_section_t *section;
-  WS_VECTOR(ws_hint_t) hints;  // By function and offset.
+  WS_VECTOR(ws_hint_t) hints;  // By place.
   size_t position;             // Where in the output it belongs.
 } ws_hint_section_t;
 

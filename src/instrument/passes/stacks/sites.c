@@ -20,16 +20,11 @@ static ws_status_t add_call(ws_sites_t *sites, const ws_instruction_t *call) {
       ws_call_always_returns(&sites->flow.returns, call) ? WS_SITE_RETURNED : WS_SITE_ARRIVAL);
 }
 
-static void note_clauses(survey_t *survey, ws_list_t clauses) {
-  ws_reader_t reader = ws_reader_of(clauses.bytes, 0, NULL);
-  for (uint32_t i = 0; i < clauses.count; i++) {
-    if (ws_read_catch(&reader).label == survey->depth) survey->sites->catches_at_end = true;
-  }
-}
-
 static ws_status_t note_flow(survey_t *survey, const ws_instruction_t *instruction, bool is_live) {
   ws_flow_t flow = (ws_flow_t)ws_opcodes[instruction->opcode].flow;
-  if (instruction->opcode == WS_OP_TRY_TABLE) note_clauses(survey, instruction->list);
+  if (instruction->opcode == WS_OP_TRY_TABLE && ws_catches_at(instruction->list, survey->depth)) {
+    survey->sites->catches_at_end = true;
+  }
   if (flow == WS_FLOW_OPENS) survey->depth++;
   if (flow == WS_FLOW_CLOSES) survey->depth--;
   if (is_live && flow == WS_FLOW_CALLS) return add_call(survey->sites, instruction);

@@ -1,4 +1,4 @@
-// Reports of the data that instrumented modules hand over.
+// Reports of the counters files that instrumented modules give.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -121,7 +121,7 @@ test('data can come through a pipe, and --from names its format', () => {
   assert.equal(attempt(command, ['report', '--from', 'gprof']).status, 2);
 });
 
-test('a twin gives names and lines to the data of a stripped module', () => {
+test('the unstripped module gives names and lines to the counters of a stripped module', () => {
   const bare = withoutSections(fs.readFileSync(app), /^(name|\.debug)/);
   const moved = save([
     bare.subarray(0, 8),
