@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
-import { command, needTool, run } from '../support/harness.mjs';
+import { command, driver, needTool, run } from '../support/harness.mjs';
 import { instrumented, moduleOfFunctions, section } from '../support/instrument.mjs';
 import { saved } from '../support/modules.mjs';
 import { seeded } from '../support/symbols.mjs';
@@ -81,7 +81,25 @@ test('each hint stays with its instruction, in every kind of copy', (t) => {
       assert.doesNotMatch(run(command, [...args, original, '-o', copy]).stderr, /lacks/);
       assert.deepEqual(hintsOf(wasm2wat, copy), expected, args.join(' '));
     }
+    run(driver('rewrite_for_host'), [original, copy, 'globals']);
+    assert.deepEqual(hintsOf(wasm2wat, copy), expected, 'imported globals');
   }
+});
+
+test('a global keeps its name and its uses when the counters are imported before it', (t) => {
+  const [wat2wasm, wasm2wat] = ['wat2wasm', 'wasm2wat'].map((name) => needTool(t, `wabt/${name}`));
+  if (!wat2wasm || !wasm2wat) return;
+  const file = saved('', 'app.wasm');
+  const text = `(module (import "host" "base" (global $base i32)) (memory 1)
+    (global $own (export "own") (mut i32) (global.get $base))
+    (func (if (global.get $own) (then (global.set $own (global.get $base))))))`;
+  run(wat2wasm, ['--debug-names', saved(text), '-o', file]);
+  run(driver('rewrite_for_host'), [file, file, 'globals']);
+  const listing = run(wasm2wat, [file]).stdout.replace(/\s+/g, ' ');
+  assert.match(listing, /\(import "__wasmscope" "0" \(global \(;1;\)/);
+  assert.match(listing, /global.get \$own if .*global.get \$base global.set \$own/);
+  assert.match(listing, /\(global \$own \(mut i32\) \(global.get \$base\)\)/);
+  assert.match(listing, /\(export "own" \(global \$own\)\)/);
 });
 
 test('call targets and whole functions are renumbered', (t) => {

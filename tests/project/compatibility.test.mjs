@@ -90,7 +90,7 @@ test('the present version of each type of chunk, and of the placement, is in som
   const source = (name) => fs.readFileSync(path.join(root, 'src', name), 'utf8');
   const present = [
     ...source('recording/chunk.h').match(/"[a-z]{4}", \d+/g),
-    ...source('instrument/passes/blocks/plan.h').match(/PLACEMENT_VERSION = \d+/),
+    ...source('instrument/placement/tree.h').match(/PLACEMENT_VERSION = \d+/),
   ];
   const stored = fixtureSets
     .flatMap(profilesOf)

@@ -1,4 +1,6 @@
 // Both directions of the counters chunk.
+#include "instrument/counters/data.h"
+
 #include "instrument/counters/layout.h"
 #include "recording/chunk.h"
 

@@ -5,6 +5,8 @@
 
 #include "base/reader.h"
 #include "base/vector.h"
+#include "base/writer.h"
+#include "instrument/counters/query.h"
 #include "profile/contexts.h"
 #include "profile/counts.h"
 
@@ -31,5 +33,28 @@ void ws_counters_release(ws_counters_t *counters);
 // Appends the counters file that `memory` starts with: the memory of a module for a host, or an
 // earlier copy. For no bytes it appends none.
 void ws_counters_copy(ws_bytes_t memory, ws_writer_t *data);
+
+// The bytes of a counters file before and after its slots.
+// The head is whole words. The slots are the ranks, the calls and the block counters.
+typedef struct ws_envelope_t {
+  ws_writer_t head;
+  uint32_t slot_count;
+  ws_writer_t tail;
+} ws_envelope_t;
+
+// Of `identity` it reads all but the vectors. Release the envelope also after a failure.
+WS_MUST_USE ws_status_t ws_envelope_create(const ws_counters_t *identity, uint32_t function_count,
+                                           uint32_t block_counter_count,
+                                           ws_envelope_t *out_envelope);
+void ws_envelope_release(ws_envelope_t *envelope);
+
+static inline size_t ws_envelope_size(const ws_envelope_t *envelope) {
+  return envelope->head.size + (size_t)envelope->slot_count * WS_QUERY_WORD_SIZE +
+         envelope->tail.size;
+}
+
+static inline uint32_t ws_envelope_word_count(const ws_envelope_t *envelope) {
+  return (uint32_t)((ws_envelope_size(envelope) + WS_QUERY_WORD_SIZE - 1) / WS_QUERY_WORD_SIZE);
+}
 
 #endif

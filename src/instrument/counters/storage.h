@@ -2,6 +2,7 @@
 #ifndef WS_INSTRUMENT_COUNTERS_STORAGE_H
 #define WS_INSTRUMENT_COUNTERS_STORAGE_H
 
+#include "instrument/counters/data.h"
 #include "instrument/counters/layout.h"
 #include "instrument/options.h"
 #include "wasm/edit/editor.h"

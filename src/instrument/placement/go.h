@@ -4,7 +4,7 @@
 #ifndef WS_INSTRUMENT_PLACEMENT_GO_H
 #define WS_INSTRUMENT_PLACEMENT_GO_H
 
-#include "wasm/graph.h"
+#include "wasm/flow/graph.h"
 
 // Zeroed, it is empty. Recovering again reuses its memory.
 typedef struct ws_go_flow_t {

@@ -3,7 +3,7 @@
 #define WS_INSTRUMENT_PLACEMENT_PROBES_H
 
 #include "wasm/edit/editor.h"
-#include "wasm/graph.h"
+#include "wasm/flow/graph.h"
 
 // As much of a ws_edge_t as writing its probe needs. A module has millions.
 typedef struct ws_edge_probe_t {

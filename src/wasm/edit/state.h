@@ -2,7 +2,7 @@
 #ifndef WS_WASM_EDIT_STATE_H
 #define WS_WASM_EDIT_STATE_H
 
-#include "wasm/code_check.h"
+#include "wasm/check/code_check.h"
 #include "wasm/edit/editor.h"
 #include "wasm/edit/hints.h"
 

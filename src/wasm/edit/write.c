@@ -1,10 +1,10 @@
 // Writes the edited module in one pass over the original.
 #include "wasm/batches.h"
 #include "wasm/body.h"
+#include "wasm/check/indices.h"
+#include "wasm/check/skim.h"
 #include "wasm/edit/state.h"
 #include "wasm/header.h"
-#include "wasm/indices.h"
-#include "wasm/skim.h"
 
 // A size that is known only afterwards is written as a padded LEB128.
 enum { PADDED_SIZE = 5 };

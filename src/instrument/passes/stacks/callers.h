@@ -1,10 +1,11 @@
 // How a function learns the context that called it, through globals that the module gains.
 //
 // Each call puts its context in `caller`, which is all that a closed function needs (see
-// wasm/boundary.h). An open one may also have been called from outside, so it believes `caller`
-// only if `expected` names it. Otherwise its parent is `outside`, unless a call that can leave the
-// module is under way. That call may be calling back, may have failed or may be suspended, and only
-// the host can tell which, through WS_CALLERS_EXPORT. If it does not, the caller is unknown.
+// wasm/flow/boundary.h). An open one may also have been called from outside, so it believes
+// `caller` only if `expected` names it. Otherwise its parent is `outside`, unless a call that can
+// leave the module is under way. That call may be calling back, may have failed or may be
+// suspended, and only the host can tell which, through WS_CALLERS_EXPORT. If it does not, the
+// caller is unknown.
 //
 // A stack overflow at the very entry of a function leaves the globals as a call that starts does.
 // If the host catches it and calls that function next, the call goes under the failed one's caller.

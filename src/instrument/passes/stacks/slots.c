@@ -1,7 +1,7 @@
 #include "instrument/passes/stacks/slots.h"
 
 #include "wasm/edit/emit.h"
-#include "wasm/references.h"
+#include "wasm/flow/references.h"
 
 enum { ITEM_SIZE = 4 };
 // Linkers fill a table from its start, so a map this much longer than the module has functions

@@ -4,8 +4,8 @@
 #ifndef WS_INSTRUMENT_PASSES_STACKS_SLOTS_H
 #define WS_INSTRUMENT_PASSES_STACKS_SLOTS_H
 
-#include "wasm/boundary.h"
 #include "wasm/edit/editor.h"
+#include "wasm/flow/boundary.h"
 
 // A call expects a function's index plus 1, or else 0. This bit says that it can leave the module.
 enum { WS_MAY_LEAVE = INT32_MIN };

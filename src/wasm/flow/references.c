@@ -1,4 +1,4 @@
-#include "wasm/references.h"
+#include "wasm/flow/references.h"
 
 #include "wasm/entries.h"
 #include "wasm/instruction.h"

@@ -1,7 +1,7 @@
-// Checks the indices of all bodies as wasm/indices.h says. It steps over the common instructions
-// several times faster than decoding them.
-#ifndef WS_WASM_SKIM_H
-#define WS_WASM_SKIM_H
+// Checks the indices of all bodies as wasm/check/indices.h says. It steps over the common
+// instructions several times faster than decoding them.
+#ifndef WS_WASM_CHECK_SKIM_H
+#define WS_WASM_CHECK_SKIM_H
 
 #include "wasm/module.h"
 

@@ -1,4 +1,4 @@
-#include "wasm/indices.h"
+#include "wasm/check/indices.h"
 #include "wasm/entries.h"
 
 static const char *const undefined[WS_INDEX_SPACE_COUNT] = {

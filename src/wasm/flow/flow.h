@@ -1,8 +1,8 @@
 // What the control-flow graphs of a module's functions are built from.
-#ifndef WS_WASM_FLOW_H
-#define WS_WASM_FLOW_H
+#ifndef WS_WASM_FLOW_FLOW_H
+#define WS_WASM_FLOW_FLOW_H
 
-#include "wasm/boundary.h"
+#include "wasm/flow/boundary.h"
 
 typedef struct ws_module_flow_t {
   ws_outline_t outline;

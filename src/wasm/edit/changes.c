@@ -1,10 +1,10 @@
 // Gathers the changes. write.c applies them.
 #include <stdio.h>
 
+#include "wasm/check/indices.h"
 #include "wasm/edit/emit.h"
 #include "wasm/edit/state.h"
 #include "wasm/entries.h"
-#include "wasm/indices.h"
 
 enum { MUTABLE = 1, NUMBER_SIZE = sizeof "4294967295" };
 

@@ -1,6 +1,6 @@
 // A skim of all bodies that goes on beside the caller's own work.
-#ifndef WS_WASM_CODE_CHECK_H
-#define WS_WASM_CODE_CHECK_H
+#ifndef WS_WASM_CHECK_CODE_CHECK_H
+#define WS_WASM_CHECK_CODE_CHECK_H
 
 #include <pthread.h>
 

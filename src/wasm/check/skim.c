@@ -1,12 +1,12 @@
 // Each step takes eight bytes as one number, and finds the instruction's end in it without a
 // branch. A step must wait for the one before, so several bodies take turns.
-#include "wasm/skim.h"
+#include "wasm/check/skim.h"
 
 #include <endian.h>
 
 #include "wasm/batches.h"
 #include "wasm/body.h"
-#include "wasm/indices.h"
+#include "wasm/check/indices.h"
 
 enum { LANE_COUNT = 4, WINDOW_SIZE = 8 };
 

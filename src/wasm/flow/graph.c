@@ -1,4 +1,4 @@
-#include "wasm/graph.h"
+#include "wasm/flow/graph.h"
 
 // No instruction but br_table and try_table adds more edges, nodes, stretches or arms than this.
 enum { MOST_ADDED = 2 };

@@ -1,6 +1,6 @@
 // The references that a module's tables, element segments and globals start with.
-#ifndef WS_WASM_REFERENCES_H
-#define WS_WASM_REFERENCES_H
+#ifndef WS_WASM_FLOW_REFERENCES_H
+#define WS_WASM_FLOW_REFERENCES_H
 
 #include "wasm/module.h"
 

@@ -2,8 +2,8 @@
 // module from becoming a valid one that way, and from reaching the counters. They find a type,
 // function, global, memory, data segment or local that is used but not defined, and what cannot be
 // decoded. They validate nothing else.
-#ifndef WS_WASM_INDICES_H
-#define WS_WASM_INDICES_H
+#ifndef WS_WASM_CHECK_INDICES_H
+#define WS_WASM_CHECK_INDICES_H
 
 #include "wasm/instruction.h"
 #include "wasm/module.h"
@@ -26,7 +26,7 @@ typedef struct ws_index_spaces_t {
 // Without locals.
 ws_index_spaces_t ws_index_spaces_of(const ws_module_t *module);
 
-// All but the code, which wasm/skim.h checks.
+// All but the code, which wasm/check/skim.h checks.
 WS_MUST_USE ws_status_t ws_check_section_indices(const ws_module_t *module);
 
 // As ws_read_locals and ws_read_instruction, with an undefined index as one more error.

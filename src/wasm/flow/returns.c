@@ -1,6 +1,6 @@
-#include "wasm/returns.h"
+#include "wasm/flow/returns.h"
 
-#include "wasm/references.h"
+#include "wasm/flow/references.h"
 
 // One of the callers of a callee. Link 0 ends a list.
 typedef struct link_t {

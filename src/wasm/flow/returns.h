@@ -1,10 +1,10 @@
 // Which calls always return, unless they fault or loop for ever. A call may not return if it can
 // reach a `throw`, an `unreachable`, or code outside the module, which may throw or end the
 // program.
-#ifndef WS_WASM_RETURNS_H
-#define WS_WASM_RETURNS_H
+#ifndef WS_WASM_FLOW_RETURNS_H
+#define WS_WASM_FLOW_RETURNS_H
 
-#include "wasm/outline.h"
+#include "wasm/flow/outline.h"
 
 typedef struct ws_returns_t {
   const ws_module_t *module;

@@ -1,5 +1,3 @@
-#include "disasm/listing.h"
-
 #include "disasm/lister.h"
 
 ws_status_t ws_lister_end_line(ws_lister_t *lister, size_t size, uint32_t depth) {

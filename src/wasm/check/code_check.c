@@ -1,7 +1,7 @@
-#include "wasm/code_check.h"
+#include "wasm/check/code_check.h"
 
 #include "wasm/batches.h"
-#include "wasm/skim.h"
+#include "wasm/check/skim.h"
 
 static void *skim(void *context) {
   ws_code_check_t *check = context;

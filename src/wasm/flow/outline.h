@@ -1,7 +1,7 @@
 // Where the instructions are that steer control, change a table or refer to a function. Finding
 // them decodes every body once, so that later passes can skip the rest: four instructions in five.
-#ifndef WS_WASM_OUTLINE_H
-#define WS_WASM_OUTLINE_H
+#ifndef WS_WASM_FLOW_OUTLINE_H
+#define WS_WASM_FLOW_OUTLINE_H
 
 #include "wasm/body.h"
 #include "wasm/instruction.h"
@@ -13,7 +13,7 @@ typedef struct ws_outline_t {
 } ws_outline_t;
 
 // `module` must outlive the outline. Release the outline also after a failure. It checks the code's
-// indices as wasm/indices.h says.
+// indices as wasm/check/indices.h says.
 WS_MUST_USE ws_status_t ws_outline_make(const ws_module_t *module, ws_outline_t *out_outline);
 void ws_outline_release(ws_outline_t *outline);
 

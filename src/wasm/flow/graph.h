@@ -3,10 +3,10 @@
 //
 // An exception is not followed from where it is thrown to where it is caught. It leaves the graph
 // at a throw or a call, and enters it again at a handler.
-#ifndef WS_WASM_GRAPH_H
-#define WS_WASM_GRAPH_H
+#ifndef WS_WASM_FLOW_GRAPH_H
+#define WS_WASM_FLOW_GRAPH_H
 
-#include "wasm/flow.h"
+#include "wasm/flow/flow.h"
 
 // Control enters a node of the first kind exactly as often as it leaves.
 typedef enum ws_node_kind_t {

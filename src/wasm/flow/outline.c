@@ -1,6 +1,6 @@
-#include "wasm/outline.h"
+#include "wasm/flow/outline.h"
 
-#include "wasm/skim.h"
+#include "wasm/check/skim.h"
 
 static ws_status_t add_body(void *context, const uint32_t *offsets, size_t count) {
   ws_outline_t *outline = context;

@@ -3,10 +3,10 @@
 // A function is open if outside code can call it, and a call is open if it can reach outside code.
 // So that each call agrees with its callee, the property spreads: an open call reaches only open
 // functions and outside code, and a closed call reaches only closed functions.
-#ifndef WS_WASM_BOUNDARY_H
-#define WS_WASM_BOUNDARY_H
+#ifndef WS_WASM_FLOW_BOUNDARY_H
+#define WS_WASM_FLOW_BOUNDARY_H
 
-#include "wasm/returns.h"
+#include "wasm/flow/returns.h"
 
 typedef struct ws_boundary_t {
   const ws_returns_t *returns;

@@ -1,6 +1,6 @@
-#include "wasm/boundary.h"
+#include "wasm/flow/boundary.h"
 
-#include "wasm/references.h"
+#include "wasm/flow/references.h"
 
 static uint32_t signature_member(const ws_boundary_t *boundary, uint32_t type) {
   const ws_returns_t *returns = boundary->returns;
