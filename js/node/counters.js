@@ -11,7 +11,7 @@ import { note, put, settings } from './folder.js';
  * @property {number} exportCount The original's. Added exports come last.
  * @property {number} memoryCount Of the memories that the original defines.
  * @property {string} memories Its memory section, in hex.
- * @property {'memory' | 'globals' | 'own'} form These four as in src/instrument/counters/imported.h.
+ * @property {'memory' | 'globals' | 'own'} form These four as in src/instrument/options.h.
  * @property {number} address
  * @property {number} size
  * @property {string} data In hex.

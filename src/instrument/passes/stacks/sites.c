@@ -43,7 +43,7 @@ static ws_status_t survey_stretch(survey_t *survey, ws_stretch_t stretch, size_t
     }
   }
   int64_t length = 0;
-  ws_instruction_t instruction;
+  ws_instruction_t instruction = {0};
   while (ws_reader_offset(&survey->reader) < end &&
          ws_read_instruction(&survey->reader, &instruction)) {
     length += ws_counts_as_instruction(instruction.opcode);
