@@ -24,7 +24,11 @@ static inline void ws_emit(ws_writer_t *code, ws_opcode_t opcode) {
 // For an opcode that takes an index, a label or a lane.
 static inline void ws_emit_indexed(ws_writer_t *code, ws_opcode_t opcode, uint32_t index) {
   ws_emit(code, opcode);
-  ws_write_uleb(code, index);
+  if (index < 0x80) {
+    ws_write_byte(code, (uint8_t)index);  // Most indices are this small; it saves a call.
+  } else {
+    ws_write_uleb(code, index);
+  }
 }
 
 static inline void ws_emit_constant(ws_writer_t *code, ws_opcode_t opcode, int64_t value) {

@@ -29,11 +29,11 @@ void ws_editor_redirect_export(ws_editor_t *editor, const ws_export_t *export, u
   editor->export_target = target;
 }
 
-static bool renumbers(const copier_t *copier, ws_external_t kind) {
-  return copier->editor->renumbered_kinds >> kind & 1;
+static bool renumbers(const ws_editor_t *editor, ws_external_t kind) {
+  return editor->renumbered_kinds >> kind & 1;
 }
 
-static void write_index(copier_t *copier, ws_external_t kind, uint32_t index) {
+static inline void write_index(copier_t *copier, ws_external_t kind, uint32_t index) {
   const ws_editor_t *editor = copier->editor;
   bool may_be_redirected = kind == WS_EXTERNAL_FUNCTION && index < editor->import_targets.count;
   uint32_t target = may_be_redirected ? editor->import_targets.items[index] : 0;
@@ -77,15 +77,15 @@ static ws_external_t kind_used_by(ws_opcode_t opcode) {
 }
 
 // Goes to the reader's end or, in a constant expression, to the first `end`.
-static void renumber_instructions(copier_t *copier, ws_reader_t *reader, bool is_constant) {
+static inline void renumber_instructions(copier_t *copier, ws_reader_t *reader, bool is_constant) {
+  const bool *is_renumbered = copier->editor->renumbered_opcodes;
   for (ws_instruction_t next = {0}; ws_read_instruction(reader, &next);) {
     if (is_constant && next.opcode == WS_OP_END) return;
-    ws_external_t kind = kind_used_by(next.opcode);
-    if (!renumbers(copier, kind)) continue;
+    if (!is_renumbered[next.opcode]) continue;
     skip(copier, reader->at - next.size, reader->at);
     ws_emit(copier->output, next.opcode);
     if (ws_opcodes[next.opcode].immediate <= WS_IMMEDIATE_MEMORY) {
-      write_index(copier, kind, next.index);
+      write_index(copier, kind_used_by(next.opcode), next.index);
     } else {
       write_memory_operands(copier, &next);
     }
@@ -106,7 +106,7 @@ void ws_editor_copy_code(const ws_editor_t *editor, ws_bytes_t instructions, ws_
 static void renumber_index(copier_t *copier, ws_external_t kind) {
   const uint8_t *start = copier->reader.at;
   uint32_t index = ws_read_u32(&copier->reader);
-  if (!renumbers(copier, kind)) return;
+  if (!renumbers(copier->editor, kind)) return;
   skip(copier, start, copier->reader.at);
   write_index(copier, kind, index);
 }
@@ -182,6 +182,9 @@ static void renumber_section(ws_editor_t *editor, ws_section_id_t id,
 
 void ws_renumber_sections(ws_editor_t *editor) {
   if (!editor->renumbered_kinds) return;
+  for (unsigned opcode = 0; opcode < WS_OPCODE_LIMIT; opcode++) {
+    editor->renumbered_opcodes[opcode] = renumbers(editor, kind_used_by(opcode));
+  }
   renumber_section(editor, WS_SECTION_TABLE, renumber_table);
   renumber_section(editor, WS_SECTION_GLOBAL, renumber_global);
   renumber_section(editor, WS_SECTION_EXPORT, renumber_export);

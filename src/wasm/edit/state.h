@@ -5,6 +5,7 @@
 #include "wasm/check/code_check.h"
 #include "wasm/edit/editor.h"
 #include "wasm/edit/hints.h"
+#include "wasm/opcodes.h"
 
 enum { WS_SECTION_ID_COUNT = WS_SECTION_TAG + 1 };
 
@@ -25,6 +26,7 @@ struct ws_editor_t {
   uint32_t added_imports[WS_EXTERNAL_TAG + 1];
   uint32_t renumbered_kinds;           // A bit for each ws_external_t whose uses change.
   WS_VECTOR(uint32_t) import_targets;  // For each imported function. 0 if it is not redirected.
+  bool renumbered_opcodes[WS_OPCODE_LIMIT];  // Set by ws_renumber_sections.
   const ws_export_t *redirected_export;
   uint32_t export_target;
   bool chooses_names;

@@ -6,6 +6,7 @@ typedef struct survey_t {
   ws_sites_t *sites;
   ws_reader_t reader;
   uint32_t depth;  // Of the constructs that are open.
+  ws_instruction_t instruction;
 } survey_t;
 
 static ws_status_t add_site(ws_sites_t *sites, uint32_t offset, ws_site_kind_t kind) {
@@ -43,12 +44,12 @@ static ws_status_t survey_stretch(survey_t *survey, ws_stretch_t stretch, size_t
     }
   }
   int64_t length = 0;
-  ws_instruction_t instruction = {0};
+  ws_instruction_t *instruction = &survey->instruction;
   while (ws_reader_offset(&survey->reader) < end &&
-         ws_read_instruction(&survey->reader, &instruction)) {
-    length += ws_counts_as_instruction(instruction.opcode);
-    if (ws_opcodes[instruction.opcode].flow != WS_FLOW_CONTINUES) {
-      WS_TRY(note_flow(survey, &instruction, is_live));
+         ws_read_instruction(&survey->reader, instruction)) {
+    length += ws_counts_as_instruction(instruction->opcode);
+    if (ws_opcodes[instruction->opcode].flow != WS_FLOW_CONTINUES) {
+      WS_TRY(note_flow(survey, instruction, is_live));
     }
   }
   if (is_live) sites->amounts.of_edge.items[stretch.edge] += length;
@@ -58,7 +59,7 @@ static ws_status_t survey_stretch(survey_t *survey, ws_stretch_t stretch, size_t
 static ws_status_t survey_code(ws_sites_t *sites, uint32_t defined) {
   const ws_module_t *module = sites->flow.outline.module;
   const ws_graph_t *graph = &sites->graph;
-  survey_t survey = {sites, ws_body_reader(module, defined), 0};
+  survey_t survey = {.sites = sites, .reader = ws_body_reader(module, defined)};
   ws_read_locals(&survey.reader);
   sites->amounts.of_edge.count = 0;
   WS_TRY(WS_RESIZE(&sites->amounts.of_edge, graph->edges.count));

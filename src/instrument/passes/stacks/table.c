@@ -30,8 +30,8 @@ ws_context_table_t ws_context_table_add(ws_storage_t *storage, uint32_t spare_si
   return table;
 }
 
-static void emit_add(const ws_context_table_t *table, uint32_t context_local, uint32_t field,
-                     int64_t amount, ws_writer_t *code) {
+static inline void emit_add(const ws_context_table_t *table, uint32_t context_local, uint32_t field,
+                            int64_t amount, ws_writer_t *code) {
   uint32_t memory = table->memory, offset = table->records + field;
   EMIT(code, GET(context_local), GET(context_local), ACCESS(I64_LOAD, memory, offset));
   EMIT(code, I64(amount), OP(I64_ADD), ACCESS(I64_STORE, memory, offset));
