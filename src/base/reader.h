@@ -35,6 +35,14 @@ static inline size_t ws_reader_offset(const ws_reader_t *reader) {
   return reader->start_offset + (size_t)(reader->at - reader->start);
 }
 
+// What has been read since the cursor was at `start`, and what has not been read yet.
+static inline ws_bytes_t ws_reader_since(const ws_reader_t *reader, const uint8_t *start) {
+  return (ws_bytes_t){start, (size_t)(reader->at - start)};
+}
+static inline ws_bytes_t ws_reader_rest(const ws_reader_t *reader) {
+  return (ws_bytes_t){reader->at, ws_reader_remaining(reader)};
+}
+
 static inline uint8_t ws_read_byte(ws_reader_t *reader) {
   if (reader->at < reader->end) return *reader->at++;
   ws_reader_fail(reader, "unexpected end");
@@ -69,5 +77,12 @@ ws_bytes_t ws_read_sized(ws_reader_t *reader);
 
 // A reader for the next `size` bytes. If they are not there, both readers fail.
 ws_reader_t ws_read_part(ws_reader_t *reader, uint64_t size, const char *what);
+
+// A reader of `bytes` that has passed `offset` of them, or has failed.
+static inline ws_reader_t ws_reader_at(ws_bytes_t bytes, uint64_t offset) {
+  ws_reader_t reader = ws_reader_of(bytes, 0, NULL);
+  ws_read_bytes(&reader, offset);
+  return reader;
+}
 
 #endif

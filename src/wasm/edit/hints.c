@@ -1,6 +1,5 @@
 #include "wasm/edit/hints.h"
 
-#include "wasm/edit/state.h"
 #include "wasm/instruction.h"
 
 static const char call_targets[] = "metadata.code.call_targets";
@@ -18,31 +17,28 @@ static const char *const known_names[] = {
 typedef struct follower_t {
   ws_writer_observer_t observer;
   const ws_hints_t *hints;
-  uint32_t function;
+  uint32_t body_offset;
   ws_bytes_t body;
   size_t old_end;  // Of the last copy.
   size_t new_end;
 } follower_t;
 
-static uint64_t key_of(uint32_t function, size_t offset) {
-  return (uint64_t)function << 32 | offset;
-}
-
 // Leaves the reader failed if the section is damaged.
 static ws_status_t read_section(const ws_module_t *module, ws_reader_t *reader,
                                 ws_hint_section_t *section) {
-  uint64_t last_key = 0;
+  uint32_t last_place = 0;
   for (uint32_t functions = ws_read_count(reader, 2); functions > 0; functions--) {
     uint32_t function = ws_read_u32(reader);
     const ws_body_t *body = ws_module_body(module, function);
     for (uint32_t left = ws_read_count(reader, 2); left > 0; left--) {
       uint32_t offset = ws_read_u32(reader);
-      ws_hint_t hint = {function, offset, offset ? WS_NONE : 0, ws_read_sized(reader)};
-      if (!body || offset >= body->size || key_of(function, offset) < last_key) {
+      ws_hint_t hint = {function, body ? body->offset + offset : 0, offset ? WS_NONE : 0,
+                        ws_read_sized(reader)};
+      if (!body || offset >= body->size || hint.place < last_place) {
         ws_reader_fail(reader, "misplaced hint");
       }
       if (reader->error) return WS_OK;
-      last_key = key_of(function, offset);
+      last_place = hint.place;
       WS_TRY(WS_PUSH(&section->hints, hint));
     }
   }
@@ -83,28 +79,16 @@ ws_hint_section_t *ws_hints_find(const ws_hints_t *hints, const ws_section_t *se
   return NULL;
 }
 
-static size_t count_before(const ws_hint_section_t *section, uint64_t key) {
-  size_t low = 0;
-  for (size_t high = section->hints.count; low < high;) {
-    size_t middle = low + (high - low) / 2;
-    const ws_hint_t *hint = &section->hints.items[middle];
-    if (key_of(hint->function, hint->offset) < key) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
-}
-
 // For `size` bytes that went from `from` to `to`.
 static void move_hints(const follower_t *follower, size_t from, size_t size, size_t to) {
   for (size_t i = 0; i < follower->hints->sections.count; i++) {
     const ws_hint_section_t *section = &follower->hints->sections.items[i];
-    size_t end = count_before(section, key_of(follower->function, from + size));
-    for (size_t at = count_before(section, key_of(follower->function, from)); at < end; at++) {
-      ws_hint_t *hint = &section->hints.items[at];
-      if (hint->offset > 0) hint->new_offset = (uint32_t)(hint->offset - from + to);
+    ws_hint_t *hints = section->hints.items;
+    size_t count = section->hints.count, start = follower->body_offset + from;
+    size_t at = WS_COUNT_BELOW(hints, count, place, start);
+    for (; at < count && hints[at].place < start + size; at++) {
+      if (hints[at].new_offset != 0)
+        hints[at].new_offset = (uint32_t)(hints[at].place - start + to);
     }
   }
 }
@@ -155,7 +139,7 @@ ws_status_t ws_hints_follow(const ws_hints_t *hints, const ws_module_t *module,
   if (hints->sections.count == 0) return write_body(context, defined, code);
   follower_t follower = {.observer = {follow_copy},
                          .hints = hints,
-                         .function = module->imported_function_count + defined,
+                         .body_offset = module->bodies.items[defined].offset,
                          .body = ws_module_code(module, module->bodies.items[defined])};
   code->observer = &follower.observer;
   ws_status_t status = write_body(context, defined, code);
@@ -164,63 +148,52 @@ ws_status_t ws_hints_follow(const ws_hints_t *hints, const ws_module_t *module,
 }
 
 // Pairs of a function and its share of the calls.
-static void write_targets(const ws_hints_t *hints, const ws_module_t *module, ws_bytes_t targets,
-                          ws_writer_t *value) {
-  ws_reader_t reader = ws_reader_of(targets, 0, NULL);
-  while (ws_reader_remaining(&reader) > 0) {
+static void write_targets(const ws_editor_t *editor, ws_bytes_t targets, ws_writer_t *output) {
+  size_t start = output->size;
+  for (ws_reader_t reader = ws_reader_of(targets, 0, NULL); ws_reader_remaining(&reader) > 0;) {
     uint32_t function = ws_read_u32(&reader), share = ws_read_u32(&reader);
-    if (reader.error) return;
-    bool moves = function >= module->imported_function_count;
-    ws_write_uleb(value, moves ? function + hints->added_import_count : function);
-    ws_write_uleb(value, share);
+    if (reader.error) break;
+    ws_write_uleb(output, ws_editor_moved(editor, WS_EXTERNAL_FUNCTION, function));
+    ws_write_uleb(output, share);
   }
+  ws_insert_size(output, start);
 }
 
-static void write_payload(const ws_hints_t *hints, const ws_module_t *module,
-                          const ws_hint_section_t *section, ws_writer_t *payload) {
-  ws_writer_t functions = {0}, value = {0};
-  size_t function_count = 0;
+static void write_payload(const ws_editor_t *editor, const ws_hint_section_t *section,
+                          ws_writer_t *output) {
+  bool has_targets = ws_bytes_are(section->section->name, call_targets);
   const ws_hint_t *items = section->hints.items;
-  for (size_t at = 0, end = 0; at < section->hints.count; at = end) {
-    size_t count = 0;
-    for (; end < section->hints.count && items[end].function == items[at].function; end++) {
-      count += items[end].new_offset != WS_NONE;
-    }
-    function_count++;
-    ws_write_uleb(&functions, items[at].function + hints->added_import_count);
-    ws_write_uleb(&functions, count);
-    for (; at < end; at++) {
+  size_t start = output->size, function_count = 0;
+  for (size_t at = 0; at < section->hints.count; function_count++) {
+    uint32_t function = items[at].function;
+    ws_write_uleb(output, ws_editor_moved(editor, WS_EXTERNAL_FUNCTION, function));
+    size_t list = output->size, count = 0;
+    for (; at < section->hints.count && items[at].function == function; at++) {
       if (items[at].new_offset == WS_NONE) continue;
-      ws_write_uleb(&functions, items[at].new_offset);
-      bool has_targets = ws_bytes_are(section->section->name, call_targets);
-      value.size = 0;
-      if (has_targets) write_targets(hints, module, items[at].value, &value);
-      ws_write_sized(&functions, has_targets ? ws_writer_bytes(&value) : items[at].value);
+      count++;
+      ws_write_uleb(output, items[at].new_offset);
+      if (has_targets) {
+        write_targets(editor, items[at].value, output);
+      } else {
+        ws_write_sized(output, items[at].value);
+      }
     }
+    ws_insert_uleb(output, list, count);
   }
-  ws_write_uleb(payload, function_count);
-  ws_write_bytes(payload, ws_writer_bytes(&functions));
-  payload->failed |= functions.failed || value.failed;
-  ws_writer_release(&functions);
-  ws_writer_release(&value);
+  ws_insert_uleb(output, start, function_count);
 }
 
-ws_status_t ws_hints_insert(const ws_hints_t *hints, const ws_module_t *module,
+ws_status_t ws_hints_insert(const ws_hints_t *hints, const ws_editor_t *editor,
                             ws_writer_t *output) {
   // From the last, so that the positions of the others hold.
   for (size_t i = hints->sections.count; i-- > 0;) {
     const ws_hint_section_t *section = &hints->sections.items[i];
-    ws_writer_t payload = {0}, whole = {0};
-    write_payload(hints, module, section, &payload);
-    ws_write_custom_section(&whole, section->section->name, ws_writer_bytes(&payload));
-    output->failed |= payload.failed || whole.failed;
-    if (!output->failed && ws_writer_reserve(output, whole.size)) {
-      uint8_t *at = output->data + section->position;
-      memmove(at + whole.size, at, output->size - section->position);
-      memcpy(at, whole.data, whole.size);
-      output->size += whole.size;
-    }
-    ws_writer_release(&payload);
+    ws_writer_t whole = {0};
+    size_t start = ws_begin_custom_section(&whole, section->section->name);
+    write_payload(editor, section, &whole);
+    ws_insert_size(&whole, start);
+    output->failed |= whole.failed;
+    ws_insert_bytes(output, section->position, ws_writer_bytes(&whole));
     ws_writer_release(&whole);
   }
   return ws_writer_status(output);

@@ -7,21 +7,21 @@
 
 typedef struct ws_hint_t {
   uint32_t function;
-  uint32_t offset;      // Both count from the body's start. 0 stands for the whole function.
-  uint32_t new_offset;  // WS_NONE while the instruction has not been seen.
+  uint32_t place;  // Its offset in the original module.
+  // From the new body's start. 0 for the whole function, WS_NONE until the instruction is copied.
+  uint32_t new_offset;
   ws_bytes_t value;
 } ws_hint_t;
 
 typedef struct ws_hint_section_t {
   const ws_section_t *section;
-  WS_VECTOR(ws_hint_t) hints;  // By function and offset.
+  WS_VECTOR(ws_hint_t) hints;  // By place.
   size_t position;             // Where in the output it belongs.
 } ws_hint_section_t;
 
 // Zeroed, it has no sections.
 typedef struct ws_hints_t {
   WS_VECTOR(ws_hint_section_t) sections;
-  uint32_t added_import_count;  // Of functions.
 } ws_hints_t;
 
 // Takes the sections whose meaning is known. Others may hold offsets or indices in their values.
@@ -37,7 +37,7 @@ WS_MUST_USE ws_status_t ws_hints_follow(const ws_hints_t *hints, const ws_module
                                         uint32_t defined, ws_writer_t *code);
 
 // Puts each section at its position, which was passed before the code was written.
-WS_MUST_USE ws_status_t ws_hints_insert(const ws_hints_t *hints, const ws_module_t *module,
+WS_MUST_USE ws_status_t ws_hints_insert(const ws_hints_t *hints, const ws_editor_t *editor,
                                         ws_writer_t *output);
 
 #endif

@@ -6,6 +6,7 @@ typedef struct survey_t {
   ws_sites_t *sites;
   ws_reader_t reader;
   uint32_t depth;  // Of the constructs that are open.
+  ws_instruction_t instruction;
 } survey_t;
 
 static ws_status_t add_site(ws_sites_t *sites, uint32_t offset, ws_site_kind_t kind) {
@@ -20,16 +21,11 @@ static ws_status_t add_call(ws_sites_t *sites, const ws_instruction_t *call) {
       ws_call_always_returns(&sites->flow.returns, call) ? WS_SITE_RETURNED : WS_SITE_ARRIVAL);
 }
 
-static void note_clauses(survey_t *survey, ws_list_t clauses) {
-  ws_reader_t reader = ws_reader_of(clauses.bytes, 0, NULL);
-  for (uint32_t i = 0; i < clauses.count; i++) {
-    if (ws_read_catch(&reader).label == survey->depth) survey->sites->catches_at_end = true;
-  }
-}
-
 static ws_status_t note_flow(survey_t *survey, const ws_instruction_t *instruction, bool is_live) {
   ws_flow_t flow = (ws_flow_t)ws_opcodes[instruction->opcode].flow;
-  if (instruction->opcode == WS_OP_TRY_TABLE) note_clauses(survey, instruction->list);
+  if (instruction->opcode == WS_OP_TRY_TABLE && ws_catches_at(instruction->list, survey->depth)) {
+    survey->sites->catches_at_end = true;
+  }
   if (flow == WS_FLOW_OPENS) survey->depth++;
   if (flow == WS_FLOW_CLOSES) survey->depth--;
   if (is_live && flow == WS_FLOW_CALLS) return add_call(survey->sites, instruction);
@@ -48,12 +44,12 @@ static ws_status_t survey_stretch(survey_t *survey, ws_stretch_t stretch, size_t
     }
   }
   int64_t length = 0;
-  ws_instruction_t instruction;
+  ws_instruction_t *instruction = &survey->instruction;
   while (ws_reader_offset(&survey->reader) < end &&
-         ws_read_instruction(&survey->reader, &instruction)) {
-    length += ws_counts_as_instruction(instruction.opcode);
-    if (ws_opcodes[instruction.opcode].flow != WS_FLOW_CONTINUES) {
-      WS_TRY(note_flow(survey, &instruction, is_live));
+         ws_read_instruction(&survey->reader, instruction)) {
+    length += ws_counts_as_instruction(instruction->opcode);
+    if (ws_opcodes[instruction->opcode].flow != WS_FLOW_CONTINUES) {
+      WS_TRY(note_flow(survey, instruction, is_live));
     }
   }
   if (is_live) sites->amounts.of_edge.items[stretch.edge] += length;
@@ -63,7 +59,7 @@ static ws_status_t survey_stretch(survey_t *survey, ws_stretch_t stretch, size_t
 static ws_status_t survey_code(ws_sites_t *sites, uint32_t defined) {
   const ws_module_t *module = sites->flow.outline.module;
   const ws_graph_t *graph = &sites->graph;
-  survey_t survey = {sites, ws_body_reader(module, defined), 0};
+  survey_t survey = {.sites = sites, .reader = ws_body_reader(module, defined)};
   ws_read_locals(&survey.reader);
   sites->amounts.of_edge.count = 0;
   WS_TRY(WS_RESIZE(&sites->amounts.of_edge, graph->edges.count));

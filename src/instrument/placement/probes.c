@@ -1,0 +1,92 @@
+#include "instrument/placement/probes.h"
+#include "wasm/edit/emit.h"
+
+void ws_prober_copy_up_to(ws_prober_t *prober, size_t offset) {
+  const uint8_t *first = prober->reader.at;
+  size_t size = offset - ws_reader_offset(&prober->reader);
+  prober->reader.at += size;
+  ws_editor_copy_code(prober->editor, (ws_bytes_t){first, size}, prober->code);
+}
+
+static void write_increment(ws_prober_t *prober, uint32_t probe) {
+  prober->emit(prober->context, probe, false, prober->code);
+}
+
+static void write_taken(ws_prober_t *prober, uint32_t probe) {
+  const uint8_t *first = prober->reader.at;
+  ws_instruction_t branch = {0};
+  ws_read_instruction(&prober->reader, &branch);
+  if (prober->probes.items[probe].carries_values) {
+    // No new block could take the operands without knowing their types. So this counts before the
+    // branch, and takes that back if the branch is not taken.
+    write_increment(prober, probe);
+    ws_write_bytes(prober->code, (ws_bytes_t){first, branch.size});
+    prober->emit(prober->context, probe, true, prober->code);
+  } else {
+    EMIT(prober->code, IF, write_increment(prober, probe), WITH(BR, branch.index + 1), OP(END));
+  }
+}
+
+// Where `label` is among the arms, or `count`.
+static uint32_t find_arm(const ws_edge_probe_t *arms, uint32_t count, uint32_t label) {
+  uint32_t low = (uint32_t)WS_COUNT_BELOW(arms, count, label, label);
+  return low < count && arms[low].label == label ? low : count;
+}
+
+// Each counted arm gets a block, after which it is counted and sent on. Values cannot pass through
+// these blocks: then a copy of the table does the counting, and all its arms meet at the original.
+static void write_table(ws_prober_t *prober, uint32_t first_probe, uint32_t count) {
+  const ws_edge_probe_t *arms = &prober->probes.items[first_probe];
+  bool is_copy = arms->carries_values;
+  ws_reader_t after = prober->reader;
+  ws_instruction_t table = {0};
+  ws_read_instruction(&after, &table);
+  if (!is_copy) prober->reader = after;
+
+  ws_emit_indexed(prober->code, is_copy ? WS_OP_LOCAL_TEE : WS_OP_LOCAL_SET, prober->scratch);
+  for (uint32_t i = 0; i < count + is_copy; i++) EMIT(prober->code, BLOCK);
+  EMIT(prober->code, GET(prober->scratch), WITH(BR_TABLE, table.list.count));
+  ws_reader_t labels = ws_reader_of(table.list.bytes, 0, NULL);
+  for (uint32_t i = 0; i <= table.list.count; i++) {
+    uint32_t label = i < table.list.count ? ws_read_u32(&labels) : table.index;
+    uint32_t arm = find_arm(arms, count, label);
+    ws_write_uleb(prober->code, arm < count || is_copy ? arm : label + count);
+  }
+  for (uint32_t i = 0; i < count; i++) {
+    EMIT(prober->code, OP(END), write_increment(prober, first_probe + i));
+    EMIT(prober->code, WITH(BR, (is_copy ? 0 : arms[i].label) + count - 1 - i));
+  }
+  if (is_copy) ws_write_byte(prober->code, WS_OP_END);
+}
+
+uint32_t ws_prober_write(ws_prober_t *prober, uint32_t probe) {
+  const ws_edge_probe_t *first = &prober->probes.items[probe];
+  uint32_t count = 1;
+  ws_prober_copy_up_to(prober, first->offset);
+  if (first->kind == WS_EDGE_TABLE_ARM) {
+    while (probe + count < prober->probes.count && first[count].offset == first->offset) count++;
+    write_table(prober, probe, count);
+  } else if (first->kind == WS_EDGE_TAKEN) {
+    write_taken(prober, probe);
+  } else {
+    if (first->kind == WS_EDGE_MISSING_ELSE) ws_write_byte(prober->code, WS_OP_ELSE);
+    write_increment(prober, probe);
+  }
+  return count;
+}
+
+bool ws_probes_need_scratch(ws_probes_t probes) {
+  for (uint32_t i = 0; i < probes.count; i++) {
+    if (probes.items[i].kind == WS_EDGE_TABLE_ARM) return true;
+  }
+  return false;
+}
+
+void ws_prober_write_locals(ws_prober_t *prober, uint32_t added_count) {
+  ws_list_t locals = ws_read_locals(&prober->reader);
+  ws_write_uleb(prober->code, locals.count + (added_count > 0));
+  ws_write_bytes(prober->code, locals.bytes);
+  if (added_count == 0) return;
+  ws_write_uleb(prober->code, added_count);
+  ws_write_byte(prober->code, WS_TYPE_I32);
+}
