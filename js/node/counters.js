@@ -9,6 +9,7 @@ import {
   growMemory,
   memoriesModule,
   publish,
+  sharePages,
   takeGlobals,
 } from './stores.js';
 
@@ -19,7 +20,7 @@ import {
  * @property {number} exportCount The original's. Added exports come last.
  * @property {number} memoryCount Of the memories that the original defines.
  * @property {string} memories Its memory section, in hex.
- * @property {'memory' | 'globals' | 'own'} form These four as in src/instrument/options.h.
+ * @property {'memory' | 'globals' | 'pages' | 'own'} form These four as in src/instrument/options.h.
  * @property {number} address
  * @property {number} size
  * @property {string} data In hex.
@@ -30,7 +31,8 @@ import {
  * @typedef {object} Counters
  * @property {number} instanceCount
  * @property {(api: typeof WebAssembly) => object[]} makeImports For one more instance.
- * @property {(exports: WebAssembly.Exports) => void} [keep] Takes an instance's added exports.
+ * @property {(exports: WebAssembly.Exports) => boolean} [keep] Takes an instance's added exports,
+ *   and gives whether the command now counts that instance by itself.
  * @property {() => Uint8Array[]} [read] For those that the command cannot read by itself.
  */
 
@@ -104,17 +106,39 @@ function inGlobals({ id, size, data }) {
   };
 }
 
+/** @type {WebAssembly.Exports[]} Their instances live on, since the addon writes to their pages. */
+const pageOwners = [];
+
+/**
+ * Gives whether the command now has this instance's counters.
+ * @param {Origin} origin
+ * @param {WebAssembly.Exports} exports
+ */
+function publishPages({ id, address, size, data }, exports) {
+  const [first, after, last] = /** @type {WebAssembly.Global[]} */ (Object.values(exports));
+  pageOwners.push(exports);
+  const { slice, start } = sharePages(first, last, size + 2 * address);
+  after.value = 1n; // The count of instances.
+  const place = { slice, offset: 8 * (address - start), size: 8 * size };
+  return publish(id, place, Buffer.from(data, 'hex'));
+}
+
 /**
  * For a module that can import neither a second memory nor enough globals.
- * @returns {Counters}
+ * @param {Origin} origin
+ * @returns {Counters} Its count is of the instances that the command does not have.
  */
-function inInstances() {
+function inInstances(origin) {
   /** @type {WebAssembly.Exports[]} */
   const kept = [];
   return {
     instanceCount: 0,
     makeImports: () => [],
-    keep: (exports) => kept.push(exports),
+    keep(exports) {
+      const isPublished = origin.form === 'pages' && publishPages(origin, exports);
+      if (!isPublished) kept.push(exports);
+      return isPublished;
+    },
     read() {
       if (kept.length < this.instanceCount) {
         note('A start function did not return, so Node gave no instance: its counts are missing.');
@@ -130,13 +154,29 @@ const countersById = new Map();
 const unsavedFile = `${threadName}.unsaved`;
 let hasUnsaved = false;
 
+/** @type {Set<Counters>} Those that would be lost if the thread were stopped now. */
+const unsaved = new Set();
+
 /** @param {Origin} origin */
 export function countersOf(origin) {
-  const create = { memory: inMemory, globals: inGlobals, own: inInstances }[origin.form];
-  const counters = countersById.get(origin.id) ?? create(origin);
+  const forms = { memory: inMemory, globals: inGlobals, pages: inInstances, own: inInstances };
+  const counters = countersById.get(origin.id) ?? forms[origin.form](origin);
   countersById.set(origin.id, counters);
-  if (counters.read) hasUnsaved ||= put(unsavedFile);
   return counters;
+}
+
+/**
+ * Counts instances, and tells the command whether it lacks the counters of any.
+ * @param {Counters} counters
+ * @param {number} added
+ */
+export function countInstances(counters, added) {
+  counters.instanceCount += added;
+  if (!counters.read) return;
+  if (counters.instanceCount > 0) unsaved.add(counters);
+  else unsaved.delete(counters);
+  if (unsaved.size > 0) hasUnsaved ||= put(unsavedFile);
+  else hasUnsaved &&= !remove(unsavedFile);
 }
 
 /** For when the thread will run no more wasm. */

@@ -1,5 +1,5 @@
 // Gives counting copies their counters, and hides what counting added to them.
-import { countersOf } from './counters.js';
+import { countersOf, countInstances } from './counters.js';
 import { intercept } from './intercept.js';
 import { originalSections } from './modules.js';
 
@@ -78,19 +78,19 @@ function hideAddedExports(module, origin, instance) {
  */
 function beginInstance(api, module, origin, imports) {
   const counters = countersOf(origin);
-  counters.instanceCount++;
+  countInstances(counters, 1);
   return {
     imports: withAddedImports(imports, module, () => counters.makeImports(api)),
     /** @param {WebAssembly.Instance} instance */
     made(instance) {
       const added = hideAddedExports(module, origin, instance);
-      counters.keep?.(added);
+      if (counters.keep?.(added)) countInstances(counters, -1);
       return instance;
     },
     /** @type {(error: any) => never} */
     failed(error) {
       const ranNoCode = /^(Link|Type|Range)Error$/.test(error?.name);
-      if (ranNoCode && /^WebAssembly\./.test(error.message)) counters.instanceCount--;
+      if (ranNoCode && /^WebAssembly\./.test(error.message)) countInstances(counters, -1);
       throw error;
     },
   };

@@ -67,6 +67,23 @@ export function growMemory(store, size) {
   }
 }
 
+/**
+ * Puts the whole pages among a run of i64 globals in a slice, and gives the range that lies in them.
+ * Their instance must be kept for good.
+ * @param {WebAssembly.Global} first It and the last are zero.
+ * @param {WebAssembly.Global} last
+ * @param {number} count
+ */
+export function sharePages(first, last, count) {
+  const slice = createSlice();
+  const mark = 2 ** 52 + Number(process.hrtime.bigint() % 2n ** 48n);
+  [first.value, last.value] = [BigInt(mark), BigInt(mark + 1)];
+  const taken = addon().exports?.takeGlobals(file, slice, first, count, mark) ?? 0;
+  first.value = last.value = 0n;
+  const start = Math.floor(taken / 2 ** 32);
+  return { slice: taken && slice, start, end: start + (taken % 2 ** 32) };
+}
+
 /** @typedef {{globals: WebAssembly.Global[], slice: number, used: number}} GlobalsStore */
 
 /** @type {GlobalsStore[]} All are kept, since the addon writes to them. */
@@ -86,13 +103,8 @@ function createGlobals(wanted) {
   };
   const count = Math.min(Math.max(wanted + forAlignment, fewest), mostExports);
   const globals = define(count);
-  const [first, last] = [globals[0], globals[count - 1]];
-  const slice = createSlice();
-  const mark = 2 ** 52 + Number(process.hrtime.bigint() % 2n ** 48n);
-  [first.value, last.value] = [BigInt(mark), BigInt(mark + 1)];
-  const taken = addon().exports?.takeGlobals(file, slice, first, count, mark) ?? 0;
-  first.value = last.value = 0n;
-  const shared = globals.slice(Math.floor(taken / 2 ** 32)).slice(0, taken % 2 ** 32);
+  const { slice, start, end } = sharePages(globals[0], globals[count - 1], count);
+  const shared = globals.slice(start, end);
   if (shared.length >= wanted) return { globals: shared, slice, used: 0 };
   if (count < wanted) globals.push(...define(wanted - count));
   return { globals, slice: 0, used: 0 };

@@ -22,6 +22,10 @@ typedef enum ws_imports_form_t {
   WS_IMPORTS_NOTHING,  // The counters are the instance's own, behind the query export.
   WS_IMPORTS_MEMORY,   // The memories that the original defines, and then that of the counters.
   WS_IMPORTS_GLOBALS,  // Mutable and i64: the clock of first calls, and then the slots.
+  // Where those are too many to import, each instance defines them, between `address` unused ones
+  // on either side, so that a host can take over their pages. It exports the first of all, the one
+  // after the slots and the last, and then the query.
+  WS_IMPORTS_PAGES,
 } ws_imports_form_t;
 
 typedef struct ws_imported_t {

@@ -62,7 +62,8 @@ static ws_status_t rewrite(const ws_pass_t *pass, ws_rewriter_t *rewriter,
   WS_TRY(ws_refuse_instrumented(storage->module));
   WS_TRY(ws_editor_create(storage->module, options->notices, &storage->editor));
   WS_TRY(pass->prepare(rewriter));
-  if (rewritten->imported.form == WS_IMPORTS_NOTHING) {
+  ws_imports_form_t form = rewritten->imported.form;
+  if (form == WS_IMPORTS_NOTHING || form == WS_IMPORTS_PAGES) {
     WS_TRY(ws_editor_export_as_free_name(storage->editor, WS_QUERY_EXPORT, WS_EXTERNAL_FUNCTION,
                                          ws_query_add(storage), rewritten->query_export));
   }

@@ -130,6 +130,28 @@ test('a module with more counters than Node 20 can import is counted too', () =>
   assert.equal(column(result.report(), 'calls').last, 3, result.stderr);
 });
 
+test('the counts of such a module outlast kill -9 and a terminated worker', () => {
+  const text = `(module (memory 1) (global (mut i32) (i32.const 1)) ${'(func)'.repeat(50_000)}
+    (func $first) (start $first) (func $last (export "f")))`;
+  const cwd = program(
+    text,
+    `const { Worker, isMainThread, parentPort } = require('worker_threads');
+    for (let i = 0; i < 2; i++) new W.Instance(module_).exports.f();
+    gc();
+    if (isMainThread) {
+      const worker = new Worker(__filename);
+      worker.on('message', () => worker.terminate().then(() => process.kill(process.pid, 'SIGKILL')));
+    } else {
+      for (parentPort.postMessage(0); ; );
+    }`,
+  );
+  const result = counted(cwd, nodes[0], 'calls');
+  assert.equal(result.signal, 'SIGKILL', result.stderr);
+  const { first, last } = column(result.report(), 'calls');
+  assert.deepEqual([first, last, result.report().exact], [4, 4, true], result.stderr);
+  assert.doesNotMatch(result.stderr, /missing/);
+});
+
 test("a module whose imports are the engine's builtins needs and shows none", (t) => {
   const node = needTool(t, 'node/node');
   if (!node) return;

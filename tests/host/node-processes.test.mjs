@@ -153,6 +153,14 @@ test('a child under the permission model runs, and is named as missing', () => {
   assert.match(result.stderr, /permission model/);
 });
 
+test('a Node whose NODE_OPTIONS a script overwrote is named as missing', () => {
+  const cwd = appOf('work(1); setTimeout(() => {}, 500);');
+  const script = 'node app.cjs; NODE_OPTIONS=--no-warnings node app.cjs; env -i "$0" app.cjs';
+  const result = recorded(cwd, ['--count', 'calls', 'sh', '-c', script, nodes[0]], nodes[0]);
+  assert.match(result.stderr, /2 Node processes ran without wasmscope's addon/);
+  assert.deepEqual([stepsOf(result.report()), result.report().exact], [1, false]);
+});
+
 test('a process that outlives the command can still start Node', async () => {
   const cwd = scratch();
   const later = 'while [ ! -e go ]; do sleep 0.1; done; node -p 7 > part 2>&1; mv part out';

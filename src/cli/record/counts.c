@@ -4,6 +4,7 @@
 #include "cli/summary.h"
 #include "host/node/counting/instrumenter.h"
 #include "host/node/counting/results.h"
+#include "host/node/counting/strays.h"
 
 typedef struct counting_t {
   ws_node_results_t results;
@@ -22,7 +23,10 @@ static ws_status_t run_command(ws_job_t *job, counting_t *counting) {
   WS_TRY(ws_node_prepare_counting(&counting->results, job->folder, kind));
   ws_node_instrumenter_t *instrumenter = NULL;
   WS_TRY(ws_node_instrumenter_start(job->folder, job->counted, &instrumenter));
-  ws_status_t status = ws_job_run(job, read_modules_early, counting);
+  ws_node_strays_t *strays = NULL;
+  ws_status_t status = ws_node_strays_start(job->folder, &strays);
+  if (!status) status = ws_job_run(job, read_modules_early, counting);
+  counting->results.stray_count = ws_node_strays_stop(strays);
   ws_node_instrumenter_stop(instrumenter);
   return ws_status_first(status, counting->early_failure);
 }

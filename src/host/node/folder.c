@@ -80,6 +80,19 @@ static ws_status_t add_node_options(ws_node_folder_t *folder, const char *kind) 
   return status;
 }
 
+bool ws_node_is_own_file(const char *path) {
+  const char *name = strrchr(path, '/');
+  return name && (strcmp(name, "/node") == 0 || strcmp(name, "/nodejs") == 0 ||
+                  strstr(name, "/libnode.so") == name);
+}
+
+const char *ws_node_describe_strays(ws_arena_t *arena, size_t count) {
+  return ws_arena_format(arena,
+                         "%zu Node process%s ran without wasmscope's addon, so any wasm there is "
+                         "missing. A script that sets NODE_OPTIONS must keep what that variable held.",
+                         count, count == 1 ? "" : "es");
+}
+
 ws_status_t ws_node_check_command(char *const *argv) {
   if (strcmp(basename(argv[0]), "node") != 0) return WS_OK;
   for (char *const *word = argv + 1; *word && **word == '-'; word++) {

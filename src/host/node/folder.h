@@ -37,6 +37,12 @@ typedef struct ws_node_folder_t {
   ws_arena_t arena;
 } ws_node_folder_t;
 
+// Whether a file that a process has mapped makes it Node.
+bool ws_node_is_own_file(const char *path);
+
+// The note about Node processes that did not load the preload. NULL if memory runs out.
+const char *ws_node_describe_strays(ws_arena_t *arena, size_t count);
+
 // Fails for a Node that would be forbidden to load the preload, and so would not start.
 WS_MUST_USE ws_status_t ws_node_check_command(char *const *argv);
 

@@ -3,6 +3,9 @@
 
 #include "base/index.h"
 
+// As many i64 globals as fill a page of 64 KiB, and a few for the host's own use.
+enum { PAGE_MARGIN = 8192 + 8 };
+
 bool ws_shares_memory(const ws_module_t *module) {
   for (size_t i = 0; i < module->memories.count; i++) {
     if (module->memories.items[i].limits.is_shared) return true;
@@ -94,8 +97,25 @@ static bool import_slots_as_globals(ws_storage_t *storage) {
   return true;
 }
 
-static bool globals_fit(const ws_storage_t *storage, uint32_t slots_in_each) {
-  uint64_t globals = 1 + (storage->envelope.slot_count + slots_in_each - 1) / slots_in_each;
+static ws_status_t add_slots_in_pages(ws_storage_t *storage) {
+  ws_editor_t *editor = storage->editor;
+  uint32_t count = 1 + storage->envelope.slot_count;
+  *storage->imported = (ws_imported_t){WS_IMPORTS_PAGES, PAGE_MARGIN, count, {0}};
+  ws_write_bytes(&storage->imported->data, ws_writer_bytes(&storage->envelope.head));
+  uint32_t first = ws_editor_add_globals(editor, WS_TYPE_I64, PAGE_MARGIN);
+  add_slots_in_globals(storage, WS_IN_GLOBALS);
+  uint32_t after = ws_editor_add_globals(editor, WS_TYPE_I64, PAGE_MARGIN);
+  const char *names[] = {"__wasmscope_first", "__wasmscope_after", "__wasmscope_last"};
+  uint32_t globals[] = {first, after, after + PAGE_MARGIN - 1};
+  for (size_t i = 0; i < WS_COUNT_OF(names); i++) {
+    char name[WS_EXPORT_NAME_SIZE];
+    WS_TRY(ws_editor_export_as_free_name(editor, names[i], WS_EXTERNAL_GLOBAL, globals[i], name));
+  }
+  return WS_OK;
+}
+
+static bool globals_fit(const ws_storage_t *storage, uint32_t slots_in_each, uint32_t spare) {
+  uint64_t globals = spare + 1 + (storage->envelope.slot_count + slots_in_each - 1) / slots_in_each;
   uint32_t functions = ws_query_function_count(&storage->envelope);
   return storage->module->global_count + globals <= WS_DEFINITION_LIMIT &&
          storage->module->function_types.count + functions <= WS_DEFINITION_LIMIT;
@@ -113,10 +133,13 @@ ws_status_t ws_storage_add(ws_storage_t *storage, uint32_t placement_version,
     return add_slots_in_memory(storage, imports_memory);
   }
   if (options->imports && import_slots_as_globals(storage)) return WS_OK;
-  storage->is_forced = !globals_fit(storage, 1);
+  if (options->imports && globals_fit(storage, 1, 2 * PAGE_MARGIN)) {
+    return add_slots_in_pages(storage);
+  }
+  storage->is_forced = !globals_fit(storage, 1, 0);
   // A second memory comes last, because Node 20 cannot load one.
   bool wants_globals = options->storage == WASMSCOPE_STORAGE_GLOBALS;
-  if (!storage->is_forced || ((wants_globals || memory_count == 1) && globals_fit(storage, 2))) {
+  if (!storage->is_forced || ((wants_globals || memory_count == 1) && globals_fit(storage, 2, 0))) {
     add_slots_in_globals(storage, storage->is_forced ? WS_IN_VECTORS : WS_IN_GLOBALS);
     return WS_OK;
   }

@@ -142,18 +142,30 @@ static bool holds(uint64_t address, uint64_t expected) {
   return ws_may_be_pointer(address) && ws_peek(address, &value, sizeof value) && value == expected;
 }
 
+enum { FIELD_COUNT = 8 };
+
+// A Global keeps its offset among the values in the upper half of a word.
+static uint64_t find_marks(uint64_t values, const uint64_t *fields, uint64_t count, uint64_t mark) {
+  for (size_t i = 0; i < FIELD_COUNT && ws_may_be_pointer(values); i++) {
+    uint64_t first = values + (fields[i] >> 32);
+    uint64_t last = first + (count - 1) * sizeof(uint64_t);
+    if ((uint32_t)fields[i] == 0 && holds(first, mark) && holds(last, mark + 1)) return first;
+  }
+  return 0;
+}
+
 // A handle points to the Global, a word of that to an ArrayBuffer, and a word of that to the
 // values. Pointers to V8's objects are odd.
 static uint64_t find_globals(napi_value first, uint64_t count, uint64_t mark) {
-  uint64_t object, fields[8], buffer[12];
+  uint64_t object, fields[FIELD_COUNT], buffer[12];
   if (!ws_peek((uintptr_t)first, &object, sizeof object)) return 0;
   if (!ws_peek(object - 1, fields, sizeof fields)) return 0;
   for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
     if (!ws_may_be_pointer(fields[i] - 1) || !ws_peek(fields[i] - 1, buffer, sizeof buffer))
       continue;
     for (size_t j = 0; j < sizeof buffer / sizeof *buffer; j++) {
-      uint64_t last = buffer[j] + (count - 1) * sizeof(uint64_t);
-      if (holds(buffer[j], mark) && holds(last, mark + 1)) return buffer[j];
+      uint64_t found = find_marks(buffer[j], fields, count, mark);
+      if (found) return found;
     }
   }
   return 0;
@@ -166,8 +178,12 @@ int64_t ws_store_take_globals(const char *path, uint64_t slice, napi_value first
   uint64_t start = (values + page_size() - 1) / page_size() * page_size();
   uint64_t end = (values + count * sizeof(uint64_t)) / page_size() * page_size();
   if (!store || !values || end <= start) return -1;
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  store->data = map_slice(path, slice, (void *)(uintptr_t)start, end - start);
+  void *pages = (void *)(uintptr_t)start;  // NOLINT(performance-no-int-to-ptr)
+  void *copy = map_slice(path, slice, NULL, end - start);
+  if (!copy) return -1;
+  memcpy(copy, pages, end - start);
+  munmap(copy, end - start);
+  store->data = map_slice(path, slice, pages, end - start);
   if (!store->data) return -1;
   store->size = end - start;
   store->is_in_heap = true;

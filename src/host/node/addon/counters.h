@@ -14,9 +14,9 @@ uint64_t ws_store_create(napi_env env, const char *path);
 // Makes a memory, which is all zeros, the store. Call it again each time that the memory has grown.
 bool ws_store_take_memory(const char *path, uint64_t slice, uint8_t *data, size_t size);
 
-// Makes the whole pages among an instance's `count` i64 globals the store, and gives the index of
-// the first global in them, or -1. `first` is the WebAssembly.Global of index 0. So that they can
-// be recognized, that one holds `mark`, and the last `mark + 1`. `*out_count` is how many it took.
+// Makes the whole pages among a run of `count` i64 globals of an instance the store, and gives how
+// many precede those, or -1. They keep their values. So that they can be recognized, the
+// WebAssembly.Global `first` holds `mark`, and the last `mark + 1`. `*out_count` is how many it took.
 int64_t ws_store_take_globals(const char *path, uint64_t slice, napi_value first, uint64_t count,
                               uint64_t mark, uint64_t *out_count);
 

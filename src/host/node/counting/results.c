@@ -87,6 +87,9 @@ ws_status_t ws_node_read_modules(ws_node_results_t *results) {
 static ws_status_t note_gaps(ws_node_results_t *results) {
   ws_node_folder_t *folder = &results->folder;
   WS_TRY(ws_node_folder_read_notes(folder, &results->notes));
+  if (results->stray_count > 0) {
+    WS_TRY(add_note(results, ws_node_describe_strays(&folder->arena, results->stray_count)));
+  }
   size_t unsaved = ws_node_folder_count(folder, ".unsaved");
   if (unsaved > 0) {
     WS_TRY(add_note(results, ws_arena_format(&folder->arena,

@@ -20,6 +20,7 @@ typedef struct ws_node_results_t {
   ws_key_set_t ids;                  // Of those, in the same order.
   ws_key_set_t seen_ids;             // Also of those that could not be read.
   size_t listed_size;  // Of the part of the folder's list of modules that has been read.
+  size_t stray_count;  // As ws_node_strays_stop gives it.
   ws_strings_t notes;
   bool has_gaps;
 } ws_node_results_t;

@@ -46,9 +46,7 @@ static ws_status_t start_process(ws_host_t *host, ws_process_t *process) {
 static ws_status_t see_mapping(ws_host_t *host, ws_process_t *process,
                                const ws_mapping_t *mapping) {
   node_host_t *node = (node_host_t *)host;
-  const char *name = strrchr(mapping->path, '/');
-  if (name && (strcmp(name, "/node") == 0 || strcmp(name, "/nodejs") == 0 ||
-               strstr(name, "/libnode.so") == name)) {
+  if (ws_node_is_own_file(mapping->path)) {
     node->has_seen_node = data_of(node, process)->is_node = true;
   }
   return WS_OK;

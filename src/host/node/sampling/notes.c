@@ -48,7 +48,7 @@ static ws_status_t add_gap(const ws_host_options_t *options, const ws_node_bodie
   return ws_recorder_add_note(options->recorder, text);
 }
 
-ws_status_t ws_node_add_notes(const ws_host_options_t *options, const ws_node_folder_t *folder,
+ws_status_t ws_node_add_notes(const ws_host_options_t *options, ws_node_folder_t *folder,
                               const ws_node_bodies_t *bodies, size_t unlogged_count) {
   ws_strings_t notes = {0};
   ws_status_t status = ws_node_folder_read_notes(folder, &notes);
@@ -58,12 +58,8 @@ ws_status_t ws_node_add_notes(const ws_host_options_t *options, const ws_node_fo
   ws_strings_release(&notes);
   WS_TRY(status);
   if (unlogged_count > 0) {
-    char text[256];
-    snprintf(text, sizeof text,
-             "%zu Node process%s ran without wasmscope's addon, so any wasm there is "
-             "missing. A script that sets NODE_OPTIONS must keep what that variable held.",
-             unlogged_count, unlogged_count == 1 ? "" : "es");
-    WS_TRY(add_gap(options, bodies, text));
+    const char *text = ws_node_describe_strays(&folder->arena, unlogged_count);
+    WS_TRY(text ? add_gap(options, bodies, text) : ws_out_of_memory());
   }
   return add_body_notes(options->recorder, bodies);
 }
