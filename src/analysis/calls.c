@@ -30,6 +30,7 @@ static ws_status_t extend(paths_t *paths, uint32_t row, uint32_t *inout_path) {
 
 static ws_status_t merge_stacks(paths_t *paths, const ws_profile_t *profile,
                                 const ws_table_t *table) {
+  const ws_metric_t *calls = ws_calls_metric(profile);
   WS_TRY(WS_PUSH(&paths->all, (path_t){.branch.row = WS_NONE}));
   WS_TRY(WS_RESIZE(&paths->of_node, profile->nodes.count));
   for (size_t id = 0; id < profile->nodes.count; id++) {
@@ -39,10 +40,9 @@ static ws_status_t merge_stacks(paths_t *paths, const ws_profile_t *profile,
     while (chain.count) WS_TRY(extend(paths, chain.rows[--chain.count], &path));
     paths->of_node.items[id] = path;
     ws_branch_t *branch = &paths->all.items[path].branch;
-    branch->self += node->value;
-    if (id >= profile->node_calls.count) continue;
-    branch->calls += profile->node_calls.items[id].count;
-    branch->recursive |= profile->node_calls.items[id].is_recursive;
+    branch->self += ws_node_value(profile->metric, id);
+    if (calls) branch->calls += ws_node_value(calls, id);
+    branch->recursive |= calls && node->is_recursive;
   }
   return WS_OK;
 }
@@ -83,7 +83,7 @@ ws_status_t ws_call_tree_make(const ws_profile_t *profile, const ws_table_t *tab
   *out_tree = (ws_call_tree_t){0};
   paths_t paths = {0};
   ws_status_t status = merge_stacks(&paths, profile, table);
-  if (!status) status = link_heavy_paths(&paths, threshold, profile->total);
+  if (!status) status = link_heavy_paths(&paths, threshold, profile->metric->total);
   for (uint32_t id = 0; !status && (id = next_path(paths.all.items, id));) {
     status = WS_PUSH(out_tree, paths.all.items[id].branch);
   }
@@ -110,8 +110,8 @@ static ws_status_t collect_edges(const ws_tally_t *tallies, size_t count, ws_cal
 }
 
 static bool has_folded_calls(const ws_profile_t *profile, const ws_table_t *table, uint32_t row) {
-  for (size_t id = 0; id < profile->node_calls.count; id++) {
-    if (!profile->node_calls.items[id].lacks_callers) continue;
+  for (size_t id = 0; ws_calls_metric(profile) && id < profile->nodes.count; id++) {
+    if (!profile->nodes.items[id].lacks_callers) continue;
     if (ws_table_chain(table, profile->nodes.items[id].frame).rows[0] == row) return true;
   }
   return false;

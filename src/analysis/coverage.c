@@ -2,7 +2,7 @@
 
 #include "wasm/executed.h"
 
-// How much the calls that a position was inlined at have been told about it.
+// What has been passed up a position's inline chain, so that each chain is followed at most twice.
 typedef enum told_t { TOLD_NOTHING, TOLD_IT_EXISTS, TOLD_IT_RAN } told_t;
 
 // What is known of a position within the function that is being read.
@@ -85,18 +85,18 @@ static ws_status_t add_blocks(builder_t *builder, const ws_function_t *function)
   ws_coverage_t *coverage = builder->coverage;
   const ws_position_t *first = ws_first_position(function);
   if (first) WS_TRY(raise_copy(builder, first, function->counts.calls));
-  ws_count_cursor_t cursor = ws_count_cursor_of(function);
-  for (ws_counted_instruction_t counted; ws_next_counted(&cursor, &counted);) {
-    if (!ws_counts_as_instruction(counted.opcode)) continue;
-    if (counted.position) WS_TRY(add_instruction(builder, counted.position, counted.count));
-    if (!counted.arms.count) continue;
-    WS_TRY(WS_PUSH(&coverage->forks,
-                   (ws_fork_t){counted.position, counted.arms, builder->function, counted.opcode}));
-    for (size_t i = 0; i < counted.arms.count; i++) {
-      ws_ratio_add(&coverage->arms_run, counted.arms.items[i].count);
+  ws_execution_cursor_t cursor = ws_execution_cursor_of(function);
+  for (ws_execution_t execution; ws_next_execution(&cursor, &execution);) {
+    if (!ws_counts_as_instruction(execution.opcode)) continue;
+    if (execution.position) WS_TRY(add_instruction(builder, execution.position, execution.count));
+    if (!execution.arms.count) continue;
+    WS_TRY(WS_PUSH(&coverage->forks, (ws_fork_t){execution.position, execution.arms,
+                                                 builder->function, execution.opcode}));
+    for (size_t i = 0; i < execution.arms.count; i++) {
+      ws_ratio_add(&coverage->arms_run, execution.arms.items[i].count);
     }
   }
-  return ws_count_cursor_status(&cursor);
+  return ws_execution_cursor_status(&cursor);
 }
 
 static ws_status_t add_dropped_lines(builder_t *builder, const ws_function_t *function) {
@@ -138,7 +138,7 @@ static ws_status_t add_all_blocks(builder_t *builder, const ws_profile_t *profil
 static void count_functions(const ws_profile_t *profile, ws_coverage_t *coverage) {
   for (size_t id = 0; id < profile->functions.count; id++) {
     const ws_function_t *function = &profile->functions.items[id];
-    if (!ws_counts_for_coverage(function)) continue;
+    if (!function->has_counts) continue;
     coverage->dropped_functions += function->kind == WS_FUNCTION_DROPPED;
     ws_ratio_add(&coverage->functions_run, ws_has_run(function));
   }
@@ -147,8 +147,8 @@ static void count_functions(const ws_profile_t *profile, ws_coverage_t *coverage
 
 ws_status_t ws_coverage_make(const ws_profile_t *profile, ws_coverage_t *out_coverage) {
   *out_coverage = (ws_coverage_t){0};
-  if (profile->counted) count_functions(profile, out_coverage);
-  if (profile->counted != WS_COUNT_BLOCKS) return WS_OK;
+  if (profile->executions.method) count_functions(profile, out_coverage);
+  if (!profile->executions.has_blocks) return WS_OK;
   builder_t builder = {.coverage = out_coverage};
   ws_status_t status = add_all_blocks(&builder, profile);
   WS_RELEASE(&builder.visits);

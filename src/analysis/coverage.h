@@ -4,7 +4,7 @@
 #define WS_ANALYSIS_COVERAGE_H
 
 #include "analysis/executions.h"
-#include "analysis/facts.h"
+#include "analysis/metrics.h"
 
 typedef struct ws_ratio_t {
   uint64_t ran;

@@ -2,8 +2,8 @@
 
 #include "wasm/instruction.h"
 
-ws_count_cursor_t ws_count_cursor_of(const ws_function_t *function) {
-  ws_count_cursor_t cursor = {.function = function};
+ws_execution_cursor_t ws_execution_cursor_of(const ws_function_t *function) {
+  ws_execution_cursor_t cursor = {.function = function};
   if (function->isa == WS_ISA_WASM && function->counts.block_count) {
     cursor.reader = ws_reader_of(function->code, function->code_offset, NULL);
     (void)ws_read_locals(&cursor.reader);
@@ -11,7 +11,7 @@ ws_count_cursor_t ws_count_cursor_of(const ws_function_t *function) {
   return cursor;
 }
 
-static uint64_t count_at(ws_count_cursor_t *cursor, uint32_t offset) {
+static uint64_t count_at(ws_execution_cursor_t *cursor, uint32_t offset) {
   const ws_counts_t *counts = &cursor->function->counts;
   while (cursor->block < counts->block_count && counts->blocks[cursor->block].end <= offset) {
     cursor->block++;
@@ -19,13 +19,13 @@ static uint64_t count_at(ws_count_cursor_t *cursor, uint32_t offset) {
   return cursor->block < counts->block_count ? counts->blocks[cursor->block].count : 0;
 }
 
-static const ws_position_t *position_at(ws_count_cursor_t *cursor, uint32_t offset) {
+static const ws_position_t *position_at(ws_execution_cursor_t *cursor, uint32_t offset) {
   ws_line_table_t lines = cursor->function->lines;
   while (cursor->row < lines.count && lines.rows[cursor->row].offset <= offset) cursor->row++;
   return cursor->row ? lines.rows[cursor->row - 1].position : NULL;
 }
 
-static ws_arms_t arms_at(ws_count_cursor_t *cursor, uint32_t offset) {
+static ws_arms_t arms_at(ws_execution_cursor_t *cursor, uint32_t offset) {
   const ws_counts_t *counts = &cursor->function->counts;
   ws_arms_t arms = {0};
   for (; cursor->branch < counts->branch_count; cursor->branch++) {
@@ -36,10 +36,10 @@ static ws_arms_t arms_at(ws_count_cursor_t *cursor, uint32_t offset) {
   return arms;
 }
 
-bool ws_next_counted(ws_count_cursor_t *cursor, ws_counted_instruction_t *out_counted) {
+bool ws_next_execution(ws_execution_cursor_t *cursor, ws_execution_t *out_execution) {
   ws_instruction_t instruction;
   if (!cursor->reader.at || !ws_read_instruction(&cursor->reader, &instruction)) return false;
-  *out_counted = (ws_counted_instruction_t){
+  *out_execution = (ws_execution_t){
       .opcode = instruction.opcode,
       .offset = instruction.offset,
       .count = count_at(cursor, instruction.offset),
@@ -49,7 +49,7 @@ bool ws_next_counted(ws_count_cursor_t *cursor, ws_counted_instruction_t *out_co
   return true;
 }
 
-ws_status_t ws_count_cursor_status(const ws_count_cursor_t *cursor) {
+ws_status_t ws_execution_cursor_status(const ws_execution_cursor_t *cursor) {
   return ws_status_prefix(ws_reader_status(&cursor->reader), "the code of %s",
                           cursor->function->name);
 }

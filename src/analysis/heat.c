@@ -26,41 +26,47 @@ static int compare_places(const void *first, const void *second) {
   if (!order) order = ws_compare_text(a->file, b->file);
   if (!order) order = WS_COMPARE(a->line, b->line);
   if (!order) order = WS_COMPARE(a->call ? a->call->id : 0, b->call ? b->call->id : 0);
+  if (!order) order = WS_COMPARE(a->body, b->body);
   return order ? order : compare_offsets(first, second);
 }
 
-static ws_status_t make_rows(const ws_walk_t *walk, ws_grouping_t grouping, ws_rows_t *out_rows) {
-  ws_table_t table;
-  ws_status_t status = ws_table_make(walk, grouping, &table);
-  *out_rows = table.rows;
-  table.rows = (ws_rows_t){0};
-  ws_table_release(&table);
+static ws_status_t make_rows(const ws_walk_t *walk, ws_grouping_t grouping, ws_table_t *out_table) {
+  WS_TRY(ws_table_make(walk, grouping, out_table));
+  ws_rows_t *rows = &out_table->rows;
   size_t kept = 0;
-  for (size_t i = 0; i < out_rows->count; i++) {
-    const ws_row_t *row = &out_rows->items[i];
-    if (row->inclusive || row->counts.lines.total) out_rows->items[kept++] = *row;
+  for (size_t i = 0; i < rows->count; i++) {
+    const ws_row_t *row = &rows->items[i];
+    bool has_value = row->inclusive || row->counts.lines.total;
+    for (size_t id = 0; id < walk->profile->metrics.count; id++) has_value |= row->values[id] != 0;
+    if (has_value) rows->items[kept++] = *row;
   }
-  out_rows->count = kept;
-  WS_SORT(out_rows, compare_places);
-  return status;
+  rows->count = kept;
+  WS_SORT(rows, compare_places);
+  return WS_OK;
 }
 
 ws_status_t ws_heat_make(const ws_walk_t *walk, ws_heat_t *out_heat) {
+  const ws_profile_t *profile = walk->profile;
   *out_heat = (ws_heat_t){0};
   WS_TRY(make_rows(walk, WS_BY_LOCAL_LINE, &out_heat->lines));
   WS_TRY(make_rows(walk, WS_BY_LOCAL_INLINED, &out_heat->inlined));
   WS_TRY(make_rows(walk, WS_BY_LOCAL_INLINED_CALL, &out_heat->inlined_calls));
-  if (walk->profile->counted) return WS_OK;
+  bool has_offsets = false;
+  for (size_t i = 0; i < profile->metrics.count; i++) {
+    const ws_metric_t *metric = &profile->metrics.items[i];
+    has_offsets |= ws_knows_lines(metric) && !ws_is_of_executions(profile, metric);
+  }
+  if (!has_offsets) return WS_OK;
   WS_TRY(make_rows(walk, WS_BY_LOCAL_OFFSET, &out_heat->offsets));
   return make_rows(walk, WS_BY_LOCAL_NATIVE_OFFSET, &out_heat->native_offsets);
 }
 
 void ws_heat_release(ws_heat_t *heat) {
-  WS_RELEASE(&heat->lines);
-  WS_RELEASE(&heat->inlined);
-  WS_RELEASE(&heat->inlined_calls);
-  WS_RELEASE(&heat->offsets);
-  WS_RELEASE(&heat->native_offsets);
+  ws_table_release(&heat->lines);
+  ws_table_release(&heat->inlined);
+  ws_table_release(&heat->inlined_calls);
+  ws_table_release(&heat->offsets);
+  ws_table_release(&heat->native_offsets);
 }
 
 static const ws_row_t *find(ws_span_t span, const ws_row_t *key, compare_t *compare) {
@@ -76,12 +82,12 @@ static ws_span_t find_all(const ws_rows_t *rows, const ws_row_t *key, compare_t 
   return (ws_span_t){first, (size_t)(end - first)};
 }
 
-ws_span_t ws_rows_of_function(const ws_rows_t *rows, uint32_t function) {
-  return find_all(rows, &(ws_row_t){.function = function}, compare_functions);
+ws_span_t ws_rows_of_function(const ws_table_t *table, uint32_t function) {
+  return find_all(&table->rows, &(ws_row_t){.function = function}, compare_functions);
 }
 
-ws_span_t ws_rows_like(const ws_rows_t *rows, const ws_row_t *row) {
-  return find_all(rows, row, compare_source_functions);
+ws_span_t ws_rows_like(const ws_table_t *table, const ws_row_t *row) {
+  return find_all(&table->rows, row, compare_source_functions);
 }
 
 const ws_row_t *ws_find_line(ws_span_t lines, const ws_function_t *function,
@@ -92,6 +98,7 @@ const ws_row_t *ws_find_line(ws_span_t lines, const ws_function_t *function,
                             .file = position->file,
                             .line = position->line,
                             .offset = WS_NONE,
+                            .body = WS_NONE,
                             .inlined = position->inlined_at != NULL}};
   return find(lines, &key, compare_places);
 }

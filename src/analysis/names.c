@@ -93,24 +93,35 @@ const char *ws_row_name(const ws_names_t *names, const ws_row_t *row) {
   return is_own ? function_name(names, function) : row->group.name;
 }
 
-const char *ws_group_kind(const ws_group_t *group) {
+const char *ws_row_kind(const ws_profile_t *profile, const ws_row_t *row) {
   static const char *const kinds[] = {
       [WS_FUNCTION_GUEST] = "guest",     [WS_FUNCTION_HOST] = "host",
       [WS_FUNCTION_ENGINE] = "engine",   [WS_FUNCTION_MARKER] = "marker",
-      [WS_FUNCTION_PULLEY] = "pulley",   [WS_FUNCTION_UNMATCHED] = "wasm",
       [WS_FUNCTION_DROPPED] = "dropped",
   };
-  return group->inlined ? "inlined" : kinds[group->kind];
+  if (row->group.kind == WS_FUNCTION_FOREIGN) return profile->functions.items[row->function].origin;
+  return row->group.inlined ? "inlined" : kinds[row->group.kind];
+}
+
+void ws_write_thread_name(ws_writer_t *writer, const ws_thread_t *thread) {
+  if (thread->name || !thread->number) {
+    ws_write_format(writer, "%s", thread->name ? thread->name : "[all threads]");
+  } else {
+    ws_write_format(writer, "thread %" PRIu32, thread->number);
+  }
 }
 
 void ws_write_row_mark(ws_writer_t *writer, const ws_names_t *names, const ws_row_t *row) {
   const ws_group_t *group = &row->group;
   const ws_profile_t *profile = names->profile;
-  if (group->kind == WS_FUNCTION_MARKER || group->kind == WS_FUNCTION_PULLEY) return;
+  // Another tool's names need a mark only to tell wasm from the host's code beside it.
+  bool is_plain =
+      group->kind == WS_FUNCTION_FOREIGN && strcmp(ws_row_kind(profile, row), WS_WASM_ORIGIN) != 0;
+  if (group->kind == WS_FUNCTION_MARKER || is_plain) return;
   if (group->inlined && profile->modules.count > 1) {
     ws_write_format(writer, " [inlined in %s]", profile->modules.items[group->module].name);
   } else if (group->inlined || group->kind != WS_FUNCTION_GUEST) {
-    ws_write_format(writer, " [%s]", ws_group_kind(group));
+    ws_write_format(writer, " [%s]", ws_row_kind(profile, row));
   } else if (group->function != WS_NONE && names->is_shared.items[group->function]) {
     ws_write_format(writer, " [%s#%" PRIu32 "]", profile->modules.items[group->module].name,
                     profile->functions.items[group->function].index);

@@ -24,7 +24,15 @@ const char *ws_row_name(const ws_names_t *names, const ws_row_t *row);
 void ws_write_row_mark(ws_writer_t *writer, const ws_names_t *names, const ws_row_t *row);
 
 // What JSON calls the kind of function, such as "guest", "host" or "inlined".
-const char *ws_group_kind(const ws_group_t *group);
+const char *ws_row_kind(const ws_profile_t *profile, const ws_row_t *row);
+
+// Appends a thread's name, or else its number.
+void ws_write_thread_name(ws_writer_t *writer, const ws_thread_t *thread);
+
+// The name of a thread's process, or else of what was profiled.
+static inline const char *ws_process_name(const ws_profile_t *profile, const ws_thread_t *thread) {
+  return thread->process ? thread->process : ws_profile_title(profile);
+}
 
 // As many of the last parts of a position's file as tell it from the profile's other files.
 const char *ws_short_file(const ws_names_t *names, const char *file);

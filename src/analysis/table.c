@@ -1,12 +1,13 @@
 #include "analysis/table.h"
 
-_Static_assert(sizeof(ws_group_t) == 3 * sizeof(void *) + 6 * sizeof(uint32_t), "no padding");
+_Static_assert(sizeof(ws_group_t) == 3 * sizeof(void *) + 8 * sizeof(uint32_t), "no padding");
+
+const char *const ws_grouping_names[] = {"function", "line", "file", "module", "thread", NULL};
 
 // One level of a frame's inline chain.
 typedef struct place_t {
   uint32_t id;
-  uint32_t offset;
-  uint32_t native_offset;
+  const ws_frame_t *frame;  // NULL for a place that only has counts.
   const ws_function_t *function;
   const ws_position_t *position;
 } place_t;
@@ -71,12 +72,14 @@ static void by_local_inlined_call(const place_t *place, ws_group_t *group) {
 
 static void by_local_offset(const place_t *place, ws_group_t *group) {
   by_function(place, group);
-  group->offset = place->offset;
+  if (place->frame) group->offset = place->frame->offset;
 }
 
 static void by_local_native_offset(const place_t *place, ws_group_t *group) {
   by_function(place, group);
-  group->offset = place->native_offset;
+  if (!place->frame) return;
+  group->offset = place->frame->native_offset;
+  group->body = place->frame->body;
 }
 
 static const struct {
@@ -95,82 +98,151 @@ static const struct {
     [WS_BY_LOCAL_NATIVE_OFFSET] = {by_local_native_offset, false},
 };
 
-static ws_status_t add_row(ws_table_t *table, ws_key_set_t *groups, const place_t *place,
-                           uint32_t *out_row) {
-  ws_group_t group = {
-      .function = WS_NONE, .module = WS_NONE, .offset = WS_NONE, .kind = place->function->kind};
+typedef struct builder_t {
+  const ws_walk_t *walk;
+  const ws_profile_t *profile;
+  ws_table_t *table;
+  ws_key_set_t groups;
+  WS_VECTOR(uint32_t) start_rows;  // By function that has counts: the row of its first line.
+} builder_t;
+
+static const ws_group_t no_group = {
+    .function = WS_NONE, .module = WS_NONE, .offset = WS_NONE, .body = WS_NONE};
+
+static ws_status_t add_group(builder_t *builder, ws_group_t group, uint32_t function,
+                             uint32_t *out_row) {
+  ws_rows_t *rows = &builder->table->rows;
+  WS_TRY(ws_key_set_add(&builder->groups, &group, sizeof group, out_row));
+  return *out_row < rows->count ? WS_OK
+                                : WS_PUSH(rows, (ws_row_t){.group = group, .function = function});
+}
+
+static ws_status_t add_row(builder_t *builder, const place_t *place, uint32_t *out_row) {
+  ws_group_t group = no_group;
   // A file, line or module is one row, whether its code was kept or not.
-  if (group.kind == WS_FUNCTION_DROPPED) group.kind = WS_FUNCTION_GUEST;
-  groupings[table->grouping].describe(place, &group);
-  WS_TRY(ws_key_set_add(groups, &group, sizeof group, out_row));
-  if (*out_row < table->rows.count) return WS_OK;
-  return WS_PUSH(&table->rows, (ws_row_t){.group = group, .function = place->id});
+  if (place->function->kind != WS_FUNCTION_DROPPED) group.kind = place->function->kind;
+  groupings[builder->table->grouping].describe(place, &group);
+  return add_group(builder, group, place->id, out_row);
 }
 
-static ws_status_t add_place(ws_table_t *table, ws_key_set_t *groups, const place_t *place) {
+static ws_status_t add_place(builder_t *builder, const place_t *place) {
   uint32_t row;
-  WS_TRY(add_row(table, groups, place, &row));
-  return WS_PUSH(&table->chains, row);
+  WS_TRY(add_row(builder, place, &row));
+  return WS_PUSH(&builder->table->chains, row);
 }
 
-static ws_status_t add_frames(ws_table_t *table, ws_key_set_t *groups,
-                              const ws_profile_t *profile) {
+// A metric of all functions, each as a whole, belongs to the file of a function's first line.
+static bool is_at_start(const ws_metric_t *metric) {
+  return !ws_knows_lines(metric) && metric->is_complete;
+}
+
+static ws_status_t add_frames(builder_t *builder) {
+  const ws_profile_t *profile = builder->profile;
+  ws_table_t *table = builder->table;
   WS_TRY(WS_RESIZE(&table->chain_starts, profile->frames.count + 1));
   for (size_t id = 0; id < profile->frames.count; id++) {
     const ws_frame_t *frame = &profile->frames.items[id];
-    place_t place = {frame->function, frame->offset, frame->native_offset,
-                     &profile->functions.items[frame->function], frame->position};
-    if (profile->counted && !ws_sees_inside(profile))
-      place.position = ws_first_position(place.function);
-    WS_TRY(add_place(table, groups, &place));
+    place_t place = {frame->function, frame, &profile->functions.items[frame->function],
+                     frame->position};
+    if (is_at_start(profile->metric)) place.position = ws_first_position(place.function);
+    WS_TRY(add_place(builder, &place));
     while (groupings[table->grouping].follows_inlining && is_inlined(place.position)) {
       place.position = place.position->inlined_at;
-      WS_TRY(add_place(table, groups, &place));
+      WS_TRY(add_place(builder, &place));
     }
     table->chain_starts.items[id + 1] = table->chains.count;
   }
   return WS_OK;
 }
 
-// The result is valid until the next row is added.
-static ws_status_t counts_at(ws_table_t *table, ws_key_set_t *groups, const ws_profile_t *profile,
-                             ws_place_count_t at, ws_row_counts_t **out_counts) {
-  place_t place = {at.function, WS_NONE, WS_NONE, &profile->functions.items[at.function],
-                   at.position};
-  uint32_t row;
-  WS_TRY(add_row(table, groups, &place, &row));
-  *out_counts = &table->rows.items[row].counts;
+static ws_status_t add_threads(builder_t *builder) {
+  ws_group_t group = no_group;
+  for (uint32_t row; group.thread < builder->profile->threads.count; group.thread++) {
+    WS_TRY(add_group(builder, group, WS_NONE, &row));
+  }
   return WS_OK;
 }
 
-static ws_status_t add_counts(ws_table_t *table, ws_key_set_t *groups, const ws_walk_t *walk) {
-  const ws_profile_t *profile = walk->profile;
-  const ws_coverage_t *coverage = &walk->coverage;
-  ws_row_counts_t *counts;
-  if (table->grouping == WS_BY_LINE || table->grouping == WS_BY_LOCAL_LINE) {
-    for (size_t i = 0; i < coverage->copies.count; i++) {
-      WS_TRY(counts_at(table, groups, profile, coverage->copies.items[i], &counts));
-      counts->count += coverage->copies.items[i].count;
-      ws_ratio_add(&counts->lines, coverage->copies.items[i].count);
-    }
-    return WS_OK;
+static ws_status_t row_at(builder_t *builder, ws_place_count_t at, uint32_t *out_row) {
+  place_t place = {at.function, NULL, &builder->profile->functions.items[at.function], at.position};
+  return add_row(builder, &place, out_row);
+}
+
+static ws_status_t add_line_counts(builder_t *builder, const ws_place_counts_t *lines) {
+  for (size_t i = 0; i < lines->count; i++) {
+    uint32_t row;
+    WS_TRY(row_at(builder, lines->items[i], &row));
+    ws_row_counts_t *counts = &builder->table->rows.items[row].counts;
+    counts->count += lines->items[i].count;
+    ws_ratio_add(&counts->lines, lines->items[i].count);
   }
-  for (size_t i = 0; table->grouping == WS_BY_FILE && i < coverage->lines.count; i++) {
-    WS_TRY(counts_at(table, groups, profile, coverage->lines.items[i], &counts));
-    ws_ratio_add(&counts->lines, coverage->lines.items[i].count);
+  return WS_OK;
+}
+
+static ws_status_t add_counts(builder_t *builder) {
+  const ws_profile_t *profile = builder->profile;
+  ws_grouping_t grouping = builder->table->grouping;
+  if (grouping == WS_BY_LINE || grouping == WS_BY_LOCAL_LINE) {
+    return add_line_counts(builder, &builder->walk->coverage.copies);
   }
+  if (grouping == WS_BY_FILE) WS_TRY(add_line_counts(builder, &builder->walk->coverage.lines));
+  WS_TRY(WS_RESIZE(&builder->start_rows, profile->functions.count));
   for (uint32_t id = 0; id < profile->functions.count; id++) {
     const ws_function_t *function = &profile->functions.items[id];
-    if (!ws_counts_for_coverage(function)) continue;
-    ws_place_count_t start = {.position = ws_first_position(function), .function = id};
-    WS_TRY(counts_at(table, groups, profile, start, &counts));
+    if (!function->has_counts) continue;
+    uint32_t *row = &builder->start_rows.items[id];
+    WS_TRY(row_at(builder, (ws_place_count_t){ws_first_position(function), .function = id}, row));
+    ws_row_counts_t *counts = &builder->table->rows.items[*row].counts;
     counts->calls += function->counts.calls;
     ws_ratio_add(&counts->functions, ws_has_run(function));
   }
   return WS_OK;
 }
 
-static ws_status_t add_values(ws_table_t *table, const ws_walk_t *walk) {
+bool ws_table_has_metric(const ws_profile_t *profile, ws_grouping_t grouping,
+                         const ws_metric_t *metric) {
+  if (!ws_is_other_metric(profile, metric)) return false;
+  if (grouping == WS_BY_THREAD) return metric->run == profile->metric->run;
+  if (grouping == WS_BY_FUNCTION || grouping == WS_BY_MODULE) return true;
+  if (grouping == WS_BY_FILE && is_at_start(metric)) return true;
+  return ws_knows_lines(metric) && ws_knows_lines(profile->metric);
+}
+
+static uint32_t row_of_node(const builder_t *builder, const ws_metric_t *metric, size_t id) {
+  const ws_profile_t *profile = builder->profile;
+  const ws_node_t *node = &profile->nodes.items[id];
+  if (builder->table->grouping == WS_BY_THREAD) return node->thread;
+  uint32_t function = profile->frames.items[node->frame].function;
+  if (is_at_start(metric) && builder->start_rows.count &&
+      profile->functions.items[function].has_counts) {
+    return builder->start_rows.items[function];
+  }
+  return ws_table_chain(builder->table, node->frame).rows[0];
+}
+
+static ws_status_t add_self_values(builder_t *builder) {
+  const ws_profile_t *profile = builder->profile;
+  ws_table_t *table = builder->table;
+  size_t width = profile->metrics.count;
+  WS_TRY(WS_RESIZE(&table->values, table->rows.count * width));
+  for (size_t i = 0; i < width; i++) {
+    const ws_metric_t *metric = &profile->metrics.items[i];
+    if (metric != profile->metric && !ws_table_has_metric(profile, table->grouping, metric))
+      continue;
+    for (size_t node = 0; node < metric->values.count; node++) {
+      uint64_t value = metric->values.items[node];
+      if (value) table->values.items[row_of_node(builder, metric, node) * width + i] += value;
+    }
+  }
+  for (size_t i = 0; i < table->rows.count; i++) {
+    ws_row_t *row = &table->rows.items[i];
+    row->values = &table->values.items[i * width];
+    row->inclusive = row->self = row->values[profile->metric->id];
+  }
+  return WS_OK;
+}
+
+static ws_status_t add_inclusive_values(ws_table_t *table, const ws_walk_t *walk) {
   ws_tally_t *tallies = calloc(table->rows.count + 1, sizeof *tallies);
   if (!tallies) return ws_out_of_memory();
   for (size_t i = 0; i < walk->steps.count; i++) {
@@ -184,11 +256,14 @@ static ws_status_t add_values(ws_table_t *table, const ws_walk_t *walk) {
     table->rows.items[row].inclusive = tallies[row].value;
   }
   free(tallies);
-  for (uint32_t frame = 0; frame < walk->self_of_frame.count; frame++) {
-    uint32_t innermost = ws_table_chain(table, frame).rows[0];
-    table->rows.items[innermost].self += walk->self_of_frame.items[frame];
-  }
   return WS_OK;
+}
+
+double ws_row_time_each(const ws_profile_t *profile, const ws_row_t *row) {
+  const ws_metric_t *time = ws_time_of_executions(profile);
+  if (!time || !row->values) return 0;
+  return ws_time_each(profile, row->values[time->id],
+                      row->group.line ? row->counts.count : row->counts.calls);
 }
 
 int ws_compare_text(const char *a, const char *b) {
@@ -204,6 +279,7 @@ int ws_compare_rows(const void *first, const void *second) {
   if (!order) order = ws_compare_text(a->group.file, b->group.file);
   if (!order) order = WS_COMPARE(a->group.line, b->group.line);
   if (!order) order = WS_COMPARE(a->function, b->function);
+  if (!order) order = WS_COMPARE(a->group.thread, b->group.thread);
   return order ? order : WS_COMPARE(a->group.offset, b->group.offset);
 }
 
@@ -221,14 +297,21 @@ static ws_status_t sort_rows(ws_table_t *table, const ws_key_set_t *groups) {
   return WS_OK;
 }
 
+static ws_status_t build(builder_t *builder) {
+  bool has_frames = builder->table->grouping != WS_BY_THREAD;
+  WS_TRY(has_frames ? add_frames(builder) : add_threads(builder));
+  if (has_frames && builder->profile->executions.method) WS_TRY(add_counts(builder));
+  WS_TRY(add_self_values(builder));
+  if (has_frames) WS_TRY(add_inclusive_values(builder->table, builder->walk));
+  return sort_rows(builder->table, &builder->groups);
+}
+
 ws_status_t ws_table_make(const ws_walk_t *walk, ws_grouping_t grouping, ws_table_t *out_table) {
   *out_table = (ws_table_t){.grouping = grouping};
-  ws_key_set_t groups = {0};
-  ws_status_t status = add_frames(out_table, &groups, walk->profile);
-  if (!status && walk->profile->counted) status = add_counts(out_table, &groups, walk);
-  if (!status) status = add_values(out_table, walk);
-  if (!status) status = sort_rows(out_table, &groups);
-  ws_key_set_release(&groups);
+  builder_t builder = {walk, walk->profile, out_table, .groups = {0}};
+  ws_status_t status = build(&builder);
+  ws_key_set_release(&builder.groups);
+  WS_RELEASE(&builder.start_rows);
   return status;
 }
 
@@ -236,4 +319,5 @@ void ws_table_release(ws_table_t *table) {
   WS_RELEASE(&table->rows);
   WS_RELEASE(&table->chains);
   WS_RELEASE(&table->chain_starts);
+  WS_RELEASE(&table->values);
 }

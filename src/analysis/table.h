@@ -9,6 +9,7 @@ typedef enum ws_grouping_t {
   WS_BY_LINE,
   WS_BY_FILE,
   WS_BY_MODULE,
+  WS_BY_THREAD,           // Its rows have no function, and its frames no chains.
   WS_BY_SOURCE_FUNCTION,  // Inlined functions have rows of their own.
   // The rest keep apart what was compiled into different functions.
   WS_BY_LOCAL_LINE,
@@ -17,6 +18,9 @@ typedef enum ws_grouping_t {
   WS_BY_LOCAL_OFFSET,
   WS_BY_LOCAL_NATIVE_OFFSET,
 } ws_grouping_t;
+
+// Of those up to threads, as --by has them, and then NULL.
+extern const char *const ws_grouping_names[];
 
 // What the frames of a row share. What they need not share is NULL or WS_NONE.
 typedef struct ws_group_t {
@@ -27,11 +31,13 @@ typedef struct ws_group_t {
   uint32_t function;
   uint32_t module;
   uint32_t offset;
+  uint32_t body;  // Of machine code.
+  uint32_t thread;
   uint32_t kind;     // A ws_function_kind_t.
   uint32_t inlined;  // A truth value. The two are this wide because a key can have no padding.
 } ws_group_t;
 
-// Zero unless the profile was counted. A function belongs to the file of its first line.
+// From the profile's executions. A function belongs to the file of its first line.
 typedef struct ws_row_counts_t {
   uint64_t calls;
   ws_ratio_t functions;
@@ -45,6 +51,7 @@ typedef struct ws_row_t {
   uint64_t inclusive;  // Counts a sample once.
   uint32_t function;   // One that holds code of the row.
   ws_row_counts_t counts;
+  const uint64_t *values;  // Self values by metric, of those that the table has. It owns them.
 } ws_row_t;
 
 typedef WS_VECTOR(ws_row_t) ws_rows_t;
@@ -61,13 +68,29 @@ typedef struct ws_table_t {
   ws_rows_t rows;  // In the order of ws_compare_rows.
   WS_VECTOR(uint32_t) chains;
   WS_VECTOR(size_t) chain_starts;
+  WS_VECTOR(uint64_t) values;
 } ws_table_t;
 
-// A counted profile also gets rows for the functions, files and lines that never ran.
+// It also has rows for the functions, files and lines that are known never to have run.
 // Release the table also after a failure.
 WS_MUST_USE ws_status_t ws_table_make(const ws_walk_t *walk, ws_grouping_t grouping,
                                       ws_table_t *out_table);
 void ws_table_release(ws_table_t *table);
+
+// Whether a table can give this metric beside the chosen one.
+bool ws_table_has_metric(const ws_profile_t *profile, ws_grouping_t grouping,
+                         const ws_metric_t *metric);
+
+// The nanoseconds of its own that a row took for each call or, if it is a line, each execution.
+// 0 if unknown.
+double ws_row_time_each(const ws_profile_t *profile, const ws_row_t *row);
+
+typedef enum ws_sort_t { WS_SORT_SELF, WS_SORT_CALLS, WS_SORT_ORDER } ws_sort_t;
+
+// Reorders the rows of a table of functions, which spoils its chains. Those that never ran come
+// last or, with `never_ran`, are all that stay, largest first.
+WS_MUST_USE ws_status_t ws_sort_functions(const ws_profile_t *profile, ws_sort_t sort,
+                                          bool never_ran, ws_table_t *table);
 
 static inline ws_chain_t ws_table_chain(const ws_table_t *table, uint32_t frame) {
   const size_t *start = &table->chain_starts.items[frame];

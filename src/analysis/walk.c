@@ -10,7 +10,7 @@ static void measure(const ws_profile_t *profile, subtree_t *subtrees, size_t *ou
   *out_steps = 0;
   for (size_t id = profile->nodes.count; id-- > 0;) {
     const ws_node_t *node = &profile->nodes.items[id];
-    subtrees[id].value += node->value;
+    subtrees[id].value += ws_node_value(profile->metric, id);
     if (subtrees[id].value == 0) continue;
     subtrees[id].steps += 2;
     *out_steps += 2;
@@ -34,7 +34,7 @@ static void place(ws_walk_t *walk, subtree_t *subtrees) {
     subtrees[id].steps = first + 1;
     walk->steps.items[first] = (ws_walk_step_t){node->frame, caller, subtrees[id].value};
     walk->steps.items[*next - 1] = (ws_walk_step_t){node->frame, caller, 0};
-    walk->self_of_frame.items[node->frame] += node->value;
+    walk->self_of_frame.items[node->frame] += ws_node_value(walk->profile->metric, id);
   }
 }
 
@@ -50,6 +50,17 @@ ws_status_t ws_walk_make(const ws_profile_t *profile, ws_walk_t *out_walk) {
   if (!status) place(out_walk, subtrees);
   free(subtrees);
   return status;
+}
+
+uint64_t ws_incomplete_value(const ws_walk_t *walk) {
+  const ws_profile_t *profile = walk->profile;
+  ws_tally_t tally = {0};
+  for (size_t i = 0; profile->metric->has_stacks && i < walk->steps.count; i++) {
+    const ws_walk_step_t *step = &walk->steps.items[i];
+    uint32_t function = profile->frames.items[step->frame].function;
+    if (profile->functions.items[function].kind == WS_FUNCTION_MARKER) ws_tally_step(&tally, step);
+  }
+  return tally.value;
 }
 
 void ws_walk_release(ws_walk_t *walk) {

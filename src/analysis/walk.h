@@ -22,6 +22,9 @@ typedef struct ws_walk_t {
 WS_MUST_USE ws_status_t ws_walk_make(const ws_profile_t *profile, ws_walk_t *out_walk);
 void ws_walk_release(ws_walk_t *walk);
 
+// The value of the stacks that hold a marker.
+uint64_t ws_incomplete_value(const ws_walk_t *walk);
+
 // The value of the stacks that hold something, however often they hold it.
 typedef struct ws_tally_t {
   uint64_t value;

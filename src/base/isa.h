@@ -10,4 +10,14 @@ typedef enum ws_isa_t {
   WS_ISA_PULLEY,
 } ws_isa_t;
 
+static inline const char *ws_isa_name(ws_isa_t isa) {
+  static const char *const names[] = {"unknown", "wasm", "x86-64", "AArch64", "Pulley"};
+  return names[isa];
+}
+
+// What listings call the code that an engine compiles wasm to.
+static inline const char *ws_native_code_name(ws_isa_t isa) {
+  return isa == WS_ISA_PULLEY ? "Pulley bytecode" : "machine code";
+}
+
 #endif

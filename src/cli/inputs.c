@@ -1,7 +1,6 @@
 #include "cli/inputs.h"
 
 #include "base/os/file.h"
-#include "cli/killed_run.h"
 #include "cli/messages.h"
 #include "cli/overwrite.h"
 #include "host/wasmtime/text_format.h"
@@ -10,7 +9,7 @@
 const char *const ws_count_kinds[] = {"order", "calls", "blocks", "stacks", NULL};
 
 const ws_option_t ws_symbol_options[] = {
-    {"module", 0, "FILE", "The profiled module, or its unstripped twin; repeatable"},
+    {"module", 0, "FILE", "The profiled module, or its unstripped build; repeatable"},
     {"remap-path", 0, "FROM=TO", "Look for source files under FROM in TO; repeatable"},
     {0},
 };
@@ -18,6 +17,8 @@ const ws_option_t ws_symbol_options[] = {
 static const char *const clocks[] = {"cpu", "wall", NULL};
 
 const ws_option_t ws_profile_options[] = {
+    {"metric", 0, "NAME",
+     "What to show, such as cpu, wall, instructions or calls (default: the first)"},
     {"clock", 0, "cpu|wall", "Leave out or include time spent waiting (default: cpu)",
      WS_CHOICES(clocks)},
     WS_FROM_OPTION,
@@ -90,41 +91,36 @@ static ws_status_t read_remaps(const ws_arguments_t *arguments, ws_inputs_t *inp
     ws_bytes_t from = {(const uint8_t *)rule, (size_t)(equals - rule)};
     WS_TRY(WS_PUSH(&inputs->remaps, (ws_remap_t){from, ws_bytes_of(equals + 1)}));
   }
-  inputs->load.remaps = (ws_remaps_t){inputs->remaps.items, inputs->remaps.count};
+  inputs->open.remaps = (ws_remaps_t){inputs->remaps.items, inputs->remaps.count};
+  return WS_OK;
+}
+
+static ws_status_t add_modules(const ws_arguments_t *arguments, const char *option,
+                               ws_inputs_t *inputs) {
+  size_t cursor = 0;
+  for (const char *path; (path = ws_argument_next(arguments, option, &cursor));) {
+    ws_writer_t component = {0};
+    ws_status_t status = ws_load_module_or_component(path, &inputs->open.modules, &component);
+    ws_writer_release(&component);
+    WS_TRY(status);
+  }
   return WS_OK;
 }
 
 ws_status_t ws_inputs_open(const ws_arguments_t *arguments, ws_inputs_t *out_inputs) {
-  *out_inputs = (ws_inputs_t){
-      .load = {.include_waiting = ws_argument_choice(arguments, "clock", 0) == 1,
-               .notices = ws_printed_notices(),
-               .output = ws_argument_text(arguments, "output", NULL)},
-  };
-  WS_TRY(read_remaps(arguments, out_inputs));
-  return ws_inputs_add_modules(arguments, "module", out_inputs);
-}
-
-ws_status_t ws_inputs_add_modules(const ws_arguments_t *arguments, const char *option,
-                                  ws_inputs_t *inputs) {
-  size_t cursor = 0;
-  for (const char *path; (path = ws_argument_next(arguments, option, &cursor));) {
-    ws_writer_t component = {0};
-    ws_status_t status = ws_load_module_or_component(path, &inputs->modules, &component);
-    ws_writer_release(&component);
-    WS_TRY(status);
+  *out_inputs = (ws_inputs_t){.open = {.open_module = ws_load_module,
+                                       .notices = ws_printed_notices(),
+                                       .output = ws_argument_text(arguments, "output", NULL)}};
+  if (ws_argument_given(arguments, "from")) {
+    out_inputs->open.format = &ws_formats[ws_argument_choice(arguments, "from", 0)];
   }
-  inputs->load.modules = (ws_binaries_t){inputs->modules.items, inputs->modules.count};
-  return WS_OK;
+  WS_TRY(read_remaps(arguments, out_inputs));
+  return add_modules(arguments, "module", out_inputs);
 }
 
 void ws_inputs_release(ws_inputs_t *inputs) {
-  ws_binary_list_release(&inputs->modules);
+  ws_binary_list_release(&inputs->open.modules);
   WS_RELEASE(&inputs->remaps);
-}
-
-const ws_format_t *ws_read_format_option(const ws_arguments_t *arguments) {
-  if (!ws_argument_given(arguments, "from")) return NULL;
-  return &ws_formats[ws_argument_choice(arguments, "from", 0)];
 }
 
 const char *ws_profile_path(const ws_arguments_t *arguments) {
@@ -150,17 +146,25 @@ ws_status_t ws_protect_inputs(const ws_arguments_t *arguments, size_t operand_co
   return ws_protect_program_files(output);
 }
 
-ws_status_t ws_load_profile(const ws_arguments_t *arguments, bool with_timeline,
+ws_status_t ws_load_profile(const ws_arguments_t *arguments, const char *path,
+                            const char *module_option, bool with_timeline,
                             ws_profile_t **out_profile) {
-  const char *path = ws_profile_path(arguments);
-  const ws_format_t *format = ws_read_format_option(arguments);
+  bool has_clock = ws_argument_given(arguments, "clock");
+  const char *metric = ws_argument_text(arguments, "metric", NULL);
+  if (has_clock && metric) ws_usage_error(arguments, "--clock cannot go with --metric");
+  bool is_wall = ws_argument_choice(arguments, "clock", 0) == 1;
   ws_inputs_t inputs;
   ws_status_t status = ws_inputs_open(arguments, &inputs);
-  inputs.load.with_timeline = with_timeline;
-  if (!status) status = ws_add_modules_of_killed_run(path, &inputs);
-  if (!status) status = ws_profile_open(path, format, &inputs.load, out_profile);
+  inputs.open.with_timeline = with_timeline;
+  inputs.open.metric = metric;
+  if (!status && module_option) status = add_modules(arguments, module_option, &inputs);
+  if (!status) status = ws_profile_open(path, &inputs.open, out_profile);
   ws_inputs_release(&inputs);
-  return status;
+  if (status || !has_clock) return status;
+  const ws_metric_t *wall = ws_profile_find_metric(*out_profile, WS_WALL_METRIC);
+  if (!wall) return ws_error("--clock needs samples, and this profile has counts, not time");
+  if (is_wall) ws_profile_choose_metric(*out_profile, wall);
+  return WS_OK;
 }
 
 ws_count_kind_t ws_argument_count_kind(const ws_arguments_t *arguments, ws_count_kind_t fallback) {

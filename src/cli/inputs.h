@@ -4,7 +4,7 @@
 
 #include "cli/command.h"
 #include "interop/open.h"
-#include "recording/load.h"
+#include "recording/recording.h"
 #include "symbols/core_binaries.h"
 
 #define WS_DEFAULT_RECORDING "wasmscope.prof"
@@ -19,24 +19,21 @@
 extern const char *const ws_count_kinds[];
 // --module and --remap-path.
 extern const ws_option_t ws_symbol_options[];
-// --clock and --from.
+// --metric, --clock and --from.
 extern const ws_option_t ws_profile_options[];
 
 typedef struct ws_inputs_t {
-  ws_binary_list_t modules;
   WS_VECTOR(ws_remap_t) remaps;
-  ws_load_options_t load;  // Views of the above, and the other options.
+  ws_open_options_t open;
 } ws_inputs_t;
 
 // Loads each --module. Release the inputs also after a failure.
 WS_MUST_USE ws_status_t ws_inputs_open(const ws_arguments_t *arguments, ws_inputs_t *out_inputs);
-// Also loads each module that another option names.
-WS_MUST_USE ws_status_t ws_inputs_add_modules(const ws_arguments_t *arguments, const char *option,
-                                              ws_inputs_t *inputs);
 void ws_inputs_release(ws_inputs_t *inputs);
 
-// The format that --from names, or NULL.
-const ws_format_t *ws_read_format_option(const ws_arguments_t *arguments);
+static inline ws_binaries_t ws_given_modules(const ws_inputs_t *inputs) {
+  return (ws_binaries_t){inputs->open.modules.items, inputs->open.modules.count};
+}
 
 // The first operand, or the default recording.
 const char *ws_profile_path(const ws_arguments_t *arguments);
@@ -49,8 +46,10 @@ WS_MUST_USE ws_status_t ws_protect_inputs(const ws_arguments_t *arguments, size_
 // Fails if `input` and `output` are one file.
 WS_MUST_USE ws_status_t ws_protect_input(const char *input, const char *output);
 
-// The profile at ws_profile_path.
-WS_MUST_USE ws_status_t ws_load_profile(const ws_arguments_t *arguments, bool with_timeline,
+// `module_option` names more modules than --module does, or is NULL. Destroy the profile also after
+// a failure.
+WS_MUST_USE ws_status_t ws_load_profile(const ws_arguments_t *arguments, const char *path,
+                                        const char *module_option, bool with_timeline,
                                         ws_profile_t **out_profile);
 
 // A module in the binary format or, where the engine is built in, the text format.

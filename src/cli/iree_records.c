@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "output/iree/json.h"
+#include "output/json.h"
 #include "output/text/page.h"
 
 static const char *const kinds[] = {[WS_IREE_WORKGROUP] = "workgroup",
@@ -99,11 +99,16 @@ static void print_record(lister_t *lister, const ws_iree_record_t *record) {
   ws_page_end_line(page);
 }
 
+static json_t *grid_record(ws_grid_t grid) {
+  return json_pack("[I, I, I]", (json_int_t)grid.along[0], (json_int_t)grid.along[1],
+                   (json_int_t)grid.along[2]);
+}
+
 // Values and addresses are text, since JSON's readers lose some 64-bit integers and floats.
 static json_t *details_of(lister_t *lister, const ws_iree_record_t *record) {
   if (record->tag == WS_IREE_WORKGROUP) {
     return json_pack("{s:s, s:o, s:o, s:I}", "function", function_of(lister, record), "id",
-                     ws_grid_record(record->id), "grid", ws_grid_record(record->grid), "processor",
+                     grid_record(record->id), "grid", grid_record(record->grid), "processor",
                      (json_int_t)record->processor);
   }
   if (record->tag == WS_IREE_VALUE) {

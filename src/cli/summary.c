@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "analysis/facts.h"
+#include "analysis/metrics.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
 #include "output/text/summary.h"
@@ -26,10 +26,10 @@ ws_status_t ws_show_summary(const char *path, int descriptor) {
   if (descriptor < 0) return WS_OK;
   ws_profile_t *profile = NULL;
   ws_stream_t stream = {.path = path, .descriptor = descriptor};
-  WS_TRY(ws_recording_read(&stream, &(ws_load_options_t){0}, &profile));
+  WS_TRY(ws_profile_read(&stream, &(ws_open_options_t){0}, &profile));
   fputc('\n', stderr);
   ws_status_t status = ws_view_summary(profile, ws_terminal_of(stderr), stderr);
-  bool has_code = ws_sees_inside(profile);
+  bool has_code = ws_knows_lines(profile->metric);
   ws_profile_destroy(profile);
   WS_TRY(status);
   fputc('\n', stderr);

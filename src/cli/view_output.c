@@ -22,9 +22,3 @@ bool ws_output_is_named(const ws_arguments_t *arguments,
   }
   return false;
 }
-
-ws_status_t ws_check_clock(const ws_arguments_t *arguments, const ws_profile_t *profile) {
-  bool has_time = !profile->counted && !ws_has_dispatches(profile);
-  if (has_time || !ws_argument_given(arguments, "clock")) return WS_OK;
-  return ws_error("--clock needs samples, and this profile has counts, not time");
-}

@@ -4,7 +4,6 @@
 
 #include "base/os/output.h"
 #include "cli/command.h"
-#include "profile/profile.h"
 
 // Opens --output, or standard output. Refuses to replace a profile or a module.
 WS_MUST_USE ws_status_t ws_open_view_output(const ws_arguments_t *arguments,
@@ -15,9 +14,5 @@ enum { WS_PATTERN_LIMIT = 4 };
 // Whether the file name of --output fits one of the shell patterns. Unused ones are NULL.
 bool ws_output_is_named(const ws_arguments_t *arguments,
                         const char *const patterns[WS_PATTERN_LIMIT]);
-
-// Fails if --clock is given for a profile that has no time.
-WS_MUST_USE ws_status_t ws_check_clock(const ws_arguments_t *arguments,
-                                       const ws_profile_t *profile);
 
 #endif

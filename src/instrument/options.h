@@ -4,7 +4,7 @@
 
 #include "base/notices.h"
 #include "base/writer.h"
-#include "profile/counts.h"
+#include "recording/module_counts.h"
 #include "wasmscope/instrument.h"
 
 // With imported counters, a host can read them without keeping any instance alive. All instances

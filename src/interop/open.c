@@ -3,9 +3,12 @@
 #include "base/os/file.h"
 #include "instrument/counters/decode.h"
 #include "interop/iree/import.h"
+#include "interop/iree/metrics.h"
 #include "interop/pulley/import.h"
 #include "interop/v8/import.h"
 #include "interop/wasm_split/import.h"
+#include "resolve/disk.h"
+#include "resolve/resolve.h"
 
 static const size_t foreign_size_limit = INT32_MAX;
 
@@ -15,18 +18,23 @@ static bool is_recording(const ws_foreign_file_t *start) {
 
 const ws_format_t ws_formats[] = {
     {"wasmscope", is_recording, NULL, NULL},
-    {"cpuprofile", ws_recognise_cpuprofile, ws_convert_cpuprofile, NULL},
-    {"iree", ws_recognise_iree, ws_convert_iree, NULL},
-    {"pulley", ws_recognise_pulley, NULL, ws_convert_pulley},
-    {"wasm-split", ws_recognise_wasm_split, ws_convert_wasm_split, NULL},
+    {"cpuprofile", ws_recognise_cpuprofile, ws_import_cpuprofile, NULL},
+    {"iree", ws_recognise_iree, ws_import_iree, NULL},
+    {"pulley", ws_recognise_pulley, NULL, ws_import_pulley},
+    {"wasm-split", ws_recognise_wasm_split, ws_import_wasm_split, NULL},
     {0},
 };
 
-// The loader points into this, so it stays in place.
+// The recording points to the decoder, so this stays in place.
 typedef struct opener_t {
-  ws_load_options_t options;
-  ws_loader_t *loader;
+  ws_open_options_t *options;
+  ws_recording_t recording;
+  ws_decoder_t decoder;
 } opener_t;
+
+static ws_binaries_t modules_of(const opener_t *opener) {
+  return (ws_binaries_t){opener->options->modules.items, opener->options->modules.count};
+}
 
 static const ws_format_t *recognise(const ws_foreign_file_t *start) {
   for (const ws_format_t *format = ws_formats; format->name; format++) {
@@ -35,27 +43,12 @@ static const ws_format_t *recognise(const ws_foreign_file_t *start) {
   return NULL;
 }
 
-// Replaces the stream by that of the recording which it converts to.
-static ws_status_t convert(const ws_format_t *format, ws_foreign_file_t file, ws_stream_t *stream) {
+static ws_status_t import_whole(opener_t *opener, const ws_format_t *format, ws_foreign_file_t file,
+                                ws_stream_t *stream) {
   WS_TRY(ws_file_check_size(stream->descriptor, file.path, 0, foreign_size_limit));
   WS_TRY(ws_stream_peek(stream, foreign_size_limit + 1, &file.bytes));
   WS_TRY(ws_file_check_size(stream->descriptor, file.path, file.bytes.size, foreign_size_limit));
-  ws_writer_t recording = {0};
-  ws_status_t status = format->convert(&file, &recording);
-  if (!status) status = ws_writer_status(&recording);
-  ws_stream_close(stream);
-  *stream = ws_stream_of(file.path, &recording);
-  return ws_status_prefix(status, "%s", file.path);
-}
-
-static ws_status_t add_streamed(opener_t *opener, const ws_format_t *format,
-                                const ws_foreign_file_t *start, ws_stream_t *stream) {
-  ws_writer_t recording = {0};
-  ws_status_t status = format->convert_stream(start, stream, &recording);
-  if (!status) status = ws_writer_status(&recording);
-  ws_stream_close(stream);
-  *stream = ws_stream_of(start->path, &recording);
-  return status ? status : ws_loader_add(opener->loader, stream);
+  return ws_status_prefix(format->import(&file, &opener->recording), "%s", file.path);
 }
 
 // A wasm-split profile is known only by its module's hash, so any file may be one.
@@ -73,15 +66,17 @@ static ws_status_t not_recognised(const ws_foreign_file_t *start) {
       start->modules.count > 1 ? " and the other modules" : "");
 }
 
-static ws_status_t add_stream(opener_t *opener, const ws_format_t *format, ws_stream_t *stream) {
-  ws_foreign_file_t start = {.path = stream->path, .modules = opener->options.modules};
+static ws_status_t add_stream(opener_t *opener, ws_stream_t *stream) {
+  ws_foreign_file_t start = {.path = stream->path, .modules = modules_of(opener)};
+  WS_TRY(ws_recording_begin_file(&opener->recording, stream->path));
   WS_TRY(ws_stream_peek(stream, WS_RECOGNISED_SIZE, &start.bytes));
-  if (!format) format = recognise(&start);
-  if (format && format->convert_stream) return add_streamed(opener, format, &start, stream);
+  const ws_format_t *format = opener->options->format ? opener->options->format : recognise(&start);
+  if (format && format->import_stream)
+    return format->import_stream(&start, stream, &opener->recording);
   if (start.bytes.size == 0) {
     return ws_error(
-        "%s: the file is empty, as when its writer was killed, or when no "
-        "module had anything to hand over; "
+        "%s: the file is empty, as when its writer was killed, or when no module had counts to "
+        "give; "
         "`wasmscope instrument` makes one that has, and so does "
         "`iree-compile --iree-hal-instrument-dispatches=16mib`",
         start.path);
@@ -89,45 +84,113 @@ static ws_status_t add_stream(opener_t *opener, const ws_format_t *format, ws_st
   // For a module, the reader of recordings has the better message.
   bool is_module = ws_bytes_start_with(start.bytes, (ws_bytes_t){(const uint8_t *)"\0asm", 4});
   if (!format && !is_module) return not_recognised(&start);
-  if (format && format->convert) WS_TRY(convert(format, start, stream));
-  return ws_loader_add(opener->loader, stream);
+  if (format && format->import) return import_whole(opener, format, start, stream);
+  return ws_recording_read(&opener->recording, stream);
 }
 
-static ws_status_t add_files(opener_t *opener, const char *const *paths, size_t count,
-                             const ws_format_t *format) {
-  WS_TRY(ws_counter_decoder_create(opener->options.modules, &opener->options.decoder));
-  WS_TRY(ws_loader_create(&opener->options, &opener->loader));
-  for (size_t i = 0; i < count; i++) {
-    ws_stream_t stream;
-    WS_TRY(ws_stream_open(paths[i], &stream));
-    ws_status_t status = add_stream(opener, format, &stream);
-    ws_stream_close(&stream);
-    WS_TRY(status);
-  }
+static ws_status_t start(opener_t *opener, ws_open_options_t *options, bool is_for_saving) {
+  *opener = (opener_t){
+      .options = options,
+      .recording = {.remaps = options->remaps,
+                    .counters = ws_decoder_reader(&opener->decoder),
+                    .is_for_saving = is_for_saving},
+      .decoder = {.modules = &options->modules, .open_module = options->open_module},
+  };
+  WS_TRY(ws_profile_create(&opener->recording.profile));
+  opener->recording.profile->keeps_timeline = is_for_saving || options->with_timeline;
   return WS_OK;
 }
 
-static void release_opener(opener_t *opener) {
-  ws_loader_destroy(opener->loader);
-  ws_counter_decoder_release(&opener->options.decoder);
+static ws_status_t resolve(opener_t *opener, ws_source_text_t text) {
+  ws_recording_t *recording = &opener->recording;
+  const char *output = opener->options->output;
+  for (size_t i = 0; output && i < recording->profile->modules.count; i++) {
+    const char *path = recording->profile->modules.items[i].path;
+    if (!path || !ws_is_same_file(path, output)) continue;
+    return ws_error("%s: it is a profiled module, and the output would replace it", output);
+  }
+  WS_TRY(ws_status_prefix(ws_decoder_finish(&opener->decoder, recording), "%s",
+                          ws_recording_path(recording)));
+  WS_TRY(ws_recording_finish(recording));
+  return ws_resolve(recording, modules_of(opener), text, opener->options->notices);
 }
 
-ws_status_t ws_profile_open(const char *path, const ws_format_t *format,
-                            const ws_load_options_t *options, ws_profile_t **out_profile) {
-  *out_profile = NULL;
-  opener_t opener = {.options = *options};
-  ws_status_t status = add_files(&opener, &path, 1, format);
-  if (!status) status = ws_loader_finish(opener.loader, out_profile);
-  release_opener(&opener);
+static ws_status_t lacks_metric(const ws_profile_t *profile, const char *name) {
+  ws_writer_t names = {0};
+  for (size_t i = 0; i < profile->metrics.count; i++) {
+    ws_write_format(&names, "%s%s", i ? ", " : "", profile->metrics.items[i].name);
+  }
+  ws_status_t status = ws_error("it has no metric '%s', only %s", name, ws_writer_text(&names));
+  ws_writer_release(&names);
   return status;
 }
 
-ws_status_t ws_profiles_merge(const char *const *paths, size_t count, const ws_format_t *format,
-                              const ws_load_options_t *options, ws_writer_t *recording) {
-  opener_t opener = {.options = *options};
-  opener.options.for_merging = true;
-  ws_status_t status = add_files(&opener, paths, count, format);
-  if (!status) status = ws_loader_save(opener.loader, recording);
-  release_opener(&opener);
+static ws_status_t prepare_for_views(ws_recording_t *recording, const char *metric_name) {
+  ws_profile_t *profile = recording->profile;
+  WS_TRY(ws_place_counts(recording));
+  WS_TRY(ws_place_dispatches(recording));
+  WS_TRY(ws_check_inline_chains(profile));
+  const ws_metric_t *metric =
+      metric_name ? ws_profile_find_metric(profile, metric_name) : profile->metrics.items;
+  if (!metric) return lacks_metric(profile, metric_name);
+  ws_profile_choose_metric(profile, metric);
+  WS_TRY(ws_warn_of_lost_samples(profile));
+  return ws_note_missing_symbols(profile);
+}
+
+static void release(opener_t *opener) {
+  ws_recording_release(&opener->recording);
+  ws_decoder_release(&opener->decoder);
+}
+
+ws_status_t ws_profile_read(ws_stream_t *stream, ws_open_options_t *options,
+                            ws_profile_t **out_profile) {
+  const char *path = stream->path;
+  opener_t opener;
+  ws_status_t status = start(&opener, options, false);
+  if (!status) status = add_stream(&opener, stream);
+  ws_stream_close(stream);
+  if (!status) status = resolve(&opener, WS_TEXT_OF_DEBUG_DATA);
+  if (!status) {
+    status = ws_status_prefix(prepare_for_views(&opener.recording, options->metric), "%s", path);
+  }
+  *out_profile = status ? NULL : opener.recording.profile;
+  if (!status) opener.recording.profile = NULL;
+  release(&opener);
+  return status;
+}
+
+ws_status_t ws_profile_open(const char *path, ws_open_options_t *options,
+                            ws_profile_t **out_profile) {
+  *out_profile = NULL;
+  ws_stream_t stream;
+  WS_TRY(ws_stream_open(path, &stream));
+  return ws_profile_read(&stream, options, out_profile);
+}
+
+static ws_status_t merge(opener_t *opener, const char *const *paths, size_t count,
+                         ws_writer_t *chunks) {
+  ws_recording_t *recording = &opener->recording;
+  for (size_t i = 0; i < count; i++) {
+    ws_stream_t stream;
+    WS_TRY(ws_stream_open(paths[i], &stream));
+    ws_status_t status = add_stream(opener, &stream);
+    ws_stream_close(&stream);
+    WS_TRY(status);
+  }
+  WS_TRY(ws_recording_check_builds(recording, modules_of(opener)));
+  WS_TRY(resolve(opener, opener->options->without_sources ? WS_NO_TEXT : WS_TEXT_ALSO_FROM_DISK));
+  ws_announce_left_out(recording->profile);
+  WS_TRY(ws_recording_save(recording, chunks));
+  // What no view could open is refused now, while the inputs are still there.
+  return ws_status_prefix(prepare_for_views(recording, NULL), "%s", paths[count - 1]);
+}
+
+ws_status_t ws_profiles_merge(const char *const *paths, size_t count, ws_open_options_t *options,
+                              ws_writer_t *chunks) {
+  opener_t opener;
+  ws_status_t status = start(&opener, options, true);
+  if (!status) status = merge(&opener, paths, count, chunks);
+  release(&opener);
   return status;
 }

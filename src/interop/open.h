@@ -1,22 +1,37 @@
-// The one way in which commands open profiles, whatever wrote them. A file may be a pipe, and "-"
-// is standard input. Errors start with a path.
+// The one way in which commands open profiles, whatever wrote them: read, add up, then resolve. A
+// file may be a pipe, and "-" is standard input. Errors start with a path.
 #ifndef WS_INTEROP_OPEN_H
 #define WS_INTEROP_OPEN_H
 
 #include "interop/format.h"
-#include "recording/load.h"
+#include "symbols/core_binaries.h"
 
 // A row without a name ends the table. The first is wasmscope's own: recordings and collected data.
 extern const ws_format_t ws_formats[];
 
-// With a NULL `format`, each file's is recognised. The decoder in `options` is ignored.
-WS_MUST_USE ws_status_t ws_profile_open(const char *path, const ws_format_t *format,
-                                        const ws_load_options_t *options,
+// Zero is the default for every field.
+typedef struct ws_open_options_t {
+  const ws_format_t *format;  // NULL to recognise each file's.
+  const char *metric;         // To choose; NULL for the profile's first.
+  bool with_timeline;
+  bool without_sources;  // For a merge: add no source text from modules or from disk.
+  // The profiled modules, or builds with the same code. Any other is an error.
+  ws_binary_list_t modules;
+  ws_remaps_t remaps;
+  // Opens a module whose raw counters a recording holds, to be added to `modules`. May be NULL.
+  ws_status_t (*open_module)(const char *path, ws_binary_t **out_binary);
+  ws_notices_t notices;  // About modules and source files. The rest goes in the profile's notes.
+  const char *output;  // A file that will be written. If it is a profiled module, that is an error.
+} ws_open_options_t;
+
+WS_MUST_USE ws_status_t ws_profile_open(const char *path, ws_open_options_t *options,
+                                        ws_profile_t **out_profile);
+// The same for a stream, which it closes.
+WS_MUST_USE ws_status_t ws_profile_read(ws_stream_t *stream, ws_open_options_t *options,
                                         ws_profile_t **out_profile);
 
 // Appends one recording that stands alone and holds the sum of at least one profile.
 WS_MUST_USE ws_status_t ws_profiles_merge(const char *const *paths, size_t count,
-                                          const ws_format_t *format,
-                                          const ws_load_options_t *options, ws_writer_t *recording);
+                                          ws_open_options_t *options, ws_writer_t *chunks);
 
 #endif

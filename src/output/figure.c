@@ -30,6 +30,25 @@ ws_figure_t ws_share_figure(uint64_t value, uint64_t total) {
   return figure;
 }
 
+ws_figure_t ws_short_time_figure(double nanoseconds) {
+  static const char *const units[] = {"ns", "us", "ms", "s"};
+  ws_figure_t figure = {0};
+  if (nanoseconds <= 0) return figure;
+  if (nanoseconds < 0.005) return (ws_figure_t){"<0.01 ns"};
+  size_t unit = 0;
+  for (; nanoseconds >= 999.5 && unit + 1 < sizeof units / sizeof *units; unit++)
+    nanoseconds /= 1000;
+  (void)snprintf(figure.text, sizeof figure.text, "%.*f %s",
+                 (nanoseconds < 99.95) + (nanoseconds < 9.995), nanoseconds, units[unit]);
+  return figure;
+}
+
+ws_figure_t ws_metric_figure(const ws_metric_t *metric, uint64_t value) {
+  uint64_t time = ws_unit_time(metric);
+  if (!time) return ws_count_figure(value);
+  return value ? ws_time_figure(value * time) : (ws_figure_t){"0"};
+}
+
 ws_figure_t ws_time_figure(uint64_t nanoseconds) {
   ws_figure_t figure;
   double milliseconds = (double)nanoseconds / 1e6;

@@ -7,10 +7,10 @@ typedef struct callees_t {
 
 static const char *callee_name(const void *context, uint32_t index) {
   const callees_t *callees = context;
-  const ws_profile_t *profile = callees->names->profile;
-  uint32_t id = ws_profile_find_function(profile, callees->module, index);
-  if (id != WS_NONE && callees->names->raw) return profile->functions.items[id].raw_name;
-  return ws_profile_callee_name(profile, callees->module, index);
+  const ws_function_name_t *name =
+      ws_profile_find_name(callees->names->profile, callees->module, index);
+  if (!name) return NULL;
+  return callees->names->raw && name->raw ? name->raw : name->text;
 }
 
 ws_status_t ws_list_function(const ws_names_t *names, const ws_function_t *function,

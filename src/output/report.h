@@ -6,11 +6,8 @@
 #include "base/notices.h"
 #include "base/os/terminal.h"
 
-// Of the functions of a counted profile. One that knows only the order is always in that.
-typedef enum ws_sort_t { WS_SORT_SELF, WS_SORT_CALLS, WS_SORT_ORDER } ws_sort_t;
-
 typedef struct ws_report_options_t {
-  ws_grouping_t by;      // Function, line, file or module. JSON has all four.
+  ws_grouping_t by;      // Function, line, file, module or thread. JSON has them all.
   bool inlined;          // Inlined functions are functions of their own.
   bool tree;             // Needs stacks.
   const char *function;  // Whose callers and callees to give, or NULL. Needs stacks.
@@ -28,15 +25,11 @@ static inline ws_grouping_t ws_report_functions(const ws_report_options_t *optio
   return options->inlined ? WS_BY_SOURCE_FUNCTION : WS_BY_FUNCTION;
 }
 
-// Fails, with advice, where the options ask for what the profile cannot know. Call it first.
-WS_MUST_USE ws_status_t ws_report_check(const ws_profile_t *profile,
-                                        const ws_report_options_t *options);
-
 WS_MUST_USE ws_status_t ws_report_text(const ws_profile_t *profile,
                                        const ws_report_options_t *options, FILE *stream);
 WS_MUST_USE ws_status_t ws_report_json(const ws_profile_t *profile,
                                        const ws_report_options_t *options, FILE *stream);
-// Needs block counts and source lines.
+// Needs the executions of blocks.
 WS_MUST_USE ws_status_t ws_report_lcov(const ws_profile_t *profile,
                                        const ws_report_options_t *options, FILE *stream);
 

@@ -1,20 +1,10 @@
-// Exact counts of what one function did. docs/counting.md defines them.
+// Exact counts of what one function did.
 #ifndef WS_PROFILE_COUNTS_H
 #define WS_PROFILE_COUNTS_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-// Each kind knows what those before it know, but stacks have no blocks. Stored data holds these
-// numbers.
-typedef enum ws_count_kind_t {
-  WS_COUNT_NONE,  // The profile was not counted.
-  WS_COUNT_ORDER,
-  WS_COUNT_CALLS,
-  WS_COUNT_BLOCKS,
-  WS_COUNT_STACKS,
-} ws_count_kind_t;
 
 // Neighbouring instructions that each ran `count` times. Offsets are the original module's.
 typedef struct ws_block_count_t {
@@ -43,5 +33,14 @@ typedef struct ws_counts_t {
   ws_branch_count_t *branches;
   size_t branch_count;
 } ws_counts_t;
+
+// What a profile knows of how often its code ran. Zeroed, it knows nothing.
+typedef struct ws_executions_t {
+  const char *method;  // If set, the profile has every function, and says whether each ran.
+  bool has_calls;
+  bool has_blocks;
+  uint32_t instruction_metric;  // With blocks: the one whose value is how often instructions ran.
+  bool is_inexact;              // A trap or an interruption left blocks unfinished.
+} ws_executions_t;
 
 #endif

@@ -1,57 +1,62 @@
 #include "profile/profile.h"
 
+#include <jansson.h>
 #include <stdio.h>
 
-#include "resolve/sources.h"
+#include "profile/sources.h"
+
+// A function is searched for an equal body, so their number is bounded.
+enum { BODY_LIMIT = 1024 };
 
 // Stacks are interned millions of times, so small keys get a mix that the compiler can inline.
-static uint64_t hash_pair(uint32_t first, uint32_t second) {
+static uint32_t hash_pair(uint32_t first, uint32_t second) {
   uint64_t mixed = ((uint64_t)first << 32 | second) * UINT64_C(0x9e3779b97f4a7c15);
   mixed = (mixed ^ mixed >> 32) * UINT64_C(0xd6e8feb86659fd93);
-  return mixed >> 32;
+  return (uint32_t)(mixed >> 32);
 }
 
-// Replaces text by the profile's own copy. NULL stays NULL.
-static ws_status_t keep_text(ws_profile_t *profile, const char **inout_text) {
+ws_status_t ws_profile_keep_text(ws_profile_t *profile, const char **inout_text) {
   if (!*inout_text) return WS_OK;
   return ws_strings_intern(&profile->positions.strings, ws_bytes_of(*inout_text), inout_text);
 }
 
-ws_status_t ws_profile_create(const char *unit, ws_profile_t **out_profile) {
-  *out_profile = NULL;
-  ws_profile_t *profile = calloc(1, sizeof *profile);
-  if (!profile) return ws_out_of_memory();
-  profile->unit = unit;
-  ws_status_t status = keep_text(profile, &profile->unit);
-  if (!status) status = ws_sources_create(&profile->sources);
+ws_status_t ws_profile_create(ws_profile_t **out_profile) {
+  *out_profile = calloc(1, sizeof **out_profile);
+  if (!*out_profile) return ws_out_of_memory();
+  uint32_t any_thread;
+  ws_status_t status = ws_sources_create(&(*out_profile)->sources);
+  if (!status) status = ws_profile_add_thread(*out_profile, (ws_thread_t){0}, &any_thread);
   if (status) {
-    ws_profile_destroy(profile);
-    return status;
+    ws_profile_destroy(*out_profile);
+    *out_profile = NULL;
   }
-  *out_profile = profile;
-  return WS_OK;
+  return status;
 }
 
 void ws_profile_destroy(ws_profile_t *profile) {
   if (!profile) return;
+  for (size_t i = 0; i < profile->metrics.count; i++) WS_RELEASE(&profile->metrics.items[i].values);
+  WS_RELEASE(&profile->metrics);
+  WS_RELEASE(&profile->runs);
   WS_RELEASE(&profile->modules);
+  WS_RELEASE(&profile->names);
   WS_RELEASE(&profile->functions);
+  WS_RELEASE(&profile->bodies);
   WS_RELEASE(&profile->frames);
+  WS_RELEASE(&profile->threads);
   WS_RELEASE(&profile->nodes);
-  WS_RELEASE(&profile->node_calls);
   WS_RELEASE(&profile->timeline);
-  for (size_t i = 0; i < profile->dispatches.count; i++) {
-    ws_dispatches_release(&profile->dispatches.items[i]);
-  }
-  WS_RELEASE(&profile->dispatches);
+  WS_RELEASE(&profile->marks);
   WS_RELEASE(&profile->notes);
-  WS_RELEASE(&profile->callee_names);
-  ws_key_set_release(&profile->callee_keys);
+  WS_RELEASE(&profile->warnings);
+  json_decref(profile->details);
   ws_positions_release(&profile->positions);
   ws_arena_release(&profile->arena);
   ws_sources_destroy(profile->sources);
-  ws_index_release(&profile->module_index);
-  ws_index_release(&profile->note_index);
+  ws_key_set_release(&profile->module_keys);
+  ws_key_set_release(&profile->name_keys);
+  ws_key_set_release(&profile->thread_keys);
+  ws_key_set_release(&profile->note_keys);
   ws_index_release(&profile->function_index);
   ws_index_release(&profile->frame_index);
   ws_index_release(&profile->node_index);
@@ -59,73 +64,164 @@ void ws_profile_destroy(ws_profile_t *profile) {
 }
 
 uint32_t ws_profile_find_module(const ws_profile_t *profile, uint64_t hash) {
-  ws_probe_t probe = ws_index_probe(&profile->module_index, ws_hash(&hash, sizeof hash));
-  for (uint32_t id; (id = ws_probe_next(&probe)) != WS_NONE;) {
-    if (profile->modules.items[id].hash == hash) return id;
-  }
-  return WS_NONE;
+  return ws_key_set_find(&profile->module_keys, &hash, sizeof hash);
 }
 
 ws_status_t ws_profile_add_module(ws_profile_t *profile, ws_profile_module_t module,
                                   uint32_t *out_id) {
-  *out_id = ws_profile_find_module(profile, module.hash);
-  if (*out_id != WS_NONE) return WS_OK;
-  WS_TRY(keep_text(profile, &module.name));
-  WS_TRY(keep_text(profile, &module.path));
-  if (module.path) WS_TRY(ws_profile_search_beside(profile, module.path));
-  *out_id = (uint32_t)profile->modules.count;
-  WS_TRY(WS_PUSH(&profile->modules, module));
-  return ws_index_add(&profile->module_index, ws_hash(&module.hash, sizeof module.hash), *out_id);
+  WS_TRY(ws_key_set_add(&profile->module_keys, &module.hash, sizeof module.hash, out_id));
+  if (*out_id < profile->modules.count) return WS_OK;
+  WS_TRY(ws_profile_keep_text(profile, &module.name));
+  WS_TRY(ws_profile_keep_text(profile, &module.path));
+  return WS_PUSH(&profile->modules, module);
 }
 
-uint32_t ws_profile_find_function(const ws_profile_t *profile, uint32_t module, uint32_t index) {
-  ws_probe_t probe = ws_index_probe(&profile->function_index, hash_pair(module, index));
+const ws_function_name_t *ws_profile_find_name(const ws_profile_t *profile, uint32_t module,
+                                               uint32_t index) {
+  const uint32_t key[] = {module, index};
+  uint32_t id = ws_key_set_find(&profile->name_keys, key, sizeof key);
+  return id == WS_NONE ? NULL : &profile->names.items[id];
+}
+
+ws_status_t ws_profile_offer_name(ws_profile_t *profile, ws_function_name_t name) {
+  const uint32_t key[] = {name.module, name.index};
+  uint32_t id;
+  WS_TRY(ws_key_set_add(&profile->name_keys, key, sizeof key, &id));
+  if (id < profile->names.count && name.rank <= profile->names.items[id].rank) return WS_OK;
+  WS_TRY(ws_profile_keep_text(profile, &name.text));
+  WS_TRY(ws_profile_keep_text(profile, &name.raw));
+  WS_TRY(WS_RESIZE(&profile->names, profile->name_keys.count));
+  profile->names.items[id] = name;
+  return WS_OK;
+}
+
+// 0 without lines, 1 with lines alone, as source maps give them, and 2 with functions too.
+static int rank_lines(ws_line_table_t table) {
+  int rank = 0;
+  for (size_t i = 0; i < table.count && rank < 2; i++) {
+    if (table.rows[i].position) rank = table.rows[i].position->function ? 2 : 1;
+  }
+  return rank;
+}
+
+static ws_status_t keep_lines(ws_profile_t *profile, ws_line_table_t lines, ws_line_table_t *out) {
+  *out = (ws_line_table_t){
+      ws_arena_copy(&profile->arena, lines.rows, lines.count * sizeof *lines.rows), lines.count};
+  return out->rows ? WS_OK : ws_out_of_memory();
+}
+
+ws_status_t ws_profile_offer_code(ws_profile_t *profile, uint32_t id,
+                                  const ws_function_t *described) {
+  ws_function_t *function = &profile->functions.items[id];
+  if (function->isa == WS_ISA_NONE) {
+    ws_bytes_t code = described->code;
+    function->isa = WS_ISA_WASM;
+    function->code = (ws_bytes_t){ws_arena_copy(&profile->arena, code.data, code.size), code.size};
+    function->code_offset = described->code_offset;
+    if (!function->code.data) return ws_out_of_memory();
+  } else if (function->code_offset != described->code_offset ||
+             !ws_bytes_equal(function->code, described->code)) {
+    return ws_error("it contradicts an earlier chunk about the same function");
+  }
+  if (rank_lines(described->lines) <= rank_lines(function->lines)) return WS_OK;
+  profile->modules.items[function->module].has_lines = true;
+  return keep_lines(profile, described->lines, &function->lines);
+}
+
+ws_status_t ws_profile_add_dropped(ws_profile_t *profile, uint32_t module,
+                                   ws_dropped_function_t dropped) {
+  ws_function_t function = {.kind = WS_FUNCTION_DROPPED,
+                            .module = module,
+                            .index = WS_NONE,
+                            .name = dropped.lines.rows[0].position->function,
+                            .raw_name = dropped.raw_name,
+                            .first_body = WS_NONE};
+  profile->modules.items[module].has_dropped_functions = true;
+  WS_TRY(ws_profile_keep_text(profile, &function.raw_name));
+  WS_TRY(keep_lines(profile, dropped.lines, &function.lines));
+  return WS_PUSH(&profile->functions, function);
+}
+
+static uint32_t hash_function(const ws_function_t *function) {
+  if (function->kind == WS_FUNCTION_GUEST) return hash_pair(function->module, function->index);
+  return (uint32_t)ws_hash(&function->name, sizeof function->name);
+}
+
+static uint32_t find_equal(const ws_profile_t *profile, const ws_function_t *function) {
+  ws_probe_t probe = ws_index_probe(&profile->function_index, hash_function(function));
   for (uint32_t id; (id = ws_probe_next(&probe)) != WS_NONE;) {
     const ws_function_t *known = &profile->functions.items[id];
-    if (known->kind == WS_FUNCTION_GUEST && known->module == module && known->index == index) {
+    if (known->kind == function->kind && known->module == function->module &&
+        known->index == function->index && known->origin == function->origin &&
+        (known->kind == WS_FUNCTION_GUEST || known->name == function->name)) {
       return id;
     }
   }
   return WS_NONE;
 }
 
-static uint32_t find_named_function(const ws_profile_t *profile, const ws_function_t *function,
-                                    uint64_t hash) {
-  ws_probe_t probe = ws_index_probe(&profile->function_index, hash);
-  for (uint32_t id; (id = ws_probe_next(&probe)) != WS_NONE;) {
-    const ws_function_t *known = &profile->functions.items[id];
-    if (known->kind == function->kind && known->name == function->name) return id;
-  }
-  return WS_NONE;
+uint32_t ws_profile_find_function(const ws_profile_t *profile, uint32_t module, uint32_t index) {
+  return find_equal(profile,
+                    &(ws_function_t){.kind = WS_FUNCTION_GUEST, .module = module, .index = index});
 }
 
 ws_status_t ws_profile_add_function(ws_profile_t *profile, ws_function_t function,
                                     uint32_t *out_id) {
-  WS_TRY(keep_text(profile, &function.name));
-  uint64_t hash;
-  if (function.kind == WS_FUNCTION_GUEST) {
-    hash = hash_pair(function.module, function.index);
-    *out_id = ws_profile_find_function(profile, function.module, function.index);
-  } else {
-    function.module = function.index = WS_NONE;
-    hash = ws_hash(&function.name, sizeof function.name);
-    *out_id = find_named_function(profile, &function, hash);
-  }
+  if (function.kind != WS_FUNCTION_GUEST) function.module = function.index = WS_NONE;
+  WS_TRY(ws_profile_keep_text(profile, &function.name));
+  WS_TRY(ws_profile_keep_text(profile, &function.origin));
+  *out_id = find_equal(profile, &function);
   if (*out_id != WS_NONE) return WS_OK;
+  WS_TRY(ws_profile_keep_text(profile, &function.raw_name));
   if (!function.raw_name) function.raw_name = function.name;
-  WS_TRY(keep_text(profile, &function.raw_name));
+  function.first_body = WS_NONE;
   *out_id = (uint32_t)profile->functions.count;
   WS_TRY(WS_PUSH(&profile->functions, function));
-  return ws_index_add(&profile->function_index, hash, *out_id);
+  return ws_index_add(&profile->function_index, hash_function(&function), *out_id);
+}
+
+ws_status_t ws_profile_add_named_frame(ws_profile_t *profile, ws_function_kind_t kind,
+                                       const char *name, uint32_t *out_frame) {
+  uint32_t function;
+  WS_TRY(ws_profile_add_function(profile, (ws_function_t){.kind = kind, .name = name}, &function));
+  return ws_profile_add_frame(profile, ws_frame_of(function), out_frame);
+}
+
+ws_status_t ws_profile_add_body(ws_profile_t *profile, uint32_t function, ws_native_code_t body,
+                                uint32_t *out_id) {
+  WS_TRY(ws_profile_keep_text(profile, &body.label));
+  WS_TRY(WS_RESERVE(&profile->bodies, profile->bodies.count + 1));
+  uint32_t *link = &profile->functions.items[function].first_body;
+  for (size_t count = 1; (*out_id = *link) != WS_NONE; count++) {
+    ws_native_code_t *known = &profile->bodies.items[*link];
+    if (known->isa == body.isa && known->label == body.label &&
+        ws_bytes_equal(known->bytes, body.bytes)) {
+      return WS_OK;
+    }
+    // Its samples keep their wasm offsets, and show in no listing of machine code.
+    if (count == BODY_LIMIT) {
+      *out_id = WS_NONE;
+      return WS_OK;
+    }
+    link = &known->next;
+  }
+  body.bytes.data = ws_arena_copy(&profile->arena, body.bytes.data, body.bytes.size);
+  body.rows = ws_arena_copy(&profile->arena, body.rows, body.row_count * sizeof *body.rows);
+  if (!body.bytes.data || !body.rows) return ws_out_of_memory();
+  body.next = WS_NONE;
+  *out_id = *link = (uint32_t)profile->bodies.count;
+  return WS_PUSH(&profile->bodies, body);
 }
 
 ws_status_t ws_profile_add_frame(ws_profile_t *profile, ws_frame_t frame, uint32_t *out_id) {
-  uint64_t hash = hash_pair((uint32_t)hash_pair(frame.function, frame.offset), frame.native_offset);
+  if (frame.body == WS_NONE) frame.native_offset = WS_NONE;
+  uint32_t hash = hash_pair(hash_pair(frame.function, frame.offset),
+                            hash_pair(frame.body, frame.native_offset));
   ws_probe_t probe = ws_index_probe(&profile->frame_index, hash);
   while ((*out_id = ws_probe_next(&probe)) != WS_NONE) {
     const ws_frame_t *known = &profile->frames.items[*out_id];
     if (known->function == frame.function && known->offset == frame.offset &&
-        known->native_offset == frame.native_offset) {
+        known->body == frame.body && known->native_offset == frame.native_offset) {
       return WS_OK;
     }
   }
@@ -134,67 +230,46 @@ ws_status_t ws_profile_add_frame(ws_profile_t *profile, ws_frame_t frame, uint32
   return ws_index_add(&profile->frame_index, hash, *out_id);
 }
 
+ws_status_t ws_profile_add_thread(ws_profile_t *profile, ws_thread_t thread, uint32_t *out_id) {
+  WS_TRY(ws_profile_keep_text(profile, &thread.process));
+  WS_TRY(ws_profile_keep_text(profile, &thread.name));
+  WS_TRY(ws_key_set_add(&profile->thread_keys, &thread, sizeof thread, out_id));
+  return *out_id < profile->threads.count ? WS_OK : WS_PUSH(&profile->threads, thread);
+}
+
 ws_status_t ws_profile_add_node(ws_profile_t *profile, uint32_t parent, uint32_t frame,
-                                uint32_t *out_id) {
-  uint64_t hash = hash_pair(parent, frame);
+                                uint32_t thread, uint32_t *out_id) {
+  uint32_t hash = hash_pair(parent == WS_NONE ? ~thread : parent, frame);
   ws_probe_t probe = ws_index_probe(&profile->node_index, hash);
   while ((*out_id = ws_probe_next(&probe)) != WS_NONE) {
     const ws_node_t *known = &profile->nodes.items[*out_id];
-    if (known->parent == parent && known->frame == frame) return WS_OK;
+    if (known->parent == parent && known->frame == frame && known->thread == thread) return WS_OK;
   }
   *out_id = (uint32_t)profile->nodes.count;
-  WS_TRY(WS_PUSH(&profile->nodes, (ws_node_t){.parent = parent, .frame = frame}));
+  WS_TRY(WS_PUSH(&profile->nodes, (ws_node_t){.parent = parent, .frame = frame, .thread = thread}));
   return ws_index_add(&profile->node_index, hash, *out_id);
-}
-
-static ws_status_t add_note_once(ws_profile_t *profile, const char *note) {
-  WS_TRY(keep_text(profile, &note));
-  uint64_t hash = ws_hash(&note, sizeof note);
-  ws_probe_t probe = ws_index_probe(&profile->note_index, hash);
-  for (uint32_t id; (id = ws_probe_next(&probe)) != WS_NONE;) {
-    if (profile->notes.items[id] == note) return WS_OK;
-  }
-  WS_TRY(WS_PUSH(&profile->notes, note));
-  return ws_index_add(&profile->note_index, hash, profile->notes.count - 1);
 }
 
 ws_status_t ws_profile_add_note(ws_profile_t *profile, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  char *note;
-  int size = vasprintf(&note, format, arguments);
+  char *text;
+  int size = vasprintf(&text, format, arguments);
   va_end(arguments);
   if (size < 0) return ws_out_of_memory();
-  ws_status_t status = add_note_once(profile, note);
-  free(note);
-  return status;
-}
-
-ws_status_t ws_profile_add_value(ws_profile_t *profile, uint32_t node, uint64_t value) {
-  if (value > (uint64_t)INT64_MAX - profile->total) {
-    return ws_error("the profile's total is larger than 2^63 - 1");
-  }
-  profile->nodes.items[node].value += value;
-  profile->total += value;
-  return WS_OK;
-}
-
-ws_status_t ws_profile_name_callee(ws_profile_t *profile, uint32_t module, uint32_t index,
-                                   const char *name) {
-  WS_TRY(keep_text(profile, &name));
-  const uint32_t key[] = {module, index};
+  const char *note = text;
+  ws_status_t status = ws_profile_keep_text(profile, &note);
+  free(text);
+  WS_TRY(status);
   uint32_t id;
-  WS_TRY(WS_RESERVE(&profile->callee_names, profile->callee_keys.count + 1));
-  WS_TRY(ws_key_set_add(&profile->callee_keys, key, sizeof key, &id));
-  profile->callee_names.count = profile->callee_keys.count;
-  profile->callee_names.items[id] = name;
-  return WS_OK;
+  WS_TRY(ws_key_set_add(&profile->note_keys, &note, sizeof note, &id));
+  return id < profile->notes.count ? WS_OK : WS_PUSH(&profile->notes, note);
 }
 
-const char *ws_profile_callee_name(const ws_profile_t *profile, uint32_t module, uint32_t index) {
-  uint32_t id = ws_profile_find_function(profile, module, index);
-  if (id != WS_NONE) return profile->functions.items[id].name;
-  const uint32_t key[] = {module, index};
-  id = ws_key_set_find(&profile->callee_keys, key, sizeof key);
-  return id == WS_NONE ? NULL : profile->callee_names.items[id];
+ws_status_t ws_profile_add_warning(ws_profile_t *profile, const char *text) {
+  WS_TRY(ws_profile_keep_text(profile, &text));
+  for (size_t i = 0; i < profile->warnings.count; i++) {
+    if (profile->warnings.items[i] == text) return WS_OK;
+  }
+  return WS_PUSH(&profile->warnings, text);
 }

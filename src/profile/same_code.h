@@ -1,4 +1,4 @@
-// Twins are builds with the same code, such as a stripped module and its unstripped original.
+// Builds with the same code, such as a stripped module and its unstripped original.
 #ifndef WS_PROFILE_SAME_CODE_H
 #define WS_PROFILE_SAME_CODE_H
 
@@ -8,10 +8,10 @@
 // What a profile keeps of a binary. The text is borrowed, and `has_lines` is left false.
 ws_profile_module_t ws_profile_module_of(const ws_binary_t *binary);
 
-// Whether `candidate` is the module itself or a twin of it.
+// True also for the module itself.
 bool ws_has_same_code(const ws_profile_module_t *module, const ws_binary_t *candidate);
 
-// The first of `candidates` that is `binary` itself or a twin of it, or NULL.
+// The first of `candidates` that has the code of `binary`, or NULL.
 ws_binary_t *ws_find_same_code(ws_binaries_t candidates, const ws_binary_t *binary);
 
 #endif

@@ -1,7 +1,7 @@
 // Whether the files of a merge are of one program. Modules belong together if some file has both,
 // so a run that loaded fewer of them, or another plug-in, still fits.
 #include "profile/same_code.h"
-#include "recording/loader.h"
+#include "recording/recording.h"
 
 typedef struct use_t {
   const char *name;  // The module's, interned.
@@ -32,21 +32,22 @@ static void separate_all(member_t *members, size_t count) {
 }
 
 // Modules that the user names together are one program, even if each has a file of its own.
-static void join_given_modules(const ws_loader_t *loader, member_t *members) {
-  ws_binaries_t given = loader->options->modules;
+static void join_given_modules(const ws_recording_t *recording, ws_binaries_t given,
+                               member_t *members) {
   uint32_t first = WS_NONE;
-  for (uint32_t module = 0; module < loader->profile->modules.count; module++) {
+  for (uint32_t module = 0; module < recording->profile->modules.count; module++) {
     for (size_t i = 0; i < given.count; i++) {
-      if (!ws_has_same_code(&loader->profile->modules.items[module], given.items[i])) continue;
+      if (!ws_has_same_code(&recording->profile->modules.items[module], given.items[i])) continue;
       if (first == WS_NONE) first = module;
       join(members, first, module);
     }
   }
 }
 
-static ws_status_t odd_file(const ws_loader_t *loader, use_t odd, use_t usual, size_t usual_count) {
-  const char *odd_path = loader->paths.items[odd.file];
-  const char *usual_path = loader->paths.items[usual.file];
+static ws_status_t odd_file(const ws_recording_t *recording, use_t odd, use_t usual,
+                            size_t usual_count) {
+  const char *odd_path = recording->paths.items[odd.file];
+  const char *usual_path = recording->paths.items[usual.file];
   const char *others = usual_count > 1 ? " and others" : "";
   if (odd.name == usual.name) {
     return ws_error("%s: it is of another build of %s than %s%s; `wasmscope diff` compares builds",
@@ -57,7 +58,7 @@ static ws_status_t odd_file(const ws_loader_t *loader, use_t odd, use_t usual, s
 }
 
 // `uses` are ordered by file. The group with most files, or else the first, is the usual one.
-static ws_status_t check_one_group(const ws_loader_t *loader, const use_t *uses, size_t count,
+static ws_status_t check_one_group(const ws_recording_t *recording, const use_t *uses, size_t count,
                                    member_t *members) {
   for (size_t i = 1; i < count; i++) {
     if (uses[i].file == uses[i - 1].file) join(members, uses[i - 1].module, uses[i].module);
@@ -73,7 +74,7 @@ static ws_status_t check_one_group(const ws_loader_t *loader, const use_t *uses,
   }
   for (size_t i = 0; i < count; i++) {
     if (root_of(members, uses[i].module) == root_of(members, uses[usual].module)) continue;
-    return odd_file(loader, uses[i], uses[usual], most);
+    return odd_file(recording, uses[i], uses[usual], most);
   }
   return WS_OK;
 }
@@ -84,31 +85,33 @@ static int compare_by_name(const void *a, const void *b) {
   return order ? order : WS_COMPARE(first->file, second->file);
 }
 
-static ws_status_t check(const ws_loader_t *loader, use_t *uses, size_t count, member_t *members) {
-  const ws_profile_t *profile = loader->profile;
-  const ws_module_use_t *keys = loader->module_uses.keys;
+static ws_status_t check(const ws_recording_t *recording, ws_binaries_t named, use_t *uses,
+                         size_t count, member_t *members) {
+  const ws_profile_t *profile = recording->profile;
+  const ws_module_use_t *keys = recording->module_uses.keys;
   for (size_t i = 0; i < count; i++) {
     uses[i] = (use_t){profile->modules.items[keys[i].module].name, keys[i].file, keys[i].module};
   }
   separate_all(members, profile->modules.count);
-  join_given_modules(loader, members);
-  WS_TRY(check_one_group(loader, uses, count, members));
+  join_given_modules(recording, named, members);
+  WS_TRY(check_one_group(recording, uses, count, members));
 
   // A library that two builds share does not make them one.
   separate_all(members, profile->modules.count);
   ws_sort(uses, count, sizeof *uses, compare_by_name);
   for (size_t start = 0, end = 0; start < count; start = end) {
     while (end < count && uses[end].name == uses[start].name) end++;
-    WS_TRY(check_one_group(loader, uses + start, end - start, members));
+    WS_TRY(check_one_group(recording, uses + start, end - start, members));
   }
   return WS_OK;
 }
 
-ws_status_t ws_loader_check_builds(const ws_loader_t *loader) {
-  size_t count = loader->module_uses.count;
+ws_status_t ws_recording_check_builds(const ws_recording_t *recording, ws_binaries_t named) {
+  size_t count = recording->module_uses.count;
   use_t *uses = calloc(count + 1, sizeof *uses);
-  member_t *members = calloc(loader->profile->modules.count + 1, sizeof *members);
-  ws_status_t status = uses && members ? check(loader, uses, count, members) : ws_out_of_memory();
+  member_t *members = calloc(recording->profile->modules.count + 1, sizeof *members);
+  ws_status_t status =
+      uses && members ? check(recording, named, uses, count, members) : ws_out_of_memory();
   free(uses);
   free(members);
   return status;

@@ -1,112 +1,124 @@
-// Writes what a loader has added up. Sampled runs stay as they were, with their times; counts and
-// descriptions are written once.
-#include "recording/loader.h"
+// Writes a recording in memory as one. Its ids are the profile's, but for those of functions.
+#include "recording/recording.h"
+#include "recording/writer.h"
 
-static ws_subject_t subject_of(const ws_profile_t *profile, uint32_t module) {
-  return (ws_subject_t){.id = module, .module = profile->modules.items[module]};
+// A function is stored once for each body that a frame is in, and once for frames that are in none.
+static ws_status_t save_frames(const ws_profile_t *profile, ws_chunk_writer_t *writer) {
+  ws_key_set_t stored = {0};
+  ws_status_t status = WS_OK;
+  for (size_t i = 0; !status && i < profile->frames.count; i++) {
+    const ws_frame_t *frame = &profile->frames.items[i];
+    const uint32_t key[] = {frame->function, frame->body};
+    size_t known = stored.count;
+    uint32_t id = 0;
+    status = ws_key_set_add(&stored, key, sizeof key, &id);
+    if (stored.count > known) {
+      ws_put_function(writer, &profile->functions.items[frame->function],
+                      frame->body == WS_NONE ? NULL : &profile->bodies.items[frame->body]);
+    }
+    ws_put_frame(writer, id, frame->offset, frame->native_offset);
+  }
+  ws_key_set_release(&stored);
+  return status;
 }
 
-static void save_counts(const ws_loader_t *loader, uint32_t id, ws_writer_t *chunks) {
-  const ws_profile_t *profile = loader->profile;
-  const ws_counted_t *counted = &loader->counted.items[id];
-  const ws_profile_module_t *module = &profile->modules.items[id];
-  size_t start = ws_counts_chunk_begin(chunks, id, counted, module->defined_function_count);
-  for (uint32_t i = 0; i < module->defined_function_count; i++) {
-    uint32_t function = ws_profile_find_function(profile, id, module->imported_function_count + i);
-    ws_counts_chunk_add(chunks, counted->kind, &profile->functions.items[function].counts,
-                        module->code_offset);
+// What is left of each value without the timeline's part, and without the metric that it includes.
+static ws_status_t save_untimed(const ws_profile_t *profile, const ws_metric_t *metric,
+                                ws_chunk_writer_t *writer) {
+  if (metric->timed_total == metric->total) return WS_OK;
+  uint64_t *timed = calloc(profile->nodes.count, sizeof *timed);
+  if (!timed) return ws_out_of_memory();
+  for (size_t i = 0; i < profile->timeline.count; i++) {
+    const ws_event_t *event = &profile->timeline.items[i];
+    if (event->metric == metric->id) timed[event->node] += event->value;
   }
-  if (counted->kind == WS_COUNT_STACKS) ws_contexts_write(chunks, &loader->contexts.items[id].list);
-  ws_chunk_end(chunks, start);
-}
-
-// One chunk takes the rising lines of one file from the cursor on.
-static ws_status_t save_excerpt(const ws_profile_t *profile, ws_describer_t *describer,
-                                ws_recorded_line_t first, size_t *inout_cursor,
-                                ws_writer_t *chunks) {
-  size_t cursor = *inout_cursor, count = 1;
-  ws_recorded_line_t line;
-  for (uint32_t previous = first.line;
-       ws_profile_next_recorded_line(profile, &cursor, &line) && line.file == first.file &&
-       line.hash == first.hash && line.line > previous;
-       previous = line.line) {
-    count++;
+  const ws_metric_t *part =
+      metric->includes ? ws_profile_find_metric(profile, metric->includes) : NULL;
+  for (uint32_t node = 0; node < metric->values.count; node++) {
+    uint64_t value =
+        ws_node_value(metric, node) - timed[node] - (part ? ws_node_value(part, node) : 0);
+    if (value) ws_put_value(writer, (ws_event_t){WS_NO_TIME, value, node, metric->id});
   }
-  uint32_t file;
-  WS_TRY(ws_describe_string(describer, first.file, chunks, &file));
-  size_t start = ws_chunk_begin(chunks, WS_CHUNK_SOURCE);
-  ws_write_uleb(chunks, file);
-  ws_write_fixed(chunks, first.hash, sizeof first.hash);
-  ws_write_uleb(chunks, count);
-  line = first;
-  for (uint32_t previous = 0; count > 0; count--) {
-    ws_write_uleb(chunks, line.line - previous);
-    ws_chunk_write_text(chunks, line.text);
-    previous = line.line;
-    if (count > 1) ws_profile_next_recorded_line(profile, inout_cursor, &line);
-  }
-  ws_chunk_end(chunks, start);
+  free(timed);
   return WS_OK;
 }
 
-static ws_status_t save_descriptions(const ws_loader_t *loader, ws_describer_t *describer,
-                                     ws_writer_t *chunks) {
-  const ws_profile_t *profile = loader->profile;
-  WS_TRY(ws_describe_names(describer, loader->names.items, loader->names.count, chunks));
-  size_t cursor = 0;
-  for (ws_recorded_line_t line; ws_profile_next_recorded_line(profile, &cursor, &line);) {
-    WS_TRY(save_excerpt(profile, describer, line, &cursor, chunks));
+// The runs come last, since times count from the end of the runs before them.
+static ws_status_t save_values(const ws_profile_t *profile, ws_chunk_writer_t *writer) {
+  for (size_t i = 0; i < profile->metrics.count; i++)
+    ws_put_metric(writer, &profile->metrics.items[i]);
+  for (size_t i = WS_ANY_THREAD + 1; i < profile->threads.count; i++) {
+    ws_put_thread(writer, &profile->threads.items[i]);
   }
-  for (size_t i = 0; i < profile->functions.count; i++) {
+  WS_TRY(save_frames(profile, writer));
+  for (size_t i = 0; i < profile->nodes.count; i++) {
+    const ws_node_t *node = &profile->nodes.items[i];
+    ws_put_stack(writer, node->parent, node->frame, node->thread);
+  }
+  for (size_t i = 0; i < profile->timeline.count; i++)
+    ws_put_value(writer, profile->timeline.items[i]);
+  for (size_t i = 0; i < profile->metrics.count; i++) {
+    WS_TRY(save_untimed(profile, &profile->metrics.items[i], writer));
+  }
+  for (size_t i = 0; i < profile->marks.count; i++) {
+    const ws_mark_t *mark = &profile->marks.items[i];
+    ws_put_mark(writer, mark->time, mark->thread, mark->name);
+  }
+  for (size_t i = 0; i < profile->runs.count; i++) ws_put_runs(writer, &profile->runs.items[i]);
+  return WS_OK;
+}
+
+// The dropped functions of one module follow one another, since they are added together.
+static ws_status_t save_functions(const ws_profile_t *profile, ws_chunk_writer_t *writer) {
+  ws_dropped_functions_t dropped = {0};
+  ws_status_t status = WS_OK;
+  for (size_t i = 0; !status && i < profile->functions.count; i++) {
     const ws_function_t *function = &profile->functions.items[i];
-    if (function->isa == WS_ISA_NONE) continue;
-    ws_subject_t subject = subject_of(profile, function->module);
-    WS_TRY(ws_describe_code(describer, &subject, function, chunks));
+    if (function->isa != WS_ISA_NONE) {
+      ws_put_code(writer, function, profile->modules.items[function->module].code_offset);
+    }
+    if (function->kind != WS_FUNCTION_DROPPED) continue;
+    status = WS_PUSH(&dropped, (ws_dropped_function_t){function->raw_name, function->lines});
+    if (i + 1 < profile->functions.count && function[1].kind == WS_FUNCTION_DROPPED &&
+        function[1].module == function->module) {
+      continue;
+    }
+    ws_put_dropped(writer, function->module, &dropped);
+    dropped.count = 0;
   }
-  return ws_save_dropped(profile, describer, chunks);
+  WS_RELEASE(&dropped);
+  return status;
 }
 
-static void save_modules(const ws_loader_t *loader, ws_writer_t *chunks) {
-  const ws_profile_t *profile = loader->profile;
-  for (uint32_t id = 0; id < profile->modules.count; id++) {
-    ws_subject_t subject = subject_of(profile, id);
-    // The recording may be read from another folder.
-    char *absolute = subject.module.path ? realpath(subject.module.path, NULL) : NULL;
-    if (absolute) subject.module.path = absolute;
-    ws_describe_module(&subject, chunks);
-    free(absolute);
-    if (id < loader->counted.count && loader->counted.items[id].kind != WS_COUNT_NONE) {
-      save_counts(loader, id, chunks);
-    }
-    if (id < profile->dispatches.count && profile->dispatches.items[id].is_recorded) {
-      ws_dispatches_write_chunk(&profile->dispatches.items[id], id, chunks);
-    }
+static ws_status_t save(const ws_recording_t *recording, ws_chunk_writer_t *writer) {
+  const ws_profile_t *profile = recording->profile;
+  ws_put_header(writer);
+  for (size_t i = 0; i < profile->notes.count; i++) ws_put_note(writer, profile->notes.items[i]);
+  for (size_t i = 0; i < profile->modules.count; i++)
+    ws_put_module(writer, &profile->modules.items[i]);
+  for (size_t i = 0; i < recording->counts.count; i++) {
+    const ws_module_counts_t *counts = &recording->counts.items[i];
+    ws_put_counts(writer, counts, profile->modules.items[counts->module].code_offset);
   }
+  for (uint32_t module = 0; module < recording->dispatches.count; module++) {
+    const ws_dispatches_t *dispatches = &recording->dispatches.items[module];
+    if (dispatches->is_recorded) ws_put_dispatches(writer, module, dispatches);
+  }
+  WS_TRY(save_values(profile, writer));
+  for (size_t i = 0; i < profile->names.count; i++) ws_put_name(writer, &profile->names.items[i]);
+  ws_put_source_lines(writer, profile->sources->lines.items, profile->sources->lines.count);
+  WS_TRY(save_functions(profile, writer));
+  WS_TRY(ws_writer_status(&recording->kept_chunks));
+  ws_write_bytes(&writer->chunks, ws_writer_bytes(&recording->kept_chunks));
+  ws_put_end(writer, &(ws_run_t){0});
+  return ws_writer_status(&writer->chunks);
 }
 
-ws_status_t ws_loader_save(ws_loader_t *loader, ws_writer_t *recording) {
-  WS_TRY(ws_loader_settle(loader));
-  const ws_kept_t *kept = &loader->kept;
-  WS_TRY(ws_writer_status(&kept->runs));
-  WS_TRY(ws_writer_status(&kept->opaque));
-  WS_TRY(ws_writer_status(&kept->unknown_in_runs));
-  const ws_profile_t *profile = loader->profile;
-  ws_roots_announce(ws_profile_roots(profile), loader->options->notices);
-  ws_run_t run = profile->counted ? profile->run : (ws_run_t){.has_gaps = profile->run.has_gaps};
-  if (!profile->counted) ws_write_bytes(recording, ws_writer_bytes(&kept->runs));
-  ws_chunk_write_header(recording);
-  if (run.ending) ws_chunk_write_run(recording, 0, run.command);
-  for (size_t i = 0; i < kept->notes.count; i++) {
-    ws_chunk_write_note(recording, kept->notes.items[i]);
-  }
-  save_modules(loader, recording);
-  ws_describer_t *describer;
-  WS_TRY(ws_describer_create((ws_remaps_t){0}, NULL, WS_TEXT_FROM_NOWHERE, &describer));
-  ws_status_t status = save_descriptions(loader, describer, recording);
-  ws_describer_destroy(describer);
-  WS_TRY(status);
-  if (profile->counted) ws_write_bytes(recording, ws_writer_bytes(&kept->unknown_in_runs));
-  ws_write_bytes(recording, ws_writer_bytes(&kept->opaque));
-  ws_chunk_write_end(recording, 0, &run);
-  return ws_writer_status(recording);
+ws_status_t ws_recording_save(const ws_recording_t *recording, ws_writer_t *chunks) {
+  ws_chunk_writer_t writer = {.chunks = *chunks};
+  ws_status_t status = save(recording, &writer);
+  *chunks = writer.chunks;
+  writer.chunks = (ws_writer_t){0};
+  ws_chunk_writer_release(&writer);
+  return status;
 }

@@ -1,7 +1,8 @@
-// Notes which modules lack names or lines, and what their user can do about it.
+// Says what a profile lacks, and what its user can do about it.
+#include <inttypes.h>
 #include <stdio.h>
 
-#include "recording/loader.h"
+#include "resolve/resolve.h"
 
 typedef enum lack_t {
   LACKS_NOTHING,
@@ -25,11 +26,12 @@ typedef struct tally_t {
   lack_t lack;
 } tally_t;
 
-static void tally_functions(const ws_loader_t *loader, tally_t *tallies) {
-  for (size_t i = 0; i < loader->profile->functions.count; i++) {
-    const ws_function_t *function = &loader->profile->functions.items[i];
+static void tally_functions(const ws_profile_t *profile, tally_t *tallies) {
+  for (size_t i = 0; i < profile->functions.count; i++) {
+    const ws_function_t *function = &profile->functions.items[i];
     if (function->kind != WS_FUNCTION_GUEST) continue;
-    const ws_ranked_name_t *name = ws_loader_name(loader, function->module, function->index);
+    const ws_function_name_t *name =
+        ws_profile_find_name(profile, function->module, function->index);
     tally_t *tally = &tallies[function->module];
     tally->function_count++;
     tally->undescribed += function->isa == WS_ISA_NONE;
@@ -45,12 +47,13 @@ static void tally_values(const ws_profile_t *profile, tally_t *tallies) {
     const ws_function_t *function =
         &profile->functions.items[profile->frames.items[node->frame].function];
     if (function->kind != WS_FUNCTION_GUEST) continue;
-    tallies[function->module].value += node->value;
-    if (!function->lines.count) tallies[function->module].value_without_lines += node->value;
+    tallies[function->module].value += ws_node_value(profile->metric, i);
+    if (!function->lines.count)
+      tallies[function->module].value_without_lines += ws_node_value(profile->metric, i);
   }
 }
 
-// A recording does not say what its module was made from, and only advice depends on this.
+// A recording does not say what its module was made from, and only a note depends on this.
 static bool is_text_format(const ws_profile_module_t *module) {
   const char *extension = strrchr(module->name, '.');
   return extension && strcmp(extension, ".wat") == 0;
@@ -63,6 +66,7 @@ static bool is_generated(const ws_profile_module_t *module) {
 
 static lack_t lack_of(const ws_profile_t *profile, const ws_profile_module_t *module,
                       const tally_t *tally) {
+  if (!module->code_hash) return LACKS_NOTHING;  // It stands for code that is no wasm.
   if (tally->undescribed) return LACKS_DESCRIPTIONS;
   if (tally->function_count == 0 || is_generated(module)) return LACKS_NOTHING;
   if (tally->is_go) return LACKS_LINES_OF_GO;
@@ -70,7 +74,9 @@ static lack_t lack_of(const ws_profile_t *profile, const ws_profile_module_t *mo
   bool lacks_names = tally->unnamed > tally->function_count / 2;
   // A program built without -g often links a library that has lines, so a few are not enough.
   bool lacks_lines = !module->has_lines || tally->value_without_lines > tally->value / 2;
-  if (lacks_lines && !profile->only_functions) return lacks_names ? LACKS_BOTH : LACKS_LINES;
+  bool can_use_lines =
+      profile->executions.method || profile->metric->resolution > WS_RESOLUTION_FUNCTION;
+  if (lacks_lines && can_use_lines) return lacks_names ? LACKS_BOTH : LACKS_LINES;
   return lacks_names ? LACKS_NAMES : LACKS_NOTHING;
 }
 
@@ -93,7 +99,7 @@ static ws_status_t note_lack(ws_profile_t *profile, const ws_profile_module_t *m
     const char *on_stacks =
         ", and which resumes a goroutine without its callers: inclusive shares can be too low";
     return ws_profile_add_note(profile, "%s was built by Go, which writes no DWARF%s.%s",
-                               module->name, profile->has_stacks ? on_stacks : "", more);
+                               module->name, profile->metric->has_stacks ? on_stacks : "", more);
   }
   if (tally->lack == LACKS_LINES_OF_TEXT) {
     return ws_profile_add_note(profile, "%s is in the text format, which has no source lines.%s",
@@ -108,13 +114,12 @@ static ws_status_t note_lack(ws_profile_t *profile, const ws_profile_module_t *m
       module->name, what, has_some ? " for most of its hot code" : "", more);
 }
 
-ws_status_t ws_loader_advise(ws_loader_t *loader) {
+ws_status_t ws_note_missing_symbols(ws_profile_t *profile) {
   // A program can make thousands of modules as it runs.
   enum { MOST_NOTES_OF_A_KIND = 3 };
-  ws_profile_t *profile = loader->profile;
   tally_t *tallies = calloc(profile->modules.count + 1, sizeof *tallies);
   if (!tallies) return ws_out_of_memory();
-  tally_functions(loader, tallies);
+  tally_functions(profile, tallies);
   tally_values(profile, tallies);
   size_t totals[LACK_COUNT] = {0}, seen[LACK_COUNT] = {0};
   for (size_t i = 0; i < profile->modules.count; i++) {
@@ -130,4 +135,15 @@ ws_status_t ws_loader_advise(ws_loader_t *loader) {
   }
   free(tallies);
   return status;
+}
+
+ws_status_t ws_warn_of_lost_samples(ws_profile_t *profile) {
+  const ws_metric_t *wall = ws_profile_find_metric(profile, WS_WALL_METRIC);
+  uint64_t lost = wall ? profile->runs.items[wall->run].lost_samples : 0;
+  if (!lost) return WS_OK;
+  char text[96];
+  (void)snprintf(text, sizeof text, "Lost: %" PRIu64 " sample%s, %.3g%% of those that were due.",
+                 lost, lost == 1 ? "" : "s",
+                 100 * (double)lost / ((double)wall->total + (double)lost));
+  return ws_profile_add_warning(profile, text);
 }

@@ -1,7 +1,6 @@
 #include "resolve/recorder.h"
 
 #include "profile/same_code.h"
-#include "recording/chunk.h"
 #include "resolve/background.h"
 
 enum { BUFFER_SIZE = 64 * 1024 };
@@ -12,65 +11,59 @@ typedef struct named_key_t {
 } named_key_t;
 
 struct ws_recorder_t {
+  ws_recorder_options_t options;
   ws_sink_t sink;
-  const char *command;
+  ws_chunk_writer_t writer;  // What is not yet in the sink.
+  ws_resolution_t resolution;
   ws_roots_t *roots;
-  ws_notices_t notices;
-  ws_describer_t *describer;
+  ws_description_t description;
   ws_background_t *background;
   ws_arena_t arena;
-  WS_VECTOR(const ws_subject_t *) modules;
-  ws_key_set_t described_modules;
-  uint32_t function_count;
+  WS_VECTOR(const ws_described_module_t *) modules;
+  ws_key_set_t described;  // Module and index, or WS_NONE for the dropped functions.
   ws_strings_t names;
   ws_key_set_t named_keys;
   WS_VECTOR(uint32_t) named_functions;
-
-  // What is not yet in the sink, in the order in which it will be.
-  ws_writer_t chunks;
-  ws_batch_t frames;
-  ws_batch_t samples;
-  uint64_t lost;
-
-  WS_VECTOR(uint32_t) stack;  // Of the last sample in `samples`.
-  uint64_t time;              // Of the last sample.
 };
 
-static void close_batches(ws_recorder_t *recorder) {
-  ws_chunk_write_batch(&recorder->chunks, WS_CHUNK_FRAMES, &recorder->frames);
-  ws_chunk_write_batch(&recorder->chunks, WS_CHUNK_SAMPLES, &recorder->samples);
-  recorder->stack.count = 0;
-  if (recorder->lost == 0) return;
-  size_t start = ws_chunk_begin(&recorder->chunks, WS_CHUNK_LOST);
-  ws_write_uleb(&recorder->chunks, recorder->lost);
-  ws_chunk_end(&recorder->chunks, start);
-  recorder->lost = 0;
-}
-
 ws_status_t ws_recorder_flush(ws_recorder_t *recorder) {
-  close_batches(recorder);
-  ws_sink_write(&recorder->sink, &recorder->chunks);
+  ws_chunk_writer_flush(&recorder->writer);
+  ws_sink_write(&recorder->sink, &recorder->writer.chunks);
   return ws_sink_status(&recorder->sink);
 }
 
 static ws_status_t flush_if_full(ws_recorder_t *recorder) {
-  size_t size = recorder->chunks.size + recorder->frames.items.size + recorder->samples.items.size;
-  return size >= BUFFER_SIZE ? ws_recorder_flush(recorder) : ws_sink_status(&recorder->sink);
+  if (ws_chunk_writer_size(&recorder->writer) >= BUFFER_SIZE) return ws_recorder_flush(recorder);
+  return ws_sink_status(&recorder->sink);
+}
+
+// A reader keeps the coarsest resolution that a metric is declared with.
+static void declare_time(ws_recorder_t *recorder, ws_resolution_t resolution) {
+  recorder->resolution = resolution;
+  for (int includes_waiting = 0; includes_waiting < 2; includes_waiting++) {
+    ws_metric_t metric = ws_time_metric(includes_waiting, recorder->options.rate, resolution);
+    ws_put_metric(&recorder->writer, &metric);
+  }
+}
+
+ws_status_t ws_recorder_limit_resolution(ws_recorder_t *recorder, ws_resolution_t resolution) {
+  if (resolution < recorder->resolution) declare_time(recorder, resolution);
+  return flush_if_full(recorder);
 }
 
 static ws_status_t start_recording(ws_recorder_t *recorder, const ws_recorder_options_t *options) {
+  recorder->options = *options;
   WS_TRY(ws_sink_open(options->path, &recorder->sink));
-  recorder->command = options->command;
-  ws_chunk_write_header(&recorder->chunks);
-  ws_chunk_write_run(&recorder->chunks, options->rate, options->command);
+  ws_put_header(&recorder->writer);
+  ws_put_run(&recorder->writer, options->rate, options->command);
+  if (options->rate) declare_time(recorder, WS_RESOLUTION_INSTRUCTION);
   WS_TRY(ws_recorder_flush(recorder));
-  ws_text_origins_t origins =
-      options->without_sources ? WS_TEXT_FROM_NOWHERE : WS_TEXT_FROM_DEBUG_DATA_OR_DISK;
-  recorder->notices = options->notices;
   WS_TRY(ws_roots_create(&recorder->roots));
   WS_TRY(ws_roots_add_remaps(recorder->roots, options->remaps));
-  WS_TRY(ws_describer_create(options->remaps, recorder->roots, origins, &recorder->describer));
-  return ws_background_start(recorder->describer, &recorder->sink, &recorder->background);
+  recorder->description.without_sources = options->without_sources;
+  recorder->description.excerpts =
+      (ws_excerpts_t){.remaps = options->remaps, .roots = recorder->roots};
+  return ws_background_start(&recorder->description, &recorder->sink, &recorder->background);
 }
 
 ws_status_t ws_recorder_create(const ws_recorder_options_t *options, ws_recorder_t **out_recorder) {
@@ -91,15 +84,16 @@ void ws_recorder_publish(ws_recorder_t *recorder) {
 ws_status_t ws_recorder_publish_counters(ws_recorder_t *recorder, const ws_writer_t *instances,
                                          size_t instance_count) {
   // Without an end chunk, so that it reads as cut off.
-  ws_writer_t head = {0};
-  ws_chunk_write_header(&head);
-  ws_chunk_write_run(&head, 0, recorder->command);
+  ws_chunk_writer_t head = {0};
+  ws_put_header(&head);
+  ws_put_run(&head, 0, recorder->options.command);
   for (size_t i = 0; i < recorder->modules.count; i++) {
-    ws_describe_module(recorder->modules.items[i], &head);
+    ws_put_module(&head, &recorder->modules.items[i]->module);
   }
-  ws_chunk_end(&head, ws_chunk_begin(&head, WS_CHUNK_TRAP));
-  ws_status_t status = ws_sink_write_draft(&recorder->sink, &head, instances, instance_count);
-  ws_writer_release(&head);
+  ws_put_trap(&head);
+  ws_status_t status =
+      ws_sink_write_draft(&recorder->sink, &head.chunks, instances, instance_count);
+  ws_chunk_writer_release(&head);
   return status;
 }
 
@@ -109,49 +103,30 @@ int ws_recorder_reopen(const ws_recorder_t *recorder) {
 
 ws_status_t ws_recorder_add_module(ws_recorder_t *recorder, ws_binary_t *binary,
                                    ws_binary_t *described_by, uint32_t *out_id) {
-  ws_subject_t *subject = ws_arena_array(&recorder->arena, 1, sizeof *subject);
-  if (!subject) return ws_out_of_memory();
-  *out_id = (uint32_t)recorder->modules.count;
-  *subject = (ws_subject_t){*out_id, ws_profile_module_of(binary), described_by};
-  // The recording may be read from another folder.
-  char *absolute = realpath(binary->path, NULL);
-  subject->module.path = absolute ? ws_arena_format(&recorder->arena, "%s", absolute) : NULL;
-  free(absolute);
+  ws_described_module_t *module = ws_arena_array(&recorder->arena, 1, sizeof *module);
+  if (!module) return ws_out_of_memory();
+  *module = (ws_described_module_t){.module = ws_profile_module_of(binary), .binary = described_by};
+  *out_id = module->id = ws_put_module(&recorder->writer, &module->module);
   WS_TRY(ws_roots_add_module(recorder->roots, binary->path));
   if (described_by != binary) WS_TRY(ws_roots_add_module(recorder->roots, described_by->path));
-  WS_TRY(WS_PUSH(&recorder->modules, subject));
-  ws_describe_module(subject, &recorder->chunks);
+  WS_TRY(WS_PUSH(&recorder->modules, module));
   return ws_recorder_flush(recorder);
 }
 
-static void write_native_code(ws_writer_t *chunks, const ws_native_code_t *native) {
-  ws_write_uleb(chunks, native->isa);
-  ws_write_sized(chunks, native->bytes);
-  ws_write_uleb(chunks, native->row_count);
-  uint32_t previous = 0;
-  for (size_t i = 0; i < native->row_count; i++) {
-    ws_write_uleb(chunks, native->rows[i].native_offset - previous);
-    ws_chunk_write_optional(chunks, native->rows[i].offset);
-    previous = native->rows[i].native_offset;
-  }
-}
-
-static size_t begin_function(ws_recorder_t *recorder, ws_function_kind_t kind, uint32_t *out_id) {
-  size_t start = ws_chunk_begin(&recorder->chunks, WS_CHUNK_FUNCTION);
-  *out_id = recorder->function_count++;
-  ws_write_uleb(&recorder->chunks, *out_id);
-  ws_write_uleb(&recorder->chunks, kind);
-  return start;
+static ws_status_t describe_once(ws_recorder_t *recorder, uint32_t module, uint32_t index) {
+  const uint32_t key[] = {module, index};
+  size_t known = recorder->described.count;
+  uint32_t id;
+  WS_TRY(ws_key_set_add(&recorder->described, key, sizeof key, &id));
+  if (id < known) return WS_OK;
+  return ws_background_describe(recorder->background, recorder->modules.items[module], index);
 }
 
 ws_status_t ws_recorder_add_function(ws_recorder_t *recorder, uint32_t module, uint32_t index,
                                      const ws_native_code_t *native, uint32_t *out_id) {
-  size_t start = begin_function(recorder, WS_FUNCTION_GUEST, out_id);
-  ws_write_uleb(&recorder->chunks, module);
-  ws_write_uleb(&recorder->chunks, index);
-  write_native_code(&recorder->chunks, native ? native : &(ws_native_code_t){0});
-  ws_chunk_end(&recorder->chunks, start);
-  WS_TRY(ws_background_describe(recorder->background, recorder->modules.items[module], index));
+  ws_function_t function = {.kind = WS_FUNCTION_GUEST, .module = module, .index = index};
+  *out_id = ws_put_function(&recorder->writer, &function, native);
+  WS_TRY(describe_once(recorder, module, index));
   return flush_if_full(recorder);
 }
 
@@ -160,13 +135,11 @@ ws_status_t ws_recorder_add_named_function(ws_recorder_t *recorder, ws_function_
   named_key_t key = {.kind = kind};
   uint32_t key_id;
   WS_TRY(ws_strings_intern(&recorder->names, ws_bytes_of(name), &key.name));
-  WS_TRY(WS_RESERVE(&recorder->named_functions, recorder->named_keys.count + 1));
   WS_TRY(ws_key_set_add(&recorder->named_keys, &key, sizeof key, &key_id));
   if (key_id == recorder->named_functions.count) {
-    recorder->named_functions.count++;
-    size_t start = begin_function(recorder, kind, &recorder->named_functions.items[key_id]);
-    ws_chunk_write_text(&recorder->chunks, key.name);
-    ws_chunk_end(&recorder->chunks, start);
+    ws_function_t function = {.kind = kind, .name = key.name, .origin = WS_WASM_ORIGIN};
+    WS_TRY(
+        WS_PUSH(&recorder->named_functions, ws_put_function(&recorder->writer, &function, NULL)));
   }
   *out_id = recorder->named_functions.items[key_id];
   return flush_if_full(recorder);
@@ -174,64 +147,44 @@ ws_status_t ws_recorder_add_named_function(ws_recorder_t *recorder, ws_function_
 
 ws_status_t ws_recorder_add_frame(ws_recorder_t *recorder, uint32_t function, uint32_t offset,
                                   uint32_t native_offset, uint32_t *out_id) {
-  ws_batch_t *frames = &recorder->frames;
-  *out_id = (uint32_t)(frames->first + frames->count++);
-  ws_write_uleb(&frames->items, function);
-  ws_chunk_write_optional(&frames->items, offset);
-  ws_chunk_write_optional(&frames->items, native_offset);
+  *out_id = ws_put_frame(&recorder->writer, function, offset, native_offset);
+  return flush_if_full(recorder);
+}
+
+ws_status_t ws_recorder_add_thread(ws_recorder_t *recorder, const ws_thread_t *thread,
+                                   uint32_t *out_id) {
+  *out_id = ws_put_thread(&recorder->writer, thread);
   return flush_if_full(recorder);
 }
 
 ws_status_t ws_recorder_add_sample(ws_recorder_t *recorder, const ws_sample_t *sample) {
-  WS_TRY(WS_RESERVE(&recorder->stack, sample->depth));
-  size_t kept = 0;
-  while (kept < sample->depth && kept < recorder->stack.count &&
-         recorder->stack.items[kept] == sample->frames[kept]) {
-    kept++;
-  }
-  uint64_t time_before = recorder->samples.count ? recorder->time : 0;
-  if (sample->time > recorder->time) recorder->time = sample->time;
-  ws_writer_t *items = &recorder->samples.items;
-  ws_write_uleb(items, recorder->time - time_before);
-  ws_write_uleb(items, sample->running);
-  ws_write_uleb(items, sample->waiting);
-  ws_write_uleb(items, kept);
-  ws_write_uleb(items, sample->depth - kept);
-  for (size_t i = kept; i < sample->depth; i++) {
-    ws_write_uleb(items, sample->frames[i]);
-    recorder->stack.items[i] = sample->frames[i];
-  }
-  recorder->stack.count = sample->depth;
-  recorder->samples.count++;
+  ws_put_sample(&recorder->writer, sample);
   return flush_if_full(recorder);
 }
 
-ws_status_t ws_recorder_describe_module(ws_recorder_t *recorder, uint32_t module) {
-  size_t known = recorder->described_modules.count;
-  uint32_t id;
-  WS_TRY(ws_key_set_add(&recorder->described_modules, &module, sizeof module, &id));
-  const ws_subject_t *subject = recorder->modules.items[module];
-  for (uint32_t i = 0; id == known && i < subject->module.defined_function_count; i++) {
-    WS_TRY(ws_background_describe(recorder->background, subject,
-                                  subject->module.imported_function_count + i));
+ws_status_t ws_recorder_describe_module(ws_recorder_t *recorder, uint32_t id) {
+  const ws_profile_module_t *module = &recorder->modules.items[id]->module;
+  for (uint32_t i = 0; i < module->defined_function_count; i++) {
+    WS_TRY(describe_once(recorder, id, module->imported_function_count + i));
   }
-  if (id == known) WS_TRY(ws_background_describe(recorder->background, subject, WS_NONE));
+  WS_TRY(describe_once(recorder, id, WS_NONE));
   return ws_sink_status(&recorder->sink);
 }
 
-ws_status_t ws_recorder_add_counts(ws_recorder_t *recorder, uint32_t module,
-                                   ws_writer_t *inout_chunk) {
-  ws_sink_write(&recorder->sink, inout_chunk);
-  return ws_recorder_describe_module(recorder, module);
+ws_status_t ws_recorder_add_counts(ws_recorder_t *recorder, const ws_module_counts_t *counts) {
+  ws_put_counts(&recorder->writer, counts,
+                recorder->modules.items[counts->module]->module.code_offset);
+  WS_TRY(ws_recorder_flush(recorder));
+  return ws_recorder_describe_module(recorder, counts->module);
 }
 
 ws_status_t ws_recorder_add_lost(ws_recorder_t *recorder, uint64_t count) {
-  recorder->lost += count;
+  ws_put_lost(&recorder->writer, count);
   return ws_sink_status(&recorder->sink);
 }
 
 ws_status_t ws_recorder_add_note(ws_recorder_t *recorder, const char *text) {
-  ws_chunk_write_note(&recorder->chunks, text);
+  ws_put_note(&recorder->writer, text);
   return flush_if_full(recorder);
 }
 
@@ -243,8 +196,8 @@ static void wait_for_descriptions(ws_recorder_t *recorder) {
 ws_status_t ws_recorder_finish(ws_recorder_t *recorder, const ws_run_t *run) {
   WS_TRY(ws_recorder_flush(recorder));
   wait_for_descriptions(recorder);
-  ws_roots_announce(recorder->roots, recorder->notices);
-  ws_chunk_write_end(&recorder->chunks, recorder->samples.first, run);
+  ws_roots_announce(recorder->roots, recorder->options.notices);
+  ws_put_end(&recorder->writer, run);
   WS_TRY(ws_recorder_flush(recorder));
   ws_sink_finish(&recorder->sink);
   return ws_sink_status(&recorder->sink);
@@ -253,18 +206,15 @@ ws_status_t ws_recorder_finish(ws_recorder_t *recorder, const ws_run_t *run) {
 void ws_recorder_destroy(ws_recorder_t *recorder) {
   if (!recorder) return;
   wait_for_descriptions(recorder);
-  ws_describer_destroy(recorder->describer);
+  ws_description_release(&recorder->description);
   ws_roots_destroy(recorder->roots);
   ws_sink_release(&recorder->sink);
+  ws_chunk_writer_release(&recorder->writer);
   ws_arena_release(&recorder->arena);
   WS_RELEASE(&recorder->modules);
-  ws_key_set_release(&recorder->described_modules);
+  ws_key_set_release(&recorder->described);
   ws_strings_release(&recorder->names);
   ws_key_set_release(&recorder->named_keys);
   WS_RELEASE(&recorder->named_functions);
-  ws_writer_release(&recorder->chunks);
-  ws_writer_release(&recorder->frames.items);
-  ws_writer_release(&recorder->samples.items);
-  WS_RELEASE(&recorder->stack);
   free(recorder);
 }

@@ -5,8 +5,9 @@
 #ifndef WS_RESOLVE_RECORDER_H
 #define WS_RESOLVE_RECORDER_H
 
-#include "resolve/sources.h"
+#include "recording/writer.h"
 #include "symbols/binary.h"
+#include "symbols/remap.h"
 
 typedef struct ws_recorder_t ws_recorder_t;
 
@@ -14,7 +15,7 @@ typedef struct ws_recorder_t ws_recorder_t;
 typedef struct ws_recorder_options_t {
   const char *path;
   const char *command;
-  uint32_t rate;
+  uint32_t rate;       // 0 for a run that is not sampled.
   ws_remaps_t remaps;  // For finding source text.
   bool without_sources;
   ws_notices_t notices;  // About source files that are left out.
@@ -38,12 +39,13 @@ WS_MUST_USE ws_status_t ws_recorder_publish_counters(ws_recorder_t *recorder,
 // As ws_output_reopen. Accepts NULL.
 int ws_recorder_reopen(const ws_recorder_t *recorder);
 
-// `described_by` is the module itself or its unstripped twin. Both must outlive the recorder, whose
-// thread uses their symbols from the first ws_recorder_add_function on.
+// `described_by` is the module itself or an unstripped build of it. Both must outlive the recorder,
+// whose thread uses their symbols from the first ws_recorder_add_function on.
 WS_MUST_USE ws_status_t ws_recorder_add_module(ws_recorder_t *recorder, ws_binary_t *binary,
                                                ws_binary_t *described_by, uint32_t *out_id);
 
-// Add each function once, on first sight. `native` is copied.
+// Add each function once, on first sight, and once more for each further body of machine code.
+// `native` is copied, and may be NULL.
 WS_MUST_USE ws_status_t ws_recorder_add_function(ws_recorder_t *recorder, uint32_t module,
                                                  uint32_t index, const ws_native_code_t *native,
                                                  uint32_t *out_id);
@@ -57,13 +59,13 @@ WS_MUST_USE ws_status_t ws_recorder_add_frame(ws_recorder_t *recorder, uint32_t 
                                               uint32_t offset, uint32_t native_offset,
                                               uint32_t *out_id);
 
-typedef struct ws_sample_t {
-  uint64_t time;     // Nanoseconds since the guest started.
-  uint32_t running;  // How many ticks of the rate it stands for, by the thread's state.
-  uint32_t waiting;
-  const uint32_t *frames;  // Outermost first.
-  size_t depth;            // At least 1.
-} ws_sample_t;
+// Samples of no such thread are of WS_ANY_THREAD.
+WS_MUST_USE ws_status_t ws_recorder_add_thread(ws_recorder_t *recorder, const ws_thread_t *thread,
+                                               uint32_t *out_id);
+
+// Says that some samples know no finer place than this. At first they know the instruction.
+WS_MUST_USE ws_status_t ws_recorder_limit_resolution(ws_recorder_t *recorder,
+                                                     ws_resolution_t resolution);
 
 WS_MUST_USE ws_status_t ws_recorder_add_sample(ws_recorder_t *recorder, const ws_sample_t *sample);
 WS_MUST_USE ws_status_t ws_recorder_add_lost(ws_recorder_t *recorder, uint64_t count);
@@ -72,11 +74,11 @@ WS_MUST_USE ws_status_t ws_recorder_add_note(ws_recorder_t *recorder, const char
 // Starts to describe every function of a module, so that little is left when its counts come.
 WS_MUST_USE ws_status_t ws_recorder_describe_module(ws_recorder_t *recorder, uint32_t module);
 
-// Takes a module's counts chunk, which it empties, and describes every function of that module.
-WS_MUST_USE ws_status_t ws_recorder_add_counts(ws_recorder_t *recorder, uint32_t module,
-                                               ws_writer_t *inout_chunk);
+// Also describes every function of the module.
+WS_MUST_USE ws_status_t ws_recorder_add_counts(ws_recorder_t *recorder,
+                                               const ws_module_counts_t *counts);
 
-// Hands all that was added to the kernel.
+// Writes all that was added to the file.
 WS_MUST_USE ws_status_t ws_recorder_flush(ws_recorder_t *recorder);
 
 // Waits for the descriptions and completes the file. Of `run` it takes the ending and the times.

@@ -114,3 +114,12 @@ void ws_write_source_line(ws_writer_t *writer, const ws_source_file_t *file, uin
   ws_write_utf8(writer, text);
   if (too_long) ws_write_bytes(writer, ws_bytes_of("…"));
 }
+
+ws_status_t ws_source_file_line(const ws_source_file_t *file, uint32_t line, ws_arena_t *arena,
+                                const char **out_text) {
+  ws_writer_t text = {0};
+  ws_write_source_line(&text, file, line);
+  *out_text = text.failed ? NULL : ws_arena_copy(arena, text.data, text.size);
+  ws_writer_release(&text);
+  return *out_text ? WS_OK : ws_out_of_memory();
+}

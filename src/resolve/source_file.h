@@ -2,6 +2,7 @@
 #ifndef WS_RESOLVE_SOURCE_FILE_H
 #define WS_RESOLVE_SOURCE_FILE_H
 
+#include "base/arena.h"
 #include "base/vector.h"
 #include "base/writer.h"
 #include "symbols/roots.h"
@@ -27,5 +28,10 @@ void ws_source_file_release(ws_source_file_t *file);
 
 // Appends a line, from 1 to the count, as valid UTF-8 without its end. A very long one is cut.
 void ws_write_source_line(ws_writer_t *writer, const ws_source_file_t *file, uint32_t line);
+// The same as text in `arena`.
+WS_MUST_USE ws_status_t ws_source_file_line(const ws_source_file_t *file, uint32_t line,
+                                            ws_arena_t *arena, const char **out_text);
+
+#define WS_NEWER_SOURCE_FORMAT "%s is newer than the module, so its text may not match the lines"
 
 #endif

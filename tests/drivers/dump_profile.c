@@ -3,7 +3,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#include "recording/load.h"
+#include "recording/recording.h"
 #include "support/binary_file.h"
 
 static void check(ws_status_t status) {

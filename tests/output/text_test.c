@@ -6,7 +6,7 @@
 #include "output/text/annotate/annotate.h"
 #include "output/text/page.h"
 #include "output/text/summary.h"
-#include "resolve/sources.h"
+#include "profile/sources.h"
 #include "support/unit.h"
 
 static ws_profile_t *profile;

@@ -5,7 +5,7 @@
 #include "base/os/file.h"
 #include "base/os/output.h"
 #include "base/reader.h"
-#include "recording/load.h"
+#include "recording/recording.h"
 #include "resolve/recorder.h"
 #include "support/unit.h"
 

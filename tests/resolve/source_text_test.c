@@ -3,7 +3,7 @@
 
 #include "base/os/output.h"
 #include "resolve/source_file.h"
-#include "resolve/sources.h"
+#include "profile/sources.h"
 #include "support/unit.h"
 
 // `expected` has a bar after each line.

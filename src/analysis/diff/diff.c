@@ -3,34 +3,33 @@
 #include <math.h>
 
 #include "analysis/diff/match.h"
-#include "analysis/facts.h"
-#include "output/figure.h"
+#include "analysis/metrics.h"
 
 static ws_status_t check_units(const ws_diff_t *diff) {
   const ws_side_t *old = &diff->sides[WS_OLD];
   const ws_side_t *new = &diff->sides[WS_NEW];
-  if (strcmp(old->profile->unit, new->profile->unit) != 0) {
+  if (strcmp(old->profile->metric->unit, new->profile->metric->unit) != 0) {
     return ws_error("%s is in %s and %s in %s, which cannot be compared; record both the same way",
-                    old->path, old->profile->unit, new->path, new->profile->unit);
+                    old->path, old->profile->metric->unit, new->path, new->profile->metric->unit);
   }
   for (int side = 0; side < WS_SIDE_COUNT; side++) {
     const ws_side_t *own = &diff->sides[side];
-    if (own->profile->total) continue;
+    if (own->profile->metric->total) continue;
     return ws_error("%s: it has no %s to compare; `wasmscope report` says why", own->path,
-                    own->profile->unit);
+                    own->profile->metric->unit);
   }
   return WS_OK;
 }
 
 static ws_status_t choose_unit(ws_diff_t *diff) {
-  const ws_profile_t *old = diff->sides[WS_OLD].profile;
-  const ws_profile_t *new = diff->sides[WS_NEW].profile;
+  const ws_metric_t *old = diff->sides[WS_OLD].profile->metric;
+  const ws_metric_t *new = diff->sides[WS_NEW].profile->metric;
   diff->is_sampled = ws_is_sampled(old);
-  diff->is_time = diff->is_sampled && old->run.rate != new->run.rate;
+  diff->is_time = diff->is_sampled && old->rate != new->rate;
   diff->unit = diff->is_time ? "nanoseconds" : old->unit;
   for (int side = 0; side < WS_SIDE_COUNT; side++) {
     ws_side_t *own = &diff->sides[side];
-    own->scale = diff->is_time ? ws_unit_time(own->profile) : 1;
+    own->scale = diff->is_time ? ws_unit_time(own->profile->metric) : 1;
     if (own->scale) continue;
     return ws_error(
         "%s: its samples stand for no known length of time, so they cannot be compared with those "
@@ -41,9 +40,9 @@ static ws_status_t choose_unit(ws_diff_t *diff) {
     return ws_diff_note(diff, ws_arena_format(&diff->text,
                                               "The rates differ (%u and %u Hz), so the samples are "
                                               "compared as time.",
-                                              old->run.rate, new->run.rate));
+                                              old->rate, new->rate));
   }
-  if (!diff->is_sampled || old->run.rate) return WS_OK;
+  if (!diff->is_sampled || old->rate) return WS_OK;
   return ws_diff_note(diff, "Neither profile has a known rate: the same one is assumed.");
 }
 
@@ -58,15 +57,9 @@ static ws_status_t take_notes(ws_diff_t *diff, int side) {
   enum { MOST_NOTES = 10 };
   const ws_side_t *own = &diff->sides[side];
   const ws_profile_t *profile = own->profile;
-  if (profile->run.lost_samples) {
-    uint64_t lost = profile->run.lost_samples;
+  for (size_t i = 0; i < profile->warnings.count; i++) {
     WS_TRY(ws_diff_note(
-        diff, ws_arena_format(&diff->text, "%s: its total lacks %s lost sample%s.", own->path,
-                              ws_count_figure(lost).text, ws_plural(lost))));
-  }
-  if (profile->blocks_inexact) {
-    WS_TRY(
-        ws_diff_note(diff, ws_arena_format(&diff->text, "%s: %s", own->path, ws_inexact_warning)));
+        diff, ws_arena_format(&diff->text, "%s: %s", own->path, profile->warnings.items[i])));
   }
   for (size_t i = 0; i < profile->notes.count && i < MOST_NOTES; i++) {
     const char *note = profile->notes.items[i];
@@ -84,8 +77,8 @@ static ws_status_t take_notes(ws_diff_t *diff, int side) {
 }
 
 static ws_status_t note_endings(ws_diff_t *diff) {
-  const char *old = diff->sides[WS_OLD].profile->run.ending;
-  const char *new = diff->sides[WS_NEW].profile->run.ending;
+  const char *old = diff->sides[WS_OLD].profile->run->ending;
+  const char *new = diff->sides[WS_NEW].profile->run->ending;
   if (!old || !new || strcmp(old, new) == 0) return WS_OK;
   return ws_diff_note(diff,
                       ws_arena_format(&diff->text,
@@ -101,10 +94,10 @@ ws_status_t ws_diff_make(const char *const paths[WS_SIDE_COUNT],
   for (int side = 0; side < WS_SIDE_COUNT; side++) {
     ws_side_t *own = &diff->sides[side];
     own->profile = profiles[side];
-    if (profiles[side]->run.is_cut_off && profiles[side]->total == 0) {
+    if (profiles[side]->run->is_cut_off && profiles[side]->metric->total == 0) {
       return ws_error("%s: it is cut off before any sample or count", paths[side]);
     }
-    diff->total.values[side] = profiles[side]->total;
+    diff->total.values[side] = profiles[side]->metric->total;
     WS_TRY(ws_strings_intern(&diff->paths, ws_bytes_of(paths[side]), &own->path));
   }
   WS_TRY(check_units(diff));
@@ -137,6 +130,7 @@ void ws_diff_release(ws_diff_t *diff) {
   }
   release_comparison(&diff->functions);
   release_comparison(&diff->lines);
+  release_comparison(&diff->threads);
   WS_RELEASE(&diff->notes);
   ws_strings_release(&diff->paths);
   ws_arena_release(&diff->text);

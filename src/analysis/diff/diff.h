@@ -24,7 +24,7 @@ typedef struct ws_change_t {
   const ws_row_t *rows[WS_SIDE_COUNT];  // The hottest of each side, or NULL.
   uint32_t row_counts[WS_SIDE_COUNT];   // Above 1 where they cannot be told apart.
   uint64_t values[WS_SIDE_COUNT];       // Self, in the diff's unit.
-  const char *name;                     // Of the function.
+  const char *name;                     // Of the function or the thread.
   const char *mark;                     // Such as "[host]", or NULL.
   const char *source;                   // A line's recorded text without indentation, or NULL.
   ws_presence_t presence;
@@ -56,6 +56,7 @@ typedef struct ws_diff_t {
   ws_change_t total;
   ws_comparison_t functions;
   ws_comparison_t lines;
+  ws_comparison_t threads;
   WS_VECTOR(const char *) notes;
   ws_strings_t paths;
   ws_arena_t text;
@@ -67,9 +68,14 @@ WS_MUST_USE ws_status_t ws_diff_make(const char *const paths[WS_SIDE_COUNT],
                                      ws_diff_t *out_diff);
 void ws_diff_release(ws_diff_t *diff);
 
-// Whether both profiles have values for lines, which ws_diff_lines fails without.
-bool ws_diff_can_have_lines(const ws_diff_t *diff);
+// Each fills in its comparison. For lines, both profiles must have values for them.
 WS_MUST_USE ws_status_t ws_diff_lines(ws_diff_t *diff);
+WS_MUST_USE ws_status_t ws_diff_threads(ws_diff_t *diff);
+
+static inline const ws_comparison_t *ws_diff_by(const ws_diff_t *diff, ws_grouping_t grouping) {
+  if (grouping == WS_BY_THREAD) return &diff->threads;
+  return grouping == WS_BY_LINE ? &diff->lines : &diff->functions;
+}
 
 // After the lines are matched, so that no format shows their text.
 void ws_diff_forget_sources(ws_diff_t *diff);

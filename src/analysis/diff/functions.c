@@ -1,7 +1,7 @@
 // Which function of one build is which of the other.
 #include "analysis/diff/match.h"
 
-// IREE's modules come without code, so only the very same one is known to have the same.
+// Of a module that came without code, only the very same one is known to have the same.
 static uint64_t code_identity(const ws_profile_module_t *module) {
   return module->code_hash ? module->code_hash : module->hash;
 }
@@ -83,8 +83,12 @@ static uint64_t home_of(const ws_diff_t *diff, int side, const ws_function_t *fu
 }
 
 // 0 if the body is unknown.
-static uint64_t body_hash(const ws_function_t *function) {
-  ws_bytes_t body = function->kind == WS_FUNCTION_PULLEY ? function->native.bytes : function->code;
+static uint64_t body_hash(const ws_diff_t *diff, int side, uint32_t row) {
+  const ws_function_t *function = function_of(diff, side, row);
+  ws_bytes_t body = function->code;
+  if (function->kind == WS_FUNCTION_FOREIGN && function->first_body != WS_NONE) {
+    body = diff->sides[side].profile->bodies.items[function->first_body].bytes;
+  }
   return body.size ? ws_hash(body.data, body.size) : 0;
 }
 
@@ -93,8 +97,9 @@ static bool by_place_in_same_code(const void *context, int side, uint32_t row,
   const ws_diff_t *diff = context;
   const ws_function_t *function = function_of(diff, side, row);
   const ws_profile_t *profile = diff->sides[side].profile;
-  // Pulley's first module stands for all its bytecode, within which a name is a place.
-  if (function->kind == WS_FUNCTION_PULLEY && profile->modules.count) {
+  // A first module without code stands for all foreign functions, among which a name is a place.
+  if (function->kind == WS_FUNCTION_FOREIGN && profile->modules.count &&
+      !profile->modules.items[0].code_hash) {
     *out_key = (ws_match_key_t){{home_of(diff, side, function), profile->modules.items[0].hash,
                                  ws_text_hash(function->name)}};
     return true;
@@ -127,7 +132,7 @@ static bool by_name_and_file(const void *context, int side, uint32_t row, ws_mat
 
 static bool by_name_and_body(const void *context, int side, uint32_t row, ws_match_key_t *out_key) {
   if (!by_name(context, side, row, out_key)) return false;
-  out_key->parts[2] = body_hash(function_of(context, side, row));
+  out_key->parts[2] = body_hash(context, side, row);
   return out_key->parts[2] != 0;
 }
 
@@ -141,7 +146,7 @@ static bool by_name_in_any_module(const void *context, int side, uint32_t row,
 static bool unnamed_by_body(const void *context, int side, uint32_t row, ws_match_key_t *out_key) {
   const ws_function_t *function = function_of(context, side, row);
   if (!ws_is_unnamed(function)) return false;
-  *out_key = (ws_match_key_t){{home_of(context, side, function), body_hash(function)}};
+  *out_key = (ws_match_key_t){{home_of(context, side, function), body_hash(context, side, row)}};
   return out_key->parts[1] != 0;
 }
 
@@ -184,7 +189,7 @@ static ws_status_t gather_unnamed(ws_diff_t *diff) {
       diff, ws_arena_format(&diff->text,
                             "Functions without a name are matched only by equal code. The others "
                             "(%u old, %u new) are compared as one. Keep the name section, or pass "
-                            "unstripped twins with --old-module and --new-module.",
+                            "unstripped builds with --old-module and --new-module.",
                             change->row_counts[WS_OLD], change->row_counts[WS_NEW]));
 }
 

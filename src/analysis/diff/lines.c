@@ -1,7 +1,7 @@
 // Which line of one build is which of the other, although lines have moved.
 #include "analysis/diff/match.h"
-#include "analysis/facts.h"
-#include "resolve/sources.h"
+#include "analysis/metrics.h"
+#include "profile/sources.h"
 
 enum { CONTEXT_LINES = 2 };
 
@@ -22,23 +22,17 @@ static const ws_row_t *row_of(const lines_t *lines, int side, uint32_t row) {
   return &lines->diff->lines.tables[side].rows.items[row];
 }
 
-static ws_status_t read_source(const ws_profile_t *profile, const char *file, uint32_t line,
-                               const char **out_source) {
-  WS_TRY(ws_profile_recorded_line(profile, file, line, out_source));
-  if (*out_source) *out_source += strspn(*out_source, " \t");
-  return WS_OK;
+static const char *source_of(const ws_profile_t *profile, const char *file, uint32_t line) {
+  const char *source = ws_profile_recorded_line(profile, file, line);
+  return source ? source + strspn(source, " \t") : NULL;
 }
 
-static ws_status_t hash_context(const ws_profile_t *profile, const ws_group_t *group,
-                                uint64_t *out_hash) {
+static uint64_t hash_context(const ws_profile_t *profile, const ws_group_t *group) {
   uint64_t hashes[2 * CONTEXT_LINES + 1];
   for (uint32_t i = 0; i < WS_COUNT_OF(hashes); i++) {
-    const char *source;
-    WS_TRY(read_source(profile, group->file, group->line + i - CONTEXT_LINES, &source));
-    hashes[i] = ws_text_hash(source);
+    hashes[i] = ws_text_hash(source_of(profile, group->file, group->line + i - CONTEXT_LINES));
   }
-  *out_hash = ws_hash(hashes, sizeof hashes);
-  return WS_OK;
+  return ws_hash(hashes, sizeof hashes);
 }
 
 static ws_status_t describe_rows(lines_t *lines, int side) {
@@ -52,9 +46,9 @@ static ws_status_t describe_rows(lines_t *lines, int side) {
     line->function = is_unnamed ? 0 : ws_text_hash(row->group.name);
     if (!row->group.file) continue;
     line->file_name = ws_file_name_hash(row->group.file);
-    WS_TRY(read_source(profile, row->group.file, row->group.line, &line->source));
+    line->source = source_of(profile, row->group.file, row->group.line);
     if (!line->source) continue;
-    WS_TRY(hash_context(profile, &row->group, &line->context));
+    line->context = hash_context(profile, &row->group);
     uint32_t file;
     WS_TRY(
         ws_key_set_add(&lines->files_with_text[side], &line->file_name, sizeof(uint64_t), &file));
@@ -190,26 +184,7 @@ static ws_status_t match_lines(lines_t *lines) {
   return ws_match_end(diff, &diff->lines);
 }
 
-static ws_status_t check_lines(const ws_side_t *side) {
-  const ws_profile_t *profile = side->profile;
-  if (profile->counted) WS_TRY(ws_need_counts(profile, WS_COUNT_BLOCKS, "--by line"));
-  WS_TRY(ws_need_sampled_lines(profile, "--by line"));
-  if (ws_has_lines(profile)) return WS_OK;
-  return ws_error("--by line needs source lines, and this profile has none");
-}
-
-bool ws_diff_can_have_lines(const ws_diff_t *diff) {
-  for (int side = 0; side < WS_SIDE_COUNT; side++) {
-    const ws_profile_t *profile = diff->sides[side].profile;
-    if (!ws_sees_inside(profile) || !ws_has_lines(profile)) return false;
-  }
-  return true;
-}
-
 ws_status_t ws_diff_lines(ws_diff_t *diff) {
-  for (int side = 0; side < WS_SIDE_COUNT; side++) {
-    WS_TRY(ws_status_prefix(check_lines(&diff->sides[side]), "%s", diff->sides[side].path));
-  }
   lines_t lines = {.diff = diff};
   ws_status_t status = match_lines(&lines);
   for (int side = 0; side < WS_SIDE_COUNT; side++) {

@@ -24,11 +24,11 @@ static bool is_wasmtime_symbol(const char *name) {
 }
 
 bool ws_is_unnamed(const ws_function_t *function) {
-  // What stands around an index: in our own names, in V8's two kinds, and in Binaryen's.
+  // What stands around an index: in our own names, in those of browsers, and in Binaryen's.
   static const char *const made_up[][2] = {
       {"func[", "]"}, {"wasm-function[", "]"}, {"$func", ""}, {"", ""}};
-  if (function->kind == WS_FUNCTION_PULLEY) return is_wasmtime_symbol(function->name);
-  if (function->kind != WS_FUNCTION_GUEST && function->kind != WS_FUNCTION_UNMATCHED) return false;
+  if (function->kind != WS_FUNCTION_GUEST && function->kind != WS_FUNCTION_FOREIGN) return false;
+  if (is_wasmtime_symbol(function->name)) return true;
   for (size_t i = 0; i < WS_COUNT_OF(made_up); i++) {
     if (!ws_bytes_start_with(ws_bytes_of(function->name), ws_bytes_of(made_up[i][0]))) continue;
     const char *index = function->name + strlen(made_up[i][0]);
@@ -167,13 +167,14 @@ static ws_status_t name_change(ws_diff_t *diff, ws_change_t *change) {
   return failed ? ws_out_of_memory() : WS_OK;
 }
 
-// Only a counted profile lists what did not run.
+// Only a profile of executions lists what did not run.
 static ws_presence_t presence_of(const ws_diff_t *diff, const ws_change_t *change,
                                  const bool hides[WS_SIDE_COUNT]) {
   if (change->presence == WS_UNMATCHED) return WS_UNMATCHED;
   if (change->row_counts[WS_OLD] && change->row_counts[WS_NEW]) return WS_IN_BOTH;
   int side = ws_change_side(change);
-  bool is_sure = diff->sides[!side].profile->counted && !hides[!side] &&
+  bool is_sure = diff->sides[!side].profile->executions.method && !hides[!side] &&
+                 change->rows[side]->function != WS_NONE &&
                  change->rows[side]->group.kind == WS_FUNCTION_GUEST;
   if (side == WS_NEW) return is_sure ? WS_ADDED : WS_ONLY_NEW;
   return is_sure ? WS_REMOVED : WS_ONLY_OLD;
@@ -209,7 +210,7 @@ ws_status_t ws_match_end(ws_diff_t *diff, ws_comparison_t *comparison) {
     ws_change_t *change = &comparison->changes.items[i];
     change->presence = presence_of(diff, change, hides);
     ws_change_weigh(diff, change);
-    WS_TRY(name_change(diff, change));
+    if (!change->name) WS_TRY(name_change(diff, change));
     if (ws_change_amount(change)) WS_TRY(WS_PUSH(&comparison->ranked, change));
   }
   WS_SORT(&comparison->ranked, compare_changes);

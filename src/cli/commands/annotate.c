@@ -1,9 +1,12 @@
 #include "output/text/annotate/annotate.h"
 
+#include "analysis/metrics.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
+#include "cli/needs.h"
 #include "cli/view_output.h"
+#include "resolve/disk.h"
 
 enum { DEFAULT_LIMIT = 5 };
 static const double default_threshold = 0.5;
@@ -42,7 +45,10 @@ static ws_annotate_options_t read_options(const ws_arguments_t *arguments) {
 
 static ws_status_t write_annotation(const ws_profile_t *profile, ws_annotate_options_t options,
                                     const ws_arguments_t *arguments) {
-  WS_TRY(ws_check_clock(arguments, profile));
+  WS_TRY(ws_need_lines(profile, "annotate"));
+  if (options.levels.native && ws_is_of_executions(profile, profile->metric)) {
+    return ws_error("--view native needs samples, and this profile counts wasm instructions");
+  }
   ws_output_t output;
   WS_TRY(ws_open_view_output(arguments, &output));
   options.terminal = ws_terminal_of(output.stream);
@@ -52,9 +58,10 @@ static ws_status_t write_annotation(const ws_profile_t *profile, ws_annotate_opt
 static int annotate(const ws_arguments_t *arguments) {
   ws_annotate_options_t options = read_options(arguments);
   ws_profile_t *profile = NULL;
-  ws_status_t status = ws_load_profile(arguments, false, &profile);
+  ws_status_t status =
+      ws_load_profile(arguments, ws_profile_path(arguments), NULL, false, &profile);
   if (!status) status = write_annotation(profile, options, arguments);
-  if (profile) ws_roots_announce(ws_profile_roots(profile), ws_printed_notices());
+  if (profile) ws_announce_left_out(profile);
   ws_profile_destroy(profile);
   return ws_exit_code(status);
 }

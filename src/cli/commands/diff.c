@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 #include "cli/inputs.h"
-#include "cli/killed_run.h"
 #include "cli/messages.h"
+#include "cli/needs.h"
 #include "cli/view_output.h"
 #include "interop/open.h"
 #include "output/diff/formats.h"
@@ -22,13 +22,14 @@ static const format_t formats[] = {
     {0},
 };
 
-static const char *const keys[] = {"function", "line", NULL};
+static const char *const keys[] = {"function", "line", "thread", NULL};
+static const ws_grouping_t groupings[] = {WS_BY_FUNCTION, WS_BY_LINE, WS_BY_THREAD};
 
 enum { DEFAULT_LIMIT = 25, GREATEST_GATE = 100000 };
 
 static const ws_option_t diff_options[] = {
     {"fail-above", 0, "PCT", "Exit with 1 if the total grew by more than this"},
-    {"by", 0, "KEY", "function (default) or line", WS_CHOICES(keys)},
+    {"by", 0, "KEY", "function (default), line or thread", WS_CHOICES(keys)},
     {"limit", 0, "N", "Show at most N rows; 0 for all (default 25 in text and Markdown)"},
     {"format", 0, "FORMAT", "text (default), json, markdown or html", WS_CHOICES(formats)},
     {"output", 'o', "FILE", "Write to FILE, in the format that its name implies"},
@@ -50,8 +51,11 @@ static ws_diff_options_t read_options(const ws_arguments_t *arguments, const for
   if (format->shows_all && ws_argument_given(arguments, "limit")) {
     ws_usage_error(arguments, "--limit cannot go with --format %s", format->name);
   }
+  if (format->shows_all && groupings[ws_argument_choice(arguments, "by", 0)] == WS_BY_THREAD) {
+    ws_usage_error(arguments, "--by thread cannot go with --format %s", format->name);
+  }
   return (ws_diff_options_t){
-      .by_line = ws_argument_choice(arguments, "by", 0) == 1,
+      .by = groupings[ws_argument_choice(arguments, "by", 0)],
       .limit = ws_argument_limit(arguments, "limit", format->is_short ? DEFAULT_LIMIT : 0),
       .has_gate = ws_argument_given(arguments, "fail-above"),
       .fail_above = ws_argument_percent(arguments, "fail-above", GREATEST_GATE, 0),
@@ -60,18 +64,21 @@ static ws_diff_options_t read_options(const ws_arguments_t *arguments, const for
 
 static ws_status_t load_side(const ws_arguments_t *arguments, int side,
                              ws_profile_t **out_profile) {
-  const ws_format_t *format = ws_read_format_option(arguments);
-  ws_inputs_t inputs;
-  ws_status_t status = ws_inputs_open(arguments, &inputs);
-  if (!status) {
-    status =
-        ws_inputs_add_modules(arguments, side == WS_OLD ? "old-module" : "new-module", &inputs);
+  return ws_load_profile(arguments, arguments->operands[side],
+                         side == WS_OLD ? "old-module" : "new-module", false, out_profile);
+}
+
+static ws_status_t check_lines(const ws_diff_t *diff) {
+  for (const ws_side_t *side = diff->sides; side < diff->sides + WS_SIDE_COUNT; side++) {
+    WS_TRY(ws_status_prefix(ws_need_lines(side->profile, "--by line"), "%s", side->path));
+    if (ws_has_lines(side->profile)) continue;
+    return ws_error("%s: --by line needs source lines, and this profile has none", side->path);
   }
-  if (!status) status = ws_add_modules_of_killed_run(arguments->operands[side], &inputs);
-  if (!status)
-    status = ws_profile_open(arguments->operands[side], format, &inputs.load, out_profile);
-  ws_inputs_release(&inputs);
-  return status ? status : ws_check_clock(arguments, *out_profile);
+  return WS_OK;
+}
+
+static bool is_cut_short(const ws_profile_t *profile) {
+  return profile->metric->accuracy == WS_BOUNDED;
 }
 
 // Part of a run looks cheaper than a whole one, and would pass.
@@ -79,30 +86,33 @@ static ws_status_t check_gate_sees_all(const ws_diff_t *diff) {
   const ws_side_t *old = &diff->sides[WS_OLD];
   const ws_side_t *new = &diff->sides[WS_NEW];
   for (int side = 0; side < WS_SIDE_COUNT; side++) {
-    const ws_run_t *run = &diff->sides[side].profile->run;
+    const ws_run_t *run = diff->sides[side].profile->run;
     if (!run->has_gaps && !run->lost_samples) continue;
     return ws_error(
         "%s: --fail-above needs the whole run, and a part of it is missing; `wasmscope report` "
         "says why",
         diff->sides[side].path);
   }
-  const char *old_ending = old->profile->run.ending;
-  const char *new_ending = new->profile->run.ending;
+  const char *old_ending = old->profile->run->ending;
+  const char *new_ending = new->profile->run->ending;
   if (old_ending && new_ending && strcmp(old_ending, new_ending) != 0) {
     return ws_error("--fail-above needs runs that ended alike (%s: %s; %s: %s)", old->path,
                     old_ending, new->path, new_ending);
   }
-  if (old->profile->blocks_inexact == new->profile->blocks_inexact) return WS_OK;
+  if (is_cut_short(old->profile) == is_cut_short(new->profile)) return WS_OK;
   return ws_error("--fail-above needs runs that ended alike, and that of %s was cut short",
-                  old->profile->blocks_inexact ? old->path : new->path);
+                  is_cut_short(old->profile) ? old->path : new->path);
 }
 
 static ws_status_t write_diff(ws_diff_t *diff, const format_t *format, ws_diff_options_t options,
                               const ws_arguments_t *arguments) {
   if (options.has_gate) WS_TRY(check_gate_sees_all(diff));
-  if (options.by_line || (format->shows_all && ws_diff_can_have_lines(diff))) {
-    WS_TRY(ws_diff_lines(diff));
-  }
+  ws_status_t without_lines = check_lines(diff);
+  if (without_lines && options.by == WS_BY_LINE) return without_lines;
+  bool with_lines = !without_lines && (options.by == WS_BY_LINE || format->shows_all);
+  wasmscope_status_destroy(without_lines);
+  if (with_lines) WS_TRY(ws_diff_lines(diff));
+  if (options.by == WS_BY_THREAD) WS_TRY(ws_diff_threads(diff));
   if (ws_argument_given(arguments, "no-sources")) ws_diff_forget_sources(diff);
   ws_output_t output;
   WS_TRY(ws_open_view_output(arguments, &output));

@@ -1,7 +1,6 @@
 #include "base/os/output.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
-#include "cli/killed_run.h"
 #include "cli/messages.h"
 #include "cli/overwrite.h"
 #include "interop/open.h"
@@ -16,19 +15,17 @@ static const ws_option_t merge_options[] = {
 static int merge(const ws_arguments_t *arguments) {
   const char *path = ws_argument_text(arguments, "output", NULL);
   if (!path) ws_usage_error(arguments, "-o FILE is missing");
-  const ws_format_t *format = ws_read_format_option(arguments);
   ws_inputs_t inputs;
   ws_writer_t recording = {0};
   ws_status_t status = ws_inputs_open(arguments, &inputs);
-  inputs.load.without_sources = ws_argument_given(arguments, "no-sources");
+  inputs.open.without_sources = ws_argument_given(arguments, "no-sources");
   if (!status) status = ws_protect_inputs(arguments, 0, path);
   for (size_t i = 0; !status && i < arguments->operand_count; i++) {
     status = ws_protect_foreign_profile(arguments->operands[i], path);
-    if (!status) status = ws_add_modules_of_killed_run(arguments->operands[i], &inputs);
   }
   if (!status) {
     status = ws_profiles_merge((const char *const *)arguments->operands, arguments->operand_count,
-                               format, &inputs.load, &recording);
+                               &inputs.open, &recording);
   }
   if (!status) status = ws_output_write_file(path, ws_writer_bytes(&recording));
   ws_writer_release(&recording);

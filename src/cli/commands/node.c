@@ -39,12 +39,16 @@ static ws_status_t prepare(node_run_t *run) {
   ws_write_format(&run->command_line, "node");
   ws_write_operands(&run->command_line, arguments);
   run->recording.command = ws_writer_text(&run->command_line);
-  run->recording.remaps = run->inputs.load.remaps;
+  run->recording.remaps = run->inputs.open.remaps;
   WS_TRY(ws_writer_status(&run->command_line));
   WS_TRY(run->kind ? ws_recorder_create(&run->recording, &run->recorder)
                    : ws_output_open(run->recording.path, &run->output));
-  run->results = (ws_node_results_t){
-      .folder = &run->folder, .options = run->inputs.load, .recorder = run->recorder};
+  run->results = (ws_node_results_t){.folder = &run->folder,
+                                     .unstripped = ws_given_modules(&run->inputs),
+                                     .remaps = run->inputs.open.remaps,
+                                     .notices = ws_printed_notices(),
+                                     .rate = run->recording.rate,
+                                     .recorder = run->recorder};
   return ws_node_folder_create(ws_argument_text(arguments, "count", ""), run->recording.rate,
                                &run->folder);
 }
@@ -86,7 +90,6 @@ static ws_status_t read_results(node_run_t *run) {
   }
   run->results.run = (ws_run_t){.command = run->recording.command,
                                 .ending = ws_writer_text(&run->ending),
-                                .rate = run->recording.rate,
                                 .wall_time = result->wall_time,
                                 .cpu_time = result->cpu_time,
                                 .has_gaps = run->results.run.has_gaps};

@@ -5,11 +5,13 @@
 #include "cli/commands.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
+#include "cli/needs.h"
 #include "cli/records.h"
 #include "cli/view_output.h"
+#include "interop/wasm_split/export.h"
 #include "output/export/export.h"
-#include "output/export/wasm_split.h"
 #include "output/html/html.h"
+#include "resolve/disk.h"
 
 typedef struct format_t {
   const char *name;
@@ -22,6 +24,14 @@ typedef struct format_t {
   bool is_binary;
   const char *patterns[WS_PATTERN_LIMIT];  // Of the file names that mean this format.
 } format_t;
+
+static ws_status_t write_wasm_split(const ws_profile_t *profile, const ws_report_options_t *options,
+                                    FILE *stream) {
+  WS_TRY(ws_export_wasm_split(profile, stream));
+  // What ran in a missing part would be split off.
+  if (ws_runs_of_executions(profile)->has_gaps) ws_notice_caveats(profile, options->notices);
+  return WS_OK;
+}
 
 static const format_t formats[] = {
     {"text", ws_report_text, .is_for_people = true, .has_rows = true},
@@ -38,15 +48,10 @@ static const format_t formats[] = {
     {"callgrind", ws_export_callgrind, .takes_inlined = true,
      .patterns = {"callgrind.out", "callgrind.out.*", "*.callgrind"}},
     {"lcov", ws_report_lcov, .patterns = {"*.info", "*.lcov"}},
-    {"wasm-split", ws_report_wasm_split, .is_binary = true},
+    {"wasm-split", write_wasm_split, .is_binary = true},
     {0},
 };
 
-static const char *const keys[] = {[WS_BY_FUNCTION] = "function",
-                                   [WS_BY_LINE] = "line",
-                                   [WS_BY_FILE] = "file",
-                                   [WS_BY_MODULE] = "module",
-                                   NULL};
 static const char *const sorts[] = {
     [WS_SORT_SELF] = "self", [WS_SORT_CALLS] = "calls", [WS_SORT_ORDER] = "order", NULL};
 
@@ -54,7 +59,8 @@ enum { DEFAULT_LIMIT = 25 };
 static const double default_tree_threshold = 1;
 
 static const ws_option_t report_options[] = {
-    {"by", 0, "KEY", "function (default), line, file or module", WS_CHOICES(keys)},
+    {"by", 0, "KEY", "function (default), line, file, module or thread",
+     WS_CHOICES(ws_grouping_names)},
     {"inlined", 0, NULL, "Treat inlined functions as functions of their own"},
     {"tree", 0, NULL, "Show the call tree"},
     {"function", 0, "NAME", "Show the callers and callees of this function"},
@@ -123,7 +129,7 @@ static ws_report_options_t read_options(const ws_arguments_t *arguments, const f
   for (const char *const *name = of_functions; *name && options.by != WS_BY_FUNCTION; name++) {
     if (!ws_argument_given(arguments, *name)) continue;
     ws_usage_error(arguments, "--%s is about functions, so it cannot go with --by %s", *name,
-                   keys[options.by]);
+                   ws_grouping_names[options.by]);
   }
   bool is_short_table = format->is_for_people && !options.tree;
   bool is_short_tree = format->is_for_people && options.tree;
@@ -133,10 +139,34 @@ static ws_report_options_t read_options(const ws_arguments_t *arguments, const f
   return options;
 }
 
+static ws_status_t check_needs(const ws_profile_t *profile, const format_t *format,
+                               const ws_report_options_t *options) {
+  const ws_metric_t *metric = profile->metric;
+  if (!metric->has_stacks && (options->tree || options->function)) {
+    return ws_error("--%s needs stacks, and this profile has none%s",
+                    options->tree ? "tree" : "function",
+                    options->function && profile->executions.has_blocks
+                        ? "; annotate --function shows a function's counts"
+                        : "");
+  }
+  if (options->by == WS_BY_LINE) WS_TRY(ws_need_lines(profile, "--by line"));
+  if (options->by == WS_BY_FILE && !(metric->is_complete && profile->executions.method)) {
+    WS_TRY(ws_need_lines(profile, "--by file"));
+  }
+  if (options->inlined && !ws_is_sampled(metric)) WS_TRY(ws_need_lines(profile, "--inlined"));
+  if (options->never_ran) WS_TRY(ws_need_counts(profile, WS_COUNT_ORDER, "--never-ran"));
+  if (format->write == ws_report_lcov) WS_TRY(ws_need_counts(profile, WS_COUNT_BLOCKS, "lcov"));
+  if (options->sort == WS_SORT_CALLS)
+    return ws_need_counts(profile, WS_COUNT_CALLS, "--sort calls");
+  if (options->sort != WS_SORT_ORDER) return WS_OK;
+  WS_TRY(ws_need_counts(profile, WS_COUNT_ORDER, "--sort order"));
+  if (ws_has_order(profile)) return WS_OK;
+  return ws_error("--sort order needs the ranks of first calls, and this profile has none");
+}
+
 static ws_status_t write_report(const ws_profile_t *profile, const format_t *format,
                                 ws_report_options_t options, const ws_arguments_t *arguments) {
-  WS_TRY(ws_check_clock(arguments, profile));
-  WS_TRY(ws_report_check(profile, &options));
+  WS_TRY(check_needs(profile, format, &options));
   ws_output_t output;
   WS_TRY(ws_open_view_output(arguments, &output));
   if (format->is_binary && isatty(fileno(output.stream))) {
@@ -149,8 +179,9 @@ static ws_status_t write_report(const ws_profile_t *profile, const format_t *for
 }
 
 static int report_records(const ws_arguments_t *arguments, const format_t *format) {
-  static const char *const of_profiles[] = {"by",        "inlined",   "tree",  "function", "sort",
-                                            "never-ran", "threshold", "clock", "module",   NULL};
+  static const char *const of_profiles[] = {"by",     "inlined",   "tree",      "function",
+                                            "sort",   "never-ran", "threshold", "clock",
+                                            "metric", "module",    NULL};
   refuse_beside(arguments, "records", of_profiles);
   if (format->write != ws_report_text && format->write != ws_report_json) {
     ws_usage_error(arguments, "--records cannot go with --format %s", format->name);
@@ -163,16 +194,17 @@ static int report(const ws_arguments_t *arguments) {
   if (ws_argument_given(arguments, "records")) return report_records(arguments, format);
   ws_report_options_t options = read_options(arguments, format);
   ws_profile_t *profile = NULL;
-  ws_status_t status = ws_load_profile(arguments, format->needs_timeline, &profile);
+  ws_status_t status = ws_load_profile(arguments, ws_profile_path(arguments), NULL,
+                                       format->needs_timeline, &profile);
   if (!status) status = write_report(profile, format, options, arguments);
-  if (profile) ws_roots_announce(ws_profile_roots(profile), ws_printed_notices());
+  if (profile) ws_announce_left_out(profile);
   ws_profile_destroy(profile);
   return ws_exit_code(status);
 }
 
 const ws_command_t ws_report_command = {
     .name = "report",
-    .summary = "Show where the time went or what ran, by function, line, file or module",
+    .summary = "Show where the time went or what ran, by function, line, file, module or thread",
     .operands = "[PROFILE]",
     .max_operands = 1,
     .option_groups = {report_options, ws_profile_options, ws_symbol_options},

@@ -64,7 +64,7 @@ static ws_status_t create_recorder(run_t *run) {
   WS_TRY(ws_program_protect_inputs(run->arguments, run->recording.path));
   ws_write_operands(&run->command_line, run->arguments);
   run->recording.command = ws_writer_text(&run->command_line);
-  run->recording.remaps = run->loaded.inputs.load.remaps;
+  run->recording.remaps = run->loaded.inputs.open.remaps;
   WS_TRY(ws_writer_status(&run->command_line));
   return ws_recorder_create(&run->recording, &run->runner.recorder);
 }
@@ -93,7 +93,7 @@ static ws_status_t profile(run_t *run) {
   signal(SIGXFSZ, SIG_IGN);
   ws_hold_stop_signals();
   ws_status_t status = is_recording(run) ? create_recorder(run) : WS_OK;
-  run->announcer.remaps = run->loaded.inputs.load.remaps;
+  run->announcer.remaps = run->loaded.inputs.open.remaps;
   if (!status) status = ws_announcer_open(&run->announcer);
   if (!status) status = ws_run_program(&run->runner, &run->result);
   if (!run->quiet) run->recording_descriptor = ws_recorder_reopen(run->runner.recorder);

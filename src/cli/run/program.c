@@ -63,7 +63,7 @@ static ws_status_t add_modules(ws_loaded_program_t *loaded, ws_bytes_t link_name
   ws_program_t *program = &loaded->program;
   while (program->modules.count < loaded->binaries.count) {
     ws_binary_t *binary = loaded->binaries.items[program->modules.count];
-    ws_binary_t *twin = ws_find_same_code(loaded->inputs.load.modules, binary);
+    ws_binary_t *twin = ws_find_same_code(ws_given_modules(&loaded->inputs), binary);
     ws_program_module_t module = {link_name, binary, twin ? twin : binary};
     WS_TRY(WS_PUSH(&program->modules, module));
   }
@@ -119,8 +119,8 @@ static ws_status_t load_modules(const ws_arguments_t *arguments, ws_loaded_progr
     WS_TRY(add_preload(loaded, name, equals + 1));
   }
   WS_TRY(add_main(arguments, loaded));
-  for (size_t i = 0; i < loaded->inputs.modules.count; i++) {
-    WS_TRY(check_twin(&loaded->program, loaded->inputs.modules.items[i]));
+  for (size_t i = 0; i < loaded->inputs.open.modules.count; i++) {
+    WS_TRY(check_twin(&loaded->program, loaded->inputs.open.modules.items[i]));
   }
   return WS_OK;
 }

@@ -7,7 +7,7 @@
 #define WS_HOST_NODE_COPIER_H
 
 #include "base/status.h"
-#include "profile/counts.h"
+#include "recording/module_counts.h"
 
 typedef struct ws_copier_t ws_copier_t;
 

@@ -2,8 +2,9 @@
 
 #include "instrument/counters/decode.h"
 #include "interop/v8/match.h"
-#include "interop/v8/write.h"
+#include "interop/v8/samples.h"
 #include "profile/same_code.h"
+#include "resolve/resolve.h"
 
 // Equal notes are kept once. NULL stands for one that could not be formatted.
 static ws_status_t add_note(ws_node_results_t *results, const char *note) {
@@ -24,7 +25,7 @@ static ws_status_t read_module(ws_node_results_t *results, ws_bytes_t id, ws_byt
   ws_writer_t file = {0};
   ws_binary_t *binary = NULL;
   ws_status_t status = ws_node_folder_read(folder, name, &file);
-  if (!status) status = ws_binary_create(path, &file, results->options.notices, &binary);
+  if (!status) status = ws_binary_create(path, &file, results->notices, &binary);
   ws_writer_release(&file);
   if (status) {
     const char *note = ws_arena_format(&folder->arena, "A module could not be read: %s.",
@@ -36,7 +37,7 @@ static ws_status_t read_module(ws_node_results_t *results, ws_bytes_t id, ws_byt
   uint32_t index;
   WS_TRY(ws_key_set_add(&results->ids, id.data, id.size, &index));
   if (!results->recorder) return WS_OK;
-  ws_binary_t *twin = ws_find_same_code(results->options.modules, binary);
+  ws_binary_t *twin = ws_find_same_code(results->unstripped, binary);
   uint32_t module;
   WS_TRY(ws_recorder_add_module(results->recorder, binary, twin ? twin : binary, &module));
   WS_TRY(ws_recorder_describe_module(results->recorder, module));
@@ -81,8 +82,8 @@ static ws_status_t note_unsaved_threads(ws_node_results_t *results) {
 
 // The run is over by now, so a --module that fits nothing must not cost its profile.
 static ws_status_t note_unused_twins(ws_node_results_t *results) {
-  for (size_t i = 0; i < results->options.modules.count; i++) {
-    const ws_binary_t *twin = results->options.modules.items[i];
+  for (size_t i = 0; i < results->unstripped.count; i++) {
+    const ws_binary_t *twin = results->unstripped.items[i];
     if (ws_find_same_code(loaded_modules(results), twin)) continue;
     WS_TRY(add_note(results, ws_arena_format(&results->folder->arena,
                                              "%s was not used: it is another build than every "
@@ -181,41 +182,36 @@ static ws_status_t read_threads(ws_node_results_t *results, ws_v8_profile_t *pro
   return WS_OK;
 }
 
-// A loader takes names and code from the modules, and from the twins that fit them.
-static ws_status_t describe(const ws_node_results_t *results, ws_stream_t *samples,
-                            ws_writer_t *recording) {
-  ws_load_options_t options = results->options;
-  WS_VECTOR(ws_binary_t *) describers = {0};
-  WS_TRY(WS_RESERVE(&describers, results->modules.count));
-  for (size_t i = 0; i < results->modules.count; i++) {
-    ws_binary_t *binary = results->modules.items[i],
-                *twin = ws_find_same_code(options.modules, binary);
-    describers.items[describers.count++] = twin ? twin : binary;
+// Names and code come from the modules, or from the unstripped builds that fit them.
+static ws_status_t save_samples(ws_node_results_t *results, ws_v8_profile_t *profile,
+                                ws_recording_t *recording, ws_writer_t *chunks) {
+  WS_TRY(ws_profile_create(&recording->profile));
+  recording->profile->keeps_timeline = true;
+  WS_TRY(ws_recording_begin_file(recording, "V8's samples"));
+  WS_TRY(read_threads(results, profile));
+  WS_TRY(
+      ws_v8_add_samples(profile, loaded_modules(results), results->rate, results->run, recording));
+  for (size_t i = 0; i < results->notes.all.count; i++) {
+    WS_TRY(ws_profile_add_note(recording->profile, "%s", results->notes.all.items[i]));
   }
-  options.modules = (ws_binaries_t){describers.items, describers.count};
-  options.for_merging = true;
-  options.without_sources = true;
-  ws_loader_t *loader = NULL;
-  ws_status_t status = ws_loader_create(&options, &loader);
-  if (!status) status = ws_loader_add(loader, samples);
-  if (!status) status = ws_loader_save(loader, recording);
-  ws_loader_destroy(loader);
-  WS_RELEASE(&describers);
-  return status;
+  ws_binary_t **builds =
+      ws_arena_array(&results->folder->arena, results->modules.count, sizeof *builds);
+  if (!builds) return ws_out_of_memory();
+  for (size_t i = 0; i < results->modules.count; i++) {
+    builds[i] = ws_find_same_code(results->unstripped, results->modules.items[i]);
+    if (!builds[i]) builds[i] = results->modules.items[i];
+  }
+  WS_TRY(ws_resolve(recording, (ws_binaries_t){builds, results->modules.count}, WS_NO_TEXT,
+                    results->notices));
+  return ws_recording_save(recording, chunks);
 }
 
-ws_status_t ws_node_record_samples(ws_node_results_t *results, ws_writer_t *recording) {
+ws_status_t ws_node_record_samples(ws_node_results_t *results, ws_writer_t *chunks) {
   ws_v8_profile_t profile = {0};
-  ws_writer_t chunks = {0};
-  ws_status_t status = read_threads(results, &profile);
-  if (!status) {
-    status = ws_v8_profile_write(&profile, loaded_modules(results), results->run,
-                                 results->notes.all.items, results->notes.all.count, &chunks);
-  }
+  ws_recording_t recording = {.remaps = results->remaps};
+  ws_status_t status = save_samples(results, &profile, &recording, chunks);
+  ws_recording_release(&recording);
   ws_v8_profile_release(&profile);
-  ws_stream_t samples = ws_stream_of("V8's samples", &chunks);
-  if (!status) status = describe(results, &samples, recording);
-  ws_stream_close(&samples);
   return status;
 }
 

@@ -5,14 +5,17 @@
 #include "base/index.h"
 #include "base/text.h"
 #include "host/node/folder.h"
-#include "recording/load.h"
+#include "recording/recording.h"
 #include "resolve/recorder.h"
 
 // Set the first four, and leave the rest zero. It must outlive its recorder.
 typedef struct ws_node_results_t {
   ws_node_folder_t *folder;
-  ws_load_options_t options;  // Its modules are those of --module.
-  ws_recorder_t *recorder;    // For counts; otherwise NULL.
+  ws_binaries_t unstripped;  // From --module.
+  ws_remaps_t remaps;
+  ws_notices_t notices;
+  uint32_t rate;
+  ws_recorder_t *recorder;  // For counts; otherwise NULL.
   ws_run_t run;
   WS_VECTOR(ws_binary_t *) modules;  // That the program loaded, in the recorder's order.
   ws_key_set_t ids;                  // Of those, in the same order.

@@ -3,7 +3,7 @@
 #define WS_HOST_WASMTIME_ANNOUNCE_H
 
 #include "host/wasmtime/program.h"
-#include "resolve/sources.h"
+#include "symbols/remap.h"
 #include "wasmscope/agent.h"
 
 struct wasmtime_module;

@@ -122,7 +122,7 @@ static ws_status_t collect_export(const ws_guest_t *guest, ws_guest_instance_t i
   if (!status && is_generated) {
     ws_write_bytes(chunks, ws_writer_bytes(&query.data));
   } else if (!status && query.data.size > 0) {
-    ws_chunk_write_opaque(chunks, binary->name, ws_writer_bytes(&query.data));
+    ws_write_opaque_recording(chunks, binary->name, ws_writer_bytes(&query.data));
   }
   ws_writer_release(&query.data);
   return ws_status_prefix(status, "%s: %.*s", binary->path, WS_BYTES_ARGUMENTS(export->name));

@@ -3,7 +3,7 @@
 #define WS_HOST_WASMTIME_PROGRAM_H
 
 #include "host/wasmtime/settings.h"
-#include "profile/counts.h"
+#include "recording/module_counts.h"
 #include "symbols/binary.h"
 
 typedef struct ws_program_module_t {

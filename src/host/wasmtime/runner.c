@@ -233,7 +233,7 @@ static ws_status_t gather_instruments(const runner_t *runner, ws_run_result_t *r
     ws_counters_copy(guest->instances.items[i].counts, &result->instruments);
   }
   if (result->instruments.size > 0 && result->outcome.stopped_in_block) {
-    ws_chunk_write_trap(&result->instruments);
+    ws_write_trap_recording(&result->instruments);
   }
   return ws_status_first(status, ws_writer_status(&result->instruments));
 }

@@ -7,8 +7,8 @@
 #include "base/vector.h"
 #include "base/writer.h"
 #include "instrument/counters/query.h"
-#include "profile/contexts.h"
-#include "profile/counts.h"
+#include "recording/contexts.h"
+#include "recording/module_counts.h"
 
 // Zeroed, it is empty.
 typedef struct ws_counters_t {

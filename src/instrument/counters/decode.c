@@ -2,27 +2,21 @@
 
 #include <inttypes.h>
 
+#include "base/os/file.h"
 #include "instrument/counters/data.h"
 #include "instrument/counters/query.h"
 #include "instrument/passes/blocks/plan.h"
 #include "profile/same_code.h"
-#include "recording/counted.h"
-#include "resolve/describer.h"
 
 // The instances of one module and placement. Their raw counters are added, and solved once.
-typedef struct sum_t {
-  ws_binary_t *binary;  // The module itself or, except for blocks, a twin.
+typedef struct ws_counter_sum_t {
+  uint32_t module;      // In the recording.
+  ws_binary_t *binary;  // The module itself or, except for blocks, a build with the same code.
   ws_counters_t counters;
   ws_block_plan_t *plan;  // For blocks.
   ws_context_sum_t contexts;
   uint64_t instance_count;
 } sum_t;
-
-typedef struct sums_t {
-  ws_binaries_t modules;
-  ws_key_set_t keys;  // Hash and placement.
-  WS_VECTOR(sum_t) all;
-} sums_t;
 
 static void release_sum(sum_t *sum) {
   ws_counters_release(&sum->counters);
@@ -88,49 +82,37 @@ static ws_status_t add_instance(sum_t *sum, const ws_counters_t *instance) {
   return WS_OK;
 }
 
-static ws_status_t write_function(sum_t *sum, uint32_t defined, ws_writer_t *functions) {
+// Without the functions and contexts.
+static ws_module_counts_t counts_of(const sum_t *sum, bool cut_short) {
   const ws_counters_t *counters = &sum->counters;
-  ws_counts_t counts = {.first_call = counters->first_calls.items[defined],
-                        .calls = counters->calls.count ? counters->calls.items[defined] : 0};
-  ws_arena_t arena = {0};
-  ws_status_t status = WS_OK;
-  if (sum->plan) {
-    status = ws_block_plan_solve(sum->plan, defined, counters->blocks.items, &arena, &counts);
-  }
-  if (!status) {
-    ws_counts_chunk_add(functions, counters->kind, &counts, sum->binary->module.code_offset);
-  }
-  ws_arena_release(&arena);
-  return status;
+  bool has_instructions = counters->kind >= WS_COUNT_BLOCKS;
+  return (ws_module_counts_t){
+      .module = sum->module,
+      .kind = counters->kind,
+      .is_inexact = has_instructions && (counters->is_inconsistent || cut_short),
+      .may_be_too_high = has_instructions && counters->placement_version < 2,
+      .shares_memory = counters->shares_memory,
+      .instance_count = sum->instance_count,
+      .split_hash = sum->binary->hash == counters->hash ? ws_binary_split_hash(sum->binary) : 0};
 }
 
-// The chunk's head says what only solving finds out, so the functions are written aside first.
-static ws_status_t write_counts(sum_t *sum, uint32_t module, bool cut_short, ws_writer_t *chunks) {
-  ws_binary_t *binary = sum->binary;
-  ws_counted_t counted = {
-      .kind = sum->counters.kind,
-      .blocks_inexact =
-          sum->counters.is_inconsistent || (cut_short && sum->counters.kind >= WS_COUNT_BLOCKS),
-      .may_be_too_high =
-          sum->counters.kind >= WS_COUNT_BLOCKS && sum->counters.placement_version < 2,
-      .shares_memory = sum->counters.shares_memory,
-      .instance_count = sum->instance_count,
-      .split_hash = binary->hash == sum->counters.hash ? ws_binary_split_hash(binary) : 0};
-  ws_writer_t functions = {0};
+// Adds the functions and contexts to `counts`, whose blocks are in `arena`.
+static ws_status_t solve(sum_t *sum, ws_arena_t *arena, ws_module_counts_t *counts) {
+  const ws_counters_t *counters = &sum->counters;
   ws_status_t status = WS_OK;
-  for (uint32_t i = 0; i < binary->module.bodies.count && !status; i++) {
-    status = write_function(sum, i, &functions);
+  for (uint32_t i = 0; i < counts->functions.count && !status; i++) {
+    ws_counts_t solved = {.first_call = counters->first_calls.items[i],
+                          .calls = counters->calls.count ? counters->calls.items[i] : 0};
+    ws_arena_t scratch = {0};
+    if (sum->plan) {
+      status = ws_block_plan_solve(sum->plan, i, counters->blocks.items, &scratch, &solved);
+    }
+    if (!status) status = ws_counts_add(&counts->functions.items[i], &solved, arena);
+    ws_arena_release(&scratch);
   }
-  if (sum->plan) {
-    counted.blocks_inexact |= ws_block_plan_found_trap(sum->plan, sum->counters.blocks.items);
-  }
-  if (!status) status = ws_writer_status(&functions);
-  size_t start = ws_counts_chunk_begin(chunks, module, &counted, binary->module.bodies.count);
-  ws_write_bytes(chunks, ws_writer_bytes(&functions));
-  if (counted.kind == WS_COUNT_STACKS) ws_contexts_write(chunks, &sum->contexts.list);
-  ws_chunk_end(chunks, start);
-  ws_writer_release(&functions);
-  return status ? status : ws_writer_status(chunks);
+  WS_TRY(status);
+  if (sum->plan) counts->is_inexact |= ws_block_plan_found_trap(sum->plan, counters->blocks.items);
+  return ws_context_sum_add(&counts->contexts, &sum->contexts.list);
 }
 
 static ws_profile_module_t module_of(const sum_t *sum) {
@@ -174,67 +156,82 @@ static ws_status_t find_module(ws_binaries_t modules, const ws_counters_t *count
   if (best == modules.count) return module_is_missing(modules, counters);
   *out_binary = modules.items[best];
   if (counters->kind != WS_COUNT_BLOCKS || (*out_binary)->hash == counters->hash) return WS_OK;
-  // Placement also follows from types, tables and exports, in which twins may differ.
+  // Placement also follows from types, tables and exports, in which such builds may differ.
   return ws_error(
       "%s has the same code, but block counters need the very file that was instrumented: pass "
       "that too with --module",
       (*out_binary)->path);
 }
 
-static ws_status_t add_to_its_sum(sums_t *sums, const ws_counters_t *instance,
-                                  ws_profile_module_t *out_module) {
-  const uint64_t key[] = {instance->hash, instance->placement_version};
-  uint32_t id = ws_key_set_find(&sums->keys, key, sizeof key);
-  if (id == WS_NONE) {
-    sum_t sum = {0};
-    WS_TRY(find_module(sums->modules, instance, &sum.binary));
-    WS_TRY(WS_PUSH(&sums->all, sum));
-    WS_TRY(ws_key_set_add(&sums->keys, key, sizeof key, &id));
-    WS_TRY(start_sum(&sums->all.items[id], instance));
+// A counted run that was killed leaves counters, and the paths of its modules before them.
+static ws_status_t open_recorded_module(ws_decoder_t *decoder, const ws_profile_t *profile,
+                                        uint64_t hash) {
+  uint32_t id = ws_profile_find_module(profile, hash);
+  const char *path = id == WS_NONE ? NULL : profile->modules.items[id].path;
+  if (!path || !decoder->open_module) return WS_OK;
+  for (size_t i = 0; i < decoder->modules->count; i++) {
+    if (decoder->modules->items[i]->hash == hash) return WS_OK;
   }
-  sum_t *sum = &sums->all.items[id];
-  *out_module = module_of(sum);
-  // The loader refuses another kind, and knows which file had the first.
-  return instance->kind == sum->counters.kind ? add_instance(sum, instance) : WS_OK;
+  WS_TRY(WS_RESERVE(decoder->modules, decoder->modules->count + 1));
+  uint64_t identity[2];
+  ws_binary_t *binary = NULL;
+  if (ws_file_identity(path, identity))
+    wasmscope_status_destroy(decoder->open_module(path, &binary));
+  if (binary && binary->hash == hash) return WS_PUSH(decoder->modules, binary);
+  ws_binary_destroy(binary);
+  return ws_error(
+      "its counts need the module %s, which has changed or is gone: pass that build with --module",
+      path);
 }
 
-static ws_status_t decode(void *context, ws_reader_t *payload, ws_profile_module_t *out_module,
-                          ws_count_kind_t *out_kind) {
+static ws_status_t add_to_its_sum(ws_decoder_t *decoder, ws_recording_t *recording,
+                                  const ws_counters_t *instance) {
+  const uint64_t key[] = {instance->hash, instance->kind, instance->placement_version};
+  uint32_t id = ws_key_set_find(&decoder->keys, key, sizeof key);
+  if (id == WS_NONE) {
+    sum_t sum = {0};
+    ws_binary_list_t *modules = decoder->modules;
+    ws_status_t opening = open_recorded_module(decoder, recording->profile, instance->hash);
+    ws_status_t finding =
+        find_module((ws_binaries_t){modules->items, modules->count}, instance, &sum.binary);
+    if (finding) return ws_status_first(opening, finding);
+    wasmscope_status_destroy(opening);
+    WS_TRY(WS_PUSH(&decoder->sums, sum));
+    WS_TRY(ws_key_set_add(&decoder->keys, key, sizeof key, &id));
+    WS_TRY(start_sum(&decoder->sums.items[id], instance));
+  }
+  sum_t *sum = &decoder->sums.items[id];
+  WS_TRY(add_instance(sum, instance));
+  return ws_recording_add_module(recording, module_of(sum), &sum->module);
+}
+
+static ws_status_t read_counters(void *decoder, ws_recording_t *recording, ws_reader_t *payload,
+                                 ws_count_kind_t *out_kind) {
   ws_counters_t instance = {0};
   ws_status_t status = ws_counters_read(payload, &instance);
-  if (!status) status = add_to_its_sum(context, &instance, out_module);
+  if (!status) status = add_to_its_sum(decoder, recording, &instance);
   *out_kind = instance.kind;
   ws_counters_release(&instance);
   return status;
 }
 
-static ws_status_t solve(void *context, ws_writer_t *chunks) {
-  sums_t *sums = context;
-  ws_chunk_write_header(chunks);
-  for (uint32_t id = 0; id < sums->all.count; id++) {
-    ws_describe_module(&(ws_subject_t){.id = id, .module = module_of(&sums->all.items[id])},
-                       chunks);
-    WS_TRY(write_counts(&sums->all.items[id], id, false, chunks));
+ws_counter_reader_t ws_decoder_reader(ws_decoder_t *decoder) {
+  return (ws_counter_reader_t){decoder, read_counters};
+}
+
+ws_status_t ws_decoder_finish(ws_decoder_t *decoder, ws_recording_t *recording) {
+  for (size_t i = 0; i < decoder->sums.count; i++) {
+    ws_module_counts_t counts = counts_of(&decoder->sums.items[i], false), *total;
+    WS_TRY(ws_recording_add_counts(recording, &counts, &total));
+    WS_TRY(solve(&decoder->sums.items[i], &recording->profile->arena, total));
   }
   return WS_OK;
 }
 
-ws_status_t ws_counter_decoder_create(ws_binaries_t modules, ws_counter_decoder_t *out_decoder) {
-  sums_t *sums = calloc(1, sizeof *sums);
-  *out_decoder = (ws_counter_decoder_t){sums, decode, solve};
-  if (!sums) return ws_out_of_memory();
-  sums->modules = modules;
-  return WS_OK;
-}
-
-void ws_counter_decoder_release(ws_counter_decoder_t *decoder) {
-  sums_t *sums = decoder->context;
-  *decoder = (ws_counter_decoder_t){0};
-  if (!sums) return;
-  for (size_t i = 0; i < sums->all.count; i++) release_sum(&sums->all.items[i]);
-  WS_RELEASE(&sums->all);
-  ws_key_set_release(&sums->keys);
-  free(sums);
+void ws_decoder_release(ws_decoder_t *decoder) {
+  for (size_t i = 0; i < decoder->sums.count; i++) release_sum(&decoder->sums.items[i]);
+  WS_RELEASE(&decoder->sums);
+  ws_key_set_release(&decoder->keys);
 }
 
 static ws_status_t add_stream(sum_t *sum, ws_stream_t *stream) {
@@ -265,22 +262,25 @@ static ws_status_t add_collected_data(sum_t *sum, ws_bytes_t data) {
 ws_status_t ws_record_counts(ws_recorder_t *recorder, uint32_t recorded_module, ws_binary_t *binary,
                              ws_count_kind_t kind, const ws_bytes_t *parts, size_t part_count,
                              uint64_t instance_count, bool cut_short) {
-  sum_t sum = {.binary = binary};
+  sum_t sum = {.module = recorded_module, .binary = binary};
   ws_counters_t like = {.kind = kind,
                         .placement_version = kind >= WS_COUNT_BLOCKS ? WS_PLACEMENT_VERSION : 0,
                         .hash = binary->hash,
                         .code_hash = binary->code_hash,
                         .code_offset = binary->module.code_offset,
                         .imported_function_count = binary->module.imported_function_count};
-  ws_writer_t chunk = {0};
   ws_status_t status = start_sum(&sum, &like);
   for (size_t i = 0; i < part_count && !status; i++) {
     status = add_collected_data(&sum, parts[i]);
   }
   sum.instance_count = instance_count;
-  if (!status) status = write_counts(&sum, recorded_module, cut_short, &chunk);
-  if (!status) status = ws_recorder_add_counts(recorder, recorded_module, &chunk);
-  ws_writer_release(&chunk);
+  ws_module_counts_t counts = counts_of(&sum, cut_short);
+  ws_arena_t arena = {0};
+  if (!status) status = WS_RESIZE(&counts.functions, binary->module.bodies.count);
+  if (!status) status = solve(&sum, &arena, &counts);
+  if (!status) status = ws_recorder_add_counts(recorder, &counts);
+  ws_module_counts_release(&counts);
+  ws_arena_release(&arena);
   release_sum(&sum);
   return status;
 }

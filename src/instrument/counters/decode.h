@@ -1,15 +1,24 @@
-// Turns the raw counters that instances hand over into counts.
+// Turns the raw counters of instances into counts.
 #ifndef WS_INSTRUMENT_COUNTERS_DECODE_H
 #define WS_INSTRUMENT_COUNTERS_DECODE_H
 
-#include "recording/load.h"
+#include "recording/recording.h"
 #include "resolve/recorder.h"
+#include "symbols/core_binaries.h"
 
-// A decoder for the loader. Data of any module but `modules` and their twins is an error. They
-// must outlive the decoder. Release it also after a failure.
-WS_MUST_USE ws_status_t ws_counter_decoder_create(ws_binaries_t modules,
-                                                  ws_counter_decoder_t *out_decoder);
-void ws_counter_decoder_release(ws_counter_decoder_t *decoder);
+// Adds up the counters that a recording meets. Zeroed, with the first two fields set, it is ready.
+typedef struct ws_decoder_t {
+  ws_binary_list_t *modules;  // Counters of any other code are an error.
+  // Opens the module at a path that the recording gives, to be added to those. May be NULL.
+  ws_status_t (*open_module)(const char *path, ws_binary_t **out_binary);
+  ws_key_set_t keys;
+  WS_VECTOR(struct ws_counter_sum_t) sums;
+} ws_decoder_t;
+
+ws_counter_reader_t ws_decoder_reader(ws_decoder_t *decoder);
+// After the last file: solves each sum, and adds its counts. Errors name no file.
+WS_MUST_USE ws_status_t ws_decoder_finish(ws_decoder_t *decoder, ws_recording_t *recording);
+void ws_decoder_release(ws_decoder_t *decoder);
 
 // Adds the counts of one module to a recording, with a description of every function. Each of
 // `parts` is what ws_counters_copy takes, of `binary`, the original module; with none, no

@@ -1,7 +1,6 @@
 #include "interop/iree/import.h"
 
 #include "interop/iree/file.h"
-#include "resolve/describer.h"
 
 bool ws_recognise_iree(const ws_foreign_file_t *start) {
   return ws_iree_has_magic(start->bytes);
@@ -51,54 +50,46 @@ static ws_status_t count_rings(ws_iree_file_t *file, ws_dispatches_t *modules) {
   return WS_OK;
 }
 
-static ws_status_t describe(ws_describer_t *describer, const ws_iree_module_t *module, uint32_t id,
-                            ws_writer_t *recording) {
-  uint32_t count = (uint32_t)module->metadata.function_names.count;
-  ws_subject_t subject = {
-      .id = id,
-      .module = {.name = module->name, .hash = module->hash, .defined_function_count = count}};
-  ws_describe_module(&subject, recording);
-  WS_VECTOR(ws_ranked_name_t) names = {0};
-  WS_TRY(WS_RESERVE(&names, count));
+static ws_status_t add_module(const ws_iree_module_t *module, const ws_dispatches_t *dispatches,
+                              ws_recording_t *recording) {
+  uint32_t count = (uint32_t)module->metadata.function_names.count, id;
+  ws_profile_module_t stored = {
+      .name = module->name, .hash = module->hash, .defined_function_count = count};
+  WS_TRY(ws_recording_add_module(recording, stored, &id));
   for (uint32_t index = 0; index < count; index++) {
     const char *name = module->metadata.function_names.items[index];
     if (!name[0]) continue;
-    names.items[names.count++] = (ws_ranked_name_t){id, index, WS_NAME_ORIGINAL, name, name};
+    WS_TRY(ws_profile_offer_name(recording->profile,
+                                 (ws_function_name_t){id, index, WS_NAME_ORIGINAL, name, name}));
   }
-  ws_status_t status = ws_describe_names(describer, names.items, names.count, recording);
-  WS_RELEASE(&names);
-  return status;
+  return ws_recording_add_dispatches(recording, id, dispatches);
 }
 
-static ws_status_t write_recording(const ws_iree_file_t *file, const ws_dispatches_t *modules,
-                                   ws_writer_t *recording) {
-  ws_describer_t *describer;
-  WS_TRY(ws_describer_create((ws_remaps_t){0}, NULL, WS_TEXT_FROM_NOWHERE, &describer));
-  ws_chunk_write_header(recording);
-  ws_status_t status = WS_OK;
-  for (uint32_t id = 0; id < file->modules.count && !status; id++) {
-    status = describe(describer, &file->modules.items[id], id, recording);
-    ws_dispatches_write_chunk(&modules[id], id, recording);
+static ws_status_t add_file(const ws_iree_file_t *file, const ws_dispatches_t *modules,
+                            ws_recording_t *recording) {
+  for (size_t i = 0; i < file->modules.count; i++) {
+    WS_TRY(add_module(&file->modules.items[i], &modules[i], recording));
   }
-  ws_describer_destroy(describer);
   for (size_t i = 0; i < file->notes.count; i++) {
-    ws_chunk_write_note(recording, file->notes.items[i]);
+    WS_TRY(ws_profile_add_note(recording->profile, "%s", file->notes.items[i]));
   }
-  ws_chunk_write_end(recording, 0, &(ws_run_t){.has_gaps = file->has_gaps});
-  return status;
+  uint32_t run;
+  return ws_profile_add_run(recording->profile,
+                            (ws_run_t){.method = WS_DISPATCH_METHOD, .has_gaps = file->has_gaps},
+                            &run);
 }
 
-static ws_status_t convert(ws_iree_file_t *file, ws_writer_t *recording) {
+static ws_status_t convert(ws_iree_file_t *file, ws_recording_t *recording) {
   WS_VECTOR(ws_dispatches_t) modules = {0};
   WS_TRY(WS_RESIZE(&modules, file->modules.count));
   ws_status_t status = count_rings(file, modules.items);
-  if (!status) status = write_recording(file, modules.items, recording);
+  if (!status) status = add_file(file, modules.items, recording);
   for (size_t i = 0; i < modules.count; i++) ws_dispatches_release(&modules.items[i]);
   WS_RELEASE(&modules);
   return status;
 }
 
-ws_status_t ws_convert_iree(const ws_foreign_file_t *file, ws_writer_t *recording) {
+ws_status_t ws_import_iree(const ws_foreign_file_t *file, ws_recording_t *recording) {
   if (file->modules.count) {
     return ws_error("an IREE instrument file has its own names, and takes no --module");
   }

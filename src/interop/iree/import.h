@@ -5,6 +5,6 @@
 #include "interop/format.h"
 
 bool ws_recognise_iree(const ws_foreign_file_t *start);
-WS_MUST_USE ws_status_t ws_convert_iree(const ws_foreign_file_t *file, ws_writer_t *recording);
+WS_MUST_USE ws_status_t ws_import_iree(const ws_foreign_file_t *file, ws_recording_t *recording);
 
 #endif

@@ -3,7 +3,7 @@
 #define WS_INTEROP_IREE_RECORD_H
 
 #include "base/reader.h"
-#include "profile/dispatches.h"
+#include "recording/dispatches.h"
 
 // Chunks and records start at multiples of this.
 enum { WS_IREE_SLOT_SIZE = 16 };

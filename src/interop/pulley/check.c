@@ -19,7 +19,7 @@ static ws_reader_t check_function(const ws_pulley_data_t *data, uint32_t id, siz
   return reader;
 }
 
-ws_status_t ws_pulley_check_code(ws_pulley_data_t *data, ws_writer_t *recording) {
+ws_status_t ws_pulley_check_code(ws_pulley_data_t *data, ws_profile_t *profile) {
   size_t hit = 0, misfits = 0;
   const char *example = NULL;
   for (uint32_t id = 0; id < data->functions.count; id++) {
@@ -37,15 +37,12 @@ ws_status_t ws_pulley_check_code(ws_pulley_data_t *data, ws_writer_t *recording)
   for (size_t i = 0; is_other_version && i < data->functions.count; i++) {
     data->functions.items[i].is_listed = false;
   }
-  const char *note = ws_arena_format(
-      &data->arena,
-      "The bytecode of " WS_PULLEY_VERSIONS
-      " does not fit %zu of %zu functions (%s), so %s. The "
-      "shares of functions still hold.",
-      misfits, data->functions.count, example,
-      is_other_version ? "another version probably wrote the file, and nothing is listed"
-                       : "those are not listed");
-  if (!note) return ws_out_of_memory();
-  ws_chunk_write_note(recording, note);
-  return WS_OK;
+  return ws_profile_add_note(profile,
+                             "The bytecode of " WS_PULLEY_VERSIONS
+                             " does not fit %zu of %zu functions (%s), so %s. The "
+                             "shares of functions still hold.",
+                             misfits, data->functions.count, example,
+                             is_other_version
+                                 ? "another version probably wrote the file, and nothing is listed"
+                                 : "those are not listed");
 }

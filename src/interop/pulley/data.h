@@ -3,6 +3,7 @@
 #define WS_INTEROP_PULLEY_DATA_H
 
 #include "base/text.h"
+#include "profile/profile.h"
 #include "recording/stream.h"
 #include "symbols/binary.h"
 
@@ -46,6 +47,6 @@ WS_MUST_USE ws_status_t ws_pulley_take_names(ws_pulley_data_t *data, ws_binaries
 WS_MUST_USE ws_status_t ws_pulley_number_namesakes(ws_pulley_data_t *data);
 
 // Decides which functions are listed, and appends a note if some are not.
-WS_MUST_USE ws_status_t ws_pulley_check_code(ws_pulley_data_t *data, ws_writer_t *recording);
+WS_MUST_USE ws_status_t ws_pulley_check_code(ws_pulley_data_t *data, ws_profile_t *profile);
 
 #endif

@@ -7,19 +7,10 @@
 #include "disasm/pulley.h"
 #include "interop/pulley/data.h"
 #include "profile/same_code.h"
-#include "resolve/describer.h"
 
 #define EARLY_END_HINT                                                            \
   "Wasmtime drops what it has not yet written if the guest calls exit or traps; " \
   "a lower PULLEY_SAMPLING_FLUSH_AMT loses less"
-
-typedef struct converter_t {
-  ws_pulley_data_t data;
-  ws_writer_t *recording;
-  uint32_t function_count;
-  ws_batch_t frames;
-  ws_batch_t samples;
-} converter_t;
 
 bool ws_recognise_pulley(const ws_foreign_file_t *start) {
   const char *slash = strrchr(start->path, '/');
@@ -48,44 +39,34 @@ static ws_status_t refuse_useless(const ws_pulley_data_t *data) {
                       : "no module was loaded");
 }
 
-WS_PRINTF(2, 3) static void write_note(ws_writer_t *recording, const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  char *note;
-  if (vasprintf(&note, format, arguments) < 0) {
-    recording->failed = true;
-  } else {
-    ws_chunk_write_note(recording, note);
-    free(note);
-  }
-  va_end(arguments);
-}
-
-static void write_notes(const ws_pulley_data_t *data, const char *path, ws_writer_t *recording) {
-  ws_chunk_write_note(recording,
-                      "Pulley records no callers, and charges time in the host to the instruction "
-                      "that ran last. Its bytecode is assumed to be that of " WS_PULLEY_VERSIONS
-                      ".");
+static ws_status_t add_notes(const ws_pulley_data_t *data, const char *path,
+                             ws_profile_t *profile) {
+  WS_TRY(ws_profile_add_note(
+      profile,
+      "Pulley records no callers, and charges time in the host to the "
+      "instruction that ran last. Its bytecode is assumed to be that of " WS_PULLEY_VERSIONS "."));
   if (data->damage) {
-    write_note(recording, "%s ends early: reading stopped in the record at offset 0x%zx, since %s.",
-               path, data->damage_offset, data->damage);
+    WS_TRY(ws_profile_add_note(
+        profile, "%s ends early: reading stopped in the record at offset 0x%zx, since %s.", path,
+        data->damage_offset, data->damage));
   }
   if (data->stray_count) {
-    write_note(recording, "Samples of %s that are in no function count as [unknown]: %" PRIu64 ".",
-               path, data->stray_count);
+    WS_TRY(ws_profile_add_note(
+        profile, "Samples of %s that are in no function count as [unknown]: %" PRIu64 ".", path,
+        data->stray_count));
   }
-  if (data->ambiguous_count) {
-    write_note(recording,
-               "Samples of %s that may be of either of two functions with one address count as "
-               "[unknown]: %" PRIu64 ". A lower PULLEY_SAMPLING_FLUSH_AMT leaves fewer.",
-               path, data->ambiguous_count);
-  }
+  if (data->ambiguous_count == 0) return WS_OK;
+  return ws_profile_add_note(
+      profile,
+      "Samples of %s that may be of either of two functions with one address count as "
+      "[unknown]: %" PRIu64 ". A lower PULLEY_SAMPLING_FLUSH_AMT leaves fewer.",
+      path, data->ambiguous_count);
 }
 
 // A module without functions stands for all the bytecode, so that a merge can tell builds apart.
 // It ignores order and repeats, which depend on the host.
-static ws_status_t write_identity(const ws_pulley_data_t *data, ws_writer_t *recording) {
-  ws_subject_t subject = {.module.name = "Pulley bytecode"};
+static ws_status_t add_identity(const ws_pulley_data_t *data, ws_recording_t *recording) {
+  ws_profile_module_t module = {.name = "Pulley bytecode"};
   ws_key_set_t bodies = {0};
   ws_status_t status = WS_OK;
   for (size_t i = 0; i < data->functions.count && !status; i++) {
@@ -94,108 +75,91 @@ static ws_status_t write_identity(const ws_pulley_data_t *data, ws_writer_t *rec
     size_t known = bodies.count;
     uint32_t id;
     status = ws_key_set_add(&bodies, &hash, sizeof hash, &id);
-    if (bodies.count > known) subject.module.hash ^= hash;
+    if (bodies.count > known) module.hash ^= hash;
   }
   ws_key_set_release(&bodies);
-  ws_describe_module(&subject, recording);
-  return status;
+  uint32_t id;
+  return status ? status : ws_recording_add_module(recording, module, &id);
 }
 
-// The loader refuses a --module that the recording does not have.
-static ws_status_t use_modules(converter_t *converter, ws_binaries_t modules) {
+// Resolving refuses a --module that the recording does not have.
+static ws_status_t use_modules(ws_pulley_data_t *data, ws_binaries_t modules,
+                               ws_recording_t *recording) {
   const ws_binary_t *namer;
-  WS_TRY(ws_pulley_take_names(&converter->data, modules, &namer));
-  for (uint32_t i = 0; i < modules.count; i++) {
-    ws_subject_t subject = {.id = i + 1, .module = ws_profile_module_of(modules.items[i])};
-    ws_describe_module(&subject, converter->recording);
+  WS_TRY(ws_pulley_take_names(data, modules, &namer));
+  for (uint32_t i = 0, id; i < modules.count; i++) {
+    WS_TRY(ws_recording_add_module(recording, ws_profile_module_of(modules.items[i]), &id));
   }
-  if (namer) {
-    write_note(converter->recording,
-               "Names are from %s, which has the right number of functions. A Pulley profile "
-               "cannot prove that it is the same build.",
-               namer->name);
-  } else if (modules.count) {
-    ws_chunk_write_note(converter->recording,
-                        "--module adds nothing to a Pulley profile that has its names.");
+  if (modules.count == 0) return WS_OK;
+  if (!namer) {
+    return ws_profile_add_note(recording->profile,
+                               "--module adds nothing to a Pulley profile that has its names.");
   }
-  return WS_OK;
+  return ws_profile_add_note(recording->profile,
+                             "Names are from %s, which has the right number of functions. A Pulley "
+                             "profile cannot prove that it is the same build.",
+                             namer->name);
 }
 
-// NULL stands for the samples that belong to no function.
-static void write_function(converter_t *converter, const ws_pulley_function_t *function) {
-  ws_writer_t *recording = converter->recording;
-  size_t start = ws_chunk_begin(recording, WS_CHUNK_FUNCTION);
-  ws_write_uleb(recording, converter->function_count++);
-  ws_write_uleb(recording, function ? WS_FUNCTION_PULLEY : WS_FUNCTION_MARKER);
-  ws_chunk_write_text(recording, function ? function->name : "[unknown]");
-  if (function) {
-    ws_write_uleb(recording, function->is_listed ? WS_ISA_PULLEY : WS_ISA_NONE);
-    ws_write_sized(recording, function->is_listed ? function->code : (ws_bytes_t){0});
-    ws_write_uleb(recording, 0);
-  }
-  ws_chunk_end(recording, start);
+static ws_status_t add_function(ws_profile_t *profile, const ws_pulley_function_t *function,
+                                ws_frame_t *out_frame) {
+  ws_function_t named = {.kind = WS_FUNCTION_FOREIGN, .name = function->name, .origin = "pulley"};
+  *out_frame = ws_frame_of(WS_NONE);
+  WS_TRY(ws_profile_add_function(profile, named, &out_frame->function));
+  if (!function->is_listed) return WS_OK;
+  ws_native_code_t bytecode = {.isa = WS_ISA_PULLEY, .bytes = function->code};
+  return ws_profile_add_body(profile, out_frame->function, bytecode, &out_frame->body);
 }
 
-// At a place in the function that was written last.
-static void add_samples(converter_t *converter, uint32_t offset, uint64_t count) {
-  ws_writer_t *frames = &converter->frames.items;
-  ws_write_uleb(frames, converter->function_count - 1);
-  ws_chunk_write_optional(frames, WS_NONE);
-  ws_chunk_write_optional(frames, offset);
-  uint64_t frame = converter->frames.count++;
-  while (count > 0) {
-    uint64_t running = count < UINT32_MAX ? count : UINT32_MAX;
-    // Time step, running, waiting, frames kept, and a list of one frame.
-    const uint64_t fields[] = {0, running, 0, 0, 1, frame};
-    for (size_t i = 0; i < WS_COUNT_OF(fields); i++) {
-      ws_write_uleb(&converter->samples.items, fields[i]);
-    }
-    converter->samples.count++;
-    count -= running;
-  }
+static ws_status_t add_count(ws_profile_t *profile, uint32_t metric, uint32_t frame,
+                             uint64_t count) {
+  uint32_t node;
+  WS_TRY(ws_profile_add_node(profile, WS_NONE, frame, WS_ANY_THREAD, &node));
+  return ws_profile_add_value(profile, metric, node, count);
 }
 
-static void write_samples(converter_t *converter) {
-  const ws_pulley_data_t *data = &converter->data;
+// Pulley samples by the wall clock, at a rate that the file does not give.
+static ws_status_t add_samples(const ws_pulley_data_t *data, ws_recording_t *recording) {
+  ws_profile_t *profile = recording->profile;
+  ws_metric_t wall = ws_time_metric(true, 0, WS_RESOLUTION_INSTRUCTION);
+  wall.includes = NULL;
+  wall.has_stacks = false;
+  uint32_t metric, frame_id;
+  WS_TRY(ws_recording_add_metric(recording, wall, &metric));
+  ws_frame_t frame;
   for (size_t i = 0; i < data->hits.count; i++) {
     const ws_pulley_hit_t *hit = &data->hits.items[i];
     if (i == 0 || hit->function != hit[-1].function) {
-      write_function(converter, &data->functions.items[hit->function]);
+      WS_TRY(add_function(profile, &data->functions.items[hit->function], &frame));
     }
-    add_samples(converter, hit->offset, hit->count);
+    frame.native_offset = hit->offset;
+    WS_TRY(ws_profile_add_frame(profile, frame, &frame_id));
+    WS_TRY(add_count(profile, metric, frame_id, hit->count));
   }
-  if (data->stray_count + data->ambiguous_count) {
-    write_function(converter, NULL);
-    add_samples(converter, WS_NONE, data->stray_count + data->ambiguous_count);
-  }
-  ws_chunk_write_batch(converter->recording, WS_CHUNK_FRAMES, &converter->frames);
-  ws_chunk_write_batch(converter->recording, WS_CHUNK_SAMPLES, &converter->samples);
+  if (data->stray_count + data->ambiguous_count == 0) return WS_OK;
+  WS_TRY(ws_profile_add_named_frame(profile, WS_FUNCTION_MARKER, "[unknown]", &frame_id));
+  return add_count(profile, metric, frame_id, data->stray_count + data->ambiguous_count);
 }
 
-static ws_status_t convert(converter_t *converter, const ws_foreign_file_t *start) {
-  ws_pulley_data_t *data = &converter->data;
-  ws_writer_t *recording = converter->recording;
+static ws_status_t add_data(ws_pulley_data_t *data, const ws_foreign_file_t *start,
+                            ws_recording_t *recording) {
   WS_TRY(refuse_useless(data));
-  ws_chunk_write_header(recording);
-  ws_chunk_write_flat_run(recording);
-  write_notes(data, start->path, recording);
-  WS_TRY(write_identity(data, recording));
-  WS_TRY(use_modules(converter, start->modules));
+  WS_TRY(add_notes(data, start->path, recording->profile));
+  WS_TRY(add_identity(data, recording));
+  WS_TRY(use_modules(data, start->modules, recording));
   WS_TRY(ws_pulley_number_namesakes(data));
-  WS_TRY(ws_pulley_check_code(data, recording));
-  write_samples(converter);
-  ws_chunk_write_end(recording, converter->samples.first,
-                     &(ws_run_t){.has_gaps = data->damage != NULL});
-  return WS_OK;
+  WS_TRY(ws_pulley_check_code(data, recording->profile));
+  WS_TRY(add_samples(data, recording));
+  ws_run_t run = {.method = WS_SAMPLING_METHOD, .count = 1, .has_gaps = data->damage != NULL};
+  uint32_t id;
+  return ws_profile_add_run(recording->profile, run, &id);
 }
 
-ws_status_t ws_convert_pulley(const ws_foreign_file_t *start, ws_stream_t *stream,
-                              ws_writer_t *recording) {
-  converter_t converter = {.recording = recording};
-  ws_status_t status = ws_pulley_data_read(stream, &converter.data);
-  if (!status) status = ws_status_prefix(convert(&converter, start), "%s", start->path);
-  ws_pulley_data_release(&converter.data);
-  ws_writer_release(&converter.frames.items);
-  ws_writer_release(&converter.samples.items);
+ws_status_t ws_import_pulley(const ws_foreign_file_t *start, ws_stream_t *stream,
+                             ws_recording_t *recording) {
+  ws_pulley_data_t data = {0};
+  ws_status_t status = ws_pulley_data_read(stream, &data);
+  if (!status) status = ws_status_prefix(add_data(&data, start, recording), "%s", start->path);
+  ws_pulley_data_release(&data);
   return status;
 }

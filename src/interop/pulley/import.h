@@ -8,7 +8,7 @@
 bool ws_recognise_pulley(const ws_foreign_file_t *start);
 
 // Memory grows with the code, and not with the samples.
-WS_MUST_USE ws_status_t ws_convert_pulley(const ws_foreign_file_t *start, ws_stream_t *stream,
-                                          ws_writer_t *recording);
+WS_MUST_USE ws_status_t ws_import_pulley(const ws_foreign_file_t *start, ws_stream_t *stream,
+                                         ws_recording_t *recording);
 
 #endif

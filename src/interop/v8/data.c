@@ -129,7 +129,7 @@ static ws_status_t add_nodes(thread_t *thread, const json_t *nodes) {
     uint32_t number;
     WS_TRY(ws_key_set_add(&thread->nodes, &key, sizeof key, &number));
     if (number != i) return ws_error("two nodes have the id %" PRId64, key);
-    ws_v8_node_t node = {.parent = WS_NONE};
+    ws_v8_node_t node = {.parent = WS_NONE, .thread = (uint32_t)thread->profile->thread_count};
     WS_TRY(add_function(thread, frame, &node.function));
     WS_TRY(WS_PUSH(&thread->profile->nodes, node));
   }

@@ -25,6 +25,7 @@ typedef struct ws_v8_function_t {
 typedef struct ws_v8_node_t {
   uint32_t parent;  // WS_NONE for a thread's root.
   uint32_t function;
+  uint32_t thread;  // From 0.
 } ws_v8_node_t;
 
 // Times are microseconds of one clock.

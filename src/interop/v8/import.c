@@ -3,15 +3,14 @@
 #include <ctype.h>
 
 #include "interop/v8/match.h"
-#include "interop/v8/write.h"
+#include "interop/v8/samples.h"
 
 enum { USUAL_RATE = 1000 };
 
 typedef struct importer_t {
   ws_v8_profile_t profile;
   WS_VECTOR(ws_binary_t *) used;
-  WS_VECTOR(const char *) notes;
-  ws_arena_t arena;
+  ws_profile_t *output;
 } importer_t;
 
 bool ws_recognise_cpuprofile(const ws_foreign_file_t *start) {
@@ -58,11 +57,7 @@ static ws_status_t find_rate(const ws_v8_profile_t *profile, uint32_t *out_rate)
   return WS_OK;
 }
 
-static ws_status_t add_note(importer_t *importer, const char *note) {
-  return note ? WS_PUSH(&importer->notes, note) : ws_out_of_memory();
-}
-
-// Renumbers the scripts' modules. The loader refuses a --module that no file has.
+// Renumbers the scripts' modules. Resolving refuses a --module that no file has.
 static ws_status_t keep_used_modules(importer_t *importer, ws_binaries_t modules) {
   ws_v8_profile_t *profile = &importer->profile;
   for (uint32_t module = 0; module < modules.count; module++) {
@@ -74,10 +69,10 @@ static ws_status_t keep_used_modules(importer_t *importer, ws_binaries_t modules
     }
     if (!is_used) continue;
     WS_TRY(WS_PUSH(&importer->used, modules.items[module]));
-    WS_TRY(add_note(importer, ws_arena_format(&importer->arena,
-                                              "Every sampled function fits %s, but a .cpuprofile "
-                                              "cannot prove that it is the same build.",
-                                              modules.items[module]->name)));
+    WS_TRY(ws_profile_add_note(importer->output,
+                               "Every sampled function fits %s, but a .cpuprofile "
+                               "cannot prove that it is the same build.",
+                               modules.items[module]->name));
   }
   return WS_OK;
 }
@@ -92,43 +87,43 @@ static ws_status_t explain_unmatched(importer_t *importer, ws_binaries_t modules
     if (count++ == 0) url = profile->scripts.items[function->script].url;
   }
   if (importer->used.count == 0 && count == 0) {
-    if (modules.count == 0) return add_note(importer, "No sample is in WebAssembly.");
+    if (modules.count == 0)
+      return ws_profile_add_note(importer->output, "No sample is in WebAssembly.");
     return WS_OK;
   }
   if (importer->used.count == 0 && modules.count) {
     return ws_error(
         "%s %s %s%s", modules.items[0]->path,
-        count == 1 ? "is another build, or a twin that one sampled function cannot show to be one; "
-                     "pass the very file that ran as"
-                   : "is another build, or fits several modules; pass the very file that ran as",
+        count == 1
+            ? "is another build, or an unstripped one that one sampled function cannot prove; "
+              "pass the very file that ran as"
+            : "is another build, or fits several modules; pass the very file that ran as",
         url, modules.count > 1 ? " (no other --module fits alone either)" : "");
   }
   if (count == 0) return WS_OK;
-  return add_note(importer, ws_arena_format(&importer->arena,
-                                            "The functions of %s have only V8's names: pass that "
-                                            "module, or its unstripped build, with --module.",
-                                            url));
+  return ws_profile_add_note(importer->output,
+                             "The functions of %s have only V8's names: pass that "
+                             "module, or its unstripped build, with --module.",
+                             url);
 }
 
 static ws_status_t convert(importer_t *importer, const ws_foreign_file_t *file,
-                           ws_writer_t *recording) {
+                           ws_recording_t *recording) {
   ws_v8_profile_t *profile = &importer->profile;
-  ws_run_t run = {0};
+  uint32_t rate;
   WS_TRY(ws_v8_profile_read(profile, file->bytes));
-  WS_TRY(find_rate(profile, &run.rate));
+  WS_TRY(find_rate(profile, &rate));
   WS_TRY(ws_v8_match_modules(profile, file->modules, true));
   WS_TRY(keep_used_modules(importer, file->modules));
   WS_TRY(explain_unmatched(importer, file->modules));
-  return ws_v8_profile_write(profile, (ws_binaries_t){importer->used.items, importer->used.count},
-                             run, importer->notes.items, importer->notes.count, recording);
+  return ws_v8_add_samples(profile, (ws_binaries_t){importer->used.items, importer->used.count},
+                           rate, (ws_run_t){0}, recording);
 }
 
-ws_status_t ws_convert_cpuprofile(const ws_foreign_file_t *file, ws_writer_t *recording) {
-  importer_t importer = {0};
+ws_status_t ws_import_cpuprofile(const ws_foreign_file_t *file, ws_recording_t *recording) {
+  importer_t importer = {.output = recording->profile};
   ws_status_t status = convert(&importer, file, recording);
   ws_v8_profile_release(&importer.profile);
   WS_RELEASE(&importer.used);
-  WS_RELEASE(&importer.notes);
-  ws_arena_release(&importer.arena);
   return status;
 }

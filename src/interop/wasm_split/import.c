@@ -1,7 +1,7 @@
 #include "interop/wasm_split/import.h"
 
 #include "interop/wasm_split/data.h"
-#include "recording/counted.h"
+#include "profile/same_code.h"
 #include "wasm/edit/editor.h"
 #include "wasm/split_hash.h"
 
@@ -57,8 +57,8 @@ static ws_status_t judge_ranks(const ws_split_data_t *data, ranking_t *out_ranki
   return WS_OK;
 }
 
-static ws_status_t write_recording(ws_split_data_t *data, ws_binaries_t modules,
-                                   ws_writer_t *recording) {
+static ws_status_t add_order(ws_split_data_t *data, ws_binaries_t modules,
+                             ws_recording_t *recording) {
   if (modules.count == 0) {
     return ws_error(
         "this looks like a wasm-split profile, which has no names; add --module with the module as "
@@ -68,16 +68,22 @@ static ws_status_t write_recording(ws_split_data_t *data, ws_binaries_t modules,
   WS_TRY(ws_split_data_match(data, modules, &binary));
   ranking_t ranking = PLAIN;
   WS_TRY(judge_ranks(data, &ranking));
-  for (size_t i = 0; ranking == IMPOSSIBLE && i < data->slots.count; i++) {
-    data->slots.items[i] = data->slots.items[i] != 0;
+  ws_module_counts_t counts = {
+      .kind = WS_COUNT_ORDER, .instance_count = 1, .split_hash = data->hash};
+  ws_module_counts_t *sum;
+  WS_TRY(ws_recording_add_module(recording, ws_profile_module_of(binary), &counts.module));
+  WS_TRY(ws_recording_add_counts(recording, &counts, &sum));
+  for (size_t i = 0; i < sum->functions.count; i++) {
+    uint32_t rank = ranking == IMPOSSIBLE ? data->slots.items[i] != 0 : data->slots.items[i];
+    WS_TRY(ws_counts_add(&sum->functions.items[i], &(ws_counts_t){.first_call = rank}, NULL));
   }
-  return ws_write_order_recording(binary, data->hash, data->slots.items, notes[ranking], recording);
+  return notes[ranking] ? ws_profile_add_note(recording->profile, "%s", notes[ranking]) : WS_OK;
 }
 
-ws_status_t ws_convert_wasm_split(const ws_foreign_file_t *file, ws_writer_t *recording) {
+ws_status_t ws_import_wasm_split(const ws_foreign_file_t *file, ws_recording_t *recording) {
   ws_split_data_t data;
   ws_status_t status = ws_split_data_read(file->bytes, &data);
-  if (!status) status = write_recording(&data, file->modules, recording);
+  if (!status) status = add_order(&data, file->modules, recording);
   ws_split_data_release(&data);
   return status;
 }

@@ -6,7 +6,7 @@
 
 // The file has no mark of its own, so try every other format first.
 bool ws_recognise_wasm_split(const ws_foreign_file_t *start);
-WS_MUST_USE ws_status_t ws_convert_wasm_split(const ws_foreign_file_t *file,
-                                              ws_writer_t *recording);
+WS_MUST_USE ws_status_t ws_import_wasm_split(const ws_foreign_file_t *file,
+                                             ws_recording_t *recording);
 
 #endif

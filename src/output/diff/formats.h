@@ -6,8 +6,8 @@
 #include "base/os/terminal.h"
 
 typedef struct ws_diff_options_t {
-  bool by_line;  // The diff must have its lines.
-  size_t limit;  // Of the rows of each list.
+  ws_grouping_t by;  // Function, line or thread. The diff must have that comparison.
+  size_t limit;      // Of the rows of each list.
   bool has_gate;
   double fail_above;  // Percent.
   ws_terminal_t terminal;

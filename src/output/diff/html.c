@@ -40,7 +40,7 @@ static ws_status_t add_stacks(page_data_t *data, int side) {
     uint32_t *merged = &data->merged.items[id];
     WS_TRY(ws_key_set_add(&data->stacks, &stack, sizeof stack, merged));
     if (*merged == data->values.count) WS_TRY(WS_PUSH(&data->values, (values_t){0}));
-    data->values.items[*merged].of[side] += node->value * own->scale;
+    data->values.items[*merged].of[side] += ws_node_value(profile->metric, id) * own->scale;
   }
   return WS_OK;
 }
@@ -147,8 +147,8 @@ static ws_status_t write_data(page_data_t *data, const ws_diff_options_t *option
 }
 
 ws_status_t ws_diff_html(const ws_diff_t *diff, const ws_diff_options_t *options, FILE *stream) {
-  page_data_t data = {diff, .has_stacks = diff->sides[WS_OLD].profile->has_stacks &&
-                                          diff->sides[WS_NEW].profile->has_stacks};
+  page_data_t data = {diff, .has_stacks = diff->sides[WS_OLD].profile->metric->has_stacks &&
+                                          diff->sides[WS_NEW].profile->metric->has_stacks};
   ws_writer_t blocks = {0};
   ws_status_t status = write_data(&data, options, &blocks);
   if (!status) status = ws_write_document(&blocks, stream);

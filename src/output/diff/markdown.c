@@ -122,10 +122,11 @@ static void put_change(markdown_t *markdown, const ws_change_t *change, bool by_
   (void)fputs(" |\n", stream);
 }
 
-static void put_table(markdown_t *markdown, const ws_shown_changes_t *shown, bool by_line) {
+static void put_table(markdown_t *markdown, const ws_shown_changes_t *shown, ws_grouping_t by) {
+  bool by_line = by == WS_BY_LINE;
   FILE *stream = markdown->stream;
   put_figures(markdown, NULL);
-  (void)fputs(by_line ? "function | line | source |\n" : "function |\n", stream);
+  (void)fprintf(stream, "%s |\n", by_line ? "function | line | source" : ws_grouping_names[by]);
   for (int column = 0; column < WS_DIFF_COLUMNS; column++) (void)fputs("|--:", stream);
   (void)fputs(by_line ? "|---|---|---|\n" : "|---|\n", stream);
   for (size_t i = 0; i < shown->count; i++) put_change(markdown, shown->changes[i], by_line);
@@ -147,9 +148,9 @@ ws_status_t ws_diff_markdown(const ws_diff_t *diff, const ws_diff_options_t *opt
   put_summary(&markdown, options);
   ws_shown_changes_t shown = ws_shown_changes(diff, options);
   if (shown.count) {
-    put_table(&markdown, &shown, options->by_line);
+    put_table(&markdown, &shown, options->by);
   } else {
-    (void)fprintf(stream, "No %s changed.\n", options->by_line ? "line" : "function");
+    (void)fprintf(stream, "No %s changed.\n", ws_grouping_names[options->by]);
   }
   if (diff->is_sampled) put_note(&markdown, ws_noise_explanation);
   for (size_t i = 0; i < diff->notes.count; i++) put_note(&markdown, diff->notes.items[i]);

@@ -18,10 +18,10 @@ static void print_summary(ws_page_t *page, const ws_diff_t *diff) {
     ws_page_format(page, "%s %s%s in %s", side == WS_OLD ? "Old:" : "New:",
                    ws_change_figure(diff, &diff->total, WS_DIFF_OLD + side).text,
                    ws_diff_unit_figure(diff).text, own->path);
-    if (own->profile->run.command) {
+    if (own->profile->run->command) {
       ws_page_style(page, WS_DIM);
       ws_page_format(page, "  ");
-      ws_page_text(page, own->profile->run.command, 0);
+      ws_page_text(page, own->profile->run->command, 0);
     }
     ws_page_end_line(page);
   }
@@ -95,13 +95,13 @@ static void print_change(text_t *text, const ws_change_t *change) {
   ws_page_end_line(page);
 }
 
-static void print_table(text_t *text, const ws_shown_changes_t *shown) {
+static void print_table(text_t *text, const ws_shown_changes_t *shown, const char *noun) {
   ws_page_t *page = &text->page;
   measure(text, shown);
   ws_page_style(page, WS_BOLD);
   print_figures(text, NULL);
   print_place(text, "line");
-  ws_page_format(page, "function");
+  ws_page_format(page, "%s", noun);
   ws_page_end_line(page);
   for (size_t i = 0; i < shown->count; i++) print_change(text, shown->changes[i]);
   if (!shown->hidden_count) return;
@@ -112,15 +112,16 @@ static void print_table(text_t *text, const ws_shown_changes_t *shown) {
 }
 
 ws_status_t ws_diff_text(const ws_diff_t *diff, const ws_diff_options_t *options, FILE *stream) {
-  text_t text = {diff, options->by_line, .page = {.stream = stream, .terminal = options->terminal}};
+  text_t text = {diff, options->by == WS_BY_LINE,
+                 .page = {.stream = stream, .terminal = options->terminal}};
   ws_page_t *page = &text.page;
   print_summary(page, diff);
   ws_page_end_line(page);
   ws_shown_changes_t shown = ws_shown_changes(diff, options);
   if (shown.count) {
-    print_table(&text, &shown);
+    print_table(&text, &shown, options->by == WS_BY_THREAD ? "thread" : "function");
   } else {
-    ws_page_sentence(page, "No %s changed.", options->by_line ? "line" : "function");
+    ws_page_sentence(page, "No %s changed.", ws_grouping_names[options->by]);
   }
   if (diff->notes.count || diff->is_sampled) ws_page_end_line(page);
   if (diff->is_sampled) ws_page_sentence(page, "%s", ws_noise_explanation);

@@ -7,7 +7,7 @@ const char *const ws_diff_titles[WS_DIFF_COLUMNS] = {"change", "of total", "old"
 
 const char ws_noise_explanation[] =
     "\"Within noise\" is at most three standard errors of sampling. That leaves out the machine's "
-    "own drift between runs, which is often larger; --count blocks has neither.";
+    "own drift between runs, which is often larger; exact counts have neither.";
 
 static ws_figure_t value_figure(const ws_diff_t *diff, uint64_t value) {
   return diff->is_time ? ws_time_figure(value) : ws_count_figure(value);
@@ -85,7 +85,7 @@ void ws_write_change_place(ws_writer_t *writer, const ws_diff_t *diff, const ws_
 }
 
 ws_shown_changes_t ws_shown_changes(const ws_diff_t *diff, const ws_diff_options_t *options) {
-  const ws_comparison_t *comparison = options->by_line ? &diff->lines : &diff->functions;
+  const ws_comparison_t *comparison = ws_diff_by(diff, options->by);
   ws_shown_changes_t shown = {comparison->ranked.items, .count = comparison->ranked.count};
   for (; shown.count > options->limit; shown.hidden_count++) {
     const ws_change_t *change = shown.changes[--shown.count];

@@ -61,7 +61,7 @@ static ws_status_t add_costs(callgrind_t *callgrind) {
     }
     WS_TRY(WS_PUSH(&callgrind->stack, symbol));
     uint32_t caller = path->depth ? stacks->paths.items[path->parent].site : WS_NONE;
-    bool is_known = path->depth || stacks->profile->has_stacks;
+    bool is_known = path->depth || stacks->profile->metric->has_stacks;
     bool is_outermost = callgrind->activations.items[symbol]++ == 0;
     if (is_known && (is_outermost || path->calls)) {
       WS_TRY(add_cost(callgrind, caller, symbol, is_outermost ? path->inclusive : 0, path));
@@ -101,7 +101,7 @@ static ws_status_t put_name(callgrind_t *callgrind, const char *field, ws_key_se
 
 // callgrind_annotate stumbles over a source file of which no line has a cost.
 static const char *file_of(const callgrind_t *callgrind, const ws_symbol_t *symbol) {
-  return ws_sees_inside(callgrind->stacks.profile) ? symbol->file : NULL;
+  return ws_knows_lines(callgrind->stacks.profile->metric) ? symbol->file : NULL;
 }
 
 static ws_status_t put_symbol(callgrind_t *callgrind, const ws_symbol_t *symbol, bool is_callee) {
@@ -144,13 +144,14 @@ static void write_header(callgrind_t *callgrind) {
   (void)fputs("# callgrind format\nversion: 1\ncreator: wasmscope\n", callgrind->stream);
   put_line(callgrind, "cmd: ", ws_profile_title(profile));
   put_line(callgrind, "desc: Calls: ",
-           profile->node_calls.count ? "a count of 1 can stand for calls of a recursive function"
-                                     : "their costs are measured, but not their number");
+           profile->metric->has_stacks && ws_calls_metric(profile)
+               ? "a count of 1 can stand for calls of a recursive function"
+               : "their costs are measured, but not their number");
   for (size_t i = 0; ws_caveat(profile, i); i++) {
     put_line(callgrind, "desc: Note: ", ws_caveat(profile, i));
   }
   (void)fputs("positions: line\nevents: ", callgrind->stream);
-  for (const char *at = profile->unit; *at; at++) {
+  for (const char *at = profile->metric->unit; *at; at++) {
     (void)fputc(*at == ' ' ? '_' : *at, callgrind->stream);
   }
   (void)fputc('\n', callgrind->stream);
@@ -166,7 +167,7 @@ ws_status_t ws_export_callgrind(const ws_profile_t *profile, const ws_report_opt
     WS_SORT(&callgrind.costs, compare_costs);
     write_header(&callgrind);
     status = write_costs(&callgrind);
-    (void)fprintf(stream, "\ntotals: %" PRIu64 "\n", profile->total);
+    (void)fprintf(stream, "\ntotals: %" PRIu64 "\n", profile->metric->total);
   }
   ws_stacks_release(&callgrind.stacks);
   ws_key_set_release(&callgrind.cost_keys);

@@ -151,10 +151,11 @@ typedef WS_VECTOR(sample_t) samples_t;
 // Without a timeline, each stack is one sample, and they are a millisecond apart.
 static ws_status_t list_samples(const ws_stacks_t *stacks, samples_t *samples) {
   const ws_profile_t *profile = stacks->profile;
-  for (size_t i = 0; i < profile->timeline.count; i++) {
-    const ws_moment_t *moment = &profile->timeline.items[i];
-    WS_TRY(WS_PUSH(samples, (sample_t){(double)moment->time / nanoseconds_per_millisecond,
-                                       moment->weight, stacks->path_of_node.items[moment->node]}));
+  for (size_t i = 0; ws_has_timeline(profile->metric) && i < profile->timeline.count; i++) {
+    const ws_event_t *event = &profile->timeline.items[i];
+    if (!ws_event_counts_for(profile, event, profile->metric)) continue;
+    WS_TRY(WS_PUSH(samples, (sample_t){(double)event->time / nanoseconds_per_millisecond,
+                                       event->value, stacks->path_of_node.items[event->node]}));
   }
   if (samples->count) return WS_OK;
   for (uint32_t path = stacks->first_root; path != WS_NONE; path = ws_next_path(stacks, path)) {
@@ -203,7 +204,7 @@ static json_t *fact(const char *label, const char *value) {
 static json_t *meta_of(const ws_profile_t *profile) {
   json_t *kinds = json_array();
   json_t *facts = json_array();
-  ws_value_push(&facts, fact("Unit", profile->unit));
+  ws_value_push(&facts, fact("Unit", profile->metric->unit));
   for (size_t i = 0; ws_caveat(profile, i); i++) {
     ws_value_push(&facts, fact("Note", ws_caveat(profile, i)));
   }
@@ -211,7 +212,7 @@ static json_t *meta_of(const ws_profile_t *profile) {
     ws_value_push(&kinds, json_pack("{s:s, s:s, s:[s]}", "name", categories[i].name, "color",
                                     categories[i].colour, "subcategories", "Other"));
   }
-  uint64_t time = ws_unit_time(profile);
+  uint64_t time = ws_unit_time(profile->metric);
   return json_pack(
       "{s:i, s:i, s:f, s:i, s:i, s:i, s:s, s:s, s:b, s:b, s:b, s:[], s:o, s:[{s:s, s:o}]}",
       "version", GECKO_VERSION, "preprocessedProfileVersion", PROCESSED_VERSION, "interval",

@@ -1,11 +1,9 @@
 // The keys are listed in docs/reading-profiles.md. Only one record is in memory at a time.
-#include "output/iree/json.h"
+#include "output/json.h"
+
 #include "analysis/calls.h"
 #include "analysis/find.h"
-#include "analysis/names.h"
 #include "output/report.h"
-#include "output/text/functions.h"
-#include "output/text/header.h"
 
 typedef struct report_t {
   const ws_profile_t *profile;
@@ -13,7 +11,6 @@ typedef struct report_t {
   FILE *stream;
   ws_walk_t walk;
   ws_names_t names;
-  ws_dispatch_summary_t dispatches;
   size_t keys;
   size_t items;        // Of the open list.
   ws_status_t status;  // Of the values that were written.
@@ -48,17 +45,19 @@ static void close_list(report_t *report) {
 }
 
 static json_t *run_record(report_t *report) {
-  const ws_run_t *run = &report->profile->run;
+  const ws_run_t *run = report->profile->run;
   json_t *record = json_pack("{s:s*, s:s*}", "command", run->command, "ending", run->ending);
   if (run->start_up_time) ws_value_set(&record, "start_up_ns", count_of(run->start_up_time));
   if (run->wall_time) ws_value_set(&record, "wall_ns", count_of(run->wall_time));
   if (run->cpu_time) ws_value_set(&record, "cpu_ns", count_of(run->cpu_time));
-  if (report->profile->counted) return record;
-  ws_value_set(&record, "clock", json_string(run->includes_waiting ? "wall" : "cpu"));
-  if (!report->profile->has_stacks) return record;
-  if (run->rate) ws_value_set(&record, "rate", count_of(run->rate));
-  ws_value_set(&record, "running_samples", count_of(run->running_samples));
-  ws_value_set(&record, "waiting_samples", count_of(run->waiting_samples));
+  const ws_metric_t *metric = report->profile->metric;
+  ws_sample_counts_t samples = ws_sample_counts(report->profile);
+  if (!ws_is_sampled(metric)) return record;
+  ws_value_set(&record, "clock", json_string(metric->name));
+  if (!metric->has_stacks) return record;
+  if (metric->rate) ws_value_set(&record, "rate", count_of(metric->rate));
+  ws_value_set(&record, "running_samples", count_of(samples.running));
+  ws_value_set(&record, "waiting_samples", count_of(samples.waiting));
   ws_value_set(&record, "lost_samples", count_of(run->lost_samples));
   ws_value_set(&record, "incomplete_samples", count_of(ws_incomplete_value(&report->walk)));
   return record;
@@ -71,7 +70,7 @@ static json_t *function_record(report_t *report, const ws_row_t *row) {
   uint32_t index = group->inlined ? WS_NONE : profile->functions.items[row->function].index;
   return json_pack("{s:s?, s:o, s:s, s:s}", "module", module, "index",
                    index == WS_NONE ? json_null() : count_of(index), "name",
-                   ws_row_name(&report->names, row), "kind", ws_group_kind(group));
+                   ws_row_name(&report->names, row), "kind", ws_row_kind(profile, row));
 }
 
 static json_t *line_record(report_t *report, const ws_row_t *row) {
@@ -87,12 +86,24 @@ static json_t *module_record(report_t *report, const ws_row_t *row) {
   uint32_t id = row->group.module;
   const ws_profile_module_t *module = id == WS_NONE ? NULL : &report->profile->modules.items[id];
   return json_pack("{s:s?, s:s*, s:s}", "module", module ? module->name : NULL, "path",
-                   module ? module->path : NULL, "kind", ws_group_kind(&row->group));
+                   module ? module->path : NULL, "kind", ws_row_kind(report->profile, row));
+}
+
+static json_t *thread_record(report_t *report, const ws_row_t *row) {
+  const ws_thread_t *thread = &report->profile->threads.items[row->group.thread];
+  ws_writer_t name = {0};
+  ws_write_thread_name(&name, thread);
+  json_t *record = json_pack("{s:s, s:s}", "process", ws_process_name(report->profile, thread),
+                             "name", name.failed ? NULL : ws_writer_text(&name));
+  ws_writer_release(&name);
+  if (thread->process_number) ws_value_set(&record, "process_id", count_of(thread->process_number));
+  if (thread->number) ws_value_set(&record, "thread_id", count_of(thread->number));
+  return record;
 }
 
 static json_t *with_values(report_t *report, json_t *record, uint64_t self, uint64_t inclusive) {
   ws_value_set(&record, "self", count_of(self));
-  if (report->profile->has_stacks) ws_value_set(&record, "inclusive", count_of(inclusive));
+  if (report->profile->metric->has_stacks) ws_value_set(&record, "inclusive", count_of(inclusive));
   return record;
 }
 
@@ -102,22 +113,38 @@ static json_t *ratio_record(ws_ratio_t ratio) {
 
 static void set_function_counts(report_t *report, json_t **record, const ws_row_t *row) {
   const ws_function_t *function = &report->profile->functions.items[row->function];
-  if (report->profile->counted >= WS_COUNT_CALLS) {
+  if (!function->has_counts) return;
+  if (report->profile->executions.has_calls) {
     ws_value_set(record, "calls", count_of(function->counts.calls));
   }
   if (report->walk.coverage.has_order) {
     ws_value_set(record, "first_call", count_of(function->counts.first_call));
   }
   if (function->code.size) ws_value_set(record, "bytes", count_of(function->code.size));
+  double time = ws_row_time_each(report->profile, row);
+  if (time > 0) ws_value_set(record, "ns_per_call", json_real(time));
 }
 
-static void set_line_counts(report_t *report __attribute__((unused)), json_t **record,
-                            const ws_row_t *row) {
+static void set_line_counts(report_t *report, json_t **record, const ws_row_t *row) {
   if (row->counts.lines.total) ws_value_set(record, "count", count_of(row->counts.count));
+  double time = ws_row_time_each(report->profile, row);
+  if (time > 0) ws_value_set(record, "ns_per_count", json_real(time));
+}
+
+// A metric cannot take a key that has another meaning.
+static void set_other_metrics(report_t *report, json_t **record, ws_grouping_t grouping,
+                              const ws_row_t *row) {
+  const ws_profile_t *profile = report->profile;
+  for (size_t i = 0; i < profile->metrics.count; i++) {
+    const ws_metric_t *metric = &profile->metrics.items[i];
+    if (!ws_table_has_metric(profile, grouping, metric) || json_object_get(*record, metric->name))
+      continue;
+    ws_value_set(record, metric->name, count_of(row->values[i]));
+  }
 }
 
 static void set_group_counts(report_t *report, json_t **record, const ws_row_t *row) {
-  if (report->profile->counted >= WS_COUNT_CALLS) {
+  if (report->profile->executions.has_calls) {
     ws_value_set(record, "calls", count_of(row->counts.calls));
   }
   json_t *coverage = json_pack("{s:o}", "functions", ratio_record(row->counts.functions));
@@ -138,7 +165,7 @@ static bool is_inlined(const ws_group_t *group) {
 }
 
 static bool has_values_by_line(const ws_profile_t *profile) {
-  return ws_has_lines(profile) && ws_sees_inside(profile);
+  return ws_has_lines(profile) && ws_knows_lines(profile->metric);
 }
 
 typedef struct list_t {
@@ -157,11 +184,12 @@ static const list_t lists[] = {
     {"without_line", WS_BY_LINE, ws_has_lines, has_no_file, function_record, NULL},
     {"files", WS_BY_FILE, ws_has_lines, has_file, file_record, set_group_counts},
     {"modules", WS_BY_MODULE, NULL, NULL, module_record, set_group_counts},
+    {"threads", WS_BY_THREAD, NULL, NULL, thread_record, NULL},
 };
 
 static bool is_wanted(const report_t *report, uint64_t value) {
   return report->items < report->options->limit &&
-         ws_reaches(value, report->options->threshold, report->profile->total);
+         ws_reaches(value, report->options->threshold, report->profile->metric->total);
 }
 
 static void write_list(report_t *report, const list_t *list, const ws_table_t *table) {
@@ -169,14 +197,17 @@ static void write_list(report_t *report, const list_t *list, const ws_table_t *t
   for (size_t i = 0; i < table->rows.count; i++) {
     const ws_row_t *row = &table->rows.items[i];
     // A count of 0 is a finding, while no sample is none.
-    if (!row->inclusive && ws_is_sampled(report->profile)) break;
+    bool is_thread = list->grouping == WS_BY_THREAD;
+    bool has_counts = row->counts.functions.total || row->counts.lines.total;
+    if (!row->inclusive && !has_counts &&
+        (is_thread || !report->profile->metric->is_complete ||
+         row->group.kind != WS_FUNCTION_GUEST))
+      continue;
     if (!is_wanted(report, row->self) || (list->has && !list->has(&row->group))) continue;
     json_t *record = with_values(report, list->record(report, row), row->self, row->inclusive);
-    if (report->profile->counted && list->set_counts) list->set_counts(report, &record, row);
-    if (ws_has_dispatches(report->profile) && list->grouping == WS_BY_FUNCTION) {
-      record = ws_with_work(record, &report->dispatches,
-                            &report->dispatches.functions.items[row->function]);
-    }
+    if (report->profile->executions.method && list->set_counts)
+      list->set_counts(report, &record, row);
+    set_other_metrics(report, &record, list->grouping, row);
     write_item(report, record);
   }
   close_list(report);
@@ -187,11 +218,13 @@ static ws_status_t write_lists(report_t *report) {
   ws_status_t status = WS_OK;
   for (const list_t *list = lists; !status && list < lists + WS_COUNT_OF(lists); list++) {
     if (list->is_known && !list->is_known(report->profile)) continue;
-    if (list == lists && report->profile->counted) {
-      status = ws_sorted_functions(&report->walk, report->options, &table.rows);
-    } else if (list == lists || list->grouping != table.grouping) {
+    if (list == lists || list->grouping != table.grouping) {
       ws_table_release(&table);
       status = ws_table_make(&report->walk, list->grouping, &table);
+    }
+    if (!status && list == lists) {
+      status = ws_sort_functions(report->profile, report->options->sort, report->options->never_ran,
+                                 &table);
     }
     if (!status) write_list(report, list, &table);
   }
@@ -207,7 +240,7 @@ static ws_status_t write_tree(report_t *report, const ws_table_t *table) {
     const ws_branch_t *branch = &tree.items[i];
     json_t *record = function_record(report, &table->rows.items[branch->row]);
     ws_value_set(&record, "depth", count_of(branch->depth));
-    if (report->profile->counted) ws_value_set(&record, "calls", count_of(branch->calls));
+    if (ws_calls_metric(report->profile)) ws_value_set(&record, "calls", count_of(branch->calls));
     ws_value_set(&record, "recursive", json_boolean(branch->recursive));
     write_item(report, with_values(report, record, branch->self, branch->inclusive));
   }
@@ -279,49 +312,70 @@ static void write_branches(report_t *report) {
 
 static void write_coverage(report_t *report) {
   const ws_coverage_t *coverage = &report->walk.coverage;
+  const ws_executions_t *executions = &report->profile->executions;
   write_key(report, "counted");
-  write_value(report, json_string(ws_count_kind_name(report->profile->counted)));
+  write_value(report, json_string(executions->method));
   write_key(report, "exact");
-  write_value(report,
-              json_boolean(!report->profile->blocks_inexact && !report->profile->run.is_cut_off));
+  write_value(report, json_boolean(!executions->is_inexact &&
+                                   report->profile->metric->accuracy != WS_BOUNDED &&
+                                   !ws_runs_of_executions(report->profile)->is_cut_off));
   json_t *record = json_pack("{s:o}", "functions", ratio_record(coverage->functions_run));
   if (coverage->lines_run.total) ws_value_set(&record, "lines", ratio_record(coverage->lines_run));
-  if (report->profile->counted == WS_COUNT_BLOCKS) {
+  if (report->profile->executions.has_blocks) {
     ws_value_set(&record, "branches", ratio_record(coverage->arms_run));
   }
   write_key(report, "coverage");
   write_value(report, record);
 }
 
+static void write_metrics(report_t *report) {
+  static const char *const resolutions[] = {"function", "approximate line", "instruction"};
+  static const char *const accuracies[] = {"exact", "bounded", "sampled"};
+  open_list(report, "metrics");
+  for (size_t i = 0; i < report->profile->metrics.count; i++) {
+    const ws_metric_t *metric = &report->profile->metrics.items[i];
+    write_item(report, json_pack("{s:s, s:s, s:o, s:s, s:s, s:s, s:b}", "name", metric->name,
+                                 "unit", metric->unit, "total", count_of(metric->total),
+                                 "aggregation", metric->aggregation == WS_SUM ? "sum" : "level",
+                                 "resolution", resolutions[metric->resolution], "accuracy",
+                                 accuracies[metric->accuracy], "stacks", metric->has_stacks));
+  }
+  close_list(report);
+}
+
 static void write_totals(report_t *report) {
   write_key(report, "unit");
-  write_value(report, json_string(report->profile->unit));
+  write_value(report, json_string(report->profile->metric->unit));
   write_key(report, "total");
-  write_value(report, count_of(report->profile->total));
-  if (report->profile->counted) write_coverage(report);
-  if (!ws_is_sampled(report->profile) && !report->profile->run.command) return;
+  write_value(report, count_of(report->profile->metric->total));
+  write_key(report, "metric");
+  write_value(report, json_string(report->profile->metric->name));
+  write_metrics(report);
+  if (report->profile->executions.method) write_coverage(report);
+  if (!ws_is_sampled(report->profile->metric) && !report->profile->run->command) return;
   write_key(report, "run");
   write_value(report, run_record(report));
 }
 
-static void write_dispatches(report_t *report) {
-  const ws_dispatch_summary_t *summary = &report->dispatches;
-  write_key(report, "work");
-  write_value(report, ws_dispatch_totals_record(report->profile, summary));
-  open_list(report, "sites");
-  for (size_t i = 0; i < summary->sites.count; i++) {
-    const ws_site_row_t *row = &summary->sites.items[i];
-    if (!is_wanted(report, row->site->work.of[WS_WORKGROUPS])) break;
-    write_item(report, ws_site_record(report->profile, summary, row));
+static void write_details(report_t *report) {
+  const char *key;
+  json_t *value;
+  json_object_foreach(report->profile->details, key, value) {
+    if (!json_is_array(value)) {
+      write_key(report, key);
+      write_value(report, json_incref(value));
+      continue;
+    }
+    open_list(report, key);
+    for (size_t i = 0; i < json_array_size(value) && report->items < report->options->limit; i++) {
+      json_t *row = json_array_get(value, i);
+      uint64_t self = (uint64_t)json_integer_value(json_object_get(row, "self"));
+      if (!ws_reaches(self, report->options->threshold, report->profile->metrics.items[0].total))
+        continue;
+      write_item(report, json_incref(row));
+    }
+    close_list(report);
   }
-  close_list(report);
-  open_list(report, "processors");
-  for (size_t i = 0; i < summary->all.processors.count; i++) {
-    const ws_processor_t *processor = &summary->all.processors.items[i];
-    if (is_wanted(report, processor->workgroups))
-      write_item(report, ws_processor_record(processor));
-  }
-  close_list(report);
 }
 
 static void write_notes(report_t *report) {
@@ -336,7 +390,6 @@ static ws_status_t write_report(report_t *report, ws_table_t *functions) {
   const ws_report_options_t *options = report->options;
   WS_TRY(ws_walk_make(report->profile, &report->walk));
   WS_TRY(ws_names_make(report->profile, options->raw_names, &report->names));
-  WS_TRY(ws_dispatch_summary_make(report->profile, &report->dispatches));
   if (options->tree || options->function) {
     WS_TRY(ws_table_make(&report->walk, ws_report_functions(options), functions));
   }
@@ -346,8 +399,8 @@ static ws_status_t write_report(report_t *report, ws_table_t *functions) {
   }
   write_totals(report);
   WS_TRY(write_lists(report));
-  if (report->profile->counted == WS_COUNT_BLOCKS) write_branches(report);
-  if (ws_has_dispatches(report->profile)) write_dispatches(report);
+  if (report->profile->executions.has_blocks) write_branches(report);
+  write_details(report);
   if (options->tree) WS_TRY(write_tree(report, functions));
   if (chosen != WS_NONE) WS_TRY(write_neighbours(report, functions, chosen));
   write_notes(report);
@@ -361,7 +414,6 @@ ws_status_t ws_report_json(const ws_profile_t *profile, const ws_report_options_
   ws_table_t functions = {0};
   ws_status_t status = write_report(&report, &functions);
   ws_table_release(&functions);
-  ws_dispatch_summary_release(&report.dispatches);
   ws_names_release(&report.names);
   ws_walk_release(&report.walk);
   return ws_status_first(status, report.status);

@@ -1,7 +1,7 @@
 // The tracefile of lcov 1 and 2. docs/coverage.md says what its records mean here.
 #include <inttypes.h>
 
-#include "analysis/facts.h"
+#include "analysis/metrics.h"
 #include "analysis/table.h"
 #include "output/figure.h"
 #include "output/report.h"
@@ -302,7 +302,6 @@ static ws_status_t write_tracefile(tracefile_t *tracefile, const ws_profile_t *p
 
 ws_status_t ws_report_lcov(const ws_profile_t *profile, const ws_report_options_t *options,
                            FILE *stream) {
-  WS_TRY(ws_need_counts(profile, WS_COUNT_BLOCKS, "lcov"));
   tracefile_t tracefile = {.stream = stream};
   ws_coverage_t coverage;
   ws_status_t status = ws_coverage_make(profile, &coverage);

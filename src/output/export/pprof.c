@@ -111,13 +111,13 @@ static ws_status_t write_type(pprof_t *pprof, unsigned field, const char *name, 
 static ws_status_t write_header(pprof_t *pprof) {
   const ws_profile_t *profile = pprof->stacks.profile;
   (void)string_id(pprof, "");
-  WS_TRY(write_type(pprof, PROFILE_SAMPLE_TYPE, profile->unit, "count"));
-  if (ws_unit_time(profile)) {
-    const char *clock = profile->run.includes_waiting ? "wall" : "cpu";
+  WS_TRY(write_type(pprof, PROFILE_SAMPLE_TYPE, profile->metric->unit, "count"));
+  if (ws_unit_time(profile->metric)) {
+    const char *clock = profile->metric->name;
     WS_TRY(write_type(pprof, PROFILE_SAMPLE_TYPE, clock, "nanoseconds"));
     WS_TRY(write_type(pprof, PROFILE_PERIOD_TYPE, clock, "nanoseconds"));
-    put_number(&pprof->profile, PROFILE_PERIOD, ws_unit_time(profile));
-    put_number(&pprof->profile, PROFILE_DURATION, profile->run.wall_time);
+    put_number(&pprof->profile, PROFILE_PERIOD, ws_unit_time(profile->metric));
+    put_number(&pprof->profile, PROFILE_DURATION, profile->run->wall_time);
   }
   for (size_t i = 0; ws_caveat(profile, i); i++) {
     put_number(&pprof->profile, PROFILE_COMMENT, string_id(pprof, ws_caveat(profile, i)));
@@ -191,7 +191,7 @@ static ws_status_t write_sample(pprof_t *pprof, uint32_t path) {
     ws_write_uleb(&pprof->part, (uint64_t)paths[at].site + 1);
   }
   put_inner(&pprof->message, SAMPLE_LOCATIONS, &pprof->part);
-  uint64_t time = ws_unit_time(pprof->stacks.profile);
+  uint64_t time = ws_unit_time(pprof->stacks.profile->metric);
   ws_write_uleb(&pprof->part, paths[path].self);
   if (time) ws_write_uleb(&pprof->part, paths[path].self * time);
   put_inner(&pprof->message, SAMPLE_VALUES, &pprof->part);

@@ -44,11 +44,12 @@ static ws_status_t spend(events_t *events, uint32_t path, uint64_t value) {
 static ws_status_t write_events(events_t *events) {
   const ws_stacks_t *stacks = events->stacks;
   const ws_profile_t *profile = stacks->profile;
-  for (size_t i = 0; i < profile->timeline.count; i++) {
-    const ws_moment_t *moment = &profile->timeline.items[i];
-    WS_TRY(spend(events, stacks->path_of_node.items[moment->node], moment->weight));
+  for (size_t i = 0; ws_has_timeline(profile->metric) && i < profile->timeline.count; i++) {
+    const ws_event_t *event = &profile->timeline.items[i];
+    if (!ws_event_counts_for(profile, event, profile->metric)) continue;
+    WS_TRY(spend(events, stacks->path_of_node.items[event->node], event->value));
   }
-  uint32_t first = profile->timeline.count ? WS_NONE : stacks->first_root;
+  uint32_t first = ws_has_timeline(profile->metric) ? WS_NONE : stacks->first_root;
   for (uint32_t path = first; path != WS_NONE; path = ws_next_path(stacks, path)) {
     WS_TRY(spend(events, path, stacks->paths.items[path].self));
   }
@@ -70,16 +71,17 @@ static ws_status_t write_file(events_t *events) {
   FILE *stream = events->stream;
   const ws_profile_t *profile = events->stacks->profile;
   const char *title = ws_profile_title(profile);
-  uint64_t time = ws_unit_time(profile);
+  uint64_t time = ws_unit_time(profile->metric);
   events->scale = time ? time : 1;
   (void)fputs("{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\"", stream);
   WS_TRY(ws_put_json(stream, ",\"exporter\":\"wasmscope\",\"name\":", json_string(title)));
   (void)fputs(",\"shared\":{\"frames\":[", stream);
   WS_TRY(write_frames(events->stacks, stream));
-  WS_TRY(ws_put_json(stream, "]},\n\"profiles\":[{\"type\":\"evented\",\"name\":",
-                     time ? json_string(title) : json_sprintf("%s (%s)", title, profile->unit)));
+  WS_TRY(ws_put_json(
+      stream, "]},\n\"profiles\":[{\"type\":\"evented\",\"name\":",
+      time ? json_string(title) : json_sprintf("%s (%s)", title, profile->metric->unit)));
   (void)fprintf(stream, ",\"unit\":\"%s\",\"startValue\":0,\"endValue\":%" PRIu64 ",\"events\":[",
-                time ? "nanoseconds" : "none", profile->total * events->scale);
+                time ? "nanoseconds" : "none", profile->metric->total * events->scale);
   WS_TRY(write_events(events));
   (void)fputs("]}]}\n", stream);
   return WS_OK;

@@ -3,7 +3,7 @@
 _Static_assert(sizeof(ws_stack_site_t) == sizeof(void *) + 4 * sizeof(uint32_t), "no padding");
 
 const ws_position_t *ws_frame_position(const ws_profile_t *profile, uint32_t frame) {
-  return ws_sees_inside(profile) ? profile->frames.items[frame].position : NULL;
+  return ws_knows_lines(profile->metric) ? profile->frames.items[frame].position : NULL;
 }
 
 // NULL if memory ran out.
@@ -109,10 +109,10 @@ static ws_status_t add_node(ws_stacks_t *stacks, frame_sites_t *known, size_t id
   for (size_t i = 1; i <= count; i++)
     WS_TRY(extend_path(stacks, known->sites.items[end - i], &path));
   stacks->path_of_node.items[id] = path;
-  stacks->paths.items[path].self += node->value;
-  if (id >= stacks->profile->node_calls.count) return WS_OK;
-  stacks->paths.items[path].calls += stacks->profile->node_calls.items[id].count;
-  stacks->paths.items[path].has_other_calls |= stacks->profile->node_calls.items[id].lacks_callers;
+  stacks->paths.items[path].self += ws_node_value(stacks->profile->metric, id);
+  const ws_metric_t *calls = ws_calls_metric(stacks->profile);
+  if (calls) stacks->paths.items[path].calls += ws_node_value(calls, id);
+  stacks->paths.items[path].has_other_calls |= node->lacks_callers;
   return WS_OK;
 }
 
@@ -124,7 +124,7 @@ static ws_status_t add_nodes(ws_stacks_t *stacks, frame_sites_t *known) {
   uint32_t *is_needed = stacks->path_of_node.items;
   for (size_t id = profile->nodes.count; id-- > 0;) {
     const ws_node_t *node = &profile->nodes.items[id];
-    if (node->value) is_needed[id] = true;
+    if (ws_node_value(profile->metric, id)) is_needed[id] = true;
     if (is_needed[id] && node->parent != WS_NONE) is_needed[node->parent] = true;
   }
   for (size_t id = 0; id < profile->nodes.count; id++) {
@@ -150,8 +150,9 @@ ws_status_t ws_stacks_make(const ws_profile_t *profile, const ws_report_options_
                            ws_stack_shape_t shape, ws_stacks_t *out_stacks) {
   ws_stacks_t *stacks = out_stacks;
   *stacks = (ws_stacks_t){.profile = profile, .shape = shape, .first_root = WS_NONE};
-  if (profile->total == 0) {
-    return ws_error("the profile has no %s to export; a text report says why", profile->unit);
+  if (profile->metric->total == 0) {
+    return ws_error("the profile has no %s to export; a text report says why",
+                    profile->metric->unit);
   }
   WS_TRY(ws_walk_make(profile, &stacks->walk));
   WS_TRY(ws_names_make(profile, options->raw_names, &stacks->names));

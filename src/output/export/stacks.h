@@ -2,7 +2,7 @@
 #ifndef WS_OUTPUT_EXPORT_STACKS_H
 #define WS_OUTPUT_EXPORT_STACKS_H
 
-#include "analysis/facts.h"
+#include "analysis/metrics.h"
 #include "analysis/names.h"
 #include "output/report.h"
 

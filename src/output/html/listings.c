@@ -13,10 +13,10 @@ static json_t *listing_value(const ws_listing_t *listing, uint32_t start) {
   return json_pack("{s:I, s:o, s:o}", "start", (json_int_t)start, "sizes", sizes, "texts", texts);
 }
 
-static json_t *fork_value(size_t row, const ws_counted_instruction_t *counted) {
+static json_t *fork_value(size_t row, const ws_execution_t *execution) {
   json_t *arms = json_array();
-  for (size_t i = 0; i < counted->arms.count; i++) {
-    const ws_branch_count_t *arm = &counted->arms.items[i];
+  for (size_t i = 0; i < execution->arms.count; i++) {
+    const ws_branch_count_t *arm = &execution->arms.items[i];
     ws_value_push(&arms, json_pack("[Io]", (json_int_t)arm->arm, ws_count_value(arm->count)));
   }
   return json_pack("[Io]", (json_int_t)row, arms);
@@ -26,19 +26,20 @@ static ws_status_t add_counts(const ws_function_t *function, const ws_listing_t 
                               json_t **inout_wasm) {
   json_t *counts = json_array();
   json_t *forks = json_array();
-  ws_count_cursor_t cursor = ws_count_cursor_of(function);
-  ws_counted_instruction_t counted;
-  bool has_next = ws_next_counted(&cursor, &counted);
+  ws_execution_cursor_t cursor = ws_execution_cursor_of(function);
+  ws_execution_t execution;
+  bool has_next = ws_next_execution(&cursor, &execution);
   for (size_t row = 0; row < listing->lines.count; row++) {
-    bool is_here = has_next && counted.offset == listing->lines.items[row].offset;
-    bool has_count = is_here && ws_counts_as_instruction(counted.opcode);
-    ws_value_push(&counts, has_count ? ws_count_value(counted.count) : json_null());
-    if (has_count && ws_arms_total(counted.arms)) ws_value_push(&forks, fork_value(row, &counted));
-    if (is_here) has_next = ws_next_counted(&cursor, &counted);
+    bool is_here = has_next && execution.offset == listing->lines.items[row].offset;
+    bool has_count = is_here && ws_counts_as_instruction(execution.opcode);
+    ws_value_push(&counts, has_count ? ws_count_value(execution.count) : json_null());
+    if (has_count && ws_arms_total(execution.arms))
+      ws_value_push(&forks, fork_value(row, &execution));
+    if (is_here) has_next = ws_next_execution(&cursor, &execution);
   }
   ws_value_set(inout_wasm, "counts", counts);
   ws_value_set(inout_wasm, "forks", forks);
-  return ws_count_cursor_status(&cursor);
+  return ws_execution_cursor_status(&cursor);
 }
 
 static ws_status_t add_wasm(const ws_names_t *names, const ws_function_t *function,
@@ -66,10 +67,6 @@ static ws_status_t add_wasm(const ws_names_t *names, const ws_function_t *functi
 }
 
 static ws_status_t add_native(const ws_native_code_t *code, json_t **inout_data) {
-  static const char *const titles[] = {[WS_ISA_WASM] = "wasm",
-                                       [WS_ISA_X86_64] = "x86-64",
-                                       [WS_ISA_AARCH64] = "AArch64",
-                                       [WS_ISA_PULLEY] = "Pulley"};
   ws_listing_t listing;
   WS_TRY(ws_listing_make(&(ws_listing_request_t){.isa = code->isa, .code = code->bytes}, &listing));
   json_t *native = listing_value(&listing, 0);
@@ -80,7 +77,7 @@ static ws_status_t add_native(const ws_native_code_t *code, json_t **inout_data)
     ws_value_push(&origins, ws_id_value(row ? code->rows[row - 1].offset : WS_NONE));
   }
   ws_value_set(&native, "origins", origins);
-  ws_value_set(&native, "title", json_string(titles[code->isa]));
+  ws_value_set(&native, "title", json_string(ws_isa_name(code->isa)));
   ws_value_set(inout_data, "native", native);
   ws_listing_release(&listing);
   return WS_OK;
@@ -89,5 +86,7 @@ static ws_status_t add_native(const ws_native_code_t *code, json_t **inout_data)
 ws_status_t ws_add_listings(const ws_names_t *names, const ws_function_t *function,
                             ws_places_t *places, json_t **inout_data) {
   if (function->isa) WS_TRY(add_wasm(names, function, places, inout_data));
-  return function->native.isa ? add_native(&function->native, inout_data) : WS_OK;
+  return function->first_body != WS_NONE
+             ? add_native(&names->profile->bodies.items[function->first_body], inout_data)
+             : WS_OK;
 }

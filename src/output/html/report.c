@@ -46,7 +46,7 @@ static void add_header(const ws_html_subject_t *subject, json_t **inout_data) {
   ws_value_set(inout_data, "facts", printed_lines(&subject->walk, print_facts));
   ws_value_set(inout_data, "cautions", printed_lines(&subject->walk, ws_print_cautions));
   ws_value_set(inout_data, "notes", notes);
-  if (!profile->counted) return;
+  if (!profile->executions.method) return;
   ws_value_set(
       inout_data, "coverage",
       json_pack("{s:o, s:o, s:o}", "Functions", ratio_value(coverage->functions_run), "Lines",
@@ -65,7 +65,7 @@ static uint64_t bytes_that_ran(const ws_function_t *function) {
 static void add_counts(const ws_html_subject_t *subject, const ws_function_t *function,
                        json_t **inout_record) {
   ws_value_set(inout_record, "bytes", ws_count_value(function->code.size));
-  if (subject->profile->counted >= WS_COUNT_CALLS) {
+  if (subject->profile->executions.has_calls) {
     ws_value_set(inout_record, "calls", ws_count_value(function->counts.calls));
   }
   if (subject->walk.coverage.has_order) {
@@ -83,13 +83,14 @@ static json_t *function_value(const ws_html_subject_t *subject, const ws_row_t *
   ws_write_row_mark(&mark, &subject->names, row);
   json_t *record =
       json_pack("{s:s, s:s, s:s*}", "name", ws_row_name(&subject->names, row), "kind",
-                ws_group_kind(&row->group), "mark", mark.size ? ws_writer_text(&mark) + 1 : NULL);
+                ws_row_kind(profile, row), "mark", mark.size ? ws_writer_text(&mark) + 1 : NULL);
   if (mark.failed) ws_value_set(&record, "mark", NULL);
   ws_writer_release(&mark);
   json_t *brief = ws_short_name_value(ws_row_name(&subject->names, row));
   if (!json_is_null(brief)) ws_value_set(&record, "brief", brief);
-  if (function->isa || function->native.isa) ws_value_set(&record, "hasCode", json_true());
-  if (!ws_counts_for_coverage(function)) return record;
+  if (function->isa || function->first_body != WS_NONE)
+    ws_value_set(&record, "hasCode", json_true());
+  if (function->module == WS_NONE) return record;
   ws_value_set(&record, "module", json_string(profile->modules.items[function->module].name));
   if (function->index != WS_NONE) ws_value_set(&record, "index", json_integer(function->index));
   const ws_position_t *first = ws_first_position(function);
@@ -97,7 +98,7 @@ static json_t *function_value(const ws_html_subject_t *subject, const ws_row_t *
     ws_value_set(&record, "file", ws_id_value(ws_file_id(&subject->names, first->file)));
     ws_value_set(&record, "line", json_integer(first->line));
   }
-  if (profile->counted) add_counts(subject, function, &record);
+  if (profile->executions.method) add_counts(subject, function, &record);
   return record;
 }
 
@@ -117,9 +118,9 @@ static json_t *functions_value(const ws_html_subject_t *subject) {
 
 static ws_status_t write_profile_block(const ws_html_subject_t *subject, ws_writer_t *blocks) {
   const ws_profile_t *profile = subject->profile;
-  json_t *data = json_pack("{s:s, s:b, s:b}", "unit", profile->unit, "hasStacks",
-                           profile->has_stacks, "withoutSources", subject->without_sources);
-  ws_value_set(&data, "seesInside", json_boolean(ws_sees_inside(profile)));
+  json_t *data = json_pack("{s:s, s:b, s:b}", "unit", profile->metric->unit, "hasStacks",
+                           profile->metric->has_stacks, "withoutSources", subject->without_sources);
+  ws_value_set(&data, "seesInside", json_boolean(ws_knows_lines(profile->metric)));
   add_header(subject, &data);
   ws_value_set(&data, "files", ws_files_value(&subject->names));
   ws_value_set(&data, "functions", functions_value(subject));
@@ -130,7 +131,7 @@ static ws_status_t write_profile_block(const ws_html_subject_t *subject, ws_writ
 static ws_status_t write_code_block(const ws_html_subject_t *subject, uint32_t id,
                                     ws_writer_t *blocks) {
   const ws_function_t *function = &subject->profile->functions.items[id];
-  if (!function->isa && !function->native.isa) return WS_OK;
+  if (!function->isa && function->first_body == WS_NONE) return WS_OK;
   ws_places_t places = {0};
   json_t *data = json_object();
   ws_status_t status = ws_add_listings(&subject->names, function, &places, &data);

@@ -1,6 +1,6 @@
 // The source lines of one function, with what was inlined into it.
 #include "output/html/subject.h"
-#include "resolve/sources.h"
+#include "profile/sources.h"
 
 enum { CONTEXT_LINES = 3, WIDEST_GAP = 24 };
 

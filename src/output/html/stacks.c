@@ -1,5 +1,5 @@
 #include "output/html/subject.h"
-#include "resolve/sources.h"
+#include "profile/sources.h"
 
 enum { MILLISECOND = 1000000, MOST_SLICES = 20000 };
 
@@ -51,7 +51,8 @@ static json_t *sums_value(const sums_t *sums) {
 // Counts of instructions come with a function's code, so counted frames need no offsets.
 static ws_status_t add_frame(stacks_t *stacks, const ws_frame_t *frame, uint32_t *out_id) {
   frame_key_t key = {frame->function, WS_NONE, frame->offset, frame->native_offset};
-  if (stacks->subject->profile->counted) key.offset = WS_NONE;
+  if (ws_is_of_executions(stacks->subject->profile, stacks->subject->profile->metric))
+    key.offset = WS_NONE;
   WS_TRY(ws_places_add(&stacks->places, frame->position, &key.place));
   return ws_key_set_add(&stacks->frames, &key, sizeof key, out_id);
 }
@@ -64,7 +65,7 @@ static ws_status_t add_nodes(stacks_t *stacks) {
     const ws_node_t *node = &profile->nodes.items[i];
     pair_t pair = {.first = node->parent == WS_NONE ? WS_NONE : ids[node->parent]};
     WS_TRY(add_frame(stacks, &profile->frames.items[node->frame], &pair.second));
-    WS_TRY(add_sum(&stacks->nodes, pair, node->value, &ids[i]));
+    WS_TRY(add_sum(&stacks->nodes, pair, ws_node_value(profile->metric, i), &ids[i]));
   }
   return WS_OK;
 }
@@ -83,16 +84,17 @@ static json_t *frames_value(const stacks_t *stacks) {
 
 static ws_status_t add_timeline(stacks_t *stacks, json_t **inout_data) {
   const ws_profile_t *profile = stacks->subject->profile;
-  if (!profile->timeline.count) return WS_OK;
+  if (!ws_has_timeline(profile->metric)) return WS_OK;
   uint64_t end = profile->timeline.items[profile->timeline.count - 1].time;
-  if (profile->run.wall_time > end) end = profile->run.wall_time;
+  if (profile->run->wall_time > end) end = profile->run->wall_time;
   uint64_t slice = MILLISECOND;
   while (end / slice >= MOST_SLICES) slice *= 2;
-  for (size_t i = 0; i < profile->timeline.count; i++) {
-    const ws_moment_t *moment = &profile->timeline.items[i];
-    pair_t pair = {(uint32_t)(moment->time / slice), stacks->node_ids.items[moment->node]};
+  for (size_t i = 0; ws_has_timeline(profile->metric) && i < profile->timeline.count; i++) {
+    const ws_event_t *event = &profile->timeline.items[i];
+    if (!ws_event_counts_for(profile, event, profile->metric)) continue;
+    pair_t pair = {(uint32_t)(event->time / slice), stacks->node_ids.items[event->node]};
     uint32_t id;
-    WS_TRY(add_sum(&stacks->moments, pair, moment->weight, &id));
+    WS_TRY(add_sum(&stacks->moments, pair, event->value, &id));
   }
   ws_value_set(inout_data, "timeline",
                json_pack("{s:o, s:o, s:o}", "sliceMilliseconds",

@@ -106,6 +106,13 @@ void ws_page_pad_to(ws_page_t *page, size_t column) {
   for (; page->column < column; page->column++) ws_write_byte(&page->line, ' ');
 }
 
+void ws_page_right(ws_page_t *page, const char *text, size_t width) {
+  const char *printable = printable_of(page, text);
+  size_t columns = ws_text_columns(printable);
+  if (columns < width) ws_page_pad_to(page, page->column + width - columns);
+  put(page, printable);
+}
+
 void ws_page_style(ws_page_t *page, ws_style_t style) {
   static const char *const codes[] = {[WS_BOLD] = "1", [WS_DIM] = "2", [WS_WARNING] = "33"};
   if (page->is_styled) ws_write_format(&page->line, "\033[0m");
@@ -149,11 +156,11 @@ void ws_page_text(ws_page_t *page, const char *text, size_t reserved) {
 }
 
 void ws_page_short_name(ws_page_t *page, const char *name, size_t reserved) {
-  ws_writer_t brief = {0};
-  ws_write_short_name(&brief, name);
-  ws_page_text(page, ws_writer_text(&brief), reserved);
-  page->failed |= brief.failed;
-  ws_writer_release(&brief);
+  ws_writer_t shorter = {0};
+  ws_write_short_name(&shorter, name);
+  ws_page_text(page, ws_writer_text(&shorter), reserved);
+  page->failed |= shorter.failed;
+  ws_writer_release(&shorter);
 }
 
 void ws_page_name(ws_page_t *page, const char *name, size_t reserved) {

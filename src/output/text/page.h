@@ -29,6 +29,8 @@ void ws_page_end_line(ws_page_t *page);
 // Ends the line with the text, which is wrapped between words on a terminal.
 void ws_page_sentence(ws_page_t *page, const char *format, ...) WS_PRINTF(2, 3);
 void ws_page_pad_to(ws_page_t *page, size_t column);
+// Aligns the text right in `width` columns.
+void ws_page_right(ws_page_t *page, const char *text, size_t width);
 
 // Both hold until the next style or the end of the line.
 void ws_page_style(ws_page_t *page, ws_style_t style);

@@ -2,9 +2,7 @@
 
 #include "analysis/calls.h"
 #include "analysis/find.h"
-#include "output/iree/text.h"
 #include "output/report.h"
-#include "output/text/functions.h"
 #include "output/text/header.h"
 #include "output/text/table.h"
 
@@ -27,7 +25,9 @@ static int calls_columns(const ws_profile_t *profile, const ws_call_tree_t *tree
   for (size_t i = 0; i < tree->count; i++) {
     if (tree->items[i].calls > most) most = tree->items[i].calls;
   }
-  return profile->counted ? GAP + ws_count_columns(most, "calls") : 0;
+  return ws_calls_metric(profile) && ws_calls_metric(profile) != profile->metric
+             ? GAP + ws_count_columns(most, "calls")
+             : 0;
 }
 
 static void print_branch(ws_text_view_t *view, const ws_table_t *table, const ws_branch_t *branch,
@@ -38,7 +38,8 @@ static void print_branch(ws_text_view_t *view, const ws_table_t *table, const ws
   ws_page_share(page, branch->self);
   ws_page_style(page, WS_PLAIN);
   ws_page_share(page, branch->inclusive);
-  ws_page_format(page, "%*s  ", columns, branch->calls ? ws_count_figure(branch->calls).text : "");
+  ws_page_format(page, "%*s  ", columns,
+                 columns && branch->calls ? ws_count_figure(branch->calls).text : "");
   print_indent(page, branch->depth);
   ws_print_function(view, &table->rows.items[branch->row], branch->recursive * strlen(recursive));
   if (branch->recursive) {
@@ -59,7 +60,7 @@ static ws_status_t print_tree(ws_text_view_t *view, const ws_table_t *table,
   ws_page_format(page, "%*s%*s%*s  call tree", WS_SHARE_COLUMNS, "self", WS_SHARE_COLUMNS, "incl.",
                  columns, columns ? "calls" : "");
   ws_page_end_line(page);
-  uint64_t rest = view->profile->total;
+  uint64_t rest = view->profile->metric->total;
   for (size_t i = 0; i < tree.count && i < options->limit; i++) {
     print_branch(view, table, &tree.items[i], columns);
     rest -= tree.items[i].self;
@@ -80,11 +81,11 @@ static void print_edges(ws_text_view_t *view, const ws_table_t *table, const ws_
                         const char *title, const ws_report_options_t *options) {
   ws_page_t *page = &view->page;
   int count_columns =
-      (int)(strlen(ws_count_figure(page->total).text) + strlen(view->profile->unit));
+      (int)(strlen(ws_count_figure(page->total).text) + strlen(view->profile->metric->unit));
   ws_page_end_line(page);
   ws_page_style(page, WS_BOLD);
-  ws_page_format(page, "%*s %*s  %s", WS_SHARE_COLUMNS, "incl.", count_columns, view->profile->unit,
-                 title);
+  ws_page_format(page, "%*s %*s  %s", WS_SHARE_COLUMNS, "incl.", count_columns,
+                 view->profile->metric->unit, title);
   ws_page_end_line(page);
   size_t shown = 0;
   for (; shown < edges->count && shown < options->limit; shown++) {
@@ -117,7 +118,7 @@ static ws_status_t print_neighbours(ws_text_view_t *view, const ws_table_t *tabl
   ws_page_end_line(page);
   ws_page_sentence(page, "%s self, %s inclusive. Shares are of all %s.",
                    ws_share_figure(row->self, page->total).text,
-                   ws_share_figure(row->inclusive, page->total).text, view->profile->unit);
+                   ws_share_figure(row->inclusive, page->total).text, view->profile->metric->unit);
   ws_neighbours_t neighbours;
   ws_status_t status = ws_neighbours_make(&view->walk, table, chosen, &neighbours);
   if (!status) {
@@ -144,8 +145,7 @@ static ws_status_t print_calls(ws_text_view_t *view, const ws_table_t *table,
 }
 
 static ws_status_t print_report(ws_text_view_t *view, const ws_report_options_t *options) {
-  if (ws_has_dispatches(view->profile)) return ws_print_dispatches(view, options);
-  if (view->profile->total && (options->tree || options->function)) {
+  if (view->profile->metric->total && (options->tree || options->function)) {
     ws_table_t table;
     ws_status_t status = ws_table_make(&view->walk, ws_report_functions(options), &table);
     if (!status) status = print_calls(view, &table, options);
@@ -154,11 +154,10 @@ static ws_status_t print_report(ws_text_view_t *view, const ws_report_options_t 
   }
   ws_print_header(&view->page, &view->walk);
   ws_grouping_t by = options->by == WS_BY_FUNCTION ? ws_report_functions(options) : options->by;
-  if (view->profile->counted && by == WS_BY_FUNCTION) {
-    return ws_print_counted_functions(view, options);
-  }
-  if (!view->profile->total) return WS_OK;
-  return ws_print_table(view, by, options->limit, options->threshold);
+  if (!view->profile->metric->total && by != WS_BY_FUNCTION) return WS_OK;
+  WS_TRY(ws_print_table(view, by, options));
+  if (by == WS_BY_FUNCTION) ws_print_details(view, options);
+  return WS_OK;
 }
 
 ws_status_t ws_report_text(const ws_profile_t *profile, const ws_report_options_t *options,

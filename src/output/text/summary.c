@@ -1,7 +1,7 @@
 #include "output/text/summary.h"
 
-#include "output/text/functions.h"
 #include "output/text/header.h"
+#include "output/text/table.h"
 
 enum { TOP_FUNCTIONS = 10, TOP_LINES = 8 };
 
@@ -10,13 +10,13 @@ static const double any_self = 1e-9;
 
 static ws_status_t print_summary(ws_text_view_t *view) {
   ws_print_header(&view->page, &view->walk);
-  if (view->profile->counted) {
-    WS_TRY(ws_print_counted_functions(view, &(ws_report_options_t){.limit = TOP_FUNCTIONS}));
-  } else if (view->profile->total) {
-    WS_TRY(ws_print_table(view, WS_BY_FUNCTION, TOP_FUNCTIONS, any_self));
-  }
-  if (view->profile->total && ws_has_lines(view->profile) && ws_sees_inside(view->profile)) {
-    WS_TRY(ws_print_table(view, WS_BY_LINE, TOP_LINES, any_self));
+  const ws_metric_t *metric = view->profile->metric;
+  ws_report_options_t options = {.limit = TOP_FUNCTIONS,
+                                 .threshold = metric->is_complete ? 0 : any_self};
+  WS_TRY(ws_print_table(view, WS_BY_FUNCTION, &options));
+  if (ws_has_lines(view->profile) && ws_knows_lines(metric)) {
+    WS_TRY(ws_print_table(view, WS_BY_LINE,
+                          &(ws_report_options_t){.limit = TOP_LINES, .threshold = any_self}));
   }
   ws_print_notes(&view->page, view->profile);
   return WS_OK;

@@ -2,253 +2,335 @@
 
 #include <inttypes.h>
 
-#include "analysis/facts.h"
-#include "resolve/sources.h"
+enum { GAP = 2, WIDEST_ALIGNED = 36 };
 
-enum { GAP = 2, WIDEST_ALIGNED = 36, NARROWEST_STATEMENT = 16 };
+typedef enum column_kind_t {
+  VALUE,
+  COUNT,
+  TIME_EACH,
+  ORDER,
+  BYTES,
+  FUNCTIONS_RUN,
+  LINES_RUN
+} column_kind_t;
 
-ws_status_t ws_text_view_open(const ws_profile_t *profile, bool raw_names, ws_terminal_t terminal,
-                              FILE *stream, ws_text_view_t *out_view) {
-  *out_view = (ws_text_view_t){
-      .profile = profile,
-      .page = {.stream = stream, .terminal = terminal, .total = profile->total},
-  };
-  WS_TRY(ws_walk_make(profile, &out_view->walk));
-  return ws_names_make(profile, raw_names, &out_view->names);
+typedef struct column_t {
+  column_kind_t kind;
+  const char *title;
+  const ws_metric_t *metric;  // Of a value.
+  uint64_t rest;              // The sum of the rows that are left out, if the column adds up.
+  size_t width;
+} column_t;
+
+typedef struct printer_t {
+  ws_text_view_t *view;
+  const ws_profile_t *profile;
+  const ws_report_options_t *options;
+  ws_table_t table;  // Only the rows that are shown, once they are chosen.
+  size_t rest_count;
+  uint64_t rest;
+  uint64_t hottest;
+  bool has_shares;
+  bool has_inclusive;
+  WS_VECTOR(column_t) columns;
+  size_t widths[2];  // Of the texts after the figures, where another follows.
+} printer_t;
+
+static ws_status_t add_column(printer_t *printer, bool is_wanted, column_kind_t kind,
+                              const char *title) {
+  return is_wanted ? WS_PUSH(&printer->columns, (column_t){.kind = kind, .title = title}) : WS_OK;
 }
 
-ws_status_t ws_text_view_close(ws_text_view_t *view, ws_status_t status) {
-  ws_walk_release(&view->walk);
-  ws_names_release(&view->names);
-  return ws_page_close(&view->page, status);
+static ws_status_t add_metric(printer_t *printer, const ws_metric_t *metric) {
+  return WS_PUSH(&printer->columns,
+                 (column_t){.title = ws_metric_title(printer->profile, metric), .metric = metric});
 }
 
-void ws_print_function(ws_text_view_t *view, const ws_row_t *row, size_t reserved) {
-  ws_writer_t mark = {0};
-  ws_write_row_mark(&mark, &view->names, row);
-  ws_page_name(&view->page, ws_row_name(&view->names, row), reserved + mark.size);
-  if (mark.size) {
-    ws_page_style(&view->page, WS_DIM);
-    ws_page_format(&view->page, "%s", ws_writer_text(&mark));
-    ws_page_style(&view->page, WS_PLAIN);
+static ws_status_t choose_columns(printer_t *printer) {
+  const ws_profile_t *profile = printer->profile;
+  const ws_executions_t *executions = &profile->executions;
+  ws_grouping_t by = printer->table.grouping;
+  bool never_ran = printer->options->never_ran;
+  printer->has_shares = !never_ran && !(by == WS_BY_FUNCTION && ws_says_only_what_ran(profile));
+  printer->has_inclusive = printer->has_shares && profile->metric->has_stacks && by != WS_BY_THREAD;
+  if (printer->has_shares) WS_TRY(add_metric(printer, profile->metric));
+  for (size_t i = 0; !never_ran && i < profile->metrics.count; i++) {
+    const ws_metric_t *metric = &profile->metrics.items[i];
+    if (ws_table_has_metric(profile, by, metric)) WS_TRY(add_metric(printer, metric));
   }
-  view->page.failed |= mark.failed;
-  ws_writer_release(&mark);
+  const ws_metric_t *time = never_ran ? NULL : ws_time_of_executions(profile);
+  bool has_count = by == WS_BY_LINE && executions->has_blocks;
+  bool is_group = executions->method && (by == WS_BY_FILE || by == WS_BY_MODULE);
+  bool has_bytes = false;
+  for (size_t i = 0; i < profile->functions.count; i++)
+    has_bytes |= profile->functions.items[i].code.size != 0;
+  // Beside time, the order is only in the way unless it is asked for.
+  bool has_order = by == WS_BY_FUNCTION && printer->view->walk.coverage.has_order && !never_ran &&
+                   (profile->metric->is_complete || printer->options->sort == WS_SORT_ORDER);
+  WS_TRY(add_column(printer, has_count, COUNT, "count"));
+  WS_TRY(add_column(printer, time && has_count && ws_knows_lines(time), TIME_EACH, "time/count"));
+  WS_TRY(add_column(printer, time && by == WS_BY_FUNCTION, TIME_EACH, "time/call"));
+  WS_TRY(add_column(printer, has_order, ORDER, "order"));
+  WS_TRY(add_column(printer, !printer->has_shares && has_bytes, BYTES, "bytes"));
+  WS_TRY(add_column(printer, is_group, FUNCTIONS_RUN, "functions ran"));
+  return add_column(printer, by == WS_BY_FILE && executions->has_blocks && ws_has_lines(profile),
+                    LINES_RUN, "lines ran");
 }
 
-static const char no_line[] = "[no line]";
-
-void ws_print_place(ws_text_view_t *view, const char *file, uint32_t line) {
-  if (file && line) {
-    ws_page_format(&view->page, "%s:%" PRIu32, ws_short_file(&view->names, file), line);
-  } else {
-    ws_page_format(&view->page, "%s", no_line);
-  }
+// 0 in a column that does not add up.
+static uint64_t amount_of(const printer_t *printer, const column_t *column, const ws_row_t *row) {
+  if (column->kind == VALUE) return row->values[column->metric->id];
+  return column->kind == BYTES ? printer->profile->functions.items[row->function].code.size : 0;
 }
 
-size_t ws_place_columns(ws_text_view_t *view, const char *file, uint32_t line) {
-  if (!file || !line) return strlen(no_line);
-  return ws_text_columns(ws_short_file(&view->names, file)) +
-         (size_t)snprintf(NULL, 0, ":%" PRIu32, line);
+static ws_figure_t amount_figure(const printer_t *printer, const column_t *column,
+                                 uint64_t amount) {
+  if (column->kind != VALUE) return amount ? ws_count_figure(amount) : (ws_figure_t){0};
+  if (column->metric == printer->profile->metric) return ws_count_figure(amount);
+  return ws_metric_figure(column->metric, amount);
 }
 
-ws_status_t ws_print_statement(ws_text_view_t *view, const char *file, uint32_t line) {
-  ws_page_t *page = &view->page;
-  size_t columns = page->terminal.columns;
-  if (!file || !line || (columns && page->column + NARROWEST_STATEMENT > columns)) return WS_OK;
-  const char *text;
-  WS_TRY(ws_profile_source_line(view->profile, file, line, &text));
-  if (text) ws_page_code(page, text + strspn(text, " \t"), WS_WIDEST_CODE);
-  return WS_OK;
-}
-
-// What counts add to a table, each after the row's value.
-typedef enum extra_t { COUNT, CALLS, FUNCTIONS_RUN, LINES_RUN, EXTRA_COUNT } extra_t;
-
-static const char *const extra_titles[] = {"count", "calls", "functions ran", "lines ran"};
-
-static bool has_extra(const ws_profile_t *profile, ws_grouping_t grouping, extra_t extra) {
-  bool has_blocks = profile->counted == WS_COUNT_BLOCKS;
-  bool is_group = grouping == WS_BY_FILE || grouping == WS_BY_MODULE;
-  if (extra == COUNT) return has_blocks && grouping == WS_BY_LINE;
-  if (extra == CALLS) return profile->counted >= WS_COUNT_BLOCKS && is_group;
-  if (extra == LINES_RUN) return has_blocks && grouping == WS_BY_FILE && ws_has_lines(profile);
-  return profile->counted && is_group;
-}
-
-static ws_figure_t extra_figure(const ws_row_t *row, extra_t extra) {
+static ws_figure_t ratio_figure(ws_ratio_t ratio) {
   ws_figure_t figure = {0};
-  bool has_count = row->group.file && row->counts.lines.total;
-  if (extra == COUNT) return has_count ? ws_count_figure(row->counts.count) : figure;
-  if (extra == CALLS)
-    return row->counts.functions.total ? ws_count_figure(row->counts.calls) : figure;
-  ws_ratio_t ratio = extra == LINES_RUN ? row->counts.lines : row->counts.functions;
-  if (ratio.total) {
-    (void)snprintf(figure.text, sizeof figure.text, "%.13s of %.13s",
-                   ws_count_figure(ratio.ran).text, ws_count_figure(ratio.total).text);
-  }
+  if (!ratio.total) return figure;
+  (void)snprintf(figure.text, sizeof figure.text, "%.13s of %.13s", ws_count_figure(ratio.ran).text,
+                 ws_count_figure(ratio.total).text);
   return figure;
 }
 
-// Where the columns of a table start.
-typedef struct layout_t {
-  int count_columns;
-  size_t function;
-  size_t statement;
-  int extra_columns[EXTRA_COUNT];  // 0 for one that is not shown.
-} layout_t;
-
-static size_t widen(size_t columns, size_t wanted) {
-  return wanted > columns && wanted <= WIDEST_ALIGNED ? wanted : columns;
-}
-
-static int extra_width(const ws_table_t *table, size_t shown, extra_t extra) {
-  size_t widest = strlen(extra_titles[extra]);
-  for (size_t i = 0; i < shown; i++) {
-    widest = widen(widest, strlen(extra_figure(&table->rows.items[i], extra).text));
+// For the rows that are left out if `row` is NULL.
+static ws_figure_t figure_of(const printer_t *printer, const column_t *column,
+                             const ws_row_t *row) {
+  const ws_profile_t *profile = printer->profile;
+  const ws_figure_t blank = {0};
+  if (!row) return amount_figure(printer, column, column->rest);
+  switch (column->kind) {
+    case COUNT:
+      return row->group.file && row->counts.lines.total ? ws_count_figure(row->counts.count)
+                                                        : blank;
+    case TIME_EACH:
+      return ws_short_time_figure(ws_row_time_each(profile, row));
+    case ORDER:
+      return amount_figure(printer, column,
+                           profile->functions.items[row->function].counts.first_call);
+    case FUNCTIONS_RUN:
+      return ratio_figure(row->counts.functions);
+    case LINES_RUN:
+      return ratio_figure(row->counts.lines);
+    default: {
+      // What only the guest's code is counted for is unknown, not 0, in its host.
+      uint64_t amount = amount_of(printer, column, row);
+      bool is_unknown = !amount && column->metric && column->metric->is_complete &&
+                        row->group.kind != WS_FUNCTION_GUEST;
+      return is_unknown ? blank : amount_figure(printer, column, amount);
+    }
   }
-  return GAP + (int)widest;
 }
 
-static layout_t lay_out(ws_text_view_t *view, const ws_table_t *table, size_t shown) {
-  const ws_profile_t *profile = view->profile;
-  layout_t layout = {.count_columns = GAP + ws_count_columns(profile->total, profile->unit)};
-  size_t place = strlen(no_line);
-  size_t function = strlen("function");
-  for (size_t i = 0; table->grouping == WS_BY_LINE && i < shown; i++) {
-    const ws_row_t *row = &table->rows.items[i];
-    place = widen(place, ws_place_columns(view, row->group.file, row->group.line));
-    if (row->group.file)
-      function = widen(function, ws_text_columns(ws_row_name(&view->names, row)));
+// A function that ran is a finding even without a value, and so is a file or module that did not.
+static bool is_listed(const printer_t *printer, const ws_row_t *row) {
+  ws_grouping_t by = printer->table.grouping;
+  if (row->inclusive || printer->options->never_ran) return true;
+  if (by == WS_BY_FUNCTION) return row->counts.functions.ran;
+  return (by == WS_BY_FILE || by == WS_BY_MODULE) &&
+         (row->counts.functions.total || row->counts.lines.total);
+}
+
+static void choose_rows(printer_t *printer) {
+  const ws_report_options_t *options = printer->options;
+  ws_rows_t *rows = &printer->table.rows;
+  size_t shown = 0;
+  for (size_t i = 0; i < rows->count; i++) {
+    ws_row_t row = rows->items[i];
+    if (!is_listed(printer, &row)) continue;
+    if (row.self > printer->hottest) printer->hottest = row.self;
+    if (shown < options->limit &&
+        ws_reaches(row.self, options->threshold, printer->profile->metric->total)) {
+      rows->items[shown++] = row;
+      continue;
+    }
+    printer->rest_count++;
+    printer->rest += row.self;
+    for (size_t at = 0; at < printer->columns.count; at++) {
+      printer->columns.items[at].rest += amount_of(printer, &printer->columns.items[at], &row);
+    }
   }
-  int figures = WS_SHARE_COLUMNS * (profile->has_stacks ? 2 : 1) + layout.count_columns;
-  for (extra_t extra = 0; extra < EXTRA_COUNT; extra++) {
-    if (!has_extra(profile, table->grouping, extra)) continue;
-    layout.extra_columns[extra] = extra_width(table, shown, extra);
-    figures += layout.extra_columns[extra];
+  rows->count = shown;
+  // A threshold asks for rows with a value of their own.
+  if (options->threshold > 0 && printer->rest == 0) printer->rest_count = 0;
+}
+
+static void widen(size_t *inout_width, size_t wanted) {
+  if (wanted > *inout_width && wanted <= WIDEST_ALIGNED) *inout_width = wanted;
+}
+
+static const ws_thread_t *thread_of(const printer_t *printer, const ws_row_t *row) {
+  return &printer->profile->threads.items[row->group.thread];
+}
+
+// Prints it unless it is only to be measured, and gives its width.
+static size_t print_thread(const printer_t *printer, const ws_thread_t *thread,
+                           bool only_measures) {
+  ws_writer_t text = {0};
+  ws_write_thread_name(&text, thread);
+  if (thread->name && thread->number) ws_write_format(&text, " (%" PRIu32 ")", thread->number);
+  size_t width = ws_text_columns(ws_writer_text(&text));
+  if (!only_measures) ws_page_text(&printer->view->page, ws_writer_text(&text), 0);
+  printer->view->page.failed |= text.failed;
+  ws_writer_release(&text);
+  return width;
+}
+
+static void lay_out(printer_t *printer) {
+  ws_text_view_t *view = printer->view;
+  const ws_rows_t *rows = &printer->table.rows;
+  for (size_t at = 0; at < printer->columns.count; at++) {
+    column_t *column = &printer->columns.items[at];
+    column->width = ws_text_columns(column->title);
+    if (column->metric)
+      widen(&column->width, strlen(amount_figure(printer, column, column->metric->total).text));
+    widen(&column->width, strlen(figure_of(printer, column, NULL).text));
+    for (size_t i = 0; i < rows->count; i++) {
+      widen(&column->width, strlen(figure_of(printer, column, &rows->items[i]).text));
+    }
   }
-  layout.function = (size_t)figures + GAP + place + GAP;
-  layout.statement = layout.function + function + GAP;
-  return layout;
+  printer->widths[0] = ws_place_columns(view, NULL, 0);
+  printer->widths[1] = strlen("function");
+  for (size_t i = 0; i < rows->count; i++) {
+    const ws_row_t *row = &rows->items[i];
+    if (printer->table.grouping == WS_BY_THREAD) {
+      widen(&printer->widths[0], print_thread(printer, thread_of(printer, row), true));
+    } else if (row->group.line) {
+      widen(&printer->widths[0], ws_place_columns(view, row->group.file, row->group.line));
+      widen(&printer->widths[1], ws_text_columns(ws_row_name(&view->names, row)));
+    }
+  }
 }
 
-static const char *noun_of(ws_grouping_t grouping) {
-  if (grouping == WS_BY_LINE) return "line";
-  if (grouping == WS_BY_FILE) return "file";
-  return grouping == WS_BY_MODULE ? "module" : "function";
+static void next_column(ws_page_t *page, size_t start, size_t width) {
+  ws_page_pad_to(page, (page->column > start + width ? page->column : start + width) + GAP);
 }
 
-static void print_heading(ws_text_view_t *view, ws_grouping_t grouping, const layout_t *layout) {
-  ws_page_t *page = &view->page;
+static void print_heading(const printer_t *printer) {
+  ws_page_t *page = &printer->view->page;
+  ws_grouping_t by = printer->table.grouping;
   ws_page_end_line(page);
   ws_page_style(page, WS_BOLD);
-  ws_page_format(page, "%*s", WS_SHARE_COLUMNS, "self");
-  if (view->profile->has_stacks) ws_page_format(page, "%*s", WS_SHARE_COLUMNS, "incl.");
-  ws_page_format(page, "%*s", layout->count_columns, view->profile->unit);
-  for (extra_t extra = 0; extra < EXTRA_COUNT; extra++) {
-    int columns = layout->extra_columns[extra];
-    if (columns) ws_page_format(page, "%*s", columns, extra_titles[extra]);
+  if (printer->has_shares) ws_page_format(page, "%*s", WS_SHARE_COLUMNS, "self");
+  if (printer->has_inclusive) ws_page_format(page, "%*s", WS_SHARE_COLUMNS, "incl.");
+  for (size_t i = 0; i < printer->columns.count; i++) {
+    const column_t *column = &printer->columns.items[i];
+    ws_page_right(page, column->title, GAP + column->width);
   }
-  ws_page_format(page, "  %s", noun_of(grouping));
-  if (grouping == WS_BY_LINE) {
-    ws_page_pad_to(page, layout->function);
-    ws_page_format(page, "function");
+  size_t start = page->column + GAP;
+  ws_page_format(page, "  %s%s",
+                 ws_grouping_names[by == WS_BY_SOURCE_FUNCTION ? WS_BY_FUNCTION : by],
+                 printer->options->never_ran ? " that never ran" : "");
+  if (by == WS_BY_LINE || by == WS_BY_THREAD) {
+    next_column(page, start, printer->widths[0]);
+    ws_page_format(page, "%s", by == WS_BY_LINE ? "function" : "process");
   }
   ws_page_end_line(page);
 }
 
-static void print_values(ws_text_view_t *view, const ws_row_t *row, const layout_t *layout) {
-  ws_page_t *page = &view->page;
-  ws_page_share(page, row->self);
+static void print_figures(const printer_t *printer, const ws_row_t *row) {
+  ws_page_t *page = &printer->view->page;
+  if (row && printer->has_shares) ws_page_heat(page, row->self, printer->hottest);
+  if (printer->has_shares) ws_page_share(page, row ? row->self : printer->rest);
   ws_page_style(page, WS_PLAIN);
-  if (view->profile->has_stacks) ws_page_share(page, row->inclusive);
-  ws_page_format(page, "%*s", layout->count_columns, ws_count_figure(row->self).text);
-  for (extra_t extra = 0; extra < EXTRA_COUNT; extra++) {
-    int columns = layout->extra_columns[extra];
-    if (columns) ws_page_format(page, "%*s", columns, extra_figure(row, extra).text);
+  if (printer->has_inclusive) ws_page_share(page, row ? row->inclusive : 0);
+  for (size_t i = 0; i < printer->columns.count; i++) {
+    const column_t *column = &printer->columns.items[i];
+    ws_page_right(page, figure_of(printer, column, row).text, GAP + column->width);
   }
   ws_page_format(page, "  ");
 }
 
-static void next_column(ws_page_t *page, size_t column) {
-  ws_page_pad_to(page, page->column + GAP > column ? page->column + GAP : column);
-}
-
-static ws_status_t print_line(ws_text_view_t *view, const ws_row_t *row, const layout_t *layout) {
+static ws_status_t print_line(const printer_t *printer, const ws_row_t *row) {
+  ws_text_view_t *view = printer->view;
+  size_t start = view->page.column;
   ws_print_place(view, row->group.file, row->group.line);
-  next_column(&view->page, layout->function);
+  next_column(&view->page, start, printer->widths[0]);
   ws_print_function(view, row, 0);
-  next_column(&view->page, layout->statement);
+  next_column(&view->page, start, printer->widths[0] + GAP + printer->widths[1]);
   ws_page_style(&view->page, WS_DIM);
   return ws_print_statement(view, row->group.file, row->group.line);
 }
 
-static void print_file_or_module(ws_text_view_t *view, const ws_group_t *group) {
-  if (group->kind == WS_FUNCTION_MARKER) {
-    ws_page_format(&view->page, "[not seen]");
-  } else if (group->kind != WS_FUNCTION_GUEST) {
-    ws_page_format(&view->page, "[%s]", ws_group_kind(group));
-  } else if (group->module != WS_NONE) {
-    ws_page_text(&view->page, view->profile->modules.items[group->module].name, 0);
-  } else {
-    ws_page_text(&view->page, group->file ? group->file : no_line, 0);
-  }
-}
-
-// A file or module that never ran is a finding.
-static bool is_listed(const ws_table_t *table, size_t at) {
-  if (at >= table->rows.count) return false;
-  const ws_row_t *row = &table->rows.items[at];
-  bool is_group = table->grouping == WS_BY_FILE || table->grouping == WS_BY_MODULE;
-  return row->inclusive || (is_group && (row->counts.functions.total || row->counts.lines.total));
-}
-
-static void print_rest(ws_text_view_t *view, const ws_table_t *table, size_t shown,
-                       double threshold, const layout_t *layout) {
-  ws_row_t rest = {0};
-  size_t count = 0;
-  for (size_t i = shown; is_listed(table, i); i++, count++) {
-    rest.self += table->rows.items[i].self;
-  }
-  // A threshold asks for rows with a value of their own.
-  if (count == 0 || (threshold > 0 && rest.self == 0)) return;
-  print_values(view, &rest, layout);
+static void print_function(const printer_t *printer, const ws_row_t *row) {
+  ws_text_view_t *view = printer->view;
+  const ws_position_t *first =
+      printer->options->never_ran
+          ? ws_first_position(&view->profile->functions.items[row->function])
+          : NULL;
+  ws_print_function(view, row, first ? GAP + ws_place_columns(view, first->file, first->line) : 0);
+  if (!first) return;
   ws_page_style(&view->page, WS_DIM);
-  ws_page_format(&view->page, "... %s more", ws_count_figure(count).text);
-  ws_page_end_line(&view->page);
+  ws_page_format(&view->page, "  ");
+  ws_print_place(view, first->file, first->line);
 }
 
-static ws_status_t print_rows(ws_text_view_t *view, const ws_table_t *table, size_t shown,
-                              double threshold) {
-  layout_t layout = lay_out(view, table, shown);
-  print_heading(view, table->grouping, &layout);
-  for (size_t i = 0; i < shown; i++) {
-    const ws_row_t *row = &table->rows.items[i];
-    ws_page_heat(&view->page, row->self, table->rows.items[0].self);
-    print_values(view, row, &layout);
-    if (table->grouping == WS_BY_LINE) {
-      WS_TRY(print_line(view, row, &layout));
-    } else if (row->group.name) {
-      ws_print_function(view, row, 0);
-    } else {
-      print_file_or_module(view, &row->group);
-    }
-    ws_page_end_line(&view->page);
+static ws_status_t print_name(const printer_t *printer, const ws_row_t *row) {
+  ws_page_t *page = &printer->view->page;
+  const ws_group_t *group = &row->group;
+  if (printer->table.grouping == WS_BY_LINE) return print_line(printer, row);
+  if (printer->table.grouping == WS_BY_THREAD) {
+    const ws_thread_t *thread = thread_of(printer, row);
+    size_t start = page->column;
+    (void)print_thread(printer, thread, false);
+    next_column(page, start, printer->widths[0]);
+    ws_page_text(page, ws_process_name(printer->profile, thread), sizeof " (4194304)");
+    if (thread->process_number) ws_page_format(page, " (%" PRIu32 ")", thread->process_number);
+  } else if (group->name) {
+    print_function(printer, row);
+  } else if (group->kind != WS_FUNCTION_GUEST) {
+    ws_page_format(
+        page, "[%s]",
+        group->kind == WS_FUNCTION_MARKER ? "not seen" : ws_row_kind(printer->profile, row));
+  } else if (group->module != WS_NONE) {
+    ws_page_text(page, printer->profile->modules.items[group->module].name, 0);
+  } else {
+    ws_page_text(page, group->file ? group->file : "[no line]", 0);
   }
-  print_rest(view, table, shown, threshold, &layout);
   return WS_OK;
 }
 
-ws_status_t ws_print_table(ws_text_view_t *view, ws_grouping_t grouping, size_t limit,
-                           double threshold) {
-  ws_table_t table;
-  ws_status_t status = ws_table_make(&view->walk, grouping, &table);
-  size_t shown = 0;
-  while (shown < limit && is_listed(&table, shown) &&
-         ws_reaches(table.rows.items[shown].self, threshold, view->profile->total)) {
-    shown++;
+static ws_status_t print_table(printer_t *printer, ws_grouping_t grouping) {
+  const ws_report_options_t *options = printer->options;
+  ws_page_t *page = &printer->view->page;
+  ws_table_t *table = &printer->table;
+  WS_TRY(ws_table_make(&printer->view->walk, grouping, table));
+  if (grouping == WS_BY_FUNCTION) {
+    WS_TRY(ws_sort_functions(printer->profile, options->sort, options->never_ran, table));
   }
-  if (!status) status = print_rows(view, &table, shown, threshold);
-  ws_table_release(&table);
+  WS_TRY(choose_columns(printer));
+  choose_rows(printer);
+  if (!table->rows.count && !printer->rest_count) {
+    if (!options->never_ran) return WS_OK;
+    ws_page_end_line(page);
+    ws_page_sentence(page, "Every function ran.");
+    return WS_OK;
+  }
+  lay_out(printer);
+  print_heading(printer);
+  for (size_t i = 0; i < table->rows.count; i++) {
+    print_figures(printer, &table->rows.items[i]);
+    WS_TRY(print_name(printer, &table->rows.items[i]));
+    ws_page_end_line(page);
+  }
+  if (!printer->rest_count) return WS_OK;
+  print_figures(printer, NULL);
+  ws_page_style(page, WS_DIM);
+  ws_page_format(page, "... %s more", ws_count_figure(printer->rest_count).text);
+  ws_page_end_line(page);
+  return WS_OK;
+}
+
+ws_status_t ws_print_table(ws_text_view_t *view, ws_grouping_t grouping,
+                           const ws_report_options_t *options) {
+  printer_t printer = {.view = view, .profile = view->profile, .options = options};
+  ws_status_t status = print_table(&printer, grouping);
+  ws_table_release(&printer.table);
+  WS_RELEASE(&printer.columns);
   return status;
 }

@@ -115,7 +115,8 @@ static void on_signal(int signal, siginfo_t *information, void *context) {
 static ws_status_t drain(ws_sampler_t *sampler) {
   uint64_t now = ws_clock_now(CLOCK_MONOTONIC) - sampler->start_time;
   for (const ws_raw_sample_t *raw; (raw = ws_ring_peek(&sampler->ring)) && raw->time <= now;) {
-    ws_sample_t sample = {raw->time, raw->ticks.running, raw->ticks.waiting, NULL, 0};
+    ws_sample_t sample = {
+        .time = raw->time, .running = raw->ticks.running, .waiting = raw->ticks.waiting};
     walk_t *walk = &sampler->drained_walk;
     apply_difference(raw, walk);
     WS_TRY(ws_frames_of_walk(sampler->frames, walk->words, walk->count, raw->is_retrying, &sample));

@@ -4,7 +4,7 @@
 #include "analysis/find.h"
 #include "output/text/annotate/subject.h"
 #include "output/text/header.h"
-#include "resolve/sources.h"
+#include "profile/sources.h"
 
 // Lines with a value, up to which the listing is overview enough.
 enum { FEW_LINES = 3 };
@@ -38,14 +38,14 @@ static bool has_lines(const ws_subject_t *subject) {
 
 // Wasm stands in for a level that is missing, if no instructions would be shown otherwise.
 static ws_levels_t choose_levels(annotator_t *annotator, const ws_subject_t *subject) {
-  if (subject->function->kind == WS_FUNCTION_PULLEY) {
-    bool has_code = subject->function->native.isa != WS_ISA_NONE;
-    return (ws_levels_t){.native = has_code && !annotator->options->without_instructions};
+  bool has_body = subject->function->first_body != WS_NONE;
+  if (subject->function->kind == WS_FUNCTION_FOREIGN) {
+    return (ws_levels_t){.native = has_body && !annotator->options->without_instructions};
   }
   ws_levels_t wanted = annotator->options->levels;
   ws_levels_t levels = {
       .source = wanted.source && has_lines(subject),
-      .native = wanted.native && subject->function->native.isa != WS_ISA_NONE,
+      .native = wanted.native && has_body,
   };
   bool is_bare = !levels.native && (wanted.native || !levels.source);
   wanted.wasm |= is_bare && !annotator->options->without_instructions;
@@ -70,26 +70,20 @@ static ws_subject_t subject_of(annotator_t *annotator, const ws_row_t *row) {
       .function = &profile->functions.items[row->function],
       .lines = ws_rows_of_function(&annotator->heat.lines, row->function),
       .hot = {.self = least_hot_value(options->threshold,
-                                      options->function ? row->self : profile->total),
-              .calls = least_hot_value(options->threshold,
-                                       options->function ? row->inclusive : profile->total)},
-      .shows_all = options->threshold == 0 || (profile->counted && !row->self),
+                                      options->function ? row->self : profile->metric->total),
+              .calls = least_hot_value(
+                  options->threshold, options->function ? row->inclusive : profile->metric->total)},
+      .shows_all = options->threshold == 0 || (profile->metric->is_complete && !row->self),
       .raisable_threshold =
-          options->shortens && profile->counted && row->self ? options->threshold : 0,
+          options->shortens && ws_is_of_executions(profile, profile->metric) && row->self
+              ? options->threshold
+              : 0,
   };
-  uint64_t greatest_count = 0;
-  for (size_t i = 0; i < subject.function->counts.block_count; i++) {
-    uint64_t count = subject.function->counts.blocks[i].count;
-    if (count > greatest_count) greatest_count = count;
-  }
   for (size_t i = 0; i < subject.lines.count; i++) {
     const ws_row_t *line = &subject.lines.rows[i];
     if (line->group.file && line->self > subject.hottest_line) subject.hottest_line = line->self;
-    if (line->counts.count > greatest_count) greatest_count = line->counts.count;
   }
-  int second = 2 + ws_count_columns(greatest_count, "");
-  subject.column =
-      WS_SHARE_COLUMNS + 2 + (size_t)(second > WS_SHARE_COLUMNS ? second : WS_SHARE_COLUMNS);
+  ws_lay_out_subject(&subject);
   subject.levels = choose_levels(annotator, &subject);
   return subject;
 }
@@ -108,6 +102,23 @@ static ws_status_t look_for_text(annotator_t *annotator, const ws_subject_t *sub
   return WS_OK;
 }
 
+// Such as the tiers of a compiler.
+static void print_bodies(annotator_t *annotator, const ws_row_t *row) {
+  const ws_profile_t *profile = annotator->view.profile;
+  ws_span_t rows = ws_rows_of_function(&annotator->heat.native_offsets, row->function);
+  size_t count = 0;
+  for (size_t i = 0; i < rows.count;) {
+    uint32_t body = rows.rows[i].group.body;
+    uint64_t self = 0;
+    for (; i < rows.count && rows.rows[i].group.body == body; i++) self += rows.rows[i].self;
+    if (body == WS_NONE || !profile->bodies.items[body].label || !self) continue;
+    ws_page_format(&annotator->view.page, "%s %s %s",
+                   count++ ? "," : "   of its own:", ws_share_figure(self, row->self).text,
+                   profile->bodies.items[body].label);
+  }
+  if (count) ws_page_end_line(&annotator->view.page);
+}
+
 static void print_title(annotator_t *annotator, const ws_row_t *row) {
   const ws_profile_t *profile = annotator->view.profile;
   ws_page_t *page = &annotator->view.page;
@@ -116,18 +127,22 @@ static void print_title(annotator_t *annotator, const ws_row_t *row) {
   ws_page_format(page, "== ");
   ws_print_function(&annotator->view, row, 0);
   ws_page_end_line(page);
-  if (profile->counted && !row->counts.functions.ran) {
+  if (row->counts.functions.total && !row->counts.functions.ran && !row->inclusive) {
     ws_page_format(page, "   never ran");
   } else {
-    ws_page_format(page, "   %s self", ws_share_figure(row->self, profile->total).text);
+    ws_page_format(page, "   %s self", ws_share_figure(row->self, profile->metric->total).text);
   }
   if (row->counts.calls) {
-    ws_page_format(page, ", %s instruction%s in %s call%s", ws_count_figure(row->self).text,
-                   ws_plural(row->self), ws_count_figure(row->counts.calls).text,
-                   ws_plural(row->counts.calls));
+    const ws_metric_t *metric = profile->metric;
+    ws_page_format(page, ", %s %.*s in %s call%s", ws_count_figure(row->self).text,
+                   ws_unit_size(metric, row->self), metric->unit,
+                   ws_count_figure(row->counts.calls).text, ws_plural(row->counts.calls));
+    double time = ws_row_time_each(profile, row);
+    if (time > 0) ws_page_format(page, " of %s each", ws_short_time_figure(time).text);
   }
-  if (profile->has_stacks) {
-    ws_page_format(page, ", %s in callees", ws_share_figure(ws_in_calls(row), profile->total).text);
+  if (profile->metric->has_stacks) {
+    ws_page_format(page, ", %s in callees",
+                   ws_share_figure(ws_in_calls(row), profile->metric->total).text);
   }
   if (row->group.kind == WS_FUNCTION_GUEST) {
     ws_page_sentence(page, "; function %" PRIu32 " of %s",
@@ -135,8 +150,8 @@ static void print_title(annotator_t *annotator, const ws_row_t *row) {
                      profile->modules.items[row->group.module].name);
   } else if (row->group.kind == WS_FUNCTION_DROPPED) {
     ws_page_sentence(page, "; the linker dropped it, so it has no code.");
-  } else if (!profile->has_stacks && ws_is_sampled(profile)) {
-    bool has_code = profile->functions.items[row->function].native.isa != WS_ISA_NONE;
+  } else if (row->group.kind == WS_FUNCTION_FOREIGN || !profile->metric->has_stacks) {
+    bool has_code = profile->functions.items[row->function].first_body != WS_NONE;
     ws_page_sentence(page, ", %s sample%s%s", ws_count_figure(row->self).text, ws_plural(row->self),
                      has_code ? "" : "; no listing, see the notes");
   } else {
@@ -146,7 +161,8 @@ static void print_title(annotator_t *annotator, const ws_row_t *row) {
 
 static ws_status_t print_function(annotator_t *annotator, const ws_row_t *row) {
   print_title(annotator, row);
-  if (row->group.kind != WS_FUNCTION_GUEST && row->group.kind != WS_FUNCTION_PULLEY) return WS_OK;
+  print_bodies(annotator, row);
+  if (row->group.kind != WS_FUNCTION_GUEST && row->group.kind != WS_FUNCTION_FOREIGN) return WS_OK;
   ws_subject_t subject = subject_of(annotator, row);
   if (subject.levels.source) {
     WS_TRY(look_for_text(annotator, &subject));
@@ -192,16 +208,17 @@ static void print_legend(annotator_t *annotator) {
   const ws_profile_t *profile = annotator->view.profile;
   ws_page_t *page = &annotator->view.page;
   ws_page_end_line(page);
-  if (profile->counted) {
+  if (ws_is_of_executions(profile, profile->metric)) {
     ws_page_sentence(
         page, "Self is a share of all executed instructions. Count is how often the code ran.");
   } else {
     ws_page_sentence(
-        page, "Shares are of all %s %s. Self is spent right there%s.",
-        ws_count_figure(profile->total).text, profile->unit,
-        profile->has_stacks ? ", callees in what is called from there, inlined or not" : "");
+        page, "Shares are of all %s %s. Self is spent right there%s.%s",
+        ws_count_figure(profile->metric->total).text, profile->metric->unit,
+        profile->metric->has_stacks ? ", callees in what is called from there, inlined or not" : "",
+        profile->executions.has_blocks ? " Count is how often the code ran." : "");
   }
-  bool has_levels = profile->has_stacks || profile->counted;
+  bool has_levels = profile->metric->has_stacks || ws_has_lines(profile);
   if (has_levels && options->levels.source + options->levels.wasm + options->levels.native > 1) {
     ws_page_sentence(page, "A line above its instructions shows its total in the whole function.");
   }
@@ -237,7 +254,7 @@ static void print_all_missing(annotator_t *annotator) {
 
 static ws_status_t annotate(annotator_t *annotator) {
   ws_text_view_t *view = &annotator->view;
-  const char *wanted = view->profile->total ? annotator->options->function : NULL;
+  const char *wanted = view->profile->metric->total ? annotator->options->function : NULL;
   WS_TRY(ws_table_make(&view->walk, WS_BY_FUNCTION, &annotator->functions));
   uint32_t chosen = WS_NONE;
   if (wanted) {
@@ -245,7 +262,7 @@ static ws_status_t annotate(annotator_t *annotator) {
   }
   WS_TRY(ws_heat_make(&view->walk, &annotator->heat));
   ws_print_header(&view->page, &view->walk);
-  if (view->profile->total) {
+  if (view->profile->metric->total) {
     print_legend(annotator);
     WS_TRY(wanted ? print_function(annotator, &annotator->functions.rows.items[chosen])
                   : print_hot_functions(annotator));
@@ -257,17 +274,6 @@ static ws_status_t annotate(annotator_t *annotator) {
 
 ws_status_t ws_annotate(const ws_profile_t *profile, const ws_annotate_options_t *options,
                         FILE *stream) {
-  if (ws_has_dispatches(profile)) {
-    return ws_error("annotate needs code, and IREE records none; see report --records");
-  }
-  if (profile->only_functions) {
-    return ws_error(
-        "annotate looks inside functions, and V8 samples them whole; use --count blocks");
-  }
-  if (profile->counted) WS_TRY(ws_need_counts(profile, WS_COUNT_BLOCKS, "annotate"));
-  if (profile->counted && options->levels.native) {
-    return ws_error("--view native needs samples, and this profile counts wasm instructions");
-  }
   annotator_t annotator = {.options = options};
   ws_status_t status =
       ws_text_view_open(profile, options->raw_names, options->terminal, stream, &annotator.view);

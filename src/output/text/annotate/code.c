@@ -3,7 +3,7 @@
 #include "output/text/annotate/excerpt.h"
 
 enum { INDENT = 4, DEEPEST_BLOCK = 12, WIDEST_INSTRUCTION = 100 };
-// Pulley's saving of all registers must fit.
+// Bytecode that saves all registers must fit.
 enum { WIDEST_NATIVE_INSTRUCTION = 120 };
 
 typedef struct printer_t {
@@ -52,7 +52,7 @@ static ws_status_t print_position(printer_t *printer, const ws_listed_t *instruc
   if (call && (call != previous_call || (matters && call != printer->explained_call))) {
     print_inlining(printer, position, matters);
   }
-  ws_print_values(subject, ws_values_of(row), subject->hottest_line);
+  ws_print_values(subject, ws_values_of(printer->subject, row), subject->hottest_line);
   if (call) ws_page_format(page, "| ");
   ws_print_place(subject->view, position ? position->file : NULL, position ? position->line : 0);
   ws_page_format(page, "  ");
@@ -108,7 +108,7 @@ static ws_status_t print_instruction(printer_t *printer, const ws_listed_t *inst
     const ws_listing_line_t *line =
         ws_listing_line_at(&printer->excerpt->wasm, instruction->wasm_offset);
     const ws_row_t *row = line ? ws_find_offset(printer->offsets, instruction->wasm_offset) : NULL;
-    print_wasm(printer, line, &(ws_listed_t){.values = ws_values_of(row)});
+    print_wasm(printer, line, &(ws_listed_t){.values = ws_offset_values(printer->subject, row)});
   }
   print_native(printer, instruction);
   return WS_OK;
@@ -143,9 +143,10 @@ static ws_status_t print_excerpt(const ws_subject_t *subject, const ws_excerpt_t
     if (row->group.offset == WS_NONE) continue;
     if (row->self > printer.hottest_wasm) printer.hottest_wasm = row->self;
   }
-  const char *native =
-      subject->function->native.isa == WS_ISA_PULLEY ? "Pulley bytecode" : "machine code";
-  ws_print_columns(subject, subject->levels.native ? native : "wasm code");
+  const ws_native_code_t *body =
+      subject->levels.native ? &subject->view->profile->bodies.items[subject->body] : NULL;
+  ws_print_columns(subject, body ? ws_native_code_name(body->isa) : "wasm code");
+  if (body && body->label) ws_page_format(printer.page, " (%s)", body->label);
   if (excerpt->raised_threshold > 0) {
     ws_page_style(printer.page, WS_PLAIN);
     ws_page_format(printer.page, ", folded under %g%% for length; see --threshold",
@@ -164,18 +165,36 @@ static ws_status_t print_excerpt(const ws_subject_t *subject, const ws_excerpt_t
       ws_page_format(printer.page, "[no machine instruction]");
     } else {
       ws_page_format(printer.page, "%s%s", no_wasm,
-                     subject->function->native.isa ? " see --view native" : "");
+                     subject->function->first_body != WS_NONE ? " see --view native" : "");
     }
     ws_page_end_line(printer.page);
   }
   return WS_OK;
 }
 
-ws_status_t ws_print_code(const ws_subject_t *subject) {
+static ws_status_t print_listing(const ws_subject_t *subject) {
   ws_excerpt_t excerpt;
   ws_status_t status = ws_excerpt_make(subject, &excerpt);
   status = ws_status_prefix(status, "the code of %s", subject->function->name);
   if (!status) status = print_excerpt(subject, &excerpt);
   ws_excerpt_release(&excerpt);
   return status;
+}
+
+// Machine code has a listing for each body that has a value, or else for the first.
+ws_status_t ws_print_code(const ws_subject_t *subject) {
+  if (!subject->levels.native) return print_listing(subject);
+  ws_subject_t of_body = *subject;
+  of_body.body = WS_NONE;
+  ws_span_t rows = ws_rows_of_function(&subject->heat->native_offsets, subject->id);
+  for (const ws_row_t *row = rows.rows; row && row < rows.rows + rows.count; row++) {
+    if (row->group.body == of_body.body || row->group.body == WS_NONE || !row->inclusive) continue;
+    of_body.has_unplaced = of_body.body == WS_NONE;
+    of_body.body = row->group.body;
+    WS_TRY(print_listing(&of_body));
+  }
+  if (of_body.body != WS_NONE) return WS_OK;
+  of_body.body = subject->function->first_body;
+  of_body.has_unplaced = true;
+  return print_listing(&of_body);
 }

@@ -16,7 +16,8 @@ static ws_status_t make_listings(const ws_subject_t *subject, ws_excerpt_t *exce
     WS_TRY(ws_list_function(&subject->view->names, function, &excerpt->wasm));
   }
   if (!subject->levels.native) return WS_OK;
-  ws_listing_request_t request = {.isa = function->native.isa, .code = function->native.bytes};
+  const ws_native_code_t *body = &subject->view->profile->bodies.items[subject->body];
+  ws_listing_request_t request = {.isa = body->isa, .code = body->bytes};
   return ws_listing_make(&request, &excerpt->native);
 }
 
@@ -34,12 +35,12 @@ const ws_listing_line_t *ws_listing_line_at(const ws_listing_t *listing, uint32_
 
 static void locate(const ws_subject_t *subject, const ws_listing_t *listing,
                    ws_excerpt_t *excerpt) {
-  const ws_native_code_t *native = &subject->function->native;
   size_t row = 0;
   for (size_t i = 0; i < listing->lines.count; i++) {
     const ws_listing_line_t *line = &listing->lines.items[i];
     uint32_t offset = line->offset;
     if (subject->levels.native) {
+      const ws_native_code_t *native = &subject->view->profile->bodies.items[subject->body];
       while (row < native->row_count && native->rows[row].native_offset <= line->offset) row++;
       offset = row ? native->rows[row - 1].offset : WS_NONE;
     }
@@ -51,29 +52,46 @@ static void locate(const ws_subject_t *subject, const ws_listing_t *listing,
   }
 }
 
-static void add_values(ws_span_t rows, const ws_listing_t *listing, ws_excerpt_t *excerpt) {
+ws_values_t ws_offset_values(const ws_subject_t *subject, const ws_row_t *row) {
+  const ws_profile_t *profile = subject->view->profile;
+  ws_values_t values = ws_values_of(subject, row);
+  if (ws_is_of_executions(profile, profile->metric)) values.self = 0;
+  for (size_t i = 0; i < WS_MOST_OTHER_METRICS && subject->others[i]; i++) {
+    if (ws_is_of_executions(profile, subject->others[i])) values.others[i] = 0;
+  }
+  return values;
+}
+
+static void add_values(const ws_subject_t *subject, ws_span_t rows, const ws_listing_t *listing,
+                       ws_excerpt_t *excerpt) {
   for (size_t i = 0; i < rows.count; i++) {
+    uint32_t body = rows.rows[i].group.body;
+    if (subject->levels.native &&
+        (body == WS_NONE ? !subject->has_unplaced : body != subject->body))
+      continue;
     const ws_listing_line_t *line = ws_listing_line_at(listing, rows.rows[i].group.offset);
     ws_values_t *values = line ? &excerpt->instructions.items[line - listing->lines.items].values
                                : &excerpt->unplaced;
-    ws_values_add(values, ws_values_of(&rows.rows[i]));
+    ws_values_add(values, ws_offset_values(subject, &rows.rows[i]));
     if (line && values->self > excerpt->hottest) excerpt->hottest = values->self;
   }
 }
 
 static ws_status_t add_counts(const ws_subject_t *subject, ws_excerpt_t *excerpt) {
-  ws_count_cursor_t cursor = ws_count_cursor_of(subject->function);
-  for (ws_counted_instruction_t counted; ws_next_counted(&cursor, &counted);) {
-    const ws_listing_line_t *line = ws_listing_line_at(&excerpt->wasm, counted.offset);
-    if (!line || !ws_counts_as_instruction(counted.opcode)) continue;
+  const ws_profile_t *profile = subject->view->profile;
+  ws_execution_cursor_t cursor = ws_execution_cursor_of(subject->function);
+  for (ws_execution_t execution; ws_next_execution(&cursor, &execution);) {
+    const ws_listing_line_t *line = ws_listing_line_at(&excerpt->wasm, execution.offset);
+    if (!line || !ws_counts_as_instruction(execution.opcode)) continue;
     ws_listed_t *instruction = &excerpt->instructions.items[line - excerpt->wasm.lines.items];
-    instruction->values =
-        (ws_values_t){.self = counted.count, .count = counted.count, .has_count = true};
-    instruction->opcode = counted.opcode;
-    instruction->arms = counted.arms;
-    if (counted.count > excerpt->hottest) excerpt->hottest = counted.count;
+    instruction->values.count = execution.count;
+    instruction->values.has_count = true;
+    if (ws_is_of_executions(profile, profile->metric)) instruction->values.self = execution.count;
+    instruction->opcode = execution.opcode;
+    instruction->arms = execution.arms;
+    if (instruction->values.self > excerpt->hottest) excerpt->hottest = instruction->values.self;
   }
-  return ws_count_cursor_status(&cursor);
+  return ws_execution_cursor_status(&cursor);
 }
 
 static void show_around(ws_excerpt_t *excerpt, const ws_listed_t *centre, size_t context) {
@@ -159,7 +177,8 @@ static ws_status_t choose_shown(const ws_subject_t *subject, ws_excerpt_t *excer
   for (size_t i = 0; i < excerpt->instructions.count; i++) {
     excerpt->instructions.items[i].is_shown = false;
   }
-  if (subject->view->profile->counted) show_hot_blocks(subject, excerpt);
+  const ws_profile_t *profile = subject->view->profile;
+  if (ws_is_of_executions(profile, profile->metric)) show_hot_blocks(subject, excerpt);
   show_hot_instructions(subject, excerpt);
   WS_TRY(show_hot_lines(subject, excerpt));
   unfold_short_gaps(excerpt);
@@ -194,11 +213,11 @@ ws_status_t ws_excerpt_make(const ws_subject_t *subject, ws_excerpt_t *out_excer
   WS_TRY(make_listings(subject, out_excerpt));
   bool is_native = subject->levels.native;
   const ws_listing_t *listing = is_native ? &out_excerpt->native : &out_excerpt->wasm;
-  const ws_rows_t *rows = is_native ? &subject->heat->native_offsets : &subject->heat->offsets;
+  const ws_table_t *rows = is_native ? &subject->heat->native_offsets : &subject->heat->offsets;
   WS_TRY(WS_RESIZE(&out_excerpt->instructions, listing->lines.count));
   locate(subject, listing, out_excerpt);
-  add_values(ws_rows_of_function(rows, subject->id), listing, out_excerpt);
-  if (subject->view->profile->counted) WS_TRY(add_counts(subject, out_excerpt));
+  add_values(subject, ws_rows_of_function(rows, subject->id), listing, out_excerpt);
+  if (!is_native) WS_TRY(add_counts(subject, out_excerpt));
   WS_TRY(choose_shown(subject, out_excerpt));
   return subject->raisable_threshold > 0 ? shorten(*subject, out_excerpt) : WS_OK;
 }

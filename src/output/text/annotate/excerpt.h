@@ -29,6 +29,9 @@ typedef struct ws_excerpt_t {
 WS_MUST_USE ws_status_t ws_excerpt_make(const ws_subject_t *subject, ws_excerpt_t *out_excerpt);
 void ws_excerpt_release(ws_excerpt_t *excerpt);
 
+// The values of a row of one offset, without those that only the function's counts can place.
+ws_values_t ws_offset_values(const ws_subject_t *subject, const ws_row_t *row);
+
 // The line that covers `offset`, or NULL.
 const ws_listing_line_t *ws_listing_line_at(const ws_listing_t *listing, uint32_t offset);
 

@@ -30,13 +30,14 @@ static bool is_inlined(const ws_row_t *row) {
 static void print_rest(const ws_subject_t *subject, const ws_rows_t *rows, size_t shown,
                        const char *noun) {
   ws_fold_t fold = {0};
-  for (size_t i = shown; i < rows->count; i++) ws_fold_add(&fold, ws_values_of(&rows->items[i]));
+  for (size_t i = shown; i < rows->count; i++)
+    ws_fold_add(&fold, ws_values_of(subject, &rows->items[i]));
   if (fold.size) ws_print_fold(subject, fold, noun);
 }
 
 static ws_status_t print_line(const ws_subject_t *subject, const ws_row_t *row) {
   ws_page_t *page = &subject->view->page;
-  ws_print_values(subject, ws_values_of(row), subject->hottest_line);
+  ws_print_values(subject, ws_values_of(subject, row), subject->hottest_line);
   ws_print_place(subject->view, row->group.file, row->group.line);
   if (row->group.inlined) {
     ws_page_format(page, " in ");
@@ -72,7 +73,7 @@ static ws_status_t print_inlined_function(const ws_subject_t *subject, const ws_
   ws_page_t *page = &subject->view->page;
   WS_TRY(copy_rows(ws_rows_like(&subject->heat->inlined_calls, row), is_inlined, calls));
   WS_SORT(calls, compare_inclusive);
-  ws_print_values(subject, ws_values_of(row), hottest);
+  ws_print_values(subject, ws_values_of(subject, row), hottest);
   ws_page_short_name(page, row->group.name, 0);
   if (calls->count == 1) {
     ws_page_style(page, WS_DIM);
@@ -102,11 +103,12 @@ static ws_status_t print_inlined(const ws_subject_t *subject, ws_rows_t *rows, w
   size_t shown = 0;
   for (size_t i = 0; i < rows->count; i++) {
     const ws_row_t *row = &rows->items[i];
-    if (shown < MOST_INLINED && (i < FEWEST_ROWS || ws_is_hot(subject, ws_values_of(row)))) {
+    if (shown < MOST_INLINED &&
+        (i < FEWEST_ROWS || ws_is_hot(subject, ws_values_of(subject, row)))) {
       WS_TRY(print_inlined_function(subject, row, rows->items[0].self, calls));
       shown++;
     } else {
-      ws_fold_add(&rest, ws_values_of(row));
+      ws_fold_add(&rest, ws_values_of(subject, row));
     }
   }
   if (rest.size) ws_print_fold(subject, rest, "more function");

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
 #include "output/text/annotate/subject.h"
-#include "resolve/sources.h"
+#include "profile/sources.h"
 
 enum {
   CONTEXT = 2,
@@ -34,7 +34,7 @@ static void fold_before(section_t *section, uint64_t line) {
   uint64_t first = section->next_line ? section->next_line : section->rest.rows->group.line;
   ws_fold_t fold = {0};
   for (const ws_row_t *row; (row = take_row(section, line - 1));) {
-    ws_fold_add(&fold, ws_values_of(row));
+    ws_fold_add(&fold, ws_values_of(section->subject, row));
   }
   fold.size = (size_t)(line - first);
   if (first < line) ws_print_fold(section->subject, fold, "line");
@@ -46,7 +46,8 @@ static ws_status_t print_line(section_t *section, uint32_t line) {
   const char *text;
   WS_TRY(ws_profile_source_line(view->profile, section->file, line, &text));
   if (!row && !text) return WS_OK;
-  ws_print_values(section->subject, ws_values_of(row), section->subject->hottest_line);
+  ws_print_values(section->subject, ws_values_of(section->subject, row),
+                  section->subject->hottest_line);
   if (!row) ws_page_style(&view->page, WS_DIM);
   ws_page_format(&view->page, "%*" PRIu32 "  ", NUMBER_COLUMNS, line);
   if (!row) ws_page_style(&view->page, WS_PLAIN);
@@ -88,7 +89,7 @@ static range_t extent_of(const ws_subject_t *subject, ws_span_t rows) {
 }
 
 static bool is_shown(const ws_subject_t *subject, const ws_row_t *row) {
-  return subject->shows_all || ws_is_hot(subject, ws_values_of(row)) ||
+  return subject->shows_all || ws_is_hot(subject, ws_values_of(subject, row)) ||
          (row->self && row->self == subject->hottest_line);
 }
 

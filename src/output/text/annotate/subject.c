@@ -1,30 +1,90 @@
 #include "output/text/annotate/subject.h"
 
-static int second_columns(const ws_subject_t *subject) {
-  return (int)subject->column - WS_SHARE_COLUMNS - 2;
+enum { GAP = 2, TIME_COLUMNS = 12 };
+
+static size_t columns_of(const ws_metric_t *metric) {
+  size_t title = ws_text_columns(metric->name),
+         figure = strlen(ws_metric_figure(metric, metric->total).text);
+  return GAP + (title > figure ? title : figure) +
+         (metric->rate ? strlen("0.0 ms") - strlen("0 ms") : 0);
+}
+
+void ws_lay_out_subject(ws_subject_t *subject) {
+  const ws_profile_t *profile = subject->view->profile;
+  subject->column = WS_SHARE_COLUMNS + GAP;
+  if (profile->metric->has_stacks || !profile->executions.has_blocks)
+    subject->column += WS_SHARE_COLUMNS;
+  for (size_t i = 0, count = 0; i < profile->metrics.count && count < WS_MOST_OTHER_METRICS; i++) {
+    const ws_metric_t *metric = &profile->metrics.items[i];
+    if (!ws_table_has_metric(profile, WS_BY_LOCAL_LINE, metric)) continue;
+    subject->others[count++] = metric;
+    subject->column += columns_of(metric);
+  }
+  if (!profile->executions.has_blocks) return;
+  uint64_t greatest = 0;
+  for (size_t i = 0; i < subject->function->counts.block_count; i++) {
+    uint64_t count = subject->function->counts.blocks[i].count;
+    if (count > greatest) greatest = count;
+  }
+  for (size_t i = 0; i < subject->lines.count; i++) {
+    if (subject->lines.rows[i].counts.count > greatest)
+      greatest = subject->lines.rows[i].counts.count;
+  }
+  subject->count_columns = GAP + (size_t)ws_count_columns(greatest, " count");
+  subject->time = ws_time_of_executions(profile);
+  if (subject->time && !ws_knows_lines(subject->time)) subject->time = NULL;
+  subject->column += subject->count_columns + (subject->time ? TIME_COLUMNS : 0);
+}
+
+ws_values_t ws_values_of(const ws_subject_t *subject, const ws_row_t *row) {
+  if (!row) return (ws_values_t){0};
+  ws_values_t values = {.self = row->self,
+                        .calls = ws_in_calls(row),
+                        .time = subject->time ? row->values[subject->time->id] : 0,
+                        .count = row->counts.count,
+                        .has_count = row->counts.lines.total};
+  for (size_t i = 0; i < WS_MOST_OTHER_METRICS && subject->others[i]; i++) {
+    values.others[i] = row->values[subject->others[i]->id];
+  }
+  return values;
 }
 
 void ws_print_columns(const ws_subject_t *subject, const char *title) {
-  const ws_profile_t *profile = subject->view->profile;
-  const char *second = profile->has_stacks ? "callees" : "";
   ws_page_t *page = &subject->view->page;
   ws_page_end_line(page);
   ws_page_style(page, WS_BOLD);
-  ws_page_format(page, "%*s%*s  %s", WS_SHARE_COLUMNS, "self", second_columns(subject),
-                 profile->counted ? "count" : second, title);
+  ws_page_right(page, "self", WS_SHARE_COLUMNS);
+  if (subject->view->profile->metric->has_stacks) ws_page_right(page, "callees", WS_SHARE_COLUMNS);
+  for (size_t i = 0; i < WS_MOST_OTHER_METRICS && subject->others[i]; i++) {
+    ws_page_right(page, subject->others[i]->name, columns_of(subject->others[i]));
+  }
+  if (subject->count_columns) ws_page_right(page, "count", subject->count_columns);
+  if (subject->time) ws_page_right(page, "time/count", TIME_COLUMNS);
+  ws_page_pad_to(page, subject->column);
+  ws_page_format(page, "%s", title);
 }
 
 void ws_print_values(const ws_subject_t *subject, ws_values_t values, uint64_t hottest) {
+  const ws_profile_t *profile = subject->view->profile;
   ws_page_t *page = &subject->view->page;
   ws_page_heat(page, values.self, hottest);
   ws_page_share(page, values.self);
   ws_page_style(page, WS_PLAIN);
+  if (profile->metric->has_stacks) ws_page_share(page, values.calls);
+  for (size_t i = 0; i < WS_MOST_OTHER_METRICS && subject->others[i]; i++) {
+    const ws_metric_t *metric = subject->others[i];
+    ws_page_right(page, values.others[i] ? ws_metric_figure(metric, values.others[i]).text : "",
+                  columns_of(metric));
+  }
   if (values.has_count) {
     if (!values.count) ws_page_style(page, WS_WARNING);
-    ws_page_format(page, "%*s", second_columns(subject),
-                   values.count ? ws_count_figure(values.count).text : "never");
-  } else if (subject->view->profile->has_stacks) {
-    ws_page_share(page, values.calls);
+    ws_page_right(page, values.count ? ws_count_figure(values.count).text : "never",
+                  subject->count_columns);
+    if (subject->time) {
+      ws_page_right(page,
+                    ws_short_time_figure(ws_time_each(profile, values.time, values.count)).text,
+                    TIME_COLUMNS);
+    }
   }
   ws_page_pad_to(page, subject->column);
   ws_page_heat(page, values.self, hottest);

@@ -4,11 +4,16 @@
 
 #include "analysis/heat.h"
 #include "output/text/annotate/annotate.h"
-#include "output/text/table.h"
+#include "output/text/view.h"
+
+// More would leave no room for the code.
+enum { WS_MOST_OTHER_METRICS = 4 };
 
 typedef struct ws_values_t {
   uint64_t self;
   uint64_t calls;
+  uint64_t others[WS_MOST_OTHER_METRICS];
+  uint64_t time;   // Of the subject's metric of time.
   uint64_t count;  // How often it ran, if `has_count`.
   bool has_count;
 } ws_values_t;
@@ -18,7 +23,12 @@ typedef struct ws_subject_t {
   const ws_heat_t *heat;
   uint32_t id;
   const ws_function_t *function;
-  ws_levels_t levels;  // Those that can be shown.
+  uint32_t body;      // Of the machine code that is being printed.
+  bool has_unplaced;  // That listing also gets the values of no body.
+  const ws_metric_t *others[WS_MOST_OTHER_METRICS];  // Unused ones are NULL.
+  const ws_metric_t *time;                           // To give for each execution, or NULL.
+  size_t count_columns;                              // 0 without executions.
+  ws_levels_t levels;                                // Those that can be shown.
   uint64_t self;
   ws_span_t lines;
   ws_values_t hot;            // The least values that are.
@@ -28,10 +38,11 @@ typedef struct ws_subject_t {
   size_t column;  // Where what follows the figures starts.
 } ws_subject_t;
 
-static inline ws_values_t ws_values_of(const ws_row_t *row) {
-  if (!row) return (ws_values_t){0};
-  return (ws_values_t){row->self, ws_in_calls(row), row->counts.count, row->counts.lines.total};
-}
+// Chooses the columns of figures. The subject must have its function and its lines.
+void ws_lay_out_subject(ws_subject_t *subject);
+
+// `row` may be NULL.
+ws_values_t ws_values_of(const ws_subject_t *subject, const ws_row_t *row);
 
 static inline bool ws_never_ran(ws_values_t values) {
   return values.has_count && !values.count;
@@ -55,6 +66,8 @@ static inline void ws_fold_add(ws_fold_t *fold, ws_values_t values) {
 static inline void ws_values_add(ws_values_t *sum, ws_values_t values) {
   sum->self += values.self;
   sum->calls += values.calls;
+  sum->time += values.time;
+  for (size_t i = 0; i < WS_MOST_OTHER_METRICS; i++) sum->others[i] += values.others[i];
 }
 
 static inline bool ws_is_hot(const ws_subject_t *subject, ws_values_t values) {

@@ -1,0 +1,91 @@
+#include "analysis/metrics.h"
+
+#include "base/os/clock.h"
+
+uint64_t ws_unit_time(const ws_metric_t *metric) {
+  if (!metric->rate) return 0;
+  uint64_t time = (WS_NANOSECONDS_PER_SECOND + (uint64_t)metric->rate / 2) / metric->rate;
+  return time && metric->total <= INT64_MAX / time ? time : 0;
+}
+
+bool ws_is_other_metric(const ws_profile_t *profile, const ws_metric_t *metric) {
+  return metric != profile->metric && !metric->includes &&
+         metric->included_in != profile->metric->id;
+}
+
+const ws_metric_t *ws_calls_metric(const ws_profile_t *profile) {
+  for (size_t i = 0; i < profile->metrics.count; i++) {
+    const ws_metric_t *metric = &profile->metrics.items[i];
+    if (metric->run == profile->metric->run && strcmp(metric->unit, WS_CALLS_UNIT) == 0)
+      return metric;
+  }
+  return NULL;
+}
+
+const ws_metric_t *ws_time_of_executions(const ws_profile_t *profile) {
+  if (!profile->executions.has_calls) return NULL;
+  if (ws_unit_time(profile->metric)) return profile->metric;
+  for (size_t i = 0; i < profile->metrics.count; i++) {
+    if (ws_unit_time(&profile->metrics.items[i])) return &profile->metrics.items[i];
+  }
+  return NULL;
+}
+
+const ws_run_t *ws_runs_of_executions(const ws_profile_t *profile) {
+  for (size_t i = 0; profile->executions.method && i < profile->runs.count; i++) {
+    const ws_run_t *run = &profile->runs.items[i];
+    if (strcmp(run->method, profile->executions.method) == 0) return run;
+  }
+  return NULL;
+}
+
+double ws_time_each(const ws_profile_t *profile, uint64_t value, uint64_t count) {
+  const ws_metric_t *metric = ws_time_of_executions(profile);
+  if (!metric || !count) return 0;
+  double time = (double)value * (double)ws_unit_time(metric) / (double)count;
+  uint64_t timed_runs = profile->runs.items[metric->run].count;
+  uint64_t counted_runs = ws_runs_of_executions(profile)->count;
+  return timed_runs && counted_runs ? time * (double)counted_runs / (double)timed_runs : time;
+}
+
+ws_sample_counts_t ws_sample_counts(const ws_profile_t *profile) {
+  const ws_metric_t *chosen = profile->metric;
+  const ws_metric_t *part =
+      chosen->includes ? ws_profile_find_metric(profile, chosen->includes) : chosen;
+  const ws_metric_t *whole =
+      chosen->included_in == WS_NONE ? chosen : &profile->metrics.items[chosen->included_in];
+  return (ws_sample_counts_t){part->total, whole->total - part->total,
+                              strcmp(chosen->name, WS_WALL_METRIC) == 0};
+}
+
+bool ws_has_lines(const ws_profile_t *profile) {
+  for (size_t i = 0; i < profile->modules.count; i++) {
+    if (profile->modules.items[i].has_lines) return true;
+  }
+  return false;
+}
+
+bool ws_has_order(const ws_profile_t *profile) {
+  size_t firsts = 0;
+  for (size_t id = 0; id < profile->functions.count; id++) {
+    uint32_t rank = profile->functions.items[id].counts.first_call;
+    if (rank > 1) return true;
+    firsts += rank;
+  }
+  return firsts <= 1 || profile->executions.has_calls;
+}
+
+const char *ws_profile_title(const ws_profile_t *profile) {
+  if (profile->run->command) return profile->run->command;
+  return profile->modules.count ? profile->modules.items[0].name : "wasmscope";
+}
+
+const char *ws_caveat(const ws_profile_t *profile, size_t index) {
+  if (index < profile->warnings.count) return profile->warnings.items[index];
+  index -= profile->warnings.count;
+  return index < profile->notes.count ? profile->notes.items[index] : NULL;
+}
+
+void ws_notice_caveats(const ws_profile_t *profile, ws_notices_t notices) {
+  for (size_t i = 0; ws_caveat(profile, i); i++) ws_notice(notices, "%s", ws_caveat(profile, i));
+}

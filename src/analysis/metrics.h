@@ -1,0 +1,75 @@
+// What follows from the declarations of a profile's metrics.
+#ifndef WS_ANALYSIS_METRICS_H
+#define WS_ANALYSIS_METRICS_H
+
+#include "base/notices.h"
+#include "profile/profile.h"
+
+// Whether it has values for places within a function.
+static inline bool ws_knows_lines(const ws_metric_t *metric) {
+  return metric->resolution > WS_RESOLUTION_FUNCTION;
+}
+
+static inline bool ws_is_sampled(const ws_metric_t *metric) {
+  return metric->accuracy == WS_SAMPLED;
+}
+
+// Whether its value at an instruction is how often that ran. Its frames then stand for runs of
+// instructions, and only the function's counts know each one.
+static inline bool ws_is_of_executions(const ws_profile_t *profile, const ws_metric_t *metric) {
+  return profile->executions.has_blocks && metric->id == profile->executions.instruction_metric;
+}
+
+// What heads a column of its values.
+static inline const char *ws_metric_title(const ws_profile_t *profile, const ws_metric_t *metric) {
+  bool is_time = strcmp(metric->unit, WS_SAMPLES_UNIT) == 0;
+  return is_time && metric == profile->metric ? metric->unit : metric->name;
+}
+
+// The nanoseconds that one of its units stands for, or 0. It never overflows a value.
+uint64_t ws_unit_time(const ws_metric_t *metric);
+
+// Whether a view gives it a column beside the chosen metric's. Of two of which one includes the
+// other, one is enough.
+bool ws_is_other_metric(const ws_profile_t *profile, const ws_metric_t *metric);
+
+// That of the chosen metric's runs which counts calls, or NULL.
+const ws_metric_t *ws_calls_metric(const ws_profile_t *profile);
+
+// The metric of time that can be divided by how often code ran, or NULL.
+const ws_metric_t *ws_time_of_executions(const ws_profile_t *profile);
+// The runs that say how often code ran, or NULL.
+const ws_run_t *ws_runs_of_executions(const ws_profile_t *profile);
+// The nanoseconds for each of `count` executions that took `value` of that metric; 0 if unknown.
+// Where both know their number of runs, it compares the means of a run.
+double ws_time_each(const ws_profile_t *profile, uint64_t value, uint64_t count);
+
+// Of the chosen metric's runs, by the state of their thread.
+typedef struct ws_sample_counts_t {
+  uint64_t running;
+  uint64_t waiting;
+  bool are_both_shown;
+} ws_sample_counts_t;
+
+ws_sample_counts_t ws_sample_counts(const ws_profile_t *profile);
+
+// Whether the chosen metric is 1 for each function that ran, which makes a useless share.
+static inline bool ws_says_only_what_ran(const ws_profile_t *profile) {
+  return profile->metric->is_complete && strcmp(profile->metric->unit, WS_FUNCTIONS_UNIT) == 0;
+}
+
+// Whether the ranks of first calls tell an order. Some profiles give 1 to every function that ran.
+bool ws_has_order(const ws_profile_t *profile);
+
+bool ws_has_lines(const ws_profile_t *profile);
+
+// The command, or else a module's name.
+const char *ws_profile_title(const ws_profile_t *profile);
+
+// For a format without a header: the profile's warnings, then its notes. NULL past the last.
+const char *ws_caveat(const ws_profile_t *profile, size_t index);
+
+// For a format that has no place for those.
+void ws_notice_caveats(const ws_profile_t *profile, ws_notices_t notices);
+
+#endif

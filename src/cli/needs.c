@@ -1,0 +1,37 @@
+#include "cli/needs.h"
+
+#include "analysis/metrics.h"
+
+static const char *what_was_counted(const ws_executions_t *executions) {
+  if (!executions->method) return "was not counted";
+  if (!executions->has_calls) return "says only which functions ran";
+  if (executions->method == ws_count_kind_names[WS_COUNT_CALLS]) return "counts only calls";
+  return "counts stacks, by whole functions";
+}
+
+ws_status_t ws_need_counts(const ws_profile_t *profile, ws_count_kind_t kind, const char *what) {
+  const ws_executions_t *executions = &profile->executions;
+  bool knows = kind == WS_COUNT_BLOCKS  ? executions->has_blocks
+               : kind == WS_COUNT_CALLS ? executions->has_calls
+                                        : executions->method != NULL;
+  if (knows) return WS_OK;
+  if (!executions->method && !ws_is_sampled(profile->metric)) {
+    return ws_error("%s does not apply to %s", what, profile->metric->name);
+  }
+  return ws_error("%s needs a profile made with --count %s, and this one %s", what,
+                  ws_count_kind_names[kind], what_was_counted(executions));
+}
+
+ws_status_t ws_need_lines(const ws_profile_t *profile, const char *what) {
+  if (ws_knows_lines(profile->metric)) return WS_OK;
+  for (size_t i = 0; i < profile->metrics.count; i++) {
+    const ws_metric_t *metric = &profile->metrics.items[i];
+    if (!ws_knows_lines(metric)) continue;
+    return ws_error(
+        "%s looks inside functions, and the metric '%s' is of whole ones; try --metric %s", what,
+        profile->metric->name, metric->name);
+  }
+  if (!ws_is_sampled(profile->metric)) return ws_need_counts(profile, WS_COUNT_BLOCKS, what);
+  return ws_error(
+      "%s looks inside functions, and these samples are of whole ones; use --count blocks", what);
+}

@@ -1,0 +1,16 @@
+// Refuses what a profile cannot tell, and says how to record one that can. `what` is the option or
+// the command that asks.
+#ifndef WS_CLI_NEEDS_H
+#define WS_CLI_NEEDS_H
+
+#include "profile/profile.h"
+#include "recording/module_counts.h"
+
+// What `kind` knows of how often code ran.
+WS_MUST_USE ws_status_t ws_need_counts(const ws_profile_t *profile, ws_count_kind_t kind,
+                                       const char *what);
+
+// Values of the chosen metric for places within functions.
+WS_MUST_USE ws_status_t ws_need_lines(const ws_profile_t *profile, const char *what);
+
+#endif

@@ -1,0 +1,129 @@
+#include "profile/profile.h"
+
+// Each has a value for every stack.
+enum { METRIC_LIMIT = 64 };
+
+static ws_status_t add_up(uint64_t *inout_sum, uint64_t value) {
+  if (value > (uint64_t)INT64_MAX - *inout_sum) return ws_error("a total is larger than 2^63 - 1");
+  *inout_sum += value;
+  return WS_OK;
+}
+
+ws_status_t ws_run_add(ws_run_t *sum, const ws_run_t *run) {
+  if (run->count) sum->command = !sum->count || sum->command == run->command ? run->command : NULL;
+  if (run->ending) {
+    sum->ending = sum->ending && strcmp(sum->ending, run->ending) ? "several endings" : run->ending;
+  }
+  WS_TRY(add_up(&sum->count, run->count));
+  WS_TRY(add_up(&sum->start_up_time, run->start_up_time));
+  WS_TRY(add_up(&sum->wall_time, run->wall_time));
+  WS_TRY(add_up(&sum->cpu_time, run->cpu_time));
+  WS_TRY(add_up(&sum->lost_samples, run->lost_samples));
+  sum->is_cut_off |= run->is_cut_off;
+  sum->has_gaps |= run->has_gaps || run->is_cut_off;
+  if (!sum->is_cut_off) return WS_OK;
+  sum->ending = NULL;
+  sum->cpu_time = 0;
+  return WS_OK;
+}
+
+ws_status_t ws_profile_add_run(ws_profile_t *profile, ws_run_t run, uint32_t *out_id) {
+  WS_TRY(ws_profile_keep_text(profile, &run.method));
+  WS_TRY(ws_profile_keep_text(profile, &run.command));
+  WS_TRY(ws_profile_keep_text(profile, &run.ending));
+  *out_id = 0;
+  while (*out_id < profile->runs.count && profile->runs.items[*out_id].method != run.method) {
+    ++*out_id;
+  }
+  if (*out_id == METRIC_LIMIT) return ws_error("more methods than the limit of %d", METRIC_LIMIT);
+  if (*out_id == profile->runs.count) {
+    WS_TRY(WS_PUSH(&profile->runs, (ws_run_t){.method = run.method}));
+  }
+  return ws_run_add(&profile->runs.items[*out_id], &run);
+}
+
+const ws_metric_t *ws_profile_find_metric(const ws_profile_t *profile, const char *name) {
+  for (size_t i = 0; i < profile->metrics.count; i++) {
+    if (strcmp(profile->metrics.items[i].name, name) == 0) return &profile->metrics.items[i];
+  }
+  return NULL;
+}
+
+static ws_status_t combine(ws_metric_t *sum, const ws_metric_t *metric) {
+  if (sum->unit != metric->unit || sum->method != metric->method ||
+      sum->includes != metric->includes || sum->aggregation != metric->aggregation ||
+      sum->has_stacks != metric->has_stacks) {
+    return ws_error("its metric '%s' was measured in another way than before, and cannot be added",
+                    metric->name);
+  }
+  if (metric->resolution < sum->resolution) sum->resolution = metric->resolution;
+  if (metric->accuracy > sum->accuracy) sum->accuracy = metric->accuracy;
+  if (metric->rate != sum->rate) sum->rate = 0;
+  sum->is_complete &= metric->is_complete;
+  return WS_OK;
+}
+
+ws_status_t ws_profile_add_metric(ws_profile_t *profile, ws_metric_t metric, uint32_t *out_id) {
+  const char **texts[] = {&metric.name, &metric.unit, &metric.method, &metric.includes};
+  for (size_t i = 0; i < WS_COUNT_OF(texts); i++) WS_TRY(ws_profile_keep_text(profile, texts[i]));
+  const ws_metric_t *known = ws_profile_find_metric(profile, metric.name);
+  *out_id = known ? known->id : (uint32_t)profile->metrics.count;
+  if (known) return combine(&profile->metrics.items[*out_id], &metric);
+  if (*out_id == METRIC_LIMIT) return ws_error("more metrics than the limit of %d", METRIC_LIMIT);
+  if (metric.includes) {
+    const ws_metric_t *part = ws_profile_find_metric(profile, metric.includes);
+    if (!part || part->total || part->includes || part->included_in != WS_NONE) {
+      return ws_error("the metric '%s' cannot include '%s'", metric.name, metric.includes);
+    }
+    profile->metrics.items[part->id].included_in = *out_id;
+  }
+  metric.id = *out_id;
+  metric.included_in = WS_NONE;
+  WS_TRY(ws_profile_add_run(profile, (ws_run_t){.method = metric.method}, &metric.run));
+  return WS_PUSH(&profile->metrics, metric);
+}
+
+static ws_status_t add_value(ws_profile_t *profile, uint32_t id, uint32_t node, uint64_t value,
+                             bool is_timed) {
+  for (ws_metric_t *metric; id != WS_NONE && value; id = metric->included_in) {
+    metric = &profile->metrics.items[id];
+    WS_TRY(add_up(&metric->total, value));
+    if (node >= metric->values.count) WS_TRY(WS_RESIZE(&metric->values, profile->nodes.count));
+    metric->values.items[node] += value;
+    if (is_timed) metric->timed_total += value;
+  }
+  return WS_OK;
+}
+
+ws_status_t ws_profile_add_value(ws_profile_t *profile, uint32_t metric, uint32_t node,
+                                 uint64_t value) {
+  return add_value(profile, metric, node, value, false);
+}
+
+ws_status_t ws_profile_add_event(ws_profile_t *profile, ws_event_t event) {
+  WS_TRY(add_value(profile, event.metric, event.node, event.value, profile->keeps_timeline));
+  if (!profile->keeps_timeline || event.value == 0) return WS_OK;
+  uint32_t run = profile->metrics.items[event.metric].run;
+  WS_TRY(add_up(&event.time, profile->runs.items[run].wall_time));
+  return WS_PUSH(&profile->timeline, event);
+}
+
+static int compare_events(const void *first, const void *second) {
+  const ws_event_t *a = first, *b = second;
+  int order = WS_COMPARE(a->time, b->time);
+  return order ? order : WS_COMPARE(a->node, b->node);
+}
+
+void ws_profile_sort_timeline(ws_profile_t *profile) {
+  const ws_event_t *events = profile->timeline.items;
+  for (size_t i = 1; i < profile->timeline.count; i++) {
+    if (events[i].time >= events[i - 1].time) continue;
+    WS_SORT(&profile->timeline, compare_events);
+    return;
+  }
+}
+
+void ws_profile_choose_metric(ws_profile_t *profile, const ws_metric_t *metric) {
+  profile->metric = metric;
+  profile->run = &profile->runs.items[metric->run];
+}

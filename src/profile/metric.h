@@ -1,0 +1,95 @@
+// What a profile measures. Views read these declarations, and never ask who produced a profile.
+#ifndef WS_PROFILE_METRIC_H
+#define WS_PROFILE_METRIC_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/vector.h"
+
+// Recordings store the numbers of these three.
+
+typedef enum ws_aggregation_t {
+  WS_SUM,
+  WS_LEVEL,  // Such as live bytes: it adds up over stacks, and a run's last reading stands.
+} ws_aggregation_t;
+
+// The finest place that a metric knows.
+typedef enum ws_resolution_t {
+  WS_RESOLUTION_FUNCTION,
+  WS_RESOLUTION_APPROXIMATE_LINE,
+  WS_RESOLUTION_INSTRUCTION,
+} ws_resolution_t;
+
+typedef enum ws_accuracy_t {
+  WS_EXACT,
+  WS_BOUNDED,  // Counted, but a trap or a missing part left the counts short.
+  WS_SAMPLED,
+} ws_accuracy_t;
+
+// The metrics of time, and the method of the runs that sample them.
+#define WS_CPU_METRIC "cpu"
+#define WS_WALL_METRIC "wall"
+#define WS_SAMPLING_METHOD "samples"
+#define WS_SAMPLES_UNIT "samples"
+// The units of metrics that say how often a function was entered, and whether it was.
+#define WS_CALLS_UNIT "calls"
+#define WS_FUNCTIONS_UNIT "functions"
+
+typedef struct ws_metric_t {
+  const char *name;
+  const char *unit;      // A plural noun: "samples", "calls", "bytes", ...
+  const char *method;    // Of the runs that measure it.
+  const char *includes;  // An earlier metric whose values are also this one's, or NULL.
+  ws_aggregation_t aggregation;
+  ws_resolution_t resolution;
+  ws_accuracy_t accuracy;
+  uint32_t rate;     // Samples a second; 0 unless it is sampled time at one known rate.
+  bool has_stacks;   // If not, its values are on outermost frames, and inclusive ones are unknown.
+  bool is_complete;  // The profile lists every function for it, so a value of 0 is a finding.
+
+  // The profile keeps the rest.
+  uint32_t id;
+  uint32_t run;
+  uint32_t included_in;  // A metric, or WS_NONE.
+  uint64_t total;
+  uint64_t timed_total;        // Of the values that the timeline holds.
+  WS_VECTOR(uint64_t) values;  // By node; the last ones may be absent.
+} ws_metric_t;
+
+// Of exactly this stack, without those that it calls.
+static inline uint64_t ws_node_value(const ws_metric_t *metric, size_t node) {
+  return node < metric->values.count ? metric->values.items[node] : 0;
+}
+
+// The declaration of sampled CPU time or, with `includes_waiting`, of wall time.
+static inline ws_metric_t ws_time_metric(bool includes_waiting, uint32_t rate,
+                                         ws_resolution_t resolution) {
+  return (ws_metric_t){.name = includes_waiting ? WS_WALL_METRIC : WS_CPU_METRIC,
+                       .unit = WS_SAMPLES_UNIT,
+                       .method = WS_SAMPLING_METHOD,
+                       .includes = includes_waiting ? WS_CPU_METRIC : NULL,
+                       .resolution = resolution,
+                       .accuracy = WS_SAMPLED,
+                       .rate = rate,
+                       .has_stacks = true};
+}
+
+// The runs that measured by one method, summed. Times are nanoseconds, and 0 where unknown.
+typedef struct ws_run_t {
+  const char *method;
+  const char *command;  // NULL if unknown, or if the runs differ.
+  const char *ending;   // Such as "exit status 3" or "interrupted". NULL if cut off or unknown.
+  uint64_t count;       // Of the runs that told their command.
+  uint64_t start_up_time;
+  uint64_t wall_time;  // Of the guest, from instantiation on.
+  uint64_t cpu_time;
+  uint64_t lost_samples;  // Due, but not recorded.
+  bool is_cut_off;        // The end of a recording is missing.
+  bool has_gaps;          // A part of unknown size is missing, for that or another noted reason.
+} ws_run_t;
+
+// Commands must be interned. Fails where a sum would pass 2^63 - 1.
+WS_MUST_USE ws_status_t ws_run_add(ws_run_t *sum, const ws_run_t *run);
+
+#endif

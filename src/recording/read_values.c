@@ -1,0 +1,220 @@
+// The chunks that say what happened in a run: metrics, threads, stacks and their values.
+#include "recording/reader.h"
+
+// Twice what the sampler keeps. Some exports repeat the whole stack for each sample.
+enum { DEPTH_LIMIT = 16384 };
+static const char too_deep[] = "a stack is deeper than the limit of 16384 frames";
+
+ws_status_t ws_read_metric_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
+  ws_read_next_number(reader, file->part.metrics.count);
+  ws_metric_t metric = {0};
+  WS_TRY(ws_read_optional_text(file, reader, &metric.name));
+  WS_TRY(ws_read_optional_text(file, reader, &metric.unit));
+  WS_TRY(ws_read_text(file, reader, &metric.method));
+  WS_TRY(ws_read_optional_text(file, reader, &metric.includes));
+  metric.aggregation = ws_read_id(reader, WS_LEVEL + 1);
+  metric.resolution = ws_read_id(reader, WS_RESOLUTION_INSTRUCTION + 1);
+  metric.accuracy = ws_read_id(reader, WS_SAMPLED + 1);
+  metric.rate = ws_read_u32(reader);
+  uint32_t flags = ws_read_u32(reader);
+  metric.has_stacks = flags & WS_METRIC_HAS_STACKS;
+  metric.is_complete = flags & WS_METRIC_IS_COMPLETE;
+  // Views repeat both in each row.
+  enum { TEXT_LIMIT = 64 };
+  if (!metric.name || !metric.unit || strlen(metric.name) > TEXT_LIMIT ||
+      strlen(metric.unit) > TEXT_LIMIT) {
+    ws_reader_fail(reader, "a metric's name and unit must have 1 to 64 bytes");
+  }
+  WS_TRY(ws_reader_status(reader));
+  ws_part_measures(&file->part, metric.method);
+  ws_stored_metric_t stored = {0};
+  WS_TRY(ws_recording_add_metric(file->recording, metric, &stored.id));
+  return WS_PUSH(&file->part.metrics, stored);
+}
+
+// It defines the next thread or names an earlier one. Either way, the samples that follow are its.
+ws_status_t ws_read_thread_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
+  ws_part_t *part = &file->part;
+  uint32_t id = ws_read_id(reader, part->threads.count + 1);
+  WS_TRY(ws_reader_status(reader));
+  if (id < part->threads.count) {
+    part->thread = part->threads.items[id];
+    return WS_OK;
+  }
+  ws_thread_t thread = {.process_number = ws_read_u32(reader)};
+  thread.number = ws_read_u32(reader);
+  WS_TRY(ws_read_optional_text(file, reader, &thread.process));
+  WS_TRY(ws_read_optional_text(file, reader, &thread.name));
+  WS_TRY(ws_profile_add_thread(file->profile, thread, &part->thread));
+  return WS_PUSH(&part->threads, part->thread);
+}
+
+ws_status_t ws_read_frames_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
+  ws_part_t *part = &file->part;
+  ws_read_next_number(reader, part->frames.count);
+  for (uint32_t count = ws_read_count(reader, 3); count > 0; count--) {
+    uint32_t function = ws_read_id(reader, part->functions.count), id;
+    ws_frame_t frame = {.offset = ws_read_optional(reader)};
+    frame.native_offset = ws_read_optional(reader);
+    if (reader->error) break;
+    frame.function = part->functions.items[function].id;
+    frame.body = part->functions.items[function].body;
+    WS_TRY(ws_profile_add_frame(file->profile, frame, &id));
+    WS_TRY(WS_PUSH(&part->frames, id));
+  }
+  return WS_OK;
+}
+
+// Version 1 declares no metrics. Later ones do, with the resolution, and this then adds nothing.
+static ws_status_t add_clocks(ws_file_reader_t *file) {
+  ws_part_t *part = &file->part;
+  if (part->has_clocks) return WS_OK;
+  part->has_clocks = true;
+  ws_part_measures(part, WS_SAMPLING_METHOD);
+  ws_resolution_t resolution =
+      part->is_of_whole_functions ? WS_RESOLUTION_FUNCTION : WS_RESOLUTION_INSTRUCTION;
+  ws_metric_t wall = ws_time_metric(true, part->rate, resolution);
+  if (part->is_flat) {
+    wall.includes = NULL;
+    wall.has_stacks = false;
+    WS_TRY(ws_recording_add_metric(file->recording, wall, &part->cpu));
+  } else {
+    WS_TRY(ws_recording_add_metric(file->recording, ws_time_metric(false, part->rate, resolution),
+                                   &part->cpu));
+  }
+  return ws_recording_add_metric(file->recording, wall, &part->wall);
+}
+
+// Turns the reader's stack into that of the next sample, and gives its innermost node.
+static ws_status_t read_sample_stack(ws_file_reader_t *file, ws_reader_t *reader,
+                                     uint32_t *out_node) {
+  const ws_part_t *part = &file->part;
+  size_t offset = ws_reader_offset(reader);
+  uint32_t kept = ws_read_u32(reader);
+  uint32_t added = ws_read_count(reader, 1);
+  uint64_t depth = (uint64_t)kept + added;
+  if (kept > file->stack.count || depth == 0 || (part->is_flat && depth > 1)) {
+    ws_reader_fail_at(reader, offset, "an impossible stack");
+  } else if (depth > DEPTH_LIMIT) {
+    ws_reader_fail_at(reader, offset, too_deep);
+  }
+  if (reader->error) return WS_OK;
+  file->stack.count = kept;
+  *out_node = kept ? file->stack.items[kept - 1] : WS_NONE;
+  for (; added > 0; added--) {
+    uint32_t frame = ws_read_id(reader, part->frames.count);
+    if (reader->error) break;
+    WS_TRY(ws_profile_add_node(file->profile, *out_node, part->frames.items[frame], part->thread,
+                               out_node));
+    WS_TRY(WS_PUSH(&file->stack, *out_node));
+  }
+  return WS_OK;
+}
+
+ws_status_t ws_read_samples_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
+  ws_part_t *part = &file->part;
+  WS_TRY(add_clocks(file));
+  ws_read_next_number(reader, part->sample_count);
+  file->stack.count = 0;
+  uint64_t time = 0;
+  for (uint32_t count = ws_read_count(reader, 5); count > 0; count--) {
+    ws_add_up(reader, &time, ws_read_u64(reader));
+    uint64_t running = ws_read_u32(reader);
+    uint64_t waiting = ws_read_u32(reader);
+    uint32_t node = WS_NONE;
+    WS_TRY(read_sample_stack(file, reader, &node));
+    if (reader->error) break;
+    if (part->is_flat) {
+      WS_TRY(ws_profile_add_value(file->profile, part->wall, node, running + waiting));
+    } else {
+      WS_TRY(ws_profile_add_event(file->profile, (ws_event_t){time, running, node, part->cpu}));
+      WS_TRY(ws_profile_add_event(file->profile, (ws_event_t){time, waiting, node, part->wall}));
+    }
+    part->sample_count++;
+  }
+  if (time > part->time) part->time = time;
+  return WS_OK;
+}
+
+ws_status_t ws_read_stacks_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
+  ws_part_t *part = &file->part;
+  ws_read_next_number(reader, part->stacks.count);
+  for (uint32_t count = ws_read_count(reader, 2); count > 0; count--) {
+    uint32_t distance = ws_read_id(reader, part->stacks.count + 1);
+    uint32_t frame = ws_read_id(reader, part->frames.count);
+    uint32_t thread = distance ? 0 : ws_read_id(reader, part->threads.count);
+    if (reader->error) break;
+    ws_stored_stack_t stack = {WS_NONE, 0};
+    if (distance) stack = part->stacks.items[part->stacks.count - distance];
+    if (++stack.depth > DEPTH_LIMIT) ws_reader_fail(reader, too_deep);
+    thread = distance ? file->profile->nodes.items[stack.node].thread : part->threads.items[thread];
+    WS_TRY(ws_profile_add_node(file->profile, stack.node, part->frames.items[frame], thread,
+                               &stack.node));
+    WS_TRY(WS_PUSH(&part->stacks, stack));
+  }
+  return WS_OK;
+}
+
+static ws_status_t add_value(ws_file_reader_t *file, ws_stored_metric_t *stored, ws_event_t value,
+                             bool is_timed) {
+  value.metric = stored->id;
+  if (!is_timed) return ws_profile_add_value(file->profile, value.metric, value.node, value.value);
+  if (file->profile->metrics.items[stored->id].aggregation == WS_SUM) {
+    return ws_profile_add_event(file->profile, value);
+  }
+  if (value.time < stored->level_time) return WS_OK;
+  if (value.time > stored->level_time) stored->level.count = 0;
+  stored->level_time = value.time;
+  return WS_PUSH(&stored->level, value);
+}
+
+ws_status_t ws_read_values_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
+  ws_part_t *part = &file->part;
+  ws_read_next_number(reader, part->value_count);
+  ws_event_t value = {0};
+  for (uint32_t count = ws_read_count(reader, 4); count > 0; count--) {
+    uint32_t metric = ws_read_id(reader, part->metrics.count);
+    uint32_t stack = ws_read_id(reader, part->stacks.count);
+    value.value = ws_read_u64(reader);
+    uint64_t step = ws_read_u64(reader);
+    if (step) ws_add_up(reader, &value.time, step - 1);
+    if (reader->error) break;
+    ws_stored_metric_t *stored = &part->metrics.items[metric];
+    if (part->stacks.items[stack].depth > 1 &&
+        !file->profile->metrics.items[stored->id].has_stacks) {
+      ws_reader_fail(reader, "a stack in a metric that has none");
+    }
+    value.node = part->stacks.items[stack].node;
+    WS_TRY(add_value(file, stored, value, step != 0));
+    part->value_count++;
+  }
+  if (value.time > part->time) part->time = value.time;
+  return WS_OK;
+}
+
+ws_status_t ws_read_mark_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
+  ws_profile_t *profile = file->profile;
+  ws_mark_t mark = {0};
+  ws_add_up(reader, &mark.time, ws_read_u64(reader));
+  uint32_t thread = ws_read_id(reader, file->part.threads.count);
+  WS_TRY(ws_read_text(file, reader, &mark.name));
+  WS_TRY(ws_reader_status(reader));
+  mark.thread = file->part.threads.items[thread];
+  uint32_t run;
+  WS_TRY(ws_profile_add_run(profile, (ws_run_t){.method = WS_SAMPLING_METHOD}, &run));
+  ws_add_up(reader, &mark.time, profile->runs.items[run].wall_time);
+  return WS_PUSH(&profile->marks, mark);
+}
+
+ws_status_t ws_finish_values(ws_file_reader_t *file) {
+  const ws_part_t *part = &file->part;
+  if (part->rate || part->is_flat) WS_TRY(add_clocks(file));
+  for (size_t id = 0; id < part->metrics.count; id++) {
+    const ws_stored_metric_t *metric = &part->metrics.items[id];
+    for (size_t i = 0; i < metric->level.count; i++) {
+      const ws_event_t *reading = &metric->level.items[i];
+      WS_TRY(ws_profile_add_value(file->profile, metric->id, reading->node, reading->value));
+    }
+  }
+  return WS_OK;
+}

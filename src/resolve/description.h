@@ -1,0 +1,35 @@
+// Takes from a module's file what lets a profile do without it: names, code, lines and source text.
+#ifndef WS_RESOLVE_DESCRIPTION_H
+#define WS_RESOLVE_DESCRIPTION_H
+
+#include "resolve/excerpts.h"
+#include "symbols/binary.h"
+
+typedef struct ws_described_module_t {
+  uint32_t id;
+  ws_profile_module_t module;
+  ws_binary_t *binary;  // The module itself, or another build with the same code.
+} ws_described_module_t;
+
+// What was found last, without what was found before. It points into the binaries' symbols, and
+// its offsets are those of the profiled module. Zeroed, with its settings, it is ready.
+typedef struct ws_description_t {
+  bool without_sources;
+  ws_excerpts_t excerpts;
+  WS_VECTOR(ws_function_name_t) names;
+  ws_function_t function;
+  ws_dropped_functions_t dropped;
+  ws_key_set_t seen_names;  // Module and index.
+  ws_key_set_t seen_positions;
+  WS_VECTOR(ws_line_row_t) rows;
+} ws_description_t;
+
+// Sets `function`, `names` and `excerpts` for one defined function.
+WS_MUST_USE ws_status_t ws_describe_function(ws_description_t *description,
+                                             const ws_described_module_t *module, uint32_t index);
+// Sets `dropped` and `excerpts`.
+WS_MUST_USE ws_status_t ws_describe_dropped(ws_description_t *description,
+                                            const ws_described_module_t *module);
+void ws_description_release(ws_description_t *description);
+
+#endif

@@ -1,0 +1,230 @@
+// Makes metrics of counts, with the frames and stacks that views read.
+#include <inttypes.h>
+
+#include "resolve/resolve.h"
+#include "wasm/executed.h"
+#include "wasm/instruction.h"
+
+// Where several kinds have a metric of one name, the first of these gets it, and the others get
+// NAME:KIND. The first also says how often the code ran.
+static const ws_count_kind_t kinds[] = {WS_COUNT_BLOCKS, WS_COUNT_STACKS, WS_COUNT_CALLS,
+                                        WS_COUNT_ORDER};
+
+typedef struct placer_t {
+  ws_profile_t *profile;
+  const ws_module_counts_t *counts;
+  const ws_profile_module_t *module;
+  uint32_t instructions;  // The metric, if the kind has it.
+  uint32_t entries;       // The metric of calls or, for order, of functions that ran.
+} placer_t;
+
+static ws_status_t add_leaf(ws_profile_t *profile, uint32_t metric, ws_frame_t frame,
+                            uint64_t count, uint64_t times) {
+  if (count == 0 || times == 0) return WS_OK;
+  uint32_t frame_id, node;
+  WS_TRY(ws_profile_add_frame(profile, frame, &frame_id));
+  WS_TRY(ws_profile_add_node(profile, WS_NONE, frame_id, WS_ANY_THREAD, &node));
+  uint64_t value;
+  if (__builtin_mul_overflow(count, times, &value)) value = UINT64_MAX;
+  return ws_profile_add_value(profile, metric, node, value);
+}
+
+// `*inout_row` is the first line row after the instructions that were placed so far.
+static ws_status_t place_block(const placer_t *placer, uint32_t id, const ws_block_count_t *block,
+                               size_t *inout_row) {
+  const ws_function_t *function = &placer->profile->functions.items[id];
+  ws_line_table_t lines = function->lines;
+  ws_bytes_t code = {function->code.data + (block->offset - function->code_offset),
+                     block->end - block->offset};
+  ws_reader_t reader = ws_reader_of(code, block->offset, "the counted code");
+  ws_frame_t frame = ws_frame_of(id);
+  uint64_t length = 0;
+  for (ws_instruction_t instruction; ws_read_instruction(&reader, &instruction);) {
+    if (!ws_counts_as_instruction(instruction.opcode)) continue;
+    while (*inout_row < lines.count && lines.rows[*inout_row].offset <= instruction.offset) {
+      ++*inout_row;
+    }
+    const ws_position_t *position = *inout_row ? lines.rows[*inout_row - 1].position : NULL;
+    if (length == 0 || position != frame.position) {
+      WS_TRY(add_leaf(placer->profile, placer->instructions, frame, block->count, length));
+      frame.offset = instruction.offset;
+      frame.position = position;
+      length = 0;
+    }
+    length++;
+  }
+  WS_TRY(ws_reader_status(&reader));
+  return add_leaf(placer->profile, placer->instructions, frame, block->count, length);
+}
+
+static ws_status_t place_blocks(const placer_t *placer, uint32_t id, const ws_counts_t *counts) {
+  const ws_function_t *function = &placer->profile->functions.items[id];
+  if (counts->block_count == 0) return WS_OK;
+  if (function->isa == WS_ISA_NONE) {
+    return ws_error(
+        "the recording lacks the code of %s, without which blocks give no instructions, and the "
+        "module has changed or is gone: pass that build with --module",
+        placer->module->name);
+  }
+  if (counts->blocks[0].offset < function->code_offset ||
+      counts->blocks[counts->block_count - 1].end != function->code_offset + function->code.size) {
+    return ws_error("the recording is damaged: its blocks do not fit function %u of %s",
+                    function->index, placer->module->name);
+  }
+  size_t row = 0;
+  for (size_t i = 0; i < counts->block_count; i++) {
+    if (counts->blocks[i].count) WS_TRY(place_block(placer, id, &counts->blocks[i], &row));
+  }
+  return WS_OK;
+}
+
+static uint32_t function_of(const placer_t *placer, uint32_t defined) {
+  return ws_profile_find_function(placer->profile, placer->counts->module,
+                                  placer->module->imported_function_count + defined);
+}
+
+// For the callers that a context's parent stands for.
+static ws_status_t place_marker(const placer_t *placer, uint32_t parent, uint32_t *out_node) {
+  ws_profile_t *profile = placer->profile;
+  const char *name = parent == WS_CONTEXT_OVERFLOW ? "[too many stacks]" : "[unknown caller]";
+  uint32_t frame;
+  WS_TRY(ws_profile_add_named_frame(profile, WS_FUNCTION_MARKER, name, &frame));
+  WS_TRY(ws_profile_add_node(profile, WS_NONE, frame, WS_ANY_THREAD, out_node));
+  if (parent == WS_CONTEXT_UNKNOWN) {
+    return ws_profile_add_note(
+        profile,
+        "Calls under %s came from outside while an earlier call had not returned. The module "
+        "cannot tell a callback from a call after a failure or a suspension; `wasmscope node` and "
+        "the collector's watchInstances() can, for JavaScript imports.",
+        name);
+  }
+  return ws_profile_add_note(profile,
+                             "%s reached the limit of %d stacks. Calls on any further stack are "
+                             "under %s: their own counts are exact, but their callers' inclusive "
+                             "counts lack them.",
+                             placer->module->name, WS_CONTEXT_LIMIT, name);
+}
+
+// `nodes` has an item for each context's number.
+static ws_status_t place_context(const placer_t *placer, size_t index, uint32_t *nodes) {
+  ws_profile_t *profile = placer->profile;
+  const ws_context_t *context = &placer->counts->contexts.list.items[index];
+  uint32_t *parent = &nodes[context->parent], *id = &nodes[WS_FIRST_CONTEXT + index], frame;
+  if (*parent == WS_NONE && context->parent != WS_CONTEXT_HOST) {
+    WS_TRY(place_marker(placer, context->parent, parent));
+  }
+  uint32_t function = function_of(placer, context->function);
+  WS_TRY(ws_profile_add_frame(profile, ws_frame_of(function), &frame));
+  WS_TRY(ws_profile_add_node(profile, *parent, frame, WS_ANY_THREAD, id));
+  profile->nodes.items[*id].is_recursive = context->flags != 0;
+  profile->nodes.items[*id].lacks_callers = context->flags & ~(uint32_t)WS_CONTEXT_REPEATS;
+  if (!profile->executions.has_blocks)
+    profile->functions.items[function].counts.calls += context->calls;
+  WS_TRY(ws_profile_add_value(profile, placer->entries, *id, context->calls));
+  WS_TRY(ws_profile_add_value(profile, placer->instructions, *id, context->instructions));
+  if (!(context->flags & WS_CONTEXT_IS_REENTERED)) return WS_OK;
+  return ws_profile_add_note(profile,
+                             "wasmscope 0.1 counted a recursive call with its function's outermost "
+                             "call, so the inclusive counts of the functions in between lack it.");
+}
+
+static ws_status_t place_contexts(const placer_t *placer) {
+  size_t count = placer->counts->contexts.list.count;
+  uint32_t *nodes = calloc(WS_FIRST_CONTEXT + count, sizeof *nodes);
+  if (!nodes) return ws_out_of_memory();
+  for (size_t i = 0; i < WS_FIRST_CONTEXT; i++) nodes[i] = WS_NONE;
+  ws_status_t status = WS_OK;
+  for (size_t i = 0; i < count && !status; i++) status = place_context(placer, i, nodes);
+  free(nodes);
+  return status;
+}
+
+static ws_status_t add_metric(const placer_t *placer, const char *unit, uint32_t *out_id) {
+  ws_profile_t *profile = placer->profile;
+  ws_count_kind_t kind = placer->counts->kind;
+  bool is_instructions = out_id == &placer->instructions;
+  ws_metric_t metric = {.name = unit,
+                        .unit = unit,
+                        .method = ws_count_kind_names[kind],
+                        .has_stacks = kind == WS_COUNT_STACKS,
+                        .is_complete = true};
+  if (is_instructions && kind == WS_COUNT_BLOCKS) metric.resolution = WS_RESOLUTION_INSTRUCTION;
+  const ws_metric_t *known = ws_profile_find_metric(profile, unit);
+  if (known && strcmp(known->method, metric.method) != 0) {
+    metric.name = ws_arena_format(&profile->arena, "%s:%s", unit, metric.method);
+    if (!metric.name) return ws_out_of_memory();
+  }
+  WS_TRY(ws_profile_add_metric(profile, metric, out_id));
+  ws_metric_t *added = &profile->metrics.items[*out_id];
+  if ((is_instructions && placer->counts->is_inexact) ||
+      profile->runs.items[added->run].is_cut_off) {
+    added->accuracy = WS_BOUNDED;
+  }
+  return WS_OK;
+}
+
+static ws_status_t note_limits(const placer_t *placer) {
+  const ws_module_counts_t *counts = placer->counts;
+  if (counts->shares_memory) {
+    WS_TRY(ws_profile_add_note(placer->profile,
+                               "%s shares its memory, and each thread counts in an instance of its "
+                               "own: this profile holds %" PRIu64 " instance%s.",
+                               placer->module->name, counts->instance_count,
+                               counts->instance_count == 1 ? "" : "s"));
+  }
+  if (!counts->is_inexact) return WS_OK;
+  WS_TRY(ws_profile_add_warning(
+      placer->profile,
+      "Inexact: a trap or an interruption left code unfinished. Only what is certain is counted, "
+      "so counts in the functions that were running may be too low. Calls are exact."));
+  if (!counts->may_be_too_high) return WS_OK;
+  return ws_profile_add_note(placer->profile,
+                             "%s was instrumented by wasmscope 0.1, so after a trap its counts "
+                             "can also be too high.",
+                             placer->module->name);
+}
+
+static ws_status_t place_module(ws_profile_t *profile, const ws_module_counts_t *counts) {
+  placer_t placer = {profile, counts, &profile->modules.items[counts->module], WS_NONE, WS_NONE};
+  ws_count_kind_t kind = counts->kind;
+  ws_executions_t *executions = &profile->executions;
+  if (!executions->method) {
+    *executions = (ws_executions_t){.method = ws_count_kind_names[kind],
+                                    .has_calls = kind != WS_COUNT_ORDER,
+                                    .has_blocks = kind == WS_COUNT_BLOCKS};
+  }
+  bool gives_executions = executions->method == ws_count_kind_names[kind];
+  executions->is_inexact |= gives_executions && counts->is_inexact;
+  if (kind >= WS_COUNT_BLOCKS) WS_TRY(add_metric(&placer, "instructions", &placer.instructions));
+  WS_TRY(add_metric(&placer, kind == WS_COUNT_ORDER ? WS_FUNCTIONS_UNIT : WS_CALLS_UNIT,
+                    &placer.entries));
+  if (kind == WS_COUNT_BLOCKS) executions->instruction_metric = placer.instructions;
+  for (uint32_t defined = 0; defined < counts->functions.count; defined++) {
+    const ws_counts_t *own = &counts->functions.items[defined];
+    uint32_t id = function_of(&placer, defined);
+    if (gives_executions) {
+      profile->functions.items[id].counts = *own;
+      profile->functions.items[id].has_counts = true;
+    }
+    WS_TRY(place_blocks(&placer, id, own));
+    WS_TRY(add_leaf(profile, placer.entries, ws_frame_of(id),
+                    kind == WS_COUNT_ORDER ? own->first_call != 0 : own->calls, 1));
+  }
+  WS_TRY(place_contexts(&placer));
+  return note_limits(&placer);
+}
+
+ws_status_t ws_place_counts(ws_recording_t *recording) {
+  ws_profile_t *profile = recording->profile;
+  for (size_t kind = 0; kind < WS_COUNT_OF(kinds); kind++) {
+    for (size_t i = 0; i < recording->counts.count; i++) {
+      const ws_module_counts_t *counts = &recording->counts.items[i];
+      if (counts->kind == kinds[kind]) WS_TRY(place_module(profile, counts));
+    }
+  }
+  for (size_t i = 0; i < profile->functions.count; i++) {
+    ws_function_t *function = &profile->functions.items[i];
+    function->has_counts |= function->kind == WS_FUNCTION_DROPPED && profile->executions.method;
+  }
+  return WS_OK;
+}
