@@ -35,3 +35,32 @@ ws_status_t ws_need_lines(const ws_profile_t *profile, const char *what) {
   return ws_error(
       "%s looks inside functions, and these samples are of whole ones; use --count blocks", what);
 }
+
+ws_status_t ws_check_report(const ws_profile_t *profile, const ws_report_options_t *options) {
+  const ws_metric_t *metric = profile->metric;
+  if (!metric->has_stacks && (options->tree || options->function)) {
+    return ws_error("--%s needs stacks, and this profile has none%s",
+                    options->tree ? "tree" : "function",
+                    options->function && profile->executions.has_blocks
+                        ? "; annotate --function shows a function's counts"
+                        : "");
+  }
+  if (options->by == WS_BY_LINE) WS_TRY(ws_need_lines(profile, "--by line"));
+  if (options->by == WS_BY_FILE && !(metric->is_complete && profile->executions.method)) {
+    WS_TRY(ws_need_lines(profile, "--by file"));
+  }
+  if (options->inlined && !ws_is_sampled(metric)) WS_TRY(ws_need_lines(profile, "--inlined"));
+  if (options->never_ran) WS_TRY(ws_need_counts(profile, WS_COUNT_ORDER, "--never-ran"));
+  if (options->sort == WS_SORT_CALLS)
+    return ws_need_counts(profile, WS_COUNT_CALLS, "--sort calls");
+  if (options->sort != WS_SORT_ORDER) return WS_OK;
+  WS_TRY(ws_need_counts(profile, WS_COUNT_ORDER, "--sort order"));
+  if (ws_has_order(profile)) return WS_OK;
+  return ws_error("--sort order needs the ranks of first calls, and this profile has none");
+}
+
+ws_status_t ws_check_annotate(const ws_profile_t *profile, bool with_native_code) {
+  WS_TRY(ws_need_lines(profile, "annotate"));
+  if (!with_native_code || !ws_is_of_executions(profile, profile->metric)) return WS_OK;
+  return ws_error("--view native needs samples, and this profile counts wasm instructions");
+}

@@ -3,7 +3,7 @@
 #ifndef WS_CLI_NEEDS_H
 #define WS_CLI_NEEDS_H
 
-#include "profile/profile.h"
+#include "output/report.h"
 #include "recording/module_counts.h"
 
 // What `kind` knows of how often code ran.
@@ -12,5 +12,8 @@ WS_MUST_USE ws_status_t ws_need_counts(const ws_profile_t *profile, ws_count_kin
 
 // Values of the chosen metric for places within functions.
 WS_MUST_USE ws_status_t ws_need_lines(const ws_profile_t *profile, const char *what);
+WS_MUST_USE ws_status_t ws_check_report(const ws_profile_t *profile,
+                                        const ws_report_options_t *options);
+WS_MUST_USE ws_status_t ws_check_annotate(const ws_profile_t *profile, bool with_native_code);
 
 #endif

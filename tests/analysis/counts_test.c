@@ -1,12 +1,13 @@
 // The views of counts, for a profile whose right values are plain to see.
 #include <jansson.h>
 
-#include "output/report.h"
+#include "cli/needs.h"
 #include "output/text/annotate/annotate.h"
 #include "output/text/summary.h"
 #include "support/unit.h"
 
 static ws_profile_t *profile;
+static ws_count_kind_t counted;
 static char *text;
 static size_t text_size;
 
@@ -23,27 +24,28 @@ static const ws_position_t *at(const char *file, uint32_t line, const char *func
   return kept;
 }
 
-static void add_value(uint32_t function, uint32_t offset, uint64_t value) {
+static void add_value(const char *metric, uint32_t function, uint32_t offset, uint64_t value) {
   uint32_t id;
-  ws_frame_t frame = {function, offset, WS_NONE,
+  ws_frame_t frame = {function, offset, WS_NONE, WS_NONE,
                       ws_line_table_find(profile->functions.items[function].lines, offset)};
   assert_ok(ws_profile_add_frame(profile, frame, &id));
-  assert_ok(ws_profile_add_node(profile, WS_NONE, id, &id));
-  assert_ok(ws_profile_add_value(profile, id, value));
+  assert_ok(ws_profile_add_node(profile, WS_NONE, id, WS_ANY_THREAD, &id));
+  assert_ok(ws_profile_add_value(profile, ws_profile_find_metric(profile, metric)->id, id, value));
 }
 
 static uint32_t add_function(ws_function_t function) {
   uint32_t id;
   function.index = (uint32_t)profile->functions.count + 1;
   function.isa = WS_ISA_WASM;
-  if (profile->counted < WS_COUNT_CALLS) function.counts.calls = 0;
-  if (profile->counted < WS_COUNT_BLOCKS) {
+  function.has_counts = true;
+  if (counted < WS_COUNT_CALLS) function.counts.calls = 0;
+  if (counted < WS_COUNT_BLOCKS) {
     function.counts.block_count = function.counts.branch_count = 0;
   }
   assert_ok(ws_profile_add_function(profile, function, &id));
-  if (profile->counted < WS_COUNT_BLOCKS && function.counts.first_call) {
-    add_value(id, WS_NONE, profile->counted == WS_COUNT_CALLS ? function.counts.calls : 1);
-  }
+  if (function.counts.calls) add_value("calls", id, WS_NONE, function.counts.calls);
+  if (counted == WS_COUNT_ORDER && function.counts.first_call)
+    add_value("functions", id, WS_NONE, 1);
   return id;
 }
 
@@ -61,7 +63,7 @@ static void add_leaf(const char *name, const ws_position_t *first, uint32_t rank
                                    .code_offset = 0x200,
                                    .lines = {&rows[next], 1},
                                    .counts = {rank, calls, &blocks[next], .block_count = 1}});
-  if (profile->counted == WS_COUNT_BLOCKS && calls) add_value(id, 0x201, calls);
+  if (counted == WS_COUNT_BLOCKS && calls) add_value("instructions", id, 0x201, calls);
 }
 
 // `work` runs ten times and has `twice` inlined at two places. The copy of `twice` that stands
@@ -107,17 +109,37 @@ static void add_work(void) {
                       .code_offset = 0x100,
                       .lines = {rows, WS_COUNT_OF(rows)},
                       .counts = {2, 10, blocks, WS_COUNT_OF(blocks), arms, WS_COUNT_OF(arms)}});
-  for (size_t i = 0; i < WS_COUNT_OF(lines) && profile->counted == WS_COUNT_BLOCKS; i++) {
-    if (lines[i][2]) add_value(id, lines[i][0], lines[i][2]);
+  for (size_t i = 0; i < WS_COUNT_OF(lines) && counted == WS_COUNT_BLOCKS; i++) {
+    if (lines[i][2]) add_value("instructions", id, lines[i][0], lines[i][2]);
   }
 }
 
+static void add_metric(const char *unit, ws_resolution_t resolution) {
+  ws_metric_t metric = {.name = unit,
+                        .unit = unit,
+                        .method = ws_count_kind_names[counted],
+                        .resolution = resolution,
+                        .is_complete = true};
+  uint32_t id;
+  assert_ok(ws_profile_add_metric(profile, metric, &id));
+}
+
 static void start_empty(ws_count_kind_t kind) {
-  static const char *const units[] = {"samples", "functions", "calls", "instructions"};
   uint32_t id;
   ws_profile_destroy(profile);
-  assert_ok(ws_profile_create(units[kind], &profile));
-  profile->counted = kind;
+  assert_ok(ws_profile_create(&profile));
+  counted = kind;
+  if (kind == WS_COUNT_NONE) {
+    assert_ok(
+        ws_profile_add_metric(profile, ws_time_metric(false, 0, WS_RESOLUTION_INSTRUCTION), &id));
+  } else {
+    if (kind == WS_COUNT_BLOCKS) add_metric("instructions", WS_RESOLUTION_INSTRUCTION);
+    add_metric(kind == WS_COUNT_ORDER ? "functions" : "calls", WS_RESOLUTION_FUNCTION);
+    profile->executions = (ws_executions_t){.method = ws_count_kind_names[kind],
+                                            .has_calls = kind >= WS_COUNT_CALLS,
+                                            .has_blocks = kind == WS_COUNT_BLOCKS};
+  }
+  ws_profile_choose_metric(profile, profile->metrics.items);
   assert_ok(
       ws_profile_add_module(profile, (ws_profile_module_t){"app.wasm", .has_lines = true}, &id));
 }
@@ -146,7 +168,8 @@ typedef ws_status_t format_t(const ws_profile_t *, const ws_report_options_t *, 
 static ws_status_t report(format_t *format, ws_report_options_t options) {
   FILE *stream = capture();
   if (!options.limit) options.limit = SIZE_MAX;
-  ws_status_t status = ws_report_check(profile, &options);
+  ws_status_t status = format == ws_report_lcov ? ws_need_counts(profile, WS_COUNT_BLOCKS, "lcov")
+                                                : ws_check_report(profile, &options);
   if (!status) status = format(profile, &options, stream);
   assert_int_equal(fclose(stream), 0);
   return status;
@@ -155,7 +178,8 @@ static ws_status_t report(format_t *format, ws_report_options_t options) {
 static ws_status_t annotate(const char *function, double threshold, ws_levels_t levels) {
   FILE *stream = capture();
   ws_annotate_options_t options = {function, SIZE_MAX, threshold, .levels = levels};
-  ws_status_t status = ws_annotate(profile, &options, stream);
+  ws_status_t status = ws_check_annotate(profile, levels.native);
+  if (!status) status = ws_annotate(profile, &options, stream);
   assert_int_equal(fclose(stream), 0);
   return status;
 }
@@ -180,7 +204,9 @@ TEST(the_header_says_what_ran) {
                       "   61.0%            61     10      2  work\n"
                       "   38.0%            38     38      3  tick\n"
                       "    1.0%             1      1      1  main\n");
-  profile->blocks_inexact = true;
+  profile->executions.is_inexact = true;
+  profile->metrics.items[0].accuracy = WS_BOUNDED;
+  assert_ok(ws_profile_add_warning(profile, "Inexact: a trap."));
   assert_ok(report(ws_report_text, plain));
   assert_shows("Inexact: ");
   assert_ok(report(ws_report_json, plain));
@@ -246,7 +272,7 @@ TEST(a_call_of_inlined_code_without_lines_is_not_said_to_have_never_run) {
                                              .code_offset = 0x200,
                                              .lines = {rows, WS_COUNT_OF(rows)},
                                              .counts = {1, 5, &block, .block_count = 1}});
-  add_value(id, 0x201, 5);
+  add_value("instructions", id, 0x201, 5);
   assert_ok(report(ws_report_json, plain));
   assert_shows("\"line\": 1, \"function\": \"outer\", \"self\": 0, \"count\": 5}");
   assert_shows("\"line\": 2, \"function\": \"outer\", \"self\": 0}");

@@ -26,7 +26,10 @@ static const ws_position_t *any_position(const ws_profile_t *profile) {
 static ws_profile_t *random_profile(void) {
   ws_profile_t *profile;
   uint32_t id;
-  assert_ok(ws_profile_create("samples", &profile));
+  assert_ok(ws_profile_create(&profile));
+  assert_ok(
+      ws_profile_add_metric(profile, ws_time_metric(false, 0, WS_RESOLUTION_INSTRUCTION), &id));
+  ws_profile_choose_metric(profile, &profile->metrics.items[id]);
   for (uint64_t hash = 0; hash < 2; hash++) {
     assert_ok(ws_profile_add_module(profile, (ws_profile_module_t){"m", .hash = hash}, &id));
   }
@@ -43,14 +46,14 @@ static ws_profile_t *random_profile(void) {
     assert_ok(ws_positions_intern(&profile->positions, position, &kept));
   }
   for (uint32_t i = 0; i < FRAMES; i++) {
-    ws_frame_t frame = {i % FUNCTIONS, i, WS_NONE, any_position(profile)};
+    ws_frame_t frame = {i % FUNCTIONS, i, WS_NONE, WS_NONE, any_position(profile)};
     assert_ok(ws_profile_add_frame(profile, frame, &id));
   }
   for (uint32_t i = 0; i < NODES; i++) {
     uint32_t parent =
         i && random_below(20) ? random_below((uint32_t)profile->nodes.count) : WS_NONE;
-    assert_ok(ws_profile_add_node(profile, parent, random_below(FRAMES), &id));
-    assert_ok(ws_profile_add_value(profile, id, random_below(3)));
+    assert_ok(ws_profile_add_node(profile, parent, random_below(FRAMES), WS_ANY_THREAD, &id));
+    assert_ok(ws_profile_add_value(profile, profile->metric->id, id, random_below(3)));
   }
   return profile;
 }
@@ -115,7 +118,7 @@ static uint64_t naive_inclusive(const case_t *test, uint32_t row, uint32_t calle
       holds |= is_row(test, i, row) &&
                (caller == WS_NONE || (i + 1 < count && is_row(test, i + 1, caller)));
     }
-    if (holds) sum += test->profile->nodes.items[node].value;
+    if (holds) sum += ws_node_value(test->profile->metric, node);
   }
   return sum;
 }
@@ -126,14 +129,14 @@ static void check_table(const case_t *test) {
     uint64_t self = 0;
     for (uint32_t node = 0; node < test->profile->nodes.count; node++) {
       load_stack(test, node);
-      if (is_row(test, 0, row)) self += test->profile->nodes.items[node].value;
+      if (is_row(test, 0, row)) self += ws_node_value(test->profile->metric, node);
     }
     assert_int_equal(test->table.rows.items[row].self, self);
     assert_int_equal(test->table.rows.items[row].inclusive, naive_inclusive(test, row, WS_NONE));
     assert_true(row == 0 || test->table.rows.items[row - 1].self >= self);
     total += self;
   }
-  assert_int_equal(total, test->profile->total);
+  assert_int_equal(total, test->profile->metric->total);
 }
 
 static uint64_t value_of_edge(const ws_call_edges_t *edges, uint32_t row) {
@@ -164,8 +167,8 @@ static void check_branch(const case_t *test, const ws_branch_t *branch, const ui
     for (; depth <= branch->depth && left && is_row(test, left - 1, path[depth]); depth++) {
       while (left && is_row(test, left - 1, path[depth])) left--;
     }
-    if (depth > branch->depth) inclusive += test->profile->nodes.items[node].value;
-    if (depth > branch->depth && !left) self += test->profile->nodes.items[node].value;
+    if (depth > branch->depth) inclusive += ws_node_value(test->profile->metric, node);
+    if (depth > branch->depth && !left) self += ws_node_value(test->profile->metric, node);
   }
   assert_int_equal(branch->self, self);
   assert_int_equal(branch->inclusive, inclusive);
@@ -183,9 +186,9 @@ static void check_tree(const case_t *test) {
     path[tree.items[i].depth] = tree.items[i].row;
     check_branch(test, &tree.items[i], path);
     total += tree.items[i].self;
-    heavy += tree.items[i].inclusive * 20 >= test->profile->total;
+    heavy += tree.items[i].inclusive * 20 >= test->profile->metric->total;
   }
-  assert_int_equal(total, test->profile->total);
+  assert_int_equal(total, test->profile->metric->total);
   assert_int_equal(pruned.count, heavy);
   WS_RELEASE(&tree);
   WS_RELEASE(&pruned);
@@ -196,6 +199,7 @@ TEST(values_equal_naive_sums) {
     case_t test = {.profile = random_profile()};
     assert_ok(ws_walk_make(test.profile, &test.walk));
     for (ws_grouping_t by = WS_BY_FUNCTION; by <= WS_BY_SOURCE_FUNCTION; by++) {
+      if (by == WS_BY_THREAD) continue;
       assert_ok(ws_table_make(&test.walk, by, &test.table));
       check_table(&test);
       if (by == WS_BY_FUNCTION || by == WS_BY_SOURCE_FUNCTION) {

@@ -3,7 +3,8 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#include "recording/recording.h"
+#include "interop/open.h"
+#include "profile/sources.h"
 #include "support/binary_file.h"
 
 static void check(ws_status_t status) {
@@ -48,7 +49,8 @@ static json_t *callees_of(const ws_profile_t *profile) {
   if (profile->modules.count == 0) return callees;
   const ws_profile_module_t *module = &profile->modules.items[0];
   for (uint32_t i = 0; i < module->imported_function_count + module->defined_function_count; i++) {
-    json_array_append_new(callees, json_pack("s?", ws_profile_callee_name(profile, 0, i)));
+    const ws_function_name_t *name = ws_profile_find_name(profile, 0, i);
+    json_array_append_new(callees, json_pack("s?", name ? name->text : NULL));
   }
   return callees;
 }
@@ -67,32 +69,32 @@ static json_t *json_of(const ws_profile_t *profile) {
   }
   for (size_t i = 0; i < profile->nodes.count; i++) {
     const ws_node_t *node = &profile->nodes.items[i];
-    json_array_append_new(nodes, json_pack("{so so so}", "parent", number(node->parent), "frame",
-                                           number(node->frame), "value", number(node->value)));
+    json_array_append_new(
+        nodes, json_pack("{so so so}", "parent", number(node->parent), "frame", number(node->frame),
+                         "value", number(ws_node_value(profile->metric, i))));
   }
   for (size_t i = 0; i < profile->notes.count; i++) {
     json_array_append_new(notes, json_string(profile->notes.items[i]));
   }
-  return json_pack("{so ss? so so so so so}", "total", number(profile->total), "ending",
-                   profile->run.ending, "functions", functions, "callees", callees_of(profile),
+  return json_pack("{so ss? so so so so so}", "total", number(profile->metric->total), "ending",
+                   profile->run->ending, "functions", functions, "callees", callees_of(profile),
                    "frames", frames, "nodes", nodes, "notes", notes);
 }
 
 int main(int argc, char **argv) {
-  static WS_VECTOR(ws_binary_t *) modules;
   static WS_VECTOR(ws_remap_t) remaps;
-  ws_load_options_t options = {0};
+  static ws_open_options_t options = {.format = ws_formats};
   bool total_only = false;
   int at = 1;
   for (; at < argc - 1; at++) {
     if (strcmp(argv[at], "--wall") == 0) {
-      options.include_waiting = true;
+      options.metric = WS_WALL_METRIC;
     } else if (strcmp(argv[at], "--total") == 0) {
       total_only = true;
     } else if (strcmp(argv[at], "--module") == 0) {
       ws_binary_t *binary;
       check(load_binary(argv[++at], options.notices, &binary));
-      check(WS_PUSH(&modules, binary));
+      check(WS_PUSH(&options.modules, binary));
     } else if (strcmp(argv[at], "--remap") == 0 && at + 2 < argc) {
       check(WS_PUSH(&remaps, (ws_remap_t){ws_bytes_of(argv[at + 1]), ws_bytes_of(argv[at + 2])}));
       at += 2;
@@ -101,16 +103,14 @@ int main(int argc, char **argv) {
     }
   }
   if (at != argc - 1) check(ws_error("usage: dump_profile [OPTIONS] RECORDING"));
-  options.modules = (ws_binaries_t){modules.items, modules.count};
   options.remaps = (ws_remaps_t){remaps.items, remaps.count};
   ws_profile_t *profile;
-  check(ws_recording_load(argv[at], &options, &profile));
+  check(ws_profile_open(argv[at], &options, &profile));
   // The profile must not need them.
-  for (size_t i = 0; i < modules.count; i++) ws_binary_destroy(modules.items[i]);
-  WS_RELEASE(&modules);
+  ws_binary_list_release(&options.modules);
   WS_RELEASE(&remaps);
 
-  json_t *json = total_only ? number(profile->total) : json_of(profile);
+  json_t *json = total_only ? number(profile->metric->total) : json_of(profile);
   bool printed = json_dumpf(json, stdout, JSON_ENCODE_ANY) == 0;
   json_decref(json);
   ws_profile_destroy(profile);

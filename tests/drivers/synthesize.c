@@ -152,8 +152,12 @@ static void record_sample(uint64_t number) {
   path->frames[path->depth] =
       record_frame(leaf, places ? function->offsets.items[place % places] : WS_NONE);
   bool waits = places == 0 && random_below(2);
-  ws_sample_t sample = {(number + 1) * NANOSECONDS_PER_SAMPLE, !waits, waits, path->frames,
-                        path->depth + 1};
+  ws_sample_t sample = {(number + 1) * NANOSECONDS_PER_SAMPLE,
+                        !waits,
+                        waits,
+                        path->frames,
+                        path->depth + 1,
+                        WS_ANY_THREAD};
   check(ws_recorder_add_sample(recorder, &sample));
 }
 

@@ -7,6 +7,7 @@
 #include "output/text/page.h"
 #include "output/text/summary.h"
 #include "profile/sources.h"
+#include "resolve/resolve.h"
 #include "support/unit.h"
 
 static ws_profile_t *profile;
@@ -36,20 +37,26 @@ static uint32_t add_function(ws_function_t function) {
 static uint32_t add_stack(uint32_t parent, ws_frame_t frame, uint64_t value) {
   uint32_t id;
   assert_ok(ws_profile_add_frame(profile, frame, &id));
-  assert_ok(ws_profile_add_node(profile, parent, id, &id));
-  assert_ok(ws_profile_add_value(profile, id, value));
+  assert_ok(ws_profile_add_node(profile, parent, id, WS_ANY_THREAD, &id));
+  assert_ok(ws_profile_add_value(profile, profile->metric->id, id, value));
   return id;
 }
 
-static ws_frame_t whole(uint32_t function) {
-  return (ws_frame_t){function, WS_NONE, WS_NONE, NULL};
+static void add_line(const char *file, uint64_t hash, uint32_t line, const char *statement) {
+  assert_ok(ws_profile_add_source_line(profile,
+                                       (ws_source_line_t){interned(file), hash, line, statement}));
 }
 
 static int start_empty(void **state __attribute__((unused))) {
   uint32_t id;
-  assert_ok(ws_profile_create("samples", &profile));
-  profile->has_stacks = true;
-  profile->run = (ws_run_t){.command = "app.wasm", .ending = "exit status 0", .rate = 1000};
+  assert_ok(ws_profile_create(&profile));
+  for (int waits = 0; waits < 2; waits++) {
+    assert_ok(ws_profile_add_metric(profile, ws_time_metric(waits, 1000, WS_RESOLUTION_INSTRUCTION),
+                                    &id));
+  }
+  ws_run_t run = {WS_SAMPLING_METHOD, "app.wasm", "exit status 0", .count = 1};
+  assert_ok(ws_profile_add_run(profile, run, &id));
+  ws_profile_choose_metric(profile, profile->metrics.items);
   assert_ok(
       ws_profile_add_module(profile, (ws_profile_module_t){"app.wasm", .has_lines = true}, &id));
   return 0;
@@ -67,29 +74,32 @@ static int start(void **state) {
   rows[0] = (ws_line_row_t){0x101, at("/a/x/util.c", 10, "work", NULL)};
   rows[1] = (ws_line_row_t){0x103, at("/a/y/util.c", 3, "square", rows[0].position)};
   rows[2] = (ws_line_row_t){0x104, at("/a/x/util.c", 11, "work", NULL)};
-  assert_ok(ws_profile_add_source_line(profile, "/a/x/util.c", 1, 10, BYTES("\tn = square(n);")));
-  assert_ok(ws_profile_add_source_line(profile, "/a/x/util.c", 1, 11, BYTES("\twork(n);\033[2J")));
-  assert_ok(ws_profile_add_source_line(profile, "/a/y/util.c", 2, 3, BYTES("return n * n;")));
+  add_line("/a/x/util.c", 1, 10, "\tn = square(n);");
+  add_line("/a/x/util.c", 1, 11, "\twork(n);\033[2J");
+  add_line("/a/y/util.c", 2, 3, "return n * n;");
   uint32_t outer = add_function((ws_function_t){.index = 1, .name = "main"});
-  uint32_t work = add_function(
-      (ws_function_t){.index = 2,
-                      .name = "work",
-                      .raw_name = "_Z4work",
-                      .isa = WS_ISA_WASM,
-                      .code = {body, sizeof body},
-                      .code_offset = 0x100,
-                      .lines = {rows, 3},
-                      .native = {WS_ISA_X86_64, {machine, sizeof machine}, addresses, 4}});
+  uint32_t work = add_function((ws_function_t){.index = 2,
+                                               .name = "work",
+                                               .raw_name = "_Z4work",
+                                               .isa = WS_ISA_WASM,
+                                               .code = {body, sizeof body},
+                                               .code_offset = 0x100,
+                                               .lines = {rows, 3}});
+  ws_native_code_t native = {WS_ISA_X86_64, {machine, sizeof machine}, addresses, .row_count = 4};
+  uint32_t compiled;
+  assert_ok(ws_profile_add_body(profile, work, native, &compiled));
+  assert_ok(ws_profile_offer_name(profile,
+                                  (ws_function_name_t){0, 2, WS_NAME_ORIGINAL, "work", "_Z4work"}));
   uint32_t host = add_function((ws_function_t){.kind = WS_FUNCTION_HOST, .name = "fd_write"});
-  ws_frame_t multiply = {work, 0x103, 1, rows[1].position};
-  ws_frame_t call = {work, 0x104, 8, rows[2].position};
-  uint32_t root =
-      add_stack(WS_NONE, (ws_frame_t){outer, 9, 0, at("/a/main.c", 5, "main", NULL)}, 10);
+  ws_frame_t multiply = {work, 0x103, compiled, 1, rows[1].position};
+  ws_frame_t call = {work, 0x104, compiled, 8, rows[2].position};
+  uint32_t root = add_stack(
+      WS_NONE, (ws_frame_t){outer, 9, WS_NONE, WS_NONE, at("/a/main.c", 5, "main", NULL)}, 10);
   add_stack(root, multiply, 100);
-  add_stack(root, (ws_frame_t){work, WS_NONE, 0, NULL}, 20);
+  add_stack(root, (ws_frame_t){work, WS_NONE, compiled, 0, NULL}, 20);
   uint32_t twice = add_stack(add_stack(root, call, 0), call, 0);
   add_stack(twice, multiply, 40);
-  add_stack(twice, whole(host), 30);
+  add_stack(twice, ws_frame_of(host), 30);
   return 0;
 }
 
@@ -166,7 +176,7 @@ TEST(functions_are_found_by_name_index_or_part) {
   assert_error(report((ws_report_options_t){.function = "square"}), "or annotate work");
   assert_error(report((ws_report_options_t){.function = "other.wasm#2"}), "no function");
   assert_int_equal(text_size, 0);
-  add_stack(WS_NONE, whole(add_function((ws_function_t){.index = 7, .name = "work"})), 1);
+  add_stack(WS_NONE, ws_frame_of(add_function((ws_function_t){.index = 7, .name = "work"})), 1);
   assert_error(report((ws_report_options_t){.function = "work"}),
                "work [app.wasm#2], work [app.wasm#7]");
 }
@@ -205,17 +215,21 @@ TEST(annotation_says_what_is_missing) {
 TEST(the_header_says_how_far_to_trust_the_figures) {
   assert_ok(report((ws_report_options_t){0}));
   assert_shows("No samples: the guest ended before the first.");
-  profile->run.rate = 0;
+  ws_metric_t *cpu = &profile->metrics.items[0], *wall = &profile->metrics.items[1];
+  ws_run_t *run = &profile->runs.items[0];
+  cpu->rate = wall->rate = 0;
   annotate("any", (ws_levels_t){.source = true});
   assert_shows("--rate 0");
-  add_stack(WS_NONE, whole(add_function((ws_function_t){.name = "f"})), 20);
-  add_stack(WS_NONE, whole(add_function((ws_function_t){WS_FUNCTION_MARKER, .name = "[cut]"})), 5);
-  profile->run = (ws_run_t){.start_up_time = 2500000,
-                            .wall_time = 1500000000,
-                            .cpu_time = 25000000,
-                            .running_samples = 25,
-                            .waiting_samples = 75,
-                            .lost_samples = 25};
+  add_stack(WS_NONE, ws_frame_of(add_function((ws_function_t){.name = "f"})), 20);
+  add_stack(WS_NONE,
+            ws_frame_of(add_function((ws_function_t){WS_FUNCTION_MARKER, .name = "[cut]"})), 5);
+  assert_ok(ws_profile_add_value(profile, wall->id, 0, 75));
+  *run = (ws_run_t){.method = run->method,
+                    .start_up_time = 2500000,
+                    .wall_time = 1500000000,
+                    .cpu_time = 25000000,
+                    .lost_samples = 25};
+  assert_ok(ws_warn_of_lost_samples(profile));
   assert_ok(ws_profile_add_note(profile, "Last words."));
   FILE *stream = capture();
   assert_ok(ws_view_summary(profile, (ws_terminal_t){0}, stream));
@@ -228,14 +242,14 @@ TEST(the_header_says_how_far_to_trust_the_figures) {
   assert_shows("\n\nNote: Last words.\n");
   assert_null(strstr(text, "Not sampled"));
 
-  profile->run.rate = 1000;
-  profile->run.cpu_time = 200000000;
+  cpu->rate = wall->rate = 1000;
+  run->cpu_time = 200000000;
   stream = capture();
   assert_ok(ws_view_summary(profile, (ws_terminal_t){0}, stream));
   assert_int_equal(fclose(stream), 0);
   assert_shows("Not sampled: 75% of the CPU time");
 
-  profile->only_functions = true;
+  cpu->resolution = wall->resolution = WS_RESOLUTION_FUNCTION;
   stream = capture();
   assert_ok(ws_view_summary(profile, (ws_terminal_t){0}, stream));
   assert_int_equal(fclose(stream), 0);
@@ -243,9 +257,11 @@ TEST(the_header_says_how_far_to_trust_the_figures) {
 }
 
 TEST(counts_without_stacks_have_no_inclusive_column) {
-  profile->unit = "calls";
-  profile->has_stacks = false;
-  add_stack(WS_NONE, whole(add_function((ws_function_t){.name = "f"})), INT64_MAX);
+  uint32_t id;
+  assert_ok(
+      ws_profile_add_metric(profile, (ws_metric_t){"calls", "calls", .method = "calls"}, &id));
+  ws_profile_choose_metric(profile, &profile->metrics.items[id]);
+  add_stack(WS_NONE, ws_frame_of(add_function((ws_function_t){.name = "f"})), INT64_MAX);
   assert_ok(report((ws_report_options_t){0}));
   assert_shows("  100.0%  9,223,372,036,854,775,807  f\n");
 }
@@ -254,7 +270,7 @@ TEST(a_very_deep_stack_gives_short_lines) {
   uint32_t functions[] = {add_function((ws_function_t){.index = 0, .name = "even"}),
                           add_function((ws_function_t){.index = 1, .name = "odd"})};
   uint32_t node = WS_NONE;
-  for (size_t i = 0; i < 100000; i++) node = add_stack(node, whole(functions[i % 2]), 1);
+  for (size_t i = 0; i < 100000; i++) node = add_stack(node, ws_frame_of(functions[i % 2]), 1);
   assert_ok(report((ws_report_options_t){.tree = true, .threshold = 99}));
   assert_shows("| (1000) even\n");
   assert_in_range(text_size, 1000, 100000);
@@ -279,7 +295,7 @@ TEST(wide_characters_are_cut_whole_to_fit_a_terminal) {
   }
 }
 
-TEST(brief_names_keep_what_names_the_function) {
+TEST(short_names_keep_what_names_the_function) {
   static const char *const cases[][2] = {
       {"void std::sort<std::less<int> >(int*, int*)", "void std::sort<..>(..)"},
       {"map<int, int>::operator[](int const&) const", "map<..>::operator[](..) const"},
@@ -290,17 +306,17 @@ TEST(brief_names_keep_what_names_the_function) {
       {"never<closed(at all)", "never<closed(at all)"},
   };
   for (size_t i = 0; i < WS_COUNT_OF(cases); i++) {
-    ws_writer_t brief = {0};
-    ws_write_short_name(&brief, cases[i][0]);
-    assert_string_equal(ws_writer_text(&brief), cases[i][1]);
-    ws_writer_release(&brief);
+    ws_writer_t name = {0};
+    ws_write_short_name(&name, cases[i][0]);
+    assert_string_equal(ws_writer_text(&name), cases[i][1]);
+    ws_writer_release(&name);
   }
 }
 
 int main(void) {
 #define WITH(test, setup) cmocka_unit_test_setup_teardown(test, setup, stop)
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(brief_names_keep_what_names_the_function),
+      cmocka_unit_test(short_names_keep_what_names_the_function),
       WITH(tables_count_recursion_once, start),
       WITH(calls_are_shown_as_a_tree_and_as_neighbours, start),
       WITH(functions_are_found_by_name_index_or_part, start),

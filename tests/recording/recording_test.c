@@ -2,10 +2,11 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "analysis/metrics.h"
 #include "base/os/file.h"
 #include "base/os/output.h"
 #include "base/reader.h"
-#include "recording/recording.h"
+#include "interop/open.h"
 #include "resolve/recorder.h"
 #include "support/unit.h"
 
@@ -33,15 +34,20 @@ static uint64_t extend(uint64_t stack, uint32_t native_offset) {
   return ws_hash(key, sizeof key);
 }
 
+// The host's frame, which is the first, is in no machine code.
+static uint32_t frame_number(const ws_frame_t *frame) {
+  return frame->body == WS_NONE ? 0 : frame->native_offset;
+}
+
 static uint64_t digest_of(const ws_profile_t *profile) {
   WS_VECTOR(uint64_t) stacks = {0};
   uint64_t digest = 0;
   for (size_t i = 0; i < profile->nodes.count; i++) {
     const ws_node_t *node = &profile->nodes.items[i];
     uint64_t stack = extend(node->parent < stacks.count ? stacks.items[node->parent] : 0,
-                            profile->frames.items[node->frame].native_offset);
+                            frame_number(&profile->frames.items[node->frame]));
     assert_ok(WS_PUSH(&stacks, stack));
-    digest += stack * node->value;
+    digest += stack * ws_node_value(profile->metric, i);
   }
   WS_RELEASE(&stacks);
   return digest;
@@ -54,7 +60,8 @@ static ws_recorder_t *start(const char *path, const char *machine_code, uint32_t
   assert_ok(ws_recorder_create(&options, &recorder));
   ws_recorder_publish(recorder);
   const ws_address_row_t rows[] = {{0, WS_NONE}, {2, 30}};
-  ws_native_code_t native = {WS_ISA_X86_64, ws_bytes_of(machine_code), rows, WS_COUNT_OF(rows)};
+  ws_native_code_t native = {WS_ISA_X86_64, ws_bytes_of(machine_code), rows,
+                             .row_count = WS_COUNT_OF(rows)};
   uint32_t module, guest, host, again;
   assert_ok(ws_recorder_add_module(recorder, binary, binary, &module));
   assert_ok(ws_recorder_add_function(recorder, module, 0, &native, &guest));
@@ -97,8 +104,8 @@ static digest_t record(const char *path, uint32_t sample_count, uint32_t frame_c
 
 static ws_profile_t *load(const char *path, bool include_waiting) {
   ws_profile_t *profile;
-  ws_load_options_t options = {.include_waiting = include_waiting};
-  assert_ok(ws_recording_load(path, &options, &profile));
+  ws_open_options_t options = {ws_formats, .metric = include_waiting ? WS_WALL_METRIC : NULL};
+  assert_ok(ws_profile_open(path, &options, &profile));
   return profile;
 }
 
@@ -133,8 +140,9 @@ TEST(stacks_and_weights_come_back) {
     ws_profile_t *running = load("a", false), *all = load("a", true);
     assert_int_equal(digest_of(running), expected.running);
     assert_int_equal(digest_of(all), expected.all);
-    assert_int_equal(running->total, all->run.running_samples);
-    assert_int_equal(all->total, running->total + running->run.waiting_samples);
+    assert_int_equal(running->metric->total, ws_sample_counts(all).running);
+    assert_int_equal(all->metric->total,
+                     running->metric->total + ws_sample_counts(running).waiting);
     ws_profile_destroy(running);
     ws_profile_destroy(all);
   }
@@ -143,10 +151,10 @@ TEST(stacks_and_weights_come_back) {
 TEST(the_run_and_its_code_come_back) {
   record("a", 10, 4);
   ws_profile_t *profile = load("a", false);
-  const ws_run_t *run = &profile->run;
+  const ws_run_t *run = profile->run;
   assert_string_equal(run->command, "app.wasm x");
   assert_string_equal(run->ending, "exit status 3");
-  assert_true(run->rate == 1000 && run->lost_samples == 7);
+  assert_true(profile->metric->rate == 1000 && run->lost_samples == 7);
   assert_true(run->start_up_time == 1 && run->cpu_time == 2 && run->wall_time == 3);
   assert_true(has_note(profile, "100% a note."));
   assert_int_equal(profile->functions.count, 2);
@@ -154,10 +162,11 @@ TEST(the_run_and_its_code_come_back) {
   assert_string_equal(guest->name, "f");
   assert_int_equal(guest->code_offset, 29);
   assert_true(ws_bytes_equal(guest->code, BYTES("\0\1\1\13")));
-  assert_true(guest->native.isa == WS_ISA_X86_64 && ws_bytes_are(guest->native.bytes, "code"));
+  const ws_native_code_t *body = &profile->bodies.items[guest->first_body];
+  assert_true(body->isa == WS_ISA_X86_64 && ws_bytes_are(body->bytes, "code"));
   const ws_address_row_t rows[] = {{0, WS_NONE}, {2, 30}};
-  assert_int_equal(guest->native.row_count, 2);
-  assert_memory_equal(guest->native.rows, rows, sizeof rows);
+  assert_int_equal(body->row_count, 2);
+  assert_memory_equal(body->rows, rows, sizeof rows);
   ws_profile_destroy(profile);
 }
 
@@ -167,24 +176,26 @@ TEST(joined_recordings_add_up) {
   ws_profile_t *profile = load(joined(ws_writer_bytes(&a), ws_writer_bytes(&b)), true);
   assert_int_equal(digest_of(profile), expected);
   assert_true(profile->modules.count == 1 && profile->functions.count == 2);
-  assert_true(profile->run.wall_time == 6 && profile->run.lost_samples == 14);
+  assert_true(profile->run->wall_time == 6 && profile->run->lost_samples == 14);
   assert_false(has_note(profile, "cut off"));
   ws_profile_destroy(profile);
   ws_writer_release(&a);
   ws_writer_release(&b);
 }
 
-TEST(offsets_in_other_machine_code_are_dropped) {
+TEST(offsets_in_other_machine_code_stay_with_it) {
   record("a", 0, 0);
   ws_recorder_t *recorder = start("b", "other code", 3);
   assert_ok(ws_recorder_finish(recorder, &(ws_run_t){0}));
   ws_recorder_destroy(recorder);
   ws_writer_t a = contents_of("a"), b = contents_of("b");
   ws_profile_t *profile = load(joined(ws_writer_bytes(&a), ws_writer_bytes(&b)), true);
-  assert_int_equal(profile->frames.count, 2);
-  assert_int_equal(profile->frames.items[1].offset, 30);
-  assert_int_equal(profile->frames.items[1].native_offset, WS_NONE);
-  assert_true(has_note(profile, "compiled some functions differently"));
+  assert_true(profile->frames.count == 3 && profile->bodies.count == 2);
+  for (uint32_t i = 1; i < 3; i++) {
+    const ws_frame_t *frame = &profile->frames.items[i];
+    assert_true(frame->offset == 30 && frame->native_offset == i);
+    assert_true(ws_bytes_are(profile->bodies.items[frame->body].bytes, "other code"));
+  }
   ws_profile_destroy(profile);
   ws_writer_release(&a);
   ws_writer_release(&b);
@@ -193,7 +204,7 @@ TEST(offsets_in_other_machine_code_are_dropped) {
 static uint64_t digest_of_cut(ws_bytes_t first, ws_bytes_t second) {
   ws_profile_t *profile = load(joined(first, second), true);
   assert_true(has_note(profile, "is cut off at offset"));
-  assert_null(profile->run.ending);
+  assert_null(profile->run->ending);
   uint64_t digest = digest_of(profile);
   ws_profile_destroy(profile);
   return digest;
@@ -217,7 +228,8 @@ TEST(every_cut_gives_the_whole_chunks_alone_or_joined) {
     }
     ws_profile_t *profile;
     if (size < HEADER_SIZE) {
-      assert_error(ws_recording_load(joined(cut, nothing), &(ws_load_options_t){0}, &profile),
+      assert_error(ws_profile_open(joined(cut, nothing), &(ws_open_options_t){.format = ws_formats},
+                                   &profile),
                    "header is cut off");
     } else {
       assert_int_equal(digest_of_cut(cut, nothing), of_whole_chunks);
@@ -236,9 +248,9 @@ TEST(every_changed_byte_is_an_error) {
     copy.data[at] ^= (uint8_t)(1 + random_below(255));
     ws_bytes_t next = at % 2 ? ws_writer_bytes(&file) : (ws_bytes_t){0};
     ws_profile_t *profile;
-    assert_error(
-        ws_recording_load(joined(ws_writer_bytes(&copy), next), &(ws_load_options_t){0}, &profile),
-        at < 4 ? "not a" : "damaged");
+    assert_error(ws_profile_open(joined(ws_writer_bytes(&copy), next),
+                                 &(ws_open_options_t){.format = ws_formats}, &profile),
+                 at < 4 ? "not a" : "damaged");
     copy.data[at] = file.data[at];
   }
   ws_writer_release(&file);
@@ -290,7 +302,7 @@ TEST(a_disk_that_fills_leaves_a_readable_file) {
   ws_recorder_destroy(recorder);
   ws_profile_t *profile = load("a", false);
   assert_true(has_note(profile, "cut off"));
-  assert_in_range(profile->total, 25000, 40000);
+  assert_in_range(profile->metric->total, 25000, 40000);
   ws_profile_destroy(profile);
 }
 
@@ -303,7 +315,7 @@ int main(void) {
       cmocka_unit_test(stacks_and_weights_come_back),
       cmocka_unit_test(the_run_and_its_code_come_back),
       cmocka_unit_test(joined_recordings_add_up),
-      cmocka_unit_test(offsets_in_other_machine_code_are_dropped),
+      cmocka_unit_test(offsets_in_other_machine_code_stay_with_it),
       cmocka_unit_test(every_cut_gives_the_whole_chunks_alone_or_joined),
       cmocka_unit_test(every_changed_byte_is_an_error),
       cmocka_unit_test(earlier_recordings_stay_until_the_new_one_is_published),

@@ -2,9 +2,10 @@
 #include <sys/stat.h>
 
 #include "base/os/output.h"
+#include "resolve/disk.h"
 #include "resolve/source_file.h"
-#include "profile/sources.h"
 #include "support/unit.h"
+#include "symbols/remap.h"
 
 // `expected` has a bar after each line.
 static void assert_lines(const char *path, ws_bytes_t contents, const char *expected) {
@@ -53,8 +54,9 @@ TEST(a_long_line_is_cut_between_characters) {
   ws_writer_release(&expected);
 }
 
-static const char *line_of(const ws_profile_t *profile, const char *file, uint32_t line) {
+static const char *line_of(ws_profile_t *profile, const char *file, uint32_t line) {
   const char *text;
+  assert_ok(ws_profile_keep_text(profile, &file));
   assert_ok(ws_profile_source_line(profile, file, line, &text));
   return text ? text : "(none)";
 }
@@ -65,9 +67,16 @@ TEST(the_disk_serves_only_regular_files_without_recorded_text) {
   assert_ok(ws_output_write_file("folder/beside.c", BYTES("one\ntwo\n")));
   assert_ok(ws_output_write_file("recorded.c", BYTES("new\nnew\n")));
   ws_profile_t *profile;
-  assert_ok(ws_profile_create("samples", &profile));
-  assert_ok(ws_profile_search_beside(profile, "folder/app.wasm"));
-  assert_ok(ws_profile_add_source_line(profile, "recorded.c", 1, 1, BYTES("old")));
+  assert_ok(ws_profile_create(&profile));
+  uint32_t id;
+  assert_ok(ws_profile_add_module(
+      profile, (ws_profile_module_t){"app.wasm", .path = "folder/app.wasm"}, &id));
+  ws_roots_t *roots;
+  assert_ok(ws_roots_create(&roots));
+  assert_ok(ws_add_disk(profile, roots, (ws_binaries_t){0}, (ws_notices_t){0}));
+  ws_source_line_t recorded = {"recorded.c", 1, 1, "old"};
+  assert_ok(ws_profile_keep_text(profile, &recorded.file));
+  assert_ok(ws_profile_add_source_line(profile, recorded));
   assert_string_equal(line_of(profile, "beside.c", 2), "two");
   assert_string_equal(line_of(profile, "beside.c", 0), "(none)");
   assert_string_equal(line_of(profile, "beside.c", 3), "(none)");

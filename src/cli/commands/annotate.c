@@ -1,6 +1,5 @@
 #include "output/text/annotate/annotate.h"
 
-#include "analysis/metrics.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
@@ -45,10 +44,7 @@ static ws_annotate_options_t read_options(const ws_arguments_t *arguments) {
 
 static ws_status_t write_annotation(const ws_profile_t *profile, ws_annotate_options_t options,
                                     const ws_arguments_t *arguments) {
-  WS_TRY(ws_need_lines(profile, "annotate"));
-  if (options.levels.native && ws_is_of_executions(profile, profile->metric)) {
-    return ws_error("--view native needs samples, and this profile counts wasm instructions");
-  }
+  WS_TRY(ws_check_annotate(profile, options.levels.native));
   ws_output_t output;
   WS_TRY(ws_open_view_output(arguments, &output));
   options.terminal = ws_terminal_of(output.stream);

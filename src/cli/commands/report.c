@@ -139,34 +139,10 @@ static ws_report_options_t read_options(const ws_arguments_t *arguments, const f
   return options;
 }
 
-static ws_status_t check_needs(const ws_profile_t *profile, const format_t *format,
-                               const ws_report_options_t *options) {
-  const ws_metric_t *metric = profile->metric;
-  if (!metric->has_stacks && (options->tree || options->function)) {
-    return ws_error("--%s needs stacks, and this profile has none%s",
-                    options->tree ? "tree" : "function",
-                    options->function && profile->executions.has_blocks
-                        ? "; annotate --function shows a function's counts"
-                        : "");
-  }
-  if (options->by == WS_BY_LINE) WS_TRY(ws_need_lines(profile, "--by line"));
-  if (options->by == WS_BY_FILE && !(metric->is_complete && profile->executions.method)) {
-    WS_TRY(ws_need_lines(profile, "--by file"));
-  }
-  if (options->inlined && !ws_is_sampled(metric)) WS_TRY(ws_need_lines(profile, "--inlined"));
-  if (options->never_ran) WS_TRY(ws_need_counts(profile, WS_COUNT_ORDER, "--never-ran"));
-  if (format->write == ws_report_lcov) WS_TRY(ws_need_counts(profile, WS_COUNT_BLOCKS, "lcov"));
-  if (options->sort == WS_SORT_CALLS)
-    return ws_need_counts(profile, WS_COUNT_CALLS, "--sort calls");
-  if (options->sort != WS_SORT_ORDER) return WS_OK;
-  WS_TRY(ws_need_counts(profile, WS_COUNT_ORDER, "--sort order"));
-  if (ws_has_order(profile)) return WS_OK;
-  return ws_error("--sort order needs the ranks of first calls, and this profile has none");
-}
-
 static ws_status_t write_report(const ws_profile_t *profile, const format_t *format,
                                 ws_report_options_t options, const ws_arguments_t *arguments) {
-  WS_TRY(check_needs(profile, format, &options));
+  if (format->write == ws_report_lcov) WS_TRY(ws_need_counts(profile, WS_COUNT_BLOCKS, "lcov"));
+  WS_TRY(ws_check_report(profile, &options));
   ws_output_t output;
   WS_TRY(ws_open_view_output(arguments, &output));
   if (format->is_binary && isatty(fileno(output.stream))) {

@@ -3,14 +3,16 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "analysis/metrics.h"
+#include "cli/needs.h"
 #include "interop/open.h"
-#include "support/fuzz.h"
-#include "output/text/annotate/annotate.h"
+#include "interop/wasm_split/export.h"
 #include "output/diff/formats.h"
 #include "output/export/export.h"
 #include "output/html/html.h"
+#include "output/text/annotate/annotate.h"
 #include "output/text/summary.h"
-#include "output/export/wasm_split.h"
+#include "support/fuzz.h"
 #include "wasm/split_hash.h"
 
 enum { STEP_ODDS = 16, HASH_SIZE = 8 };
@@ -43,6 +45,18 @@ void fuzz_close_output(fuzz_syntax_t syntax, ws_status_t status) {
   wasmscope_status_destroy(status);
 }
 
+static ws_status_t write_lcov(const ws_profile_t *profile, const ws_report_options_t *options,
+                              FILE *stream) {
+  WS_TRY(ws_need_counts(profile, WS_COUNT_BLOCKS, "lcov"));
+  return ws_report_lcov(profile, options, stream);
+}
+
+static ws_status_t write_wasm_split(const ws_profile_t *profile, const ws_report_options_t *options,
+                                    FILE *stream) {
+  (void)options;
+  return ws_export_wasm_split(profile, stream);
+}
+
 static const struct {
   ws_status_t (*write)(const ws_profile_t *, const ws_report_options_t *, FILE *);
   fuzz_syntax_t syntax;
@@ -53,6 +67,7 @@ static const struct {
     {ws_report_text, FUZZ_TEXT, {.by = WS_BY_LINE}},
     {ws_report_text, FUZZ_TEXT, {.by = WS_BY_FILE}},
     {ws_report_text, FUZZ_TEXT, {.by = WS_BY_MODULE}},
+    {ws_report_text, FUZZ_TEXT, {.by = WS_BY_THREAD}},
     {ws_report_text, FUZZ_TEXT, {.tree = true, .threshold = 1}},
     {ws_report_text, FUZZ_TEXT, {.function = "work"}},
     {ws_report_text, FUZZ_TEXT, {.sort = WS_SORT_ORDER}},
@@ -66,8 +81,8 @@ static const struct {
     {ws_export_firefox, FUZZ_JSON, {.inlined = true}},
     {ws_export_speedscope, FUZZ_JSON, {0}},
     {ws_export_callgrind, FUZZ_TEXT, {.inlined = true}},
-    {ws_report_lcov, FUZZ_BYTES, {0}},
-    {ws_report_wasm_split, FUZZ_BYTES, {0}},
+    {write_lcov, FUZZ_BYTES, {0}},
+    {write_wasm_split, FUZZ_BYTES, {0}},
 };
 
 static const ws_annotate_options_t annotations[] = {
@@ -83,16 +98,22 @@ static void make_views(const ws_profile_t *profile) {
     ws_report_options_t options = reports[i].options;
     options.limit = SIZE_MAX;
     FILE *stream = fuzz_open_output();
-    ws_status_t status = ws_report_check(profile, &options);
+    ws_status_t status = ws_check_report(profile, &options);
     fuzz_close_output(reports[i].syntax,
                       status ? status : reports[i].write(profile, &options, stream));
   }
   for (size_t i = 0; i < WS_COUNT_OF(annotations); i++) {
     if (!fuzz_takes(STEP_ODDS)) continue;
-    fuzz_close_output(FUZZ_TEXT, ws_annotate(profile, &annotations[i], fuzz_open_output()));
+    FILE *stream = fuzz_open_output();
+    ws_status_t status = ws_check_annotate(profile, annotations[i].levels.native);
+    fuzz_close_output(FUZZ_TEXT, status ? status : ws_annotate(profile, &annotations[i], stream));
   }
   if (!fuzz_takes(STEP_ODDS)) return;
   fuzz_close_output(FUZZ_TEXT, ws_view_summary(profile, (ws_terminal_t){0}, fuzz_open_output()));
+}
+
+static bool has_lines(const ws_profile_t *profile) {
+  return ws_knows_lines(profile->metric) && ws_has_lines(profile);
 }
 
 static void compare(ws_profile_t *old, ws_profile_t *new) {
@@ -100,14 +121,19 @@ static void compare(ws_profile_t *old, ws_profile_t *new) {
   ws_diff_options_t options = {.limit = SIZE_MAX, .has_gate = true};
   ws_status_t status =
       ws_diff_make((const char *[]){"old", "new"}, (ws_profile_t *[]){old, new}, &diff);
-  if (!status && ws_diff_can_have_lines(&diff)) {
+  if (!status && has_lines(old) && has_lines(new)) {
     status = ws_diff_lines(&diff);
-    options.by_line = fuzz_takes(2);
+    if (fuzz_takes(2)) options.by = WS_BY_LINE;
+  }
+  if (!status && fuzz_takes(2)) {
+    status = ws_diff_threads(&diff);
+    options.by = options.by == WS_BY_LINE ? WS_BY_LINE : WS_BY_THREAD;
   }
   if (!status) {
     fuzz_close_output(FUZZ_TEXT, ws_diff_text(&diff, &options, fuzz_open_output()));
     fuzz_close_output(FUZZ_TEXT, ws_diff_markdown(&diff, &options, fuzz_open_output()));
     fuzz_close_output(FUZZ_JSON, ws_diff_json(&diff, &options, fuzz_open_output()));
+    if (options.by == WS_BY_THREAD) options.by = WS_BY_FUNCTION;
     fuzz_close_output(FUZZ_BYTES, ws_diff_html(&diff, &options, fuzz_open_output()));
     status = ws_diff_check_gate(&diff, &options);
   }
@@ -127,18 +153,20 @@ static const char *path_of(ws_bytes_t bytes) {
   return path;
 }
 
-static void merge(const ws_format_t *format, ws_bytes_t file, const ws_load_options_t *options,
-                  ws_profile_t *profile) {
+static void merge(ws_bytes_t file, ws_open_options_t *options, const ws_profile_t *profile) {
   const char *path = path_of(file);
   ws_writer_t recording = {0};
-  ws_status_t status = ws_profiles_merge(&path, 1, format, options, &recording);
+  ws_status_t status = ws_profiles_merge(&path, 1, options, &recording);
   if (!status) {
-    ws_load_options_t alone = {.include_waiting = options->include_waiting};
+    ws_open_options_t alone = {0};
     ws_profile_t *merged;
-    fuzz_require_success(
-        ws_profile_open(path_of(ws_writer_bytes(&recording)), NULL, &alone, &merged),
-        "a merge stands alone");
-    fuzz_require(merged->total == profile->total, "a merge keeps the total");
+    fuzz_require_success(ws_profile_open(path_of(ws_writer_bytes(&recording)), &alone, &merged),
+                         "a merge stands alone");
+    for (size_t i = 0; i < profile->metrics.count; i++) {
+      const ws_metric_t *metric = &profile->metrics.items[i];
+      const ws_metric_t *kept = ws_profile_find_metric(merged, metric->name);
+      fuzz_require(kept && kept->total == metric->total, "a merge keeps every total");
+    }
     ws_profile_destroy(merged);
   }
   wasmscope_status_destroy(status);
@@ -146,26 +174,34 @@ static void merge(const ws_format_t *format, ws_bytes_t file, const ws_load_opti
 }
 
 // Most of a file often opens too, as another profile of the same program.
-static void compare_with_part(const ws_format_t *format, ws_bytes_t file,
-                              const ws_load_options_t *options, ws_profile_t *profile) {
+static void compare_with_part(ws_bytes_t file, ws_open_options_t *options, ws_profile_t *profile) {
   file.size -= file.size / 4;
   ws_profile_t *part;
-  wasmscope_status_destroy(ws_profile_open(path_of(file), format, options, &part));
+  wasmscope_status_destroy(ws_profile_open(path_of(file), options, &part));
   compare(part ? part : profile, profile);
   ws_profile_destroy(part);
 }
 
 static ws_status_t use_file(const ws_format_t *format, ws_bytes_t file, ws_binaries_t modules) {
-  ws_load_options_t options = {
-      .include_waiting = fuzz_takes(2), .with_timeline = true, .modules = modules};
+  // Without open_module, nothing is added to the list.
+  ws_open_options_t options = {.format = format, .with_timeline = true};
+  for (size_t i = 0; i < modules.count; i++) {
+    fuzz_require_success(WS_PUSH(&options.modules, modules.items[i]), "there is memory");
+  }
   (void)format->recognises(&(ws_foreign_file_t){"profile", file, modules});
   ws_profile_t *profile;
-  WS_TRY(ws_profile_open(path_of(file), format, &options, &profile));
-  make_views(profile);
-  if (fuzz_takes(STEP_ODDS)) merge(format, file, &options, profile);
-  if (fuzz_takes(STEP_ODDS)) compare_with_part(format, file, &options, profile);
+  ws_status_t status = ws_profile_open(path_of(file), &options, &profile);
+  for (size_t i = 0; !status && i < profile->metrics.count; i++) {
+    if (!fuzz_takes((unsigned)profile->metrics.count)) continue;
+    ws_profile_choose_metric(profile, &profile->metrics.items[i]);
+    options.metric = profile->metric->name;
+    make_views(profile);
+    if (fuzz_takes(STEP_ODDS)) compare_with_part(file, &options, profile);
+  }
+  if (!status && fuzz_takes(STEP_ODDS)) merge(file, &options, profile);
   ws_profile_destroy(profile);
-  return WS_OK;
+  WS_RELEASE(&options.modules);
+  return status;
 }
 
 // No mutation would find a hash, so a file has a word in its place.
