@@ -89,7 +89,4 @@ typedef struct ws_run_t {
   bool has_gaps;          // A part of unknown size is missing, for that or another noted reason.
 } ws_run_t;
 
-// Commands must be interned. Fails where a sum would pass 2^63 - 1.
-WS_MUST_USE ws_status_t ws_run_add(ws_run_t *sum, const ws_run_t *run);
-
 #endif

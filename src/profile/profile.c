@@ -3,8 +3,6 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#include "profile/sources.h"
-
 // A function is searched for an equal body, so their number is bounded.
 enum { BODY_LIMIT = 1024 };
 
@@ -24,8 +22,7 @@ ws_status_t ws_profile_create(ws_profile_t **out_profile) {
   *out_profile = calloc(1, sizeof **out_profile);
   if (!*out_profile) return ws_out_of_memory();
   uint32_t any_thread;
-  ws_status_t status = ws_sources_create(&(*out_profile)->sources);
-  if (!status) status = ws_profile_add_thread(*out_profile, (ws_thread_t){0}, &any_thread);
+  ws_status_t status = ws_profile_add_thread(*out_profile, (ws_thread_t){0}, &any_thread);
   if (status) {
     ws_profile_destroy(*out_profile);
     *out_profile = NULL;
@@ -52,7 +49,12 @@ void ws_profile_destroy(ws_profile_t *profile) {
   json_decref(profile->details);
   ws_positions_release(&profile->positions);
   ws_arena_release(&profile->arena);
-  ws_sources_destroy(profile->sources);
+  ws_sources_t *sources = &profile->sources;
+  if (sources->disk.context) sources->disk.destroy(sources->disk.context);
+  WS_RELEASE(&sources->lines);
+  ws_key_set_release(&sources->line_keys);
+  ws_key_set_release(&sources->file_keys);
+  WS_RELEASE(&sources->files);
   ws_key_set_release(&profile->module_keys);
   ws_key_set_release(&profile->name_keys);
   ws_key_set_release(&profile->thread_keys);

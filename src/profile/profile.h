@@ -7,6 +7,7 @@
 #include "base/isa.h"
 #include "profile/counts.h"
 #include "profile/metric.h"
+#include "profile/sources.h"
 #include "symbols/position.h"
 
 // Recordings store these numbers.
@@ -157,7 +158,7 @@ typedef struct ws_profile_t {
 
   ws_positions_t positions;  // Its `strings` hold all the profile's text.
   ws_arena_t arena;          // For code and tables.
-  struct ws_sources_t *sources;
+  ws_sources_t sources;
   ws_key_set_t module_keys;
   ws_key_set_t name_keys;
   ws_key_set_t thread_keys;
@@ -217,12 +218,26 @@ uint32_t ws_profile_find_function(const ws_profile_t *profile, uint32_t module, 
 const ws_function_name_t *ws_profile_find_name(const ws_profile_t *profile, uint32_t module,
                                                uint32_t index);
 
+// Its file must be the profile's own text. One that is given in two versions has no text at all,
+// and a note says so.
+WS_MUST_USE ws_status_t ws_profile_add_source_line(ws_profile_t *profile, ws_source_line_t line);
+
+// `file` is that of one of the profile's positions. The text is valid UTF-8 without a line end,
+// lives as long as the profile, and is NULL where the line cannot be had.
+WS_MUST_USE ws_status_t ws_profile_source_line(const ws_profile_t *profile, const char *file,
+                                               uint32_t line, const char **out_text);
+
+// The same, but never from disk, where the file may be that of another build by now.
+const char *ws_profile_recorded_line(const ws_profile_t *profile, const char *file, uint32_t line);
+
 // The rest is about metrics and their values.
 
 // Metrics are equal by name. The sum of two declarations has the coarser resolution and the lower
 // accuracy, and a rate only if both have the same. Any other difference is an error.
 WS_MUST_USE ws_status_t ws_profile_add_metric(ws_profile_t *profile, ws_metric_t metric,
                                               uint32_t *out_id);
+// Commands must be interned. Fails where a sum would pass 2^63 - 1.
+WS_MUST_USE ws_status_t ws_run_add(ws_run_t *sum, const ws_run_t *run);
 // Adds to the runs of its method.
 WS_MUST_USE ws_status_t ws_profile_add_run(ws_profile_t *profile, ws_run_t run, uint32_t *out_id);
 

@@ -1,5 +1,4 @@
 // The chunks that describe modules and functions. What is described twice keeps the better of each.
-#include "profile/sources.h"
 #include "recording/reader.h"
 #include "symbols/paths.h"
 

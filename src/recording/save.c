@@ -106,7 +106,7 @@ static ws_status_t save(const ws_recording_t *recording, ws_chunk_writer_t *writ
   }
   WS_TRY(save_values(profile, writer));
   for (size_t i = 0; i < profile->names.count; i++) ws_put_name(writer, &profile->names.items[i]);
-  ws_put_source_lines(writer, profile->sources->lines.items, profile->sources->lines.count);
+  ws_put_source_lines(writer, profile->sources.lines.items, profile->sources.lines.count);
   WS_TRY(save_functions(profile, writer));
   WS_TRY(ws_writer_status(&recording->kept_chunks));
   ws_write_bytes(&writer->chunks, ws_writer_bytes(&recording->kept_chunks));

@@ -3,7 +3,7 @@
 #ifndef WS_RECORDING_WRITER_H
 #define WS_RECORDING_WRITER_H
 
-#include "profile/sources.h"
+#include "profile/profile.h"
 #include "recording/chunk.h"
 #include "recording/dispatches.h"
 #include "recording/module_counts.h"

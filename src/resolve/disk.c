@@ -70,7 +70,7 @@ ws_status_t ws_add_disk(ws_profile_t *profile, ws_roots_t *roots, ws_binaries_t 
     return ws_out_of_memory();
   }
   *disk = (disk_t){.roots = roots, .notices = notices};
-  profile->sources->disk = (ws_disk_t){disk, read_line, destroy};
+  profile->sources.disk = (ws_disk_t){disk, read_line, destroy};
   for (size_t i = 0; i < profile->modules.count; i++) {
     WS_TRY(search_beside(profile, disk, profile->modules.items[i].path));
   }
@@ -80,6 +80,6 @@ ws_status_t ws_add_disk(ws_profile_t *profile, ws_roots_t *roots, ws_binaries_t 
 }
 
 void ws_announce_left_out(const ws_profile_t *profile) {
-  const disk_t *disk = profile->sources->disk.context;
+  const disk_t *disk = profile->sources.disk.context;
   if (disk) ws_roots_announce(disk->roots, disk->notices);
 }

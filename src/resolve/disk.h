@@ -2,7 +2,7 @@
 #ifndef WS_RESOLVE_DISK_H
 #define WS_RESOLVE_DISK_H
 
-#include "profile/sources.h"
+#include "profile/profile.h"
 #include "symbols/binary.h"
 #include "symbols/roots.h"
 

@@ -2,7 +2,7 @@
 #ifndef WS_RESOLVE_EXCERPTS_H
 #define WS_RESOLVE_EXCERPTS_H
 
-#include "profile/sources.h"
+#include "profile/profile.h"
 #include "symbols/remap.h"
 
 // Zeroed, with the first two fields set, it is ready.

@@ -1,7 +1,6 @@
 // Which line of one build is which of the other, although lines have moved.
 #include "analysis/diff/match.h"
 #include "analysis/metrics.h"
-#include "profile/sources.h"
 
 enum { CONTEXT_LINES = 2 };
 

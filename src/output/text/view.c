@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "profile/sources.h"
-
 enum { NARROWEST_STATEMENT = 16 };
 
 ws_status_t ws_text_view_open(const ws_profile_t *profile, bool raw_names, ws_terminal_t terminal,

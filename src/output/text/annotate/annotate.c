@@ -1,10 +1,10 @@
+#include "output/text/annotate/annotate.h"
+
 #include <inttypes.h>
 #include <math.h>
 
 #include "analysis/find.h"
-#include "output/text/annotate/subject.h"
 #include "output/text/header.h"
-#include "profile/sources.h"
 
 // Lines with a value, up to which the listing is overview enough.
 enum { FEW_LINES = 3 };

@@ -2,14 +2,7 @@
 #ifndef WS_OUTPUT_TEXT_ANNOTATE_ANNOTATE_H
 #define WS_OUTPUT_TEXT_ANNOTATE_ANNOTATE_H
 
-#include "base/os/terminal.h"
-#include "profile/profile.h"
-
-typedef struct ws_levels_t {
-  bool source;
-  bool wasm;
-  bool native;
-} ws_levels_t;
+#include "output/text/annotate/subject.h"
 
 typedef struct ws_annotate_options_t {
   const char *function;  // NULL for the hot ones.

@@ -1,7 +1,6 @@
 #include <inttypes.h>
 
 #include "output/text/annotate/subject.h"
-#include "profile/sources.h"
 
 enum {
   CONTEXT = 2,

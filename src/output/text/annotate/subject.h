@@ -3,8 +3,13 @@
 #define WS_OUTPUT_TEXT_ANNOTATE_SUBJECT_H
 
 #include "analysis/heat.h"
-#include "output/text/annotate/annotate.h"
 #include "output/text/view.h"
+
+typedef struct ws_levels_t {
+  bool source;
+  bool wasm;
+  bool native;
+} ws_levels_t;
 
 // More would leave no room for the code.
 enum { WS_MOST_OTHER_METRICS = 4 };

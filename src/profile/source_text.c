@@ -1,31 +1,12 @@
-#include "profile/sources.h"
-
-typedef struct ws_recorded_file_t {
-  uint64_t hash;
-  bool has_two_versions;
-} file_t;
-
-ws_status_t ws_sources_create(ws_sources_t **out_sources) {
-  *out_sources = calloc(1, sizeof **out_sources);
-  return *out_sources ? WS_OK : ws_out_of_memory();
-}
-
-void ws_sources_destroy(ws_sources_t *sources) {
-  if (!sources) return;
-  if (sources->disk.context) sources->disk.destroy(sources->disk.context);
-  WS_RELEASE(&sources->lines);
-  ws_key_set_release(&sources->line_keys);
-  ws_key_set_release(&sources->file_keys);
-  WS_RELEASE(&sources->files);
-  free(sources);
-}
+#include "profile/profile.h"
 
 ws_status_t ws_profile_add_source_line(ws_profile_t *profile, ws_source_line_t line) {
-  ws_sources_t *sources = profile->sources;
+  ws_sources_t *sources = &profile->sources;
   uint32_t key[] = {0, line.line}, id;
   WS_TRY(ws_key_set_add(&sources->file_keys, &line.file, sizeof line.file, &key[0]));
-  if (key[0] == sources->files.count) WS_TRY(WS_PUSH(&sources->files, (file_t){line.hash, false}));
-  file_t *file = &sources->files.items[key[0]];
+  if (key[0] == sources->files.count)
+    WS_TRY(WS_PUSH(&sources->files, (ws_recorded_file_t){line.hash, false}));
+  ws_recorded_file_t *file = &sources->files.items[key[0]];
   if (file->has_two_versions) return WS_OK;
   if (file->hash != line.hash) {
     file->has_two_versions = true;
@@ -40,7 +21,7 @@ ws_status_t ws_profile_add_source_line(ws_profile_t *profile, ws_source_line_t l
 }
 
 const char *ws_profile_recorded_line(const ws_profile_t *profile, const char *file, uint32_t line) {
-  const ws_sources_t *sources = profile->sources;
+  const ws_sources_t *sources = &profile->sources;
   const uint32_t key[] = {ws_key_set_find(&sources->file_keys, &file, sizeof file), line};
   if (key[0] == WS_NONE || sources->files.items[key[0]].has_two_versions) return NULL;
   uint32_t id = ws_key_set_find(&sources->line_keys, key, sizeof key);
@@ -49,7 +30,7 @@ const char *ws_profile_recorded_line(const ws_profile_t *profile, const char *fi
 
 ws_status_t ws_profile_source_line(const ws_profile_t *profile, const char *file, uint32_t line,
                                    const char **out_text) {
-  const ws_sources_t *sources = profile->sources;
+  const ws_sources_t *sources = &profile->sources;
   *out_text = ws_profile_recorded_line(profile, file, line);
   if (!file || !sources->disk.context ||
       ws_key_set_find(&sources->file_keys, &file, sizeof file) != WS_NONE) {

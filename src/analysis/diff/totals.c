@@ -1,5 +1,4 @@
-#include "analysis/diff/diff.h"
-
+// Checks that two profiles can be compared, and compares them as wholes.
 #include <math.h>
 
 #include "analysis/diff/match.h"

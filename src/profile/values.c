@@ -1,3 +1,4 @@
+// A profile's metrics, their runs and their values.
 #include "profile/profile.h"
 
 // Each has a value for every stack.
