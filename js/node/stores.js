@@ -125,7 +125,7 @@ export function takeGlobals(count) {
  * Tells the command where a module's counters are, and gives whether it will find them.
  * @param {string} id
  * @param {{slice: number, offset: number, size: number}} place
- * @param {Uint8Array} head What precedes globals in collected data. Empty for a memory.
+ * @param {Uint8Array} head What precedes globals in a counters file. Empty for a memory.
  */
 export function publish(id, { slice, offset, size }, head) {
   if (!slice) return false;

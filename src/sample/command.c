@@ -181,7 +181,7 @@ static void wait_for_end(run_t *run) {
   struct pollfd awaited[] = {{run->signals, POLLIN, 0},
                              {source ? source->descriptor : -1, POLLIN, 0}};
   for (bool has_statuses = false; !run->has_ended;) {
-    uint64_t due = source ? source->collect(source) : WS_NEVER;
+    uint64_t due = source ? source->drain(source) : WS_NEVER;
     while (source && ws_clock_now(CLOCK_MONOTONIC) < source->awaits_status_until) {
       has_statuses = read_statuses(run);
     }

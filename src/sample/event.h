@@ -19,7 +19,7 @@ typedef enum ws_event_kind_t {
 enum { WS_THREAD_NAME_SIZE = 16 };
 
 // Borrowed.
-typedef struct ws_event_t {
+typedef struct ws_source_event_t {
   ws_event_kind_t kind;
   ws_tick_t tick;  // Every kind has its ids and its time.
   union {
@@ -31,6 +31,6 @@ typedef struct ws_event_t {
     char name[WS_THREAD_NAME_SIZE];  // Also of an exec.
   };
   void *captures[WS_HOST_LIMIT];  // Of a mapping, by the slots of the hosts that made them.
-} ws_event_t;
+} ws_source_event_t;
 
 #endif

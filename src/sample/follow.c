@@ -10,7 +10,7 @@ typedef struct follower_t {
   ws_status_t failure;
 } follower_t;
 
-static void receive(void *context, const ws_event_t *event) {
+static void receive(void *context, const ws_source_event_t *event) {
   follower_t *follower = context;
   if (!follower->failure) follower->failure = ws_tracker_add_event(follower->tracker, event);
 }
@@ -20,7 +20,7 @@ static void rest(void *context) {
   if (!follower->failure) follower->failure = ws_tracker_flush(follower->tracker);
 }
 
-static void capture(void *context, ws_event_t *event) {
+static void capture(void *context, ws_source_event_t *event) {
   ws_host_t *const *hosts = ((const follower_t *)context)->options->hosts;
   for (size_t i = 0; i < WS_HOST_LIMIT && hosts[i]; i++) {
     if (!hosts[i]->capture_mapping) continue;

@@ -133,7 +133,7 @@ static void read_mapping(ws_reader_t *reader, ws_mapping_t *mapping) {
 }
 
 static bool read_event(ring_t *ring, struct perf_event_header header, ws_reader_t *reader,
-                       ws_event_t *event) {
+                       ws_source_event_t *event) {
   switch (header.type) {
     case PERF_RECORD_SAMPLE:
       event->kind = WS_EVENT_TICK;
@@ -182,7 +182,7 @@ static bool queue_next(perf_t *perf, ring_t *ring) {
   }
   ws_reader_t reader = ws_reader_of(record, 0, NULL);
   ws_read_bytes(&reader, sizeof header);
-  ws_event_t event = {.tick.time = ring->next_time};
+  ws_source_event_t event = {.tick.time = ring->next_time};
   if (read_event(ring, header, &reader, &event) && !reader.error) ws_queue_add(perf->queue, &event);
   __atomic_store_n(&ring->page->data_tail, ring->page->data_tail + header.size, __ATOMIC_RELEASE);
   peek(perf, ring);
@@ -198,7 +198,7 @@ static void clear_wake_ups(const perf_t *perf) {
 }
 
 // Whatever led to a record from before `now` is in its own ring by `now`. Later records wait.
-static uint64_t collect(ws_source_t *source) {
+static uint64_t drain(ws_source_t *source) {
   perf_t *perf = (perf_t *)source;
   clear_wake_ups(perf);
   uint64_t now = ws_clock_now(CLOCK_MONOTONIC);
@@ -245,14 +245,14 @@ static void queue_last_losses(const perf_t *perf) {
     uint64_t counts[2];
     if (!ring->has_ticks || read(ring->descriptor, counts, sizeof counts) != sizeof counts)
       continue;
-    ws_event_t event = {.kind = WS_EVENT_LOST_TICKS,
+    ws_source_event_t event = {.kind = WS_EVENT_LOST_TICKS,
                         .tick.running = (uint32_t)(counts[1] - ring->lost)};
     if (counts[1] > ring->lost) ws_queue_add(perf->queue, &event);
   }
 }
 
 static void close_perf(ws_source_t *source) {
-  collect(source);
+  drain(source);
   queue_last_losses((perf_t *)source);
   release((perf_t *)source);
 }
@@ -332,7 +332,7 @@ ws_status_t ws_perf_open(pid_t process, uint32_t rate, ws_queue_t *queue,
   perf_t *perf = calloc(1, sizeof *perf);
   if (!perf) return ws_out_of_memory();
   perf->source = (ws_source_t){.descriptor = epoll_create1(EPOLL_CLOEXEC),
-                               .collect = collect,
+                               .drain = drain,
                                .close = close_perf,
                                .reports_mappings = true};
   perf->queue = queue;

@@ -15,7 +15,7 @@ enum {
 typedef struct item_t {
   struct item_t *next;
   size_t size;
-  ws_event_t event;
+  ws_source_event_t event;
   uint8_t bytes[];  // The stack or the path.
 } item_t;
 
@@ -51,10 +51,10 @@ static void read_items(ws_queue_t *queue, item_t *item) {
   uint32_t lost = (uint32_t)atomic_exchange(&queue->lost_ticks, 0);
   if (lost) {
     reader->receive(reader->context,
-                    &(ws_event_t){.kind = WS_EVENT_LOST_TICKS, .tick.running = lost});
+                    &(ws_source_event_t){.kind = WS_EVENT_LOST_TICKS, .tick.running = lost});
   }
   if (atomic_exchange(&queue->has_lost_events, false)) {
-    reader->receive(reader->context, &(ws_event_t){.kind = WS_EVENT_LOST_EVENTS});
+    reader->receive(reader->context, &(ws_source_event_t){.kind = WS_EVENT_LOST_EVENTS});
   }
 }
 
@@ -103,7 +103,7 @@ ws_status_t ws_queue_start(ws_queue_t *queue, ws_queue_reader_t reader) {
   return error ? ws_system_error(error, "cannot start a thread") : WS_OK;
 }
 
-static item_t *copy_of(const ws_queue_t *queue, const ws_event_t *event) {
+static item_t *copy_of(const ws_queue_t *queue, const ws_source_event_t *event) {
   ws_bytes_t bytes = event->tick.stack;
   if (event->kind == WS_EVENT_MAPPING) {
     bytes = ws_bytes_of(event->mapping.path);
@@ -121,7 +121,7 @@ static item_t *copy_of(const ws_queue_t *queue, const ws_event_t *event) {
   return item;
 }
 
-uint64_t ws_queue_add(ws_queue_t *queue, const ws_event_t *event) {
+uint64_t ws_queue_add(ws_queue_t *queue, const ws_source_event_t *event) {
   item_t *item = copy_of(queue, event);
   if (!item) {
     queue->lost_ticks += event->tick.running;

@@ -8,10 +8,10 @@ typedef struct ws_queue_t ws_queue_t;
 
 // The first two are called on the queue's thread.
 typedef struct ws_queue_reader_t {
-  void (*receive)(void *context, const ws_event_t *event);
+  void (*receive)(void *context, const ws_source_event_t *event);
   void (*rest)(void *context);  // Ten times a second.
   // For each mapping, as it is added: fills in its `captures`.
-  void (*capture)(void *context, ws_event_t *event);
+  void (*capture)(void *context, ws_source_event_t *event);
   void *context;
 } ws_queue_reader_t;
 
@@ -19,7 +19,7 @@ WS_MUST_USE ws_status_t ws_queue_create(ws_queue_t **out_queue);
 WS_MUST_USE ws_status_t ws_queue_start(ws_queue_t *queue, ws_queue_reader_t reader);
 
 // Copies the event, and gives its number, from 1. When too much is waiting it is counted as lost.
-uint64_t ws_queue_add(ws_queue_t *queue, const ws_event_t *event);
+uint64_t ws_queue_add(ws_queue_t *queue, const ws_source_event_t *event);
 
 // Ticks are otherwise read in batches.
 void ws_queue_hurry(ws_queue_t *queue);

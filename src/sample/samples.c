@@ -3,8 +3,17 @@
 #include "base/os/clock.h"
 
 static ws_status_t record(ws_samples_t *samples, uint32_t thread, ws_sample_t sample) {
-  (void)thread;
-  return ws_recorder_add_sample(samples->stack->recorder, &sample);
+  ws_recorder_t *recorder = samples->stack->recorder;
+  ws_sampled_thread_t *sampled = &samples->threads.items[thread];
+  if (sampled->recorded_id == WS_NONE) {
+    ws_thread_t facts = {.process = *samples->program ? samples->program : NULL,
+                         .name = *sampled->name ? sampled->name : NULL,
+                         .process_number = (uint32_t)samples->process->id,
+                         .number = (uint32_t)sampled->id};
+    WS_TRY(ws_recorder_add_thread(recorder, &facts, &sampled->recorded_id));
+  }
+  sample.thread = sampled->recorded_id;
+  return ws_recorder_add_sample(recorder, &sample);
 }
 
 static ws_status_t record_if_wasm(ws_samples_t *samples) {

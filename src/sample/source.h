@@ -11,10 +11,10 @@ typedef struct ws_source_t ws_source_t;
 
 // The first member of a source's own struct.
 struct ws_source_t {
-  int descriptor;  // When it is readable, `collect` is due. -1 for none.
+  int descriptor;  // When it is readable, `drain` is due. -1 for none.
 
   // Queues what has happened. Gives the time on CLOCK_MONOTONIC when it is due again.
-  uint64_t (*collect)(ws_source_t *source);
+  uint64_t (*drain)(ws_source_t *source);
 
   // Takes what waitpid has said of any thread, and gives the signal if the thread has thereby
   // stopped for job control, or else 0. NULL if the source traces nothing.

@@ -206,7 +206,7 @@ static ws_status_t need_thread(ws_tracker_t *tracker, const ws_tick_t *ids, trac
   return WS_OK;
 }
 
-static ws_status_t see_start(ws_tracker_t *tracker, const ws_event_t *event) {
+static ws_status_t see_start(ws_tracker_t *tracker, const ws_source_event_t *event) {
   const ws_tick_t *ids = &event->tick;
   tracked_t *tracked = NULL;
   if (ids->process == ids->thread) {
@@ -228,7 +228,7 @@ static ws_status_t see_start(ws_tracker_t *tracker, const ws_event_t *event) {
   return WS_OK;
 }
 
-static ws_status_t see_exec(ws_tracker_t *tracker, const ws_event_t *event) {
+static ws_status_t see_exec(ws_tracker_t *tracker, const ws_source_event_t *event) {
   tracked_t *tracked = find_process(tracker, event->tick.process);
   const thread_t *before = tracked ? find_thread(tracked, event->tick.thread) : NULL;
   uint64_t kernel_time = before ? before->kernel_time : 0;
@@ -364,7 +364,7 @@ static ws_status_t see_lost_events(ws_tracker_t *tracker) {
                               "some frames may lack their names.");
 }
 
-ws_status_t ws_tracker_add_event(ws_tracker_t *tracker, const ws_event_t *event) {
+ws_status_t ws_tracker_add_event(ws_tracker_t *tracker, const ws_source_event_t *event) {
   tracked_t *tracked = NULL;
   thread_t *thread = NULL;
   switch (event->kind) {
@@ -409,7 +409,9 @@ ws_status_t ws_tracker_finish(ws_tracker_t *tracker) {
     ws_host_t *host = tracker->options.hosts[i];
     if (host->finish) WS_TRY(host->finish(host));
   }
-  return WS_OK;
+  // An engine that names only functions must not cost another one its lines.
+  if (ws_recorder_has_modules(tracker->options.recorder)) return WS_OK;
+  return ws_recorder_limit_resolution(tracker->options.recorder, WS_RESOLUTION_FUNCTION);
 }
 
 ws_tracker_totals_t ws_tracker_totals(const ws_tracker_t *tracker) {

@@ -29,7 +29,7 @@ WS_MUST_USE ws_status_t ws_tracker_process(ws_tracker_t *tracker, pid_t id,
 
 WS_MUST_USE ws_status_t ws_tracker_add_tick(ws_tracker_t *tracker, const ws_tick_t *tick);
 
-WS_MUST_USE ws_status_t ws_tracker_add_event(ws_tracker_t *tracker, const ws_event_t *event);
+WS_MUST_USE ws_status_t ws_tracker_add_event(ws_tracker_t *tracker, const ws_source_event_t *event);
 
 // Now and then: hands what there is to the kernel. The recording is published once there is wasm.
 WS_MUST_USE ws_status_t ws_tracker_flush(ws_tracker_t *tracker);

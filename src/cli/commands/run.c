@@ -65,7 +65,7 @@ static ws_status_t create_recorder(run_t *run) {
   WS_TRY(ws_program_protect_inputs(run->arguments, run->recording.path));
   ws_write_operands(&run->command_line, run->arguments);
   run->recording.command = ws_writer_text(&run->command_line);
-  run->recording.remaps = run->loaded.inputs.load.remaps;
+  run->recording.remaps = run->loaded.inputs.open.remaps;
   WS_TRY(ws_writer_status(&run->command_line));
   return ws_recorder_create(&run->recording, &run->runner.recorder);
 }
@@ -97,7 +97,7 @@ static ws_status_t profile(run_t *run) {
   signal(SIGXFSZ, SIG_IGN);
   ws_hold_stop_signals();
   ws_status_t status = is_recording(run) ? create_recorder(run) : WS_OK;
-  run->announcer.remaps = run->loaded.inputs.load.remaps;
+  run->announcer.remaps = run->loaded.inputs.open.remaps;
   if (!status) status = ws_announcer_open(&run->announcer);
   if (!status) status = ws_run_program(&run->runner, &run->result);
   if (!run->quiet) run->recording_descriptor = ws_recorder_reopen(run->runner.recorder);
@@ -146,7 +146,7 @@ static void read_options(const ws_arguments_t *arguments, run_t *run) {
   run->runner = (ws_runner_options_t){
       .program = &run->loaded.program,
       .rate = run->recording.rate,
-      .collects_instruments = run->instrument_path != NULL,
+      .queries_instruments = run->instrument_path != NULL,
       .announcer = run->announcer.kinds ? &run->announcer : NULL,
       .start_time = ws_clock_now(CLOCK_MONOTONIC),
       .notices = ws_printed_notices(),

@@ -5,6 +5,6 @@
 #include "cli/record/job.h"
 
 // Runs the job and finishes its recording. It destroys the job's recorder.
-WS_MUST_USE ws_status_t ws_record_counted(ws_job_t *job);
+WS_MUST_USE ws_status_t ws_record_with_counters(ws_job_t *job);
 
 #endif

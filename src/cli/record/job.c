@@ -4,7 +4,7 @@
 
 #include "cli/summary.h"
 
-static void ignore_event(void *context, const ws_event_t *event) {
+static void ignore_event(void *context, const ws_source_event_t *event) {
   (void)context, (void)event;
 }
 
@@ -35,7 +35,6 @@ ws_run_t ws_job_facts(ws_job_t *job) {
   }
   return (ws_run_t){.command = job->recording.command,
                     .ending = ws_writer_text(&job->ending_text),
-                    .rate = job->recording.rate,
                     .wall_time = ending->wall_time,
                     .cpu_time = ending->cpu_time};
 }

@@ -26,13 +26,13 @@ static ws_status_t prepare(ws_job_t *job, ws_writer_t *command_line) {
     ws_write_format(command_line, "%s%s", word == job->argv ? "" : " ", *word);
   }
   job->recording.command = ws_writer_text(command_line);
-  job->recording.remaps = job->inputs.load.remaps;
+  job->recording.remaps = job->inputs.open.remaps;
   WS_TRY(ws_writer_status(command_line));
   return ws_recorder_create(&job->recording, &job->recorder);
 }
 
 static ws_status_t profile(ws_job_t *job, ws_method_t method) {
-  return job->counted ? ws_record_counted(job) : ws_record_samples(job, method);
+  return job->count_kind ? ws_record_with_counters(job) : ws_record_samples(job, method);
 }
 
 static void remove_folder(char *folder) {
@@ -45,7 +45,7 @@ static void remove_folder(char *folder) {
 int ws_record(const ws_arguments_t *arguments, char *const *argv) {
   ws_job_t job = {.arguments = arguments,
                   .argv = argv,
-                  .counted = ws_argument_count_kind(arguments, WS_COUNT_NONE),
+                  .count_kind = ws_argument_count_kind(arguments, WS_COUNT_NONE),
                   .is_quiet = ws_argument_given(arguments, "quiet"),
                   .recording = ws_read_recording_options(arguments)};
   ws_method_t method = (ws_method_t)ws_argument_choice(arguments, "sampler", WS_METHOD_ANY);
@@ -53,7 +53,7 @@ int ws_record(const ws_arguments_t *arguments, char *const *argv) {
   ws_writer_t command_line = {0};
   char *folder = NULL;
   ws_status_t status = WS_OK;
-  if (!job.counted && job.recording.rate == 0) {
+  if (!job.count_kind && job.recording.rate == 0) {
     status = ws_job_run(&job, NULL, NULL);
   } else if (!(status = prepare(&job, &command_line))) {
     job.folder = folder = ws_temporary_folder_create();

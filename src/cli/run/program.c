@@ -63,7 +63,7 @@ static ws_status_t add_modules(ws_loaded_program_t *loaded, ws_bytes_t link_name
   ws_program_t *program = &loaded->program;
   while (program->modules.count < loaded->binaries.count) {
     ws_binary_t *binary = loaded->binaries.items[program->modules.count];
-    ws_binary_t *unstripped = ws_find_same_code(loaded->inputs.load.modules, binary);
+    ws_binary_t *unstripped = ws_find_same_code(ws_given_modules(&loaded->inputs), binary);
     ws_program_module_t module = {link_name, binary, unstripped ? unstripped : binary};
     WS_TRY(WS_PUSH(&program->modules, module));
   }
@@ -119,8 +119,8 @@ static ws_status_t load_modules(const ws_arguments_t *arguments, ws_loaded_progr
     WS_TRY(add_preload(loaded, name, equals + 1));
   }
   WS_TRY(add_main(arguments, loaded));
-  for (size_t i = 0; i < loaded->inputs.modules.count; i++) {
-    WS_TRY(check_same_build(&loaded->program, loaded->inputs.modules.items[i]));
+  for (size_t i = 0; i < loaded->inputs.open.modules.count; i++) {
+    WS_TRY(check_same_build(&loaded->program, loaded->inputs.open.modules.items[i]));
   }
   return WS_OK;
 }
@@ -129,8 +129,8 @@ ws_status_t ws_program_load(const ws_arguments_t *arguments, ws_loaded_program_t
   *out_loaded = (ws_loaded_program_t){0};
   ws_program_t *program = &out_loaded->program;
   read_settings(arguments, &program->settings);
-  program->counted = ws_argument_count_kind(arguments, WS_COUNT_NONE);
-  if (program->counted) refuse_limits_on_counters(arguments, &program->settings);
+  program->count_kind = ws_argument_count_kind(arguments, WS_COUNT_NONE);
+  if (program->count_kind) refuse_limits_on_counters(arguments, &program->settings);
   program->invoke = ws_argument_text(arguments, "invoke", NULL);
   WS_TRY(read_directories(arguments, out_loaded));
   WS_TRY(read_variables(arguments, out_loaded));

@@ -148,7 +148,7 @@ static ws_status_t read_entries(files_host_t *host, ws_process_t *process, listi
 }
 
 static ws_status_t add_frame(files_host_t *host, function_t *function, ws_stack_t *stack) {
-  static const ws_function_kind_t kinds[] = {[WS_LISTED_WASM] = WS_FUNCTION_UNMATCHED,
+  static const ws_function_kind_t kinds[] = {[WS_LISTED_WASM] = WS_FUNCTION_FOREIGN,
                                              [WS_LISTED_SCRIPT] = WS_FUNCTION_HOST,
                                              [WS_LISTED_STUB] = WS_FUNCTION_ENGINE};
   const char *name = function->raw_name;

@@ -4,7 +4,7 @@
 
 void ws_report_mapping_of(const ws_tick_t *tick, ws_process_t *reported, ws_queue_t *queue) {
   if (ws_process_mapping_at(reported, tick->registers.pc)) return;
-  ws_event_t event = {
+  ws_source_event_t event = {
       .kind = WS_EVENT_MAPPING,
       .tick = {.process = tick->process, .thread = tick->thread, .time = tick->time}};
   ws_writer_t text = {0};
@@ -21,7 +21,7 @@ void ws_report_mapping_of(const ws_tick_t *tick, ws_process_t *reported, ws_queu
 }
 
 void ws_report_program(const ws_tick_t *ids, ws_queue_t *queue) {
-  ws_event_t event = {.kind = WS_EVENT_MAPPING, .tick = *ids};
+  ws_source_event_t event = {.kind = WS_EVENT_MAPPING, .tick = *ids};
   ws_writer_t text = {0};
   char *rest = ws_proc_read(ids->thread, "maps", &text);
   if (ws_proc_next_mapping(&rest, &event.mapping)) ws_queue_add(queue, &event);

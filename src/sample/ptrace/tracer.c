@@ -48,14 +48,14 @@ static void resume(pid_t id, const ws_traced_thread_t *thread, int signal) {
   ptrace(repeats ? PTRACE_SYSCALL : PTRACE_CONT, id, NULL, (long)signal);
 }
 
-static ws_event_t event_of(ws_event_kind_t kind, const ws_traced_thread_t *thread) {
-  return (ws_event_t){
+static ws_source_event_t event_of(ws_event_kind_t kind, const ws_traced_thread_t *thread) {
+  return (ws_source_event_t){
       .kind = kind,
       .tick = {thread->process->id, thread->id, .time = ws_clock_now(CLOCK_MONOTONIC)}};
 }
 
 static void report_lost(const tracer_t *tracer, const ws_traced_thread_t *thread, uint32_t count) {
-  ws_event_t event = event_of(WS_EVENT_LOST_TICKS, thread);
+  ws_source_event_t event = event_of(WS_EVENT_LOST_TICKS, thread);
   event.tick.running = count;
   if (count > 0) ws_queue_add(tracer->threads.queue, &event);
 }
@@ -106,7 +106,7 @@ static void see_stop(tracer_t *tracer, ws_traced_thread_t *thread, bool was_inte
   ws_all_registers_t registers;
   if (!ws_call_see_stop(&thread->call, thread->id, &registers)) return;
   ws_traced_stop_t stop = ws_traced_see_stop(&tracer->threads, thread, ws_call_place(&registers));
-  ws_event_t event = event_of(WS_EVENT_TICK, thread);
+  ws_source_event_t event = event_of(WS_EVENT_TICK, thread);
   bool has_tick =
       was_interrupted && stop.is_fair && take_tick(tracer, thread, &registers, &event.tick) > 0;
   ws_call_repair(&thread->call, thread->id, &registers, signal, stop.waited);
@@ -122,7 +122,7 @@ static ws_traced_thread_t *add_thread(tracer_t *tracer, pid_t process, pid_t id,
   if (thread && is_at_top && ws_call_see_stop(&thread->call, id, &registers)) {
     thread->stack_top = registers.rsp + WS_RECORD_SIZE;
   }
-  if (!thread) ws_queue_add(tracer->threads.queue, &(ws_event_t){.kind = WS_EVENT_LOST_EVENTS});
+  if (!thread) ws_queue_add(tracer->threads.queue, &(ws_source_event_t){.kind = WS_EVENT_LOST_EVENTS});
   return thread;
 }
 
@@ -135,7 +135,7 @@ static ws_traced_thread_t *start_thread(tracer_t *tracer, pid_t id) {
   ws_writer_release(&text);
   ws_traced_thread_t *thread = process ? add_thread(tracer, process, id, process != id) : NULL;
   if (!thread) return NULL;
-  ws_event_t event = event_of(WS_EVENT_START, thread);
+  ws_source_event_t event = event_of(WS_EVENT_START, thread);
   event.parent.process = event.parent.thread = parent;
   ws_queue_add(tracer->threads.queue, &event);
   return thread;
@@ -153,7 +153,7 @@ static void see_exec(tracer_t *tracer, pid_t id) {
   tracer->has_started = true;
   ws_traced_thread_t *thread = add_thread(tracer, id, id, true);
   if (thread) {
-    ws_event_t event = event_of(WS_EVENT_EXEC, thread);
+    ws_source_event_t event = event_of(WS_EVENT_EXEC, thread);
     ws_writer_t text = {0};
     const char *name = ws_proc_read(id, "comm", &text);
     snprintf(event.name, sizeof event.name, "%.*s", (int)strcspn(name, "\n"), name);
@@ -169,7 +169,7 @@ static void end_thread(tracer_t *tracer, ws_traced_thread_t *thread) {
   // The last period of every thread goes without a tick.
   uint32_t left = ws_traced_take_periods(&tracer->threads, thread, WS_STOP_IN_CODE);
   if (left > 1) report_lost(tracer, thread, left - 1);
-  ws_event_t event = event_of(WS_EVENT_EXIT, thread);
+  ws_source_event_t event = event_of(WS_EVENT_EXIT, thread);
   ws_queue_add(tracer->threads.queue, &event);
   ws_traced_remove(&tracer->threads, thread);
 }
@@ -242,7 +242,7 @@ static void release_endings(tracer_t *tracer, uint64_t now) {
   }
 }
 
-static uint64_t collect(ws_source_t *source) {
+static uint64_t drain(ws_source_t *source) {
   tracer_t *tracer = (tracer_t *)source;
   uint64_t now = ws_clock_now(CLOCK_MONOTONIC);
   release_endings(tracer, now);
@@ -302,7 +302,7 @@ ws_status_t ws_ptrace_open(pid_t process, uint32_t rate, ws_queue_t *queue,
   tracer_t *tracer = calloc(1, sizeof *tracer);
   if (!tracer) return ws_out_of_memory();
   tracer->source = (ws_source_t){
-      .descriptor = -1, .collect = collect, .see_status = see_status, .close = close_tracer};
+      .descriptor = -1, .drain = drain, .see_status = see_status, .close = close_tracer};
   tracer->threads.queue = queue;
   tracer->threads.period = WS_NANOSECONDS_PER_SECOND / rate;
   *out_source = &tracer->source;

@@ -1,5 +1,6 @@
 #include "sample/self/sampler.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <unistd.h>
@@ -35,6 +36,7 @@ struct ws_sampler_t {
   ws_recorder_t *recorder;
   uint32_t rate;
   const char *engine_name;
+  uint32_t thread;  // In the recorder.
   uintptr_t stack_bottom;
   uintptr_t stack_top;
   atomic_bool is_running;
@@ -135,7 +137,8 @@ static ws_status_t record(ws_sampler_t *sampler, const raw_sample_t *raw) {
                         .running = raw->ticks.running,
                         .waiting = raw->ticks.waiting,
                         .frames = stack->frames.items,
-                        .depth = stack->frames.count};
+                        .depth = stack->frames.count,
+ .thread = sampler->thread};
   return ws_recorder_add_sample(sampler->recorder, &sample);
 }
 
@@ -240,7 +243,15 @@ static ws_status_t start_timer(ws_sampler_t *sampler) {
   return status;
 }
 
+static ws_status_t record_thread(ws_sampler_t *sampler) {
+  char name[WS_THREAD_NAME_SIZE] = "";
+  pthread_getname_np(pthread_self(), name, sizeof name);
+  ws_thread_t thread = {program_invocation_short_name, name, (uint32_t)getpid(), (uint32_t)gettid()};
+  return ws_recorder_add_thread(sampler->recorder, &thread, &sampler->thread);
+}
+
 ws_status_t ws_sampler_start(ws_sampler_t *sampler, const void *stack_top) {
+  WS_TRY(record_thread(sampler));
   WS_TRY(find_stack_bottom(&sampler->stack_bottom));
   sampler->stack_top = (uintptr_t)stack_top;
   sampler->start_time = ws_clock_now(CLOCK_MONOTONIC);

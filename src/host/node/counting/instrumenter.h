@@ -7,7 +7,7 @@
 #define WS_HOST_NODE_COUNTING_INSTRUMENTER_H
 
 #include "base/status.h"
-#include "profile/counts.h"
+#include "recording/module_counts.h"
 
 typedef struct ws_node_instrumenter_t ws_node_instrumenter_t;
 

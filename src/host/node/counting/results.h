@@ -4,7 +4,7 @@
 
 #include "base/index.h"
 #include "host/node/folder.h"
-#include "profile/counts.h"
+#include "recording/module_counts.h"
 #include "resolve/recorder.h"
 
 // Set the first four, and leave the rest zero. It must outlive its recorder.

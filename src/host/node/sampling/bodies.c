@@ -39,7 +39,8 @@ static ws_status_t add_function(ws_node_bodies_t *bodies, ws_node_body_t *body, 
   ws_native_code_t native = {.isa = body->isa,
                              .bytes = ws_writer_bytes(&body->code),
                              .rows = rows.items,
-                             .row_count = rows.count};
+                             .row_count = rows.count,
+ .label = body->tier};
   ws_status_t status =
       ws_recorder_add_function(recorder_of(bodies), body->module, index, &native, &body->function);
   WS_RELEASE(&rows);
@@ -73,6 +74,7 @@ static ws_status_t describe(ws_node_bodies_t *bodies, const ws_code_t *code, ws_
     WS_TRY(ws_v8_spread_positions(body->isa, code->machine_code, &body->table.positions,
                                   (ws_v8_place_t){0, wasm->offset}, &body->spread));
     WS_TRY(find_hidden_callee(body));
+    WS_TRY(ws_recorder_limit_resolution(recorder_of(bodies), WS_RESOLUTION_APPROXIMATE_LINE));
   } else {
     ws_v8_table_release(&body->table);
     bodies->unplaced_count++;
@@ -163,7 +165,7 @@ ws_status_t ws_node_bodies_push(ws_node_bodies_t *bodies, ws_node_body_t *body,
     if (body->hides_a_callee) bodies->hiding_samples += count;
   }
   if (body->function == WS_NONE) {
-    return ws_stack_push_named(stack, WS_FUNCTION_UNMATCHED, ws_writer_text(&body->name));
+    return ws_stack_push_named(stack, WS_FUNCTION_FOREIGN, ws_writer_text(&body->name));
   }
   uint32_t native_offset = (uint32_t)(step->address - step->region->start);
   if (step->is_interrupted && !tick->registers.is_retrying) {

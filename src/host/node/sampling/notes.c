@@ -23,8 +23,6 @@ static ws_status_t add_body_notes(ws_recorder_t *recorder, const ws_node_bodies_
                     bodies->unplaced_count, bodies->all.count));
   }
   if (bodies->samples == 0) return WS_OK;
-  WS_TRY(
-      add_note(recorder, "Lines are approximate: V8 places only loads, stores, calls and loops."));
   double liftoff = 100 * (double)bodies->liftoff_samples / (double)bodies->samples;
   if (liftoff >= NOTABLE_PERCENT) {
     WS_TRY(add_note(recorder,

@@ -118,7 +118,7 @@ static ws_status_t add_frame_from_symbol(ws_stack_t *stack, place_t *place) {
   snprintf(numbered, sizeof numbered, "func[%u]", place->code->index);
   ws_strings_t strings = {0};
   ws_status_t status = ws_demangle(&strings, name ? name : numbered, &name);
-  if (!status) status = ws_stack_named_frame(stack, WS_FUNCTION_UNMATCHED, name, &place->frame);
+  if (!status) status = ws_stack_named_frame(stack, WS_FUNCTION_FOREIGN, name, &place->frame);
   ws_strings_release(&strings);
   return status;
 }
@@ -222,7 +222,7 @@ ws_status_t ws_push_image_frames(const ws_trace_t *trace, size_t index, ws_stack
   WS_TRY(place_of(step, &place));
   if (place->frames->image.codes.count == 0) {
     if (index > 0 && step[-1].region == step->region) return WS_OK;
-    return ws_stack_push_named(stack, WS_FUNCTION_UNMATCHED, UNNAMED_NAME);
+    return ws_stack_push_named(stack, WS_FUNCTION_FOREIGN, UNNAMED_NAME);
   }
   if (has_lost_its_way(trace, step, place)) {
     WS_TRY(ws_stack_start_again(stack));

@@ -258,6 +258,6 @@ ws_status_t ws_image_native_code(const ws_image_t *image, const ws_code_t *code,
     WS_TRY(WS_PUSH(rows, row));
   }
   *out_native = (ws_native_code_t){
-      image->isa, {image->text.data + code->start, code->size}, rows->items, rows->count};
+      .isa = image->isa, .bytes = {image->text.data + code->start, code->size}, .rows = rows->items, .row_count = rows->count};
   return WS_OK;
 }

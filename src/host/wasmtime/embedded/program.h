@@ -3,7 +3,7 @@
 #define WS_HOST_WASMTIME_EMBEDDED_PROGRAM_H
 
 #include "host/wasmtime/embedded/settings.h"
-#include "profile/counts.h"
+#include "recording/module_counts.h"
 #include "symbols/binary.h"
 
 typedef struct ws_program_module_t {
@@ -25,7 +25,7 @@ typedef struct ws_program_t {
   WS_VECTOR(ws_directory_t) directories;
   const char *invoke;  // NULL for the default export.
   ws_settings_t settings;
-  ws_count_kind_t counted;
+  ws_count_kind_t count_kind;
   ws_writer_t component;  // Its bytes, or empty. `modules` are then its core modules, in order.
 } ws_program_t;
 

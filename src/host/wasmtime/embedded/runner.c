@@ -5,7 +5,7 @@
 
 #include "base/os/clock.h"
 #include "base/os/task.h"
-#include "host/wasmtime/embedded/counts/collect.h"
+#include "host/wasmtime/embedded/counts/results.h"
 #include "host/wasmtime/embedded/counts/snapshot.h"
 #include "host/wasmtime/embedded/guest/halt.h"
 #include "host/wasmtime/embedded/sampling.h"
@@ -36,7 +36,7 @@ typedef struct runner_t {
   ws_run_t run;
   WS_VECTOR(uint32_t) recorded_modules;
   ws_writer_t instruments;
-  ws_status_t collection_status;  // These two are the task's until it has finished.
+  ws_status_t query_status;  // These two are the task's until it has finished.
 } runner_t;
 
 static void prepare(void *context) {
@@ -63,7 +63,7 @@ static ws_status_t start_recording(runner_t *runner, const void *stack_top) {
     uint32_t *id = &runner->recorded_modules.items[i];
     WS_TRY(ws_recorder_add_module(recorder, module->binary, module->unstripped, id));
   }
-  if (guest->program->counted) ws_allow_snapshots();
+  if (guest->program->count_kind) ws_allow_snapshots();
   if (runner->options.rate == 0) return WS_OK;
   WS_TRY(ws_guest_sampling_open(guest, recorder, runner->recorded_modules.items,
                                 runner->options.rate, &runner->sampling));
@@ -109,9 +109,9 @@ static void execute(void *context) {
   pthread_mutex_unlock(&runner->lock);
 
   // Outside the lock, because the guest's own code can take for ever.
-  if (!runner->options.collects_instruments) return;
-  runner->collection_status =
-      ws_collect_instruments(&runner->guest, runner->options.notices, &runner->instruments);
+  if (!runner->options.queries_instruments) return;
+  runner->query_status =
+      ws_query_instruments(&runner->guest, runner->options.notices, &runner->instruments);
 }
 
 static ws_status_t start_task(runner_t *runner, void (*work)(void *)) {
@@ -139,7 +139,7 @@ static ws_status_t compile(runner_t *runner, ws_run_result_t *result) {
 static bool is_worth_recording(const runner_t *runner, uint64_t elapsed) {
   const ws_guest_t *guest = &runner->guest;
   return guest->began_program ||
-         (guest->began_initializer && (guest->program->counted || elapsed >= FIRST_SAVE));
+         (guest->began_initializer && (guest->program->count_kind || elapsed >= FIRST_SAVE));
 }
 
 static ws_status_t save_counters(runner_t *runner) {
@@ -159,7 +159,7 @@ static uint64_t save(runner_t *runner, uint64_t elapsed) {
   if (!runner->options.recorder) return UINT64_MAX;
   if (!is_worth_recording(runner, elapsed)) return FIRST_SAVE;
   runner->is_saved = true;
-  if (!runner->guest.program->counted) {
+  if (!runner->guest.program->count_kind) {
     ws_recorder_publish(runner->options.recorder);
     return UINT64_MAX;
   }
@@ -208,8 +208,8 @@ static ws_status_t gather_instruments(const runner_t *runner, ws_run_result_t *r
   ws_status_t status = WS_OK;
   if (!result->abandoned) {
     result->instruments = runner->instruments;
-    status = runner->collection_status;
-  } else if (!guest->program->counted) {
+    status = runner->query_status;
+  } else if (!guest->program->count_kind) {
     ws_notice(runner->options.notices,
               "a guest that was stopped from outside cannot hand over its instruments; "
               "--count keeps its counts even then");
@@ -218,7 +218,7 @@ static ws_status_t gather_instruments(const runner_t *runner, ws_run_result_t *r
     ws_counters_copy(guest->instances.items[i].counts, &result->instruments);
   }
   if (result->instruments.size > 0 && result->outcome.stopped_in_block) {
-    ws_chunk_write_trap(&result->instruments);
+    ws_write_trap_recording(&result->instruments);
   }
   return ws_status_first(status, ws_writer_status(&result->instruments));
 }
@@ -229,8 +229,8 @@ static ws_status_t finish_recording(runner_t *runner, ws_run_result_t *result) {
   result->recorded_nothing =
       !runner->is_saved && !is_worth_recording(runner, runner->run.wall_time);
   if (result->recorded_nothing) return WS_OK;
-  for (size_t i = 0; runner->guest.program->counted && i < runner->guest.modules.count; i++) {
-    WS_TRY(ws_collect_counts(&runner->guest, i, result->outcome.stopped_in_block,
+  for (size_t i = 0; runner->guest.program->count_kind && i < runner->guest.modules.count; i++) {
+    WS_TRY(ws_record_guest_counts(&runner->guest, i, result->outcome.stopped_in_block,
                              runner->options.recorder, runner->recorded_modules.items[i]));
   }
   char text[64];
@@ -254,7 +254,7 @@ static ws_status_t run_guest(runner_t *runner, ws_run_result_t *result) {
   if (event != WS_TASK_FINISHED) cut_short(runner, event, result);
   result->outcome = runner->outcome;
   ws_status_t status = finish_recording(runner, result);
-  if (!runner->options.collects_instruments) return status;
+  if (!runner->options.queries_instruments) return status;
   return ws_status_first(status, gather_instruments(runner, result));
 }
 

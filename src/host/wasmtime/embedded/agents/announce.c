@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "host/wasmtime/embedded/agents/lines.h"
 #include "host/wasmtime/embedded/guest/image.h"
 
 // Code is announced in batches, so that the line tables of a large module are never all in memory.
@@ -41,7 +40,7 @@ static ws_status_t keep_only_map(ws_announcer_t *announcer, ws_status_t cause) {
     if (agent == WS_AGENT_PERF_MAP || !announcer->agents[agent]) continue;
     status = turn_off(announcer, agent, ws_error("%s", wasmscope_status_message(cause)));
   }
-  announcer->listings.count = 0;
+  announcer->listings.paths.count = 0;
   wasmscope_status_destroy(cause);
   return status;
 }
@@ -150,7 +149,7 @@ static ws_status_t announce(ws_announcer_t *announcer, const char *name,
                      .name = name,
                      .symbols = source ? source->unstripped->symbols : NULL,
                      .image = *image,
-                     .finder = {.announcer = announcer, .module = source}};
+                     .finder = {.listings = &announcer->listings, .dump_path = ws_announcer_path(announcer, WS_AGENT_JITDUMP), .remaps = announcer->remaps, .module = source}};
   ws_status_t status = add_all_code(&module);
   bool is_announced = !status;
   status = ws_line_finder_close(&module.finder, status);
@@ -212,7 +211,7 @@ ws_status_t ws_announcer_close(ws_announcer_t *announcer) {
   for (ws_agent_t agent = 0; agent < WS_AGENT_COUNT; agent++) {
     status = ws_status_first(status, wasmscope_agent_destroy(announcer->agents[agent]));
   }
-  WS_RELEASE(&announcer->listings);
-  ws_arena_release(&announcer->paths);
+  WS_RELEASE(&announcer->listings.paths);
+  ws_arena_release(&announcer->listings.arena);
   return status;
 }

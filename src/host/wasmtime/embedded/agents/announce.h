@@ -2,9 +2,7 @@
 #ifndef WS_HOST_WASMTIME_EMBEDDED_AGENTS_ANNOUNCE_H
 #define WS_HOST_WASMTIME_EMBEDDED_AGENTS_ANNOUNCE_H
 
-#include "host/wasmtime/embedded/program.h"
-#include "resolve/sources.h"
-#include "wasmscope/agent.h"
+#include "host/wasmtime/embedded/agents/lines.h"
 
 struct wasmtime_module;
 
@@ -28,9 +26,7 @@ typedef struct ws_announcer_t {
   // One for each kind, so that each fails alone and gets the lines that suit it. NULL if it is off.
   wasmscope_agent_t *agents[WS_AGENT_COUNT];
   size_t code_count;
-  const char *listing_folder;
-  WS_VECTOR(const char *) listings;  // Their paths.
-  ws_arena_t paths;
+  ws_listing_files_t listings;
 } ws_announcer_t;
 
 // Here and below, an agent that cannot work is turned off with a notice, and it is an error only

@@ -9,17 +9,17 @@
 
 enum { INDENT_LIMIT = 16 };
 
-// Copies `text` for as long as the announcer lives, and empties it.
+// Copies `text` for as long as the listings live, and empties it.
 static ws_status_t keep_text(ws_line_finder_t *finder, const char **out_text) {
   WS_TRY(ws_writer_status(&finder->text));
-  *out_text = ws_arena_copy(&finder->announcer->paths, finder->text.data, finder->text.size);
+  *out_text = ws_arena_copy(&finder->listings->arena, finder->text.data, finder->text.size);
   finder->text.size = 0;
   return *out_text ? WS_OK : ws_out_of_memory();
 }
 
 // The dump's folder, or a new one like it.
 static ws_status_t find_listing_folder(ws_line_finder_t *finder) {
-  const char *dump = ws_announcer_path(finder->announcer, WS_AGENT_JITDUMP);
+  const char *dump = finder->dump_path;
   char made[] = "wasmscope-jit-XXXXXX";
   char absolute[PATH_MAX];
   if (dump) {
@@ -29,17 +29,17 @@ static ws_status_t find_listing_folder(ws_line_finder_t *finder) {
   } else {
     return ws_system_error(errno, "cannot make a folder for the wasm listing here");
   }
-  return keep_text(finder, &finder->announcer->listing_folder);
+  return keep_text(finder, &finder->listings->folder);
 }
 
 // The name is a number, because perf passes it through tools that a module's name could confuse.
 static ws_status_t open_listing(ws_line_finder_t *finder) {
-  ws_announcer_t *announcer = finder->announcer;
-  if (!announcer->listing_folder) WS_TRY(find_listing_folder(finder));
-  ws_write_format(&finder->text, "%s/listing-%zu.txt", announcer->listing_folder,
-                  announcer->listings.count + 1);
+  ws_listing_files_t *listings = finder->listings;
+  if (!listings->folder) WS_TRY(find_listing_folder(finder));
+  ws_write_format(&finder->text, "%s/listing-%zu.txt", listings->folder,
+                  listings->paths.count + 1);
   WS_TRY(keep_text(finder, &finder->listing_path));
-  WS_TRY(WS_PUSH(&announcer->listings, finder->listing_path));
+  WS_TRY(WS_PUSH(&listings->paths, finder->listing_path));
   return ws_output_open(finder->listing_path, &finder->listing);
 }
 
@@ -133,7 +133,7 @@ static uint32_t listed_line_at(const ws_line_finder_t *finder, uint32_t offset) 
 // profilers look only in their own directory.
 static void write_source_path(ws_line_finder_t *finder, const char *file) {
   ws_writer_t *path = &finder->text;
-  ws_write_remapped(path, finder->announcer->remaps, file);
+  ws_write_remapped(path, finder->remaps, file);
   if (*ws_writer_text(path) == '/') return;
   ws_writer_t beside = {0};
   ws_write_bytes(&beside, ws_path_folder(ws_bytes_of(finder->module->unstripped->path)));

@@ -5,11 +5,22 @@
 
 #include "base/os/output.h"
 #include "host/wasmtime/code/image.h"
-#include "host/wasmtime/embedded/agents/announce.h"
+#include "host/wasmtime/embedded/program.h"
+#include "symbols/remap.h"
+#include "wasmscope/agent.h"
 
-// Set the first two fields and leave the rest zero.
+// The listings of all modules, and the paths that line tables point to. Zeroed, it is empty.
+typedef struct ws_listing_files_t {
+  const char *folder;
+  WS_VECTOR(const char *) paths;
+  ws_arena_t arena;
+} ws_listing_files_t;
+
+// Set the first four fields and leave the rest zero.
 typedef struct ws_line_finder_t {
-  ws_announcer_t *announcer;
+  ws_listing_files_t *listings;
+  const char *dump_path;  // Of the jitdump, beside which listings go; or NULL.
+  ws_remaps_t remaps;
   const ws_program_module_t *module;
   WS_VECTOR(wasmscope_line_t) table;
   // The function that was read last.

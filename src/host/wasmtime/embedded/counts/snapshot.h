@@ -4,7 +4,7 @@
 
 #include "host/wasmtime/embedded/guest/guest.h"
 
-// The collected data of each instance, all of one instant. Zeroed, it is empty.
+// The counters file of each instance, all of one instant. Zeroed, it is empty.
 typedef WS_VECTOR(ws_writer_t) ws_snapshot_t;
 
 // Call it on the guest's thread, before the guest runs. It cannot go with the sampler.

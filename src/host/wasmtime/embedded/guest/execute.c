@@ -96,7 +96,7 @@ void ws_guest_execute(ws_guest_t *guest, ws_outcome_t *out_outcome) {
   }
   if (ws_stopped(stop)) explain(guest, stop, out_outcome);
   // Those of a counting module say nothing about the original.
-  for (size_t i = 0; program->counted && i < out_outcome->backtrace_depth; i++) {
+  for (size_t i = 0; program->count_kind && i < out_outcome->backtrace_depth; i++) {
     out_outcome->backtrace[i].offset = WS_NONE;
   }
 }

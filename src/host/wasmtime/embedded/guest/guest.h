@@ -28,7 +28,7 @@ typedef struct ws_guest_module_t {
 typedef struct ws_guest_instance_t {
   size_t module;
   wasmtime_instance_t handle;
-  ws_bytes_t counts;  // Collected data that is always current, when counting.
+  ws_bytes_t counts;  // A counters file that is always current, when counting.
 } ws_guest_instance_t;
 
 typedef struct ws_guest_component_t {

@@ -1,5 +1,5 @@
 // Making instances and linking preloaded modules. Wasmtime's linker could do both, but it would
-// keep the instances to itself, and counts are collected from them.
+// keep the instances to itself, and counts are read from them.
 #ifndef WS_HOST_WASMTIME_EMBEDDED_GUEST_INSTANCES_H
 #define WS_HOST_WASMTIME_EMBEDDED_GUEST_INSTANCES_H
 

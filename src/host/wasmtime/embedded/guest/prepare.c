@@ -27,7 +27,7 @@ static ws_status_t create_store(ws_guest_t *guest) {
   guest->context = wasmtime_store_context(guest->store);
   // Each counted instance has one more memory.
   int64_t memories =
-      guest->program->counted ? 2L * DEFAULT_MEMORY_LIMIT : store_limit(settings, "max-memories");
+      guest->program->count_kind ? 2L * DEFAULT_MEMORY_LIMIT : store_limit(settings, "max-memories");
   wasmtime_store_limiter(guest->store, store_limit(settings, "max-memory-size"),
                          store_limit(settings, "max-table-elements"),
                          store_limit(settings, "max-instances"),
@@ -120,7 +120,7 @@ static ws_status_t add_counters(const ws_guest_t *guest, const ws_module_t *orig
   WS_TRY(ws_engine_error(
       wasmtime_module_validate(guest->engine, original->bytes.data, original->bytes.size)));
   // Notices would be about a copy that the user never sees.
-  ws_rewrite_options_t options = {.kind = guest->program->counted,
+  ws_rewrite_options_t options = {.kind = guest->program->count_kind,
                                   .for_host = true,
                                   .runs_alone = guest->program->modules.count == 1};
   WS_TRY(ws_rewrite(original, &options, out_rewritten));
@@ -136,7 +136,7 @@ static ws_status_t compile(ws_guest_t *guest, size_t index, ws_notices_t notices
   const ws_module_t *original = &guest->program->modules.items[index].binary->module;
   ws_guest_module_t *module = &guest->modules.items[index];
   ws_bytes_t bytes = original->bytes;
-  if (guest->program->counted) {
+  if (guest->program->count_kind) {
     WS_TRY(add_counters(guest, original, &module->rewritten));
     bytes = ws_writer_bytes(&module->rewritten.bytes);
   }

@@ -1,0 +1,38 @@
+// The source text behind a profile: as it was recorded or, failing that, as it is on disk.
+#ifndef WS_PROFILE_SOURCES_H
+#define WS_PROFILE_SOURCES_H
+
+#include "base/index.h"
+#include "base/vector.h"
+
+// A line of the version of `file` whose contents have `hash`.
+typedef struct ws_source_line_t {
+  const char *file;
+  uint64_t hash;
+  uint32_t line;
+  const char *text;
+} ws_source_line_t;
+
+// Gives the lines of files of which none was recorded. The profile owns `context`.
+typedef struct ws_disk_t {
+  void *context;
+  ws_status_t (*read_line)(void *context, const char *file, uint32_t line, const char **out_text);
+  void (*destroy)(void *context);
+} ws_disk_t;
+
+typedef struct ws_recorded_file_t {
+  uint64_t hash;
+  bool has_two_versions;
+} ws_recorded_file_t;
+
+// Zeroed, it is empty.
+typedef struct ws_sources_t {
+  // Given to another profile, these bring it to the same state, also for a file in two versions.
+  WS_VECTOR(ws_source_line_t) lines;
+  ws_key_set_t line_keys;  // File and line.
+  ws_key_set_t file_keys;
+  WS_VECTOR(ws_recorded_file_t) files;
+  ws_disk_t disk;  // Zero for none.
+} ws_sources_t;
+
+#endif
