@@ -55,6 +55,7 @@ static ws_status_t read_body(ws_file_reader_t *file, ws_reader_t *reader,
     offset = ws_read_step(reader, offset, WS_NONE);
     file->addresses.items[i] = (ws_address_row_t){offset, ws_read_optional(reader)};
   }
+  // wasmscope 0.1 wrote no label.
   if (ws_reader_remaining(reader)) WS_TRY(ws_read_optional_text(file, reader, &body.label));
   if (body.isa != WS_ISA_X86_64 && body.isa != WS_ISA_AARCH64 && body.isa != WS_ISA_PULLEY) {
     if (!body.label) return WS_OK;

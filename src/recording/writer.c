@@ -239,7 +239,7 @@ uint32_t ws_put_function(ws_chunk_writer_t *writer, const ws_function_t *functio
       PUT_NUMBERS(payload, row->native_offset - (i ? row[-1].native_offset : 0),
                   optional(row->offset));
     }
-    if (body->label) put_text(payload, body->label);
+    put_text(payload, body->label);
   }
   put_chunk(writer, WS_CHUNK_FUNCTION);
   return id;

@@ -236,7 +236,7 @@ TEST(the_header_says_how_far_to_trust_the_figures) {
   assert_int_equal(fclose(stream), 0);
   assert_shows("25 ms CPU, 1.50 s wall, after 2.5 ms of start-up\n");
   assert_shows("off by 20 points");
-  assert_shows("Lost: 25 samples, 20.0%");
+  assert_shows("Lost: 25 samples, 20% of");
   assert_shows("Left out: 75.0% of the time");
   assert_shows("Incomplete stacks: 20.0%");
   assert_shows("\n\nNote: Last words.\n");

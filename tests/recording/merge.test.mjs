@@ -13,6 +13,7 @@ import {
   source,
 } from '../support/counted.mjs';
 import { attempt, command, driver, reportOf, run, scratch, thorough } from '../support/harness.mjs';
+import { countKinds } from '../support/kinds.mjs';
 import { chunksOf, fileOf, readRecording } from '../support/recording.mjs';
 import { save, seeded, withoutSections } from '../support/symbols.mjs';
 
@@ -103,16 +104,24 @@ test('sampled runs keep their times and their waiting', () => {
   for (const clock of ['cpu', 'wall']) {
     assert.deepEqual(shown(out, '--clock', clock), shown(joined(...runs), '--clock', clock));
   }
-  const chunks = chunksOf(read(out));
-  const first = fileOf(chunks.slice(0, chunks.findIndex(({ tag }) => tag === 'done') + 1));
-  assert.deepEqual(readRecording(first).samples, readRecording(read(runs[0])).samples);
-  assert.equal(
-    chunks.filter(({ tag }) => tag === 'code').length,
-    readRecording(read(runs[1])).codes.length,
+  const [sum, first, second] = [out, ...runs].map((file) => readRecording(read(file)));
+  const places = ({ frames, functions }, stack) =>
+    stack.map((id) => [functions[frames[id].function], frames[id].offset]);
+  const samplesOf = (recording, start) =>
+    recording.samples.map(({ time, running, waiting, stack }) => [
+      start + time,
+      running ? 'cpu' : 'wall',
+      running + waiting,
+      places(recording, stack),
+    ]);
+  assert.deepEqual(
+    sum.values.map(({ time, metric, value, stack }) => [time, metric, value, places(sum, stack)]),
+    [...samplesOf(first, 0), ...samplesOf(second, first.run.wall)],
   );
+  assert.equal(sum.codes.length, second.codes.length);
 });
 
-test('a merge keeps what a twin adds, and a run that was cut off stays so', () => {
+test('a merge keeps what an unstripped build adds, and a run that was cut off stays so', () => {
   const stripped = save(withoutSections(read(app), /^(name|\.debug)/));
   const recording = sampled(stripped);
   const expected = reportOf(recording, '--module', app).lines;
@@ -151,14 +160,38 @@ test('a program may have several modules, but a shared one hides no other build'
   assertRefused([odd, whole, whole], `wasmscope: ${odd}: `, 'another build of app.wasm');
 });
 
-test('different kinds and rates are refused', () => {
-  const [calls, order, samples] = [recorded(app), recorded(app, 'order'), sampled(app)];
-  assertRefused([calls, order], calls, order, /first-call order.*call counts/);
-  assertRefused([calls, samples], calls, samples, /samples.*call counts/);
-  assertFails(['report', joined(samples, calls)], /call counts.*samples/);
-  const slow = chunksOf(read(samples)).map((chunk) =>
-    chunk.tag === 'srun' ? { ...chunk, payload: [50, 0] } : chunk,
-  );
+test('different kinds keep the values that each has alone, in any order', () => {
+  const [order, calls, blocks, stacks] = countKinds.map((kind) => recorded(app, kind));
+  const samples = sampled(app);
+  const sources = [
+    ['cpu', samples, 'cpu'],
+    ['wall', samples, 'wall'],
+    ['functions', order, 'functions'],
+    ['instructions', blocks, 'instructions'],
+    ['calls', blocks, 'calls'],
+    ['instructions:stacks', stacks, 'instructions'],
+    ['calls:stacks', stacks, 'calls'],
+    ['calls:calls', calls, 'calls'],
+  ];
+  const valuesOf = (file, metric) => {
+    const { total, functions } = reportOf(file, '--metric', metric);
+    const rows = functions.filter(({ self }) => self);
+    return [total, rows.map(({ name, self, inclusive }) => [name, self, inclusive])];
+  };
+  const files = [samples, order, calls, blocks, stacks];
+  for (const sum of [merged(...files), merged(merged(...[...files].reverse())), joined(...files)]) {
+    assert.equal(reportOf(sum).metrics.length, sources.length);
+    for (const [name, file, own] of sources) {
+      assert.deepEqual(valuesOf(sum, name), valuesOf(file, own), name);
+    }
+  }
+});
+
+test('different rates are refused', () => {
+  const samples = sampled(app);
+  const slow = chunksOf(read(samples))
+    .filter(({ tag }) => tag !== 'metr')
+    .map((chunk) => (chunk.tag === 'srun' ? { ...chunk, payload: [50, 0] } : chunk));
   assertRefused([samples, save(fileOf(slow), 'slow.prof')], /slow.prof: .*50 Hz/, samples);
 });
 

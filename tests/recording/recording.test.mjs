@@ -167,7 +167,7 @@ test('missing descriptions come from the module while it is unchanged', (t) => {
   assert.deepEqual(seen(dump('--module', moved, cut)), seen(dump(whole)));
 });
 
-test('a twin improves a recording of a stripped module, at its offsets', () => {
+test('an unstripped build improves a recording of a stripped module, at its offsets', () => {
   const file = record(stripped);
   const bare = dump(file);
   assert.equal(bare.notes.length, 1);
@@ -183,12 +183,12 @@ test('a twin improves a recording of a stripped module, at its offsets', () => {
   );
 });
 
-test('a twin restores the name of an export that a minifier renamed', () => {
+test('an unstripped build restores the name of an export that a minifier renamed', () => {
   const { module } = buildApp({ text: source.replace('export_name("a")', 'export_name("top")') });
   assert.deepEqual(namesOf(dump('--module', module, record(stripped))), namesOf(profile));
 });
 
-test('a twin never makes a recording worse', () => {
+test('an unstripped build never makes a recording worse', () => {
   assert.deepEqual(dump('--module', stripped, recording), profile);
   const file = record(stripped);
   const improved = dump('--module', app.module, file);
@@ -277,8 +277,8 @@ test('seeded damage behind valid checksums gives a profile or one line', () => {
       Math.min(at + 1 + random(4), payload.length),
     );
     fs.writeFileSync(file, fileOf(edited));
-    const twin = round % 2 ? ['--module', app.module] : [];
-    const { status, stderr } = attempt(driver('dump_profile'), ['--total', ...twin, file]);
+    const named = round % 2 ? ['--module', app.module] : [];
+    const { status, stderr } = attempt(driver('dump_profile'), ['--total', ...named, file]);
     assert.ok(status === 0 || status === 1, `round ${round}: ${stderr}`);
     if (status === 0) continue;
     refused++;

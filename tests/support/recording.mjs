@@ -1,4 +1,4 @@
-// A reader and a writer of recordings that follow docs/recording-format.md and share no code with
+// A reader and a writer of recordings that follow docs/formats.md and share no code with
 // wasmscope's own.
 import assert from 'node:assert/strict';
 
@@ -65,6 +65,9 @@ function fieldsOf(payload) {
 export function readRecording(file) {
   const [modules, functions, frames, samples] = [[], [], [], []];
   const [strings, positions, names, codes] = [[], [], [], []];
+  const [metrics, stacks, values, marks, runs] = [[], [], [], [], []];
+  const threads = [{}];
+  let thread = 0;
   const sources = new Map();
   const run = { lost: 0, notes: [] };
   for (const { tag, version, payload } of chunksOf(file)) {
@@ -74,6 +77,23 @@ export function readRecording(file) {
     const readers = {
       wsrc: () => assert.equal(String(take(12)), 'wasmscope\r\n\0'),
       srun: () => Object.assign(run, { rate: number(), command: text() }),
+      runs() {
+        const texts = { method: text(), command: text(), ending: text(), count: number() };
+        const times = { startUp: number(), wall: number(), cpu: number() };
+        runs.push({ ...texts, ...times, lost: number(), flags: number() });
+      },
+      metr() {
+        next(metrics);
+        const texts = { name: text(), unit: text(), method: text(), includes: text() };
+        const kinds = { aggregation: number(), resolution: number(), accuracy: number() };
+        metrics.push({ ...texts, ...kinds, rate: number(), flags: number() });
+      },
+      thrd() {
+        thread = number();
+        if (thread < threads.length) return;
+        assert.equal(thread, threads.length);
+        threads.push({ processNumber: number(), number: number(), process: text(), name: text() });
+      },
       modl() {
         next(modules);
         const module = { hash: take(8), codeHash: take(8), codeOffset: number() };
@@ -81,10 +101,15 @@ export function readRecording(file) {
       },
       func() {
         next(functions);
-        if (number() !== 0) return functions.push({ name: text() });
-        const place = { module: number(), index: number() };
-        const native = { isa: number(), code: bytes(), rows: steps((at) => [at, optional()]) };
-        return functions.push({ ...place, native });
+        const [guest, foreign] = [0, 6];
+        const kind = number();
+        const item = kind === guest ? { module: number(), index: number() } : { name: text() };
+        if (kind === foreign) item.origin = text();
+        if (kind === guest || kind === foreign) {
+          item.native = { isa: number(), code: bytes(), rows: steps((at) => [at, optional()]) };
+          item.native.label = text();
+        }
+        functions.push({ kind, ...item });
       },
       frms: () =>
         numbered(frames, () => ({ function: number(), offset: optional(), native: optional() })),
@@ -94,9 +119,25 @@ export function readRecording(file) {
         steps((time) => {
           const weights = { running: number(), waiting: number() };
           stack = [...stack.slice(0, number()), ...list(number)];
-          samples.push({ time, ...weights, stack });
+          samples.push({ time, ...weights, stack, thread });
         });
       },
+      stks: () =>
+        numbered(stacks, () => {
+          const [distance, frame] = [number(), number()];
+          const parent = distance ? stacks.at(-distance) : { stack: [], thread: number() };
+          return { stack: [...parent.stack, frame], thread: parent.thread };
+        }),
+      vals() {
+        let time = 0;
+        numbered(values, () => {
+          const item = { metric: metrics[number()].name, ...stacks[number()], value: number() };
+          const step = optional();
+          return { ...item, time: step === null ? null : (time += step) };
+        });
+      },
+      mark: () => marks.push({ time: number(), thread: number(), name: text() }),
+      gaps: () => (run.hasGaps = true),
       lost: () => (run.lost += number()),
       note: () => run.notes.push(text()),
       done() {
@@ -136,5 +177,6 @@ export function readRecording(file) {
     readers[tag]();
     assert.equal(left(), 0, tag);
   }
-  return { run, modules, functions, frames, samples, names, codes, sources };
+  const measured = { run, runs, metrics, threads, samples, values, marks };
+  return { ...measured, modules, functions, frames, names, codes, sources };
 }
