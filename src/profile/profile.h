@@ -153,8 +153,9 @@ typedef struct ws_profile_t {
   WS_VECTOR(const char *) notes;     // What the profile could not see, one sentence each.
   WS_VECTOR(const char *) warnings;  // Why values fall short of the truth.
   // A JSON object of the producer's own facts, or NULL. Each member that is a list is a table, with
-  // the first metric's value under "self".
+  // the value of that metric under "self".
   struct json_t *details;
+  uint32_t metric_of_details;
 
   ws_positions_t positions;  // Its `strings` hold all the profile's text.
   ws_arena_t arena;          // For code and tables.

@@ -63,7 +63,7 @@ static ws_status_t place_blocks(const placer_t *placer, uint32_t id, const ws_co
   if (function->isa == WS_ISA_NONE) {
     return ws_error(
         "the recording lacks the code of %s, without which blocks give no instructions, and the "
-        "module has changed or is gone: pass that build with --module",
+        "module is outside the project, has changed or is gone: pass that build with --module",
         placer->module->name);
   }
   if (counts->blocks[0].offset < function->code_offset ||

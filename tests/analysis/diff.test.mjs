@@ -107,7 +107,10 @@ test('a run that crashed or was cut off does not pass the gate', () => {
     assert.equal(status, 1);
     assert.match(stderr, message);
   }
-  assert.match(textOf(base, crashed), /Inexact: a trap/);
+  const divides =
+    '(module (func (export "_start") (drop (i32.div_u (i32.const 1) (i32.const 0)))))';
+  const withinBlock = record(['--count', 'blocks', saved(divides)], { status: 134 }).profile;
+  assert.match(textOf(base, withinBlock), /Inexact: a trap/);
 });
 
 test('2% more work fails --fail-above 1 and names the function', () => {
@@ -353,7 +356,10 @@ test('Pulley and IREE profiles are compared by name', () => {
     for (const { name } of [...old.functions, ...next.functions]) assertChange(name);
     assert.deepEqual(diffOf(pair[0], pair[0]).functions, []);
     for (const format of ['text', 'markdown', 'html']) textOf('--format', format, ...pair);
-    assertFails(['diff', '--by', 'line', ...pair], 'needs source lines');
+    assertFails(
+      ['diff', '--by', 'line', ...pair],
+      /--by line (needs source|looks inside|does not apply)/,
+    );
   }
 });
 

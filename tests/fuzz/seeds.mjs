@@ -4,7 +4,7 @@ import path from 'node:path';
 import zlib from 'node:zlib';
 import { randomProgram } from '../support/blocks/programs.mjs';
 import { buildModule, hostPart, instrumented } from '../support/counted.mjs';
-import { command, compile, root, run, scratch } from '../support/harness.mjs';
+import { command, compile, driver, root, run, scratch } from '../support/harness.mjs';
 import {
   assembled,
   encode,
@@ -156,8 +156,15 @@ function recordings() {
   const byPath = { tag: 'modl', payload: encode(layout, 'app.wasm', 'recorded.wasm') };
   const fromIree = saved(zlib.gunzipSync(read('tests/fixtures/iree/two-modules.bin.gz')));
   const flat = path.join(root, 'tests/fixtures/pulley/pulley-simd.data');
+  const invented = path.join(scratch(), 'invented.prof');
+  run(driver('every_value'), [app, invented]);
+  const counted = saved(
+    read(record('run', '-q', '--count', 'blocks', '--invoke', 'work', app, '0', '9')),
+  );
   return {
     ...seeds,
+    'every-value': beside(unchecked(opened(invented)), read(app)),
+    'many-metrics': unchecked(opened(record('merge', '--module', app, invented, counted))),
     sampled: unchecked(sampled),
     'other-processor': unchecked(sampled.map(forOtherProcessor)),
     joined: encode(fileOf(sampled).subarray(0, -30), unchecked(sampled)),

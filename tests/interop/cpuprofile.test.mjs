@@ -77,11 +77,14 @@ test("a build with names reads with V8's names alone, or with its module", () =>
 });
 
 test('no view claims a line', () => {
-  assertFails(['annotate', ofStripped, '--module', twin], 'V8 samples them whole');
-  assertFails(['report', '--by', 'line', ofStripped, '--module', twin], 'whole functions');
+  assertFails(['annotate', ofStripped, '--module', twin], 'samples are of whole ones');
+  assertFails(
+    ['report', '--by', 'line', ofStripped, '--module', twin],
+    'samples are of whole ones',
+  );
   assertFails(
     ['diff', '--by', 'line', ofStripped, ofStripped, '--module', twin],
-    'whole functions',
+    'samples are of whole ones',
   );
 });
 

@@ -91,8 +91,8 @@ test('shared offsets cannot make much of a small file', () => {
 test('an empty file, no functions and no records each have a message', () => {
   assertRefused([], /the file is empty.*--iree-hal-instrument-dispatches/);
   assertRefused([], /the file is empty.*--iree-hal-instrument-dispatches/, '--records');
-  assert.match(text([metadata([]), ring(64, [])]), /\nNo functions: /);
-  assert.match(text([module, ring(64, [])]), /\nNo records: /);
+  assert.match(text([metadata([]), ring(64, [])]), /\nNote: No functions: /);
+  assert.match(text([module, ring(64, [])]), /\nNote: No records: /);
   assert.equal(text([module, ring(64, [])], '--records'), 'No records.\n');
   assert.deepEqual(json([module, ring(64, [])], '--records'), { records: [], notes: [] });
 });
@@ -208,7 +208,8 @@ test('values keep their sign and their precision', () => {
 test('a site whose grid changes has none, and a nameless function has its index', () => {
   const parts = [metadata(['']), ring(64, [workgroup(0), workgroup(0, [0, 0, 0], [1, 2, 1])])];
   assert.equal(json(parts).sites[0].grid, undefined);
-  assert.match(text(parts), /0 +varies +func\[0\]\n/);
+  assert.match(text(parts), /% +0 +0 +2 +2 +module0 +func\[0\]\n/);
+  assert.doesNotMatch(text(parts), /\dx\d/);
 });
 
 test('names and prints stay text', () => {

@@ -61,11 +61,14 @@ test('bytes loaded and stored are the sizes of the tensors, though two threads i
 
 test('the text has functions, sites and processors', () => {
   const { stdout } = run(command, ['report', '-'], { input: bytesOf('accesses') });
-  assert.match(stdout, /^14 workgroups in 2 dispatches, from 2 of 3 sites\n/);
-  assert.match(stdout, /\n14,336 loads of 229,376 bytes, 14,336 stores of 229,376 bytes\n/);
+  assert.match(stdout, /^14 workgroups\nOther metrics: dispatches 2; /);
+  assert.match(
+    stdout,
+    /; loads 14,336; loaded_bytes 229,376; stores 14,336; stored_bytes 229,376\n/,
+  );
   assert.match(stdout, /57\.1% +8 +1 +8,192 +131,072 +8,192 +131,072 +main_dispatch_2/);
-  assert.match(stdout, /42\.9% +6 +1 +6,144 +98,304 +6,144 +98,304 +0 +6x1x1 +main_dispatch_0/);
-  assert.match(stdout, /workgroups +processor\n/);
+  assert.match(stdout, /42\.9% +0 +0 +6 +6x1x1 +1( +6,144 +98,304){2} +module0 +main_dispatch_0/);
+  assert.match(stdout, /processor +workgroups\n +85\.7% +0 +12\n/);
   assert.doesNotMatch(stdout, /wasm|guest|sample/);
   const short = run(command, ['report', '--limit', '1', fixture('workgroups')]).stdout;
   assert.match(short, /53\.8% +14 +2 +\.\.\. 2 more\n/);
@@ -80,7 +83,7 @@ test('functions of one name in two modules stay apart', () => {
   ]);
   assert.match(
     run(command, ['report', '--by', 'module', file]).stdout,
-    /26 +module0\n.* 6 +module1/,
+    /26 +4 +module0\n.* 6 +1 +module1/,
   );
 });
 
@@ -95,7 +98,7 @@ test('a wrapped ring gives its newest records in order, and the amount lost', ()
     reportOf(file, '--records').records.map((record) => record.site),
     [...Array(128 - double.grid).fill(1), ...Array(double.grid).fill(2)],
   );
-  assert.match(run(command, ['report', file]).stdout, /\nLost: 5,952 bytes of records, 59\.2%/);
+  assert.match(run(command, ['report', file]).stdout, /\nLost: 5952 bytes of records, 59\.2%/);
 });
 
 test('accesses whose workgroup was overwritten are charged to no site', () => {
@@ -109,7 +112,7 @@ test('accesses whose workgroup was overwritten are charged to no site', () => {
   assert.match(notes[1], /oldest 16 bytes left in the ring of module0 were skipped/);
 });
 
-test('files add up by cat and by merge, and only with their own kind', () => {
+test('files add up by cat and by merge, also beside samples', () => {
   const [plain, wrapped] = [fixture('workgroups'), fixture('wrapped')];
   const merged = path.join(scratch(), 'merged.prof');
   run(command, ['merge', plain, wrapped, '-o', merged]);
@@ -127,20 +130,23 @@ test('files add up by cat and by merge, and only with their own kind', () => {
     [plain, sampled],
     [sampled, plain],
   ]) {
-    const { status, stderr } = attempt(command, ['merge', ...inputs, '-o', merged]);
-    assert.equal(status, 1);
-    assert.match(stderr, /workgroups.*samples|samples.*workgroups/);
+    run(command, ['merge', ...inputs, '-o', merged]);
+    const { total, sites } = reportOf(merged, '--metric', 'workgroups', '--threshold', '30');
+    assert.deepEqual([total, sites], [26, reportOf(plain, '--threshold', '30').sites]);
+    const textOf = (metric) => run(command, ['report', '--metric', metric, merged]).stdout;
+    assert.match(textOf('workgroups'), /processor/);
+    assert.doesNotMatch(textOf('cpu'), /processor/);
   }
 });
 
 test('what IREE does not record is refused with the reason', () => {
   const file = fixture('workgroups');
   for (const [words, status, message] of [
-    ['annotate', 1, /annotate needs code/],
-    ['report --by line', 1, /--by line needs source lines/],
+    ['annotate', 1, /annotate does not apply to workgroups/],
+    ['report --by line', 1, /--by line does not apply to workgroups/],
     ['report --tree', 1, /needs stacks/],
-    ['report --never-ran', 1, /does not apply to IREE/],
-    ['report --format lcov', 1, /does not apply to IREE/],
+    ['report --never-ran', 1, /does not apply to workgroups/],
+    ['report --format lcov', 1, /does not apply to workgroups/],
     ['report --clock wall', 1, /--clock needs samples/],
     ['report --records --by module', 2, /--by cannot go with --records/],
     ['report --records --format lcov', 2, /--records cannot go with --format lcov/],

@@ -307,6 +307,9 @@ test('a Pulley profile is not added to a run with stacks', () => {
   );
   const files = [profileOf(first, samplesRecord([0x1000])), other];
   for (const order of [files, files.toReversed()]) {
-    assert.match(refusal('merge', ...order, '-o', `${other}.sum`), /cannot be added up/);
+    assert.match(
+      refusal('merge', ...order, '-o', `${other}.sum`),
+      /'wall' was measured in another way/,
+    );
   }
 });

@@ -258,6 +258,8 @@ TEST(the_header_says_how_far_to_trust_the_figures) {
 
 TEST(counts_without_stacks_have_no_inclusive_column) {
   uint32_t id;
+  assert_ok(ws_profile_create(&profile));
+  assert_ok(ws_profile_add_module(profile, (ws_profile_module_t){.name = "app.wasm"}, &id));
   assert_ok(
       ws_profile_add_metric(profile, (ws_metric_t){"calls", "calls", .method = "calls"}, &id));
   ws_profile_choose_metric(profile, &profile->metrics.items[id]);
@@ -323,7 +325,7 @@ int main(void) {
       WITH(annotation_interleaves_three_levels, start),
       WITH(annotation_says_what_is_missing, start),
       WITH(the_header_says_how_far_to_trust_the_figures, start_empty),
-      WITH(counts_without_stacks_have_no_inclusive_column, start_empty),
+      WITH(counts_without_stacks_have_no_inclusive_column, NULL),
       WITH(a_very_deep_stack_gives_short_lines, start_empty),
       WITH(wide_characters_are_cut_whole_to_fit_a_terminal, start_empty),
   };

@@ -161,7 +161,11 @@ test('a program may have several modules, but a shared one hides no other build'
 });
 
 test('different kinds keep the values that each has alone, in any order', () => {
-  const [order, calls, blocks, stacks] = countKinds.map((kind) => recorded(app, kind));
+  const [order, calls, blocks, stacks] = countKinds.map((kind) => {
+    const out = fresh();
+    run(command, ['run', '-q', '--count', kind, '-o', out, '--invoke', 'work', app, '0', '5']);
+    return out;
+  });
   const samples = sampled(app);
   const sources = [
     ['cpu', samples, 'cpu'],

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { attempt, driver, run, scratch, thorough } from '../support/harness.mjs';
+import { attempt, command, driver, run, scratch, thorough } from '../support/harness.mjs';
 import { chunksOf, fileOf, readRecording } from '../support/recording.mjs';
 import {
   padding,
@@ -127,6 +127,46 @@ test('a reader written from the documentation sees the same profile', () => {
   const actual = profile.nodes.filter(({ value }) => value).map((n) => [stackOf(n), n.value]);
   assert.deepEqual(Object.fromEntries(actual), expected);
   assert.ok(![...other.sources.values()].includes('// Far from any code.'));
+});
+
+test('that reader also sees metrics, threads, bodies and marks, before and after a merge', () => {
+  const [file, sum] = ['app.prof', 'sum.prof'].map((name) => path.join(scratch(), name));
+  run(driver('every_value'), [app.module, file]);
+  run(command, ['merge', file, file, '-o', sum]);
+  const [one, two] = [file, sum].map((name) => readRecording(read(name)));
+  for (const { metrics, threads, functions } of [one, two]) {
+    assert.deepEqual(
+      metrics.map(({ name, aggregation, includes }) => [name, aggregation, includes]),
+      [
+        ['cpu', 0, ''],
+        ['wall', 0, 'cpu'],
+        ['sent', 0, ''],
+        ['held', 1, ''],
+      ],
+    );
+    assert.deepEqual(threads[2], { processNumber: 7, number: 8, process: 'host', name: 'worker' });
+    assert.deepEqual(
+      functions.map(({ origin, native }) => origin ?? native.label),
+      ['quick', 'optimised', 'script'],
+    );
+  }
+  assert.deepEqual(
+    one.samples.map(({ thread }) => thread),
+    [1, 1, 2, 2],
+  );
+  assert.deepEqual(
+    two.marks.map(({ time }) => time),
+    [2e6, 7e6],
+  );
+  assert.deepEqual(
+    two.runs.map(({ count, wall, lost }) => [count, wall, lost]),
+    [[2, 10e6, 2]],
+  );
+  const held = two.values.filter(({ metric }) => metric === 'held');
+  assert.deepEqual(
+    held.map(({ thread, value }) => [thread, value]),
+    [[2, 2 * 16]],
+  );
 });
 
 test('a recording outlives its module and source', () => {

@@ -153,6 +153,7 @@ static ws_status_t add_details(placer_t *placer) {
                                         "self", (json_int_t)processor->workgroups));
   }
   json_t *details = with(with(json_object(), "work", work), "sites", sites_of(placer));
+  placer->profile->metric_of_details = placer->metrics[WS_WORKGROUPS];
   placer->profile->details = with(details, "processors", processors);
   return placer->profile->details ? WS_OK : ws_out_of_memory();
 }
@@ -161,9 +162,10 @@ static ws_status_t add_notes(const placer_t *placer) {
   ws_profile_t *profile = placer->profile;
   uint64_t lost = placer->all.lost_bytes;
   if (lost) {
-    return ws_profile_add_note(profile,
-                               "Lost: %" PRIu64 " bytes of records, %.1f%% of those written.", lost,
-                               100 * (double)lost / (double)(lost + placer->all.read_bytes));
+    const char *text = ws_arena_format(
+        &profile->arena, "Lost: %" PRIu64 " bytes of records, %.1f%% of those written.", lost,
+        100 * (double)lost / (double)(lost + placer->all.read_bytes));
+    return text ? ws_profile_add_warning(profile, text) : ws_out_of_memory();
   }
   if (profile->metrics.items[placer->metrics[WS_WORKGROUPS]].total || profile->notes.count)
     return WS_OK;

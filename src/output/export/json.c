@@ -360,6 +360,7 @@ static void write_totals(report_t *report) {
 static void write_details(report_t *report) {
   const char *key;
   json_t *value;
+  uint64_t total = report->profile->metrics.items[report->profile->metric_of_details].total;
   json_object_foreach(report->profile->details, key, value) {
     if (!json_is_array(value)) {
       write_key(report, key);
@@ -370,9 +371,7 @@ static void write_details(report_t *report) {
     for (size_t i = 0; i < json_array_size(value) && report->items < report->options->limit; i++) {
       json_t *row = json_array_get(value, i);
       uint64_t self = (uint64_t)json_integer_value(json_object_get(row, "self"));
-      if (!ws_reaches(self, report->options->threshold, report->profile->metrics.items[0].total))
-        continue;
-      write_item(report, json_incref(row));
+      if (ws_reaches(self, report->options->threshold, total)) write_item(report, json_incref(row));
     }
     close_list(report);
   }

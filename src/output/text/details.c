@@ -85,7 +85,8 @@ void ws_print_details(ws_text_view_t *view, const ws_report_options_t *options) 
   ws_writer_t text = {0};
   const char *key;
   json_t *rows;
-  json_object_foreach(view->profile->metric->id == 0 ? view->profile->details : NULL, key, rows) {
+  if (view->profile->metric->id != view->profile->metric_of_details) return;
+  json_object_foreach(view->profile->details, key, rows) {
     if (json_array_size(rows)) print_list(view, rows, options, &text);
   }
   view->page.failed |= text.failed;
