@@ -107,8 +107,9 @@ test('a run that crashed or was cut off does not pass the gate', () => {
     assert.equal(status, 1);
     assert.match(stderr, message);
   }
-  const divides =
-    '(module (func (export "_start") (drop (i32.div_u (i32.const 1) (i32.const 0)))))';
+  const divides = `(module (func (export "_start") (call $divide))
+    (func $divide (loop (call $idle)) (drop (i32.div_u (i32.const 1) (i32.const 0))))
+    (func $idle (if (i32.const 1) (then (drop (i32.const 2))))))`;
   const withinBlock = record(['--count', 'blocks', saved(divides)], { status: 134 }).profile;
   assert.match(textOf(base, withinBlock), /Inexact: a trap/);
 });

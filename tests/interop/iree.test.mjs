@@ -71,7 +71,7 @@ test('the text has functions, sites and processors', () => {
   assert.match(stdout, /processor +workgroups\n +85\.7% +0 +12\n/);
   assert.doesNotMatch(stdout, /wasm|guest|sample/);
   const short = run(command, ['report', '--limit', '1', fixture('workgroups')]).stdout;
-  assert.match(short, /53\.8% +14 +2 +\.\.\. 2 more\n/);
+  assert.match(short, /53\.8% +\.\.\. 2 more\n/);
 });
 
 test('functions of one name in two modules stay apart', () => {

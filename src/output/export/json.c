@@ -197,12 +197,10 @@ static void write_list(report_t *report, const list_t *list, const ws_table_t *t
   for (size_t i = 0; i < table->rows.count; i++) {
     const ws_row_t *row = &table->rows.items[i];
     // A count of 0 is a finding, while no sample is none.
-    bool is_thread = list->grouping == WS_BY_THREAD;
+    bool is_listed = report->profile->metric->is_complete && row->group.kind == WS_FUNCTION_GUEST &&
+                     (list->grouping == WS_BY_FUNCTION || list->grouping == WS_BY_MODULE);
     bool has_counts = row->counts.functions.total || row->counts.lines.total;
-    if (!row->inclusive && !has_counts &&
-        (is_thread || !report->profile->metric->is_complete ||
-         row->group.kind != WS_FUNCTION_GUEST))
-      continue;
+    if (!row->inclusive && !has_counts && !is_listed) continue;
     if (!is_wanted(report, row->self) || (list->has && !list->has(&row->group))) continue;
     json_t *record = with_values(report, list->record(report, row), row->self, row->inclusive);
     if (report->profile->executions.method && list->set_counts)

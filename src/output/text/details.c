@@ -58,10 +58,14 @@ static void print_list(ws_text_view_t *view, const json_t *rows, const ws_report
   const char *self_title = view->profile->metric->name;
   column_t columns[MOST_COLUMNS];
   size_t shown = 0, count = find_columns(rows, json_array_size(rows), self_title, columns, text);
+  uint64_t rest = 0;
   ws_page_end_line(page);
-  for (size_t i = 0; i <= json_array_size(rows) && shown <= options->limit; i++) {
+  for (size_t i = 0; i <= json_array_size(rows); i++) {
     const json_t *row = i ? json_array_get(rows, i - 1) : NULL;
-    if (row && !ws_reaches(self_of(row), options->threshold, page->total)) continue;
+    if (row && (shown > options->limit || !ws_reaches(self_of(row), options->threshold, page->total))) {
+      rest += self_of(row);
+      continue;
+    }
     if (!row) ws_page_style(page, WS_BOLD);
     ws_page_right(page, row ? ws_share_figure(self_of(row), page->total).text : "self",
                   WS_SHARE_COLUMNS);
@@ -76,8 +80,9 @@ static void print_list(ws_text_view_t *view, const json_t *rows, const ws_report
     shown++;
   }
   if (shown > json_array_size(rows)) return;
+  ws_page_share(page, rest);
   ws_page_style(page, WS_DIM);
-  ws_page_sentence(page, "%*s... %s more", WS_SHARE_COLUMNS + GAP, "",
+  ws_page_sentence(page, "  ... %s more",
                    ws_count_figure(json_array_size(rows) + 1 - shown).text);
 }
 
