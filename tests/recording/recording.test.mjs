@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { attempt, driver, run, scratch, thorough } from '../support/harness.mjs';
+import { attempt, command, driver, run, scratch, thorough } from '../support/harness.mjs';
 import { chunksOf, fileOf, readRecording } from '../support/recording.mjs';
 import {
   padding,
@@ -129,6 +129,46 @@ test('a reader written from the documentation sees the same profile', () => {
   assert.ok(![...other.sources.values()].includes('// Far from any code.'));
 });
 
+test('that reader also sees metrics, threads, bodies and marks, before and after a merge', () => {
+  const [file, sum] = ['app.prof', 'sum.prof'].map((name) => path.join(scratch(), name));
+  run(driver('every_value'), [app.module, file]);
+  run(command, ['merge', file, file, '-o', sum]);
+  const [one, two] = [file, sum].map((name) => readRecording(read(name)));
+  for (const { metrics, threads, functions } of [one, two]) {
+    assert.deepEqual(
+      metrics.map(({ name, aggregation, includes }) => [name, aggregation, includes]),
+      [
+        ['cpu', 0, ''],
+        ['wall', 0, 'cpu'],
+        ['sent', 0, ''],
+        ['held', 1, ''],
+      ],
+    );
+    assert.deepEqual(threads[2], { processNumber: 7, number: 8, process: 'host', name: 'worker' });
+    assert.deepEqual(
+      functions.map(({ origin, native }) => origin ?? native.label),
+      ['quick', 'optimised', 'script'],
+    );
+  }
+  assert.deepEqual(
+    one.samples.map(({ thread }) => thread),
+    [1, 1, 2, 2],
+  );
+  assert.deepEqual(
+    two.marks.map(({ time }) => time),
+    [2e6, 7e6],
+  );
+  assert.deepEqual(
+    two.runs.map(({ count, wall, lost }) => [count, wall, lost]),
+    [[2, 10e6, 2]],
+  );
+  const held = two.values.filter(({ metric }) => metric === 'held');
+  assert.deepEqual(
+    held.map(({ thread, value }) => [thread, value]),
+    [[2, 2 * 16]],
+  );
+});
+
 test('a recording outlives its module and source', () => {
   const { folder, module } = buildApp();
   const file = record(module);
@@ -167,7 +207,7 @@ test('missing descriptions come from the module while it is unchanged', (t) => {
   assert.deepEqual(seen(dump('--module', moved, cut)), seen(dump(whole)));
 });
 
-test('a twin improves a recording of a stripped module, at its offsets', () => {
+test('an unstripped build improves a recording of a stripped module, at its offsets', () => {
   const file = record(stripped);
   const bare = dump(file);
   assert.equal(bare.notes.length, 1);
@@ -183,12 +223,12 @@ test('a twin improves a recording of a stripped module, at its offsets', () => {
   );
 });
 
-test('a twin restores the name of an export that a minifier renamed', () => {
+test('an unstripped build restores the name of an export that a minifier renamed', () => {
   const { module } = buildApp({ text: source.replace('export_name("a")', 'export_name("top")') });
   assert.deepEqual(namesOf(dump('--module', module, record(stripped))), namesOf(profile));
 });
 
-test('a twin never makes a recording worse', () => {
+test('an unstripped build never makes a recording worse', () => {
   assert.deepEqual(dump('--module', stripped, recording), profile);
   const file = record(stripped);
   const improved = dump('--module', app.module, file);
@@ -277,8 +317,8 @@ test('seeded damage behind valid checksums gives a profile or one line', () => {
       Math.min(at + 1 + random(4), payload.length),
     );
     fs.writeFileSync(file, fileOf(edited));
-    const twin = round % 2 ? ['--module', app.module] : [];
-    const { status, stderr } = attempt(driver('dump_profile'), ['--total', ...twin, file]);
+    const named = round % 2 ? ['--module', app.module] : [];
+    const { status, stderr } = attempt(driver('dump_profile'), ['--total', ...named, file]);
     assert.ok(status === 0 || status === 1, `round ${round}: ${stderr}`);
     if (status === 0) continue;
     refused++;

@@ -197,12 +197,10 @@ static void write_list(report_t *report, const list_t *list, const ws_table_t *t
   for (size_t i = 0; i < table->rows.count; i++) {
     const ws_row_t *row = &table->rows.items[i];
     // A count of 0 is a finding, while no sample is none.
-    bool is_thread = list->grouping == WS_BY_THREAD;
+    bool is_listed = report->profile->metric->is_complete && row->group.kind == WS_FUNCTION_GUEST &&
+                     (list->grouping == WS_BY_FUNCTION || list->grouping == WS_BY_MODULE);
     bool has_counts = row->counts.functions.total || row->counts.lines.total;
-    if (!row->inclusive && !has_counts &&
-        (is_thread || !report->profile->metric->is_complete ||
-         row->group.kind != WS_FUNCTION_GUEST))
-      continue;
+    if (!row->inclusive && !has_counts && !is_listed) continue;
     if (!is_wanted(report, row->self) || (list->has && !list->has(&row->group))) continue;
     json_t *record = with_values(report, list->record(report, row), row->self, row->inclusive);
     if (report->profile->executions.method && list->set_counts)
@@ -360,6 +358,7 @@ static void write_totals(report_t *report) {
 static void write_details(report_t *report) {
   const char *key;
   json_t *value;
+  uint64_t total = report->profile->metrics.items[report->profile->metric_of_details].total;
   json_object_foreach(report->profile->details, key, value) {
     if (!json_is_array(value)) {
       write_key(report, key);
@@ -370,9 +369,7 @@ static void write_details(report_t *report) {
     for (size_t i = 0; i < json_array_size(value) && report->items < report->options->limit; i++) {
       json_t *row = json_array_get(value, i);
       uint64_t self = (uint64_t)json_integer_value(json_object_get(row, "self"));
-      if (!ws_reaches(self, report->options->threshold, report->profile->metrics.items[0].total))
-        continue;
-      write_item(report, json_incref(row));
+      if (ws_reaches(self, report->options->threshold, total)) write_item(report, json_incref(row));
     }
     close_list(report);
   }
