@@ -5,7 +5,7 @@ import fs from 'node:fs';
 /** @param {import('./measure.mjs').Row} row */
 function format({ what, ratio, atMost, atLeast, detail = '' }) {
   const target = atMost ? `≤ ${atMost}` : atLeast ? `≥ ${atLeast}` : '';
-  const missed = ratio > (atMost ?? Infinity) || ratio < (atLeast ?? 0);
+  const missed = ratio > (atMost ?? Infinity) || ratio < (atLeast ?? -Infinity);
   const figure = ratio.toFixed(ratio < 2 ? 3 : 1);
   return `| ${what} | ${figure} | ${target}${missed ? ', missed' : ''} | ${detail} |`;
 }

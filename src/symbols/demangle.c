@@ -8,6 +8,7 @@ enum {
   TEXT_LIMIT = 16384,
   RUST_HASH_DIGITS = 16,
   FEW_SUBSTITUTIONS = 12,
+  IN_FULL = DMGL_PARAMS | DMGL_ANSI,
 };
 
 typedef int demangler_t(const char *symbol, int options, demangle_callbackref, void *context);
@@ -37,11 +38,11 @@ static void receive(const char *piece, size_t size, void *context) {
   if (full && is_ascii(piece, size)) longjmp(sink->too_long, 1);
 }
 
-static bool run(demangler_t *demangler, const char *symbol, ws_writer_t *text) {
+static bool run(demangler_t *demangler, const char *symbol, int options, ws_writer_t *text) {
   sink_t sink = {.text = text};
   text->size = 0;
   if (setjmp(sink.too_long)) return false;
-  return demangler(symbol, DMGL_PARAMS | DMGL_ANSI, receive, &sink) && text->size > 0;
+  return demangler(symbol, options, receive, &sink) && text->size > 0;
 }
 
 static size_t count_substitutions(const char *symbol) {
@@ -68,7 +69,7 @@ static bool has_small_packs(const char *symbol, ws_writer_t *scratch) {
     }
   }
   *end = '\0';
-  return strcmp(trial, symbol) == 0 || run(cplus_demangle_v3_callback, trial, scratch);
+  return strcmp(trial, symbol) == 0 || run(cplus_demangle_v3_callback, trial, IN_FULL, scratch);
 }
 
 // libiberty counts through a binder's lifetimes even where it prints nothing.
@@ -104,7 +105,7 @@ static bool finish_rust_name(const char *name, ws_writer_t *text) {
     at += length + 2;
   }
   ws_write_format(&symbol, "17h0123456789abcdefE");
-  if (!run(rust_demangle_callback, ws_writer_text(&symbol), text)) {
+  if (!run(rust_demangle_callback, ws_writer_text(&symbol), IN_FULL, text)) {
     text->size = 0;
     ws_write_bytes(text, (ws_bytes_t){(const uint8_t *)name, (size_t)(hash - name)});
   }
@@ -113,22 +114,30 @@ static bool finish_rust_name(const char *name, ws_writer_t *text) {
   return true;
 }
 
-static bool demangle(const char *raw, ws_writer_t *text) {
+static bool demangle(const char *raw, int options, ws_writer_t *text) {
   if (strlen(raw) > SYMBOL_LIMIT) return false;
-  if (starts_with(raw, "_R") && has_small_binders(raw) && run(rust_demangle_callback, raw, text)) {
+  if (starts_with(raw, "_R") && has_small_binders(raw) && run(rust_demangle_callback, raw, options, text)) {
     return true;
   }
   if (!starts_with(raw, "_Z")) return finish_rust_name(raw, text);
   // Legacy Rust symbols are also valid C++, so Rust goes first.
-  return run(rust_demangle_callback, raw, text) ||
-         (has_small_packs(raw, text) && run(cplus_demangle_v3_callback, raw, text));
+  return run(rust_demangle_callback, raw, options, text) ||
+         (has_small_packs(raw, text) && run(cplus_demangle_v3_callback, raw, options, text));
 }
 
-ws_status_t ws_demangle(ws_strings_t *strings, const char *raw, const char **out_text) {
+static ws_status_t intern(ws_strings_t *strings, const char *raw, int options, const char **out_text) {
   ws_writer_t text = {0};
-  ws_bytes_t readable = demangle(raw, &text) ? ws_writer_bytes(&text) : ws_bytes_of(raw);
+  ws_bytes_t readable = demangle(raw, options, &text) ? ws_writer_bytes(&text) : ws_bytes_of(raw);
   ws_status_t status = ws_writer_status(&text);
   if (!status) status = ws_strings_intern(strings, readable, out_text);
   ws_writer_release(&text);
   return status;
+}
+
+ws_status_t ws_demangle(ws_strings_t *strings, const char *raw, const char **out_text) {
+  return intern(strings, raw, IN_FULL, out_text);
+}
+
+ws_status_t ws_demangle_briefly(ws_strings_t *strings, const char *raw, const char **out_text) {
+  return intern(strings, raw, DMGL_ANSI, out_text);
 }

@@ -9,4 +9,7 @@
 // that is malformed or would take too much time or space.
 WS_MUST_USE ws_status_t ws_demangle(ws_strings_t *strings, const char *raw, const char **out_text);
 
+// The same without the types of a C++ function's parameters and result, so overloads are alike.
+WS_MUST_USE ws_status_t ws_demangle_briefly(ws_strings_t *strings, const char *raw, const char **out_text);
+
 #endif
