@@ -11,7 +11,7 @@ else()
 endif()
 target_include_directories(fuzz_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(fuzz_support PUBLIC ws_cli)
-target_link_options(fuzz_support PUBLIC LINKER:--wrap=ws_file_read_regular,--wrap=ws_file_identity,--wrap=access)
+target_link_options(fuzz_support PUBLIC LINKER:--wrap=ws_roots_read,--wrap=ws_file_identity,--wrap=access)
 
 file(GLOB sources CONFIGURE_DEPENDS targets/*.c)
 foreach(source ${sources})

@@ -182,19 +182,23 @@ function recordings() {
 function sourceMaps() {
   const digits = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/';
   const digitsOf = (n) => (n < 32 ? digits[n] : digits[32 + (n % 32)] + digitsOf(n >> 5));
-  const steps = bodyOffsets.map((offset, i) => digitsOf(2 * (offset - (bodyOffsets[i - 1] ?? -1))));
+  // A map must have enough offsets at instructions, and symbols must agree with an export.
+  const body = '(drop (i32.const 1000))'.repeat(8);
+  const mapped = assembled(`(module (func (export "work") ${body}) (func ${body}))`);
+  const offsets = [...mapped.keys()].filter((at) => mapped[at] === 0x41 || mapped[at] === 0x1a);
+  const steps = offsets.map((offset, i) => digitsOf(2 * (offset - (offsets[i - 1] ?? 0))));
   const map = JSON.stringify({
     version: 3,
     sourceRoot: 'src',
     sources: ['a.c', 'file:///b%20c.c', 'C:\\c.c', 'webpack://app/./d.c', null],
-    mappings: steps.map((step, i) => step + ['AAA', 'CEAA', '', 'CDC'][i % 4]).join(),
+    mappings: steps.map((step, i) => step + ['AAA', 'CEAA', '', 'CDC', 'DAA', 'DAA'][i % 6]).join(),
   });
   const linking = (module, name, url) => encode(module, customSection(name, encode(url)));
   const debug = withDwarf('-g');
   return {
-    plain: beside(map, linking(bare, 'sourceMappingURL', 'linked')),
-    served: beside(`\ufeff)]}'\n${map}`, linking(bare, 'sourceMappingURL', 'app://a/linked?v=1')),
-    symbols: beside(bodyOffsets.map((_, i) => `${i}:f\\20${i}\r\n`).join(''), bare),
+    plain: beside(map, linking(mapped, 'sourceMappingURL', 'linked')),
+    served: beside(`\ufeff)]}'\n${map}`, linking(mapped, 'sourceMappingURL', 'app://a/linked?v=1')),
+    symbols: beside('0:work\r\n1:f\\20g\r\n', mapped),
     dwarf: beside(
       debug,
       linking(withoutSections(debug, /^\.debug_|^name$/), 'external_debug_info', 'file:linked'),

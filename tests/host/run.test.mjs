@@ -24,6 +24,8 @@ const showEnvironment = compile('show-environment.c');
 test('arguments, variables, directories and input reach the guest', () => {
   const folder = path.dirname(saved('from a file\n', 'note.txt'));
   const options = [
+    // The source is in another project than the module, which would get a notice.
+    '--no-sources',
     '--dir',
     `${folder}::/data`,
     '--env',

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "support/fuzz.h"
+#include "symbols/roots.h"
 
 static const char *served_suffix;
 static ws_bytes_t served_contents;
@@ -36,12 +37,16 @@ static bool ends_with(const char *path, const char *suffix) {
 }
 
 // The linker sends the library's calls here.
-ws_status_t __wrap_ws_file_read_regular(const char *path, size_t limit, ws_writer_t *contents);
+ws_status_t __wrap_ws_roots_read(ws_roots_t *roots, const char *path, size_t limit,
+                                 ws_writer_t *contents, bool *out_is_left_out);
 bool __wrap_ws_file_identity(const char *path, uint64_t out_identity[2]);
 int __wrap_access(const char *path, int mode);
 
-ws_status_t __wrap_ws_file_read_regular(const char *path, size_t limit, ws_writer_t *contents) {
+ws_status_t __wrap_ws_roots_read(ws_roots_t *roots, const char *path, size_t limit,
+                                 ws_writer_t *contents, bool *out_is_left_out) {
+  (void)roots;
   (void)limit;
+  *out_is_left_out = false;
   if (ends_with(path, served_suffix)) {
     ws_write_bytes(contents, served_contents);
   } else if (ends_with(path, ".c")) {

@@ -34,6 +34,7 @@ function jsonKeys(set) {
   const diffs = [
     diff(sampled, path.join(set, 'node.prof')),
     diff('--by=line', sampled, twice),
+    diff('--by=thread', sampled, path.join(set, 'node.prof')),
     diff(
       '--by=line',
       '--fail-above=1',
@@ -44,7 +45,8 @@ function jsonKeys(set) {
   return [
     ...labelled(
       'report',
-      reports.flatMap((report) => keysOf(report)),
+      // The metrics that tests/drivers/every_value.c makes up are no promise.
+      reports.flatMap((report) => keysOf(report)).filter((key) => !/\.(sent|held)$/.test(key)),
     ),
     ...labelled('report --records', keysOf(reportOf(iree, '--records'))),
     ...labelled(
