@@ -162,7 +162,12 @@ ws_status_t ws_load_profile(const ws_arguments_t *arguments, const char *path,
   ws_inputs_release(&inputs);
   if (status || !has_clock) return status;
   const ws_metric_t *wall = ws_profile_find_metric(*out_profile, WS_WALL_METRIC);
-  if (!wall) return ws_error("--clock needs samples, and this profile has counts, not time");
+  if (!wall && !ws_profile_find_metric(*out_profile, WS_CPU_METRIC)) {
+    return ws_error("--clock needs samples, and this profile has counts, not time");
+  }
+  if (is_wall && !wall) {
+    return ws_error("--clock wall needs samples of threads that wait, and this profile has only CPU time");
+  }
   if (is_wall) ws_profile_choose_metric(*out_profile, wall);
   return WS_OK;
 }

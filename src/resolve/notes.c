@@ -138,12 +138,13 @@ ws_status_t ws_note_missing_symbols(ws_profile_t *profile) {
 }
 
 ws_status_t ws_warn_of_lost_samples(ws_profile_t *profile) {
-  const ws_metric_t *wall = ws_profile_find_metric(profile, WS_WALL_METRIC);
-  uint64_t lost = wall ? profile->runs.items[wall->run].lost_samples : 0;
+  const ws_metric_t *time = ws_profile_find_metric(profile, WS_WALL_METRIC);
+  if (!time) time = ws_profile_find_metric(profile, WS_CPU_METRIC);
+  uint64_t lost = time ? profile->runs.items[time->run].lost_samples : 0;
   if (!lost) return WS_OK;
   char text[96];
   (void)snprintf(text, sizeof text, "Lost: %" PRIu64 " sample%s, %.3g%% of those that were due.",
                  lost, lost == 1 ? "" : "s",
-                 100 * (double)lost / ((double)wall->total + (double)lost));
+                 100 * (double)lost / ((double)time->total + (double)lost));
   return ws_profile_add_warning(profile, text);
 }

@@ -40,7 +40,8 @@ static ws_status_t flush_if_full(ws_recorder_t *recorder) {
 // A reader keeps the coarsest resolution that a metric is declared with.
 static void declare_time(ws_recorder_t *recorder, ws_resolution_t resolution) {
   recorder->resolution = resolution;
-  for (int includes_waiting = 0; includes_waiting < 2; includes_waiting++) {
+  int count = recorder->options.without_waiting ? 1 : 2;
+  for (int includes_waiting = 0; includes_waiting < count; includes_waiting++) {
     ws_metric_t metric = ws_time_metric(includes_waiting, recorder->options.rate, resolution);
     ws_put_metric(&recorder->writer, &metric);
   }

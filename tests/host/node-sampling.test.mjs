@@ -5,6 +5,7 @@ import path from 'node:path';
 import { test } from 'node:test';
 import {
   attempt,
+  command,
   compile,
   corpus,
   corpusFolder,
@@ -83,7 +84,9 @@ function checkSplit(way, node, flags) {
   assert.equal(atLine('inlined')[0].function, 'inlined');
   assert.ok(atLine('call')[0].inclusive >= 0.95 * entry('small').self);
 
-  assert.match(stderr, /approximate/);
+  assert.match(stderr, /Lines are approximate/);
+  const listing = run(command, ['annotate', '--function', 'four_loops', profile]).stdout;
+  assert.match(listing, flags.includes('--liftoff-only') ? /liftoff/i : /turbofan/i);
   const inLiftoff = Number(/Liftoff[^\n]*?(\d+)% of/.exec(stderr)?.[1] ?? 0);
   assert.ok(flags.includes('--liftoff-only') ? inLiftoff === 100 : inLiftoff < 50, stderr);
 
@@ -250,11 +253,20 @@ testWithAnySampler('four threads of Emscripten have their shares', (way, t) => {
   for (const node of nodes) {
     const { profile, stdout, stderr } = recordWith(way, [node, 'threads.js'], { cwd });
     assert.doesNotMatch(stderr, troubles);
-    const truth = Object.fromEntries(JSON.parse(stdout).map((time, i) => [names[i], time]));
+    const threads = JSON.parse(stdout);
+    const truth = Object.fromEntries(threads.map(({ start, end }, i) => [names[i], end - start]));
     const { functions } = reportOf(profile);
     assertShares(
       Object.fromEntries(names.map((name) => [name, functions.find((f) => f.name === name).self])),
       truth,
+      2,
+    );
+    const rows = run(command, ['report', '--by', 'thread', profile]).stdout;
+    const samplesOf = (id) =>
+      +new RegExp(`% +([\\d,]+) .*\\(${id}\\) +node \\(`).exec(rows)[1].replace(',', '');
+    assertShares(
+      Object.fromEntries(threads.map(({ id }) => [id, samplesOf(id)])),
+      Object.fromEntries(threads.map(({ id, end }) => [id, end])),
       2,
     );
   }

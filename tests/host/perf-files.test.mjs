@@ -6,6 +6,7 @@ import path from 'node:path';
 import { needTool, reportOf, root, run, scratch } from '../support/harness.mjs';
 import { nativeProgram, recordWith, testEachSampler } from '../support/record.mjs';
 import { stacksOf } from '../support/sampling.mjs';
+import { assertLoopsHaveLines, buildGuest, needCommand } from '../support/wasmtime-hosts.mjs';
 
 const script = path.join(root, 'tests/programs/record/start.mjs');
 
@@ -108,6 +109,16 @@ testEachSampler(
     }
   },
 );
+
+testEachSampler('an engine that names only functions costs another none of its lines', (way, t) => {
+  const wasmtime = needCommand(t);
+  if (!wasmtime) return;
+  const script = '"$0" spin 0.1 > /dev/null; "$1" run -C cache=n --invoke spin "$2" 200';
+  const programs = [nativeProgram('shapes'), wasmtime, buildGuest('loops.c')];
+  const report = reportOf(recordWith(way, ['--rate', '2000', 'sh', '-c', script, ...programs]).profile);
+  assertLoopsHaveLines(report);
+  assert.ok(report.functions.find(({ name }) => name === 'first').self > 100);
+});
 
 testEachSampler('an engine that ends before its first sample leaves no file either', (way) => {
   recordEngine(way, [nativeProgram('shapes'), 'nothing']);

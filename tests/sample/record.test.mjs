@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 
-import { attempt, emulated, reportOf, scratch } from '../support/harness.mjs';
+import { attempt, command, emulated, reportOf, run, scratch } from '../support/harness.mjs';
 import { confined, nativeProgram, recordWith, testEachSampler } from '../support/record.mjs';
 import { stacksOf } from '../support/sampling.mjs';
 
@@ -31,7 +31,30 @@ testEachSampler('threads and children count by their CPU time, and idle ones not
   for (const [name, share] of Object.entries({ first: 50, second: 25, third: 25 })) {
     assert.ok(Math.abs((100 * self(name)) / inGuest - share) < 2, stderr);
   }
+  const busy = report.threads.filter((thread) => thread.self > 100);
+  const [main, sleeper, child] = [
+    busy[0],
+    busy.find(({ name }) => name === 'sleeper'),
+    busy.find((thread) => thread.process_id !== busy[0].process_id),
+  ];
+  assert.equal(busy.length, 3);
+  assert.deepEqual([main.process, main.thread_id], ['wasmer-shapes', main.process_id]);
+  assert.equal(sleeper.process_id, main.process_id);
+  for (const [thread, name] of [[main, 'first'], [sleeper, 'second'], [child, 'third']]) {
+    assert.ok(thread.self >= self(name) && thread.self < 1.2 * self(name), stderr);
+  }
   assert.match(stderr, /Left out: 0\.\d+ s of CPU time, in processes that ran no wasm/);
+});
+
+testEachSampler('waiting is not sampled, so there is no wall time to show', (way) => {
+  const { profile } = recordWith(way, [nativeProgram('shapes'), 'spin', '0.05']);
+  const merged = path.join(scratch(), 'merged.prof');
+  run(command, ['merge', '-o', merged, profile, profile]);
+  for (const file of [profile, merged]) {
+    const { metrics } = reportOf(file, '--clock', 'cpu');
+    assert.deepEqual(metrics.map(({ name, resolution }) => [name, resolution]), [['cpu', 'function']]);
+    assert.match(attempt(command, ['report', '--clock', 'wall', file]).stderr, /has only CPU time/);
+  }
 });
 
 testEachSampler('the summary divides the time between wasm and its host', (way) => {
