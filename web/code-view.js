@@ -4,10 +4,10 @@ import { hasBlock, readBlock } from './data.js';
 import { byId, element } from './dom.js';
 import { Pane } from './pane.js';
 
-/** @param {import('./data.js').Routine | undefined} routine */
-function reasonForNoCode(routine) {
-  if (!routine) return 'Choose a function to see its code.';
-  if (!routine.hasCode) return 'The profile holds no code for this function.';
+/** @param {import('./data.js').FunctionInfo | undefined} info */
+function reasonForNoCode(info) {
+  if (!info) return 'Choose a function to see its code.';
+  if (!info.hasCode) return 'The profile holds no code for this function.';
   return 'Its code was left out to keep the page small. wasmscope annotate --function shows it.';
 }
 
@@ -40,6 +40,7 @@ export class CodeView {
       this.#box.ariaBusy = 'true';
       const data = await readBlock(`code-${host}`);
       if (this.#wanted !== scene) return;
+      this.#weighedBy = undefined;
       this.#refresh(this.#open(new Code(data, profile.data.files, host)), scene);
     }
     this.#box.ariaBusy = 'false';
@@ -49,10 +50,8 @@ export class CodeView {
   #open(code) {
     /** @param {string} at */
     const choose = (at) => this.#update({ fn: String(this.#wanted?.fn), at });
-    const second = code.hasCounts ? 'count' : this.#wanted?.profile.data.hasStacks ? 'callees' : '';
-    this.#panes = code.levels.map((level) => new Pane(level, second, choose));
+    this.#panes = code.levels.map((level) => new Pane(level, choose));
     this.#box.replaceChildren(...this.#panes.map((pane) => pane.element));
-    this.#weighedBy = undefined;
     return (this.#code = code);
   }
 
@@ -64,7 +63,6 @@ export class CodeView {
     const chosen = code.byKey.get(state.at) ?? code.startingRow(inlined);
 
     const own = figures.weights.tally((frame) => profile.plainChains[frame]).get(host)?.self ?? 0n;
-    for (const pane of this.#panes)
-      pane.show(chosen, figures.total, profile.data.seesInside ? own : undefined);
+    for (const pane of this.#panes) pane.show(chosen, figures, own);
   }
 }

@@ -14,12 +14,15 @@ import { ascending, countText, shareText } from './format.js';
  * @property {string[]} links The keys of the rows that it was compiled from, innermost last.
  * @property {bigint} self
  * @property {bigint} total With what it calls.
+ * @property {bigint[]} others Self values, as the `others` of the figures list them.
+ * @property {number} [offset] Of an instruction.
  * @property {bigint} [count]
  * @property {number} [depth]
  * @property {string} [remark]
- * @property {string} [file] The short name of a source line's.
+ * @property {string} [title] What heads its pane: a file's short name, or a body's.
  * @property {string} [inlined] The name of the function that it was inlined from.
  *
+ * @typedef {Map<string, {self: bigint, total: bigint}>} Tallies By the key of a row.
  * @typedef {{kind: 'source' | 'wasm' | 'native', title: string, rows: CodeRow[]}} Level
  */
 
@@ -33,6 +36,7 @@ const codeRow = (key, label, text, links = []) => ({
   links,
   self: 0n,
   total: 0n,
+  others: [],
 });
 
 /** @type {(places: import('./data.js').Place[], id: number) => string[]} */
@@ -45,7 +49,7 @@ function sourceKeys(places, id) {
 function sourceRows({ source }, files) {
   return source.flatMap(([file, line, text, count], i) => {
     const row = codeRow(sourceKey(file, line), String(line), text ?? '');
-    row.file = files[file].name;
+    row.title = files[file].name;
     if (count !== null) row.count = BigInt(count);
     const [lastFile, lastLine] = source[i - 1] ?? [];
     if (file !== lastFile) return [codeRow('', '', files[file].path), row];
@@ -58,6 +62,7 @@ function listingRows({ start, sizes, texts }, prefix) {
   let offset = start;
   return texts.map((text, i) => {
     const row = codeRow(prefix + offset, offset.toString(16).padStart(4, '0'), text);
+    row.offset = offset;
     offset += sizes[i];
     return row;
   });
@@ -99,7 +104,7 @@ function keyAt(rows, offset) {
   let [low, high] = [0, rows.length];
   while (low < high) {
     const middle = (low + high) >> 1;
-    if (Number(rows[middle].key.slice(1)) <= offset) low = middle + 1;
+    if (Number(rows[middle].offset) <= offset) low = middle + 1;
     else high = middle;
   }
   return rows[low - 1]?.key ?? '';
@@ -113,59 +118,88 @@ export class Code {
    */
   constructor(data, files, fn) {
     this.fn = fn;
-    this.hasCounts = Boolean(data.wasm?.counts);
     this.source = sourceRows(data, files);
     this.wasm = data.wasm ? wasmRows(data, data.wasm) : [];
-    this.native = data.native ? listingRows(data.native, 'n') : [];
-    this.byKey = new Map([this.source, this.wasm, this.native].flat().map((row) => [row.key, row]));
+    this.byKey = new Map([...this.source, ...this.wasm].map((row) => [row.key, row]));
     this.byKey.delete('');
-    this.native.forEach((row, i) => {
-      const origin = this.byKey.get(keyAt(this.wasm, data.native?.origins[i] ?? -1));
-      if (origin)
-        Object.assign(row, { links: [...origin.links, origin.key], inlined: origin.inlined });
-    });
+    /** Each body of machine code has rows of its own, since offsets mean nothing in another. */
+    this.bodies = new Map(
+      data.bodies.map((body, i) => [body.id, this.#bodyOf(body, i, data.bodies.length)]),
+    );
+    const bodies = [...this.bodies.values()];
+    const native = bodies.flatMap(({ heading, rows }) =>
+      bodies.length > 1 ? [heading, ...rows] : rows,
+    );
     /** @type {Level[]} */
     const levels = [
       { kind: 'source', title: 'Source', rows: this.source },
       { kind: 'wasm', title: 'WebAssembly', rows: this.wasm },
-      { kind: 'native', title: data.native?.title ?? '', rows: this.native },
+      { kind: 'native', title: bodies[0]?.title ?? '', rows: native },
     ];
-    this.levels = levels.filter(({ rows }) => rows.length);
+    this.levels = levels.filter(({ rows }) => rows.some(({ key }) => key));
+  }
+
+  /** @type {(body: CodeData['bodies'][0], index: number, count: number) => {title: string, heading: CodeRow, rows: CodeRow[]}} */
+  #bodyOf(body, index, count) {
+    const label = [body.label, count > 1 && `${index + 1} of ${count}`].filter(Boolean).join(', ');
+    const title = label ? `${body.isa} (${label})` : body.isa;
+    const rows = listingRows(body, index ? `n${index}.` : 'n');
+    rows.forEach((row, i) => {
+      const origin = this.byKey.get(keyAt(this.wasm, body.origins[i]));
+      if (origin) row.links = [...origin.links, origin.key];
+      this.byKey.set(row.key, Object.assign(row, { title, inlined: origin?.inlined }));
+    });
+    return { title, heading: codeRow('', '', title), rows };
   }
 
   /** @param {import('./figures.js').Figures} figures */
   weigh(figures) {
-    for (const row of this.byKey.values()) row.self = row.total = 0n;
-    if (this.hasCounts) this.#weighCounts();
-    else if (figures.profile.data.seesInside) this.#weighSamples(figures);
-  }
-
-  #weighCounts() {
-    for (const row of this.wasm) {
-      const count = (row.self = row.total = row.count ?? 0n);
-      for (const key of new Set(row.links)) {
-        const line = this.byKey.get(key);
-        if (line) line.total += count;
-        if (line && key === row.links.at(-1)) line.self += count;
-      }
+    const [chosen, ...others] = [figures, ...figures.others].map(({ metric, weights }) =>
+      metric.isOfExecutions ? this.#tallyCounts() : this.#tallyStacks(weights),
+    );
+    for (const [key, row] of this.byKey) {
+      row.self = chosen.get(key)?.self ?? 0n;
+      row.total = chosen.get(key)?.total ?? 0n;
+      row.others = others.map((tallies) => tallies.get(key)?.self ?? 0n);
+    }
+    for (const { title, heading, rows } of this.bodies.values()) {
+      const self = rows.reduce((sum, row) => sum + row.self, 0n);
+      heading.text = self ? `${title}: ${shareText(self, figures.total)}` : title;
     }
   }
 
-  /** @param {import('./figures.js').Figures} figures */
-  #weighSamples({ profile, weights }) {
-    const { frames, places } = profile.data;
+  #tallyCounts() {
+    /** @type {Tallies} */
+    const tallies = new Map();
+    for (const { key: own, links, count = 0n } of this.wasm) {
+      for (const key of new Set([own, ...links])) {
+        const tally = tallies.get(key) ?? { self: 0n, total: 0n };
+        tally.total += count;
+        if (key === own || key === links.at(-1)) tally.self += count;
+        tallies.set(key, tally);
+      }
+    }
+    return tallies;
+  }
+
+  /**
+   * @param {import('./profile.js').Weights} weights
+   * @returns {Tallies}
+   */
+  #tallyStacks(weights) {
+    const { frames, data } = weights.profile;
     /** @type {((frame: import('./data.js').Frame) => string[])[]} */
     const groupings = [
-      ([, place]) => sourceKeys(places, place),
+      ([, place]) => sourceKeys(data.places, place),
       ([, , offset]) => [keyAt(this.wasm, offset)],
-      ([, , , nativeOffset]) => [keyAt(this.native, nativeOffset)],
+      ([, , , body, offset]) => [keyAt(this.bodies.get(body)?.rows ?? [], offset)],
     ];
-    for (const keysOf of groupings) {
-      const keys = frames.map((frame) => (frame[0] === this.fn ? keysOf(frame) : []));
-      for (const [key, { self, total }] of weights.tally((frame) => keys[frame])) {
-        Object.assign(this.byKey.get(key) ?? {}, { self, total });
-      }
-    }
+    return new Map(
+      groupings.flatMap((keysOf) => {
+        const keys = frames.map((frame) => (frame[0] === this.fn ? keysOf(frame) : []));
+        return [...weights.tally((frame) => keys[frame])];
+      }),
+    );
   }
 
   /**
@@ -188,7 +222,7 @@ export const heatOf = ({ self, total }) => SELF_WEIGHT * self + total;
 
 /** @param {CodeRow[]} rows */
 export function hottestRow(rows) {
-  let best = rows.at(0);
+  let best = rows.find(({ key }) => key);
   for (const row of rows) {
     if (row.total && best && heatOf(row) > heatOf(best)) best = row;
   }

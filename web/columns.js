@@ -1,7 +1,7 @@
 // The columns of the tables of functions and lines, for each kind of profile.
 import { element, filled, titled } from './dom.js';
 import { changeText, countText, fractionOf, growthText, magnitude } from './format.js';
-import { nameElement, printable, shareText } from './format.js';
+import { metricText, nameElement, printable, shareText, shortTimeText } from './format.js';
 
 /**
  * @typedef {import('./figures.js').Row} Row
@@ -21,6 +21,16 @@ const ROOM_FOR_NAME = 70;
 function countColumn(title, greatest, key) {
   const width = `${Math.max(title.length + 2, countText(greatest).length) + 3}ch`;
   return { title, width, key, cell: (row) => element('span', 'figure', countText(key(row))) };
+}
+
+/** @param {string} text */
+const capitalized = (text) => printable(text.replace(/^./u, (first) => first.toUpperCase()));
+
+/** @type {(title: string, time: (row: Row) => number) => Column} */
+function timeColumn(title, time) {
+  /** @param {Row} row */
+  const cell = (row) => element('span', 'figure', shortTimeText(time(row)));
+  return { title, width: '14ch', key: time, cell };
 }
 
 /** @type {(title: string, total: bigint, key: (row: Row) => bigint) => Column} */
@@ -83,21 +93,56 @@ function changeColumns({ profile, figures }, hasTotals) {
 /** @type {(scene: Scene, hasTotals: boolean) => Column[]} */
 function valueColumns(scene, hasTotals) {
   if (scene.profile.isDiff) return changeColumns(scene, hasTotals);
-  const { total } = scene.figures;
-  const { unit } = scene.profile.data;
-  if (unit === 'functions') return [];
+  const { total, metric } = scene.figures;
+  if (metric.saysOnlyWhatRan) return [];
   return [
     shareColumn('Self', total, (row) => row.self),
-    countColumn(unit[0].toUpperCase() + unit.slice(1), total, (row) => row.self),
+    countColumn(
+      capitalized(metric.unit === 'samples' ? metric.unit : metric.name),
+      total,
+      (row) => row.self,
+    ),
     ...(hasTotals ? [shareColumn('Total', total, (row) => row.total)] : []),
   ];
 }
 
 /** @type {(scene: Scene) => Column[]} */
-function coverageColumns({ profile: { functions, data } }) {
+function otherColumns({ profile: { functions }, figures, view }) {
+  const needsLines = view === 'lines' || figures.showsInlined;
+  const hasCalls = figures.isWhole && functions.some(({ calls }) => calls !== undefined);
+  return figures.others.flatMap(({ metric, weights }, i) => {
+    if (needsLines && !metric.resolution) return [];
+    if (metric.name === 'calls' && hasCalls) return []; // coverageColumns has them.
+    /** @param {Row} row */
+    const cell = ({ fn, others }) => {
+      // What is measured only in the guest's code is unknown, not 0, in its host.
+      const isUnknown = !others[i] && metric.isComplete && !functions[fn].module;
+      return element('span', 'figure', isUnknown ? '' : metricText(metric, others[i]));
+    };
+    const widest = metric.unitTime ? 999_999n : weights.total;
+    return [{ ...countColumn(capitalized(metric.name), widest, (row) => row.others[i]), cell }];
+  });
+}
+
+/** @type {(scene: Scene) => Column[]} */
+function executionColumns({ figures }) {
+  if (!figures.isWhole || !figures.lines().some(({ count }) => count !== undefined)) return [];
+  const greatest = figures
+    .lines()
+    .reduce((most, { count = 0n }) => (count > most ? count : most), 0n);
+  const counts = countColumn('Count', greatest, (row) => row.count ?? 0n);
+  /** @param {Row} row */
+  const cell = (row) => (row.count === undefined ? element('span', '') : counts.cell(row));
+  const each = timeColumn('Time/count', (row) => figures.timeEach(row, row.count));
+  return [{ ...counts, cell }, ...(figures.time?.resolution ? [each] : [])];
+}
+
+/** @type {(scene: Scene) => Column[]} */
+function coverageColumns({ profile: { functions }, figures }) {
+  if (!figures.isWhole) return [];
   /** @type {(title: string, field: 'calls' | 'order' | 'bytes') => Column[]} */
   const column = (title, field) => {
-    if (!functions.some((routine) => routine[field] !== undefined)) return [];
+    if (!functions.some((info) => info[field] !== undefined)) return [];
     const greatest = functions.reduce((most, { [field]: n = 0 }) => Math.max(most, Number(n)), 0);
     const made = countColumn(title, greatest, (row) => BigInt(functions[row.fn][field] ?? 0));
     /** @param {Row} row */
@@ -111,6 +156,7 @@ function coverageColumns({ profile: { functions, data } }) {
     const earliestFirst = (row) => -(functions[row.fn].order || Infinity);
     return [{ ...made, cell, key: field === 'order' ? earliestFirst : made.key }];
   };
+  const each = timeColumn('Time/call', (row) => figures.timeEach(row, functions[row.fn].calls));
   /** @type {Column} */
   const covered = {
     title: 'Code run',
@@ -123,27 +169,31 @@ function coverageColumns({ profile: { functions, data } }) {
     },
   };
   return [
-    ...(data.unit === 'calls' ? [] : column('Calls', 'calls')),
-    ...column('Order', 'order'),
-    ...(functions.some((routine) => routine.bytesRun) ? [covered] : []),
+    ...(figures.metric.name === 'calls' ? [] : column('Calls', 'calls')),
+    ...(figures.time && !figures.showsInlined ? [each] : []),
+    // Beside time, the order is only in the way.
+    ...(figures.metric.isComplete ? column('Order', 'order') : []),
+    ...(functions.some((info) => info.bytesRun) ? [covered] : []),
     ...column('Bytes', 'bytes'),
   ];
 }
 
 /** @type {(scene: Scene) => Column[]} */
 export function columnsOf(scene) {
-  const { functions, data } = scene.profile;
+  const { functions } = scene.profile;
   /** @param {Row} row */
-  const routineOf = (row) => row.routine ?? functions[row.fn];
+  const infoOf = (row) => row.shown ?? functions[row.fn];
   /** @type {Column} */
   const name = {
-    ...textColumn('Function', 'minmax(16ch, 2fr)', '', (row) => routineOf(row).name),
-    cell: (row) => nameElement(routineOf(row), ROOM_FOR_NAME),
+    ...textColumn('Function', 'minmax(16ch, 2fr)', '', (row) => infoOf(row).name),
+    cell: (row) => nameElement(infoOf(row), ROOM_FOR_NAME),
   };
   if (scene.view === 'lines') {
     const statement = textColumn('Source', 'minmax(0, 4fr)', 'code', (row) => row.statement ?? '');
     return [
       ...valueColumns(scene, false),
+      ...otherColumns(scene),
+      ...executionColumns(scene),
       textColumn('Line', 'minmax(22ch, 1.3fr)', 'dim', (row) => row.place ?? ''),
       name,
       ...(scene.figures.lines().some((row) => row.statement) ? [statement] : []),
@@ -151,7 +201,8 @@ export function columnsOf(scene) {
   }
   const where = textColumn('Where', 'minmax(0, 1fr)', 'dim', (row) => homeOf(scene, row.fn));
   return [
-    ...valueColumns(scene, data.hasStacks),
+    ...valueColumns(scene, scene.figures.metric.hasStacks),
+    ...otherColumns(scene),
     ...coverageColumns(scene),
     name,
     ...(scene.profile.isDiff ? [] : [where]),

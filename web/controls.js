@@ -1,11 +1,13 @@
 // The toolbar, the keys that work everywhere, and the bar between the overview and the code.
 import { byId, clamp, dispatchKey } from './dom.js';
-import { countText, shareText, timeText } from './format.js';
+import { countText, printable, shareText, timeText } from './format.js';
 
 const SWITCHES = /** @type {const} */ (['inverted', 'folded', 'inlined', 'old', 'wide']);
 const VIEWS = ['flame', 'functions', 'lines'];
 
 const searchBox = () => /** @type {HTMLInputElement} */ (byId('search'));
+/** @param {string} id */
+const selectBox = (id) => /** @type {HTMLSelectElement} */ (byId(id));
 const darkQuery = matchMedia('(prefers-color-scheme: dark)');
 
 /** @param {import('./state.js').State} state */
@@ -37,6 +39,11 @@ function connectKeys(store) {
     const views = document.querySelectorAll('#flame:not([hidden]), #table:not([hidden]) .list');
     /** @type {HTMLElement} */ (views[0]).focus();
   };
+  const nextMetric = () => {
+    const box = selectBox('metric');
+    box.selectedIndex = (box.selectedIndex + 1) % box.length;
+    if (!box.hidden) box.dispatchEvent(new Event('change'));
+  };
   const stepBack = () => {
     const set = ['wide', 'search', 'zoom', 'range'];
     const key = /** @type {(keyof typeof store.state)[]} */ (set).find((key) => store.state[key]);
@@ -55,6 +62,7 @@ function connectKeys(store) {
       ...Object.fromEntries(VIEWS.map((view, i) => [i + 1, open(view)])),
       '/': () => (searchBox().focus(), searchBox().select()),
       '?': press('show-help'),
+      m: nextMetric,
       i: press('inverted'),
       r: press('folded'),
       l: press('inlined'),
@@ -77,6 +85,10 @@ export function connectControls(store) {
   }
   byId('theme').onclick = () =>
     update({ theme: themeOf(store.state) === 'dark' ? 'light' : 'dark' });
+  // Another metric may be of other runs, with other times and stacks.
+  byId('metric').onchange = () =>
+    update({ metric: selectBox('metric').value, range: '', zoom: '', sort: '' });
+  byId('thread').onchange = () => update({ thread: selectBox('thread').value, zoom: '' });
   byId('unzoom').onclick = () => update({ zoom: '' });
   byId('range').onclick = () => update({ range: '' });
   searchBox().oninput = () => update({ search: searchBox().value });
@@ -85,18 +97,36 @@ export function connectControls(store) {
   connectDivider();
 }
 
-/**
- * @param {import('./scene.js').Scene} scene
- * @param {string[]} views Those that the profile has.
- */
-export function showControls({ state, view, profile, figures, search }, views) {
-  const { range, total } = figures;
+/** @type {(id: string, choices: [value: string, text: string][], chosen: string) => void} */
+function showChoices(id, choices, chosen) {
+  const box = selectBox(id);
+  const isSame =
+    box.length === choices.length && choices.every(([value], i) => box.options[i].value === value);
+  if (!isSame)
+    box.replaceChildren(...choices.map(([value, text]) => new Option(printable(text), value)));
+  box.value = chosen;
+}
+
+/** @param {import('./scene.js').Scene} scene */
+export function showControls({ state, view, views, threads, profile, figures, search }) {
+  const { metric, range, total } = figures;
+  showChoices(
+    'metric',
+    profile.metrics.map(({ name }) => [name, name]),
+    metric.name,
+  );
+  /** @type {[string, string][]} */
+  const named = threads.map((id) => [String(id), profile.data.threads[id]]);
+  showChoices('thread', [['', 'All threads'], ...named], String(figures.thread ?? ''));
   const isWide = Boolean(state.wide) && profile.hasCode;
   document.documentElement.dataset.theme = themeOf(state);
   for (const name of VIEWS) byId(`view-${name}`).ariaPressed = String(name === view);
   for (const name of SWITCHES) byId(name).ariaPressed = String(Boolean(state[name]));
   const shown = {
     ...Object.fromEntries(VIEWS.map((name) => [`view-${name}`, views.includes(name)])),
+    metric: profile.metrics.length > 1,
+    thread: threads.length,
+    timeline: metric.timeline,
     inverted: view === 'flame',
     folded: view === 'flame',
     inlined: profile.functions.length > profile.data.functions.length,
@@ -113,7 +143,7 @@ export function showControls({ state, view, profile, figures, search }, views) {
     divider: profile.hasCode && !isWide,
   };
   for (const [id, isShown] of Object.entries(shown)) byId(id).hidden = !isShown;
-  const amount = `${countText(total)} ${profile.data.unit}`;
+  const amount = `${countText(total)} ${printable(metric.unit)}`;
   byId('range').textContent = range ? `${range.map(timeText).join(' – ')}: ${amount}` : '';
   if (searchBox().value !== state.search) searchBox().value = state.search;
   const matched = search && shareText(figures.weights.sumOf(search.stacks), total);

@@ -4,15 +4,15 @@
  * @typedef {number | string} Count A string above 2^53.
  * @typedef {{path: string, name: string}} SourceFile
  * @typedef {[file: number, line: number, inlinedAt: number, inlinedName: string | null,
- *   brief: string | null]} Place
- * @typedef {[fn: number, place: number, offset: number, nativeOffset: number]} Frame
- * @typedef {[parent: number, frame: number, value: Count, oldValue?: Count]} Stack
- * @typedef {{fn: number, routine: Routine, place: string, path?: string, statement?: string,
- *   self: Count, oldSelf: Count}} ChangedLine Its routine may be inlined into `fn`.
+ *   shortName: string | null]} Place
+ * @typedef {[fn: number, place: number, offset: number, body: number, nativeOffset: number,
+ *   lineCount?: Count]} Frame The count is how often its line ran, in all functions that hold it.
+ * @typedef {{fn: number, shown: FunctionInfo, place: string, path?: string, statement?: string,
+ *   self: Count, oldSelf: Count}} ChangedLine What is shown may be inlined into `fn`.
  *
- * @typedef {object} Routine A function of the profile, compiled or inlined.
+ * @typedef {object} FunctionInfo A function of the profile, compiled or inlined.
  * @property {string} name
- * @property {string | null} [brief] The name without type arguments and parameters.
+ * @property {string | null} [shortName] The name without type arguments and parameters.
  * @property {string} [mark] Tells it from others of its name.
  * @property {string} [kind]
  * @property {string} [module]
@@ -25,47 +25,56 @@
  * @property {number} [bytes]
  * @property {number} [bytesRun]
  *
- * @typedef {object} TimelineData
- * @property {number} sliceMilliseconds
- * @property {number} sliceCount
- * @property {[slice: number, node: number, value: Count][]} moments
+ * @typedef {{sliceMilliseconds: number, sliceCount: number}} TimelineData
  *
- * @typedef {object} ProfileData
- * @property {string} title
+ * @typedef {object} Metric As src/profile/metric.h declares it.
+ * @property {string} name
  * @property {string} unit
+ * @property {string | null} [includes] The name of a metric whose values are also this one's.
+ * @property {number} [run] Equal for metrics that were measured together.
+ * @property {number} [resolution] 0 for whole functions, 1 for approximate lines, 2 for exact ones.
  * @property {boolean} hasStacks
- * @property {boolean} [seesInside] Whether it has values for places within a function.
+ * @property {boolean} [isComplete]
+ * @property {boolean} [isOfExecutions] Its value at an instruction is that instruction's count.
+ * @property {boolean} [saysOnlyWhatRan]
+ * @property {number} [unitTime] The nanoseconds that a unit stands for, or 0.
+ * @property {string | null} [timeMetric] While this one is chosen, the one to divide by counts.
+ * @property {number} [timeEach] The nanoseconds that one unit of that makes for one execution.
+ * @property {string} facts This and the next are lines of text.
+ * @property {string} cautions
+ * @property {TimelineData} [timeline]
+ *
+ * @typedef {object} ProfileData The block profile-0.
+ * @property {string} title
+ * @property {Metric[]} metrics The first is shown first. Number N has the block samples-N.
+ * @property {string[]} threads
  * @property {boolean} [withoutSources]
- * @property {string[]} facts
- * @property {string[]} cautions
  * @property {string[]} notes
- * @property {Record<string, [ran: number, total: number]>} [coverage] Of a counted profile.
+ * @property {Record<string, [ran: number, total: number]>} [coverage]
  * @property {SourceFile[]} files
- * @property {Routine[]} functions
+ * @property {FunctionInfo[]} functions
  * @property {Place[]} places
  * @property {string[]} [statements] The text of each place.
- * @property {Frame[]} frames
- * @property {Stack[]} nodes A parent comes before its children.
- * @property {TimelineData} [timeline]
- * @property {ChangedLine[]} [changedLines] Present when two profiles are compared.
- * @property {{errors: number, oldSample: number, newSample: number}} [noise] If they are sampled:
- *   the standard errors that count as noise, and what one sample of each is worth.
+ * @property {Frame[]} [frames] A comparison has none: its nodes refer to functions.
+ * @property {ChangedLine[]} [changedLines] This and the rest are present in a comparison, which has
+ *   one metric, with the old samples in block 0 and the new ones in block 1.
+ * @property {[old: Count, now: Count]} [scales] What one sample of each is worth.
+ * @property {number} [noiseErrors] The standard errors that count as noise, or 0.
  *
  * @typedef {object} Listing
  * @property {number} start
  * @property {number[]} sizes
  * @property {string[]} texts
  * @property {number[]} origins For wasm, places; for native code, wasm offsets.
- * @property {string} [title]
  * @property {number[]} [depths]
  * @property {(Count | null)[]} [counts]
  * @property {[row: number, arms: [arm: number, count: Count][]][]} [forks]
  *
- * @typedef {object} CodeData One function's, with places of its own.
+ * @typedef {object} CodeData The block code-N of function N, with places of its own.
  * @property {Place[]} places
  * @property {[file: number, line: number, text: string | null, count: Count | null][]} source
  * @property {Listing} [wasm]
- * @property {Listing} [native]
+ * @property {(Listing & {id: number, isa: string, label?: string})[]} bodies Of machine code.
  */
 
 /** @param {string} id */
@@ -73,17 +82,65 @@ export function hasBlock(id) {
   return document.getElementById(id) !== null;
 }
 
-/**
- * @param {string} id
- * @returns {Promise<any>}
- */
-export function readBlock(id) {
+/** @param {string} id */
+function inflated(id) {
   const text = atob(document.getElementById(id)?.textContent ?? '');
   const bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
   const deflated = /** @type {ReadableStream} */ (new Response(bytes).body);
-  return new Response(deflated.pipeThrough(new DecompressionStream('deflate'))).json();
+  return new Response(deflated.pipeThrough(new DecompressionStream('deflate')));
 }
+
+/** @type {(id: string) => Promise<any>} */
+export const readBlock = (id) => inflated(id).json();
+
+/**
+ * The columns of a block of signed LEB128 numbers.
+ * @type {(id: string, width: number) => Promise<number[][]>}
+ */
+async function readColumns(id, width) {
+  const bytes = new Uint8Array(await inflated(id).arrayBuffer());
+  const columns = Array.from({ length: width }, () => /** @type {number[]} */ ([]));
+  for (let at = 0, count = 0; at < bytes.length; count++) {
+    let [value, scale] = [0, 1];
+    do {
+      value += (bytes[at] & 0x7f) * scale;
+      scale *= 0x80;
+    } while (bytes[at++] & 0x80);
+    columns[count % width].push(bytes[at - 1] & 0x40 ? value - scale : value);
+  }
+  return columns;
+}
+
+/** @param {number[]} steps */
+function addedUp(steps) {
+  let sum = 0;
+  return Int32Array.from(steps, (step) => (sum += step));
+}
+
+/** The tree of all stacks. A parent comes before its children, and an outermost node has -1. */
+export async function readNodes() {
+  const [distances, frames] = await readColumns('nodes-0', 2);
+  const parents = Int32Array.from(distances, (distance, id) => (distance ? id - distance : -1));
+  return { parents, frames: addedUp(frames) };
+}
+
+/**
+ * A metric's values. Slices mean something only if it has a timeline.
+ * @param {number} number
+ * @param {Count} scale
+ */
+export async function readSamples(number, scale = 1) {
+  const [threads, slices, nodes, highs, lows] = await readColumns(`samples-${number}`, 5);
+  const factor = BigInt(scale);
+  const values = lows.map((low, i) => ((BigInt(highs[i]) << 32n) + BigInt(low)) * factor);
+  return { threads, slices: addedUp(slices), nodes: addedUp(nodes), values };
+}
+
+/**
+ * @typedef {Awaited<ReturnType<typeof readNodes>>} Nodes
+ * @typedef {Awaited<ReturnType<typeof readSamples>>} Samples
+ */
 
 /**
  * A place and the calls that it was inlined at, innermost first.

@@ -2,6 +2,7 @@
 import { changeElement, homeOf } from './columns.js';
 import { byId, element, filled, titled } from './dom.js';
 import { countText, fractionOf, nameElement, printable, shareText } from './format.js';
+import { shortTimeText } from './format.js';
 
 const MOST_NEIGHBOURS = 100;
 const NEIGHBOUR_NAME_ROOM = 32;
@@ -14,7 +15,8 @@ function statistic(title, figure, detail = '') {
 
 /** @param {import('./scene.js').Scene} scene */
 function statisticsOf({ profile, ownFigures: figures, fn }) {
-  const { self = 0n, total = 0n, oldSelf = 0n, oldTotal = 0n } = figures.functions.get(fn) ?? {};
+  const row = figures.functions.get(fn);
+  const { self = 0n, total = 0n, oldSelf = 0n, oldTotal = 0n } = row ?? {};
   const { calls, bytes, bytesRun } = profile.functions[fn];
   /** @type {(title: string, value: bigint, old: bigint) => HTMLElement} */
   const ofValue = (title, value, old) =>
@@ -27,14 +29,18 @@ function statisticsOf({ profile, ownFigures: figures, fn }) {
       : statistic(
           title,
           shareText(value, figures.total),
-          `${countText(value)} ${profile.data.unit}`,
+          `${countText(value)} ${printable(figures.metric.unit)}`,
         );
   const shown = [];
 
-  if (profile.data.unit !== 'functions') shown.push(ofValue('Self', self, oldSelf));
+  if (!figures.metric.saysOnlyWhatRan) shown.push(ofValue('Self', self, oldSelf));
   else shown.push(statistic('Ran', self ? 'yes' : 'never'));
-  if (profile.data.hasStacks) shown.push(ofValue('Total', total, oldTotal));
-  if (calls !== undefined) shown.push(statistic('Calls', countText(BigInt(calls))));
+  if (figures.metric.hasStacks) shown.push(ofValue('Total', total, oldTotal));
+  if (!figures.isWhole) return shown;
+  const each = row && !figures.showsInlined && shortTimeText(figures.timeEach(row, calls));
+  if (calls !== undefined) {
+    shown.push(statistic('Calls', countText(BigInt(calls)), each ? `${each} each` : ''));
+  }
   if (bytes && bytesRun !== undefined) {
     shown.push(statistic('Code run', shareText(bytesRun, bytes), `of ${countText(bytes)} bytes`));
   }
@@ -51,7 +57,7 @@ function neighbourList({ profile, ownFigures: figures, fn }, direction, update) 
   const buttons = rows.slice(0, MOST_NEIGHBOURS).map((row) => {
     const share = element('span', 'figure bar', shareText(row.total, figures.total));
     filled(share, fractionOf(row.total, figures.functions.get(fn)?.total ?? 0n));
-    titled(share, `${countText(row.total)} ${profile.data.unit}`);
+    titled(share, `${countText(row.total)} ${printable(figures.metric.unit)}`);
     const figure = profile.isDiff ? changeElement(profile, row.total, row.oldTotal) : share;
     const button = element(
       'button',
@@ -66,8 +72,8 @@ function neighbourList({ profile, ownFigures: figures, fn }, direction, update) 
     return button;
   });
   const rest = rows.length - buttons.length;
-  // Counted stacks do not show that a function calls itself.
-  const none = profile.data.unit === 'instructions' ? 'No other function' : 'None';
+  // Complete metrics fold a function's calls to itself into it.
+  const none = figures.metric.isComplete ? 'No other function' : 'None';
   return element(
     'section',
     direction < 0 ? 'callers' : 'callees',
@@ -82,15 +88,17 @@ function neighbourList({ profile, ownFigures: figures, fn }, direction, update) 
  * @param {import('./state.js').Update} update
  */
 export function showDetails(scene, update) {
-  const routine = scene.profile.functions[scene.fn];
-  if (!routine) return byId('details').replaceChildren();
-  const { module, index, file } = routine;
+  const info = scene.profile.functions[scene.fn];
+  if (!info) return byId('details').replaceChildren();
+  const { module, index, file } = info;
   const host = scene.host === scene.fn ? undefined : scene.profile.functions[scene.host];
-  const identity = host ? `shown in ${host.brief ?? host.name}` : module && `${module}#${index}`;
+  const identity = host
+    ? `shown in ${host.shortName ?? host.name}`
+    : module && `${module}#${index}`;
   const origin = [file === undefined ? '' : homeOf(scene, scene.fn), identity].filter(Boolean);
-  const directions = /** @type {(-1 | 1)[]} */ (scene.profile.data.hasStacks ? [-1, 1] : []);
+  const directions = /** @type {(-1 | 1)[]} */ (scene.figures.metric.hasStacks ? [-1, 1] : []);
   byId('details').replaceChildren(
-    element('h2', '', nameElement(routine)),
+    element('h2', '', nameElement(info)),
     element('div', 'dim', printable(origin.join(' · '))),
     element('dl', '', ...statisticsOf(scene)),
     ...directions.map((direction) => neighbourList(scene, direction, update)),

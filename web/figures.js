@@ -1,26 +1,46 @@
-// All figures of one range of time, with or without inlined functions.
+// All figures of one metric in one part of a run, with or without inlined functions.
 import { ascending, magnitude } from './format.js';
 import { Latest } from './latest.js';
-import { Weights } from './profile.js';
 import { callTree, invertedTree } from './tree.js';
 
 /**
+ * @typedef {import('./profile.js').Metric} Metric
+ * @typedef {import('./profile.js').Part} Part
+ *
  * @typedef {object} Row A function or a line.
  * @property {number} fn
  * @property {bigint} self
  * @property {bigint} total
  * @property {bigint} oldSelf
  * @property {bigint} oldTotal
+ * @property {bigint[]} others Self values, as the `others` of its figures list them.
  * @property {string} [path] This and the rest are a line's.
- * @property {import('./data.js').Routine} [routine] What to show in place of `fn`.
+ * @property {import('./data.js').FunctionInfo} [shown] What to show in place of `fn`.
  * @property {string} [place]
  * @property {string} [statement]
  * @property {string} [at] Its key in the code of `host`.
  * @property {number} [host]
+ * @property {bigint} [count] How often it ran.
  */
 
 /** @type {(file: number, line: number) => string} */
 export const sourceKey = (file, line) => `s${file}.${line}`;
+
+/**
+ * The metrics that stand beside the chosen one. Of two of which one includes the other, one is
+ * enough. A part of a run cannot be found in the values of other runs.
+ * @type {(metrics: Metric[], chosen: Metric, part: Part) => Metric[]}
+ */
+function otherMetrics(metrics, chosen, { range, thread }) {
+  return metrics.filter(
+    (metric) =>
+      metric !== chosen &&
+      !metric.includes &&
+      metric.name !== chosen.includes &&
+      (metric.run === chosen.run || (!range && thread === undefined)) &&
+      (metric.timeline || !range),
+  );
+}
 
 export class Figures {
   /** @type {Latest<import('./tree.js').Branch>} */
@@ -32,34 +52,65 @@ export class Figures {
 
   /**
    * @param {import('./profile.js').Profile} profile
-   * @param {number[] | undefined} range
+   * @param {Metric} metric
+   * @param {Part} part
    * @param {boolean} showsInlined
    */
-  constructor(profile, range, showsInlined) {
+  constructor(profile, metric, part, showsInlined) {
     this.profile = profile;
-    this.range = range;
+    this.metric = metric;
+    this.range = part.range;
+    this.thread = part.thread;
+    /** Counts of calls and executions are of whole runs. */
+    this.isWhole = !part.range && part.thread === undefined;
+    this.showsInlined = showsInlined;
     this.chains = showsInlined ? profile.chains : profile.plainChains;
-    this.weights = new Weights(profile, profile.valuesIn(range));
-    const oldValues = () => profile.data.nodes.map((node) => BigInt(node[3] ?? 0));
-    this.oldWeights = profile.isDiff ? new Weights(profile, oldValues()) : undefined;
+    this.weights = profile.weightsOf(metric, part);
+    this.oldWeights = profile.oldSamples && profile.weightsOf({ samples: profile.oldSamples }, {});
     this.total = this.weights.total;
-    const neverRan = profile.data.coverage ? profile.data.functions.keys() : [];
-    this.functions = this.#rowsBy((frame) => this.chains[frame], neverRan);
+    this.others = otherMetrics(profile.metrics, metric, part).map((other) => ({
+      metric: other,
+      weights: profile.weightsOf(other, part),
+    }));
+    const neverRan = profile.data.coverage && this.isWhole ? profile.data.functions.keys() : [];
+    this.functions = this.#rowsBy((frame) => this.chains[frame], this.others, neverRan);
+  }
+
+  /**
+   * The nanoseconds for each of `count` executions, or 0 if they are unknown.
+   * @param {{self: bigint, others: bigint[]}} row
+   * @param {import('./data.js').Count | bigint | undefined} count
+   */
+  timeEach({ self, others }, count) {
+    const { name, timeMetric, timeEach = 0 } = this.metric;
+    const other = this.others.findIndex(({ metric }) => metric.name === timeMetric);
+    const value = name === timeMetric ? self : (others[other] ?? 0n);
+    return Number(count) ? (Number(value) * timeEach) / Number(count) : 0;
+  }
+
+  /** The metric that `timeEach` divides, if there is one. */
+  get time() {
+    const { timeMetric } = this.metric;
+    return this.isWhole ? this.profile.metrics.find(({ name }) => name === timeMetric) : undefined;
   }
 
   /**
    * @param {(frame: number, node: number) => number[]} functionsOf
-   * @param {Iterable<number>} [others] Get a row even without a value.
+   * @param {{weights: import('./profile.js').Weights}[]} [others]
+   * @param {Iterable<number>} [listed] Get a row even without a value.
    */
-  #rowsBy(functionsOf, others = []) {
+  #rowsBy(functionsOf, others = [], listed = []) {
     const now = this.weights.tally(functionsOf);
     const old = this.oldWeights?.tally(functionsOf) ?? new Map();
+    const tallies = others.map(({ weights }) => weights.tally(functionsOf));
+    const all = [now, old, ...tallies].flatMap((tally) => [...tally.keys()]);
     /** @type {Map<number, Row>} */
     const rows = new Map();
-    for (const fn of [...now.keys(), ...old.keys(), ...others]) {
+    for (const fn of new Set([...all, ...listed])) {
       const { self = 0n, total = 0n } = now.get(fn) ?? {};
       const { self: oldSelf = 0n, total: oldTotal = 0n } = old.get(fn) ?? {};
-      rows.set(fn, { fn, self, total, oldSelf, oldTotal });
+      const selves = tallies.map((tally) => tally.get(fn)?.self ?? 0n);
+      rows.set(fn, { fn, self, total, oldSelf, oldTotal, others: selves });
     }
     return rows;
   }
@@ -76,12 +127,12 @@ export class Figures {
    * @param {-1 | 1} direction
    */
   neighbours(fn, direction) {
-    const { nodes } = this.profile.data;
+    const { parents, frames } = this.profile.nodes;
     const rows = this.#rowsBy((frame, node) => {
       const chain = this.chains[frame];
-      const parent = nodes[node][0];
+      const parent = parents[node];
       const found = [];
-      let caller = parent < 0 ? -1 : (this.chains[nodes[parent][1]].at(-1) ?? -1);
+      let caller = parent < 0 ? -1 : (this.chains[frames[parent]].at(-1) ?? -1);
       for (const callee of chain) {
         if (caller >= 0 && (direction < 0 ? callee : caller) === fn) {
           found.push(direction < 0 ? caller : callee);
@@ -111,27 +162,33 @@ export class Figures {
     return (this.#lines ??= this.profile.data.changedLines?.map(changedRow) ?? this.#ownLines());
   }
 
+  /** The lines that have a value of any metric, each in the function with most of it. */
   #ownLines() {
-    const { frames, places, files, statements } = this.profile.data;
-    const byFrame = [...this.weights.tally((frame) => [frame])];
+    const { places, files, statements } = this.profile.data;
     /** @type {Map<string, Row>} */
     const rows = new Map();
-    for (const [frame, { self }] of byFrame.sort((a, b) => ascending(b[1].self, a[1].self))) {
-      const [host, placeId] = frames[frame];
-      const [file, line] = places[placeId] ?? [];
-      if (!self || !line || file < 0) continue;
-      const fn = this.profile.chains[frame].at(-1) ?? host;
-      const at = sourceKey(file, line);
-      const key = `${at} ${this.profile.functions[fn].name}`;
-      const row = rows.get(key) ?? {
-        ...{ fn, host, at, self: 0n, total: 0n, oldSelf: 0n, oldTotal: 0n },
-        path: files[file].path,
-        place: `${files[file].name}:${line}`,
-        statement: statements?.[placeId],
-      };
-      row.self += self;
-      rows.set(key, row);
-    }
+    [this, ...this.others].forEach(({ weights }, column) => {
+      const byFrame = [...weights.tally((frame) => [frame])];
+      for (const [frame, { self }] of byFrame.sort((a, b) => ascending(b[1].self, a[1].self))) {
+        const [host, placeId, , , , count] = this.profile.frames[frame];
+        const [file, line] = places[placeId] ?? [];
+        if (!self || !line || file < 0) continue;
+        const fn = this.profile.chains[frame].at(-1) ?? host;
+        const at = sourceKey(file, line);
+        const key = `${at} ${this.profile.functions[fn].name}`;
+        const row = rows.get(key) ?? {
+          ...{ fn, host, at, self: 0n, total: 0n, oldSelf: 0n, oldTotal: 0n },
+          others: this.others.map(() => 0n),
+          count: count === undefined ? undefined : BigInt(count),
+          path: files[file].path,
+          place: `${files[file].name}:${line}`,
+          statement: statements?.[placeId],
+        };
+        if (column) row.others[column - 1] += self;
+        else row.self += self;
+        rows.set(key, row);
+      }
+    });
     return [...rows.values()];
   }
 }
@@ -143,6 +200,7 @@ function changedRow(line, index) {
     oldSelf: BigInt(line.oldSelf),
     total: 0n,
     oldTotal: 0n,
+    others: [],
   };
   return { ...line, ...values, at: String(index) };
 }

@@ -115,7 +115,7 @@ export class FlameGraph {
       }
       if (width < NARROWEST_LABEL) continue;
       brush.fillStyle = ink;
-      const forms = nameForms(this.#routineOf(branch)).map(printable);
+      const forms = nameForms(this.#infoOf(branch)).map(printable);
       const label =
         forms.find((form) => brush.measureText(form).width <= width - 8) ??
         fitted(brush, forms[3], width - 8);
@@ -124,7 +124,7 @@ export class FlameGraph {
   }
 
   /** @param {Branch} branch */
-  #routineOf({ fn }) {
+  #infoOf({ fn }) {
     return this.#scene.profile.functions[fn] ?? { name: 'all' };
   }
 
@@ -139,7 +139,7 @@ export class FlameGraph {
   /** @param {Branch} branch */
   #describe({ value, old, self }) {
     const { profile, figures } = this.#scene;
-    const amount = `${countText(value)} ${profile.data.unit}`;
+    const amount = `${countText(value)} ${printable(figures.metric.unit)}`;
     if (profile.isDiff) {
       const noise = profile.isNoise(value, old) ? ', within noise' : '';
       return `${countText(old)} → ${amount}: ${changeText(value, old)}${noise}`;
@@ -156,7 +156,7 @@ export class FlameGraph {
     this.#canvas.style.cursor = branch ? 'pointer' : '';
     if (!branch) return;
     tip.replaceChildren(
-      nameElement(this.#routineOf(branch)),
+      nameElement(this.#infoOf(branch)),
       element('div', '', this.#describe(branch)),
     );
     tip.style.left = `${clamp(event.clientX + 12, 0, innerWidth - tip.offsetWidth - 8)}px`;
@@ -170,7 +170,7 @@ export class FlameGraph {
     const y = branch.depth * FRAME_HEIGHT;
     const { scrollTop, clientHeight } = this.#scroller;
     this.#scroller.scrollTop = clamp(scrollTop, y + FRAME_HEIGHT - clientHeight, y);
-    byId('spoken').textContent = `${this.#routineOf(branch).name}: ${this.#describe(branch)}`;
+    byId('spoken').textContent = `${this.#infoOf(branch).name}: ${this.#describe(branch)}`;
     const host = branch.host === branch.fn ? '' : String(branch.host);
     this.#update(branch.parent ? { fn: String(branch.fn), host, at: '' } : {});
   }

@@ -37,6 +37,27 @@ export function changeText(value, old, decimals = 1) {
 /** @param {number} milliseconds */
 export const timeText = (milliseconds) => `${milliseconds / 1000} s`;
 
+/**
+ * Three digits, as the text views have them. Empty for 0.
+ * @param {number} time In nanoseconds.
+ */
+export function shortTimeText(time) {
+  if (time < 0.005) return time > 0 ? '<0.01 ns' : '';
+  let unit = 0;
+  for (; time >= 999.5 && unit < 3; unit++) time /= 1000;
+  return `${time.toFixed(Number(time < 99.95) + Number(time < 9.995))} ${['ns', 'us', 'ms', 's'][unit]}`;
+}
+
+/**
+ * A value of a metric that is not the chosen one: as time, if its units stand for that.
+ * @type {(metric: import('./data.js').Metric, value: bigint) => string}
+ */
+export function metricText({ unitTime }, value) {
+  if (!unitTime || !value) return countText(value);
+  const time = (Number(value) * unitTime) / 1e6;
+  return time >= 999.5 ? `${(time / 1000).toFixed(2)} s` : `${time.toFixed(Number(time < 10))} ms`;
+}
+
 /** @param {bigint} value */
 export const magnitude = (value) => (value < 0n ? -value : value);
 
@@ -54,22 +75,22 @@ export function printable(text) {
 }
 
 /**
- * A name in ever shorter forms: whole, brief, without Go's import path, and without any scope.
- * @param {import('./data.js').Routine} routine
+ * A name in ever shorter forms: whole, short, without Go's import path, and without any scope.
+ * @param {import('./data.js').FunctionInfo} info
  */
-export function nameForms({ name, brief }) {
-  const local = (brief ?? name).replace(/^(?:[\w.-]+\/)+(?=[\w-]+\.)/, '');
+export function nameForms({ name, shortName }) {
+  const local = (shortName ?? name).replace(/^(?:[\w.-]+\/)+(?=[\w-]+\.)/, '');
   const bare = /(?:::|\w\.|\)\.)([\w~]+(?:<\.\.>)?(?:\(\.{0,2}\))?)(?: const)?$/.exec(local)?.[1];
-  return [name, brief ?? name, local, bare ?? local];
+  return [name, shortName ?? name, local, bare ?? local];
 }
 
 /**
- * @param {import('./data.js').Routine} routine
+ * @param {import('./data.js').FunctionInfo} info
  * @param {number} [room] In characters. A longer name is shortened where it can be.
  */
-export function nameElement(routine, room = Infinity) {
-  const { name, mark } = routine;
-  const forms = nameForms(routine);
+export function nameElement(info, room = Infinity) {
+  const { name, mark } = info;
+  const forms = nameForms(info);
   const form = forms.find(({ length }) => length <= room) ?? forms[3];
   const text = form === forms[3] && form !== forms[2] ? `…${form}` : form;
   const shown = titled(element('span', 'name', printable(text)), printable(name));

@@ -24,18 +24,27 @@ function coverageMeter([title, [ran, total]]) {
   return element('span', '', `${title} `, meter, ` ${text}`);
 }
 
+/** @param {string} text */
+const linesOf = (text) => text.split('\n').filter(Boolean);
+
 /** @param {import('./scene.js').Scene} scene */
-export function showHeader({ profile, figures: { total, oldWeights } }) {
+export function showHeader({ profile, figures: { metric, total, oldWeights } }) {
   const { data } = profile;
   const title = printable(data.title);
   document.title = `${title} – wasmscope`;
   titled(byId('title'), title).textContent = title;
-  byId('facts').append(...data.facts.map((fact) => element('span', '', fact)));
+  // Sentences would crowd the figures out of the top line.
+  const facts = linesOf(metric.facts);
+  const sentences = facts.filter((fact) => fact.endsWith('.'));
+  const figures = facts.filter((fact) => !fact.endsWith('.'));
+  byId('facts').replaceChildren(...figures.map((fact) => element('span', '', fact)));
   if (oldWeights) byId('facts').append(changeElement(profile, total, oldWeights.total, 2));
   const coverage = Object.entries(data.coverage ?? {}).filter(([, [, total]]) => total);
-  byId('coverage').append(...coverage.map(coverageMeter));
-  byId('notes').append(
-    ...data.cautions.map((caution) => element('li', 'caution', caution)),
-    ...[...data.notes, ...omissionsOf(data)].map((note) => element('li', '', printable(note))),
+  byId('coverage').replaceChildren(...coverage.map(coverageMeter));
+  byId('notes').replaceChildren(
+    ...linesOf(metric.cautions).map((caution) => element('li', 'caution', caution)),
+    ...[...sentences, ...data.notes, ...omissionsOf(data)].map((note) =>
+      element('li', '', printable(note)),
+    ),
   );
 }

@@ -1,42 +1,47 @@
 // Starts the page, and redraws its views whenever the state changes.
 import { CodeView } from './code-view.js';
 import { connectControls, showControls, themeOf } from './controls.js';
-import { readBlock } from './data.js';
 import { showDetails } from './details.js';
 import { byId } from './dom.js';
 import { FlameGraph } from './flame.js';
 import { showHeader } from './header.js';
 import { Latest } from './latest.js';
-import { Profile } from './profile.js';
+import { readProfile } from './profile.js';
 import { Director } from './scene.js';
 import { Store } from './state.js';
 import { Table } from './table.js';
 import { Timeline } from './timeline.js';
 
 async function startPage() {
-  const profile = new Profile(await readBlock('profile'));
+  const profile = await readProfile();
   const director = new Director(profile);
   const store = new Store((state) => show(director.sceneOf(state)));
   const { update } = store;
   const first = director.sceneOf(store.state);
-  const timeline = profile.data.timeline && new Timeline(profile.data.timeline, first, update);
-  const flame = profile.data.hasStacks ? new FlameGraph(first, update) : undefined;
+  const timeline = new Timeline(first, update);
+  /** @type {FlameGraph | undefined} */
+  let flame;
   const table = new Table(update);
   const code = profile.hasCode ? new CodeView(update) : undefined;
-  const shown = { timeline: new Latest(), details: new Latest(), code: new Latest() };
+  const shown = {
+    header: new Latest(),
+    timeline: new Latest(),
+    details: new Latest(),
+    code: new Latest(),
+  };
 
   /** @param {import('./scene.js').Scene} scene */
   function show(scene) {
     const { figures, fn, host, search, state } = scene;
     const theme = themeOf(state);
-    showControls(scene, director.views);
-    shown.timeline.get([figures, fn, search, theme], () => timeline?.show(scene));
-    (scene.view === 'flame' ? flame : table)?.show(scene);
+    showControls(scene);
+    shown.header.get([figures.metric], () => showHeader(scene));
+    shown.timeline.get([figures, fn, search, theme], () => timeline.show(scene));
+    (scene.view === 'flame' ? (flame ??= new FlameGraph(scene, update)) : table).show(scene);
     shown.details.get([figures, fn, host], () => showDetails(scene, update));
     return shown.code.get([figures, fn, host, state.at, theme], () => code?.show(scene));
   }
 
-  showHeader(first);
   connectControls(store);
   await show(first);
 }

@@ -2,12 +2,53 @@
 import { areLinked, heatOf, hottestRow } from './code.js';
 import { dispatchKey, element, filled, freshCanvas, themed, titled } from './dom.js';
 import { ascending, countText, fractionOf, printable, shareText } from './format.js';
+import { metricText, shortTimeText } from './format.js';
 import { ROW_HEIGHT, VirtualList } from './list.js';
 import { highlighted } from './syntax.js';
 
-/** @typedef {import('./code.js').CodeRow} CodeRow */
+/**
+ * @typedef {import('./code.js').CodeRow} CodeRow
+ * @typedef {import('./figures.js').Figures} Figures
+ * @typedef {{title: string, style: string, text: (row: CodeRow) => string}} Column
+ */
 
 const DEEPEST_INDENT = 6;
+const SELF_WIDTH = 7.5;
+
+/** @type {(metric: Figures['metric'], kind: string) => boolean} */
+const isMeasuredIn = (metric, kind) =>
+  Boolean(metric.resolution) && !(metric.isOfExecutions && kind === 'native');
+
+/**
+ * The columns after the self share, as `wasmscope annotate` has them.
+ * @type {(level: import('./code.js').Level, figures: Figures) => Column[]}
+ */
+function paneColumns({ kind, rows }, figures) {
+  /** @type {Column[]} */
+  const columns = [];
+  /** @type {(title: string, style: string, text: Column['text']) => unknown} */
+  const add = (title, style, text) => columns.push({ title, style, text });
+  if (figures.metric.hasStacks && isMeasuredIn(figures.metric, kind)) {
+    add('callees', 'dim', ({ self, total }) =>
+      total > self ? shareText(total - self, figures.total) : '',
+    );
+  }
+  figures.others.forEach(({ metric }, i) => {
+    // For one instruction, that is its count.
+    if (!isMeasuredIn(metric, kind) || (metric.isOfExecutions && kind === 'wasm')) return;
+    add(printable(metric.name), 'other', ({ others }) =>
+      others[i] ? metricText(metric, others[i]) : '',
+    );
+  });
+  if (figures.isWhole && rows.some(({ count }) => count !== undefined)) {
+    add('count', 'count', ({ count }) =>
+      count === undefined ? '' : count ? countText(count) : 'never',
+    );
+    if (figures.time?.resolution)
+      add('time/count', 'each', (row) => shortTimeText(figures.timeEach(row, row.count)));
+  }
+  return columns;
+}
 
 export class Pane {
   #map = element('canvas', 'map');
@@ -15,31 +56,28 @@ export class Pane {
   #summary = element('span', 'dim');
   /** @type {CodeRow | undefined} */
   #chosen;
-  #total = 0n;
+  /** @type {Figures | undefined} */
+  #figures;
+  /** @type {Column[]} */
+  #columns = [];
+  #head = element('div', 'row head');
   #hottest = 0n;
   #level;
-  #second;
   #choose;
   #list;
 
   /**
    * @param {import('./code.js').Level} level
-   * @param {'count' | 'callees' | ''} second What the column after the self share holds.
    * @param {(key: string) => void} choose
    */
-  constructor(level, second, choose) {
+  constructor(level, choose) {
     const { rows, title, kind } = (this.#level = level);
-    this.#second = second;
     this.#choose = choose;
     this.#list = new VirtualList(title, (index) => this.#chooseNear(index));
     this.#list.count = rows.length;
     this.#list.rowAt = (index) => this.#rowElement(rows[index]);
-    const titles = [element('span', 'figure', 'self'), element('span', 'figure', second)];
-    const head = element('div', 'row head', ...titles, this.#heading, this.#summary);
-    this.#heading.textContent = title;
-    this.element = element('section', `pane ${kind}`, head, this.#list.element, this.#map);
-    const widest = rows.reduce((most, { count = 0n }) => (count > most ? count : most), 0n);
-    this.element.style.setProperty('--second', `${Math.max(countText(widest).length, 6) + 2}ch`);
+    this.#heading.textContent = printable(title);
+    this.element = element('section', `pane ${kind}`, this.#head, this.#list.element, this.#map);
     this.element.style.setProperty('--label', `${(rows.at(-1)?.label.length ?? 0) + 3}ch`);
     this.element.onkeydown = (event) =>
       dispatchKey(event, { n: () => this.#stepByHeat(1), p: () => this.#stepByHeat(-1) });
@@ -51,23 +89,53 @@ export class Pane {
 
   /**
    * @param {CodeRow | undefined} chosen A row of any level.
-   * @param {bigint} total What shares are of.
-   * @param {bigint | undefined} own The function's self value, if the profile sees inside it.
+   * @param {Figures} figures The rows are weighed by them.
+   * @param {bigint} own The function's self value.
    */
-  show(chosen, total, own) {
+  show(chosen, figures, own) {
     const { rows } = this.#level;
     const hasMoved = chosen !== this.#chosen;
     this.#chosen = chosen;
-    this.#total = total;
-    this.#hottest = rows.reduce((most, { self }) => (self > most ? self : most), 0n);
-    const unplaced = rows.reduce((rest, { self }) => rest - self, own ?? 0n);
-    const noun = this.#level.kind === 'source' ? 'line' : 'instruction';
-    this.#summary.textContent = unplaced > 0n ? `${shareText(unplaced, total)} has no ${noun}` : '';
-    if (own === undefined) this.#summary.textContent = 'Not measured within functions';
+    if (figures !== this.#figures) this.#layOut(figures, own);
     this.#list.cursor = chosen ? rows.indexOf(chosen) : -1;
     if (chosen && hasMoved) this.#revealLinked(chosen);
     this.#list.draw();
     this.#drawMap();
+  }
+
+  /** @type {(figures: Figures, own: bigint) => void} */
+  #layOut(figures, own) {
+    const { rows, kind } = this.#level;
+    this.#figures = figures;
+    this.#hottest = rows.reduce((most, { self }) => (self > most ? self : most), 0n);
+    this.#columns = paneColumns(this.#level, figures);
+    const widths = this.#columns.map(({ title, text }) => {
+      const widest = rows.reduce((most, row) => Math.max(most, text(row).length), title.length);
+      return Math.max(widest, 6) + 2;
+    });
+    const { style } = this.element;
+    style.setProperty('--figures', [SELF_WIDTH, ...widths].map((width) => `${width}ch`).join(' '));
+    style.setProperty('--figures-width', `${widths.reduce((sum, width) => sum + width, 0)}ch`);
+    const titles = ['self', ...this.#columns.map(({ title }) => title)];
+    this.#head.replaceChildren(
+      ...titles.map((title) => element('span', 'figure', title)),
+      this.#heading,
+      this.#summary,
+    );
+
+    const unplaced = rows.reduce((rest, { self }) => rest - self, own);
+    const noun = kind === 'source' ? 'line' : 'instruction';
+    const remarks = [
+      figures.metric.resolution === 1 && kind !== 'native' && `Approximate ${noun}s`,
+      unplaced > 0n && `${shareText(unplaced, figures.total)} has no ${noun}`,
+    ];
+    const unknown = figures.metric.resolution
+      ? 'Not measured in machine code'
+      : 'Not measured within functions';
+    const summary = isMeasuredIn(figures.metric, kind)
+      ? remarks.filter(Boolean).join('; ')
+      : unknown;
+    titled(this.#summary, summary).textContent = summary;
   }
 
   /** @param {CodeRow} chosen */
@@ -77,7 +145,7 @@ export class Pane {
     const innermost = chosen.links.findLast((key) => linked.some((row) => row.key === key));
     const target = linked.find((row) => row.key === innermost) ?? hottestRow(linked);
     if (target) this.#list.reveal(rows.indexOf(target));
-    if (target?.file) this.#heading.textContent = printable(target.file);
+    if (target?.title) this.#heading.textContent = printable(target.title);
   }
 
   /**
@@ -101,10 +169,8 @@ export class Pane {
   /** @param {CodeRow} row */
   #rowElement(row) {
     if (!row.key) return element('div', 'row gap', printable(row.text));
-    /** @type {(style: string, value: bigint) => HTMLElement} */
-    const share = (style, value) =>
-      titled(element('span', style, value ? shareText(value, this.#total) : ''), countText(value));
-    const count = row.count === undefined ? '' : row.count ? countText(row.count) : 'never';
+    const share = row.self ? shareText(row.self, this.#figures?.total ?? 0n) : '';
+    const self = titled(element('span', 'figure heat', share), countText(row.self));
     const text = highlighted(row.text, this.#level.kind);
     text.style.paddingLeft = `${Math.min(row.depth ?? 0, DEEPEST_INDENT) / 2}ch`;
     if (row.remark) text.append(element('span', 'comment', `  ;; ${row.remark}`));
@@ -112,10 +178,8 @@ export class Pane {
     const shown = element(
       'div',
       'row',
-      filled(share('figure heat', row.self), Math.sqrt(fractionOf(row.self, this.#hottest))),
-      this.#second === 'count'
-        ? element('span', 'figure count', count)
-        : share('figure dim', row.total - row.self),
+      filled(self, Math.sqrt(fractionOf(row.self, this.#hottest))),
+      ...this.#columns.map(({ style, text }) => element('span', `figure ${style}`, text(row))),
       element('span', 'figure label', row.label),
       text,
     );

@@ -1,23 +1,57 @@
 // The profile's stacks, and sums over them. Values are BigInts, so that 64-bit counts stay exact.
-import { placeChain } from './data.js';
+import { placeChain, readBlock, readNodes, readSamples } from './data.js';
 
-/** @typedef {{self: bigint, total: bigint, open: number}} Tally */
+/**
+ * @typedef {{self: bigint, total: bigint, open: number}} Tally
+ * @typedef {import('./data.js').Samples} Samples
+ * @typedef {import('./data.js').Metric & {samples: Samples, threads: number[]}} Metric
+ * @typedef {{range?: number[], thread?: number}} Part Of a run. A range is in milliseconds.
+ */
+
+export async function readProfile() {
+  /** @type {import('./data.js').ProfileData} */
+  const data = await readBlock('profile-0');
+  const [nodes, samples] = await Promise.all([
+    readNodes(),
+    Promise.all(
+      data.scales?.map((scale, side) => readSamples(side, scale)) ??
+        data.metrics.map((_, number) => readSamples(number)),
+    ),
+  ]);
+  const oldSamples = data.scales && samples.shift();
+  return new Profile(data, nodes, samples, oldSamples);
+}
 
 export class Profile {
   /** @type {Map<string, number>} */
   #inlinedIds = new Map();
 
-  /** @param {import('./data.js').ProfileData} data */
-  constructor(data) {
+  /**
+   * @param {import('./data.js').ProfileData} data
+   * @param {import('./data.js').Nodes} nodes
+   * @param {Samples[]} samples By metric.
+   * @param {Samples} [oldSamples]
+   */
+  constructor(data, nodes, samples, oldSamples) {
     this.data = data;
+    this.nodes = nodes;
+    /** @type {import('./data.js').Frame[]} */
+    this.frames = data.frames ?? data.functions.map((_, fn) => [fn, -1, -1, -1, -1]);
+    /** @type {Metric[]} */
+    this.metrics = data.metrics.map((metric, i) => ({
+      ...metric,
+      samples: samples[i],
+      threads: [...new Set(samples[i].threads)],
+    }));
+    this.oldSamples = oldSamples;
     this.isDiff = Boolean(data.changedLines);
     this.hasCode = data.functions.some(({ hasCode }) => hasCode);
     /** The compiled functions, then the inlined ones. */
     this.functions = [...data.functions];
     /** By frame: its function, then those inlined into it, outermost first. */
-    this.chains = data.frames.map((frame) => this.#chainOf(frame));
-    this.plainChains = data.frames.map(([fn]) => [fn]);
-    this.steps = tourOf(data.nodes);
+    this.chains = this.frames.map((frame) => this.#chainOf(frame));
+    this.plainChains = this.frames.map(([fn]) => [fn]);
+    this.steps = tourOf(nodes.parents);
   }
 
   /** @param {import('./data.js').Frame} frame */
@@ -27,12 +61,12 @@ export class Profile {
     return [fn, ...inlined.map((at) => this.#inlinedId(module, at[3] ?? '', at[4]))];
   }
 
-  /** @type {(module: string | undefined, name: string, brief: string | null) => number} */
-  #inlinedId(module, name, brief) {
+  /** @type {(module: string | undefined, name: string, shortName: string | null) => number} */
+  #inlinedId(module, name, shortName) {
     const key = `${module}\0${name}`;
     let id = this.#inlinedIds.get(key);
     if (id === undefined) {
-      id = this.functions.push({ name, brief, module, kind: 'inlined', mark: '[inlined]' }) - 1;
+      id = this.functions.push({ name, shortName, module, kind: 'inlined', mark: '[inlined]' }) - 1;
       this.#inlinedIds.set(key, id);
     }
     return id;
@@ -43,25 +77,24 @@ export class Profile {
    * @type {(value: bigint, old: bigint) => boolean}
    */
   isNoise(value, old) {
-    const { noise } = this.data;
-    if (!noise || value === old) return false;
-    const variance = Number(old) * noise.oldSample + Number(value) * noise.newSample;
-    return Math.abs(Number(value - old)) <= noise.errors * Math.sqrt(variance);
+    const { noiseErrors, scales } = this.data;
+    if (!noiseErrors || !scales || value === old) return false;
+    const variance = Number(old) * Number(scales[0]) + Number(value) * Number(scales[1]);
+    return Math.abs(Number(value - old)) <= noiseErrors * Math.sqrt(variance);
   }
 
   /**
-   * The value of each node, within a range of milliseconds if there is one.
-   * @param {number[] | undefined} range
+   * @param {Pick<Metric, 'samples' | 'timeline'>} metric
+   * @param {Part} part
    */
-  valuesIn(range) {
-    const { nodes, timeline } = this.data;
-    if (!range || !timeline) return nodes.map((node) => BigInt(node[2]));
-    const values = nodes.map(() => 0n);
-    for (const [slice, node, value] of timeline.moments) {
-      const time = slice * timeline.sliceMilliseconds;
-      if (time >= range[0] && time < range[1]) values[node] += BigInt(value);
-    }
-    return values;
+  weightsOf({ samples, timeline }, { range, thread }) {
+    const values = new Array(this.nodes.parents.length).fill(0n);
+    samples.values.forEach((value, i) => {
+      const time = samples.slices[i] * (timeline?.sliceMilliseconds ?? 0);
+      if (range && (time < range[0] || time >= range[1])) return;
+      if (thread === undefined || samples.threads[i] === thread) values[samples.nodes[i]] += value;
+    });
+    return new Weights(this, values);
   }
 
   /**
@@ -69,10 +102,11 @@ export class Profile {
    * @param {(frame: number) => boolean} test
    */
   stacksHolding(test) {
-    const passes = this.data.frames.map((_, frame) => test(frame));
-    const holds = new Uint8Array(this.data.nodes.length);
-    this.data.nodes.forEach(([parent, frame], node) => {
-      holds[node] = passes[frame] || (parent >= 0 && holds[parent]) ? 1 : 0;
+    const { parents, frames } = this.nodes;
+    const passes = this.frames.map((_, frame) => test(frame));
+    const holds = new Uint8Array(parents.length);
+    parents.forEach((parent, node) => {
+      holds[node] = passes[frames[node]] || (parent >= 0 && holds[parent]) ? 1 : 0;
     });
     return holds;
   }
@@ -80,16 +114,16 @@ export class Profile {
 
 /**
  * A depth-first tour: each node on entering, and its complement on leaving.
- * @param {import('./data.js').Stack[]} nodes
+ * @param {Int32Array} parents
  */
-function tourOf(nodes) {
-  const sizes = new Int32Array(nodes.length).fill(2);
-  for (let node = nodes.length - 1; node >= 0; node--) {
-    if (nodes[node][0] >= 0) sizes[nodes[node][0]] += sizes[node];
+function tourOf(parents) {
+  const sizes = new Int32Array(parents.length).fill(2);
+  for (let node = parents.length - 1; node >= 0; node--) {
+    if (parents[node] >= 0) sizes[parents[node]] += sizes[node];
   }
-  const steps = new Int32Array(2 * nodes.length);
-  const nextFree = new Int32Array(nodes.length + 1); // By parent, from -1.
-  nodes.forEach(([parent], node) => {
+  const steps = new Int32Array(2 * parents.length);
+  const nextFree = new Int32Array(parents.length + 1); // By parent, from -1.
+  parents.forEach((parent, node) => {
     const start = nextFree[parent + 1];
     nextFree[parent + 1] += sizes[node];
     nextFree[node + 1] = start + 1;
@@ -112,7 +146,7 @@ export class Weights {
     this.totals = values.slice();
     this.total = 0n;
     for (let node = values.length - 1; node >= 0; node--) {
-      const parent = profile.data.nodes[node][0];
+      const parent = profile.nodes.parents[node];
       if (parent >= 0) this.totals[parent] += this.totals[node];
       else this.total += this.totals[node];
     }
@@ -124,14 +158,14 @@ export class Weights {
    * @param {(frame: number, node: number) => Key[]} keysOf The last key gets the self value.
    */
   tally(keysOf) {
-    const { steps, data } = this.profile;
+    const { steps, nodes } = this.profile;
     /** @type {Map<Key, Tally>} */
     const tallies = new Map();
     for (const step of steps) {
       const node = step < 0 ? ~step : step;
       if (!this.totals[node]) continue;
       let tally;
-      for (const key of keysOf(data.nodes[node][1], node)) {
+      for (const key of keysOf(nodes.frames[node], node)) {
         tally = tallies.get(key);
         if (!tally) tallies.set(key, (tally = { self: 0n, total: 0n, open: 0 }));
         if (step < 0) tally.open--;

@@ -52,12 +52,14 @@ export class Director {
 
   /** @param {import('./profile.js').Profile} profile */
   constructor(profile) {
-    const { hasStacks, places, changedLines, seesInside } = profile.data;
     this.profile = profile;
-    const hasLines = changedLines
-      ? changedLines.length > 0
-      : seesInside && places.some(([, line]) => line);
-    this.views = [...(hasStacks ? ['flame'] : []), 'functions', ...(hasLines ? ['lines'] : [])];
+    this.hasLines = profile.data.places.some(([, line]) => line);
+  }
+
+  /** @param {import('./profile.js').Metric} metric */
+  #viewsOf({ hasStacks, resolution }) {
+    const hasLines = this.profile.data.changedLines?.length ?? (resolution && this.hasLines);
+    return [...(hasStacks ? ['flame'] : []), 'functions', ...(hasLines ? ['lines'] : [])];
   }
 
   /** @type {(text: string, count: number) => number | undefined} */
@@ -65,11 +67,16 @@ export class Director {
 
   /** @param {import('./state.js').State} state */
   sceneOf(state) {
-    const { profile, views } = this;
+    const { profile } = this;
+    const metric = profile.metrics.find(({ name }) => name === state.metric) ?? profile.metrics[0];
+    const views = this.#viewsOf(metric);
+    const threads = metric.threads.length > 1 ? metric.threads : [];
+    const thread = threads.find((id) => String(id) === state.thread);
     const bounds = /^(\d+)-(\d+)$/.exec(state.range)?.slice(1).map(Number);
-    const range = profile.data.timeline && bounds && bounds[0] < bounds[1] ? bounds : undefined;
-    const make = () => new Figures(profile, range, Boolean(state.inlined));
-    const figures = this.#figures.get([`${range}`, state.inlined], make);
+    const range = metric.timeline && bounds && bounds[0] < bounds[1] ? bounds : undefined;
+    const part = [metric, thread, `${range}`];
+    const make = () => new Figures(profile, metric, { range, thread }, Boolean(state.inlined));
+    const figures = this.#figures.get([...part, state.inlined], make);
     const find = () => searchOf(figures, state.search);
     const search = state.search ? this.#search.get([state.inlined, state.search], find) : null;
     const fn = this.#idOf(state.fn, profile.functions.length) ?? hottestFunction(figures);
@@ -77,10 +84,10 @@ export class Director {
     const host =
       fn < compiled ? fn : (this.#idOf(state.host, compiled) ?? figures.hostOf(fn) ?? -1);
     const view = views.includes(state.view) ? state.view : views[0];
-    const withInlined = () => new Figures(profile, range, true);
+    const withInlined = () => new Figures(profile, metric, { range, thread }, true);
     // An inlined function can be chosen, by one of its lines, while the views do not show such.
     const isHidden = fn >= compiled && !state.inlined;
-    const ownFigures = isHidden ? this.#inlinedFigures.get([`${range}`], withInlined) : figures;
-    return { state, profile, figures, ownFigures, search, fn, host, view };
+    const ownFigures = isHidden ? this.#inlinedFigures.get(part, withInlined) : figures;
+    return { state, profile, figures, ownFigures, search, fn, host, view, views, threads };
   }
 }

@@ -1,6 +1,8 @@
 // What the page shows, kept in the URL's fragment. Every value is text, and '' is the default.
 
 const blankState = {
+  metric: '', // Its name
+  thread: '',
   view: '', // flame, functions or lines
   search: '',
   inverted: '',
@@ -23,7 +25,7 @@ const blankState = {
  */
 
 /** Changes of these make an entry in the browser's history. */
-const navigating = ['view', 'range', 'zoom', 'inverted'];
+const navigating = ['metric', 'thread', 'view', 'range', 'zoom', 'inverted'];
 /** Browsers refuse history that is rewritten as fast as a key repeats. */
 const SAVE_DELAY = 100;
 

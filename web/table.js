@@ -52,9 +52,9 @@ export class Table {
     const sign = Boolean(sorted.isText) === isReversed ? -1 : 1;
     const all = scene.view === 'lines' ? figures.lines() : [...figures.functions.values()];
     /** @param {import('./figures.js').Row} row */
-    const isFound = ({ fn, routine, place }) =>
+    const isFound = ({ fn, shown, place }) =>
       !search ||
-      (routine ? search.test(routine.name) : search.functions[fn]) ||
+      (shown ? search.test(shown.name) : search.functions[fn]) ||
       (place && search.test(place));
     this.#rows = all
       .filter(isFound)

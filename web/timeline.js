@@ -20,23 +20,23 @@ export class Timeline {
   #dragged;
   /** @type {Uint8Array} */
   #marked = new Uint8Array();
-  #data;
   #update;
   #scene;
 
   /**
-   * @param {import('./data.js').TimelineData} data
    * @param {import('./scene.js').Scene} scene
    * @param {import('./state.js').Update} update
    */
-  constructor(data, scene, update) {
-    this.#data = data;
+  constructor(scene, update) {
     this.#scene = scene;
     this.#update = update;
-    this.#canvas.hidden = false;
     this.#canvas.onpointerdown = (event) => event.button === 0 && this.#drag(event);
     this.#canvas.onkeydown = (event) => this.#onKey(event);
     new ResizeObserver(() => this.#draw()).observe(this.#canvas);
+  }
+
+  get #data() {
+    return this.#scene.figures.metric.timeline ?? { sliceCount: 1, sliceMilliseconds: 1 };
   }
 
   get #duration() {
@@ -46,6 +46,7 @@ export class Timeline {
   /** @param {import('./scene.js').Scene} scene */
   show(scene) {
     const { profile, search, fn } = (this.#scene = scene);
+    if (!scene.figures.metric.timeline) return;
     this.#marked =
       search?.stacks ?? profile.stacksHolding((frame) => profile.chains[frame].includes(fn));
     this.#draw();
@@ -98,11 +99,14 @@ export class Timeline {
   #bars(slicesPerBar) {
     const count = Math.ceil(this.#data.sliceCount / slicesPerBar);
     const [all, marked] = [new Float64Array(count), new Float64Array(count)];
-    for (const [slice, node, value] of this.#data.moments) {
-      const bar = Math.floor(slice / slicesPerBar);
+    const { metric, thread } = this.#scene.figures;
+    const { threads, slices, nodes, values } = metric.samples;
+    values.forEach((value, i) => {
+      if (thread !== undefined && threads[i] !== thread) return;
+      const bar = Math.floor(slices[i] / slicesPerBar);
       all[bar] += Number(value);
-      if (this.#marked[node]) marked[bar] += Number(value);
-    }
+      if (this.#marked[nodes[i]]) marked[bar] += Number(value);
+    });
     return { all, marked };
   }
 

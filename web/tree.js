@@ -97,10 +97,11 @@ export function callTree({ profile, chains, weights, oldWeights }, foldsRecursio
   root.value = weights.total;
   root.old = oldWeights?.total ?? 0n;
   /** @type {Branch[]} */
-  const ends = new Array(profile.data.nodes.length);
-  profile.data.nodes.forEach(([parent, frame], node) => {
+  const ends = new Array(profile.nodes.parents.length);
+  profile.nodes.parents.forEach((parent, node) => {
     const [value, old] = [weights.totals[node], oldWeights?.totals[node] ?? 0n];
     if (!value && !old) return;
+    const frame = profile.nodes.frames[node];
     let at = parent < 0 ? root : ends[parent];
     for (const fn of chains[frame]) {
       if (foldsRecursion && at.fn === fn) continue;

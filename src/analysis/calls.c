@@ -1,96 +1,85 @@
 #include "analysis/calls.h"
 
+#include "analysis/tree.h"
+
 typedef struct path_t {
   ws_branch_t branch;
+  uint32_t node;
   uint32_t parent;
-  uint32_t first_child;
-  uint32_t next_sibling;
 } path_t;
 
-// Path 0 is the empty one, so 0 also stands for no child and no sibling.
 typedef struct paths_t {
-  WS_VECTOR(path_t) all;
-  ws_key_set_t keys;
-  WS_VECTOR(uint32_t) of_node;
-  WS_VECTOR(path_t *) kept;
+  const ws_table_t *table;
+  ws_stack_tree_t tree;
+  ws_sums_t self;
+  ws_sums_t calls;
+  ws_tour_t tour;
+  WS_VECTOR(path_t) kept;  // By parent, lightest first.
+  WS_VECTOR(path_t) pending;
 } paths_t;
 
-static ws_status_t extend(paths_t *paths, uint32_t row, uint32_t *inout_path) {
-  uint32_t parent = *inout_path;
-  if (paths->all.items[parent].branch.row == row) {
-    paths->all.items[parent].branch.recursive = true;
-    return WS_OK;
-  }
-  uint32_t key[] = {parent, row};
-  WS_TRY(ws_key_set_add(&paths->keys, key, sizeof key, inout_path));
-  if (++*inout_path < paths->all.count) return WS_OK;
-  uint32_t depth = parent ? paths->all.items[parent].branch.depth + 1 : 0;
-  return WS_PUSH(&paths->all, (path_t){.branch = {.row = row, .depth = depth}, .parent = parent});
+static ws_status_t add_rows(void *view, const ws_metric_t *metric __attribute__((unused)),
+                            uint32_t frame, ws_keys_t *keys) {
+  ws_chain_t chain = ws_table_chain(((paths_t *)view)->table, frame);
+  for (size_t level = 0; level < chain.count; level++) WS_TRY(WS_PUSH(keys, chain.rows[level]));
+  return WS_OK;
 }
 
-static ws_status_t merge_stacks(paths_t *paths, const ws_profile_t *profile,
-                                const ws_table_t *table) {
+static int compare_paths(const void *first, const void *second) {
+  const path_t *a = first, *b = second;
+  int order = WS_COMPARE(a->parent, b->parent);
+  if (!order) order = WS_COMPARE(a->branch.inclusive, b->branch.inclusive);
+  return order ? order : WS_COMPARE(b->branch.row, a->branch.row);
+}
+
+static ws_status_t keep_heavy_paths(paths_t *paths, const ws_profile_t *profile, double threshold) {
   const ws_metric_t *calls = ws_calls_metric(profile);
-  WS_TRY(WS_PUSH(&paths->all, (path_t){.branch.row = WS_NONE}));
-  WS_TRY(WS_RESIZE(&paths->of_node, profile->nodes.count));
-  for (size_t id = 0; id < profile->nodes.count; id++) {
-    const ws_node_t *node = &profile->nodes.items[id];
-    uint32_t path = node->parent == WS_NONE ? 0 : paths->of_node.items[node->parent];
-    ws_chain_t chain = ws_table_chain(table, node->frame);
-    while (chain.count) WS_TRY(extend(paths, chain.rows[--chain.count], &path));
-    paths->of_node.items[id] = path;
-    ws_branch_t *branch = &paths->all.items[path].branch;
-    branch->self += ws_node_value(profile->metric, id);
-    if (calls) branch->calls += ws_node_value(calls, id);
-    branch->recursive |= calls && node->is_recursive;
+  if (calls) WS_TRY(ws_stack_tree_add(&paths->tree, profile, calls, &paths->calls));
+  WS_TRY(ws_stack_tree_add(&paths->tree, profile, profile->metric, &paths->self));
+  WS_TRY(ws_tour_make(&paths->tree.nodes, &paths->self, &paths->tour));
+  for (uint32_t id = 0; id < paths->tree.nodes.count; id++) {
+    const ws_node_t *node = &paths->tree.nodes.items[id];
+    ws_branch_t branch = {node->frame,
+                          0,
+                          paths->self.items[id],
+                          paths->tour.totals.items[id],
+                          ws_sum_at(&paths->calls, id),
+                          node->is_recursive};
+    if (!ws_reaches(branch.inclusive, threshold, profile->metric->total)) continue;
+    WS_TRY(WS_PUSH(&paths->kept, (path_t){branch, id, node->parent}));
   }
+  WS_SORT(&paths->kept, compare_paths);
   return WS_OK;
 }
 
-static int compare_lightest_first(const void *first, const void *second) {
-  const ws_branch_t *a = &(*(path_t *const *)first)->branch;
-  const ws_branch_t *b = &(*(path_t *const *)second)->branch;
-  int order = WS_COMPARE(a->inclusive, b->inclusive);
-  return order ? order : WS_COMPARE(b->row, a->row);
-}
-
-static ws_status_t link_heavy_paths(paths_t *paths, double threshold, uint64_t total) {
-  for (size_t id = paths->all.count; id-- > 1;) {
-    path_t *path = &paths->all.items[id];
-    uint64_t inclusive = path->branch.inclusive += path->branch.self;
-    paths->all.items[path->parent].branch.inclusive += inclusive;
-    bool has_run = inclusive || path->branch.calls;
-    if (has_run && ws_reaches(inclusive, threshold, total)) WS_TRY(WS_PUSH(&paths->kept, path));
+static ws_status_t list_branches(paths_t *paths, ws_call_tree_t *branches) {
+  path_t *kept = paths->kept.items;
+  for (uint32_t node = WS_NONE, depth = 0;;) {
+    size_t at = WS_COUNT_BELOW(kept, paths->kept.count, parent, node);
+    for (; at < paths->kept.count && kept[at].parent == node; at++) {
+      kept[at].branch.depth = depth;
+      WS_TRY(WS_PUSH(&paths->pending, kept[at]));
+    }
+    if (!paths->pending.count) return WS_OK;
+    const path_t *heaviest = &paths->pending.items[--paths->pending.count];
+    WS_TRY(WS_PUSH(branches, heaviest->branch));
+    node = heaviest->node;
+    depth = heaviest->branch.depth + 1;
   }
-  WS_SORT(&paths->kept, compare_lightest_first);
-  for (size_t i = 0; i < paths->kept.count; i++) {
-    path_t *path = paths->kept.items[i];
-    path_t *parent = &paths->all.items[path->parent];
-    path->next_sibling = parent->first_child;
-    parent->first_child = (uint32_t)(path - paths->all.items);
-  }
-  return WS_OK;
-}
-
-static uint32_t next_path(const path_t *paths, uint32_t id) {
-  if (paths[id].first_child) return paths[id].first_child;
-  while (id && !paths[id].next_sibling) id = paths[id].parent;
-  return paths[id].next_sibling;
 }
 
 ws_status_t ws_call_tree_make(const ws_profile_t *profile, const ws_table_t *table,
                               double threshold, ws_call_tree_t *out_tree) {
   *out_tree = (ws_call_tree_t){0};
-  paths_t paths = {0};
-  ws_status_t status = merge_stacks(&paths, profile, table);
-  if (!status) status = link_heavy_paths(&paths, threshold, profile->metric->total);
-  for (uint32_t id = 0; !status && (id = next_path(paths.all.items, id));) {
-    status = WS_PUSH(out_tree, paths.all.items[id].branch);
-  }
-  WS_RELEASE(&paths.all);
-  ws_key_set_release(&paths.keys);
-  WS_RELEASE(&paths.of_node);
+  paths_t paths = {table, .tree = {add_rows, &paths, .folds_recursion = true}};
+  ws_status_t status = keep_heavy_paths(&paths, profile, threshold);
+  if (!status) status = list_branches(&paths, out_tree);
+  ws_stack_tree_release(&paths.tree);
+  WS_RELEASE(&paths.self);
+  WS_RELEASE(&paths.calls);
+  ws_tour_release(&paths.tour);
   WS_RELEASE(&paths.kept);
+  WS_RELEASE(&paths.pending);
   return status;
 }
 
@@ -101,7 +90,7 @@ static int compare_edges(const void *first, const void *second) {
   return order ? order : WS_COMPARE(a->row, b->row);
 }
 
-static ws_status_t collect_edges(const ws_tally_t *tallies, size_t count, ws_call_edges_t *edges) {
+static ws_status_t list_edges(const ws_tally_t *tallies, size_t count, ws_call_edges_t *edges) {
   for (uint32_t row = 0; row < count; row++) {
     if (tallies[row].value) WS_TRY(WS_PUSH(edges, (ws_call_edge_t){row, tallies[row].value}));
   }
@@ -125,18 +114,17 @@ ws_status_t ws_neighbours_make(const ws_walk_t *walk, const ws_table_t *table, u
   ws_tally_t *callers = calloc(2 * count, sizeof *callers);
   if (!callers) return ws_out_of_memory();
   ws_tally_t *callees = callers + count;
-  for (size_t i = 0; i < walk->steps.count; i++) {
-    const ws_walk_step_t *step = &walk->steps.items[i];
-    uint32_t from = step->caller == WS_NONE ? WS_NONE : ws_table_chain(table, step->caller).rows[0];
-    for (ws_chain_t chain = ws_table_chain(table, step->frame); chain.count;) {
+  for (ws_step_t step = {0}; ws_tour_next(&walk->tour, &step);) {
+    uint32_t from = step.caller == WS_NONE ? WS_NONE : ws_table_chain(table, step.caller).rows[0];
+    for (ws_chain_t chain = ws_table_chain(table, step.frame); chain.count;) {
       uint32_t to = chain.rows[--chain.count];
-      if (to == row && from != WS_NONE) ws_tally_step(&callers[from], step);
-      if (from == row) ws_tally_step(&callees[to], step);
+      if (to == row && from != WS_NONE) ws_tally_step(&callers[from], &step);
+      if (from == row) ws_tally_step(&callees[to], &step);
       from = to;
     }
   }
-  ws_status_t status = collect_edges(callers, count, &out_neighbours->callers);
-  if (!status) status = collect_edges(callees, count, &out_neighbours->callees);
+  ws_status_t status = list_edges(callers, count, &out_neighbours->callers);
+  if (!status) status = list_edges(callees, count, &out_neighbours->callees);
   free(callers);
   return status;
 }

@@ -10,7 +10,7 @@ typedef struct ws_branch_t {
   uint32_t depth;
   uint64_t self;
   uint64_t inclusive;
-  uint64_t calls;  // 0 unless stacks were counted.
+  uint64_t calls;  // 0 unless the profile knows them.
   bool recursive;
 } ws_branch_t;
 
@@ -32,7 +32,7 @@ typedef WS_VECTOR(ws_call_edge_t) ws_call_edges_t;
 typedef struct ws_neighbours_t {
   ws_call_edges_t callers;
   ws_call_edges_t callees;
-  bool lacks_recursion;  // It had recursive calls, which counted stacks keep no edge for.
+  bool lacks_recursion;  // It had recursive calls that the profile keeps no edge for.
 } ws_neighbours_t;
 
 WS_MUST_USE ws_status_t ws_neighbours_make(const ws_walk_t *walk, const ws_table_t *table,

@@ -13,6 +13,16 @@ bool ws_is_other_metric(const ws_profile_t *profile, const ws_metric_t *metric) 
          metric->included_in != profile->metric->id;
 }
 
+const ws_metric_t *ws_nth_metric(const ws_profile_t *profile, size_t index) {
+  if (index >= profile->metrics.count) return NULL;
+  return index ? &profile->metrics.items[index - (index <= profile->metric->id)] : profile->metric;
+}
+
+bool ws_is_redundant(const ws_profile_t *profile, const ws_metric_t *metric) {
+  return metric != profile->metric && metric->includes &&
+         ws_profile_find_metric(profile, metric->includes)->total == metric->total;
+}
+
 const ws_metric_t *ws_calls_metric(const ws_profile_t *profile) {
   for (size_t i = 0; i < profile->metrics.count; i++) {
     const ws_metric_t *metric = &profile->metrics.items[i];

@@ -10,6 +10,13 @@ static inline bool ws_knows_lines(const ws_metric_t *metric) {
   return metric->resolution > WS_RESOLUTION_FUNCTION;
 }
 
+// A frame as far as the metric knows it. A first line would look like the one that took the time.
+static inline ws_frame_t ws_known_frame(const ws_profile_t *profile, const ws_metric_t *metric,
+                                        uint32_t id) {
+  ws_frame_t frame = profile->frames.items[id];
+  return ws_knows_lines(metric) ? frame : ws_frame_of(frame.function);
+}
+
 static inline bool ws_is_sampled(const ws_metric_t *metric) {
   return metric->accuracy == WS_SAMPLED;
 }
@@ -32,6 +39,12 @@ uint64_t ws_unit_time(const ws_metric_t *metric);
 // Whether a view gives it a column beside the chosen metric's. Of two of which one includes the
 // other, one is enough.
 bool ws_is_other_metric(const ws_profile_t *profile, const ws_metric_t *metric);
+
+// The chosen metric, then the others in order, then NULL.
+const ws_metric_t *ws_nth_metric(const ws_profile_t *profile, size_t index);
+
+// Whether it adds nothing to the metric that it includes, and was not chosen.
+bool ws_is_redundant(const ws_profile_t *profile, const ws_metric_t *metric);
 
 // That of the chosen metric's runs which counts calls, or NULL.
 const ws_metric_t *ws_calls_metric(const ws_profile_t *profile);

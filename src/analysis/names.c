@@ -111,6 +111,14 @@ void ws_write_thread_name(ws_writer_t *writer, const ws_thread_t *thread) {
   }
 }
 
+void ws_write_thread_label(ws_writer_t *writer, const ws_profile_t *profile, uint32_t id) {
+  const ws_thread_t *thread = &profile->threads.items[id];
+  ws_write_thread_name(writer, thread);
+  if (thread->name && thread->number) ws_write_format(writer, " (%" PRIu32 ")", thread->number);
+  ws_write_format(writer, " in %s", ws_process_name(profile, thread));
+  if (thread->process_number) ws_write_format(writer, " (%" PRIu32 ")", thread->process_number);
+}
+
 void ws_write_row_mark(ws_writer_t *writer, const ws_names_t *names, const ws_row_t *row) {
   const ws_group_t *group = &row->group;
   const ws_profile_t *profile = names->profile;

@@ -109,6 +109,12 @@ typedef struct builder_t {
 static const ws_group_t no_group = {
     .function = WS_NONE, .module = WS_NONE, .offset = WS_NONE, .body = WS_NONE};
 
+ws_row_t ws_function_row(const ws_profile_t *profile, uint32_t id, const ws_position_t *position) {
+  ws_row_t row = {no_group, .function = id};
+  by_source_function(&(place_t){id, NULL, &profile->functions.items[id], position}, &row.group);
+  return row;
+}
+
 static ws_status_t add_group(builder_t *builder, ws_group_t group, uint32_t function,
                              uint32_t *out_row) {
   ws_rows_t *rows = &builder->table->rows;
@@ -245,11 +251,10 @@ static ws_status_t add_self_values(builder_t *builder) {
 static ws_status_t add_inclusive_values(ws_table_t *table, const ws_walk_t *walk) {
   ws_tally_t *tallies = calloc(table->rows.count + 1, sizeof *tallies);
   if (!tallies) return ws_out_of_memory();
-  for (size_t i = 0; i < walk->steps.count; i++) {
-    const ws_walk_step_t *step = &walk->steps.items[i];
-    ws_chain_t chain = ws_table_chain(table, step->frame);
+  for (ws_step_t step = {0}; ws_tour_next(&walk->tour, &step);) {
+    ws_chain_t chain = ws_table_chain(table, step.frame);
     for (size_t level = 0; level < chain.count; level++) {
-      ws_tally_step(&tallies[chain.rows[level]], step);
+      ws_tally_step(&tallies[chain.rows[level]], &step);
     }
   }
   for (size_t row = 0; row < table->rows.count; row++) {

@@ -100,6 +100,9 @@ static inline ws_chain_t ws_table_chain(const ws_table_t *table, uint32_t frame)
 // The name of the innermost function at `position`, which may be NULL.
 const char *ws_innermost_name(const ws_function_t *function, const ws_position_t *position);
 
+// A row, without values, for that function.
+ws_row_t ws_function_row(const ws_profile_t *profile, uint32_t id, const ws_position_t *position);
+
 // strcmp, with NULL as the empty string.
 int ws_compare_text(const char *a, const char *b);
 

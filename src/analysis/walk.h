@@ -1,20 +1,37 @@
-// A depth-first tour of a profile's stacks, and sums over it that count each sample once.
+// A depth-first tour of stacks, and sums over it that count each sample once.
 #ifndef WS_ANALYSIS_WALK_H
 #define WS_ANALYSIS_WALK_H
 
 #include "analysis/coverage.h"
 
-typedef struct ws_walk_step_t {
+// Visits the nodes that have a value, or call one that has. Zeroed, it is empty.
+typedef struct ws_tour_t {
+  const ws_node_t *nodes;
+  ws_sums_t totals;  // By node, with all that it calls.
+  WS_VECTOR(uint32_t) order;
+} ws_tour_t;
+
+// Release the tour also after a failure.
+WS_MUST_USE ws_status_t ws_tour_make(const ws_nodes_t *nodes, const ws_sums_t *self,
+                                     ws_tour_t *out_tour);
+void ws_tour_release(ws_tour_t *tour);
+
+// Enters or leaves a node. Zeroed, it stands before the first.
+typedef struct ws_step_t {
+  uint32_t node;
   uint32_t frame;
   uint32_t caller;  // A frame, or WS_NONE.
-  uint64_t value;   // On entering, of the stack and all that it calls. 0 on leaving.
-} ws_walk_step_t;
+  uint64_t value;   // The node's total on entering, and 0 on leaving.
+  size_t entered;
+} ws_step_t;
 
-// Enters and later leaves each stack that has a value.
+// False after the last step.
+bool ws_tour_next(const ws_tour_t *tour, ws_step_t *inout_step);
+
+// The tour of the chosen metric.
 typedef struct ws_walk_t {
   const ws_profile_t *profile;
-  WS_VECTOR(ws_walk_step_t) steps;
-  WS_VECTOR(uint64_t) self_of_frame;
+  ws_tour_t tour;
   ws_coverage_t coverage;
 } ws_walk_t;
 
@@ -32,7 +49,7 @@ typedef struct ws_tally_t {
 } ws_tally_t;
 
 // Call it both on entering and on leaving each frame that holds the thing.
-static inline void ws_tally_step(ws_tally_t *tally, const ws_walk_step_t *step) {
+static inline void ws_tally_step(ws_tally_t *tally, const ws_step_t *step) {
   if (step->value == 0) {
     tally->open--;
   } else if (tally->open++ == 0) {

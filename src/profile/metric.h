@@ -36,6 +36,13 @@ typedef enum ws_accuracy_t {
 #define WS_CALLS_UNIT "calls"
 #define WS_FUNCTIONS_UNIT "functions"
 
+// By node. The last ones may be absent.
+typedef WS_VECTOR(uint64_t) ws_sums_t;
+
+static inline uint64_t ws_sum_at(const ws_sums_t *sums, size_t node) {
+  return node < sums->count ? sums->items[node] : 0;
+}
+
 typedef struct ws_metric_t {
   const char *name;
   const char *unit;      // A plural noun: "samples", "calls", "bytes", ...
@@ -53,13 +60,13 @@ typedef struct ws_metric_t {
   uint32_t run;
   uint32_t included_in;  // A metric, or WS_NONE.
   uint64_t total;
-  uint64_t timed_total;        // Of the values that the timeline holds.
-  WS_VECTOR(uint64_t) values;  // By node; the last ones may be absent.
+  uint64_t timed_total;  // Of the values that the timeline holds.
+  ws_sums_t values;
 } ws_metric_t;
 
 // Of exactly this stack, without those that it calls.
 static inline uint64_t ws_node_value(const ws_metric_t *metric, size_t node) {
-  return node < metric->values.count ? metric->values.items[node] : 0;
+  return ws_sum_at(&metric->values, node);
 }
 
 // The declaration of sampled CPU time or, with `includes_waiting`, of wall time.

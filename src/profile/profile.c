@@ -5,6 +5,7 @@
 
 // A function is searched for an equal body, so their number is bounded.
 enum { BODY_LIMIT = 1024 };
+enum { THREAD_MASK = (1 << 30) - 1 };
 
 // Stacks are interned millions of times, so small keys get a mix that the compiler can inline.
 static uint32_t hash_pair(uint32_t first, uint32_t second) {
@@ -236,20 +237,28 @@ ws_status_t ws_profile_add_thread(ws_profile_t *profile, ws_thread_t thread, uin
   WS_TRY(ws_profile_keep_text(profile, &thread.process));
   WS_TRY(ws_profile_keep_text(profile, &thread.name));
   WS_TRY(ws_key_set_add(&profile->thread_keys, &thread, sizeof thread, out_id));
+  if (*out_id > THREAD_MASK) return ws_error("more than %d threads", THREAD_MASK);
   return *out_id < profile->threads.count ? WS_OK : WS_PUSH(&profile->threads, thread);
+}
+
+// Most nodes of deep stacks directly follow their parent, and those need no entry in the index.
+ws_status_t ws_nodes_add(ws_nodes_t *nodes, ws_index_t *index, uint32_t parent, uint32_t frame,
+                         uint32_t thread, uint32_t *out_id) {
+  uint32_t hash = hash_pair(parent == WS_NONE ? ~thread : parent, frame);
+  ws_probe_t probe = ws_index_probe(index, hash);
+  for (*out_id = parent + 1; *out_id < nodes->count; *out_id = ws_probe_next(&probe)) {
+    const ws_node_t *known = &nodes->items[*out_id];
+    if (known->parent == parent && known->frame == frame && known->thread == thread) return WS_OK;
+  }
+  if (nodes->count == INT32_MAX) return ws_error("more than %d distinct stacks", INT32_MAX);
+  *out_id = (uint32_t)nodes->count;
+  WS_TRY(WS_PUSH(nodes, (ws_node_t){parent, frame, .thread = thread & THREAD_MASK}));
+  return *out_id == parent + 1 ? WS_OK : ws_index_add(index, hash, *out_id);
 }
 
 ws_status_t ws_profile_add_node(ws_profile_t *profile, uint32_t parent, uint32_t frame,
                                 uint32_t thread, uint32_t *out_id) {
-  uint32_t hash = hash_pair(parent == WS_NONE ? ~thread : parent, frame);
-  ws_probe_t probe = ws_index_probe(&profile->node_index, hash);
-  while ((*out_id = ws_probe_next(&probe)) != WS_NONE) {
-    const ws_node_t *known = &profile->nodes.items[*out_id];
-    if (known->parent == parent && known->frame == frame && known->thread == thread) return WS_OK;
-  }
-  *out_id = (uint32_t)profile->nodes.count;
-  WS_TRY(WS_PUSH(&profile->nodes, (ws_node_t){.parent = parent, .frame = frame, .thread = thread}));
-  return ws_index_add(&profile->node_index, hash, *out_id);
+  return ws_nodes_add(&profile->nodes, &profile->node_index, parent, frame, thread, out_id);
 }
 
 ws_status_t ws_profile_add_note(ws_profile_t *profile, const char *format, ...) {

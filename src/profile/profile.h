@@ -112,10 +112,16 @@ enum { WS_ANY_THREAD };
 typedef struct ws_node_t {
   uint32_t parent;  // A lower id, or WS_NONE for an outermost frame.
   uint32_t frame;
-  uint32_t thread;
-  bool is_recursive;   // Stacks that only repeat its calls are folded into it.
-  bool lacks_callers;  // So are other recursive calls, as wasmscope 0.1 counted them.
+  uint32_t thread : 30;
+  bool is_recursive : 1;   // Stacks that only repeat its calls are folded into it.
+  bool lacks_callers : 1;  // So are other recursive calls, as wasmscope 0.1 counted them.
 } ws_node_t;
+
+typedef WS_VECTOR(ws_node_t) ws_nodes_t;
+
+// Adds a node unless an equal one is there. `thread` is the parent's, if there is one.
+WS_MUST_USE ws_status_t ws_nodes_add(ws_nodes_t *nodes, ws_index_t *index, uint32_t parent,
+                                     uint32_t frame, uint32_t thread, uint32_t *out_id);
 
 // A value that has a time. Times are nanoseconds from the start; joined runs follow one another.
 typedef struct ws_event_t {
@@ -146,7 +152,7 @@ typedef struct ws_profile_t {
   WS_VECTOR(ws_native_code_t) bodies;
   WS_VECTOR(ws_frame_t) frames;
   WS_VECTOR(ws_thread_t) threads;
-  WS_VECTOR(ws_node_t) nodes;
+  ws_nodes_t nodes;
   bool keeps_timeline;
   WS_VECTOR(ws_event_t) timeline;  // By rising time, once it is sorted.
   WS_VECTOR(ws_mark_t) marks;

@@ -1,25 +1,14 @@
 // The data of the page that compares two profiles, as web/data.js reads it: one tree of both
-// profiles' stacks, in which each function has one frame, with its own id.
+// profiles' stacks, whose frames are functions.
 #include "output/diff/words.h"
-#include "output/html/document.h"
 #include "output/html/places.h"
-
-typedef struct merged_stack_t {
-  uint32_t parent;
-  uint32_t function;
-} merged_stack_t;
-
-typedef struct values_t {
-  uint64_t of[WS_SIDE_COUNT];
-} values_t;
 
 typedef struct page_data_t {
   const ws_diff_t *diff;
-  bool has_stacks;
   ws_key_set_t functions;  // Of ids of changes.
-  ws_key_set_t stacks;
-  WS_VECTOR(values_t) values;  // By stack.
-  WS_VECTOR(uint32_t) merged;  // By node of the side at hand.
+  ws_stack_tree_t tree;
+  int side;  // The one that is being added.
+  ws_writer_t blocks;
 } page_data_t;
 
 static ws_status_t add_function(page_data_t *data, int side, uint32_t function, uint32_t *out_id) {
@@ -27,57 +16,24 @@ static ws_status_t add_function(page_data_t *data, int side, uint32_t function, 
   return ws_key_set_add(&data->functions, &change, sizeof change, out_id);
 }
 
-static ws_status_t add_stacks(page_data_t *data, int side) {
-  const ws_side_t *own = &data->diff->sides[side];
-  const ws_profile_t *profile = own->profile;
-  WS_TRY(WS_RESIZE(&data->merged, profile->nodes.count));
-  for (size_t id = 0; id < profile->nodes.count; id++) {
-    const ws_node_t *node = &profile->nodes.items[id];
-    merged_stack_t stack = {.parent = WS_NONE};
-    if (data->has_stacks && node->parent != WS_NONE)
-      stack.parent = data->merged.items[node->parent];
-    WS_TRY(add_function(data, side, profile->frames.items[node->frame].function, &stack.function));
-    uint32_t *merged = &data->merged.items[id];
-    WS_TRY(ws_key_set_add(&data->stacks, &stack, sizeof stack, merged));
-    if (*merged == data->values.count) WS_TRY(WS_PUSH(&data->values, (values_t){0}));
-    data->values.items[*merged].of[side] += ws_node_value(profile->metric, id) * own->scale;
-  }
-  return WS_OK;
+static ws_status_t add_frame(void *view, const ws_metric_t *metric __attribute__((unused)),
+                             uint32_t frame, ws_keys_t *keys) {
+  page_data_t *data = view;
+  uint32_t function = data->diff->sides[data->side].profile->frames.items[frame].function;
+  WS_TRY(add_function(data, data->side, function, &function));
+  return WS_PUSH(keys, function);
 }
 
-static json_t *nodes_value(const page_data_t *data) {
-  json_t *list = json_array();
-  for (size_t i = 0; i < data->values.count; i++) {
-    const merged_stack_t *stack = (const merged_stack_t *)data->stacks.keys + i;
-    const uint64_t *values = data->values.items[i].of;
-    ws_value_push(&list,
-                  json_pack("[oooo]", ws_id_value(stack->parent), ws_id_value(stack->function),
-                            ws_count_value(values[WS_NEW]), ws_count_value(values[WS_OLD])));
-  }
-  return list;
-}
-
-static json_t *routine_value(ws_change_t change) {
+static json_t *function_value(ws_change_t change) {
   change.is_within_noise = false;  // The page has its own way to say so.
   ws_remarks_t remarks = ws_change_remarks(&change);
-  json_t *record = json_pack("{s:s, s:o, s:s*}", "name", change.name, "brief",
+  json_t *record = json_pack("{s:s, s:o, s:s*}", "name", change.name, "shortName",
                              ws_short_name_value(change.name), "mark", change.mark);
   if (!*remarks.text) return record;
   ws_value_set(&record, "mark",
                json_sprintf("%s%s(%s)", change.mark ? change.mark : "", change.mark ? " " : "",
                             remarks.text));
   return record;
-}
-
-static void add_functions(const page_data_t *data, json_t **inout_page) {
-  json_t *functions = json_array(), *frames = json_array();
-  for (size_t i = 0; i < data->functions.count; i++) {
-    uint32_t change = ((const uint32_t *)data->functions.keys)[i];
-    ws_value_push(&functions, routine_value(data->diff->functions.changes.items[change]));
-    ws_value_push(&frames, json_pack("[Iiii]", (json_int_t)i, -1, -1, -1));
-  }
-  ws_value_set(inout_page, "functions", functions);
-  ws_value_set(inout_page, "frames", frames);
 }
 
 static ws_status_t add_lines(page_data_t *data, json_t **inout_page) {
@@ -92,12 +48,11 @@ static ws_status_t add_lines(page_data_t *data, json_t **inout_page) {
     status = add_function(data, ws_change_side(change), row->function, &function);
     place.size = 0;
     ws_write_change_place(&place, data->diff, change);
-    ws_value_push(
-        &list,
-        json_pack("{s:o, s:o, s:s, s:s*, s:s*, s:o, s:o}", "fn", ws_id_value(function), "routine",
-                  routine_value(*change), "place", ws_writer_text(&place), "path", row->group.file,
-                  "statement", change->source, "self", ws_count_value(change->values[WS_NEW]),
-                  "oldSelf", ws_count_value(change->values[WS_OLD])));
+    ws_value_push(&list, json_pack("{s:o, s:o, s:s, s:s*, s:s*, s:o, s:o}", "fn",
+                                   ws_id_value(function), "shown", function_value(*change), "place",
+                                   ws_writer_text(&place), "path", row->group.file, "statement",
+                                   change->source, "self", ws_count_value(change->values[WS_NEW]),
+                                   "oldSelf", ws_count_value(change->values[WS_OLD])));
   }
   ws_value_set(inout_page, "changedLines", list);
   status = ws_status_first(status, ws_writer_status(&place));
@@ -105,57 +60,63 @@ static ws_status_t add_lines(page_data_t *data, json_t **inout_page) {
   return status;
 }
 
-static void add_header(const ws_diff_t *diff, const ws_diff_options_t *options,
+static json_t *metric_value(const page_data_t *data, const char *caution) {
+  const ws_diff_t *diff = data->diff;
+  return json_pack("{s:s, s:s, s:b, s:s+++, s:s}", "name", diff->unit, "unit", diff->unit,
+                   "hasStacks", !data->tree.is_flat, "facts",
+                   ws_change_figure(diff, &diff->total, WS_DIFF_OLD).text, " \u2192 ",
+                   ws_change_figure(diff, &diff->total, WS_DIFF_NEW).text,
+                   ws_diff_unit_figure(diff).text, "cautions", caution);
+}
+
+static void add_header(const page_data_t *data, const ws_diff_options_t *options,
                        json_t **inout_page) {
-  json_t *facts = json_array(), *cautions = json_array(), *notes = json_array();
-  ws_value_push(
-      &facts, json_sprintf("%s \u2192 %s%s", ws_change_figure(diff, &diff->total, WS_DIFF_OLD).text,
-                           ws_change_figure(diff, &diff->total, WS_DIFF_NEW).text,
-                           ws_diff_unit_figure(diff).text));
-  if (options->has_gate) {
-    bool exceeds = ws_diff_exceeds(diff, options->fail_above);
-    ws_value_push(exceeds ? &cautions : &notes,
-                  json_sprintf("The change is %s the %g%% allowed.",
-                               exceeds ? "more than" : "within", options->fail_above));
-  }
+  const ws_diff_t *diff = data->diff;
+  json_t *notes = json_array();
+  bool exceeds = options->has_gate && ws_diff_exceeds(diff, options->fail_above);
+  char verdict[64];
+  (void)snprintf(verdict, sizeof verdict, "The change is %s the %g%% allowed.",
+                 exceeds ? "more than" : "within", options->fail_above);
+  if (options->has_gate && !exceeds) ws_value_push(&notes, json_string(verdict));
   if (diff->is_sampled) ws_value_push(&notes, json_string(ws_noise_explanation));
   for (size_t i = 0; i < diff->notes.count; i++) {
     ws_value_push(&notes, json_string(diff->notes.items[i]));
   }
-  ws_value_set(inout_page, "facts", facts);
-  ws_value_set(inout_page, "cautions", cautions);
-  ws_value_set(inout_page, "notes", notes);
-  if (!diff->is_sampled) return;
-  ws_value_set(inout_page, "noise",
-               json_pack("{s:i, s:o, s:o}", "errors", WS_NOISE_STANDARD_ERRORS, "oldSample",
-                         ws_count_value(diff->sides[WS_OLD].scale), "newSample",
-                         ws_count_value(diff->sides[WS_NEW].scale)));
+  ws_value_join(inout_page, json_pack("{s:[o], s:o, s:[oo], s:i}", "metrics",
+                                      metric_value(data, exceeds ? verdict : ""), "notes", notes,
+                                      "scales", ws_count_value(diff->sides[WS_OLD].scale),
+                                      ws_count_value(diff->sides[WS_NEW].scale), "noiseErrors",
+                                      diff->is_sampled ? WS_NOISE_STANDARD_ERRORS : 0));
 }
 
-static ws_status_t write_data(page_data_t *data, const ws_diff_options_t *options,
-                              ws_writer_t *blocks) {
+static ws_status_t write_data(page_data_t *data, const ws_diff_options_t *options) {
   const ws_diff_t *diff = data->diff;
-  for (int side = 0; side < WS_SIDE_COUNT; side++) WS_TRY(add_stacks(data, side));
-  json_t *page = json_pack("{s:s++, s:s, s:b, s:[], s:[]}", "title", diff->sides[WS_OLD].path,
-                           " \u2192 ", diff->sides[WS_NEW].path, "unit", diff->unit, "hasStacks",
-                           data->has_stacks, "files", "places");
-  add_header(diff, options, &page);
+  for (; data->side < WS_SIDE_COUNT; data->side++) {
+    WS_TRY(ws_write_samples_block(&data->blocks, (size_t)data->side, &data->tree,
+                                  diff->sides[data->side].profile, 0));
+  }
+  WS_TRY(ws_write_nodes_block(&data->blocks, &data->tree));
+  json_t *page = json_pack("{s:s++, s:[], s:[], s:[]}", "title", diff->sides[WS_OLD].path,
+                           " \u2192 ", diff->sides[WS_NEW].path, "files", "places", "threads");
+  add_header(data, options, &page);
   ws_status_t status = add_lines(data, &page);
-  add_functions(data, &page);
-  ws_value_set(&page, "nodes", nodes_value(data));
-  return ws_status_first(status, ws_write_block(blocks, "profile", page));
+  json_t *functions = json_array();
+  for (size_t i = 0; i < data->functions.count; i++) {
+    uint32_t change = ((const uint32_t *)data->functions.keys)[i];
+    ws_value_push(&functions, function_value(diff->functions.changes.items[change]));
+  }
+  ws_value_set(&page, "functions", functions);
+  return ws_status_first(status, ws_write_block(&data->blocks, "profile", 0, page));
 }
 
 ws_status_t ws_diff_html(const ws_diff_t *diff, const ws_diff_options_t *options, FILE *stream) {
-  page_data_t data = {diff, .has_stacks = diff->sides[WS_OLD].profile->metric->has_stacks &&
-                                          diff->sides[WS_NEW].profile->metric->has_stacks};
-  ws_writer_t blocks = {0};
-  ws_status_t status = write_data(&data, options, &blocks);
-  if (!status) status = ws_write_document(&blocks, stream);
-  ws_writer_release(&blocks);
+  bool has_stacks = diff->sides[WS_OLD].profile->metric->has_stacks &&
+                    diff->sides[WS_NEW].profile->metric->has_stacks;
+  page_data_t data = {diff, .tree = {add_frame, &data, .is_flat = !has_stacks}};
+  ws_status_t status = write_data(&data, options);
+  if (!status) status = ws_write_document(&data.blocks, stream);
+  ws_writer_release(&data.blocks);
   ws_key_set_release(&data.functions);
-  ws_key_set_release(&data.stacks);
-  WS_RELEASE(&data.values);
-  WS_RELEASE(&data.merged);
+  ws_stack_tree_release(&data.tree);
   return status;
 }

@@ -1,4 +1,5 @@
 // Callgrind's format: for each function, the cost of its lines and of the calls that they make.
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "output/export/export.h"
@@ -8,8 +9,7 @@
 static const ws_symbol_t root = {.label = "[all]", .module = WS_NONE};
 static const char unknown[] = "???";
 
-// Of a call from a site, which without a symbol is in the root. Without a callee, of the site
-// itself.
+// What a call from a site cost or, without a callee, the site itself. The root's has no symbol.
 typedef struct cost_t {
   ws_stack_site_t site;
   uint32_t callee;
@@ -18,15 +18,15 @@ typedef struct cost_t {
   bool has_other_calls;
 } cost_t;
 
-typedef WS_VECTOR(cost_t) costs_t;
-
 typedef struct callgrind_t {
   ws_stacks_t stacks;
   FILE *stream;
+  ws_sums_t self;
+  ws_sums_t calls;
+  ws_tour_t tour;
   ws_key_set_t cost_keys;
-  costs_t costs;
+  WS_VECTOR(cost_t) costs;
   WS_VECTOR(uint32_t) activations;  // By symbol, on the stack.
-  WS_VECTOR(uint32_t) stack;        // Of symbols.
   ws_key_set_t modules;             // These three number text by its address.
   ws_key_set_t files;
   ws_key_set_t functions;
@@ -34,7 +34,7 @@ typedef struct callgrind_t {
 } callgrind_t;
 
 static ws_status_t add_cost(callgrind_t *callgrind, uint32_t site, uint32_t callee, uint64_t value,
-                            const ws_path_t *path) {
+                            uint32_t node) {
   const uint32_t key[] = {site, callee};
   uint32_t id;
   WS_TRY(ws_key_set_add(&callgrind->cost_keys, key, sizeof key, &id));
@@ -44,29 +44,33 @@ static ws_status_t add_cost(callgrind_t *callgrind, uint32_t site, uint32_t call
     WS_TRY(WS_PUSH(&callgrind->costs, cost));
   }
   callgrind->costs.items[id].value += value;
-  callgrind->costs.items[id].calls += path->calls;
-  callgrind->costs.items[id].has_other_calls |= path->has_other_calls;
+  callgrind->costs.items[id].calls += ws_sum_at(&callgrind->calls, node);
+  callgrind->costs.items[id].has_other_calls |= callgrind->tour.nodes[node].lacks_callers;
   return WS_OK;
 }
 
 // A call of a function that is already on the stack has no cost, since it would count twice.
 static ws_status_t add_costs(callgrind_t *callgrind) {
-  const ws_stacks_t *stacks = &callgrind->stacks;
+  ws_stacks_t *stacks = &callgrind->stacks;
+  const ws_profile_t *profile = stacks->profile;
+  const ws_metric_t *calls = profile->metric->has_stacks ? ws_calls_metric(profile) : NULL;
+  WS_TRY(ws_stack_tree_add(&stacks->tree, profile, profile->metric, &callgrind->self));
+  if (calls) WS_TRY(ws_stack_tree_add(&stacks->tree, profile, calls, &callgrind->calls));
+  WS_TRY(ws_tour_make(&stacks->tree.nodes, &callgrind->self, &callgrind->tour));
   WS_TRY(WS_RESIZE(&callgrind->activations, stacks->symbols.count));
-  for (uint32_t id = stacks->first_root; id != WS_NONE; id = ws_next_path(stacks, id)) {
-    const ws_path_t *path = &stacks->paths.items[id];
-    uint32_t symbol = ws_path_symbol(stacks, id);
-    while (callgrind->stack.count > path->depth) {
-      callgrind->activations.items[callgrind->stack.items[--callgrind->stack.count]]--;
+  for (ws_step_t step = {0}; ws_tour_next(&callgrind->tour, &step);) {
+    uint32_t symbol = ws_stacks_site(stacks, step.frame)->symbol;
+    if (!step.value) {
+      callgrind->activations.items[symbol]--;
+      continue;
     }
-    WS_TRY(WS_PUSH(&callgrind->stack, symbol));
-    uint32_t caller = path->depth ? stacks->paths.items[path->parent].site : WS_NONE;
-    bool is_known = path->depth || stacks->profile->metric->has_stacks;
+    bool is_known = step.caller != WS_NONE || profile->metric->has_stacks;
     bool is_outermost = callgrind->activations.items[symbol]++ == 0;
-    if (is_known && (is_outermost || path->calls)) {
-      WS_TRY(add_cost(callgrind, caller, symbol, is_outermost ? path->inclusive : 0, path));
+    if (is_known && (is_outermost || ws_sum_at(&callgrind->calls, step.node))) {
+      WS_TRY(add_cost(callgrind, step.caller, symbol, is_outermost ? step.value : 0, step.node));
     }
-    if (path->self) WS_TRY(add_cost(callgrind, path->site, WS_NONE, path->self, path));
+    uint64_t self = callgrind->self.items[step.node];
+    if (self) WS_TRY(add_cost(callgrind, step.frame, WS_NONE, self, step.node));
   }
   return WS_OK;
 }
@@ -150,9 +154,11 @@ static void write_header(callgrind_t *callgrind) {
   for (size_t i = 0; ws_caveat(profile, i); i++) {
     put_line(callgrind, "desc: Note: ", ws_caveat(profile, i));
   }
+  put_line(callgrind, "desc: Metric: ", profile->metric->name);
+  // The name of an event is one plain word.
   (void)fputs("positions: line\nevents: ", callgrind->stream);
-  for (const char *at = profile->metric->unit; *at; at++) {
-    (void)fputc(*at == ' ' ? '_' : *at, callgrind->stream);
+  for (const char *at = *profile->metric->unit ? profile->metric->unit : "_"; *at; at++) {
+    (void)fputc(isalnum((uint8_t)*at) && (uint8_t)*at < 0x80 ? *at : '_', callgrind->stream);
   }
   (void)fputc('\n', callgrind->stream);
 }
@@ -160,8 +166,7 @@ static void write_header(callgrind_t *callgrind) {
 ws_status_t ws_export_callgrind(const ws_profile_t *profile, const ws_report_options_t *options,
                                 FILE *stream) {
   callgrind_t callgrind = {.stream = stream};
-  ws_stack_shape_t shape = {.detail = WS_DETAIL_LINE};
-  ws_status_t status = ws_stacks_make(profile, options, shape, &callgrind.stacks);
+  ws_status_t status = ws_stacks_make(profile, options, WS_WITH_LINES, &callgrind.stacks);
   if (!status) status = add_costs(&callgrind);
   if (!status) {
     WS_SORT(&callgrind.costs, compare_costs);
@@ -173,7 +178,9 @@ ws_status_t ws_export_callgrind(const ws_profile_t *profile, const ws_report_opt
   ws_key_set_release(&callgrind.cost_keys);
   WS_RELEASE(&callgrind.costs);
   WS_RELEASE(&callgrind.activations);
-  WS_RELEASE(&callgrind.stack);
+  WS_RELEASE(&callgrind.self);
+  WS_RELEASE(&callgrind.calls);
+  ws_tour_release(&callgrind.tour);
   ws_key_set_release(&callgrind.modules);
   ws_key_set_release(&callgrind.files);
   ws_key_set_release(&callgrind.functions);

@@ -1,198 +1,191 @@
 // The Firefox Profiler's processed format, which it upgrades from any earlier version. Its tables
-// are objects of columns.
+// are objects of columns. A track, which it calls a thread, holds one metric of one thread.
 #include <inttypes.h>
 
 #include "output/export/export.h"
 #include "output/export/stacks.h"
 #include "output/json.h"
 
-enum { GECKO_VERSION = 24, PROCESSED_VERSION = 49 };
-static const double nanoseconds_per_millisecond = 1e6;
-static const int64_t null_cell = INT64_MIN;
+// From this version on, all tracks share their tables.
+enum { GECKO_VERSION = 24, PROCESSED_VERSION = 60 };
+enum { MILLISECOND = 1000000, MOST_COLUMNS = 9 };
+static const int64_t null = INT64_MIN;
 
 // The profiler takes the grey one for its default.
 typedef enum category_t { OTHER, GUEST, HOST, ENGINE, CATEGORY_COUNT } category_t;
-static const struct {
-  const char *name;
-  const char *colour;
-} categories[] = {[OTHER] = {"Other", "grey"},
-                  [GUEST] = {"Guest", "blue"},
-                  [HOST] = {"Host", "orange"},
-                  [ENGINE] = {"Engine", "green"}};
+static const char *const categories[][2] = {[OTHER] = {"Other", "grey"},
+                                            [GUEST] = {"Guest", "blue"},
+                                            [HOST] = {"Host", "orange"},
+                                            [ENGINE] = {"Engine", "green"}};
 
-typedef struct column_t {
-  const char *name;
-  int64_t (*cell)(const ws_stacks_t *stacks, size_t row);
-  const char *constant;  // Where there is no function.
-} column_t;
+// Its strings are the names of the marks, of the modules and of the symbols, and then the files.
+typedef struct firefox_t {
+  ws_stacks_t stacks;
+  FILE *stream;
+  ws_stack_samples_t samples;  // Of the metric at hand.
+  ws_stack_samples_t marks;    // The node of each is the mark's id.
+  size_t track_count;
+  ws_writer_t name;
+  ws_key_set_t files;
+  ws_writer_t columns[MOST_COLUMNS];  // Of the table at hand, with a comma before each cell.
+  size_t row_count;
+} firefox_t;
 
-// The strings are each symbol's label and file, then each module's name.
-static int64_t label_string(const ws_stacks_t *stacks __attribute__((unused)), size_t symbol) {
-  return (int64_t)(2 * symbol);
+#define ADD_ROW(firefox, ...) \
+  add_row(firefox, (const int64_t[]){__VA_ARGS__}, WS_COUNT_OF(((const int64_t[]){__VA_ARGS__})))
+
+static void add_row(firefox_t *firefox, const int64_t *cells, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    ws_write_format(&firefox->columns[i], cells[i] == null ? ",null" : ",%" PRId64, cells[i]);
+  }
+  firefox->row_count++;
 }
 
-static int64_t file_string(const ws_stacks_t *stacks, size_t symbol) {
-  return stacks->symbols.items[symbol].file ? (int64_t)(2 * symbol + 1) : null_cell;
+// Writes and forgets the rows. `titles` has those of the columns, with spaces between them.
+static ws_status_t write_table(firefox_t *firefox, const char *start, const char *titles) {
+  (void)fprintf(firefox->stream, ",\n%s\"length\":%zu", start, firefox->row_count);
+  for (ws_writer_t *column = firefox->columns; *titles; column++) {
+    int size = (int)strcspn(titles, " ");
+    (void)fprintf(firefox->stream, ",\n\"%.*s\":[%s]", size, titles,
+                  ws_writer_text(column) + (column->size && !column->failed));
+    WS_TRY(ws_writer_status(column));
+    column->size = 0;
+    titles += size + (titles[size] == ' ');
+  }
+  (void)fputc('}', firefox->stream);
+  firefox->row_count = 0;
+  return WS_OK;
 }
 
-static int64_t module_string(const ws_stacks_t *stacks, size_t module) {
-  return (int64_t)(2 * stacks->symbols.count + module);
+static ws_status_t write_functions(firefox_t *firefox, int64_t first_label) {
+  const ws_stacks_t *stacks = &firefox->stacks;
+  for (uint32_t i = 0; i < stacks->symbols.count; i++) {
+    const ws_symbol_t *symbol = &stacks->symbols.items[i];
+    uint32_t file = 0;
+    if (symbol->file) WS_TRY(ws_key_set_add(&firefox->files, &symbol->file, sizeof(char *), &file));
+    ADD_ROW(firefox, first_label + i, symbol->file ? file : null,
+            symbol->line ? symbol->line : null, null,
+            symbol->module == WS_NONE ? -1 : (int64_t)symbol->module, false, false);
+  }
+  WS_TRY(write_table(firefox, "\"funcTable\":{",
+                     "name source lineNumber columnNumber resource isJS relevantForJS"));
+  int64_t first_file = first_label + (int64_t)stacks->symbols.count;
+  for (uint32_t i = 0; i < firefox->files.count; i++) ADD_ROW(firefox, first_file + i, null);
+  return write_table(firefox, "\"sources\":{", "filename id");
 }
 
-static int64_t symbol_module(const ws_stacks_t *stacks, size_t symbol) {
-  uint32_t module = stacks->symbols.items[symbol].module;
-  return module == WS_NONE ? -1 : (int64_t)module;
-}
-
-static int64_t symbol_line(const ws_stacks_t *stacks, size_t symbol) {
-  uint32_t line = stacks->symbols.items[symbol].line;
-  return line ? line : null_cell;
-}
-
-static int64_t site_symbol(const ws_stacks_t *stacks, size_t site) {
-  return ws_stacks_site(stacks, site)->symbol;
-}
-
-static int64_t site_inline_depth(const ws_stacks_t *stacks, size_t site) {
-  return ws_stacks_site(stacks, site)->inline_depth;
-}
-
-// A line can only be in its function's file.
-static int64_t site_line(const ws_stacks_t *stacks, size_t id) {
-  const ws_stack_site_t *site = ws_stacks_site(stacks, id);
-  bool fits = site->line && site->file == stacks->symbols.items[site->symbol].file;
-  return fits ? site->line : null_cell;
-}
-
-static int64_t site_category(const ws_stacks_t *stacks, size_t site) {
-  ws_function_kind_t kind = stacks->symbols.items[site_symbol(stacks, site)].kind;
+static category_t category_of(ws_function_kind_t kind) {
   if (kind == WS_FUNCTION_MARKER) return OTHER;
   if (kind == WS_FUNCTION_HOST) return HOST;
   return kind == WS_FUNCTION_ENGINE ? ENGINE : GUEST;
 }
 
-static int64_t path_site(const ws_stacks_t *stacks, size_t path) {
-  return stacks->paths.items[path].site;
-}
-
-static int64_t path_parent(const ws_stacks_t *stacks, size_t path) {
-  uint32_t parent = stacks->paths.items[path].parent;
-  return parent == WS_NONE ? null_cell : parent;
-}
-
-static int64_t path_category(const ws_stacks_t *stacks, size_t path) {
-  return site_category(stacks, stacks->paths.items[path].site);
-}
-
-static const column_t resource_columns[] = {
-    {"name", module_string, NULL},
-    {"lib", NULL, "null"},
-    {"host", NULL, "null"},
-    {"type", NULL, "0"},
-    {0},
-};
-
-static const column_t function_columns[] = {
-    {"name", label_string, NULL},      {"fileName", file_string, NULL},
-    {"lineNumber", symbol_line, NULL}, {"resource", symbol_module, NULL},
-    {"columnNumber", NULL, "null"},    {"isJS", NULL, "false"},
-    {"relevantForJS", NULL, "false"},  {0},
-};
-
-static const column_t frame_columns[] = {
-    {"func", site_symbol, NULL},
-    {"line", site_line, NULL},
-    {"inlineDepth", site_inline_depth, NULL},
-    {"category", site_category, NULL},
-    {"subcategory", NULL, "0"},
-    {"address", NULL, "-1"},
-    {"column", NULL, "null"},
-    {"nativeSymbol", NULL, "null"},
-    {"innerWindowID", NULL, "0"},
-    {"implementation", NULL, "null"},
-    {0},
-};
-
-static const column_t stack_columns[] = {
-    {"frame", path_site, NULL},
-    {"prefix", path_parent, NULL},
-    {"category", path_category, NULL},
-    {"subcategory", NULL, "0"},
-    {0},
-};
-
-static void write_table(FILE *stream, const ws_stacks_t *stacks, const char *name,
-                        const column_t *columns, size_t length) {
-  (void)fprintf(stream, ",\n\"%s\":{\"length\":%zu", name, length);
-  for (const column_t *column = columns; column->name; column++) {
-    (void)fprintf(stream, ",\n\"%s\":[", column->name);
-    for (size_t row = 0; row < length; row++) {
-      if (row) (void)fputc(',', stream);
-      int64_t cell = column->cell ? column->cell(stacks, row) : null_cell;
-      if (cell == null_cell) {
-        (void)fputs(column->cell ? "null" : column->constant, stream);
-      } else {
-        (void)fprintf(stream, "%" PRId64, cell);
-      }
-    }
-    (void)fputc(']', stream);
+static ws_status_t write_stacks(firefox_t *firefox) {
+  const ws_stacks_t *stacks = &firefox->stacks;
+  for (size_t i = 0; i < stacks->sites.count; i++) {
+    const ws_stack_site_t *site = ws_stacks_site(stacks, i);
+    const ws_symbol_t *symbol = &stacks->symbols.items[site->symbol];
+    // A line can only be in its function's file.
+    ADD_ROW(firefox, site->symbol, site->line && site->file == symbol->file ? site->line : null,
+            null, (int64_t)site->inline_depth, category_of(symbol->kind), 0, -1, null, 0);
   }
-  (void)fputc('}', stream);
+  WS_TRY(write_table(
+      firefox, "\"frameTable\":{",
+      "func line column inlineDepth category subcategory address nativeSymbol innerWindowID"));
+  for (size_t i = 0; i < stacks->tree.nodes.count; i++) {
+    const ws_node_t *node = &stacks->tree.nodes.items[i];
+    ADD_ROW(firefox, node->frame, node->parent == WS_NONE ? null : node->parent);
+  }
+  return write_table(firefox, "\"stackTable\":{", "frame prefix");
 }
 
-typedef struct sample_t {
-  double time;
-  uint64_t weight;
-  uint32_t path;
-} sample_t;
-
-typedef WS_VECTOR(sample_t) samples_t;
-
-// Without a timeline, each stack is one sample, and they are a millisecond apart.
-static ws_status_t list_samples(const ws_stacks_t *stacks, samples_t *samples) {
+static json_t *strings_of(const firefox_t *firefox) {
+  const ws_stacks_t *stacks = &firefox->stacks;
   const ws_profile_t *profile = stacks->profile;
-  for (size_t i = 0; ws_has_timeline(profile->metric) && i < profile->timeline.count; i++) {
-    const ws_event_t *event = &profile->timeline.items[i];
-    if (!ws_event_counts_for(profile, event, profile->metric)) continue;
-    WS_TRY(WS_PUSH(samples, (sample_t){(double)event->time / nanoseconds_per_millisecond,
-                                       event->value, stacks->path_of_node.items[event->node]}));
-  }
-  if (samples->count) return WS_OK;
-  for (uint32_t path = stacks->first_root; path != WS_NONE; path = ws_next_path(stacks, path)) {
-    uint64_t self = stacks->paths.items[path].self;
-    if (self) WS_TRY(WS_PUSH(samples, (sample_t){(double)samples->count, self, path}));
-  }
-  return WS_OK;
+  json_t *list = json_array();
+  for (size_t i = 0; i < profile->marks.count; i++)
+    ws_value_push(&list, json_string(profile->marks.items[i].name));
+  for (size_t i = 0; i < profile->modules.count; i++)
+    ws_value_push(&list, json_string(profile->modules.items[i].name));
+  for (size_t i = 0; i < stacks->symbols.count; i++)
+    ws_value_push(&list, json_string(stacks->symbols.items[i].label));
+  for (size_t i = 0; i < firefox->files.count; i++)
+    ws_value_push(&list, json_string(((const char **)firefox->files.keys)[i]));
+  return list;
 }
 
-static void write_samples(FILE *stream, const samples_t *samples) {
-  (void)fprintf(stream, ",\n\"samples\":{\"length\":%zu,\"weightType\":\"samples\",\n\"stack\":[",
-                samples->count);
-  for (size_t i = 0; i < samples->count; i++) {
-    (void)fprintf(stream, "%s%" PRIu32, i ? "," : "", samples->items[i].path);
-  }
-  (void)fputs("],\n\"time\":[", stream);
-  for (size_t i = 0; i < samples->count; i++) {
-    (void)fprintf(stream, "%s%.3f", i ? "," : "", samples->items[i].time);
-  }
-  (void)fputs("],\n\"weight\":[", stream);
-  for (size_t i = 0; i < samples->count; i++) {
-    (void)fprintf(stream, "%s%" PRIu64, i ? "," : "", samples->items[i].weight);
-  }
-  (void)fputs("]}", stream);
+static ws_status_t write_shared(firefox_t *firefox) {
+  const ws_profile_t *profile = firefox->stacks.profile;
+  int64_t string = (int64_t)profile->marks.count;
+  WS_TRY(write_table(firefox, "\"shared\":{\"nativeSymbols\":{",
+                     "libIndex address name functionSize"));
+  for (size_t i = 0; i < profile->modules.count; i++, string++)
+    ADD_ROW(firefox, string, null, null, 0);
+  WS_TRY(write_table(firefox, "\"resourceTable\":{", "name lib host type"));
+  WS_TRY(write_functions(firefox, string));
+  WS_TRY(write_stacks(firefox));
+  return ws_put_json(firefox->stream, ",\n\"stringArray\":", strings_of(firefox));
 }
 
-static ws_status_t write_strings(FILE *stream, const ws_stacks_t *stacks) {
-  (void)fputs(",\n\"stringArray\":[", stream);
-  for (size_t i = 0; i < stacks->symbols.count; i++) {
-    const ws_symbol_t *symbol = &stacks->symbols.items[i];
-    WS_TRY(ws_put_json(stream, i ? ",\n" : "", json_string(symbol->label)));
-    WS_TRY(ws_put_json(stream, ",", json_string(symbol->file ? symbol->file : "")));
+static ws_status_t open_track(firefox_t *firefox, const ws_metric_t *metric, uint32_t id) {
+  const ws_profile_t *profile = firefox->stacks.profile;
+  const ws_thread_t *thread = &profile->threads.items[id];
+  bool is_chosen = metric == profile->metric;
+  firefox->name.size = 0;
+  if (id == WS_ANY_THREAD) ws_write_format(&firefox->name, "%s", ws_profile_title(profile));
+  if (id != WS_ANY_THREAD) ws_write_thread_name(&firefox->name, thread);
+  if (!is_chosen || !ws_is_sampled(metric)) ws_write_format(&firefox->name, " (%s)", metric->name);
+  WS_TRY(ws_put_json(firefox->stream, firefox->track_count++ ? ",\n{\"name\":" : "{\"name\":",
+                     json_string(ws_writer_text(&firefox->name))));
+  WS_TRY(ws_put_json(firefox->stream,
+                     ",\"processName\":", json_string(ws_process_name(profile, thread))));
+  WS_TRY(ws_put_json(firefox->stream, ",\"tid\":",
+                     is_chosen ? json_integer(thread->number)
+                               : json_sprintf("%" PRIu32 " %s", thread->number, metric->name)));
+  (void)fprintf(firefox->stream,
+                ",\"pid\":\"%" PRIu32
+                "\",\"isMainThread\":%s,\"processType\":\"default\",\"pausedRanges\":[],"
+                "\"processStartupTime\":0,\"processShutdownTime\":null,\"registerTime\":0,"
+                "\"unregisterTime\":null",
+                thread->process_number,
+                is_chosen && thread->number == thread->process_number ? "true" : "false");
+  return ws_writer_status(&firefox->name);
+}
+
+static bool is_of_thread(const ws_stack_samples_t *list, size_t at, uint32_t thread) {
+  return at < list->count && list->items[at].thread == thread;
+}
+
+// Without a timeline, each stack is one sample, and they are spread over that of other metrics.
+static ws_status_t write_tracks(firefox_t *firefox, const ws_metric_t *metric) {
+  const ws_profile_t *profile = firefox->stacks.profile;
+  ws_stack_samples_t *samples = &firefox->samples, *marks = &firefox->marks;
+  WS_RELEASE(samples);
+  WS_TRY(ws_stack_tree_add_samples(&firefox->stacks.tree, profile, metric, 1, samples));
+  size_t events = profile->timeline.count;
+  double unit = ws_has_timeline(metric) ? 1 : MILLISECOND;
+  if (events && samples->count && !ws_has_timeline(metric))
+    unit = (double)profile->timeline.items[events - 1].time / (double)samples->count;
+  const char *start = strcmp(metric->unit, "bytes") == 0
+                          ? "\"samples\":{\"weightType\":\"bytes\","
+                          : "\"samples\":{\"weightType\":\"samples\",";
+  size_t at = 0, mark = metric == profile->metric ? 0 : marks->count;
+  for (uint32_t thread = 0; thread < profile->threads.count; thread++) {
+    if (!is_of_thread(samples, at, thread) && !is_of_thread(marks, mark, thread)) continue;
+    WS_TRY(open_track(firefox, metric, thread));
+    for (; is_of_thread(samples, at, thread); at++) {
+      ADD_ROW(firefox, samples->items[at].node, (int64_t)samples->items[at].value);
+      ws_write_format(&firefox->columns[2], ",%.3f",
+                      (double)samples->items[at].time * unit / MILLISECOND);
+    }
+    WS_TRY(write_table(firefox, start, "stack weight time"));
+    for (; is_of_thread(marks, mark, thread); mark++) {
+      ADD_ROW(firefox, marks->items[mark].node, null, 0, OTHER, null);
+      ws_write_format(&firefox->columns[5], ",%.3f", (double)marks->items[mark].time / MILLISECOND);
+    }
+    WS_TRY(write_table(firefox, "\"markers\":{", "name data phase category endTime startTime"));
+    (void)fputc('}', firefox->stream);
   }
-  for (size_t i = 0; i < stacks->profile->modules.count; i++) {
-    WS_TRY(ws_put_json(stream, ",\n", json_string(stacks->profile->modules.items[i].name)));
-  }
-  (void)fputc(']', stream);
   return WS_OK;
 }
 
@@ -209,52 +202,49 @@ static json_t *meta_of(const ws_profile_t *profile) {
     ws_value_push(&facts, fact("Note", ws_caveat(profile, i)));
   }
   for (size_t i = 0; i < CATEGORY_COUNT; i++) {
-    ws_value_push(&kinds, json_pack("{s:s, s:s, s:[s]}", "name", categories[i].name, "color",
-                                    categories[i].colour, "subcategories", "Other"));
+    ws_value_push(&kinds, json_pack("{s:s, s:s, s:[s]}", "name", categories[i][0], "color",
+                                    categories[i][1], "subcategories", "Other"));
   }
   uint64_t time = ws_unit_time(profile->metric);
   return json_pack(
-      "{s:i, s:i, s:f, s:i, s:i, s:i, s:s, s:s, s:b, s:b, s:b, s:[], s:o, s:[{s:s, s:o}]}",
+      "{s:i, s:i, s:f, s:i, s:i, s:i, s:s, s:s, s:b, s:b, s:b, s:[i], s:[], s:o, s:[{s:s, s:o}]}",
       "version", GECKO_VERSION, "preprocessedProfileVersion", PROCESSED_VERSION, "interval",
-      time ? (double)time / nanoseconds_per_millisecond : 1.0, "startTime", 0, "processType", 0,
-      "stackwalk", 0, "product", ws_profile_title(profile), "importedFrom", "wasmscope",
-      "symbolicated", true, "usesOnlyOneStackType", true, "sourceCodeIsNotOnSearchfox", true,
+      time ? (double)time / MILLISECOND : 1.0, "startTime", 0, "processType", 0, "stackwalk", 0,
+      "product", ws_profile_title(profile), "importedFrom", "wasmscope", "symbolicated", true,
+      "usesOnlyOneStackType", true, "sourceCodeIsNotOnSearchfox", true, "initialSelectedThreads", 0,
       "markerSchema", "categories", kinds, "extra", "label", "wasmscope", "entries", facts);
 }
 
-static const char empty_thread[] =
-    ",\n\"libs\":[],\"pages\":[],\"counters\":[],\"threads\":[{\"processType\":\"default\","
-    "\"pid\":\"1\",\"tid\":1,\"isMainThread\":true,\"processStartupTime\":0,"
-    "\"processShutdownTime\":null,\"registerTime\":0,\"unregisterTime\":null,\"pausedRanges\":[],\n"
-    "\"markers\":{\"length\":0,\"data\":[],\"name\":[],\"startTime\":[],\"endTime\":[],"
-    "\"phase\":[],\"category\":[]},\n"
-    "\"nativeSymbols\":{\"length\":0,\"libIndex\":[],\"address\":[],\"name\":[],"
-    "\"functionSize\":[]}";
-
-static ws_status_t write_file(FILE *stream, const ws_stacks_t *stacks, const samples_t *samples) {
-  const ws_profile_t *profile = stacks->profile;
-  WS_TRY(ws_put_json(stream, "{\"meta\":", meta_of(profile)));
-  (void)fputs(empty_thread, stream);
-  WS_TRY(ws_put_json(stream, ",\n\"name\":", json_string(ws_profile_title(profile))));
-  write_table(stream, stacks, "resourceTable", resource_columns, profile->modules.count);
-  write_table(stream, stacks, "funcTable", function_columns, stacks->symbols.count);
-  write_table(stream, stacks, "frameTable", frame_columns, stacks->sites.count);
-  write_table(stream, stacks, "stackTable", stack_columns, stacks->paths.count);
-  write_samples(stream, samples);
-  WS_TRY(write_strings(stream, stacks));
-  (void)fputs("}]}\n", stream);
+static ws_status_t write_file(firefox_t *firefox) {
+  const ws_profile_t *profile = firefox->stacks.profile;
+  for (uint32_t id = 0; id < profile->marks.count; id++) {
+    const ws_mark_t *mark = &profile->marks.items[id];
+    WS_TRY(WS_PUSH(&firefox->marks, (ws_stack_sample_t){mark->time, 0, id, mark->thread}));
+  }
+  WS_SORT(&firefox->marks, ws_compare_samples);
+  WS_TRY(ws_put_json(firefox->stream, "{\"meta\":", meta_of(profile)));
+  (void)fputs(",\n\"libs\":[],\"pages\":[],\"counters\":[],\"threads\":[", firefox->stream);
+  for (size_t i = 0; i < profile->metrics.count; i++) {
+    const ws_metric_t *metric = ws_nth_metric(profile, i);
+    if (!ws_is_redundant(profile, metric)) WS_TRY(write_tracks(firefox, metric));
+  }
+  (void)fputc(']', firefox->stream);
+  WS_TRY(write_shared(firefox));
+  (void)fputs("}}\n", firefox->stream);
   return WS_OK;
 }
 
 ws_status_t ws_export_firefox(const ws_profile_t *profile, const ws_report_options_t *options,
                               FILE *stream) {
-  ws_stacks_t stacks;
-  samples_t samples = {0};
-  ws_stack_shape_t shape = {.detail = WS_DETAIL_LINE, .shows_inlining = true};
-  ws_status_t status = ws_stacks_make(profile, options, shape, &stacks);
-  if (!status) status = list_samples(&stacks, &samples);
-  if (!status) status = write_file(stream, &stacks, &samples);
-  WS_RELEASE(&samples);
-  ws_stacks_release(&stacks);
+  firefox_t firefox = {.stream = stream};
+  unsigned features = WS_WITH_LINES | WS_WITH_INLINING | WS_WITH_THREADS;
+  ws_status_t status = ws_stacks_make(profile, options, features, &firefox.stacks);
+  if (!status) status = write_file(&firefox);
+  ws_stacks_release(&firefox.stacks);
+  WS_RELEASE(&firefox.samples);
+  WS_RELEASE(&firefox.marks);
+  ws_writer_release(&firefox.name);
+  ws_key_set_release(&firefox.files);
+  for (size_t i = 0; i < MOST_COLUMNS; i++) ws_writer_release(&firefox.columns[i]);
   return status;
 }

@@ -19,9 +19,11 @@ enum {
   PROFILE_PERIOD_TYPE = 11,
   PROFILE_PERIOD = 12,
   PROFILE_COMMENT = 13,
+  PROFILE_DEFAULT_TYPE = 14,
 };
 enum { TYPE_NAME = 1, TYPE_UNIT };
-enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES };
+enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
+enum { LABEL_KEY = 1, LABEL_TEXT, LABEL_NUMBER };
 enum {
   MAPPING_ID = 1,
   MAPPING_LIMIT = 3,
@@ -49,7 +51,9 @@ typedef struct pprof_t {
   ws_strings_t strings;
   ws_key_set_t string_ids;
   ws_key_set_t functions;
-  ws_status_t failure;  // Of a string.
+  ws_key_set_t locations;
+  WS_VECTOR(ws_sums_t) values;  // In the order of ws_nth_metric.
+  ws_status_t failure;          // Of a string.
 } pprof_t;
 
 static void put_number(ws_writer_t *message, unsigned field, uint64_t value) {
@@ -108,15 +112,29 @@ static ws_status_t write_type(pprof_t *pprof, unsigned field, const char *name, 
   return end_message(pprof, field);
 }
 
+// A metric of time is given in nanoseconds. The chosen one also keeps its number of samples.
+static bool has_plain_value(const ws_profile_t *profile, const ws_metric_t *metric) {
+  return metric == profile->metric || !ws_unit_time(metric);
+}
+
 static ws_status_t write_header(pprof_t *pprof) {
   const ws_profile_t *profile = pprof->stacks.profile;
+  const ws_metric_t *metric;
   (void)string_id(pprof, "");
-  WS_TRY(write_type(pprof, PROFILE_SAMPLE_TYPE, profile->metric->unit, "count"));
-  if (ws_unit_time(profile->metric)) {
-    const char *clock = profile->metric->name;
-    WS_TRY(write_type(pprof, PROFILE_SAMPLE_TYPE, clock, "nanoseconds"));
-    WS_TRY(write_type(pprof, PROFILE_PERIOD_TYPE, clock, "nanoseconds"));
-    put_number(&pprof->profile, PROFILE_PERIOD, ws_unit_time(profile->metric));
+  for (size_t i = 0; (metric = ws_nth_metric(profile, i)); i++) {
+    const char *title = ws_metric_title(profile, metric);
+    const char *unit = strcmp(metric->unit, "bytes") == 0 ? "bytes" : "count";
+    if (has_plain_value(profile, metric))
+      WS_TRY(write_type(pprof, PROFILE_SAMPLE_TYPE, title, unit));
+    if (ws_unit_time(metric))
+      WS_TRY(write_type(pprof, PROFILE_SAMPLE_TYPE, metric->name, "nanoseconds"));
+  }
+  uint64_t period = ws_unit_time(profile->metric);
+  const char *chosen = period ? profile->metric->name : ws_metric_title(profile, profile->metric);
+  put_number(&pprof->profile, PROFILE_DEFAULT_TYPE, string_id(pprof, chosen));
+  if (period) {
+    WS_TRY(write_type(pprof, PROFILE_PERIOD_TYPE, chosen, "nanoseconds"));
+    put_number(&pprof->profile, PROFILE_PERIOD, period);
     put_number(&pprof->profile, PROFILE_DURATION, profile->run->wall_time);
   }
   for (size_t i = 0; ws_caveat(profile, i); i++) {
@@ -141,9 +159,12 @@ static ws_status_t write_mapping(pprof_t *pprof, size_t id) {
 }
 
 // A line is in its function's file, so a symbol is one function for each file that it has code of.
-static ws_status_t add_function(pprof_t *pprof, uint32_t symbol_id, const char *file,
+static ws_status_t add_function(pprof_t *pprof, uint32_t compiled, const ws_position_t *position,
                                 uint32_t *out_id) {
+  uint32_t symbol_id;
+  WS_TRY(ws_stacks_add_symbol(&pprof->stacks, compiled, position, &symbol_id));
   const ws_symbol_t *symbol = &pprof->stacks.symbols.items[symbol_id];
+  const char *file = ws_has_line(position) ? position->file : symbol->file;
   const uint32_t key[] = {symbol_id, string_id(pprof, file)};
   size_t known = pprof->functions.count;
   WS_TRY(ws_key_set_add(&pprof->functions, key, sizeof key, out_id));
@@ -161,63 +182,90 @@ static ws_status_t add_function(pprof_t *pprof, uint32_t symbol_id, const char *
   return WS_OK;
 }
 
-static ws_status_t write_location(pprof_t *pprof, size_t id) {
-  const ws_stacks_t *stacks = &pprof->stacks;
-  const ws_stack_site_t *site = ws_stacks_site(stacks, id);
-  uint32_t module = stacks->symbols.items[site->symbol].module;
+// The key of a frame is its location, which holds all its inlined calls.
+static ws_status_t add_location(void *view, const ws_metric_t *metric, uint32_t id,
+                                ws_keys_t *keys) {
+  pprof_t *pprof = view;
+  ws_frame_t frame = ws_known_frame(pprof->stacks.profile, metric, id);
+  const uint64_t key[] = {frame.function, frame.offset, (uintptr_t)frame.position};
+  size_t known = pprof->locations.count;
+  WS_TRY(ws_key_set_add(&pprof->locations, key, sizeof key, &id));
+  WS_TRY(WS_PUSH(keys, id + 1));
+  if (id < known) return WS_OK;
+  uint32_t module = pprof->stacks.profile->functions.items[frame.function].module;
   put_number(&pprof->message, LOCATION_ID, id + 1);
   if (module != WS_NONE) put_number(&pprof->message, LOCATION_MAPPING, module + 1);
-  put_number(&pprof->message, LOCATION_ADDRESS, site->offset);
-  uint32_t frame = stacks->frame_of_site.items[id];
-  ws_chain_t chain = ws_table_chain(&stacks->table, frame);
-  const ws_position_t *position = ws_frame_position(stacks->profile, frame);
-  for (size_t level = 0; level < chain.count; level++) {
-    uint32_t symbol = stacks->symbol_of_row.items[chain.rows[level]];
-    bool has_line = ws_has_line(position);
-    uint32_t function;
-    WS_TRY(add_function(pprof, symbol,
-                        has_line ? position->file : stacks->symbols.items[symbol].file, &function));
-    put_number(&pprof->part, LINE_FUNCTION, function);
-    if (has_line) put_number(&pprof->part, LINE_NUMBER, position->line);
+  if (frame.offset != WS_NONE) put_number(&pprof->message, LOCATION_ADDRESS, frame.offset);
+  const ws_position_t *position = frame.position;
+  do {
+    WS_TRY(add_function(pprof, frame.function, position, &id));
+    put_number(&pprof->part, LINE_FUNCTION, id);
+    if (ws_has_line(position)) put_number(&pprof->part, LINE_NUMBER, position->line);
     put_inner(&pprof->message, LOCATION_LINE, &pprof->part);
-    if (position) position = position->inlined_at;
-  }
+  } while (position && (position = position->inlined_at));
   return end_message(pprof, PROFILE_LOCATION);
 }
 
-static ws_status_t write_sample(pprof_t *pprof, uint32_t path) {
-  const ws_path_t *paths = pprof->stacks.paths.items;
-  for (uint32_t at = path; at != WS_NONE; at = paths[at].parent) {
-    ws_write_uleb(&pprof->part, (uint64_t)paths[at].site + 1);
+static void put_label(pprof_t *pprof, const char *key, const char *text, uint32_t number) {
+  if (!text && !number) return;
+  put_number(&pprof->part, LABEL_KEY, string_id(pprof, key));
+  put_number(&pprof->part, LABEL_TEXT, string_id(pprof, text));
+  put_number(&pprof->part, LABEL_NUMBER, number);
+  put_inner(&pprof->message, SAMPLE_LABEL, &pprof->part);
+}
+
+static ws_status_t write_sample(pprof_t *pprof, uint32_t node) {
+  const ws_profile_t *profile = pprof->stacks.profile;
+  const ws_node_t *nodes = pprof->stacks.tree.nodes.items;
+  bool has_value = false;
+  for (size_t i = 0; i < pprof->values.count; i++) {
+    const ws_metric_t *metric = ws_nth_metric(profile, i);
+    uint64_t value = ws_sum_at(&pprof->values.items[i], node);
+    if (has_plain_value(profile, metric)) ws_write_uleb(&pprof->part, value);
+    if (ws_unit_time(metric)) ws_write_uleb(&pprof->part, value * ws_unit_time(metric));
+    has_value |= value != 0;
+  }
+  if (!has_value) {
+    pprof->part.size = 0;
+    return WS_OK;
+  }
+  put_inner(&pprof->message, SAMPLE_VALUES, &pprof->part);
+  for (uint32_t at = node; at != WS_NONE; at = nodes[at].parent) {
+    ws_write_uleb(&pprof->part, nodes[at].frame);
   }
   put_inner(&pprof->message, SAMPLE_LOCATIONS, &pprof->part);
-  uint64_t time = ws_unit_time(pprof->stacks.profile->metric);
-  ws_write_uleb(&pprof->part, paths[path].self);
-  if (time) ws_write_uleb(&pprof->part, paths[path].self * time);
-  put_inner(&pprof->message, SAMPLE_VALUES, &pprof->part);
+  const ws_thread_t *thread = &profile->threads.items[nodes[node].thread];
+  put_label(pprof, "thread", thread->name, 0);
+  put_label(pprof, "process", thread->process, 0);
+  put_label(pprof, "tid", NULL, thread->number);
+  put_label(pprof, "pid", NULL, thread->process_number);
   return end_message(pprof, PROFILE_SAMPLE);
 }
 
 static ws_status_t write_profile(pprof_t *pprof) {
-  const ws_stacks_t *stacks = &pprof->stacks;
+  const ws_profile_t *profile = pprof->stacks.profile;
+  ws_stack_tree_t *tree = &pprof->stacks.tree;
+  tree->add_keys = add_location;
+  tree->view = pprof;
   if (deflateInit2(&pprof->gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS, MEMORY_LEVEL,
                    Z_DEFAULT_STRATEGY) != Z_OK) {
     return ws_out_of_memory();
   }
   WS_TRY(write_header(pprof));
-  for (size_t i = 0; i < stacks->profile->modules.count; i++) WS_TRY(write_mapping(pprof, i));
-  for (size_t i = 0; i < stacks->sites.count; i++) WS_TRY(write_location(pprof, i));
-  for (uint32_t path = stacks->first_root; path != WS_NONE; path = ws_next_path(stacks, path)) {
-    if (stacks->paths.items[path].self) WS_TRY(write_sample(pprof, path));
+  for (size_t i = 0; i < profile->modules.count; i++) WS_TRY(write_mapping(pprof, i));
+  WS_TRY(WS_RESIZE(&pprof->values, profile->metrics.count));
+  for (size_t i = 0; i < profile->metrics.count; i++) {
+    WS_TRY(ws_stack_tree_add(tree, profile, ws_nth_metric(profile, i), &pprof->values.items[i]));
   }
+  for (uint32_t node = 0; node < tree->nodes.count; node++) WS_TRY(write_sample(pprof, node));
   return compress_fields(pprof, Z_FINISH);
 }
 
 ws_status_t ws_export_pprof(const ws_profile_t *profile, const ws_report_options_t *options,
                             FILE *stream) {
   pprof_t pprof = {.stream = stream};
-  ws_stack_shape_t shape = {.detail = WS_DETAIL_INSTRUCTION, .shows_inlining = true};
-  ws_status_t status = ws_stacks_make(profile, options, shape, &pprof.stacks);
+  ws_status_t status =
+      ws_stacks_make(profile, options, WS_WITH_INLINING | WS_WITH_THREADS, &pprof.stacks);
   if (!status) status = write_profile(&pprof);
   (void)deflateEnd(&pprof.gzip);
   ws_stacks_release(&pprof.stacks);
@@ -227,5 +275,8 @@ ws_status_t ws_export_pprof(const ws_profile_t *profile, const ws_report_options
   ws_strings_release(&pprof.strings);
   ws_key_set_release(&pprof.string_ids);
   ws_key_set_release(&pprof.functions);
+  ws_key_set_release(&pprof.locations);
+  for (size_t i = 0; i < pprof.values.count; i++) WS_RELEASE(&pprof.values.items[i]);
+  WS_RELEASE(&pprof.values);
   return ws_status_first(status, pprof.failure);
 }

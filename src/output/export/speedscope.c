@@ -1,4 +1,4 @@
-// speedscope's evented profile. Its sampled one repeats every stack in full, however deep.
+// speedscope's evented profile, one for each thread. Its sampled one repeats every stack in full.
 #include <inttypes.h>
 
 #include "output/export/export.h"
@@ -6,54 +6,66 @@
 #include "output/json.h"
 
 typedef struct events_t {
-  const ws_stacks_t *stacks;
+  ws_stacks_t stacks;
   FILE *stream;
-  uint64_t scale;
+  ws_stack_samples_t samples;
   uint64_t now;
-  size_t count;
-  uint32_t open;  // A path, or WS_NONE.
+  uint32_t open;  // A node, or WS_NONE.
+  const char *separator;
   WS_VECTOR(uint32_t) to_open;
+  ws_writer_t name;
 } events_t;
 
-static void put_event(events_t *events, char type, uint32_t path) {
+static void put_event(events_t *events, char type, uint32_t node) {
+  uint32_t site = events->stacks.tree.nodes.items[node].frame;
   (void)fprintf(events->stream, "%s\n{\"type\":\"%c\",\"frame\":%" PRIu32 ",\"at\":%" PRIu64 "}",
-                events->count++ ? "," : "", type, ws_path_symbol(events->stacks, path),
+                events->separator, type, ws_stacks_site(&events->stacks, site)->symbol,
                 events->now);
+  events->separator = ",";
 }
 
-// Makes `path` the stack, and lets `value` pass.
-static ws_status_t spend(events_t *events, uint32_t path, uint64_t value) {
-  const ws_path_t *paths = events->stacks->paths.items;
-  // Of two paths, the one with the higher id is no ancestor of the other.
-  for (uint32_t wanted = path; wanted != events->open;) {
+// Closes and opens frames until `node` is the stack.
+static ws_status_t move_to(events_t *events, uint32_t node) {
+  const ws_node_t *nodes = events->stacks.tree.nodes.items;
+  // Of two nodes, the one with the higher id is no ancestor of the other.
+  for (uint32_t wanted = node; wanted != events->open;) {
     if (wanted == WS_NONE || (events->open != WS_NONE && events->open > wanted)) {
       put_event(events, 'C', events->open);
-      events->open = paths[events->open].parent;
+      events->open = nodes[events->open].parent;
     } else {
       WS_TRY(WS_PUSH(&events->to_open, wanted));
-      wanted = paths[wanted].parent;
+      wanted = nodes[wanted].parent;
     }
   }
   while (events->to_open.count)
     put_event(events, 'O', events->to_open.items[--events->to_open.count]);
-  events->open = path;
-  events->now += value * events->scale;
+  events->open = node;
   return WS_OK;
 }
 
-static ws_status_t write_events(events_t *events) {
-  const ws_stacks_t *stacks = events->stacks;
-  const ws_profile_t *profile = stacks->profile;
-  for (size_t i = 0; ws_has_timeline(profile->metric) && i < profile->timeline.count; i++) {
-    const ws_event_t *event = &profile->timeline.items[i];
-    if (!ws_event_counts_for(profile, event, profile->metric)) continue;
-    WS_TRY(spend(events, stacks->path_of_node.items[event->node], event->value));
+// Takes the samples of one thread, from `*inout_at` on.
+static ws_status_t write_thread(events_t *events, size_t *inout_at) {
+  const ws_profile_t *profile = events->stacks.profile;
+  const ws_stack_sample_t *samples = events->samples.items;
+  uint32_t thread = samples[*inout_at].thread;
+  uint64_t time = ws_unit_time(profile->metric);
+  events->name.size = events->now = 0;
+  events->separator = "";
+  if (thread == WS_ANY_THREAD) ws_write_format(&events->name, "%s", ws_profile_title(profile));
+  if (thread != WS_ANY_THREAD) ws_write_thread_label(&events->name, profile, thread);
+  if (!time) ws_write_format(&events->name, " (%s)", ws_metric_title(profile, profile->metric));
+  WS_TRY(ws_put_json(events->stream, *inout_at ? ",\n{\"name\":" : "{\"name\":",
+                     json_string(ws_writer_text(&events->name))));
+  const char *unit = strcmp(profile->metric->unit, "bytes") == 0 ? "bytes" : "none";
+  (void)fprintf(events->stream, ",\"type\":\"evented\",\"unit\":\"%s\",\"events\":[",
+                time ? "nanoseconds" : unit);
+  for (; *inout_at < events->samples.count && samples[*inout_at].thread == thread; ++*inout_at) {
+    WS_TRY(move_to(events, samples[*inout_at].node));
+    events->now += samples[*inout_at].value * (time ? time : 1);
   }
-  uint32_t first = ws_has_timeline(profile->metric) ? WS_NONE : stacks->first_root;
-  for (uint32_t path = first; path != WS_NONE; path = ws_next_path(stacks, path)) {
-    WS_TRY(spend(events, path, stacks->paths.items[path].self));
-  }
-  return spend(events, WS_NONE, 0);
+  WS_TRY(move_to(events, WS_NONE));
+  (void)fprintf(events->stream, "],\"startValue\":0,\"endValue\":%" PRIu64 "}", events->now);
+  return ws_writer_status(&events->name);
 }
 
 static ws_status_t write_frames(const ws_stacks_t *stacks, FILE *stream) {
@@ -69,33 +81,29 @@ static ws_status_t write_frames(const ws_stacks_t *stacks, FILE *stream) {
 
 static ws_status_t write_file(events_t *events) {
   FILE *stream = events->stream;
-  const ws_profile_t *profile = events->stacks->profile;
-  const char *title = ws_profile_title(profile);
-  uint64_t time = ws_unit_time(profile->metric);
-  events->scale = time ? time : 1;
+  const ws_profile_t *profile = events->stacks.profile;
+  WS_TRY(ws_stack_tree_add_samples(&events->stacks.tree, profile, profile->metric, 1,
+                                   &events->samples));
   (void)fputs("{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\"", stream);
-  WS_TRY(ws_put_json(stream, ",\"exporter\":\"wasmscope\",\"name\":", json_string(title)));
-  (void)fputs(",\"shared\":{\"frames\":[", stream);
-  WS_TRY(write_frames(events->stacks, stream));
   WS_TRY(ws_put_json(
-      stream, "]},\n\"profiles\":[{\"type\":\"evented\",\"name\":",
-      time ? json_string(title) : json_sprintf("%s (%s)", title, profile->metric->unit)));
-  (void)fprintf(stream, ",\"unit\":\"%s\",\"startValue\":0,\"endValue\":%" PRIu64 ",\"events\":[",
-                time ? "nanoseconds" : "none", profile->metric->total * events->scale);
-  WS_TRY(write_events(events));
-  (void)fputs("]}]}\n", stream);
+      stream, ",\"exporter\":\"wasmscope\",\"name\":", json_string(ws_profile_title(profile))));
+  (void)fputs(",\"shared\":{\"frames\":[", stream);
+  WS_TRY(write_frames(&events->stacks, stream));
+  (void)fputs("]},\n\"profiles\":[", stream);
+  for (size_t at = 0; at < events->samples.count;) WS_TRY(write_thread(events, &at));
+  (void)fputs("]}\n", stream);
   return WS_OK;
 }
 
 ws_status_t ws_export_speedscope(const ws_profile_t *profile, const ws_report_options_t *options,
                                  FILE *stream) {
-  ws_stacks_t stacks;
-  events_t events = {.stacks = &stacks, .stream = stream, .open = WS_NONE};
-  ws_stack_shape_t shape = {.detail = WS_DETAIL_FUNCTION};
-  ws_status_t status = ws_stacks_make(profile, options, shape, &stacks);
+  events_t events = {.stream = stream, .open = WS_NONE};
+  ws_status_t status = ws_stacks_make(profile, options, WS_WITH_THREADS, &events.stacks);
   if (!status) status = write_file(&events);
   if (!status) ws_notice_caveats(profile, options->notices);
+  ws_stacks_release(&events.stacks);
+  WS_RELEASE(&events.samples);
   WS_RELEASE(&events.to_open);
-  ws_stacks_release(&stacks);
+  ws_writer_release(&events.name);
   return status;
 }

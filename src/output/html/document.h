@@ -1,16 +1,37 @@
-// The HTML around the data. Users' text is only ever inside blocks, which are base64.
+// The HTML around the data. Users' text is only ever inside blocks, which are base64. web/data.js
+// says what each block holds.
 #ifndef WS_OUTPUT_HTML_DOCUMENT_H
 #define WS_OUTPUT_HTML_DOCUMENT_H
 
-#include <stdio.h>
+#include <inttypes.h>
 
+#include "analysis/tree.h"
 #include "base/writer.h"
-#include "output/html/values.h"
+#include "output/json.h"
 
-// Appends an element with this id that holds `value`, deflated. Consumes the value.
-WS_MUST_USE ws_status_t ws_write_block(ws_writer_t *blocks, const char *id, json_t *value);
+// A string where JavaScript's numbers would round it.
+static inline json_t *ws_count_value(uint64_t count) {
+  return count >> 53 ? json_sprintf("%" PRIu64, count) : json_integer((json_int_t)count);
+}
 
-// The page reads the block "profile" at once, and "code-N" when function N is chosen.
+// -1 for WS_NONE.
+static inline json_t *ws_id_value(uint32_t id) {
+  return json_integer(id == WS_NONE ? -1 : (json_int_t)id);
+}
+
+// Appends the block NAME-NUMBER. Consumes the value.
+WS_MUST_USE ws_status_t ws_write_block(ws_writer_t *blocks, const char *name, size_t number,
+                                       json_t *value);
+
+// Adds the chosen metric to the tree, as ws_stack_tree_add_samples does, and appends
+// samples-NUMBER.
+WS_MUST_USE ws_status_t ws_write_samples_block(ws_writer_t *blocks, size_t number,
+                                               ws_stack_tree_t *tree, const ws_profile_t *profile,
+                                               uint64_t slice);
+
+// Once the tree has all metrics.
+WS_MUST_USE ws_status_t ws_write_nodes_block(ws_writer_t *blocks, const ws_stack_tree_t *tree);
+
 WS_MUST_USE ws_status_t ws_write_document(const ws_writer_t *blocks, FILE *stream);
 
 #endif

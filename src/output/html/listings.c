@@ -1,5 +1,5 @@
 // A function's instructions, in columns, which deflate far better than rows.
-#include "output/html/subject.h"
+#include "output/html/parts.h"
 #include "output/listing.h"
 #include "wasm/executed.h"
 
@@ -66,7 +66,8 @@ static ws_status_t add_wasm(const ws_names_t *names, const ws_function_t *functi
   return status;
 }
 
-static ws_status_t add_native(const ws_native_code_t *code, json_t **inout_data) {
+static ws_status_t add_body(const ws_profile_t *profile, uint32_t id, json_t **inout_list) {
+  const ws_native_code_t *code = &profile->bodies.items[id];
   ws_listing_t listing;
   WS_TRY(ws_listing_make(&(ws_listing_request_t){.isa = code->isa, .code = code->bytes}, &listing));
   json_t *native = listing_value(&listing, 0);
@@ -76,9 +77,10 @@ static ws_status_t add_native(const ws_native_code_t *code, json_t **inout_data)
     while (row < code->row_count && code->rows[row].native_offset <= offset) row++;
     ws_value_push(&origins, ws_id_value(row ? code->rows[row - 1].offset : WS_NONE));
   }
-  ws_value_set(&native, "origins", origins);
-  ws_value_set(&native, "title", json_string(ws_isa_name(code->isa)));
-  ws_value_set(inout_data, "native", native);
+  ws_value_join(&native,
+                json_pack("{s:o, s:o, s:s, s:s*}", "origins", origins, "id", ws_id_value(id), "isa",
+                          ws_isa_name(code->isa), "label", code->label));
+  ws_value_push(inout_list, native);
   ws_listing_release(&listing);
   return WS_OK;
 }
@@ -86,7 +88,12 @@ static ws_status_t add_native(const ws_native_code_t *code, json_t **inout_data)
 ws_status_t ws_add_listings(const ws_names_t *names, const ws_function_t *function,
                             ws_places_t *places, json_t **inout_data) {
   if (function->isa) WS_TRY(add_wasm(names, function, places, inout_data));
-  return function->first_body != WS_NONE
-             ? add_native(&names->profile->bodies.items[function->first_body], inout_data)
-             : WS_OK;
+  json_t *bodies = json_array();
+  ws_status_t status = WS_OK;
+  for (uint32_t id = function->first_body; id != WS_NONE && !status;
+       id = names->profile->bodies.items[id].next) {
+    status = add_body(names->profile, id, &bodies);
+  }
+  ws_value_set(inout_data, "bodies", bodies);
+  return status;
 }

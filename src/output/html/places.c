@@ -21,10 +21,10 @@ uint32_t ws_file_id(const ws_names_t *names, const char *file) {
 
 json_t *ws_short_name_value(const char *name) {
   if (!name) return json_null();
-  ws_writer_t brief = {0};
-  ws_write_short_name(&brief, name);
-  json_t *value = brief.size < strlen(name) ? json_string(ws_writer_text(&brief)) : json_null();
-  ws_writer_release(&brief);
+  ws_writer_t text = {0};
+  ws_write_short_name(&text, name);
+  json_t *value = text.size < strlen(name) ? json_string(ws_writer_text(&text)) : json_null();
+  ws_writer_release(&text);
   return value;
 }
 

@@ -3,7 +3,7 @@
 #define WS_OUTPUT_HTML_PLACES_H
 
 #include "analysis/names.h"
-#include "output/html/values.h"
+#include "output/html/document.h"
 
 typedef struct ws_places_t {
   ws_key_set_t keys;

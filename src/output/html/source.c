@@ -1,5 +1,5 @@
 // The source lines of one function, with what was inlined into it.
-#include "output/html/subject.h"
+#include "output/html/parts.h"
 #include "profile/sources.h"
 
 enum { CONTEXT_LINES = 3, WIDEST_GAP = 24 };
@@ -21,22 +21,9 @@ static int compare_lines(const void *first, const void *second) {
   return a->file != b->file ? WS_COMPARE(a->file, b->file) : WS_COMPARE(a->number, b->number);
 }
 
-static line_t line_at(const ws_html_subject_t *subject, const ws_position_t *position) {
-  return (line_t){position->file, ws_file_id(&subject->names, position->file), position->line,
+static line_t line_at(const ws_html_t *html, const ws_position_t *position) {
+  return (line_t){position->file, ws_file_id(&html->names, position->file), position->line,
                   .has_code = true};
-}
-
-static size_t first_copy(const ws_place_counts_t *copies, uint32_t function) {
-  size_t low = 0;
-  for (size_t high = copies->count; low < high;) {
-    size_t middle = low + (high - low) / 2;
-    if (copies->items[middle].function < function) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
 }
 
 static void merge_copies(lines_t *lines) {
@@ -54,16 +41,17 @@ static void merge_copies(lines_t *lines) {
   lines->count = kept;
 }
 
-static ws_status_t find_lines(const ws_html_subject_t *subject, uint32_t function,
-                              const ws_places_t *places, lines_t *lines) {
+static ws_status_t find_lines(const ws_html_t *html, uint32_t function, const ws_places_t *places,
+                              lines_t *lines) {
   for (size_t id = 0; id < places->keys.count; id++) {
     const ws_position_t *position = ws_place_at(places, id);
-    if (ws_has_line(position)) WS_TRY(WS_PUSH(lines, line_at(subject, position)));
+    if (ws_has_line(position)) WS_TRY(WS_PUSH(lines, line_at(html, position)));
   }
-  const ws_place_counts_t *copies = &subject->walk.coverage.copies;
-  for (size_t i = first_copy(copies, function); i < copies->count; i++) {
+  const ws_place_counts_t *copies = &html->walk.coverage.copies;
+  size_t first = WS_COUNT_BELOW(copies->items, copies->count, function, function);
+  for (size_t i = first; i < copies->count; i++) {
     if (copies->items[i].function != function) break;
-    line_t line = line_at(subject, copies->items[i].position);
+    line_t line = line_at(html, copies->items[i].position);
     line.has_count = true;
     line.count = copies->items[i].count;
     WS_TRY(WS_PUSH(lines, line));
@@ -72,10 +60,10 @@ static ws_status_t find_lines(const ws_html_subject_t *subject, uint32_t functio
   return WS_OK;
 }
 
-static ws_status_t add_line(const ws_html_subject_t *subject, line_t line, json_t **inout_list) {
+static ws_status_t add_line(const ws_html_t *html, line_t line, json_t **inout_list) {
   const char *text = NULL;
-  if (!subject->without_sources) {
-    WS_TRY(ws_profile_source_line(subject->profile, line.path, line.number, &text));
+  if (!html->without_sources) {
+    WS_TRY(ws_profile_source_line(html->profile, line.path, line.number, &text));
   }
   if (!text && !line.has_code) return WS_OK;
   ws_value_push(inout_list,
@@ -88,8 +76,8 @@ static uint32_t gap_between(const line_t *a, const line_t *b) {
   return a->file == b->file ? b->number - a->number - 1 : UINT32_MAX;
 }
 
-static ws_status_t add_with_context(const ws_html_subject_t *subject, const lines_t *lines,
-                                    size_t at, json_t **inout_list) {
+static ws_status_t add_with_context(const ws_html_t *html, const lines_t *lines, size_t at,
+                                    json_t **inout_list) {
   const line_t *line = &lines->items[at];
   uint32_t before = at > 0 ? gap_between(line - 1, line) : UINT32_MAX;
   uint32_t after = at + 1 < lines->count ? gap_between(line, line + 1) : UINT32_MAX;
@@ -97,18 +85,18 @@ static ws_status_t add_with_context(const ws_html_subject_t *subject, const line
   int64_t last = (int64_t)line->number + (after > WIDEST_GAP ? CONTEXT_LINES : after);
   for (int64_t number = first < 1 ? 1 : first; number <= last && number <= UINT32_MAX; number++) {
     line_t context = {line->path, line->file, .number = (uint32_t)number};
-    WS_TRY(add_line(subject, number == line->number ? *line : context, inout_list));
+    WS_TRY(add_line(html, number == line->number ? *line : context, inout_list));
   }
   return WS_OK;
 }
 
-ws_status_t ws_add_source(const ws_html_subject_t *subject, uint32_t function,
-                          const ws_places_t *places, json_t **inout_data) {
+ws_status_t ws_add_source(const ws_html_t *html, uint32_t function, const ws_places_t *places,
+                          json_t **inout_data) {
   lines_t lines = {0};
   json_t *list = json_array();
-  ws_status_t status = find_lines(subject, function, places, &lines);
+  ws_status_t status = find_lines(html, function, places, &lines);
   for (size_t i = 0; i < lines.count && !status; i++) {
-    status = add_with_context(subject, &lines, i, &list);
+    status = add_with_context(html, &lines, i, &list);
   }
   ws_value_set(inout_data, "source", list);
   WS_RELEASE(&lines);
