@@ -23,6 +23,7 @@ import { customSection } from '../support/symbols.mjs';
 const GiB = 2 ** 30;
 const folder = scratch();
 const output = path.join(folder, 'output');
+const recording = path.join(folder, 'recording');
 const text = (string) => Buffer.from(string);
 const many = (count, item) => Buffer.concat(Array.from({ length: count }, (_, i) => item(i)));
 const list = (count, item) => encode(number(count), many(count, item));
@@ -66,7 +67,7 @@ const readersOfModules = [instrument, ['symbolize', '--module'], ['report', '--m
 function symbolized(file, count = 1) {
   const input = many(count, (i) => text(`wasm-function[${i}]\n`));
   const first = fs.readFileSync(file).indexOf(Buffer.of(3, 0, 1, 0x0b)) + 2;
-  const place = `at wasm://wasm/0:wasm-function[0]:0x${first.toString(16)}\n`;
+  const place = `at wasm-function[0]:0x${first.toString(16)}\n`;
   return assertDone(['symbolize', '--module', file], { input: encode(input, text(place)) });
 }
 
@@ -77,7 +78,7 @@ const recordingOf = (...chunks) =>
   );
 const moduleChunk = (id, functions, file = '') => [
   'modl',
-  encode(number(id), words(id, 0, 0, 0), 0, 0, number(functions), 'app.wasm', file),
+  encode(number(id), words(id, 0, 1, 0), 0, 0, number(functions), 'app.wasm', file),
 ];
 
 const functionChunk = (id) => ['func', encode(number(id), 0, number(id), 0, 0, 0, 0)];
@@ -302,13 +303,13 @@ test('a recording cannot give one long name to many functions', () => {
 
 test('a module given for a recording stands for 256 of its modules', () => {
   const module = saved(oneFunction, 'app.wasm');
-  run(command, ['run', '-q', '--count', 'calls', '--invoke', 'f', '-o', output, module]);
-  const { payload } = chunksOf(fs.readFileSync(output)).find(({ tag }) => tag === 'modl');
+  run(command, ['run', '-q', '--count', 'calls', '--invoke', 'f', '-o', recording, module]);
+  const { payload } = chunksOf(fs.readFileSync(recording)).find(({ tag }) => tag === 'modl');
   const afterFileHash = payload.subarray(1 + 8);
-  const twin = (id) => ['modl', encode(number(id), words(id, 0), afterFileHash)];
-  const ofTwins = (length) => saved(recordingOf(...Array.from({ length }, (_, id) => twin(id))));
-  assertDone(['report', '--module', module, ofTwins(256)]);
-  assertRefused(ofTwins(257), ['report', '--module', module], /limit of 256 of its modules/);
+  const copy = (id) => ['modl', encode(number(id), words(id, 0), afterFileHash)];
+  const ofCopies = (length) => saved(recordingOf(...Array.from({ length }, (_, id) => copy(id))));
+  assertDone(['report', '--module', module, ofCopies(256)]);
+  assertRefused(ofCopies(257), ['report', '--module', module], /limit of 256 of its modules/);
 });
 
 /** So many ways to name one file. */
@@ -369,9 +370,9 @@ test("a source map's sources and a .cpuprofile's addresses open no pipe", () => 
   const map = { version: 3, sources: ['pipe.wasm'], mappings: '8BAAA' };
   fs.writeFileSync(path.join(module, '../map'), JSON.stringify(map));
   const quiet = { timeout: 60_000 };
-  run(command, ['run', '-q', '--count', 'blocks', '--invoke', 'f', '-o', output, module], quiet);
-  assert.match(assertDone(['report', '--by', 'line', output]).stdout, /pipe\.wasm:1/);
-  assertDone(['report', '--format', 'html', output]);
+  run(command, ['run', '-q', '--count', 'blocks', '--invoke', 'f', '-o', recording, module], quiet);
+  assert.match(assertDone(['report', '--by', 'line', recording]).stdout, /pipe\.wasm:1/);
+  assertDone(['report', '--format', 'html', recording]);
   const callFrame = { functionName: 'f', url: `file://${pipe}`, lineNumber: 0, columnNumber: 29 };
   const profile = { nodes: [{ id: 1, callFrame }], startTime: 0, samples: [1], timeDeltas: [1] };
   assert.match(assertDone(['report', saved(JSON.stringify(profile))]).stdout, /only V8's names/);
