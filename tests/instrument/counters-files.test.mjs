@@ -148,9 +148,20 @@ test('a missing, wrong or instrumented module is an error', () => {
   assertRefused(data('calls'), [app, other], other, 'another build');
 });
 
-test('an empty file, other kinds, another placement and overflow are errors', () => {
-  assertRefused('', [app], /empty.*hand over/);
-  assertRefused([data('calls'), data('blocks')], [app], /block counts.*call counts/);
+test('counters of two kinds in one file stay apart', () => {
+  const { metrics } = report([data('calls'), data('blocks'), data('calls')]);
+  assert.deepEqual(
+    metrics.map(({ name, total }) => [name, total]),
+    [
+      ['instructions', report(data('blocks')).total],
+      ['calls', 6],
+      ['calls:calls', 12],
+    ],
+  );
+});
+
+test('an empty file, another placement and overflow are errors', () => {
+  assertRefused('', [app], /empty.*no module had counts/);
   const newer = data('blocks');
   newer.writeUInt32LE(99, field.placement);
   assertRefused(newer, [app], /version 99/);
@@ -168,7 +179,7 @@ test('opaque bytes are noted, whatever they hold', () => {
   const opaque = hostPart('opaq', [4, ...Buffer.from('hand'), 100, ...inner.subarray(0, 100)]);
   const result = report([opaque, data('calls'), opaque]);
   assert.equal(result.total, 6);
-  assert.match(result.notes.join('\n'), /^hand handed over bytes[^\n]*$/);
+  assert.match(result.notes.join('\n'), /^hand gave bytes[^\n]*$/);
   assertRefused(opaque, [], /no counts.* hand /);
 });
 

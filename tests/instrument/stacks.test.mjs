@@ -201,7 +201,10 @@ test('instances add up stack by stack, whatever their order, and a merge stands 
   assert.deepEqual(stacksOf(merged).stacks, expected.stacks);
 
   const blocks = dataOf(instrumented(small, 'blocks'), () => {}, { host: { event() {} } });
-  assertFails(['merge', '--module', small, merged, saved(blocks, 'c'), '-o', merged], 'stacks');
+  const treeOf = (...options) => reportOf(merged, '--tree', ...options).tree;
+  const tree = treeOf();
+  run(command, ['merge', '--module', small, merged, saved(blocks, 'c'), '-o', merged]);
+  assert.deepEqual(treeOf('--metric', 'instructions:stacks'), tree);
 });
 
 test('the export gives only what is used, and 0 past that', () => {
