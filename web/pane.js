@@ -45,7 +45,7 @@ function paneColumns({ kind, rows }, figures) {
       count === undefined ? '' : count ? countText(count) : 'never',
     );
     if (figures.time?.resolution)
-      add('time/count', 'each', (row) => shortTimeText(figures.timeEach(row, row.count)));
+      add('self/count', 'each', (row) => shortTimeText(figures.timeEach(row, row.count)));
   }
   return columns;
 }

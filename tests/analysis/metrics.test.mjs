@@ -139,9 +139,9 @@ test("SQLite's samples and block counts merge, and each keeps its figures", () =
   const twice = reportOf(merged(both, time), '--limit', '5');
   close(named(twice, 'sqlite3VdbeExec').ns_per_call, hottest.ns_per_call);
 
-  assert.match(view('report', both), /samples +instructions +calls +time\/call +function\n/);
+  assert.match(view('report', both), /samples +instructions +calls +self\/call +function\n/);
   const annotated = view('annotate', both, '--function', 'sqlite3VdbeExec', '--view', 'source');
-  assert.match(annotated, /self callees +instructions +count +time\/count +hot lines\n/);
+  assert.match(annotated, /self callees +instructions +count +self\/count +hot lines\n/);
   assert.match(annotated, /^ +[\d.]+% +(\S+% +)?[\d,]+ +[\d,]+ +[\d.]+ [num]s +sqlite3.c:\d+/m);
 });
 

@@ -62,7 +62,8 @@ static void print_list(ws_text_view_t *view, const json_t *rows, const ws_report
   ws_page_end_line(page);
   for (size_t i = 0; i <= json_array_size(rows); i++) {
     const json_t *row = i ? json_array_get(rows, i - 1) : NULL;
-    if (row && (shown > options->limit || !ws_reaches(self_of(row), options->threshold, page->total))) {
+    if (row &&
+        (shown > options->limit || !ws_reaches(self_of(row), options->threshold, page->total))) {
       rest += self_of(row);
       continue;
     }
@@ -82,8 +83,7 @@ static void print_list(ws_text_view_t *view, const json_t *rows, const ws_report
   if (shown > json_array_size(rows)) return;
   ws_page_share(page, rest);
   ws_page_style(page, WS_DIM);
-  ws_page_sentence(page, "  ... %s more",
-                   ws_count_figure(json_array_size(rows) + 1 - shown).text);
+  ws_page_sentence(page, "  ... %s more", ws_count_figure(json_array_size(rows) + 1 - shown).text);
 }
 
 void ws_print_details(ws_text_view_t *view, const ws_report_options_t *options) {

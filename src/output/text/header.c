@@ -28,10 +28,10 @@ static void print_time_each(ws_page_t *page, const ws_profile_t *profile) {
   if (!time) return;
   const ws_run_t *timed = &profile->runs.items[time->run],
                  *counted = ws_runs_of_executions(profile);
-  ws_page_sentence(page,
-                   "Time per call or count is self time over the counts of other runs, taken to "
-                   "have done the same work%s.",
-                   timed->count && counted->count ? " each" : " in all");
+  ws_page_sentence(
+      page,
+      "Times per call and count assume that the sampled and the counted runs did the same work%s.",
+      timed->count && counted->count ? "" : " in all");
   if (timed->command && counted->command && timed->command != counted->command) {
     ws_page_style(page, WS_WARNING);
     ws_page_sentence(page, "Their commands differ: %s was sampled, and %s counted.", timed->command,
@@ -150,7 +150,7 @@ void ws_print_header(ws_page_t *page, const ws_walk_t *walk) {
     ws_page_end_line(page);
   }
   ws_print_totals(page, profile);
-  print_coverage(page, walk);
+  if (!ws_is_sampled(profile->metric)) print_coverage(page, walk);
   ws_print_cautions(page, walk);
 }
 

@@ -68,8 +68,8 @@ static ws_status_t choose_columns(printer_t *printer) {
   bool has_order = by == WS_BY_FUNCTION && printer->view->walk.coverage.has_order && !never_ran &&
                    (profile->metric->is_complete || printer->options->sort == WS_SORT_ORDER);
   WS_TRY(add_column(printer, has_count, COUNT, "count"));
-  WS_TRY(add_column(printer, time && has_count && ws_knows_lines(time), TIME_EACH, "time/count"));
-  WS_TRY(add_column(printer, time && by == WS_BY_FUNCTION, TIME_EACH, "time/call"));
+  WS_TRY(add_column(printer, time && has_count && ws_knows_lines(time), TIME_EACH, "self/count"));
+  WS_TRY(add_column(printer, time && by == WS_BY_FUNCTION, TIME_EACH, "self/call"));
   WS_TRY(add_column(printer, has_order, ORDER, "order"));
   WS_TRY(add_column(printer, !printer->has_shares && has_bytes, BYTES, "bytes"));
   WS_TRY(add_column(printer, is_group, FUNCTIONS_RUN, "functions ran"));

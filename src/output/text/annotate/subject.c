@@ -59,7 +59,7 @@ void ws_print_columns(const ws_subject_t *subject, const char *title) {
     ws_page_right(page, subject->others[i]->name, columns_of(subject->others[i]));
   }
   if (subject->count_columns) ws_page_right(page, "count", subject->count_columns);
-  if (subject->time) ws_page_right(page, "time/count", TIME_COLUMNS);
+  if (subject->time) ws_page_right(page, "self/count", TIME_COLUMNS);
   ws_page_pad_to(page, subject->column);
   ws_page_format(page, "%s", title);
 }
