@@ -10,21 +10,18 @@ static bool is_wasm(ws_function_kind_t kind) {
 
 ws_host_split_t ws_host_split_of(const ws_walk_t *walk) {
   ws_host_split_t split = {0};
-  for (size_t frame = 0; frame < walk->self_of_frame.count; frame++) {
-    if (is_wasm(kind_of(walk->profile, frame))) split.wasm += walk->self_of_frame.items[frame];
-  }
   ws_tally_t under_wasm = {0};
   ws_tally_t under_wasm_or_gap = {0};
   uint64_t total = 0;
-  for (size_t i = 0; i < walk->steps.count; i++) {
-    const ws_walk_step_t *step = &walk->steps.items[i];
-    ws_function_kind_t kind = kind_of(walk->profile, step->frame);
-    if (step->caller == WS_NONE) {
-      total += step->value;
+  for (ws_step_t step = {0}; ws_tour_next(&walk->tour, &step);) {
+    ws_function_kind_t kind = kind_of(walk->profile, step.frame);
+    if (step.caller == WS_NONE) {
+      total += step.value;
       split.has_host |= kind == WS_FUNCTION_HOST;
     }
-    if (is_wasm(kind)) ws_tally_step(&under_wasm, step);
-    if (is_wasm(kind) || kind == WS_FUNCTION_MARKER) ws_tally_step(&under_wasm_or_gap, step);
+    if (is_wasm(kind) && step.value) split.wasm += ws_node_value(walk->profile->metric, step.node);
+    if (is_wasm(kind)) ws_tally_step(&under_wasm, &step);
+    if (is_wasm(kind) || kind == WS_FUNCTION_MARKER) ws_tally_step(&under_wasm_or_gap, &step);
   }
   split.called = under_wasm.value - split.wasm;
   split.unsure = under_wasm_or_gap.value - under_wasm.value;

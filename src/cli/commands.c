@@ -1,8 +1,8 @@
 #include "cli/commands.h"
 
 const ws_command_t *const ws_commands[] = {
-    &ws_run_command,
     &ws_record_command,
+    &ws_run_command,
     &ws_node_command,
     &ws_instrument_command,
     &ws_report_command,

@@ -94,7 +94,7 @@ static ws_status_t place_marker(const placer_t *placer, uint32_t parent, uint32_
     return ws_profile_add_note(
         profile,
         "Calls under %s came from outside while an earlier call had not returned. The module "
-        "cannot tell a callback from a call after a failure or a suspension; `wasmscope node` and "
+        "cannot tell a callback from a call after a failure or a suspension; `wasmscope record` and "
         "the collector's watchInstances() can, for JavaScript imports.",
         name);
   }

@@ -14,7 +14,7 @@ typedef struct place_t {
 
 static ws_status_t push_place(ws_host_t *host, const ws_trace_t *trace, size_t index,
                               ws_stack_t *stack) {
-  const ws_step_t *step = &trace->steps.items[index];
+  const ws_trace_step_t *step = &trace->steps.items[index];
   const ws_registers_t *registers = &trace->tick->registers;
   place_t place = {step->address, (uint16_t)registers->isa, index == 0, step->is_interrupted,
                    index == 0 && registers->is_retrying};
@@ -29,7 +29,7 @@ bool ws_late_mark(ws_late_t *late, ws_trace_t *trace) {
   late->region.host = &late->host;
   bool is_late = false;
   for (size_t i = 0; i < trace->steps.count; i++) {
-    ws_step_t *step = &trace->steps.items[i];
+    ws_trace_step_t *step = &trace->steps.items[i];
     const ws_mapping_t *mapping =
         step->region ? NULL : ws_process_mapping_at(trace->process, step->address);
     if (!mapping || mapping->inode != 0 || strcmp(mapping->path, "[vdso]") == 0) continue;
@@ -53,7 +53,7 @@ static ws_status_t push_named_place(ws_late_t *late, ws_process_t *process, uint
   ws_region_t *region = region_of(late, process, frame);
   if (!region) return ws_stack_push_named(stack, WS_FUNCTION_HOST, WS_UNKNOWN_CODE_NAME);
   const place_t *place = place_of(late, frame);
-  ws_step_t steps[] = {{.region = &late->region}, {place->address, place->is_interrupted, region}};
+  ws_trace_step_t steps[] = {{.region = &late->region}, {place->address, place->is_interrupted, region}};
   ws_tick_t tick = {.process = process->id,
                     .registers = {(ws_isa_t)place->isa, .is_retrying = place->is_retrying}};
   size_t index = !place->is_innermost;

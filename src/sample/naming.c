@@ -21,7 +21,7 @@ static ws_status_t push_native(ws_native_files_t *files, const ws_trace_t *trace
 }
 
 ws_status_t ws_name_trace(ws_native_files_t *files, const ws_trace_t *trace, ws_stack_t *stack) {
-  const ws_step_t *steps = trace->steps.items;
+  const ws_trace_step_t *steps = trace->steps.items;
   size_t count = trace->steps.count;
   size_t native_count = 0;
   while (native_count < count && !steps[native_count].region) native_count++;

@@ -7,11 +7,11 @@
 #include "sample/tick.h"
 
 // One machine frame.
-typedef struct ws_step_t {
+typedef struct ws_trace_step_t {
   uint64_t address;     // The pc, or in a caller the return address less one.
   bool is_interrupted;  // It is a pc: of the innermost frame, or of one under a signal handler.
   ws_region_t *region;  // NULL in the host's own code.
-} ws_step_t;
+} ws_trace_step_t;
 
 typedef enum ws_trace_end_t {
   WS_TRACE_WHOLE,   // At the start of the thread or the fiber.
@@ -22,7 +22,7 @@ typedef enum ws_trace_end_t {
 typedef struct ws_trace_t {
   ws_process_t *process;
   const ws_tick_t *tick;
-  WS_VECTOR(ws_step_t) steps;  // Innermost first. At least one.
+  WS_VECTOR(ws_trace_step_t) steps;  // Innermost first. At least one.
   ws_trace_end_t end;
   size_t gap;  // Unless it is 0, steps are missing before the one with this index.
 } ws_trace_t;

@@ -12,7 +12,7 @@ typedef struct window_t {
   uint8_t bytes[2 * (CODE_REACH + CODE_MARGIN)];
 } window_t;
 
-static const uint8_t *read_window(const ws_process_t *process, const ws_step_t *step,
+static const uint8_t *read_window(const ws_process_t *process, const ws_trace_step_t *step,
                                   window_t *window) {
   *window = (window_t){0};
   const ws_region_t *region = step->region;
@@ -45,7 +45,7 @@ static bool is_called_stub(const ws_trace_t *trace, const ws_registers_t *regist
   if (!caller) return false;
   window_t window;
   const uint8_t *after = read_window(
-      trace->process, &(ws_step_t){.address = top - 1, .region = (ws_region_t *)caller}, &window);
+      trace->process, &(ws_trace_step_t){.address = top - 1, .region = (ws_region_t *)caller}, &window);
   after++;
   bool calls_register = after[-2] == 0xff && (after[-1] & 0xf8) == 0xd0;
   bool calls_through_memory = (after[-3] == 0xff && (after[-2] & 0xf8) == 0x50) ||
@@ -55,13 +55,13 @@ static bool is_called_stub(const ws_trace_t *trace, const ws_registers_t *regist
 
 // Generated code without a region is mostly a function that is yet to be named, with old return
 // addresses in its frame. But it may be a table of jumps.
-static bool may_be_stub(const ws_trace_t *trace, const ws_step_t *step, const uint8_t *pc) {
+static bool may_be_stub(const ws_trace_t *trace, const ws_trace_step_t *step, const uint8_t *pc) {
   if (step->region) return step->region->is_stub;
   if (ws_process_mapping_at(trace->process, step->address)->inode != 0) return true;
   return pc[0] == 0xe9 || (pc[0] == 0xff && pc[1] == 0x25);
 }
 
-static ws_caller_t find_caller(const ws_trace_t *trace, const ws_step_t *step,
+static ws_caller_t find_caller(const ws_trace_t *trace, const ws_trace_step_t *step,
                                const ws_registers_t *registers) {
   if (!step->is_interrupted) return (ws_caller_t){WS_CALLER_IN_RECORD, registers->fp};
   bool is_x86 = registers->isa == WS_ISA_X86_64;
@@ -82,7 +82,7 @@ static ws_caller_t find_caller(const ws_trace_t *trace, const ws_step_t *step,
   return ws_find_caller(&local);
 }
 
-static ws_unwound_t unwind_by_frame_pointer(const ws_trace_t *trace, const ws_step_t *step,
+static ws_unwound_t unwind_by_frame_pointer(const ws_trace_t *trace, const ws_trace_step_t *step,
                                             ws_registers_t *registers) {
   ws_caller_t caller = find_caller(trace, step, registers);
   if (caller.place == WS_CALLER_IN_LINK) {
@@ -111,7 +111,7 @@ typedef struct doubt_t {
 } doubt_t;
 
 static ws_status_t unwind_step(ws_native_files_t *files, const ws_trace_t *trace,
-                               const ws_step_t *step, ws_registers_t *registers, doubt_t *doubt,
+                               const ws_trace_step_t *step, ws_registers_t *registers, doubt_t *doubt,
                                ws_unwound_t *out_result) {
   *out_result = WS_UNWOUND_NO_RULE;
   if (!step->region) {
@@ -138,7 +138,7 @@ static ws_status_t walk(ws_native_files_t *files, ws_trace_t *trace, ws_register
   trace->end = WS_TRACE_BROKEN;
   ws_region_t *region = NULL;
   for (ws_unwound_t result = trace->steps.count ? WS_UNWOUND_CALLER : WS_UNWOUND_INTERRUPTED;;) {
-    ws_step_t step = {.is_interrupted = result == WS_UNWOUND_INTERRUPTED};
+    ws_trace_step_t step = {.is_interrupted = result == WS_UNWOUND_INTERRUPTED};
     step.address = registers.pc - !step.is_interrupted;
     if (!region || step.address - region->start >= region->size) {
       region = ws_code_map_find(&trace->process->code, step.address);

@@ -59,7 +59,7 @@ testEachSampler('waiting is not sampled, so there is no wall time to show', (way
 
 testEachSampler('the summary divides the time between wasm and its host', (way) => {
   const { stderr } = recordWith(way, [nativeProgram('shapes'), 'mixed']);
-  const shares = /^(\S+)% in wasm, (\S+)% in its host \((\S+)% in calls from wasm/m.exec(stderr);
+  const shares = /^(\S+)% in wasm, (\S+)% in its host \((?:at least )?(\S+)% in calls from wasm/m.exec(stderr);
   for (const [i, share] of [50, 50, 20].entries()) {
     assert.ok(Math.abs(shares?.[i + 1] - share) < 5, stderr);
   }

@@ -75,7 +75,7 @@ static void say_what_is_next(const char *output, const char *counted, const char
         output, counted, dump_path, dump_path, original);
   } else {
     ws_say(
-        "wrote %s, which counts %s; save what its export %s hands over ('wasmscope run --rate 0 "
+        "wrote %s, which counts %s; save what its export %s returns ('wasmscope run --rate 0 "
         "--instrument-file FILE' does), then use 'wasmscope report FILE --module %s'",
         output, counted, query_export, original);
   }

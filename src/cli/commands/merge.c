@@ -40,6 +40,6 @@ const ws_command_t ws_merge_command = {
     .min_operands = 1,
     .max_operands = SIZE_MAX,
     .option_groups = {merge_options, ws_symbol_options},
-    .example = "wasmscope merge --module app.wasm runs/*.data -o all.prof",
+    .example = "wasmscope merge --module app.wasm runs/*.counts -o all.prof",
     .main = merge,
 };

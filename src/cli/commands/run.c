@@ -20,7 +20,7 @@
 static const ws_option_t options[] = {
     {"agent", 0, "LIST", "Show the code to other profilers: any of perfmap, jitdump and vtune",
      WS_CHOICES(ws_agent_names)},
-    {"instrument-file", 0, "FILE", "Write what the modules hand over through __query_instruments"},
+    {"instrument-file", 0, "FILE", "Write the counters file that __query_instruments returns"},
     {"instrument_file", 0, "FILE", NULL},
     {"quiet", 'q', NULL, "No summary and no progress"},
     {0},

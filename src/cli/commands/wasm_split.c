@@ -187,7 +187,7 @@ const ws_command_t ws_wasm_split_command = {
     .min_operands = 1,
     .max_operands = SIZE_MAX,
     .option_groups = {ws_split_options},
-    .example = "wasmscope wasm-split --instrument app.wasm.orig -o app.wasm",
+    .example = "wasmscope wasm-split --instrument app.wasm -o app.counting.wasm",
     .parse = ws_split_parse,
     .main = wasm_split,
 };

@@ -75,7 +75,7 @@ static ws_status_t find_by_name(const ws_binary_t *binary, const char *name, uin
   return WS_OK;
 }
 
-// One index alone fits too many modules to show that a file is a twin of the one that ran.
+// One index alone fits too many modules to show that a file has the code of the one that ran.
 static bool is_one_index(bodies_t bodies) {
   return bodies.count == 1 && ws_v8_index_in_name(bodies.items[0]->name) != WS_NONE;
 }

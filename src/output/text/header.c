@@ -3,9 +3,10 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/split.h"
 #include "analysis/table.h"
 
-enum { FEW_SAMPLES = 100, MUCH_WAITING_PERCENT = 10 };
+enum { FEW_SAMPLES = 100, MUCH_WAITING_PERCENT = 10, NEARLY_ALL_PERCENT = 90 };
 
 static void print_total(ws_page_t *page, const ws_profile_t *profile) {
   const ws_metric_t *metric = profile->metric;
@@ -177,9 +178,11 @@ void ws_print_cautions(ws_page_t *page, const ws_walk_t *walk) {
   if (ws_is_sampled(profile->metric)) print_sample_warnings(page, profile);
   uint64_t incomplete = ws_incomplete_value(walk);
   if (incomplete) {
-    ws_page_sentence(page, "Incomplete stacks: %s of the %s.",
+    ws_host_split_t split = ws_host_split_of(walk);
+    bool is_of_host = split.has_host && ws_reaches(split.unsure, NEARLY_ALL_PERCENT, incomplete);
+    ws_page_sentence(page, "Incomplete stacks: %s of the %s%s.",
                      ws_share_figure(incomplete, profile->metric->total).text,
-                     profile->metric->unit);
+                     profile->metric->unit, is_of_host ? ", nearly all in the host's own code" : "");
   }
 }
 

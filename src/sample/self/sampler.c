@@ -244,9 +244,7 @@ static ws_status_t start_timer(ws_sampler_t *sampler) {
 }
 
 static ws_status_t record_thread(ws_sampler_t *sampler) {
-  char name[WS_THREAD_NAME_SIZE] = "";
-  pthread_getname_np(pthread_self(), name, sizeof name);
-  ws_thread_t thread = {program_invocation_short_name, name, (uint32_t)getpid(), (uint32_t)gettid()};
+  ws_thread_t thread = {program_invocation_short_name, "guest", (uint32_t)getpid(), (uint32_t)gettid()};
   return ws_recorder_add_thread(sampler->recorder, &thread, &sampler->thread);
 }
 

@@ -31,7 +31,7 @@ const uint8_t *ws_node_body_code(const ws_node_body_t *body);
 
 // Pushes the compiled function, and then those that V8 inlined there.
 WS_MUST_USE ws_status_t ws_node_bodies_push(ws_node_bodies_t *bodies, ws_node_body_t *body,
-                                            const ws_step_t *step, const ws_tick_t *tick,
+                                            const ws_trace_step_t *step, const ws_tick_t *tick,
                                             ws_stack_t *stack);
 
 void ws_node_bodies_release(ws_node_bodies_t *bodies);

@@ -137,7 +137,7 @@ static bool is_innermost_region(const ws_trace_t *trace, size_t step) {
 static ws_status_t push_frames(ws_host_t *host, const ws_trace_t *trace, size_t index,
                                ws_stack_t *stack) {
   node_host_t *node = (node_host_t *)host;
-  const ws_step_t *step = &trace->steps.items[index];
+  const ws_trace_step_t *step = &trace->steps.items[index];
   WS_TRY(load_region(node, trace->process, trace->tick->registers.isa, step->region));
   if (step->region->is_wasm) {
     return ws_node_bodies_push(&node->bodies, step->region->data, step, trace->tick, stack);

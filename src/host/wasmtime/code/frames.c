@@ -75,18 +75,18 @@ static ws_status_t find_place(ws_image_frames_t *frames, uint32_t text_offset,
   return WS_OK;
 }
 
-static ws_status_t place_of(const ws_step_t *step, place_t **out_place) {
+static ws_status_t place_of(const ws_trace_step_t *step, place_t **out_place) {
   return find_place(step->region->data, (uint32_t)(step->address - step->region->start), out_place);
 }
 
-static bool has_caller(const ws_trace_t *trace, const ws_step_t *step) {
+static bool has_caller(const ws_trace_t *trace, const ws_trace_step_t *step) {
   size_t next = (size_t)(step - trace->steps.items) + 1;
   return next < trace->steps.count && next != trace->gap;
 }
 
 // NULL unless there is such a step, and it is in an image.
-static const ws_step_t *caller_of(const ws_trace_t *trace, const ws_step_t *step) {
-  const ws_step_t *caller = step + 1;
+static const ws_trace_step_t *caller_of(const ws_trace_t *trace, const ws_trace_step_t *step) {
+  const ws_trace_step_t *caller = step + 1;
   bool is_there = has_caller(trace, step) && caller->region;
   return is_there && caller->region->host == step->region->host ? caller : NULL;
 }
@@ -183,7 +183,7 @@ static ws_status_t add_host_frame(ws_stack_t *stack, place_t *call) {
 }
 
 // For the host code that `step` has called. Accepts NULL.
-static ws_status_t push_host(const ws_trace_t *trace, const ws_step_t *step, ws_stack_t *stack) {
+static ws_status_t push_host(const ws_trace_t *trace, const ws_trace_step_t *step, ws_stack_t *stack) {
   uint32_t frame = WS_NONE;
   for (int tries = 2; tries > 0 && step; tries--, step = caller_of(trace, step)) {
     place_t *call = NULL;
@@ -199,7 +199,7 @@ static ws_status_t push_host(const ws_trace_t *trace, const ws_step_t *step, ws_
   return ws_stack_push(stack, frame);
 }
 
-static ws_status_t push_function(const ws_trace_t *trace, const ws_step_t *step, place_t *place,
+static ws_status_t push_function(const ws_trace_t *trace, const ws_trace_step_t *step, place_t *place,
                                  ws_stack_t *stack) {
   if (step == trace->steps.items && !trace->tick->registers.is_retrying) WS_TRY(undo_skid(&place));
   if (place->frame == WS_NONE) WS_TRY(add_guest_frame(stack, place));
@@ -211,13 +211,13 @@ static ws_status_t push_function(const ws_trace_t *trace, const ws_step_t *step,
 
 // The host enters wasm only through a trampoline. A trace that says otherwise has gone wrong there,
 // as it can in the instant when an exception is thrown.
-static bool has_lost_its_way(const ws_trace_t *trace, const ws_step_t *step, const place_t *place) {
+static bool has_lost_its_way(const ws_trace_t *trace, const ws_trace_step_t *step, const place_t *place) {
   if (!place->code) return true;
   return place->code->kind == WS_CODE_FUNCTION && has_caller(trace, step) && !step[1].region;
 }
 
 ws_status_t ws_push_image_frames(const ws_trace_t *trace, size_t index, ws_stack_t *stack) {
-  const ws_step_t *step = &trace->steps.items[index];
+  const ws_trace_step_t *step = &trace->steps.items[index];
   place_t *place = NULL;
   WS_TRY(place_of(step, &place));
   if (place->frames->image.codes.count == 0) {

@@ -211,7 +211,7 @@ static ws_status_t gather_instruments(const runner_t *runner, ws_run_result_t *r
     status = runner->query_status;
   } else if (!guest->program->count_kind) {
     ws_notice(runner->options.notices,
-              "a guest that was stopped from outside cannot hand over its instruments; "
+              "a guest that was stopped from outside cannot return its counters file; "
               "--count keeps its counts even then");
   }
   for (size_t i = 0; i < guest->instances.count; i++) {

@@ -198,7 +198,7 @@ static comparison_t compare(const ws_process_t *process, const mapped_t *mapped,
 // Without word of new mappings, another image may have taken this one's place. The end of an image
 // holds the names of its functions and the sizes of its sections. If nothing can be read, the
 // process has ended or has freed the image since the tick.
-static bool was_there(process_t *own, const ws_trace_t *trace, const ws_step_t *step) {
+static bool was_there(process_t *own, const ws_trace_t *trace, const ws_trace_step_t *step) {
   mapped_t *mapped = own->images.items;
   while (text_address_of(mapped) != step->region->start) mapped++;
   if (trace->tick->time <= mapped->last_time) return trace->tick->time >= mapped->first_time;
@@ -215,7 +215,7 @@ static bool was_there(process_t *own, const ws_trace_t *trace, const ws_step_t *
 static ws_status_t push_frames(ws_host_t *host, const ws_trace_t *trace, size_t index,
                                ws_stack_t *stack) {
   process_t *own = trace->process->host_data[host->slot];
-  const ws_step_t *step = &trace->steps.items[index];
+  const ws_trace_step_t *step = &trace->steps.items[index];
   if (!trace->process->is_told_of_mappings && !was_there(own, trace, step)) {
     return ws_stack_start_again(stack);
   }

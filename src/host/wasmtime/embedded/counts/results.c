@@ -31,7 +31,7 @@ static ws_status_t ask(const query_t *query, uint64_t index, uint64_t *out_word)
 }
 
 static ws_status_t too_much(void) {
-  return ws_error("it hands over more than the limit of %" PRIu64 " bytes",
+  return ws_error("it returns more than the limit of %" PRIu64 " bytes",
                   WS_INSTRUMENT_SIZE_LIMIT);
 }
 
