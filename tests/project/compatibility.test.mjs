@@ -33,7 +33,9 @@ for (const set of fixtureSets) {
 
   for (const { name, file, options, expected } of profiles) {
     test(`${release}/${name} gives the report that it first gave`, () => {
-      assertReport(reportOf(file, ...options), expected);
+      // 0.1.0 called counts exact although a part was missing.
+      const corrections = name === 'cut-off.prof' ? { exact: false } : {};
+      assertReport(reportOf(file, ...options), { ...expected, ...corrections });
     });
   }
 
