@@ -96,7 +96,7 @@ ws_status_t ws_read_note_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
   const char *note;
   WS_TRY(ws_read_text(file, reader, &note));
   if (ws_bytes_start_with(ws_bytes_of(note), ws_bytes_of("V8 samples whole functions"))) {
-    file->part.is_of_whole_functions = true;
+    file->is_of_whole_functions = true;
   }
   return ws_profile_add_note(file->profile, "%s", note);
 }
@@ -140,6 +140,10 @@ static ws_status_t read_chunk(ws_file_reader_t *file, ws_chunk_t *chunk) {
 
 static ws_status_t end_file(ws_file_reader_t *file, size_t offset) {
   WS_TRY(end_part(file, offset));
+  for (size_t i = 0; file->is_of_whole_functions && i < file->profile->metrics.count; i++) {
+    ws_metric_t *metric = &file->profile->metrics.items[i];
+    if (strcmp(metric->unit, WS_SAMPLES_UNIT) == 0) metric->resolution = WS_RESOLUTION_FUNCTION;
+  }
   uint32_t unused;
   WS_TRY(file->unclaimed.method ? ws_profile_add_run(file->profile, file->unclaimed, &unused)
                                 : ws_run_add(&file->recording->unclaimed, &file->unclaimed));

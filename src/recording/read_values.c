@@ -71,8 +71,7 @@ static ws_status_t add_clocks(ws_file_reader_t *file) {
   if (part->has_clocks) return WS_OK;
   part->has_clocks = true;
   ws_part_measures(part, WS_SAMPLING_METHOD);
-  ws_resolution_t resolution =
-      part->is_of_whole_functions ? WS_RESOLUTION_FUNCTION : WS_RESOLUTION_INSTRUCTION;
+  ws_resolution_t resolution = WS_RESOLUTION_INSTRUCTION;
   ws_metric_t wall = ws_time_metric(true, part->rate, resolution);
   if (part->is_flat) {
     wall.includes = NULL;

@@ -35,9 +35,8 @@ typedef struct ws_part_t {
   bool has_clocks;  // The metrics of its samples have been added, and these are their ids.
   uint32_t cpu;
   uint32_t wall;
-  bool is_of_whole_functions;  // As version 1 says in a note.
-  uint32_t thread;             // Of the samples that follow.
-  uint64_t time;               // Of the latest sample.
+  uint32_t thread;  // Of the samples that follow.
+  uint64_t time;    // Of the latest sample.
   WS_VECTOR(ws_stored_metric_t) metrics;
   WS_VECTOR(uint32_t) threads;
   WS_VECTOR(uint32_t) modules;
@@ -59,8 +58,9 @@ typedef struct ws_file_reader_t {
   ws_part_t part;
   ws_run_t unclaimed;  // The runs of its parts that measured nothing, with the file's last method.
   size_t cut_count;
-  uint64_t payload_bytes;  // Of all chunks so far.
-  uint64_t name_bytes;     // Of all names so far, each time that it was given.
+  bool is_of_whole_functions;  // As wasmscope 0.1 says in a note, after the samples.
+  uint64_t payload_bytes;      // Of all chunks so far.
+  uint64_t name_bytes;         // Of all names so far, each time that it was given.
   // Working memory.
   WS_VECTOR(uint32_t) stack;  // Nodes, outermost first.
   WS_VECTOR(ws_line_row_t) lines;

@@ -5,6 +5,7 @@ import path from 'node:path';
 import { test } from 'node:test';
 import { collect } from '../../js/wasmscope.js';
 import {
+  compatFolder,
   fixtureSets,
   fullSets,
   keysOf,
@@ -85,6 +86,16 @@ for (const set of fixtureSets) {
     assert.match(again.stderr, /instrumented already/);
   });
 }
+
+test('samples of whole functions from 0.1.0 claim no lines, also after a merge', () => {
+  const stored = path.join(compatFolder, '0.1.0/node.prof');
+  const merged = path.join(scratch(), 'merged.prof');
+  run(command, ['merge', stored, '-o', merged]);
+  for (const file of [stored, merged]) {
+    assert.equal(reportOf(file).metrics[0].resolution, 'function');
+    assert.match(attempt(command, ['annotate', file]).stderr, /samples are of whole ones/);
+  }
+});
 
 test('the present version of each type of chunk, and of the placement, is in some fixture', () => {
   const source = (name) => fs.readFileSync(path.join(root, 'src', name), 'utf8');
