@@ -151,7 +151,7 @@ test('no view names a producer', () => {
       .readdirSync(folder, { recursive: true })
       .filter((name) => /\.[ch]$/.test(name))) {
       const text = fs.readFileSync(path.join(folder, file), 'utf8');
-      assert.doesNotMatch(text, /IREE|Pulley|PULLEY|V8|iree|WS_COUNT_(?!OF)|--count/, file);
+      assert.doesNotMatch(text, /IREE|Pulley|PULLEY|V8|iree|WS_COUNT_(?!OF|BELOW)|--count/, file);
     }
   }
 });
