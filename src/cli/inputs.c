@@ -166,7 +166,8 @@ ws_status_t ws_load_profile(const ws_arguments_t *arguments, const char *path,
     return ws_error("--clock needs samples, and this profile has counts, not time");
   }
   if (is_wall && !wall) {
-    return ws_error("--clock wall needs samples of threads that wait, and this profile has only CPU time");
+    return ws_error(
+        "--clock wall needs samples of threads that wait, and this profile has only CPU time");
   }
   if (is_wall) ws_profile_choose_metric(*out_profile, wall);
   return WS_OK;

@@ -13,8 +13,10 @@ static void print_overview(FILE *stream) {
     fprintf(stream, "  %-12s%s\n", (*command)->name, (*command)->summary);
   }
   fputs("\n'wasmscope COMMAND --help' has its options and an example. To begin:\n", stream);
-  fputs("  wasmscope record -- npm test    (or, for a WASI command: wasmscope run app.wasm)\n"
- "  wasmscope annotate\n", stream);
+  fputs(
+      "  wasmscope record -- npm test    (or, for a WASI command: wasmscope run app.wasm)\n"
+      "  wasmscope annotate\n",
+      stream);
 }
 
 static const ws_command_t *command_named(const char *name) {

@@ -94,7 +94,8 @@ static ws_status_t place_marker(const placer_t *placer, uint32_t parent, uint32_
     return ws_profile_add_note(
         profile,
         "Calls under %s came from outside while an earlier call had not returned. The module "
-        "cannot tell a callback from a call after a failure or a suspension; `wasmscope record` and "
+        "cannot tell a callback from a call after a failure or a suspension; `wasmscope record` "
+        "and "
         "the collector's watchInstances() can, for JavaScript imports.",
         name);
   }
@@ -156,8 +157,7 @@ static ws_status_t add_metric(const placer_t *placer, const char *unit, uint32_t
   }
   WS_TRY(ws_profile_add_metric(profile, metric, out_id));
   ws_metric_t *added = &profile->metrics.items[*out_id];
-  if ((is_instructions && placer->counts->is_inexact) ||
-      profile->runs.items[added->run].has_gaps) {
+  if ((is_instructions && placer->counts->is_inexact) || profile->runs.items[added->run].has_gaps) {
     added->accuracy = WS_BOUNDED;
   }
   return WS_OK;

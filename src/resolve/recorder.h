@@ -15,9 +15,9 @@ typedef struct ws_recorder_t ws_recorder_t;
 typedef struct ws_recorder_options_t {
   const char *path;
   const char *command;
-  uint32_t rate;       // 0 for a run that is not sampled.
+  uint32_t rate;         // 0 for a run that is not sampled.
   bool without_waiting;  // Threads that wait are not sampled, so wall time is no metric.
-  ws_remaps_t remaps;  // For finding source text.
+  ws_remaps_t remaps;    // For finding source text.
   bool without_sources;
   ws_notices_t notices;  // About source files that are left out.
 } ws_recorder_options_t;

@@ -196,8 +196,8 @@ ws_status_t ws_native_name(ws_native_files_t *files, ws_native_place_t place,
                            const char **out_name) {
   symbol_t *symbol = symbol_at(place.file, place.address);
   if (symbol && !symbol->name) {
-WS_TRY(ws_demangle_briefly(&files->names, symbol->raw_name, &symbol->name));
-}
+    WS_TRY(ws_demangle_briefly(&files->names, symbol->raw_name, &symbol->name));
+  }
   *out_name = symbol ? symbol->name : place.file->name;
   return WS_OK;
 }

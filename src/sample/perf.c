@@ -246,7 +246,7 @@ static void queue_last_losses(const perf_t *perf) {
     if (!ring->has_ticks || read(ring->descriptor, counts, sizeof counts) != sizeof counts)
       continue;
     ws_source_event_t event = {.kind = WS_EVENT_LOST_TICKS,
-                        .tick.running = (uint32_t)(counts[1] - ring->lost)};
+                               .tick.running = (uint32_t)(counts[1] - ring->lost)};
     if (counts[1] > ring->lost) ws_queue_add(perf->queue, &event);
   }
 }

@@ -44,8 +44,9 @@ static bool is_called_stub(const ws_trace_t *trace, const ws_registers_t *regist
   const ws_region_t *caller = ws_code_map_find(&trace->process->code, top - 1);
   if (!caller) return false;
   window_t window;
-  const uint8_t *after = read_window(
-      trace->process, &(ws_trace_step_t){.address = top - 1, .region = (ws_region_t *)caller}, &window);
+  const uint8_t *after =
+      read_window(trace->process,
+                  &(ws_trace_step_t){.address = top - 1, .region = (ws_region_t *)caller}, &window);
   after++;
   bool calls_register = after[-2] == 0xff && (after[-1] & 0xf8) == 0xd0;
   bool calls_through_memory = (after[-3] == 0xff && (after[-2] & 0xf8) == 0x50) ||
@@ -111,8 +112,8 @@ typedef struct doubt_t {
 } doubt_t;
 
 static ws_status_t unwind_step(ws_native_files_t *files, const ws_trace_t *trace,
-                               const ws_trace_step_t *step, ws_registers_t *registers, doubt_t *doubt,
-                               ws_unwound_t *out_result) {
+                               const ws_trace_step_t *step, ws_registers_t *registers,
+                               doubt_t *doubt, ws_unwound_t *out_result) {
   *out_result = WS_UNWOUND_NO_RULE;
   if (!step->region) {
     ws_native_place_t place;

@@ -116,7 +116,8 @@ static bool finish_rust_name(const char *name, ws_writer_t *text) {
 
 static bool demangle(const char *raw, int options, ws_writer_t *text) {
   if (strlen(raw) > SYMBOL_LIMIT) return false;
-  if (starts_with(raw, "_R") && has_small_binders(raw) && run(rust_demangle_callback, raw, options, text)) {
+  if (starts_with(raw, "_R") && has_small_binders(raw) &&
+      run(rust_demangle_callback, raw, options, text)) {
     return true;
   }
   if (!starts_with(raw, "_Z")) return finish_rust_name(raw, text);
@@ -125,7 +126,8 @@ static bool demangle(const char *raw, int options, ws_writer_t *text) {
          (has_small_packs(raw, text) && run(cplus_demangle_v3_callback, raw, options, text));
 }
 
-static ws_status_t intern(ws_strings_t *strings, const char *raw, int options, const char **out_text) {
+static ws_status_t intern(ws_strings_t *strings, const char *raw, int options,
+                          const char **out_text) {
   ws_writer_t text = {0};
   ws_bytes_t readable = demangle(raw, options, &text) ? ws_writer_bytes(&text) : ws_bytes_of(raw);
   ws_status_t status = ws_writer_status(&text);

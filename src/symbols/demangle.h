@@ -10,6 +10,7 @@
 WS_MUST_USE ws_status_t ws_demangle(ws_strings_t *strings, const char *raw, const char **out_text);
 
 // The same without the types of a C++ function's parameters and result, so overloads are alike.
-WS_MUST_USE ws_status_t ws_demangle_briefly(ws_strings_t *strings, const char *raw, const char **out_text);
+WS_MUST_USE ws_status_t ws_demangle_briefly(ws_strings_t *strings, const char *raw,
+                                            const char **out_text);
 
 #endif

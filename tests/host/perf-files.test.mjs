@@ -115,7 +115,9 @@ testEachSampler('an engine that names only functions costs another none of its l
   if (!wasmtime) return;
   const script = '"$0" spin 0.1 > /dev/null; "$1" run -C cache=n --invoke spin "$2" 200';
   const programs = [nativeProgram('shapes'), wasmtime, buildGuest('loops.c')];
-  const report = reportOf(recordWith(way, ['--rate', '2000', 'sh', '-c', script, ...programs]).profile);
+  const report = reportOf(
+    recordWith(way, ['--rate', '2000', 'sh', '-c', script, ...programs]).profile,
+  );
   assertLoopsHaveLines(report);
   assert.ok(report.functions.find(({ name }) => name === 'first').self > 100);
 });

@@ -40,7 +40,11 @@ testEachSampler('threads and children count by their CPU time, and idle ones not
   assert.equal(busy.length, 3);
   assert.deepEqual([main.process, main.thread_id], ['wasmer-shapes', main.process_id]);
   assert.equal(sleeper.process_id, main.process_id);
-  for (const [thread, name] of [[main, 'first'], [sleeper, 'second'], [child, 'third']]) {
+  for (const [thread, name] of [
+    [main, 'first'],
+    [sleeper, 'second'],
+    [child, 'third'],
+  ]) {
     assert.ok(thread.self >= self(name) && thread.self < 1.2 * self(name), stderr);
   }
   assert.match(stderr, /Left out: 0\.\d+ s of CPU time, in processes that ran no wasm/);
@@ -52,14 +56,18 @@ testEachSampler('waiting is not sampled, so there is no wall time to show', (way
   run(command, ['merge', '-o', merged, profile, profile]);
   for (const file of [profile, merged]) {
     const { metrics } = reportOf(file, '--clock', 'cpu');
-    assert.deepEqual(metrics.map(({ name, resolution }) => [name, resolution]), [['cpu', 'function']]);
+    assert.deepEqual(
+      metrics.map(({ name, resolution }) => [name, resolution]),
+      [['cpu', 'function']],
+    );
     assert.match(attempt(command, ['report', '--clock', 'wall', file]).stderr, /has only CPU time/);
   }
 });
 
 testEachSampler('the summary divides the time between wasm and its host', (way) => {
   const { stderr } = recordWith(way, [nativeProgram('shapes'), 'mixed']);
-  const shares = /^(\S+)% in wasm, (\S+)% in its host \((?:at least )?(\S+)% in calls from wasm/m.exec(stderr);
+  const shares =
+    /^(\S+)% in wasm, (\S+)% in its host \((?:at least )?(\S+)% in calls from wasm/m.exec(stderr);
   for (const [i, share] of [50, 50, 20].entries()) {
     assert.ok(Math.abs(shares?.[i + 1] - share) < 5, stderr);
   }

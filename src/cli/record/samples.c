@@ -63,12 +63,11 @@ static ws_status_t sample(ws_job_t *job, const ws_host_options_t *host_options,
 }
 
 ws_status_t ws_record_samples(ws_job_t *job, ws_method_t method) {
-  ws_host_options_t host_options = {
-      .recorder = job->recorder,
-      .argv = job->argv,
-      .modules = ws_given_modules(&job->inputs),
-      .folder = job->folder,
-      .notices = ws_printed_notices()};
+  ws_host_options_t host_options = {.recorder = job->recorder,
+                                    .argv = job->argv,
+                                    .modules = ws_given_modules(&job->inputs),
+                                    .folder = job->folder,
+                                    .notices = ws_printed_notices()};
   ws_follow_options_t options = {.argv = job->argv,
                                  .folder = job->folder,
                                  .method = method,

@@ -70,7 +70,8 @@ ws_status_t ws_describe_agents(const ws_announcer_t *announcer, const ws_argumen
   if (map) ws_say("wrote %s", map);
   if (dump) ws_say("wrote %s", dump);
   for (size_t i = 0; i < announcer->listings.paths.count; i++) {
-    ws_say("wrote %s, for the functions that have no source lines", announcer->listings.paths.items[i]);
+    ws_say("wrote %s, for the functions that have no source lines",
+           announcer->listings.paths.items[i]);
   }
   if (announcer->agents[WS_AGENT_VTUNE]) {
     ws_say("told VTune of %zu functions and trampolines; type: vtune -report hotspots",

@@ -87,10 +87,11 @@ bool ws_node_is_own_file(const char *path) {
 }
 
 const char *ws_node_describe_strays(ws_arena_t *arena, size_t count) {
-  return ws_arena_format(arena,
-                         "%zu Node process%s ran without wasmscope's addon, so any wasm there is "
-                         "missing. A script that sets NODE_OPTIONS must keep what that variable held.",
-                         count, count == 1 ? "" : "es");
+  return ws_arena_format(
+      arena,
+      "%zu Node process%s ran without wasmscope's addon, so any wasm there is "
+      "missing. A script that sets NODE_OPTIONS must keep what that variable held.",
+      count, count == 1 ? "" : "es");
 }
 
 ws_status_t ws_node_check_command(char *const *argv) {

@@ -182,7 +182,8 @@ void ws_print_cautions(ws_page_t *page, const ws_walk_t *walk) {
     bool is_of_host = split.has_host && ws_reaches(split.unsure, NEARLY_ALL_PERCENT, incomplete);
     ws_page_sentence(page, "Incomplete stacks: %s of the %s%s.",
                      ws_share_figure(incomplete, profile->metric->total).text,
-                     profile->metric->unit, is_of_host ? ", nearly all in the host's own code" : "");
+                     profile->metric->unit,
+                     is_of_host ? ", nearly all in the host's own code" : "");
   }
 }
 

@@ -16,7 +16,8 @@ static void print_host_split(ws_page_t *page, const ws_walk_t *walk) {
   uint64_t total = split.wasm + in_host;
   ws_page_sentence(page, "%s in wasm, %s in its host (%s%s in calls from wasm).",
                    ws_share_figure(split.wasm, total).text, ws_share_figure(in_host, total).text,
-                   100 * split.unsure > total ? "at least " : "", ws_share_figure(split.called, total).text);
+                   100 * split.unsure > total ? "at least " : "",
+                   ws_share_figure(split.called, total).text);
 }
 
 static ws_status_t print_summary(ws_text_view_t *view) {

@@ -119,7 +119,7 @@ static void report_name(const ws_traced_threads_t *threads, ws_traced_thread_t *
                         const char name[WS_THREAD_NAME_SIZE], uint64_t now) {
   if (strcmp(thread->name, name) == 0) return;
   ws_source_event_t event = {.kind = WS_EVENT_NAME,
-                      .tick = {thread->process->id, thread->id, .time = now}};
+                             .tick = {thread->process->id, thread->id, .time = now}};
   memcpy(thread->name, name, sizeof thread->name);
   memcpy(event.name, name, sizeof event.name);
   ws_queue_add(threads->queue, &event);

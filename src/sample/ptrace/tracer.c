@@ -122,7 +122,8 @@ static ws_traced_thread_t *add_thread(tracer_t *tracer, pid_t process, pid_t id,
   if (thread && is_at_top && ws_call_see_stop(&thread->call, id, &registers)) {
     thread->stack_top = registers.rsp + WS_RECORD_SIZE;
   }
-  if (!thread) ws_queue_add(tracer->threads.queue, &(ws_source_event_t){.kind = WS_EVENT_LOST_EVENTS});
+  if (!thread)
+    ws_queue_add(tracer->threads.queue, &(ws_source_event_t){.kind = WS_EVENT_LOST_EVENTS});
   return thread;
 }
 

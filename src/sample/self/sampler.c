@@ -138,7 +138,7 @@ static ws_status_t record(ws_sampler_t *sampler, const raw_sample_t *raw) {
                         .waiting = raw->ticks.waiting,
                         .frames = stack->frames.items,
                         .depth = stack->frames.count,
- .thread = sampler->thread};
+                        .thread = sampler->thread};
   return ws_recorder_add_sample(sampler->recorder, &sample);
 }
 
@@ -244,7 +244,8 @@ static ws_status_t start_timer(ws_sampler_t *sampler) {
 }
 
 static ws_status_t record_thread(ws_sampler_t *sampler) {
-  ws_thread_t thread = {program_invocation_short_name, "guest", (uint32_t)getpid(), (uint32_t)gettid()};
+  ws_thread_t thread = {program_invocation_short_name, "guest", (uint32_t)getpid(),
+                        (uint32_t)gettid()};
   return ws_recorder_add_thread(sampler->recorder, &thread, &sampler->thread);
 }
 

@@ -25,11 +25,11 @@ typedef struct facts_t {
 } facts_t;
 
 #define WORK(name, parts)                                                           \
-  __attribute__((noinline)) static void *name(void *out_facts) {                     \
+  __attribute__((noinline)) static void *name(void *out_facts) {                    \
     uint64_t x = state;                                                             \
     double start = cpu_time();                                                      \
     for (int i = 0; i < (parts)*PART; i++) x = (x ^ x >> 29) * 0x9e3779b97f4a7c15U; \
-    *(facts_t *)out_facts = (facts_t){thread_id(), start, cpu_time()};                                       \
+    *(facts_t *)out_facts = (facts_t){thread_id(), start, cpu_time()};              \
     state = x;                                                                      \
     return NULL;                                                                    \
   }

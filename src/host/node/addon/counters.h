@@ -16,7 +16,8 @@ bool ws_store_take_memory(const char *path, uint64_t slice, uint8_t *data, size_
 
 // Makes the whole pages among a run of `count` i64 globals of an instance the store, and gives how
 // many precede those, or -1. They keep their values. So that they can be recognized, the
-// WebAssembly.Global `first` holds `mark`, and the last `mark + 1`. `*out_count` is how many it took.
+// WebAssembly.Global `first` holds `mark`, and the last `mark + 1`. `*out_count` is how many it
+// took.
 int64_t ws_store_take_globals(const char *path, uint64_t slice, napi_value first, uint64_t count,
                               uint64_t mark, uint64_t *out_count);
 

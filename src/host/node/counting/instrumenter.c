@@ -44,7 +44,7 @@ static ws_status_t append_origin(const char *id, const ws_module_t *module, ws_r
   static const char *const forms[] = {[WS_IMPORTS_NOTHING] = "own",
                                       [WS_IMPORTS_MEMORY] = "memory",
                                       [WS_IMPORTS_GLOBALS] = "globals",
- [WS_IMPORTS_PAGES] = "pages"};
+                                      [WS_IMPORTS_PAGES] = "pages"};
   const ws_imported_t *imported = &copy->imported;
   const ws_section_t *memories = ws_module_section(module, WS_SECTION_MEMORY);
   ws_reader_t memory_reader = ws_module_section_reader(module, WS_SECTION_MEMORY);

@@ -88,7 +88,8 @@ static void look(ws_node_strays_t *strays, bool has_started) {
     process_t process = {(pid_t)strtol(entry->d_name, NULL, 10), FOREIGN};
     if (process.id <= 0 || !WS_VECTOR_HAS_ROOM(&listed, listed.count + 1)) continue;
     const process_t *known = find(&strays->known, process.id);
-    if (has_started) process.state = known ? known->state : first_state(strays, &listed, process.id);
+    if (has_started)
+      process.state = known ? known->state : first_state(strays, &listed, process.id);
     process.state = examine(strays, process);
     listed.items[listed.count++] = process;
   }

@@ -40,7 +40,7 @@ static ws_status_t add_function(ws_node_bodies_t *bodies, ws_node_body_t *body, 
                              .bytes = ws_writer_bytes(&body->code),
                              .rows = rows.items,
                              .row_count = rows.count,
- .label = body->tier};
+                             .label = body->tier};
   ws_status_t status =
       ws_recorder_add_function(recorder_of(bodies), body->module, index, &native, &body->function);
   WS_RELEASE(&rows);
@@ -157,7 +157,8 @@ static ws_status_t push_place(ws_node_bodies_t *bodies, const ws_node_body_t *bo
 }
 
 ws_status_t ws_node_bodies_push(ws_node_bodies_t *bodies, ws_node_body_t *body,
-                                const ws_trace_step_t *step, const ws_tick_t *tick, ws_stack_t *stack) {
+                                const ws_trace_step_t *step, const ws_tick_t *tick,
+                                ws_stack_t *stack) {
   if (step->is_interrupted) {
     uint32_t count = tick->running ? tick->running : 1;  // A tick that is named late has none.
     bodies->samples += count;

@@ -183,7 +183,8 @@ static ws_status_t add_host_frame(ws_stack_t *stack, place_t *call) {
 }
 
 // For the host code that `step` has called. Accepts NULL.
-static ws_status_t push_host(const ws_trace_t *trace, const ws_trace_step_t *step, ws_stack_t *stack) {
+static ws_status_t push_host(const ws_trace_t *trace, const ws_trace_step_t *step,
+                             ws_stack_t *stack) {
   uint32_t frame = WS_NONE;
   for (int tries = 2; tries > 0 && step; tries--, step = caller_of(trace, step)) {
     place_t *call = NULL;
@@ -199,8 +200,8 @@ static ws_status_t push_host(const ws_trace_t *trace, const ws_trace_step_t *ste
   return ws_stack_push(stack, frame);
 }
 
-static ws_status_t push_function(const ws_trace_t *trace, const ws_trace_step_t *step, place_t *place,
-                                 ws_stack_t *stack) {
+static ws_status_t push_function(const ws_trace_t *trace, const ws_trace_step_t *step,
+                                 place_t *place, ws_stack_t *stack) {
   if (step == trace->steps.items && !trace->tick->registers.is_retrying) WS_TRY(undo_skid(&place));
   if (place->frame == WS_NONE) WS_TRY(add_guest_frame(stack, place));
   WS_TRY(ws_stack_push(stack, place->frame));
@@ -211,7 +212,8 @@ static ws_status_t push_function(const ws_trace_t *trace, const ws_trace_step_t 
 
 // The host enters wasm only through a trampoline. A trace that says otherwise has gone wrong there,
 // as it can in the instant when an exception is thrown.
-static bool has_lost_its_way(const ws_trace_t *trace, const ws_trace_step_t *step, const place_t *place) {
+static bool has_lost_its_way(const ws_trace_t *trace, const ws_trace_step_t *step,
+                             const place_t *place) {
   if (!place->code) return true;
   return place->code->kind == WS_CODE_FUNCTION && has_caller(trace, step) && !step[1].region;
 }

@@ -257,7 +257,9 @@ ws_status_t ws_image_native_code(const ws_image_t *image, const ws_code_t *code,
     if (rows->count > 0 && rows->items[rows->count - 1].offset == row.offset) continue;
     WS_TRY(WS_PUSH(rows, row));
   }
-  *out_native = (ws_native_code_t){
-      .isa = image->isa, .bytes = {image->text.data + code->start, code->size}, .rows = rows->items, .row_count = rows->count};
+  *out_native = (ws_native_code_t){.isa = image->isa,
+                                   .bytes = {image->text.data + code->start, code->size},
+                                   .rows = rows->items,
+                                   .row_count = rows->count};
   return WS_OK;
 }

@@ -231,7 +231,7 @@ static ws_status_t finish_recording(runner_t *runner, ws_run_result_t *result) {
   if (result->recorded_nothing) return WS_OK;
   for (size_t i = 0; runner->guest.program->count_kind && i < runner->guest.modules.count; i++) {
     WS_TRY(ws_record_guest_counts(&runner->guest, i, result->outcome.stopped_in_block,
-                             runner->options.recorder, runner->recorded_modules.items[i]));
+                                  runner->options.recorder, runner->recorded_modules.items[i]));
   }
   char text[64];
   if (result->stop_signal) {

@@ -149,7 +149,10 @@ static ws_status_t announce(ws_announcer_t *announcer, const char *name,
                      .name = name,
                      .symbols = source ? source->unstripped->symbols : NULL,
                      .image = *image,
-                     .finder = {.listings = &announcer->listings, .dump_path = ws_announcer_path(announcer, WS_AGENT_JITDUMP), .remaps = announcer->remaps, .module = source}};
+                     .finder = {.listings = &announcer->listings,
+                                .dump_path = ws_announcer_path(announcer, WS_AGENT_JITDUMP),
+                                .remaps = announcer->remaps,
+                                .module = source}};
   ws_status_t status = add_all_code(&module);
   bool is_announced = !status;
   status = ws_line_finder_close(&module.finder, status);

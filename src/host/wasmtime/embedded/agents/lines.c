@@ -36,8 +36,7 @@ static ws_status_t find_listing_folder(ws_line_finder_t *finder) {
 static ws_status_t open_listing(ws_line_finder_t *finder) {
   ws_listing_files_t *listings = finder->listings;
   if (!listings->folder) WS_TRY(find_listing_folder(finder));
-  ws_write_format(&finder->text, "%s/listing-%zu.txt", listings->folder,
-                  listings->paths.count + 1);
+  ws_write_format(&finder->text, "%s/listing-%zu.txt", listings->folder, listings->paths.count + 1);
   WS_TRY(keep_text(finder, &finder->listing_path));
   WS_TRY(WS_PUSH(&listings->paths, finder->listing_path));
   return ws_output_open(finder->listing_path, &finder->listing);

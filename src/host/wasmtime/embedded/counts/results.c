@@ -31,8 +31,7 @@ static ws_status_t ask(const query_t *query, uint64_t index, uint64_t *out_word)
 }
 
 static ws_status_t too_much(void) {
-  return ws_error("it returns more than the limit of %" PRIu64 " bytes",
-                  WS_INSTRUMENT_SIZE_LIMIT);
+  return ws_error("it returns more than the limit of %" PRIu64 " bytes", WS_INSTRUMENT_SIZE_LIMIT);
 }
 
 static ws_status_t read_words(query_t *query, uint64_t size) {
@@ -109,8 +108,7 @@ static ws_status_t read_data(query_t *query) {
 }
 
 static ws_status_t query_export(const ws_guest_t *guest, ws_guest_instance_t instance,
-                                  const ws_export_t *export, bool is_generated,
-                                  ws_writer_t *chunks) {
+                                const ws_export_t *export, bool is_generated, ws_writer_t *chunks) {
   const ws_binary_t *binary = guest->program->modules.items[instance.module].binary;
   query_t query = {
       .context = guest->context, .module = &binary->module, .instance = &instance.handle};
@@ -140,7 +138,7 @@ static const ws_export_t *generated_export(const ws_module_t *module) {
 }
 
 static ws_status_t query_instance(const ws_guest_t *guest, ws_guest_instance_t instance,
-                                    ws_writer_t *chunks) {
+                                  ws_writer_t *chunks) {
   const ws_module_t *module = &guest->program->modules.items[instance.module].binary->module;
   const ws_export_t *generated = generated_export(module);
   const ws_export_t *own = ws_module_export(module, WS_QUERY_EXPORT);
@@ -200,7 +198,7 @@ ws_status_t ws_query_instruments(ws_guest_t *guest, ws_notices_t notices, ws_wri
 }
 
 ws_status_t ws_record_guest_counts(const ws_guest_t *guest, size_t module, bool cut_short,
-                              ws_recorder_t *recorder, uint32_t recorded_module) {
+                                   ws_recorder_t *recorder, uint32_t recorded_module) {
   WS_VECTOR(ws_bytes_t) data = {0};
   WS_TRY(WS_RESERVE(&data, guest->instances.count));
   for (size_t i = 0; i < guest->instances.count; i++) {

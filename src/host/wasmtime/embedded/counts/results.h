@@ -12,10 +12,11 @@
 // it belongs on the guest's thread. One instance's failure costs only its own data; the first is
 // returned, and names the module.
 WS_MUST_USE ws_status_t ws_query_instruments(ws_guest_t *guest, ws_notices_t notices,
-                                               ws_writer_t *chunks);
+                                             ws_writer_t *chunks);
 
 // Records the counts of all instances of one module of a counted program. From any thread.
-WS_MUST_USE ws_status_t ws_record_guest_counts(const ws_guest_t *guest, size_t module, bool cut_short,
-                                          ws_recorder_t *recorder, uint32_t recorded_module);
+WS_MUST_USE ws_status_t ws_record_guest_counts(const ws_guest_t *guest, size_t module,
+                                               bool cut_short, ws_recorder_t *recorder,
+                                               uint32_t recorded_module);
 
 #endif

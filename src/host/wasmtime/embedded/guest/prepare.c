@@ -26,8 +26,8 @@ static ws_status_t create_store(ws_guest_t *guest) {
   guest->store = wasmtime_store_new(guest->engine, NULL, NULL);
   guest->context = wasmtime_store_context(guest->store);
   // Each counted instance has one more memory.
-  int64_t memories =
-      guest->program->count_kind ? 2L * DEFAULT_MEMORY_LIMIT : store_limit(settings, "max-memories");
+  int64_t memories = guest->program->count_kind ? 2L * DEFAULT_MEMORY_LIMIT
+                                                : store_limit(settings, "max-memories");
   wasmtime_store_limiter(guest->store, store_limit(settings, "max-memory-size"),
                          store_limit(settings, "max-table-elements"),
                          store_limit(settings, "max-instances"),
