@@ -36,11 +36,14 @@ function testWithAnySampler(title, body) {
 
 /** Both are made shares of their own sums. */
 function assertShares(found, truth, points) {
+  let worst = 0;
   const [foundSum, trueSum] = [found, truth].map((all) => sum(Object.values(all)));
   for (const name of Object.keys(truth)) {
     const [share, wanted] = [(100 * found[name]) / foundSum, (100 * truth[name]) / trueSum];
     assert.ok(Math.abs(share - wanted) <= points, `${name}: ${share}% against ${wanted}%`);
+    worst = Math.max(worst, Math.abs(share - wanted));
   }
+  return worst.toFixed(2);
 }
 
 const splitSource = path.join(root, 'tests/programs/node-split.c');
@@ -51,13 +54,13 @@ function lineOf(comment) {
   return lines.findIndex((line) => line.endsWith(`// ${comment}`)) + 1;
 }
 
-function checkSplit(way, node, flags) {
+function checkSplit(t, way, node, flags) {
   const { profile, stdout, stderr } = recordWith(way, [
     node,
     ...flags,
     ...runWasi,
     splitModule,
-    '700',
+    '6',
   ]);
   assert.doesNotMatch(stderr, troubles);
   const pairs = stdout.trim().split('\n');
@@ -65,7 +68,7 @@ function checkSplit(way, node, flags) {
   const { leaf, ...ofLines } = times;
   const { functions, lines } = reportOf(profile);
   const entry = (name) => functions.find((found) => found.name === name);
-  assertShares(
+  const byFunction = assertShares(
     {
       ...Object.fromEntries(['four_loops', 'small', 'call_small'].map((n) => [n, entry(n).self])),
       leaf: entry('leaf').self,
@@ -80,7 +83,12 @@ function checkSplit(way, node, flags) {
   );
   const atLine = (name) => lines.filter((e) => /split\.c$/.test(e.file) && e.line === lineOf(name));
   const selfAt = (name) => sum(atLine(name).map(({ self }) => self));
-  assertShares(Object.fromEntries(Object.keys(ofLines).map((n) => [n, selfAt(n)])), ofLines, 3);
+  const byLine = assertShares(
+    Object.fromEntries(Object.keys(ofLines).map((n) => [n, selfAt(n)])),
+    ofLines,
+    3,
+  );
+  t.diagnostic(`functions are off by at most ${byFunction} points, and lines by ${byLine}`);
   assert.equal(atLine('inlined')[0].function, 'inlined');
   assert.ok(atLine('call')[0].inclusive >= 0.95 * entry('small').self);
 
@@ -116,12 +124,12 @@ const appOf = (body, files) =>
 for (const node of nodes) {
   const version = versionOf(node);
 
-  testEachSampler(`${version}: functions and lines have their shares`, (way) => {
-    checkSplit(way, node, []);
+  testEachSampler(`${version}: functions and lines have their shares`, (way, t) => {
+    checkSplit(t, way, node, []);
   });
 
-  testWithAnySampler(`${version}: so they do in Liftoff's code alone`, (way) => {
-    checkSplit(way, node, ['--liftoff-only']);
+  testWithAnySampler(`${version}: so they do in Liftoff's code alone`, (way, t) => {
+    checkSplit(t, way, node, ['--liftoff-only']);
   });
 
   testWithAnySampler(`${version}: time in imports is under their wasm caller`, (way) => {

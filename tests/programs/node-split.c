@@ -12,7 +12,7 @@
 #define MIX_64(x) (MIX_16(x), MIX_16(x), MIX_16(x), MIX_16(x))
 
 enum { FIRST, SECOND, INLINED, MEMORY, SMALL, BESIDE, LEAF, PHASES };
-enum { CELLS = 1024 };
+enum { CELLS = 1024, SHORT_ROUNDS = 50 };
 
 static const char *const names[PHASES] = {"first", "second", "inlined", "memory",
                                           "small", "beside", "leaf"};
@@ -77,7 +77,11 @@ static NOINLINE void call_leaf(void) {
 int main(int argc, char **argv) {
   end_phase(FIRST);
   times[FIRST] = 0;
-  for (long round = argc > 1 ? strtol(argv[1], NULL, 10) : 1; round > 0; round--) {
+  // Short rounds let V8 optimize. Long ones keep the shares steady when a busy machine delays
+  // ticks.
+  long count = SHORT_ROUNDS + (argc > 1 ? strtol(argv[1], NULL, 10) : 1);
+  for (long round = 0; round < count; round++) {
+    if (round == SHORT_ROUNDS) unit *= 100;
     four_loops();
     call_small();
     call_leaf();
