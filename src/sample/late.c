@@ -54,7 +54,7 @@ static ws_status_t push_named_place(ws_late_t *late, ws_process_t *process, uint
   if (!region) return ws_stack_push_named(stack, WS_FUNCTION_HOST, WS_UNKNOWN_CODE_NAME);
   const place_t *place = place_of(late, frame);
   ws_trace_step_t steps[] = {{.region = &late->region},
-                             {place->address, place->is_interrupted, region}};
+                             {place->address, place->is_interrupted, region, 0}};
   ws_tick_t tick = {.process = process->id,
                     .registers = {(ws_isa_t)place->isa, .is_retrying = place->is_retrying}};
   size_t index = !place->is_innermost;

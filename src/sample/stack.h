@@ -11,6 +11,7 @@ typedef struct ws_trace_step_t {
   uint64_t address;     // The pc, or in a caller the return address less one.
   bool is_interrupted;  // It is a pc: of the innermost frame, or of one under a signal handler.
   ws_region_t *region;  // NULL in the host's own code.
+  uint64_t fp;          // As it was there, or 0.
 } ws_trace_step_t;
 
 typedef enum ws_trace_end_t {

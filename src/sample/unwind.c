@@ -139,7 +139,7 @@ static ws_status_t walk(ws_native_files_t *files, ws_trace_t *trace, ws_register
   trace->end = WS_TRACE_BROKEN;
   ws_region_t *region = NULL;
   for (ws_unwound_t result = trace->steps.count ? WS_UNWOUND_CALLER : WS_UNWOUND_INTERRUPTED;;) {
-    ws_trace_step_t step = {.is_interrupted = result == WS_UNWOUND_INTERRUPTED};
+    ws_trace_step_t step = {.is_interrupted = result == WS_UNWOUND_INTERRUPTED, .fp = registers.fp};
     step.address = registers.pc - !step.is_interrupted;
     if (!region || step.address - region->start >= region->size) {
       region = ws_code_map_find(&trace->process->code, step.address);

@@ -156,6 +156,37 @@ for (const node of nodes) {
     assert.ok(stacks.some((stack) => /caller \S+app\.cjs:\d+:\d+,ask/.test(namesOf(stack).join())));
   });
 
+  testWithAnySampler(
+    `${version}: interpreted callers have names, and code caches still fit`,
+    (way) => {
+      const cwd = appOf(`const fs = require('fs'), { Script } = require('vm');
+      const source = 'function outer(f) { inner(f); } function inner(f) { f(1e7); } outer';
+      if (!fs.existsSync('cache')) {
+        fs.writeFileSync('cache', new Script(source).createCachedData());
+      } else {
+        const script = new Script(source, { filename: 'cached.js', cachedData: fs.readFileSync('cache') });
+        const [outer, { spin }] = [script.runInThisContext(), load()];
+        spend(500, () => { outer(spin); gc(); });
+        console.log(script.cachedDataRejected);
+      }`);
+      // Each collection moves bytecode.
+      const args = [
+        '--no-opt',
+        '--no-sparkplug',
+        '--expose-gc',
+        '--compact-on-every-full-gc',
+        'app.cjs',
+      ];
+      run(node, args, { cwd });
+      const { profile, stdout } = recordWith(way, [node, ...args], { cwd });
+      assert.equal(stdout, 'false\n');
+      const stacks = stacksOf(profile).filter((stack) => namesOf(stack).at(-1) === 'spin');
+      const callers = /,spend [^,]*,\(anonymous\) [^,]*,outer [^,]*,inner [^,]*,spin$/;
+      const named = stacks.filter((stack) => callers.test(namesOf(stack).join()));
+      assert.ok(samplesIn(named) > 0.98 * samplesIn(stacks), namesOf(stacks[0]).join());
+    },
+  );
+
   testWithAnySampler(`${version}: workers and children count, whatever their options`, (way) => {
     const cwd = appOf(`const { Worker, isMainThread } = require('worker_threads');
       const children = require('child_process');

@@ -54,9 +54,9 @@ static ws_status_t put_addon(ws_node_folder_t *folder) {
   return is_whole ? WS_OK : ws_system_error(errno, "%s/%s", folder->path, name);
 }
 
-// Without the flag, every interpreted function would have the same machine code.
-static void write_node_options(const ws_node_folder_t *folder, bool is_sampled, ws_writer_t *text) {
-  ws_write_format(text, "%s--require \"", is_sampled ? "--interpreted-frames-native-stack " : "");
+// It sets no flag of V8, which would then reject code caches.
+static void write_node_options(const ws_node_folder_t *folder, ws_writer_t *text) {
+  ws_write_format(text, "--require \"");
   for (const char *at = folder->path; *at; at++) {
     if (*at == '"' || *at == '\\') ws_write_byte(text, '\\');
     ws_write_byte(text, (uint8_t)*at);
@@ -68,7 +68,7 @@ static ws_status_t add_node_options(ws_node_folder_t *folder, const char *kind) 
   ws_writer_t text = {0};
   ws_write_format(&text, "%s%c", kind, 0);
   size_t start = text.size;
-  write_node_options(folder, !*kind, &text);
+  write_node_options(folder, &text);
   ws_status_t status = ws_writer_status(&text);
   if (!status) status = put(folder, "settings", ws_writer_bytes(&text));
   const char *given = getenv("NODE_OPTIONS");

@@ -131,7 +131,7 @@ static void log_code(const event_t *event) {
                          .start = event->start,
                          .code_size = (uint32_t)event->size};
   if (event->type == MOVED) {
-    head.kind = WS_LOG_MOVED_CODE;
+    head.kind = event->code_type == BYTECODE ? WS_LOG_MOVED_BYTECODE : WS_LOG_MOVED_CODE;
     head.new_start = event->new_start;
     ws_log_write(&head, sizeof head);
   } else {
@@ -140,6 +140,7 @@ static void log_code(const event_t *event) {
     if (event->code_type == WASM_CODE) {
       log_wasm(&head, event->name.text);
     } else {
+      head.kind = event->code_type == BYTECODE ? WS_LOG_BYTECODE : WS_LOG_OTHER_CODE;
       ws_log_write(&head, sizeof head);
       ws_log_write(event->name.text, head.name_size);
     }
@@ -150,7 +151,6 @@ static void log_code(const event_t *event) {
 
 static void see_event(const event_t *event) {
   __builtin_unwind_init();  // The WasmCode may be in a register, which this puts on the stack.
-  if (event->code_type == BYTECODE) return;
   int saved_errno = errno;
   if (event->type == ADDED || event->type == MOVED) {
     log_code(event);

@@ -19,6 +19,8 @@ typedef enum ws_log_event_kind_t {
   WS_LOG_OTHER_CODE,  // JavaScript, or V8's own.
   WS_LOG_WASM_CODE,
   WS_LOG_MOVED_CODE,
+  WS_LOG_BYTECODE,
+  WS_LOG_MOVED_BYTECODE,
 } ws_log_event_kind_t;
 
 // It is followed by V8's name for the code, and for wasm by its positions, its inlined calls, its

@@ -60,7 +60,7 @@ static ws_status_t apply_event(const ws_code_log_t *log, uint64_t offset,
                                const ws_log_event_t *event, struct ws_host_t *host,
                                ws_code_map_t *map) {
   const ws_region_t *old = ws_code_map_find(map, event->start);
-  if (event->kind != WS_LOG_MOVED_CODE) {
+  if (event->kind != WS_LOG_MOVED_CODE && event->kind != WS_LOG_MOVED_BYTECODE) {
     if (old && old->host == host && old->id == offset) return WS_OK;
     bool is_wasm = event->kind == WS_LOG_WASM_CODE && !is_wrapper(log, offset, event);
     return ws_code_map_add(map, &(ws_region_t){.start = event->start,
@@ -102,7 +102,9 @@ ws_status_t ws_code_log_apply(ws_code_log_t *log, const ws_node_folder_t *folder
   for (ws_log_event_t event; log->next < log->header.size; log->next += event.size) {
     WS_TRY(read_event(log, log->next, &event));
     if (event.time <= time) {
-      WS_TRY(apply_event(log, log->next, &event, host, &process->code));
+      bool is_bytecode = event.kind == WS_LOG_BYTECODE || event.kind == WS_LOG_MOVED_BYTECODE;
+      WS_TRY(
+          apply_event(log, log->next, &event, host, is_bytecode ? &log->bytecode : &process->code));
       continue;
     }
     const ws_mapping_t *mapping = ws_process_mapping_at(process, pc);
@@ -142,5 +144,6 @@ void ws_code_log_close(ws_code_log_t *log, const ws_node_folder_t *folder,
   write_path(folder, process, path);
   if (fstat(log->file, &facts) == 0 && facts.st_nlink > 0) unlink(path);
   close(log->file);
+  ws_code_map_release(&log->bytecode);
   log->is_open = false;
 }

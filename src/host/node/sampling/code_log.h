@@ -12,6 +12,7 @@ typedef struct ws_code_log_t {
   int file;
   ws_log_header_t header;  // As last read.
   uint64_t next;           // Where the first event starts that has not been applied.
+  ws_code_map_t bytecode;  // Of JavaScript functions. It lies in V8's heap, where no pc leads.
 } ws_code_log_t;
 
 // An event, and what follows it. The parts are as formats.h describes them, but not aligned.

@@ -11,6 +11,7 @@ typedef struct named_code_t {
   const char *name;
   bool is_javascript;
   bool is_preload;
+  bool is_interpreter;  // All interpreted functions run in this code.
 } named_code_t;
 
 typedef struct node_process_t {
@@ -80,6 +81,7 @@ static ws_status_t load_region(node_host_t *node, const ws_process_t *process, w
   WS_TRY(ws_writer_status(&node->text));
   WS_TRY(ws_strings_intern(&node->names, ws_writer_bytes(&node->text), &named->name));
   named->is_preload = strstr(named->name, strrchr(node->folder.path, '/')) != NULL;
+  named->is_interpreter = strcmp(named->name, "InterpreterEntryTrampoline") == 0;
   region->is_stub = !named->is_javascript;
   region->data = named;
   return WS_OK;
@@ -134,6 +136,22 @@ static bool is_innermost_region(const ws_trace_t *trace, size_t step) {
   return step == 0;
 }
 
+// The interpreter's frame holds a pointer to the bytecode and, in the upper half of the next word,
+// how far from that it has come. That is one short of the first bytecode as the function starts.
+static ws_region_t *find_bytecode(const ws_code_log_t *log, const ws_trace_t *trace, size_t index) {
+  enum { BYTECODE_BELOW_FP = 32, POSITION_BELOW_FP = 40 };
+  const ws_trace_step_t *step = &trace->steps.items[index];
+  bool has_no_frame = index + 1 < trace->steps.count && step[1].fp == step->fp;
+  uintptr_t bytecode, position;
+  if (has_no_frame || !ws_tick_word(trace->tick, step->fp - BYTECODE_BELOW_FP, &bytecode) ||
+      !ws_tick_word(trace->tick, step->fp - POSITION_BELOW_FP, &position) || (uint32_t)position) {
+    return NULL;
+  }
+  uint64_t address = bytecode + (position >> 32);
+  ws_region_t *region = ws_code_map_find(&log->bytecode, address + 1);
+  return region ? region : ws_code_map_find(&log->bytecode, address);
+}
+
 static ws_status_t push_frames(ws_host_t *host, const ws_trace_t *trace, size_t index,
                                ws_stack_t *stack) {
   node_host_t *node = (node_host_t *)host;
@@ -143,6 +161,15 @@ static ws_status_t push_frames(ws_host_t *host, const ws_trace_t *trace, size_t 
     return ws_node_bodies_push(&node->bodies, step->region->data, step, trace->tick, stack);
   }
   const named_code_t *named = step->region->data;
+  if (named->is_interpreter) {
+    ws_region_t *bytecode = find_bytecode(&data_of(node, trace->process)->log, trace, index);
+    if (bytecode) {
+      WS_TRY(load_region(node, trace->process, trace->tick->registers.isa, bytecode));
+      named = bytecode->data;
+    } else if (!step->is_interrupted) {
+      return ws_stack_push_named(stack, WS_FUNCTION_HOST, "(unknown JavaScript)");
+    }
+  }
   if (named->is_javascript && !named->is_preload) {
     return ws_stack_push_named(stack, WS_FUNCTION_HOST, named->name);
   }
