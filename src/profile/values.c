@@ -71,16 +71,21 @@ ws_status_t ws_profile_add_metric(ws_profile_t *profile, ws_metric_t metric, uin
   *out_id = known ? known->id : (uint32_t)profile->metrics.count;
   if (known) return combine(&profile->metrics.items[*out_id], &metric);
   if (*out_id == METRIC_LIMIT) return ws_error("more metrics than the limit of %d", METRIC_LIMIT);
+  WS_TRY(ws_profile_add_run(profile, (ws_run_t){.method = metric.method}, &metric.run));
+  WS_TRY(WS_RESERVE(&profile->metrics, profile->metrics.count + 1));
   if (metric.includes) {
     const ws_metric_t *part = ws_profile_find_metric(profile, metric.includes);
-    if (!part || part->total || part->includes || part->included_in != WS_NONE) {
+    if (!part || part->includes || part->included_in != WS_NONE) {
       return ws_error("the metric '%s' cannot include '%s'", metric.name, metric.includes);
     }
     profile->metrics.items[part->id].included_in = *out_id;
+    metric.total = part->total;
+    metric.timed_total = part->timed_total;
+    WS_TRY(WS_RESIZE(&metric.values, part->values.count));
+    for (size_t i = 0; i < part->values.count; i++) metric.values.items[i] = part->values.items[i];
   }
   metric.id = *out_id;
   metric.included_in = WS_NONE;
-  WS_TRY(ws_profile_add_run(profile, (ws_run_t){.method = metric.method}, &metric.run));
   return WS_PUSH(&profile->metrics, metric);
 }
 

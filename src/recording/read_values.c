@@ -221,6 +221,8 @@ ws_status_t ws_read_mark_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
 ws_status_t ws_finish_values(ws_file_reader_t *file) {
   const ws_part_t *part = &file->part;
   if (part->rate || part->is_flat) WS_TRY(add_clocks(file));
+  if (declares(file, WS_CPU_METRIC) && !declares(file, WS_WALL_METRIC))
+    file->recording->lacks_waiting = true;
   for (size_t id = 0; id < part->metrics.count; id++) {
     const ws_stored_metric_t *metric = &part->metrics.items[id];
     for (size_t i = 0; i < metric->level.count; i++) {

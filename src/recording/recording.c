@@ -123,6 +123,11 @@ ws_status_t ws_recording_finish(ws_recording_t *recording) {
     ws_module_counts_t *counts = &recording->counts.items[i];
     counts->is_inexact |= counts->kind >= WS_COUNT_BLOCKS;
   }
+  if (recording->lacks_waiting && ws_profile_find_metric(recording->profile, WS_WALL_METRIC)) {
+    WS_TRY(ws_profile_add_note(
+        recording->profile,
+        "Some runs did not sample waiting, so wall time holds only their CPU time."));
+  }
   ws_profile_sort_timeline(recording->profile);
   return ws_status_prefix(claim_runs(recording), "%s", path);
 }

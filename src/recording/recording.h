@@ -41,6 +41,7 @@ struct ws_recording_t {
   bool has_trapped;                       // So all counts of instructions are inexact.
   WS_VECTOR(ws_dispatches_t) dispatches;  // By module; the last ones may be absent.
   ws_run_t unclaimed;                     // What was said of runs that measured nothing.
+  bool lacks_waiting;                     // Some run has CPU time alone.
   size_t cut_offset;                      // Where the last file is first cut off, or 0.
   const char *opaque_module;              // The name of the first that gave opaque bytes.
   ws_writer_t kept_chunks;

@@ -96,7 +96,7 @@ test('no export claims a line', (t) => {
   };
   const callgrind = fs.readFileSync(exported('callgrind'), 'utf8');
   assert.deepEqual(new Set(callgrind.match(/^\d+(?= )/gm)), new Set(['0']));
-  const [{ frameTable, funcTable }] = read(exported('firefox')).threads;
+  const { frameTable, funcTable } = read(exported('firefox')).shared;
   assert.deepEqual(new Set(frameTable.line), new Set([null]));
   assert.ok(funcTable.lineNumber.includes(4), 'heavy still says where it starts');
   const go = needTool(t, 'go');

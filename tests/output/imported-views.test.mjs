@@ -22,7 +22,11 @@ const sorted = (weights) => weights.filter(Boolean).sort((a, b) => a - b);
 const readers = {
   folded: (text) => numbers(text, /\d+$/gm),
   callgrind: (text) => numbers(text, /(?<=^0 )\d+$/gm),
-  firefox: (text) => JSON.parse(text).threads.flatMap(({ samples }) => samples.weight),
+  // The tracks of other metrics have the metric's name in their ids.
+  firefox: (text) =>
+    JSON.parse(text)
+      .threads.filter(({ tid }) => Number.isInteger(tid))
+      .flatMap(({ samples }) => samples.weight),
   speedscope(text) {
     const [{ events }] = JSON.parse(text).profiles;
     return events.flatMap(({ type, at }, i) => (type === 'C' ? [at - events[i - 1].at] : []));

@@ -203,6 +203,26 @@ TEST(a_metric_that_includes_another_counts_it_once) {
   assert_int_equal(value_of("all", "inner", NULL), 2 * 4321);
 }
 
+TEST(cpu_time_alone_joins_wall_time_in_either_order_with_a_note) {
+  for (int waits = 0; waits < 2; waits++) {
+    begin();
+    ws_put_run(&writer, 1000, "app");
+    ws_metric_t cpu = ws_time_metric(false, 1000, WS_RESOLUTION_INSTRUCTION);
+    if (!waits) ws_put_metric(&writer, &cpu);
+    put_sample(WS_ANY_THREAD, 5, waits ? 20 : 1, waits ? 300 : 0);
+    end(waits ? "b" : "a", 10);
+  }
+  for (int i = 0; i < 2; i++) {
+    assert_ok(merge(i ? "a" : "b", i ? "b" : "a"));
+    assert_ok(load("sum"));
+    assert_int_equal(value_of("cpu", "inner", NULL), 21);
+    assert_int_equal(value_of("wall", "inner", NULL), 321);
+    assert_true(ws_has_timeline(metric_named("wall")));
+    assert_int_equal(profile->notes.count, 1);
+    assert_non_null(strstr(profile->notes.items[0], "did not sample waiting"));
+  }
+}
+
 TEST(a_level_is_the_last_reading_of_each_run) {
   begin();
   uint32_t metric = ws_put_metric(&writer, &held);
@@ -425,6 +445,7 @@ int main(void) {
       cmocka_unit_test(values_keep_their_stacks_threads_and_times),
       cmocka_unit_test(samples_of_threads_in_turn_stay_apart_over_many_chunks),
       cmocka_unit_test(a_metric_that_includes_another_counts_it_once),
+      cmocka_unit_test(cpu_time_alone_joins_wall_time_in_either_order_with_a_note),
       cmocka_unit_test(a_level_is_the_last_reading_of_each_run),
       cmocka_unit_test(marks_move_with_their_run),
       cmocka_unit_test(equal_bodies_are_stored_once_and_others_stay_apart),
