@@ -133,7 +133,7 @@ function executionColumns({ figures }) {
   const counts = countColumn('Count', greatest, (row) => row.count ?? 0n);
   /** @param {Row} row */
   const cell = (row) => (row.count === undefined ? element('span', '') : counts.cell(row));
-  const each = timeColumn('Time/count', (row) => figures.timeEach(row, row.count));
+  const each = timeColumn('Self/count', (row) => figures.timeEach(row, row.count));
   return [{ ...counts, cell }, ...(figures.time?.resolution ? [each] : [])];
 }
 
@@ -156,7 +156,7 @@ function coverageColumns({ profile: { functions }, figures }) {
     const earliestFirst = (row) => -(functions[row.fn].order || Infinity);
     return [{ ...made, cell, key: field === 'order' ? earliestFirst : made.key }];
   };
-  const each = timeColumn('Time/call', (row) => figures.timeEach(row, functions[row.fn].calls));
+  const each = timeColumn('Self/call', (row) => figures.timeEach(row, functions[row.fn].calls));
   /** @type {Column} */
   const covered = {
     title: 'Code run',

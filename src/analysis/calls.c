@@ -68,10 +68,11 @@ static ws_status_t list_branches(paths_t *paths, ws_call_tree_t *branches) {
   }
 }
 
-ws_status_t ws_call_tree_make(const ws_profile_t *profile, const ws_table_t *table,
+ws_status_t ws_call_tree_make(const ws_profile_t *profile, const ws_table_t *table, uint32_t root,
                               double threshold, ws_call_tree_t *out_tree) {
   *out_tree = (ws_call_tree_t){0};
-  paths_t paths = {table, .tree = {add_rows, &paths, .folds_recursion = true}};
+  paths_t paths = {table, .tree = {add_rows, &paths, .folds_recursion = true,
+                                   .root = root == WS_NONE ? NULL : &root}};
   ws_status_t status = keep_heavy_paths(&paths, profile, threshold);
   if (!status) status = list_branches(&paths, out_tree);
   ws_stack_tree_release(&paths.tree);

@@ -17,9 +17,11 @@ typedef struct ws_branch_t {
 // Depth first, with the greatest inclusive value first among siblings.
 typedef WS_VECTOR(ws_branch_t) ws_call_tree_t;
 
-// Leaves out branches under `threshold` percent of the total.
+// Leaves out branches under `threshold` percent of the total. Unless `root` is WS_NONE, it holds
+// only that row and what it calls.
 WS_MUST_USE ws_status_t ws_call_tree_make(const ws_profile_t *profile, const ws_table_t *table,
-                                          double threshold, ws_call_tree_t *out_tree);
+                                          uint32_t root, double threshold,
+                                          ws_call_tree_t *out_tree);
 
 typedef struct ws_call_edge_t {
   uint32_t row;

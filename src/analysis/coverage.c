@@ -13,6 +13,7 @@ typedef struct visit_t {
 } visit_t;
 
 typedef struct builder_t {
+  const ws_profile_t *profile;
   ws_coverage_t *coverage;
   uint32_t function;
   WS_VECTOR(visit_t) visits;  // By position.
@@ -39,7 +40,7 @@ static ws_status_t raise_copy(builder_t *builder, const ws_position_t *position,
   visit_t *visit = &builder->visits.items[position->id];
   if (visit->function_plus_one != builder->function + 1) {
     *visit = (visit_t){builder->function + 1, WS_NONE, TOLD_NOTHING};
-    if (!ws_has_line(position)) return WS_OK;
+    if (!ws_has_line(position) || !ws_covers_file(builder->profile, position->file)) return WS_OK;
     visit->copy = (uint32_t)copies->count;
     return WS_PUSH(copies, (ws_place_count_t){position, count, builder->function});
   }
@@ -89,7 +90,8 @@ static ws_status_t add_blocks(builder_t *builder, const ws_function_t *function)
   for (ws_execution_t execution; ws_next_execution(&cursor, &execution);) {
     if (!ws_counts_as_instruction(execution.opcode)) continue;
     if (execution.position) WS_TRY(add_instruction(builder, execution.position, execution.count));
-    if (!execution.arms.count) continue;
+    const char *file = execution.position ? execution.position->file : NULL;
+    if (!execution.arms.count || !ws_covers_file(builder->profile, file)) continue;
     WS_TRY(WS_PUSH(&coverage->forks, (ws_fork_t){execution.position, execution.arms,
                                                  builder->function, execution.opcode}));
     for (size_t i = 0; i < execution.arms.count; i++) {
@@ -149,7 +151,7 @@ ws_status_t ws_coverage_make(const ws_profile_t *profile, ws_coverage_t *out_cov
   *out_coverage = (ws_coverage_t){0};
   if (profile->executions.method) count_functions(profile, out_coverage);
   if (!profile->executions.has_blocks) return WS_OK;
-  builder_t builder = {.coverage = out_coverage};
+  builder_t builder = {.profile = profile, .coverage = out_coverage};
   ws_status_t status = add_all_blocks(&builder, profile);
   WS_RELEASE(&builder.visits);
   ws_key_set_release(&builder.inlined_keys);

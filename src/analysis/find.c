@@ -20,6 +20,16 @@ static bool is_index_of(const ws_profile_t *profile, const ws_function_t *functi
          ws_bytes_are(module, profile->modules.items[function->module].name);
 }
 
+// As in shortened names, ".." stands for any text.
+static bool is_part_of(const char *name, const char *wanted) {
+  for (const char *gap; (gap = strstr(wanted, "..")); wanted = gap + strlen("..")) {
+    name = memmem(name, strlen(name), wanted, (size_t)(gap - wanted));
+    if (!name) return false;
+    name += gap - wanted;
+  }
+  return strstr(name, wanted);
+}
+
 static match_t match_row(const ws_profile_t *profile, const ws_row_t *row, const char *wanted) {
   if (row->group.kind == WS_FUNCTION_DROPPED) {
     return strcmp(row->group.name, wanted) == 0 ? DROPPED_NAME : NO_MATCH;
@@ -30,7 +40,7 @@ static match_t match_row(const ws_profile_t *profile, const ws_row_t *row, const
     if (function->raw_name && strcmp(function->raw_name, wanted) == 0) return NAME;
     if (is_index_of(profile, function, wanted)) return INDEX;
   }
-  return strstr(row->group.name, wanted) ? PART_OF_NAME : NO_MATCH;
+  return is_part_of(row->group.name, wanted) ? PART_OF_NAME : NO_MATCH;
 }
 
 typedef struct matches_t {
@@ -50,6 +60,19 @@ static matches_t match_rows(const ws_profile_t *profile, const ws_table_t *table
     matches.count++;
   }
   return matches;
+}
+
+size_t ws_match_functions(const ws_profile_t *profile, const ws_table_t *table, const char *wanted,
+                          bool *inout_rows) {
+  match_t least = match_rows(profile, table, wanted).best;
+  if (least > INLINED_NAME) least = INLINED_NAME;
+  size_t count = 0;
+  for (size_t row = 0; least != NO_MATCH && row < table->rows.count; row++) {
+    if (match_row(profile, &table->rows.items[row], wanted) < least) continue;
+    inout_rows[row] = true;
+    count++;
+  }
+  return count;
 }
 
 // Consumes `message`, and ends it with the functions of the rows.

@@ -10,4 +10,9 @@ WS_MUST_USE ws_status_t ws_find_function(const ws_names_t *names, const ws_walk_
                                          const ws_table_t *table, const char *wanted,
                                          uint32_t *out_row);
 
+// Sets the flag of each row that has this whole name or index or, if there is none, this part of a
+// name. It gives their number.
+size_t ws_match_functions(const ws_profile_t *profile, const ws_table_t *table, const char *wanted,
+                          bool *inout_rows);
+
 #endif

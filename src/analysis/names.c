@@ -10,7 +10,9 @@ static ws_status_t find_shared_names(ws_names_t *names, ws_index_t *seen) {
   const ws_function_t *functions = names->profile->functions.items;
   WS_TRY(WS_RESIZE(&names->is_shared, names->profile->functions.count));
   for (size_t id = 0; id < names->is_shared.count; id++) {
+    names->is_shared.items[id] = false;
     if (functions[id].kind != WS_FUNCTION_GUEST) continue;
+    if (names->instance_counts.count && !names->instance_counts.items[id]) continue;
     const char *name = function_name(names, &functions[id]);
     uint64_t hash = ws_hash(name, strlen(name));
     ws_probe_t probe = ws_index_probe(seen, hash);
@@ -81,7 +83,68 @@ ws_status_t ws_names_make(const ws_profile_t *profile, bool raw, ws_names_t *out
   return status ? status : shorten_files(out_names);
 }
 
+typedef struct generic_t {
+  const char *name;
+  const char *file;
+  uint32_t line;
+  uint32_t module;
+} generic_t;
+
+// Only a mangled name, or a common first line, shows that namesakes are more than that.
+static bool generic_of(const ws_function_t *function, generic_t *out_generic) {
+  const ws_position_t *first = ws_first_position(function);
+  *out_generic = (generic_t){function->name, first ? first->file : NULL, 0, function->module};
+  if (function->kind != WS_FUNCTION_GUEST) return false;
+  if (strstr(function->name, "::") && function->raw_name != function->name) return true;
+  if (first) out_generic->line = first->line;
+  return first;
+}
+
+static bool is_called_earlier(const ws_function_t *a, const ws_function_t *b) {
+  return a->counts.first_call - 1 < b->counts.first_call - 1;
+}
+
+static ws_status_t find_instances(ws_names_t *names, ws_key_set_t *generics, uint32_t *firsts) {
+  const ws_function_t *functions = names->profile->functions.items;
+  for (int round = 0; round < 2; round++) {
+    for (uint32_t id = 0; id < names->first_instances.count; id++) {
+      generic_t generic;
+      uint32_t key = WS_NONE;
+      size_t known = generics->count;
+      if (generic_of(&functions[id], &generic))
+        WS_TRY(ws_key_set_add(generics, &generic, sizeof generic, &key));
+      if (round == 1) {
+        names->first_instances.items[id] = key == WS_NONE ? id : firsts[key];
+        names->instance_counts.items[names->first_instances.items[id]]++;
+      } else if (key == known ||
+                 (key != WS_NONE && is_called_earlier(&functions[id], &functions[firsts[key]]))) {
+        firsts[key] = id;
+      }
+    }
+  }
+  return WS_OK;
+}
+
+ws_status_t ws_add_up_instances(ws_names_t *names, ws_walk_t *walk) {
+  size_t count = names->profile->functions.count;
+  if (names->raw) return WS_OK;
+  WS_TRY(WS_RESIZE(&names->first_instances, count));
+  WS_TRY(WS_RESIZE(&names->instance_counts, count));
+  ws_key_set_t generics = {0};
+  ws_index_t seen = {0};
+  uint32_t *firsts = calloc(count + 1, sizeof *firsts);
+  ws_status_t status = firsts ? find_instances(names, &generics, firsts) : ws_out_of_memory();
+  if (!status) status = find_shared_names(names, &seen);
+  if (!status) walk->first_instances = names->first_instances.items;
+  free(firsts);
+  ws_key_set_release(&generics);
+  ws_index_release(&seen);
+  return status;
+}
+
 void ws_names_release(ws_names_t *names) {
+  WS_RELEASE(&names->first_instances);
+  WS_RELEASE(&names->instance_counts);
   WS_RELEASE(&names->is_shared);
   ws_key_set_release(&names->files);
   WS_RELEASE(&names->short_files);
@@ -134,6 +197,10 @@ void ws_write_row_mark(ws_writer_t *writer, const ws_names_t *names, const ws_ro
     ws_write_format(writer, " [%s#%" PRIu32 "]", profile->modules.items[group->module].name,
                     profile->functions.items[group->function].index);
   }
+  uint32_t instances = group->function < names->instance_counts.count
+                           ? names->instance_counts.items[group->function]
+                           : 0;
+  if (instances > 1) ws_write_format(writer, " [%" PRIu32 " instances]", instances);
 }
 
 const char *ws_short_file(const ws_names_t *names, const char *file) {

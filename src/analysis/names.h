@@ -7,7 +7,9 @@
 typedef struct ws_names_t {
   const ws_profile_t *profile;
   bool raw;
-  WS_VECTOR(bool) is_shared;  // By function: whether another has its name.
+  WS_VECTOR(bool) is_shared;            // By function: whether another has its name.
+  WS_VECTOR(uint32_t) first_instances;  // These two by function, once instances are added up.
+  WS_VECTOR(uint32_t) instance_counts;
   ws_key_set_t files;
   WS_VECTOR(const char *) short_files;
 } ws_names_t;
@@ -15,6 +17,9 @@ typedef struct ws_names_t {
 // Release the names also after a failure.
 WS_MUST_USE ws_status_t ws_names_make(const ws_profile_t *profile, bool raw, ws_names_t *out_names);
 void ws_names_release(ws_names_t *names);
+
+// Makes one of the functions that are instances of one generic function, and have one name.
+WS_MUST_USE ws_status_t ws_add_up_instances(ws_names_t *names, ws_walk_t *walk);
 
 // Of the innermost function, for a row that has one. Inlined functions have no raw name.
 const char *ws_row_name(const ws_names_t *names, const ws_row_t *row);

@@ -128,6 +128,11 @@ static ws_status_t add_row(builder_t *builder, const place_t *place, uint32_t *o
   // A file, line or module is one row, whether its code was kept or not.
   if (place->function->kind != WS_FUNCTION_DROPPED) group.kind = place->function->kind;
   groupings[builder->table->grouping].describe(place, &group);
+  const uint32_t *first_instances = builder->walk->first_instances;
+  if (first_instances && group.function != WS_NONE) {
+    group.function = first_instances[group.function];
+    return add_group(builder, group, group.function, out_row);
+  }
   return add_group(builder, group, place->id, out_row);
 }
 
@@ -154,6 +159,7 @@ static ws_status_t add_frames(builder_t *builder) {
     WS_TRY(add_place(builder, &place));
     while (groupings[table->grouping].follows_inlining && is_inlined(place.position)) {
       place.position = place.position->inlined_at;
+      if (!ws_covers_file(profile, place.position->file)) break;
       WS_TRY(add_place(builder, &place));
     }
     table->chain_starts.items[id + 1] = table->chains.count;

@@ -29,6 +29,7 @@ static ws_status_t merge_stack(merger_t *merger, const ws_node_t *stack, uint32_
   uint32_t node = is_outermost ? WS_NONE : merger->merged.items[stack->parent];
   for (size_t i = range->end; i-- > range->start;) {
     uint32_t key = merger->keys.items[i];
+    if (tree->root && node == WS_NONE && key != *tree->root) continue;
     if (tree->folds_recursion && node != WS_NONE && tree->nodes.items[node].frame == key) {
       tree->nodes.items[node].is_recursive = true;
     } else {
@@ -36,7 +37,7 @@ static ws_status_t merge_stack(merger_t *merger, const ws_node_t *stack, uint32_
     }
   }
   *out_node = node;
-  if (ws_is_sampled(merger->metric)) return WS_OK;
+  if (node == WS_NONE || ws_is_sampled(merger->metric)) return WS_OK;
   tree->nodes.items[node].is_recursive |= stack->is_recursive;
   tree->nodes.items[node].lacks_callers |= stack->lacks_callers;
   return WS_OK;
@@ -62,7 +63,8 @@ static ws_status_t add_self(const merger_t *merger, ws_sums_t *self) {
   WS_TRY(WS_RESIZE(self, merger->tree->nodes.count));
   for (size_t id = 0; id < merger->merged.count; id++) {
     uint64_t value = ws_node_value(merger->metric, id);
-    if (value) self->items[merger->merged.items[id]] += value;
+    if (value && merger->merged.items[id] != WS_NONE)
+      self->items[merger->merged.items[id]] += value;
   }
   return WS_OK;
 }

@@ -14,6 +14,8 @@ typedef struct ws_stack_tree_t {
   bool by_thread;
   bool folds_recursion;  // A key that follows itself makes its node recursive.
   bool is_flat;          // Callers are dropped.
+  const uint32_t
+      *root;  // If set, stacks start at their outermost key like this. Others are dropped.
 
   ws_nodes_t nodes;  // Their frames are the view's keys.
   ws_index_t index;
@@ -35,8 +37,9 @@ typedef struct ws_stack_sample_t {
 
 typedef WS_VECTOR(ws_stack_sample_t) ws_stack_samples_t;
 
-// The same, but gives the values by thread and then by time, in units of `slice` nanoseconds.
-// Where that is 0 or the metric has no timeline, a time is a rank in depth-first order.
+// The same for a tree without `root`, but gives the values by thread and then by time, in units of
+// `slice` nanoseconds. Where that is 0 or the metric has no timeline, a time is a rank in
+// depth-first order.
 WS_MUST_USE ws_status_t ws_stack_tree_add_samples(ws_stack_tree_t *tree,
                                                   const ws_profile_t *profile,
                                                   const ws_metric_t *metric, uint64_t slice,

@@ -33,6 +33,8 @@ typedef struct ws_walk_t {
   const ws_profile_t *profile;
   ws_tour_t tour;
   ws_coverage_t coverage;
+  // If its user sets this, by function, tables add up the instances of a generic function.
+  const uint32_t *first_instances;
 } ws_walk_t;
 
 // Release the walk also after a failure.

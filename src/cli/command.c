@@ -56,7 +56,8 @@ static void print_help(const ws_command_t *command) {
   for (size_t i = 0; i < list.count; i++) {
     const ws_option_t *option = list.items[i];
     int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
-    width += printf("--%s %s", option->name, option->value ? option->value : "");
+    width += printf("--%s%s%s", option->name, ws_needs_value(option) ? " " : "",
+                    option->value ? option->value : "");
     if (width >= HELP_COLUMN) {
       printf("\n");
       width = 0;
@@ -111,8 +112,11 @@ static ws_status_t parse_options(ws_arguments_t *arguments, int argc, char **arg
   char *next_letter = letters + 2;
   for (size_t i = 0; i < list.count; i++) {
     const ws_option_t *option = list.items[i];
-    longs[i] = (struct option){option->name, option->value ? required_argument : no_argument, NULL,
-                               FIRST_LONG_CODE + (int)i};
+    longs[i] = (struct option){option->name,
+                               !option->value           ? no_argument
+                               : ws_needs_value(option) ? required_argument
+                                                        : optional_argument,
+                               NULL, FIRST_LONG_CODE + (int)i};
     if (option->letter) *next_letter++ = option->letter;
     if (option->letter && option->value) *next_letter++ = ':';
   }
@@ -128,7 +132,8 @@ static ws_status_t parse_options(ws_arguments_t *arguments, int argc, char **arg
     if (code >= FIRST_LONG_CODE && !ws_bytes_are(long_name_in(word), option->name)) {
       ws_refuse_option(arguments, word);
     }
-    WS_TRY(WS_PUSH(&arguments->options, (ws_given_option_t){option, optarg}));
+    WS_TRY(WS_PUSH(&arguments->options,
+                   (ws_given_option_t){option, optarg || !option->value ? optarg : ""}));
   }
   arguments->operands = argv + optind;
   arguments->operand_count = (size_t)(argc - optind);

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "base/vector.h"
 
@@ -24,6 +25,11 @@ typedef struct ws_option_t {
   const char *help;      // NULL hides the option.
   ws_choices_t choices;  // Left out if the value is free.
 } ws_option_t;
+
+// A value such as "[=PATH]" may be left out, and is then empty.
+static inline bool ws_needs_value(const ws_option_t *option) {
+  return option->value && strncmp(option->value, "[=", 2) != 0;
+}
 
 // NULL past the last.
 const char *ws_option_choice(const ws_option_t *option, size_t index);

@@ -1,6 +1,7 @@
 #include "cli/inputs.h"
 
 #include "base/os/file.h"
+#include "cli/filters.h"
 #include "cli/messages.h"
 #include "cli/overwrite.h"
 #include "host/wasmtime/embedded/text_format.h"
@@ -160,9 +161,9 @@ ws_status_t ws_load_profile(const ws_arguments_t *arguments, const char *path,
   if (!status && module_option) status = add_modules(arguments, module_option, &inputs);
   if (!status) status = ws_profile_open(path, &inputs.open, out_profile);
   ws_inputs_release(&inputs);
-  if (status || !has_clock) return status;
+  WS_TRY(status);
   const ws_metric_t *wall = ws_profile_find_metric(*out_profile, WS_WALL_METRIC);
-  if (!wall && !ws_profile_find_metric(*out_profile, WS_CPU_METRIC)) {
+  if (has_clock && !wall && !ws_profile_find_metric(*out_profile, WS_CPU_METRIC)) {
     return ws_error("--clock needs samples, and this profile has counts, not time");
   }
   if (is_wall && !wall) {
@@ -170,7 +171,7 @@ ws_status_t ws_load_profile(const ws_arguments_t *arguments, const char *path,
         "--clock wall needs samples of threads that wait, and this profile has only CPU time");
   }
   if (is_wall) ws_profile_choose_metric(*out_profile, wall);
-  return WS_OK;
+  return ws_status_prefix(ws_apply_filters(arguments, *out_profile), "%s", path);
 }
 
 ws_count_kind_t ws_argument_count_kind(const ws_arguments_t *arguments, ws_count_kind_t fallback) {

@@ -1,11 +1,17 @@
 #include "cli/summary.h"
 
+#include <errno.h>
 #include <stdio.h>
+#include <unistd.h>
 
-#include "analysis/metrics.h"
+#include "analysis/filter/own.h"
+#include "analysis/table.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
 #include "output/text/summary.h"
+#include "resolve/own.h"
+
+enum { MUCH_IN_LIBRARIES_PERCENT = 25 };
 
 void ws_warn_of_late_options(const ws_arguments_t *arguments, const char *operand) {
   for (size_t i = 1; i < arguments->operand_count; i++) {
@@ -22,15 +28,43 @@ void ws_say_nothing_recorded(const char *path) {
   ws_say("there is nothing to record, so %s was not written", path);
 }
 
+static ws_status_t read_recording(const char *path, int descriptor, ws_profile_t **out_profile) {
+  ws_stream_t stream = {.path = path, .descriptor = dup(descriptor)};
+  if (stream.descriptor < 0 || lseek(descriptor, 0, SEEK_SET) < 0)
+    return ws_system_error(errno, "%s", path);
+  return ws_profile_read(&stream, &(ws_open_options_t){0}, out_profile);
+}
+
+// Gives a second profile, of the user's own code, if libraries hold much of the first.
+static ws_status_t read_own_code(const char *path, int descriptor, const ws_profile_t *profile,
+                                 ws_profile_t **out_own) {
+  ws_key_set_t files = {0};
+  uint64_t value = 0;
+  ws_status_t status =
+      ws_knows_lines(profile->metric) ? ws_find_own_files(profile, NULL, &files) : WS_OK;
+  if (!status && files.count) status = ws_value_in_libraries(profile, &files, &value);
+  ws_key_set_release(&files);
+  if (status || !value || !ws_reaches(value, MUCH_IN_LIBRARIES_PERCENT, profile->metric->total))
+    return status;
+  WS_TRY(read_recording(path, descriptor, out_own));
+  files = (ws_key_set_t){0};
+  status = ws_find_own_files(*out_own, NULL, &files);
+  if (!status && files.count) status = ws_keep_own_code(*out_own, &files);
+  ws_key_set_release(&files);
+  return status;
+}
+
 ws_status_t ws_show_summary(const char *path, int descriptor) {
   if (descriptor < 0) return WS_OK;
-  ws_profile_t *profile = NULL;
-  ws_stream_t stream = {.path = path, .descriptor = descriptor};
-  WS_TRY(ws_profile_read(&stream, &(ws_open_options_t){0}, &profile));
-  fputc('\n', stderr);
-  ws_status_t status = ws_view_summary(profile, ws_terminal_of(stderr), stderr);
-  bool has_code = ws_knows_lines(profile->metric);
+  ws_profile_t *profile = NULL, *own = NULL;
+  ws_status_t status = read_recording(path, descriptor, &profile);
+  if (!status) status = read_own_code(path, descriptor, profile, &own);
+  (void)close(descriptor);
+  if (!status) fputc('\n', stderr);
+  if (!status) status = ws_view_summary(profile, own, ws_terminal_of(stderr), stderr);
+  bool has_code = profile && ws_knows_lines(profile->metric);
   ws_profile_destroy(profile);
+  ws_profile_destroy(own);
   WS_TRY(status);
   fputc('\n', stderr);
   ws_say("wrote %s; see more with 'wasmscope report'%s%s", path,

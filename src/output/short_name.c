@@ -2,13 +2,24 @@
 
 #include <ctype.h>
 
-// Not in "<T as Trait>::f", "(anonymous namespace)::f" or "operator<".
-static bool opens_list(const char *name, const char *at) {
+size_t ws_operator_size(const char *text) {
+  static const char *const signs[] = {"<=>", "<<=", ">>=", "->*", "()", "[]", "<<",
+                                      ">>",  "<=",  ">=",  "->",  "<",  ">"};
+  size_t size = strlen("operator");
+  if (strncmp(text, "operator", size) != 0 || isalnum((uint8_t)text[size]) || text[size] == '_')
+    return 0;
+  for (size_t i = 0; i < WS_COUNT_OF(signs); i++) {
+    if (strncmp(text + size, signs[i], strlen(signs[i])) == 0) return size + strlen(signs[i]);
+  }
+  return size + strspn(text + size, "=!+-*/%&|^~,");
+}
+
+// Not in "<T as Trait>::f" or "(anonymous namespace)::f".
+static bool opens_list(const char *name, const char *at, const char *after_operator) {
   if (at == name) return false;
   if (*at == '(') return at[-1] != ':' && at[-1] != ' ';
   if (*at != '<') return false;
-  size_t word = strlen("operator");
-  if ((size_t)(at - name) >= word && memcmp(at - word, "operator", word) == 0) return false;
+  if (after_operator && at == after_operator + (*after_operator == ' ')) return true;
   return isalnum((uint8_t)at[-1]) || at[-1] == '_';
 }
 
@@ -26,8 +37,15 @@ static const char *end_of_list(const char *start) {
 
 void ws_write_short_name(ws_writer_t *writer, const char *name) {
   const char *at = name;
-  for (; *at; at++) {
-    const char *end = opens_list(name, at) ? end_of_list(at) : at;
+  for (const char *after_operator = NULL; *at; at++) {
+    size_t size = ws_operator_size(at);
+    if (size) {
+      ws_write_bytes(writer, (ws_bytes_t){(const uint8_t *)at, size});
+      after_operator = at + size;
+      at += size - 1;
+      continue;
+    }
+    const char *end = opens_list(name, at, after_operator) ? end_of_list(at) : at;
     if (!end) break;
     ws_write_byte(writer, (uint8_t)*at);
     if (end - at <= (int)strlen("<int")) continue;

@@ -7,6 +7,9 @@
 
 #include "base/vector.h"
 
+// Each has a value for every stack.
+enum { WS_METRIC_LIMIT = 64 };
+
 // Recordings store the numbers of these three.
 
 typedef enum ws_aggregation_t {

@@ -60,6 +60,7 @@ void ws_profile_destroy(ws_profile_t *profile) {
   ws_key_set_release(&profile->name_keys);
   ws_key_set_release(&profile->thread_keys);
   ws_key_set_release(&profile->note_keys);
+  ws_key_set_release(&profile->own_files);
   ws_index_release(&profile->function_index);
   ws_index_release(&profile->frame_index);
   ws_index_release(&profile->node_index);

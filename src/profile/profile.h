@@ -157,7 +157,9 @@ typedef struct ws_profile_t {
   WS_VECTOR(ws_event_t) timeline;  // By rising time, once it is sorted.
   WS_VECTOR(ws_mark_t) marks;
   WS_VECTOR(const char *) notes;     // What the profile could not see, one sentence each.
-  WS_VECTOR(const char *) warnings;  // Why values fall short of the truth.
+  WS_VECTOR(const char *) warnings;  // What the values leave out.
+  ws_key_set_t
+      own_files;  // If there are any, coverage is of these alone. Keys are their text's address.
   // A JSON object of the producer's own facts, or NULL. Each member that is a list is a table, with
   // the value of that metric under "self".
   struct json_t *details;
@@ -259,6 +261,11 @@ void ws_profile_sort_timeline(ws_profile_t *profile);
 const ws_metric_t *ws_profile_find_metric(const ws_profile_t *profile, const char *name);
 // No metric or run may be added afterwards.
 void ws_profile_choose_metric(ws_profile_t *profile, const ws_metric_t *metric);
+
+static inline bool ws_covers_file(const ws_profile_t *profile, const char *file) {
+  return !profile->own_files.count ||
+         ws_key_set_find(&profile->own_files, &file, sizeof file) != WS_NONE;
+}
 
 // Whether the timeline holds all of a metric's values.
 static inline bool ws_has_timeline(const ws_metric_t *metric) {

@@ -1,9 +1,6 @@
 // A profile's metrics, their runs and their values.
 #include "profile/profile.h"
 
-// Each has a value for every stack.
-enum { METRIC_LIMIT = 64 };
-
 static ws_status_t add_up(uint64_t *inout_sum, uint64_t value) {
   if (value > (uint64_t)INT64_MAX - *inout_sum) return ws_error("a total is larger than 2^63 - 1");
   *inout_sum += value;
@@ -36,7 +33,8 @@ ws_status_t ws_profile_add_run(ws_profile_t *profile, ws_run_t run, uint32_t *ou
   while (*out_id < profile->runs.count && profile->runs.items[*out_id].method != run.method) {
     ++*out_id;
   }
-  if (*out_id == METRIC_LIMIT) return ws_error("more methods than the limit of %d", METRIC_LIMIT);
+  if (*out_id == WS_METRIC_LIMIT)
+    return ws_error("more methods than the limit of %d", WS_METRIC_LIMIT);
   if (*out_id == profile->runs.count) {
     WS_TRY(WS_PUSH(&profile->runs, (ws_run_t){.method = run.method}));
   }
@@ -70,7 +68,8 @@ ws_status_t ws_profile_add_metric(ws_profile_t *profile, ws_metric_t metric, uin
   const ws_metric_t *known = ws_profile_find_metric(profile, metric.name);
   *out_id = known ? known->id : (uint32_t)profile->metrics.count;
   if (known) return combine(&profile->metrics.items[*out_id], &metric);
-  if (*out_id == METRIC_LIMIT) return ws_error("more metrics than the limit of %d", METRIC_LIMIT);
+  if (*out_id == WS_METRIC_LIMIT)
+    return ws_error("more metrics than the limit of %d", WS_METRIC_LIMIT);
   WS_TRY(ws_profile_add_run(profile, (ws_run_t){.method = metric.method}, &metric.run));
   WS_TRY(WS_RESERVE(&profile->metrics, profile->metrics.count + 1));
   if (metric.includes) {

@@ -81,15 +81,32 @@ ws_bytes_t ws_path_folder(ws_bytes_t path) {
   return path;
 }
 
+const char *ws_path_below(const char *folder, const char *path) {
+  size_t size = strlen(folder);
+  bool is_below = strncmp(path, folder, size) == 0 && (path[size] == '/' || !path[size]);
+  return is_below ? path + size : NULL;
+}
+
 bool ws_is_library_path(const char *path) {
   static const char *const starts[] = {"/rustc/",       "/rust/deps/", "/cargo/registry/",
                                        "/usr/include/", "/emsdk/",     "wasisdk:"};
-  static const char *const parts[] = {"/lib/rustlib/",       "/.cargo/registry/",
-                                      "/.cargo/git/",        "/registry/src/index.crates.io-",
-                                      "libc-top-half/",      "libc-bottom-half/",
-                                      "dlmalloc/src/",       "/compiler-rt/lib/",
-                                      "/include/c++/",       "/wasi-sysroot/",
-                                      "/emscripten/system/", "/emscripten/cache/"};
+  static const char *const parts[] = {"/lib/rustlib/",
+                                      "/.cargo/registry/",
+                                      "/.cargo/git/",
+                                      "/registry/src/index.crates.io-",
+                                      "libc-top-half/",
+                                      "libc-bottom-half/",
+                                      "dlmalloc/src/",
+                                      "/compiler-rt/lib/",
+                                      "/include/c++/",
+                                      "/wasi-sysroot/",
+                                      "/emscripten/system/",
+                                      "/emscripten/cache/",
+                                      "/cache/sysroot/",
+                                      "system/lib/libc",
+                                      "/.rustup/",
+                                      "/pkg/mod/",
+                                      "/.conan2/"};
   for (size_t i = 0; i < WS_COUNT_OF(starts); i++) {
     if (strncmp(path, starts[i], strlen(starts[i])) == 0) return true;
   }

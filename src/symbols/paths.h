@@ -20,6 +20,9 @@ bool ws_path_append_url(ws_writer_t *inout_path, ws_bytes_t url);
 // What comes before the last component, with its slash.
 ws_bytes_t ws_path_folder(ws_bytes_t path);
 
+// What follows `folder`, which has no final slash, in `path`, from its slash on; or NULL.
+const char *ws_path_below(const char *folder, const char *path);
+
 // Whether the path is one that toolchains and package managers give to the code that they bring.
 bool ws_is_library_path(const char *path);
 

@@ -10,6 +10,7 @@
 
 #include "base/os/file.h"
 #include "base/text.h"
+#include "symbols/paths.h"
 
 enum { SHOWN_FOLDER_LIMIT = 5 };
 
@@ -62,17 +63,10 @@ static bool resolve_folder(const char *path, char out_folder[PATH_MAX]) {
   return true;
 }
 
-// What follows `folder` in `path`, from its slash on, or NULL.
-static const char *below(const char *folder, const char *path) {
-  size_t size = strlen(folder);
-  bool is_below = strncmp(path, folder, size) == 0 && (path[size] == '/' || !path[size]);
-  return is_below ? path + size : NULL;
-}
-
 // The home folder, those above it and shared ones such as /tmp hold much that is no project's.
 static bool is_general(const ws_roots_t *roots, const char *folder) {
   struct stat info;
-  return below(folder, roots->home) || strcmp(folder, "/dev") == 0 ||
+  return ws_path_below(folder, roots->home) || strcmp(folder, "/dev") == 0 ||
          (stat(folder, &info) == 0 && (info.st_mode & S_ISVTX));
 }
 
@@ -100,14 +94,19 @@ static bool is_repository(const char *folder) {
   return access(path, F_OK) == 0;
 }
 
+// Spoils the folder if there is none.
+static bool find_repository(const ws_roots_t *roots, char *inout_folder) {
+  for (; !is_general(roots, inout_folder); *strrchr(inout_folder, '/') = '\0') {
+    if (is_repository(inout_folder)) return true;
+  }
+  return false;
+}
+
 static ws_status_t add_project(ws_roots_t *roots, const char *path) {
   char folder[PATH_MAX];
   if (!resolve_folder(path, folder)) return WS_OK;
   WS_TRY(add_root(roots, folder, !is_general(roots, folder)));
-  for (; !is_general(roots, folder); *strrchr(folder, '/') = '\0') {
-    if (is_repository(folder)) return add_root(roots, folder, true);
-  }
-  return WS_OK;
+  return find_repository(roots, folder) ? add_root(roots, folder, true) : WS_OK;
 }
 
 static ws_status_t add_package_home(ws_roots_t *roots, const char *variable, const char *rest) {
@@ -126,6 +125,13 @@ static void find_home(char out_home[PATH_MAX]) {
   if (!home || !*home) (void)getpwuid_r(getuid(), &entry, buffer, sizeof buffer, &found);
   if (found) home = found->pw_dir;
   if (!home || !resolve_folder(home, out_home)) out_home[0] = '\0';
+}
+
+bool ws_find_project(char out_folder[PATH_MAX]) {
+  ws_roots_t roots;
+  find_home(roots.home);
+  return resolve_folder(".", out_folder) &&
+         (find_repository(&roots, out_folder) || resolve_folder(".", out_folder));
 }
 
 ws_status_t ws_roots_create(ws_roots_t **out_roots) {
@@ -193,7 +199,7 @@ static const char *find_hidden(const char *path, const char *rest) {
 static bool allows(const ws_roots_t *roots, const char *path) {
   for (size_t i = 0; i < roots->items.count; i++) {
     root_t root = roots->items.items[i];
-    const char *rest = below(root.folder, path);
+    const char *rest = ws_path_below(root.folder, path);
     if (!rest || find_hidden(path, rest)) continue;
     if (root.has_subfolders || rest == strrchr(path, '/')) return true;
   }

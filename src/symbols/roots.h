@@ -3,8 +3,13 @@
 #ifndef WS_SYMBOLS_ROOTS_H
 #define WS_SYMBOLS_ROOTS_H
 
+#include <limits.h>
+
 #include "base/notices.h"
 #include "base/writer.h"
+
+// The repository that holds the working directory, or else that itself, without a final slash.
+bool ws_find_project(char out_folder[PATH_MAX]);
 
 // Threads may share it.
 typedef struct ws_roots_t ws_roots_t;

@@ -253,11 +253,11 @@ TEST(lines_and_files_have_counts) {
   assert_ok(report(ws_report_text, (ws_report_options_t){.by = WS_BY_FILE}));
   assert_shows(
       "    self  instructions  calls  functions ran  lines ran  file\n"
-      "   83.0%            83     49         3 of 3     7 of 8  /a.c\n"
-      "   17.0%            17      0         0 of 1     1 of 2  /b.h\n");
+      "   83.0%            83     49         3 of 3     7 of 8  a.c\n"
+      "   17.0%            17      0         0 of 1     1 of 2  b.h\n");
   start(WS_COUNT_CALLS);
   assert_ok(report(ws_report_text, (ws_report_options_t){.by = WS_BY_FILE}));
-  assert_shows("  100.0%     49         3 of 3  /a.c\n              0         0 of 1  /b.h\n");
+  assert_shows("  100.0%     49         3 of 3  a.c\n              0         0 of 1  b.h\n");
 }
 
 TEST(a_call_of_inlined_code_without_lines_is_not_said_to_have_never_run) {
@@ -366,7 +366,7 @@ TEST(the_summary_fits_each_kind) {
   for (ws_count_kind_t kind = WS_COUNT_ORDER; kind <= WS_COUNT_BLOCKS; kind++) {
     start(kind);
     FILE *stream = capture();
-    assert_ok(ws_view_summary(profile, (ws_terminal_t){0}, stream));
+    assert_ok(ws_view_summary(profile, NULL, (ws_terminal_t){0}, stream));
     assert_int_equal(fclose(stream), 0);
     assert_shows("Functions: 3 of 4 ran");
     assert_lacks("sample");

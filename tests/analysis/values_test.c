@@ -178,8 +178,8 @@ static void check_tree(const case_t *test) {
   static uint32_t path[LONGEST_STACK];
   ws_call_tree_t tree;
   ws_call_tree_t pruned;
-  assert_ok(ws_call_tree_make(test->profile, &test->table, 0, &tree));
-  assert_ok(ws_call_tree_make(test->profile, &test->table, 5, &pruned));
+  assert_ok(ws_call_tree_make(test->profile, &test->table, WS_NONE, 0, &tree));
+  assert_ok(ws_call_tree_make(test->profile, &test->table, WS_NONE, 5, &pruned));
   uint64_t total = 0;
   size_t heavy = 0;
   for (size_t i = 0; i < tree.count; i++) {

@@ -232,7 +232,7 @@ TEST(the_header_says_how_far_to_trust_the_figures) {
   assert_ok(ws_warn_of_lost_samples(profile));
   assert_ok(ws_profile_add_note(profile, "Last words."));
   FILE *stream = capture();
-  assert_ok(ws_view_summary(profile, (ws_terminal_t){0}, stream));
+  assert_ok(ws_view_summary(profile, NULL, (ws_terminal_t){0}, stream));
   assert_int_equal(fclose(stream), 0);
   assert_shows("25 ms CPU, 1.50 s wall, after 2.5 ms of start-up\n");
   assert_shows("off by 20 points");
@@ -245,13 +245,13 @@ TEST(the_header_says_how_far_to_trust_the_figures) {
   cpu->rate = wall->rate = 1000;
   run->cpu_time = 200000000;
   stream = capture();
-  assert_ok(ws_view_summary(profile, (ws_terminal_t){0}, stream));
+  assert_ok(ws_view_summary(profile, NULL, (ws_terminal_t){0}, stream));
   assert_int_equal(fclose(stream), 0);
   assert_shows("Not sampled: 75% of the CPU time");
 
   cpu->resolution = wall->resolution = WS_RESOLUTION_FUNCTION;
   stream = capture();
-  assert_ok(ws_view_summary(profile, (ws_terminal_t){0}, stream));
+  assert_ok(ws_view_summary(profile, NULL, (ws_terminal_t){0}, stream));
   assert_int_equal(fclose(stream), 0);
   assert_null(strstr(text, "Not sampled"));
 }

@@ -1,6 +1,7 @@
 #include "output/text/annotate/annotate.h"
 
 #include "cli/commands.h"
+#include "cli/filters.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
 #include "cli/needs.h"
@@ -67,7 +68,7 @@ const ws_command_t ws_annotate_command = {
     .summary = "Show the hot code, with the share or count of each line and instruction",
     .operands = "[PROFILE]",
     .max_operands = 1,
-    .option_groups = {annotate_options, ws_profile_options, ws_symbol_options},
+    .option_groups = {annotate_options, ws_filter_options, ws_profile_options, ws_symbol_options},
     .example = "wasmscope annotate --function parse --view source,wasm,native",
     .main = annotate,
 };

@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/filters.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
 #include "cli/needs.h"
@@ -141,7 +142,7 @@ const ws_command_t ws_diff_command = {
     .operands = "OLD NEW",
     .min_operands = 2,
     .max_operands = 2,
-    .option_groups = {diff_options, ws_profile_options, ws_symbol_options},
+    .option_groups = {diff_options, ws_filter_options, ws_profile_options, ws_symbol_options},
     .example = "wasmscope diff wasmscope.prof.old wasmscope.prof --fail-above 1",
     .main = compare,
 };

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/filters.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
 #include "cli/needs.h"
@@ -63,7 +64,8 @@ static const ws_option_t report_options[] = {
      WS_CHOICES(ws_grouping_names)},
     {"inlined", 0, NULL, "Treat inlined functions as functions of their own"},
     {"tree", 0, NULL, "Show the call tree"},
-    {"function", 0, "NAME", "Show the callers and callees of this function"},
+    {"function", 0, "NAME",
+     "Show the callers and callees of this function, and with --tree its subtree"},
     {"sort", 0, "KEY", "Order counted functions by self (default), calls or order of first call",
      WS_CHOICES(sorts)},
     {"never-ran", 0, NULL, "List the counted functions that never ran, largest first"},
@@ -143,6 +145,9 @@ static ws_status_t write_report(const ws_profile_t *profile, const format_t *for
                                 ws_report_options_t options, const ws_arguments_t *arguments) {
   if (format->write == ws_report_lcov) WS_TRY(ws_need_counts(profile, WS_COUNT_BLOCKS, "lcov"));
   WS_TRY(ws_check_report(profile, &options));
+  // The user's functions are often inlined into a library's.
+  options.inlined |= profile->own_files.count && ws_knows_lines(profile->metric) &&
+                     !options.never_ran && options.sort == WS_SORT_SELF;
   ws_output_t output;
   WS_TRY(ws_open_view_output(arguments, &output));
   if (format->is_binary && isatty(fileno(output.stream))) {
@@ -155,9 +160,9 @@ static ws_status_t write_report(const ws_profile_t *profile, const format_t *for
 }
 
 static int report_records(const ws_arguments_t *arguments, const format_t *format) {
-  static const char *const of_profiles[] = {"by",     "inlined",   "tree",      "function",
-                                            "sort",   "never-ran", "threshold", "clock",
-                                            "metric", "module",    NULL};
+  static const char *const of_profiles[] = {"by",        "inlined",   "tree",   "function", "sort",
+                                            "never-ran", "threshold", "clock",  "metric",   "own",
+                                            "focus",     "ignore",    "module", NULL};
   refuse_beside(arguments, "records", of_profiles);
   if (format->write != ws_report_text && format->write != ws_report_json) {
     ws_usage_error(arguments, "--records cannot go with --format %s", format->name);
@@ -183,7 +188,7 @@ const ws_command_t ws_report_command = {
     .summary = "Show where the time went or what ran, by function, line, file, module or thread",
     .operands = "[PROFILE]",
     .max_operands = 1,
-    .option_groups = {report_options, ws_profile_options, ws_symbol_options},
+    .option_groups = {report_options, ws_filter_options, ws_profile_options, ws_symbol_options},
     .example = "wasmscope report --by line",
     .main = report,
 };

@@ -4,7 +4,7 @@ typedef enum value_t { NO_VALUE, FREE_TEXT, PATH, ONE_CHOICE, CHOICE_LIST } valu
 
 static value_t value_of(const ws_option_t *option) {
   static const char *const of_paths[] = {"FILE", "PATH", "HOST", "FROM"};
-  if (!option->value) return NO_VALUE;
+  if (!ws_needs_value(option)) return NO_VALUE;
   if (option->choices.rows) return strcmp(option->value, "LIST") == 0 ? CHOICE_LIST : ONE_CHOICE;
   for (size_t i = 0; i < WS_COUNT_OF(of_paths); i++) {
     if (strstr(option->value, of_paths[i])) return PATH;
@@ -52,7 +52,7 @@ static void write_bash_command(ws_writer_t *script, const ws_command_t *command)
   ws_option_list_t options = ws_shown_options(command);
   for (size_t i = 0; i < options.count; i++) {
     const ws_option_t *option = options.items[i];
-    if (!option->value) continue;
+    if (!ws_needs_value(option)) continue;
     ws_write_format(script, "    %s:--%s", command->name, option->name);
     if (option->letter) ws_write_format(script, " | %s:-%c", command->name, option->letter);
     ws_write_format(script, ") ");
@@ -92,16 +92,16 @@ static void write_zsh_option(ws_writer_t *script, const ws_option_t *option) {
                                          [PATH] = {"_files", ""},
                                          [ONE_CHOICE] = {"(", ")"},
                                          [CHOICE_LIST] = {"_sequence compadd - ", ""}};
-  const char *suffix = option->value ? "=" : "";
+  const char *suffix = ws_needs_value(option) ? "=" : "";
   if (option->letter) {
-    ws_write_format(script, "        '*'{-%c%s,--%s%s}'[", option->letter, option->value ? "+" : "",
-                    option->name, suffix);
+    ws_write_format(script, "        '*'{-%c%s,--%s%s}'[", option->letter,
+                    ws_needs_value(option) ? "+" : "", option->name, suffix);
   } else {
     ws_write_format(script, "        '*--%s%s[", option->name, suffix);
   }
   write_quoted(script, option->help, "[]\\");
   ws_write_byte(script, ']');
-  if (option->value) {
+  if (ws_needs_value(option)) {
     ws_write_byte(script, ':');
     write_quoted(script, option->value, ":\\");
     ws_write_byte(script, ':');

@@ -57,7 +57,8 @@ static void write_option(ws_writer_t *page, const ws_option_t *option) {
   ws_write_format(page, "\n.TP\n");
   if (option->letter) ws_write_format(page, "\\fB\\-%c\\fR, ", option->letter);
   write_text(page, "\\fB\\-\\-", option->name);
-  if (option->value) write_text(page, "\\fR \\fI", option->value);
+  if (option->value)
+    write_text(page, ws_needs_value(option) ? "\\fR \\fI" : "\\fR\\fI", option->value);
   write_text(page, "\\fR\n\\&", option->help);
 }
 

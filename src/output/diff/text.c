@@ -1,5 +1,6 @@
 // A diff for a terminal or a log.
 #include "output/diff/words.h"
+#include "output/text/short_names.h"
 
 enum { GAP = 2, WIDEST_ALIGNED = 36, NARROWEST_SOURCE = 16 };
 
@@ -8,6 +9,7 @@ typedef struct text_t {
   bool by_line;
   ws_page_t page;
   ws_writer_t place;
+  ws_short_names_t short_names;
   int widths[WS_DIFF_COLUMNS];
   size_t place_columns;
 } text_t;
@@ -82,7 +84,8 @@ static void print_change(text_t *text, const ws_change_t *change) {
   if (change->is_within_noise) ws_page_style(page, WS_DIM);
   print_figures(text, change);
   print_place(text, text->by_line ? place_of(text, change) : "");
-  ws_page_name(page, change->name, strlen(mark) + strlen(remarks.text) + strlen("  ()"));
+  ws_page_name(page, ws_short_name(&text->short_names, change->name),
+               strlen(mark) + strlen(remarks.text) + strlen("  ()"));
   ws_page_style(page, WS_DIM);
   if (*mark) ws_page_format(page, " %s", mark);
   if (*remarks.text) ws_page_format(page, " (%s)", remarks.text);
@@ -111,10 +114,18 @@ static void print_table(text_t *text, const ws_shown_changes_t *shown, const cha
   ws_page_end_line(page);
 }
 
+static ws_status_t shorten_names(text_t *text) {
+  for (int side = 0; side < WS_SIDE_COUNT; side++) {
+    WS_TRY(ws_short_names_add(&text->short_names, text->diff->sides[side].profile));
+  }
+  return ws_short_names_finish(&text->short_names);
+}
+
 ws_status_t ws_diff_text(const ws_diff_t *diff, const ws_diff_options_t *options, FILE *stream) {
   text_t text = {diff, options->by == WS_BY_LINE,
                  .page = {.stream = stream, .terminal = options->terminal}};
   ws_page_t *page = &text.page;
+  ws_status_t status = shorten_names(&text);
   print_summary(page, diff);
   ws_page_end_line(page);
   ws_shown_changes_t shown = ws_shown_changes(diff, options);
@@ -128,7 +139,8 @@ ws_status_t ws_diff_text(const ws_diff_t *diff, const ws_diff_options_t *options
   for (size_t i = 0; i < diff->notes.count; i++) {
     ws_page_sentence(page, "Note: %s", diff->notes.items[i]);
   }
-  ws_status_t status = ws_writer_status(&text.place);
+  status = ws_status_first(status, ws_writer_status(&text.place));
+  ws_short_names_release(&text.short_names);
   ws_writer_release(&text.place);
   return ws_page_close(page, status);
 }

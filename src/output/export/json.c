@@ -230,9 +230,10 @@ static ws_status_t write_lists(report_t *report) {
   return status;
 }
 
-static ws_status_t write_tree(report_t *report, const ws_table_t *table) {
+static ws_status_t write_tree(report_t *report, const ws_table_t *table, uint32_t root) {
   ws_call_tree_t tree;
-  ws_status_t status = ws_call_tree_make(report->profile, table, report->options->threshold, &tree);
+  ws_status_t status =
+      ws_call_tree_make(report->profile, table, root, report->options->threshold, &tree);
   open_list(report, "tree");
   for (size_t i = 0; i < tree.count && i < report->options->limit; i++) {
     const ws_branch_t *branch = &tree.items[i];
@@ -398,7 +399,7 @@ static ws_status_t write_report(report_t *report, ws_table_t *functions) {
   WS_TRY(write_lists(report));
   if (report->profile->executions.has_blocks) write_branches(report);
   write_details(report);
-  if (options->tree) WS_TRY(write_tree(report, functions));
+  if (options->tree) WS_TRY(write_tree(report, functions, chosen));
   if (chosen != WS_NONE) WS_TRY(write_neighbours(report, functions, chosen));
   write_notes(report);
   (void)fputs("\n}\n", report->stream);

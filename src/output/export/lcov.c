@@ -23,6 +23,7 @@ typedef struct record_t {
 } record_t;
 
 typedef struct tracefile_t {
+  const ws_profile_t *profile;
   FILE *stream;
   WS_VECTOR(record_t) records;
   size_t dropped_branches;
@@ -35,7 +36,7 @@ typedef struct tracefile_t {
 
 static ws_status_t add_record(tracefile_t *tracefile, const ws_position_t *position,
                               record_t record) {
-  if (!ws_has_line(position)) return WS_OK;
+  if (!ws_has_line(position) || !ws_covers_file(tracefile->profile, position->file)) return WS_OK;
   record.file = position->file;
   record.line = position->line;
   record.sequence = tracefile->records.count;
@@ -270,7 +271,7 @@ static void tell_what_is_missing(const ws_profile_t *profile, size_t dropped_bra
     ws_notice(notices,
               "the coverage is of the linked code: its debug data lists no dropped functions");
   }
-  if (without_lines) {
+  if (without_lines && !profile->own_files.count) {
     ws_notice(notices, "the coverage leaves out %s function%s without source lines",
               ws_count_figure(without_lines).text, ws_plural(without_lines));
   }
@@ -302,7 +303,7 @@ static ws_status_t write_tracefile(tracefile_t *tracefile, const ws_profile_t *p
 
 ws_status_t ws_report_lcov(const ws_profile_t *profile, const ws_report_options_t *options,
                            FILE *stream) {
-  tracefile_t tracefile = {.stream = stream};
+  tracefile_t tracefile = {.profile = profile, .stream = stream};
   ws_coverage_t coverage;
   ws_status_t status = ws_coverage_make(profile, &coverage);
   if (!status) status = write_tracefile(&tracefile, profile, &coverage, options);

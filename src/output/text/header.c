@@ -16,7 +16,7 @@ static void print_total(ws_page_t *page, const ws_profile_t *profile) {
   if (strcmp(ws_metric_title(profile, metric), metric->unit) != 0)
     ws_page_format(page, " (%s)", metric->name);
   if (ws_says_only_what_ran(profile)) ws_page_format(page, " ran");
-  if (calls && calls != metric) {
+  if (calls && calls != metric && !profile->own_files.count) {
     ws_page_format(page, " executed in %s call%s", ws_count_figure(calls->total).text,
                    ws_plural(calls->total));
   }

@@ -49,18 +49,19 @@ static void print_branch(ws_text_view_t *view, const ws_table_t *table, const ws
   ws_page_end_line(page);
 }
 
-static ws_status_t print_tree(ws_text_view_t *view, const ws_table_t *table,
+static ws_status_t print_tree(ws_text_view_t *view, const ws_table_t *table, uint32_t root,
                               const ws_report_options_t *options) {
   ws_page_t *page = &view->page;
   ws_call_tree_t tree;
-  ws_status_t status = ws_call_tree_make(view->profile, table, options->threshold, &tree);
+  ws_status_t status = ws_call_tree_make(view->profile, table, root, options->threshold, &tree);
   ws_page_end_line(page);
   ws_page_style(page, WS_BOLD);
   int columns = calls_columns(view->profile, &tree);
   ws_page_format(page, "%*s%*s%*s  call tree", WS_SHARE_COLUMNS, "self", WS_SHARE_COLUMNS, "incl.",
                  columns, columns ? "calls" : "");
   ws_page_end_line(page);
-  uint64_t rest = view->profile->metric->total;
+  uint64_t rest =
+      root == WS_NONE ? view->profile->metric->total : table->rows.items[root].inclusive;
   for (size_t i = 0; i < tree.count && i < options->limit; i++) {
     print_branch(view, table, &tree.items[i], columns);
     rest -= tree.items[i].self;
@@ -140,7 +141,7 @@ static ws_status_t print_calls(ws_text_view_t *view, const ws_table_t *table,
     WS_TRY(ws_find_function(&view->names, &view->walk, table, options->function, &chosen));
   }
   ws_print_header(&view->page, &view->walk);
-  if (options->tree) WS_TRY(print_tree(view, table, options));
+  if (options->tree) WS_TRY(print_tree(view, table, chosen, options));
   return chosen == WS_NONE ? WS_OK : print_neighbours(view, table, chosen, options);
 }
 
@@ -165,6 +166,7 @@ ws_status_t ws_report_text(const ws_profile_t *profile, const ws_report_options_
   ws_text_view_t view;
   ws_status_t status =
       ws_text_view_open(profile, options->raw_names, options->terminal, stream, &view);
+  if (!status && !options->never_ran) status = ws_add_up_instances(&view.names, &view.walk);
   if (!status) status = print_report(&view, options);
   if (!status) ws_print_notes(&view.page, profile);
   return ws_text_view_close(&view, status);

@@ -20,24 +20,38 @@ static void print_host_split(ws_page_t *page, const ws_walk_t *walk) {
                    ws_share_figure(split.called, total).text);
 }
 
-static ws_status_t print_summary(ws_text_view_t *view) {
+static ws_status_t print_lines(ws_text_view_t *view) {
+  return ws_print_table(view, WS_BY_LINE,
+                        &(ws_report_options_t){.limit = TOP_LINES, .threshold = any_self});
+}
+
+static ws_status_t print_own_lines(const ws_profile_t *own, ws_page_t *page) {
+  ws_page_sentence(
+      page,
+      "Libraries hold much of the cost, so it is first charged to your own lines, as with --own.");
+  ws_text_view_t view;
+  ws_status_t status = ws_text_view_open(own, false, page->terminal, page->stream, &view);
+  return ws_text_view_close(&view, status ? status : print_lines(&view));
+}
+
+static ws_status_t print_summary(ws_text_view_t *view, const ws_profile_t *own) {
+  WS_TRY(ws_add_up_instances(&view->names, &view->walk));
   ws_print_header(&view->page, &view->walk);
   print_host_split(&view->page, &view->walk);
+  if (own) WS_TRY(print_own_lines(own, &view->page));
   const ws_metric_t *metric = view->profile->metric;
   ws_report_options_t options = {.limit = TOP_FUNCTIONS,
                                  .threshold = metric->is_complete ? 0 : any_self};
   WS_TRY(ws_print_table(view, WS_BY_FUNCTION, &options));
-  if (ws_has_lines(view->profile) && ws_knows_lines(metric)) {
-    WS_TRY(ws_print_table(view, WS_BY_LINE,
-                          &(ws_report_options_t){.limit = TOP_LINES, .threshold = any_self}));
-  }
+  if (!own && ws_has_lines(view->profile) && ws_knows_lines(metric)) WS_TRY(print_lines(view));
   ws_print_notes(&view->page, view->profile);
   return WS_OK;
 }
 
-ws_status_t ws_view_summary(const ws_profile_t *profile, ws_terminal_t terminal, FILE *stream) {
+ws_status_t ws_view_summary(const ws_profile_t *profile, const ws_profile_t *own,
+                            ws_terminal_t terminal, FILE *stream) {
   ws_text_view_t view;
   ws_status_t status = ws_text_view_open(profile, false, terminal, stream, &view);
-  if (!status) status = print_summary(&view);
+  if (!status) status = print_summary(&view, own);
   return ws_text_view_close(&view, status);
 }

@@ -131,6 +131,9 @@ static ws_figure_t figure_of(const printer_t *printer, const column_t *column,
 static bool is_listed(const printer_t *printer, const ws_row_t *row) {
   ws_grouping_t by = printer->table.grouping;
   if (row->inclusive || printer->options->never_ran) return true;
+  for (size_t i = 0; i < printer->profile->metrics.count; i++) {
+    if (row->values[i]) return true;
+  }
   if (by == WS_BY_FUNCTION) return row->counts.functions.ran;
   return (by == WS_BY_FILE || by == WS_BY_MODULE) &&
          (row->counts.functions.total || row->counts.lines.total);
@@ -202,7 +205,7 @@ static void lay_out(printer_t *printer) {
       widen(&printer->widths[0], print_thread(printer, thread_of(printer, row), true));
     } else if (row->group.line) {
       widen(&printer->widths[0], ws_place_columns(view, row->group.file, row->group.line));
-      widen(&printer->widths[1], ws_text_columns(ws_row_name(&view->names, row)));
+      widen(&printer->widths[1], ws_text_columns(ws_shown_name(view, row)));
     }
   }
 }
@@ -223,7 +226,8 @@ static void print_heading(const printer_t *printer) {
     ws_page_right(page, column->title, GAP + column->width);
   }
   size_t start = page->column + GAP;
-  ws_page_format(page, "  %s%s",
+  ws_page_format(page, "  %s%s%s",
+                 printer->profile->own_files.count && by == WS_BY_LINE ? "own " : "",
                  ws_grouping_names[by == WS_BY_SOURCE_FUNCTION ? WS_BY_FUNCTION : by],
                  printer->options->never_ran ? " that never ran" : "");
   if (by == WS_BY_LINE || by == WS_BY_THREAD) {
@@ -290,7 +294,8 @@ static ws_status_t print_name(const printer_t *printer, const ws_row_t *row) {
   } else if (group->module != WS_NONE) {
     ws_page_text(page, printer->profile->modules.items[group->module].name, 0);
   } else {
-    ws_page_text(page, group->file ? group->file : "[no line]", 0);
+    ws_page_text(page,
+                 group->file ? ws_short_file(&printer->view->names, group->file) : "[no line]", 0);
   }
   return WS_OK;
 }

@@ -11,19 +11,26 @@ ws_status_t ws_text_view_open(const ws_profile_t *profile, bool raw_names, ws_te
       .page = {.stream = stream, .terminal = terminal, .total = profile->metric->total},
   };
   WS_TRY(ws_walk_make(profile, &out_view->walk));
-  return ws_names_make(profile, raw_names, &out_view->names);
+  WS_TRY(ws_names_make(profile, raw_names, &out_view->names));
+  if (!raw_names) WS_TRY(ws_short_names_add(&out_view->short_names, profile));
+  return ws_short_names_finish(&out_view->short_names);
 }
 
 ws_status_t ws_text_view_close(ws_text_view_t *view, ws_status_t status) {
   ws_walk_release(&view->walk);
   ws_names_release(&view->names);
+  ws_short_names_release(&view->short_names);
   return ws_page_close(&view->page, status);
+}
+
+const char *ws_shown_name(const ws_text_view_t *view, const ws_row_t *row) {
+  return ws_short_name(&view->short_names, ws_row_name(&view->names, row));
 }
 
 void ws_print_function(ws_text_view_t *view, const ws_row_t *row, size_t reserved) {
   ws_writer_t mark = {0};
   ws_write_row_mark(&mark, &view->names, row);
-  ws_page_name(&view->page, ws_row_name(&view->names, row), reserved + mark.size);
+  ws_page_name(&view->page, ws_shown_name(view, row), reserved + mark.size);
   if (mark.size) {
     ws_page_style(&view->page, WS_DIM);
     ws_page_format(&view->page, "%s", ws_writer_text(&mark));

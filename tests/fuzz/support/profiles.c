@@ -109,7 +109,8 @@ static void make_views(const ws_profile_t *profile) {
     fuzz_close_output(FUZZ_TEXT, status ? status : ws_annotate(profile, &annotations[i], stream));
   }
   if (!fuzz_takes(STEP_ODDS)) return;
-  fuzz_close_output(FUZZ_TEXT, ws_view_summary(profile, (ws_terminal_t){0}, fuzz_open_output()));
+  fuzz_close_output(FUZZ_TEXT,
+                    ws_view_summary(profile, NULL, (ws_terminal_t){0}, fuzz_open_output()));
 }
 
 static bool has_lines(const ws_profile_t *profile) {

@@ -1,0 +1,174 @@
+#include "analysis/filter/own.h"
+
+#include "analysis/coverage.h"
+
+static bool is_own_place(const ws_key_set_t *files, const ws_position_t *position) {
+  return position && ws_key_set_find(files, &position->file, sizeof position->file) != WS_NONE;
+}
+
+// Code without a file belongs to whoever wrote its function.
+static bool is_own_level(const ws_key_set_t *files, const ws_function_t *function,
+                         const ws_position_t *position) {
+  if (position && (position->file || position->inlined_at)) return is_own_place(files, position);
+  return is_own_place(files, ws_first_position(function));
+}
+
+typedef enum ownership_t { NOT_OWN, OWN_CALLER, OWN } ownership_t;
+
+// OWN_CALLER is for library code that was inlined into the user's.
+static ownership_t ownership_of(const ws_profile_t *profile, const ws_key_set_t *files,
+                                const ws_frame_t *frame) {
+  const ws_function_t *function = &profile->functions.items[frame->function];
+  const ws_position_t *position = frame->position;
+  if (is_own_level(files, function, position)) return OWN;
+  while (position && (position = position->inlined_at)) {
+    if (is_own_level(files, function, position)) return OWN_CALLER;
+  }
+  return NOT_OWN;
+}
+
+ws_status_t ws_value_in_libraries(const ws_profile_t *profile, const ws_key_set_t *files,
+                                  uint64_t *out_value) {
+  *out_value = 0;
+  uint8_t *of_frames = calloc(profile->frames.count + profile->nodes.count + 1, 1);
+  if (!of_frames) return ws_out_of_memory();
+  uint8_t *has_own = of_frames + profile->frames.count;
+  for (size_t id = 0; id < profile->frames.count; id++) {
+    of_frames[id] = (uint8_t)ownership_of(profile, files, &profile->frames.items[id]);
+  }
+  for (size_t id = 0; id < profile->nodes.count; id++) {
+    const ws_node_t *node = &profile->nodes.items[id];
+    has_own[id] =
+        of_frames[node->frame] != NOT_OWN || (node->parent != WS_NONE && has_own[node->parent]);
+    if (has_own[id] && of_frames[node->frame] != OWN)
+      *out_value += ws_node_value(profile->metric, id);
+  }
+  free(of_frames);
+  return WS_OK;
+}
+
+// The profile's frames and nodes as they were, and what each has become.
+typedef struct rebuilder_t {
+  ws_profile_t *profile;
+  const ws_frame_t *frames;
+  const ws_node_t *nodes;
+  WS_VECTOR(uint32_t) new_frames;  // WS_NONE for one that is left out.
+  WS_VECTOR(uint32_t) new_nodes;   // WS_NONE for one without a frame that is kept.
+} rebuilder_t;
+
+// The outermost level stays, since it is that of the function whose code the frame is in.
+static ws_status_t keep_own_levels(ws_profile_t *profile, const ws_position_t **inout_position) {
+  const ws_position_t *levels[WS_CHAIN_LIMIT + 1];
+  size_t count = 0;
+  for (const ws_position_t *at = *inout_position; at && count < WS_COUNT_OF(levels);
+       at = at->inlined_at) {
+    if (!at->inlined_at || is_own_place(&profile->own_files, at)) levels[count++] = at;
+  }
+  for (*inout_position = NULL; count > 0;) {
+    ws_position_t level = *levels[--count];
+    level.inlined_at = *inout_position;
+    WS_TRY(ws_positions_intern(&profile->positions, level, inout_position));
+  }
+  return WS_OK;
+}
+
+static ws_status_t add_frames(rebuilder_t *rebuilder) {
+  ws_profile_t *profile = rebuilder->profile;
+  for (size_t id = 0; id < rebuilder->new_frames.count; id++) {
+    ws_frame_t frame = rebuilder->frames[id];
+    uint32_t *new_id = &rebuilder->new_frames.items[id];
+    *new_id = WS_NONE;
+    bool is_marker = profile->functions.items[frame.function].kind == WS_FUNCTION_MARKER;
+    if (!is_marker && ownership_of(profile, &profile->own_files, &frame) == NOT_OWN) continue;
+    WS_TRY(keep_own_levels(profile, &frame.position));
+    WS_TRY(ws_profile_add_frame(profile, frame, new_id));
+  }
+  return WS_OK;
+}
+
+static ws_status_t add_nodes(rebuilder_t *rebuilder) {
+  ws_profile_t *profile = rebuilder->profile;
+  uint32_t *new_nodes = rebuilder->new_nodes.items;
+  for (size_t id = 0; id < rebuilder->new_nodes.count; id++) {
+    const ws_node_t *node = &rebuilder->nodes[id];
+    uint32_t frame = rebuilder->new_frames.items[node->frame];
+    new_nodes[id] = node->parent == WS_NONE ? WS_NONE : new_nodes[node->parent];
+    if (frame == WS_NONE) continue;
+    WS_TRY(ws_profile_add_node(profile, new_nodes[id], frame, node->thread, &new_nodes[id]));
+    profile->nodes.items[new_nodes[id]].is_recursive |= node->is_recursive;
+    profile->nodes.items[new_nodes[id]].lacks_callers |= node->lacks_callers;
+  }
+  return WS_OK;
+}
+
+static ws_status_t charged_node(rebuilder_t *rebuilder, size_t id, uint32_t *out_node) {
+  ws_profile_t *profile = rebuilder->profile;
+  *out_node = rebuilder->new_nodes.items[id];
+  if (*out_node != WS_NONE) return WS_OK;
+  ws_function_t library = {
+      .kind = WS_FUNCTION_FOREIGN, .name = WS_LIBRARY_FUNCTION, .origin = WS_LIBRARY_ORIGIN};
+  uint32_t function, frame;
+  WS_TRY(ws_profile_add_function(profile, library, &function));
+  WS_TRY(ws_profile_add_frame(profile, ws_frame_of(function), &frame));
+  return ws_profile_add_node(profile, WS_NONE, frame, rebuilder->nodes[id].thread, out_node);
+}
+
+static ws_status_t move_values(rebuilder_t *rebuilder, ws_metric_t *metric) {
+  bool is_of_entries =
+      strcmp(metric->unit, WS_CALLS_UNIT) == 0 || strcmp(metric->unit, WS_FUNCTIONS_UNIT) == 0;
+  uint64_t *values = metric->values.items;
+  size_t count = metric->values.count;
+  memset(&metric->values, 0, sizeof metric->values);
+  ws_status_t status = WS_OK;
+  for (size_t id = 0; !status && id < count; id++) {
+    if (is_of_entries && rebuilder->new_frames.items[rebuilder->nodes[id].frame] == WS_NONE) {
+      metric->total -= values[id];
+    } else if (values[id]) {
+      uint32_t node;
+      status = charged_node(rebuilder, id, &node);
+      if (!status) status = WS_RESIZE(&metric->values, rebuilder->profile->nodes.count);
+      if (!status) metric->values.items[node] += values[id];
+    }
+  }
+  free(values);
+  return status;
+}
+
+static ws_status_t rebuild(rebuilder_t *rebuilder, size_t frame_count, size_t node_count) {
+  ws_profile_t *profile = rebuilder->profile;
+  WS_TRY(WS_RESIZE(&rebuilder->new_frames, frame_count));
+  WS_TRY(WS_RESIZE(&rebuilder->new_nodes, node_count));
+  WS_TRY(add_frames(rebuilder));
+  WS_TRY(add_nodes(rebuilder));
+  for (size_t i = 0; i < profile->metrics.count; i++)
+    WS_TRY(move_values(rebuilder, &profile->metrics.items[i]));
+  for (size_t i = 0; i < profile->timeline.count; i++) {
+    ws_event_t *event = &profile->timeline.items[i];
+    WS_TRY(charged_node(rebuilder, event->node, &event->node));
+  }
+  for (size_t id = 0; id < profile->functions.count; id++) {
+    ws_function_t *function = &profile->functions.items[id];
+    function->has_counts &= is_own_level(&profile->own_files, function, NULL);
+  }
+  return WS_OK;
+}
+
+ws_status_t ws_keep_own_code(ws_profile_t *profile, ws_key_set_t *files) {
+  profile->own_files = *files;
+  *files = (ws_key_set_t){0};
+  ws_frame_t *frames = profile->frames.items;
+  ws_node_t *nodes = profile->nodes.items;
+  size_t frame_count = profile->frames.count, node_count = profile->nodes.count;
+  memset(&profile->frames, 0, sizeof profile->frames);
+  memset(&profile->nodes, 0, sizeof profile->nodes);
+  ws_index_release(&profile->frame_index);
+  ws_index_release(&profile->node_index);
+  profile->frame_index = profile->node_index = (ws_index_t){0};
+  rebuilder_t rebuilder = {.profile = profile, .frames = frames, .nodes = nodes};
+  ws_status_t status = rebuild(&rebuilder, frame_count, node_count);
+  WS_RELEASE(&rebuilder.new_frames);
+  WS_RELEASE(&rebuilder.new_nodes);
+  free(frames);
+  free(nodes);
+  return status;
+}

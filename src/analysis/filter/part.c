@@ -1,0 +1,110 @@
+#include "analysis/filter/part.h"
+
+#include <inttypes.h>
+
+#include "analysis/find.h"
+
+static void remove_metrics_without_stacks(ws_profile_t *profile) {
+  uint32_t ids[WS_METRIC_LIMIT], kept = 0, chosen = profile->metric->id;
+  ws_metric_t *metrics = profile->metrics.items;
+  for (size_t i = 0; i < profile->metrics.count; i++) {
+    ids[i] = metrics[i].has_stacks ? kept++ : WS_NONE;
+    if (ids[i] == WS_NONE)
+      WS_RELEASE(&metrics[i].values);
+    else
+      metrics[ids[i]] = metrics[i];
+  }
+  profile->metrics.count = kept;
+  for (uint32_t id = 0; id < kept; id++) {
+    metrics[id].id = id;
+    metrics[id].is_complete = false;
+    if (metrics[id].included_in != WS_NONE) metrics[id].included_in = ids[metrics[id].included_in];
+  }
+  for (size_t i = 0; i < profile->timeline.count; i++) {
+    profile->timeline.items[i].metric = ids[profile->timeline.items[i].metric];
+  }
+  ws_profile_choose_metric(profile, &metrics[ids[chosen]]);
+}
+
+// They are of the whole run.
+static void remove_executions(ws_profile_t *profile) {
+  profile->executions = (ws_executions_t){0};
+  for (size_t id = 0; id < profile->functions.count; id++) {
+    profile->functions.items[id].has_counts = false;
+    profile->functions.items[id].counts = (ws_counts_t){0};
+  }
+  for (size_t i = 0; i < profile->runs.count; i++) profile->runs.items[i].cpu_time = 0;
+}
+
+static void keep_nodes(ws_profile_t *profile, const bool *holds, bool is_kept) {
+  for (size_t i = 0; i < profile->metrics.count; i++) {
+    ws_metric_t *metric = &profile->metrics.items[i];
+    metric->timed_total = 0;
+    for (size_t id = 0; id < metric->values.count; id++) {
+      if (holds[id] == is_kept) continue;
+      metric->total -= metric->values.items[id];
+      metric->values.items[id] = 0;
+    }
+  }
+  size_t kept = 0;
+  for (size_t i = 0; i < profile->timeline.count; i++) {
+    ws_event_t event = profile->timeline.items[i];
+    if (event.metric == WS_NONE || holds[event.node] != is_kept) continue;
+    profile->timeline.items[kept++] = event;
+    for (uint32_t id = event.metric; id != WS_NONE; id = profile->metrics.items[id].included_in) {
+      profile->metrics.items[id].timed_total += event.value;
+    }
+  }
+  profile->timeline.count = kept;
+}
+
+typedef struct filter_t {
+  ws_walk_t walk;
+  ws_table_t table;
+  WS_VECTOR(bool) rows;
+  WS_VECTOR(bool) nodes;
+  ws_writer_t text;
+} filter_t;
+
+static ws_status_t filter_stacks(filter_t *filter, ws_profile_t *profile, const char *const *names,
+                                 size_t count, bool is_kept) {
+  WS_TRY(ws_walk_make(profile, &filter->walk));
+  WS_TRY(ws_table_make(&filter->walk, WS_BY_SOURCE_FUNCTION, &filter->table));
+  WS_TRY(WS_RESIZE(&filter->rows, filter->table.rows.count));
+  WS_TRY(WS_RESIZE(&filter->nodes, profile->nodes.count));
+  ws_write_format(&filter->text, "%s the stacks that hold", is_kept ? "Only" : "Without");
+  for (size_t i = 0; i < count; i++) {
+    size_t found = ws_match_functions(profile, &filter->table, names[i], filter->rows.items);
+    if (!found && is_kept) return ws_error("no function in the profile matches \"%s\"", names[i]);
+    ws_write_format(&filter->text, "%s \"%s\"", i ? " or" : "", names[i]);
+    if (found != 1) ws_write_format(&filter->text, " (%zu functions)", found);
+  }
+  for (size_t id = 0; id < profile->nodes.count; id++) {
+    const ws_node_t *node = &profile->nodes.items[id];
+    bool *holds = &filter->nodes.items[id];
+    *holds = node->parent != WS_NONE && filter->nodes.items[node->parent];
+    ws_chain_t chain = ws_table_chain(&filter->table, node->frame);
+    for (size_t level = 0; level < chain.count; level++)
+      *holds |= filter->rows.items[chain.rows[level]];
+  }
+  uint64_t whole = profile->metric->total;
+  keep_nodes(profile, filter->nodes.items, is_kept);
+  ws_write_format(&filter->text, ": %" PRIu64 " of %" PRIu64 " %s.", profile->metric->total, whole,
+                  profile->metric->unit);
+  WS_TRY(ws_writer_status(&filter->text));
+  return ws_profile_add_warning(profile, ws_writer_text(&filter->text));
+}
+
+ws_status_t ws_filter_stacks(ws_profile_t *profile, const char *const *names, size_t count,
+                             bool is_kept) {
+  remove_metrics_without_stacks(profile);
+  remove_executions(profile);
+  filter_t filter = {0};
+  ws_status_t status = filter_stacks(&filter, profile, names, count, is_kept);
+  ws_walk_release(&filter.walk);
+  ws_table_release(&filter.table);
+  WS_RELEASE(&filter.rows);
+  WS_RELEASE(&filter.nodes);
+  ws_writer_release(&filter.text);
+  return status;
+}

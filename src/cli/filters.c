@@ -1,0 +1,73 @@
+#include "cli/filters.h"
+
+#include "analysis/filter/own.h"
+#include "analysis/filter/part.h"
+#include "analysis/metrics.h"
+#include "resolve/own.h"
+
+const ws_option_t ws_filter_options[] = {
+    {"own", 0, "[=PATH]",
+     "Charge library code to your own lines: those of the project, or under PATH"},
+    {"focus", 0, "NAME", "Only the stacks that hold this function; repeatable"},
+    {"ignore", 0, "NAME", "Leave out the stacks that hold this function; repeatable"},
+    {0},
+};
+
+static ws_status_t filter_stacks(const ws_arguments_t *arguments, const char *option, bool is_kept,
+                                 ws_profile_t *profile) {
+  if (!ws_argument_given(arguments, option)) return WS_OK;
+  if (!profile->metric->has_stacks) {
+    return ws_error(
+        "--%s needs stacks, and the metric '%s' has none; samples and --count stacks have them",
+        option, profile->metric->name);
+  }
+  WS_VECTOR(const char *) names = {0};
+  ws_status_t status = WS_OK;
+  size_t cursor = 0;
+  for (const char *name; !status && (name = ws_argument_next(arguments, option, &cursor));) {
+    status = WS_PUSH(&names, name);
+  }
+  if (!status) status = ws_filter_stacks(profile, names.items, names.count, is_kept);
+  WS_RELEASE(&names);
+  return status;
+}
+
+static ws_status_t keep_own_code(const ws_arguments_t *arguments, ws_profile_t *profile,
+                                 ws_key_set_t *files) {
+  if (!ws_has_lines(profile)) {
+    return ws_error(
+        "--own needs source lines, and this profile has none: build with -g, or give the "
+        "unstripped module with --module");
+  }
+  if (ws_is_sampled(profile->metric) && !ws_knows_lines(profile->metric)) {
+    WS_TRY(ws_profile_add_note(
+        profile, "Samples of whole functions belong to the file of a function's first line."));
+  }
+  size_t cursor = 0;
+  for (const char *folder; (folder = ws_argument_next(arguments, "own", &cursor));) {
+    size_t known = files->count;
+    WS_TRY(ws_find_own_files(profile, *folder ? folder : NULL, files));
+    if (files->count > known || known) continue;
+    return ws_error(
+        "--own: no source file of the profile is %s%s; report --by file --format json lists them, "
+        "and --own=PATH says which are yours",
+        *folder ? "under " : "in this project", folder);
+  }
+  WS_TRY(ws_keep_own_code(profile, files));
+  if (profile->metric->has_stacks) return WS_OK;
+  return ws_profile_add_note(profile,
+                             "Without stacks, only inlined library code can be charged to a line; "
+                             "the rest is " WS_LIBRARY_FUNCTION
+                             ". Samples and --count stacks know its callers.");
+}
+
+ws_status_t ws_apply_filters(const ws_arguments_t *arguments, ws_profile_t *profile) {
+  // A library's function can only be found while it is there.
+  WS_TRY(filter_stacks(arguments, "focus", true, profile));
+  WS_TRY(filter_stacks(arguments, "ignore", false, profile));
+  if (!ws_argument_given(arguments, "own")) return WS_OK;
+  ws_key_set_t files = {0};
+  ws_status_t status = keep_own_code(arguments, profile, &files);
+  ws_key_set_release(&files);
+  return status;
+}

@@ -1,0 +1,161 @@
+// --own, --focus and --ignore, and names that can be read.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { test } from 'node:test';
+import { attempt, command, compile, reportOf, root, run, scratch } from '../support/harness.mjs';
+import { record, stacksOf } from '../support/sampling.mjs';
+
+const view = (...args) => run(command, args).stdout;
+const sum = (rows, key = 'self') => rows.reduce((total, row) => total + row[key], 0);
+const named = (report, name) => report.functions.find((row) => row.name === name);
+const source = path.join(root, 'tests/programs/own/search.cpp');
+const lineOf = (text) =>
+  fs
+    .readFileSync(source, 'utf8')
+    .split('\n')
+    .findIndex((line) => line.includes(text)) + 1;
+
+const module = compile(source, {
+  flags: ['-O2', '-g', '-fno-exceptions'],
+  linkFlags: ['-Wl,--export=search', '-mexec-model=reactor'],
+});
+const job = (count) => ['--invoke', 'search', module, String(count)];
+const sampled = path.join(scratch(), 'time.prof');
+const summary = run(command, ['run', '-o', sampled, ...job(5000)]).stderr;
+const stacks = record(['--count', 'stacks', ...job(300)]).profile;
+const blocks = record(['--count', 'blocks', ...job(300)]).profile;
+
+test('the summary leads with the own line that causes the work', () => {
+  assert.match(
+    summary,
+    new RegExp(`own line +function\\n +9\\d\\.\\d% .* search.cpp:${lineOf('std::find')} `),
+  );
+  assert.match(summary, /memcmp/);
+});
+
+test('--own moves values to own lines, and loses none', () => {
+  const [whole, own] = [reportOf(sampled), reportOf(sampled, '--own', '--tree')];
+  assert.equal(own.total, whole.total);
+  assert.equal(sum(own.lines) + sum(own.without_line), own.total);
+  assert.deepEqual([...new Set(own.lines.map(({ file }) => file))], [source]);
+  assert.ok(own.lines[0].self >= named(whole, 'memcmp').inclusive - 20);
+  assert.equal(own.tree[0].name, 'search');
+  assert.doesNotMatch(view('report', sampled, '--own', '--format', 'folded'), /memcmp/);
+  assert.match(view('annotate', sampled, '--own', '--view', 'source'), /9\d\.\d% .*std::find/);
+});
+
+test('--own on counts keeps the instructions, and only own calls and coverage', () => {
+  for (const profile of [stacks, blocks]) {
+    const [whole, own] = [reportOf(profile), reportOf(profile, '--own')];
+    assert.equal(own.total, whole.total);
+    assert.equal(named(own, 'search').calls, 1);
+    assert.equal(own.coverage.functions.total, 1);
+    assert.equal(named(own, 'memcmp'), undefined);
+  }
+  const [whole, own] = [reportOf(stacks), reportOf(stacks, '--own')];
+  assert.equal(named(own, 'search').self, named(whole, 'search').inclusive);
+  // Blocks do not know who called the library, and say so.
+  const { functions, notes } = reportOf(blocks, '--own');
+  assert.equal(functions[0].name, '[library code]');
+  assert.match(notes.join(), /Without stacks/);
+  const files = view('report', blocks, '--own', '--format', 'lcov').match(/^SF:.*/gm);
+  assert.deepEqual(files, [`SF:${source}`]);
+});
+
+test('--own=PATH says which files are own, and vendored ones are not', () => {
+  const folder = scratch();
+  fs.mkdirSync(path.join(folder, 'vendor'));
+  fs.writeFileSync(
+    path.join(folder, 'vendor/sum.h'),
+    'volatile int sink;\n__attribute__((noinline)) void sum(int n) { while (n--) sink += n; }\n',
+  );
+  fs.writeFileSync(
+    path.join(folder, 'app.c'),
+    '#include "vendor/sum.h"\nint main(void) { sum(1000); return sink == 1; }\n',
+  );
+  const { profile } = record(['--count', 'blocks', compile(path.join(folder, 'app.c'))], {
+    cwd: folder,
+  });
+  const files = (...options) => {
+    const { stdout } = run(command, ['report', profile, '--format', 'lcov', ...options], {
+      cwd: folder,
+    });
+    return stdout.match(/^SF:.*/gm).map((line) => path.relative(folder, line.slice(3)));
+  };
+  assert.deepEqual(files('--own'), ['app.c']);
+  assert.deepEqual(files('--own=vendor'), ['vendor/sum.h']);
+  assert.deepEqual(files('--own', `--own=${folder}/vendor/`), ['app.c', 'vendor/sum.h']);
+  // The recording knows its project, wherever it is opened.
+  assert.equal(reportOf(profile, '--own').coverage.functions.total, 1);
+  const { status, stderr } = attempt(command, ['report', profile, '--own=/nowhere']);
+  assert.equal(status, 1);
+  assert.match(stderr, /no source file of the profile is under \/nowhere/);
+});
+
+test('--focus and --ignore divide the stacks between them', () => {
+  const holds = ({ frames }) => frames.some(({ name }) => name === 'memcmp');
+  const truth = sum(stacksOf(sampled).filter(holds), 'value');
+  assert.equal(reportOf(sampled, '--focus', 'memcmp').total, truth);
+  assert.equal(reportOf(sampled, '--ignore', 'memcmp').total, reportOf(sampled).total - truth);
+  assert.match(
+    view('report', sampled, '--focus', 'memcmp'),
+    new RegExp(`Only the stacks that hold "memcmp": ${truth} of`),
+  );
+  const { profiles } = JSON.parse(
+    view('report', sampled, '--focus', 'memcmp', '--format', 'speedscope'),
+  );
+  assert.equal(sum(profiles, 'endValue'), truth * 1e6);
+
+  const whole = reportOf(stacks);
+  const focused = reportOf(stacks, '--focus', 'memcmp');
+  assert.equal(focused.total, named(whole, 'memcmp').inclusive);
+  assert.equal(named(focused, 'memcmp').calls, named(whole, 'memcmp').calls);
+  assert.equal(focused.coverage, undefined);
+  const other = record(['--count', 'stacks', ...job(200)]).profile;
+  const { total } = JSON.parse(
+    view('diff', other, stacks, '--focus', 'memcmp', '--format', 'json'),
+  );
+  assert.deepEqual(
+    [total.old, total.new],
+    [named(reportOf(other), 'memcmp').inclusive, focused.total],
+  );
+});
+
+test('--focus finds an inlined function, and refuses what it cannot know', () => {
+  const inlined = reportOf(sampled).inlined.find(({ name }) => name.startsWith('count_distinct'));
+  assert.equal(reportOf(sampled, '--focus', 'count_distinct').total, inlined.inclusive);
+  assert.match(
+    attempt(command, ['report', blocks, '--focus', 'search']).stderr,
+    /--focus needs stacks/,
+  );
+  assert.match(
+    attempt(command, ['report', sampled, '--focus', 'absent']).stderr,
+    /no function in the profile matches "absent"/,
+  );
+});
+
+test('--tree --function shows that subtree', () => {
+  const { tree, function: chosen } = reportOf(stacks, '--tree', '--function', 'search');
+  assert.deepEqual(
+    tree.filter(({ depth }) => depth === 0).map(({ name }) => name),
+    ['search'],
+  );
+  assert.equal(sum(tree), chosen.inclusive);
+  const [leaf, ...rest] = reportOf(stacks, '--tree', '--function', 'memcmp').tree;
+  assert.deepEqual([leaf.self, rest], [named(reportOf(stacks), 'memcmp').self, []]);
+});
+
+test('text tells instances apart by their types, and JSON keeps names whole', () => {
+  const text = view('report', blocks, '--inlined', '--limit', '0');
+  const rows = text
+    .split('\n')
+    .filter((row) => /^ +\S+%/.test(row))
+    .map((row) => row.replace(/^ +\S+ +\S+ +/, ''));
+  assert.match(text, /sort<\.\.>\(\.\.\) \[with Point\]/);
+  assert.match(text, /sort<\.\.>\(\.\.\) \[with basic_string\]/);
+  assert.equal(new Set(rows).size, rows.length);
+  assert.ok(Math.max(...rows.map((row) => row.length)) < 140);
+  assert.ok(reportOf(blocks).functions.some(({ name }) => name.length > 300));
+  assert.ok(reportOf(stacks, '--focus', 'sort<..Point*>(..)').total > 0);
+});
