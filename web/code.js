@@ -47,10 +47,9 @@ function sourceKeys(places, id) {
 
 /** @type {(code: CodeData, files: import('./data.js').SourceFile[]) => CodeRow[]} */
 function sourceRows({ source }, files) {
-  return source.flatMap(([file, line, text, count], i) => {
+  return source.flatMap(([file, line, text], i) => {
     const row = codeRow(sourceKey(file, line), String(line), text ?? '');
     row.title = files[file].name;
-    if (count !== null) row.count = BigInt(count);
     const [lastFile, lastLine] = source[i - 1] ?? [];
     if (file !== lastFile) return [codeRow('', '', files[file].path), row];
     return line === lastLine + 1 || text === null ? [row] : [codeRow('', '', '⋯'), row];
@@ -122,6 +121,10 @@ export class Code {
     this.wasm = data.wasm ? wasmRows(data, data.wasm) : [];
     this.byKey = new Map([...this.source, ...this.wasm].map((row) => [row.key, row]));
     this.byKey.delete('');
+    for (const [place, count] of data.copies) {
+      const row = this.byKey.get(sourceKey(data.places[place][0], data.places[place][1]));
+      if (row) row.count = (row.count ?? 0n) + BigInt(count);
+    }
     /** Each body of machine code has rows of its own, since offsets mean nothing in another. */
     this.bodies = new Map(
       data.bodies.map((body, i) => [body.id, this.#bodyOf(body, i, data.bodies.length)]),

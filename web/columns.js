@@ -24,7 +24,7 @@ function countColumn(title, greatest, key) {
 }
 
 /** @param {string} text */
-const capitalized = (text) => printable(text.replace(/^./u, (first) => first.toUpperCase()));
+const capitalized = (text) => printable(text.replace(/^cpu$|^./u, (first) => first.toUpperCase()));
 
 /** @type {(title: string, time: (row: Row) => number) => Column} */
 function timeColumn(title, time) {
@@ -168,13 +168,16 @@ function coverageColumns({ profile: { functions }, figures }) {
       return filled(element('span', 'figure bar covered', text), Number(covered.key(row)));
     },
   };
+  const ofCoverage = [
+    ...column('Order', 'order'),
+    ...(functions.some((info) => info.bytesRun) ? [covered] : []),
+    ...column('Bytes', 'bytes'),
+  ];
   return [
     ...(figures.metric.name === 'calls' ? [] : column('Calls', 'calls')),
     ...(figures.time && !figures.showsInlined ? [each] : []),
-    // Beside time, the order is only in the way.
-    ...(figures.metric.isComplete ? column('Order', 'order') : []),
-    ...(functions.some((info) => info.bytesRun) ? [covered] : []),
-    ...column('Bytes', 'bytes'),
+    // Beside time, these are only in the way.
+    ...(figures.metric.isComplete ? ofCoverage : []),
   ];
 }
 

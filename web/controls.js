@@ -1,6 +1,7 @@
 // The toolbar, the keys that work everywhere, and the bar between the overview and the code.
 import { byId, clamp, dispatchKey } from './dom.js';
 import { countText, printable, shareText, timeText } from './format.js';
+import { Latest } from './latest.js';
 
 const SWITCHES = /** @type {const} */ (['inverted', 'folded', 'inlined', 'old', 'wide']);
 const VIEWS = ['flame', 'functions', 'lines'];
@@ -97,27 +98,27 @@ export function connectControls(store) {
   connectDivider();
 }
 
-/** @type {(id: string, choices: [value: string, text: string][], chosen: string) => void} */
-function showChoices(id, choices, chosen) {
-  const box = selectBox(id);
-  const isSame =
-    box.length === choices.length && choices.every(([value], i) => box.options[i].value === value);
-  if (!isSame)
-    box.replaceChildren(...choices.map(([value, text]) => new Option(printable(text), value)));
-  box.value = chosen;
+/** @type {Latest<void>} */
+const shownChoices = new Latest();
+
+/** @param {import('./scene.js').Scene} scene */
+function fillChoices({ profile, threads, figures: { metric } }) {
+  const names = profile.metrics.map(({ name }) => new Option(printable(name), name));
+  byId('metric').replaceChildren(...names);
+  byId('thread').replaceChildren(new Option('All threads', ''));
+  for (const id of threads) {
+    const amount = `${countText(metric.threads.get(id) ?? 0)} ${metric.unit}`;
+    byId('thread').append(new Option(printable(`${profile.data.threads[id]}: ${amount}`), `${id}`));
+  }
 }
 
 /** @param {import('./scene.js').Scene} scene */
-export function showControls({ state, view, views, threads, profile, figures, search }) {
+export function showControls(scene) {
+  const { state, view, views, threads, profile, figures, search } = scene;
   const { metric, range, total } = figures;
-  showChoices(
-    'metric',
-    profile.metrics.map(({ name }) => [name, name]),
-    metric.name,
-  );
-  /** @type {[string, string][]} */
-  const named = threads.map((id) => [String(id), profile.data.threads[id]]);
-  showChoices('thread', [['', 'All threads'], ...named], String(figures.thread ?? ''));
+  shownChoices.get([metric], () => fillChoices(scene));
+  selectBox('metric').value = metric.name;
+  selectBox('thread').value = String(figures.thread ?? '');
   const isWide = Boolean(state.wide) && profile.hasCode;
   document.documentElement.dataset.theme = themeOf(state);
   for (const name of VIEWS) byId(`view-${name}`).ariaPressed = String(name === view);

@@ -3,6 +3,7 @@
 /**
  * @typedef {number | string} Count A string above 2^53.
  * @typedef {{path: string, name: string}} SourceFile
+ * @typedef {[file: number, line: number, text: string | null]} SourceLine
  * @typedef {[file: number, line: number, inlinedAt: number, inlinedName: string | null,
  *   shortName: string | null]} Place
  * @typedef {[fn: number, place: number, offset: number, body: number, nativeOffset: number,
@@ -14,6 +15,7 @@
  * @property {string} name
  * @property {string | null} [shortName] The name without type arguments and parameters.
  * @property {string} [mark] Tells it from others of its name.
+ * @property {string} [remarks] In a comparison, such as that it was removed.
  * @property {string} [kind]
  * @property {string} [module]
  * @property {number} [index]
@@ -54,7 +56,7 @@
  * @property {SourceFile[]} files
  * @property {FunctionInfo[]} functions
  * @property {Place[]} places
- * @property {string[]} [statements] The text of each place.
+ * @property {SourceLine[]} [source] The lines of the places.
  * @property {Frame[]} [frames] A comparison has none: its nodes refer to functions.
  * @property {ChangedLine[]} [changedLines] This and the rest are present in a comparison, which has
  *   one metric, with the old samples in block 0 and the new ones in block 1.
@@ -72,7 +74,8 @@
  *
  * @typedef {object} CodeData The block code-N of function N, with places of its own.
  * @property {Place[]} places
- * @property {[file: number, line: number, text: string | null, count: Count | null][]} source
+ * @property {SourceLine[]} source The lines of the places, and their neighbours, in order.
+ * @property {[place: number, count: Count][]} copies How often each copy of a line ran.
  * @property {Listing} [wasm]
  * @property {(Listing & {id: number, isa: string, label?: string})[]} bodies Of machine code.
  */

@@ -164,7 +164,8 @@ export class Figures {
 
   /** The lines that have a value of any metric, each in the function with most of it. */
   #ownLines() {
-    const { places, files, statements } = this.profile.data;
+    const { places, files, source = [] } = this.profile.data;
+    const texts = new Map(source.map(([file, line, text]) => [sourceKey(file, line), text]));
     /** @type {Map<string, Row>} */
     const rows = new Map();
     [this, ...this.others].forEach(({ weights }, column) => {
@@ -182,7 +183,7 @@ export class Figures {
           count: count === undefined ? undefined : BigInt(count),
           path: files[file].path,
           place: `${files[file].name}:${line}`,
-          statement: statements?.[placeId],
+          statement: texts.get(at)?.trimStart(),
         };
         if (column) row.others[column - 1] += self;
         else row.self += self;

@@ -89,7 +89,8 @@ export function nameForms({ name, shortName }) {
  * @param {number} [room] In characters. A longer name is shortened where it can be.
  */
 export function nameElement(info, room = Infinity) {
-  const { name, mark } = info;
+  const { name, remarks } = info;
+  const mark = [info.mark?.trim(), remarks && `(${remarks})`].filter(Boolean).join(' ');
   const forms = nameForms(info);
   const form = forms.find(({ length }) => length <= room) ?? forms[3];
   const text = form === forms[3] && form !== forms[2] ? `…${form}` : form;

@@ -47,7 +47,9 @@ function paneColumns({ kind, rows }, figures) {
     if (figures.time?.resolution)
       add('self/count', 'each', (row) => shortTimeText(figures.timeEach(row, row.count)));
   }
-  return columns;
+  // Beside other figures, a column without any would only take room from the code.
+  const used = columns.filter(({ text }) => rows.some(text));
+  return columns.length > 1 ? used : columns;
 }
 
 export class Pane {
@@ -125,12 +127,15 @@ export class Pane {
 
     const unplaced = rows.reduce((rest, { self }) => rest - self, own);
     const noun = kind === 'source' ? 'line' : 'instruction';
+    const isApproximate = [figures, ...figures.others].some(
+      ({ metric }) => metric.resolution === 1,
+    );
     const remarks = [
-      figures.metric.resolution === 1 && kind !== 'native' && `Approximate ${noun}s`,
+      isApproximate && kind !== 'native' && `Approximate ${noun}s`,
       unplaced > 0n && `${shareText(unplaced, figures.total)} has no ${noun}`,
     ];
     const unknown = figures.metric.resolution
-      ? 'Not measured in machine code'
+      ? 'Not measured here'
       : 'Not measured within functions';
     const summary = isMeasuredIn(figures.metric, kind)
       ? remarks.filter(Boolean).join('; ')

@@ -1,10 +1,11 @@
 // The profile's stacks, and sums over them. Values are BigInts, so that 64-bit counts stay exact.
 import { placeChain, readBlock, readNodes, readSamples } from './data.js';
+import { ascending } from './format.js';
 
 /**
  * @typedef {{self: bigint, total: bigint, open: number}} Tally
  * @typedef {import('./data.js').Samples} Samples
- * @typedef {import('./data.js').Metric & {samples: Samples, threads: number[]}} Metric
+ * @typedef {import('./data.js').Metric & {samples: Samples, threads: Map<number, bigint>}} Metric
  * @typedef {{range?: number[], thread?: number}} Part Of a run. A range is in milliseconds.
  */
 
@@ -41,7 +42,7 @@ export class Profile {
     this.metrics = data.metrics.map((metric, i) => ({
       ...metric,
       samples: samples[i],
-      threads: [...new Set(samples[i].threads)],
+      threads: threadTotals(samples[i]),
     }));
     this.oldSamples = oldSamples;
     this.isDiff = Boolean(data.changedLines);
@@ -110,6 +111,17 @@ export class Profile {
     });
     return holds;
   }
+}
+
+/**
+ * The total of each thread that has one, greatest first.
+ * @param {Samples} samples
+ */
+function threadTotals({ threads, values }) {
+  /** @type {Map<number, bigint>} */
+  const totals = new Map();
+  threads.forEach((thread, i) => totals.set(thread, (totals.get(thread) ?? 0n) + values[i]));
+  return new Map([...totals].sort((a, b) => ascending(b[1], a[1])));
 }
 
 /**

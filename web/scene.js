@@ -70,7 +70,7 @@ export class Director {
     const { profile } = this;
     const metric = profile.metrics.find(({ name }) => name === state.metric) ?? profile.metrics[0];
     const views = this.#viewsOf(metric);
-    const threads = metric.threads.length > 1 ? metric.threads : [];
+    const threads = metric.threads.size > 1 ? [...metric.threads.keys()] : [];
     const thread = threads.find((id) => String(id) === state.thread);
     const bounds = /^(\d+)-(\d+)$/.exec(state.range)?.slice(1).map(Number);
     const range = metric.timeline && bounds && bounds[0] < bounds[1] ? bounds : undefined;

@@ -11,9 +11,7 @@ typedef struct path_t {
 typedef struct paths_t {
   const ws_table_t *table;
   ws_stack_tree_t tree;
-  ws_sums_t self;
   ws_sums_t calls;
-  ws_tour_t tour;
   WS_VECTOR(path_t) kept;  // By parent, lightest first.
   WS_VECTOR(path_t) pending;
 } paths_t;
@@ -34,17 +32,16 @@ static int compare_paths(const void *first, const void *second) {
 
 static ws_status_t keep_heavy_paths(paths_t *paths, const ws_profile_t *profile, double threshold) {
   const ws_metric_t *calls = ws_calls_metric(profile);
-  if (calls) WS_TRY(ws_stack_tree_add(&paths->tree, profile, calls, &paths->calls));
-  WS_TRY(ws_stack_tree_add(&paths->tree, profile, profile->metric, &paths->self));
-  WS_TRY(ws_tour_make(&paths->tree.nodes, &paths->self, &paths->tour));
-  for (uint32_t id = 0; id < paths->tree.nodes.count; id++) {
-    const ws_node_t *node = &paths->tree.nodes.items[id];
-    ws_branch_t branch = {node->frame,
-                          0,
-                          paths->self.items[id],
-                          paths->tour.totals.items[id],
-                          ws_sum_at(&paths->calls, id),
-                          node->is_recursive};
+  ws_stack_tree_t *tree = &paths->tree;
+  if (calls) WS_TRY(ws_stack_tree_add(tree, profile, calls));
+  paths->calls = ws_stack_tree_take(tree);
+  WS_TRY(ws_stack_tree_add(tree, profile, profile->metric));
+  for (uint32_t id = 0; id < tree->nodes.count; id++) {
+    const ws_node_t *node = &tree->nodes.items[id];
+    ws_branch_t branch = {
+        .row = node->frame, .self = tree->self.items[id], .inclusive = tree->tour.totals.items[id]};
+    branch.calls = ws_sum_at(&paths->calls, id);
+    branch.recursive = node->is_recursive;
     if (!ws_reaches(branch.inclusive, threshold, profile->metric->total)) continue;
     WS_TRY(WS_PUSH(&paths->kept, (path_t){branch, id, node->parent}));
   }
@@ -76,9 +73,7 @@ ws_status_t ws_call_tree_make(const ws_profile_t *profile, const ws_table_t *tab
   ws_status_t status = keep_heavy_paths(&paths, profile, threshold);
   if (!status) status = list_branches(&paths, out_tree);
   ws_stack_tree_release(&paths.tree);
-  WS_RELEASE(&paths.self);
   WS_RELEASE(&paths.calls);
-  ws_tour_release(&paths.tour);
   WS_RELEASE(&paths.kept);
   WS_RELEASE(&paths.pending);
   return status;

@@ -29,6 +29,15 @@ const ws_position_t *ws_first_position(const ws_function_t *function) {
   return NULL;
 }
 
+uint64_t ws_bytes_that_ran(const ws_function_t *function) {
+  uint64_t bytes = function->code.size;
+  for (size_t i = 0; i < function->counts.block_count; i++) {
+    const ws_block_count_t *block = &function->counts.blocks[i];
+    if (!block->count) bytes -= block->end - block->offset;
+  }
+  return ws_has_run(function) ? bytes : 0;
+}
+
 uint64_t ws_arms_total(ws_arms_t arms) {
   uint64_t total = 0;
   for (size_t i = 0; i < arms.count; i++) total += arms.items[i].count;

@@ -32,7 +32,8 @@ typedef struct ws_fork_t {
   ws_opcode_t opcode;
 } ws_fork_t;
 
-// Zeroed, it is that of a profile that was not counted. Lines and branches need block counts.
+// Zeroed, it is that of a profile that does not know what ran. Lines and branches need block
+// counts.
 typedef struct ws_coverage_t {
   ws_place_counts_t copies;  // Of a line: in one function, through one chain of inlined calls.
   ws_place_counts_t lines;   // The sums of those by file and line, each at one of its copies.
@@ -57,6 +58,8 @@ static inline bool ws_has_run(const ws_function_t *function) {
 
 // Where a function starts in its source, or NULL.
 const ws_position_t *ws_first_position(const ws_function_t *function);
+
+uint64_t ws_bytes_that_ran(const ws_function_t *function);
 
 // How often their instruction chose.
 uint64_t ws_arms_total(ws_arms_t arms);

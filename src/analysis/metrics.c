@@ -54,8 +54,8 @@ double ws_time_each(const ws_profile_t *profile, uint64_t value, uint64_t count)
   if (!metric || !count) return 0;
   double time = (double)value * (double)ws_unit_time(metric) / (double)count;
   uint64_t timed_runs = profile->runs.items[metric->run].count;
-  uint64_t counted_runs = ws_runs_of_executions(profile)->count;
-  return timed_runs && counted_runs ? time * (double)counted_runs / (double)timed_runs : time;
+  uint64_t other_runs = ws_runs_of_executions(profile)->count;
+  return timed_runs && other_runs ? time * (double)other_runs / (double)timed_runs : time;
 }
 
 ws_sample_counts_t ws_sample_counts(const ws_profile_t *profile) {

@@ -176,9 +176,10 @@ void ws_write_thread_name(ws_writer_t *writer, const ws_thread_t *thread) {
 
 void ws_write_thread_label(ws_writer_t *writer, const ws_profile_t *profile, uint32_t id) {
   const ws_thread_t *thread = &profile->threads.items[id];
-  ws_write_thread_name(writer, thread);
+  if (id != WS_ANY_THREAD) ws_write_thread_name(writer, thread);
   if (thread->name && thread->number) ws_write_format(writer, " (%" PRIu32 ")", thread->number);
-  ws_write_format(writer, " in %s", ws_process_name(profile, thread));
+  ws_write_format(writer, "%s%s", id == WS_ANY_THREAD ? "" : " in ",
+                  ws_process_name(profile, thread));
   if (thread->process_number) ws_write_format(writer, " (%" PRIu32 ")", thread->process_number);
 }
 

@@ -59,63 +59,44 @@ static ws_status_t merge(merger_t *merger) {
   return WS_OK;
 }
 
-static ws_status_t add_self(const merger_t *merger, ws_sums_t *self) {
-  WS_TRY(WS_RESIZE(self, merger->tree->nodes.count));
-  for (size_t id = 0; id < merger->merged.count; id++) {
-    uint64_t value = ws_node_value(merger->metric, id);
-    if (value && merger->merged.items[id] != WS_NONE)
-      self->items[merger->merged.items[id]] += value;
-  }
-  return WS_OK;
-}
-
-static ws_status_t add_events(const merger_t *merger, uint64_t slice, ws_stack_samples_t *samples) {
-  const ws_profile_t *profile = merger->profile;
-  for (size_t i = 0; i < profile->timeline.count; i++) {
-    const ws_event_t *event = &profile->timeline.items[i];
-    if (!ws_event_counts_for(profile, event, merger->metric)) continue;
-    uint32_t node = merger->merged.items[event->node];
-    WS_TRY(WS_PUSH(samples, (ws_stack_sample_t){event->time / slice, event->value, node,
-                                                merger->tree->nodes.items[node].thread}));
-  }
-  return WS_OK;
-}
-
-static ws_status_t add_in_tour_order(const merger_t *merger, ws_stack_samples_t *samples) {
-  ws_sums_t self = {0};
-  ws_tour_t tour = {0};
-  ws_status_t status = add_self(merger, &self);
-  if (!status) status = ws_tour_make(&merger->tree->nodes, &self, &tour);
-  for (size_t i = 0; i < tour.order.count && !status; i++) {
-    uint32_t node = tour.order.items[i];
-    ws_stack_sample_t sample = {samples->count, self.items[node], node, tour.nodes[node].thread};
-    if (sample.value) status = WS_PUSH(samples, sample);
-  }
-  WS_RELEASE(&self);
-  ws_tour_release(&tour);
-  return status;
-}
-
-static ws_status_t finish(merger_t *merger, ws_status_t status) {
-  WS_RELEASE(&merger->keys);
-  WS_RELEASE(&merger->ranges);
-  WS_RELEASE(&merger->merged);
-  return status;
-}
-
-ws_status_t ws_stack_tree_add(ws_stack_tree_t *tree, const ws_profile_t *profile,
-                              const ws_metric_t *metric, ws_sums_t *out_self) {
-  *out_self = (ws_sums_t){0};
-  merger_t merger = {tree, profile, .metric = metric};
-  ws_status_t status = merge(&merger);
-  return finish(&merger, status ? status : add_self(&merger, out_self));
-}
-
 int ws_compare_samples(const void *first, const void *second) {
   const ws_stack_sample_t *a = first, *b = second;
   int order = WS_COMPARE(a->thread, b->thread);
   if (!order) order = WS_COMPARE(a->time, b->time);
   return order ? order : WS_COMPARE(a->node, b->node);
+}
+
+static ws_status_t add_sample(ws_stack_tree_t *tree, uint64_t time, uint64_t value, uint32_t node) {
+  if (node == WS_NONE) return WS_OK;
+  return WS_PUSH(&tree->samples,
+                 (ws_stack_sample_t){time, value, node, tree->nodes.items[node].thread});
+}
+
+static ws_status_t add_timeline(const merger_t *merger, ws_stack_tree_t *tree) {
+  const ws_profile_t *profile = merger->profile;
+  for (size_t i = 0; i < profile->timeline.count; i++) {
+    const ws_event_t *event = &profile->timeline.items[i];
+    if (!ws_event_counts_for(profile, event, merger->metric)) continue;
+    WS_TRY(add_sample(tree, event->time / tree->slice, event->value,
+                      merger->merged.items[event->node]));
+  }
+  return WS_OK;
+}
+
+static ws_status_t add_sums(const merger_t *merger, ws_stack_tree_t *tree) {
+  WS_TRY(WS_RESIZE(&tree->self, tree->nodes.count));
+  for (size_t id = 0; id < merger->merged.count; id++) {
+    uint64_t value = ws_node_value(merger->metric, id);
+    uint32_t node = merger->merged.items[id];
+    if (value && node != WS_NONE) tree->self.items[node] += value;
+  }
+  WS_TRY(ws_tour_make(&tree->nodes, &tree->self, &tree->tour));
+  for (size_t i = 0; i < tree->tour.order.count; i++) {
+    uint32_t node = tree->tour.order.items[i];
+    uint64_t value = tree->self.items[node];
+    if (value) WS_TRY(add_sample(tree, tree->samples.count, value, node));
+  }
+  return WS_OK;
 }
 
 static void sort_and_join(ws_stack_samples_t *samples) {
@@ -131,21 +112,28 @@ static void sort_and_join(ws_stack_samples_t *samples) {
   samples->count = kept;
 }
 
-ws_status_t ws_stack_tree_add_samples(ws_stack_tree_t *tree, const ws_profile_t *profile,
-                                      const ws_metric_t *metric, uint64_t slice,
-                                      ws_stack_samples_t *out_samples) {
-  *out_samples = (ws_stack_samples_t){0};
+static void release_values(ws_stack_tree_t *tree) {
+  WS_RELEASE(&tree->self);
+  ws_tour_release(&tree->tour);
+  WS_RELEASE(&tree->samples);
+}
+
+ws_status_t ws_stack_tree_add(ws_stack_tree_t *tree, const ws_profile_t *profile,
+                              const ws_metric_t *metric) {
+  release_values(tree);
   merger_t merger = {tree, profile, .metric = metric};
+  bool is_timed = tree->slice && ws_has_timeline(metric);
   ws_status_t status = merge(&merger);
-  if (!status) {
-    status = slice && ws_has_timeline(metric) ? add_events(&merger, slice, out_samples)
-                                              : add_in_tour_order(&merger, out_samples);
-  }
-  sort_and_join(out_samples);
-  return finish(&merger, status);
+  if (!status) status = is_timed ? add_timeline(&merger, tree) : add_sums(&merger, tree);
+  sort_and_join(&tree->samples);
+  WS_RELEASE(&merger.keys);
+  WS_RELEASE(&merger.ranges);
+  WS_RELEASE(&merger.merged);
+  return status;
 }
 
 void ws_stack_tree_release(ws_stack_tree_t *tree) {
+  release_values(tree);
   WS_RELEASE(&tree->nodes);
   ws_index_release(&tree->index);
 }

@@ -17,6 +17,13 @@ void ws_value_join(json_t **inout_object, json_t *more) {
   if (json_object_update_new(*inout_object, more) != 0) spoil(inout_object);
 }
 
+json_t *ws_text_value(ws_writer_t *text) {
+  const char *whole = ws_writer_text(text);
+  json_t *value = text->failed ? NULL : json_string(whole);
+  ws_writer_release(text);
+  return value;
+}
+
 static ws_status_t put(FILE *stream, const char *before, json_t *value, size_t flags) {
   (void)fputs(before, stream);
   int result = json_dumpf(value, stream, JSON_ENCODE_ANY | flags);

@@ -6,12 +6,15 @@
 
 #include <jansson.h>
 
-#include "base/status.h"
+#include "base/writer.h"
 
 void ws_value_push(json_t **inout_array, json_t *value);
 void ws_value_set(json_t **inout_object, const char *key, json_t *value);
 // Adds the members of `more`.
 void ws_value_join(json_t **inout_object, json_t *more);
+
+// A string of what was written. Releases the writer.
+json_t *ws_text_value(ws_writer_t *text);
 
 // For JSON that is too large to hold, whose frame and numbers are printed: prints `before`, then
 // the value. A failed write is left in the stream's error state.

@@ -29,6 +29,9 @@ WS_MUST_USE ws_status_t ws_report_text(const ws_profile_t *profile,
                                        const ws_report_options_t *options, FILE *stream);
 WS_MUST_USE ws_status_t ws_report_json(const ws_profile_t *profile,
                                        const ws_report_options_t *options, FILE *stream);
+// A page that works offline, in one file. It has a timeline if the profile has.
+WS_MUST_USE ws_status_t ws_report_html(const ws_profile_t *profile,
+                                       const ws_report_options_t *options, FILE *stream);
 // Needs the executions of blocks.
 WS_MUST_USE ws_status_t ws_report_lcov(const ws_profile_t *profile,
                                        const ws_report_options_t *options, FILE *stream);

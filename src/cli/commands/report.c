@@ -11,7 +11,6 @@
 #include "cli/view_output.h"
 #include "interop/wasm_split/export.h"
 #include "output/export/export.h"
-#include "output/html/html.h"
 #include "resolve/disk.h"
 
 typedef struct format_t {

@@ -1,7 +1,7 @@
 // The data of the page that compares two profiles, as web/data.js reads it: one tree of both
 // profiles' stacks, whose frames are functions.
 #include "output/diff/words.h"
-#include "output/html/places.h"
+#include "output/html/document.h"
 
 typedef struct page_data_t {
   const ws_diff_t *diff;
@@ -26,37 +26,29 @@ static ws_status_t add_frame(void *view, const ws_metric_t *metric __attribute__
 
 static json_t *function_value(ws_change_t change) {
   change.is_within_noise = false;  // The page has its own way to say so.
-  ws_remarks_t remarks = ws_change_remarks(&change);
-  json_t *record = json_pack("{s:s, s:o, s:s*}", "name", change.name, "shortName",
-                             ws_short_name_value(change.name), "mark", change.mark);
-  if (!*remarks.text) return record;
-  ws_value_set(&record, "mark",
-               json_sprintf("%s%s(%s)", change.mark ? change.mark : "", change.mark ? " " : "",
-                            remarks.text));
-  return record;
+  return json_pack("{s:s, s:o, s:s*, s:s}", "name", change.name, "shortName",
+                   ws_short_name_value(change.name), "mark", change.mark, "remarks",
+                   ws_change_remarks(&change).text);
 }
 
 static ws_status_t add_lines(page_data_t *data, json_t **inout_page) {
   const ws_comparison_t *lines = &data->diff->lines;
   json_t *list = json_array();
-  ws_writer_t place = {0};
   ws_status_t status = WS_OK;
   for (size_t i = 0; i < lines->ranked.count && !status; i++) {
     const ws_change_t *change = lines->ranked.items[i];
     const ws_row_t *row = change->rows[ws_change_side(change)];
     uint32_t function = 0;
     status = add_function(data, ws_change_side(change), row->function, &function);
-    place.size = 0;
+    ws_writer_t place = {0};
     ws_write_change_place(&place, data->diff, change);
-    ws_value_push(&list, json_pack("{s:o, s:o, s:s, s:s*, s:s*, s:o, s:o}", "fn",
+    ws_value_push(&list, json_pack("{s:o, s:o, s:o, s:s*, s:s*, s:o, s:o}", "fn",
                                    ws_id_value(function), "shown", function_value(*change), "place",
-                                   ws_writer_text(&place), "path", row->group.file, "statement",
+                                   ws_text_value(&place), "path", row->group.file, "statement",
                                    change->source, "self", ws_count_value(change->values[WS_NEW]),
                                    "oldSelf", ws_count_value(change->values[WS_OLD])));
   }
   ws_value_set(inout_page, "changedLines", list);
-  status = ws_status_first(status, ws_writer_status(&place));
-  ws_writer_release(&place);
   return status;
 }
 
@@ -92,8 +84,9 @@ static void add_header(const page_data_t *data, const ws_diff_options_t *options
 static ws_status_t write_data(page_data_t *data, const ws_diff_options_t *options) {
   const ws_diff_t *diff = data->diff;
   for (; data->side < WS_SIDE_COUNT; data->side++) {
-    WS_TRY(ws_write_samples_block(&data->blocks, (size_t)data->side, &data->tree,
-                                  diff->sides[data->side].profile, 0));
+    const ws_profile_t *profile = diff->sides[data->side].profile;
+    WS_TRY(ws_stack_tree_add(&data->tree, profile, profile->metric));
+    WS_TRY(ws_write_samples_block(&data->blocks, (size_t)data->side, &data->tree));
   }
   WS_TRY(ws_write_nodes_block(&data->blocks, &data->tree));
   json_t *page = json_pack("{s:s++, s:[], s:[], s:[]}", "title", diff->sides[WS_OLD].path,

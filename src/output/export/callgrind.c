@@ -18,18 +18,16 @@ typedef struct cost_t {
   bool has_other_calls;
 } cost_t;
 
+typedef enum name_kind_t { MODULES, FILES, FUNCTIONS, NAME_KINDS } name_kind_t;
+
 typedef struct callgrind_t {
   ws_stacks_t stacks;
   FILE *stream;
-  ws_sums_t self;
   ws_sums_t calls;
-  ws_tour_t tour;
   ws_key_set_t cost_keys;
   WS_VECTOR(cost_t) costs;
   WS_VECTOR(uint32_t) activations;  // By symbol, on the stack.
-  ws_key_set_t modules;             // These three number text by its address.
-  ws_key_set_t files;
-  ws_key_set_t functions;
+  ws_key_set_t names[NAME_KINDS];   // Numbers text by its address.
   ws_writer_t printable;
 } callgrind_t;
 
@@ -45,7 +43,8 @@ static ws_status_t add_cost(callgrind_t *callgrind, uint32_t site, uint32_t call
   }
   callgrind->costs.items[id].value += value;
   callgrind->costs.items[id].calls += ws_sum_at(&callgrind->calls, node);
-  callgrind->costs.items[id].has_other_calls |= callgrind->tour.nodes[node].lacks_callers;
+  callgrind->costs.items[id].has_other_calls |=
+      callgrind->stacks.tree.nodes.items[node].lacks_callers;
   return WS_OK;
 }
 
@@ -54,11 +53,11 @@ static ws_status_t add_costs(callgrind_t *callgrind) {
   ws_stacks_t *stacks = &callgrind->stacks;
   const ws_profile_t *profile = stacks->profile;
   const ws_metric_t *calls = profile->metric->has_stacks ? ws_calls_metric(profile) : NULL;
-  WS_TRY(ws_stack_tree_add(&stacks->tree, profile, profile->metric, &callgrind->self));
-  if (calls) WS_TRY(ws_stack_tree_add(&stacks->tree, profile, calls, &callgrind->calls));
-  WS_TRY(ws_tour_make(&stacks->tree.nodes, &callgrind->self, &callgrind->tour));
+  if (calls) WS_TRY(ws_stack_tree_add(&stacks->tree, profile, calls));
+  callgrind->calls = ws_stack_tree_take(&stacks->tree);
+  WS_TRY(ws_stack_tree_add(&stacks->tree, profile, profile->metric));
   WS_TRY(WS_RESIZE(&callgrind->activations, stacks->symbols.count));
-  for (ws_step_t step = {0}; ws_tour_next(&callgrind->tour, &step);) {
+  for (ws_step_t step = {0}; ws_tour_next(&stacks->tree.tour, &step);) {
     uint32_t symbol = ws_stacks_site(stacks, step.frame)->symbol;
     if (!step.value) {
       callgrind->activations.items[symbol]--;
@@ -69,7 +68,7 @@ static ws_status_t add_costs(callgrind_t *callgrind) {
     if (is_known && (is_outermost || ws_sum_at(&callgrind->calls, step.node))) {
       WS_TRY(add_cost(callgrind, step.caller, symbol, is_outermost ? step.value : 0, step.node));
     }
-    uint64_t self = callgrind->self.items[step.node];
+    uint64_t self = stacks->tree.self.items[step.node];
     if (self) WS_TRY(add_cost(callgrind, step.frame, WS_NONE, self, step.node));
   }
   return WS_OK;
@@ -92,12 +91,12 @@ static void put_line(callgrind_t *callgrind, const char *start, const char *text
 }
 
 // After its first use, a name goes by its number.
-static ws_status_t put_name(callgrind_t *callgrind, const char *field, ws_key_set_t *names,
+static ws_status_t put_name(callgrind_t *callgrind, const char *field, name_kind_t kind,
                             const char *text) {
   if (!text || !*text) text = unknown;
-  size_t known = names->count;
+  size_t known = callgrind->names[kind].count;
   uint32_t id;
-  WS_TRY(ws_key_set_add(names, &text, sizeof text, &id));
+  WS_TRY(ws_key_set_add(&callgrind->names[kind], &text, sizeof text, &id));
   (void)fprintf(callgrind->stream, "%s=(%" PRIu32 ")", field, id + 1);
   put_line(callgrind, id < known ? "" : " ", id < known ? "" : text);
   return WS_OK;
@@ -112,10 +111,9 @@ static ws_status_t put_symbol(callgrind_t *callgrind, const ws_symbol_t *symbol,
   const ws_profile_t *profile = callgrind->stacks.profile;
   const char *module =
       symbol->module == WS_NONE ? NULL : profile->modules.items[symbol->module].name;
-  WS_TRY(put_name(callgrind, is_callee ? "cob" : "\nob", &callgrind->modules, module));
-  WS_TRY(
-      put_name(callgrind, is_callee ? "cfi" : "fl", &callgrind->files, file_of(callgrind, symbol)));
-  return put_name(callgrind, is_callee ? "cfn" : "fn", &callgrind->functions, symbol->label);
+  WS_TRY(put_name(callgrind, is_callee ? "cob" : "\nob", MODULES, module));
+  WS_TRY(put_name(callgrind, is_callee ? "cfi" : "fl", FILES, file_of(callgrind, symbol)));
+  return put_name(callgrind, is_callee ? "cfn" : "fn", FUNCTIONS, symbol->label);
 }
 
 static ws_status_t write_costs(callgrind_t *callgrind) {
@@ -129,7 +127,7 @@ static ws_status_t write_costs(callgrind_t *callgrind) {
       current_file = file_of(callgrind, symbol);
     }
     const char *file = cost->site.file ? cost->site.file : file_of(callgrind, symbol);
-    if (file != current_file) WS_TRY(put_name(callgrind, "fi", &callgrind->files, file));
+    if (file != current_file) WS_TRY(put_name(callgrind, "fi", FILES, file));
     current_file = file;
     if (cost->callee != WS_NONE) {
       WS_TRY(put_symbol(callgrind, &symbols[cost->callee], true));
@@ -178,12 +176,8 @@ ws_status_t ws_export_callgrind(const ws_profile_t *profile, const ws_report_opt
   ws_key_set_release(&callgrind.cost_keys);
   WS_RELEASE(&callgrind.costs);
   WS_RELEASE(&callgrind.activations);
-  WS_RELEASE(&callgrind.self);
   WS_RELEASE(&callgrind.calls);
-  ws_tour_release(&callgrind.tour);
-  ws_key_set_release(&callgrind.modules);
-  ws_key_set_release(&callgrind.files);
-  ws_key_set_release(&callgrind.functions);
+  for (int kind = 0; kind < NAME_KINDS; kind++) ws_key_set_release(&callgrind.names[kind]);
   ws_writer_release(&callgrind.printable);
   return status;
 }

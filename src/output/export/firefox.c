@@ -12,24 +12,25 @@ enum { MILLISECOND = 1000000, MOST_COLUMNS = 9 };
 static const int64_t null = INT64_MIN;
 
 // The profiler takes the grey one for its default.
-typedef enum category_t { OTHER, GUEST, HOST, ENGINE, CATEGORY_COUNT } category_t;
-static const char *const categories[][2] = {[OTHER] = {"Other", "grey"},
-                                            [GUEST] = {"Guest", "blue"},
-                                            [HOST] = {"Host", "orange"},
-                                            [ENGINE] = {"Engine", "green"}};
+typedef enum category_t { OTHER, GUEST, HOST, ENGINE } category_t;
+static const char *const categories[][2] = {
+    {"Other", "grey"}, {"Guest", "blue"}, {"Host", "orange"}, {"Engine", "green"}};
 
-// Its strings are the names of the marks, of the modules and of the symbols, and then the files.
 typedef struct firefox_t {
   ws_stacks_t stacks;
   FILE *stream;
-  ws_stack_samples_t samples;  // Of the metric at hand.
-  ws_stack_samples_t marks;    // The node of each is the mark's id.
+  ws_stack_samples_t marks;  // The node of each is the mark's id.
   size_t track_count;
-  ws_writer_t name;
+  json_t *strings;
   ws_key_set_t files;
   ws_writer_t columns[MOST_COLUMNS];  // Of the table at hand, with a comma before each cell.
   size_t row_count;
 } firefox_t;
+
+static int64_t add_string(firefox_t *firefox, const char *text) {
+  ws_value_push(&firefox->strings, json_string(text));
+  return (int64_t)json_array_size(firefox->strings) - 1;
+}
 
 #define ADD_ROW(firefox, ...) \
   add_row(firefox, (const int64_t[]){__VA_ARGS__}, WS_COUNT_OF(((const int64_t[]){__VA_ARGS__})))
@@ -57,20 +58,21 @@ static ws_status_t write_table(firefox_t *firefox, const char *start, const char
   return WS_OK;
 }
 
-static ws_status_t write_functions(firefox_t *firefox, int64_t first_label) {
+static ws_status_t write_functions(firefox_t *firefox) {
   const ws_stacks_t *stacks = &firefox->stacks;
   for (uint32_t i = 0; i < stacks->symbols.count; i++) {
     const ws_symbol_t *symbol = &stacks->symbols.items[i];
     uint32_t file = 0;
     if (symbol->file) WS_TRY(ws_key_set_add(&firefox->files, &symbol->file, sizeof(char *), &file));
-    ADD_ROW(firefox, first_label + i, symbol->file ? file : null,
+    ADD_ROW(firefox, add_string(firefox, symbol->label), symbol->file ? file : null,
             symbol->line ? symbol->line : null, null,
             symbol->module == WS_NONE ? -1 : (int64_t)symbol->module, false, false);
   }
   WS_TRY(write_table(firefox, "\"funcTable\":{",
                      "name source lineNumber columnNumber resource isJS relevantForJS"));
-  int64_t first_file = first_label + (int64_t)stacks->symbols.count;
-  for (uint32_t i = 0; i < firefox->files.count; i++) ADD_ROW(firefox, first_file + i, null);
+  const char **files = firefox->files.keys;
+  for (size_t i = 0; i < firefox->files.count; i++)
+    ADD_ROW(firefox, add_string(firefox, files[i]), null);
   return write_table(firefox, "\"sources\":{", "filename id");
 }
 
@@ -99,57 +101,41 @@ static ws_status_t write_stacks(firefox_t *firefox) {
   return write_table(firefox, "\"stackTable\":{", "frame prefix");
 }
 
-static json_t *strings_of(const firefox_t *firefox) {
-  const ws_stacks_t *stacks = &firefox->stacks;
-  const ws_profile_t *profile = stacks->profile;
-  json_t *list = json_array();
-  for (size_t i = 0; i < profile->marks.count; i++)
-    ws_value_push(&list, json_string(profile->marks.items[i].name));
-  for (size_t i = 0; i < profile->modules.count; i++)
-    ws_value_push(&list, json_string(profile->modules.items[i].name));
-  for (size_t i = 0; i < stacks->symbols.count; i++)
-    ws_value_push(&list, json_string(stacks->symbols.items[i].label));
-  for (size_t i = 0; i < firefox->files.count; i++)
-    ws_value_push(&list, json_string(((const char **)firefox->files.keys)[i]));
-  return list;
-}
-
 static ws_status_t write_shared(firefox_t *firefox) {
   const ws_profile_t *profile = firefox->stacks.profile;
-  int64_t string = (int64_t)profile->marks.count;
   WS_TRY(write_table(firefox, "\"shared\":{\"nativeSymbols\":{",
                      "libIndex address name functionSize"));
-  for (size_t i = 0; i < profile->modules.count; i++, string++)
-    ADD_ROW(firefox, string, null, null, 0);
+  for (size_t i = 0; i < profile->modules.count; i++)
+    ADD_ROW(firefox, add_string(firefox, profile->modules.items[i].name), null, null, 0);
   WS_TRY(write_table(firefox, "\"resourceTable\":{", "name lib host type"));
-  WS_TRY(write_functions(firefox, string));
+  WS_TRY(write_functions(firefox));
   WS_TRY(write_stacks(firefox));
-  return ws_put_json(firefox->stream, ",\n\"stringArray\":", strings_of(firefox));
+  return ws_put_json(firefox->stream, ",\n\"stringArray\":", json_incref(firefox->strings));
 }
 
 static ws_status_t open_track(firefox_t *firefox, const ws_metric_t *metric, uint32_t id) {
   const ws_profile_t *profile = firefox->stacks.profile;
   const ws_thread_t *thread = &profile->threads.items[id];
   bool is_chosen = metric == profile->metric;
-  firefox->name.size = 0;
-  if (id == WS_ANY_THREAD) ws_write_format(&firefox->name, "%s", ws_profile_title(profile));
-  if (id != WS_ANY_THREAD) ws_write_thread_name(&firefox->name, thread);
-  if (!is_chosen || !ws_is_sampled(metric)) ws_write_format(&firefox->name, " (%s)", metric->name);
-  WS_TRY(ws_put_json(firefox->stream, firefox->track_count++ ? ",\n{\"name\":" : "{\"name\":",
-                     json_string(ws_writer_text(&firefox->name))));
-  WS_TRY(ws_put_json(firefox->stream,
-                     ",\"processName\":", json_string(ws_process_name(profile, thread))));
-  WS_TRY(ws_put_json(firefox->stream, ",\"tid\":",
+  FILE *stream = firefox->stream;
+  ws_writer_t name = {0};
+  if (id == WS_ANY_THREAD) ws_write_format(&name, "%s", ws_profile_title(profile));
+  if (id != WS_ANY_THREAD) ws_write_thread_name(&name, thread);
+  if (!is_chosen || !ws_is_sampled(metric)) ws_write_format(&name, " (%s)", metric->name);
+  WS_TRY(ws_put_json(
+      stream, firefox->track_count++ ? ",\n{\"name\":" : "{\"name\":", ws_text_value(&name)));
+  WS_TRY(ws_put_json(stream, ",\"processName\":", json_string(ws_process_name(profile, thread))));
+  WS_TRY(ws_put_json(stream, ",\"tid\":",
                      is_chosen ? json_integer(thread->number)
                                : json_sprintf("%" PRIu32 " %s", thread->number, metric->name)));
-  (void)fprintf(firefox->stream,
-                ",\"pid\":\"%" PRIu32
-                "\",\"isMainThread\":%s,\"processType\":\"default\",\"pausedRanges\":[],"
-                "\"processStartupTime\":0,\"processShutdownTime\":null,\"registerTime\":0,"
-                "\"unregisterTime\":null",
-                thread->process_number,
-                is_chosen && thread->number == thread->process_number ? "true" : "false");
-  return ws_writer_status(&firefox->name);
+  bool is_main = is_chosen && thread->number == thread->process_number;
+  (void)fprintf(stream, ",\"pid\":\"%" PRIu32 "\",\"isMainThread\":%s", thread->process_number,
+                is_main ? "true" : "false");
+  (void)fputs(
+      ",\"processType\":\"default\",\"pausedRanges\":[],\"processStartupTime\":0,"
+      "\"processShutdownTime\":null,\"registerTime\":0,\"unregisterTime\":null",
+      stream);
+  return WS_OK;
 }
 
 static bool is_of_thread(const ws_stack_samples_t *list, size_t at, uint32_t thread) {
@@ -159,9 +145,8 @@ static bool is_of_thread(const ws_stack_samples_t *list, size_t at, uint32_t thr
 // Without a timeline, each stack is one sample, and they are spread over that of other metrics.
 static ws_status_t write_tracks(firefox_t *firefox, const ws_metric_t *metric) {
   const ws_profile_t *profile = firefox->stacks.profile;
-  ws_stack_samples_t *samples = &firefox->samples, *marks = &firefox->marks;
-  WS_RELEASE(samples);
-  WS_TRY(ws_stack_tree_add_samples(&firefox->stacks.tree, profile, metric, 1, samples));
+  const ws_stack_samples_t *samples = &firefox->stacks.tree.samples, *marks = &firefox->marks;
+  WS_TRY(ws_stack_tree_add(&firefox->stacks.tree, profile, metric));
   size_t events = profile->timeline.count;
   double unit = ws_has_timeline(metric) ? 1 : MILLISECOND;
   if (events && samples->count && !ws_has_timeline(metric))
@@ -180,7 +165,8 @@ static ws_status_t write_tracks(firefox_t *firefox, const ws_metric_t *metric) {
     }
     WS_TRY(write_table(firefox, start, "stack weight time"));
     for (; is_of_thread(marks, mark, thread); mark++) {
-      ADD_ROW(firefox, marks->items[mark].node, null, 0, OTHER, null);
+      ADD_ROW(firefox, add_string(firefox, profile->marks.items[marks->items[mark].node].name),
+              null, 0, OTHER, null);
       ws_write_format(&firefox->columns[5], ",%.3f", (double)marks->items[mark].time / MILLISECOND);
     }
     WS_TRY(write_table(firefox, "\"markers\":{", "name data phase category endTime startTime"));
@@ -201,7 +187,7 @@ static json_t *meta_of(const ws_profile_t *profile) {
   for (size_t i = 0; ws_caveat(profile, i); i++) {
     ws_value_push(&facts, fact("Note", ws_caveat(profile, i)));
   }
-  for (size_t i = 0; i < CATEGORY_COUNT; i++) {
+  for (size_t i = 0; i < WS_COUNT_OF(categories); i++) {
     ws_value_push(&kinds, json_pack("{s:s, s:s, s:[s]}", "name", categories[i][0], "color",
                                     categories[i][1], "subcategories", "Other"));
   }
@@ -236,14 +222,13 @@ static ws_status_t write_file(firefox_t *firefox) {
 
 ws_status_t ws_export_firefox(const ws_profile_t *profile, const ws_report_options_t *options,
                               FILE *stream) {
-  firefox_t firefox = {.stream = stream};
-  unsigned features = WS_WITH_LINES | WS_WITH_INLINING | WS_WITH_THREADS;
+  firefox_t firefox = {.stream = stream, .strings = json_array()};
+  unsigned features = WS_WITH_LINES | WS_WITH_INLINING | WS_WITH_THREADS | WS_WITH_TIMES;
   ws_status_t status = ws_stacks_make(profile, options, features, &firefox.stacks);
   if (!status) status = write_file(&firefox);
   ws_stacks_release(&firefox.stacks);
-  WS_RELEASE(&firefox.samples);
   WS_RELEASE(&firefox.marks);
-  ws_writer_release(&firefox.name);
+  json_decref(firefox.strings);
   ws_key_set_release(&firefox.files);
   for (size_t i = 0; i < MOST_COLUMNS; i++) ws_writer_release(&firefox.columns[i]);
   return status;

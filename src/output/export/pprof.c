@@ -8,32 +8,14 @@
 #include "output/export/stacks.h"
 
 // Field numbers, by message.
-enum {
-  PROFILE_SAMPLE_TYPE = 1,
-  PROFILE_SAMPLE = 2,
-  PROFILE_MAPPING = 3,
-  PROFILE_LOCATION = 4,
-  PROFILE_FUNCTION = 5,
-  PROFILE_STRING = 6,
-  PROFILE_DURATION = 10,
-  PROFILE_PERIOD_TYPE = 11,
-  PROFILE_PERIOD = 12,
-  PROFILE_COMMENT = 13,
-  PROFILE_DEFAULT_TYPE = 14,
-};
+enum { PROFILE_SAMPLE_TYPE = 1, PROFILE_SAMPLE, PROFILE_MAPPING, PROFILE_LOCATION };
+enum { PROFILE_FUNCTION = 5, PROFILE_STRING, PROFILE_DURATION = 10, PROFILE_PERIOD_TYPE };
+enum { PROFILE_PERIOD = 12, PROFILE_COMMENT, PROFILE_DEFAULT_TYPE };
 enum { TYPE_NAME = 1, TYPE_UNIT };
 enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
 enum { LABEL_KEY = 1, LABEL_TEXT, LABEL_NUMBER };
-enum {
-  MAPPING_ID = 1,
-  MAPPING_LIMIT = 3,
-  MAPPING_FILE = 5,
-  MAPPING_BUILD_ID,
-  MAPPING_HAS_FUNCTIONS,
-  MAPPING_HAS_FILES,
-  MAPPING_HAS_LINES,
-  MAPPING_HAS_INLINING,
-};
+enum { MAPPING_ID = 1, MAPPING_LIMIT = 3, MAPPING_FILE = 5, MAPPING_BUILD_ID };
+enum { MAPPING_HAS_FUNCTIONS = 7, MAPPING_HAS_FILES, MAPPING_HAS_LINES, MAPPING_HAS_INLINING };
 enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
 enum { LINE_FUNCTION = 1, LINE_NUMBER };
 enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_RAW_NAME, FUNCTION_FILE, FUNCTION_FIRST_LINE };
@@ -217,17 +199,11 @@ static void put_label(pprof_t *pprof, const char *key, const char *text, uint32_
 static ws_status_t write_sample(pprof_t *pprof, uint32_t node) {
   const ws_profile_t *profile = pprof->stacks.profile;
   const ws_node_t *nodes = pprof->stacks.tree.nodes.items;
-  bool has_value = false;
   for (size_t i = 0; i < pprof->values.count; i++) {
     const ws_metric_t *metric = ws_nth_metric(profile, i);
     uint64_t value = ws_sum_at(&pprof->values.items[i], node);
     if (has_plain_value(profile, metric)) ws_write_uleb(&pprof->part, value);
     if (ws_unit_time(metric)) ws_write_uleb(&pprof->part, value * ws_unit_time(metric));
-    has_value |= value != 0;
-  }
-  if (!has_value) {
-    pprof->part.size = 0;
-    return WS_OK;
   }
   put_inner(&pprof->message, SAMPLE_VALUES, &pprof->part);
   for (uint32_t at = node; at != WS_NONE; at = nodes[at].parent) {
@@ -255,9 +231,14 @@ static ws_status_t write_profile(pprof_t *pprof) {
   for (size_t i = 0; i < profile->modules.count; i++) WS_TRY(write_mapping(pprof, i));
   WS_TRY(WS_RESIZE(&pprof->values, profile->metrics.count));
   for (size_t i = 0; i < profile->metrics.count; i++) {
-    WS_TRY(ws_stack_tree_add(tree, profile, ws_nth_metric(profile, i), &pprof->values.items[i]));
+    WS_TRY(ws_stack_tree_add(tree, profile, ws_nth_metric(profile, i)));
+    pprof->values.items[i] = ws_stack_tree_take(tree);
   }
-  for (uint32_t node = 0; node < tree->nodes.count; node++) WS_TRY(write_sample(pprof, node));
+  for (uint32_t node = 0; node < tree->nodes.count; node++) {
+    size_t i = 0;
+    while (i < pprof->values.count && !ws_sum_at(&pprof->values.items[i], node)) i++;
+    if (i < pprof->values.count) WS_TRY(write_sample(pprof, node));
+  }
   return compress_fields(pprof, Z_FINISH);
 }
 

@@ -8,12 +8,10 @@
 typedef struct events_t {
   ws_stacks_t stacks;
   FILE *stream;
-  ws_stack_samples_t samples;
   uint64_t now;
   uint32_t open;  // A node, or WS_NONE.
   const char *separator;
   WS_VECTOR(uint32_t) to_open;
-  ws_writer_t name;
 } events_t;
 
 static void put_event(events_t *events, char type, uint32_t node) {
@@ -46,26 +44,26 @@ static ws_status_t move_to(events_t *events, uint32_t node) {
 // Takes the samples of one thread, from `*inout_at` on.
 static ws_status_t write_thread(events_t *events, size_t *inout_at) {
   const ws_profile_t *profile = events->stacks.profile;
-  const ws_stack_sample_t *samples = events->samples.items;
-  uint32_t thread = samples[*inout_at].thread;
+  const ws_stack_samples_t *samples = &events->stacks.tree.samples;
+  uint32_t thread = samples->items[*inout_at].thread;
   uint64_t time = ws_unit_time(profile->metric);
-  events->name.size = events->now = 0;
+  events->now = 0;
   events->separator = "";
-  if (thread == WS_ANY_THREAD) ws_write_format(&events->name, "%s", ws_profile_title(profile));
-  if (thread != WS_ANY_THREAD) ws_write_thread_label(&events->name, profile, thread);
-  if (!time) ws_write_format(&events->name, " (%s)", ws_metric_title(profile, profile->metric));
-  WS_TRY(ws_put_json(events->stream, *inout_at ? ",\n{\"name\":" : "{\"name\":",
-                     json_string(ws_writer_text(&events->name))));
+  ws_writer_t name = {0};
+  ws_write_thread_label(&name, profile, thread);
+  if (!time) ws_write_format(&name, " (%s)", ws_metric_title(profile, profile->metric));
+  WS_TRY(ws_put_json(events->stream,
+                     *inout_at ? ",\n{\"name\":" : "{\"name\":", ws_text_value(&name)));
   const char *unit = strcmp(profile->metric->unit, "bytes") == 0 ? "bytes" : "none";
   (void)fprintf(events->stream, ",\"type\":\"evented\",\"unit\":\"%s\",\"events\":[",
                 time ? "nanoseconds" : unit);
-  for (; *inout_at < events->samples.count && samples[*inout_at].thread == thread; ++*inout_at) {
-    WS_TRY(move_to(events, samples[*inout_at].node));
-    events->now += samples[*inout_at].value * (time ? time : 1);
+  for (; *inout_at < samples->count && samples->items[*inout_at].thread == thread; ++*inout_at) {
+    WS_TRY(move_to(events, samples->items[*inout_at].node));
+    events->now += samples->items[*inout_at].value * (time ? time : 1);
   }
   WS_TRY(move_to(events, WS_NONE));
   (void)fprintf(events->stream, "],\"startValue\":0,\"endValue\":%" PRIu64 "}", events->now);
-  return ws_writer_status(&events->name);
+  return WS_OK;
 }
 
 static ws_status_t write_frames(const ws_stacks_t *stacks, FILE *stream) {
@@ -82,15 +80,14 @@ static ws_status_t write_frames(const ws_stacks_t *stacks, FILE *stream) {
 static ws_status_t write_file(events_t *events) {
   FILE *stream = events->stream;
   const ws_profile_t *profile = events->stacks.profile;
-  WS_TRY(ws_stack_tree_add_samples(&events->stacks.tree, profile, profile->metric, 1,
-                                   &events->samples));
+  WS_TRY(ws_stack_tree_add(&events->stacks.tree, profile, profile->metric));
   (void)fputs("{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\"", stream);
   WS_TRY(ws_put_json(
       stream, ",\"exporter\":\"wasmscope\",\"name\":", json_string(ws_profile_title(profile))));
   (void)fputs(",\"shared\":{\"frames\":[", stream);
   WS_TRY(write_frames(&events->stacks, stream));
   (void)fputs("]},\n\"profiles\":[", stream);
-  for (size_t at = 0; at < events->samples.count;) WS_TRY(write_thread(events, &at));
+  for (size_t at = 0; at < events->stacks.tree.samples.count;) WS_TRY(write_thread(events, &at));
   (void)fputs("]}\n", stream);
   return WS_OK;
 }
@@ -98,12 +95,11 @@ static ws_status_t write_file(events_t *events) {
 ws_status_t ws_export_speedscope(const ws_profile_t *profile, const ws_report_options_t *options,
                                  FILE *stream) {
   events_t events = {.stream = stream, .open = WS_NONE};
-  ws_status_t status = ws_stacks_make(profile, options, WS_WITH_THREADS, &events.stacks);
+  ws_status_t status =
+      ws_stacks_make(profile, options, WS_WITH_THREADS | WS_WITH_TIMES, &events.stacks);
   if (!status) status = write_file(&events);
   if (!status) ws_notice_caveats(profile, options->notices);
   ws_stacks_release(&events.stacks);
-  WS_RELEASE(&events.samples);
   WS_RELEASE(&events.to_open);
-  ws_writer_release(&events.name);
   return status;
 }

@@ -62,7 +62,8 @@ ws_status_t ws_stacks_make(const ws_profile_t *profile, const ws_report_options_
       (ws_stacks_t){.profile = profile,
                     .features = features,
                     .follows_inlining = options->inlined || features & WS_WITH_INLINING,
-                    .tree = {add_sites, out_stacks, .by_thread = features & WS_WITH_THREADS}};
+                    .tree = {add_sites, out_stacks, .slice = (features & WS_WITH_TIMES) != 0,
+                             .by_thread = features & WS_WITH_THREADS}};
   if (profile->metric->total) return ws_names_make(profile, options->raw_names, &out_stacks->names);
   return ws_error("the profile has no %s to export; a text report says why", profile->metric->unit);
 }

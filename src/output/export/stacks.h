@@ -12,6 +12,7 @@ enum {
   WS_WITH_LINES = 1,
   WS_WITH_INLINING = 2,  // Inlined functions are then always there, and need no mark.
   WS_WITH_THREADS = 4,
+  WS_WITH_TIMES = 8,  // In nanoseconds.
 };
 
 // A function, compiled or inlined.

@@ -1,9 +1,17 @@
 #include "output/html/document.h"
 
-#include <stdlib.h>
 #include <zlib.h>
 
 #include "output/html/assets.h"
+#include "output/short_name.h"
+
+json_t *ws_short_name_value(const char *name) {
+  ws_writer_t text = {0};
+  if (name) ws_write_short_name(&text, name);
+  if (name && text.size < strlen(name)) return ws_text_value(&text);
+  ws_writer_release(&text);
+  return json_null();
+}
 
 static void write_base64(ws_writer_t *writer, ws_bytes_t bytes) {
   static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -17,51 +25,40 @@ static void write_base64(ws_writer_t *writer, ws_bytes_t bytes) {
   }
 }
 
-static ws_status_t write_element(ws_writer_t *blocks, const char *name, size_t number,
-                                 ws_bytes_t bytes) {
-  uLongf size = compressBound(bytes.size);
-  uint8_t *deflated = malloc(size);
-  bool is_done = deflated && compress(deflated, &size, bytes.data, bytes.size) == Z_OK;
+// Releases `data`.
+static ws_status_t write_data(ws_writer_t *blocks, const char *name, size_t number,
+                              ws_writer_t *data) {
+  uLongf size = compressBound(data->size);
+  uint8_t *deflated = data->failed ? NULL : malloc(size);
+  bool is_done = deflated && compress(deflated, &size, data->data, data->size) == Z_OK;
   ws_write_format(blocks, "<script type=\"application/octet-stream\" id=\"%s-%zu\">", name, number);
   if (is_done) write_base64(blocks, (ws_bytes_t){deflated, size});
   ws_write_format(blocks, "</script>\n");
   free(deflated);
+  ws_writer_release(data);
   return is_done ? WS_OK : ws_out_of_memory();
 }
 
 ws_status_t ws_write_block(ws_writer_t *blocks, const char *name, size_t number, json_t *value) {
   char *text = json_dumps(value, JSON_COMPACT);
   json_decref(value);
-  ws_status_t status =
-      text ? write_element(blocks, name, number, ws_bytes_of(text)) : ws_out_of_memory();
-  free(text);
-  return status;
+  if (!text) return ws_out_of_memory();
+  return write_data(blocks, name, number, &(ws_writer_t){(uint8_t *)text, .size = strlen(text)});
 }
 
-static ws_status_t write_numbers(ws_writer_t *blocks, const char *name, size_t number,
-                                 ws_writer_t *numbers) {
-  ws_status_t status = ws_writer_status(numbers);
-  if (!status) status = write_element(blocks, name, number, ws_writer_bytes(numbers));
-  ws_writer_release(numbers);
-  return status;
-}
-
-ws_status_t ws_write_samples_block(ws_writer_t *blocks, size_t number, ws_stack_tree_t *tree,
-                                   const ws_profile_t *profile, uint64_t slice) {
-  ws_stack_samples_t samples;
-  ws_status_t status = ws_stack_tree_add_samples(tree, profile, profile->metric, slice, &samples);
+ws_status_t ws_write_samples_block(ws_writer_t *blocks, size_t number,
+                                   const ws_stack_tree_t *tree) {
   ws_writer_t numbers = {0};
   ws_stack_sample_t last = {0};
-  for (size_t i = 0; i < samples.count; last = samples.items[i++]) {
-    const ws_stack_sample_t *sample = &samples.items[i];
+  for (size_t i = 0; i < tree->samples.count; last = tree->samples.items[i++]) {
+    const ws_stack_sample_t *sample = &tree->samples.items[i];
     ws_write_sleb(&numbers, sample->thread);
     ws_write_sleb(&numbers, (int64_t)(sample->time - last.time));
     ws_write_sleb(&numbers, (int64_t)sample->node - last.node);
     ws_write_sleb(&numbers, (int64_t)(sample->value >> 32));
     ws_write_sleb(&numbers, (uint32_t)sample->value);
   }
-  WS_RELEASE(&samples);
-  return ws_status_first(status, write_numbers(blocks, "samples", number, &numbers));
+  return write_data(blocks, "samples", number, &numbers);
 }
 
 ws_status_t ws_write_nodes_block(ws_writer_t *blocks, const ws_stack_tree_t *tree) {
@@ -71,7 +68,7 @@ ws_status_t ws_write_nodes_block(ws_writer_t *blocks, const ws_stack_tree_t *tre
     ws_write_sleb(&numbers, node->parent == WS_NONE ? 0 : id - node->parent);
     ws_write_sleb(&numbers, (int64_t)node->frame - (id ? node[-1].frame : 0));
   }
-  return write_numbers(blocks, "nodes", 0, &numbers);
+  return write_data(blocks, "nodes", 0, &numbers);
 }
 
 static void write_head(ws_writer_t *head) {

@@ -19,16 +19,16 @@ static inline json_t *ws_id_value(uint32_t id) {
   return json_integer(id == WS_NONE ? -1 : (json_int_t)id);
 }
 
+// A name without its type arguments and parameters, or null if that is no shorter or it is NULL.
+json_t *ws_short_name_value(const char *name);
+
 // Appends the block NAME-NUMBER. Consumes the value.
 WS_MUST_USE ws_status_t ws_write_block(ws_writer_t *blocks, const char *name, size_t number,
                                        json_t *value);
 
-// Adds the chosen metric to the tree, as ws_stack_tree_add_samples does, and appends
-// samples-NUMBER.
+// Of the metric that was added last.
 WS_MUST_USE ws_status_t ws_write_samples_block(ws_writer_t *blocks, size_t number,
-                                               ws_stack_tree_t *tree, const ws_profile_t *profile,
-                                               uint64_t slice);
-
+                                               const ws_stack_tree_t *tree);
 // Once the tree has all metrics.
 WS_MUST_USE ws_status_t ws_write_nodes_block(ws_writer_t *blocks, const ws_stack_tree_t *tree);
 

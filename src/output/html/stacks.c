@@ -1,7 +1,6 @@
 // The stacks of a page, and what it knows of each metric.
 #include "output/html/parts.h"
 #include "output/text/header.h"
-#include "profile/sources.h"
 
 enum { MILLISECOND = 1000000, MOST_SLICES = 20000 };
 
@@ -87,7 +86,9 @@ static ws_status_t add_metric(stacks_t *stacks, const ws_profile_t *profile) {
   size_t number = json_array_size(stacks->metrics);
   ws_value_push(&stacks->metrics, record);
   WS_TRY(status);
-  return ws_write_samples_block(&stacks->html->blocks, number, &stacks->tree, profile, slice);
+  stacks->tree.slice = slice;
+  WS_TRY(ws_stack_tree_add(&stacks->tree, profile, profile->metric));
+  return ws_write_samples_block(&stacks->html->blocks, number, &stacks->tree);
 }
 
 static ws_status_t add_metrics(stacks_t *stacks) {
@@ -106,30 +107,15 @@ static ws_status_t add_metrics(stacks_t *stacks) {
   return ws_write_nodes_block(&stacks->html->blocks, &stacks->tree);
 }
 
-static ws_status_t add_statements(const stacks_t *stacks, json_t **inout_data) {
-  json_t *list = json_array();
-  ws_status_t status = WS_OK;
-  size_t count = stacks->html->without_sources ? 0 : stacks->places.keys.count;
-  for (size_t id = 0; id < count && !status; id++) {
-    const ws_position_t *position = ws_place_at(&stacks->places, id);
-    const char *text;
-    status = ws_profile_source_line(stacks->html->profile, position->file, position->line, &text);
-    ws_value_push(&list, json_string(text ? text + strspn(text, " \t") : ""));
-  }
-  ws_value_set(inout_data, "statements", list);
-  return status;
-}
-
 ws_status_t ws_add_stacks(ws_html_t *html, json_t **inout_data) {
   stacks_t stacks = {html, .frames = json_array(), .metrics = json_array(),
                      .tree = {add_frame, &stacks, .by_thread = true}};
   ws_status_t status = add_metrics(&stacks);
-  if (!status) status = add_statements(&stacks, inout_data);
+  if (!status) status = ws_add_places(html, &stacks.places, false, inout_data);
   ws_value_set(inout_data, "metrics", stacks.metrics);
   ws_value_set(inout_data, "frames", stacks.frames);
-  ws_value_set(inout_data, "places", ws_places_value(&stacks.places, &html->names));
   ws_table_release(&stacks.lines);
-  ws_key_set_release(&stacks.places.keys);
+  ws_key_set_release(&stacks.places);
   ws_key_set_release(&stacks.frame_keys);
   ws_stack_tree_release(&stacks.tree);
   return status;

@@ -9,7 +9,6 @@
 #include "interop/wasm_split/export.h"
 #include "output/diff/formats.h"
 #include "output/export/export.h"
-#include "output/html/html.h"
 #include "output/text/annotate/annotate.h"
 #include "output/text/summary.h"
 #include "support/fuzz.h"
