@@ -1,10 +1,12 @@
-// How large and how quick the pages for yosys are. Each figure is a ratio to its budget.
+// How large and how quick the pages for yosys are, and what deep stacks cost in memory. Each
+// figure is a ratio to its budget.
 import fs from 'node:fs';
 import path from 'node:path';
 import { launchBrowser, openFile } from '../tests/support/browser.mjs';
 import { command, corpusFolder, run, scratch } from '../tests/support/harness.mjs';
+import { saved } from '../tests/support/modules.mjs';
 import { framePoint, htmlOf, settled } from '../tests/support/html.mjs';
-import { median, roundCount, workloads } from './measure.mjs';
+import { costOf, median, roundCount, workloads } from './measure.mjs';
 
 /**
  * @typedef {import('playwright-core').Page} Page
@@ -73,8 +75,40 @@ async function zoom(page) {
 /** @param {Page} page */
 const sort = (page) => responseTime(page, 'click', () => page.click('#table .head >> text=Calls'));
 
+/** Each descent takes a path of its own, so nearly every frame of every sample is a new stack. */
+const descents = `(module
+  (func $descend (param $depth i32) (param $seed i32) (local $spins i32)
+    (if (i32.eqz (local.get $depth)) (then
+      (loop $spin (br_if $spin (i32.ne (i32.const 1000000)
+        (local.tee $spins (i32.add (local.get $spins) (i32.const 1))))))
+      (return)))
+    (local.set $depth (i32.sub (local.get $depth) (i32.const 1)))
+    (local.set $seed (i32.rotl (i32.mul (local.get $seed) (i32.const 0x9e3779b1)) (i32.const 7)))
+    (if (i32.and (local.get $seed) (i32.const 1))
+      (then (call $descend (local.get $depth) (local.get $seed)))
+      (else (call $descend (local.get $depth) (local.get $seed)))))
+  (func (export "_start") (local $round i32)
+    (loop $next
+      (call $descend (i32.const 4000) (local.tee $round (i32.add (local.get $round) (i32.const 1))))
+      (br_if $next (i32.ne (local.get $round) (i32.const 2000))))))`;
+
+/** @returns {Generator<Row>} */
+function* memoryRows() {
+  const folder = scratch();
+  const profile = path.join(folder, 'deep.prof');
+  run(command, ['run', '-q', '-o', profile, saved(descents)]);
+  for (const format of ['text', 'html', 'pprof', 'firefox']) {
+    const argv = [command, 'report', profile, '--format', format, '-o', path.join(folder, 'out')];
+    const { bytes } = costOf({ argv });
+    const what = `Memory for deep stacks as ${format} / their recording`;
+    const detail = `${(bytes / 1e6).toFixed(0)} MB`;
+    yield { what, ratio: bytes / fs.statSync(profile).size, atMost: 100, detail };
+  }
+}
+
 /** @returns {AsyncGenerator<Row>} */
 export default async function* () {
+  yield* memoryRows();
   yield* pageRows('yosys, sampled', yosysPage(), ['Zooming', zoom]);
   yield* pageRows('yosys, counted', yosysPage('--count', 'blocks'), ['Sorting', sort]);
 }

@@ -86,7 +86,7 @@ function wasmRows({ places }, wasm) {
   const rows = listingRows(wasm, 'w');
   rows.forEach((row, i) => {
     const count = wasm.counts?.[i] ?? null;
-    row.depth = wasm.depths?.[i];
+    row.depth = wasm.depths[i];
     row.links = links[wasm.origins[i]] ?? [];
     row.inlined = places[wasm.origins[i]]?.[3] ?? undefined;
     if (count !== null) row.count = BigInt(count);

@@ -107,7 +107,8 @@ function fillChoices({ profile, threads, figures: { metric } }) {
   byId('metric').replaceChildren(...names);
   byId('thread').replaceChildren(new Option('All threads', ''));
   for (const id of threads) {
-    const amount = `${countText(metric.threads.get(id) ?? 0)} ${metric.unit}`;
+    const total = metric.threads.get(id) ?? 0n;
+    const amount = `${countText(total)} ${total === 1n ? metric.unit.replace(/s$/, '') : metric.unit}`;
     byId('thread').append(new Option(printable(`${profile.data.threads[id]}: ${amount}`), `${id}`));
   }
 }

@@ -40,10 +40,9 @@
  * @property {boolean} [isOfExecutions] Its value at an instruction is that instruction's count.
  * @property {boolean} [saysOnlyWhatRan]
  * @property {number} [unitTime] The nanoseconds that a unit stands for, or 0.
- * @property {string | null} [timeMetric] While this one is chosen, the one to divide by counts.
+ * @property {string} [timeMetric] While this one is chosen, the one to divide by counts.
  * @property {number} [timeEach] The nanoseconds that one unit of that makes for one execution.
- * @property {string} facts This and the next are lines of text.
- * @property {string} cautions
+ * @property {string} header Lines of facts, a blank line, and lines of cautions.
  * @property {TimelineData} [timeline]
  *
  * @typedef {object} ProfileData The block profile-0.
@@ -61,14 +60,14 @@
  * @property {ChangedLine[]} [changedLines] This and the rest are present in a comparison, which has
  *   one metric, with the old samples in block 0 and the new ones in block 1.
  * @property {[old: Count, now: Count]} [scales] What one sample of each is worth.
- * @property {number} [noiseErrors] The standard errors that count as noise, or 0.
+ * @property {number} [noiseErrors] The standard errors that count as noise, if they are sampled.
  *
  * @typedef {object} Listing
  * @property {number} start
  * @property {number[]} sizes
  * @property {string[]} texts
  * @property {number[]} origins For wasm, places; for native code, wasm offsets.
- * @property {number[]} [depths]
+ * @property {number[]} depths
  * @property {(Count | null)[]} [counts]
  * @property {[row: number, arms: [arm: number, count: Count][]][]} [forks]
  *

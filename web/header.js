@@ -24,9 +24,6 @@ function coverageMeter([title, [ran, total]]) {
   return element('span', '', `${title} `, meter, ` ${text}`);
 }
 
-/** @param {string} text */
-const linesOf = (text) => text.split('\n').filter(Boolean);
-
 /** @param {import('./scene.js').Scene} scene */
 export function showHeader({ profile, figures: { metric, total, oldWeights } }) {
   const { data } = profile;
@@ -34,7 +31,9 @@ export function showHeader({ profile, figures: { metric, total, oldWeights } }) 
   document.title = `${title} – wasmscope`;
   titled(byId('title'), title).textContent = title;
   // Sentences would crowd the figures out of the top line.
-  const facts = linesOf(metric.facts);
+  const [facts, cautions] = metric.header
+    .split('\n\n')
+    .map((part) => part.split('\n').filter(Boolean));
   const sentences = facts.filter((fact) => fact.endsWith('.'));
   const figures = facts.filter((fact) => !fact.endsWith('.'));
   byId('facts').replaceChildren(...figures.map((fact) => element('span', '', fact)));
@@ -42,7 +41,7 @@ export function showHeader({ profile, figures: { metric, total, oldWeights } }) 
   const coverage = Object.entries(data.coverage ?? {}).filter(([, [, total]]) => total);
   byId('coverage').replaceChildren(...coverage.map(coverageMeter));
   byId('notes').replaceChildren(
-    ...linesOf(metric.cautions).map((caution) => element('li', 'caution', caution)),
+    ...cautions.map((caution) => element('li', 'caution', caution)),
     ...[...sentences, ...data.notes, ...omissionsOf(data)].map((note) =>
       element('li', '', printable(note)),
     ),

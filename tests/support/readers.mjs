@@ -87,20 +87,27 @@ export async function readSpeedscope(browser, file) {
   await page.getByText('Export').click();
   const saved = JSON.parse(fs.readFileSync(await (await saving).path(), 'utf8'));
   await page.close();
-  const [{ events, unit, endValue }] = saved.profiles;
+  const profiles = saved.profiles.map((profile) => speedscopeSums(profile, saved.shared.frames));
+  return { ...profiles[0], profiles };
+}
+
+function speedscopeSums({ name, events, unit, endValue }, frames) {
   const [self, inclusive, stack] = [[], [], []];
   events.forEach(({ type, frame, at }, i) => {
     if (stack.length) self.push([stack.at(-1).name, at - events[i - 1].at]);
-    if (type === 'O') stack.push({ name: saved.shared.frames[frame].name, at });
+    if (type === 'O') stack.push({ name: frames[frame].name, at });
     if (type === 'O') return;
     const left = stack.pop();
     if (!stack.some(({ name }) => name === left.name)) inclusive.push([left.name, at - left.at]);
   });
-  return { total: endValue, unit, self: sums(self), inclusive: sums(inclusive) };
+  return { name, total: endValue, unit, self: sums(self), inclusive: sums(inclusive) };
 }
 
-/** The Firefox Profiler's command line, which has the site's loader. It needs a recent Node. */
-export async function readFirefox(node, file) {
+/**
+ * Asks the Firefox Profiler's command line, which has the site's loader, and gives the JSON of each
+ * answer. It needs a recent Node.
+ */
+export async function askFirefox(node, file, ...questions) {
   const env = {
     ...process.env,
     PROFILER_CLI_SESSION_DIR: scratch(),
@@ -112,17 +119,23 @@ export async function readFirefox(node, file) {
     let answer = ask('load', file);
     for (let tries = 0; tries < 40 && (tries === 0 || answer.status !== 0); tries++) {
       await setTimeout(tries * 50);
-      answer = ask('thread', 'functions', '--limit', '0', '--json');
+      answer = ask(...questions[0], '--json');
     }
-    assert.equal(answer.status, 0, answer.stdout + answer.stderr);
-    const { functions, context } = JSON.parse(answer.stdout);
-    return {
-      total: functions.reduce((sum, item) => sum + item.selfSamples, 0),
-      self: sums(functions.map((item) => [item.name, item.selfSamples])),
-      inclusive: sums(functions.map((item) => [item.name, item.totalSamples])),
-      range: context.rootRange,
-    };
+    const answers = [answer, ...questions.slice(1).map((question) => ask(...question, '--json'))];
+    return answers.map(({ status, stdout, stderr }) => {
+      assert.equal(status, 0, stdout + stderr);
+      return JSON.parse(stdout);
+    });
   } finally {
     attempt(node, [profilerCli, 'stop', '--all'], { env });
   }
+}
+
+export async function readFirefox(node, file) {
+  const [{ functions }] = await askFirefox(node, file, ['thread', 'functions', '--limit', '0']);
+  return {
+    total: functions.reduce((sum, item) => sum + item.selfSamples, 0),
+    self: sums(functions.map((item) => [item.name, item.selfSamples])),
+    inclusive: sums(functions.map((item) => [item.name, item.totalSamples])),
+  };
 }

@@ -52,15 +52,6 @@ static ws_status_t add_lines(page_data_t *data, json_t **inout_page) {
   return status;
 }
 
-static json_t *metric_value(const page_data_t *data, const char *caution) {
-  const ws_diff_t *diff = data->diff;
-  return json_pack("{s:s, s:s, s:b, s:s+++, s:s}", "name", diff->unit, "unit", diff->unit,
-                   "hasStacks", !data->tree.is_flat, "facts",
-                   ws_change_figure(diff, &diff->total, WS_DIFF_OLD).text, " \u2192 ",
-                   ws_change_figure(diff, &diff->total, WS_DIFF_NEW).text,
-                   ws_diff_unit_figure(diff).text, "cautions", caution);
-}
-
 static void add_header(const page_data_t *data, const ws_diff_options_t *options,
                        json_t **inout_page) {
   const ws_diff_t *diff = data->diff;
@@ -74,11 +65,19 @@ static void add_header(const page_data_t *data, const ws_diff_options_t *options
   for (size_t i = 0; i < diff->notes.count; i++) {
     ws_value_push(&notes, json_string(diff->notes.items[i]));
   }
-  ws_value_join(inout_page, json_pack("{s:[o], s:o, s:[oo], s:i}", "metrics",
-                                      metric_value(data, exceeds ? verdict : ""), "notes", notes,
-                                      "scales", ws_count_value(diff->sides[WS_OLD].scale),
-                                      ws_count_value(diff->sides[WS_NEW].scale), "noiseErrors",
-                                      diff->is_sampled ? WS_NOISE_STANDARD_ERRORS : 0));
+  json_t *header =
+      json_sprintf("%s \u2192 %s%s\n\n%s", ws_change_figure(diff, &diff->total, WS_DIFF_OLD).text,
+                   ws_change_figure(diff, &diff->total, WS_DIFF_NEW).text,
+                   ws_diff_unit_figure(diff).text, exceeds ? verdict : "");
+  ws_value_set(inout_page, "metrics",
+               json_pack("[{s:s, s:s, s:b, s:o}]", "name", diff->unit, "unit", diff->unit,
+                         "hasStacks", !data->tree.is_flat, "header", header));
+  ws_value_set(inout_page, "notes", notes);
+  ws_value_set(inout_page, "scales",
+               json_pack("[oo]", ws_count_value(diff->sides[WS_OLD].scale),
+                         ws_count_value(diff->sides[WS_NEW].scale)));
+  if (diff->is_sampled)
+    ws_value_set(inout_page, "noiseErrors", json_integer(WS_NOISE_STANDARD_ERRORS));
 }
 
 static ws_status_t write_data(page_data_t *data, const ws_diff_options_t *options) {

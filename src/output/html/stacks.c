@@ -35,18 +35,16 @@ static ws_status_t add_frame(void *view, const ws_metric_t *metric, uint32_t id,
   return WS_PUSH(keys, key);
 }
 
-static void print_facts(ws_page_t *page, const ws_walk_t *walk) {
-  ws_print_totals(page, walk->profile);
-  ws_print_coverage_scope(page, walk);
-}
-
-// The lines that the text report prints, so that the two cannot disagree.
-static json_t *printed_lines(const ws_walk_t *walk, void (*print)(ws_page_t *, const ws_walk_t *)) {
+// What the text report prints, so that the two cannot disagree: facts, a blank line and cautions.
+static json_t *header_value(const ws_walk_t *walk) {
   char *text = NULL;
   size_t size;
   ws_page_t page = {.stream = open_memstream(&text, &size)};
   if (!page.stream) return NULL;
-  print(&page, walk);
+  ws_print_totals(&page, walk->profile);
+  ws_print_coverage_scope(&page, walk);
+  ws_page_end_line(&page);
+  ws_print_cautions(&page, walk);
   ws_status_t status = ws_page_close(&page, WS_OK);
   json_t *lines = fclose(page.stream) == 0 && !status ? json_string(text) : NULL;
   wasmscope_status_destroy(status);
@@ -57,40 +55,47 @@ static json_t *printed_lines(const ws_walk_t *walk, void (*print)(ws_page_t *, c
 static json_t *metric_value(const ws_walk_t *walk) {
   const ws_profile_t *profile = walk->profile;
   const ws_metric_t *metric = profile->metric, *time = ws_time_of_executions(profile);
-  return json_pack("{s:s, s:s, s:s?, s:i, s:i, s:b, s:b, s:b, s:b, s:I, s:s?, s:f, s:o, s:o}",
-                   "name", metric->name, "unit", metric->unit, "includes", metric->includes, "run",
-                   (int)metric->run, "resolution", (int)metric->resolution, "hasStacks",
-                   metric->has_stacks, "isComplete", metric->is_complete, "isOfExecutions",
-                   ws_is_of_executions(profile, metric), "saysOnlyWhatRan",
-                   ws_says_only_what_ran(profile), "unitTime", (json_int_t)ws_unit_time(metric),
-                   "timeMetric", time ? time->name : NULL, "timeEach", ws_time_each(profile, 1, 1),
-                   "facts", printed_lines(walk, print_facts), "cautions",
-                   printed_lines(walk, ws_print_cautions));
+  json_t *record = json_pack("{s:s, s:s, s:s?, s:i, s:i, s:b, s:b}", "name", metric->name, "unit",
+                             metric->unit, "includes", metric->includes, "run", (int)metric->run,
+                             "resolution", (int)metric->resolution, "hasStacks", metric->has_stacks,
+                             "isComplete", metric->is_complete);
+  ws_value_set(&record, "header", header_value(walk));
+  ws_value_set(&record, "isOfExecutions", json_boolean(ws_is_of_executions(profile, metric)));
+  ws_value_set(&record, "saysOnlyWhatRan", json_boolean(ws_says_only_what_ran(profile)));
+  ws_value_set(&record, "unitTime", ws_count_value(ws_unit_time(metric)));
+  if (time) ws_value_set(&record, "timeMetric", json_string(time->name));
+  ws_value_set(&record, "timeEach", json_real(ws_time_each(profile, 1, 1)));
+  return record;
 }
 
-// `profile` is a shallow copy, with the metric chosen.
-static ws_status_t add_metric(stacks_t *stacks, const ws_profile_t *profile) {
+static uint64_t end_of_timeline(const ws_profile_t *profile) {
+  if (!ws_has_timeline(profile->metric)) return 0;
+  uint64_t last = profile->timeline.items[profile->timeline.count - 1].time;
+  return last > profile->run->wall_time ? last : profile->run->wall_time;
+}
+
+static uint64_t slice_of(const ws_profile_t *profile) {
+  uint64_t slice = MILLISECOND;
+  while (end_of_timeline(profile) / slice >= MOST_SLICES) slice *= 2;
+  return slice;
+}
+
+static ws_status_t describe_metric(stacks_t *stacks, const ws_profile_t *profile) {
   ws_walk_t walk = {profile, .coverage = stacks->html->walk.coverage};
   ws_status_t status = ws_tour_make(&profile->nodes, &profile->metric->values, &walk.tour);
   json_t *record = status ? NULL : metric_value(&walk);
   ws_tour_release(&walk.tour);
-  uint64_t slice = MILLISECOND;
+  uint64_t slice = slice_of(profile);
   if (ws_has_timeline(profile->metric)) {
-    uint64_t end = profile->timeline.items[profile->timeline.count - 1].time;
-    if (profile->run->wall_time > end) end = profile->run->wall_time;
-    while (end / slice >= MOST_SLICES) slice *= 2;
     ws_value_set(&record, "timeline",
                  json_pack("{s:o, s:o}", "sliceMilliseconds", ws_count_value(slice / MILLISECOND),
-                           "sliceCount", ws_count_value(end / slice + 1)));
+                           "sliceCount", ws_count_value(end_of_timeline(profile) / slice + 1)));
   }
-  size_t number = json_array_size(stacks->metrics);
   ws_value_push(&stacks->metrics, record);
-  WS_TRY(status);
-  stacks->tree.slice = slice;
-  WS_TRY(ws_stack_tree_add(&stacks->tree, profile, profile->metric));
-  return ws_write_samples_block(&stacks->html->blocks, number, &stacks->tree);
+  return status;
 }
 
+// Each metric in turn is the chosen one of a shallow copy of the profile.
 static ws_status_t add_metrics(stacks_t *stacks) {
   const ws_profile_t *profile = stacks->html->profile;
   ws_profile_t copy = *profile;
@@ -102,7 +107,15 @@ static ws_status_t add_metrics(stacks_t *stacks) {
   }
   for (size_t i = 0; i < profile->metrics.count; i++) {
     ws_profile_choose_metric(&copy, ws_nth_metric(profile, i));
-    if (!ws_is_redundant(profile, copy.metric)) WS_TRY(add_metric(stacks, &copy));
+    if (!ws_is_redundant(profile, copy.metric)) WS_TRY(describe_metric(stacks, &copy));
+  }
+  // The tree grows only after those tours are gone, since each is as large as the profile.
+  for (size_t i = 0, number = 0; i < profile->metrics.count; i++) {
+    ws_profile_choose_metric(&copy, ws_nth_metric(profile, i));
+    if (ws_is_redundant(profile, copy.metric)) continue;
+    stacks->tree.slice = slice_of(&copy);
+    WS_TRY(ws_stack_tree_add(&stacks->tree, profile, copy.metric));
+    WS_TRY(ws_write_samples_block(&stacks->html->blocks, number++, &stacks->tree));
   }
   return ws_write_nodes_block(&stacks->html->blocks, &stacks->tree);
 }
