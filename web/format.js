@@ -38,6 +38,15 @@ export function changeText(value, old, decimals = 1) {
 export const timeText = (milliseconds) => `${milliseconds / 1000} s`;
 
 /**
+ * Rounds an exact half to the even digit, as the text views do and toFixed does not.
+ * @type {(value: number, decimals: number) => string}
+ */
+function fixed(value, decimals) {
+  const down = /^(.*[02468])\.?50{40}$/.exec(value.toFixed(decimals + 41));
+  return down ? down[1] : value.toFixed(decimals);
+}
+
+/**
  * Three digits, as the text views have them. Empty for 0.
  * @param {number} time In nanoseconds.
  */
@@ -45,7 +54,7 @@ export function shortTimeText(time) {
   if (time < 0.005) return time > 0 ? '<0.01 ns' : '';
   let unit = 0;
   for (; time >= 999.5 && unit < 3; unit++) time /= 1000;
-  return `${time.toFixed(Number(time < 99.95) + Number(time < 9.995))} ${['ns', 'us', 'ms', 's'][unit]}`;
+  return `${fixed(time, Number(time < 99.95) + Number(time < 9.995))} ${['ns', 'us', 'ms', 's'][unit]}`;
 }
 
 /**
@@ -55,7 +64,7 @@ export function shortTimeText(time) {
 export function metricText({ unitTime }, value) {
   if (!unitTime || !value) return countText(value);
   const time = (Number(value) * unitTime) / 1e6;
-  return time >= 999.5 ? `${(time / 1000).toFixed(2)} s` : `${time.toFixed(Number(time < 10))} ms`;
+  return time >= 999.5 ? `${fixed(time / 1000, 2)} s` : `${fixed(time, Number(time < 10))} ms`;
 }
 
 /** @param {bigint} value */

@@ -35,7 +35,7 @@ const char *ws_row_kind(const ws_profile_t *profile, const ws_row_t *row);
 void ws_write_thread_name(ws_writer_t *writer, const ws_thread_t *thread);
 
 // Appends all that tells a thread from others, as in "worker (12) in node (10)".
-void ws_write_thread_label(ws_writer_t *writer, const ws_profile_t *profile, uint32_t thread);
+void ws_write_thread_label(ws_writer_t *writer, const ws_profile_t *profile, uint32_t id);
 
 // The name of a thread's process, or else of what was profiled.
 static inline const char *ws_process_name(const ws_profile_t *profile, const ws_thread_t *thread) {

@@ -32,7 +32,8 @@ static ws_status_t write_lines(ws_stacks_t *stacks, ws_writer_t *line, FILE *str
   WS_TRY(ws_stack_tree_add(tree, stacks->profile, stacks->profile->metric));
   for (ws_step_t step = {0}; ws_tour_next(&tree->tour, &step);) {
     if (!step.value) {
-      line->size = (size_t)((uint8_t *)memrchr(line->data, ';', line->size) - line->data);
+      while (line->size && line->data[--line->size] != ';') {
+      }
       continue;
     }
     write_frame(line, stacks->symbols.items[ws_stacks_site(stacks, step.frame)->symbol].label);
