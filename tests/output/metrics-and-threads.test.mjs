@@ -74,13 +74,13 @@ pageTest(
   async (page) => {
     const [first] = await tableOf(page);
     assert.deepEqual(
-      [first.Samples, first.Instructions, first.Calls, first['Time/call'], first.Function],
+      [first.Samples, first.Instructions, first.Calls, first['Self/call'], first.Function],
       printed(/ spin$/, 'report', both).slice(2),
     );
 
     await page.click('#view-lines');
     const [line] = await tableOf(page);
-    const figures = [line.Instructions, line.Count, line['Time/count']];
+    const figures = [line.Instructions, line.Count, line['Self/count']];
     assert.deepEqual(
       [line.Samples, ...figures, line.Line],
       printed(/two-phases\.c:\d/, 'report', both, '--by', 'line').slice(2, 7),
@@ -88,8 +88,8 @@ pageTest(
     await page.click('#table .list .row');
     await settled(page);
     const source = (await paneOf(page, 'source')).find(({ text }) => text.trim() === line.Source);
-    assert.deepEqual([source.instructions, source.count, source['time/count']], figures);
-    assert.ok((await paneOf(page, 'wasm')).some((row) => row.count && row['time/count']));
+    assert.deepEqual([source.instructions, source.count, source['self/count']], figures);
+    assert.ok((await paneOf(page, 'wasm')).some((row) => row.count && row['self/count']));
 
     // Counts are of whole runs, so a range has none.
     await page.focus('#timeline');
