@@ -39,7 +39,7 @@ function statisticsOf({ profile, ownFigures: figures, fn }) {
   if (!figures.isWhole) return shown;
   const each = row && !figures.showsInlined && shortTimeText(figures.timeEach(row, calls));
   if (calls !== undefined) {
-    shown.push(statistic('Calls', countText(BigInt(calls)), each ? `${each} each` : ''));
+    shown.push(statistic('Calls', countText(BigInt(calls)), each ? `${each} self each` : ''));
   }
   if (bytes && bytesRun !== undefined) {
     shown.push(statistic('Code run', shareText(bytesRun, bytes), `of ${countText(bytes)} bytes`));

@@ -26,10 +26,9 @@ json_t *ws_short_name_value(const char *name);
 WS_MUST_USE ws_status_t ws_write_block(ws_writer_t *blocks, const char *name, size_t number,
                                        json_t *value);
 
-// Of the metric that was added last.
+// The samples of the tree's last metric and, once it has all metrics, its nodes.
 WS_MUST_USE ws_status_t ws_write_samples_block(ws_writer_t *blocks, size_t number,
                                                const ws_stack_tree_t *tree);
-// Once the tree has all metrics.
 WS_MUST_USE ws_status_t ws_write_nodes_block(ws_writer_t *blocks, const ws_stack_tree_t *tree);
 
 WS_MUST_USE ws_status_t ws_write_document(const ws_writer_t *blocks, FILE *stream);
