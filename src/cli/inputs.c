@@ -84,6 +84,13 @@ ws_status_t ws_load_module_or_component(const char *path, ws_binary_list_t *inou
   return status;
 }
 
+static ws_status_t load_core_modules(const char *path, ws_binary_list_t *inout_list) {
+  ws_writer_t component = {0};
+  ws_status_t status = ws_load_module_or_component(path, inout_list, &component);
+  ws_writer_release(&component);
+  return status;
+}
+
 static ws_status_t read_remaps(const ws_arguments_t *arguments, ws_inputs_t *inputs) {
   size_t cursor = 0;
   for (const char *rule; (rule = ws_argument_next(arguments, "remap-path", &cursor));) {
@@ -100,16 +107,13 @@ static ws_status_t add_modules(const ws_arguments_t *arguments, const char *opti
                                ws_inputs_t *inputs) {
   size_t cursor = 0;
   for (const char *path; (path = ws_argument_next(arguments, option, &cursor));) {
-    ws_writer_t component = {0};
-    ws_status_t status = ws_load_module_or_component(path, &inputs->open.modules, &component);
-    ws_writer_release(&component);
-    WS_TRY(status);
+    WS_TRY(load_core_modules(path, &inputs->open.modules));
   }
   return WS_OK;
 }
 
 ws_status_t ws_inputs_open(const ws_arguments_t *arguments, ws_inputs_t *out_inputs) {
-  *out_inputs = (ws_inputs_t){.open = {.open_module = ws_load_module,
+  *out_inputs = (ws_inputs_t){.open = {.open_module = load_core_modules,
                                        .notices = ws_printed_notices(),
                                        .output = ws_argument_text(arguments, "output", NULL)}};
   if (ws_argument_given(arguments, "from")) {

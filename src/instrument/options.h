@@ -43,6 +43,8 @@ typedef struct ws_rewrite_options_t {
   // For a host that reads the counters itself, at any time and without running wasm. They are in
   // an exported memory of their own, and the host calls the start function, which is exported.
   bool for_host;
+  // If not 0, the maximum in pages of the counters' memory, by which a host can know that memory.
+  uint32_t memory_maximum;
   // Not NULL for a host that gives the counters as imports. `storage` then has no meaning.
   const ws_import_options_t *imports;
   // The host never calls back from an import, and never carries on after a trap.

@@ -41,5 +41,7 @@ wasmscope_status_t wasmscope_instrument(const uint8_t *bytes, size_t size,
   uint8_t *trimmed = realloc(rewritten.bytes.data, rewritten.bytes.size);
   *out_bytes = trimmed ? trimmed : rewritten.bytes.data;
   *out_size = rewritten.bytes.size;
+  rewritten.bytes = (ws_writer_t){0};
+  ws_rewritten_release(&rewritten);
   return WS_OK;
 }

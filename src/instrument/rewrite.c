@@ -14,7 +14,6 @@ static ws_status_t export_for_host(const ws_storage_t *storage, ws_rewritten_t *
   ws_editor_t *editor = storage->editor;
   WS_TRY(ws_editor_export_as_free_name(editor, "__wasmscope_counters", WS_EXTERNAL_MEMORY,
                                        storage->memory, rewritten->memory_export));
-  rewritten->data_size = storage->size;
   uint32_t start = module->start_function;
   if (start == WS_NONE) return WS_OK;
   const ws_type_t *type = ws_module_function_type(module, start);
@@ -72,6 +71,9 @@ static ws_status_t rewrite(const ws_pass_t *pass, ws_rewriter_t *rewriter,
   ws_editor_add_custom_section(storage->editor, WS_INSTRUMENTED_SECTION, (ws_bytes_t){&kind, 1});
   WS_TRY(ws_editor_write(storage->editor, pass->write_body, rewriter, &rewritten->bytes));
   if (!options->for_host && !options->imports) announce(pass, rewriter, rewritten->query_export);
+  rewritten->data_size = storage->size;
+  rewritten->head = storage->envelope.head;
+  storage->envelope.head = (ws_writer_t){0};
   return ws_writer_status(&rewritten->imported.data);
 }
 
@@ -93,5 +95,6 @@ ws_status_t ws_rewrite(const ws_module_t *module, const ws_rewrite_options_t *op
 
 void ws_rewritten_release(ws_rewritten_t *rewritten) {
   ws_writer_release(&rewritten->bytes);
+  ws_writer_release(&rewritten->head);
   ws_writer_release(&rewritten->imported.data);
 }

@@ -9,10 +9,12 @@ typedef struct ws_rewritten_t {
   ws_writer_t bytes;
   char query_export[WS_EXPORT_NAME_SIZE];  // It has a suffix if the guest took the usual name.
   ws_imported_t imported;  // If the counters are imported, there is no query export.
+  // For counters in a memory: the size of the part that ws_counters_copy takes, and how it starts.
+  size_t data_size;
+  ws_writer_t head;
   // The rest is set for a host only.
   char memory_export[WS_EXPORT_NAME_SIZE];
   char start_export[WS_EXPORT_NAME_SIZE];  // Empty if there is no start function.
-  size_t data_size;                        // Of the part of the memory that ws_counters_copy takes.
 } ws_rewritten_t;
 
 // Release the result also after a failure. Errors name no file.

@@ -18,8 +18,8 @@ typedef struct ws_open_options_t {
   // The profiled modules, or builds with the same code. Any other is an error.
   ws_binary_list_t modules;
   ws_remaps_t remaps;
-  // Opens a module whose raw counters a recording holds, to be added to `modules`. May be NULL.
-  ws_status_t (*open_module)(const char *path, ws_binary_t **out_binary);
+  // Appends the modules of a file whose raw counters a recording holds. May be NULL.
+  ws_status_t (*open_module)(const char *path, ws_binary_list_t *inout_list);
   ws_notices_t notices;  // About modules and source files. The rest goes in the profile's notes.
   const char *output;  // A file that will be written. If it is a profiled module, that is an error.
 } ws_open_options_t;

@@ -4,14 +4,6 @@
 #include "wasm/header.h"
 #include "wasm/module.h"
 
-enum {
-  SECTION_CUSTOM = 0,
-  SECTION_MODULE = 1,
-  SECTION_COMPONENT = 4,
-  SECTION_ALIAS = 6,
-  SECTION_IMPORT = 10,
-  SECTION_EXPORT = 11,
-};
 enum { SORT_CORE = 0, SORT_VALUE = 2, SORT_TYPE = 3, SORT_CORE_MODULE = 0x11 };
 enum { ALIAS_OUTER = 2, NAMES_OF_SORT = 1 };
 
@@ -135,20 +127,20 @@ static ws_status_t read_section(walk_t *walk, level_t *level) {
       ws_read_part(&level->sections, ws_read_u32(&level->sections), level->sections.what);
   WS_TRY(ws_reader_status(&level->sections));
   switch (id) {
-    case SECTION_CUSTOM:
+    case WS_COMPONENT_CUSTOM:
       if (ws_bytes_are(ws_read_sized(&section), "component-name")) {
         level->names = ws_read_bytes(&section, ws_reader_remaining(&section));
       }
       return WS_OK;
-    case SECTION_MODULE:
+    case WS_COMPONENT_CORE_MODULE:
       return add_module(walk, level, &section);
-    case SECTION_COMPONENT:
+    case WS_COMPONENT_NESTED:
       return enter(walk, section);
-    case SECTION_ALIAS:
+    case WS_COMPONENT_ALIASES:
       return count_foreign_modules(level, &section, read_alias);
-    case SECTION_IMPORT:
+    case WS_COMPONENT_IMPORTS:
       return count_foreign_modules(level, &section, read_import);
-    case SECTION_EXPORT:
+    case WS_COMPONENT_EXPORTS:
       return count_foreign_modules(level, &section, read_export);
     default:
       return WS_OK;

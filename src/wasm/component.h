@@ -8,6 +8,21 @@
 
 enum { WS_COMPONENT_MODULE_LIMIT = 1000, WS_COMPONENT_DEPTH_LIMIT = 100 };
 
+typedef enum ws_component_section_t {
+  WS_COMPONENT_CUSTOM,
+  WS_COMPONENT_CORE_MODULE,
+  WS_COMPONENT_CORE_INSTANCES,
+  WS_COMPONENT_CORE_TYPES,
+  WS_COMPONENT_NESTED,
+  WS_COMPONENT_INSTANCES,
+  WS_COMPONENT_ALIASES,
+  WS_COMPONENT_TYPES,
+  WS_COMPONENT_CANONS,
+  WS_COMPONENT_START,
+  WS_COMPONENT_IMPORTS,
+  WS_COMPONENT_EXPORTS,
+} ws_component_section_t;
+
 typedef struct ws_core_module_t {
   uint32_t offset;  // In the file.
   ws_bytes_t bytes;

@@ -57,9 +57,7 @@ ws_status_t ws_module_check_header(ws_bytes_t bytes) {
   ws_read_bytes(&reader, magic.size);
   uint32_t version = (uint32_t)ws_read_fixed(&reader, 4);
   if (ws_is_component(bytes)) {
-    return ws_error(
-        "this is a WebAssembly component; only core modules are supported here, but 'wasmscope "
-        "run' can sample it");
+    return ws_error("this is a WebAssembly component; only core modules are supported here");
   }
   if (version != CORE_VERSION) return ws_error("offset 0x4: unknown binary version %u", version);
   return WS_OK;

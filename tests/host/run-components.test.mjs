@@ -9,7 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 import { canUsePerf, readDump, takeMap } from '../support/agents.mjs';
 import { translate } from '../support/binary.mjs';
-import { stripped, wrap } from '../support/components.mjs';
+import { commandOf, stripped, wrap } from '../support/components.mjs';
 import {
   attempt,
   command,
@@ -27,15 +27,6 @@ import { record, stacksOf } from '../support/sampling.mjs';
 
 const pathsOf = (profile) => stacksOf(profile).map(({ frames }) => frames.map(({ name }) => name));
 const wrapText = async (body) => (await wrap(translate('assemble', wasiCommand(body)))).component;
-
-function commandOf(body, before = '') {
-  return saved(`(component ${before}
-    (core module $main (func $run (export "run") (result i32) ${body}))
-    (core instance $main (instantiate $main))
-    (func $run (result (result)) (canon lift (core func $main "run")))
-    (instance $command (export "run" (func $run)))
-    (export "wasi:cli/run@0.2.6" (instance $command)))`);
-}
 
 function assertWhole(profile) {
   const { functions, total } = reportOf(profile);
@@ -215,7 +206,6 @@ test('what cannot run is refused in one line, before anything is written', () =>
     Buffer.concat([header, Buffer.of(id, ...uleb(inner.length)), inner]);
   const deep = Array.from({ length: 100 }).reduce((inner) => within(4, inner), header);
   for (const [args, message] of [
-    [['--count', 'calls', good], /--count works only with core modules/],
     [['--invoke', 'f', good], /--invoke works only/],
     [['--preload', `a=${saved('(module)')}`, good], /--preload works only/],
     [['--preload', `a=${good}`, saved('(module)')], /component; only core modules/],

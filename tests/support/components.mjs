@@ -4,7 +4,7 @@ import path from 'node:path';
 
 import { componentNew } from '@bytecodealliance/jco';
 
-import { root } from './harness.mjs';
+import { needTool, root, run, scratch } from './harness.mjs';
 import { readLeb, sized, uleb } from './leb.mjs';
 import { saved } from './modules.mjs';
 
@@ -86,4 +86,43 @@ export async function wrap(file) {
   const core = withRealloc(fs.readFileSync(file));
   const bytes = await componentNew(core, [['wasi_snapshot_preview1', fs.readFileSync(adapter)]]);
   return { component: saved(bytes, 'app.wasm'), core: saved(core, 'core.wasm') };
+}
+
+/**
+ * A command in the text format, whose `run` has that body.
+ * @param {string} body
+ * @param {string} before More of the component.
+ * @param {string} fields More of the core module.
+ */
+export function commandOf(body, before = '', fields = '') {
+  return saved(`(component ${before}
+    (core module $main ${fields} (func $run (export "run") (result i32) ${body}))
+    (core instance $main (instantiate $main))
+    (func $run (result (result)) (canon lift (core func $main "run")))
+    (instance $command (export "run" (func $run)))
+    (export "wasi:cli/run@0.2.6" (instance $command)))`);
+}
+
+/**
+ * The calls of each function that ran, by name.
+ * @param {{functions: {name: string, calls: number}[]}} report
+ * @param {string} prefix Of the names that matter.
+ */
+export function callsOf({ functions }, prefix = '') {
+  const wanted = functions.filter(({ name, calls }) => calls && name.startsWith(prefix));
+  return Object.fromEntries(wanted.map(({ name, calls }) => [name, calls]));
+}
+
+/**
+ * Builds tests/programs/word-lengths.rs. Without Rust the test is skipped, and the caller returns.
+ * @param {import('node:test').TestContext} t
+ * @param {string} wasi "wasip1" or "wasip2".
+ */
+export function buildWordLengths(t, wasi) {
+  const rustc = needTool(t, 'rustc');
+  if (!rustc) return undefined;
+  const file = path.join(scratch(), 'app.wasm');
+  const source = path.join(root, 'tests/programs/word-lengths.rs');
+  run(rustc, ['-g', '--target', `wasm32-${wasi}`, source, '-o', file]);
+  return file;
 }

@@ -22,6 +22,7 @@ void ws_show_compile_progress(void *context, uint64_t nanoseconds, bool finished
 // Wasmtime does not say which module a frame is in. NULL unless just one fits.
 static const ws_program_module_t *module_of(const ws_program_t *program,
                                             ws_backtrace_frame_t frame) {
+  if (frame.module != WS_NONE) return &program->modules.items[frame.module];
   const ws_program_module_t *found = NULL;
   for (size_t i = 0; i < program->modules.count; i++) {
     const ws_program_module_t *module = &program->modules.items[i];

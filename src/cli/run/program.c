@@ -78,8 +78,7 @@ static ws_status_t add_preload(ws_loaded_program_t *loaded, ws_bytes_t name, con
 
 static ws_status_t check_component_options(const ws_arguments_t *arguments,
                                            const ws_settings_t *settings) {
-  static const char *const refused[] = {"count", "preload", "invoke", "instrument-file",
-                                        "instrument_file"};
+  static const char *const refused[] = {"preload", "invoke", "instrument-file", "instrument_file"};
   const char *path = arguments->operands[0];
   for (size_t i = 0; i < WS_COUNT_OF(refused); i++) {
     if (!ws_argument_given(arguments, refused[i])) continue;

@@ -174,11 +174,18 @@ static ws_status_t open_recorded_module(ws_decoder_t *decoder, const ws_profile_
   }
   WS_TRY(WS_RESERVE(decoder->modules, decoder->modules->count + 1));
   uint64_t identity[2];
+  ws_binary_list_t opened = {0};
+  if (ws_file_identity(path, identity)) {
+    wasmscope_status_destroy(decoder->open_module(path, &opened));
+  }
   ws_binary_t *binary = NULL;
-  if (ws_file_identity(path, identity))
-    wasmscope_status_destroy(decoder->open_module(path, &binary));
-  if (binary && binary->hash == hash) return WS_PUSH(decoder->modules, binary);
-  ws_binary_destroy(binary);
+  for (size_t i = 0; i < opened.count && !binary; i++) {
+    if (!opened.items[i] || opened.items[i]->hash != hash) continue;
+    binary = opened.items[i];
+    opened.items[i] = NULL;
+  }
+  ws_binary_list_release(&opened);
+  if (binary) return WS_PUSH(decoder->modules, binary);
   return ws_error(
       "its counts need the module %s, which has changed or is gone: pass that build with --module",
       path);

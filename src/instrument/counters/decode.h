@@ -9,8 +9,9 @@
 // Adds up the counters that a recording meets. Zeroed, with the first two fields set, it is ready.
 typedef struct ws_decoder_t {
   ws_binary_list_t *modules;  // Counters of any other code are an error.
-  // Opens the module at a path that the recording gives, to be added to those. May be NULL.
-  ws_status_t (*open_module)(const char *path, ws_binary_t **out_binary);
+  // Appends the module, or the component's modules, at a path that the recording gives. May be
+  // NULL.
+  ws_status_t (*open_module)(const char *path, ws_binary_list_t *inout_list);
   ws_key_set_t keys;
   WS_VECTOR(struct ws_counter_sum_t) sums;
 } ws_decoder_t;

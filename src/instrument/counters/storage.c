@@ -43,7 +43,9 @@ void ws_storage_add_memory(ws_storage_t *storage, uint32_t size, bool is_importe
   }
   storage->kind = WS_IN_MEMORY;
   storage->size = size;
-  storage->memory = ws_editor_add_memory(editor, ws_fixed_memory(imported->address + size));
+  ws_limits_t limits = ws_fixed_memory(imported->address + size);
+  if (storage->options->memory_maximum) limits.maximum = storage->options->memory_maximum;
+  storage->memory = ws_editor_add_memory(editor, limits);
   ws_editor_add_data(editor, storage->memory, imported->address,
                      ws_writer_bytes(&storage->envelope.head));
   if (storage->memory > 0) ws_editor_use_feature(editor, "multimemory");

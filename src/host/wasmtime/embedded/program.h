@@ -49,6 +49,7 @@ enum { WS_EXIT_TRAP = 134, WS_BACKTRACE_LIMIT = 20 };
 typedef struct ws_backtrace_frame_t {
   uint32_t function;
   uint32_t offset;  // In the file of the module or the component, or WS_NONE.
+  uint32_t module;  // Its place in the program if only the engine could tell, or WS_NONE.
 } ws_backtrace_frame_t;
 
 typedef struct ws_outcome_t {

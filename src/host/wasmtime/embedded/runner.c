@@ -229,7 +229,8 @@ static ws_status_t finish_recording(runner_t *runner, ws_run_result_t *result) {
   result->recorded_nothing =
       !runner->is_saved && !is_worth_recording(runner, runner->run.wall_time);
   if (result->recorded_nothing) return WS_OK;
-  for (size_t i = 0; runner->guest.program->count_kind && i < runner->guest.modules.count; i++) {
+  const ws_program_t *program = runner->guest.program;
+  for (size_t i = 0; program->count_kind && i < program->modules.count; i++) {
     WS_TRY(ws_record_guest_counts(&runner->guest, i, result->outcome.stopped_in_block,
                                   runner->options.recorder, runner->recorded_modules.items[i]));
   }

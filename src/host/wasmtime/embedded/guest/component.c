@@ -1,6 +1,7 @@
 #include "host/wasmtime/embedded/guest/component.h"
 
 #include "host/wasmtime/embedded/guest/cache.h"
+#include "host/wasmtime/embedded/guest/counting.h"
 #include "host/wasmtime/embedded/guest/errors.h"
 #include "host/wasmtime/embedded/guest/image.h"
 
@@ -48,10 +49,25 @@ static ws_status_t link_imports(ws_guest_t *guest) {
   return check_imports(guest);
 }
 
-ws_status_t ws_component_prepare(ws_guest_t *guest, ws_notices_t notices) {
+static ws_status_t compile(ws_guest_t *guest, ws_notices_t notices) {
   ws_guest_component_t *component = &guest->component;
   ws_bytes_t bytes = ws_writer_bytes(&guest->program->component);
-  WS_TRY(ws_compile_component(guest, bytes, notices, &component->compiled));
+  if (!guest->program->count_kind) {
+    return ws_compile_component(guest, bytes, notices, &component->compiled);
+  }
+  WS_TRY(ws_count_component(guest));
+  ws_status_t status = ws_compile_component(guest, ws_writer_bytes(&component->counting), notices,
+                                            &component->compiled);
+  if (!status) return WS_OK;
+  // If the user's component is at fault, its own error has the right offsets.
+  wasmtime_error_t *error =
+      wasmtime_component_new(guest->engine, bytes.data, bytes.size, &component->compiled);
+  return ws_status_first(ws_engine_error(error), status);
+}
+
+ws_status_t ws_component_prepare(ws_guest_t *guest, ws_notices_t notices) {
+  ws_guest_component_t *component = &guest->component;
+  WS_TRY(compile(guest, notices));
   WS_TRY(find_run(component));
   WS_TRY(link_imports(guest));
   return ws_find_component_elf(&component->elf);
@@ -83,4 +99,9 @@ void ws_component_release(ws_guest_component_t *component) {
   if (component->run) wasmtime_component_export_index_delete(component->run);
   if (component->linker) wasmtime_component_linker_delete(component->linker);
   if (component->compiled) wasmtime_component_delete(component->compiled);
+  for (size_t i = 0; i < component->counted.count; i++) {
+    ws_rewritten_release(&component->counted.items[i].rewritten);
+  }
+  WS_RELEASE(&component->counted);
+  ws_writer_release(&component->counting);
 }

@@ -1,4 +1,5 @@
 #include "host/wasmtime/embedded/guest/component.h"
+#include "host/wasmtime/embedded/guest/counting.h"
 #include "host/wasmtime/embedded/guest/errors.h"
 #include "host/wasmtime/embedded/guest/instances.h"
 #include "host/wasmtime/embedded/guest/values.h"
@@ -11,8 +12,9 @@ static void keep_backtrace(ws_stop_t stop, ws_outcome_t *outcome) {
     wasmtime_error_wasm_trace(stop.error, &frames);
   }
   for (size_t i = 0; i < frames.size && i < WS_BACKTRACE_LIMIT; i++) {
-    outcome->backtrace[outcome->backtrace_depth++] = (ws_backtrace_frame_t){
-        wasm_frame_func_index(frames.data[i]), (uint32_t)wasm_frame_module_offset(frames.data[i])};
+    outcome->backtrace[outcome->backtrace_depth++] =
+        (ws_backtrace_frame_t){wasm_frame_func_index(frames.data[i]),
+                               (uint32_t)wasm_frame_module_offset(frames.data[i]), WS_NONE};
   }
   wasm_frame_vec_delete(&frames);
 }
@@ -35,9 +37,10 @@ static void explain(const ws_guest_t *guest, ws_stop_t stop, ws_outcome_t *outco
   outcome->exit_code = stop.trap && wasmtime_trap_code(stop.trap, &code) ? WS_EXIT_TRAP : 1;
   outcome->failure = ws_status_first(ws_engine_trap(stop.trap), ws_engine_error(stop.error));
   // A component's traps arrive as errors, which only their text tells apart.
-  if (ws_program_is_component(guest->program) &&
-      strstr(wasmscope_status_message(outcome->failure), "wasm trap: ")) {
+  const char *message = wasmscope_status_message(outcome->failure);
+  if (ws_program_is_component(guest->program) && strstr(message, "wasm trap: ")) {
     outcome->exit_code = WS_EXIT_TRAP;
+    if (strstr(message, "wasm `unreachable`")) code = WASMTIME_TRAP_CODE_UNREACHABLE_CODE_REACHED;
   }
   bool is_unreachable =
       outcome->exit_code == WS_EXIT_TRAP && code == WASMTIME_TRAP_CODE_UNREACHABLE_CODE_REACHED;
@@ -97,6 +100,8 @@ void ws_guest_execute(ws_guest_t *guest, ws_outcome_t *out_outcome) {
   if (ws_stopped(stop)) explain(guest, stop, out_outcome);
   // Those of a counting module say nothing about the original.
   for (size_t i = 0; program->count_kind && i < out_outcome->backtrace_depth; i++) {
-    out_outcome->backtrace[i].offset = WS_NONE;
+    ws_backtrace_frame_t *frame = &out_outcome->backtrace[i];
+    if (ws_program_is_component(program)) frame->module = ws_counted_module_of(guest, *frame);
+    frame->offset = WS_NONE;
   }
 }

@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <wasmtime.h>
 
+#include "host/wasmtime/embedded/guest/memories.h"
 #include "host/wasmtime/embedded/program.h"
 #include "instrument/rewrite.h"
 
@@ -27,15 +28,24 @@ typedef struct ws_guest_module_t {
 
 typedef struct ws_guest_instance_t {
   size_t module;
-  wasmtime_instance_t handle;
-  ws_bytes_t counts;  // A counters file that is always current, when counting.
+  wasmtime_instance_t handle;  // Zero within a component.
+  ws_bytes_t counts;           // A counters file that is always current, when counting.
 } ws_guest_instance_t;
+
+typedef struct ws_counted_module_t {
+  uint32_t mark;             // The maximum of its counters' memory, in pages.
+  ws_rewritten_t rewritten;  // Without its bytes.
+} ws_counted_module_t;
 
 typedef struct ws_guest_component_t {
   wasmtime_component_t *compiled;
   ws_bytes_t elf;
   wasmtime_component_linker_t *linker;
   wasmtime_component_export_index_t *run;
+  // When counting.
+  ws_writer_t counting;
+  WS_VECTOR(ws_counted_module_t) counted;  // In the program's order.
+  ws_memory_watcher_t watcher;
 } ws_guest_component_t;
 
 // Set `program` and leave the rest zero.

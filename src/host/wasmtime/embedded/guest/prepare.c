@@ -2,16 +2,20 @@
 
 #include "host/wasmtime/embedded/guest/cache.h"
 #include "host/wasmtime/embedded/guest/component.h"
+#include "host/wasmtime/embedded/guest/counting.h"
 #include "host/wasmtime/embedded/guest/errors.h"
 #include "host/wasmtime/embedded/guest/files.h"
 #include "host/wasmtime/embedded/guest/guest.h"
 #include "host/wasmtime/embedded/guest/values.h"
 
-enum { WASM_PAGE = 65536, DEFAULT_MEMORY_LIMIT = 10000 };
+enum { DEFAULT_MEMORY_LIMIT = 10000 };
 
 static void create_engine(ws_guest_t *guest) {
   wasm_config_t *config = wasm_config_new();
   ws_settings_configure(&guest->program->settings, config);
+  if (guest->program->count_kind && ws_program_is_component(guest->program)) {
+    ws_watch_core_instances(guest, config);
+  }
   guest->engine = wasm_engine_new_with_config(config);
 }
 
@@ -114,22 +118,6 @@ static ws_status_t check_imports(const ws_guest_t *guest, size_t index) {
   return WS_OK;
 }
 
-static ws_status_t add_counters(const ws_guest_t *guest, const ws_module_t *original,
-                                ws_rewritten_t *out_rewritten) {
-  // So that an error is about the user's module, at its own offsets.
-  WS_TRY(ws_engine_error(
-      wasmtime_module_validate(guest->engine, original->bytes.data, original->bytes.size)));
-  // Notices would be about a copy that the user never sees.
-  ws_rewrite_options_t options = {.kind = guest->program->count_kind,
-                                  .for_host = true,
-                                  .runs_alone = guest->program->modules.count == 1};
-  WS_TRY(ws_rewrite(original, &options, out_rewritten));
-  uint64_t limit = ws_setting(&guest->program->settings, "max-memory-size", UINT64_MAX);
-  size_t needed = (out_rewritten->data_size + WASM_PAGE - 1) / WASM_PAGE * WASM_PAGE;
-  if (needed <= limit) return WS_OK;
-  return ws_error("its counters take %zu bytes, which -W max-memory-size forbids", needed);
-}
-
 static ws_status_t compile(ws_guest_t *guest, size_t index, ws_notices_t notices) {
   WS_TRY(check_imports(guest, index));
   WS_TRY(WS_RESIZE(&guest->modules, index + 1));
@@ -137,7 +125,7 @@ static ws_status_t compile(ws_guest_t *guest, size_t index, ws_notices_t notices
   ws_guest_module_t *module = &guest->modules.items[index];
   ws_bytes_t bytes = original->bytes;
   if (guest->program->count_kind) {
-    WS_TRY(add_counters(guest, original, &module->rewritten));
+    WS_TRY(ws_count_module(guest, original, &module->rewritten));
     bytes = ws_writer_bytes(&module->rewritten.bytes);
   }
   WS_TRY(ws_compile_module(guest, bytes, notices, &module->compiled));
