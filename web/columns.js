@@ -24,7 +24,7 @@ function countColumn(title, greatest, key) {
 }
 
 /** @param {string} text */
-const capitalized = (text) => printable(text.replace(/^./u, (first) => first.toUpperCase()));
+const capitalized = (text) => printable(text.replace(/^cpu$|^./u, (first) => first.toUpperCase()));
 
 /** @type {(title: string, time: (row: Row) => number) => Column} */
 function timeColumn(title, time) {
@@ -133,7 +133,7 @@ function executionColumns({ figures }) {
   const counts = countColumn('Count', greatest, (row) => row.count ?? 0n);
   /** @param {Row} row */
   const cell = (row) => (row.count === undefined ? element('span', '') : counts.cell(row));
-  const each = timeColumn('Time/count', (row) => figures.timeEach(row, row.count));
+  const each = timeColumn('Self/count', (row) => figures.timeEach(row, row.count));
   return [{ ...counts, cell }, ...(figures.time?.resolution ? [each] : [])];
 }
 
@@ -156,7 +156,7 @@ function coverageColumns({ profile: { functions }, figures }) {
     const earliestFirst = (row) => -(functions[row.fn].order || Infinity);
     return [{ ...made, cell, key: field === 'order' ? earliestFirst : made.key }];
   };
-  const each = timeColumn('Time/call', (row) => figures.timeEach(row, functions[row.fn].calls));
+  const each = timeColumn('Self/call', (row) => figures.timeEach(row, functions[row.fn].calls));
   /** @type {Column} */
   const covered = {
     title: 'Code run',
@@ -168,13 +168,16 @@ function coverageColumns({ profile: { functions }, figures }) {
       return filled(element('span', 'figure bar covered', text), Number(covered.key(row)));
     },
   };
+  const ofCoverage = [
+    ...column('Order', 'order'),
+    ...(functions.some((info) => info.bytesRun) ? [covered] : []),
+    ...column('Bytes', 'bytes'),
+  ];
   return [
     ...(figures.metric.name === 'calls' ? [] : column('Calls', 'calls')),
     ...(figures.time && !figures.showsInlined ? [each] : []),
-    // Beside time, the order is only in the way.
-    ...(figures.metric.isComplete ? column('Order', 'order') : []),
-    ...(functions.some((info) => info.bytesRun) ? [covered] : []),
-    ...column('Bytes', 'bytes'),
+    // Beside time, these are only in the way.
+    ...(figures.metric.isComplete ? ofCoverage : []),
   ];
 }
 

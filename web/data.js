@@ -3,6 +3,7 @@
 /**
  * @typedef {number | string} Count A string above 2^53.
  * @typedef {{path: string, name: string}} SourceFile
+ * @typedef {[file: number, line: number, text: string | null]} SourceLine
  * @typedef {[file: number, line: number, inlinedAt: number, inlinedName: string | null,
  *   shortName: string | null]} Place
  * @typedef {[fn: number, place: number, offset: number, body: number, nativeOffset: number,
@@ -14,6 +15,7 @@
  * @property {string} name
  * @property {string | null} [shortName] The name without type arguments and parameters.
  * @property {string} [mark] Tells it from others of its name.
+ * @property {string} [remarks] In a comparison, such as that it was removed.
  * @property {string} [kind]
  * @property {string} [module]
  * @property {number} [index]
@@ -38,10 +40,9 @@
  * @property {boolean} [isOfExecutions] Its value at an instruction is that instruction's count.
  * @property {boolean} [saysOnlyWhatRan]
  * @property {number} [unitTime] The nanoseconds that a unit stands for, or 0.
- * @property {string | null} [timeMetric] While this one is chosen, the one to divide by counts.
+ * @property {string} [timeMetric] While this one is chosen, the one to divide by counts.
  * @property {number} [timeEach] The nanoseconds that one unit of that makes for one execution.
- * @property {string} facts This and the next are lines of text.
- * @property {string} cautions
+ * @property {string} header Lines of facts, a blank line, and lines of cautions.
  * @property {TimelineData} [timeline]
  *
  * @typedef {object} ProfileData The block profile-0.
@@ -54,25 +55,26 @@
  * @property {SourceFile[]} files
  * @property {FunctionInfo[]} functions
  * @property {Place[]} places
- * @property {string[]} [statements] The text of each place.
+ * @property {SourceLine[]} [source] The lines of the places.
  * @property {Frame[]} [frames] A comparison has none: its nodes refer to functions.
  * @property {ChangedLine[]} [changedLines] This and the rest are present in a comparison, which has
  *   one metric, with the old samples in block 0 and the new ones in block 1.
  * @property {[old: Count, now: Count]} [scales] What one sample of each is worth.
- * @property {number} [noiseErrors] The standard errors that count as noise, or 0.
+ * @property {number} [noiseErrors] The standard errors that count as noise, if they are sampled.
  *
  * @typedef {object} Listing
  * @property {number} start
  * @property {number[]} sizes
  * @property {string[]} texts
  * @property {number[]} origins For wasm, places; for native code, wasm offsets.
- * @property {number[]} [depths]
+ * @property {number[]} depths
  * @property {(Count | null)[]} [counts]
  * @property {[row: number, arms: [arm: number, count: Count][]][]} [forks]
  *
  * @typedef {object} CodeData The block code-N of function N, with places of its own.
  * @property {Place[]} places
- * @property {[file: number, line: number, text: string | null, count: Count | null][]} source
+ * @property {SourceLine[]} source The lines of the places, and their neighbours, in order.
+ * @property {[place: number, count: Count][]} copies How often each copy of a line ran.
  * @property {Listing} [wasm]
  * @property {(Listing & {id: number, isa: string, label?: string})[]} bodies Of machine code.
  */

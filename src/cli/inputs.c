@@ -1,6 +1,7 @@
 #include "cli/inputs.h"
 
 #include "base/os/file.h"
+#include "cli/filters.h"
 #include "cli/messages.h"
 #include "cli/overwrite.h"
 #include "host/wasmtime/embedded/text_format.h"
@@ -83,6 +84,13 @@ ws_status_t ws_load_module_or_component(const char *path, ws_binary_list_t *inou
   return status;
 }
 
+static ws_status_t load_core_modules(const char *path, ws_binary_list_t *inout_list) {
+  ws_writer_t component = {0};
+  ws_status_t status = ws_load_module_or_component(path, inout_list, &component);
+  ws_writer_release(&component);
+  return status;
+}
+
 static ws_status_t read_remaps(const ws_arguments_t *arguments, ws_inputs_t *inputs) {
   size_t cursor = 0;
   for (const char *rule; (rule = ws_argument_next(arguments, "remap-path", &cursor));) {
@@ -99,16 +107,13 @@ static ws_status_t add_modules(const ws_arguments_t *arguments, const char *opti
                                ws_inputs_t *inputs) {
   size_t cursor = 0;
   for (const char *path; (path = ws_argument_next(arguments, option, &cursor));) {
-    ws_writer_t component = {0};
-    ws_status_t status = ws_load_module_or_component(path, &inputs->open.modules, &component);
-    ws_writer_release(&component);
-    WS_TRY(status);
+    WS_TRY(load_core_modules(path, &inputs->open.modules));
   }
   return WS_OK;
 }
 
 ws_status_t ws_inputs_open(const ws_arguments_t *arguments, ws_inputs_t *out_inputs) {
-  *out_inputs = (ws_inputs_t){.open = {.open_module = ws_load_module,
+  *out_inputs = (ws_inputs_t){.open = {.open_module = load_core_modules,
                                        .notices = ws_printed_notices(),
                                        .output = ws_argument_text(arguments, "output", NULL)}};
   if (ws_argument_given(arguments, "from")) {
@@ -160,9 +165,9 @@ ws_status_t ws_load_profile(const ws_arguments_t *arguments, const char *path,
   if (!status && module_option) status = add_modules(arguments, module_option, &inputs);
   if (!status) status = ws_profile_open(path, &inputs.open, out_profile);
   ws_inputs_release(&inputs);
-  if (status || !has_clock) return status;
+  WS_TRY(status);
   const ws_metric_t *wall = ws_profile_find_metric(*out_profile, WS_WALL_METRIC);
-  if (!wall && !ws_profile_find_metric(*out_profile, WS_CPU_METRIC)) {
+  if (has_clock && !wall && !ws_profile_find_metric(*out_profile, WS_CPU_METRIC)) {
     return ws_error("--clock needs samples, and this profile has counts, not time");
   }
   if (is_wall && !wall) {
@@ -170,7 +175,7 @@ ws_status_t ws_load_profile(const ws_arguments_t *arguments, const char *path,
         "--clock wall needs samples of threads that wait, and this profile has only CPU time");
   }
   if (is_wall) ws_profile_choose_metric(*out_profile, wall);
-  return WS_OK;
+  return ws_status_prefix(ws_apply_filters(arguments, *out_profile), "%s", path);
 }
 
 ws_count_kind_t ws_argument_count_kind(const ws_arguments_t *arguments, ws_count_kind_t fallback) {
