@@ -33,6 +33,7 @@ typedef struct tracked_t {
   ws_samples_t samples;
   uint64_t in_kernel;
   uint64_t cut;
+  uint64_t squares;
 } tracked_t;
 
 struct ws_tracker_t {
@@ -147,6 +148,7 @@ static ws_status_t end_process(ws_tracker_t *tracker, tracked_t *tracked) {
     tracker->totals.recorded += tracked->samples.total;
     tracker->totals.in_kernel += tracked->in_kernel;
     tracker->totals.cut += tracked->cut;
+    tracker->totals.squares += tracked->squares;
   } else {
     tracker->totals.left_out += tracked->samples.total + tracked->samples.lost;
   }
@@ -345,6 +347,7 @@ ws_status_t ws_tracker_add_tick(ws_tracker_t *tracker, const ws_tick_t *tick) {
   }
   if (tracker->trace.end == WS_TRACE_CUT && has_region(&tracker->trace))
     tracked->cut += tick->running;
+  tracked->squares += (uint64_t)tick->running * tick->running;
   bool is_late = ws_late_mark(&tracked->samples.late, &tracker->trace);
   WS_TRY(ws_name_trace(&tracker->files, &tracker->trace, &tracker->stack));
   return add_sample(tracker, tracked, thread, tick, is_late);

@@ -43,6 +43,7 @@ typedef struct ws_tracker_totals_t {
   uint64_t recorded;
   uint64_t in_kernel;  // Of those, without a stack.
   uint64_t cut;        // Of those, in generated code, with a stack that was deeper than its copy.
+  uint64_t squares;    // The sum of the square of each recorded tick's periods.
   uint64_t left_out;   // Of processes without wasm.
 } ws_tracker_totals_t;
 

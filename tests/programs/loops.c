@@ -8,11 +8,12 @@
 
 static volatile uint64_t state = 1;
 
+// Each loop is far longer than a tick, even one that a busy machine has delayed.
 static __attribute__((noinline)) void loops(uint32_t millions) {
-  for (; millions > 0; millions--) {
+  for (int round = 0; round < 2; round++) {
     uint64_t x = state;
-    for (uint32_t i = 250000; i > 0; i--) MIX(x);  // quarter
-    for (uint32_t i = 750000; i > 0; i--) MIX(x);  // rest
+    for (uint32_t i = millions * 125000; i > 0; i--) MIX(x);  // quarter
+    for (uint32_t i = millions * 375000; i > 0; i--) MIX(x);  // rest
     state = x;
   }
 }

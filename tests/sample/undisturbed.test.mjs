@@ -185,6 +185,23 @@ testEachSampler(
   },
 );
 
+testEachSampler(
+  'ticks that are delayed, and so stand for many samples, are said to',
+  async (way, t) => {
+    const cwd = scratch();
+    const { child, exit } = start(t, way, [nativeProgram('shapes'), 'spin', '0.6'], { cwd });
+    // Each pause is shorter than what one tick may stand for.
+    for (; child.exitCode === null; await setTimeout(3)) {
+      child.kill('SIGSTOP');
+      await setTimeout(60);
+      child.kill('SIGCONT');
+    }
+    await exit;
+    const { notes } = reportOf(path.join(cwd, 'wasmscope.prof'));
+    assert.equal(/a share may be off by \d+ points/.test(notes.join()), way.name === 'ptrace');
+  },
+);
+
 testEachSampler('a stream that the command closes is closed', async (way, t) => {
   const { child, exit, nextLine } = start(t, way, ['sh', '-c', 'exec >&-; read line']);
   assert.equal(

@@ -1,5 +1,6 @@
 #include "cli/record/samples.h"
 
+#include <math.h>
 #include <stdio.h>
 
 #include "base/os/clock.h"
@@ -14,6 +15,22 @@ static bool is_notable(uint64_t part, const ws_tracker_totals_t *totals) {
   return part > 0 && 100 * part >= NOTABLE_PERCENT * totals->recorded;
 }
 
+// A tick that comes late stands for several samples, which then say less than their number
+// suggests.
+static ws_status_t note_late_ticks(const ws_job_t *job, const ws_tracker_totals_t *totals) {
+  enum { NOTABLE_WEIGHT = 4 };
+  if (totals->squares <= NOTABLE_WEIGHT * totals->recorded) return WS_OK;
+  char note[192];
+  // Two standard errors of a share of one half.
+  snprintf(
+      note, sizeof note,
+      "ptrace could look only every %.0f samples or so, as on a busy machine, so a share may be "
+      "off by %.0f points. Perf events have no such delay.",
+      (double)totals->squares / (double)totals->recorded,
+      ceil(100 * sqrt((double)totals->squares) / (double)totals->recorded));
+  return ws_recorder_add_note(job->recorder, note);
+}
+
 static ws_status_t add_notes(const ws_job_t *job, const ws_followed_t *result) {
   const ws_tracker_totals_t *totals = &result->totals;
   if (is_notable(totals->in_kernel, totals)) {
@@ -26,6 +43,7 @@ static ws_status_t add_notes(const ws_job_t *job, const ws_followed_t *result) {
                                 "[truncated] stands for callers beyond the part of a stack that "
                                 "perf events copy. --sampler ptrace copies more."));
   }
+  WS_TRY(note_late_ticks(job, totals));
   if (!is_notable(totals->left_out, totals)) return WS_OK;
   char note[96];
   snprintf(note, sizeof note, "Left out: %.2f s of CPU time, in processes that ran no wasm.",

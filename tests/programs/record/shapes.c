@@ -112,7 +112,7 @@ GUEST(descend)(int depth) {
 
 GUEST(reading)(int file) {
   static char block[4096];
-  for (int i = 0; i < 20; i++) CHECK(read(file, block, sizeof block) > 0);
+  for (int i = 0; i < 2000; i++) CHECK(read(file, block, sizeof block) > 0);
 }
 
 int main(int argc, char **argv) {
