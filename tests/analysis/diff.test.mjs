@@ -161,7 +161,7 @@ test('growth of exactly the limit passes', () => {
 test("the manual's CI recipe runs", () => {
   const recipe = fs
     .readFileSync(path.join(root, 'docs/diff.md'), 'utf8')
-    .match(/```sh\n(.*?)```/s)[1];
+    .match(/## In CI.*?```sh\n(.*?)```/s)[1];
   for (const [head, status, verdict] of [
     [modules.slower, 1, /more than the 1% allowed\.\*\* `parse` grew most/],
     [modules.moved, 0, /within the 1% allowed/],
