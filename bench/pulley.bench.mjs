@@ -1,5 +1,5 @@
-// A long Pulley profile, beside Wasmtime's own viewer. docs/pulley.md says how to build that; it is
-// found through PULLEY_VIEWER or as profiler-html on the path.
+// A long Pulley profile, beside Wasmtime's own viewer. tests/fixtures/pulley/README.md says how to
+// build that; it is found through PULLEY_VIEWER or as profiler-html on the path.
 import fs from 'node:fs';
 import path from 'node:path';
 import { command, findTool, root } from '../tests/support/harness.mjs';

@@ -11,7 +11,7 @@ install(TARGETS installed_command)
 install(FILES include/wasmscope/guest.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/wasmscope)
 install(FILES js/wasmscope.js js/package.json DESTINATION ${CMAKE_INSTALL_DATADIR}/wasmscope/js)
 install(DIRECTORY docs TYPE DOC)
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 include(${CMAKE_CURRENT_LIST_DIR}/Notices.cmake)
 
 if(WASMSCOPE_ENGINE AND WASMTIME_ROOT)

@@ -1,5 +1,6 @@
 // Tells Linux perf, samply and Intel VTune about machine code that a runtime has made or loaded.
-// The library needs only libc. docs/agents.md says how to link it and how to use each profiler.
+// The library needs only libc. docs/reference.md says how to link it, and docs/other-tools.md how
+// to use each profiler.
 //
 // Threads: any thread may call anything at any time, but not from a signal handler, and nothing may
 // overlap the destruction of its agent. A process may have several agents, and other JITs.
@@ -13,6 +14,11 @@
 //
 // Names: any bytes, of any length. Control characters and what is not UTF-8 are shown as escapes,
 // such as \n and \xff. Demangling is left to the caller.
+//
+// Files: only their owner can read them. A perf map that is a link, is not a regular file or is
+// another user's is an error; one last written before the process started is emptied. Another JIT's
+// lines stay, but one that truncates the map or writes without O_APPEND can overwrite ours. The
+// dump cannot be on a noexec file system, since perf finds it by an executable mapping.
 #ifndef WASMSCOPE_AGENT_H
 #define WASMSCOPE_AGENT_H
 

@@ -38,7 +38,7 @@ typedef struct wasmscope_instrument_options_t {
   void *notice_context;
   wasmscope_storage_t storage;
   // Makes a WASI preview 1 command write its counts to this path, as the guest sees it, when it
-  // ends. Any other module is then refused. docs/engines.md has the details.
+  // ends. Any other module is then refused. docs/instrumenting.md has the details.
   const char *dump_at_exit;
 } wasmscope_instrument_options_t;
 

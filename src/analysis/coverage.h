@@ -1,5 +1,9 @@
 // What ran and how often, in terms of the source. Every view takes a line's count from here;
 // docs/coverage.md gives the rule.
+//
+// Code without a line counts for no line, nor for the call that it was inlined at. Two inlined
+// calls of one function on one line are one copy. An inlined copy's calls are estimated as the
+// count of its first instruction that ran.
 #ifndef WS_ANALYSIS_COVERAGE_H
 #define WS_ANALYSIS_COVERAGE_H
 

@@ -1,6 +1,10 @@
 // The bounds-checked cursor through which all untrusted bytes pass. Integers are little-endian or
 // LEB128. After its first error a reader is empty and yields zeros, so one check covers a record.
 // A reader owns nothing and may be copied.
+//
+// A count is checked against the bytes that are left before anything is allocated for it. Where a
+// few bytes can refer to something long (DWARF's entries, a source map's paths, a recording's names
+// and inline chains), the caller gives all references one budget that grows with the file.
 #ifndef WS_BASE_READER_H
 #define WS_BASE_READER_H
 

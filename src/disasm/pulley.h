@@ -1,4 +1,13 @@
-// The bytecode of Pulley, Wasmtime's interpreter. docs/pulley.md says how to check a new release.
+// The bytecode of Pulley, Wasmtime's interpreter.
+//
+// To check the tables against a new release of the crate pulley-interpreter:
+// 1. Compare `for_each_op` and `for_each_extended_op` in its src/lib.rs with 48.0.0's. An opcode's
+//    number is its position, so only new extended opcodes at the end leave the others as they are;
+//    a new primary one moves the escape byte.
+// 2. Compare regs.rs and decode.rs for operands, disas.rs for their text and profile.rs for the
+//    file.
+// 3. Make the fixtures again as tests/fixtures/pulley/README.md says, run
+//    tests/interop/pulley.test.mjs, and update WS_PULLEY_VERSIONS.
 #ifndef WS_DISASM_PULLEY_H
 #define WS_DISASM_PULLEY_H
 

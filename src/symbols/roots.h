@@ -1,5 +1,5 @@
 // Decides which files a module or a recording may have wasmscope read: those below a root, by a
-// path with no hidden part, once links are resolved. docs/limits.md lists the roots.
+// path with no hidden part, once links are resolved. docs/symbols.md lists the roots.
 #ifndef WS_SYMBOLS_ROOTS_H
 #define WS_SYMBOLS_ROOTS_H
 

@@ -1,4 +1,4 @@
-// The two promises of docs/installing.md: stored files stay readable, and the surface only grows.
+// The two promises of docs/reference.md: stored files stay readable, and the surface only grows.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';

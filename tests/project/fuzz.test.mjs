@@ -1,4 +1,4 @@
-// Replays the seeds and the kept inputs through the fuzz targets. docs/development.md describes them.
+// Replays the seeds and the kept inputs through the fuzz targets.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';

@@ -1,4 +1,4 @@
-// The limits of docs/limits.md, under a cap on memory and processor time.
+// The limits of docs/reference.md, under a cap on memory and processor time.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';

@@ -1,4 +1,4 @@
-// The shell blocks of docs/recipes.md, run on the programs of tests/programs/recipes.
+// The shell blocks of docs/symbols.md, run on the programs of tests/programs/recipes.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -12,10 +12,10 @@ import {
   run,
   scratch,
   skipOutsideCi,
-  thorough,
 } from '../support/harness.mjs';
+import { isAllowed, sampler } from '../support/record.mjs';
 
-const manual = fs.readFileSync(path.join(root, 'docs/recipes.md'), 'utf8');
+const manual = fs.readFileSync(path.join(root, 'docs/symbols.md'), 'utf8');
 const recipes = [...manual.matchAll(/```sh\n(.*?)```/gs)].map(([, text]) => text);
 const packageTools = path.join(root, 'node_modules/.bin');
 
@@ -25,7 +25,9 @@ function follow(words, folder, ...tools) {
   fs.cpSync(path.join(root, 'tests/programs/recipes', folder), cwd, { recursive: true });
   const PATH = [...[command, ...tools].map(path.dirname), process.env.PATH].join(':');
   const recipe = recipes.find((text) => text.includes(words));
-  const { stderr } = run('sh', ['-ec', recipe], { cwd, env: { ...process.env, PATH } });
+  // The first build on a machine compiles Emscripten's libraries.
+  const options = { cwd, env: { ...process.env, PATH }, timeout: 900_000 };
+  const { stderr } = run('sh', ['-ec', recipe], options);
   return { cwd, stderr, report: reportOf(path.join(cwd, 'wasmscope.prof')) };
 }
 
@@ -48,12 +50,16 @@ test('C and C++, also with wasm-opt on the path', (t) => {
   assertHot(follow('-c app.cpp', 'c', optimizer), name, 'c/app.cpp');
 });
 
-// The set-up leaves it out: it is large, and puts a wasm-opt on the path that clang would run.
-if (thorough) {
-  test('Emscripten', (t) => {
-    if (needTool(t, 'emcc')) assertHot(follow('emcc', 'c'), 'heavy', 'c/app.c');
-  });
-}
+test('Emscripten', (t) => {
+  if (!['perf', 'ptrace'].map(sampler).some(isAllowed))
+    return t.skip('the kernel forbids sampling');
+  const tools = ['emscripten/emcc', 'binaryen/wasm-opt'].map((name) => needTool(t, name));
+  if (!tools.every(Boolean)) return;
+  process.env.EM_BINARYEN_ROOT = path.join(tools[1], '../..');
+  const { report } = follow('emcc', 'c', tools[0]);
+  assert.equal(report.functions[0].name, 'heavy');
+  assert.equal(path.basename(report.lines[0].file), 'app.c');
+});
 
 test('Rust', (t) => {
   const cargo = needTool(t, 'rust/cargo');

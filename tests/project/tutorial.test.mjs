@@ -2,14 +2,17 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { test } from 'node:test';
 
 import { command, reportOf, root, run, scratch } from '../support/harness.mjs';
-import { testWithAnySampler } from '../support/record.mjs';
+import { isAllowed, sampler } from '../support/record.mjs';
 
 const page = fs.readFileSync(path.join(root, 'docs/tutorial.md'), 'utf8');
 const steps = [...page.matchAll(/```sh\n(.*?)```|^\$ (.*?)$/gms)].map(([, all, one]) => all ?? one);
 
-testWithAnySampler('the tutorial finds the fault and fixes it', () => {
+test('the tutorial finds the fault and fixes it', (t) => {
+  if (!['perf', 'ptrace'].map(sampler).some(isAllowed))
+    return t.skip('the kernel forbids sampling');
   const cwd = scratch();
   for (const file of ['examples/distinct.c', 'tests/corpus/run-wasi.mjs']) {
     fs.copyFileSync(path.join(root, file), path.join(cwd, path.basename(file)));

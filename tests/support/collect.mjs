@@ -1,4 +1,4 @@
-// Collects the counts of an instrumented instance, as docs/instrumenting.md shows it.
+// Collects the counts of an instrumented instance, as docs/formats.md shows it.
 
 /** @param {(index: number) => bigint} query The instance's export __query_instruments. */
 export function collect(query) {
@@ -8,7 +8,7 @@ export function collect(query) {
 }
 
 /**
- * The fields of collected data, read as docs/recording-format.md defines them.
+ * The fields of collected data, read as docs/formats.md defines them.
  * @param {Uint8Array} bytes
  */
 export function countersOf(bytes) {

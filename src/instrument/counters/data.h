@@ -1,5 +1,5 @@
 // The raw counters of one instance: the payload of a counters chunk. A counters file is a header
-// chunk and such a chunk; docs/recording-format.md defines both.
+// chunk and such a chunk; docs/formats.md defines both.
 #ifndef WS_INSTRUMENT_COUNTERS_DATA_H
 #define WS_INSTRUMENT_COUNTERS_DATA_H
 

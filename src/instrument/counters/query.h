@@ -1,4 +1,4 @@
-// The calling convention of `__query_instruments(index: i32) -> i64`. docs/instrumenting.md
+// The calling convention of `__query_instruments(index: i32) -> i64`. docs/formats.md
 // defines it.
 #ifndef WS_INSTRUMENT_COUNTERS_QUERY_H
 #define WS_INSTRUMENT_COUNTERS_QUERY_H

@@ -1,4 +1,7 @@
 // The file that `iree-run-module --instrument_file` writes: each module's metadata, then its ring.
+//
+// Damage within a ring costs a part of that ring, and an unknown chunk is skipped, each with a
+// note. A wrong magic, version or ring length, or damaged or missing metadata, is an error.
 #ifndef WS_INTEROP_IREE_FILE_H
 #define WS_INTEROP_IREE_FILE_H
 

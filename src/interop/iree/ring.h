@@ -1,4 +1,9 @@
 // Finds the records of a ring buffer that are certain, oldest first.
+//
+// In a ring that wrapped, an access whose workgroup was overwritten belongs to no site. A dispatch
+// is counted by its workgroup 0,0,0, so it is lost with that, and an empty grid leaves no record.
+// An access names its workgroup by offset alone: if that outlasts a whole lap and another starts at
+// the same offset, the newer is charged.
 #ifndef WS_INTEROP_IREE_RING_H
 #define WS_INTEROP_IREE_RING_H
 

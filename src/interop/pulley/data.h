@@ -1,4 +1,9 @@
 // A Pulley profile in memory: its functions, and how often each place was sampled.
+//
+// The file does not say which release wrote it. A function is listed only if its body decodes
+// exactly to its end and every sample is on the start of an instruction; if over half fail, none
+// is. Without wasm to compare, a module fits if the numbered functions are exactly its defined
+// ones.
 #ifndef WS_INTEROP_PULLEY_DATA_H
 #define WS_INTEROP_PULLEY_DATA_H
 

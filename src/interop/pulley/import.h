@@ -1,4 +1,4 @@
-// The profiles of Pulley, Wasmtime's interpreter. docs/pulley.md describes them.
+// The profiles of Pulley, Wasmtime's interpreter. docs/other-tools.md describes them.
 #ifndef WS_INTEROP_PULLEY_IMPORT_H
 #define WS_INTEROP_PULLEY_IMPORT_H
 

@@ -1,4 +1,4 @@
-// V8's .cpuprofile, and the traces in which Chrome saves it. docs/node-and-browsers.md describes
+// V8's .cpuprofile, and the traces in which Chrome saves it. docs/other-tools.md describes
 // what they can tell.
 #ifndef WS_INTEROP_V8_IMPORT_H
 #define WS_INTEROP_V8_IMPORT_H

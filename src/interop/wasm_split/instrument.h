@@ -1,5 +1,12 @@
-// Instruments a module as Binaryen's `wasm-split --instrument` does. docs/wasm-split.md has the
+// Instruments a module as Binaryen's `wasm-split --instrument` does. docs/other-tools.md has the
 // contract of the result.
+//
+// It differs from Binaryen 121 where that crashes, loses data or writes an invalid module:
+// - A module without a memory gets one, in every mode, and 64-bit memories work.
+// - An imported memory keeps its limits. The first memory is exported even if a later one is, and
+//   as profile-memory_1 if that name is taken.
+// - The writer calls a helper for each 4,096 functions, to stay within V8's limit on a body.
+// - Standard input is hashed like a file.
 #ifndef WS_INTEROP_WASM_SPLIT_INSTRUMENT_H
 #define WS_INTEROP_WASM_SPLIT_INSTRUMENT_H
 

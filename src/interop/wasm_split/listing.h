@@ -1,4 +1,6 @@
 // The text of wasm-split's --print-profile, with functions named as Binaryen 121 names them.
+//
+// Unlike Binaryen, it escapes each byte outside ASCII in hex, and control characters even with -u.
 #ifndef WS_INTEROP_WASM_SPLIT_LISTING_H
 #define WS_INTEROP_WASM_SPLIT_LISTING_H
 

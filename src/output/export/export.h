@@ -1,4 +1,4 @@
-// Other tools' formats. docs/exports.md says what each holds. Of the options they read `inlined`,
+// Other tools' formats. docs/formats.md says what each holds. Of the options they read `inlined`,
 // `raw_names` and `notices`. A profile without values is an error.
 #ifndef WS_OUTPUT_EXPORT_EXPORT_H
 #define WS_OUTPUT_EXPORT_EXPORT_H

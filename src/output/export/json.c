@@ -1,4 +1,4 @@
-// The keys are listed in docs/reading-profiles.md. Only one record is in memory at a time.
+// The keys are listed in docs/reference.md. Only one record is in memory at a time.
 #include "output/json.h"
 
 #include "analysis/calls.h"

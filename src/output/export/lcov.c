@@ -1,4 +1,4 @@
-// The tracefile of lcov 1 and 2. docs/coverage.md says what its records mean here.
+// The tracefile of lcov 1 and 2. docs/formats.md says what its records mean here.
 #include <inttypes.h>
 
 #include "analysis/metrics.h"

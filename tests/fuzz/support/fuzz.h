@@ -1,4 +1,10 @@
-// What the fuzz targets share. docs/development.md describes their inputs.
+// What the fuzz targets share.
+//
+// A module that goes with an input follows it, after the bytes --MODULE. The words FILEHASH,
+// CODEHASH and SPLITSUM stand for that module's hashes. No path in an input reaches the disk.
+// Besides a crash or a leak, these are faults: an allocation over 16 MB for an input of at most 16
+// KB, a rewritten module or a merge that cannot be read again, invalid JSON, and a terminal escape
+// in text.
 #ifndef WS_TESTS_FUZZ_SUPPORT_FUZZ_H
 #define WS_TESTS_FUZZ_SUPPORT_FUZZ_H
 

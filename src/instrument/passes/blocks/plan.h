@@ -1,4 +1,10 @@
 // The fewest counters that determine every block and branch of a module, and the way back.
+//
+// Control leaves a point as often as it enters, so most counts follow from others
+// (placement/tree.h). That balance fails at a call that can reach an import, a `throw` or an
+// `unreachable`, so each such call has a counter. One more counts arrivals in the module: more
+// entries than exits mean a trap. Probes need no feature that the module lacks, and a function
+// gains at most one local.
 #ifndef WS_INSTRUMENT_PASSES_BLOCKS_PLAN_H
 #define WS_INSTRUMENT_PASSES_BLOCKS_PLAN_H
 

@@ -16,7 +16,7 @@
 #include "instrument/passes/stacks/slots.h"
 #include "instrument/passes/stacks/table.h"
 
-// (event: i32, value: i32) -> i32. docs/instrumenting.md defines it.
+// (event: i32, value: i32) -> i32. docs/formats.md defines it.
 #define WS_CALLERS_EXPORT "__wasmscope_callers"
 
 typedef struct ws_callers_t {
