@@ -74,7 +74,9 @@ test('the reference has every command and JSON key', () => {
 test('every option in a command of the manual is one that it takes', () => {
   const text = [readme, ...pages].map((page) => fs.readFileSync(page, 'utf8')).join('');
   for (const { name, options } of commands()) {
-    const uses = matchesOf(text, new RegExp(`(?<=wasmscope |\`)${name} [^\`\n]*`, 'g'));
+    // By itself, `node` is Node.
+    const before = name === 'node' ? 'wasmscope ' : 'wasmscope |`';
+    const uses = matchesOf(text, new RegExp(`(?<=${before})${name} [^\`\n]*`, 'g'));
     const given = uses.flatMap((use) => matchesOf(use.split(' -- ')[0], /(?<= )--[\w-]+/g));
     assert.deepEqual(
       given.filter((option) => !options.includes(option)),
