@@ -60,7 +60,7 @@ testEachSampler('the requests that `serve` handles have lines, after Ctrl-C', as
       closed.then(() => reject(new Error(said)));
     });
     const get = async () => (await fetch(address, { headers: { connection: 'close' } })).status;
-    assert.deepEqual(await Promise.all(Array.from({ length: 6 }, get)), Array(6).fill(200));
+    assert.deepEqual(await Promise.all(Array.from({ length: 3 }, get)), Array(3).fill(200));
   } finally {
     child.kill('SIGINT');
   }

@@ -27,7 +27,7 @@ void respond(int32_t to, int32_t is_error, int32_t response, int32_t, int64_t, i
              int32_t, int32_t);
 
 EXPORT("wasi:http/incoming-handler@0.2.0#handle") void handle(int32_t request, int32_t to) {
-  loops(40);
+  loops(150);
   respond(to, 0, new_response(new_fields()), 0, 0, 0, 0, 0, 0);
 }
 #elif defined(THREADS)
