@@ -1,11 +1,12 @@
 // The native part of the preload: src/host/node/addon/.
 import os from 'node:os';
+import threads from 'node:worker_threads';
 import { inFolder, note, reportFailure } from './folder.js';
 
 /**
  * The addon's headers have the contracts.
  * @typedef {object} Addon
- * @property {(folder: string) => number} logCode
+ * @property {(folder: string, withExisting: number) => number} logCode
  * @property {(path: string) => number} createStore
  * @property {(path: string, slice: number, memory: ArrayBuffer) => number} takeMemory
  * @property {(path: string, slice: number, first: WebAssembly.Global, count: number,
@@ -31,13 +32,31 @@ export function addon() {
   }
 }
 
-export function logCode() {
+/** @param {boolean} withExisting */
+function startLog(withExisting) {
   const { exports, failure } = addon();
-  const error = exports?.logCode(__dirname);
+  const error = exports?.logCode(__dirname, Number(withExisting));
   if (failure || error === os.constants.errno.ENOSYS) {
     const cause = failure ?? 'its V8 gives no code events';
     note(`The code of a Node process has no names, since the addon did not load: ${cause}.`);
   } else if (error) {
     reportFailure(error);
   }
+}
+
+/** Naming the code that a worker starts with is slow, so that waits until it turns to wasm. */
+export function logCode() {
+  const name = 'WebAssembly';
+  const property = Object.getOwnPropertyDescriptor(globalThis, name);
+  const canWait = !threads.isMainThread && property?.configurable && 'value' in property;
+  startLog(!canWait);
+  if (!canWait) return;
+  let hasStarted = false;
+  /** @param {unknown} value */
+  const restore = (value) => {
+    Reflect.defineProperty(globalThis, name, { ...property, value });
+    if (!hasStarted) startLog((hasStarted = true));
+    return value;
+  };
+  Object.defineProperty(globalThis, name, { get: () => restore(property.value), set: restore });
 }

@@ -205,6 +205,12 @@ for (const node of nodes) {
     assert.doesNotMatch(stderr, troubles);
     const spin = reportOf(profile).functions.filter(({ name }) => name === 'spin');
     assert.deepEqual([spin.length, spin[0].module, spin[0].index], [1, 'app.wasm', 2]);
+    const inSpin = stacksOf(profile).filter((stack) => namesOf(stack).at(-1) === 'spin');
+    const unnamed = inSpin.filter((stack) => /unknown/.test(namesOf(stack).join()));
+    assert.ok(
+      samplesIn(unnamed) < 0.02 * samplesIn(inSpin),
+      unnamed[0] && namesOf(unnamed[0]).join(),
+    );
     assert.ok(spin[0].self > 6.3 * 200 && spin[0].self < 7.7 * 200, stderr);
   });
 

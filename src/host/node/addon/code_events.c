@@ -162,7 +162,7 @@ static void see_event(const event_t *event) {
   errno = saved_errno;
 }
 
-int ws_code_events_start(const char *folder) {
+int ws_code_events_start(const char *folder, bool with_existing) {
   void *(*current_isolate)(void);
   void (*set_handler)(void *isolate, int options, void (*handler)(const event_t *event));
   *(void **)&current_isolate = dlsym(RTLD_DEFAULT, "_ZN2v87Isolate10GetCurrentEv");
@@ -173,6 +173,6 @@ int ws_code_events_start(const char *folder) {
   pthread_mutex_lock(&lock);
   int error = ws_log_open(folder);
   pthread_mutex_unlock(&lock);
-  if (!error) set_handler(current_isolate(), WITH_EXISTING_CODE, see_event);
+  if (!error) set_handler(current_isolate(), with_existing ? WITH_EXISTING_CODE : 0, see_event);
   return error;
 }

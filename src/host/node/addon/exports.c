@@ -35,7 +35,7 @@ static napi_value value_of(napi_env env, int64_t number) {
 static napi_value log_code(napi_env env, napi_callback_info info) {
   call_t call;
   read_call(env, info, &call);
-  return value_of(env, ws_code_events_start(call.path));
+  return value_of(env, ws_code_events_start(call.path, number_at(&call, 1) != 0));
 }
 
 static napi_value create_store(napi_env env, napi_callback_info info) {
