@@ -91,3 +91,18 @@ ws_status_t ws_batch_fill(ws_code_batch_t *batch, const wasmscope_code_module_t 
   }
   return WS_OK;
 }
+
+void ws_write_full_label(ws_writer_t *writer, const char *module_name, const char *name) {
+  if (module_name) {
+    ws_write_printable(writer, module_name);
+    ws_write_bytes(writer, ws_bytes_of("::"));
+  }
+  ws_write_printable(writer, name);
+}
+
+const char *ws_first_file(const wasmscope_code_t *code) {
+  for (size_t i = 0; i < code->line_count; i++) {
+    if (code->lines[i].line) return code->lines[i].file;
+  }
+  return NULL;
+}

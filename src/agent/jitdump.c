@@ -7,7 +7,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "agent/labels.h"
 #include "base/os/clock.h"
 
 #if defined(__x86_64__)

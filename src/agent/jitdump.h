@@ -15,7 +15,7 @@ typedef struct ws_jitdump_t {
 
 WS_MUST_USE ws_status_t ws_jitdump_create(ws_jitdump_t *dump, const char *parent);
 
-// Starts a new file if the dump is closed. Callers take turns, also with different dumps.
+// Starts a new file if the dump is closed. Calls must not overlap, even with different dumps.
 WS_MUST_USE ws_status_t ws_jitdump_announce(ws_jitdump_t *dump, const ws_code_batch_t *batch);
 
 // Lets go of the file without writing to it, as a forked child must. Async-signal-safe.

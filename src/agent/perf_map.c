@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "agent/labels.h"
 #include "base/os/clock.h"
 
 enum {

@@ -2,8 +2,6 @@
 
 #include <dlfcn.h>
 
-#include "agent/labels.h"
-
 #if UINTPTR_MAX > UINT32_MAX
 #define COLLECTOR_VARIABLE "INTEL_JIT_PROFILER64"
 #else
@@ -93,7 +91,7 @@ static ws_status_t find_ranges(scratch_t *scratch, const wasmscope_code_t *code,
 
 static ws_status_t make_label(ws_writer_t *label, const char *name, const char **out_text) {
   label->size = 0;
-  ws_write_label(label, name);
+  ws_write_printable(label, name);
   *out_text = ws_writer_text(label);
   return ws_writer_status(label);
 }

@@ -1,5 +1,5 @@
 // VTune's JIT profiling protocol. A process has one collector, so this state is the process's, and
-// its callers take turns.
+// calls must not overlap.
 #ifndef WS_AGENT_VTUNE_H
 #define WS_AGENT_VTUNE_H
 

@@ -1,6 +1,6 @@
 #include "base/text.h"
 
-#include <unictype.h>
+#include <ctype.h>
 #include <unistr.h>
 #include <uniwidth.h>
 
@@ -16,33 +16,16 @@ void ws_write_utf8(ws_writer_t *writer, ws_bytes_t bytes) {
   }
 }
 
-static bool steers_terminal(ucs4_t character) {
-  return uc_is_cntrl(character) || uc_is_property_bidi_control(character) ||
-         (character >= 0x2066 && character <= 0x2069);  // Isolates, which older tables lack.
-}
-
-void ws_write_printable(ws_writer_t *writer, const char *text) {
-  ws_bytes_t bytes = ws_bytes_of(text);
-  for (size_t at = 0; at < bytes.size;) {
-    ucs4_t character;
-    int size = u8_mbtoucr(&character, bytes.data + at, bytes.size - at);
-    if (size < 0) {
-      ws_write_format(writer, "\\x%02x", bytes.data[at++]);
-      continue;
-    }
-    if (!steers_terminal(character)) {
-      ws_write_bytes(writer, (ws_bytes_t){bytes.data + at, (size_t)size});
-    } else if (character == '\n' || character == '\r' || character == '\t') {
-      ws_write_format(writer, "\\%c", character == '\n' ? 'n' : character == '\r' ? 'r' : 't');
-    } else {
-      ws_write_format(writer, character < 0x80 ? "\\x%02x" : "\\u%04x", character);
-    }
-    at += (size_t)size;
-  }
-}
-
 size_t ws_text_columns(const char *printable) {
   return (size_t)u8_strwidth((const uint8_t *)printable, "UTF-8");
+}
+
+uint32_t ws_number_between(const char *name, const char *before, const char *after) {
+  size_t start = strlen(before);
+  if (strncmp(name, before, start) != 0 || !isdigit((uint8_t)name[start])) return WS_NONE;
+  char *end;
+  uint64_t index = strtoull(name + start, &end, 10);
+  return index < WS_NONE && strcmp(end, after) == 0 ? (uint32_t)index : WS_NONE;
 }
 
 static ws_status_t intern_utf8(ws_strings_t *strings, ws_bytes_t bytes, const char **out_text) {

@@ -10,12 +10,11 @@
 // Appends `bytes` as valid UTF-8: NUL and what is not UTF-8 become U+FFFD.
 void ws_write_utf8(ws_writer_t *writer, ws_bytes_t bytes);
 
-// Appends `text` so that it stays on one line and cannot steer a terminal: control characters,
-// direction overrides and what is not UTF-8 become escapes such as \n, \x1b and \u202e.
-void ws_write_printable(ws_writer_t *writer, const char *text);
-
 // How many terminal columns printable text takes.
 size_t ws_text_columns(const char *printable);
+
+// The decimal number in a name that is `before`, a number and `after`; or else WS_NONE.
+uint32_t ws_number_between(const char *name, const char *before, const char *after);
 
 // A set of strings, each kept once, so that equal strings are equal pointers. Zeroed, it is empty.
 typedef struct ws_strings_t {

@@ -48,6 +48,14 @@ static inline void ws_sort(void *items, size_t count, size_t item_size,
   if (count > 1) qsort(items, count, item_size, compare);
 }
 
+static inline int ws_compare_u32(const void *a, const void *b) {
+  return WS_COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+static inline int ws_compare_u64(const void *a, const void *b) {
+  return WS_COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
 // How many of the items, which rise by their uint32_t `field`, have it below `key`.
 #define WS_COUNT_BELOW(items, count, field, key) \
   ws_count_below(items, count, sizeof *(items), offsetof(__typeof__(*(items)), field), key)
@@ -64,6 +72,19 @@ static inline size_t ws_count_below(const void *items, size_t count, size_t item
     }
   }
   return low;
+}
+
+// Of disjoint sets, each a tree whose root is its own parent. It shortens the path as it goes.
+static inline uint32_t ws_root_of(uint32_t *parents, uint32_t node) {
+  while (parents[node] != node) node = parents[node] = parents[parents[node]];
+  return node;
+}
+
+// Adds item by item. Gives the bits of all sums and values, for one test of overflow at the end.
+static inline uint64_t ws_add_values(uint64_t *sums, const uint64_t *values, size_t count) {
+  uint64_t bits = 0;
+  for (size_t i = 0; i < count; i++) bits |= (sums[i] += values[i]) | values[i];
+  return bits;
 }
 
 #endif

@@ -44,6 +44,10 @@ void ws_write_uleb(ws_writer_t *writer, uint64_t value);
 void ws_write_sleb(ws_writer_t *writer, int64_t value);
 void ws_write_format(ws_writer_t *writer, const char *format, ...) WS_PRINTF(2, 3);
 
+// Appends `text` so that it stays on one line and cannot steer a terminal: control characters,
+// direction overrides and what is not UTF-8 become escapes such as \n, \x1b and \u202e.
+void ws_write_printable(ws_writer_t *writer, const char *text);
+
 // For what is known only once the bytes after `position` are written, such as their size.
 void ws_insert_bytes(ws_writer_t *writer, size_t position, ws_bytes_t bytes);
 void ws_insert_uleb(ws_writer_t *writer, size_t position, uint64_t value);

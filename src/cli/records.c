@@ -2,15 +2,8 @@
 
 #include "base/os/file.h"
 #include "cli/inputs.h"
-#include "cli/iree_records.h"
 #include "cli/view_output.h"
-
-static ws_status_t list_records(const ws_arguments_t *arguments, ws_iree_file_t *file, bool as_json,
-                                size_t limit) {
-  ws_output_t output;
-  WS_TRY(ws_open_view_output(arguments, &output));
-  return ws_output_close(&output, ws_list_iree_records(file, as_json, limit, output.stream));
-}
+#include "interop/iree/file.h"
 
 ws_status_t ws_report_records(const ws_arguments_t *arguments, bool as_json) {
   const char *from = ws_argument_text(arguments, "from", "iree");
@@ -23,7 +16,11 @@ ws_status_t ws_report_records(const ws_arguments_t *arguments, bool as_json) {
   if (!status) {
     status = ws_status_prefix(ws_iree_file_read(ws_writer_bytes(&contents), &file), "%s", path);
   }
-  if (!status) status = list_records(arguments, &file, as_json, limit);
+  ws_output_t output;
+  if (!status) status = ws_open_view_output(arguments, &output);
+  if (!status) {
+    status = ws_output_close(&output, ws_list_iree_records(&file, as_json, limit, output.stream));
+  }
   ws_iree_file_release(&file);
   ws_writer_release(&contents);
   return status;

@@ -51,8 +51,7 @@ typedef struct pass_t {
 // Zero outside the code.
 static uint32_t word_at(const pass_t *pass, size_t index) {
   if (index >= pass->word_count) return 0;
-  ws_reader_t reader = ws_reader_of(pass->lister->request->code, 0, NULL);
-  ws_read_bytes(&reader, index * WORD_SIZE);
+  ws_reader_t reader = ws_reader_at(pass->lister->request->code, index * WORD_SIZE);
   return (uint32_t)ws_read_fixed(&reader, WORD_SIZE);
 }
 

@@ -202,8 +202,7 @@ static ws_status_t list_jump_table(pass_t *pass) {
   ws_lister_t *lister = pass->lister;
   size_t start = lister->position;
   uint64_t last_index = pass->compared.kind == NUMBER ? pass->compared.value : UINT64_MAX;
-  ws_reader_t reader = ws_reader_of(pass->code, 0, NULL);
-  ws_read_bytes(&reader, start);
+  ws_reader_t reader = ws_reader_at(pass->code, start);
   pass->marks[start] = UNMARKED;
   for (uint64_t i = 0; i <= last_index && ws_lister_remaining(lister) > 0; i++) {
     if (pass->marks[lister->position] != UNMARKED) break;

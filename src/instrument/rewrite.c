@@ -46,7 +46,7 @@ static void announce(const ws_pass_t *pass, const ws_rewriter_t *rewriter, const
   if (ws_shares_memory(storage->module)) {
     ws_notice(notices,
               "the module has a shared memory, and each thread's instance counts for itself: "
-              "collect from every instance, and merge the files");
+              "save the counters of every instance, and merge the files");
   }
 }
 

@@ -14,14 +14,37 @@ typedef struct ws_foreign_file_t {
   ws_binaries_t modules;  // From --module.
 } ws_foreign_file_t;
 
+typedef bool ws_recogniser_t(const ws_foreign_file_t *start);
+// Adds the file, which with --from may hold anything. Errors leave out its path.
+typedef ws_status_t ws_importer_t(const ws_foreign_file_t *file, ws_recording_t *recording);
+// Instead of that, for a file too long to hold. It may be empty. Errors start with its path.
+typedef ws_status_t ws_stream_importer_t(const ws_foreign_file_t *start, ws_stream_t *stream,
+                                         ws_recording_t *recording);
+
 typedef struct ws_format_t {
   const char *name;  // For --from.
-  bool (*recognises)(const ws_foreign_file_t *start);
-  // Adds the file, which with --from may hold anything. Errors leave out its path.
-  ws_status_t (*import)(const ws_foreign_file_t *file, ws_recording_t *recording);
-  // Instead of that, for a file too long to hold. It may be empty. Errors start with its path.
-  ws_status_t (*import_stream)(const ws_foreign_file_t *start, ws_stream_t *stream,
-                               ws_recording_t *recording);
+  ws_recogniser_t *recognises;
+  ws_importer_t *import;
+  ws_stream_importer_t *import_stream;
 } ws_format_t;
+
+// V8's .cpuprofile, and the traces in which Chrome saves it.
+ws_recogniser_t ws_recognise_cpuprofile;
+ws_importer_t ws_import_cpuprofile;
+
+// The instrument files of IREE's dispatches. The last makes metrics and details of a recording's
+// dispatches, if it has any.
+ws_recogniser_t ws_recognise_iree;
+ws_importer_t ws_import_iree;
+WS_MUST_USE ws_status_t ws_place_dispatches(ws_recording_t *recording);
+
+// The profiles of Pulley, Wasmtime's interpreter. They have no magic number, so they are known by
+// the name that Wasmtime gives them. Memory grows with the code, and not with the samples.
+ws_recogniser_t ws_recognise_pulley;
+ws_stream_importer_t ws_import_pulley;
+
+// Binaryen's wasm-split, as first-call order. Its files have no mark, so try all others first.
+ws_recogniser_t ws_recognise_wasm_split;
+ws_importer_t ws_import_wasm_split;
 
 #endif

@@ -2,11 +2,6 @@
 
 #include "base/os/file.h"
 #include "instrument/counters/decode.h"
-#include "interop/iree/import.h"
-#include "interop/iree/metrics.h"
-#include "interop/pulley/import.h"
-#include "interop/v8/import.h"
-#include "interop/wasm_split/import.h"
 #include "resolve/disk.h"
 #include "resolve/resolve.h"
 
@@ -130,10 +125,9 @@ static ws_status_t prepare_for_views(ws_recording_t *recording, const char *metr
   WS_TRY(ws_place_counts(recording));
   WS_TRY(ws_place_dispatches(recording));
   WS_TRY(ws_check_inline_chains(profile));
-  const ws_metric_t *metric =
-      metric_name ? ws_profile_find_metric(profile, metric_name) : profile->metrics.items;
-  if (!metric) return lacks_metric(profile, metric_name);
-  ws_profile_choose_metric(profile, metric);
+  const ws_metric_t *named = metric_name ? ws_profile_find_metric(profile, metric_name) : NULL;
+  if (metric_name && !named) return lacks_metric(profile, metric_name);
+  ws_profile_choose_metric(profile, named ? named : profile->metrics.items);
   WS_TRY(ws_warn_of_lost_samples(profile));
   return ws_note_missing_symbols(profile);
 }

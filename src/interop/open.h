@@ -6,7 +6,7 @@
 #include "interop/format.h"
 #include "symbols/core_binaries.h"
 
-// A row without a name ends the table. The first is wasmscope's own: recordings and collected data.
+// A row without a name ends the table. The first is wasmscope's own: recordings and counters files.
 extern const ws_format_t ws_formats[];
 
 // Zero is the default for every field.

@@ -19,29 +19,23 @@ ws_status_t ws_dispatches_add_processor(ws_dispatches_t *dispatches, ws_processo
   return WS_OK;
 }
 
-// Gives the bits of the sums and the values, for one test of overflow at the end.
-static uint64_t add_values(uint64_t *sums, const uint64_t *values, size_t count) {
-  uint64_t bits = 0;
-  for (size_t i = 0; i < count; i++) bits |= (sums[i] += values[i]) | values[i];
-  return bits;
-}
-
 ws_status_t ws_dispatches_add(ws_dispatches_t *sum, const ws_dispatches_t *dispatches) {
   static const char other_sites[] = "it contradicts earlier dispatches of the same module";
   bool is_first = !sum->is_recorded;
   sum->is_recorded = true;
   if (is_first) WS_TRY(WS_RESIZE(&sum->sites, dispatches->sites.count));
   if (sum->sites.count != dispatches->sites.count) return ws_error(other_sites);
-  uint64_t bits = add_values(&sum->read_bytes, &dispatches->read_bytes, 1) |
-                  add_values(&sum->lost_bytes, &dispatches->lost_bytes, 1) |
-                  add_values(sum->without_site.of, dispatches->without_site.of, WS_WORK_KIND_COUNT);
+  uint64_t bits =
+      ws_add_values(&sum->read_bytes, &dispatches->read_bytes, 1) |
+      ws_add_values(&sum->lost_bytes, &dispatches->lost_bytes, 1) |
+      ws_add_values(sum->without_site.of, dispatches->without_site.of, WS_WORK_KIND_COUNT);
   for (size_t i = 0; i < sum->sites.count; i++) {
     ws_site_t *total = &sum->sites.items[i];
     const ws_site_t *site = &dispatches->sites.items[i];
     if (!is_first && total->function != site->function) return ws_error(other_sites);
     total->function = site->function;
     if (site->work.of[WS_WORKGROUPS]) ws_site_note_grid(total, site->grid);
-    bits |= add_values(total->work.of, site->work.of, WS_WORK_KIND_COUNT);
+    bits |= ws_add_values(total->work.of, site->work.of, WS_WORK_KIND_COUNT);
   }
   for (size_t i = 0; i < dispatches->processors.count; i++) {
     WS_TRY(ws_dispatches_add_processor(sum, dispatches->processors.items[i]));

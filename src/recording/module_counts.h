@@ -3,8 +3,10 @@
 #define WS_RECORDING_MODULE_COUNTS_H
 
 #include "base/arena.h"
+#include "base/index.h"
+#include "base/reader.h"
+#include "base/vector.h"
 #include "profile/counts.h"
-#include "recording/contexts.h"
 
 // Each kind knows what those before it know, but stacks have no blocks. Stored data holds these
 // numbers.
@@ -18,6 +20,55 @@ typedef enum ws_count_kind_t {
 
 // By kind, as --count has them. They are also the methods of runs. NULL ends the list.
 extern const char *const ws_count_kind_names[];
+
+// How many calling contexts an instance tells apart.
+enum { WS_CONTEXT_LIMIT = 1000000 };
+
+// The contexts of a list are numbered from WS_FIRST_CONTEXT. The numbers before that stand for
+// callers that there was no room for, for the host with no call of the module under way, and for
+// callers that the module could not see. Stored data holds these.
+enum { WS_CONTEXT_OVERFLOW, WS_CONTEXT_HOST, WS_CONTEXT_UNKNOWN, WS_FIRST_CONTEXT };
+
+// Flags that say which recursive calls were folded into a context.
+enum {
+  // Version 1 counted a recursive call with the outermost call of its function, and so lost
+  // callers.
+  WS_CONTEXT_CALLS_ITSELF = 1,
+  WS_CONTEXT_IS_REENTERED = 2,
+  // Stacks that hold the same calls as this one, only more often.
+  WS_CONTEXT_REPEATS = 4,
+};
+
+typedef struct ws_context_t {
+  uint32_t parent;    // A lower number than its own.
+  uint32_t function;  // Counts from the first defined function.
+  uint32_t flags;
+  uint64_t calls;
+  uint64_t instructions;  // Without those of its callees.
+} ws_context_t;
+
+typedef WS_VECTOR(ws_context_t) ws_context_list_t;
+
+// Version 1 had no number for unknown callers.
+static inline uint32_t ws_context_number(uint32_t stored, uint32_t version) {
+  return stored + (version == 1 && stored >= WS_CONTEXT_UNKNOWN && stored < UINT32_MAX);
+}
+
+// Fails the reader unless `context`, which it read at `offset`, can follow those of `list`.
+void ws_context_check(ws_reader_t *reader, size_t offset, const ws_context_list_t *list,
+                      ws_context_t context, uint32_t function_count);
+
+// A sum of lists, in which no two contexts have the same parent and function. Zeroed, it is empty.
+typedef struct ws_context_sum_t {
+  ws_context_list_t list;
+  ws_key_set_t keys;
+  uint64_t calls;  // Of all contexts.
+  uint64_t instructions;
+} ws_context_sum_t;
+
+// Fails where either total would pass 2^63 - 1.
+WS_MUST_USE ws_status_t ws_context_sum_add(ws_context_sum_t *sum, const ws_context_list_t *list);
+void ws_context_sum_release(ws_context_sum_t *sum);
 
 // Zeroed, with its kind set and its functions sized, it is that of no run.
 typedef struct ws_module_counts_t {

@@ -92,7 +92,7 @@ ws_status_t ws_read_counts_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
 
 ws_status_t ws_read_counters_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
   ws_counter_reader_t counters = file->recording->counters;
-  if (!counters.read) return ws_error("collected data, where a recording was expected");
+  if (!counters.read) return ws_error("a counters file, where a recording was expected");
   ws_count_kind_t kind;
   WS_TRY(counters.read(counters.context, file->recording, reader, &kind));
   ws_part_measures(&file->part, ws_count_kind_names[kind]);

@@ -65,10 +65,9 @@ ws_status_t ws_recording_add_counts(ws_recording_t *recording, const ws_module_c
   WS_TRY(ws_key_set_add(&recording->count_keys, key, sizeof key, &id));
   WS_TRY(WS_RESIZE(&recording->counts, recording->count_keys.count));
   ws_module_counts_t *sum = *out_sum = &recording->counts.items[id];
-  if (counts->instance_count > (uint64_t)INT64_MAX - sum->instance_count) {
+  if (ws_add_values(&sum->instance_count, &counts->instance_count, 1) > INT64_MAX) {
     return ws_error("a total is larger than 2^63 - 1");
   }
-  sum->instance_count += counts->instance_count;
   sum->is_inexact |= counts->is_inexact;
   sum->may_be_too_high |= counts->may_be_too_high;
   sum->shares_memory |= counts->shares_memory;

@@ -30,7 +30,7 @@ typedef struct ws_module_use_t {
 struct ws_recording_t {
   ws_profile_t *profile;
   ws_remaps_t remaps;            // For the files of positions.
-  ws_counter_reader_t counters;  // Without one, collected data is an error.
+  ws_counter_reader_t counters;  // Without one, a counters chunk is an error.
   bool is_for_saving;            // Keeps the chunks that it cannot use, and refuses mixed rates.
 
   WS_VECTOR(const char *) paths;  // Of the files so far.

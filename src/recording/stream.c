@@ -25,12 +25,6 @@ ws_status_t ws_stream_open(const char *path, ws_stream_t *out_stream) {
   return ws_file_open(path, &out_stream->descriptor);
 }
 
-ws_stream_t ws_stream_of(const char *path, ws_writer_t *inout_contents) {
-  ws_stream_t stream = {.path = path, .descriptor = -1, .window = *inout_contents};
-  *inout_contents = (ws_writer_t){0};
-  return stream;
-}
-
 static void stop_reading(ws_stream_t *stream) {
   if (stream->descriptor >= 0) close(stream->descriptor);
   stream->descriptor = -1;

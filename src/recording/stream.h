@@ -34,8 +34,6 @@ typedef struct ws_chunk_t {
 } ws_chunk_t;
 
 WS_MUST_USE ws_status_t ws_stream_open(const char *path, ws_stream_t *out_stream);
-// Takes the bytes, and leaves `inout_contents` empty.
-ws_stream_t ws_stream_of(const char *path, ws_writer_t *inout_contents);
 void ws_stream_close(ws_stream_t *stream);
 
 // The first `size` bytes of a stream that has given no chunk yet, or as many as there are. Valid

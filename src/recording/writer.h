@@ -100,7 +100,7 @@ void ws_put_code(ws_chunk_writer_t *writer, const ws_function_t *function, uint3
 void ws_put_dropped(ws_chunk_writer_t *writer, uint32_t module,
                     const ws_dropped_functions_t *dropped);
 
-// What a host adds to collected data. Each appends a whole recording.
+// What a host adds to a counters file. Each appends a whole recording.
 
 // The bytes that a hand-written module gave.
 void ws_write_opaque_recording(ws_writer_t *data, const char *module_name, ws_bytes_t bytes);

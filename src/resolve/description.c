@@ -1,15 +1,83 @@
 #include "resolve/description.h"
 
+#include "resolve/source_file.h"
 #include "wasm/instruction.h"
 
+enum { CONTEXT_LINES = 3 };
+
+// A file is read once and kept, so that all its lines come from one version.
+typedef struct ws_excerpted_file_t {
+  uint64_t hash;
+  ws_source_file_t source;
+  WS_VECTOR(bool) is_taken;  // By line.
+} file_t;
+
+static ws_status_t read_from_disk(ws_description_t *description, const char *path,
+                                  const char *const *module_paths, size_t module_count,
+                                  file_t *file) {
+  ws_writer_t remapped = {0};
+  ws_write_remapped(&remapped, description->remaps, path);
+  ws_status_t status =
+      ws_source_file_read(description->roots, ws_writer_text(&remapped), module_paths, module_count,
+                          &description->bytes_read, &file->source);
+  ws_writer_release(&remapped);
+  if (status || !file->source.is_newer_than_module || description->has_noted) return status;
+  description->has_noted = true;
+  description->note = ws_arena_format(&description->text, WS_NEWER_SOURCE_FORMAT ".", path);
+  return description->note ? WS_OK : ws_out_of_memory();
+}
+
+// Adds a position's line and its context. `text` is its file as the debug data holds it; if that is
+// empty, the file is looked for on disk.
+static ws_status_t add_excerpt(ws_description_t *description, const ws_position_t *position,
+                               ws_bytes_t text, const char *const *module_paths,
+                               size_t module_count) {
+  uint32_t id;
+  WS_TRY(ws_key_set_add(&description->file_keys, &position->file, sizeof position->file, &id));
+  WS_TRY(WS_RESIZE(&description->files, description->file_keys.count));
+  file_t *file = &description->files.items[id];
+  if (file->is_taken.count == 0) {
+    if (text.size) {
+      WS_TRY(ws_source_file_of(position->file, text, &file->source));
+    } else if (description->roots) {
+      WS_TRY(read_from_disk(description, position->file, module_paths, module_count, file));
+    }
+    file->hash = ws_hash(file->source.contents.data, file->source.contents.size);
+    WS_TRY(WS_RESIZE(&file->is_taken, file->source.line_starts.count + 1));
+  }
+  uint32_t first = position->line > CONTEXT_LINES ? position->line - CONTEXT_LINES : 1;
+  size_t last = (size_t)position->line + CONTEXT_LINES;
+  for (uint32_t number = first; number <= last && number < file->is_taken.count; number++) {
+    if (file->is_taken.items[number]) continue;
+    file->is_taken.items[number] = true;
+    ws_source_line_t line = {position->file, file->hash, number, NULL};
+    WS_TRY(ws_source_file_line(&file->source, number, &description->text, &line.text));
+    WS_TRY(WS_PUSH(&description->lines, line));
+  }
+  return WS_OK;
+}
+
+static int compare_lines(const void *first, const void *second) {
+  const ws_source_line_t *a = first, *b = second;
+  return a->file == b->file ? WS_COMPARE(a->line, b->line) : strcmp(a->file, b->file);
+}
+
 static void clear(ws_description_t *description) {
-  ws_excerpts_clear(&description->excerpts);
-  description->names.count = description->dropped.count = 0;
+  ws_arena_release(&description->text);
+  description->note = NULL;
+  description->lines.count = description->names.count = description->dropped.count = 0;
   description->function = (ws_function_t){0};
 }
 
 void ws_description_release(ws_description_t *description) {
-  ws_excerpts_release(&description->excerpts);
+  for (size_t i = 0; i < description->files.count; i++) {
+    ws_source_file_release(&description->files.items[i].source);
+    WS_RELEASE(&description->files.items[i].is_taken);
+  }
+  ws_key_set_release(&description->file_keys);
+  WS_RELEASE(&description->files);
+  WS_RELEASE(&description->lines);
+  ws_arena_release(&description->text);
   WS_RELEASE(&description->names);
   WS_RELEASE(&description->dropped);
   ws_key_set_release(&description->seen_names);
@@ -57,9 +125,9 @@ static ws_status_t add_text(ws_description_t *description, const ws_described_mo
       WS_TRY(ws_key_set_add(&description->seen_positions, &position, sizeof position, &id));
       if (id < known) break;
       if (!ws_has_line(position)) continue;
-      WS_TRY(ws_excerpts_add(&description->excerpts, position,
-                             ws_symbols_source_text(module->binary->symbols, position->file),
-                             module_paths, module->module.path ? 2 : 1));
+      WS_TRY(add_excerpt(description, position,
+                         ws_symbols_source_text(module->binary->symbols, position->file),
+                         module_paths, module->module.path ? 2 : 1));
     }
   }
   return WS_OK;
@@ -99,7 +167,7 @@ ws_status_t ws_describe_function(ws_description_t *description, const ws_describ
   WS_TRY(ws_symbols_lines(module->binary->symbols, index, &lines));
   WS_TRY(set_rows(description, lines, *body));
   WS_TRY(add_text(description, module, description->function.lines));
-  ws_excerpts_sort(&description->excerpts);
+  WS_SORT(&description->lines, compare_lines);
   return WS_OK;
 }
 
@@ -110,6 +178,6 @@ ws_status_t ws_describe_dropped(ws_description_t *description,
   for (size_t i = 0; i < description->dropped.count; i++) {
     WS_TRY(add_text(description, module, description->dropped.items[i].lines));
   }
-  ws_excerpts_sort(&description->excerpts);
+  WS_SORT(&description->lines, compare_lines);
   return WS_OK;
 }

@@ -1,7 +1,10 @@
 #include "resolve/recorder.h"
 
+#include <signal.h>
+
 #include "profile/same_code.h"
-#include "resolve/background.h"
+#include "recording/sink.h"
+#include "resolve/description.h"
 
 enum { BUFFER_SIZE = 64 * 1024 };
 
@@ -10,21 +13,79 @@ typedef struct named_key_t {
   uintptr_t kind;
 } named_key_t;
 
+// A function to describe, whose module's chunk is in the sink. WS_NONE stands for the dropped ones.
+typedef struct job_t {
+  const ws_described_module_t *module;
+  uint32_t index;
+} job_t;
+
 struct ws_recorder_t {
   ws_recorder_options_t options;
   ws_sink_t sink;
   ws_chunk_writer_t writer;  // What is not yet in the sink.
   ws_resolution_t resolution;
-  ws_roots_t *roots;
   ws_description_t description;
-  ws_background_t *background;
   ws_arena_t arena;
   WS_VECTOR(const ws_described_module_t *) modules;
   ws_key_set_t described;  // Module and index, or WS_NONE for the dropped functions.
   ws_strings_t names;
   ws_key_set_t named_keys;
   WS_VECTOR(uint32_t) named_functions;
+  // The thread that describes functions while the guest runs. Its failures go to the sink.
+  bool has_thread;
+  pthread_t thread;
+  pthread_mutex_t lock;  // For what follows.
+  pthread_cond_t changed;
+  WS_VECTOR(job_t) jobs;
+  size_t jobs_taken;
+  bool finishing;
 };
+
+static bool take_job(ws_recorder_t *recorder, job_t *out_job) {
+  pthread_mutex_lock(&recorder->lock);
+  while (recorder->jobs_taken == recorder->jobs.count && !recorder->finishing) {
+    pthread_cond_wait(&recorder->changed, &recorder->lock);
+  }
+  bool found = recorder->jobs_taken < recorder->jobs.count;
+  if (found) *out_job = recorder->jobs.items[recorder->jobs_taken++];
+  pthread_mutex_unlock(&recorder->lock);
+  return found;
+}
+
+static ws_status_t do_job(ws_description_t *found, job_t job, ws_chunk_writer_t *writer) {
+  WS_TRY(job.index == WS_NONE ? ws_describe_dropped(found, job.module)
+                              : ws_describe_function(found, job.module, job.index));
+  if (found->note) ws_put_note(writer, found->note);
+  for (size_t i = 0; i < found->names.count; i++) ws_put_name(writer, &found->names.items[i]);
+  ws_put_source_lines(writer, found->lines.items, found->lines.count);
+  ws_put_dropped(writer, job.module->id, &found->dropped);
+  if (job.index != WS_NONE) ws_put_code(writer, &found->function, job.module->module.code_offset);
+  return WS_OK;
+}
+
+static void *do_jobs(void *argument) {
+  ws_recorder_t *recorder = argument;
+  ws_chunk_writer_t writer = {0};
+  for (job_t job; take_job(recorder, &job) && !recorder->sink.failure;) {
+    ws_status_t status = do_job(&recorder->description, job, &writer);
+    ws_sink_fail(&recorder->sink, ws_status_prefix(status, "%s", recorder->sink.output.name));
+    ws_sink_write(&recorder->sink, &writer.chunks);
+  }
+  ws_chunk_writer_release(&writer);
+  return NULL;
+}
+
+static ws_status_t start_thread(ws_recorder_t *recorder) {
+  // The thread inherits this mask, so that signals go to the threads that expect them.
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  int error_number = pthread_create(&recorder->thread, NULL, do_jobs, recorder);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  recorder->has_thread = error_number == 0;
+  if (recorder->has_thread) return WS_OK;
+  return ws_system_error(error_number, "%s: cannot start a thread", recorder->sink.output.name);
+}
 
 ws_status_t ws_recorder_flush(ws_recorder_t *recorder) {
   ws_chunk_writer_flush(&recorder->writer);
@@ -52,18 +113,18 @@ ws_status_t ws_recorder_limit_resolution(ws_recorder_t *recorder, ws_resolution_
 }
 
 static ws_status_t start_recording(ws_recorder_t *recorder, const ws_recorder_options_t *options) {
-  recorder->options = *options;
+  *recorder = (ws_recorder_t){
+      .options = *options, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
   WS_TRY(ws_sink_open(options->path, &recorder->sink));
   ws_put_header(&recorder->writer);
   ws_put_run(&recorder->writer, options->rate, options->command);
   if (options->rate) declare_time(recorder, WS_RESOLUTION_INSTRUCTION);
   WS_TRY(ws_recorder_flush(recorder));
-  WS_TRY(ws_roots_create(&recorder->roots));
-  WS_TRY(ws_roots_add_remaps(recorder->roots, options->remaps));
+  WS_TRY(ws_roots_create(&recorder->description.roots));
+  WS_TRY(ws_roots_add_remaps(recorder->description.roots, options->remaps));
   recorder->description.without_sources = options->without_sources;
-  recorder->description.excerpts =
-      (ws_excerpts_t){.remaps = options->remaps, .roots = recorder->roots};
-  return ws_background_start(&recorder->description, &recorder->sink, &recorder->background);
+  recorder->description.remaps = options->remaps;
+  return start_thread(recorder);
 }
 
 ws_status_t ws_recorder_create(const ws_recorder_options_t *options, ws_recorder_t **out_recorder) {
@@ -107,8 +168,9 @@ ws_status_t ws_recorder_add_module(ws_recorder_t *recorder, ws_binary_t *binary,
   if (!module) return ws_out_of_memory();
   *module = (ws_described_module_t){.module = ws_profile_module_of(binary), .binary = described_by};
   *out_id = module->id = ws_put_module(&recorder->writer, &module->module);
-  WS_TRY(ws_roots_add_module(recorder->roots, binary->path));
-  if (described_by != binary) WS_TRY(ws_roots_add_module(recorder->roots, described_by->path));
+  WS_TRY(ws_roots_add_module(recorder->description.roots, binary->path));
+  if (described_by != binary)
+    WS_TRY(ws_roots_add_module(recorder->description.roots, described_by->path));
   WS_TRY(WS_PUSH(&recorder->modules, module));
   return ws_recorder_flush(recorder);
 }
@@ -119,7 +181,11 @@ static ws_status_t describe_once(ws_recorder_t *recorder, uint32_t module, uint3
   uint32_t id;
   WS_TRY(ws_key_set_add(&recorder->described, key, sizeof key, &id));
   if (id < known) return WS_OK;
-  return ws_background_describe(recorder->background, recorder->modules.items[module], index);
+  pthread_mutex_lock(&recorder->lock);
+  ws_status_t status = WS_PUSH(&recorder->jobs, (job_t){recorder->modules.items[module], index});
+  pthread_cond_signal(&recorder->changed);
+  pthread_mutex_unlock(&recorder->lock);
+  return status;
 }
 
 ws_status_t ws_recorder_add_function(ws_recorder_t *recorder, uint32_t module, uint32_t index,
@@ -189,14 +255,19 @@ ws_status_t ws_recorder_add_note(ws_recorder_t *recorder, const char *text) {
 }
 
 static void wait_for_descriptions(ws_recorder_t *recorder) {
-  ws_background_finish(recorder->background);
-  recorder->background = NULL;
+  if (!recorder->has_thread) return;
+  pthread_mutex_lock(&recorder->lock);
+  recorder->finishing = true;
+  pthread_cond_signal(&recorder->changed);
+  pthread_mutex_unlock(&recorder->lock);
+  pthread_join(recorder->thread, NULL);
+  recorder->has_thread = false;
 }
 
 ws_status_t ws_recorder_finish(ws_recorder_t *recorder, const ws_run_t *run) {
   WS_TRY(ws_recorder_flush(recorder));
   wait_for_descriptions(recorder);
-  ws_roots_announce(recorder->roots, recorder->options.notices);
+  ws_roots_announce(recorder->description.roots, recorder->options.notices);
   ws_put_end(&recorder->writer, run);
   WS_TRY(ws_recorder_flush(recorder));
   ws_sink_finish(&recorder->sink);
@@ -207,7 +278,7 @@ void ws_recorder_destroy(ws_recorder_t *recorder) {
   if (!recorder) return;
   wait_for_descriptions(recorder);
   ws_description_release(&recorder->description);
-  ws_roots_destroy(recorder->roots);
+  ws_roots_destroy(recorder->description.roots);
   ws_sink_release(&recorder->sink);
   ws_chunk_writer_release(&recorder->writer);
   ws_arena_release(&recorder->arena);
@@ -216,5 +287,8 @@ void ws_recorder_destroy(ws_recorder_t *recorder) {
   ws_strings_release(&recorder->names);
   ws_key_set_release(&recorder->named_keys);
   WS_RELEASE(&recorder->named_functions);
+  pthread_cond_destroy(&recorder->changed);
+  pthread_mutex_destroy(&recorder->lock);
+  WS_RELEASE(&recorder->jobs);
   free(recorder);
 }

@@ -30,7 +30,7 @@ WS_MUST_USE ws_status_t ws_recorder_create(const ws_recorder_options_t *options,
 void ws_recorder_publish(ws_recorder_t *recorder);
 
 // Instead of that, for a counted run: until the recording is finished, its name goes to a file of
-// the modules' paths and this collected data. Each call replaces the last. A failure spoils
+// the modules' paths and these counters files. Each call replaces the last. A failure spoils
 // nothing.
 WS_MUST_USE ws_status_t ws_recorder_publish_counters(ws_recorder_t *recorder,
                                                      const ws_writer_t *instances,

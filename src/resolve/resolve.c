@@ -22,7 +22,6 @@ typedef struct resolver_t {
 // Moves what one binary says into the profile.
 typedef struct copier_t {
   ws_profile_t *profile;
-  ws_remaps_t remaps;
   ws_description_t description;
   WS_VECTOR(const ws_position_t *) positions;  // The profile's, by the ids of the binary's.
   WS_VECTOR(ws_line_row_t) rows;
@@ -37,7 +36,7 @@ static ws_status_t copy_position(copier_t *copier, const ws_position_t **inout_p
   if (!copier->positions.items[position.id]) {
     ws_positions_t *all = &copier->profile->positions;
     WS_TRY(copy_position(copier, &position.inlined_at));
-    WS_TRY(ws_intern_remapped(&all->strings, copier->remaps, &position.file));
+    WS_TRY(ws_intern_remapped(&all->strings, copier->description.remaps, &position.file));
     WS_TRY(ws_profile_keep_text(copier->profile, &position.function));
     WS_TRY(ws_positions_intern(all, position, &copier->positions.items[position.id]));
   }
@@ -61,12 +60,12 @@ static ws_status_t copy_names_and_text(copier_t *copier) {
   for (size_t i = 0; i < found->names.count; i++) {
     WS_TRY(ws_profile_offer_name(profile, found->names.items[i]));
   }
-  for (size_t i = 0; i < found->excerpts.lines.count; i++) {
-    ws_source_line_t line = found->excerpts.lines.items[i];
-    WS_TRY(ws_intern_remapped(&profile->positions.strings, copier->remaps, &line.file));
+  for (size_t i = 0; i < found->lines.count; i++) {
+    ws_source_line_t line = found->lines.items[i];
+    WS_TRY(ws_intern_remapped(&profile->positions.strings, copier->description.remaps, &line.file));
     WS_TRY(ws_profile_add_source_line(profile, line));
   }
-  return found->excerpts.note ? ws_profile_add_note(profile, "%s", found->excerpts.note) : WS_OK;
+  return found->note ? ws_profile_add_note(profile, "%s", found->note) : WS_OK;
 }
 
 static ws_status_t copy_function(copier_t *copier, const ws_described_module_t *module,
@@ -97,11 +96,10 @@ static ws_status_t copy_dropped(copier_t *copier, const ws_described_module_t *m
 
 static ws_status_t describe_from(resolver_t *resolver, uint32_t id, ws_binary_t *binary) {
   ws_described_module_t module = {id, resolver->profile->modules.items[id], binary};
-  ws_remaps_t remaps = resolver->recording->remaps;
-  copier_t copier = {.profile = resolver->profile, .remaps = remaps};
+  copier_t copier = {.profile = resolver->profile,
+                     .description.remaps = resolver->recording->remaps};
   copier.description.without_sources = resolver->text == WS_NO_TEXT;
-  copier.description.excerpts.remaps = remaps;
-  if (resolver->text == WS_TEXT_ALSO_FROM_DISK) copier.description.excerpts.roots = resolver->roots;
+  if (resolver->text == WS_TEXT_ALSO_FROM_DISK) copier.description.roots = resolver->roots;
   const ids_t *ids = &resolver->functions.items[id];
   ws_status_t status = WS_OK;
   for (size_t i = 0; !status && i < ids->count; i++) {

@@ -7,7 +7,7 @@
 
 enum { FILE_SIZE_LIMIT = 64 << 20, BYTES_READ_LIMIT = 256 << 20, LINE_SIZE_LIMIT = 1000 };
 
-// Files that were unpacked or copied together are a moment apart, in any order.
+// Files that were unpacked or copied together differ slightly in time, in any order.
 enum { SECONDS_OF_GRACE = 2 };
 
 static bool is_newer(const char *path, const char *other_path) {
@@ -80,18 +80,14 @@ ws_status_t ws_source_file_read(ws_roots_t *roots, const char *path,
     found = try_beside(roots, module_paths[i], path, out_file);
   }
   *inout_bytes_read += out_file->contents.size;
-  ws_status_t status = find_lines(out_file, lone_return_ends_line(path));
-  if (status) ws_source_file_release(out_file);
-  return status;
+  return find_lines(out_file, lone_return_ends_line(path));
 }
 
 ws_status_t ws_source_file_of(const char *path, ws_bytes_t text, ws_source_file_t *out_file) {
   *out_file = (ws_source_file_t){0};
   if (text.size <= FILE_SIZE_LIMIT) ws_write_bytes(&out_file->contents, text);
-  ws_status_t status = ws_writer_status(&out_file->contents);
-  if (!status) status = find_lines(out_file, lone_return_ends_line(path));
-  if (status) ws_source_file_release(out_file);
-  return status;
+  WS_TRY(ws_writer_status(&out_file->contents));
+  return find_lines(out_file, lone_return_ends_line(path));
 }
 
 void ws_source_file_release(ws_source_file_t *file) {
@@ -99,7 +95,8 @@ void ws_source_file_release(ws_source_file_t *file) {
   WS_RELEASE(&file->line_starts);
 }
 
-void ws_write_source_line(ws_writer_t *writer, const ws_source_file_t *file, uint32_t line) {
+ws_status_t ws_source_file_line(const ws_source_file_t *file, uint32_t line, ws_arena_t *arena,
+                                const char **out_text) {
   size_t start = file->line_starts.items[line - 1];
   size_t end = line < file->line_starts.count ? file->line_starts.items[line] : file->contents.size;
   ws_bytes_t text = {file->contents.data + start, end - start};
@@ -111,15 +108,10 @@ void ws_write_source_line(ws_writer_t *writer, const ws_source_file_t *file, uin
     text.size = LINE_SIZE_LIMIT;
     while (text.size > LINE_SIZE_LIMIT - 3 && (text.data[text.size] & 0xc0) == 0x80) text.size--;
   }
-  ws_write_utf8(writer, text);
-  if (too_long) ws_write_bytes(writer, ws_bytes_of("…"));
-}
-
-ws_status_t ws_source_file_line(const ws_source_file_t *file, uint32_t line, ws_arena_t *arena,
-                                const char **out_text) {
-  ws_writer_t text = {0};
-  ws_write_source_line(&text, file, line);
-  *out_text = text.failed ? NULL : ws_arena_copy(arena, text.data, text.size);
-  ws_writer_release(&text);
+  ws_writer_t valid = {0};
+  ws_write_utf8(&valid, text);
+  if (too_long) ws_write_bytes(&valid, ws_bytes_of("…"));
+  *out_text = valid.failed ? NULL : ws_arena_copy(arena, valid.data, valid.size);
+  ws_writer_release(&valid);
   return *out_text ? WS_OK : ws_out_of_memory();
 }

@@ -17,7 +17,7 @@ typedef struct ws_source_file_t {
 // A relative path is tried in the working directory, then beside each of `module_paths`. What is
 // missing, unreadable, too large, no regular file or outside `roots` has no lines, which is not an
 // error. Nor has any file once `*inout_bytes_read` is past a limit, since one file can be named in
-// many ways.
+// many ways. Release the file also after a failure.
 WS_MUST_USE ws_status_t ws_source_file_read(ws_roots_t *roots, const char *path,
                                             const char *const *module_paths, size_t module_count,
                                             size_t *inout_bytes_read, ws_source_file_t *out_file);
@@ -26,9 +26,7 @@ WS_MUST_USE ws_status_t ws_source_file_of(const char *path, ws_bytes_t text,
                                           ws_source_file_t *out_file);
 void ws_source_file_release(ws_source_file_t *file);
 
-// Appends a line, from 1 to the count, as valid UTF-8 without its end. A very long one is cut.
-void ws_write_source_line(ws_writer_t *writer, const ws_source_file_t *file, uint32_t line);
-// The same as text in `arena`.
+// A line, from 1 to the count, as valid UTF-8 without its end. A very long one is cut.
 WS_MUST_USE ws_status_t ws_source_file_line(const ws_source_file_t *file, uint32_t line,
                                             ws_arena_t *arena, const char **out_text);
 

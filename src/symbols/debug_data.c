@@ -44,7 +44,8 @@ static ws_status_t open_dwarf(ws_debug_data_t *data) {
     debug = &data->external;
   }
   if (!has_dwarf(debug)) return WS_OK;
-  WS_TRY(tolerate(data, data->dwarf_path, ws_dwarf_open(data->module, debug, &data->dwarf)));
+  WS_TRY(tolerate(data, data->dwarf_path,
+                  ws_dwarf_open(data->module, debug, data->positions, &data->dwarf)));
   if (data->dwarf.is_split && !data->has_complained) {
     ws_notice(data->notices,
               "%s: split DWARF (.dwo, .dwp) is not read, so inlined calls will be missing; build "
@@ -55,12 +56,12 @@ static ws_status_t open_dwarf(ws_debug_data_t *data) {
 }
 
 static void tell_fit(const ws_debug_data_t *data, const char *path) {
-  size_t unfit = data->map.fit.unfit_functions;
+  size_t unfit = data->map.unfit_functions;
   if (unfit) {
     ws_notice(data->notices,
               "%s: it does not fit %zu function%s, whose source lines will be missing", path, unfit,
               unfit == 1 ? "" : "s");
-  } else if (data->map.fit.is_unchecked) {
+  } else if (data->map.is_unchecked) {
     ws_notice(data->notices,
               "%s: it could not be checked, since it has too few offsets; its lines are right only "
               "if it is of this build",
@@ -88,7 +89,6 @@ static ws_status_t open_source_map(ws_debug_data_t *data) {
 
 void ws_debug_data_release(ws_debug_data_t *data) {
   ws_source_map_release(&data->map);
-  ws_dwarf_names_release(&data->dwarf_names);
   ws_dwarf_close(&data->dwarf);
   ws_module_release(&data->external);
   ws_linked_file_release(&data->external_file);
@@ -113,8 +113,7 @@ ws_status_t ws_debug_data_rows(ws_debug_data_t *data, uint32_t function,
     return ws_source_map_rows(&data->map, *ws_module_body(data->module, function), data->positions,
                               inout_rows);
   }
-  ws_status_t status =
-      ws_dwarf_rows(&data->dwarf, function, &data->dwarf_names, data->positions, inout_rows);
+  ws_status_t status = ws_dwarf_rows(&data->dwarf, function, inout_rows);
   if (status) inout_rows->count = 0;
   return tolerate(data, data->dwarf_path, status);
 }
@@ -124,8 +123,7 @@ ws_status_t ws_debug_data_dropped(ws_debug_data_t *data, const ws_key_set_t *und
   WS_TRY(open_dwarf(data));
   // A unit that cannot be read may have held the copy that was kept.
   if (!data->dwarf.describes_code || data->has_complained) return WS_OK;
-  ws_status_t status = ws_dwarf_dropped(&data->dwarf, &data->dwarf_names, data->positions,
-                                        undescribed, inout_dropped);
+  ws_status_t status = ws_dwarf_dropped(&data->dwarf, undescribed, inout_dropped);
   if (status) inout_dropped->count = 0;
   return tolerate(data, data->dwarf_path, status);
 }

@@ -4,7 +4,7 @@
 #define WS_SYMBOLS_DEBUG_DATA_H
 
 #include "base/notices.h"
-#include "symbols/dwarf/dropped.h"
+#include "symbols/dwarf/units.h"
 #include "symbols/linked_file.h"
 #include "symbols/source_map.h"
 
@@ -21,7 +21,6 @@ typedef struct ws_debug_data_t {
   ws_module_t external;    // Empty unless the DWARF is in another file, of the same build.
   const char *dwarf_path;  // Of the file that holds the DWARF.
   ws_dwarf_t dwarf;
-  ws_dwarf_names_t dwarf_names;
   bool map_tried;
   ws_source_map_t map;
 } ws_debug_data_t;

@@ -1,6 +1,6 @@
 // Go knows a function by its place in the wasm table. Going through the element segment keeps the
 // names right after an optimiser has reordered the functions.
-#include "symbols/go_names.h"
+#include "symbols/names.h"
 
 #include "base/reader.h"
 #include "wasm/entries.h"

@@ -172,7 +172,7 @@ ws_status_t ws_source_map_read(ws_bytes_t text, const char *path, const ws_modul
   WS_TRY(parse_json(text, &root));
   ws_status_t status = read_map(root, path, strings, out_map);
   json_decref(root);
-  if (!status) status = ws_source_map_check_fit(&out_map->rows, module, &out_map->fit);
+  if (!status) status = ws_source_map_check_fit(out_map, module);
   if (status) ws_source_map_release(out_map);
   return status;
 }

@@ -1,4 +1,4 @@
-#include "symbols/source_map_fit.h"
+#include "symbols/source_map.h"
 
 #include "wasm/body.h"
 #include "wasm/instruction.h"
@@ -45,24 +45,23 @@ static size_t count_outside(const ws_source_rows_t *rows, const ws_module_t *mod
   return count;
 }
 
-ws_status_t ws_source_map_check_fit(ws_source_rows_t *inout_rows, const ws_module_t *module,
-                                    ws_source_map_fit_t *out_fit) {
-  *out_fit = (ws_source_map_fit_t){0};
-  size_t outside = count_outside(inout_rows, module);
+ws_status_t ws_source_map_check_fit(ws_source_map_t *map, const ws_module_t *module) {
+  ws_source_rows_t *rows = &map->rows;
+  size_t outside = count_outside(rows, module);
   tally_t all = {outside, outside};
   for (uint32_t i = 0; i < module->bodies.count; i++) {
     ws_body_t body = module->bodies.items[i];
-    size_t first = ws_source_rows_before(inout_rows, body.offset);
-    size_t end = ws_source_rows_before(inout_rows, body.offset + body.size);
+    size_t first = ws_source_rows_before(rows, body.offset);
+    size_t end = ws_source_rows_before(rows, body.offset + body.size);
     if (first == end) continue;
-    tally_t tally = tally_body(inout_rows, module, i);
+    tally_t tally = tally_body(rows, module, i);
     all.rows += tally.rows;
     all.misses += tally.misses;
     if (!is_unfit(tally, ROWS_PER_MISS_IN_FUNCTION)) continue;
-    out_fit->unfit_functions++;
-    for (size_t row = first; row < end; row++) inout_rows->items[row].file = WS_NONE;
+    map->unfit_functions++;
+    for (size_t row = first; row < end; row++) rows->items[row].file = WS_NONE;
   }
-  out_fit->is_unchecked = inout_rows->count > 0 && all.rows - all.misses <= FEW;
+  map->is_unchecked = rows->count > 0 && all.rows - all.misses <= FEW;
   if (!is_unfit(all, ROWS_PER_MISS_IN_MAP)) return WS_OK;
   return ws_error("it does not fit the module (%zu of %zu offsets are %sinside an instruction)",
                   all.misses, all.rows, outside ? "outside the code or " : "");

@@ -1,12 +1,8 @@
 #include "symbols/symbols.h"
 
-#include <stdio.h>
-
 #include "symbols/debug_data.h"
 #include "symbols/demangle.h"
-#include "symbols/go_names.h"
 #include "symbols/names.h"
-#include "symbols/symbol_map.h"
 
 // What has been asked about a function so far.
 typedef struct function_t {
@@ -32,14 +28,8 @@ ws_status_t ws_symbols_create(const ws_module_t *module, const char *path, ws_no
   *out_symbols = NULL;
   ws_symbols_t *symbols = calloc(1, sizeof *symbols);
   if (!symbols) return ws_out_of_memory();
-  symbols->debug = (ws_debug_data_t){.module = module,
-                                     .path = ws_arena_copy(&symbols->arena, path, strlen(path)),
-                                     .notices = notices,
-                                     .positions = &symbols->positions};
-  if (!symbols->debug.path) {
-    free(symbols);
-    return ws_out_of_memory();
-  }
+  symbols->debug = (ws_debug_data_t){
+      .module = module, .path = path, .notices = notices, .positions = &symbols->positions};
   *out_symbols = symbols;
   return WS_OK;
 }
@@ -112,9 +102,7 @@ static ws_status_t find_name(ws_symbols_t *symbols, uint32_t function, ws_bytes_
 }
 
 static ws_status_t make_up_name(ws_symbols_t *symbols, uint32_t function, ws_name_t *out_name) {
-  char text[sizeof "func[4294967295]"];
-  size_t size = (size_t)snprintf(text, sizeof text, "func[%u]", function);
-  const char *copy = ws_arena_copy(&symbols->arena, text, size);
+  const char *copy = ws_arena_format(&symbols->arena, "func[%u]", function);
   *out_name = (ws_name_t){.text = copy, .raw = copy, .made_up = true};
   return copy ? WS_OK : ws_out_of_memory();
 }

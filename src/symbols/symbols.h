@@ -18,7 +18,7 @@ typedef struct ws_name_t {
   bool from_linkage;  // Only an import or an export names it, and minifiers rename those.
 } ws_name_t;
 
-// `module` must outlive the symbols. `path` is for messages, and for the files that it refers to.
+// Both `module` and `path`, which is for messages and for finding linked files, are borrowed.
 WS_MUST_USE ws_status_t ws_symbols_create(const ws_module_t *module, const char *path,
                                           ws_notices_t notices, ws_symbols_t **out_symbols);
 void ws_symbols_destroy(ws_symbols_t *symbols);

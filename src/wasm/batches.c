@@ -39,11 +39,7 @@ static bool await_turn(run_t *run, ws_body_batch_t batch) {
 
 static void pass_turn(run_t *run, ws_body_batch_t batch, ws_status_t status) {
   pthread_mutex_lock(&run->lock);
-  if (run->status) {
-    wasmscope_status_destroy(status);
-  } else {
-    run->status = status;
-  }
+  run->status = ws_status_first(run->status, status);
   run->next_to_keep = batch.end;
   pthread_mutex_unlock(&run->lock);
   pthread_cond_broadcast(&run->turn_passed);

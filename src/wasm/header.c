@@ -53,8 +53,7 @@ ws_status_t ws_module_check_header(ws_bytes_t bytes) {
   if (bytes.size < WS_MODULE_HEADER_SIZE) {
     return ws_error("offset 0x%zx: the file is cut off inside its header", bytes.size);
   }
-  ws_reader_t reader = ws_reader_of(bytes, 0, NULL);
-  ws_read_bytes(&reader, magic.size);
+  ws_reader_t reader = ws_reader_at(bytes, magic.size);
   uint32_t version = (uint32_t)ws_read_fixed(&reader, 4);
   if (ws_is_component(bytes)) {
     return ws_error(

@@ -21,7 +21,7 @@ ws_list_t ws_read_locals(ws_reader_t *reader) {
   uint64_t total = 0;
   for (uint32_t i = 0; i < count && !reader->error; i++) total += ws_read_local_group(reader).count;
   if (total > UINT32_MAX) ws_reader_fail_at(reader, offset, "too many locals");
-  return ws_list_since(reader, first, count);
+  return (ws_list_t){ws_reader_since(reader, first), count};
 }
 
 ws_catch_t ws_read_catch(ws_reader_t *reader) {
@@ -37,14 +37,14 @@ static ws_list_t read_catches(ws_reader_t *reader) {
   uint32_t count = ws_read_count(reader, 2);
   const uint8_t *first = reader->at;
   for (uint32_t i = 0; i < count && !reader->error; i++) ws_read_catch(reader);
-  return ws_list_since(reader, first, count);
+  return (ws_list_t){ws_reader_since(reader, first), count};
 }
 
 static ws_list_t read_labels(ws_reader_t *reader) {
   uint32_t count = ws_read_count(reader, 1);
   const uint8_t *first = reader->at;
   for (uint32_t i = 0; i < count && !reader->error; i++) ws_read_u32(reader);
-  return ws_list_since(reader, first, count);
+  return (ws_list_t){ws_reader_since(reader, first), count};
 }
 
 static uint8_t read_ordering(ws_reader_t *reader, ws_opcode_t opcode) {

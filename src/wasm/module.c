@@ -45,19 +45,12 @@ static ws_external_t read_external_kind(ws_reader_t *reader) {
 }
 
 static uint32_t index_space_size(const ws_module_t *module, ws_external_t kind) {
-  switch (kind) {
-    case WS_EXTERNAL_FUNCTION:
-      return (uint32_t)module->function_types.count;
-    case WS_EXTERNAL_TABLE:
-      return module->table_count;
-    case WS_EXTERNAL_MEMORY:
-      return (uint32_t)module->memories.count;
-    case WS_EXTERNAL_GLOBAL:
-      return module->global_count;
-    case WS_EXTERNAL_TAG:
-      return module->tag_count;
-  }
-  return 0;
+  const size_t sizes[] = {[WS_EXTERNAL_FUNCTION] = module->function_types.count,
+                          [WS_EXTERNAL_TABLE] = module->table_count,
+                          [WS_EXTERNAL_MEMORY] = module->memories.count,
+                          [WS_EXTERNAL_GLOBAL] = module->global_count,
+                          [WS_EXTERNAL_TAG] = module->tag_count};
+  return (uint32_t)sizes[kind];
 }
 
 static ws_status_t read_type_group(parser_t *parser) {
@@ -298,8 +291,7 @@ static ws_status_t read_module(ws_module_t *module) {
   WS_TRY(ws_module_check_header(module->bytes));
   if (module->bytes.size > WS_MODULE_SIZE_LIMIT) return ws_error("a module must be under 4 GiB");
   parser_t parser = {.module = module};
-  ws_reader_t file = ws_reader_of(module->bytes, 0, NULL);
-  ws_read_bytes(&file, WS_MODULE_HEADER_SIZE);
+  ws_reader_t file = ws_reader_at(module->bytes, WS_MODULE_HEADER_SIZE);
   while (ws_reader_remaining(&file) > 0) {
     ws_section_t section;
     WS_TRY(read_section_header(&file, &section));

@@ -83,7 +83,7 @@ ws_list_t ws_read_value_types(ws_reader_t *reader) {
   uint32_t count = ws_read_count(reader, 1);
   const uint8_t *first = reader->at;
   for (uint32_t i = 0; i < count && !reader->error; i++) ws_read_value_type(reader);
-  return ws_list_since(reader, first, count);
+  return (ws_list_t){ws_reader_since(reader, first), count};
 }
 
 static void skip_mutability(ws_reader_t *reader) {
@@ -95,6 +95,14 @@ static void skip_fields(ws_reader_t *reader, uint32_t count) {
     if (!skip_if(reader, PACKED_I8) && !skip_if(reader, PACKED_I16)) ws_read_value_type(reader);
     skip_mutability(reader);
   }
+}
+
+static bool has_reference(ws_list_t types) {
+  ws_reader_t reader = ws_reader_of(types.bytes, 0, NULL);
+  for (uint32_t i = 0; i < types.count; i++) {
+    if (ws_is_reference(ws_read_value_type(&reader))) return true;
+  }
+  return false;
 }
 
 uint32_t ws_read_recursion_group(ws_reader_t *reader) {
@@ -110,6 +118,7 @@ ws_type_t ws_read_type_definition(ws_reader_t *reader) {
     case WS_TYPE_FUNCTION:
       type.parameters = ws_read_value_types(reader);
       type.results = ws_read_value_types(reader);
+      type.passes_references = has_reference(type.parameters) || has_reference(type.results);
       break;
     case WS_TYPE_STRUCT:
       skip_fields(reader, ws_read_count(reader, 2));
@@ -162,16 +171,4 @@ ws_value_type_t ws_read_global_type(ws_reader_t *reader) {
   ws_value_type_t type = ws_read_value_type(reader);
   skip_mutability(reader);
   return type;
-}
-
-static bool has_reference(ws_list_t types) {
-  ws_reader_t reader = ws_reader_of(types.bytes, 0, NULL);
-  for (uint32_t i = 0; i < types.count; i++) {
-    if (ws_is_reference(ws_read_value_type(&reader))) return true;
-  }
-  return false;
-}
-
-bool ws_passes_references(const ws_type_t *type) {
-  return has_reference(type->parameters) || has_reference(type->results);
 }

@@ -39,8 +39,9 @@ typedef struct ws_list_t {
 
 // A definition of the type section.
 typedef struct ws_type_t {
-  ws_type_code_t kind;   // Function, struct or array.
-  ws_list_t parameters;  // Value types; empty unless it is a function.
+  ws_type_code_t kind;     // Function, struct or array.
+  bool passes_references;  // Whether it is a function that takes or gives one.
+  ws_list_t parameters;    // Value types; empty unless it is a function.
   ws_list_t results;
 } ws_type_t;
 
@@ -65,9 +66,6 @@ ws_value_type_t ws_read_block_type(ws_reader_t *reader);
 ws_value_type_t ws_read_heap_type(ws_reader_t *reader, bool is_nullable);
 ws_list_t ws_read_value_types(ws_reader_t *reader);
 
-// Whether a function of this type takes or gives a reference.
-bool ws_passes_references(const ws_type_t *type);
-
 // The start of an entry of the type section: gives how many definitions follow.
 uint32_t ws_read_recursion_group(ws_reader_t *reader);
 ws_type_t ws_read_type_definition(ws_reader_t *reader);
@@ -86,11 +84,5 @@ typedef struct ws_heap_names_t {
 
 // NULL if `code` is no abstract heap type.
 const ws_heap_names_t *ws_heap_names(uint8_t code);
-
-// The list whose first item was at `first` and whose last has just been read.
-static inline ws_list_t ws_list_since(const ws_reader_t *reader, const uint8_t *first,
-                                      uint32_t count) {
-  return (ws_list_t){ws_reader_since(reader, first), count};
-}
 
 #endif

@@ -200,7 +200,7 @@ test(
     const program = path.join(scratch(), 'announce');
     const sources = [
       ...fs.readdirSync(path.join(root, 'src/agent')).map((file) => `src/agent/${file}`),
-      ...['status', 'vector', 'writer'].map((name) => `src/base/${name}.c`),
+      ...['printable', 'status', 'vector', 'writer'].map((name) => `src/base/${name}.c`),
       'tests/drivers/announce.c',
     ].filter((file) => file.endsWith('.c'));
     const flags = ['-fsanitize=thread', '-D_GNU_SOURCE', '-Iinclude', '-Isrc'];

@@ -5,24 +5,13 @@
 
 #include "instrument/counters/data.h"
 #include "instrument/passes/blocks/plan.h"
-#include "recording/stream.h"
 #include "support/batch.h"
 
 enum { ORDER, CALLS, BLOCKS, INCONSISTENT, TEXT_COUNT };
 
 static ws_status_t read_counters(ws_bytes_t data, ws_counters_t *out_counters) {
-  ws_writer_t contents = {0};
-  ws_write_bytes(&contents, data);
-  ws_stream_t stream = ws_stream_of("data", &contents);
-  ws_chunk_t chunk;
-  ws_status_t status;
-  do {
-    status = ws_stream_next(&stream, &chunk);
-    if (!status && chunk.event != WS_STREAM_CHUNK) status = ws_error("no counters");
-  } while (!status && chunk.type != WS_CHUNK_COUNTERS);
-  if (!status) status = ws_counters_read(&chunk.payload, out_counters);
-  ws_stream_close(&stream);
-  return status;
+  ws_reader_t payload = ws_counters_payload(data);
+  return ws_counters_read(&payload, out_counters);
 }
 
 static void write_blocks(const ws_counts_t *counts, ws_writer_t *text) {

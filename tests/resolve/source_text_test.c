@@ -16,10 +16,13 @@ static void assert_lines(const char *path, ws_bytes_t contents, const char *expe
   assert_ok(ws_source_file_read(roots, path, NULL, 0, &(size_t){0}, &file));
   ws_roots_destroy(roots);
   ws_writer_t lines = {0};
+  ws_arena_t arena = {0};
   for (uint32_t line = 1; line <= file.line_starts.count; line++) {
-    ws_write_source_line(&lines, &file, line);
-    ws_write_byte(&lines, '|');
+    const char *text;
+    assert_ok(ws_source_file_line(&file, line, &arena, &text));
+    ws_write_format(&lines, "%s|", text);
   }
+  ws_arena_release(&arena);
   assert_string_equal(ws_writer_text(&lines), expected);
   ws_writer_release(&lines);
   ws_source_file_release(&file);

@@ -193,7 +193,7 @@ static ws_status_t take_name(ws_output_t *output, const ws_output_t *draft, bool
   return status;
 }
 
-// Makes processes rename in turn. The wait is bounded, since any program can hold this lock.
+// Lets one process rename at a time. The wait is bounded, since any program can hold this lock.
 static int lock_directory(const char *target) {
   enum { TRIES = 1000, MICROSECONDS = 1000 };
   int directory = open_directory(target, O_RDONLY);

@@ -64,46 +64,42 @@ static const char *read_dump_path(const ws_arguments_t *arguments) {
   return path;
 }
 
-static void say_what_is_next(const char *output, const char *counted, const char *query_export,
-                             const char *dump_path, const char *original) {
-  if (strcmp(output, "-") == 0) output = "a module";
-  if (dump_path) {
+static void say_what_is_next(const job_t *job, const char *original) {
+  const char *output = strcmp(job->output, "-") == 0 ? "a module" : job->output;
+  ws_count_kind_t kind = job->options.kind;
+  const char *what =
+      kind == WS_COUNT_ORDER ? "the order of first calls" : ws_count_kind_names[kind];
+  if (job->dump_path) {
     ws_say(
         "wrote %s, which counts %s; run it with access to the directory of %s (--dir; Wasmer keeps "
         "a file only under an absolute path and --volume), then use 'wasmscope report %s --module "
         "%s'",
-        output, counted, dump_path, dump_path, original);
+        output, what, job->dump_path, job->dump_path, original);
   } else {
     ws_say(
-        "wrote %s, which counts %s; save what its export %s hands over ('wasmscope run --rate 0 "
+        "wrote %s, which counts %s; save what its export %s gives ('wasmscope run --rate 0 "
         "--instrument-file FILE' does), then use 'wasmscope report FILE --module %s'",
-        output, counted, query_export, original);
+        output, what, job->rewritten.query_export, original);
   }
 }
 
 static int instrument(const ws_arguments_t *arguments) {
-  const char *input = arguments->operands[0];
-  const char *output = ws_argument_text(arguments, "output", NULL);
-  if (!output) ws_usage_error(arguments, "say where the counting module goes, with -o FILE");
+  job_t job = {.input = arguments->operands[0],
+               .output = ws_argument_text(arguments, "output", NULL)};
+  if (!job.output) ws_usage_error(arguments, "say where the counting module goes, with -o FILE");
   bool quiet = ws_argument_given(arguments, "quiet");
-  ws_rewrite_options_t options = {.kind = ws_argument_count_kind(arguments, WS_COUNT_BLOCKS),
-                                  .notices = quiet ? (ws_notices_t){0} : ws_printed_notices()};
-  options.storage = (wasmscope_storage_t)ws_argument_choice(arguments, "storage", 0);
-  const char *dump_path = read_dump_path(arguments);
+  job.options.kind = ws_argument_count_kind(arguments, WS_COUNT_BLOCKS);
+  job.options.storage = (wasmscope_storage_t)ws_argument_choice(arguments, "storage", 0);
+  if (!quiet) job.options.notices = ws_printed_notices();
+  job.dump_path = read_dump_path(arguments);
 
-  job_t job = {.input = input, .output = output, .dump_path = dump_path, .options = options};
   ws_status_t status = rewrite_file(&job);
-  const char *original = strcmp(input, "-") == 0 ? "ORIGINAL" : input;
+  const char *original = strcmp(job.input, "-") == 0 ? "ORIGINAL" : job.input;
   if (!status && job.kept_path.size) {
     original = ws_writer_text(&job.kept_path);
-    ws_notice(options.notices, "kept the original as %s", original);
+    ws_notice(job.options.notices, "kept the original as %s", original);
   }
-  if (!status && !quiet) {
-    const char *counted = options.kind == WS_COUNT_ORDER
-                              ? "the order of first calls"
-                              : ws_argument_text(arguments, "count", "blocks");
-    say_what_is_next(output, counted, job.rewritten.query_export, dump_path, original);
-  }
+  if (!status && !quiet) say_what_is_next(&job, original);
   ws_writer_release(&job.kept_path);
   ws_rewritten_release(&job.rewritten);
   return ws_exit_code(status);

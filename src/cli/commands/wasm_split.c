@@ -1,7 +1,7 @@
 #include <unistd.h>
+#include <unistr.h>
 
 #include "base/os/output.h"
-#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
@@ -40,10 +40,7 @@ static ws_split_storage_t read_storage(const ws_arguments_t *arguments) {
 static const char *read_name(const ws_arguments_t *arguments, const char *option,
                              const char *fallback) {
   const char *name = ws_argument_text(arguments, option, fallback);
-  ws_writer_t repaired = {0};
-  ws_write_utf8(&repaired, ws_bytes_of(name));
-  bool is_valid = repaired.failed || ws_bytes_are(ws_writer_bytes(&repaired), name);
-  ws_writer_release(&repaired);
+  bool is_valid = !u8_check((const uint8_t *)name, strlen(name));
   if (!is_valid) ws_usage_error(arguments, "--%s takes UTF-8 text, not '%s'", option, name);
   return name;
 }

@@ -1,7 +1,6 @@
 // Both directions of the counters chunk.
 #include "instrument/counters/data.h"
 
-#include "instrument/counters/layout.h"
 #include "recording/chunk.h"
 
 enum { FIELD = 4, HASH = 8, SLOT = WS_QUERY_WORD_SIZE, FIELDS_SIZE = 7 * FIELD + 2 * HASH };
@@ -67,12 +66,17 @@ void ws_envelope_release(ws_envelope_t *envelope) {
   ws_writer_release(&envelope->tail);
 }
 
-void ws_counters_copy(ws_bytes_t memory, ws_writer_t *data) {
-  enum { PAYLOAD_START = sizeof WS_CHUNK_MAGIC + 2 * (size_t)WS_CHUNK_FRAMING_SIZE };
+ws_reader_t ws_counters_payload(ws_bytes_t memory) {
   ws_reader_t reader = ws_reader_at(memory, WS_DATA_PAYLOAD_SIZE);
-  uint64_t size = PAYLOAD_START + ws_read_fixed(&reader, FIELD);
-  if (size > memory.size) return;
-  ws_write_bytes(data, (ws_bytes_t){memory.data, size});
+  uint64_t size = ws_read_fixed(&reader, FIELD);
+  ws_read_bytes(&reader, (size_t)2 * WS_CHUNK_FIELD_SIZE);  // The checksums.
+  return ws_read_part(&reader, size, ws_chunk_info[WS_CHUNK_COUNTERS].name);
+}
+
+void ws_counters_copy(ws_bytes_t memory, ws_writer_t *data) {
+  ws_reader_t payload = ws_counters_payload(memory);
+  if (payload.error) return;
+  ws_write_bytes(data, (ws_bytes_t){memory.data, (size_t)(payload.end - memory.data)});
   write_tail(data);
 }
 

@@ -7,8 +7,26 @@
 #include "base/vector.h"
 #include "base/writer.h"
 #include "instrument/counters/query.h"
-#include "recording/contexts.h"
 #include "recording/module_counts.h"
+
+// The file is a head, a row of 64-bit slots, for stacks a record of each context, and a tail.
+// The offsets of the head's two fields that grow with the records.
+enum { WS_DATA_PAYLOAD_SIZE = 40, WS_DATA_COUNTER_COUNT = 76 };
+
+// The offsets within a record.
+enum {
+  WS_FIELD_PARENT = 0,
+  WS_FIELD_FUNCTION = 4,
+  WS_FIELD_FLAGS = 8,
+  WS_FIELD_ENTRY_COST = 12,
+  WS_FIELD_CALLS = 16,
+  WS_FIELD_INSTRUCTIONS = 24,
+  WS_CONTEXT_RECORD_SIZE = 32,
+};
+
+// A flag that only the running module needs: the record's stack holds a call that its parent's
+// lacks.
+enum { WS_CONTEXT_ADDS_CALL = 1 << 8 };
 
 // Zeroed, it is empty.
 typedef struct ws_counters_t {
@@ -33,6 +51,8 @@ void ws_counters_release(ws_counters_t *counters);
 // Appends the counters file that `memory` starts with: the memory of a module for a host, or an
 // earlier copy. For no bytes it appends none.
 void ws_counters_copy(ws_bytes_t memory, ws_writer_t *data);
+// A reader of the payload in that file.
+ws_reader_t ws_counters_payload(ws_bytes_t memory);
 
 // The bytes of a counters file before and after its slots.
 // The head is whole words. The slots are the ranks, the calls and the block counters.

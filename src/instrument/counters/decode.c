@@ -50,15 +50,6 @@ static ws_status_t start_sum(sum_t *sum, const ws_counters_t *like) {
   return WS_RESIZE(&counters->blocks, ws_block_plan_counter_count(sum->plan));
 }
 
-static ws_status_t add_values(uint64_t *sums, const uint64_t *values, size_t count) {
-  uint64_t bits = 0;
-  for (size_t i = 0; i < count; i++) {
-    sums[i] += values[i];
-    bits |= sums[i] | values[i];
-  }
-  return bits > INT64_MAX ? ws_error("a count is larger than 2^63 - 1") : WS_OK;
-}
-
 static ws_status_t add_instance(sum_t *sum, const ws_counters_t *instance) {
   ws_counters_t *total = &sum->counters;
   if (instance->hash != total->hash || instance->code_hash != total->code_hash ||
@@ -73,8 +64,9 @@ static ws_status_t add_instance(sum_t *sum, const ws_counters_t *instance) {
     uint32_t rank = instance->first_calls.items[i], *least = &total->first_calls.items[i];
     if (rank && (*least == 0 || rank < *least)) *least = rank;
   }
-  WS_TRY(add_values(total->calls.items, instance->calls.items, total->calls.count));
-  WS_TRY(add_values(total->blocks.items, instance->blocks.items, total->blocks.count));
+  uint64_t bits = ws_add_values(total->calls.items, instance->calls.items, total->calls.count) |
+                  ws_add_values(total->blocks.items, instance->blocks.items, total->blocks.count);
+  if (bits > INT64_MAX) return ws_error("a count is larger than 2^63 - 1");
   WS_TRY(ws_context_sum_add(&sum->contexts, &instance->contexts));
   if (instance->is_inconsistent) total->is_inconsistent = true;
   if (instance->shares_memory) total->shares_memory = true;
@@ -126,7 +118,7 @@ static ws_profile_module_t module_of(const sum_t *sum) {
 static ws_status_t module_is_missing(ws_binaries_t modules, const ws_counters_t *counters) {
   if (modules.count == 0) {
     return ws_error(
-        "collected data does not hold its module: pass the original, as it was before "
+        "a counters file does not hold its module: pass the original, as it was before "
         "`wasmscope instrument`, with --module");
   }
   for (size_t i = 0; i < modules.count; i++) {
@@ -234,29 +226,13 @@ void ws_decoder_release(ws_decoder_t *decoder) {
   ws_key_set_release(&decoder->keys);
 }
 
-static ws_status_t add_stream(sum_t *sum, ws_stream_t *stream) {
-  for (;;) {
-    ws_chunk_t chunk;
-    WS_TRY(ws_stream_next(stream, &chunk));
-    if (chunk.event == WS_STREAM_END) return WS_OK;
-    if (chunk.event == WS_STREAM_CUT) return ws_error("%s: its counters are cut off", stream->path);
-    if (chunk.type != WS_CHUNK_COUNTERS) continue;
-    ws_counters_t instance = {0};
-    ws_status_t status = ws_counters_read(&chunk.payload, &instance);
-    if (!status) status = add_instance(sum, &instance);
-    ws_counters_release(&instance);
-    WS_TRY(ws_status_prefix(status, "%s", stream->path));
-  }
-}
-
-static ws_status_t add_collected_data(sum_t *sum, ws_bytes_t data) {
-  ws_writer_t copy = {0};
-  ws_counters_copy(data, &copy);
-  ws_status_t status = ws_writer_status(&copy);
-  ws_stream_t stream = ws_stream_of(sum->binary->path, &copy);
-  if (!status) status = add_stream(sum, &stream);
-  ws_stream_close(&stream);
-  return status;
+static ws_status_t add_memory(sum_t *sum, ws_bytes_t memory) {
+  ws_reader_t payload = ws_counters_payload(memory);
+  ws_counters_t instance = {0};
+  ws_status_t status = ws_counters_read(&payload, &instance);
+  if (!status) status = add_instance(sum, &instance);
+  ws_counters_release(&instance);
+  return ws_status_prefix(status, "%s", sum->binary->path);
 }
 
 ws_status_t ws_record_counts(ws_recorder_t *recorder, uint32_t recorded_module, ws_binary_t *binary,
@@ -270,9 +246,7 @@ ws_status_t ws_record_counts(ws_recorder_t *recorder, uint32_t recorded_module, 
                         .code_offset = binary->module.code_offset,
                         .imported_function_count = binary->module.imported_function_count};
   ws_status_t status = start_sum(&sum, &like);
-  for (size_t i = 0; i < part_count && !status; i++) {
-    status = add_collected_data(&sum, parts[i]);
-  }
+  for (size_t i = 0; i < part_count && !status; i++) status = add_memory(&sum, parts[i]);
   sum.instance_count = instance_count;
   ws_module_counts_t counts = counts_of(&sum, cut_short);
   ws_arena_t arena = {0};

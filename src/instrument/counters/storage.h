@@ -3,7 +3,6 @@
 #define WS_INSTRUMENT_COUNTERS_STORAGE_H
 
 #include "instrument/counters/data.h"
-#include "instrument/counters/layout.h"
 #include "instrument/options.h"
 #include "wasm/edit/editor.h"
 #include "wasm/edit/emit.h"

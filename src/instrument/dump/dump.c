@@ -2,7 +2,6 @@
 
 #include <unistr.h>
 
-#include "base/text.h"
 #include "instrument/dump/saving.h"
 #include "wasm/body.h"
 #include "wasm/instruction.h"

@@ -110,7 +110,7 @@ static uint32_t add_find(const ws_scratch_t *scratch, ws_bytes_t path, uint32_t 
   EMIT(code, ORIGIN, GET(BEST), MEMORY(I32_STORE, FOUND_DIRECTORY));
   EMIT(code, ORIGIN, GET(BEST_MATCHED), MEMORY(I32_STORE, FOUND_SIZE));
   EMIT(code, I32(path.size), SET(SIZE));
-  EMIT(code, TEXT(SIZE, WS_OLD_SUFFIX));
+  EMIT(code, TEXT(SIZE, WS_ASIDE_SUFFIX));
   EMIT(code, I32(0));
   return ws_editor_end_function(scratch->editor, "", WS_I32);
 }
@@ -151,7 +151,7 @@ static uint32_t add_set_aside(const ws_scratch_t *scratch, ws_bytes_t path, uint
   EMIT(code, ORIGIN, MEMORY(I64_LOAD, status + FILE_SIZE_FIELD), OP(I64_EQZ), OP(I32_OR));
   EMIT(code, RETURN_IF(I32(WS_LEFT_IN_PLACE)));
   EMIT(code, DIRECTORY, REST_OF(path.size));
-  EMIT(code, DIRECTORY, REST_OF(path.size + strlen(WS_OLD_SUFFIX)));
+  EMIT(code, DIRECTORY, REST_OF(path.size + strlen(WS_ASIDE_SUFFIX)));
   EMIT(code, WASI(PATH_RENAME));
   return ws_editor_end_function(scratch->editor, "", WS_I32);
 }
@@ -160,7 +160,7 @@ static uint32_t add_remove(const ws_scratch_t *scratch, ws_bytes_t path, uint32_
   enum { IS_OLD };
   ws_writer_t *code = ws_editor_begin_function(scratch->editor, 0, 0);
   EMIT(code, CALL(find), WITH(BR_IF, 0), DIRECTORY, REST_OF(path.size));
-  EMIT(code, GET(IS_OLD), I32(strlen(WS_OLD_SUFFIX)), OP(I32_MUL), OP(I32_ADD));
+  EMIT(code, GET(IS_OLD), I32(strlen(WS_ASIDE_SUFFIX)), OP(I32_MUL), OP(I32_ADD));
   EMIT(code, WASI(PATH_UNLINK_FILE), OP(DROP));
   return ws_editor_end_function(scratch->editor, WS_I32, "");
 }

@@ -6,7 +6,7 @@
 #include "instrument/dump/scratch.h"
 
 // Follows the name of an earlier run's file until the new one is whole.
-#define WS_OLD_SUFFIX ".wasmscope-old"
+#define WS_ASIDE_SUFFIX ".wasmscope-old"
 
 // What `set_aside` gives for what holds no counts, such as a pipe, or cannot be looked at.
 enum { WS_LEFT_IN_PLACE = -1 };

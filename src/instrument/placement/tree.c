@@ -61,7 +61,9 @@ ws_status_t ws_tree_choose(ws_tree_t *tree, const ws_graph_t *graph, const uint8
 
 void ws_tree_release(ws_tree_t *tree) {
   WS_RELEASE(&tree->roles);
-  ws_weights_release(&tree->weights);
+  ws_go_flow_release(&tree->weights.go);
+  WS_RELEASE(&tree->weights.costs);
+  WS_RELEASE(&tree->weights.guesses);
   WS_RELEASE(&tree->parents);
   WS_RELEASE(&tree->candidates);
   WS_RELEASE(&tree->first_edges);

@@ -7,11 +7,23 @@
 #ifndef WS_INSTRUMENT_PLACEMENT_TREE_H
 #define WS_INSTRUMENT_PLACEMENT_TREE_H
 
-#include "instrument/placement/weights.h"
+#include "instrument/placement/go.h"
 
 // Placement follows from the module and this version alone, and a counters file holds nothing more.
 // So a released version's placement must never change: a better one gets the next number.
 enum { WS_PLACEMENT_VERSION = 2 };
+
+// Zeroed, it is empty. Weighing again reuses its memory.
+typedef struct ws_weights_t {
+  WS_VECTOR(uint16_t) costs;  // For each edge. Only their order has a meaning.
+  WS_VECTOR(struct ws_guess_t) guesses;
+  ws_go_flow_t go;
+} ws_weights_t;
+
+// Guesses from the module's bytes, `code`, what a counter on each edge would cost. Any guess gives
+// exact counts; a better one gives a faster module. Every rule is part of the placement version.
+WS_MUST_USE ws_status_t ws_weigh_edges(ws_weights_t *weights, const ws_graph_t *graph,
+                                       const uint8_t *code);
 
 typedef enum ws_edge_role_t {
   WS_ROLE_DERIVED,  // In the tree.
@@ -41,10 +53,5 @@ WS_MUST_USE ws_status_t ws_tree_choose(ws_tree_t *tree, const ws_graph_t *graph,
 WS_MUST_USE ws_status_t ws_tree_choose_version_1(ws_tree_t *tree, const ws_graph_t *graph,
                                                  const uint8_t *code, bool spares_tables);
 void ws_tree_release(ws_tree_t *tree);
-
-static inline uint32_t ws_root_of(uint32_t *parents, uint32_t node) {
-  while (parents[node] != node) node = parents[node] = parents[parents[node]];
-  return node;
-}
 
 #endif

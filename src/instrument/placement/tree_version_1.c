@@ -5,10 +5,6 @@
 // A candidate is an edge in the low half, and its cheapness above that.
 enum { KEY_SHIFT = 32 };
 
-static int compare_candidates(const void *a, const void *b) {
-  return WS_COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 // Adds an edge to the tree, unless it would close a cycle.
 static ws_edge_role_t offer(uint32_t *parents, const ws_edge_t *edge) {
   uint32_t a = ws_root_of(parents, edge->from);
@@ -40,7 +36,7 @@ ws_status_t ws_tree_choose_version_1(ws_tree_t *tree, const ws_graph_t *graph, c
       candidates[count++] = (uint64_t)(UINT16_MAX - tree->weights.costs.items[i]) << KEY_SHIFT | i;
     }
   }
-  ws_sort(candidates, count, sizeof *candidates, compare_candidates);
+  ws_sort(candidates, count, sizeof *candidates, ws_compare_u64);
   for (size_t i = 0; i < count; i++) {
     uint32_t edge = (uint32_t)candidates[i];
     roles[edge] = (uint8_t)offer(parents, &edges[edge]);

@@ -1,4 +1,4 @@
-#include "instrument/placement/weights.h"
+#include "instrument/placement/tree.h"
 
 // Frequencies and odds are logarithms in fixed point, so that they are the same on every machine
 // and survive any run of branches. Adding TWICE doubles one. The function's entry is 0.
@@ -162,10 +162,4 @@ ws_status_t ws_weigh_edges(ws_weights_t *weights, const ws_graph_t *graph, const
   WS_TRY(weigh(weights, &weights->go.graph, code));
   add_jumps_to_table(weights, graph);
   return WS_OK;
-}
-
-void ws_weights_release(ws_weights_t *weights) {
-  ws_go_flow_release(&weights->go);
-  WS_RELEASE(&weights->costs);
-  WS_RELEASE(&weights->guesses);
 }

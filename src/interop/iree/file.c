@@ -126,7 +126,9 @@ ws_status_t ws_iree_file_read(ws_bytes_t bytes, ws_iree_file_t *out_file) {
 
 void ws_iree_file_release(ws_iree_file_t *file) {
   for (size_t i = 0; i < file->modules.count; i++) {
-    ws_iree_metadata_release(&file->modules.items[i].metadata);
+    WS_RELEASE(&file->modules.items[i].metadata.function_names);
+    WS_RELEASE(&file->modules.items[i].metadata.site_functions);
+    ws_dispatches_release(&file->modules.items[i].dispatches);
   }
   WS_RELEASE(&file->modules);
   WS_RELEASE(&file->rings);

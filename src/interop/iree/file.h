@@ -2,15 +2,28 @@
 #ifndef WS_INTEROP_IREE_FILE_H
 #define WS_INTEROP_IREE_FILE_H
 
-#include "interop/iree/metadata.h"
+#include <stdio.h>
+
+#include "base/text.h"
 #include "interop/iree/ring.h"
 
 #define WS_IREE_MAGIC "0IDB"
+
+// The FlatBuffer in which an IREE module lists its functions and dispatch sites.
+typedef struct ws_iree_metadata_t {
+  WS_VECTOR(const char *) function_names;  // Empty text where a function has none.
+  WS_VECTOR(uint32_t) site_functions;
+} ws_iree_metadata_t;
+
+// The names live in `strings`. Release its lists also after a failure.
+WS_MUST_USE ws_status_t ws_iree_metadata_read(ws_reader_t buffer, ws_strings_t *strings,
+                                              ws_iree_metadata_t *out_metadata);
 
 typedef struct ws_iree_module_t {
   const char *name;  // The file has none, so it is made from the module's number.
   uint64_t hash;     // Of the metadata. Modules are equal by it.
   ws_iree_metadata_t metadata;
+  ws_dispatches_t dispatches;  // Empty until an import adds up the records.
 } ws_iree_module_t;
 
 typedef struct ws_iree_module_ring_t {
@@ -41,5 +54,10 @@ void ws_iree_file_release(ws_iree_file_t *file);
 WS_MUST_USE ws_status_t ws_iree_file_walk(ws_iree_file_t *file, const ws_iree_module_ring_t *ring,
                                           ws_iree_visitor_t visitor,
                                           ws_iree_outcome_t *out_outcome);
+
+// Lists at most `limit` records, oldest first in each ring.
+// A failed write is left in the stream's error state.
+WS_MUST_USE ws_status_t ws_list_iree_records(ws_iree_file_t *file, bool as_json, size_t limit,
+                                             FILE *stream);
 
 #endif

@@ -1,5 +1,4 @@
-#include "interop/iree/import.h"
-
+#include "interop/format.h"
 #include "interop/iree/file.h"
 
 bool ws_recognise_iree(const ws_foreign_file_t *start) {
@@ -27,17 +26,18 @@ static ws_status_t count_record(void *context, const ws_iree_record_t *record) {
   return WS_OK;
 }
 
-static ws_status_t count_rings(ws_iree_file_t *file, ws_dispatches_t *modules) {
+static ws_status_t count_rings(ws_iree_file_t *file) {
   for (size_t id = 0; id < file->modules.count; id++) {
     const ws_iree_metadata_t *metadata = &file->modules.items[id].metadata;
-    WS_TRY(WS_RESIZE(&modules[id].sites, metadata->site_functions.count));
+    ws_dispatches_t *dispatches = &file->modules.items[id].dispatches;
+    WS_TRY(WS_RESIZE(&dispatches->sites, metadata->site_functions.count));
     for (size_t i = 0; i < metadata->site_functions.count; i++) {
-      modules[id].sites.items[i].function = metadata->site_functions.items[i];
+      dispatches->sites.items[i].function = metadata->site_functions.items[i];
     }
   }
   for (size_t i = 0; i < file->rings.count; i++) {
     const ws_iree_module_ring_t *ring = &file->rings.items[i];
-    ws_dispatches_t *dispatches = &modules[ring->module];
+    ws_dispatches_t *dispatches = &file->modules.items[ring->module].dispatches;
     ws_iree_outcome_t outcome;
     WS_TRY(ws_iree_file_walk(file, ring, (ws_iree_visitor_t){count_record, dispatches}, &outcome));
     dispatches->read_bytes += outcome.read;
@@ -50,8 +50,7 @@ static ws_status_t count_rings(ws_iree_file_t *file, ws_dispatches_t *modules) {
   return WS_OK;
 }
 
-static ws_status_t add_module(const ws_iree_module_t *module, const ws_dispatches_t *dispatches,
-                              ws_recording_t *recording) {
+static ws_status_t add_module(const ws_iree_module_t *module, ws_recording_t *recording) {
   uint32_t count = (uint32_t)module->metadata.function_names.count, id;
   ws_profile_module_t stored = {
       .name = module->name, .hash = module->hash, .defined_function_count = count};
@@ -62,13 +61,12 @@ static ws_status_t add_module(const ws_iree_module_t *module, const ws_dispatche
     WS_TRY(ws_profile_offer_name(recording->profile,
                                  (ws_function_name_t){id, index, WS_NAME_ORIGINAL, name, name}));
   }
-  return ws_recording_add_dispatches(recording, id, dispatches);
+  return ws_recording_add_dispatches(recording, id, &module->dispatches);
 }
 
-static ws_status_t add_file(const ws_iree_file_t *file, const ws_dispatches_t *modules,
-                            ws_recording_t *recording) {
+static ws_status_t add_file(const ws_iree_file_t *file, ws_recording_t *recording) {
   for (size_t i = 0; i < file->modules.count; i++) {
-    WS_TRY(add_module(&file->modules.items[i], &modules[i], recording));
+    WS_TRY(add_module(&file->modules.items[i], recording));
   }
   for (size_t i = 0; i < file->notes.count; i++) {
     WS_TRY(ws_profile_add_note(recording->profile, "%s", file->notes.items[i]));
@@ -79,23 +77,14 @@ static ws_status_t add_file(const ws_iree_file_t *file, const ws_dispatches_t *m
                             &run);
 }
 
-static ws_status_t convert(ws_iree_file_t *file, ws_recording_t *recording) {
-  WS_VECTOR(ws_dispatches_t) modules = {0};
-  WS_TRY(WS_RESIZE(&modules, file->modules.count));
-  ws_status_t status = count_rings(file, modules.items);
-  if (!status) status = add_file(file, modules.items, recording);
-  for (size_t i = 0; i < modules.count; i++) ws_dispatches_release(&modules.items[i]);
-  WS_RELEASE(&modules);
-  return status;
-}
-
 ws_status_t ws_import_iree(const ws_foreign_file_t *file, ws_recording_t *recording) {
   if (file->modules.count) {
     return ws_error("an IREE instrument file has its own names, and takes no --module");
   }
   ws_iree_file_t contents;
   ws_status_t status = ws_iree_file_read(file->bytes, &contents);
-  if (!status) status = convert(&contents, recording);
+  if (!status) status = count_rings(&contents);
+  if (!status) status = add_file(&contents, recording);
   ws_iree_file_release(&contents);
   return status;
 }

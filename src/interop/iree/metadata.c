@@ -1,4 +1,4 @@
-#include "interop/iree/metadata.h"
+#include "interop/iree/file.h"
 
 enum { WORD_SIZE = 4, SLOT_SIZE = 2, SLOTS_BEFORE_FIELDS = 2, LONGEST_NAME = 4096 };
 
@@ -128,9 +128,4 @@ ws_status_t ws_iree_metadata_read(ws_reader_t buffer, ws_strings_t *strings,
   WS_TRY(read_functions(&buffer, functions, strings, out_metadata));
   WS_TRY(read_sites(&buffer, sites, out_metadata));
   return ws_reader_status(&buffer);
-}
-
-void ws_iree_metadata_release(ws_iree_metadata_t *metadata) {
-  WS_RELEASE(&metadata->function_names);
-  WS_RELEASE(&metadata->site_functions);
 }

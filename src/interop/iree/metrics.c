@@ -1,7 +1,7 @@
-#include "interop/iree/metrics.h"
-
 #include <inttypes.h>
 #include <jansson.h>
+
+#include "interop/format.h"
 
 static const struct {
   const char *name;

@@ -1,4 +1,5 @@
-#include "interop/iree/record.h"
+// The records of the ring, one at a time.
+#include "interop/iree/ring.h"
 
 enum { SITE_SIZE = 3, LENGTH_SIZE = 2, OWNER_SIZE = 5 };
 

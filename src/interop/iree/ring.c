@@ -14,9 +14,7 @@ typedef struct walk_t {
 } walk_t;
 
 static ws_reader_t reader_at(const walk_t *walk, uint64_t position) {
-  ws_reader_t reader = ws_reader_of(walk->records, 0, NULL);
-  ws_read_bytes(&reader, position & (walk->ring->size - 1));
-  return reader;
+  return ws_reader_at(walk->records, position & (walk->ring->size - 1));
 }
 
 // Gives what is wrong with the record, or NULL.
@@ -48,8 +46,7 @@ static uint64_t mark_possible_starts(walk_t *walk) {
 // A record that crosses the end leaves older bytes at offset 0, as many as it has in the trailer.
 // That is one slot for a workgroup; more can only be the text of a print, which has no NUL.
 static size_t most_stale_bytes(const walk_t *walk) {
-  ws_reader_t trailer = ws_reader_of(walk->records, 0, NULL);
-  ws_read_bytes(&trailer, walk->ring->size + WS_IREE_SLOT_SIZE);
+  ws_reader_t trailer = ws_reader_at(walk->records, walk->ring->size + WS_IREE_SLOT_SIZE);
   size_t size = WS_IREE_SLOT_SIZE;
   for (; ws_read_byte(&trailer); size += WS_IREE_SLOT_SIZE) {
     ws_read_bytes(&trailer, WS_IREE_SLOT_SIZE - 1);

@@ -1,10 +1,8 @@
-#include "interop/pulley/import.h"
-
 #include <fnmatch.h>
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "disasm/pulley.h"
+#include "interop/format.h"
 #include "interop/pulley/data.h"
 #include "profile/same_code.h"
 

@@ -2,13 +2,7 @@
 
 // The N of "wasm[0]::function[N]", which is all that Wasmtime calls a function without a name.
 static uint32_t index_in(const char *name) {
-  static const char prefix[] = "wasm[0]::function[";
-  if (strncmp(name, prefix, strlen(prefix)) != 0) return WS_NONE;
-  const char *digits = name + strlen(prefix);
-  size_t count = strspn(digits, "0123456789");
-  if (count == 0 || strcmp(digits + count, "]") != 0) return WS_NONE;
-  unsigned long long index = strtoull(digits, NULL, 10);
-  return index < WS_NONE ? (uint32_t)index : WS_NONE;
+  return ws_number_between(name, "wasm[0]::function[", "]");
 }
 
 // The file holds no wasm, so all that can be checked is that the numbers are those of the module.

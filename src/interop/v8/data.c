@@ -1,11 +1,9 @@
 #include "interop/v8/data.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <jansson.h>
-
-#include "interop/v8/trace.h"
+#include <stdio.h>
 
 // 146 years of microseconds, so that a difference fits in 63 bits as nanoseconds.
 static const int64_t time_limit = INT64_MAX / 2000;
@@ -27,16 +25,9 @@ static bool starts_with(const char *text, const char *prefix) {
   return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-static uint32_t number_between(const char *name, const char *before, const char *after) {
-  if (!starts_with(name, before) || !isdigit((uint8_t)name[strlen(before)])) return WS_NONE;
-  char *end;
-  uint64_t index = strtoull(name + strlen(before), &end, 10);
-  return index < WS_NONE && strcmp(end, after) == 0 ? (uint32_t)index : WS_NONE;
-}
-
 uint32_t ws_v8_index_in_name(const char *name) {
-  uint32_t index = number_between(name, "wasm-function[", "]");
-  return index != WS_NONE ? index : number_between(name, "$func", "");
+  uint32_t index = ws_number_between(name, "wasm-function[", "]");
+  return index != WS_NONE ? index : ws_number_between(name, "$func", "");
 }
 
 // V8 names a compiled wrapper in lower case, and one of its built-in ones in camel case.
@@ -263,9 +254,49 @@ static ws_status_t add_thread(ws_v8_profile_t *profile, const json_t *root) {
   return status;
 }
 
+// A trace from Chrome's Performance panel holds each thread's samples in pieces.
+
+static const char *text_of(const json_t *object, const char *key) {
+  const char *text = json_string_value(json_object_get(object, key));
+  return text ? text : "";
+}
+
+static bool extend(json_t *thread, const char *key, const json_t *piece) {
+  json_t *items = json_object_get(piece, key);
+  return !json_is_array(items) || json_array_extend(json_object_get(thread, key), items) == 0;
+}
+
+// Gives `threads` a member for each thread, in the form of a .cpuprofile.
+static ws_status_t add_event(const json_t *event, json_t *threads) {
+  const char *name = text_of(event, "name");
+  if (strcmp(name, "Profile") != 0 && strcmp(name, "ProfileChunk") != 0) return WS_OK;
+  char key[128];
+  snprintf(key, sizeof key, "%" JSON_INTEGER_FORMAT " %.64s",
+           json_integer_value(json_object_get(event, "pid")), text_of(event, "id"));
+  json_t *thread = json_object_get(threads, key);
+  if (!thread) {
+    thread = json_pack("{s[]s[]s[]}", "nodes", "samples", "timeDeltas");
+    if (json_object_set_new_nocheck(threads, key, thread) != 0) return ws_out_of_memory();
+  }
+  const json_t *data = json_object_get(json_object_get(event, "args"), "data");
+  const json_t *piece = json_object_get(data, "cpuProfile");
+  json_t *start = json_object_get(data, "startTime");
+  bool added = (!start || json_object_set(thread, "startTime", start) == 0) &&
+               extend(thread, "nodes", piece) && extend(thread, "samples", piece) &&
+               extend(thread, "timeDeltas", data);
+  return added ? WS_OK : ws_out_of_memory();
+}
+
 static ws_status_t add_trace(ws_v8_profile_t *profile, const json_t *events) {
   json_t *threads = json_object();
-  ws_status_t status = threads ? ws_v8_threads_of_trace(events, threads) : ws_out_of_memory();
+  ws_status_t status = threads ? WS_OK : ws_out_of_memory();
+  for (size_t i = 0; !status && i < json_array_size(events); i++) {
+    status = add_event(json_array_get(events, i), threads);
+  }
+  if (!status && json_object_size(threads) == 0) {
+    status =
+        ws_error("the trace has no samples of V8's profiler; record it with JavaScript samples on");
+  }
   for (void *at = json_object_iter(threads); at && !status;
        at = json_object_iter_next(threads, at)) {
     status = add_thread(profile, json_object_iter_value(at));

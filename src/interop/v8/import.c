@@ -1,7 +1,6 @@
-#include "interop/v8/import.h"
-
 #include <ctype.h>
 
+#include "interop/format.h"
 #include "interop/v8/match.h"
 #include "interop/v8/samples.h"
 
@@ -26,13 +25,9 @@ bool ws_recognise_cpuprofile(const ws_foreign_file_t *start) {
   return false;
 }
 
-static int compare_gaps(const void *a, const void *b) {
-  return WS_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 // Files that were taken with one setting should get one rate, so that they can be merged.
 // V8 is always a little slower than it was asked to be, so this leans upwards.
-static uint32_t rate_of(int64_t gap) {
+static uint32_t rate_of(uint64_t gap) {
   static const uint32_t tenths[] = {10, 15, 20, 30, 40, 50, 60, 80};
   double least = 0.95e6 / (double)gap;
   for (uint32_t scale = 1;; scale *= 10) {
@@ -45,13 +40,13 @@ static uint32_t rate_of(int64_t gap) {
 
 // The file does not state its rate, so it is taken from the median time between samples.
 static ws_status_t find_rate(const ws_v8_profile_t *profile, uint32_t *out_rate) {
-  WS_VECTOR(int64_t) gaps = {0};
+  WS_VECTOR(uint64_t) gaps = {0};
   WS_TRY(WS_RESERVE(&gaps, profile->samples.count));
   for (size_t i = 0; i < profile->samples.count; i++) {
     int64_t gap = profile->samples.items[i].gap;
-    if (gap > 0) gaps.items[gaps.count++] = gap;
+    if (gap > 0) gaps.items[gaps.count++] = (uint64_t)gap;
   }
-  WS_SORT(&gaps, compare_gaps);
+  WS_SORT(&gaps, ws_compare_u64);
   *out_rate = gaps.count ? rate_of(gaps.items[gaps.count / 2]) : USUAL_RATE;
   WS_RELEASE(&gaps);
   return WS_OK;

@@ -75,7 +75,7 @@ static ws_status_t find_by_name(const ws_binary_t *binary, const char *name, uin
   return WS_OK;
 }
 
-// One index alone fits too many modules to show that a file is a twin of the one that ran.
+// One index alone fits too many modules to show that a file has the code of the one that ran.
 static bool is_one_index(bodies_t bodies) {
   return bodies.count == 1 && ws_v8_index_in_name(bodies.items[0]->name) != WS_NONE;
 }
@@ -114,25 +114,25 @@ static bool is_file_at(const char *url, const ws_binary_t *binary) {
                                : ws_bytes_are(last_part(url), binary->name);
 }
 
-static ws_status_t judge(bodies_t bodies, bool allows_twins, candidate_t *candidate) {
+static ws_status_t judge(bodies_t bodies, bool may_be_moved, candidate_t *candidate) {
   bool fits;
   WS_TRY(check_fit(bodies, candidate, &fits));
-  if (!fits) return allows_twins ? try_moved(bodies, candidate) : WS_OK;
+  if (!fits) return may_be_moved ? try_moved(bodies, candidate) : WS_OK;
   uint32_t hash;
   if (is_file_at(bodies.url, candidate->binary)) {
     candidate->fit = SAME_FILE;
-  } else if (!allows_twins || !is_one_index(bodies) || !read_hash(bodies.url, &hash)) {
+  } else if (!may_be_moved || !is_one_index(bodies) || !read_hash(bodies.url, &hash)) {
     candidate->fit = IN_PLACE;
   }
   return WS_OK;
 }
 
-static ws_status_t match_script(bodies_t bodies, ws_binaries_t modules, bool allows_twins,
+static ws_status_t match_script(bodies_t bodies, ws_binaries_t modules, bool may_be_moved,
                                 uint32_t *out_module) {
   candidate_t best = {0};
   for (uint32_t i = 0; i < modules.count; i++) {
     candidate_t candidate = {.binary = modules.items[i]};
-    WS_TRY(judge(bodies, allows_twins, &candidate));
+    WS_TRY(judge(bodies, may_be_moved, &candidate));
     if (candidate.fit > best.fit) {
       best = candidate;
       *out_module = i;
@@ -173,7 +173,7 @@ static int compare_by_script(const void *a, const void *b) {
 }
 
 ws_status_t ws_v8_match_modules(ws_v8_profile_t *profile, ws_binaries_t modules,
-                                bool allows_twins) {
+                                bool may_be_moved) {
   ws_v8_function_t **all = calloc(profile->functions.count + 1, sizeof(ws_v8_function_t *));
   if (!all) return ws_out_of_memory();
   size_t count = 0;
@@ -186,10 +186,10 @@ ws_status_t ws_v8_match_modules(ws_v8_profile_t *profile, ws_binaries_t modules,
   for (size_t start = 0, end = 0; start < count && !status; start = end) {
     while (end < count && all[end]->script == all[start]->script) end++;
     ws_v8_script_t *script = &profile->scripts.items[all[start]->script];
-    status = match_script((bodies_t){script->url, all + start, end - start}, modules, allows_twins,
+    status = match_script((bodies_t){script->url, all + start, end - start}, modules, may_be_moved,
                           &script->module);
   }
-  for (uint32_t i = 0; allows_twins && i < modules.count; i++) {
+  for (uint32_t i = 0; may_be_moved && i < modules.count; i++) {
     withdraw_if_shared(profile, i, modules.items[i]);
   }
   for (size_t i = 0; i < count; i++) {

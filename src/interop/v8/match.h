@@ -6,8 +6,8 @@
 #include "interop/v8/data.h"
 
 // Sets `module` in the scripts that just one build fits, and `index` in their functions. With
-// `allows_twins`, a module's code section may be elsewhere than in the file that ran.
+// `may_be_moved`, a module's code section may be elsewhere than in the file that ran.
 WS_MUST_USE ws_status_t ws_v8_match_modules(ws_v8_profile_t *profile, ws_binaries_t modules,
-                                            bool allows_twins);
+                                            bool may_be_moved);
 
 #endif

@@ -1,5 +1,4 @@
-#include "interop/wasm_split/import.h"
-
+#include "interop/format.h"
 #include "interop/wasm_split/data.h"
 #include "profile/same_code.h"
 #include "wasm/edit/editor.h"
@@ -25,10 +24,6 @@ bool ws_recognise_wasm_split(const ws_foreign_file_t *start) {
   return false;
 }
 
-static int compare_ranks(const void *a, const void *b) {
-  return WS_COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 typedef enum ranking_t { PLAIN, TIED, IMPOSSIBLE } ranking_t;
 
 static const char *const notes[] = {
@@ -47,7 +42,7 @@ static ws_status_t judge_ranks(const ws_split_data_t *data, ranking_t *out_ranki
   for (size_t i = 0; i < data->slots.count; i++) {
     if (data->slots.items[i]) ranks.items[ranks.count++] = data->slots.items[i];
   }
-  WS_SORT(&ranks, compare_ranks);
+  WS_SORT(&ranks, ws_compare_u32);
   *out_ranking = PLAIN;
   for (size_t i = 0; i < ranks.count && *out_ranking != IMPOSSIBLE; i++) {
     if (ranks.items[i] > i + 1) *out_ranking = IMPOSSIBLE;

@@ -29,4 +29,9 @@ typedef struct ws_split_options_t {
 WS_MUST_USE ws_status_t ws_split_instrument(const ws_module_t *module,
                                             const ws_split_options_t *options, ws_writer_t *output);
 
+// For --in-memory: fails if active segments or the start function put data below `size`. Gives a
+// notice if where data goes is known only at run time.
+WS_MUST_USE ws_status_t ws_split_check_low_memory(const ws_module_t *module, uint32_t size,
+                                                  ws_notices_t notices);
+
 #endif

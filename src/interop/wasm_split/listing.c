@@ -9,10 +9,9 @@ typedef struct entry_t {
 
 typedef struct listing_t {
   WS_VECTOR(entry_t) entries;  // For each defined function.
-  WS_VECTOR(const char *) taken;
+  ws_strings_t strings;
+  ws_key_set_t taken;               // Of those strings.
   WS_VECTOR(size_t) next_suffixes;  // For each taken name. They keep repeats from rescanning.
-  ws_index_t taken_index;
-  ws_arena_t arena;
   ws_writer_t name;
 } listing_t;
 
@@ -42,38 +41,27 @@ static void write_unescaped(ws_writer_t *text, const char *name) {
   }
 }
 
-static uint32_t find_taken(const listing_t *listing, ws_bytes_t name) {
-  ws_probe_t probe = ws_index_probe(&listing->taken_index, ws_hash(name.data, name.size));
-  uint32_t id = ws_probe_next(&probe);
-  while (id != WS_NONE && !ws_bytes_are(name, listing->taken.items[id])) id = ws_probe_next(&probe);
-  return id;
-}
-
-// A repeated name gets the first free suffix, counting from the number of names so far.
-static void make_unique(listing_t *listing) {
-  ws_writer_t *name = &listing->name;
-  uint32_t same = find_taken(listing, ws_writer_bytes(name));
-  if (same == WS_NONE) return;
-  size_t *suffix = &listing->next_suffixes.items[same];
-  if (*suffix < listing->taken.count) *suffix = listing->taken.count;
-  size_t stem_size = name->size;
-  do {
-    name->size = stem_size;
-    ws_write_format(name, "_%zu", (*suffix)++);
-  } while (!name->failed && find_taken(listing, ws_writer_bytes(name)) != WS_NONE);
-}
-
-// Takes the name in `listing->name`, and leaves that empty.
-static ws_status_t take_name(listing_t *listing, const char **out_name) {
-  make_unique(listing);
+static ws_status_t try_name(listing_t *listing, const char **out_name, uint32_t *out_id) {
   WS_TRY(ws_writer_status(&listing->name));
-  ws_bytes_t name = ws_writer_bytes(&listing->name);
+  WS_TRY(ws_strings_intern(&listing->strings, ws_writer_bytes(&listing->name), out_name));
+  return ws_key_set_add(&listing->taken, (const void *)out_name, sizeof *out_name, out_id);
+}
+
+// Takes the name in `listing->name`, and leaves that empty. A repeated name gets the first free
+// suffix, counting from the number of names so far.
+static ws_status_t take_name(listing_t *listing, const char **out_name) {
+  size_t count = listing->taken.count, stem_size = listing->name.size;
+  uint32_t stem;
+  WS_TRY(try_name(listing, out_name, &stem));
+  for (uint32_t id = stem; id < count;) {
+    size_t *suffix = &listing->next_suffixes.items[stem];
+    if (*suffix < count) *suffix = count;
+    listing->name.size = stem_size;
+    ws_write_format(&listing->name, "_%zu", (*suffix)++);
+    WS_TRY(try_name(listing, out_name, &id));
+  }
   listing->name.size = 0;
-  *out_name = ws_arena_copy(&listing->arena, name.data, name.size);
-  if (!*out_name) return ws_out_of_memory();
-  WS_TRY(ws_index_add(&listing->taken_index, ws_hash(name.data, name.size), listing->taken.count));
-  WS_TRY(WS_PUSH(&listing->next_suffixes, 0));
-  return WS_PUSH(&listing->taken, *out_name);
+  return WS_PUSH(&listing->next_suffixes, 0);
 }
 
 // Stated names, those of imports too, come before the numbers that stand for missing ones.
@@ -134,10 +122,9 @@ ws_status_t ws_split_list(const ws_split_data_t *data, const ws_names_t *names, 
   listing_t listing = {0};
   ws_status_t status = list(&listing, data, names, unescape, text);
   WS_RELEASE(&listing.entries);
-  WS_RELEASE(&listing.taken);
+  ws_key_set_release(&listing.taken);
   WS_RELEASE(&listing.next_suffixes);
-  ws_index_release(&listing.taken_index);
-  ws_arena_release(&listing.arena);
+  ws_strings_release(&listing.strings);
   ws_writer_release(&listing.name);
   return status;
 }

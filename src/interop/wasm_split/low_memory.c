@@ -1,4 +1,4 @@
-#include "interop/wasm_split/low_memory.h"
+#include "interop/wasm_split/instrument.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
-#include "symbols/dwarf/dropped.h"
-
+// The functions that the linker dropped. Their entries and lines stay in DWARF, without addresses.
 #include <dwarf.h>
 
+#include "symbols/dwarf/units.h"
 #include "symbols/paths.h"
 
 // What the copies of a source function share. Without a file, it stands for any file.
@@ -25,8 +25,6 @@ typedef WS_VECTOR(piece_t) pieces_t;
 
 typedef struct finder_t {
   ws_dwarf_t *dwarf;
-  ws_dwarf_names_t *names;
-  ws_positions_t *positions;
   ws_key_set_t known;  // The identities of what was kept, and then of what was listed.
   pieces_t functions;
   pieces_t sequences;          // Of one unit.
@@ -37,7 +35,7 @@ typedef struct finder_t {
 static ws_status_t path_of(finder_t *finder, ws_dwarf_unit_t *unit, uint64_t file,
                            const char **out_path) {
   return ws_line_header_path(&finder->dwarf->image, &unit->header, file,
-                             &finder->positions->strings, out_path);
+                             &finder->dwarf->positions->strings, out_path);
 }
 
 static ws_status_t identify(finder_t *finder, ws_dwarf_unit_t *unit, Dwarf_Die *entry,
@@ -50,8 +48,7 @@ static ws_status_t identify(finder_t *finder, ws_dwarf_unit_t *unit, Dwarf_Die *
   } else if (dwarf_decl_line(entry, &line) == 0) {
     out_identity->line = (uint64_t)line;
   }
-  return ws_dwarf_readable_name(finder->dwarf, entry, finder->names, &finder->positions->strings,
-                                &out_identity->name);
+  return ws_dwarf_readable_name(finder->dwarf, entry, &out_identity->name);
 }
 
 static bool is_external(Dwarf_Die *entry) {
@@ -163,7 +160,8 @@ static void pair_with_sequences(piece_t *functions, size_t count, pieces_t *sequ
 static ws_status_t read_unit(finder_t *finder, ws_dwarf_unit_t *unit) {
   WS_TRY(ws_dwarf_read_lines(finder->dwarf, unit));
   size_t first = finder->functions.count;
-  ws_dwarf_walk_t walk = ws_dwarf_walk_from(&finder->dwarf->image, unit->root, unit->end);
+  ws_dwarf_walk_t walk = {
+      .entry = unit->root, .image = &finder->dwarf->image, .unit_end = unit->end};
   for (;;) {
     WS_TRY(ws_dwarf_walk_next(&walk));
     if (walk.done) break;
@@ -180,7 +178,7 @@ static ws_status_t add_row(finder_t *finder, const char *name, const char *file,
   if (!file || !line || ws_is_library_path(file)) return WS_OK;
   ws_line_row_t row = {0};
   ws_position_t position = {.file = file, .function = name, .line = line};
-  WS_TRY(ws_positions_intern(finder->positions, position, &row.position));
+  WS_TRY(ws_positions_intern(finder->dwarf->positions, position, &row.position));
   return WS_PUSH(&finder->rows, row);
 }
 
@@ -218,19 +216,19 @@ static ws_status_t list_function(finder_t *finder, piece_t *function,
   const ws_line_rows_t *rows = &finder->rows;
   if (rows->count == 0) return WS_OK;
   ws_dropped_function_t found = {.lines.count = rows->count};
-  found.lines.rows =
-      ws_arena_copy(&finder->positions->arena, rows->items, rows->count * sizeof *rows->items);
+  found.lines.rows = ws_arena_copy(&finder->dwarf->positions->arena, rows->items,
+                                   rows->count * sizeof *rows->items);
   if (!found.lines.rows) return ws_out_of_memory();
   const char *raw_name = ws_dwarf_name(&function->entry);
   WS_TRY(ws_dwarf_spend_on_text(&finder->dwarf->image, raw_name));
-  WS_TRY(ws_strings_intern(&finder->positions->strings, ws_bytes_of(raw_name), &found.raw_name));
+  WS_TRY(ws_strings_intern(&finder->dwarf->positions->strings, ws_bytes_of(raw_name),
+                           &found.raw_name));
   return WS_PUSH(dropped, found);
 }
 
-ws_status_t ws_dwarf_dropped(ws_dwarf_t *dwarf, ws_dwarf_names_t *names, ws_positions_t *positions,
-                             const ws_key_set_t *undescribed,
+ws_status_t ws_dwarf_dropped(ws_dwarf_t *dwarf, const ws_key_set_t *undescribed,
                              ws_dropped_functions_t *inout_dropped) {
-  finder_t finder = {.dwarf = dwarf, .names = names, .positions = positions};
+  finder_t finder = {.dwarf = dwarf};
   ws_status_t status = WS_OK;
   for (size_t i = 0; !status && i < dwarf->units.count; i++) {
     status = read_unit(&finder, &dwarf->units.items[i]);

@@ -2,10 +2,6 @@
 
 #include <dwarf.h>
 
-ws_dwarf_walk_t ws_dwarf_walk_from(ws_dwarf_image_t *image, Dwarf_Die root, uint64_t unit_end) {
-  return (ws_dwarf_walk_t){.entry = root, .image = image, .unit_end = unit_end};
-}
-
 // To find a parent's sibling libdw would read all its descendants again, at every level. But after
 // a last child it points at the null entry that ends the list, and the walk goes on from there.
 static ws_status_t leave(ws_dwarf_walk_t *walk, uint64_t offset) {

@@ -4,7 +4,8 @@
 
 #include "symbols/dwarf/image.h"
 
-// Visits what lies below one entry in the order of the file, reading each entry once.
+// Visits what lies below one entry in the order of the file, reading each entry once. It starts
+// with that entry, the image and the end of the unit.
 typedef struct ws_dwarf_walk_t {
   Dwarf_Die entry;
   int tag;
@@ -13,8 +14,6 @@ typedef struct ws_dwarf_walk_t {
   ws_dwarf_image_t *image;
   uint64_t unit_end;  // In .debug_info.
 } ws_dwarf_walk_t;
-
-ws_dwarf_walk_t ws_dwarf_walk_from(ws_dwarf_image_t *image, Dwarf_Die root, uint64_t unit_end);
 
 // Moves to the next entry, or sets `done`.
 WS_MUST_USE ws_status_t ws_dwarf_walk_next(ws_dwarf_walk_t *walk);

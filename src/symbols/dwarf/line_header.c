@@ -1,4 +1,4 @@
-#include "symbols/dwarf/line_header.h"
+#include "symbols/dwarf/lines.h"
 
 #include <dwarf.h>
 
@@ -168,11 +168,6 @@ ws_status_t ws_line_header_read(const ws_module_t *debug, uint64_t offset,
     WS_TRY(read_older_tables(&parser.reader, compilation_folder, inout_header));
   }
   return ws_reader_status(&parser.reader);
-}
-
-void ws_line_header_release(ws_line_header_t *header) {
-  WS_RELEASE(&header->folders);
-  WS_RELEASE(&header->files);
 }
 
 static ws_status_t join_path(ws_dwarf_image_t *image, const ws_dwarf_files_t *folders,

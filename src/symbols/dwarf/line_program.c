@@ -1,4 +1,4 @@
-#include "symbols/dwarf/line_program.h"
+#include "symbols/dwarf/lines.h"
 
 #include <dwarf.h>
 

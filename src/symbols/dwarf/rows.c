@@ -1,8 +1,8 @@
-#include "symbols/dwarf/rows.h"
-
+// One function's rows, from its unit's lines and from the calls that were inlined into it.
 #include <dwarf.h>
 
 #include "symbols/demangle.h"
+#include "symbols/dwarf/units.h"
 #include "wasm/body.h"
 #include "wasm/instruction.h"
 
@@ -23,8 +23,6 @@ typedef struct open_scope_t {
 typedef struct builder_t {
   ws_dwarf_t *dwarf;
   ws_dwarf_unit_t *unit;
-  ws_dwarf_names_t *names;
-  ws_positions_t *positions;
   uint32_t function;
   ws_body_t body;
   ws_source_row_t declaration;  // Stands in for a missing row in the first `locals_size` bytes.
@@ -34,24 +32,18 @@ typedef struct builder_t {
   WS_VECTOR(uint32_t) innermost;  // A scope for each byte of the body.
 } builder_t;
 
-void ws_dwarf_names_release(ws_dwarf_names_t *names) {
-  ws_key_set_release(&names->raw);
-  WS_RELEASE(&names->readable);
-}
-
-ws_status_t ws_dwarf_readable_name(ws_dwarf_t *dwarf, Dwarf_Die *entry, ws_dwarf_names_t *names,
-                                   ws_strings_t *strings, const char **out_name) {
+ws_status_t ws_dwarf_readable_name(ws_dwarf_t *dwarf, Dwarf_Die *entry, const char **out_name) {
   const char *raw = ws_dwarf_name(entry);
   *out_name = NULL;
   if (!raw) return WS_OK;
   uint32_t id;
-  WS_TRY(ws_key_set_add(&names->raw, &raw, sizeof raw, &id));
-  WS_TRY(WS_RESIZE(&names->readable, names->raw.count));
-  if (!names->readable.items[id]) {
+  WS_TRY(ws_key_set_add(&dwarf->raw_names, &raw, sizeof raw, &id));
+  WS_TRY(WS_RESIZE(&dwarf->readable_names, dwarf->raw_names.count));
+  if (!dwarf->readable_names.items[id]) {
     WS_TRY(ws_dwarf_spend_on_text(&dwarf->image, raw));
-    WS_TRY(ws_demangle(strings, raw, &names->readable.items[id]));
+    WS_TRY(ws_demangle(&dwarf->positions->strings, raw, &dwarf->readable_names.items[id]));
   }
-  *out_name = names->readable.items[id];
+  *out_name = dwarf->readable_names.items[id];
   return WS_OK;
 }
 
@@ -61,7 +53,7 @@ static ws_status_t position_in(builder_t *builder, uint32_t scope, uint64_t file
   *out_position =
       (ws_position_t){.function = around.function, .inlined_at = around.inlined_at, .line = line};
   return ws_line_header_path(&builder->dwarf->image, &builder->unit->header, file,
-                             &builder->positions->strings, &out_position->file);
+                             &builder->dwarf->positions->strings, &out_position->file);
 }
 
 // Entries come before those inside them, so the last to mark a byte is the innermost.
@@ -85,14 +77,13 @@ static ws_status_t open_scope(builder_t *builder, Dwarf_Die *entry, uint32_t dep
     return ws_dwarf_error(&builder->dwarf->image, dwarf_dieoffset(entry), "inlining too deep");
   }
   scope_t scope = {0};
-  WS_TRY(ws_dwarf_readable_name(builder->dwarf, entry, builder->names, &builder->positions->strings,
-                                &scope.function));
+  WS_TRY(ws_dwarf_readable_name(builder->dwarf, entry, &scope.function));
   if (builder->open.count) {
     ws_position_t call;
     WS_TRY(position_in(builder, builder->open.items[builder->open.count - 1].scope,
                        ws_dwarf_number(entry, DW_AT_call_file, WS_NONE),
                        (uint32_t)ws_dwarf_number(entry, DW_AT_call_line, 0), &call));
-    WS_TRY(ws_positions_intern(builder->positions, call, &scope.inlined_at));
+    WS_TRY(ws_positions_intern(builder->dwarf->positions, call, &scope.inlined_at));
   }
   uint32_t id = (uint32_t)builder->scopes.count;
   WS_TRY(WS_PUSH(&builder->scopes, scope));
@@ -102,7 +93,8 @@ static ws_status_t open_scope(builder_t *builder, Dwarf_Die *entry, uint32_t dep
 
 static ws_status_t read_scopes(builder_t *builder, Dwarf_Die root) {
   WS_TRY(open_scope(builder, &root, 0));
-  ws_dwarf_walk_t walk = ws_dwarf_walk_from(&builder->dwarf->image, root, builder->unit->end);
+  ws_dwarf_walk_t walk = {
+      .entry = root, .image = &builder->dwarf->image, .unit_end = builder->unit->end};
   uint32_t nested_function_depth = WS_NONE;
   for (;;) {
     WS_TRY(ws_dwarf_walk_next(&walk));
@@ -144,7 +136,7 @@ static ws_status_t merge(builder_t *builder, ws_line_rows_t *rows) {
     uint32_t scope = innermost[at];
     ws_position_t position;
     WS_TRY(position_in(builder, scope, line.file, line.line, &position));
-    WS_TRY(ws_line_rows_add(rows, builder->positions, body.offset + at, position));
+    WS_TRY(ws_line_rows_add(rows, builder->dwarf->positions, body.offset + at, position));
     while (at < end && at < body.size && innermost[at] == scope) at++;
   }
   return WS_OK;
@@ -165,10 +157,8 @@ static ws_status_t build(builder_t *builder, ws_line_rows_t *rows) {
   return merge(builder, rows);
 }
 
-ws_status_t ws_dwarf_rows(ws_dwarf_t *dwarf, uint32_t function, ws_dwarf_names_t *names,
-                          ws_positions_t *positions, ws_line_rows_t *inout_rows) {
-  builder_t builder = {
-      .dwarf = dwarf, .names = names, .positions = positions, .function = function};
+ws_status_t ws_dwarf_rows(ws_dwarf_t *dwarf, uint32_t function, ws_line_rows_t *inout_rows) {
+  builder_t builder = {.dwarf = dwarf, .function = function};
   ws_status_t status = build(&builder, inout_rows);
   WS_RELEASE(&builder.scopes);
   WS_RELEASE(&builder.open);

@@ -87,8 +87,8 @@ static ws_status_t list_units(ws_dwarf_t *dwarf, fit_t *fit) {
 }
 
 ws_status_t ws_dwarf_open(const ws_module_t *code, const ws_module_t *debug,
-                          ws_dwarf_t *out_dwarf) {
-  *out_dwarf = (ws_dwarf_t){0};
+                          ws_positions_t *positions, ws_dwarf_t *out_dwarf) {
+  *out_dwarf = (ws_dwarf_t){.positions = positions};
   WS_TRY(ws_dwarf_image_open(code, debug, &out_dwarf->image));
   WS_TRY(WS_RESIZE(&out_dwarf->functions, code->imported_function_count + code->bodies.count));
   fit_t fit = {0};
@@ -106,11 +106,14 @@ ws_status_t ws_dwarf_open(const ws_module_t *code, const ws_module_t *debug,
 
 void ws_dwarf_close(ws_dwarf_t *dwarf) {
   for (size_t i = 0; i < dwarf->units.count; i++) {
-    ws_line_header_release(&dwarf->units.items[i].header);
+    WS_RELEASE(&dwarf->units.items[i].header.folders);
+    WS_RELEASE(&dwarf->units.items[i].header.files);
     WS_RELEASE(&dwarf->units.items[i].rows);
     WS_RELEASE(&dwarf->units.items[i].dropped_rows);
   }
   WS_RELEASE(&dwarf->units);
+  ws_key_set_release(&dwarf->raw_names);
+  WS_RELEASE(&dwarf->readable_names);
   WS_RELEASE(&dwarf->functions);
   WS_RELEASE(&dwarf->ranges.placed);
   ws_dwarf_image_close(&dwarf->image);
@@ -123,7 +126,7 @@ static ws_dwarf_unit_t *unit_of(ws_dwarf_t *dwarf, uint32_t function) {
 }
 
 static ws_status_t find_function_entries(ws_dwarf_t *dwarf, const ws_dwarf_unit_t *unit) {
-  ws_dwarf_walk_t walk = ws_dwarf_walk_from(&dwarf->image, unit->root, unit->end);
+  ws_dwarf_walk_t walk = {.entry = unit->root, .image = &dwarf->image, .unit_end = unit->end};
   for (;;) {
     WS_TRY(ws_dwarf_walk_next(&walk));
     if (walk.done) return WS_OK;

@@ -4,7 +4,7 @@
 #define WS_SYMBOLS_DWARF_UNITS_H
 
 #include "symbols/dwarf/entries.h"
-#include "symbols/dwarf/line_program.h"
+#include "symbols/dwarf/lines.h"
 
 typedef struct ws_dwarf_unit_t {
   Dwarf_Die root;
@@ -24,6 +24,9 @@ typedef struct ws_dwarf_function_t {
 
 typedef struct ws_dwarf_t {
   ws_dwarf_image_t image;
+  ws_positions_t *positions;  // Holds all rows' positions and text.
+  ws_key_set_t raw_names;     // Pointers into the image, so that each is demangled once.
+  WS_VECTOR(const char *) readable_names;
   WS_VECTOR(ws_dwarf_unit_t) units;
   WS_VECTOR(ws_dwarf_function_t) functions;  // By function index.
   bool describes_code;
@@ -34,7 +37,7 @@ typedef struct ws_dwarf_t {
 // `debug` must have a .debug_info section. After a failure the units before the damage are still
 // usable, and the caller closes `out_dwarf` in either case.
 WS_MUST_USE ws_status_t ws_dwarf_open(const ws_module_t *code, const ws_module_t *debug,
-                                      ws_dwarf_t *out_dwarf);
+                                      ws_positions_t *positions, ws_dwarf_t *out_dwarf);
 // Accepts a zeroed one.
 void ws_dwarf_close(ws_dwarf_t *dwarf);
 
@@ -46,5 +49,19 @@ WS_MUST_USE ws_status_t ws_dwarf_read_lines(ws_dwarf_t *dwarf, ws_dwarf_unit_t *
 // The function's unit with its lines read, or NULL.
 WS_MUST_USE ws_status_t ws_dwarf_unit(ws_dwarf_t *dwarf, uint32_t function,
                                       ws_dwarf_unit_t **out_unit);
+
+// Interned, or NULL if the entry has no name.
+WS_MUST_USE ws_status_t ws_dwarf_readable_name(ws_dwarf_t *dwarf, Dwarf_Die *entry,
+                                               const char **out_name);
+
+// Fills the empty `inout_rows`, from the unit's lines and the calls inlined into the function.
+WS_MUST_USE ws_status_t ws_dwarf_rows(ws_dwarf_t *dwarf, uint32_t function,
+                                      ws_line_rows_t *inout_rows);
+
+// Fills the empty `inout_dropped` with the functions that the linker dropped. It leaves out
+// libraries, and each function of which a copy was kept or inlined into kept code. `undescribed`
+// has the interned names of the module's functions without an entry, which can be such copies.
+WS_MUST_USE ws_status_t ws_dwarf_dropped(ws_dwarf_t *dwarf, const ws_key_set_t *undescribed,
+                                         ws_dropped_functions_t *inout_dropped);
 
 #endif

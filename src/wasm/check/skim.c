@@ -1,7 +1,5 @@
 // Each step takes eight bytes as one number, and finds the instruction's end in it without a
-// branch. A step must wait for the one before, so several bodies take turns.
-#include "wasm/check/skim.h"
-
+// branch. A step must wait for the one before, so steps of several bodies are interleaved.
 #include <endian.h>
 
 #include "wasm/batches.h"

@@ -47,7 +47,7 @@ static ws_status_t read_section(const ws_module_t *module, ws_reader_t *reader,
 }
 
 ws_status_t ws_hints_read(const ws_module_t *module, ws_hints_t *inout_hints) {
-  WS_TRY(WS_RESERVE(&inout_hints->sections, WS_COUNT_OF(known_names)));
+  WS_TRY(WS_RESERVE(inout_hints, WS_COUNT_OF(known_names)));
   bool is_seen[WS_COUNT_OF(known_names)] = {false};
   for (size_t i = 0; i < module->sections.count; i++) {
     ws_hint_section_t taken = {.section = &module->sections.items[i]};
@@ -57,7 +57,7 @@ ws_status_t ws_hints_read(const ws_module_t *module, ws_hints_t *inout_hints) {
       ws_reader_t reader = ws_reader_of(taken.section->payload, 0, NULL);
       ws_status_t status = read_section(module, &reader, &taken);
       if (!status && !reader.error) {
-        inout_hints->sections.items[inout_hints->sections.count++] = taken;
+        inout_hints->items[inout_hints->count++] = taken;
       } else {
         WS_RELEASE(&taken.hints);
       }
@@ -68,21 +68,21 @@ ws_status_t ws_hints_read(const ws_module_t *module, ws_hints_t *inout_hints) {
 }
 
 void ws_hints_release(ws_hints_t *hints) {
-  for (size_t i = 0; i < hints->sections.count; i++) WS_RELEASE(&hints->sections.items[i].hints);
-  WS_RELEASE(&hints->sections);
+  for (size_t i = 0; i < hints->count; i++) WS_RELEASE(&hints->items[i].hints);
+  WS_RELEASE(hints);
 }
 
 ws_hint_section_t *ws_hints_find(const ws_hints_t *hints, const ws_section_t *section) {
-  for (size_t i = 0; i < hints->sections.count; i++) {
-    if (hints->sections.items[i].section == section) return &hints->sections.items[i];
+  for (size_t i = 0; i < hints->count; i++) {
+    if (hints->items[i].section == section) return &hints->items[i];
   }
   return NULL;
 }
 
 // For `size` bytes that went from `from` to `to`.
 static void move_hints(const follower_t *follower, size_t from, size_t size, size_t to) {
-  for (size_t i = 0; i < follower->hints->sections.count; i++) {
-    const ws_hint_section_t *section = &follower->hints->sections.items[i];
+  for (size_t i = 0; i < follower->hints->count; i++) {
+    const ws_hint_section_t *section = &follower->hints->items[i];
     ws_hint_t *hints = section->hints.items;
     size_t count = section->hints.count, start = follower->body_offset + from;
     size_t at = WS_COUNT_BELOW(hints, count, place, start);
@@ -136,7 +136,7 @@ static void follow_copy(ws_writer_observer_t *observer, const ws_writer_t *code,
 ws_status_t ws_hints_follow(const ws_hints_t *hints, const ws_module_t *module,
                             ws_body_writer_t *write_body, void *context, uint32_t defined,
                             ws_writer_t *code) {
-  if (hints->sections.count == 0) return write_body(context, defined, code);
+  if (hints->count == 0) return write_body(context, defined, code);
   follower_t follower = {.observer = {follow_copy},
                          .hints = hints,
                          .body_offset = module->bodies.items[defined].offset,
@@ -186,8 +186,8 @@ static void write_payload(const ws_editor_t *editor, const ws_hint_section_t *se
 ws_status_t ws_hints_insert(const ws_hints_t *hints, const ws_editor_t *editor,
                             ws_writer_t *output) {
   // From the last, so that the positions of the others hold.
-  for (size_t i = hints->sections.count; i-- > 0;) {
-    const ws_hint_section_t *section = &hints->sections.items[i];
+  for (size_t i = hints->count; i-- > 0;) {
+    const ws_hint_section_t *section = &hints->items[i];
     ws_writer_t whole = {0};
     size_t start = ws_begin_custom_section(&whole, section->section->name);
     write_payload(editor, section, &whole);

@@ -19,10 +19,7 @@ typedef struct ws_hint_section_t {
   size_t position;             // Where in the output it belongs.
 } ws_hint_section_t;
 
-// Zeroed, it has no sections.
-typedef struct ws_hints_t {
-  WS_VECTOR(ws_hint_section_t) sections;
-} ws_hints_t;
+typedef WS_VECTOR(ws_hint_section_t) ws_hints_t;
 
 // Takes the sections whose meaning is known. Others may hold offsets or indices in their values.
 WS_MUST_USE ws_status_t ws_hints_read(const ws_module_t *module, ws_hints_t *inout_hints);

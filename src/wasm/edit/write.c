@@ -2,7 +2,6 @@
 #include "wasm/batches.h"
 #include "wasm/body.h"
 #include "wasm/check/indices.h"
-#include "wasm/check/skim.h"
 #include "wasm/edit/state.h"
 #include "wasm/header.h"
 
@@ -228,7 +227,7 @@ ws_status_t ws_editor_write(ws_editor_t *editor, ws_body_writer_t *write_body, v
   writing_t writing = {
       .editor = editor, .write_body = write_body, .context = context, .output = output};
   ws_status_t status = write_sections(&writing);
-  WS_TRY(ws_status_first(ws_code_check_finish(&editor->code_check), status));
+  WS_TRY(ws_status_first(ws_finish_code_check(editor), status));
   WS_TRY(ws_hints_insert(&editor->hints, editor, output));
   if (output->size - start > WS_MODULE_SIZE_LIMIT) return ws_error("the module would pass 4 GiB");
   ws_announce_dropped_sections(editor);

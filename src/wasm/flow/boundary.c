@@ -1,4 +1,4 @@
-#include "wasm/flow/boundary.h"
+#include "wasm/flow/flow.h"
 
 #include "wasm/flow/references.h"
 
@@ -16,15 +16,10 @@ static uint32_t callee_member(const ws_boundary_t *boundary, const ws_instructio
   return is_direct ? call->index : signature_member(boundary, call->index);
 }
 
-static uint32_t group_of(uint32_t *groups, uint32_t member) {
-  while (groups[member] != member) member = groups[member] = groups[groups[member]];
-  return member;
-}
-
 // A group is known by its highest member.
 static void join(ws_boundary_t *boundary, uint32_t first, uint32_t second) {
-  uint32_t a = group_of(boundary->groups.items, first);
-  uint32_t b = group_of(boundary->groups.items, second);
+  uint32_t a = ws_root_of(boundary->groups.items, first);
+  uint32_t b = ws_root_of(boundary->groups.items, second);
   boundary->groups.items[a < b ? a : b] = a < b ? b : a;
 }
 
@@ -37,32 +32,23 @@ static void add_reference(void *context, ws_reference_t reference) {
 }
 
 // Notes an import or an export.
-static void add_crossing(ws_boundary_t *boundary, ws_external_t kind, uint32_t index,
-                         bool *type_is_seen) {
+static void add_crossing(ws_boundary_t *boundary, ws_external_t kind, uint32_t index) {
   const ws_module_t *module = boundary->returns->module;
   boundary->shares_references |= kind == WS_EXTERNAL_TABLE || kind == WS_EXTERNAL_TAG;
   if (kind != WS_EXTERNAL_FUNCTION) return;
   join(boundary, index, outside_member(boundary));
-  uint32_t type = module->function_types.items[index];
-  if (type_is_seen[type]) return;
-  type_is_seen[type] = true;
-  boundary->shares_references |= ws_passes_references(&module->types.items[type]);
+  boundary->shares_references |= ws_module_function_type(module, index)->passes_references;
 }
 
 static ws_status_t add_outside(ws_boundary_t *boundary) {
   const ws_module_t *module = boundary->returns->module;
   WS_TRY(ws_shares_reference_global(module, &boundary->shares_references));
-  WS_VECTOR(bool) seen = {0};
-  WS_TRY(WS_RESIZE(&seen, module->types.count + 1));
   for (size_t i = 0; i < module->imports.count; i++) {
-    add_crossing(boundary, module->imports.items[i].kind, module->imports.items[i].index,
-                 seen.items);
+    add_crossing(boundary, module->imports.items[i].kind, module->imports.items[i].index);
   }
   for (size_t i = 0; i < module->exports.count; i++) {
-    add_crossing(boundary, module->exports.items[i].kind, module->exports.items[i].index,
-                 seen.items);
+    add_crossing(boundary, module->exports.items[i].kind, module->exports.items[i].index);
   }
-  WS_RELEASE(&seen);
   if (module->start_function != WS_NONE) {
     join(boundary, module->start_function, outside_member(boundary));
   }
@@ -109,13 +95,8 @@ ws_status_t ws_boundary_find(const ws_outline_t *outline, const ws_returns_t *re
   WS_TRY(ws_visit_references(module, add_reference, out_boundary));
   WS_TRY(add_outside(out_boundary));
   for (uint32_t i = 0; i < module->bodies.count; i++) add_body(out_boundary, outline, i);
-  for (uint32_t i = 0; i < out_boundary->groups.count; i++) groups[i] = group_of(groups, i);
+  for (uint32_t i = 0; i < out_boundary->groups.count; i++) groups[i] = ws_root_of(groups, i);
   return WS_OK;
-}
-
-void ws_boundary_release(ws_boundary_t *boundary) {
-  WS_RELEASE(&boundary->groups);
-  WS_RELEASE(&boundary->is_referenced);
 }
 
 bool ws_function_is_open(const ws_boundary_t *boundary, uint32_t function) {

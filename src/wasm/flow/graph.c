@@ -108,10 +108,6 @@ static bool label_has_values(builder_t *builder) {
   ws_value_type_t type = builder->instruction.type;
   bool is_loop = builder->instruction.opcode == WS_OP_LOOP;
   if (type.code != WS_TYPE_INDEXED) return !is_loop && type.code != WS_TYPE_EMPTY;
-  if (type.index >= module->types.count) {
-    fail(builder, "unknown type");
-    return false;
-  }
   const ws_type_t *definition = &module->types.items[type.index];
   return (is_loop ? definition->parameters : definition->results).count > 0;
 }
@@ -211,10 +207,6 @@ static void add_conditional_branch(builder_t *builder) {
   add_arm(builder, 1, builder->edge);
 }
 
-static int compare_labels(const void *left, const void *right) {
-  return WS_COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
 static ws_status_t add_table(builder_t *builder) {
   ws_graph_t *graph = builder->graph;
   const ws_instruction_t *table = &builder->instruction;
@@ -233,7 +225,7 @@ static ws_status_t add_table(builder_t *builder) {
     WS_TRY(WS_PUSH(&graph->labels, label));
   }
   if (builder->reader.error) return WS_OK;
-  if (!is_sorted) WS_SORT(&graph->labels, compare_labels);
+  if (!is_sorted) WS_SORT(&graph->labels, ws_compare_u32);
   WS_TRY(make_room(graph, graph->labels.count + 1));
   uint32_t node = arrive(builder, WS_NODE_BALANCED);
   for (size_t i = 0; i < graph->labels.count; i++) {

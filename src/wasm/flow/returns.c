@@ -1,5 +1,6 @@
-#include "wasm/flow/returns.h"
+#include "wasm/flow/flow.h"
 
+#include "base/index.h"
 #include "wasm/flow/references.h"
 
 // One of the callers of a callee. Link 0 ends a list.
@@ -17,11 +18,6 @@ typedef struct search_t {
   ws_status_t status;           // Only ever out of memory.
 } search_t;
 
-typedef struct hashed_type_t {
-  uint64_t hash;
-  uint32_t type;
-} hashed_type_t;
-
 // All references hash alike, which covers subtypes. A collision only costs counters.
 static uint64_t hash_types(uint64_t hash, ws_list_t types) {
   const uint64_t multiplier = 0x100000001b3;
@@ -33,30 +29,16 @@ static uint64_t hash_types(uint64_t hash, ws_list_t types) {
   return (hash ^ 1) * multiplier;
 }
 
-static int compare_hashed_types(const void *left, const void *right) {
-  const hashed_type_t *a = left;
-  const hashed_type_t *b = right;
-  return a->hash != b->hash ? WS_COMPARE(a->hash, b->hash) : WS_COMPARE(a->type, b->type);
-}
-
-// A signature is numbered as the first type that has it.
 static ws_status_t find_signatures(ws_returns_t *returns) {
-  size_t count = returns->module->types.count;
-  WS_VECTOR(hashed_type_t) hashed = {0};
-  WS_TRY(WS_RESIZE(&returns->signatures, count));
-  WS_TRY(WS_RESIZE(&hashed, count));
-  for (uint32_t i = 0; i < count; i++) {
+  ws_key_set_t hashes = {0};
+  ws_status_t status = WS_RESIZE(&returns->signatures, returns->module->types.count);
+  for (size_t i = 0; !status && i < returns->signatures.count; i++) {
     const ws_type_t *type = &returns->module->types.items[i];
-    hashed.items[i] =
-        (hashed_type_t){hash_types(hash_types(0, type->parameters), type->results), i};
+    uint64_t hash = hash_types(hash_types(0, type->parameters), type->results);
+    status = ws_key_set_add(&hashes, &hash, sizeof hash, &returns->signatures.items[i]);
   }
-  WS_SORT(&hashed, compare_hashed_types);
-  for (size_t i = 0, first = 0; i < count; i++) {
-    if (hashed.items[i].hash != hashed.items[first].hash) first = i;
-    returns->signatures.items[hashed.items[i].type] = hashed.items[first].type;
-  }
-  WS_RELEASE(&hashed);
-  return WS_OK;
+  ws_key_set_release(&hashes);
+  return status;
 }
 
 static uint32_t table_callee(const ws_returns_t *returns, uint32_t table) {
@@ -100,41 +82,34 @@ static void add_table_entry(void *context, ws_reference_t entry) {
 }
 
 // Notes an import or an export. True if a reference to a foreign function might come in through it.
-static bool add_crossing(search_t *search, ws_external_t kind, uint32_t index, bool *type_is_seen) {
+static bool add_crossing(search_t *search, ws_external_t kind, uint32_t index) {
   const ws_module_t *module = search->returns->module;
   if (kind == WS_EXTERNAL_TABLE) mark(search, table_callee(search->returns, index));
   if (kind != WS_EXTERNAL_FUNCTION) return kind != WS_EXTERNAL_MEMORY;
   if (index < module->imported_function_count) mark(search, index);
-  uint32_t type = module->function_types.items[index];
-  if (type_is_seen[type]) return false;
-  type_is_seen[type] = true;
-  return ws_passes_references(&module->types.items[type]);
+  return ws_module_function_type(module, index)->passes_references;
 }
 
-static ws_status_t add_outside(search_t *search) {
+static void add_outside(search_t *search) {
   const ws_module_t *module = search->returns->module;
-  WS_VECTOR(bool) seen = {0};
-  WS_TRY(WS_RESIZE(&seen, module->types.count + 1));
   bool takes_references = false;
   for (size_t i = 0; i < module->imports.count; i++) {
     const ws_import_t *import = &module->imports.items[i];
-    takes_references |= add_crossing(search, import->kind, import->index, seen.items);
+    takes_references |= add_crossing(search, import->kind, import->index);
   }
   for (size_t i = 0; i < module->exports.count; i++) {
     const ws_export_t *export = &module->exports.items[i];
-    takes_references |= add_crossing(search, export->kind, export->index, seen.items);
+    takes_references |= add_crossing(search, export->kind, export->index);
   }
-  WS_RELEASE(&seen);
   for (uint32_t type = 0; takes_references && type < module->types.count; type++) {
     mark(search, reference_callee(search->returns, type));
   }
   for (uint32_t i = 0; i < module->function_types.count; i++) {
     add_call(search, reference_callee(search->returns, module->function_types.items[i]), i);
   }
-  return WS_OK;
 }
 
-// Gives the cause of an error, or NULL.
+// Gives the cause of an error, or NULL. Making the outline has checked all indices but of tables.
 static const char *add_instruction(search_t *search, uint32_t function,
                                    const ws_instruction_t *instruction) {
   const ws_returns_t *returns = search->returns;
@@ -149,10 +124,8 @@ static const char *add_instruction(search_t *search, uint32_t function,
     if (changed >= module->table_count) return "unknown table";
     mark(search, table_callee(returns, changed));
   } else if (info->immediate == WS_IMMEDIATE_FUNCTION) {
-    if (instruction->index >= module->function_types.count) return "unknown function";
     add_call(search, function, instruction->index);
   } else if (info->flow == WS_FLOW_CALLS || info->flow == WS_FLOW_TAIL_CALLS) {
-    if (instruction->index >= module->types.count) return "unknown type";
     if (info->immediate == WS_IMMEDIATE_INDIRECT) {
       if (instruction->second >= module->table_count) return "unknown table";
       add_call(search, function, table_callee(returns, instruction->second));
@@ -220,7 +193,7 @@ static ws_status_t run_search(search_t *search, const ws_outline_t *outline) {
   WS_TRY(WS_RESIZE(&search->first_links, count));
   WS_TRY(WS_RESERVE(&search->pending, count));
   WS_TRY(WS_RESIZE(&search->links, 1));
-  WS_TRY(add_outside(search));
+  add_outside(search);
   WS_TRY(ws_visit_references(module, add_table_entry, search));
   for (uint32_t i = 0; i < module->bodies.count; i++) WS_TRY(add_body(search, outline, i));
   WS_TRY(WS_RESIZE(&returns->never_returns, module->function_types.count));
@@ -245,12 +218,6 @@ ws_status_t ws_returns_find(const ws_outline_t *outline, bool ignores_unreachabl
   WS_RELEASE(&search.links);
   WS_RELEASE(&search.pending);
   return status;
-}
-
-void ws_returns_release(ws_returns_t *returns) {
-  WS_RELEASE(&returns->signatures);
-  WS_RELEASE(&returns->may_not_return);
-  WS_RELEASE(&returns->never_returns);
 }
 
 bool ws_call_always_returns(const ws_returns_t *returns, const ws_instruction_t *call) {

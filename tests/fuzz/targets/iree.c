@@ -1,6 +1,6 @@
 // IREE's instrument files, as a profile and record by record.
+#include "interop/iree/file.h"
 #include "support/fuzz.h"
-#include "cli/iree_records.h"
 
 static void list_records(ws_bytes_t input, bool as_json) {
   ws_iree_file_t file;

@@ -136,7 +136,8 @@ void ws_block_plan_destroy(ws_block_plan_t *plan) {
   WS_RELEASE(&plan->probes);
   WS_RELEASE(&plan->starts);
   release_placement(&plan->solved);
-  ws_solution_release(&plan->solution);
+  WS_RELEASE(&plan->solution.counts);
+  WS_RELEASE(&plan->solution.balances);
   free(plan);
 }
 

@@ -151,8 +151,3 @@ ws_status_t ws_solution_counts(const ws_solution_t *solution, const ws_graph_t *
   inout_counts->branch_count = graph->arms.count;
   return WS_OK;
 }
-
-void ws_solution_release(ws_solution_t *solution) {
-  WS_RELEASE(&solution->counts);
-  WS_RELEASE(&solution->balances);
-}

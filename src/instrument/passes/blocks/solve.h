@@ -24,6 +24,5 @@ WS_MUST_USE ws_status_t ws_solve_edges(ws_solution_t *solution, const ws_graph_t
 WS_MUST_USE ws_status_t ws_solution_counts(const ws_solution_t *solution, const ws_graph_t *graph,
                                            ws_reader_t body, ws_arena_t *arena,
                                            ws_counts_t *inout_counts);
-void ws_solution_release(ws_solution_t *solution);
 
 #endif

@@ -1,4 +1,4 @@
-#include "instrument/passes/stacks/amounts.h"
+#include "instrument/passes/stacks/sites.h"
 
 // An edge's amount is its instructions, plus the height of its end, less that of its start. Heights
 // cancel along any path between nodes without a balance, which are the root and have height 0.
@@ -54,10 +54,4 @@ ws_status_t ws_amounts_shift(ws_amounts_t *amounts, const ws_graph_t *graph,
     of_edge[i] += levels[edges[i].to].height - levels[edges[i].from].height;
   }
   return WS_OK;
-}
-
-void ws_amounts_release(ws_amounts_t *amounts) {
-  WS_RELEASE(&amounts->of_edge);
-  WS_RELEASE(&amounts->levels);
-  WS_RELEASE(&amounts->leaves);
 }

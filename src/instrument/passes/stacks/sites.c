@@ -106,5 +106,7 @@ void ws_sites_release(ws_sites_t *sites) {
   ws_module_flow_release(&sites->flow);
   ws_graph_release(&sites->graph);
   ws_tree_release(&sites->tree);
-  ws_amounts_release(&sites->amounts);
+  WS_RELEASE(&sites->amounts.of_edge);
+  WS_RELEASE(&sites->amounts.levels);
+  WS_RELEASE(&sites->amounts.leaves);
 }

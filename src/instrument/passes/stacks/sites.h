@@ -2,8 +2,8 @@
 #ifndef WS_INSTRUMENT_PASSES_STACKS_SITES_H
 #define WS_INSTRUMENT_PASSES_STACKS_SITES_H
 
-#include "instrument/passes/stacks/amounts.h"
 #include "instrument/placement/probes.h"
+#include "instrument/placement/tree.h"
 
 typedef enum ws_site_kind_t {
   WS_SITE_CALL,
@@ -24,6 +24,19 @@ typedef struct ws_probe_effect_t {
   bool leaves;     // Control stops running in the module.
   bool returns;    // From an open function.
 } ws_probe_effect_t;
+
+// What to add on each edge of a function so that a call's sum is the instructions that it ran.
+// The instructions of a spanning tree's edges are moved to the others, so the tree needs no code.
+typedef struct ws_amounts_t {
+  WS_VECTOR(int64_t) of_edge;
+  WS_VECTOR(struct ws_level_t) levels;
+  WS_VECTOR(uint32_t) leaves;
+} ws_amounts_t;
+
+// `of_edge` holds each edge's own instructions before, and its amount after. That is 0 in the tree
+// and may be negative elsewhere. None is larger, either way, than the function has instructions.
+WS_MUST_USE ws_status_t ws_amounts_shift(ws_amounts_t *amounts, const ws_graph_t *graph,
+                                         const ws_tree_t *tree);
 
 typedef struct ws_sites_t {
   // Of the function that was surveyed last, in the order of its code.

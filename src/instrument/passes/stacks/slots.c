@@ -42,10 +42,6 @@ ws_status_t ws_slot_map_find(const ws_boundary_t *boundary, ws_slot_map_t *out_m
   return ws_status_first(status, search.status);
 }
 
-void ws_slot_map_release(ws_slot_map_t *map) {
-  WS_RELEASE(&map->functions);
-}
-
 // One more item, of 0, stands for all other slots.
 uint32_t ws_slot_map_size(const ws_slot_map_t *map) {
   return ((uint32_t)map->functions.count + 1) * ITEM_SIZE;

@@ -5,7 +5,7 @@
 #define WS_INSTRUMENT_PASSES_STACKS_SLOTS_H
 
 #include "wasm/edit/editor.h"
-#include "wasm/flow/boundary.h"
+#include "wasm/flow/flow.h"
 
 // A call expects a function's index plus 1, or else 0. This bit says that it can leave the module.
 enum { WS_MAY_LEAVE = INT32_MIN };
@@ -18,9 +18,8 @@ typedef struct ws_slot_map_t {
   WS_VECTOR(uint32_t) functions;  // Each index plus 1, or 0.
 } ws_slot_map_t;
 
-// Release the map also after a failure.
+// Release its `functions` also after a failure.
 WS_MUST_USE ws_status_t ws_slot_map_find(const ws_boundary_t *boundary, ws_slot_map_t *out_map);
-void ws_slot_map_release(ws_slot_map_t *map);
 
 // The bytes of memory that the map takes.
 uint32_t ws_slot_map_size(const ws_slot_map_t *map);

@@ -169,7 +169,7 @@ static void announce(const ws_rewriter_t *rewriter) {
 static void release(void *state) {
   stacks_t *stacks = state;
   ws_sites_release(&stacks->sites);
-  ws_slot_map_release(&stacks->slots);
+  WS_RELEASE(&stacks->slots.functions);
 }
 
 const ws_pass_t ws_stacks_pass = {sizeof(stacks_t), prepare, write_body, announce, release};

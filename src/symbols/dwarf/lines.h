@@ -1,10 +1,11 @@
-// The header of a line program, in DWARF 2 to 5.
-#ifndef WS_SYMBOLS_DWARF_LINE_HEADER_H
-#define WS_SYMBOLS_DWARF_LINE_HEADER_H
+// A unit's line program and its header, in DWARF 2 to 5. libdw can run one too, but it sorts all
+// sequences into one list, where rows of removed code look like those of the code now there.
+#ifndef WS_SYMBOLS_DWARF_LINES_H
+#define WS_SYMBOLS_DWARF_LINES_H
 
 #include "base/reader.h"
-#include "base/text.h"
 #include "symbols/dwarf/image.h"
+#include "symbols/position.h"
 
 typedef struct ws_dwarf_file_t {
   ws_bytes_t name;
@@ -27,15 +28,22 @@ typedef struct ws_line_header_t {
   size_t size;  // Of the header and the program.
 } ws_line_header_t;
 
-// `offset` is in .debug_line. The caller passes a zeroed header, and releases it also on failure.
+// `offset` is in .debug_line. The header starts zeroed. Release its lists also after a failure.
 WS_MUST_USE ws_status_t ws_line_header_read(const ws_module_t *debug, uint64_t offset,
                                             const char *compilation_folder,
                                             ws_line_header_t *inout_header);
-void ws_line_header_release(ws_line_header_t *header);
 
 // The interned path of a file, or NULL if there is none of that number.
 WS_MUST_USE ws_status_t ws_line_header_path(ws_dwarf_image_t *image, ws_line_header_t *header,
                                             uint64_t file, ws_strings_t *strings,
                                             const char **out_path);
+
+// Fills the empty `inout_rows`, by rising offset, from the sequences that fit the code.
+// `inout_dropped` gets the sequences of dropped code, one after another. Each ends in a row without
+// a file, whose offset is the size of the code.
+WS_MUST_USE ws_status_t ws_line_program_run(const ws_dwarf_image_t *image,
+                                            const ws_line_header_t *header,
+                                            ws_source_rows_t *inout_rows,
+                                            ws_source_rows_t *inout_dropped);
 
 #endif

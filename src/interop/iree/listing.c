@@ -1,10 +1,9 @@
-#include "cli/iree_records.h"
-
+// Lists the records of an IREE instrument file one by one.
 #include <inttypes.h>
+#include <jansson.h>
 #include <math.h>
 
-#include "output/json.h"
-#include "output/text/page.h"
+#include "interop/iree/file.h"
 
 static const char *const kinds[] = {[WS_IREE_WORKGROUP] = "workgroup",
                                     [WS_IREE_PRINT] = "print",
@@ -13,13 +12,18 @@ static const char *const kinds[] = {[WS_IREE_WORKGROUP] = "workgroup",
                                     [WS_IREE_STORE] = "store"};
 
 typedef struct lister_t {
-  ws_page_t page;
+  FILE *stream;
   bool as_json;
   size_t limit;
   size_t count;
   const ws_iree_module_t *module;
   ws_writer_t text;
+  ws_writer_t printable;
 } lister_t;
+
+typedef struct figure_t {
+  char text[32];
+} figure_t;
 
 static double float_of(uint64_t bits, const ws_iree_type_t *type) {
   unsigned exponent_bits = type->bits - 1 - type->fraction_bits;
@@ -32,17 +36,17 @@ static double float_of(uint64_t bits, const ws_iree_type_t *type) {
   return bits >> (type->bits - 1) ? -magnitude : magnitude;
 }
 
-static ws_figure_t address_figure(uint64_t address) {
-  ws_figure_t figure;
+static figure_t address_figure(uint64_t address) {
+  figure_t figure;
   (void)snprintf(figure.text, sizeof figure.text, "0x%" PRIx64, address);
   return figure;
 }
 
-static ws_figure_t value_figure(const ws_iree_record_t *record) {
+static figure_t value_figure(const ws_iree_record_t *record) {
   const ws_iree_type_t *type = record->type;
   uint64_t mask = UINT64_MAX >> (64 - type->bits), bits = record->bits & mask;
   if (type->family == WS_IREE_POINTER) return address_figure(bits);
-  ws_figure_t figure;
+  figure_t figure;
   if (type->family == WS_IREE_FLOAT) {
     // Enough digits to tell any two values of the type apart.
     int digits = (int)ceil((type->fraction_bits + 1) * log10(2)) + 1;
@@ -60,43 +64,45 @@ static const char *function_of(const lister_t *lister, const ws_iree_record_t *r
   return metadata->function_names.items[metadata->site_functions.items[record->site]];
 }
 
-static const char *text_of(lister_t *lister, const ws_iree_record_t *record) {
-  lister->text.size = 0;
-  ws_write_utf8(&lister->text, record->text);
-  return ws_writer_text(&lister->text);
+static void end_line(lister_t *lister) {
+  ws_writer_t *text = &lister->text;
+  while (text->size && text->data[text->size - 1] == ' ') text->size--;
+  ws_write_printable(&lister->printable, ws_writer_text(text));
+  (void)fprintf(lister->stream, "%s\n", ws_writer_text(&lister->printable));
+  text->size = lister->printable.size = 0;
 }
 
 static void print_details(lister_t *lister, const ws_iree_record_t *record) {
-  ws_page_t *page = &lister->page;
+  ws_writer_t *line = &lister->text;
   const uint32_t *id = record->id.along, *grid = record->grid.along;
   if (record->tag == WS_IREE_WORKGROUP) {
-    ws_page_format(page,
-                   "%" PRIu32 ",%" PRIu32 ",%" PRIu32 " of %" PRIu32 "x%" PRIu32 "x%" PRIu32
-                   ", processor %" PRIu32 ", site %" PRIu32 ", %s",
-                   id[0], id[1], id[2], grid[0], grid[1], grid[2], record->processor, record->site,
-                   function_of(lister, record));
+    ws_write_format(line,
+                    "%" PRIu32 ",%" PRIu32 ",%" PRIu32 " of %" PRIu32 "x%" PRIu32 "x%" PRIu32
+                    ", processor %" PRIu32 ", site %" PRIu32 ", %s",
+                    id[0], id[1], id[2], grid[0], grid[1], grid[2], record->processor, record->site,
+                    function_of(lister, record));
   } else if (record->tag == WS_IREE_VALUE) {
-    ws_page_format(page, "%" PRIu32 " = %s (%s)", record->ordinal, value_figure(record).text,
-                   record->type->name);
+    ws_write_format(line, "%" PRIu32 " = %s (%s)", record->ordinal, value_figure(record).text,
+                    record->type->name);
   } else if (record->tag == WS_IREE_PRINT) {
-    ws_page_format(page, "%s", text_of(lister, record));
+    ws_write_utf8(line, record->text);
   } else {
-    ws_page_format(page, "%" PRIu32 " byte%s at %s", record->length, ws_plural(record->length),
-                   address_figure(record->address).text);
+    ws_write_format(line, "%" PRIu32 " byte%s at %s", record->length,
+                    record->length == 1 ? "" : "s", address_figure(record->address).text);
   }
 }
 
 static void print_record(lister_t *lister, const ws_iree_record_t *record) {
-  ws_page_t *page = &lister->page;
+  ws_writer_t *line = &lister->text;
   if (lister->count == 0) {
-    ws_page_format(page, "%-8s %10s %10s  record", "module", "offset", "workgroup");
-    ws_page_end_line(page);
+    ws_write_format(line, "%-8s %10s %10s  record", "module", "offset", "workgroup");
+    end_line(lister);
   }
-  ws_page_format(
-      page, "%-8s %10s %10s  %-9s ", lister->module->name, address_figure(record->offset).text,
+  ws_write_format(
+      line, "%-8s %10s %10s  %-9s ", lister->module->name, address_figure(record->offset).text,
       record->site == WS_NONE ? "lost" : address_figure(record->owner).text, kinds[record->tag]);
   print_details(lister, record);
-  ws_page_end_line(page);
+  end_line(lister);
 }
 
 static json_t *grid_record(ws_grid_t grid) {
@@ -115,14 +121,21 @@ static json_t *details_of(lister_t *lister, const ws_iree_record_t *record) {
     return json_pack("{s:I, s:s, s:s}", "ordinal", (json_int_t)record->ordinal, "type",
                      record->type->name, "value", value_figure(record).text);
   }
-  if (record->tag == WS_IREE_PRINT) return json_pack("{s:s}", "text", text_of(lister, record));
+  if (record->tag == WS_IREE_PRINT) {
+    lister->text.size = 0;
+    ws_write_utf8(&lister->text, record->text);
+    return json_pack("{s:s}", "text", ws_writer_text(&lister->text));
+  }
   return json_pack("{s:s, s:I}", "address", address_figure(record->address).text, "bytes",
                    (json_int_t)record->length);
 }
 
 // Consumes `value`.
 static ws_status_t write_item(FILE *stream, size_t index, json_t *value) {
-  return ws_put_spaced_json(stream, index ? ",\n    " : "\n    ", value);
+  (void)fputs(index ? ",\n    " : "\n    ", stream);
+  int result = json_dumpf(value, stream, JSON_ENCODE_ANY);
+  json_decref(value);
+  return result == 0 || ferror(stream) ? WS_OK : ws_out_of_memory();
 }
 
 static ws_status_t write_record(lister_t *lister, const ws_iree_record_t *record) {
@@ -131,13 +144,16 @@ static ws_status_t write_record(lister_t *lister, const ws_iree_record_t *record
                            (json_int_t)record->offset, "kind", kinds[record->tag], "workgroup",
                            is_lost ? json_null() : json_integer((json_int_t)record->owner), "site",
                            is_lost ? json_null() : json_integer(record->site));
-  ws_value_join(&item, details_of(lister, record));
-  return write_item(lister->page.stream, lister->count, item);
+  if (json_object_update_new(item, details_of(lister, record)) == 0) {
+    return write_item(lister->stream, lister->count, item);
+  }
+  json_decref(item);
+  return ws_out_of_memory();
 }
 
 static ws_status_t list_record(void *context, const ws_iree_record_t *record) {
   lister_t *lister = context;
-  if (lister->count < lister->limit && !ferror(lister->page.stream)) {
+  if (lister->count < lister->limit && !ferror(lister->stream)) {
     if (lister->as_json) {
       WS_TRY(write_record(lister, record));
     } else {
@@ -155,11 +171,11 @@ static ws_status_t list_rings(lister_t *lister, ws_iree_file_t *file) {
     ws_iree_outcome_t outcome;
     WS_TRY(ws_iree_file_walk(file, ring, (ws_iree_visitor_t){list_record, lister}, &outcome));
   }
-  return ws_writer_status(&lister->text);
+  return WS_OK;
 }
 
 static ws_status_t list_as_json(lister_t *lister, ws_iree_file_t *file) {
-  FILE *stream = lister->page.stream;
+  FILE *stream = lister->stream;
   (void)fputs("{\n  \"records\": [", stream);
   WS_TRY(list_rings(lister, file));
   (void)fprintf(stream, "%s],\n  \"notes\": [", lister->count ? "\n  " : "");
@@ -170,23 +186,31 @@ static ws_status_t list_as_json(lister_t *lister, ws_iree_file_t *file) {
   return WS_OK;
 }
 
+static void print_in_thousands(FILE *stream, size_t count) {
+  if (count >= 1000) print_in_thousands(stream, count / 1000);
+  (void)fprintf(stream, count >= 1000 ? ",%03zu" : "%zu", count % 1000);
+}
+
 static ws_status_t list_as_text(lister_t *lister, ws_iree_file_t *file) {
-  ws_page_t *page = &lister->page;
+  FILE *stream = lister->stream;
   WS_TRY(list_rings(lister, file));
-  if (lister->count == 0) ws_page_sentence(page, "No records.");
+  if (lister->count == 0) (void)fputs("No records.\n", stream);
   if (lister->count > lister->limit) {
-    ws_page_sentence(page, "... %s more", ws_count_figure(lister->count - lister->limit).text);
+    (void)fputs("... ", stream);
+    print_in_thousands(stream, lister->count - lister->limit);
+    (void)fputs(" more\n", stream);
   }
-  if (file->notes.count) ws_page_end_line(page);
   for (size_t i = 0; i < file->notes.count; i++) {
-    ws_page_sentence(page, "Note: %s", file->notes.items[i]);
+    (void)fprintf(stream, "%sNote: %s\n", i ? "" : "\n", file->notes.items[i]);
   }
   return WS_OK;
 }
 
 ws_status_t ws_list_iree_records(ws_iree_file_t *file, bool as_json, size_t limit, FILE *stream) {
-  lister_t lister = {.page = {.stream = stream}, .as_json = as_json, .limit = limit};
+  lister_t lister = {.stream = stream, .as_json = as_json, .limit = limit};
   ws_status_t status = as_json ? list_as_json(&lister, file) : list_as_text(&lister, file);
+  if (!status && (lister.text.failed || lister.printable.failed)) status = ws_out_of_memory();
   ws_writer_release(&lister.text);
-  return ws_page_close(&lister.page, status);
+  ws_writer_release(&lister.printable);
+  return status;
 }

@@ -1,4 +1,5 @@
-#include "agent/labels.h"
+// Without libunistring, because the agent library, which needs only libc, has this file too.
+#include "base/writer.h"
 
 // The length of the well-formed UTF-8 sequence of several bytes at `text`, or 0.
 static size_t decode(const uint8_t *text, uint32_t *out_character) {
@@ -38,27 +39,12 @@ static size_t write_unusual(ws_writer_t *writer, const uint8_t *text) {
   return size ? size : 1;
 }
 
-void ws_write_label(ws_writer_t *writer, const char *name) {
-  for (const uint8_t *at = (const uint8_t *)name; *at;) {
+void ws_write_printable(ws_writer_t *writer, const char *text) {
+  for (const uint8_t *at = (const uint8_t *)text; *at;) {
     size_t plain = 0;
     while (at[plain] >= ' ' && at[plain] <= '~') plain++;
     ws_write_bytes(writer, (ws_bytes_t){at, plain});
     at += plain;
     if (*at) at += write_unusual(writer, at);
   }
-}
-
-void ws_write_full_label(ws_writer_t *writer, const char *module_name, const char *name) {
-  if (module_name) {
-    ws_write_label(writer, module_name);
-    ws_write_bytes(writer, ws_bytes_of("::"));
-  }
-  ws_write_label(writer, name);
-}
-
-const char *ws_first_file(const wasmscope_code_t *code) {
-  for (size_t i = 0; i < code->line_count; i++) {
-    if (code->lines[i].line) return code->lines[i].file;
-  }
-  return NULL;
 }
