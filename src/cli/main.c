@@ -13,7 +13,10 @@ static void print_overview(FILE *stream) {
     fprintf(stream, "  %-12s%s\n", (*command)->name, (*command)->summary);
   }
   fputs("\n'wasmscope COMMAND --help' has its options and an example. To begin:\n", stream);
-  fputs("  wasmscope run app.wasm\n  wasmscope annotate\n", stream);
+  fputs(
+      "  wasmscope record -- npm test    (or, for a WASI command: wasmscope run app.wasm)\n"
+      "  wasmscope annotate\n",
+      stream);
 }
 
 static const ws_command_t *command_named(const char *name) {
@@ -37,7 +40,7 @@ static const char *command_for_file(const char *name) {
 
 static const char *word_meant_by(const char *typed) {
   // Other profilers' names for it.
-  if (strcmp(typed, "record") == 0 || strcmp(typed, "profile") == 0) return "run";
+  if (strcmp(typed, "profile") == 0) return "record";
   ws_suggestion_t suggestion = {.typed = ws_bytes_of(typed)};
   for (const ws_command_t *const *command = ws_commands; *command; command++) {
     ws_suggestion_consider(&suggestion, (*command)->name);

@@ -22,6 +22,10 @@ typedef enum ws_imports_form_t {
   WS_IMPORTS_NOTHING,  // The counters are the instance's own, behind the query export.
   WS_IMPORTS_MEMORY,   // The memories that the original defines, and then that of the counters.
   WS_IMPORTS_GLOBALS,  // Mutable and i64: the clock of first calls, and then the slots.
+  // Where those are too many to import, each instance defines them, between `address` unused ones
+  // on either side, so that a host can take over their pages. It exports the first of all, the one
+  // after the slots and the last, and then the query.
+  WS_IMPORTS_PAGES,
 } ws_imports_form_t;
 
 typedef struct ws_imported_t {
@@ -39,6 +43,8 @@ typedef struct ws_rewrite_options_t {
   // For a host that reads the counters itself, at any time and without running wasm. They are in
   // an exported memory of their own, and the host calls the start function, which is exported.
   bool for_host;
+  // If not 0, the maximum in pages of the counters' memory, by which a host can know that memory.
+  uint32_t memory_maximum;
   // Not NULL for a host that gives the counters as imports. `storage` then has no meaning.
   const ws_import_options_t *imports;
   // The host never calls back from an import, and never carries on after a trap.

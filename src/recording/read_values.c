@@ -65,14 +65,21 @@ ws_status_t ws_read_frames_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
   return WS_OK;
 }
 
+static bool declares(const ws_file_reader_t *file, const char *name) {
+  const ws_metric_t *metric = ws_profile_find_metric(file->profile, name);
+  for (size_t i = 0; metric && i < file->part.metrics.count; i++) {
+    if (file->part.metrics.items[i].id == metric->id) return true;
+  }
+  return false;
+}
+
 // Version 1 declares no metrics. Later ones do, with the resolution, and this then adds nothing.
 static ws_status_t add_clocks(ws_file_reader_t *file) {
   ws_part_t *part = &file->part;
   if (part->has_clocks) return WS_OK;
   part->has_clocks = true;
   ws_part_measures(part, WS_SAMPLING_METHOD);
-  ws_resolution_t resolution =
-      part->is_of_whole_functions ? WS_RESOLUTION_FUNCTION : WS_RESOLUTION_INSTRUCTION;
+  ws_resolution_t resolution = WS_RESOLUTION_INSTRUCTION;
   ws_metric_t wall = ws_time_metric(true, part->rate, resolution);
   if (part->is_flat) {
     wall.includes = NULL;
@@ -82,6 +89,9 @@ static ws_status_t add_clocks(ws_file_reader_t *file) {
     WS_TRY(ws_recording_add_metric(file->recording, ws_time_metric(false, part->rate, resolution),
                                    &part->cpu));
   }
+  part->wall = WS_NONE;
+  bool has_only_cpu = declares(file, WS_CPU_METRIC) && !declares(file, WS_WALL_METRIC);
+  if (has_only_cpu && !part->is_flat) return WS_OK;
   return ws_recording_add_metric(file->recording, wall, &part->wall);
 }
 
@@ -121,6 +131,7 @@ ws_status_t ws_read_samples_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
     ws_add_up(reader, &time, ws_read_u64(reader));
     uint64_t running = ws_read_u32(reader);
     uint64_t waiting = ws_read_u32(reader);
+    if (waiting && part->wall == WS_NONE) ws_reader_fail(reader, "waiting, but no wall time");
     uint32_t node = WS_NONE;
     WS_TRY(read_sample_stack(file, reader, &node));
     if (reader->error) break;
@@ -128,7 +139,8 @@ ws_status_t ws_read_samples_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
       WS_TRY(ws_profile_add_value(file->profile, part->wall, node, running + waiting));
     } else {
       WS_TRY(ws_profile_add_event(file->profile, (ws_event_t){time, running, node, part->cpu}));
-      WS_TRY(ws_profile_add_event(file->profile, (ws_event_t){time, waiting, node, part->wall}));
+      ws_event_t wait = {time, waiting, node, part->wall};
+      if (waiting) WS_TRY(ws_profile_add_event(file->profile, wait));
     }
     part->sample_count++;
   }
@@ -209,6 +221,8 @@ ws_status_t ws_read_mark_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
 ws_status_t ws_finish_values(ws_file_reader_t *file) {
   const ws_part_t *part = &file->part;
   if (part->rate || part->is_flat) WS_TRY(add_clocks(file));
+  if (declares(file, WS_CPU_METRIC) && !declares(file, WS_WALL_METRIC))
+    file->recording->lacks_waiting = true;
   for (size_t id = 0; id < part->metrics.count; id++) {
     const ws_stored_metric_t *metric = &part->metrics.items[id];
     for (size_t i = 0; i < metric->level.count; i++) {

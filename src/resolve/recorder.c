@@ -101,7 +101,8 @@ static ws_status_t flush_if_full(ws_recorder_t *recorder) {
 // A reader keeps the coarsest resolution that a metric is declared with.
 static void declare_time(ws_recorder_t *recorder, ws_resolution_t resolution) {
   recorder->resolution = resolution;
-  for (int includes_waiting = 0; includes_waiting < 2; includes_waiting++) {
+  int count = recorder->options.without_waiting ? 1 : 2;
+  for (int includes_waiting = 0; includes_waiting < count; includes_waiting++) {
     ws_metric_t metric = ws_time_metric(includes_waiting, recorder->options.rate, resolution);
     ws_put_metric(&recorder->writer, &metric);
   }
@@ -173,6 +174,10 @@ ws_status_t ws_recorder_add_module(ws_recorder_t *recorder, ws_binary_t *binary,
     WS_TRY(ws_roots_add_module(recorder->description.roots, described_by->path));
   WS_TRY(WS_PUSH(&recorder->modules, module));
   return ws_recorder_flush(recorder);
+}
+
+bool ws_recorder_has_modules(const ws_recorder_t *recorder) {
+  return recorder->modules.count > 0;
 }
 
 static ws_status_t describe_once(ws_recorder_t *recorder, uint32_t module, uint32_t index) {

@@ -15,8 +15,9 @@ typedef struct ws_recorder_t ws_recorder_t;
 typedef struct ws_recorder_options_t {
   const char *path;
   const char *command;
-  uint32_t rate;       // 0 for a run that is not sampled.
-  ws_remaps_t remaps;  // For finding source text.
+  uint32_t rate;         // 0 for a run that is not sampled.
+  bool without_waiting;  // Threads that wait are not sampled, so wall time is no metric.
+  ws_remaps_t remaps;    // For finding source text.
   bool without_sources;
   ws_notices_t notices;  // About source files that are left out.
 } ws_recorder_options_t;
@@ -43,6 +44,8 @@ int ws_recorder_reopen(const ws_recorder_t *recorder);
 // whose thread uses their symbols from the first ws_recorder_add_function on.
 WS_MUST_USE ws_status_t ws_recorder_add_module(ws_recorder_t *recorder, ws_binary_t *binary,
                                                ws_binary_t *described_by, uint32_t *out_id);
+
+bool ws_recorder_has_modules(const ws_recorder_t *recorder);
 
 // Add each function once, on first sight, and once more for each further body of machine code.
 // `native` is copied, and may be NULL.

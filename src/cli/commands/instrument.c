@@ -4,7 +4,7 @@
 #include "cli/inputs.h"
 #include "cli/messages.h"
 #include "cli/overwrite.h"
-#include "host/wasmtime/text_format.h"
+#include "host/wasmtime/embedded/text_format.h"
 #include "instrument/dump/dump.h"
 #include "wasm/header.h"
 
@@ -77,7 +77,7 @@ static void say_what_is_next(const job_t *job, const char *original) {
         output, what, job->dump_path, job->dump_path, original);
   } else {
     ws_say(
-        "wrote %s, which counts %s; save what its export %s gives ('wasmscope run --rate 0 "
+        "wrote %s, which counts %s; save what its export %s returns ('wasmscope run --rate 0 "
         "--instrument-file FILE' does), then use 'wasmscope report FILE --module %s'",
         output, what, job->rewritten.query_export, original);
   }

@@ -63,8 +63,8 @@ static ws_status_t add_modules(ws_loaded_program_t *loaded, ws_bytes_t link_name
   ws_program_t *program = &loaded->program;
   while (program->modules.count < loaded->binaries.count) {
     ws_binary_t *binary = loaded->binaries.items[program->modules.count];
-    ws_binary_t *twin = ws_find_same_code(ws_given_modules(&loaded->inputs), binary);
-    ws_program_module_t module = {link_name, binary, twin ? twin : binary};
+    ws_binary_t *unstripped = ws_find_same_code(ws_given_modules(&loaded->inputs), binary);
+    ws_program_module_t module = {link_name, binary, unstripped ? unstripped : binary};
     WS_TRY(WS_PUSH(&program->modules, module));
   }
   return WS_OK;
@@ -78,8 +78,7 @@ static ws_status_t add_preload(ws_loaded_program_t *loaded, ws_bytes_t name, con
 
 static ws_status_t check_component_options(const ws_arguments_t *arguments,
                                            const ws_settings_t *settings) {
-  static const char *const refused[] = {"count", "preload", "invoke", "instrument-file",
-                                        "instrument_file"};
+  static const char *const refused[] = {"preload", "invoke", "instrument-file", "instrument_file"};
   const char *path = arguments->operands[0];
   for (size_t i = 0; i < WS_COUNT_OF(refused); i++) {
     if (!ws_argument_given(arguments, refused[i])) continue;
@@ -101,12 +100,12 @@ static ws_status_t add_main(const ws_arguments_t *arguments, ws_loaded_program_t
   return add_modules(loaded, (ws_bytes_t){0});
 }
 
-static ws_status_t check_twin(const ws_program_t *program, ws_binary_t *twin) {
+static ws_status_t check_same_build(const ws_program_t *program, ws_binary_t *unstripped) {
   for (size_t i = 0; i < program->modules.count; i++) {
-    if (ws_find_same_code((ws_binaries_t){&twin, 1}, program->modules.items[i].binary))
+    if (ws_find_same_code((ws_binaries_t){&unstripped, 1}, program->modules.items[i].binary))
       return WS_OK;
   }
-  return ws_error("%s: is another build than %s: their code differs", twin->path,
+  return ws_error("%s: is another build than %s: their code differs", unstripped->path,
                   ws_program_main(program)->binary->path);
 }
 
@@ -120,7 +119,7 @@ static ws_status_t load_modules(const ws_arguments_t *arguments, ws_loaded_progr
   }
   WS_TRY(add_main(arguments, loaded));
   for (size_t i = 0; i < loaded->inputs.open.modules.count; i++) {
-    WS_TRY(check_twin(&loaded->program, loaded->inputs.open.modules.items[i]));
+    WS_TRY(check_same_build(&loaded->program, loaded->inputs.open.modules.items[i]));
   }
   return WS_OK;
 }
@@ -129,8 +128,8 @@ ws_status_t ws_program_load(const ws_arguments_t *arguments, ws_loaded_program_t
   *out_loaded = (ws_loaded_program_t){0};
   ws_program_t *program = &out_loaded->program;
   read_settings(arguments, &program->settings);
-  program->counted = ws_argument_count_kind(arguments, WS_COUNT_NONE);
-  if (program->counted) refuse_limits_on_counters(arguments, &program->settings);
+  program->count_kind = ws_argument_count_kind(arguments, WS_COUNT_NONE);
+  if (program->count_kind) refuse_limits_on_counters(arguments, &program->settings);
   program->invoke = ws_argument_text(arguments, "invoke", NULL);
   WS_TRY(read_directories(arguments, out_loaded));
   WS_TRY(read_variables(arguments, out_loaded));

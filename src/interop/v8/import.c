@@ -108,7 +108,7 @@ static ws_status_t convert(importer_t *importer, const ws_foreign_file_t *file,
   uint32_t rate;
   WS_TRY(ws_v8_profile_read(profile, file->bytes));
   WS_TRY(find_rate(profile, &rate));
-  WS_TRY(ws_v8_match_modules(profile, file->modules, true));
+  WS_TRY(ws_v8_match_modules(profile, file->modules));
   WS_TRY(keep_used_modules(importer, file->modules));
   WS_TRY(explain_unmatched(importer, file->modules));
   return ws_v8_add_samples(profile, (ws_binaries_t){importer->used.items, importer->used.count},

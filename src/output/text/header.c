@@ -3,9 +3,10 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/split.h"
 #include "analysis/table.h"
 
-enum { FEW_SAMPLES = 100, MUCH_WAITING_PERCENT = 10 };
+enum { FEW_SAMPLES = 100, MUCH_WAITING_PERCENT = 10, NEARLY_ALL_PERCENT = 90 };
 
 static void print_total(ws_page_t *page, const ws_profile_t *profile) {
   const ws_metric_t *metric = profile->metric;
@@ -15,7 +16,7 @@ static void print_total(ws_page_t *page, const ws_profile_t *profile) {
   if (strcmp(ws_metric_title(profile, metric), metric->unit) != 0)
     ws_page_format(page, " (%s)", metric->name);
   if (ws_says_only_what_ran(profile)) ws_page_format(page, " ran");
-  if (calls && calls != metric) {
+  if (calls && calls != metric && !profile->own_files.count) {
     ws_page_format(page, " executed in %s call%s", ws_count_figure(calls->total).text,
                    ws_plural(calls->total));
   }
@@ -28,10 +29,10 @@ static void print_time_each(ws_page_t *page, const ws_profile_t *profile) {
   if (!time) return;
   const ws_run_t *timed = &profile->runs.items[time->run],
                  *counted = ws_runs_of_executions(profile);
-  ws_page_sentence(page,
-                   "Time per call or count is self time over the counts of other runs, taken to "
-                   "have done the same work%s.",
-                   timed->count && counted->count ? " each" : " in all");
+  ws_page_sentence(
+      page,
+      "Times per call and count assume that the sampled and the counted runs did the same work%s.",
+      timed->count && counted->count ? "" : " in all");
   if (timed->command && counted->command && timed->command != counted->command) {
     ws_page_style(page, WS_WARNING);
     ws_page_sentence(page, "Their commands differ: %s was sampled, and %s counted.", timed->command,
@@ -90,8 +91,8 @@ static void print_unsampled_cpu_time(ws_page_t *page, const ws_profile_t *profil
   ws_page_sentence(
       page,
       "Not sampled: %.0f%% of the CPU time, spent in short bursts between waits, as in "
-      "many small file operations. --clock wall shows where.",
-      100 * gap / due);
+      "many small file operations.%s",
+      100 * gap / due, profile->metric->included_in == WS_NONE ? "" : " --clock wall shows where.");
 }
 
 static void print_sample_warnings(ws_page_t *page, const ws_profile_t *profile) {
@@ -150,7 +151,7 @@ void ws_print_header(ws_page_t *page, const ws_walk_t *walk) {
     ws_page_end_line(page);
   }
   ws_print_totals(page, profile);
-  print_coverage(page, walk);
+  if (!ws_is_sampled(profile->metric)) print_coverage(page, walk);
   ws_print_cautions(page, walk);
 }
 
@@ -177,9 +178,12 @@ void ws_print_cautions(ws_page_t *page, const ws_walk_t *walk) {
   if (ws_is_sampled(profile->metric)) print_sample_warnings(page, profile);
   uint64_t incomplete = ws_incomplete_value(walk);
   if (incomplete) {
-    ws_page_sentence(page, "Incomplete stacks: %s of the %s.",
+    ws_host_split_t split = ws_host_split_of(walk);
+    bool is_of_host = split.has_host && ws_reaches(split.unsure, NEARLY_ALL_PERCENT, incomplete);
+    ws_page_sentence(page, "Incomplete stacks: %s of the %s%s.",
                      ws_share_figure(incomplete, profile->metric->total).text,
-                     profile->metric->unit);
+                     profile->metric->unit,
+                     is_of_host ? ", nearly all in the host's own code" : "");
   }
 }
 
