@@ -37,13 +37,14 @@ typedef struct wasmscope_instrument_options_t {
   void (*notice)(void *context, const char *message);
   void *notice_context;
   wasmscope_storage_t storage;
-  // Makes a WASI preview 1 command write its counts to this path, as the guest sees it, when it
-  // ends. Any other module is then refused. docs/instrumenting.md has the details.
+  // Makes a WASI command write its counts to this path, as the guest sees it, when it ends. Any
+  // other module is then refused. docs/instrumenting.md has the details.
   const char *dump_at_exit;
 } wasmscope_instrument_options_t;
 
-// Instruments a core module in the binary format. `options` may be NULL. The caller releases
-// `*out_bytes` with free(). On failure it is NULL, and the status says what is wrong and where.
+// Instruments a core module or a component, in the binary format. `options` may be NULL. The caller
+// releases `*out_bytes` with free(). On failure it is NULL, and the status says what is wrong and
+// where.
 // The same input gives the same output. Threads may call this at the same time.
 WASMSCOPE_API wasmscope_status_t wasmscope_instrument(const uint8_t *bytes, size_t size,
                                                       const wasmscope_instrument_options_t *options,

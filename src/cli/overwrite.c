@@ -8,6 +8,9 @@
 #include "base/os/file.h"
 #include "base/os/output.h"
 #include "recording/chunk.h"
+#include "wasm/component.h"
+#include "wasm/header.h"
+#include "wasm/module.h"
 
 enum { START_SIZE = 4096 };
 
@@ -92,6 +95,17 @@ static bool has_section(ws_bytes_t file, const char *name) {
   return found;
 }
 
+static bool links_to_debug_file(ws_bytes_t file) {
+  static const char link[] = "external_debug_info";
+  if (!ws_is_component(file)) return has_section(file, link);
+  ws_core_modules_t modules;
+  wasmscope_status_destroy(ws_component_read(file, &modules));
+  bool found = false;
+  for (size_t i = 0; i < modules.count; i++) found |= has_section(modules.items[i].bytes, link);
+  WS_RELEASE(&modules);
+  return found;
+}
+
 static bool holds(const char *path, ws_bytes_t bytes) {
   ws_writer_t file = {0};
   wasmscope_status_destroy(ws_file_read_regular(path, WS_MODULE_SIZE_LIMIT, &file));
@@ -115,18 +129,18 @@ static ws_status_t keep(ws_bytes_t original, const char *output_path, ws_writer_
   return ws_output_close(&output, WS_OK);
 }
 
-ws_status_t ws_protect_original(const char *input, const ws_module_t *module, const char *output,
+ws_status_t ws_protect_original(const char *input, ws_bytes_t original, const char *output,
                                 ws_writer_t *inout_kept_path) {
   if (!is_regular(output)) return WS_OK;
   WS_TRY(protect_maps(output));
   bool is_input = ws_is_same_file(as_path(input), output);
   bool is_piped = !is_regular(as_path(input));
-  bool has_debug_file = ws_module_custom_section(module, "external_debug_info");
+  bool has_debug_file = links_to_debug_file(original);
   if (!is_input && !is_piped && !has_debug_file) return WS_OK;
   ws_writer_t file = {0};
   ws_status_t status = ws_file_read_regular(output, WS_MODULE_SIZE_LIMIT, &file);
   ws_bytes_t bytes = ws_writer_bytes(&file);
-  if (!status && (is_input || (is_piped && ws_bytes_equal(bytes, module->bytes)))) {
+  if (!status && (is_input || (is_piped && ws_bytes_equal(bytes, original)))) {
     status = keep(bytes, output, inout_kept_path);
   } else if (!status && has_debug_file && has_section(bytes, ".debug_info")) {
     status = refuse(output, "a debug file");

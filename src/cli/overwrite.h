@@ -3,7 +3,6 @@
 #define WS_CLI_OVERWRITE_H
 
 #include "base/writer.h"
-#include "wasm/module.h"
 
 // Fails if `output` is a binary module, a component, a debug file, a source map or a symbol map. It
 // goes by the file itself, since a command may never open the ones that belong to its profile.
@@ -13,9 +12,9 @@ WS_MUST_USE ws_status_t ws_protect_program_files(const char *output);
 // only a part.
 WS_MUST_USE ws_status_t ws_protect_foreign_profile(const char *input, const char *output);
 
-// Before the instrumented copy of `module`, which was read from `input`, is written to `output`.
+// Before the instrumented copy of `original`, which was read from `input`, is written to `output`.
 // Fails if that is debug data. If it is the original, keeps that, and appends its new path.
-WS_MUST_USE ws_status_t ws_protect_original(const char *input, const ws_module_t *module,
+WS_MUST_USE ws_status_t ws_protect_original(const char *input, ws_bytes_t original,
                                             const char *output, ws_writer_t *inout_kept_path);
 
 #endif

@@ -1,6 +1,6 @@
 // wasmscope/instrument.h.
 #include "base/versioned.h"
-#include "instrument/dump/dump.h"
+#include "instrument/component/component.h"
 #include "wasmscope/instrument.h"
 
 static ws_status_t read_options(const wasmscope_instrument_options_t *given,
@@ -28,12 +28,9 @@ wasmscope_status_t wasmscope_instrument(const uint8_t *bytes, size_t size,
   *out_size = 0;
   ws_rewrite_options_t rewrite_options;
   WS_TRY(read_options(options, &rewrite_options));
-  ws_module_t module;
-  WS_TRY(ws_module_read((ws_bytes_t){bytes, size}, &module));
   ws_rewritten_t rewritten;
-  ws_status_t status = ws_rewrite_with_dump(&module, &rewrite_options,
-                                            options ? options->dump_at_exit : NULL, &rewritten);
-  ws_module_release(&module);
+  ws_status_t status = ws_rewrite_file((ws_bytes_t){bytes, size}, &rewrite_options,
+                                       options ? options->dump_at_exit : NULL, &rewritten);
   if (status) {
     ws_rewritten_release(&rewritten);
     return status;

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/os/file.h"
+#include "wasm/header.h"
 
 enum {
   HEADER_SIZE = WS_CHUNK_FRAMING_SIZE + sizeof WS_CHUNK_MAGIC,
@@ -135,6 +136,12 @@ static bool find_header(const ws_stream_t *stream, size_t size, size_t *out_offs
 static ws_status_t not_a_recording(const ws_stream_t *stream) {
   ws_bytes_t start = view(stream, 0, HEADER_SIZE);
   if (start.size == 0) return ws_error("%s: not a recording: the file is empty", stream->path);
+  if (ws_is_component(start)) {
+    return ws_error(
+        "%s: a WebAssembly component, not a recording; `wasmscope record` records the command that "
+        "runs it",
+        stream->path);
+  }
   if (ws_bytes_start_with(start, (ws_bytes_t){(const uint8_t *)"\0asm", 4})) {
     return ws_error("%s: a WebAssembly module, not a recording; `wasmscope run` records one",
                     stream->path);

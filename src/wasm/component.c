@@ -1,11 +1,10 @@
 #include "wasm/component.h"
 
-#include "base/reader.h"
+#include "wasm/component_items.h"
 #include "wasm/header.h"
 #include "wasm/module.h"
 
-enum { SORT_CORE = 0, SORT_VALUE = 2, SORT_TYPE = 3, SORT_CORE_MODULE = 0x11 };
-enum { ALIAS_OUTER = 2, NAMES_OF_SORT = 1 };
+enum { NAMES_OF_SORT = 1 };
 
 // A component whose sections are being read.
 typedef struct level_t {
@@ -22,54 +21,10 @@ typedef struct walk_t {
   ws_core_modules_t *modules;
 } walk_t;
 
-// The core sorts do not collide with the others that matter here.
-static uint8_t read_sort(ws_reader_t *reader) {
-  uint8_t sort = ws_read_byte(reader);
-  if (sort != SORT_CORE) return sort;
-  return ws_read_byte(reader) == SORT_CORE_MODULE ? SORT_CORE_MODULE : SORT_CORE;
-}
-
-static uint8_t read_external_type(ws_reader_t *reader) {
-  uint8_t sort = read_sort(reader);
-  if (sort == SORT_VALUE) ws_reader_fail(reader, "a value");
-  bool is_new_resource = sort == SORT_TYPE && ws_read_byte(reader) != 0;
-  if (!is_new_resource) ws_read_u32(reader);
-  return sort;
-}
-
-static void skip_external_name(ws_reader_t *reader) {
-  if (ws_read_byte(reader) > 1) ws_reader_fail(reader, "a name with options");
-  ws_read_sized(reader);
-}
-
-// Each of these gives the sort of the index that the item adds.
-
-static uint8_t read_import(ws_reader_t *reader) {
-  skip_external_name(reader);
-  return read_external_type(reader);
-}
-
-static uint8_t read_export(ws_reader_t *reader) {
-  skip_external_name(reader);
-  uint8_t sort = read_sort(reader);
-  ws_read_u32(reader);
-  if (ws_read_byte(reader)) read_external_type(reader);
-  return sort;
-}
-
-static uint8_t read_alias(ws_reader_t *reader) {
-  uint8_t sort = read_sort(reader);
-  bool is_outer = ws_read_byte(reader) == ALIAS_OUTER;
-  ws_read_u32(reader);
-  if (is_outer) ws_read_u32(reader);
-  if (!is_outer) ws_read_sized(reader);
-  return sort;
-}
-
 static ws_status_t count_foreign_modules(level_t *level, ws_reader_t *section,
-                                         uint8_t (*read_item)(ws_reader_t *)) {
+                                         ws_item_reader_t *read_item) {
   for (uint32_t count = ws_read_count(section, 1); count > 0 && !section->error; count--) {
-    if (read_item(section) == SORT_CORE_MODULE) WS_TRY(WS_PUSH(&level->indices, WS_NONE));
+    if (read_item(section).sort == WS_ITEM_CORE_MODULE) WS_TRY(WS_PUSH(&level->indices, WS_NONE));
   }
   if (section->error) level->has_lost_count = true;
   return WS_OK;
@@ -104,7 +59,7 @@ static void give_names(const level_t *level, ws_core_modules_t *modules) {
   while (ws_reader_remaining(&section)) {
     uint8_t id = ws_read_byte(&section);
     ws_reader_t names = ws_read_part(&section, ws_read_u32(&section), NULL);
-    if (id != NAMES_OF_SORT || read_sort(&names) != SORT_CORE_MODULE) continue;
+    if (id != NAMES_OF_SORT || ws_read_sort(&names) != WS_ITEM_CORE_MODULE) continue;
     for (uint32_t count = ws_read_count(&names, 2); count > 0; count--) {
       uint32_t index = ws_read_u32(&names);
       ws_bytes_t name = ws_read_sized(&names);
@@ -137,11 +92,11 @@ static ws_status_t read_section(walk_t *walk, level_t *level) {
     case WS_COMPONENT_NESTED:
       return enter(walk, section);
     case WS_COMPONENT_ALIASES:
-      return count_foreign_modules(level, &section, read_alias);
+      return count_foreign_modules(level, &section, ws_read_alias);
     case WS_COMPONENT_IMPORTS:
-      return count_foreign_modules(level, &section, read_import);
+      return count_foreign_modules(level, &section, ws_read_component_import);
     case WS_COMPONENT_EXPORTS:
-      return count_foreign_modules(level, &section, read_export);
+      return count_foreign_modules(level, &section, ws_read_component_export);
     default:
       return WS_OK;
   }

@@ -100,15 +100,3 @@ for (const name of [...smallModules, ...largeModules]) {
     });
   }
 }
-
-test('a component is refused as one, and nothing is written', (t) => {
-  if (!isPresent(t, 'arcjet')) return;
-  const folder = scratch();
-  for (const kind of countKinds) {
-    const args = ['instrument', '--count', kind, corpus('arcjet'), '-o', path.join(folder, 'out')];
-    const { status, stderr } = attempt(command, args);
-    assert.equal(status, 1);
-    assert.match(stderr, /^[^\n]*arcjet\.wasm: [^\n]*component[^\n]*\n$/);
-  }
-  assert.deepEqual(fs.readdirSync(folder), []);
-});

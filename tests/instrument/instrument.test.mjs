@@ -175,7 +175,6 @@ test('bad input gets one line that names the file, and leaves no output', () => 
   const refusals = [
     [Buffer.of(), /the file is empty/],
     [small.subarray(0, -3), /offset 0x\w+: the file is cut off/],
-    [fs.readFileSync(corpus('arcjet')), /component; only core modules/],
     [moduleOf(section(0, 'linking', 2)), /relocatable object/],
     [instrumented(small, 'order').bytes, /instrumented already/],
     [moduleOfFunctions(2, Buffer.of(1, 0xff)), /function 0.*offset 0x20: unknown opcode/],

@@ -4,9 +4,10 @@ import path from 'node:path';
 
 import { componentNew } from '@bytecodealliance/jco';
 
-import { needTool, root, run, scratch } from './harness.mjs';
+import { root, run, scratch } from './harness.mjs';
 import { readLeb, sized, uleb } from './leb.mjs';
 import { saved } from './modules.mjs';
+import { needRust } from './rust.mjs';
 
 const adapter = path.join(
   root,
@@ -119,10 +120,10 @@ export function callsOf({ functions }, prefix = '') {
  * @param {string} wasi "wasip1" or "wasip2".
  */
 export function buildWordLengths(t, wasi) {
-  const rustc = needTool(t, 'rustc');
-  if (!rustc) return undefined;
+  const rust = needRust(t);
+  if (!rust) return undefined;
   const file = path.join(scratch(), 'app.wasm');
   const source = path.join(root, 'tests/programs/word-lengths.rs');
-  run(rustc, ['-g', '--target', `wasm32-${wasi}`, source, '-o', file]);
+  run(rust.rustc, ['-g', '--target', `wasm32-${wasi}`, source, '-o', file]);
   return file;
 }

@@ -5,6 +5,7 @@
 #include "cli/messages.h"
 #include "cli/overwrite.h"
 #include "host/wasmtime/embedded/text_format.h"
+#include "instrument/component/component.h"
 #include "instrument/dump/dump.h"
 #include "wasm/header.h"
 
@@ -30,22 +31,14 @@ typedef struct job_t {
   ws_writer_t kept_path;  // Of the original, if the output replaces it.
 } job_t;
 
-static ws_status_t read_module(ws_writer_t *file, ws_module_t *out_module) {
-#if WS_HAS_ENGINE
-  WS_TRY(ws_assemble_if_text(file));
-#endif
-  return ws_module_read(ws_writer_bytes(file), out_module);
-}
-
 static ws_status_t rewrite_contents(ws_writer_t *file, job_t *job) {
-  ws_module_t module;
-  WS_TRY(ws_status_prefix(read_module(file, &module), "%s", job->input));
-  ws_status_t status =
-      ws_rewrite_with_dump(&module, &job->options, job->dump_path, &job->rewritten);
-  status = ws_status_prefix(status, "%s", job->input);
-  if (!status) status = ws_protect_original(job->input, &module, job->output, &job->kept_path);
-  ws_module_release(&module);
-  return status;
+#if WS_HAS_ENGINE
+  WS_TRY(ws_status_prefix(ws_assemble_if_text(file), "%s", job->input));
+#endif
+  ws_bytes_t bytes = ws_writer_bytes(file);
+  ws_status_t status = ws_rewrite_file(bytes, &job->options, job->dump_path, &job->rewritten);
+  WS_TRY(ws_status_prefix(status, "%s", job->input));
+  return ws_protect_original(job->input, bytes, job->output, &job->kept_path);
 }
 
 static ws_status_t rewrite_file(job_t *job) {
@@ -64,20 +57,23 @@ static const char *read_dump_path(const ws_arguments_t *arguments) {
   return path;
 }
 
-static void say_what_is_next(const char *output, const char *counted, const char *query_export,
-                             const char *dump_path, const char *original) {
-  if (strcmp(output, "-") == 0) output = "a module";
-  if (dump_path) {
+static void say_what_is_next(const job_t *job, const char *counted, const char *original) {
+  bool is_component = ws_is_component(ws_writer_bytes(&job->rewritten.bytes));
+  const char *output = job->output;
+  if (strcmp(output, "-") == 0) output = is_component ? "a component" : "a module";
+  if (job->dump_path) {
     ws_say(
-        "wrote %s, which counts %s; run it with access to the directory of %s (--dir; Wasmer keeps "
-        "a file only under an absolute path and --volume), then use 'wasmscope report %s --module "
-        "%s'",
-        output, counted, dump_path, dump_path, original);
+        "wrote %s, which counts %s; run it with access to the directory of %s (--dir%s), then use "
+        "'wasmscope report %s --module %s'",
+        output, counted, job->dump_path,
+        is_component ? "" : "; Wasmer keeps a file only under an absolute path and --volume",
+        job->dump_path, original);
   } else {
     ws_say(
-        "wrote %s, which counts %s; save what its export %s returns ('wasmscope run --rate 0 "
-        "--instrument-file FILE' does), then use 'wasmscope report FILE --module %s'",
-        output, counted, query_export, original);
+        "wrote %s, which counts %s; save what its export %s returns%s, then use 'wasmscope report "
+        "FILE --module %s'",
+        output, counted, job->rewritten.query_export,
+        is_component ? "" : " ('wasmscope run --rate 0 --instrument-file FILE' does)", original);
   }
 }
 
@@ -102,7 +98,7 @@ static int instrument(const ws_arguments_t *arguments) {
     const char *counted = options.kind == WS_COUNT_ORDER
                               ? "the order of first calls"
                               : ws_argument_text(arguments, "count", "blocks");
-    say_what_is_next(output, counted, job.rewritten.query_export, dump_path, original);
+    say_what_is_next(&job, counted, original);
   }
   ws_writer_release(&job.kept_path);
   ws_rewritten_release(&job.rewritten);

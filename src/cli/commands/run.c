@@ -80,6 +80,7 @@ static void warn_of_sampled_probes(const ws_program_t *program) {
     if (!ws_module_custom_section(&binary->module, WS_INSTRUMENTED_SECTION)) continue;
     ws_say("%s is instrumented, so its samples include the probes' time; --rate 0 takes none",
            binary->path);
+    if (ws_program_is_component(program)) return;
   }
 }
 

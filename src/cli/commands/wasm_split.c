@@ -69,7 +69,7 @@ static ws_status_t instrument(const ws_arguments_t *arguments) {
       ws_status_prefix(ws_split_instrument(&binary->module, &options, &output), "%s", binary->path);
   ws_writer_t kept = {0};
   if (!status)
-    status = ws_protect_original(arguments->operands[0], &binary->module, output_path, &kept);
+    status = ws_protect_original(arguments->operands[0], binary->module.bytes, output_path, &kept);
   if (!status) status = save(output_path, &output);
   if (!status && kept.size)
     ws_notice(options.notices, "kept the original as %s", ws_writer_text(&kept));

@@ -3,7 +3,6 @@
 #include <unistr.h>
 
 #include "base/text.h"
-#include "instrument/dump/saving.h"
 #include "wasm/body.h"
 #include "wasm/instruction.h"
 
@@ -14,8 +13,7 @@ typedef struct dumper_t {
   const ws_module_t *original;
   ws_module_t counting;
   ws_notices_t notices;
-  ws_writer_t path;
-  ws_writer_t shown_path;
+  ws_dump_names_t names;
   ws_writer_t added_imports;  // Their names.
   const char *memory_change;  // For a notice, or NULL.
   uint32_t added_import_count;
@@ -42,6 +40,21 @@ static void write_plain_path(ws_writer_t *output, const char *path) {
     if (output->size > 0) ws_write_byte(output, '/');
     ws_write_bytes(output, component);
   }
+}
+
+ws_status_t ws_dump_names_create(const char *path, ws_dump_names_t *out_names) {
+  *out_names = (ws_dump_names_t){0};
+  write_plain_path(&out_names->path, path);
+  ws_write_printable(&out_names->shown_path, path);
+  out_names->file =
+      (ws_dump_file_t){ws_writer_bytes(&out_names->path), ws_writer_bytes(&out_names->shown_path)};
+  WS_TRY(ws_writer_status(&out_names->path));
+  return ws_writer_status(&out_names->shown_path);
+}
+
+void ws_dump_names_release(ws_dump_names_t *names) {
+  ws_writer_release(&names->path);
+  ws_writer_release(&names->shown_path);
 }
 
 // WASI works on the memory that is exported as "memory". One that holds counters will not do,
@@ -100,6 +113,15 @@ static void declare_for_references(ws_editor_t *editor, uint32_t function) {
   ws_write_uleb(entry, function);
 }
 
+void ws_redirect_entry(const ws_module_t *module, ws_editor_t *editor, const ws_export_t *export,
+                       uint32_t wrapper) {
+  ws_editor_redirect_export(editor, export, wrapper);
+  // The export may have been all that declared the function for ref.func. An engine without
+  // references would refuse the segment, so only a module that needs it gets it.
+  if (!code_refers_to(module, export->index)) return;
+  declare_for_references(editor, ws_editor_moved(editor, WS_EXTERNAL_FUNCTION, export->index));
+}
+
 // The guest's own calls go past the wrapper, so only a host can enter it again. Each call notes
 // whether it is nested, because an exception would leave a count of depth wrong.
 static void wrap_start(const ws_module_t *module, ws_editor_t *editor, ws_saving_t saving,
@@ -113,17 +135,14 @@ static void wrap_start(const ws_module_t *module, ws_editor_t *editor, ws_saving
   EMIT(code, CALL(start), GET(IS_NESTED), WITH(BR_IF, 0));
   EMIT(code, I32(false), WITH(GLOBAL_SET, running), CALL(saving.save));
   uint32_t wrapper = ws_editor_end_function_as(editor, module->function_types.items[export->index]);
-  ws_editor_redirect_export(editor, export, wrapper);
-  // The export may have been all that declared _start for ref.func. An engine without references
-  // would refuse the segment, so only a module that needs it gets it.
-  if (code_refers_to(module, export->index)) declare_for_references(editor, start);
+  ws_redirect_entry(module, editor, export, wrapper);
 }
 
 static ws_status_t add_functions(dumper_t *dumper, const char *query_export) {
   const ws_module_t *module = &dumper->counting;
   ws_scratch_t *scratch = &dumper->scratch;
   ws_editor_t *editor = scratch->editor;
-  ws_dump_file_t file = {ws_writer_bytes(&dumper->path), ws_writer_bytes(&dumper->shown_path)};
+  ws_dump_file_t file = dumper->names.file;
   scratch->buffer_size = ws_saving_buffer_size(file);
   WS_TRY(choose_memory(dumper));
   dumper->added_import_count =
@@ -134,11 +153,6 @@ static ws_status_t add_functions(dumper_t *dumper, const char *query_export) {
   ws_saving_t saving = ws_saving_add(scratch, file, query, globals + DIRECTORY_GLOBAL);
   wrap_exits(module, editor, saving);
   wrap_start(module, editor, saving, globals + RUNNING_GLOBAL);
-  return WS_OK;
-}
-
-static ws_status_t write_body(void *editor, uint32_t defined, ws_writer_t *code) {
-  ws_editor_copy_code(editor, ws_editor_copy_locals(editor, defined, code), code);
   return WS_OK;
 }
 
@@ -162,15 +176,11 @@ static void announce(dumper_t *dumper) {
 
 static ws_status_t add_dump(dumper_t *dumper, const char *path, const ws_rewritten_t *rewritten,
                             ws_writer_t *output) {
-  write_plain_path(&dumper->path, path);
-  ws_write_printable(&dumper->shown_path, path);
-  WS_TRY(ws_writer_status(&dumper->path));
-  WS_TRY(ws_writer_status(&dumper->shown_path));
+  WS_TRY(ws_dump_names_create(path, &dumper->names));
   WS_TRY(ws_module_read(ws_writer_bytes(&rewritten->bytes), &dumper->counting));
   WS_TRY(ws_editor_create(&dumper->counting, dumper->notices, &dumper->scratch.editor));
-  ws_editor_allow_threads(dumper->scratch.editor);
   WS_TRY(add_functions(dumper, rewritten->query_export));
-  WS_TRY(ws_editor_write(dumper->scratch.editor, write_body, dumper->scratch.editor, output));
+  WS_TRY(ws_editor_write_same_code(dumper->scratch.editor, output));
   announce(dumper);
   return WS_OK;
 }
@@ -178,8 +188,7 @@ static ws_status_t add_dump(dumper_t *dumper, const char *path, const ws_rewritt
 static void release(dumper_t *dumper) {
   ws_editor_destroy(dumper->scratch.editor);
   ws_writer_release(&dumper->added_imports);
-  ws_writer_release(&dumper->shown_path);
-  ws_writer_release(&dumper->path);
+  ws_dump_names_release(&dumper->names);
   ws_module_release(&dumper->counting);
 }
 

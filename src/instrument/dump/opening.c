@@ -9,9 +9,7 @@ enum { FIRST_PREOPEN = 3 };
 // Where `find` leaves a descriptor, and how much of the path that stands for.
 enum { FOUND_DIRECTORY = WS_SCRATCH_IOVEC, FOUND_SIZE = WS_SCRATCH_IOVEC + 4 };
 
-// WASI's `filestat`.
-enum { DEVICE_FIELD = 0, TYPE_FIELD = 16, FILE_SIZE_FIELD = 32, STATUS_SIZE = 64 };
-enum { TYPE_DIRECTORY = 3, TYPE_REGULAR = 4, TYPE_LINK = 7 };
+enum { STATUS_SIZE = 64 };  // Of WASI's `filestat`.
 
 size_t ws_opening_buffer_size(ws_bytes_t path) {
   return 2 * path.size + NAME_MARGIN;
@@ -145,10 +143,10 @@ static uint32_t add_set_aside(const ws_scratch_t *scratch, ws_bytes_t path, uint
   EMIT(code, I32(WS_WASI_ENOENT), OP(I32_EQ), RETURN_IF(I32(0)));
   EMIT(code, GET(ERRNO), RETURN_IF(I32(WS_LEFT_IN_PLACE)));
   // Renaming a link would leave its target as it is, and cut it off from later runs.
-  EMIT(code, ORIGIN, MEMORY(I32_LOAD8_U, status + TYPE_FIELD), TEE(TYPE));
-  EMIT(code, I32(TYPE_LINK), OP(I32_EQ), RETURN_IF(I32(WS_WASI_ELOOP)));
-  EMIT(code, GET(TYPE), I32(TYPE_REGULAR), OP(I32_NE));
-  EMIT(code, ORIGIN, MEMORY(I64_LOAD, status + FILE_SIZE_FIELD), OP(I64_EQZ), OP(I32_OR));
+  EMIT(code, ORIGIN, MEMORY(I32_LOAD8_U, status + WS_WASI_TYPE_FIELD), TEE(TYPE));
+  EMIT(code, I32(WS_WASI_LINK), OP(I32_EQ), RETURN_IF(I32(WS_WASI_ELOOP)));
+  EMIT(code, GET(TYPE), I32(WS_WASI_REGULAR), OP(I32_NE));
+  EMIT(code, ORIGIN, MEMORY(I64_LOAD, status + WS_WASI_SIZE_FIELD), OP(I64_EQZ), OP(I32_OR));
   EMIT(code, RETURN_IF(I32(WS_LEFT_IN_PLACE)));
   EMIT(code, DIRECTORY, REST_OF(path.size));
   EMIT(code, DIRECTORY, REST_OF(path.size + strlen(WS_OLD_SUFFIX)));
@@ -173,8 +171,9 @@ static uint32_t add_is_on_wasmer(const ws_scratch_t *scratch) {
   EMIT(code, TEXT(SIZE, ".private"));
   EMIT(code, I32(FIRST_PREOPEN), I32(0), I32(WS_SCRATCH_BUFFER), GET(SIZE), I32(status));
   EMIT(code, WASI(PATH_FILESTAT_GET), RETURN_IF(I32(false)));
-  EMIT(code, ORIGIN, MEMORY(I32_LOAD8_U, status + TYPE_FIELD), I32(TYPE_DIRECTORY), OP(I32_EQ));
-  EMIT(code, ORIGIN, MEMORY(I64_LOAD, status + DEVICE_FIELD), OP(I64_EQZ), OP(I32_AND));
+  EMIT(code, ORIGIN, MEMORY(I32_LOAD8_U, status + WS_WASI_TYPE_FIELD), I32(WS_WASI_DIRECTORY),
+       OP(I32_EQ));
+  EMIT(code, ORIGIN, MEMORY(I64_LOAD, status + WS_WASI_DEVICE_FIELD), OP(I64_EQZ), OP(I32_AND));
   return ws_editor_end_function(scratch->editor, "", WS_I32);
 }
 

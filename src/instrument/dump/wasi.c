@@ -38,6 +38,10 @@ const char *const ws_wasi_errno_names[WS_WASI_ERRNO_LIMIT] = {
     "EXDEV",        "ENOTCAPABLE",
 };
 
+const char *ws_wasi_parameters(ws_wasi_function_t function) {
+  return functions[function].parameters;
+}
+
 static bool has_type(const ws_module_t *module, uint32_t function, const char *parameters,
                      const char *results) {
   const ws_type_t *type = ws_module_function_type(module, function);

@@ -26,6 +26,13 @@ enum {
   WS_WASI_ERRNO_LIMIT,
 };
 
+// The fields of a `filestat`, and the types of file in it.
+enum { WS_WASI_DEVICE_FIELD = 0, WS_WASI_TYPE_FIELD = 16, WS_WASI_SIZE_FIELD = 32 };
+enum { WS_WASI_DIRECTORY = 3, WS_WASI_REGULAR = 4, WS_WASI_LINK = 7 };
+
+// Each function returns an errno.
+const char *ws_wasi_parameters(ws_wasi_function_t function);
+
 // By number; NULL for success.
 extern const char *const ws_wasi_errno_names[WS_WASI_ERRNO_LIMIT];
 

@@ -119,6 +119,9 @@ void ws_editor_check_code_aside(ws_editor_t *editor);
 WS_MUST_USE ws_status_t ws_editor_write(ws_editor_t *editor, ws_body_writer_t *write_body,
                                         void *context, ws_writer_t *output);
 
+// The same, for changes that leave the module's own functions as they are.
+WS_MUST_USE ws_status_t ws_editor_write_same_code(ws_editor_t *editor, ws_writer_t *output);
+
 // Starts a custom section. Gives the position for ws_insert_size, which ends it.
 static inline size_t ws_begin_custom_section(ws_writer_t *output, ws_bytes_t name) {
   ws_write_byte(output, WS_SECTION_CUSTOM);

@@ -234,3 +234,13 @@ ws_status_t ws_editor_write(ws_editor_t *editor, ws_body_writer_t *write_body, v
   ws_announce_dropped_sections(editor);
   return WS_OK;
 }
+
+static ws_status_t copy_body(void *editor, uint32_t defined, ws_writer_t *code) {
+  ws_editor_copy_code(editor, ws_editor_copy_locals(editor, defined, code), code);
+  return WS_OK;
+}
+
+ws_status_t ws_editor_write_same_code(ws_editor_t *editor, ws_writer_t *output) {
+  ws_editor_allow_threads(editor);
+  return ws_editor_write(editor, copy_body, editor, output);
+}

@@ -1,10 +1,12 @@
 // Modules and components: their names, DWARF and listing, and every way to instrument them.
 #include "disasm/listing.h"
+#include "instrument/component/component.h"
 #include "instrument/dump/dump.h"
+#include "interop/traces/symbolize.h"
 #include "interop/wasm_split/instrument.h"
 #include "support/fuzz.h"
 #include "symbols/core_binaries.h"
-#include "interop/traces/symbolize.h"
+#include "wasm/component.h"
 #include "wasm/header.h"
 
 enum { STEP_ODDS = 12 };
@@ -98,7 +100,22 @@ static void symbolize(ws_binary_t *binary, ws_bytes_t text) {
   ws_writer_release(&output);
 }
 
+static void instrument_component(ws_bytes_t component, const char *dump) {
+  ws_rewrite_options_t options = {.kind = WS_COUNT_CALLS, .notices = notices};
+  ws_rewritten_t rewritten;
+  ws_status_t status = ws_rewrite_file(component, &options, dump, &rewritten);
+  if (!status) {
+    ws_core_modules_t modules;
+    fuzz_require_success(ws_component_read(ws_writer_bytes(&rewritten.bytes), &modules),
+                         "the output is a component");
+    WS_RELEASE(&modules);
+  }
+  wasmscope_status_destroy(status);
+  ws_rewritten_release(&rewritten);
+}
+
 static ws_status_t use_component(ws_bytes_t component) {
+  instrument_component(component, fuzz_takes(2) ? "/data/counts" : NULL);
   ws_binary_list_t list = {0};
   ws_status_t status = ws_add_core_binaries("app.wasm", component, notices, &list);
   for (size_t i = 0; !status && i < list.count; i++) use_binary(list.items[i]);
