@@ -74,6 +74,13 @@ static bool declares(const ws_file_reader_t *file, const char *name) {
 }
 
 // Version 1 declares no metrics. Later ones do, with the resolution, and this then adds nothing.
+// A part that is cut off before any value may also be cut between its two declarations.
+static bool has_only_cpu(const ws_file_reader_t *file) {
+  const ws_part_t *part = &file->part;
+  if (part->run.is_cut_off && !part->sample_count && !part->value_count) return false;
+  return declares(file, WS_CPU_METRIC) && !declares(file, WS_WALL_METRIC);
+}
+
 static ws_status_t add_clocks(ws_file_reader_t *file) {
   ws_part_t *part = &file->part;
   if (part->has_clocks) return WS_OK;
@@ -90,8 +97,7 @@ static ws_status_t add_clocks(ws_file_reader_t *file) {
                                    &part->cpu));
   }
   part->wall = WS_NONE;
-  bool has_only_cpu = declares(file, WS_CPU_METRIC) && !declares(file, WS_WALL_METRIC);
-  if (has_only_cpu && !part->is_flat) return WS_OK;
+  if (has_only_cpu(file) && !part->is_flat) return WS_OK;
   return ws_recording_add_metric(file->recording, wall, &part->wall);
 }
 
@@ -221,8 +227,7 @@ ws_status_t ws_read_mark_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
 ws_status_t ws_finish_values(ws_file_reader_t *file) {
   const ws_part_t *part = &file->part;
   if (part->rate || part->is_flat) WS_TRY(add_clocks(file));
-  if (declares(file, WS_CPU_METRIC) && !declares(file, WS_WALL_METRIC))
-    file->recording->lacks_waiting = true;
+  file->recording->lacks_waiting |= has_only_cpu(file);
   for (size_t id = 0; id < part->metrics.count; id++) {
     const ws_stored_metric_t *metric = &part->metrics.items[id];
     for (size_t i = 0; i < metric->level.count; i++) {

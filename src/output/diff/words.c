@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-const char *const ws_diff_titles[WS_DIFF_COLUMNS] = {"change", "of total", "old", "new", "own"};
+const char *const ws_diff_titles[WS_DIFF_COLUMNS] = {"change", "of total", "old", "new", "of row"};
 
 const char ws_noise_explanation[] =
     "\"Within noise\" is at most three standard errors of sampling. That leaves out the machine's "
@@ -40,7 +40,7 @@ ws_figure_t ws_change_figure(const ws_diff_t *diff, const ws_change_t *change, i
   int64_t amount = ws_change_amount(change);
   if (column == WS_DIFF_AMOUNT) return amount_figure(diff, amount);
   if (column == WS_DIFF_OF_TOTAL) return percent_figure(amount, diff->total.values[WS_OLD], 2);
-  if (column == WS_DIFF_OWN) return percent_figure(amount, change->values[WS_OLD], 1);
+  if (column == WS_DIFF_OF_ROW) return percent_figure(amount, change->values[WS_OLD], 1);
   return value_figure(diff, change->values[column == WS_DIFF_OLD ? WS_OLD : WS_NEW]);
 }
 

@@ -92,7 +92,7 @@ static void print_unsampled_cpu_time(ws_page_t *page, const ws_profile_t *profil
       page,
       "Not sampled: %.0f%% of the CPU time, spent in short bursts between waits, as in "
       "many small file operations.%s",
-      100 * gap / due, profile->metric->included_in == WS_NONE ? "" : " --clock wall shows where.");
+      100 * gap / due, profile->metric->included_in == WS_NONE ? "" : " --metric wall shows where.");
 }
 
 static void print_sample_warnings(ws_page_t *page, const ws_profile_t *profile) {
@@ -111,7 +111,7 @@ static void print_sample_warnings(ws_page_t *page, const ws_profile_t *profile) 
   if (ws_knows_lines(metric)) print_unsampled_cpu_time(page, profile, samples);
   if (samples.waiting && ws_reaches(samples.waiting, MUCH_WAITING_PERCENT, taken)) {
     ws_page_sentence(page,
-                     "Left out: %s of the time, spent waiting or preempted. See --clock wall.",
+                     "Left out: %s of the time, spent waiting or preempted. See --metric wall.",
                      ws_share_figure(samples.waiting, taken).text);
   }
 }
