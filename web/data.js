@@ -27,7 +27,10 @@
  * @property {number} [bytes]
  * @property {number} [bytesRun]
  *
- * @typedef {{sliceMilliseconds: number, sliceCount: number}} TimelineData
+ * @typedef {object} TimelineData
+ * @property {number} sliceMilliseconds
+ * @property {number} sliceCount
+ * @property {[milliseconds: number, name: string][]} marks
  *
  * @typedef {object} Metric As src/profile/metric.h declares it.
  * @property {string} name

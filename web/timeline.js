@@ -36,7 +36,9 @@ export class Timeline {
   }
 
   get #data() {
-    return this.#scene.figures.metric.timeline ?? { sliceCount: 1, sliceMilliseconds: 1 };
+    return (
+      this.#scene.figures.metric.timeline ?? { sliceCount: 1, sliceMilliseconds: 1, marks: [] }
+    );
   }
 
   get #duration() {
@@ -128,6 +130,7 @@ export class Timeline {
     drawBars(all, 'timeline');
     drawBars(marked, this.#scene.search ? 'timeline-match' : 'timeline-chosen');
     this.#drawAxis(brush, width);
+    this.#drawMarks(brush, width, height);
     const range = this.#dragged ?? this.#scene.figures.range;
     if (!range) return;
     const [left, right] = range.map((time) => (time / this.#duration) * width);
@@ -136,6 +139,19 @@ export class Timeline {
     brush.fillRect(right, AXIS_HEIGHT, width, height);
     brush.fillStyle = themed('accent');
     for (const x of [left, right]) brush.fillRect(x - 1, 0, 2, height);
+  }
+
+  /** @type {(brush: CanvasRenderingContext2D, width: number, height: number) => void} */
+  #drawMarks(brush, width, height) {
+    brush.fillStyle = themed('ink');
+    let free = 0;
+    for (const [time, name] of this.#data.marks.toSorted((a, b) => a[0] - b[0])) {
+      const x = Math.round((time / this.#duration) * width);
+      brush.fillRect(x, AXIS_HEIGHT, 1, height);
+      if (x < free) continue;
+      brush.fillText(name, x + 3, AXIS_HEIGHT + 8);
+      free = x + brush.measureText(name).width + 6;
+    }
   }
 
   /** @type {(brush: CanvasRenderingContext2D, width: number) => void} */

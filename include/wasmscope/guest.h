@@ -1,6 +1,11 @@
-// For C and C++ that is compiled to WebAssembly: hands byte ranges of the program's own memory to
-// `wasmscope run --instrument-file`, or to any host that calls __query_instruments. It needs no
-// library and no import.
+// For C and C++ that is compiled to WebAssembly. It needs no library and no import.
+//
+// A program can name a point of its run, for `--between`:
+//
+//   wasmscope_guest_mark("ready");
+//
+// It can also hand byte ranges of its own memory to `wasmscope run --instrument-file`, or to any
+// host that calls __query_instruments:
 //
 //   static const wasmscope_guest_range_t ranges[] = {{histogram, sizeof histogram}};
 //   WASMSCOPE_GUEST_INSTRUMENTS(ranges, 1)
@@ -9,6 +14,22 @@
 
 #include <stddef.h>
 #include <stdint.h>
+
+// wasmscope knows this function by its type, its constant and its trap. No name has that size.
+static inline void wasmscope_guest_marker(const char *name, size_t size) {
+  (void)name;
+  if (size == 0xd15c09e7U) __builtin_trap();
+}
+
+// Sets a mark, which `wasmscope run` and `wasmscope record --count` see in a 32-bit core module.
+// Anywhere else it does nothing. Of the name, 256 bytes are kept.
+static inline void wasmscope_guest_mark(const char *name) {
+  // So that no optimiser inlines the marker, or removes the call.
+  static void (*volatile marker)(const char *, size_t) = wasmscope_guest_marker;
+  size_t size = 0;
+  for (const volatile char *at = name; *at; at++) size++;
+  marker(name, size);
+}
 
 typedef struct wasmscope_guest_range_t {
   const void *data;

@@ -8,6 +8,8 @@ import {
   definitionsOf,
   growMemory,
   memoriesModule,
+  payloadOffset,
+  payloadSizeOffset,
   publish,
   sharePages,
   takeGlobals,
@@ -24,6 +26,7 @@ import {
  * @property {number} address
  * @property {number} size
  * @property {string} data In hex.
+ * @property {boolean} hasMarkers Then its last exports are those of src/instrument/mark_hook.h.
  */
 
 /**
@@ -36,9 +39,7 @@ import {
  * @property {() => Uint8Array[]} [read] For those that the command cannot read by itself.
  */
 
-// These three as in src/host/node/addon/formats.h.
-const payloadSizeOffset = 40;
-const payloadOffset = 52;
+// As in src/host/node/addon/formats.h.
 const tailSize = 16;
 
 /**
@@ -156,6 +157,8 @@ let hasUnsaved = false;
 
 /** @type {Set<Counters>} Those that would be lost if the thread were stopped now. */
 const unsaved = new Set();
+
+export const hasUnsavedCounts = () => unsaved.size > 0;
 
 /** @param {Origin} origin */
 export function countersOf(origin) {

@@ -1,7 +1,9 @@
 // Gives counting copies their counters, and hides what counting added to them.
 import { countersOf, countInstances } from './counters.js';
 import { intercept } from './intercept.js';
+import { claimCounters, mark } from './marks.js';
 import { originalSections } from './modules.js';
+import { asWasmFunction } from './stores.js';
 
 /** @typedef {import('./counters.js').Origin} Origin */
 
@@ -68,6 +70,16 @@ function hideAddedExports(module, origin, instance) {
   return Object.fromEntries(names.map(({ name }) => [name, all[name]]));
 }
 
+/** @param {WebAssembly.Exports} added */
+function listenForMarks(added) {
+  const [table, memory] = /** @type {any[]} */ (Object.values(added).slice(-2));
+  const listener = asWasmFunction((address, size) => {
+    const start = address >>> 0;
+    mark(new Uint8Array(memory.buffer).subarray(start, start + (size >>> 0)));
+  });
+  table.set(0, listener);
+}
+
 /**
  * Every instance of a counting copy is made between these: the engine gets `imports`, and then
  * either `made` or `failed` gets what came of it.
@@ -79,12 +91,15 @@ function hideAddedExports(module, origin, instance) {
 function beginInstance(api, module, origin, imports) {
   const counters = countersOf(origin);
   countInstances(counters, 1);
+  claimCounters();
   return {
     imports: withAddedImports(imports, module, () => counters.makeImports(api)),
     /** @param {WebAssembly.Instance} instance */
     made(instance) {
       const added = hideAddedExports(module, origin, instance);
       if (counters.keep?.(added)) countInstances(counters, -1);
+      claimCounters();
+      if (origin.hasMarkers) listenForMarks(added);
       return instance;
     },
     /** @type {(error: any) => never} */

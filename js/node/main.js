@@ -8,6 +8,7 @@ import { atExit } from './exit.js';
 import { coverEntryPoints } from './entry-points.js';
 import { countKind, note } from './folder.js';
 import { watchFiles } from './names.js';
+import { watchTimers } from './timers.js';
 
 const oldestNode = 20;
 
@@ -17,6 +18,7 @@ if (parseInt(process.versions.node) < oldestNode) {
 } else if (!process.versions.bun && !process.versions.deno) {
   followChildren();
   watchFiles();
+  watchTimers();
   if (countKind) {
     coverEntryPoints();
     atExit(saveCounts);

@@ -6,6 +6,9 @@ import { append, inFolder } from './folder.js';
 // As they were before the preload or the program changed them. With --jitless there are none.
 const { Instance, Memory, Module, validate } = globalThis.WebAssembly ?? {};
 
+// As in src/host/node/addon/formats.h.
+export const [payloadSizeOffset, payloadOffset] = [40, 52];
+
 const file = inFolder('counters');
 const pageSize = 65536;
 const memoryKind = { sectionId: 5, exportKind: 2 };
@@ -121,6 +124,11 @@ export function takeGlobals(count) {
   return { globals: store.globals.slice(first, store.used), slice: store.slice, offset: 8 * first };
 }
 
+/** @typedef {{slice: number, offset: number, size: number, head: Uint8Array}} Place */
+
+/** @type {Place[]} Those that the command knows of. */
+export const places = [];
+
 /**
  * Tells the command where a module's counters are, and gives whether it will find them.
  * @param {string} id
@@ -131,5 +139,26 @@ export function publish(id, { slice, offset, size }, head) {
   if (!slice) return false;
   const numbers = new Uint8Array(Uint32Array.of(slice, offset, size, head.length).buffer);
   addon().exports?.watch(slice, offset, size, Number(head.length === 0));
-  return append('places', Buffer.concat([Buffer.from(id), numbers, head]));
+  const isKnown = append('places', Buffer.concat([Buffer.from(id), numbers, head]));
+  if (isKnown) places.push({ slice, offset, size, head });
+  return isKnown;
+}
+
+/** @type {WebAssembly.Module | undefined} */
+let hookModule;
+
+/**
+ * A table takes only functions that a module has exported.
+ * @param {(address: number, size: number) => void} listener
+ */
+export function asWasmFunction(listener) {
+  const type = [1, 6, 1, 0x60, 2, 0x7f, 0x7f, 0];
+  const [imports, exports] = [
+    [2, 5, 1, 0, 0, 0, 0],
+    [7, 4, 1, 0, 0, 0],
+  ];
+  hookModule ??= new Module(
+    Uint8Array.of(0, 97, 115, 109, 1, 0, 0, 0, ...type, ...imports, ...exports),
+  );
+  return definitionsOf(new Instance(hookModule, { '': { '': listener } }))[0];
 }

@@ -76,6 +76,7 @@ bool ws_has_lines(const ws_profile_t *profile) {
 }
 
 bool ws_has_order(const ws_profile_t *profile) {
+  if (profile->executions.lacks_order) return false;
   size_t firsts = 0;
   for (size_t id = 0; id < profile->functions.count; id++) {
     uint32_t rank = profile->functions.items[id].counts.first_call;

@@ -10,6 +10,8 @@ const ws_option_t ws_filter_options[] = {
      "Charge library code to your own lines: those of the project, or under PATH"},
     {"focus", 0, "NAME", "Only the stacks that hold this function; repeatable"},
     {"ignore", 0, "NAME", "Leave out the stacks that hold this function; repeatable"},
+    {"between", 0, "FROM..TO",
+     "Only this part of the run: times such as 2s..5s, or marks; an end may be left out"},
     {0},
 };
 
@@ -61,7 +63,26 @@ static ws_status_t keep_own_code(const ws_arguments_t *arguments, ws_profile_t *
                              ". Samples and --count stacks know its callers.");
 }
 
-ws_status_t ws_apply_filters(const ws_arguments_t *arguments, ws_profile_t *profile) {
+static ws_status_t divide_counts(void *between, ws_recording_t *recording) {
+  return ws_between_divide_counts(between, recording);
+}
+
+void ws_prepare_filters(const ws_arguments_t *arguments, ws_between_t *out_between,
+                        ws_open_options_t *inout_options) {
+  size_t cursor = 0;
+  *out_between = (ws_between_t){.text = ws_argument_next(arguments, "between", &cursor)};
+  if (!out_between->text) return;
+  if (ws_argument_next(arguments, "between", &cursor)) {
+    ws_usage_error(arguments, "--between can be given only once");
+  }
+  inout_options->with_timeline = true;
+  inout_options->adjust = divide_counts;
+  inout_options->context = out_between;
+}
+
+ws_status_t ws_apply_filters(const ws_arguments_t *arguments, const ws_between_t *between,
+                             ws_profile_t *profile) {
+  if (between->text) WS_TRY(ws_between_divide_metrics(between, profile));
   // A library's function can only be found while it is there.
   WS_TRY(filter_stacks(arguments, "focus", true, profile));
   WS_TRY(filter_stacks(arguments, "ignore", false, profile));

@@ -151,31 +151,43 @@ ws_status_t ws_protect_inputs(const ws_arguments_t *arguments, size_t operand_co
   return ws_protect_program_files(output);
 }
 
+static ws_status_t choose_clock(const ws_arguments_t *arguments, ws_profile_t *profile) {
+  if (!ws_argument_given(arguments, "clock")) return WS_OK;
+  const ws_metric_t *wall = ws_profile_find_metric(profile, WS_WALL_METRIC);
+  if (!wall && !ws_profile_find_metric(profile, WS_CPU_METRIC)) {
+    return ws_error("--clock needs samples, and this profile has counts, not time");
+  }
+  if (ws_argument_choice(arguments, "clock", 0) != 1) return WS_OK;
+  if (!wall) {
+    return ws_error(
+        "--clock wall needs samples of threads that wait, and this profile has only CPU time");
+  }
+  ws_profile_choose_metric(profile, wall);
+  return WS_OK;
+}
+
 ws_status_t ws_load_profile(const ws_arguments_t *arguments, const char *path,
                             const char *module_option, bool with_timeline,
                             ws_profile_t **out_profile) {
-  bool has_clock = ws_argument_given(arguments, "clock");
   const char *metric = ws_argument_text(arguments, "metric", NULL);
-  if (has_clock && metric) ws_usage_error(arguments, "--clock cannot go with --metric");
-  bool is_wall = ws_argument_choice(arguments, "clock", 0) == 1;
+  if (ws_argument_given(arguments, "clock") && metric) {
+    ws_usage_error(arguments, "--clock cannot go with --metric");
+  }
   ws_inputs_t inputs;
   ws_status_t status = ws_inputs_open(arguments, &inputs);
   inputs.open.with_timeline = with_timeline;
   inputs.open.metric = metric;
+  ws_between_t between;
+  ws_prepare_filters(arguments, &between, &inputs.open);
   if (!status && module_option) status = add_modules(arguments, module_option, &inputs);
   if (!status) status = ws_profile_open(path, &inputs.open, out_profile);
   ws_inputs_release(&inputs);
-  WS_TRY(status);
-  const ws_metric_t *wall = ws_profile_find_metric(*out_profile, WS_WALL_METRIC);
-  if (has_clock && !wall && !ws_profile_find_metric(*out_profile, WS_CPU_METRIC)) {
-    return ws_error("--clock needs samples, and this profile has counts, not time");
+  if (!status) status = choose_clock(arguments, *out_profile);
+  if (!status) {
+    status = ws_status_prefix(ws_apply_filters(arguments, &between, *out_profile), "%s", path);
   }
-  if (is_wall && !wall) {
-    return ws_error(
-        "--clock wall needs samples of threads that wait, and this profile has only CPU time");
-  }
-  if (is_wall) ws_profile_choose_metric(*out_profile, wall);
-  return ws_status_prefix(ws_apply_filters(arguments, *out_profile), "%s", path);
+  ws_between_release(&between);
+  return status;
 }
 
 ws_count_kind_t ws_argument_count_kind(const ws_arguments_t *arguments, ws_count_kind_t fallback) {

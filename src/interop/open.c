@@ -145,6 +145,9 @@ ws_status_t ws_profile_read(ws_stream_t *stream, ws_open_options_t *options,
   if (!status) status = add_stream(&opener, stream);
   ws_stream_close(stream);
   if (!status) status = resolve(&opener, WS_TEXT_OF_DEBUG_DATA);
+  if (!status && options->adjust) {
+    status = ws_status_prefix(options->adjust(options->context, &opener.recording), "%s", path);
+  }
   if (!status) {
     status = ws_status_prefix(prepare_for_views(&opener.recording, options->metric), "%s", path);
   }

@@ -22,6 +22,9 @@ typedef struct ws_open_options_t {
   ws_status_t (*open_module)(const char *path, ws_binary_list_t *inout_list);
   ws_notices_t notices;  // About modules and source files. The rest goes in the profile's notes.
   const char *output;  // A file that will be written. If it is a profiled module, that is an error.
+  // Sees the whole recording before its counts become metrics. May be NULL.
+  ws_status_t (*adjust)(void *context, ws_recording_t *recording);
+  void *context;
 } ws_open_options_t;
 
 WS_MUST_USE ws_status_t ws_profile_open(const char *path, ws_open_options_t *options,

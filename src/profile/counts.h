@@ -41,6 +41,7 @@ typedef struct ws_executions_t {
   bool has_blocks;
   uint32_t instruction_metric;  // With blocks: the one whose value is how often instructions ran.
   bool is_inexact;              // A trap or an interruption left blocks unfinished.
+  bool lacks_order;             // Each function that ran has the rank 1.
 } ws_executions_t;
 
 #endif

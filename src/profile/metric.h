@@ -97,6 +97,10 @@ typedef struct ws_run_t {
   uint64_t lost_samples;  // Due, but not recorded.
   bool is_cut_off;        // The end of a recording is missing.
   bool has_gaps;          // A part of unknown size is missing, for that or another noted reason.
+
+  // The profile keeps these. A run's last sample may come after its wall time is over.
+  uint64_t next_start;    // In the timeline, of the next run that is joined.
+  uint64_t timeline_end;  // After all events and marks so far.
 } ws_run_t;
 
 #endif

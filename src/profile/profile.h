@@ -131,12 +131,22 @@ typedef struct ws_event_t {
   uint32_t metric;
 } ws_event_t;
 
-// A time of the sampled runs, with a name.
+// A time with a name. Each method's runs have their own times, and so their own marks.
 typedef struct ws_mark_t {
   uint64_t time;
+  uint64_t run_start;  // Of the one run that it is in, among the joined ones.
+  uint64_t run_end;    // After `time`, or 0 until that run has ended.
   const char *name;
+  const char *method;
   uint32_t thread;
 } ws_mark_t;
+
+// What follows the name of a timer, in the mark at its end.
+#define WS_END_SUFFIX ":end"
+// The name of a thread's last mark if it set more than were kept.
+#define WS_LOST_MARKS "[later marks lost]"
+// How many a recorder keeps of one thread.
+enum { WS_MARK_LIMIT = 100000 };
 
 typedef struct ws_profile_t {
   WS_VECTOR(ws_metric_t) metrics;
@@ -158,6 +168,7 @@ typedef struct ws_profile_t {
   WS_VECTOR(ws_mark_t) marks;
   WS_VECTOR(const char *) notes;     // What the profile could not see, one sentence each.
   WS_VECTOR(const char *) warnings;  // What the values leave out.
+  bool is_narrowed;                  // To a part of its run.
   ws_key_set_t
       own_files;  // If there are any, coverage is of these alone. Keys are their text's address.
   // A JSON object of the producer's own facts, or NULL. Each member that is a list is a table, with
@@ -255,6 +266,12 @@ WS_MUST_USE ws_status_t ws_profile_add_value(ws_profile_t *profile, uint32_t met
                                              uint64_t value);
 // Its time counts from the start of a run that is still to be added.
 WS_MUST_USE ws_status_t ws_profile_add_event(ws_profile_t *profile, ws_event_t event);
+// So do its times.
+WS_MUST_USE ws_status_t ws_profile_add_mark(ws_profile_t *profile, ws_mark_t mark);
+// Before that run is added: gives its end to the marks from `first` on that lack one. If there are
+// any, the run is made to last beyond them and beyond `last_time`.
+WS_MUST_USE ws_status_t ws_profile_end_marks(ws_profile_t *profile, size_t first,
+                                             uint64_t last_time, ws_run_t *inout_run);
 void ws_profile_sort_timeline(ws_profile_t *profile);
 
 // NULL if there is none of this name.

@@ -38,7 +38,10 @@ ws_status_t ws_profile_add_run(ws_profile_t *profile, ws_run_t run, uint32_t *ou
   if (*out_id == profile->runs.count) {
     WS_TRY(WS_PUSH(&profile->runs, (ws_run_t){.method = run.method}));
   }
-  return ws_run_add(&profile->runs.items[*out_id], &run);
+  ws_run_t *sum = &profile->runs.items[*out_id];
+  WS_TRY(add_up(&sum->next_start, run.wall_time));
+  if (run.wall_time && sum->next_start < sum->timeline_end) sum->next_start = sum->timeline_end;
+  return ws_run_add(sum, &run);
 }
 
 const ws_metric_t *ws_profile_find_metric(const ws_profile_t *profile, const char *name) {
@@ -107,10 +110,41 @@ ws_status_t ws_profile_add_value(ws_profile_t *profile, uint32_t metric, uint32_
 
 ws_status_t ws_profile_add_event(ws_profile_t *profile, ws_event_t event) {
   WS_TRY(add_value(profile, event.metric, event.node, event.value, profile->keeps_timeline));
-  if (!profile->keeps_timeline || event.value == 0) return WS_OK;
-  uint32_t run = profile->metrics.items[event.metric].run;
-  WS_TRY(add_up(&event.time, profile->runs.items[run].wall_time));
-  return WS_PUSH(&profile->timeline, event);
+  if (event.value == 0) return WS_OK;
+  ws_run_t *runs = &profile->runs.items[profile->metrics.items[event.metric].run];
+  WS_TRY(add_up(&event.time, runs->next_start));
+  if (event.time >= runs->timeline_end) runs->timeline_end = event.time + (event.time < INT64_MAX);
+  return profile->keeps_timeline ? WS_PUSH(&profile->timeline, event) : WS_OK;
+}
+
+ws_status_t ws_profile_add_mark(ws_profile_t *profile, ws_mark_t mark) {
+  uint32_t id;
+  WS_TRY(ws_profile_add_run(profile, (ws_run_t){.method = mark.method}, &id));
+  ws_run_t *earlier = &profile->runs.items[id];
+  mark.method = earlier->method;
+  WS_TRY(ws_profile_keep_text(profile, &mark.name));
+  WS_TRY(add_up(&mark.time, earlier->next_start));
+  WS_TRY(add_up(&mark.run_start, earlier->next_start));
+  if (mark.run_end) WS_TRY(add_up(&mark.run_end, earlier->next_start));
+  if (mark.run_end > earlier->timeline_end) earlier->timeline_end = mark.run_end;
+  return WS_PUSH(&profile->marks, mark);
+}
+
+ws_status_t ws_profile_end_marks(ws_profile_t *profile, size_t first, uint64_t last_time,
+                                 ws_run_t *inout_run) {
+  ws_mark_t *marks = profile->marks.items;
+  for (size_t i = first; i < profile->marks.count; i++) {
+    if (marks[i].run_end) continue;
+    uint64_t time = marks[i].time - marks[i].run_start;
+    if (time > last_time) last_time = time;
+    if (last_time >= inout_run->wall_time) inout_run->wall_time = last_time + 1;
+  }
+  for (size_t i = first; i < profile->marks.count; i++) {
+    if (marks[i].run_end) continue;
+    marks[i].run_end = marks[i].run_start;
+    WS_TRY(add_up(&marks[i].run_end, inout_run->wall_time));
+  }
+  return WS_OK;
 }
 
 static int compare_events(const void *first, const void *second) {

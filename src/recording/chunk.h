@@ -30,6 +30,7 @@
   X(SOURCE, source, "text", 1)         \
   X(DROPPED, dropped, "drop", 1)       \
   X(COUNTS, counts, "cnts", 2)         \
+  X(LAPS, laps, "laps", 1)             \
   X(COUNTERS, counters, "cntr", 2)     \
   X(DISPATCHES, dispatches, "disp", 1) \
   X(OPAQUE, opaque, "opaq", 1)         \

@@ -5,6 +5,8 @@ const char *const ws_count_kind_names[] = {"none", "order", "calls", "blocks", "
 void ws_module_counts_release(ws_module_counts_t *counts) {
   WS_RELEASE(&counts->functions);
   ws_context_sum_release(&counts->contexts);
+  WS_RELEASE(&counts->laps.items);
+  WS_RELEASE(&counts->laps.gains);
 }
 
 static ws_status_t start_blocks(ws_counts_t *sum, const ws_counts_t *counts, ws_arena_t *arena) {
@@ -64,17 +66,23 @@ static ws_status_t add_context(ws_context_sum_t *sum, ws_context_t context, uint
   return WS_OK;
 }
 
-ws_status_t ws_context_sum_add(ws_context_sum_t *sum, const ws_context_list_t *list) {
-  uint32_t *numbers = calloc(WS_FIRST_CONTEXT + list->count, sizeof *numbers);
-  if (!numbers) return ws_out_of_memory();
+ws_status_t ws_context_sum_place(ws_context_sum_t *sum, const ws_context_list_t *list,
+                                 ws_context_numbers_t *inout_numbers) {
+  WS_TRY(WS_RESIZE(inout_numbers, WS_FIRST_CONTEXT + list->count));
+  uint32_t *numbers = inout_numbers->items;
   for (uint32_t number = 0; number < WS_FIRST_CONTEXT; number++) numbers[number] = number;
-  ws_status_t status = WS_OK;
-  for (size_t i = 0; i < list->count && !status; i++) {
+  for (size_t i = 0; i < list->count; i++) {
     ws_context_t context = list->items[i];
     context.parent = numbers[context.parent];
-    status = add_context(sum, context, &numbers[WS_FIRST_CONTEXT + i]);
+    WS_TRY(add_context(sum, context, &numbers[WS_FIRST_CONTEXT + i]));
   }
-  free(numbers);
+  return WS_OK;
+}
+
+ws_status_t ws_context_sum_add(ws_context_sum_t *sum, const ws_context_list_t *list) {
+  ws_context_numbers_t numbers = {0};
+  ws_status_t status = ws_context_sum_place(sum, list, &numbers);
+  WS_RELEASE(&numbers);
   return status;
 }
 

@@ -7,6 +7,7 @@
 #include "base/reader.h"
 #include "base/vector.h"
 #include "profile/counts.h"
+#include "recording/laps.h"
 
 // Each kind knows what those before it know, but stacks have no blocks. Stored data holds these
 // numbers.
@@ -48,6 +49,7 @@ typedef struct ws_context_t {
 } ws_context_t;
 
 typedef WS_VECTOR(ws_context_t) ws_context_list_t;
+typedef WS_VECTOR(uint32_t) ws_context_numbers_t;
 
 // Version 1 had no number for unknown callers.
 static inline uint32_t ws_context_number(uint32_t stored, uint32_t version) {
@@ -68,6 +70,9 @@ typedef struct ws_context_sum_t {
 
 // Fails where either total would pass 2^63 - 1.
 WS_MUST_USE ws_status_t ws_context_sum_add(ws_context_sum_t *sum, const ws_context_list_t *list);
+// The same, and gives what each number of the list has become in the sum.
+WS_MUST_USE ws_status_t ws_context_sum_place(ws_context_sum_t *sum, const ws_context_list_t *list,
+                                             ws_context_numbers_t *inout_numbers);
 void ws_context_sum_release(ws_context_sum_t *sum);
 
 // Zeroed, with its kind set and its functions sized, it is that of no run.
@@ -81,6 +86,7 @@ typedef struct ws_module_counts_t {
   uint64_t split_hash;               // 0 if unknown.
   WS_VECTOR(ws_counts_t) functions;  // The defined ones. Their calls are 0 for order and stacks.
   ws_context_sum_t contexts;
+  ws_laps_t laps;  // A reader keeps them only with the timeline.
 } ws_module_counts_t;
 
 void ws_module_counts_release(ws_module_counts_t *counts);
@@ -88,5 +94,17 @@ void ws_module_counts_release(ws_module_counts_t *counts);
 // Adds a function's counts item by item. The first blocks and branches are copied to `arena`.
 WS_MUST_USE ws_status_t ws_counts_add(ws_counts_t *sum, const ws_counts_t *counts,
                                       ws_arena_t *arena);
+
+// The count that a gain is of, or NULL if there is none such.
+uint64_t *ws_counts_item(const ws_module_counts_t *counts, ws_gain_t gain);
+
+// The sum of all that gains can be of. It may wrap.
+uint64_t ws_counts_checksum(const ws_module_counts_t *counts);
+
+// Sets every count to 0, and every function to one that never ran.
+void ws_counts_clear(ws_module_counts_t *counts);
+
+// Adds a gain of their own laps. Its function then has run, with the rank 1.
+WS_MUST_USE ws_status_t ws_counts_gain(ws_module_counts_t *counts, ws_gain_t gain);
 
 #endif

@@ -17,6 +17,7 @@ static void release_part(ws_part_t *part) {
   WS_RELEASE(&part->strings);
   WS_RELEASE(&part->positions);
   WS_RELEASE(&part->chain_lengths);
+  WS_RELEASE(&part->contexts);
   *part = (ws_part_t){0};
 }
 
@@ -34,6 +35,7 @@ static ws_status_t end_part(ws_file_reader_t *file, size_t offset) {
   if (file->part.is_open) cut_off(file, offset);
   WS_TRY(ws_finish_values(file));
   ws_run_t run = file->part.run;
+  WS_TRY(ws_profile_end_marks(file->profile, file->part.first_mark, file->part.time, &run));
   release_part(&file->part);
   if (!run.method) return ws_run_add(&file->unclaimed, &run);
   file->unclaimed.method = run.method;
@@ -46,6 +48,7 @@ ws_status_t ws_read_header_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
   (void)reader;
   WS_TRY(end_part(file, file->chunk->offset));
   file->part.is_open = true;
+  file->part.first_mark = file->profile->marks.count;
   return WS_PUSH(&file->part.threads, WS_ANY_THREAD);
 }
 

@@ -60,7 +60,7 @@ static ws_status_t read_functions(ws_file_reader_t *file, ws_reader_t *reader,
   ws_context_list_t list = {0};
   ws_status_t status =
       read_contexts(reader, file->chunk->version, (uint32_t)sum->functions.count, &list);
-  if (!status) status = ws_context_sum_add(&sum->contexts, &list);
+  if (!status) status = ws_context_sum_place(&sum->contexts, &list, &file->part.contexts);
   WS_RELEASE(&list);
   return status;
 }
@@ -87,7 +87,46 @@ ws_status_t ws_read_counts_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
   }
   ws_part_measures(&file->part, ws_count_kind_names[counts.kind]);
   WS_TRY(ws_recording_add_counts(file->recording, &counts, &sum));
+  file->part.last_counts = (size_t)(sum - file->recording->counts.items) + 1;
   return read_functions(file, reader, sum);
+}
+
+static ws_gain_t read_gain(const ws_part_t *part, ws_reader_t *reader,
+                           const ws_module_counts_t *sum, uint32_t *inout_owner) {
+  bool is_context = sum->kind == WS_COUNT_STACKS;
+  size_t offset = ws_reader_offset(reader);
+  ws_gain_t gain = {.owner = *inout_owner = ws_read_step(reader, *inout_owner, INT32_MAX)};
+  gain.item = ws_read_u32(reader);
+  gain.amount = ws_read_u64(reader);
+  if (is_context) {
+    size_t number = (size_t)gain.owner + WS_FIRST_CONTEXT;
+    gain.owner =
+        number < part->contexts.count ? part->contexts.items[number] - WS_FIRST_CONTEXT : WS_NONE;
+  }
+  if (!ws_counts_item(sum, gain)) ws_reader_fail_at(reader, offset, "a gain of no count");
+  return gain;
+}
+
+ws_status_t ws_read_laps_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
+  if (!file->part.last_counts) return ws_error("no counts come before it");
+  ws_module_counts_t *sum = &file->recording->counts.items[file->part.last_counts - 1];
+  ws_profile_t *profile = file->profile;
+  uint32_t run;
+  WS_TRY(ws_profile_add_run(profile, (ws_run_t){.method = ws_count_kind_names[sum->kind]}, &run));
+  for (uint32_t left = ws_read_count(reader, 3); left > 0 && !reader->error; left--) {
+    ws_lap_t lap = {.time = profile->runs.items[run].next_start};
+    ws_add_up(reader, &lap.time, ws_read_u64(reader));
+    uint32_t thread = ws_read_id(reader, file->part.threads.count), owner = 0;
+    lap.gain_count = ws_read_count(reader, 3);
+    for (size_t i = 0; i < lap.gain_count && !reader->error; i++) {
+      ws_gain_t gain = read_gain(&file->part, reader, sum, &owner);
+      if (profile->keeps_timeline) WS_TRY(WS_PUSH(&sum->laps.gains, gain));
+    }
+    if (reader->error || !profile->keeps_timeline) continue;
+    lap.thread = file->part.threads.items[thread];
+    WS_TRY(WS_PUSH(&sum->laps.items, lap));
+  }
+  return WS_OK;
 }
 
 ws_status_t ws_read_counters_chunk(ws_file_reader_t *file, ws_reader_t *reader) {

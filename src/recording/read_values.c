@@ -211,17 +211,19 @@ ws_status_t ws_read_values_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
 }
 
 ws_status_t ws_read_mark_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
-  ws_profile_t *profile = file->profile;
   ws_mark_t mark = {0};
   ws_add_up(reader, &mark.time, ws_read_u64(reader));
   uint32_t thread = ws_read_id(reader, file->part.threads.count);
   WS_TRY(ws_read_text(file, reader, &mark.name));
+  WS_TRY(ws_read_text(file, reader, &mark.method));
+  mark.run_start = ws_read_u64(reader);
+  ws_add_up(reader, &mark.run_end, ws_read_u64(reader));
+  if (mark.run_start > mark.time || (mark.run_end && mark.run_end <= mark.time)) {
+    ws_reader_fail(reader, "a mark lies outside its run");
+  }
   WS_TRY(ws_reader_status(reader));
   mark.thread = file->part.threads.items[thread];
-  uint32_t run;
-  WS_TRY(ws_profile_add_run(profile, (ws_run_t){.method = WS_SAMPLING_METHOD}, &run));
-  ws_add_up(reader, &mark.time, profile->runs.items[run].wall_time);
-  return WS_PUSH(&profile->marks, mark);
+  return ws_profile_add_mark(file->profile, mark);
 }
 
 ws_status_t ws_finish_values(ws_file_reader_t *file) {

@@ -46,6 +46,9 @@ typedef struct ws_part_t {
   WS_VECTOR(ws_stored_string_t) strings;
   WS_VECTOR(const ws_position_t *) positions;
   WS_VECTOR(uint16_t) chain_lengths;  // By position.
+  size_t first_mark;                  // In the profile.
+  size_t last_counts;  // From 1, in the recording: what the last counts chunk was added to.
+  ws_context_numbers_t contexts;  // Of that chunk.
   uint64_t name_count;
   uint64_t sample_count;
   uint64_t value_count;

@@ -47,9 +47,6 @@ static ws_status_t save_untimed(const ws_profile_t *profile, const ws_metric_t *
 static ws_status_t save_values(const ws_profile_t *profile, ws_chunk_writer_t *writer) {
   for (size_t i = 0; i < profile->metrics.count; i++)
     ws_put_metric(writer, &profile->metrics.items[i]);
-  for (size_t i = WS_ANY_THREAD + 1; i < profile->threads.count; i++) {
-    ws_put_thread(writer, &profile->threads.items[i]);
-  }
   WS_TRY(save_frames(profile, writer));
   for (size_t i = 0; i < profile->nodes.count; i++) {
     const ws_node_t *node = &profile->nodes.items[i];
@@ -60,10 +57,7 @@ static ws_status_t save_values(const ws_profile_t *profile, ws_chunk_writer_t *w
   for (size_t i = 0; i < profile->metrics.count; i++) {
     WS_TRY(save_untimed(profile, &profile->metrics.items[i], writer));
   }
-  for (size_t i = 0; i < profile->marks.count; i++) {
-    const ws_mark_t *mark = &profile->marks.items[i];
-    ws_put_mark(writer, mark->time, mark->thread, mark->name);
-  }
+  for (size_t i = 0; i < profile->marks.count; i++) ws_put_mark(writer, profile->marks.items[i]);
   for (size_t i = 0; i < profile->runs.count; i++) ws_put_runs(writer, &profile->runs.items[i]);
   return WS_OK;
 }
@@ -96,6 +90,9 @@ static ws_status_t save(const ws_recording_t *recording, ws_chunk_writer_t *writ
   for (size_t i = 0; i < profile->notes.count; i++) ws_put_note(writer, profile->notes.items[i]);
   for (size_t i = 0; i < profile->modules.count; i++)
     ws_put_module(writer, &profile->modules.items[i]);
+  for (size_t i = WS_ANY_THREAD + 1; i < profile->threads.count; i++) {
+    ws_put_thread(writer, &profile->threads.items[i]);
+  }
   for (size_t i = 0; i < recording->counts.count; i++) {
     const ws_module_counts_t *counts = &recording->counts.items[i];
     ws_put_counts(writer, counts, profile->modules.items[counts->module].code_offset);

@@ -300,9 +300,11 @@ void ws_put_value(ws_chunk_writer_t *writer, ws_event_t value) {
   end_item(writer, WS_CHUNK_VALUES);
 }
 
-void ws_put_mark(ws_chunk_writer_t *writer, uint64_t time, uint32_t thread, const char *name) {
-  PUT_NUMBERS(&writer->payload, time, thread);
-  put_text(&writer->payload, name);
+void ws_put_mark(ws_chunk_writer_t *writer, ws_mark_t mark) {
+  PUT_NUMBERS(&writer->payload, mark.time, mark.thread);
+  put_text(&writer->payload, mark.name);
+  put_text(&writer->payload, mark.method);
+  PUT_NUMBERS(&writer->payload, mark.run_start, mark.run_end);
   put_chunk(writer, WS_CHUNK_MARK);
 }
 
@@ -322,6 +324,29 @@ static void put_blocks(ws_writer_t *payload, const ws_counts_t *counts, uint32_t
     const ws_branch_count_t *branch = &counts->branches[i];
     PUT_NUMBERS(payload, branch->offset - previous, branch->arm, branch->count);
     previous = branch->offset;
+  }
+}
+
+static int compare_gains(const void *first, const void *second) {
+  const ws_gain_t *a = first, *b = second;
+  return a->owner != b->owner ? WS_COMPARE(a->owner, b->owner) : WS_COMPARE(a->item, b->item);
+}
+
+// It sorts the gains of each lap, whose order means nothing.
+static void put_laps(ws_chunk_writer_t *writer, const ws_laps_t *laps) {
+  ws_gain_t *gain = laps->gains.items;
+  for (size_t i = 0, first = 0; i < laps->items.count; i++) {
+    const ws_lap_t *lap = &laps->items.items[i];
+    PUT_NUMBERS(&writer->payload, lap->time, lap->thread, lap->gain_count);
+    ws_sort(gain, lap->gain_count, sizeof *gain, compare_gains);
+    for (size_t j = 0; j < lap->gain_count; j++, gain++) {
+      PUT_NUMBERS(&writer->payload, gain->owner - (j ? gain[-1].owner : 0), gain->item,
+                  gain->amount);
+    }
+    if (writer->payload.size < BATCH_SIZE && i + 1 < laps->items.count) continue;
+    ws_insert_uleb(&writer->payload, 0, i + 1 - first);
+    put_chunk(writer, WS_CHUNK_LAPS);
+    first = i + 1;
   }
 }
 
@@ -349,6 +374,7 @@ void ws_put_counts(ws_chunk_writer_t *writer, const ws_module_counts_t *counts,
                 context->instructions);
   }
   put_chunk(writer, WS_CHUNK_COUNTS);
+  put_laps(writer, &counts->laps);
 }
 
 void ws_put_dispatches(ws_chunk_writer_t *writer, uint32_t module,

@@ -79,7 +79,8 @@ uint32_t ws_put_stack(ws_chunk_writer_t *writer, uint32_t parent, uint32_t frame
 #define WS_NO_TIME UINT64_MAX
 void ws_put_value(ws_chunk_writer_t *writer, ws_event_t value);
 
-void ws_put_mark(ws_chunk_writer_t *writer, uint64_t time, uint32_t thread, const char *name);
+// In a recording of one run, the start and the end of the mark's run are 0.
+void ws_put_mark(ws_chunk_writer_t *writer, ws_mark_t mark);
 void ws_put_note(ws_chunk_writer_t *writer, const char *text);
 
 // `section_offset` is that of the code section in the module that the offsets refer to.

@@ -5,6 +5,7 @@
 #include "profile/same_code.h"
 #include "recording/sink.h"
 #include "resolve/description.h"
+#include "wasm/markers.h"
 
 enum { BUFFER_SIZE = 64 * 1024 };
 
@@ -31,6 +32,8 @@ struct ws_recorder_t {
   ws_strings_t names;
   ws_key_set_t named_keys;
   WS_VECTOR(uint32_t) named_functions;
+  ws_key_set_t thread_numbers;
+  WS_VECTOR(uint32_t) threads;  // The last that had those.
   // The thread that describes functions while the guest runs. Its failures go to the sink.
   bool has_thread;
   pthread_t thread;
@@ -173,6 +176,7 @@ ws_status_t ws_recorder_add_module(ws_recorder_t *recorder, ws_binary_t *binary,
   if (described_by != binary)
     WS_TRY(ws_roots_add_module(recorder->description.roots, described_by->path));
   WS_TRY(WS_PUSH(&recorder->modules, module));
+  if (recorder->options.misses_guest_marks) WS_TRY(ws_recorder_note_unseen_marks(recorder, binary));
   return ws_recorder_flush(recorder);
 }
 
@@ -225,7 +229,38 @@ ws_status_t ws_recorder_add_frame(ws_recorder_t *recorder, uint32_t function, ui
 ws_status_t ws_recorder_add_thread(ws_recorder_t *recorder, const ws_thread_t *thread,
                                    uint32_t *out_id) {
   *out_id = ws_put_thread(&recorder->writer, thread);
+  const uint32_t key[] = {thread->process_number, thread->number};
+  uint32_t id;
+  WS_TRY(ws_key_set_add(&recorder->thread_numbers, key, sizeof key, &id));
+  WS_TRY(WS_RESIZE(&recorder->threads, recorder->thread_numbers.count));
+  recorder->threads.items[id] = *out_id;
   return flush_if_full(recorder);
+}
+
+ws_status_t ws_recorder_find_thread(ws_recorder_t *recorder, const ws_thread_t *thread,
+                                    uint32_t *out_id) {
+  const uint32_t key[] = {thread->process_number, thread->number};
+  uint32_t id = ws_key_set_find(&recorder->thread_numbers, key, sizeof key);
+  if (id == WS_NONE) return ws_recorder_add_thread(recorder, thread, out_id);
+  *out_id = recorder->threads.items[id];
+  return WS_OK;
+}
+
+ws_status_t ws_recorder_add_mark(ws_recorder_t *recorder, ws_count_kind_t kind, uint32_t thread,
+                                 uint64_t time, const char *name) {
+  const char *method = kind ? ws_count_kind_names[kind] : WS_SAMPLING_METHOD;
+  ws_put_mark(&recorder->writer,
+              (ws_mark_t){time, .name = name, .method = method, .thread = thread});
+  return flush_if_full(recorder);
+}
+
+ws_status_t ws_recorder_note_unseen_marks(ws_recorder_t *recorder, const ws_binary_t *binary) {
+  if (!ws_has_markers(&binary->module)) return WS_OK;
+  const char *note = ws_arena_format(&recorder->arena,
+                                     "The marks that %s sets itself were not seen: that takes a "
+                                     "core module, under `run` or `record --count`.",
+                                     binary->name);
+  return note ? ws_recorder_add_note(recorder, note) : ws_out_of_memory();
 }
 
 ws_status_t ws_recorder_add_sample(ws_recorder_t *recorder, const ws_sample_t *sample) {
@@ -292,6 +327,8 @@ void ws_recorder_destroy(ws_recorder_t *recorder) {
   ws_strings_release(&recorder->names);
   ws_key_set_release(&recorder->named_keys);
   WS_RELEASE(&recorder->named_functions);
+  ws_key_set_release(&recorder->thread_numbers);
+  WS_RELEASE(&recorder->threads);
   pthread_cond_destroy(&recorder->changed);
   pthread_mutex_destroy(&recorder->lock);
   WS_RELEASE(&recorder->jobs);

@@ -15,9 +15,10 @@ typedef struct ws_recorder_t ws_recorder_t;
 typedef struct ws_recorder_options_t {
   const char *path;
   const char *command;
-  uint32_t rate;         // 0 for a run that is not sampled.
-  bool without_waiting;  // Threads that wait are not sampled, so wall time is no metric.
-  ws_remaps_t remaps;    // For finding source text.
+  uint32_t rate;            // 0 for a run that is not sampled.
+  bool without_waiting;     // Threads that wait are not sampled, so wall time is no metric.
+  bool misses_guest_marks;  // So a module that sets any gets a note.
+  ws_remaps_t remaps;       // For finding source text.
   bool without_sources;
   ws_notices_t notices;  // About source files that are left out.
 } ws_recorder_options_t;
@@ -65,6 +66,17 @@ WS_MUST_USE ws_status_t ws_recorder_add_frame(ws_recorder_t *recorder, uint32_t 
 // Samples of no such thread are of WS_ANY_THREAD.
 WS_MUST_USE ws_status_t ws_recorder_add_thread(ws_recorder_t *recorder, const ws_thread_t *thread,
                                                uint32_t *out_id);
+
+// The last thread that was added with the same numbers, or else this one.
+WS_MUST_USE ws_status_t ws_recorder_find_thread(ws_recorder_t *recorder, const ws_thread_t *thread,
+                                                uint32_t *out_id);
+
+// `kind` is WS_COUNT_NONE in a sampled run, where the time is on the clock of the samples.
+WS_MUST_USE ws_status_t ws_recorder_add_mark(ws_recorder_t *recorder, ws_count_kind_t kind,
+                                             uint32_t thread, uint64_t time, const char *name);
+// Adds a note if the module has code that sets marks.
+WS_MUST_USE ws_status_t ws_recorder_note_unseen_marks(ws_recorder_t *recorder,
+                                                      const ws_binary_t *binary);
 
 // Says that some samples know no finer place than this. At first they know the instruction.
 WS_MUST_USE ws_status_t ws_recorder_limit_resolution(ws_recorder_t *recorder,

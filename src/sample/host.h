@@ -52,7 +52,9 @@ struct ws_host_t {
   // After the recorder is destroyed, so a host may own the modules that it added.
   void (*destroy)(ws_host_t *host);
 
-  size_t slot;  // In each process's `host_data`. The sampler sets it.
+  // The sampler sets these two.
+  size_t slot;          // In each process's `host_data`.
+  uint64_t start_time;  // On CLOCK_MONOTONIC. The times of samples count from it.
 };
 
 // All of it outlives the host.

@@ -57,6 +57,7 @@ ws_status_t ws_tracker_create(const ws_tracker_options_t *options, ws_tracker_t 
   for (; tracker->host_count < WS_HOST_LIMIT && options->hosts[tracker->host_count];
        tracker->host_count++) {
     options->hosts[tracker->host_count]->slot = tracker->host_count;
+    options->hosts[tracker->host_count]->start_time = options->start_time;
   }
   return WS_OK;
 }

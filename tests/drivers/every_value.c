@@ -60,7 +60,8 @@ static void put_all(ws_chunk_writer_t *writer, const ws_binary_t *binary) {
   ws_put_value(writer, (ws_event_t){WS_NO_TIME, 20, stacks[1], sent});
   ws_put_value(writer, (ws_event_t){tick, 64, stacks[0], held});
   ws_put_value(writer, (ws_event_t){3 * tick, 16, stacks[1], held});
-  ws_put_mark(writer, 2 * tick, threads[1], "warm");
+  ws_put_mark(writer, (ws_mark_t){2 * tick, .name = "warm", .method = WS_SAMPLING_METHOD,
+                                  .thread = threads[1]});
   ws_put_lost(writer, 1);
   ws_put_note(writer, "This run was made up.");
   ws_put_end(writer,

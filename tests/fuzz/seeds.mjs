@@ -149,6 +149,10 @@ function recordings() {
   };
   for (const kind of countKinds) addCounts(kind, app, kind);
   addCounts('go', saved(assembled(goJumps), 'app.wasm'), 'blocks');
+  for (const kind of ['calls', 'blocks', 'stacks']) {
+    const marked = path.join(root, 'tests/programs/marks/region.wat');
+    seeds[`marked-${kind}`] = unchecked(opened(record('run', '-q', '--count', kind, marked)));
+  }
   const sampled = opened(record('run', '-q', '--invoke', 'rounds', blocks, '5000'));
   const samples = sampled.filter(({ tag }) => !/strs|posn|name|code|text/.test(tag));
   const module = samples.find(({ tag }) => tag === 'modl');
@@ -242,6 +246,8 @@ function cpuProfiles() {
   const traceEvents = [1, 2].flatMap((pid) => [
     event(pid, 'Profile', { startTime: pid }),
     event(pid, 'ProfileChunk', { cpuProfile: named, timeDeltas: named.timeDeltas }),
+    { name: 'a', cat: 'blink.console', ph: 'b', pid, ts: 500 },
+    { name: 'b', cat: 'blink.user_timing', ph: 'I', pid, ts: 3000 },
   ]);
   return {
     alone: Buffer.from(JSON.stringify(named)),

@@ -114,9 +114,11 @@ test('sampled runs keep their times and their waiting', () => {
       running + waiting,
       places(recording, stack),
     ]);
+  // A run starts after all of the one before.
+  const start = Math.max(first.run.wall, first.samples.at(-1).time + 1);
   assert.deepEqual(
     sum.values.map(({ time, metric, value, stack }) => [time, metric, value, places(sum, stack)]),
-    [...samplesOf(first, 0), ...samplesOf(second, first.run.wall)],
+    [...samplesOf(first, 0), ...samplesOf(second, start)],
   );
   assert.equal(sum.codes.length, second.codes.length);
 });

@@ -254,7 +254,8 @@ TEST(marks_move_with_their_run) {
     ws_put_run(&writer, 1000, "app");
     uint32_t thread = put_thread(i ? "second" : "first", 1);
     put_sample(thread, 40, 1, 0);
-    ws_put_mark(&writer, 40, thread, i ? "stop" : "go");
+    ws_put_mark(&writer, (ws_mark_t){40, .name = i ? "stop" : "go", .method = WS_SAMPLING_METHOD,
+                                     .thread = thread});
     end(i ? "b" : "a", 100);
   }
   assert_ok(merge("a", "b"));
@@ -358,7 +359,8 @@ TEST(an_id_that_nothing_has_defined_is_refused) {
       ws_write_chunk_copy(&writer.chunks, BYTES("stks"), 1, BYTES("\1\1\2\0"));
     }
     put_value(wrong == METRIC, wrong == STACK, WS_NO_TIME, 1);
-    ws_put_mark(&writer, 0, wrong == MARK_THREAD, "go");
+    ws_put_mark(&writer, (ws_mark_t){0, .name = "go", .method = WS_SAMPLING_METHOD,
+                                     .thread = wrong == MARK_THREAD});
     put_sample(wrong == SAMPLE_THREAD ? 2 : WS_ANY_THREAD, 0, 1, 0);
     if (wrong == NOTHING) {
       assert_ok(load(end("a", 0)));
@@ -434,7 +436,8 @@ TEST(each_limit_can_be_reached_and_not_passed) {
 
   begin();
   ws_put_run(&writer, 1000, "app");
-  ws_put_mark(&writer, INT64_MAX, WS_ANY_THREAD, "late");
+  ws_put_mark(&writer, (ws_mark_t){INT64_MAX - 1, .name = "late", .method = WS_SAMPLING_METHOD,
+                                   .thread = WS_ANY_THREAD});
   assert_ok(load(end("a", 1)));
   assert_error(merge("a", "a"), "larger than 2^63 - 1");
 }

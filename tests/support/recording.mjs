@@ -136,7 +136,10 @@ export function readRecording(file) {
           return { ...item, time: step === null ? null : (time += step) };
         });
       },
-      mark: () => marks.push({ time: number(), thread: number(), name: text() }),
+      mark() {
+        const mark = { time: number(), thread: number(), name: text(), method: text() };
+        marks.push({ ...mark, runStart: number(), runEnd: number() });
+      },
       gaps: () => (run.hasGaps = true),
       lost: () => (run.lost += number()),
       note: () => run.notes.push(text()),

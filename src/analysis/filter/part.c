@@ -1,14 +1,18 @@
 #include "analysis/filter/part.h"
 
 #include <inttypes.h>
+#include <jansson.h>
 
 #include "analysis/find.h"
 
-static void remove_metrics_without_stacks(ws_profile_t *profile) {
+// Their events are left with the metric WS_NONE.
+static void remove_metrics(ws_profile_t *profile,
+                           bool (*is_kept)(const ws_metric_t *, const void *),
+                           const void *context) {
   uint32_t ids[WS_METRIC_LIMIT], kept = 0, chosen = profile->metric->id;
   ws_metric_t *metrics = profile->metrics.items;
   for (size_t i = 0; i < profile->metrics.count; i++) {
-    ids[i] = metrics[i].has_stacks ? kept++ : WS_NONE;
+    ids[i] = is_kept(&metrics[i], context) ? kept++ : WS_NONE;
     if (ids[i] == WS_NONE)
       WS_RELEASE(&metrics[i].values);
     else
@@ -17,13 +21,27 @@ static void remove_metrics_without_stacks(ws_profile_t *profile) {
   profile->metrics.count = kept;
   for (uint32_t id = 0; id < kept; id++) {
     metrics[id].id = id;
-    metrics[id].is_complete = false;
     if (metrics[id].included_in != WS_NONE) metrics[id].included_in = ids[metrics[id].included_in];
   }
   for (size_t i = 0; i < profile->timeline.count; i++) {
     profile->timeline.items[i].metric = ids[profile->timeline.items[i].metric];
   }
+  ws_executions_t *executions = &profile->executions;
+  if (executions->has_blocks) executions->instruction_metric = ids[executions->instruction_metric];
+  if (profile->details) profile->metric_of_details = ids[profile->metric_of_details];
+  if (profile->details && profile->metric_of_details == WS_NONE) {
+    json_decref(profile->details);
+    profile->details = NULL;
+    profile->metric_of_details = 0;
+  }
+  for (size_t i = 0; i < profile->runs.count; i++) profile->runs.items[i].cpu_time = 0;
+  profile->is_narrowed = true;
   ws_profile_choose_metric(profile, &metrics[ids[chosen]]);
+}
+
+static bool has_stacks(const ws_metric_t *metric, const void *context) {
+  (void)context;
+  return metric->has_stacks;
 }
 
 // They are of the whole run.
@@ -33,13 +51,13 @@ static void remove_executions(ws_profile_t *profile) {
     profile->functions.items[id].has_counts = false;
     profile->functions.items[id].counts = (ws_counts_t){0};
   }
-  for (size_t i = 0; i < profile->runs.count; i++) profile->runs.items[i].cpu_time = 0;
 }
 
 static void keep_nodes(ws_profile_t *profile, const bool *holds, bool is_kept) {
   for (size_t i = 0; i < profile->metrics.count; i++) {
     ws_metric_t *metric = &profile->metrics.items[i];
     metric->timed_total = 0;
+    metric->is_complete = false;
     for (size_t id = 0; id < metric->values.count; id++) {
       if (holds[id] == is_kept) continue;
       metric->total -= metric->values.items[id];
@@ -97,7 +115,7 @@ static ws_status_t filter_stacks(filter_t *filter, ws_profile_t *profile, const 
 
 ws_status_t ws_filter_stacks(ws_profile_t *profile, const char *const *names, size_t count,
                              bool is_kept) {
-  remove_metrics_without_stacks(profile);
+  remove_metrics(profile, has_stacks, NULL);
   remove_executions(profile);
   filter_t filter = {0};
   ws_status_t status = filter_stacks(&filter, profile, names, count, is_kept);
@@ -107,4 +125,16 @@ ws_status_t ws_filter_stacks(ws_profile_t *profile, const char *const *names, si
   WS_RELEASE(&filter.nodes);
   ws_writer_release(&filter.text);
   return status;
+}
+
+void ws_keep_metrics(ws_profile_t *profile, bool (*is_kept)(const ws_metric_t *, const void *),
+                     const void *context) {
+  bool keeps_executions = false;
+  for (size_t i = 0; profile->executions.method && i < profile->metrics.count; i++) {
+    const ws_metric_t *metric = &profile->metrics.items[i];
+    keeps_executions |=
+        !strcmp(metric->method, profile->executions.method) && is_kept(metric, context);
+  }
+  if (!keeps_executions) remove_executions(profile);
+  remove_metrics(profile, is_kept, context);
 }

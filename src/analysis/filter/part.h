@@ -10,4 +10,9 @@
 WS_MUST_USE ws_status_t ws_filter_stacks(ws_profile_t *profile, const char *const *names,
                                          size_t count, bool is_kept);
 
+// Removes the other metrics, and the executions that go with them. The chosen one must be kept.
+// Their events stay in the timeline, with the metric WS_NONE, for the caller to remove.
+void ws_keep_metrics(ws_profile_t *profile, bool (*is_kept)(const ws_metric_t *, const void *),
+                     const void *context);
+
 #endif

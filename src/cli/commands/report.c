@@ -159,9 +159,9 @@ static ws_status_t write_report(const ws_profile_t *profile, const format_t *for
 }
 
 static int report_records(const ws_arguments_t *arguments, const format_t *format) {
-  static const char *const of_profiles[] = {"by",        "inlined",   "tree",   "function", "sort",
-                                            "never-ran", "threshold", "clock",  "metric",   "own",
-                                            "focus",     "ignore",    "module", NULL};
+  static const char *const of_profiles[] = {"by",        "inlined",   "tree",    "function", "sort",
+                                            "never-ran", "threshold", "clock",   "metric",   "own",
+                                            "focus",     "ignore",    "between", "module",   NULL};
   refuse_beside(arguments, "records", of_profiles);
   if (format->write != ws_report_text && format->write != ws_report_json) {
     ws_usage_error(arguments, "--records cannot go with --format %s", format->name);

@@ -27,6 +27,7 @@ static ws_status_t prepare(ws_job_t *job, ws_writer_t *command_line) {
   }
   job->recording.command = ws_writer_text(command_line);
   job->recording.without_waiting = true;
+  job->recording.misses_guest_marks = !job->count_kind;
   job->recording.remaps = job->inputs.open.remaps;
   WS_TRY(ws_writer_status(command_line));
   return ws_recorder_create(&job->recording, &job->recorder);

@@ -6,6 +6,7 @@
 //   intact, ERRNO.failed         The first becomes the second when the preload cannot write.
 //   ID.wasm                      A module.
 //   *.note                       A sentence for the user.
+//   THREAD.marks                 Its marks, as in marks.h.
 //
 // When sampling:
 //   PID.code                     That process's code log, as in addon/formats.h.

@@ -243,7 +243,8 @@ static ws_status_t add_memory(sum_t *sum, ws_bytes_t memory) {
 }
 
 ws_status_t ws_record_counts(ws_recorder_t *recorder, uint32_t recorded_module, ws_binary_t *binary,
-                             ws_count_kind_t kind, const ws_bytes_t *parts, size_t part_count,
+                             ws_count_kind_t kind, const ws_bytes_t *parts,
+                             const ws_history_t *histories, size_t part_count,
                              uint64_t instance_count, bool cut_short) {
   sum_t sum = {.module = recorded_module, .binary = binary};
   ws_counters_t like = {.kind = kind,
@@ -259,6 +260,9 @@ ws_status_t ws_record_counts(ws_recorder_t *recorder, uint32_t recorded_module, 
   ws_arena_t arena = {0};
   if (!status) status = WS_RESIZE(&counts.functions, binary->module.bodies.count);
   if (!status) status = solve(&sum, &arena, &counts);
+  for (size_t i = 0; histories && i < part_count && !status; i++) {
+    status = ws_history_make_laps(&histories[i], parts[i], sum.plan, &counts);
+  }
   if (!status) status = ws_recorder_add_counts(recorder, &counts);
   ws_module_counts_release(&counts);
   ws_arena_release(&arena);

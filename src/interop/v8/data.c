@@ -5,6 +5,8 @@
 #include <jansson.h>
 #include <stdio.h>
 
+#include "profile/profile.h"
+
 // 146 years of microseconds, so that a difference fits in 63 bits as nanoseconds.
 static const int64_t time_limit = INT64_MAX / 2000;
 
@@ -235,6 +237,19 @@ static ws_status_t add_samples(thread_t *thread, const json_t *root) {
   return WS_OK;
 }
 
+// They are of the thread that was added last.
+static ws_status_t add_marks(ws_v8_profile_t *profile, const json_t *marks) {
+  for (size_t i = 0; i < json_array_size(marks); i++) {
+    const json_t *pair = json_array_get(marks, i);
+    ws_v8_mark_t mark = {.thread = profile->thread_count - 1};
+    ws_bytes_t name = ws_bytes_of(json_string_value(json_array_get(pair, 0)));
+    WS_TRY(ws_strings_intern(&profile->strings, name, &mark.name));
+    WS_TRY(ws_status_prefix(add_time(json_array_get(pair, 1), &mark.time), "mark %s", mark.name));
+    WS_TRY(WS_PUSH(&profile->marks, mark));
+  }
+  return WS_OK;
+}
+
 static ws_status_t add_thread(ws_v8_profile_t *profile, const json_t *root) {
   const json_t *nodes = json_object_get(root, "nodes");
   if (!json_is_array(nodes) || !json_is_array(json_object_get(root, "samples"))) {
@@ -266,11 +281,47 @@ static bool extend(json_t *thread, const char *key, const json_t *piece) {
   return !json_is_array(items) || json_array_extend(json_object_get(thread, key), items) == 0;
 }
 
+enum { KEY_SIZE = 128 };
+
+// The member that a thread has beyond those of a .cpuprofile: a name and a time for each mark.
+static const char marks_key[] = "marks";
+
+static const char *system_thread_of(const json_t *event, char out_key[KEY_SIZE]) {
+  snprintf(out_key, KEY_SIZE, "%" JSON_INTEGER_FORMAT " %" JSON_INTEGER_FORMAT,
+           json_integer_value(json_object_get(event, "pid")),
+           json_integer_value(json_object_get(event, "tid")));
+  return out_key;
+}
+
+// `marks` has a list for each thread of the system that has a profile.
+static ws_status_t gather_mark(const json_t *event, json_t *marks) {
+  const char *category = text_of(event, "cat"), *phase = text_of(event, "ph");
+  bool is_timer = strcmp(category, "blink.console") == 0;
+  if (!is_timer && strcmp(category, "blink.user_timing") != 0) return WS_OK;
+  if (strlen(phase) != 1 || !strchr(is_timer ? "be" : "IiR", *phase)) return WS_OK;
+  char key[KEY_SIZE];
+  json_t *list = json_object_get(marks, system_thread_of(event, key));
+  json_t *time = json_object_get(event, "ts");
+  if (!list || !time) return WS_OK;
+  json_t *mark =
+      json_pack("[s+O]", text_of(event, "name"), *phase == 'e' ? WS_END_SUFFIX : "", time);
+  return json_array_append_new(list, mark) == 0 ? WS_OK : ws_out_of_memory();
+}
+
+// Its pieces come from the profiler's thread, and only its start from the one that is profiled.
+static bool share_marks(const json_t *start, json_t *thread, json_t *marks) {
+  char key[KEY_SIZE];
+  system_thread_of(start, key);
+  if (json_object_get(marks, key)) return true;
+  return json_object_set_new(marks, key, json_array()) == 0 &&
+         json_object_set(thread, marks_key, json_object_get(marks, key)) == 0;
+}
+
 // Gives `threads` a member for each thread, in the form of a .cpuprofile.
-static ws_status_t add_event(const json_t *event, json_t *threads) {
+static ws_status_t add_event(const json_t *event, json_t *threads, json_t *marks) {
   const char *name = text_of(event, "name");
   if (strcmp(name, "Profile") != 0 && strcmp(name, "ProfileChunk") != 0) return WS_OK;
-  char key[128];
+  char key[KEY_SIZE];
   snprintf(key, sizeof key, "%" JSON_INTEGER_FORMAT " %.64s",
            json_integer_value(json_object_get(event, "pid")), text_of(event, "id"));
   json_t *thread = json_object_get(threads, key);
@@ -282,24 +333,31 @@ static ws_status_t add_event(const json_t *event, json_t *threads) {
   const json_t *piece = json_object_get(data, "cpuProfile");
   json_t *start = json_object_get(data, "startTime");
   bool added = (!start || json_object_set(thread, "startTime", start) == 0) &&
+               (strcmp(name, "Profile") != 0 || share_marks(event, thread, marks)) &&
                extend(thread, "nodes", piece) && extend(thread, "samples", piece) &&
                extend(thread, "timeDeltas", data);
   return added ? WS_OK : ws_out_of_memory();
 }
 
 static ws_status_t add_trace(ws_v8_profile_t *profile, const json_t *events) {
-  json_t *threads = json_object();
-  ws_status_t status = threads ? WS_OK : ws_out_of_memory();
+  json_t *threads = json_object(), *marks = json_object();
+  ws_status_t status = threads && marks ? WS_OK : ws_out_of_memory();
   for (size_t i = 0; !status && i < json_array_size(events); i++) {
-    status = add_event(json_array_get(events, i), threads);
+    status = add_event(json_array_get(events, i), threads, marks);
   }
+  for (size_t i = 0; !status && i < json_array_size(events); i++) {
+    status = gather_mark(json_array_get(events, i), marks);
+  }
+  json_decref(marks);
   if (!status && json_object_size(threads) == 0) {
     status =
         ws_error("the trace has no samples of V8's profiler; record it with JavaScript samples on");
   }
   for (void *at = json_object_iter(threads); at && !status;
        at = json_object_iter_next(threads, at)) {
-    status = add_thread(profile, json_object_iter_value(at));
+    const json_t *thread = json_object_iter_value(at);
+    status = add_thread(profile, thread);
+    if (!status) status = add_marks(profile, json_object_get(thread, marks_key));
   }
   json_decref(threads);
   return status;
@@ -333,4 +391,5 @@ void ws_v8_profile_release(ws_v8_profile_t *profile) {
   WS_RELEASE(&profile->functions);
   WS_RELEASE(&profile->nodes);
   WS_RELEASE(&profile->samples);
+  WS_RELEASE(&profile->marks);
 }

@@ -35,6 +35,12 @@ typedef struct ws_v8_sample_t {
   uint32_t node;
 } ws_v8_sample_t;
 
+typedef struct ws_v8_mark_t {
+  int64_t time;
+  const char *name;
+  uint32_t thread;
+} ws_v8_mark_t;
+
 // Zeroed, it is empty. Equal text is one pointer.
 typedef struct ws_v8_profile_t {
   ws_strings_t strings;
@@ -42,6 +48,7 @@ typedef struct ws_v8_profile_t {
   WS_VECTOR(ws_v8_function_t) functions;
   WS_VECTOR(ws_v8_node_t) nodes;  // None is deeper than WS_V8_DEPTH_LIMIT.
   WS_VECTOR(ws_v8_sample_t) samples;
+  WS_VECTOR(ws_v8_mark_t) marks;
   int64_t start_time;
   int64_t end_time;
   uint32_t thread_count;

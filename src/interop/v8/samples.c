@@ -100,6 +100,27 @@ static ws_status_t add_functions(converter_t *converter) {
   return status;
 }
 
+// A file does not name its threads, so they are numbered in its order.
+static ws_status_t add_thread(const converter_t *converter, uint32_t index, uint32_t *out_id) {
+  ws_thread_t thread = {.number = converter->profile->thread_count > 1 ? index + 1 : 0};
+  return ws_profile_add_thread(converter->output, thread, out_id);
+}
+
+// One that is older than the profile stands at its start.
+static ws_status_t add_marks(const converter_t *converter, ws_run_t *inout_run) {
+  const ws_v8_profile_t *profile = converter->profile;
+  size_t first = converter->output->marks.count;
+  for (size_t i = 0; i < profile->marks.count; i++) {
+    const ws_v8_mark_t *given = &profile->marks.items[i];
+    int64_t time = given->time > profile->start_time ? given->time - profile->start_time : 0;
+    ws_mark_t mark = {(uint64_t)time * NANOSECONDS_PER_MICROSECOND, .name = given->name,
+                      .method = WS_SAMPLING_METHOD};
+    WS_TRY(add_thread(converter, given->thread, &mark.thread));
+    WS_TRY(ws_profile_add_mark(converter->output, mark));
+  }
+  return ws_profile_end_marks(converter->output, first, inout_run->wall_time, inout_run);
+}
+
 // Without the thread's root, unless that is all.
 static ws_status_t add_stack(converter_t *converter, uint32_t leaf, uint32_t *out_node) {
   const ws_v8_node_t *nodes = converter->profile->nodes.items;
@@ -113,11 +134,8 @@ static ws_status_t add_stack(converter_t *converter, uint32_t leaf, uint32_t *ou
     WS_TRY(ws_profile_add_named_frame(converter->output, WS_FUNCTION_MARKER, "[truncated]",
                                       &frames[depth++]));
   }
-  // A file does not name its threads, so they are numbered in its order.
-  ws_thread_t thread = {.number =
-                            converter->profile->thread_count > 1 ? nodes[leaf].thread + 1 : 0};
   uint32_t thread_id;
-  WS_TRY(ws_profile_add_thread(converter->output, thread, &thread_id));
+  WS_TRY(add_thread(converter, nodes[leaf].thread, &thread_id));
   for (*out_node = WS_NONE; depth > 0;) {
     WS_TRY(ws_profile_add_node(converter->output, *out_node, frames[--depth], thread_id, out_node));
   }
@@ -169,6 +187,7 @@ static ws_status_t convert(converter_t *converter, ws_binaries_t modules, uint32
   run.count = 1;
   run.wall_time = (uint64_t)(profile->end_time - profile->start_time) * NANOSECONDS_PER_MICROSECOND;
   if (!run.ending) run.ending = "finished";
+  WS_TRY(add_marks(converter, &run));
   return ws_profile_add_run(converter->output, run, &id);
 }
 

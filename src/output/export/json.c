@@ -89,6 +89,11 @@ static json_t *module_record(report_t *report, const ws_row_t *row) {
                    module ? module->path : NULL, "kind", ws_row_kind(report->profile, row));
 }
 
+static void set_thread_ids(json_t **record, const ws_thread_t *thread) {
+  if (thread->process_number) ws_value_set(record, "process_id", count_of(thread->process_number));
+  if (thread->number) ws_value_set(record, "thread_id", count_of(thread->number));
+}
+
 static json_t *thread_record(report_t *report, const ws_row_t *row) {
   const ws_thread_t *thread = &report->profile->threads.items[row->group.thread];
   ws_writer_t name = {0};
@@ -96,8 +101,7 @@ static json_t *thread_record(report_t *report, const ws_row_t *row) {
   json_t *record = json_pack("{s:s, s:s}", "process", ws_process_name(report->profile, thread),
                              "name", name.failed ? NULL : ws_writer_text(&name));
   ws_writer_release(&name);
-  if (thread->process_number) ws_value_set(&record, "process_id", count_of(thread->process_number));
-  if (thread->number) ws_value_set(&record, "thread_id", count_of(thread->number));
+  set_thread_ids(&record, thread);
   return record;
 }
 
@@ -376,7 +380,27 @@ static void write_details(report_t *report) {
   }
 }
 
+static void write_marks(report_t *report) {
+  const ws_profile_t *profile = report->profile;
+  open_list(report, "marks");
+  for (size_t i = 0; i < profile->marks.count && report->items < report->options->limit; i++) {
+    const ws_mark_t *mark = &profile->marks.items[i];
+    if (mark->method != profile->metric->method) continue;
+    json_t *record = json_pack("{s:s, s:o}", "name", mark->name, "time_ns", count_of(mark->time));
+    set_thread_ids(&record, &profile->threads.items[mark->thread]);
+    write_item(report, record);
+  }
+  close_list(report);
+}
+
 static void write_notes(report_t *report) {
+  if (report->profile->warnings.count) {
+    open_list(report, "warnings");
+    for (size_t i = 0; i < report->profile->warnings.count; i++) {
+      write_item(report, json_string(report->profile->warnings.items[i]));
+    }
+    close_list(report);
+  }
   open_list(report, "notes");
   for (size_t i = 0; i < report->profile->notes.count; i++) {
     write_item(report, json_string(report->profile->notes.items[i]));
@@ -401,6 +425,7 @@ static ws_status_t write_report(report_t *report, ws_table_t *functions) {
   write_details(report);
   if (options->tree) WS_TRY(write_tree(report, functions, chosen));
   if (chosen != WS_NONE) WS_TRY(write_neighbours(report, functions, chosen));
+  write_marks(report);
   write_notes(report);
   (void)fputs("\n}\n", report->stream);
   return WS_OK;

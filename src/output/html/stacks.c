@@ -2,7 +2,7 @@
 #include "output/html/parts.h"
 #include "output/text/header.h"
 
-enum { MILLISECOND = 1000000, MOST_SLICES = 20000 };
+enum { MILLISECOND = 1000000, MOST_SLICES = 20000, MOST_MARKS = 500 };
 
 typedef struct stacks_t {
   ws_html_t *html;
@@ -80,6 +80,18 @@ static uint64_t slice_of(const ws_profile_t *profile) {
   return slice;
 }
 
+// Where there are many, evenly chosen ones.
+static json_t *marks_value(const ws_profile_t *profile) {
+  json_t *list = json_array();
+  size_t step = profile->marks.count / MOST_MARKS + 1;
+  for (size_t i = 0; i < profile->marks.count; i += step) {
+    const ws_mark_t *mark = &profile->marks.items[i];
+    if (mark->method != profile->metric->method) continue;
+    ws_value_push(&list, json_pack("[f, s]", (double)mark->time / MILLISECOND, mark->name));
+  }
+  return list;
+}
+
 static ws_status_t describe_metric(stacks_t *stacks, const ws_profile_t *profile) {
   ws_walk_t walk = {profile, .coverage = stacks->html->walk.coverage};
   ws_status_t status = ws_tour_make(&profile->nodes, &profile->metric->values, &walk.tour);
@@ -88,8 +100,9 @@ static ws_status_t describe_metric(stacks_t *stacks, const ws_profile_t *profile
   uint64_t slice = slice_of(profile);
   if (ws_has_timeline(profile->metric)) {
     ws_value_set(&record, "timeline",
-                 json_pack("{s:o, s:o}", "sliceMilliseconds", ws_count_value(slice / MILLISECOND),
-                           "sliceCount", ws_count_value(end_of_timeline(profile) / slice + 1)));
+                 json_pack("{s:o, s:o, s:o}", "marks", marks_value(profile), "sliceMilliseconds",
+                           ws_count_value(slice / MILLISECOND), "sliceCount",
+                           ws_count_value(end_of_timeline(profile) / slice + 1)));
   }
   ws_value_push(&stacks->metrics, record);
   return status;

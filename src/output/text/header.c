@@ -72,6 +72,7 @@ void ws_print_totals(ws_page_t *page, const ws_profile_t *profile) {
 
 static const char *reason_for_nothing(const ws_profile_t *profile) {
   const ws_run_t *run = profile->run;
+  if (profile->is_narrowed) return "That part of the run holds nothing.";
   if (!ws_is_sampled(profile->metric)) return "Nothing was counted: none of the code ran.";
   if (ws_sample_counts(profile).waiting)
     return "No samples: the guest was waiting whenever one was taken.";

@@ -243,14 +243,18 @@ static ws_status_t start_timer(ws_sampler_t *sampler) {
   return status;
 }
 
-static ws_status_t record_thread(ws_sampler_t *sampler) {
-  ws_thread_t thread = {program_invocation_short_name, "guest", (uint32_t)getpid(),
-                        (uint32_t)gettid()};
-  return ws_recorder_add_thread(sampler->recorder, &thread, &sampler->thread);
+ws_thread_t ws_guest_thread(void) {
+  return (ws_thread_t){program_invocation_short_name, "guest", (uint32_t)getpid(),
+                       (uint32_t)gettid()};
+}
+
+uint64_t ws_sampler_start_time(const ws_sampler_t *sampler) {
+  return sampler->start_time;
 }
 
 ws_status_t ws_sampler_start(ws_sampler_t *sampler, const void *stack_top) {
-  WS_TRY(record_thread(sampler));
+  ws_thread_t thread = ws_guest_thread();
+  WS_TRY(ws_recorder_add_thread(sampler->recorder, &thread, &sampler->thread));
   WS_TRY(find_stack_bottom(&sampler->stack_bottom));
   sampler->stack_top = (uintptr_t)stack_top;
   sampler->start_time = ws_clock_now(CLOCK_MONOTONIC);

@@ -24,6 +24,12 @@ WS_MUST_USE ws_status_t ws_sampler_add_region(ws_sampler_t *sampler, const ws_re
 // the recorder.
 WS_MUST_USE ws_status_t ws_sampler_start(ws_sampler_t *sampler, const void *stack_top);
 
+// On CLOCK_MONOTONIC. The times of samples count from it.
+uint64_t ws_sampler_start_time(const ws_sampler_t *sampler);
+
+// The calling thread, as a sampler names it.
+ws_thread_t ws_guest_thread(void);
+
 // From any thread, also while the sampled one still runs or is blocked: stops the timer and records
 // the rest. Returns the recorder's first error. Does nothing unless the sampler is running.
 WS_MUST_USE ws_status_t ws_sampler_stop(ws_sampler_t *sampler);

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "analysis/filter/between.h"
 #include "analysis/metrics.h"
 #include "cli/needs.h"
 #include "interop/open.h"
@@ -182,6 +183,23 @@ static void compare_with_part(ws_bytes_t file, ws_open_options_t *options, ws_pr
   ws_profile_destroy(part);
 }
 
+static ws_status_t divide_counts(void *between, ws_recording_t *recording) {
+  return ws_between_divide_counts(between, recording);
+}
+
+static void view_between(ws_bytes_t file, ws_open_options_t options, const char *text) {
+  ws_between_t between = {.text = text};
+  options.adjust = divide_counts;
+  options.context = &between;
+  ws_profile_t *profile;
+  ws_status_t status = ws_profile_open(path_of(file), &options, &profile);
+  if (!status) status = ws_between_divide_metrics(&between, profile);
+  if (!status) make_views(profile);
+  wasmscope_status_destroy(status);
+  ws_between_release(&between);
+  ws_profile_destroy(profile);
+}
+
 static ws_status_t use_file(const ws_format_t *format, ws_bytes_t file, ws_binaries_t modules) {
   // Without open_module, nothing is added to the list.
   ws_open_options_t options = {.format = format, .with_timeline = true};
@@ -197,6 +215,10 @@ static ws_status_t use_file(const ws_format_t *format, ws_bytes_t file, ws_binar
     options.metric = profile->metric->name;
     make_views(profile);
     if (fuzz_takes(STEP_ODDS)) compare_with_part(file, &options, profile);
+  }
+  static const char *const parts[] = {"a..b", "..a", "b..", "warm..", "1ms..3ms"};
+  for (size_t i = 0; !status && i < WS_COUNT_OF(parts); i++) {
+    if (fuzz_takes(STEP_ODDS)) view_between(file, options, parts[i]);
   }
   if (!status && fuzz_takes(STEP_ODDS)) merge(file, &options, profile);
   ws_profile_destroy(profile);

@@ -12,7 +12,9 @@
 #include "base/os/output.h"
 #include "host/node/addon/formats.h"
 #include "host/node/folder.h"
+#include "instrument/mark_hook.h"
 #include "instrument/rewrite.h"
+#include "wasm/markers.h"
 
 enum { REQUEST_SIZE = WS_NODE_ID_SIZE + 1 };
 
@@ -40,7 +42,8 @@ static void write_hex(ws_writer_t *json, const char *key, ws_bytes_t bytes) {
   ws_write_byte(json, '"');
 }
 
-static ws_status_t append_origin(const char *id, const ws_module_t *module, ws_rewritten_t *copy) {
+static ws_status_t append_origin(const char *id, const ws_module_t *module, bool has_markers,
+                                 ws_rewritten_t *copy) {
   static const char *const forms[] = {[WS_IMPORTS_NOTHING] = "own",
                                       [WS_IMPORTS_MEMORY] = "memory",
                                       [WS_IMPORTS_GLOBALS] = "globals",
@@ -57,12 +60,22 @@ static ws_status_t append_origin(const char *id, const ws_module_t *module, ws_r
                   imported->address, imported->size);
   write_hex(&section, "memories", memories ? memories->payload : (ws_bytes_t){0});
   write_hex(&section, "data", ws_writer_bytes(&imported->data));
-  ws_write_byte(&section, '}');
+  ws_write_format(&section, ",\"hasMarkers\":%s}", has_markers ? "true" : "false");
   ws_write_byte(&copy->bytes, WS_SECTION_CUSTOM);
   ws_write_sized(&copy->bytes, ws_writer_bytes(&section));
   ws_status_t status = ws_writer_status(&section);
   ws_writer_release(&section);
   return status ? status : ws_writer_status(&copy->bytes);
+}
+
+static ws_status_t hook_marks(const ws_module_t *original, ws_writer_t *inout_copy) {
+  ws_writer_t hooked = {0};
+  ws_mark_hook_t hook;
+  ws_status_t status = ws_add_mark_hook(original, ws_writer_bytes(inout_copy), &hooked, &hook);
+  ws_mark_hook_release(&hook);
+  ws_writer_release(inout_copy);
+  *inout_copy = hooked;
+  return status;
 }
 
 static ws_status_t make_copy(ws_node_instrumenter_t *instrumenter, const char *id,
@@ -77,7 +90,9 @@ static ws_status_t make_copy(ws_node_instrumenter_t *instrumenter, const char *i
   ws_rewritten_t copy;
   ws_status_t status = ws_rewrite(
       &module, &(ws_rewrite_options_t){.kind = instrumenter->kind, .imports = &imports}, &copy);
-  if (!status) status = append_origin(id, &module, &copy);
+  bool has_markers = ws_has_markers(&module);
+  if (!status && has_markers) status = hook_marks(&module, &copy.bytes);
+  if (!status) status = append_origin(id, &module, has_markers, &copy);
   if (!status) status = ws_output_write_file(path, ws_writer_bytes(&copy.bytes));
   if (!status) instrumenter->copy_count++;
   if (!status && !counts_stacks && copy.imported.form == WS_IMPORTS_MEMORY) {

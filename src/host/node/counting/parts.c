@@ -33,6 +33,7 @@ static ws_status_t read_place(ws_node_parts_t *parts, int counters, const place_
   WS_TRY(read_at(counters, place->start, data, size));
   module->instance_count += tail.instance_count;
   module->is_cut_short |= tail.checksum != ws_counters_checksum(data, size);
+  WS_TRY(WS_PUSH(&module->histories, ws_node_history_at(parts->marks, place->start)));
   if (place->head.size == 0) return WS_PUSH(&module->parts, (ws_bytes_t){data, size});
   memcpy(room + CLOCK_SIZE, place->head.data, place->head.size);
   return WS_PUSH(&module->parts,
@@ -68,13 +69,16 @@ static ws_status_t read_saved(ws_node_parts_t *parts, ws_bytes_t saved, const ws
     if (!part.data) return ws_out_of_memory();
     parts->by_module[module].instance_count += instance_count;
     WS_TRY(WS_PUSH(&parts->by_module[module].parts, part));
+    WS_TRY(WS_PUSH(&parts->by_module[module].histories, (ws_history_t){0}));
   }
   return WS_OK;
 }
 
 ws_status_t ws_node_parts_read(const ws_node_folder_t *folder, int counters,
-                               const ws_key_set_t *ids, ws_node_parts_t *out_parts) {
-  *out_parts = (ws_node_parts_t){.by_module = calloc(ids->count + 1, sizeof(ws_module_parts_t))};
+                               const ws_key_set_t *ids, const ws_node_marks_t *marks,
+                               ws_node_parts_t *out_parts) {
+  *out_parts = (ws_node_parts_t){.marks = marks,
+                                 .by_module = calloc(ids->count + 1, sizeof(ws_module_parts_t))};
   if (!out_parts->by_module) return ws_out_of_memory();
   out_parts->module_count = ids->count;
   ws_writer_t file = {0};
@@ -91,7 +95,10 @@ ws_status_t ws_node_parts_read(const ws_node_folder_t *folder, int counters,
 }
 
 void ws_node_parts_release(ws_node_parts_t *parts) {
-  for (size_t i = 0; i < parts->module_count; i++) WS_RELEASE(&parts->by_module[i].parts);
+  for (size_t i = 0; i < parts->module_count; i++) {
+    WS_RELEASE(&parts->by_module[i].parts);
+    WS_RELEASE(&parts->by_module[i].histories);
+  }
   free(parts->by_module);
   ws_arena_release(&parts->arena);
 }

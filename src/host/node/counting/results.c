@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/os/clock.h"
 #include "host/node/addon/formats.h"
 #include "host/node/counting/parts.h"
 #include "instrument/counters/decode.h"
@@ -21,6 +22,7 @@ ws_status_t ws_node_prepare_counting(ws_node_results_t *results, const char *fol
                                      const char *kind_name) {
   WS_TRY(ws_node_folder_fill(folder, kind_name, &results->folder));
   WS_TRY(ws_node_folder_link(&results->folder, "counters", &results->counters));
+  results->start_time = ws_clock_now(CLOCK_MONOTONIC);
   struct rlimit limit;
   if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY) return WS_OK;
   if (ftruncate(results->counters, (off_t)(MOST_SLICES * WS_SLICE_SIZE)) == 0 &&
@@ -120,17 +122,21 @@ static ws_status_t note_unused_modules(ws_node_results_t *results) {
 }
 
 static ws_status_t record_modules(ws_node_results_t *results) {
-  ws_node_parts_t parts;
-  ws_status_t status =
-      ws_node_parts_read(&results->folder, results->counters, &results->ids, &parts);
+  ws_node_marks_t marks = {results->recorder, results->kind, .start_time = results->start_time};
+  ws_node_parts_t parts = {0};
+  ws_status_t status = ws_node_marks_read(&marks, &results->folder);
+  if (!status) {
+    status = ws_node_parts_read(&results->folder, results->counters, &results->ids, &marks, &parts);
+  }
   bool has_trapped = ws_node_folder_count(&results->folder, "trapped") > 0;
   for (uint32_t i = 0; i < results->modules.count && !status; i++) {
     const ws_module_parts_t *module = &parts.by_module[i];
     status = ws_record_counts(results->recorder, i, results->modules.items[i], results->kind,
-                              module->parts.items, module->parts.count, module->instance_count,
-                              has_trapped || module->is_cut_short);
+                              module->parts.items, module->histories.items, module->parts.count,
+                              module->instance_count, has_trapped || module->is_cut_short);
   }
   ws_node_parts_release(&parts);
+  ws_node_marks_release(&marks);
   return status;
 }
 

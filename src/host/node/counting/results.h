@@ -15,6 +15,7 @@ typedef struct ws_node_results_t {
   ws_notices_t notices;
 
   ws_node_folder_t folder;
+  uint64_t start_time;
   int counters;                      // The file of addon/formats.h.
   WS_VECTOR(ws_binary_t *) modules;  // That the program loaded, in the recorder's order.
   ws_key_set_t ids;                  // Of those, in the same order.

@@ -1,5 +1,6 @@
 #include "host/node/sampling/host.h"
 
+#include "host/node/marks.h"
 #include "host/node/sampling/bodies.h"
 #include "host/node/sampling/names.h"
 #include "host/node/sampling/notes.h"
@@ -197,6 +198,10 @@ static ws_status_t finish(ws_host_t *host) {
   }
   WS_TRY(ws_node_folder_list(&node->folder));
   WS_TRY(ws_node_folder_failure(&node->folder));
+  ws_node_marks_t marks = {.recorder = node->options.recorder, .start_time = host->start_time};
+  ws_status_t status = ws_node_marks_read(&marks, &node->folder);
+  ws_node_marks_release(&marks);
+  WS_TRY(status);
   return ws_node_add_notes(&node->options, &node->folder, &node->bodies, node->unlogged_count);
 }
 

@@ -231,7 +231,8 @@ const char *ws_code_function_name(const ws_code_t *function) {
 }
 
 static uint32_t offset_in_module(const ws_code_t *code, uint32_t offset_in_file) {
-  return offset_in_file == WS_NONE ? WS_NONE : offset_in_file - code->module_start;
+  if (offset_in_file == WS_NONE || code->module_start == WS_NONE) return WS_NONE;
+  return offset_in_file - code->module_start;
 }
 
 // Nothing in the map ends a function, so entries before the start of `code` are a neighbour's.

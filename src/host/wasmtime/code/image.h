@@ -23,7 +23,8 @@ typedef struct ws_code_t {
   uint32_t index;    // Of a function, or of the one that an entry calls; otherwise WS_NONE.
   const char *name;  // Wasmtime's symbol; for a builtin, what follows "wasmtime_builtin_".
   uint32_t module;   // Its number in a component, and 0 outside one. WS_NONE if it is no module's.
-  uint32_t module_start;  // By how much the address map's offsets exceed the module's own.
+  // By how much the address map's offsets exceed the module's own. WS_NONE if they say nothing.
+  uint32_t module_start;
 } ws_code_t;
 
 typedef struct ws_image_t {

@@ -8,6 +8,7 @@
 #include "host/wasmtime/embedded/counts/results.h"
 #include "host/wasmtime/embedded/counts/snapshot.h"
 #include "host/wasmtime/embedded/guest/halt.h"
+#include "host/wasmtime/embedded/guest/marks.h"
 #include "host/wasmtime/embedded/sampling.h"
 #include "instrument/counters/data.h"
 #include "recording/chunk.h"
@@ -50,7 +51,7 @@ static void prepare(void *context) {
   }
   for (size_t i = 0; announcer && !runner->status && i < guest->modules.count; i++) {
     runner->status =
-        ws_announcer_add_module(announcer, guest->program, i, guest->modules.items[i].compiled);
+        ws_announcer_add_module(announcer, guest->program, i, &guest->modules.items[i]);
   }
 }
 
@@ -94,6 +95,9 @@ static void execute(void *context) {
   runner->cpu_start = ws_clock_now(runner->guest_clock);
   runner->wall_start = ws_clock_now(CLOCK_MONOTONIC);
   runner->run.start_up_time = runner->wall_start - runner->options.start_time;
+  const ws_sampler_t *sampler = runner->sampling.sampler;
+  runner->guest.marks.start_time = sampler ? ws_sampler_start_time(sampler) : runner->wall_start;
+  runner->guest.marks.thread = ws_guest_thread();
   sem_post(&runner->began);
   if (status) return;
 
@@ -110,6 +114,7 @@ static void execute(void *context) {
 
   // Outside the lock, because the guest's own code can take for ever.
   if (!runner->options.queries_instruments) return;
+  runner->guest.marks.are_over = true;
   runner->query_status =
       ws_query_instruments(&runner->guest, runner->options.notices, &runner->instruments);
 }
@@ -229,6 +234,7 @@ static ws_status_t finish_recording(runner_t *runner, ws_run_result_t *result) {
   result->recorded_nothing =
       !runner->is_saved && !is_worth_recording(runner, runner->run.wall_time);
   if (result->recorded_nothing) return WS_OK;
+  WS_TRY(ws_record_guest_marks(&runner->guest, runner->options.recorder));
   const ws_program_t *program = runner->guest.program;
   for (size_t i = 0; program->count_kind && i < program->modules.count; i++) {
     WS_TRY(ws_record_guest_counts(&runner->guest, i, result->outcome.stopped_in_block,
@@ -268,6 +274,8 @@ ws_status_t ws_run_program(const ws_runner_options_t *options, ws_run_result_t *
       .guest = {.program = options->program},
       .lock = PTHREAD_MUTEX_INITIALIZER,
   };
+  runner->guest.marks.are_wanted =
+      options->recorder && (options->rate || options->program->count_kind);
   sem_init(&runner->began, 0, 0);
 
   ws_status_t status = compile(runner, out_result);

@@ -19,8 +19,10 @@ ws_status_t ws_guest_sampling_open(const ws_guest_t *guest, ws_recorder_t *recor
   WS_TRY(WS_RESIZE(&sampling->images, is_component ? 1 : program->modules.count));
   for (size_t i = 0; i < sampling->images.count; i++) {
     ws_image_frames_t *frames = &sampling->images.items[i];
-    WS_TRY(is_component ? ws_component_image(guest->component.elf, program, &frames->image)
-                        : ws_module_image(guest->modules.items[i].compiled, &frames->image));
+    WS_TRY(is_component
+               ? ws_component_image(guest->component.elf, program, &frames->image)
+               : ws_module_image(&guest->modules.items[i],
+                                 &program->modules.items[i].binary->module, &frames->image));
     ws_region_t region =
         ws_image_region(frames, &sampling->host, (uintptr_t)frames->image.text.data);
     WS_TRY(ws_sampler_add_region(sampling->sampler, &region));

@@ -163,9 +163,9 @@ static ws_status_t announce(ws_announcer_t *announcer, const char *name,
 }
 
 ws_status_t ws_announcer_add_module(ws_announcer_t *announcer, const ws_program_t *program,
-                                    size_t index, const struct wasmtime_module *compiled) {
+                                    size_t index, const struct ws_guest_module_t *compiled) {
   ws_image_t image;
-  WS_TRY(ws_module_image(compiled, &image));
+  WS_TRY(ws_module_image(compiled, &program->modules.items[index].binary->module, &image));
   ws_status_t status =
       announce(announcer, name_module(program, index), &program->modules.items[index], &image);
   ws_image_release(&image);

@@ -4,7 +4,7 @@
 
 #include "host/wasmtime/embedded/agents/lines.h"
 
-struct wasmtime_module;
+struct ws_guest_module_t;
 
 // In the order of the bits of wasmscope_agent_kind_t.
 typedef enum ws_agent_t {
@@ -36,7 +36,7 @@ WS_MUST_USE ws_status_t ws_announcer_open(ws_announcer_t *announcer);
 // Announces all code of the program's module at `index`. It uses the module's symbols.
 WS_MUST_USE ws_status_t ws_announcer_add_module(ws_announcer_t *announcer,
                                                 const ws_program_t *program, size_t index,
-                                                const struct wasmtime_module *compiled);
+                                                const struct ws_guest_module_t *compiled);
 
 // The same for all code of the program's component, whose image is `elf`.
 WS_MUST_USE ws_status_t ws_announcer_add_component(ws_announcer_t *announcer,

@@ -200,15 +200,21 @@ ws_status_t ws_query_instruments(ws_guest_t *guest, ws_notices_t notices, ws_wri
 ws_status_t ws_record_guest_counts(const ws_guest_t *guest, size_t module, bool cut_short,
                                    ws_recorder_t *recorder, uint32_t recorded_module) {
   WS_VECTOR(ws_bytes_t) data = {0};
-  WS_TRY(WS_RESERVE(&data, guest->instances.count));
-  for (size_t i = 0; i < guest->instances.count; i++) {
+  WS_VECTOR(ws_history_t) histories = {0};  // Borrowed.
+  ws_status_t status = WS_OK;
+  for (size_t i = 0; i < guest->instances.count && !status; i++) {
     const ws_guest_instance_t *instance = &guest->instances.items[i];
-    if (instance->module == module) data.items[data.count++] = instance->counts;
+    if (instance->module != module) continue;
+    status = WS_PUSH(&data, instance->counts);
+    if (!status) status = WS_PUSH(&histories, instance->history);
   }
   const ws_program_t *program = guest->program;
-  ws_status_t status =
-      ws_record_counts(recorder, recorded_module, program->modules.items[module].binary,
-                       program->count_kind, data.items, data.count, data.count, cut_short);
+  if (!status) {
+    status = ws_record_counts(recorder, recorded_module, program->modules.items[module].binary,
+                              program->count_kind, data.items, histories.items, data.count,
+                              data.count, cut_short);
+  }
+  WS_RELEASE(&histories);
   WS_RELEASE(&data);
   return status;
 }

@@ -81,6 +81,19 @@ static ws_stop_t run_main(ws_guest_t *guest, size_t module, ws_writer_t *results
   return stop;
 }
 
+// A frame does not say which of several modules it is of.
+static void undo_mark_hook(const ws_guest_t *guest, const ws_mark_hook_t *hook,
+                           ws_outcome_t *outcome) {
+  const ws_module_t *module = &ws_program_main(guest->program)->binary->module;
+  for (size_t i = 0; hook->shifts.count && i < outcome->backtrace_depth; i++) {
+    ws_backtrace_frame_t *frame = &outcome->backtrace[i];
+    uint32_t defined = frame->function - module->imported_function_count;
+    bool is_known = guest->modules.count == 1 && defined < hook->shifts.count &&
+                    hook->shifts.items[defined] != WS_NONE && frame->offset != WS_NONE;
+    frame->offset = is_known ? frame->offset - hook->shifts.items[defined] : WS_NONE;
+  }
+}
+
 void ws_guest_execute(ws_guest_t *guest, ws_outcome_t *out_outcome) {
   const ws_program_t *program = guest->program;
   ws_stop_t stop = {0};
@@ -98,6 +111,9 @@ void ws_guest_execute(ws_guest_t *guest, ws_outcome_t *out_outcome) {
     guest->inner_error = NULL;
   }
   if (ws_stopped(stop)) explain(guest, stop, out_outcome);
+  for (size_t i = 0; i < guest->modules.count; i++) {
+    undo_mark_hook(guest, &guest->modules.items[i].hook, out_outcome);
+  }
   // Those of a counting module say nothing about the original.
   for (size_t i = 0; program->count_kind && i < out_outcome->backtrace_depth; i++) {
     ws_backtrace_frame_t *frame = &out_outcome->backtrace[i];

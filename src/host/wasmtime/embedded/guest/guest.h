@@ -8,7 +8,10 @@
 
 #include "host/wasmtime/embedded/guest/memories.h"
 #include "host/wasmtime/embedded/program.h"
+#include "instrument/counters/history.h"
+#include "instrument/mark_hook.h"
 #include "instrument/rewrite.h"
+#include "profile/profile.h"
 
 // What stopped a call into the guest. Both are NULL if it returned.
 typedef struct ws_stop_t {
@@ -24,13 +27,28 @@ typedef struct ws_guest_module_t {
   wasmtime_module_t *compiled;
   wasmtime_instance_pre_t *linked;  // From when the guest reaches it.
   ws_rewritten_t rewritten;         // When counting. Its bytes are gone once it is compiled.
+  ws_mark_hook_t hook;
 } ws_guest_module_t;
 
 typedef struct ws_guest_instance_t {
   size_t module;
   wasmtime_instance_t handle;  // Zero within a component.
   ws_bytes_t counts;           // A counters file that is always current, when counting.
+  ws_history_t history;
 } ws_guest_instance_t;
+
+// The guest's `instances_lock` guards them.
+typedef struct ws_guest_marks_t {
+  bool are_wanted;
+  bool are_over;        // What the guest does now is no part of the run. Only its thread uses this.
+  uint64_t start_time;  // On CLOCK_MONOTONIC. Theirs count from it.
+  ws_thread_t thread;
+  WS_VECTOR(ws_mark_t) items;
+  ws_strings_t names;
+  uint64_t changed_words;
+  uint64_t compared_words;
+  uint64_t lost_time;  // Of the first that was not kept, or 0.
+} ws_guest_marks_t;
 
 typedef struct ws_counted_module_t {
   uint32_t mark;             // The maximum of its counters' memory, in pages.
@@ -48,7 +66,7 @@ typedef struct ws_guest_component_t {
   ws_memory_watcher_t watcher;
 } ws_guest_component_t;
 
-// Set `program` and leave the rest zero.
+// Set `program` and whether marks are wanted, and leave the rest zero.
 typedef struct ws_guest_t {
   const ws_program_t *program;
   wasm_engine_t *engine;
@@ -64,6 +82,7 @@ typedef struct ws_guest_t {
   pthread_mutex_t instances_lock;
   WS_VECTOR(ws_guest_instance_t) instances;  // In order of creation.
   ws_arena_t frozen_counts;
+  ws_guest_marks_t marks;
   atomic_bool began_program;      // An entry, a start function or a component.
   atomic_bool began_initializer;  // A reactor's _initialize.
 } ws_guest_t;

@@ -19,11 +19,19 @@ static ws_status_t read_image(ws_bytes_t elf, ws_image_t *out_image) {
                   WS_BYTES_ARGUMENTS(out_image->version));
 }
 
-ws_status_t ws_module_image(const wasmtime_module_t *module, ws_image_t *out_image) {
+ws_status_t ws_module_image(const ws_guest_module_t *module, const ws_module_t *original,
+                            ws_image_t *out_image) {
   void *start = NULL;
   void *end = NULL;
-  wasmtime_module_image_range(module, &start, &end);
-  return read_image((ws_bytes_t){start, (size_t)((char *)end - (char *)start)}, out_image);
+  wasmtime_module_image_range(module->compiled, &start, &end);
+  WS_TRY(read_image((ws_bytes_t){start, (size_t)((char *)end - (char *)start)}, out_image));
+  for (size_t i = 0; i < out_image->codes.count; i++) {
+    ws_code_t *code = &out_image->codes.items[i];
+    uint32_t defined = code->index - original->imported_function_count;
+    if (code->kind != WS_CODE_FUNCTION || defined >= module->hook.shifts.count) continue;
+    code->module_start = module->hook.shifts.items[defined];
+  }
+  return WS_OK;
 }
 
 ws_status_t ws_component_image(ws_bytes_t elf, const ws_program_t *program, ws_image_t *out_image) {

@@ -5,11 +5,12 @@
 #include <wasmtime.h>
 
 #include "host/wasmtime/code/image.h"
-#include "host/wasmtime/embedded/program.h"
+#include "host/wasmtime/embedded/guest/guest.h"
 
 // These two refuse another major version than that of the headers. An error leaves nothing to
 // release.
-WS_MUST_USE ws_status_t ws_module_image(const wasmtime_module_t *module, ws_image_t *out_image);
+WS_MUST_USE ws_status_t ws_module_image(const ws_guest_module_t *module,
+                                        const ws_module_t *original, ws_image_t *out_image);
 // `elf` is that of the program's component.
 WS_MUST_USE ws_status_t ws_component_image(ws_bytes_t elf, const ws_program_t *program,
                                            ws_image_t *out_image);

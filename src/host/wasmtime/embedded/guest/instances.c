@@ -1,5 +1,7 @@
 #include "host/wasmtime/embedded/guest/instances.h"
 
+#include "host/wasmtime/embedded/guest/marks.h"
+
 static ws_stop_t failure(const char *message) {
   return (ws_stop_t){.error = wasmtime_error_new(message)};
 }
@@ -44,10 +46,12 @@ static ws_stop_t instantiate(ws_guest_t *guest, wasmtime_context_t *context, siz
   if (ws_module_export(original, "_initialize")) guest->began_initializer = true;
   ws_stop_t stop = {0};
   stop.error = wasmtime_instance_pre_instantiate(module->linked, context, out_instance, &stop.trap);
+  if (!ws_stopped(stop))
+    stop.error = ws_guest_listen_for_marks(guest, context, index, out_instance);
   if (ws_stopped(stop)) return stop;
 
   ws_guest_instance_t instance = {index, *out_instance,
-                                  counts_in(context, out_instance, &module->rewritten)};
+                                  .counts = counts_in(context, out_instance, &module->rewritten)};
   pthread_mutex_lock(&guest->instances_lock);
   ws_status_t status = WS_PUSH(&guest->instances, instance);
   pthread_mutex_unlock(&guest->instances_lock);

@@ -6,6 +6,7 @@
 #include "host/wasmtime/embedded/guest/errors.h"
 #include "host/wasmtime/embedded/guest/files.h"
 #include "host/wasmtime/embedded/guest/guest.h"
+#include "host/wasmtime/embedded/guest/marks.h"
 #include "host/wasmtime/embedded/guest/values.h"
 
 enum { DEFAULT_MEMORY_LIMIT = 10000 };
@@ -128,7 +129,12 @@ static ws_status_t compile(ws_guest_t *guest, size_t index, ws_notices_t notices
     WS_TRY(ws_count_module(guest, original, &module->rewritten));
     bytes = ws_writer_bytes(&module->rewritten.bytes);
   }
-  WS_TRY(ws_compile_module(guest, bytes, notices, &module->compiled));
+  ws_writer_t hooked = {0};
+  ws_guest_hook_marks(guest, index, bytes, &hooked);
+  if (hooked.size) bytes = ws_writer_bytes(&hooked);
+  ws_status_t status = ws_compile_module(guest, bytes, notices, &module->compiled);
+  ws_writer_release(&hooked);
+  WS_TRY(status);
   ws_writer_release(&module->rewritten.bytes);
   if (index > 0 || stubs_unknown_imports(guest, index)) return WS_OK;
 
@@ -215,12 +221,18 @@ void ws_guest_release(ws_guest_t *guest) {
     if (module->linked) wasmtime_instance_pre_delete(module->linked);
     if (module->compiled) wasmtime_module_delete(module->compiled);
     ws_rewritten_release(&module->rewritten);
+    ws_mark_hook_release(&module->hook);
   }
   ws_component_release(&guest->component);
   if (guest->engine) wasm_engine_delete(guest->engine);
   if (guest->inner_error) wasmtime_error_delete(guest->inner_error);
   ws_arena_release(&guest->frozen_counts);
+  for (size_t i = 0; i < guest->instances.count; i++) {
+    ws_history_release(&guest->instances.items[i].history);
+  }
   WS_RELEASE(&guest->instances);
+  WS_RELEASE(&guest->marks.items);
+  ws_strings_release(&guest->marks.names);
   WS_RELEASE(&guest->modules);
   WS_RELEASE(&guest->entry_arguments);
   WS_RELEASE(&guest->entry_results);
