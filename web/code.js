@@ -158,7 +158,7 @@ export class Code {
   /** @param {import('./figures.js').Figures} figures */
   weigh(figures) {
     const [chosen, ...others] = [figures, ...figures.others].map(({ metric, weights }) =>
-      metric.isOfExecutions ? this.#tallyCounts() : this.#tallyStacks(weights),
+      metric.isOfExecutions ? this.#tallyCounts(figures.profile) : this.#tallyStacks(weights),
     );
     for (const [key, row] of this.byKey) {
       row.self = chosen.get(key)?.self ?? 0n;
@@ -171,14 +171,18 @@ export class Code {
     }
   }
 
-  #tallyCounts() {
+  /** @param {import('./profile.js').Profile} profile */
+  #tallyCounts({ isOwn, data }) {
+    /** @param {string} key */
+    const isShown = (key) => !isOwn || data.files[parseInt(key.slice(1))]?.isOwn;
     /** @type {Tallies} */
     const tallies = new Map();
     for (const { key: own, links, count = 0n } of this.wasm) {
-      for (const key of new Set([own, ...links])) {
+      const lines = links.filter(isShown);
+      for (const key of new Set([own, ...lines])) {
         const tally = tallies.get(key) ?? { self: 0n, total: 0n };
         tally.total += count;
-        if (key === own || key === links.at(-1)) tally.self += count;
+        if (key === own || key === lines.at(-1)) tally.self += count;
         tallies.set(key, tally);
       }
     }

@@ -111,7 +111,7 @@ function otherColumns({ profile: { functions }, figures, view }) {
   const needsLines = view === 'lines' || figures.showsInlined;
   const hasCalls = figures.isWhole && functions.some(({ calls }) => calls !== undefined);
   return figures.others.flatMap(({ metric, weights }, i) => {
-    if (needsLines && !metric.resolution) return [];
+    if (needsLines && !metric.hasSelfByLine) return [];
     if (metric.name === 'calls' && hasCalls) return []; // coverageColumns has them.
     /** @param {Row} row */
     const cell = ({ fn, others }) => {

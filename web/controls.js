@@ -1,4 +1,5 @@
 // The toolbar, the keys that work everywhere, and the bar between the overview and the code.
+import { hasBlock } from './data.js';
 import { byId, clamp, dispatchKey } from './dom.js';
 import { countText, printable, shareText, timeText } from './format.js';
 import { Latest } from './latest.js';
@@ -67,6 +68,7 @@ function connectKeys(store) {
       i: press('inverted'),
       r: press('folded'),
       l: press('inlined'),
+      w: press('own'),
       o: press('old'),
       c: press('wide'),
       t: press('theme'),
@@ -84,6 +86,9 @@ export function connectControls(store) {
     const unzoom = name === 'old' || name === 'wide' ? {} : { zoom: '' };
     byId(name).onclick = () => update({ [name]: store.state[name] ? '' : '1', ...unzoom });
   }
+  // Inlined functions have other ids there.
+  byId('own').onclick = () =>
+    update({ own: store.state.own ? '' : '1', zoom: '', fn: '', host: '', at: '' });
   byId('theme').onclick = () =>
     update({ theme: themeOf(store.state) === 'dark' ? 'light' : 'dark' });
   // Another metric may be of other runs, with other times and stacks.
@@ -124,6 +129,7 @@ export function showControls(scene) {
   document.documentElement.dataset.theme = themeOf(state);
   for (const name of VIEWS) byId(`view-${name}`).ariaPressed = String(name === view);
   for (const name of SWITCHES) byId(name).ariaPressed = String(Boolean(state[name]));
+  byId('own').ariaPressed = String(profile.isOwn);
   const shown = {
     ...Object.fromEntries(VIEWS.map((name) => [`view-${name}`, views.includes(name)])),
     metric: profile.metrics.length > 1,
@@ -131,7 +137,8 @@ export function showControls(scene) {
     timeline: metric.timeline,
     inverted: view === 'flame',
     folded: view === 'flame',
-    inlined: profile.functions.length > profile.data.functions.length,
+    own: hasBlock('own-profile-0'),
+    inlined: !profile.isOwn && profile.functions.length > profile.data.functions.length,
     old: view === 'flame' && profile.isDiff,
     unzoom: view === 'flame' && state.zoom,
     range,

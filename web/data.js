@@ -2,7 +2,7 @@
 
 /**
  * @typedef {number | string} Count A string above 2^53.
- * @typedef {{path: string, name: string}} SourceFile
+ * @typedef {{path: string, name: string, isOwn?: boolean}} SourceFile If any is own, all figures are.
  * @typedef {[file: number, line: number, text: string | null]} SourceLine
  * @typedef {[file: number, line: number, inlinedAt: number, inlinedName: string | null,
  *   shortName: string | null]} Place
@@ -38,6 +38,7 @@
  * @property {string | null} [includes] The name of a metric whose values are also this one's.
  * @property {number} [run] Equal for metrics that were measured together.
  * @property {number} [resolution] 0 for whole functions, 1 for approximate lines, 2 for exact ones.
+ * @property {boolean} [hasSelfByLine] Not so if it knows only the lines of calls.
  * @property {boolean} hasStacks
  * @property {boolean} [isComplete]
  * @property {boolean} [isOfExecutions] Its value at an instruction is that instruction's count.
@@ -48,7 +49,8 @@
  * @property {string} header Lines of facts, a blank line, and lines of cautions.
  * @property {TimelineData} [timeline]
  *
- * @typedef {object} ProfileData The block profile-0.
+ * @typedef {object} ProfileData The block profile-0. A page with a switch to own code has this, the
+ *   nodes and the samples again, with "own-" before their names.
  * @property {string} title
  * @property {Metric[]} metrics The first is shown first. Number N has the block samples-N.
  * @property {string[]} threads
@@ -123,20 +125,24 @@ function addedUp(steps) {
   return Int32Array.from(steps, (step) => (sum += step));
 }
 
-/** The tree of all stacks. A parent comes before its children, and an outermost node has -1. */
-export async function readNodes() {
-  const [distances, frames] = await readColumns('nodes-0', 2);
+/**
+ * The tree of all stacks. A parent comes before its children, and an outermost node has -1.
+ * @param {string} prefix
+ */
+export async function readNodes(prefix) {
+  const [distances, frames] = await readColumns(`${prefix}nodes-0`, 2);
   const parents = Int32Array.from(distances, (distance, id) => (distance ? id - distance : -1));
   return { parents, frames: addedUp(frames) };
 }
 
 /**
  * A metric's values. Slices mean something only if it has a timeline.
+ * @param {string} prefix
  * @param {number} number
  * @param {Count} scale
  */
-export async function readSamples(number, scale = 1) {
-  const [threads, slices, nodes, highs, lows] = await readColumns(`samples-${number}`, 5);
+export async function readSamples(prefix, number, scale = 1) {
+  const [threads, slices, nodes, highs, lows] = await readColumns(`${prefix}samples-${number}`, 5);
   const factor = BigInt(scale);
   const values = lows.map((low, i) => ((BigInt(highs[i]) << 32n) + BigInt(low)) * factor);
   return { threads, slices: addedUp(slices), nodes: addedUp(nodes), values };

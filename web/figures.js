@@ -72,7 +72,10 @@ export class Figures {
       metric: other,
       weights: profile.weightsOf(other, part),
     }));
-    const neverRan = profile.data.coverage && this.isWhole ? profile.data.functions.keys() : [];
+    const neverRan =
+      profile.data.coverage && this.isWhole
+        ? profile.data.functions.flatMap(({ bytes }, fn) => (bytes === undefined ? [] : [fn]))
+        : [];
     this.functions = this.#rowsBy((frame) => this.chains[frame], this.others, neverRan);
   }
 
@@ -151,9 +154,9 @@ export class Figures {
    * @param {number} fn
    */
   hostOf(fn) {
-    const { chains } = this.profile;
+    const { chains, frames } = this.profile;
     const hosts = this.weights.tally((frame) =>
-      chains[frame].includes(fn) ? [chains[frame][0]] : [],
+      chains[frame].includes(fn) ? [frames[frame][0]] : [],
     );
     return [...hosts].sort((a, b) => ascending(b[1].total, a[1].total))[0]?.[0];
   }

@@ -4,9 +4,12 @@ import { hasBlock } from './data.js';
 import { byId, element, filled, titled } from './dom.js';
 import { countText, fractionOf, printable, shareText } from './format.js';
 
-/** @param {import('./data.js').ProfileData} data */
-function omissionsOf({ functions, withoutSources }) {
-  const missing = functions.filter(({ hasCode }, fn) => hasCode && !hasBlock(`code-${fn}`)).length;
+/** @param {import('./profile.js').Profile} profile */
+function omissionsOf({ frames, data: { functions, withoutSources } }) {
+  const onStacks = new Set(frames.map(([fn]) => fn));
+  const missing = functions.filter(
+    ({ hasCode, bytes }, fn) => hasCode && (bytes || onStacks.has(fn)) && !hasBlock(`code-${fn}`),
+  ).length;
   const said = [];
   if (missing) {
     said.push(
@@ -42,7 +45,7 @@ export function showHeader({ profile, figures: { metric, total, oldWeights } }) 
   byId('coverage').replaceChildren(...coverage.map(coverageMeter));
   byId('notes').replaceChildren(
     ...cautions.map((caution) => element('li', 'caution', caution)),
-    ...[...sentences, ...data.notes, ...omissionsOf(data)].map((note) =>
+    ...[...sentences, ...data.notes, ...omissionsOf(profile)].map((note) =>
       element('li', '', printable(note)),
     ),
   );

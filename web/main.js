@@ -1,6 +1,7 @@
 // Starts the page, and redraws its views whenever the state changes.
 import { CodeView } from './code-view.js';
 import { connectControls, showControls, themeOf } from './controls.js';
+import { hasBlock } from './data.js';
 import { showDetails } from './details.js';
 import { byId } from './dom.js';
 import { FlameGraph } from './flame.js';
@@ -15,10 +16,11 @@ import { Timeline } from './timeline.js';
 async function startPage() {
   const profile = await readProfile();
   const director = new Director(profile);
-  const store = new Store((state) => show(director.sceneOf(state)));
+  const store = new Store(showState);
   const { update } = store;
-  const first = director.sceneOf(store.state);
-  const timeline = new Timeline(first, update);
+  /** @type {Promise<Director> | undefined} */
+  let ownDirector;
+  const timeline = new Timeline(director.sceneOf(store.state), update);
   /** @type {FlameGraph | undefined} */
   let flame;
   const table = new Table(update);
@@ -42,8 +44,18 @@ async function startPage() {
     return shown.code.get([figures, fn, host, state.at, theme], () => code?.show(scene));
   }
 
+  // Own code is inflated only when it is asked for.
+  async function showState() {
+    const wantsOwn = () => store.state.own && hasBlock('own-profile-0');
+    if (!wantsOwn()) return show(director.sceneOf(store.state));
+    byId('own').ariaBusy = 'true';
+    const own = await (ownDirector ??= readProfile('own-').then((read) => new Director(read)));
+    byId('own').ariaBusy = 'false';
+    if (wantsOwn()) return show(own.sceneOf(store.state));
+  }
+
   connectControls(store);
-  await show(first);
+  await showState();
 }
 
 try {

@@ -35,7 +35,12 @@ function paneColumns({ kind, rows }, figures) {
   }
   figures.others.forEach(({ metric }, i) => {
     // For one instruction, that is its count.
-    if (!isMeasuredIn(metric, kind) || (metric.isOfExecutions && kind === 'wasm')) return;
+    if (
+      !metric.hasSelfByLine ||
+      !isMeasuredIn(metric, kind) ||
+      (metric.isOfExecutions && kind === 'wasm')
+    )
+      return;
     add(printable(metric.name), 'other', ({ others }) =>
       others[i] ? metricText(metric, others[i]) : '',
     );

@@ -9,14 +9,14 @@ import { ascending } from './format.js';
  * @typedef {{range?: number[], thread?: number}} Part Of a run. A range is in milliseconds.
  */
 
-export async function readProfile() {
+export async function readProfile(prefix = '') {
   /** @type {import('./data.js').ProfileData} */
-  const data = await readBlock('profile-0');
+  const data = await readBlock(`${prefix}profile-0`);
   const [nodes, samples] = await Promise.all([
-    readNodes(),
+    readNodes(prefix),
     Promise.all(
-      data.scales?.map((scale, side) => readSamples(side, scale)) ??
-        data.metrics.map((_, number) => readSamples(number)),
+      data.scales?.map((scale, side) => readSamples(prefix, side, scale)) ??
+        data.metrics.map((_, number) => readSamples(prefix, number)),
     ),
   ]);
   const oldSamples = data.scales && samples.shift();
@@ -46,6 +46,7 @@ export class Profile {
     }));
     this.oldSamples = oldSamples;
     this.isDiff = Boolean(data.changedLines);
+    this.isOwn = data.files.some(({ isOwn }) => isOwn);
     this.hasCode = data.functions.some(({ hasCode }) => hasCode);
     /** The compiled functions, then the inlined ones. */
     this.functions = [...data.functions];
@@ -57,9 +58,12 @@ export class Profile {
 
   /** @param {import('./data.js').Frame} frame */
   #chainOf([fn, place]) {
-    const inlined = placeChain(this.data.places, place).slice(0, -1).reverse();
+    const [outermost, ...inlined] = placeChain(this.data.places, place).reverse();
     const { module } = this.functions[fn];
-    return [fn, ...inlined.map((at) => this.#inlinedId(module, at[3] ?? '', at[4]))];
+    const ids = inlined.map((at) => this.#inlinedId(module, at[3] ?? '', at[4]));
+    // Own code can be inlined into a library's function.
+    const isLeftOut = this.isOwn && ids.length && !this.data.files[outermost[0]]?.isOwn;
+    return isLeftOut ? ids : [fn, ...ids];
   }
 
   /** @type {(module: string | undefined, name: string, shortName: string | null) => number} */

@@ -57,8 +57,8 @@ export class Director {
   }
 
   /** @param {import('./profile.js').Metric} metric */
-  #viewsOf({ hasStacks, resolution }) {
-    const hasLines = this.profile.data.changedLines?.length ?? (resolution && this.hasLines);
+  #viewsOf({ hasStacks, hasSelfByLine }) {
+    const hasLines = this.profile.data.changedLines?.length ?? (hasSelfByLine && this.hasLines);
     return [...(hasStacks ? ['flame'] : []), 'functions', ...(hasLines ? ['lines'] : [])];
   }
 
@@ -75,10 +75,11 @@ export class Director {
     const bounds = /^(\d+)-(\d+)$/.exec(state.range)?.slice(1).map(Number);
     const range = metric.timeline && bounds && bounds[0] < bounds[1] ? bounds : undefined;
     const part = [metric, thread, `${range}`];
-    const make = () => new Figures(profile, metric, { range, thread }, Boolean(state.inlined));
-    const figures = this.#figures.get([...part, state.inlined], make);
+    const inlined = Boolean(state.inlined) || profile.isOwn;
+    const make = () => new Figures(profile, metric, { range, thread }, inlined);
+    const figures = this.#figures.get([...part, inlined], make);
     const find = () => searchOf(figures, state.search);
-    const search = state.search ? this.#search.get([state.inlined, state.search], find) : null;
+    const search = state.search ? this.#search.get([inlined, state.search], find) : null;
     const fn = this.#idOf(state.fn, profile.functions.length) ?? hottestFunction(figures);
     const compiled = profile.data.functions.length;
     const host =
@@ -86,7 +87,7 @@ export class Director {
     const view = views.includes(state.view) ? state.view : views[0];
     const withInlined = () => new Figures(profile, metric, { range, thread }, true);
     // An inlined function can be chosen, by one of its lines, while the views do not show such.
-    const isHidden = fn >= compiled && !state.inlined;
+    const isHidden = fn >= compiled && !inlined;
     const ownFigures = isHidden ? this.#inlinedFigures.get(part, withInlined) : figures;
     return { state, profile, figures, ownFigures, search, fn, host, view, views, threads };
   }

@@ -5,6 +5,7 @@ const blankState = {
   thread: '',
   view: '', // flame, functions or lines
   search: '',
+  own: '', // Library code is charged to the user's lines.
   inverted: '',
   inlined: '',
   folded: '', // Recursion
@@ -25,7 +26,7 @@ const blankState = {
  */
 
 /** Changes of these make an entry in the browser's history. */
-const navigating = ['metric', 'thread', 'view', 'range', 'zoom', 'inverted'];
+const navigating = ['metric', 'thread', 'view', 'range', 'zoom', 'inverted', 'own'];
 /** Browsers refuse history that is rewritten as fast as a key repeats. */
 const SAVE_DELAY = 100;
 

@@ -105,7 +105,7 @@ export function callTree({ profile, chains, weights, oldWeights }, foldsRecursio
     let at = parent < 0 ? root : ends[parent];
     for (const fn of chains[frame]) {
       if (foldsRecursion && at.fn === fn) continue;
-      at = at.child(fn, chains[frame][0]);
+      at = at.child(fn, profile.frames[frame][0]);
       at.value += value;
       at.old += old;
     }

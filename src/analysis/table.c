@@ -144,7 +144,13 @@ static ws_status_t add_place(builder_t *builder, const place_t *place) {
 
 // A metric of all functions, each as a whole, belongs to the file of a function's first line.
 static bool is_at_start(const ws_metric_t *metric) {
-  return !ws_knows_lines(metric) && metric->is_complete;
+  return (!ws_knows_lines(metric) || metric->knows_only_calls) && metric->is_complete;
+}
+
+static bool is_placed_at_start(const ws_table_t *table, const ws_metric_t *metric,
+                               const ws_frame_t *frame) {
+  if (!metric->knows_only_calls) return is_at_start(metric);
+  return table->grouping == WS_BY_FILE && frame->offset == WS_NONE;
 }
 
 static ws_status_t add_frames(builder_t *builder) {
@@ -155,7 +161,8 @@ static ws_status_t add_frames(builder_t *builder) {
     const ws_frame_t *frame = &profile->frames.items[id];
     place_t place = {frame->function, frame, &profile->functions.items[frame->function],
                      frame->position};
-    if (is_at_start(profile->metric)) place.position = ws_first_position(place.function);
+    if (is_placed_at_start(table, profile->metric, frame))
+      place.position = ws_first_position(place.function);
     WS_TRY(add_place(builder, &place));
     while (groupings[table->grouping].follows_inlining && is_inlined(place.position)) {
       place.position = place.position->inlined_at;
@@ -217,15 +224,18 @@ bool ws_table_has_metric(const ws_profile_t *profile, ws_grouping_t grouping,
   if (grouping == WS_BY_THREAD) return metric->run == profile->metric->run;
   if (grouping == WS_BY_FUNCTION || grouping == WS_BY_MODULE) return true;
   if (grouping == WS_BY_FILE && is_at_start(metric)) return true;
-  return ws_knows_lines(metric) && ws_knows_lines(profile->metric);
+  if (metric->run == profile->metric->run && metric->knows_only_calls)
+    return grouping == WS_BY_SOURCE_FUNCTION;
+  return ws_has_self_by_line(profile, metric) && ws_knows_lines(profile->metric);
 }
 
 static uint32_t row_of_node(const builder_t *builder, const ws_metric_t *metric, size_t id) {
   const ws_profile_t *profile = builder->profile;
   const ws_node_t *node = &profile->nodes.items[id];
   if (builder->table->grouping == WS_BY_THREAD) return node->thread;
-  uint32_t function = profile->frames.items[node->frame].function;
-  if (is_at_start(metric) && builder->start_rows.count &&
+  const ws_frame_t *frame = &profile->frames.items[node->frame];
+  uint32_t function = frame->function;
+  if (is_placed_at_start(builder->table, metric, frame) && builder->start_rows.count &&
       profile->functions.items[function].has_counts) {
     return builder->start_rows.items[function];
   }
@@ -294,10 +304,22 @@ int ws_compare_rows(const void *first, const void *second) {
   return order ? order : WS_COMPARE(a->group.offset, b->group.offset);
 }
 
-static ws_status_t sort_rows(ws_table_t *table, const ws_key_set_t *groups) {
+static int compare_inclusive(const void *first, const void *second) {
+  int order =
+      WS_COMPARE(((const ws_row_t *)second)->inclusive, ((const ws_row_t *)first)->inclusive);
+  return order ? order : ws_compare_rows(first, second);
+}
+
+bool ws_ranks_by_inclusive(const ws_profile_t *profile, ws_grouping_t grouping) {
+  return grouping == WS_BY_LINE && profile->metric->knows_only_calls && !profile->own_files.count;
+}
+
+static ws_status_t sort_rows(const ws_profile_t *profile, ws_table_t *table,
+                             const ws_key_set_t *groups) {
   uint32_t *ranks = calloc(table->rows.count + 1, sizeof *ranks);
   if (!ranks) return ws_out_of_memory();
-  WS_SORT(&table->rows, ws_compare_rows);
+  WS_SORT(&table->rows,
+          ws_ranks_by_inclusive(profile, table->grouping) ? compare_inclusive : ws_compare_rows);
   for (uint32_t rank = 0; rank < table->rows.count; rank++) {
     ranks[ws_key_set_find(groups, &table->rows.items[rank].group, sizeof(ws_group_t))] = rank;
   }
@@ -314,7 +336,7 @@ static ws_status_t build(builder_t *builder) {
   if (has_frames && builder->profile->executions.method) WS_TRY(add_counts(builder));
   WS_TRY(add_self_values(builder));
   if (has_frames) WS_TRY(add_inclusive_values(builder->table, builder->walk));
-  return sort_rows(builder->table, &builder->groups);
+  return sort_rows(builder->profile, builder->table, &builder->groups);
 }
 
 ws_status_t ws_table_make(const ws_walk_t *walk, ws_grouping_t grouping, ws_table_t *out_table) {

@@ -65,7 +65,7 @@ typedef struct ws_chain_t {
 // Zeroed, it is empty.
 typedef struct ws_table_t {
   ws_grouping_t grouping;
-  ws_rows_t rows;  // In the order of ws_compare_rows.
+  ws_rows_t rows;  // In the order of ws_compare_rows, unless ws_ranks_by_inclusive.
   WS_VECTOR(uint32_t) chains;
   WS_VECTOR(size_t) chain_starts;
   WS_VECTOR(uint64_t) values;
@@ -76,6 +76,9 @@ typedef struct ws_table_t {
 WS_MUST_USE ws_status_t ws_table_make(const ws_walk_t *walk, ws_grouping_t grouping,
                                       ws_table_t *out_table);
 void ws_table_release(ws_table_t *table);
+
+// Lines of calls have no self value.
+bool ws_ranks_by_inclusive(const ws_profile_t *profile, ws_grouping_t grouping);
 
 // Whether a table can give this metric beside the chosen one.
 bool ws_table_has_metric(const ws_profile_t *profile, ws_grouping_t grouping,

@@ -34,6 +34,20 @@ static ws_status_t filter_stacks(const ws_arguments_t *arguments, const char *op
   return status;
 }
 
+// Each folder must have files, also where an earlier one has the same.
+static ws_status_t add_own_files(const ws_profile_t *profile, const char *folder,
+                                 ws_key_set_t *inout_files, bool *out_has_files) {
+  ws_key_set_t found = {0};
+  ws_status_t status = ws_find_own_files(profile, folder, &found);
+  *out_has_files = found.count > 0;
+  for (uint32_t i = 0, id; i < found.count && !status; i++) {
+    status =
+        ws_key_set_add(inout_files, (const char *const *)found.keys + i, sizeof(const char *), &id);
+  }
+  ws_key_set_release(&found);
+  return status;
+}
+
 static ws_status_t keep_own_code(const ws_arguments_t *arguments, ws_profile_t *profile,
                                  ws_key_set_t *files) {
   if (!ws_has_lines(profile)) {
@@ -41,26 +55,17 @@ static ws_status_t keep_own_code(const ws_arguments_t *arguments, ws_profile_t *
         "--own needs source lines, and this profile has none: build with -g, or give the "
         "unstripped module with --module");
   }
-  if (ws_is_sampled(profile->metric) && !ws_knows_lines(profile->metric)) {
-    WS_TRY(ws_profile_add_note(
-        profile, "Samples of whole functions belong to the file of a function's first line."));
-  }
   size_t cursor = 0;
   for (const char *folder; (folder = ws_argument_next(arguments, "own", &cursor));) {
-    size_t known = files->count;
-    WS_TRY(ws_find_own_files(profile, *folder ? folder : NULL, files));
-    if (files->count > known || known) continue;
+    bool has_files;
+    WS_TRY(add_own_files(profile, *folder ? folder : NULL, files, &has_files));
+    if (has_files) continue;
     return ws_error(
         "--own: no source file of the profile is %s%s; report --by file --format json lists them, "
         "and --own=PATH says which are yours",
         *folder ? "under " : "in this project", folder);
   }
-  WS_TRY(ws_keep_own_code(profile, files));
-  if (profile->metric->has_stacks) return WS_OK;
-  return ws_profile_add_note(profile,
-                             "Without stacks, only inlined library code can be charged to a line; "
-                             "the rest is " WS_LIBRARY_FUNCTION
-                             ". Samples and --count stacks know its callers.");
+  return ws_keep_own_code(profile, files);
 }
 
 static ws_status_t divide_counts(void *between, ws_recording_t *recording) {

@@ -35,17 +35,28 @@ static ws_status_t read_recording(const char *path, int descriptor, ws_profile_t
   return ws_profile_read(&stream, &(ws_open_options_t){0}, out_profile);
 }
 
+static bool is_much(const ws_profile_t *profile, uint64_t value) {
+  return value && ws_reaches(value, MUCH_IN_LIBRARIES_PERCENT, profile->metric->total);
+}
+
 // Gives a second profile, of the user's own code, if libraries hold much of the first.
-static ws_status_t read_own_code(const char *path, int descriptor, const ws_profile_t *profile,
+static ws_status_t read_own_code(const char *path, int descriptor, ws_profile_t *profile,
                                  ws_profile_t **out_own) {
   ws_key_set_t files = {0};
-  uint64_t value = 0;
+  ws_own_shares_t shares = {0};
   ws_status_t status =
       ws_knows_lines(profile->metric) ? ws_find_own_files(profile, NULL, &files) : WS_OK;
-  if (!status && files.count) status = ws_value_in_libraries(profile, &files, &value);
+  if (!status && files.count) status = ws_own_shares_find(profile, &files, &shares);
   ws_key_set_release(&files);
-  if (status || !value || !ws_reaches(value, MUCH_IN_LIBRARIES_PERCENT, profile->metric->total))
-    return status;
+  WS_TRY(status);
+  if (!profile->metric->has_stacks && is_much(profile, shares.uncharged)) {
+    WS_TRY(ws_profile_add_note(
+        profile,
+        "Called libraries hold much of the cost; --count stacks finds your lines that call them."));
+  }
+  if (is_much(profile, shares.own) || is_much(profile, shares.charged))
+    WS_TRY(ws_note_unseen_lines(profile));
+  if (!is_much(profile, shares.charged)) return WS_OK;
   WS_TRY(read_recording(path, descriptor, out_own));
   files = (ws_key_set_t){0};
   status = ws_find_own_files(*out_own, NULL, &files);

@@ -54,8 +54,10 @@ typedef struct ws_metric_t {
   ws_aggregation_t aggregation;
   ws_resolution_t resolution;
   ws_accuracy_t accuracy;
-  uint32_t rate;     // Samples a second; 0 unless it is sampled time at one known rate.
-  bool has_stacks;   // If not, its values are on outermost frames, and inclusive ones are unknown.
+  uint32_t rate;    // Samples a second; 0 unless it is sampled time at one known rate.
+  bool has_stacks;  // If not, its values are on outermost frames, and inclusive ones are unknown.
+  // Of places within a function it knows only its calls. Its own value is the whole function's.
+  bool knows_only_calls;
   bool is_complete;  // The profile lists every function for it, so a value of 0 is a finding.
 
   // The profile keeps the rest.

@@ -44,6 +44,8 @@ void ws_context_check(ws_reader_t *reader, size_t offset, const ws_context_list_
                       ws_context_t context, uint32_t function_count) {
   if (context.parent >= WS_FIRST_CONTEXT + list->count) {
     ws_reader_fail_at(reader, offset, "a context comes before its parent");
+  } else if (context.site && context.parent < WS_FIRST_CONTEXT) {
+    ws_reader_fail_at(reader, offset, "a context has a call site but no caller");
   } else if (context.function >= function_count) {
     ws_reader_fail_at(reader, offset, "a context of a function that the module does not define");
   }
@@ -54,7 +56,7 @@ static ws_status_t add_context(ws_context_sum_t *sum, ws_context_t context, uint
   uint64_t bits = ws_add_values(&sum->calls, &context.calls, 1) |
                   ws_add_values(&sum->instructions, &context.instructions, 1);
   if (bits > INT64_MAX) return ws_error("a total is larger than 2^63 - 1");
-  const uint32_t key[] = {context.parent, context.function};
+  const uint32_t key[] = {context.parent, context.site, context.function};
   uint32_t id;
   WS_TRY(ws_key_set_add(&sum->keys, key, sizeof key, &id));
   *out_number = WS_FIRST_CONTEXT + id;

@@ -22,8 +22,9 @@ typedef enum ws_count_kind_t {
 // By kind, as --count has them. They are also the methods of runs. NULL ends the list.
 extern const char *const ws_count_kind_names[];
 
-// How many calling contexts an instance tells apart.
-enum { WS_CONTEXT_LIMIT = 1000000 };
+// An instance tells its first contexts apart by their call sites too, and after those this many by
+// their functions alone. So sites never cost a program the stacks of its functions.
+enum { WS_CONTEXT_SITE_LIMIT = 500000, WS_CONTEXT_LIMIT = 1000000 };
 
 // The contexts of a list are numbered from WS_FIRST_CONTEXT. The numbers before that stand for
 // callers that there was no room for, for the host with no call of the module under way, and for
@@ -38,11 +39,19 @@ enum {
   WS_CONTEXT_IS_REENTERED = 2,
   // Stacks that hold the same calls as this one, only more often.
   WS_CONTEXT_REPEATS = 4,
+  WS_CONTEXT_RECURSION = 7,  // Any of those.
 };
+// It counts calls whose sites there was no room for.
+enum { WS_CONTEXT_LACKS_SITES = 8 };
+// Only in a counts chunk, where a site then follows the flags.
+enum { WS_CONTEXT_HAS_SITE = 16 };
 
 typedef struct ws_context_t {
   uint32_t parent;    // A lower number than its own.
   uint32_t function;  // Counts from the first defined function.
+  // Where its parent made the call, from the start of that body, or 0 if unknown. A call of a
+  // function that is already on the stack has none, since folding would mix those of several.
+  uint32_t site;
   uint32_t flags;
   uint64_t calls;
   uint64_t instructions;  // Without those of its callees.
@@ -60,7 +69,8 @@ static inline uint32_t ws_context_number(uint32_t stored, uint32_t version) {
 void ws_context_check(ws_reader_t *reader, size_t offset, const ws_context_list_t *list,
                       ws_context_t context, uint32_t function_count);
 
-// A sum of lists, in which no two contexts have the same parent and function. Zeroed, it is empty.
+// A sum of lists, in which no two contexts have the same parent, site and function. Zeroed, it is
+// empty.
 typedef struct ws_context_sum_t {
   ws_context_list_t list;
   ws_key_set_t keys;

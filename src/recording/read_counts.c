@@ -34,7 +34,9 @@ static ws_status_t read_contexts(ws_reader_t *reader, uint32_t version, uint32_t
     size_t offset = ws_reader_offset(reader);
     ws_context_t context = {.parent = ws_context_number(ws_read_u32(reader), version)};
     context.function = ws_read_u32(reader);
-    context.flags = ws_read_u32(reader);
+    uint32_t flags = ws_read_u32(reader);
+    context.flags = flags & ~(uint32_t)WS_CONTEXT_HAS_SITE;
+    if (flags & WS_CONTEXT_HAS_SITE) context.site = ws_read_u32(reader);
     context.calls = ws_read_u64(reader);
     context.instructions = ws_read_u64(reader);
     ws_context_check(reader, offset, list, context, function_count);

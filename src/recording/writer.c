@@ -370,8 +370,10 @@ void ws_put_counts(ws_chunk_writer_t *writer, const ws_module_counts_t *counts,
   if (kind == WS_COUNT_STACKS) ws_write_uleb(payload, counts->contexts.list.count);
   for (size_t i = 0; i < counts->contexts.list.count; i++) {
     const ws_context_t *context = &counts->contexts.list.items[i];
-    PUT_NUMBERS(payload, context->parent, context->function, context->flags, context->calls,
-                context->instructions);
+    PUT_NUMBERS(payload, context->parent, context->function,
+                context->flags | (context->site ? WS_CONTEXT_HAS_SITE : 0U));
+    if (context->site) ws_write_uleb(payload, context->site);
+    PUT_NUMBERS(payload, context->calls, context->instructions);
   }
   put_chunk(writer, WS_CHUNK_COUNTS);
   put_laps(writer, &counts->laps);

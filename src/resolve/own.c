@@ -8,7 +8,7 @@
 static const char *const vendored_folders[] = {
     "3rdparty",        "_deps",         "deps",        "emsdk",       "extern",      "external",
     "node_modules",    "site-packages", "subprojects", "third-party", "third_party", "thirdparty",
-    "vcpkg_installed", "vendor",        "vendored"};
+    "vcpkg_installed", "vendor",        "vendored",    "~lib"};
 
 // The path is relative, or starts at a slash.
 static bool is_vendored(const char *path, bool or_hidden) {

@@ -14,6 +14,7 @@ typedef struct placer_t {
   ws_profile_t *profile;
   const ws_module_counts_t *counts;
   const ws_profile_module_t *module;
+  bool has_sites;
   uint32_t instructions;  // The metric, if the kind has it.
   uint32_t entries;       // The metric of calls or, for order, of functions that ran.
 } placer_t;
@@ -103,26 +104,47 @@ static ws_status_t place_marker(const placer_t *placer, uint32_t parent, uint32_
                              "%s reached the limit of %d stacks. Calls on any further stack are "
                              "under %s: their own counts are exact, but their callers' inclusive "
                              "counts lack them.",
-                             placer->module->name, WS_CONTEXT_LIMIT, name);
+                             placer->module->name, WS_CONTEXT_SITE_LIMIT + WS_CONTEXT_LIMIT, name);
+}
+
+// Turns the node of a whole function into that of one of its calls.
+static ws_status_t place_site(const placer_t *placer, uint32_t site, uint32_t *inout_node) {
+  ws_profile_t *profile = placer->profile;
+  ws_node_t node = profile->nodes.items[*inout_node];
+  ws_frame_t frame = profile->frames.items[node.frame];
+  const ws_function_t *function = &profile->functions.items[frame.function];
+  if (function->isa == WS_ISA_NONE) return WS_OK;
+  if (site >= function->code.size) {
+    return ws_error("the recording is damaged: a call lies outside function %u of %s",
+                    function->index, placer->module->name);
+  }
+  frame.offset = function->code_offset + site;
+  frame.position = ws_line_table_find(function->lines, frame.offset);
+  WS_TRY(ws_profile_add_frame(profile, frame, &node.frame));
+  return ws_profile_add_node(profile, node.parent, node.frame, WS_ANY_THREAD, inout_node);
 }
 
 // `nodes` has an item for each context's number.
-static ws_status_t place_context(const placer_t *placer, size_t index, uint32_t *nodes) {
+static ws_status_t place_context(const placer_t *placer, size_t index, uint32_t *nodes,
+                                 bool *inout_lacks_sites) {
   ws_profile_t *profile = placer->profile;
   const ws_context_t *context = &placer->counts->contexts.list.items[index];
   uint32_t *parent = &nodes[context->parent], *id = &nodes[WS_FIRST_CONTEXT + index], frame;
   if (*parent == WS_NONE && context->parent != WS_CONTEXT_HOST) {
     WS_TRY(place_marker(placer, context->parent, parent));
   }
-  uint32_t function = function_of(placer, context->function);
+  uint32_t function = function_of(placer, context->function), caller = *parent;
+  if (context->site) WS_TRY(place_site(placer, context->site, &caller));
   WS_TRY(ws_profile_add_frame(profile, ws_frame_of(function), &frame));
-  WS_TRY(ws_profile_add_node(profile, *parent, frame, WS_ANY_THREAD, id));
-  profile->nodes.items[*id].is_recursive = context->flags != 0;
-  profile->nodes.items[*id].lacks_callers = context->flags & ~(uint32_t)WS_CONTEXT_REPEATS;
+  WS_TRY(ws_profile_add_node(profile, caller, frame, WS_ANY_THREAD, id));
+  profile->nodes.items[*id].is_recursive |= (context->flags & WS_CONTEXT_RECURSION) != 0;
+  profile->nodes.items[*id].lacks_callers |=
+      (context->flags & (WS_CONTEXT_CALLS_ITSELF | WS_CONTEXT_IS_REENTERED)) != 0;
   if (!profile->executions.has_blocks)
     profile->functions.items[function].counts.calls += context->calls;
   WS_TRY(ws_profile_add_value(profile, placer->entries, *id, context->calls));
   WS_TRY(ws_profile_add_value(profile, placer->instructions, *id, context->instructions));
+  *inout_lacks_sites |= (context->flags & WS_CONTEXT_LACKS_SITES) != 0;
   if (!(context->flags & WS_CONTEXT_IS_REENTERED)) return WS_OK;
   return ws_profile_add_note(profile,
                              "wasmscope 0.1 counted a recursive call with its function's outermost "
@@ -135,9 +157,16 @@ static ws_status_t place_contexts(const placer_t *placer) {
   if (!nodes) return ws_out_of_memory();
   for (size_t i = 0; i < WS_FIRST_CONTEXT; i++) nodes[i] = WS_NONE;
   ws_status_t status = WS_OK;
-  for (size_t i = 0; i < count && !status; i++) status = place_context(placer, i, nodes);
+  bool lacks_sites = false;
+  for (size_t i = 0; i < count && !status; i++)
+    status = place_context(placer, i, nodes, &lacks_sites);
   free(nodes);
-  return status;
+  if (status || !lacks_sites) return status;
+  return ws_profile_add_note(
+      placer->profile,
+      "%s has over %d stacks that differ in the places of their calls. Later "
+      "ones are counted by function alone, so their calls have no line.",
+      placer->module->name, WS_CONTEXT_SITE_LIMIT);
 }
 
 static ws_status_t add_metric(const placer_t *placer, const char *unit, uint32_t *out_id) {
@@ -149,7 +178,10 @@ static ws_status_t add_metric(const placer_t *placer, const char *unit, uint32_t
                         .method = ws_count_kind_names[kind],
                         .has_stacks = kind == WS_COUNT_STACKS,
                         .is_complete = true};
-  if (is_instructions && kind == WS_COUNT_BLOCKS) metric.resolution = WS_RESOLUTION_INSTRUCTION;
+  metric.knows_only_calls = kind == WS_COUNT_STACKS && placer->has_sites;
+  if (metric.knows_only_calls || (is_instructions && kind == WS_COUNT_BLOCKS)) {
+    metric.resolution = WS_RESOLUTION_INSTRUCTION;
+  }
   const ws_metric_t *known = ws_profile_find_metric(profile, unit);
   if (known && strcmp(known->method, metric.method) != 0) {
     metric.name = ws_arena_format(&profile->arena, "%s:%s", unit, metric.method);
@@ -184,8 +216,10 @@ static ws_status_t note_limits(const placer_t *placer) {
                              placer->module->name);
 }
 
-static ws_status_t place_module(ws_profile_t *profile, const ws_module_counts_t *counts) {
-  placer_t placer = {profile, counts, &profile->modules.items[counts->module], WS_NONE, WS_NONE};
+static ws_status_t place_module(ws_profile_t *profile, const ws_module_counts_t *counts,
+                                bool has_sites) {
+  placer_t placer = {profile,   counts,  &profile->modules.items[counts->module],
+                     has_sites, WS_NONE, WS_NONE};
   ws_count_kind_t kind = counts->kind;
   ws_executions_t *executions = &profile->executions;
   if (!executions->method) {
@@ -214,12 +248,24 @@ static ws_status_t place_module(ws_profile_t *profile, const ws_module_counts_t 
   return note_limits(&placer);
 }
 
+// Those of wasmscope 0.1 have none.
+static bool has_sites(const ws_recording_t *recording) {
+  for (size_t i = 0; i < recording->counts.count; i++) {
+    const ws_context_list_t *list = &recording->counts.items[i].contexts.list;
+    for (size_t at = 0; at < list->count; at++) {
+      if (list->items[at].site) return true;
+    }
+  }
+  return false;
+}
+
 ws_status_t ws_place_counts(ws_recording_t *recording) {
   ws_profile_t *profile = recording->profile;
+  bool with_sites = has_sites(recording);
   for (size_t kind = 0; kind < WS_COUNT_OF(kinds); kind++) {
     for (size_t i = 0; i < recording->counts.count; i++) {
       const ws_module_counts_t *counts = &recording->counts.items[i];
-      if (counts->kind == kinds[kind]) WS_TRY(place_module(profile, counts));
+      if (counts->kind == kinds[kind]) WS_TRY(place_module(profile, counts, with_sites));
     }
   }
   for (size_t i = 0; i < profile->functions.count; i++) {

@@ -91,6 +91,7 @@ test('--own=PATH says which files are own, and vendored ones are not', () => {
   const { status, stderr } = attempt(command, ['report', profile, '--own=/nowhere']);
   assert.equal(status, 1);
   assert.match(stderr, /no source file of the profile is under \/nowhere/);
+  assert.equal(attempt(command, ['report', profile, '--own', '--own=/nowhere']).status, 1);
 });
 
 test('--focus and --ignore divide the stacks between them', () => {

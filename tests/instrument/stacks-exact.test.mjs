@@ -9,6 +9,7 @@ import {
   command,
   corpus,
   corpusFolder,
+  driver,
   needTool,
   reportOf,
   root,
@@ -34,12 +35,38 @@ function foldedOf(...args) {
   return Object.fromEntries(entries.map(([, stack, self]) => [stack, { self: Number(self) }]));
 }
 
+/** The same, with each caller's site as the model has it. */
+function sitedStacksOf(profile, ...options) {
+  const { stdout } = run(driver('dump_profile'), [...options, profile]);
+  const { functions, frames, nodes } = JSON.parse(stdout);
+  // In the hex of a body, all that programs.mjs writes from the end of a guard to a call.
+  const beforeCall = /2400044041..(41..|d2..)?(?=1[0-5])/g;
+  const names = frames.map(({ function: id, offset }) => {
+    const { name, code, offset: start } = functions[id];
+    if (offset === null) return name;
+    const sites = [...code.matchAll(beforeCall)].map((it) => start + (it.index + it[0].length) / 2);
+    return `${name}@${sites.indexOf(offset)}`;
+  });
+  const paths = [];
+  for (const { parent, frame } of nodes) {
+    paths.push(parent === null ? names[frame] : `${paths[parent]};${names[frame]}`);
+  }
+  const entries = nodes.map(({ value }, id) => [paths[id], { self: value }]);
+  return Object.fromEntries(entries.filter(([, { self }]) => self));
+}
+
+function assertSites(args, graph, where) {
+  const truth = expectedStacks(graph, { withSites: true });
+  assert.deepEqual(bySetOfCalls(sitedStacksOf(...args)), bySetOfCalls(truth), where);
+}
+
 /** Adds up instructions by each stack's last function and by the set of calls that it holds. */
 function bySetOfCalls(stacks) {
   const sums = {};
   for (const [stack, { self }] of Object.entries(stacks)) {
     const names = stack.split(';');
-    const calls = new Set(names.map((name, i) => `${names[i - 1]}>${name}`));
+    const made = names.map((name, i) => `${names[i - 1]}>${name.split('@')[0]}`);
+    const calls = new Set([...made, ...made.map((call) => call.replace(/@-?\d+/, ''))]);
     const key = `${names.at(-1)} ${[...calls].sort()}`;
     sums[key] = (sums[key] ?? 0) + self;
   }
@@ -93,6 +120,7 @@ for (const handlers of ['try_table', 'legacy']) {
       for (const { graph, module, args, seed } of graphsOf({ handlers, isOpen })) {
         run(node, [host, 'watching', `${module}.stacks`]);
         assertFigures(args, expectedStacks(graph), `seed ${seed}`);
+        assertSites(args, graph, `seed ${seed}`);
       }
     });
 
@@ -111,6 +139,12 @@ for (const handlers of ['try_table', 'legacy']) {
         const true_ = bySetOfCalls(truth);
         for (const [key, self] of Object.entries(bySetOfCalls(Object.fromEntries(whole)))) {
           assert.ok(self <= true_[key], `seed ${seed}, ${key}`);
+        }
+        const sited = Object.entries(sitedStacksOf(...args));
+        const trueSites = bySetOfCalls(expectedStacks(graph, { withSites: true }));
+        const known = sited.filter(([stack]) => !stack.includes('[unknown caller]'));
+        for (const [key, self] of Object.entries(bySetOfCalls(Object.fromEntries(known)))) {
+          assert.ok(self <= trueSites[key], `seed ${seed}, ${key}`);
         }
         const all = () => true;
         assert.equal(sumOf(ours, 'self', all), sumOf(truth, 'self', all));
@@ -151,6 +185,7 @@ test('random call graphs give the figures of whole stacks under `node`', (t) => 
       env,
     });
     assertFigures([profile], expectedStacks(graph), `seed ${seed}`);
+    assertSites([profile], graph, `seed ${seed}`);
   }
 });
 

@@ -186,9 +186,23 @@ test('stacks past the limit go under a marker, and lose no call and no instructi
   const marker = report.functions.find(({ kind }) => kind === 'marker');
   assert.equal(marker.name, '[too many stacks]');
   // The last level runs one instruction in a call, and the others two.
-  const lostCalls = 2 ** (depth + 1) - 1 - 1000000;
-  assert.ok(Math.abs(marker.inclusive - 1.5 * lostCalls) < depth, `${marker.inclusive}`);
-  assert.match(report.notes.join(), /reached the limit of 1000000 stacks/);
+  const lostCalls = 2 ** (depth + 1) - 1 - 1500000;
+  assert.ok(Math.abs(marker.inclusive - 1.5 * lostCalls) < 3 * depth, `${marker.inclusive}`);
+  assert.match(report.notes.join(), /reached the limit of 1500000 stacks/);
+});
+
+test('call sites give way before the stacks of functions do', () => {
+  const depth = 22;
+  const levels = Array.from({ length: depth }, (_, level) => {
+    return `(func $f${level} ${level + 1 < depth ? `call $f${level + 1} `.repeat(2) : 'nop'})`;
+  });
+  const module = saved(`(module ${levels.join(' ')} (func (export "_start") call $f0))`);
+  const { tree, notes } = stacksOf(counted('stacks', [module]).profile);
+  assert.deepEqual(
+    tree.slice(1).map(({ depth, name, calls }) => [depth, name, calls]),
+    levels.map((_, level) => [level + 1, `f${level}`, 2 ** level]),
+  );
+  assert.match(notes.join(), /over 500000 stacks that differ in the places of their calls/);
 });
 
 test('instances add up stack by stack, whatever their order, and a merge stands alone', () => {
@@ -211,7 +225,7 @@ test('the export gives only what is used, and 0 past that', () => {
   smallData(({ one, __query_instruments: query }) => {
     const before = query(0) >> 8n;
     one();
-    assert.deepEqual([before, query(0) >> 8n], [96n + 7n * 8n + 25n, before + 4n * 32n]);
+    assert.deepEqual([before, query(0) >> 8n], [96n + 7n * 8n + 25n, before + 5n * 32n]);
     const words = Math.ceil(Number(query(0) >> 8n) / 8);
     for (const index of [words + 1, 2 ** 29 + 1, -1]) assert.equal(query(index), 0n);
   });
@@ -236,10 +250,13 @@ test('damaged data gives one line, or a report', () => {
   const counts = chunks.find(({ tag }) => tag === 'cnts');
   const whole = Buffer.from(counts.payload);
   let refused = 0;
-  for (let offset = whole.length - 7 * 5 - 1; offset < whole.length; offset++) {
+  for (let offset = whole.length - 7 * 6 - 1; offset < whole.length; offset++) {
     counts.payload = Buffer.from(whole).fill(offset % 2 ? 0x7f : 0xff, offset, offset + 1);
     const { status, stderr } = attempt(command, ['report', '--tree', saved(fileOf(chunks), 'f')]);
-    assert.match(`${status} ${stderr}`, /^(0 |1 wasmscope: [^\n]*offset 0x[^\n]*\n)$/);
+    assert.match(
+      `${status} ${stderr}`,
+      /^(0 |1 wasmscope: [^\n]*(offset 0x|a call lies outside)[^\n]*\n)$/,
+    );
     refused += status;
   }
   assert.ok(refused >= 14);
@@ -253,9 +270,9 @@ test('views show calls and callers, and say what needs blocks', () => {
   assert.match(text('--tree'), /incl\. +calls +call tree\n[^]* 3 {2}[| ]+down \[recursive\]\n/);
   assert.match(text('--function', 'leaf'), /callers\n.* 2 +middle\n.* 1 +one\n/);
   assert.match(text('--function', 'down'), /callers\n.* 26 +two\n.* 18 +up\n/);
-  for (const view of [['annotate'], ['report', '--by', 'line'], ['report', '--format', 'lcov']]) {
-    assertFails([...view, ...args], '--count blocks');
-  }
+  assertFails(['report', '--format', 'lcov', ...args], '--count blocks');
+  const annotation = run(command, ['annotate', '--function', 'two', ...args]).stdout;
+  assert.match(annotation, /72\.2% .* call \$down\n[^]*--count blocks finds theirs/);
 });
 
 test('a second memory is announced, and what cannot be counted is refused', () => {

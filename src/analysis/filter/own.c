@@ -1,6 +1,7 @@
 #include "analysis/filter/own.h"
 
-#include "analysis/coverage.h"
+#include "analysis/metrics.h"
+#include "analysis/walk.h"
 
 static bool is_own_place(const ws_key_set_t *files, const ws_position_t *position) {
   return position && ws_key_set_find(files, &position->file, sizeof position->file) != WS_NONE;
@@ -24,12 +25,13 @@ static ownership_t ownership_of(const ws_profile_t *profile, const ws_key_set_t 
   while (position && (position = position->inlined_at)) {
     if (is_own_level(files, function, position)) return OWN_CALLER;
   }
-  return NOT_OWN;
+  // A source map has no inlined calls, and a place without a line may have any file.
+  return is_own_level(files, function, NULL) ? OWN_CALLER : NOT_OWN;
 }
 
-ws_status_t ws_value_in_libraries(const ws_profile_t *profile, const ws_key_set_t *files,
-                                  uint64_t *out_value) {
-  *out_value = 0;
+ws_status_t ws_own_shares_find(const ws_profile_t *profile, const ws_key_set_t *files,
+                               ws_own_shares_t *out_shares) {
+  *out_shares = (ws_own_shares_t){0};
   uint8_t *of_frames = calloc(profile->frames.count + profile->nodes.count + 1, 1);
   if (!of_frames) return ws_out_of_memory();
   uint8_t *has_own = of_frames + profile->frames.count;
@@ -40,8 +42,9 @@ ws_status_t ws_value_in_libraries(const ws_profile_t *profile, const ws_key_set_
     const ws_node_t *node = &profile->nodes.items[id];
     has_own[id] =
         of_frames[node->frame] != NOT_OWN || (node->parent != WS_NONE && has_own[node->parent]);
-    if (has_own[id] && of_frames[node->frame] != OWN)
-      *out_value += ws_node_value(profile->metric, id);
+    uint64_t *share = has_own[id] ? &out_shares->charged : &out_shares->uncharged;
+    if (of_frames[node->frame] == OWN) share = &out_shares->own;
+    *share += ws_node_value(profile->metric, id);
   }
   free(of_frames);
   return WS_OK;
@@ -51,13 +54,16 @@ ws_status_t ws_value_in_libraries(const ws_profile_t *profile, const ws_key_set_
 typedef struct rebuilder_t {
   ws_profile_t *profile;
   const ws_frame_t *frames;
-  const ws_node_t *nodes;
+  ws_node_t *nodes;
   WS_VECTOR(uint32_t) new_frames;  // WS_NONE for one that is left out.
   WS_VECTOR(uint32_t) new_nodes;   // WS_NONE for one without a frame that is kept.
+  WS_VECTOR(bool) is_unsure;       // By node: its nearest own caller may have been folded away.
 } rebuilder_t;
 
 // The outermost level stays, since it is that of the function whose code the frame is in.
-static ws_status_t keep_own_levels(ws_profile_t *profile, const ws_position_t **inout_position) {
+static ws_status_t keep_own_levels(ws_profile_t *profile, const ws_function_t *function,
+                                   const ws_position_t **inout_position) {
+  const ws_position_t *first = ws_first_position(function);
   const ws_position_t *levels[WS_CHAIN_LIMIT + 1];
   size_t count = 0;
   for (const ws_position_t *at = *inout_position; at && count < WS_COUNT_OF(levels);
@@ -66,6 +72,10 @@ static ws_status_t keep_own_levels(ws_profile_t *profile, const ws_position_t **
   }
   for (*inout_position = NULL; count > 0;) {
     ws_position_t level = *levels[--count];
+    if (!*inout_position && !is_own_place(&profile->own_files, &level) &&
+        is_own_place(&profile->own_files, first)) {
+      level = (ws_position_t){.file = first->file, .function = first->function};
+    }
     level.inlined_at = *inout_position;
     WS_TRY(ws_positions_intern(&profile->positions, level, inout_position));
   }
@@ -80,10 +90,87 @@ static ws_status_t add_frames(rebuilder_t *rebuilder) {
     *new_id = WS_NONE;
     bool is_marker = profile->functions.items[frame.function].kind == WS_FUNCTION_MARKER;
     if (!is_marker && ownership_of(profile, &profile->own_files, &frame) == NOT_OWN) continue;
-    WS_TRY(keep_own_levels(profile, &frame.position));
+    WS_TRY(keep_own_levels(profile, &profile->functions.items[frame.function], &frame.position));
     WS_TRY(ws_profile_add_frame(profile, frame, new_id));
   }
   return WS_OK;
+}
+
+// Counted stacks leave out the repeats of a recursion. Where that runs through both own code and a
+// library, those may hold the own call that was really the nearest. It does if a function of the
+// library's frames since the last own one is also on the stack at that one, or above it.
+typedef struct recursion_t {
+  WS_VECTOR(bool) is_folded;        // By function.
+  WS_VECTOR(uint32_t) outermost;    // By function: its first node on the stack, plus 1; or 0.
+  WS_VECTOR(uint32_t) nearest_own;  // By node, plus 1; or 0.
+  WS_VECTOR(uint32_t) reach;        // By node: the least `outermost` since that one.
+  ws_tour_t tour;
+} recursion_t;
+
+static void enter_node(rebuilder_t *rebuilder, recursion_t *recursion, uint32_t id) {
+  const ws_node_t *node = &rebuilder->nodes[id];
+  uint32_t function = rebuilder->frames[node->frame].function;
+  uint32_t *outermost = &recursion->outermost.items[function];
+  uint32_t *nearest_own = recursion->nearest_own.items, *reach = recursion->reach.items;
+  if (!*outermost) *outermost = id + 1;
+  bool is_own = rebuilder->new_frames.items[node->frame] != WS_NONE;
+  nearest_own[id] = is_own ? id + 1 : 0;
+  reach[id] = WS_NONE;
+  if (is_own || node->parent == WS_NONE) return;
+  nearest_own[id] = nearest_own[node->parent];
+  reach[id] = *outermost < reach[node->parent] ? *outermost : reach[node->parent];
+  rebuilder->is_unsure.items[id] =
+      recursion->is_folded.items[function] && reach[id] <= nearest_own[id];
+}
+
+static ws_status_t find_unsure_nodes(rebuilder_t *rebuilder, recursion_t *recursion) {
+  const ws_profile_t *profile = rebuilder->profile;
+  size_t count = rebuilder->new_nodes.count;
+  WS_TRY(WS_RESIZE(&rebuilder->is_unsure, count));
+  const ws_metric_t *calls = NULL;
+  for (size_t i = 0; i < profile->metrics.count; i++) {
+    const ws_metric_t *metric = &profile->metrics.items[i];
+    if (metric->has_stacks && strcmp(metric->unit, WS_CALLS_UNIT) == 0) calls = metric;
+  }
+  if (!calls) return WS_OK;
+  WS_TRY(WS_RESIZE(&recursion->is_folded, profile->functions.count));
+  WS_TRY(WS_RESIZE(&recursion->outermost, profile->functions.count));
+  WS_TRY(WS_RESIZE(&recursion->nearest_own, count));
+  WS_TRY(WS_RESIZE(&recursion->reach, count));
+  for (size_t id = 0; id < count; id++) {
+    const ws_node_t *node = &rebuilder->nodes[id];
+    recursion->is_folded.items[rebuilder->frames[node->frame].function] |= node->is_recursive;
+  }
+  ws_nodes_t nodes = {.items = rebuilder->nodes, .count = count};
+  WS_TRY(ws_tour_make(&nodes, &calls->values, &recursion->tour));
+  for (ws_step_t step = {0}; ws_tour_next(&recursion->tour, &step);) {
+    uint32_t *outermost = &recursion->outermost.items[rebuilder->frames[step.frame].function];
+    if (step.value) enter_node(rebuilder, recursion, step.node);
+    if (!step.value && *outermost == step.node + 1) *outermost = 0;
+  }
+  return WS_OK;
+}
+
+static ws_status_t mark_unsure_nodes(rebuilder_t *rebuilder) {
+  recursion_t recursion = {0};
+  ws_status_t status = find_unsure_nodes(rebuilder, &recursion);
+  WS_RELEASE(&recursion.is_folded);
+  WS_RELEASE(&recursion.outermost);
+  WS_RELEASE(&recursion.nearest_own);
+  WS_RELEASE(&recursion.reach);
+  ws_tour_release(&recursion.tour);
+  return status;
+}
+
+// `*inout_node` is its caller before, or WS_NONE.
+static ws_status_t add_library_node(ws_profile_t *profile, uint32_t thread, uint32_t *inout_node) {
+  ws_function_t library = {
+      .kind = WS_FUNCTION_FOREIGN, .name = WS_LIBRARY_FUNCTION, .origin = WS_LIBRARY_ORIGIN};
+  uint32_t function, frame;
+  WS_TRY(ws_profile_add_function(profile, library, &function));
+  WS_TRY(ws_profile_add_frame(profile, ws_frame_of(function), &frame));
+  if (*inout_node != WS_NONE && profile->nodes.items[*inout_node].frame == frame) return WS_OK;
+  return ws_profile_add_node(profile, *inout_node, frame, thread, inout_node);
 }
 
 static ws_status_t add_nodes(rebuilder_t *rebuilder) {
@@ -93,6 +180,13 @@ static ws_status_t add_nodes(rebuilder_t *rebuilder) {
     const ws_node_t *node = &rebuilder->nodes[id];
     uint32_t frame = rebuilder->new_frames.items[node->frame];
     new_nodes[id] = node->parent == WS_NONE ? WS_NONE : new_nodes[node->parent];
+    if (rebuilder->is_unsure.items[id]) {
+      WS_TRY(add_library_node(profile, node->thread, &new_nodes[id]));
+      WS_TRY(ws_profile_add_note(
+          profile,
+          "Where a recursion runs through both your code and a library, counted stacks cannot tell "
+          "your nearest line, and show " WS_LIBRARY_FUNCTION "."));
+    }
     if (frame == WS_NONE) continue;
     WS_TRY(ws_profile_add_node(profile, new_nodes[id], frame, node->thread, &new_nodes[id]));
     profile->nodes.items[new_nodes[id]].is_recursive |= node->is_recursive;
@@ -102,15 +196,9 @@ static ws_status_t add_nodes(rebuilder_t *rebuilder) {
 }
 
 static ws_status_t charged_node(rebuilder_t *rebuilder, size_t id, uint32_t *out_node) {
-  ws_profile_t *profile = rebuilder->profile;
   *out_node = rebuilder->new_nodes.items[id];
   if (*out_node != WS_NONE) return WS_OK;
-  ws_function_t library = {
-      .kind = WS_FUNCTION_FOREIGN, .name = WS_LIBRARY_FUNCTION, .origin = WS_LIBRARY_ORIGIN};
-  uint32_t function, frame;
-  WS_TRY(ws_profile_add_function(profile, library, &function));
-  WS_TRY(ws_profile_add_frame(profile, ws_frame_of(function), &frame));
-  return ws_profile_add_node(profile, WS_NONE, frame, rebuilder->nodes[id].thread, out_node);
+  return add_library_node(rebuilder->profile, rebuilder->nodes[id].thread, out_node);
 }
 
 static ws_status_t move_values(rebuilder_t *rebuilder, ws_metric_t *metric) {
@@ -139,6 +227,7 @@ static ws_status_t rebuild(rebuilder_t *rebuilder, size_t frame_count, size_t no
   WS_TRY(WS_RESIZE(&rebuilder->new_frames, frame_count));
   WS_TRY(WS_RESIZE(&rebuilder->new_nodes, node_count));
   WS_TRY(add_frames(rebuilder));
+  WS_TRY(mark_unsure_nodes(rebuilder));
   WS_TRY(add_nodes(rebuilder));
   for (size_t i = 0; i < profile->metrics.count; i++)
     WS_TRY(move_values(rebuilder, &profile->metrics.items[i]));
@@ -151,6 +240,18 @@ static ws_status_t rebuild(rebuilder_t *rebuilder, size_t frame_count, size_t no
     function->has_counts &= is_own_level(&profile->own_files, function, NULL);
   }
   return WS_OK;
+}
+
+static ws_status_t note_limits(ws_profile_t *profile) {
+  if (!profile->metric->has_stacks) {
+    return ws_profile_add_note(
+        profile,
+        "Without stacks, only inlined library code can be charged to a line; "
+        "the rest is " WS_LIBRARY_FUNCTION ". Samples and --count stacks know its callers.");
+  }
+  if (ws_knows_lines(profile->metric)) return ws_note_unseen_lines(profile);
+  return ws_profile_add_note(
+      profile, "Values of whole functions belong to the file of a function's first line.");
 }
 
 ws_status_t ws_keep_own_code(ws_profile_t *profile, ws_key_set_t *files) {
@@ -168,7 +269,8 @@ ws_status_t ws_keep_own_code(ws_profile_t *profile, ws_key_set_t *files) {
   ws_status_t status = rebuild(&rebuilder, frame_count, node_count);
   WS_RELEASE(&rebuilder.new_frames);
   WS_RELEASE(&rebuilder.new_nodes);
+  WS_RELEASE(&rebuilder.is_unsure);
   free(frames);
   free(nodes);
-  return status;
+  return status ? status : note_limits(profile);
 }

@@ -10,11 +10,17 @@
 
 // Takes `files`, which must not be empty, for the profile's own files. Every stack loses the frames
 // and inlined calls of other files, but keeps its markers. Totals stay, except those of calls: a
-// library's calls are not its caller's.
+// library's calls are not its caller's. Notes say what cannot be charged.
 WS_MUST_USE ws_status_t ws_keep_own_code(ws_profile_t *profile, ws_key_set_t *files);
 
-// How much of the chosen metric that would move to a line of these files.
-WS_MUST_USE ws_status_t ws_value_in_libraries(const ws_profile_t *profile,
-                                              const ws_key_set_t *files, uint64_t *out_value);
+// How the chosen metric divides between these files and the rest.
+typedef struct ws_own_shares_t {
+  uint64_t own;
+  uint64_t charged;    // In libraries, and would move to a line of these files.
+  uint64_t uncharged;  // In libraries that none of these files is known to lead to.
+} ws_own_shares_t;
+
+WS_MUST_USE ws_status_t ws_own_shares_find(const ws_profile_t *profile, const ws_key_set_t *files,
+                                           ws_own_shares_t *out_shares);
 
 #endif

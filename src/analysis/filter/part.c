@@ -105,6 +105,14 @@ static ws_status_t filter_stacks(filter_t *filter, ws_profile_t *profile, const 
     for (size_t level = 0; level < chain.count; level++)
       *holds |= filter->rows.items[chain.rows[level]];
   }
+  for (size_t row = 0; row < filter->rows.count && profile->metric->knows_only_calls; row++) {
+    if (!filter->rows.items[row] || !filter->table.rows.items[row].group.inlined) continue;
+    WS_TRY(ws_profile_add_warning(
+        profile,
+        "Counted stacks see an inlined function only in the calls that it makes. Its own "
+        "instructions count as those of the function that holds it."));
+    break;
+  }
   uint64_t whole = profile->metric->total;
   keep_nodes(profile, filter->nodes.items, is_kept);
   ws_write_format(&filter->text, ": %" PRIu64 " of %" PRIu64 " %s.", profile->metric->total, whole,

@@ -1,5 +1,6 @@
 #include "output/text/annotate/annotate.h"
 
+#include "analysis/metrics.h"
 #include "cli/commands.h"
 #include "cli/filters.h"
 #include "cli/inputs.h"
@@ -43,9 +44,10 @@ static ws_annotate_options_t read_options(const ws_arguments_t *arguments) {
   };
 }
 
-static ws_status_t write_annotation(const ws_profile_t *profile, ws_annotate_options_t options,
+static ws_status_t write_annotation(ws_profile_t *profile, ws_annotate_options_t options,
                                     const ws_arguments_t *arguments) {
   WS_TRY(ws_check_annotate(profile, options.levels.native));
+  WS_TRY(ws_note_unseen_lines(profile));
   ws_output_t output;
   WS_TRY(ws_open_view_output(arguments, &output));
   options.terminal = ws_terminal_of(output.stream);

@@ -72,6 +72,12 @@ static ws_status_t load_side(const ws_arguments_t *arguments, int side,
 static ws_status_t check_lines(const ws_diff_t *diff) {
   for (const ws_side_t *side = diff->sides; side < diff->sides + WS_SIDE_COUNT; side++) {
     WS_TRY(ws_status_prefix(ws_need_lines(side->profile, "--by line"), "%s", side->path));
+    if (!ws_has_self_by_line(side->profile, side->profile->metric)) {
+      return ws_error(
+          "%s: --by line needs --own or --count blocks, since counted stacks know only the lines "
+          "of calls",
+          side->path);
+    }
     if (ws_has_lines(side->profile)) continue;
     return ws_error("%s: --by line needs source lines, and this profile has none", side->path);
   }

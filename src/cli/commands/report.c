@@ -12,6 +12,7 @@
 #include "interop/wasm_split/export.h"
 #include "output/export/export.h"
 #include "resolve/disk.h"
+#include "resolve/own.h"
 
 typedef struct format_t {
   const char *name;
@@ -140,10 +141,20 @@ static ws_report_options_t read_options(const ws_arguments_t *arguments, const f
   return options;
 }
 
-static ws_status_t write_report(const ws_profile_t *profile, const format_t *format,
+static ws_status_t write_page(ws_profile_t *profile, const ws_report_options_t *options,
+                              FILE *stream) {
+  ws_key_set_t files = {0};
+  ws_status_t status = profile->own_files.count ? WS_OK : ws_find_own_files(profile, NULL, &files);
+  if (!status) status = ws_report_html_with_own_code(profile, &files, options, stream);
+  ws_key_set_release(&files);
+  return status;
+}
+
+static ws_status_t write_report(ws_profile_t *profile, const format_t *format,
                                 ws_report_options_t options, const ws_arguments_t *arguments) {
   if (format->write == ws_report_lcov) WS_TRY(ws_need_counts(profile, WS_COUNT_BLOCKS, "lcov"));
   WS_TRY(ws_check_report(profile, &options));
+  if (options.by == WS_BY_LINE || options.inlined) WS_TRY(ws_note_unseen_lines(profile));
   // The user's functions are often inlined into a library's.
   options.inlined |= profile->own_files.count && ws_knows_lines(profile->metric) &&
                      !options.never_ran && options.sort == WS_SORT_SELF;
@@ -155,6 +166,8 @@ static ws_status_t write_report(const ws_profile_t *profile, const format_t *for
         ws_error("--format %s is not for a terminal, so name a file with -o", format->name));
   }
   options.terminal = ws_terminal_of(output.stream);
+  if (format->write == ws_report_html)
+    return ws_output_close(&output, write_page(profile, &options, output.stream));
   return ws_output_close(&output, format->write(profile, &options, output.stream));
 }
 

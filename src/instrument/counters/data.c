@@ -110,8 +110,9 @@ static ws_status_t read_records(ws_reader_t *payload, uint32_t count, ws_counter
     ws_context_t context;
     context.parent = ws_context_number(read_field(payload), version);
     context.function = read_field(payload);
-    context.flags = read_field(payload) & ~(uint32_t)WS_CONTEXT_ADDS_CALL;
-    int64_t entry_cost = (int32_t)read_field(payload);
+    context.flags = read_field(payload) & (WS_CONTEXT_RECURSION | WS_CONTEXT_LACKS_SITES);
+    int64_t entry_cost = version == 1 ? (int32_t)read_field(payload) : 0;
+    context.site = version == 1 ? 0 : read_field(payload);
     context.calls = ws_read_fixed(payload, SLOT);
     // Sums wrap, so the top bit stands for a count below zero.
     context.instructions = ws_read_fixed(payload, SLOT) + context.calls * (uint64_t)entry_cost;

@@ -18,7 +18,7 @@ enum {
   WS_FIELD_PARENT = 0,
   WS_FIELD_FUNCTION = 4,
   WS_FIELD_FLAGS = 8,
-  WS_FIELD_ENTRY_COST = 12,
+  WS_FIELD_SITE = 12,  // Version 1 had the instructions of each entry here.
   WS_FIELD_CALLS = 16,
   WS_FIELD_INSTRUCTIONS = 24,
   WS_CONTEXT_RECORD_SIZE = 32,

@@ -85,9 +85,9 @@ static ws_status_t write_data(page_data_t *data, const ws_diff_options_t *option
   for (; data->side < WS_SIDE_COUNT; data->side++) {
     const ws_profile_t *profile = diff->sides[data->side].profile;
     WS_TRY(ws_stack_tree_add(&data->tree, profile, profile->metric));
-    WS_TRY(ws_write_samples_block(&data->blocks, (size_t)data->side, &data->tree));
+    WS_TRY(ws_write_samples_block(&data->blocks, "samples", (size_t)data->side, &data->tree));
   }
-  WS_TRY(ws_write_nodes_block(&data->blocks, &data->tree));
+  WS_TRY(ws_write_nodes_block(&data->blocks, "nodes", &data->tree));
   json_t *page = json_pack("{s:s++, s:[], s:[], s:[]}", "title", diff->sides[WS_OLD].path,
                            " \u2192 ", diff->sides[WS_NEW].path, "files", "places", "threads");
   add_header(data, options, &page);

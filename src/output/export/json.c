@@ -337,11 +337,12 @@ static void write_metrics(report_t *report) {
   open_list(report, "metrics");
   for (size_t i = 0; i < report->profile->metrics.count; i++) {
     const ws_metric_t *metric = &report->profile->metrics.items[i];
-    write_item(report, json_pack("{s:s, s:s, s:o, s:s, s:s, s:s, s:b}", "name", metric->name,
-                                 "unit", metric->unit, "total", count_of(metric->total),
-                                 "aggregation", metric->aggregation == WS_SUM ? "sum" : "level",
-                                 "resolution", resolutions[metric->resolution], "accuracy",
-                                 accuracies[metric->accuracy], "stacks", metric->has_stacks));
+    write_item(report,
+               json_pack("{s:s, s:s, s:o, s:s, s:s, s:s, s:b}", "name", metric->name, "unit",
+                         metric->unit, "total", count_of(metric->total), "aggregation",
+                         metric->aggregation == WS_SUM ? "sum" : "level", "resolution",
+                         metric->knows_only_calls ? "call" : resolutions[metric->resolution],
+                         "accuracy", accuracies[metric->accuracy], "stacks", metric->has_stacks));
   }
   close_list(report);
 }

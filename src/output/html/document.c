@@ -46,7 +46,7 @@ ws_status_t ws_write_block(ws_writer_t *blocks, const char *name, size_t number,
   return write_data(blocks, name, number, &(ws_writer_t){(uint8_t *)text, .size = strlen(text)});
 }
 
-ws_status_t ws_write_samples_block(ws_writer_t *blocks, size_t number,
+ws_status_t ws_write_samples_block(ws_writer_t *blocks, const char *name, size_t number,
                                    const ws_stack_tree_t *tree) {
   ws_writer_t numbers = {0};
   ws_stack_sample_t last = {0};
@@ -58,17 +58,18 @@ ws_status_t ws_write_samples_block(ws_writer_t *blocks, size_t number,
     ws_write_sleb(&numbers, (int64_t)(sample->value >> 32));
     ws_write_sleb(&numbers, (uint32_t)sample->value);
   }
-  return write_data(blocks, "samples", number, &numbers);
+  return write_data(blocks, name, number, &numbers);
 }
 
-ws_status_t ws_write_nodes_block(ws_writer_t *blocks, const ws_stack_tree_t *tree) {
+ws_status_t ws_write_nodes_block(ws_writer_t *blocks, const char *name,
+                                 const ws_stack_tree_t *tree) {
   ws_writer_t numbers = {0};
   for (uint32_t id = 0; id < tree->nodes.count; id++) {
     const ws_node_t *node = &tree->nodes.items[id];
     ws_write_sleb(&numbers, node->parent == WS_NONE ? 0 : id - node->parent);
     ws_write_sleb(&numbers, (int64_t)node->frame - (id ? node[-1].frame : 0));
   }
-  return write_data(blocks, "nodes", 0, &numbers);
+  return write_data(blocks, name, 0, &numbers);
 }
 
 static void write_head(ws_writer_t *head) {

@@ -27,9 +27,10 @@ WS_MUST_USE ws_status_t ws_write_block(ws_writer_t *blocks, const char *name, si
                                        json_t *value);
 
 // The samples of the tree's last metric and, once it has all metrics, its nodes.
-WS_MUST_USE ws_status_t ws_write_samples_block(ws_writer_t *blocks, size_t number,
+WS_MUST_USE ws_status_t ws_write_samples_block(ws_writer_t *blocks, const char *name, size_t number,
                                                const ws_stack_tree_t *tree);
-WS_MUST_USE ws_status_t ws_write_nodes_block(ws_writer_t *blocks, const ws_stack_tree_t *tree);
+WS_MUST_USE ws_status_t ws_write_nodes_block(ws_writer_t *blocks, const char *name,
+                                             const ws_stack_tree_t *tree);
 
 WS_MUST_USE ws_status_t ws_write_document(const ws_writer_t *blocks, FILE *stream);
 

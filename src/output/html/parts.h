@@ -10,6 +10,7 @@ typedef struct ws_html_t {
   ws_walk_t walk;  // Only its coverage.
   ws_names_t names;
   bool without_sources;
+  bool is_behind_switch;  // Its blocks have names that start with "own-".
   ws_writer_t blocks;
 } ws_html_t;
 

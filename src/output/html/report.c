@@ -1,5 +1,7 @@
 // The page of one profile: its header and functions, and as much code as a page can hold.
 #include "output/report.h"
+
+#include "analysis/filter/own.h"
 #include "output/html/parts.h"
 
 // Past either size, a browser takes over a second to open the page.
@@ -50,13 +52,16 @@ static json_t *function_value(const ws_html_t *html, uint32_t id) {
     ws_value_set(&record, "file", ws_file_value(html, first->file));
     ws_value_set(&record, "line", json_integer(first->line));
   }
-  if (profile->executions.method) add_counts(html, function, &record);
+  if (function->has_counts) add_counts(html, function, &record);
   return record;
 }
 
 static json_t *file_value(const ws_html_t *html, uint32_t id) {
   const char *path = ((const char *const *)html->names.files.keys)[id];
-  return json_pack("{s:s, s:s}", "path", path, "name", html->names.short_files.items[id]);
+  json_t *record = json_pack("{s:s, s:s}", "path", path, "name", html->names.short_files.items[id]);
+  if (html->profile->own_files.count && ws_covers_file(html->profile, path))
+    ws_value_set(&record, "isOwn", json_true());
+  return record;
 }
 
 static json_t *thread_value(const ws_html_t *html, uint32_t id) {
@@ -83,7 +88,9 @@ static ws_status_t write_profile_block(ws_html_t *html) {
   if (profile->executions.method)
     ws_value_set(&data, "coverage", coverage_value(&html->walk.coverage));
   ws_status_t status = ws_add_stacks(html, &data);
-  return ws_status_first(status, ws_write_block(&html->blocks, "profile", 0, data));
+  return ws_status_first(
+      status,
+      ws_write_block(&html->blocks, html->is_behind_switch ? "own-profile" : "profile", 0, data));
 }
 
 // Widest in the flame graph first, since those are the frames that get clicked.
@@ -112,20 +119,48 @@ static ws_status_t write_code_blocks(ws_html_t *html, ws_rows_t *functions) {
   return WS_OK;
 }
 
-ws_status_t ws_report_html(const ws_profile_t *profile, const ws_report_options_t *options,
-                           FILE *stream) {
-  ws_html_t html = {.profile = profile, .without_sources = options->without_sources};
+// Own code shares the blocks of code, since functions and files keep their ids.
+static ws_status_t write_blocks(const ws_profile_t *profile, const ws_report_options_t *options,
+                                bool is_behind_switch, ws_writer_t *blocks) {
+  ws_html_t html = {.profile = profile,
+                    .without_sources = options->without_sources,
+                    .is_behind_switch = is_behind_switch,
+                    .blocks = *blocks};
   ws_table_t functions = {0};
   ws_status_t status = ws_walk_make(profile, &html.walk);
-  if (!status) status = ws_table_make(&html.walk, WS_BY_FUNCTION, &functions);
+  if (!status && !is_behind_switch) status = ws_table_make(&html.walk, WS_BY_FUNCTION, &functions);
   ws_tour_release(&html.walk.tour);
   if (!status) status = ws_names_make(profile, options->raw_names, &html.names);
   if (!status) status = write_profile_block(&html);
   if (!status) status = write_code_blocks(&html, &functions.rows);
-  if (!status) status = ws_write_document(&html.blocks, stream);
-  ws_writer_release(&html.blocks);
+  *blocks = html.blocks;
   ws_table_release(&functions);
   ws_names_release(&html.names);
   ws_walk_release(&html.walk);
   return status;
+}
+
+static ws_status_t finish(ws_writer_t *blocks, ws_status_t status, FILE *stream) {
+  if (!status) status = ws_write_document(blocks, stream);
+  ws_writer_release(blocks);
+  return status;
+}
+
+ws_status_t ws_report_html(const ws_profile_t *profile, const ws_report_options_t *options,
+                           FILE *stream) {
+  ws_writer_t blocks = {0};
+  return finish(&blocks, write_blocks(profile, options, false, &blocks), stream);
+}
+
+ws_status_t ws_report_html_with_own_code(ws_profile_t *profile, ws_key_set_t *own_files,
+                                         const ws_report_options_t *options, FILE *stream) {
+  ws_own_shares_t shares = {0};
+  if (own_files->count) WS_TRY(ws_own_shares_find(profile, own_files, &shares));
+  if (!(shares.own + shares.charged) || !(shares.charged + shares.uncharged))
+    return ws_report_html(profile, options, stream);
+  ws_writer_t blocks = {0};
+  ws_status_t status = write_blocks(profile, options, false, &blocks);
+  if (!status) status = ws_keep_own_code(profile, own_files);
+  if (!status) status = write_blocks(profile, options, true, &blocks);
+  return finish(&blocks, status, stream);
 }

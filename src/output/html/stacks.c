@@ -61,6 +61,7 @@ static json_t *metric_value(const ws_walk_t *walk) {
                              "isComplete", metric->is_complete);
   ws_value_set(&record, "header", header_value(walk));
   ws_value_set(&record, "isOfExecutions", json_boolean(ws_is_of_executions(profile, metric)));
+  ws_value_set(&record, "hasSelfByLine", json_boolean(ws_has_self_by_line(profile, metric)));
   ws_value_set(&record, "saysOnlyWhatRan", json_boolean(ws_says_only_what_ran(profile)));
   ws_value_set(&record, "unitTime", ws_count_value(ws_unit_time(metric)));
   if (time) ws_value_set(&record, "timeMetric", json_string(time->name));
@@ -122,15 +123,17 @@ static ws_status_t add_metrics(stacks_t *stacks) {
     ws_profile_choose_metric(&copy, ws_nth_metric(profile, i));
     if (!ws_is_redundant(profile, copy.metric)) WS_TRY(describe_metric(stacks, &copy));
   }
+  bool is_own = stacks->html->is_behind_switch;
   // The tree grows only after those tours are gone, since each is as large as the profile.
   for (size_t i = 0, number = 0; i < profile->metrics.count; i++) {
     ws_profile_choose_metric(&copy, ws_nth_metric(profile, i));
     if (ws_is_redundant(profile, copy.metric)) continue;
     stacks->tree.slice = slice_of(&copy);
     WS_TRY(ws_stack_tree_add(&stacks->tree, profile, copy.metric));
-    WS_TRY(ws_write_samples_block(&stacks->html->blocks, number++, &stacks->tree));
+    WS_TRY(ws_write_samples_block(&stacks->html->blocks, is_own ? "own-samples" : "samples",
+                                  number++, &stacks->tree));
   }
-  return ws_write_nodes_block(&stacks->html->blocks, &stacks->tree);
+  return ws_write_nodes_block(&stacks->html->blocks, is_own ? "own-nodes" : "nodes", &stacks->tree);
 }
 
 ws_status_t ws_add_stacks(ws_html_t *html, json_t **inout_data) {

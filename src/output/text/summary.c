@@ -43,7 +43,8 @@ static ws_status_t print_summary(ws_text_view_t *view, const ws_profile_t *own) 
   ws_report_options_t options = {.limit = TOP_FUNCTIONS,
                                  .threshold = metric->is_complete ? 0 : any_self};
   WS_TRY(ws_print_table(view, WS_BY_FUNCTION, &options));
-  if (!own && ws_has_lines(view->profile) && ws_knows_lines(metric)) WS_TRY(print_lines(view));
+  if (!own && ws_has_lines(view->profile) && ws_has_self_by_line(view->profile, metric))
+    WS_TRY(print_lines(view));
   ws_print_notes(&view->page, view->profile);
   return WS_OK;
 }

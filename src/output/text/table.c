@@ -143,12 +143,13 @@ static void choose_rows(printer_t *printer) {
   const ws_report_options_t *options = printer->options;
   ws_rows_t *rows = &printer->table.rows;
   size_t shown = 0;
+  bool by_inclusive = ws_ranks_by_inclusive(printer->profile, printer->table.grouping);
   for (size_t i = 0; i < rows->count; i++) {
     ws_row_t row = rows->items[i];
     if (!is_listed(printer, &row)) continue;
     if (row.self > printer->hottest) printer->hottest = row.self;
-    if (shown < options->limit &&
-        ws_reaches(row.self, options->threshold, printer->profile->metric->total)) {
+    if (shown < options->limit && ws_reaches(by_inclusive ? row.inclusive : row.self,
+                                             options->threshold, printer->profile->metric->total)) {
       rows->items[shown++] = row;
       continue;
     }

@@ -5,8 +5,16 @@ import { guardCost } from './programs.mjs';
 class Trap extends Error {}
 const returned = Symbol('returned');
 
-/** Calls and instructions by whole stack, such as "f9;f2;f9". */
-export function expectedStacks({ functions, tape }) {
+const callsIn = (statements) =>
+  statements.flatMap((it) => (it.body ? callsIn(it.body) : it.kind === 'call' ? [it] : []));
+const withoutSite = (frame) => frame.split('@')[0];
+
+/**
+ * Calls and instructions by whole stack, such as "f9;f2;f9". With sites, that is "f9@3;f2;f9" if
+ * f9 called f2 from the fourth of its calls. A recursive call has no site.
+ */
+export function expectedStacks({ functions, tape }, { withSites = false } = {}) {
+  const sites = new Map(functions.flatMap((body) => callsIn(body).map((it, site) => [it, site])));
   const stacks = {};
   let at = 0;
   let importer = [];
@@ -25,7 +33,9 @@ export function expectedStacks({ functions, tape }) {
   /** A function ends by returning, or with a tail call that is still to be made. */
   function call(parent, statement) {
     while (statement?.callee === 'guest') {
-      const path = [...parent, `f${statement.target}`];
+      const name = `f${statement.target}`;
+      const path = [...parent, name];
+      if (parent.map(withoutSite).includes(name)) path.splice(-2, 1, withoutSite(parent.at(-1)));
       const counts = (stacks[path.join(';')] ??= { calls: 0, self: 0 });
       counts.calls++;
       statement = runAll({ path, counts }, functions[statement.target]);
@@ -61,13 +71,18 @@ export function expectedStacks({ functions, tape }) {
     } while (passesGuard(frame));
   }
 
+  function pathOf({ path }, statement) {
+    return withSites ? path.with(-1, `${path.at(-1)}@${sites.get(statement)}`) : path;
+  }
+
   function runOne(frame, statement) {
     const { kind } = statement;
     if (statement.body) return (kind === 'loop' ? runLoop : runTry)(frame, statement);
     frame.counts.self += kind !== 'call' ? 1 : statement.way === 'direct' ? 2 : 3;
     if (kind === 'throw') throw new Error('from the guest');
     if (kind === 'trap') throw new Trap();
-    if (kind === 'call') return statement.isTail ? statement : call(frame.path, statement);
+    if (kind === 'call')
+      return statement.isTail ? statement : call(pathOf(frame, statement), statement);
     return kind === 'return' && returned;
   }
 

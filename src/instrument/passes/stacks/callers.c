@@ -22,16 +22,43 @@ static bool references_reach_outside(const ws_boundary_t *boundary) {
   return boundary->shares_references;
 }
 
-static uint32_t add_host_function(ws_editor_t *editor, const ws_callers_t *callers, int32_t any) {
+// What the host keeps during an import is the number of `outer` and, above that, `depth`. The site
+// of `outer` waits in memory, by depth. The last place there always has 0.
+enum { DEPTH_SHIFT = 22 };
+_Static_assert(WS_FIRST_CONTEXT + WS_CONTEXT_SITE_LIMIT + WS_CONTEXT_LIMIT + WS_DEFINITION_LIMIT <=
+                   1 << DEPTH_SHIFT,
+               "numbers fit below the depth");
+#define SITE_PLACE READ(depth), I32(sizeof(uint32_t)), OP(I32_MUL)
+
+static void start_import(const ws_callers_t *callers, const ws_context_table_t *table,
+                         ws_writer_t *code) {
+  EMIT(code, READ(outer), I32(WS_HANDLE_SHIFT), OP(I32_SHR_U));
+  EMIT(code, READ(depth), I32(DEPTH_SHIFT), OP(I32_SHL), OP(I32_OR));
+  EMIT(code, READ(depth), I32(WS_IMPORT_DEPTH_LIMIT), OP(I32_LT_U), IF);
+  EMIT(code, SITE_PLACE, READ(outer_site), ACCESS(I32_STORE, table->memory, table->import_sites));
+  EMIT(code, READ(depth), I32(1), OP(I32_ADD), WRITE(depth), OP(END));
+  EMIT(code, READ(caller), WRITE(outer), READ(site), WRITE(outer_site));
+}
+
+static void end_import(const ws_callers_t *callers, const ws_context_table_t *table, uint32_t local,
+                       ws_writer_t *code) {
+  EMIT(code, GET(local), I32((1 << DEPTH_SHIFT) - 1), OP(I32_AND));
+  EMIT(code, I32(WS_HANDLE_SHIFT), OP(I32_SHL), WRITE(outer));
+  EMIT(code, GET(local), I32(DEPTH_SHIFT), OP(I32_SHR_U), WRITE(depth));
+  EMIT(code, SITE_PLACE, ACCESS(I32_LOAD, table->memory, table->import_sites), WRITE(outer_site));
+}
+
+static uint32_t add_host_function(ws_editor_t *editor, const ws_callers_t *callers,
+                                  const ws_context_table_t *table, int32_t any) {
   enum { EVENT, VALUE };
   ws_writer_t *code = ws_editor_begin_function(editor, 0, 0);
   // An import that the module did not call itself, but only exports, changes nothing and gives 0.
   EMIT(code, GET(EVENT), I32(IMPORT_STARTS), OP(I32_EQ), IF);
   EMIT(code, CALL_MAY_LEAVE, OP(I32_EQZ), WITH(BR_IF, 0));
-  EMIT(code, READ(outer), READ(caller), WRITE(outer), ARRIVE, OP(RETURN), OP(END));
+  EMIT(code, start_import(callers, table, code), ARRIVE, OP(RETURN), OP(END));
 
   EMIT(code, GET(EVENT), I32(IMPORT_ENDS), OP(I32_EQ), IF, GET(VALUE), OP(I32_EQZ), WITH(BR_IF, 0));
-  EMIT(code, GET(VALUE), WRITE(outer), ARRIVE, OP(END));
+  EMIT(code, end_import(callers, table, VALUE, code), ARRIVE, OP(END));
 
   EMIT(code, GET(EVENT), I32(WATCHES), OP(I32_EQ), IF, I32(HOST), WRITE(outer), ARRIVE, OP(END));
 
@@ -46,18 +73,20 @@ ws_callers_t ws_callers_add(ws_editor_t *editor, const ws_boundary_t *boundary,
   bool can_leave =
       boundary->returns->module->imported_function_count > 0 || boundary->shares_references;
   int32_t any = runs_alone || !references_reach_outside(boundary) ? EXPECTS_ANY : WS_MAY_LEAVE;
-  ws_callers_t callers = {.boundary = boundary, .runs_alone = runs_alone};
+  ws_callers_t callers = {.boundary = boundary, .runs_alone = runs_alone, .site = table->site};
   callers.caller = ws_editor_add_i32_global(editor, HOST);
   callers.expected = ws_editor_add_i32_global(editor, EXPECTS_NONE);
   callers.outside = ws_editor_add_i32_global(editor, HOST);
   callers.outer = ws_editor_add_i32_global(editor, can_leave && !runs_alone ? UNKNOWN : HOST);
+  callers.outer_site = ws_editor_add_i32_global(editor, 0);
+  callers.depth = ws_editor_add_i32_global(editor, 0);
   callers.any = ws_editor_add_i32_global(editor, (uint32_t)any);
   callers.slot_table = slots->table;
   if (slots->table != WS_NONE) {
     callers.slot_function =
         ws_slot_map_add(editor, slots, table->memory, table->spare, callers.expected);
   }
-  callers.host_function = add_host_function(editor, &callers, any);
+  callers.host_function = add_host_function(editor, &callers, table, any);
   return callers;
 }
 
@@ -72,13 +101,14 @@ void ws_emit_parent(const ws_callers_t *callers, uint32_t function, uint32_t out
     EMIT(code, READ(expected), I32(EXPECTS_ANY), OP(I32_EQ), OP(I32_OR));
   }
   EMIT(code, WITH(IF, WS_TYPE_I32), READ(outside), SET(outside_local), READ(caller), OP(ELSE));
+  EMIT(code, READ(outer_site), WRITE(site));
   EMIT(code, I32(UNKNOWN), READ(outside), CALL_MAY_LEAVE, OP(SELECT), TEE(outside_local), OP(END));
 }
 
 // A call that traps instead of starting must leave nothing expected that the host could call next.
 void ws_emit_call_start(const ws_callers_t *callers, const ws_instruction_t *call, uint32_t local,
                         ws_writer_t *code) {
-  EMIT(code, GET(local), WRITE(caller));
+  EMIT(code, WRITE(site), GET(local), WRITE(caller));
   if (!ws_call_is_open(callers->boundary, call)) return;
   ws_immediate_t immediate = (ws_immediate_t)ws_opcodes[call->opcode].immediate;
   if (immediate == WS_IMMEDIATE_FUNCTION) {

@@ -1,11 +1,11 @@
 // How a function learns the context that called it, through globals that the module gains.
 //
-// Each call puts its context in `caller`, which is all that a closed function needs (see
-// wasm/flow/boundary.h). An open one may also have been called from outside, so it believes
-// `caller` only if `expected` names it. Otherwise its parent is `outside`, unless a call that can
-// leave the module is under way. That call may be calling back, may have failed or may be
-// suspended, and only the host can tell which, through WS_CALLERS_EXPORT. If it does not, the
-// caller is unknown.
+// Each call puts its context in `caller` and its place in `site`, which is all that a closed
+// function needs (see wasm/flow/boundary.h). An open one may also have been called from outside, so
+// it believes `caller` only if `expected` names it. Otherwise its parent is `outside`, unless a
+// call that can leave the module is under way. That call may be calling back, may have failed or
+// may be suspended, and only the host can tell which, through WS_CALLERS_EXPORT. If it does not,
+// the caller is unknown.
 //
 // A stack overflow at the very entry of a function leaves the globals as a call that starts does.
 // If the host catches it and calls that function next, the call goes under the failed one's caller.
@@ -24,9 +24,12 @@ typedef struct ws_callers_t {
   bool runs_alone;  // The host never calls back, and never carries on after a trap.
   // The globals.
   uint32_t caller;
+  uint32_t site;
   uint32_t expected;  // As slots.h says, or 0 for no call, or -1 for any referenced function.
   uint32_t outside;
   uint32_t outer;       // What `outside` is while the module runs, for calls that follow a failure.
+  uint32_t outer_site;  // Where `outer` called its import.
+  uint32_t depth;       // Of the imports that are under way, up to WS_IMPORT_DEPTH_LIMIT.
   uint32_t any;         // What an open call_ref expects.
   uint32_t slot_table;  // The table that has a map of its slots, or WS_NONE.
   uint32_t slot_function;  // It takes an index there, sets `expected`, and gives the index back.
@@ -37,15 +40,18 @@ ws_callers_t ws_callers_add(ws_editor_t *editor, const ws_boundary_t *boundary,
                             const ws_slot_map_t *slots, const ws_context_table_t *table,
                             bool runs_alone);
 
-// At the entry of `function`: pushes its parent's handle. An open one keeps `outside` in a local.
+// At the entry of `function`: pushes its parent's handle, with `site` set to match. An open one
+// keeps `outside` in a local.
 void ws_emit_parent(const ws_callers_t *callers, uint32_t function, uint32_t outside_local,
                     ws_writer_t *code);
 
-// The rest leaves the operand stack as it found it.
-
-// Before a call or a tail call, whose callee goes under the context in `local`.
+// Before a call or a tail call, whose callee goes under the context in `local`. It takes the
+// site from the operand stack.
 void ws_emit_call_start(const ws_callers_t *callers, const ws_instruction_t *call, uint32_t local,
                         ws_writer_t *code);
+
+// The rest leaves the operand stack as it found it.
+
 // Where control has come into the module: by a call, from an open call, or with an exception.
 void ws_emit_arrival(const ws_callers_t *callers, ws_writer_t *code);
 // Before an open function returns.

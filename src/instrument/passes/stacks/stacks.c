@@ -16,8 +16,10 @@ typedef struct body_t {
   const ws_context_table_t *table;
   const ws_callers_t *callers;
   uint32_t context_local;
-  uint32_t parent_local;   // The same as the context's, unless a tail call needs it.
+  uint32_t parent_local;
+  uint32_t site_local;     // Of the call of this function, if a tail call needs it; or WS_NONE.
   uint32_t outside_local;  // Of an open function.
+  uint32_t offset;         // In the module.
   ws_prober_t prober;
   uint32_t next_probe;
 } body_t;
@@ -50,8 +52,9 @@ static ws_status_t write_locals(body_t *body, const ws_module_t *module, uint32_
   ws_prober_t *prober = &body->prober;
   uint64_t own_count = ws_local_count(module, defined);
   uint64_t count = own_count;
-  body->context_local = body->parent_local = (uint32_t)count++;
-  if (has_site(sites, WS_SITE_TAIL_CALL)) body->parent_local = (uint32_t)count++;
+  body->context_local = (uint32_t)count++;
+  body->parent_local = (uint32_t)count++;
+  body->site_local = has_site(sites, WS_SITE_TAIL_CALL) ? (uint32_t)count++ : WS_NONE;
   if (is_open(body)) body->outside_local = (uint32_t)count++;
   if (ws_probes_need_scratch(prober->probes)) prober->scratch = (uint32_t)count++;
   if (count > WS_LOCAL_LIMIT) {
@@ -89,6 +92,9 @@ static void write_site(body_t *body, ws_context_site_t site) {
     ws_reader_t reader = body->prober.reader;
     ws_instruction_t call = {0};
     ws_read_instruction(&reader, &call);
+    uint64_t place = (uint64_t)(site.offset - body->offset) * WS_SITE_STRIDE;
+    EMIT(code,
+         site.kind == WS_SITE_CALL ? I32(place > UINT32_MAX ? 0 : place) : GET(body->site_local));
     uint32_t local = site.kind == WS_SITE_CALL ? body->context_local : body->parent_local;
     ws_emit_call_start(body->callers, &call, local, code);
     return;
@@ -100,6 +106,8 @@ static void write_site(body_t *body, ws_context_site_t site) {
 static void write_entry(const body_t *body, uint32_t defined, ws_writer_t *code) {
   uint32_t function = body->sites->flow.outline.module->imported_function_count + defined;
   ws_emit_parent(body->callers, function, body->outside_local, code);
+  if (body->site_local != WS_NONE)
+    EMIT(code, WITH(GLOBAL_GET, body->table->site), SET(body->site_local));
   if (is_open(body)) ws_emit_net_entries(body->table, 1, code);
   ws_emit_context_entry(body->table, body->parent_local, body->context_local, defined, code);
   if (is_open(body)) ws_emit_arrival(body->callers, code);
@@ -112,6 +120,7 @@ static ws_status_t write_body(void *context, uint32_t defined, ws_writer_t *code
   ws_sites_t *sites = &stacks->sites;
   WS_TRY(ws_sites_survey(sites, defined));
   body_t body = {.sites = sites, .table = &stacks->table, .callers = &stacks->callers};
+  body.offset = module->bodies.items[defined].offset;
   body.prober = (ws_prober_t){.emit = emit_probe,
                               .context = &body,
                               .editor = rewriter->storage.editor,
@@ -122,7 +131,7 @@ static ws_status_t write_body(void *context, uint32_t defined, ws_writer_t *code
   write_entry(&body, defined, code);
   if (sites->catches_at_end) open_outer_block(module, defined, code);
   for (size_t i = 0; i < sites->items.count; i++) write_site(&body, sites->items.items[i]);
-  uint32_t end = module->bodies.items[defined].offset + module->bodies.items[defined].size;
+  uint32_t end = body.offset + module->bodies.items[defined].size;
   write_probes_before(&body, end);
   ws_prober_copy_up_to(&body.prober, end);
   if (sites->catches_at_end) {

@@ -1,7 +1,5 @@
 #include "instrument/passes/stacks/table.h"
 
-enum { PAIR_SIZE = 2 * WS_HANDLE_SIZE };
-
 // Fewer displacements would let the contexts of a small module collide in the cache.
 enum { LEAST_DISPLACEMENTS = 1 << 16 };
 
@@ -12,7 +10,7 @@ static uint32_t log2_above(uint32_t value) {
 ws_context_table_t ws_context_table_add(ws_storage_t *storage, uint32_t spare_size) {
   uint32_t function_count = (uint32_t)storage->module->bodies.count;
   // Past the limit, each function can still get a context under the overflow marker.
-  uint32_t capacity = WS_FIRST_CONTEXT + WS_CONTEXT_LIMIT + function_count;
+  uint32_t capacity = WS_FIRST_CONTEXT + WS_CONTEXT_SITE_LIMIT + WS_CONTEXT_LIMIT + function_count;
   ws_context_table_t table = {.ranks = (uint32_t)storage->envelope.head.size};
   table.net_entries = table.ranks + function_count * WS_QUERY_WORD_SIZE;
   table.records =
@@ -20,13 +18,16 @@ ws_context_table_t ws_context_table_add(ws_storage_t *storage, uint32_t spare_si
   table.clock = table.records + capacity * WS_CONTEXT_RECORD_SIZE;
   table.buckets = table.clock + WS_QUERY_WORD_SIZE;
   table.bucket_count_log2 = log2_above(capacity + capacity / 2);
-  table.cache = table.buckets + ((uint32_t)WS_HANDLE_SIZE << table.bucket_count_log2);
+  table.plain = table.buckets + ((uint32_t)WS_HANDLE_SIZE << table.bucket_count_log2);
+  table.cache =
+      (table.plain + capacity * WS_HANDLE_SIZE + WS_CACHED_SIZE) & -(uint32_t)WS_CACHED_SIZE;
   table.displacement_mask = (1U << log2_above(function_count | (LEAST_DISPLACEMENTS - 1))) - 1;
-  table.spare =
-      table.cache + capacity * WS_CONTEXT_RECORD_SIZE + (table.displacement_mask + 1) * PAIR_SIZE;
+  table.import_sites = table.cache + WS_CACHE_MASK + (table.displacement_mask + 1) * WS_CACHED_SIZE;
+  table.spare = table.import_sites + (WS_IMPORT_DEPTH_LIMIT + 1) * sizeof(uint32_t);
   storage->record_size = WS_CONTEXT_RECORD_SIZE;
   ws_storage_add_memory(storage, table.spare + spare_size, storage->options->imports != NULL);
   table.memory = storage->memory;
+  table.site = ws_editor_add_i32_global(storage->editor, 0);
   return table;
 }
 
@@ -39,17 +40,22 @@ static inline void emit_add(const ws_context_table_t *table, uint32_t context_lo
 
 // An odd factor keeps them distinct, and scatters neighbours.
 static uint32_t displacement_of(const ws_context_table_t *table, uint32_t defined) {
-  return (defined * 0x9e3779b1U & table->displacement_mask) * PAIR_SIZE;
+  return (defined * 0x9e3779b1U & table->displacement_mask) * WS_CACHED_SIZE;
 }
 
-// An empty pair has the parent 0, which no call has: the overflow marker calls nothing itself.
+// An empty entry has the parent 0, which no call has: the overflow marker calls nothing itself.
 void ws_emit_context_entry(const ws_context_table_t *table, uint32_t parent_local,
                            uint32_t context_local, uint32_t defined, ws_writer_t *code) {
   uint32_t displacement = displacement_of(table, defined);
-  uint32_t memory = table->memory, pair = table->cache + displacement;
-  EMIT(code, TEE(parent_local), ACCESS(I32_LOAD, memory, pair), GET(parent_local), OP(I32_EQ));
-  EMIT(code, WITH(IF, WS_TYPE_I32), GET(parent_local),
-       ACCESS(I32_LOAD, memory, pair + WS_HANDLE_SIZE));
+  uint32_t memory = table->memory, entry = table->cache + displacement;
+  // Until it is set, the context's local has the place in the cache.
+  EMIT(code, TEE(parent_local), WITH(GLOBAL_GET, table->site), OP(I32_ADD));
+  EMIT(code, I32(WS_CACHE_MASK), OP(I32_AND), TEE(context_local));
+  EMIT(code, ACCESS(I32_LOAD, memory, entry + WS_CACHED_PARENT), GET(parent_local), OP(I32_XOR));
+  EMIT(code, GET(context_local), ACCESS(I32_LOAD, memory, entry + WS_CACHED_SITE));
+  EMIT(code, WITH(GLOBAL_GET, table->site), OP(I32_XOR), OP(I32_OR), OP(I32_EQZ));
+  EMIT(code, WITH(IF, WS_TYPE_I32), GET(context_local));
+  EMIT(code, ACCESS(I32_LOAD, memory, entry + WS_CACHED_CONTEXT));
   EMIT(code, OP(ELSE), GET(parent_local), I32(defined), I32(displacement));
   EMIT(code, CALL(table->lookup_function), OP(END), SET(context_local));
   emit_add(table, context_local, WS_FIELD_CALLS, 1, code);

@@ -1,0 +1,104 @@
+// The line of the user's own that causes a library's work, in real toolchains' code.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { test } from 'node:test';
+import { attempt, command, compile, needTool, reportOf } from '../support/harness.mjs';
+import { root, run, scratch } from '../support/harness.mjs';
+import { needRust } from '../support/rust.mjs';
+import { record } from '../support/sampling.mjs';
+
+const view = (...args) => run(command, args).stdout;
+const sourceOf = (name) => path.join(root, 'tests/programs/own', name);
+const lineOf = (name, text) =>
+  fs
+    .readFileSync(sourceOf(name), 'utf8')
+    .split('\n')
+    .findIndex((line) => line.includes(text)) + 1;
+
+/** Runs a command sampled and with counted stacks. Both summaries must soon name the line. */
+function assertLeadsTo(place, verb, argv) {
+  for (const options of [[], ['--count', 'stacks']]) {
+    const profile = path.join(scratch(), 'run.prof');
+    const { stderr } = run(command, [verb, ...options, '-o', profile, ...argv], { cwd: root });
+    const rows = stderr.split('\n').filter((row) => /^ +<?[\d.]+%/.test(row));
+    assert.ok(rows.slice(0, 3).join().includes(`${place} `), stderr);
+  }
+}
+
+test('the summary of a Rust program leads with its quadratic search', (t) => {
+  const rustc = needRust(t)?.rustc;
+  if (!rustc) return;
+  const module = path.join(scratch(), 'search.wasm');
+  run(rustc, ['--target=wasm32-wasip1', '-O', '-g', sourceOf('search.rs'), '-o', module]);
+  assertLeadsTo(`search.rs:${lineOf('search.rs', 'contains')}`, 'run', [module]);
+});
+
+test('so does that of an Emscripten library under Node', (t) => {
+  const tools = ['emscripten/em++', 'binaryen/wasm-opt', 'node/node'];
+  const [compiler, wasmOpt, node] = tools.map((name) => needTool(t, name));
+  if (!compiler || !wasmOpt || !node) return;
+  const env = {
+    ...process.env,
+    PATH: `${path.dirname(compiler)}:${process.env.PATH}`,
+    EM_BINARYEN_ROOT: path.join(wasmOpt, '../..'),
+  };
+  const library = path.join(scratch(), 'search.cjs');
+  const flags = ['-O2', '-g', '-sMODULARIZE', '-sEXPORTED_FUNCTIONS=_search'];
+  // The first build on a machine compiles Emscripten's libraries.
+  run(compiler, [...flags, sourceOf('search.cpp'), '-o', library], { env, timeout: 900_000 });
+  const script = `require(${JSON.stringify(library)})().then((it) => it._search(8000))`;
+  const place = `search.cpp:${lineOf('search.cpp', 'std::find')}`;
+  assertLeadsTo(place, 'record', ['--', node, '-e', script]);
+});
+
+const module = compile('own/calls.c', { linkFlags: ['-mexec-model=reactor'] });
+const counted = (kind, job) => record(['--count', kind, '--invoke', job, module]).profile;
+const stacks = counted('stacks', 'two_lines');
+const [few, many] = ['// few', '// many'].map((text) => lineOf('calls.c', text));
+const named = (rows, name) => rows.find((row) => row.name === name);
+
+test('counted stacks divide a function among the lines that call it', () => {
+  const whole = reportOf(stacks);
+  const cost = named(whole.functions, 'spin').self;
+  const at = ({ lines }, line) =>
+    lines.find((row) => row.line === line && /calls\.c/.test(row.file));
+  const own = reportOf(stacks, '--own');
+  assert.deepEqual([at(own, few).self, at(own, many).self], [cost / 4, (cost / 4) * 3]);
+  assert.deepEqual([at(whole, many).self, at(whole, many).inclusive], [0, (cost / 4) * 3]);
+  assert.equal(whole.metrics[0].resolution, 'call');
+  assert.match(
+    view('report', stacks, '--by', 'line'),
+    /calls\.c:\d+ .*many[^]*few[^]*--count blocks/,
+  );
+  assert.match(view('annotate', stacks, '--function', 'two_lines'), /7\d\.\d% .* many/);
+  assert.match(
+    view('report', stacks, '--format', 'callgrind'),
+    new RegExp(`calls=3 \\d+\n${many} ${(cost / 4) * 3}\n`),
+  );
+});
+
+test('an inlined caller has the cost of its calls, and the report says what it lacks', () => {
+  const cost = named(reportOf(stacks).functions, 'spin').self;
+  assert.equal(named(reportOf(stacks).inlined, 'thrice').inclusive, (cost / 4) * 3);
+  assert.equal(reportOf(stacks, '--focus', 'thrice').total, (cost / 4) * 3);
+  assert.match(view('report', stacks, '--focus', 'thrice'), /only in the calls that it makes/);
+  assert.match(attempt(command, ['diff', stacks, stacks, '--by', 'line']).stderr, /needs --own/);
+  run(command, ['diff', stacks, stacks, '--by', 'line', '--own']);
+});
+
+test('a recursion through a library is charged to no line that it may not have come from', () => {
+  const { lines, functions, notes } = reportOf(counted('stacks', 'alternates'), '--own');
+  // `even` and `odd` call the library as often, with the same work.
+  const cost = named(reportOf(counted('stacks', 'alternates')).functions, 'spin').self;
+  for (const name of ['even', 'odd']) assert.ok(named(functions, name).self < cost / 4);
+  for (const { self } of lines) assert.ok(self < cost / 4);
+  assert.ok(named(functions, '[library code]').self > cost / 2);
+  assert.match(notes.join(), /recursion runs through both/);
+});
+
+test('the summary of blocks says what finds the callers of a library', () => {
+  const profile = path.join(scratch(), 'blocks.prof');
+  const args = ['run', '--count', 'blocks', '-o', profile, '--invoke', 'two_lines', module];
+  assert.match(run(command, args, { cwd: root }).stderr, /--count stacks finds your lines/);
+});
