@@ -179,14 +179,14 @@ test('callgrind_annotate shows the number of calls that were counted', (t) => {
   assert.match(stdout, /leaf \(7x\)/);
 });
 
-test('callgrind_annotate puts the cost of counted stacks on no line', (t) => {
+test('callgrind_annotate shows the calls of counted stacks at their lines', (t) => {
   const annotate = needTool(t, 'callgrind_annotate');
   if (!annotate) return;
   const { stdout, stderr } = run(annotate, [exported(profiles.stacks, 'a.callgrind')], {
     cwd: root,
   });
   assert.equal(stderr, '');
-  assert.doesNotMatch(stdout, /Auto-annotated source/);
+  assert.match(stdout, /Auto-annotated source[^]*=> .*\(\d+x\)/);
 });
 
 test('folded stacks hold each stack once, with inlined frames if asked', () => {

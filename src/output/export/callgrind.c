@@ -129,6 +129,11 @@ static ws_status_t write_costs(callgrind_t *callgrind) {
     const char *file = cost->site.file ? cost->site.file : file_of(callgrind, symbol);
     if (file != current_file) WS_TRY(put_name(callgrind, "fi", FILES, file));
     current_file = file;
+    // A function's own cost has no line then, so its file may need one with a cost of 0.
+    if (callgrind->stacks.profile->metric->knows_only_calls && file) {
+      (void)fprintf(callgrind->stream, "%" PRIu32 " 0\n",
+                    cost->site.line ? cost->site.line : symbol->line);
+    }
     if (cost->callee != WS_NONE) {
       WS_TRY(put_symbol(callgrind, &symbols[cost->callee], true));
       // The format cannot say "unknown", and readers take 0 for no call.
