@@ -10,6 +10,8 @@ const ws_option_t ws_filter_options[] = {
      "Charge library code to your own lines: those of the project, or under PATH"},
     {"focus", 0, "NAME", "Only the stacks that hold this function; repeatable"},
     {"ignore", 0, "NAME", "Leave out the stacks that hold this function; repeatable"},
+    {"between", 0, "FROM..TO",
+     "Only this part of the run: times such as 2s..5s, or marks; an end may be left out"},
     {0},
 };
 
@@ -32,6 +34,20 @@ static ws_status_t filter_stacks(const ws_arguments_t *arguments, const char *op
   return status;
 }
 
+// Each folder must have files, also where an earlier one has the same.
+static ws_status_t add_own_files(const ws_profile_t *profile, const char *folder,
+                                 ws_key_set_t *inout_files, bool *out_has_files) {
+  ws_key_set_t found = {0};
+  ws_status_t status = ws_find_own_files(profile, folder, &found);
+  *out_has_files = found.count > 0;
+  for (uint32_t i = 0, id; i < found.count && !status; i++) {
+    status =
+        ws_key_set_add(inout_files, (const char *const *)found.keys + i, sizeof(const char *), &id);
+  }
+  ws_key_set_release(&found);
+  return status;
+}
+
 static ws_status_t keep_own_code(const ws_arguments_t *arguments, ws_profile_t *profile,
                                  ws_key_set_t *files) {
   if (!ws_has_lines(profile)) {
@@ -39,29 +55,39 @@ static ws_status_t keep_own_code(const ws_arguments_t *arguments, ws_profile_t *
         "--own needs source lines, and this profile has none: build with -g, or give the "
         "unstripped module with --module");
   }
-  if (ws_is_sampled(profile->metric) && !ws_knows_lines(profile->metric)) {
-    WS_TRY(ws_profile_add_note(
-        profile, "Samples of whole functions belong to the file of a function's first line."));
-  }
   size_t cursor = 0;
   for (const char *folder; (folder = ws_argument_next(arguments, "own", &cursor));) {
-    size_t known = files->count;
-    WS_TRY(ws_find_own_files(profile, *folder ? folder : NULL, files));
-    if (files->count > known || known) continue;
+    bool has_files;
+    WS_TRY(add_own_files(profile, *folder ? folder : NULL, files, &has_files));
+    if (has_files) continue;
     return ws_error(
         "--own: no source file of the profile is %s%s; report --by file --format json lists them, "
         "and --own=PATH says which are yours",
         *folder ? "under " : "in this project", folder);
   }
-  WS_TRY(ws_keep_own_code(profile, files));
-  if (profile->metric->has_stacks) return WS_OK;
-  return ws_profile_add_note(profile,
-                             "Without stacks, only inlined library code can be charged to a line; "
-                             "the rest is " WS_LIBRARY_FUNCTION
-                             ". Samples and --count stacks know its callers.");
+  return ws_keep_own_code(profile, files);
 }
 
-ws_status_t ws_apply_filters(const ws_arguments_t *arguments, ws_profile_t *profile) {
+static ws_status_t divide_counts(void *between, ws_recording_t *recording) {
+  return ws_between_divide_counts(between, recording);
+}
+
+void ws_prepare_filters(const ws_arguments_t *arguments, ws_between_t *out_between,
+                        ws_open_options_t *inout_options) {
+  size_t cursor = 0;
+  *out_between = (ws_between_t){.text = ws_argument_next(arguments, "between", &cursor)};
+  if (!out_between->text) return;
+  if (ws_argument_next(arguments, "between", &cursor)) {
+    ws_usage_error(arguments, "--between can be given only once");
+  }
+  inout_options->with_timeline = true;
+  inout_options->adjust = divide_counts;
+  inout_options->context = out_between;
+}
+
+ws_status_t ws_apply_filters(const ws_arguments_t *arguments, const ws_between_t *between,
+                             ws_profile_t *profile) {
+  if (between->text) WS_TRY(ws_between_divide_metrics(between, profile));
   // A library's function can only be found while it is there.
   WS_TRY(filter_stacks(arguments, "focus", true, profile));
   WS_TRY(filter_stacks(arguments, "ignore", false, profile));

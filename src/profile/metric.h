@@ -54,8 +54,10 @@ typedef struct ws_metric_t {
   ws_aggregation_t aggregation;
   ws_resolution_t resolution;
   ws_accuracy_t accuracy;
-  uint32_t rate;     // Samples a second; 0 unless it is sampled time at one known rate.
-  bool has_stacks;   // If not, its values are on outermost frames, and inclusive ones are unknown.
+  uint32_t rate;    // Samples a second; 0 unless it is sampled time at one known rate.
+  bool has_stacks;  // If not, its values are on outermost frames, and inclusive ones are unknown.
+  // Of places within a function it knows only its calls. Its own value is the whole function's.
+  bool knows_only_calls;
   bool is_complete;  // The profile lists every function for it, so a value of 0 is a finding.
 
   // The profile keeps the rest.
@@ -97,6 +99,10 @@ typedef struct ws_run_t {
   uint64_t lost_samples;  // Due, but not recorded.
   bool is_cut_off;        // The end of a recording is missing.
   bool has_gaps;          // A part of unknown size is missing, for that or another noted reason.
+
+  // The profile keeps these. A run's last sample may come after its wall time is over.
+  uint64_t next_start;    // In the timeline, of the next run that is joined.
+  uint64_t timeline_end;  // After all events and marks so far.
 } ws_run_t;
 
 #endif

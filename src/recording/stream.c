@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/os/file.h"
+#include "wasm/header.h"
 
 enum {
   HEADER_SIZE = WS_CHUNK_FRAMING_SIZE + sizeof WS_CHUNK_MAGIC,
@@ -23,12 +24,6 @@ typedef struct framing_t {
 ws_status_t ws_stream_open(const char *path, ws_stream_t *out_stream) {
   *out_stream = (ws_stream_t){.path = path, .descriptor = -1};
   return ws_file_open(path, &out_stream->descriptor);
-}
-
-ws_stream_t ws_stream_of(const char *path, ws_writer_t *inout_contents) {
-  ws_stream_t stream = {.path = path, .descriptor = -1, .window = *inout_contents};
-  *inout_contents = (ws_writer_t){0};
-  return stream;
 }
 
 static void stop_reading(ws_stream_t *stream) {
@@ -135,6 +130,12 @@ static bool find_header(const ws_stream_t *stream, size_t size, size_t *out_offs
 static ws_status_t not_a_recording(const ws_stream_t *stream) {
   ws_bytes_t start = view(stream, 0, HEADER_SIZE);
   if (start.size == 0) return ws_error("%s: not a recording: the file is empty", stream->path);
+  if (ws_is_component(start)) {
+    return ws_error(
+        "%s: a WebAssembly component, not a recording; `wasmscope record` records the command that "
+        "runs it",
+        stream->path);
+  }
   if (ws_bytes_start_with(start, (ws_bytes_t){(const uint8_t *)"\0asm", 4})) {
     return ws_error("%s: a WebAssembly module, not a recording; `wasmscope run` records one",
                     stream->path);

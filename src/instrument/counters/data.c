@@ -1,7 +1,6 @@
 // Both directions of the counters chunk.
 #include "instrument/counters/data.h"
 
-#include "instrument/counters/layout.h"
 #include "recording/chunk.h"
 
 enum { FIELD = 4, HASH = 8, SLOT = WS_QUERY_WORD_SIZE, FIELDS_SIZE = 7 * FIELD + 2 * HASH };
@@ -67,12 +66,17 @@ void ws_envelope_release(ws_envelope_t *envelope) {
   ws_writer_release(&envelope->tail);
 }
 
-void ws_counters_copy(ws_bytes_t memory, ws_writer_t *data) {
-  enum { PAYLOAD_START = sizeof WS_CHUNK_MAGIC + 2 * (size_t)WS_CHUNK_FRAMING_SIZE };
+ws_reader_t ws_counters_payload(ws_bytes_t memory) {
   ws_reader_t reader = ws_reader_at(memory, WS_DATA_PAYLOAD_SIZE);
-  uint64_t size = PAYLOAD_START + ws_read_fixed(&reader, FIELD);
-  if (size > memory.size) return;
-  ws_write_bytes(data, (ws_bytes_t){memory.data, size});
+  uint64_t size = ws_read_fixed(&reader, FIELD);
+  ws_read_bytes(&reader, (size_t)2 * WS_CHUNK_FIELD_SIZE);  // The checksums.
+  return ws_read_part(&reader, size, ws_chunk_info[WS_CHUNK_COUNTERS].name);
+}
+
+void ws_counters_copy(ws_bytes_t memory, ws_writer_t *data) {
+  ws_reader_t payload = ws_counters_payload(memory);
+  if (payload.error) return;
+  ws_write_bytes(data, (ws_bytes_t){memory.data, (size_t)(payload.end - memory.data)});
   write_tail(data);
 }
 
@@ -106,8 +110,9 @@ static ws_status_t read_records(ws_reader_t *payload, uint32_t count, ws_counter
     ws_context_t context;
     context.parent = ws_context_number(read_field(payload), version);
     context.function = read_field(payload);
-    context.flags = read_field(payload) & ~(uint32_t)WS_CONTEXT_ADDS_CALL;
-    int64_t entry_cost = (int32_t)read_field(payload);
+    context.flags = read_field(payload) & (WS_CONTEXT_RECURSION | WS_CONTEXT_LACKS_SITES);
+    int64_t entry_cost = version == 1 ? (int32_t)read_field(payload) : 0;
+    context.site = version == 1 ? 0 : read_field(payload);
     context.calls = ws_read_fixed(payload, SLOT);
     // Sums wrap, so the top bit stands for a count below zero.
     context.instructions = ws_read_fixed(payload, SLOT) + context.calls * (uint64_t)entry_cost;

@@ -2,7 +2,7 @@
 #include "output/html/parts.h"
 #include "output/text/header.h"
 
-enum { MILLISECOND = 1000000, MOST_SLICES = 20000 };
+enum { MILLISECOND = 1000000, MOST_SLICES = 20000, MOST_MARKS = 500 };
 
 typedef struct stacks_t {
   ws_html_t *html;
@@ -61,6 +61,7 @@ static json_t *metric_value(const ws_walk_t *walk) {
                              "isComplete", metric->is_complete);
   ws_value_set(&record, "header", header_value(walk));
   ws_value_set(&record, "isOfExecutions", json_boolean(ws_is_of_executions(profile, metric)));
+  ws_value_set(&record, "hasSelfByLine", json_boolean(ws_has_self_by_line(profile, metric)));
   ws_value_set(&record, "saysOnlyWhatRan", json_boolean(ws_says_only_what_ran(profile)));
   ws_value_set(&record, "unitTime", ws_count_value(ws_unit_time(metric)));
   if (time) ws_value_set(&record, "timeMetric", json_string(time->name));
@@ -80,6 +81,18 @@ static uint64_t slice_of(const ws_profile_t *profile) {
   return slice;
 }
 
+// Where there are many, evenly chosen ones.
+static json_t *marks_value(const ws_profile_t *profile) {
+  json_t *list = json_array();
+  size_t step = profile->marks.count / MOST_MARKS + 1;
+  for (size_t i = 0; i < profile->marks.count; i += step) {
+    const ws_mark_t *mark = &profile->marks.items[i];
+    if (mark->method != profile->metric->method) continue;
+    ws_value_push(&list, json_pack("[f, s]", (double)mark->time / MILLISECOND, mark->name));
+  }
+  return list;
+}
+
 static ws_status_t describe_metric(stacks_t *stacks, const ws_profile_t *profile) {
   ws_walk_t walk = {profile, .coverage = stacks->html->walk.coverage};
   ws_status_t status = ws_tour_make(&profile->nodes, &profile->metric->values, &walk.tour);
@@ -88,8 +101,9 @@ static ws_status_t describe_metric(stacks_t *stacks, const ws_profile_t *profile
   uint64_t slice = slice_of(profile);
   if (ws_has_timeline(profile->metric)) {
     ws_value_set(&record, "timeline",
-                 json_pack("{s:o, s:o}", "sliceMilliseconds", ws_count_value(slice / MILLISECOND),
-                           "sliceCount", ws_count_value(end_of_timeline(profile) / slice + 1)));
+                 json_pack("{s:o, s:o, s:o}", "marks", marks_value(profile), "sliceMilliseconds",
+                           ws_count_value(slice / MILLISECOND), "sliceCount",
+                           ws_count_value(end_of_timeline(profile) / slice + 1)));
   }
   ws_value_push(&stacks->metrics, record);
   return status;
@@ -109,15 +123,17 @@ static ws_status_t add_metrics(stacks_t *stacks) {
     ws_profile_choose_metric(&copy, ws_nth_metric(profile, i));
     if (!ws_is_redundant(profile, copy.metric)) WS_TRY(describe_metric(stacks, &copy));
   }
+  bool is_own = stacks->html->is_behind_switch;
   // The tree grows only after those tours are gone, since each is as large as the profile.
   for (size_t i = 0, number = 0; i < profile->metrics.count; i++) {
     ws_profile_choose_metric(&copy, ws_nth_metric(profile, i));
     if (ws_is_redundant(profile, copy.metric)) continue;
     stacks->tree.slice = slice_of(&copy);
     WS_TRY(ws_stack_tree_add(&stacks->tree, profile, copy.metric));
-    WS_TRY(ws_write_samples_block(&stacks->html->blocks, number++, &stacks->tree));
+    WS_TRY(ws_write_samples_block(&stacks->html->blocks, is_own ? "own-samples" : "samples",
+                                  number++, &stacks->tree));
   }
-  return ws_write_nodes_block(&stacks->html->blocks, &stacks->tree);
+  return ws_write_nodes_block(&stacks->html->blocks, is_own ? "own-nodes" : "nodes", &stacks->tree);
 }
 
 ws_status_t ws_add_stacks(ws_html_t *html, json_t **inout_data) {

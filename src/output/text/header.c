@@ -72,6 +72,7 @@ void ws_print_totals(ws_page_t *page, const ws_profile_t *profile) {
 
 static const char *reason_for_nothing(const ws_profile_t *profile) {
   const ws_run_t *run = profile->run;
+  if (profile->is_narrowed) return "That part of the run holds nothing.";
   if (!ws_is_sampled(profile->metric)) return "Nothing was counted: none of the code ran.";
   if (ws_sample_counts(profile).waiting)
     return "No samples: the guest was waiting whenever one was taken.";
@@ -92,7 +93,7 @@ static void print_unsampled_cpu_time(ws_page_t *page, const ws_profile_t *profil
       page,
       "Not sampled: %.0f%% of the CPU time, spent in short bursts between waits, as in "
       "many small file operations.%s",
-      100 * gap / due, profile->metric->included_in == WS_NONE ? "" : " --clock wall shows where.");
+      100 * gap / due, profile->metric->included_in == WS_NONE ? "" : " --metric wall shows where.");
 }
 
 static void print_sample_warnings(ws_page_t *page, const ws_profile_t *profile) {
@@ -111,7 +112,7 @@ static void print_sample_warnings(ws_page_t *page, const ws_profile_t *profile) 
   if (ws_knows_lines(metric)) print_unsampled_cpu_time(page, profile, samples);
   if (samples.waiting && ws_reaches(samples.waiting, MUCH_WAITING_PERCENT, taken)) {
     ws_page_sentence(page,
-                     "Left out: %s of the time, spent waiting or preempted. See --clock wall.",
+                     "Left out: %s of the time, spent waiting or preempted. See --metric wall.",
                      ws_share_figure(samples.waiting, taken).text);
   }
 }

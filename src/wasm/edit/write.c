@@ -2,7 +2,6 @@
 #include "wasm/batches.h"
 #include "wasm/body.h"
 #include "wasm/check/indices.h"
-#include "wasm/check/skim.h"
 #include "wasm/edit/state.h"
 #include "wasm/header.h"
 
@@ -228,9 +227,19 @@ ws_status_t ws_editor_write(ws_editor_t *editor, ws_body_writer_t *write_body, v
   writing_t writing = {
       .editor = editor, .write_body = write_body, .context = context, .output = output};
   ws_status_t status = write_sections(&writing);
-  WS_TRY(ws_status_first(ws_code_check_finish(&editor->code_check), status));
+  WS_TRY(ws_status_first(ws_finish_code_check(editor), status));
   WS_TRY(ws_hints_insert(&editor->hints, editor, output));
   if (output->size - start > WS_MODULE_SIZE_LIMIT) return ws_error("the module would pass 4 GiB");
   ws_announce_dropped_sections(editor);
   return WS_OK;
+}
+
+static ws_status_t copy_body(void *editor, uint32_t defined, ws_writer_t *code) {
+  ws_editor_copy_code(editor, ws_editor_copy_locals(editor, defined, code), code);
+  return WS_OK;
+}
+
+ws_status_t ws_editor_write_same_code(ws_editor_t *editor, ws_writer_t *output) {
+  ws_editor_allow_threads(editor);
+  return ws_editor_write(editor, copy_body, editor, output);
 }
