@@ -1,5 +1,5 @@
 // Makes marks of performance.mark, console.time and console.profile.
-import { Performance, performance } from 'node:perf_hooks';
+import { performance } from 'node:perf_hooks';
 import { intercept } from './intercept.js';
 import { mark } from './marks.js';
 
@@ -39,7 +39,7 @@ function watchTimer(owner, method, unnamed) {
 }
 
 export function watchTimers() {
-  intercept(Performance.prototype, 'mark', (proceed, args) => {
+  intercept(Object.getPrototypeOf(performance), 'mark', (proceed, args) => {
     const before = now();
     const entry = proceed(...args);
     // One with a startTime of its own does not stand for this point of the run.

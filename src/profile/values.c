@@ -10,7 +10,8 @@ static ws_status_t add_up(uint64_t *inout_sum, uint64_t value) {
 ws_status_t ws_run_add(ws_run_t *sum, const ws_run_t *run) {
   if (run->count) sum->command = !sum->count || sum->command == run->command ? run->command : NULL;
   if (run->ending) {
-    sum->ending = sum->ending && strcmp(sum->ending, run->ending) ? "several endings" : run->ending;
+    sum->ending =
+        sum->ending && strcmp(sum->ending, run->ending) != 0 ? "several endings" : run->ending;
   }
   WS_TRY(add_up(&sum->count, run->count));
   WS_TRY(add_up(&sum->start_up_time, run->start_up_time));

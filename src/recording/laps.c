@@ -36,9 +36,11 @@ void ws_counts_clear(ws_module_counts_t *counts) {
 }
 
 ws_status_t ws_counts_gain(ws_module_counts_t *counts, ws_gain_t gain) {
+  uint64_t *count = ws_counts_item(counts, gain);
+  if (!count) return ws_error("a gain of no count");
   bool is_context = counts->kind == WS_COUNT_STACKS;
   uint32_t function = is_context ? counts->contexts.list.items[gain.owner].function : gain.owner;
   counts->functions.items[function].first_call = 1;
-  bool fits = ws_add_values(ws_counts_item(counts, gain), &gain.amount, 1) <= INT64_MAX;
+  bool fits = ws_add_values(count, &gain.amount, 1) <= INT64_MAX;
   return fits ? WS_OK : ws_error("a total is larger than 2^63 - 1");
 }

@@ -158,8 +158,9 @@ test("Chromium's traces give marks, and the page draws them", async (t) => {
   run(command, ['report', loop, '--between', 'ready..', '-o', html]);
   const opened = await openFile(browser, html);
   await opened.page.addInitScript(() => {
-    const { fillText } = CanvasRenderingContext2D.prototype;
-    CanvasRenderingContext2D.prototype.fillText = function (text, ...rest) {
+    const { prototype } = globalThis.CanvasRenderingContext2D;
+    const { fillText } = prototype;
+    prototype.fillText = function (text, ...rest) {
       globalThis.drewMark ||= text === 'ready';
       fillText.call(this, text, ...rest);
     };

@@ -90,8 +90,8 @@ static ws_status_t add_thread(finder_t *finder, const ws_mark_t **marks, size_t 
   const char *from = finder->bounds->from.mark, *to = finder->bounds->to.mark;
   bool has_from = !from, has_to = !to;
   for (size_t i = 0; i < count; i++) {
-    has_from |= marks[i]->name == from;
-    has_to |= marks[i]->name == to;
+    has_from |= from && marks[i]->name == from;
+    has_to |= to && marks[i]->name == to;
   }
   const ws_mark_t *last = marks[count - 1];
   // With one end left out, only the first of the other counts.

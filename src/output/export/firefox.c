@@ -205,7 +205,7 @@ static ws_status_t write_file(firefox_t *firefox) {
   const ws_profile_t *profile = firefox->stacks.profile;
   for (uint32_t id = 0; id < profile->marks.count; id++) {
     const ws_mark_t *mark = &profile->marks.items[id];
-    if (mark->method != profile->metric->method) continue;
+    if (mark->method != profile->metric->method || !profile->metric->timed_total) continue;
     WS_TRY(WS_PUSH(&firefox->marks, (ws_stack_sample_t){mark->time, 0, id, mark->thread}));
   }
   WS_SORT(&firefox->marks, ws_compare_samples);
