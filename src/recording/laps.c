@@ -29,10 +29,10 @@ uint64_t ws_counts_checksum(const ws_module_counts_t *counts) {
 }
 
 void ws_counts_clear(ws_module_counts_t *counts) {
+  for (size_t i = 0; i < counts->functions.count; i++) counts->functions.items[i].first_call = 0;
   for (ws_gain_t at = {0}; at.owner < owner_count(counts); at.owner++, at.item = 0) {
     for (uint64_t *count; (count = ws_counts_item(counts, at)); at.item++) *count = 0;
   }
-  for (size_t i = 0; i < counts->functions.count; i++) counts->functions.items[i].first_call = 0;
 }
 
 ws_status_t ws_counts_gain(ws_module_counts_t *counts, ws_gain_t gain) {
