@@ -258,6 +258,8 @@ void ws_put_sample(ws_chunk_writer_t *writer, const ws_sample_t *sample) {
     return;
   }
   series_t *series = &writer->series.items[sample->thread];
+  // Times rise within a chunk, and a sample that waited for its names must keep its own.
+  if (series->count && sample->time < series->time) ws_chunk_writer_flush(writer);
   if (!succeeds(writer, WS_RESERVE(&series->stack, sample->depth))) return;
   if (!series->count && !succeeds(writer, WS_PUSH(&writer->busy_threads, sample->thread))) return;
   size_t kept = 0, size = series->items.size;
@@ -266,7 +268,7 @@ void ws_put_sample(ws_chunk_writer_t *writer, const ws_sample_t *sample) {
     kept++;
   }
   uint64_t time_before = series->count++ ? series->time : 0;
-  if (sample->time > series->time) series->time = sample->time;
+  series->time = sample->time;
   PUT_NUMBERS(&series->items, series->time - time_before, sample->running, sample->waiting, kept,
               sample->depth - kept);
   for (size_t i = kept; i < sample->depth; i++) {

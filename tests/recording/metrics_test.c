@@ -248,6 +248,19 @@ TEST(a_level_is_the_last_reading_of_each_run) {
   assert_int_equal(profile->metric->total, 0);
 }
 
+TEST(a_sample_that_is_written_late_keeps_its_time) {
+  begin();
+  ws_put_run(&writer, 1000, "app");
+  uint32_t thread = put_thread("first", 1);
+  static const uint64_t times[] = {30, 10, 40, 20};
+  for (size_t i = 0; i < WS_COUNT_OF(times); i++) put_sample(thread, times[i], 1, 0);
+  assert_ok(load(end("a", 100)));
+  assert_int_equal(profile->timeline.count, WS_COUNT_OF(times));
+  for (size_t i = 0; i < WS_COUNT_OF(times); i++) {
+    assert_int_equal(profile->timeline.items[i].time, 10 * (i + 1));
+  }
+}
+
 TEST(marks_move_with_their_run) {
   for (int i = 0; i < 2; i++) {
     begin();
@@ -450,6 +463,7 @@ int main(void) {
       cmocka_unit_test(a_metric_that_includes_another_counts_it_once),
       cmocka_unit_test(cpu_time_alone_joins_wall_time_in_either_order_with_a_note),
       cmocka_unit_test(a_level_is_the_last_reading_of_each_run),
+      cmocka_unit_test(a_sample_that_is_written_late_keeps_its_time),
       cmocka_unit_test(marks_move_with_their_run),
       cmocka_unit_test(equal_bodies_are_stored_once_and_others_stay_apart),
       cmocka_unit_test(bodies_past_the_limit_keep_their_values),
