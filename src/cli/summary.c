@@ -69,7 +69,7 @@ ws_status_t ws_show_summary(const char *path, int descriptor) {
   if (descriptor < 0) return WS_OK;
   ws_profile_t *profile = NULL, *own = NULL;
   ws_status_t status = read_recording(path, descriptor, &profile);
-  if (!status) status = read_own_code(path, descriptor, profile, &own);
+  if (!status && profile) status = read_own_code(path, descriptor, profile, &own);
   (void)close(descriptor);
   if (!status) fputc('\n', stderr);
   if (!status) status = ws_view_summary(profile, own, ws_terminal_of(stderr), stderr);

@@ -3,8 +3,10 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
+import { dataOf, instrumented } from '../support/counted.mjs';
 import { attempt, command, compile, needTool, reportOf } from '../support/harness.mjs';
 import { root, run, scratch } from '../support/harness.mjs';
+import { saved } from '../support/modules.mjs';
 import { needRust } from '../support/rust.mjs';
 import { record } from '../support/sampling.mjs';
 
@@ -32,6 +34,10 @@ test('the summary of a Rust program leads with its quadratic search', (t) => {
   const module = path.join(scratch(), 'search.wasm');
   run(rustc, ['--target=wasm32-wasip1', '-O', '-g', sourceOf('search.rs'), '-o', module]);
   assertLeadsTo(`search.rs:${lineOf('search.rs', 'contains')}`, 'run', [module]);
+  // Much of its code has no line, or is a closure that is inlined into a library's function.
+  const { profile } = record(['--count', 'blocks', module]);
+  const folded = view('report', profile, '--own', '--format', 'folded');
+  assert.doesNotMatch(folded, /\b(core|alloc|std)::/);
 });
 
 test('so does that of an Emscripten library under Node', (t) => {
@@ -95,6 +101,26 @@ test('a recursion through a library is charged to no line that it may not have c
   for (const { self } of lines) assert.ok(self < cost / 4);
   assert.ok(named(functions, '[library code]').self > cost / 2);
   assert.match(notes.join(), /recursion runs through both/);
+});
+
+test('--focus says how much lies under callers that were not seen', () => {
+  const original = saved(`(module
+    (import "host" "back" (func $back))
+    (func $inner (export "inner") nop nop nop)
+    (func $outer (export "outer") call $back))`);
+  let inner;
+  const data = dataOf(
+    instrumented(original, 'stacks'),
+    (exports) => {
+      inner = exports.inner;
+      exports.outer();
+    },
+    { host: { back: () => inner() } },
+  );
+  assert.match(
+    view('report', saved(data, 'data'), '--module', original, '--focus', 'outer'),
+    /1 of 4 instructions\. Incomplete stacks with 3 more may hold it/,
+  );
 });
 
 test('the summary of blocks says what finds the callers of a library', () => {

@@ -3,40 +3,69 @@
 #include "analysis/metrics.h"
 #include "analysis/walk.h"
 
-static bool is_own_place(const ws_key_set_t *files, const ws_position_t *position) {
-  return position && ws_key_set_find(files, &position->file, sizeof position->file) != WS_NONE;
+typedef struct owner_t {
+  const ws_key_set_t *files;
+  ws_key_set_t inlined;  // The names of inlined functions, by their address.
+  // For each: its lines in those files, less its others. Compilers give a few to the wrong
+  // function.
+  WS_VECTOR(int64_t) balances;
+} owner_t;
+
+static void release_owner(owner_t *owner) {
+  ws_key_set_release(&owner->inlined);
+  WS_RELEASE(&owner->balances);
 }
 
-// Code without a file belongs to whoever wrote its function.
-static bool is_own_level(const ws_key_set_t *files, const ws_function_t *function,
+// The file of a place without a line means nothing: it is that of the row before.
+static bool is_own_line(const owner_t *owner, const ws_position_t *position) {
+  return ws_has_line(position) &&
+         ws_key_set_find(owner->files, &position->file, sizeof position->file) != WS_NONE;
+}
+
+static ws_status_t find_inlined(const ws_profile_t *profile, owner_t *owner) {
+  for (size_t i = 0; i < profile->positions.all.count; i++) {
+    const ws_position_t *at = profile->positions.all.items[i];
+    uint32_t id;
+    if (!at->inlined_at || !at->function || !ws_has_line(at)) continue;
+    WS_TRY(ws_key_set_add(&owner->inlined, &at->function, sizeof at->function, &id));
+    if (id == owner->balances.count) WS_TRY(WS_PUSH(&owner->balances, 0));
+    owner->balances.items[id] += is_own_line(owner, at) ? 1 : -1;
+  }
+  return WS_OK;
+}
+
+// Code without a line belongs to whoever wrote its function.
+static bool is_own_level(const owner_t *owner, const ws_function_t *function,
                          const ws_position_t *position) {
-  if (position && (position->file || position->inlined_at)) return is_own_place(files, position);
-  return is_own_place(files, ws_first_position(function));
+  if (ws_has_line(position)) return is_own_line(owner, position);
+  if (!position || !position->inlined_at) return is_own_line(owner, ws_first_position(function));
+  uint32_t id = ws_key_set_find(&owner->inlined, &position->function, sizeof position->function);
+  return id < owner->balances.count && owner->balances.items[id] > 0;
 }
 
 typedef enum ownership_t { NOT_OWN, OWN_CALLER, OWN } ownership_t;
 
 // OWN_CALLER is for library code that was inlined into the user's.
-static ownership_t ownership_of(const ws_profile_t *profile, const ws_key_set_t *files,
+static ownership_t ownership_of(const ws_profile_t *profile, const owner_t *owner,
                                 const ws_frame_t *frame) {
   const ws_function_t *function = &profile->functions.items[frame->function];
   const ws_position_t *position = frame->position;
-  if (is_own_level(files, function, position)) return OWN;
+  if (is_own_level(owner, function, position)) return OWN;
   while (position && (position = position->inlined_at)) {
-    if (is_own_level(files, function, position)) return OWN_CALLER;
+    if (is_own_level(owner, function, position)) return OWN_CALLER;
   }
-  // A source map has no inlined calls, and a place without a line may have any file.
-  return is_own_level(files, function, NULL) ? OWN_CALLER : NOT_OWN;
+  // A source map does not say what was inlined.
+  return is_own_level(owner, function, NULL) ? OWN_CALLER : NOT_OWN;
 }
 
-ws_status_t ws_own_shares_find(const ws_profile_t *profile, const ws_key_set_t *files,
+static ws_status_t find_shares(const ws_profile_t *profile, owner_t *owner,
                                ws_own_shares_t *out_shares) {
-  *out_shares = (ws_own_shares_t){0};
+  WS_TRY(find_inlined(profile, owner));
   uint8_t *of_frames = calloc(profile->frames.count + profile->nodes.count + 1, 1);
   if (!of_frames) return ws_out_of_memory();
   uint8_t *has_own = of_frames + profile->frames.count;
   for (size_t id = 0; id < profile->frames.count; id++) {
-    of_frames[id] = (uint8_t)ownership_of(profile, files, &profile->frames.items[id]);
+    of_frames[id] = (uint8_t)ownership_of(profile, owner, &profile->frames.items[id]);
   }
   for (size_t id = 0; id < profile->nodes.count; id++) {
     const ws_node_t *node = &profile->nodes.items[id];
@@ -50,9 +79,19 @@ ws_status_t ws_own_shares_find(const ws_profile_t *profile, const ws_key_set_t *
   return WS_OK;
 }
 
+ws_status_t ws_own_shares_find(const ws_profile_t *profile, const ws_key_set_t *files,
+                               ws_own_shares_t *out_shares) {
+  *out_shares = (ws_own_shares_t){0};
+  owner_t owner = {.files = files};
+  ws_status_t status = find_shares(profile, &owner, out_shares);
+  release_owner(&owner);
+  return status;
+}
+
 // The profile's frames and nodes as they were, and what each has become.
 typedef struct rebuilder_t {
   ws_profile_t *profile;
+  owner_t owner;
   const ws_frame_t *frames;
   ws_node_t *nodes;
   WS_VECTOR(uint32_t) new_frames;  // WS_NONE for one that is left out.
@@ -61,19 +100,20 @@ typedef struct rebuilder_t {
 } rebuilder_t;
 
 // The outermost level stays, since it is that of the function whose code the frame is in.
-static ws_status_t keep_own_levels(ws_profile_t *profile, const ws_function_t *function,
+static ws_status_t keep_own_levels(ws_profile_t *profile, const owner_t *owner,
+                                   const ws_function_t *function,
                                    const ws_position_t **inout_position) {
   const ws_position_t *first = ws_first_position(function);
   const ws_position_t *levels[WS_CHAIN_LIMIT + 1];
   size_t count = 0;
   for (const ws_position_t *at = *inout_position; at && count < WS_COUNT_OF(levels);
        at = at->inlined_at) {
-    if (!at->inlined_at || is_own_place(&profile->own_files, at)) levels[count++] = at;
+    if (!at->inlined_at || is_own_level(owner, function, at)) levels[count++] = at;
   }
   for (*inout_position = NULL; count > 0;) {
     ws_position_t level = *levels[--count];
-    if (!*inout_position && !is_own_place(&profile->own_files, &level) &&
-        is_own_place(&profile->own_files, first)) {
+    if (!*inout_position && first && !is_own_line(owner, &level) &&
+        (!ws_has_line(&level) || is_own_line(owner, first))) {
       level = (ws_position_t){.file = first->file, .function = first->function};
     }
     level.inlined_at = *inout_position;
@@ -89,8 +129,9 @@ static ws_status_t add_frames(rebuilder_t *rebuilder) {
     uint32_t *new_id = &rebuilder->new_frames.items[id];
     *new_id = WS_NONE;
     bool is_marker = profile->functions.items[frame.function].kind == WS_FUNCTION_MARKER;
-    if (!is_marker && ownership_of(profile, &profile->own_files, &frame) == NOT_OWN) continue;
-    WS_TRY(keep_own_levels(profile, &profile->functions.items[frame.function], &frame.position));
+    if (!is_marker && ownership_of(profile, &rebuilder->owner, &frame) == NOT_OWN) continue;
+    WS_TRY(keep_own_levels(profile, &rebuilder->owner, &profile->functions.items[frame.function],
+                           &frame.position));
     WS_TRY(ws_profile_add_frame(profile, frame, new_id));
   }
   return WS_OK;
@@ -226,6 +267,7 @@ static ws_status_t rebuild(rebuilder_t *rebuilder, size_t frame_count, size_t no
   ws_profile_t *profile = rebuilder->profile;
   WS_TRY(WS_RESIZE(&rebuilder->new_frames, frame_count));
   WS_TRY(WS_RESIZE(&rebuilder->new_nodes, node_count));
+  WS_TRY(find_inlined(profile, &rebuilder->owner));
   WS_TRY(add_frames(rebuilder));
   WS_TRY(mark_unsure_nodes(rebuilder));
   WS_TRY(add_nodes(rebuilder));
@@ -237,7 +279,7 @@ static ws_status_t rebuild(rebuilder_t *rebuilder, size_t frame_count, size_t no
   }
   for (size_t id = 0; id < profile->functions.count; id++) {
     ws_function_t *function = &profile->functions.items[id];
-    function->has_counts &= is_own_level(&profile->own_files, function, NULL);
+    function->has_counts &= is_own_level(&rebuilder->owner, function, NULL);
   }
   return WS_OK;
 }
@@ -265,11 +307,13 @@ ws_status_t ws_keep_own_code(ws_profile_t *profile, ws_key_set_t *files) {
   ws_index_release(&profile->frame_index);
   ws_index_release(&profile->node_index);
   profile->frame_index = profile->node_index = (ws_index_t){0};
-  rebuilder_t rebuilder = {.profile = profile, .frames = frames, .nodes = nodes};
+  rebuilder_t rebuilder = {
+      .profile = profile, .owner.files = &profile->own_files, .frames = frames, .nodes = nodes};
   ws_status_t status = rebuild(&rebuilder, frame_count, node_count);
   WS_RELEASE(&rebuilder.new_frames);
   WS_RELEASE(&rebuilder.new_nodes);
   WS_RELEASE(&rebuilder.is_unsure);
+  release_owner(&rebuilder.owner);
   free(frames);
   free(nodes);
   return status ? status : note_limits(profile);

@@ -84,6 +84,21 @@ typedef struct filter_t {
   ws_writer_t text;
 } filter_t;
 
+// The value of the stacks that hold a marker, but none of the functions.
+static uint64_t incomplete_value_of_others(const filter_t *filter) {
+  const ws_profile_t *profile = filter->walk.profile;
+  ws_tally_t markers = {0};
+  uint64_t value = 0;
+  for (ws_step_t step = {0}; ws_tour_next(&filter->walk.tour, &step);) {
+    uint32_t function = profile->frames.items[step.frame].function;
+    if (profile->functions.items[function].kind == WS_FUNCTION_MARKER)
+      ws_tally_step(&markers, &step);
+    if (step.value && markers.open && !filter->nodes.items[step.node])
+      value += ws_node_value(profile->metric, step.node);
+  }
+  return value;
+}
+
 static ws_status_t filter_stacks(filter_t *filter, ws_profile_t *profile, const char *const *names,
                                  size_t count, bool is_kept) {
   WS_TRY(ws_walk_make(profile, &filter->walk));
@@ -113,10 +128,14 @@ static ws_status_t filter_stacks(filter_t *filter, ws_profile_t *profile, const 
         "instructions count as those of the function that holds it."));
     break;
   }
-  uint64_t whole = profile->metric->total;
+  uint64_t whole = profile->metric->total, unsure = incomplete_value_of_others(filter);
   keep_nodes(profile, filter->nodes.items, is_kept);
   ws_write_format(&filter->text, ": %" PRIu64 " of %" PRIu64 " %s.", profile->metric->total, whole,
                   profile->metric->unit);
+  if (unsure) {
+    ws_write_format(&filter->text, " Incomplete stacks with %" PRIu64 " %s may hold it unseen.",
+                    unsure, is_kept ? "more" : "of them");
+  }
   WS_TRY(ws_writer_status(&filter->text));
   return ws_profile_add_warning(profile, ws_writer_text(&filter->text));
 }

@@ -155,6 +155,10 @@ static ws_status_t write_report(ws_profile_t *profile, const format_t *format,
   if (format->write == ws_report_lcov) WS_TRY(ws_need_counts(profile, WS_COUNT_BLOCKS, "lcov"));
   WS_TRY(ws_check_report(profile, &options));
   if (options.by == WS_BY_LINE || options.inlined) WS_TRY(ws_note_unseen_lines(profile));
+  if (ws_ranks_by_inclusive(profile, options.by)) {
+    WS_TRY(ws_profile_add_note(profile,
+                               "--own ranks your lines by the library cost that they cause."));
+  }
   // The user's functions are often inlined into a library's.
   options.inlined |= profile->own_files.count && ws_knows_lines(profile->metric) &&
                      !options.never_ran && options.sort == WS_SORT_SELF;

@@ -40,6 +40,8 @@ static ws_status_t add_sites(void *view, const ws_metric_t *metric, uint32_t id,
   size_t depth = 0;
   for (const ws_position_t *at = position; stacks->follows_inlining && at && at->inlined_at;
        at = at->inlined_at) {
+    // Own code can be inlined into a library's function.
+    if (!ws_covers_file(stacks->profile, at->inlined_at->file)) break;
     depth++;
   }
   for (;; depth--, position = position->inlined_at) {

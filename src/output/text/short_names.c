@@ -65,6 +65,7 @@ static void drop_scopes(ws_writer_t *text, const char *name) {
       }
       ws_write_bytes(text, ws_bytes_of("::"));
       if (depth == 0) part = text->size;
+      inner = text->size;
       continue;
     }
     size_t operator_size = ws_operator_size(at);
