@@ -8,15 +8,17 @@
 #include "base/os/clock.h"
 #include "host/wasmtime/embedded/agents/announce.h"
 #include "host/wasmtime/embedded/guest/errors.h"
+#include "host/wasmtime/embedded/guest/guest.h"
 #include "support/binary_file.h"
 
-static ws_status_t announce(ws_binary_t *binary, const wasmtime_module_t *compiled,
-                            ws_agent_t agent) {
+static ws_status_t announce(ws_binary_t *binary, wasmtime_module_t *compiled, ws_agent_t agent) {
   ws_program_module_t module = {.binary = binary, .unstripped = binary};
   ws_program_t program = {.modules = {&module, 1, 1}};
   ws_announcer_t announcer = {.kinds = 1U << agent, .without_lines = true};
   ws_status_t status = ws_announcer_open(&announcer);
-  if (!status) status = ws_announcer_add_module(&announcer, &program, 0, compiled);
+  if (!status)
+    status = ws_announcer_add_module(&announcer, &program, 0,
+                                     &(ws_guest_module_t){.compiled = compiled});
   return ws_status_first(status, ws_announcer_close(&announcer));
 }
 
