@@ -1,5 +1,6 @@
 #include "analysis/coverage.h"
 
+#include "analysis/branches.h"
 #include "wasm/executed.h"
 
 // What has been passed up a position's inline chain, so that each chain is followed at most twice.
@@ -20,14 +21,6 @@ typedef struct builder_t {
   ws_key_set_t inlined_keys;
   ws_key_set_t line_keys;
 } builder_t;
-
-const ws_position_t *ws_first_position(const ws_function_t *function) {
-  for (size_t i = 0; i < function->lines.count; i++) {
-    const ws_position_t *position = ws_outermost_position(function->lines.rows[i].position);
-    if (ws_has_line(position)) return position;
-  }
-  return NULL;
-}
 
 uint64_t ws_bytes_that_ran(const ws_function_t *function) {
   uint64_t bytes = function->code.size;
@@ -103,15 +96,12 @@ static ws_status_t add_blocks(builder_t *builder, const ws_function_t *function)
     if (!execution.arms.count || !ws_covers_file(builder->profile, file)) continue;
     WS_TRY(WS_PUSH(&coverage->forks, (ws_fork_t){execution.position, execution.arms,
                                                  builder->function, execution.opcode}));
-    for (size_t i = 0; i < execution.arms.count; i++) {
-      ws_ratio_add(&coverage->arms_run, execution.arms.items[i].count);
-    }
   }
   return ws_execution_cursor_status(&cursor);
 }
 
 static ws_status_t add_dropped_lines(builder_t *builder, const ws_function_t *function) {
-  for (size_t i = 0; i < function->lines.count; i++) {
+  for (size_t i = 0; function->has_counts && i < function->lines.count; i++) {
     WS_TRY(raise_copy(builder, function->lines.rows[i].position, 0));
   }
   return WS_OK;
@@ -143,13 +133,14 @@ static ws_status_t add_all_blocks(builder_t *builder, const ws_profile_t *profil
     WS_TRY(function->kind == WS_FUNCTION_DROPPED ? add_dropped_lines(builder, function)
                                                  : add_blocks(builder, function));
   }
+  WS_TRY(ws_find_branches(profile, builder->coverage));
   return add_up_lines(builder);
 }
 
 static void count_functions(const ws_profile_t *profile, ws_coverage_t *coverage) {
-  for (size_t id = 0; id < profile->functions.count; id++) {
+  for (uint32_t id = 0; id < profile->functions.count; id++) {
     const ws_function_t *function = &profile->functions.items[id];
-    if (!function->has_counts) continue;
+    if (!function->has_counts || ws_is_copy(profile, id)) continue;
     coverage->dropped_functions += function->kind == WS_FUNCTION_DROPPED;
     ws_ratio_add(&coverage->functions_run, ws_has_run(function));
   }
@@ -173,4 +164,6 @@ void ws_coverage_release(ws_coverage_t *coverage) {
   WS_RELEASE(&coverage->lines);
   WS_RELEASE(&coverage->inlined);
   WS_RELEASE(&coverage->forks);
+  WS_RELEASE(&coverage->branches);
+  ws_arena_release(&coverage->sums);
 }

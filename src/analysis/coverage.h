@@ -44,10 +44,12 @@ typedef struct ws_coverage_t {
   // Each copy of an inlined function, at its lowest line, with the count of the first of its
   // instructions that ran.
   ws_place_counts_t inlined;
-  WS_VECTOR(ws_fork_t) forks;  // By function and offset.
+  WS_VECTOR(ws_fork_t) forks;     // By function and offset.
+  WS_VECTOR(ws_fork_t) branches;  // Those of the source; see analysis/branches.h.
+  ws_arena_t sums;                // For the arms of those.
   ws_ratio_t functions_run;
   ws_ratio_t lines_run;
-  ws_ratio_t arms_run;
+  ws_ratio_t arms_run;         // Of `branches`.
   uint64_t dropped_functions;  // They and their lines are in the totals, as never run.
   bool has_order;
 } ws_coverage_t;
@@ -56,12 +58,11 @@ typedef struct ws_coverage_t {
 WS_MUST_USE ws_status_t ws_coverage_make(const ws_profile_t *profile, ws_coverage_t *out_coverage);
 void ws_coverage_release(ws_coverage_t *coverage);
 
-static inline bool ws_has_run(const ws_function_t *function) {
-  return function->counts.first_call || function->counts.calls;
+// Whether another module's copy of the function stands for it.
+static inline bool ws_is_copy(const ws_profile_t *profile, uint32_t function) {
+  uint32_t original_plus_one = profile->functions.items[function].original_plus_one;
+  return original_plus_one && original_plus_one != function + 1;
 }
-
-// Where a function starts in its source, or NULL.
-const ws_position_t *ws_first_position(const ws_function_t *function);
 
 uint64_t ws_bytes_that_ran(const ws_function_t *function);
 

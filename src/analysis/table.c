@@ -213,6 +213,7 @@ static ws_status_t add_counts(builder_t *builder) {
     WS_TRY(row_at(builder, (ws_place_count_t){ws_first_position(function), .function = id}, row));
     ws_row_counts_t *counts = &builder->table->rows.items[*row].counts;
     counts->calls += function->counts.calls;
+    if (grouping != WS_BY_MODULE && ws_is_copy(profile, id)) continue;
     ws_ratio_add(&counts->functions, ws_has_run(function));
   }
   return WS_OK;

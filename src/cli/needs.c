@@ -22,6 +22,11 @@ ws_status_t ws_need_counts(const ws_profile_t *profile, ws_count_kind_t kind, co
                   ws_count_kind_names[kind], what_was_counted(executions));
 }
 
+ws_status_t ws_need_coverage(const ws_profile_t *profile, const char *what) {
+  WS_TRY(ws_need_counts(profile, WS_COUNT_BLOCKS, what));
+  return profile->mixed_builds ? ws_error("%s", profile->mixed_builds) : WS_OK;
+}
+
 ws_status_t ws_need_lines(const ws_profile_t *profile, const char *what) {
   if (ws_knows_lines(profile->metric)) return WS_OK;
   for (size_t i = 0; i < profile->metrics.count; i++) {

@@ -5,7 +5,7 @@
 #include "cli/inputs.h"
 #include "resolve/recorder.h"
 
-// --count, --output, --rate and --no-sources.
+// --count, --output, --append, --rate and --no-sources.
 extern const ws_option_t ws_recording_options[];
 
 // All but the command and the remaps.

@@ -65,7 +65,7 @@ static ws_status_t read_own_code(const char *path, int descriptor, ws_profile_t 
   return status;
 }
 
-ws_status_t ws_show_summary(const char *path, int descriptor) {
+ws_status_t ws_show_summary(const char *path, bool is_appended, int descriptor) {
   if (descriptor < 0) return WS_OK;
   ws_profile_t *profile = NULL, *own = NULL;
   ws_status_t status = read_recording(path, descriptor, &profile);
@@ -78,8 +78,8 @@ ws_status_t ws_show_summary(const char *path, int descriptor) {
   ws_profile_destroy(own);
   WS_TRY(status);
   fputc('\n', stderr);
-  ws_say("wrote %s; see more with 'wasmscope report'%s%s", path,
-         has_code ? " and 'wasmscope annotate'" : "",
+  ws_say("%s %s; see more with 'wasmscope report'%s%s", is_appended ? "added this run to" : "wrote",
+         path, has_code ? " and 'wasmscope annotate'" : "",
          strcmp(path, WS_DEFAULT_RECORDING) == 0 ? "" : " on it");
   return WS_OK;
 }

@@ -9,7 +9,7 @@ void ws_warn_of_late_options(const ws_arguments_t *arguments, const char *operan
 
 // Reads the recording back, so that the summary shows what was really kept. It reads and closes
 // `descriptor`, since another run may have taken the path by now. For -1 it shows nothing.
-WS_MUST_USE ws_status_t ws_show_summary(const char *path, int descriptor);
+WS_MUST_USE ws_status_t ws_show_summary(const char *path, bool is_appended, int descriptor);
 
 void ws_say_nothing_recorded(const char *path);
 

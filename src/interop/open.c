@@ -123,6 +123,8 @@ static ws_status_t lacks_metric(const ws_profile_t *profile, const char *name) {
 static ws_status_t prepare_for_views(ws_recording_t *recording, const char *metric_name) {
   ws_profile_t *profile = recording->profile;
   WS_TRY(ws_place_counts(recording));
+  WS_TRY(ws_find_copies(profile));
+  WS_TRY(ws_recording_find_mixed_builds(recording));
   WS_TRY(ws_place_dispatches(recording));
   WS_TRY(ws_check_inline_chains(profile));
   const ws_metric_t *named = metric_name ? ws_profile_find_metric(profile, metric_name) : NULL;
@@ -180,7 +182,9 @@ static ws_status_t merge(opener_t *opener, const char *const *paths, size_t coun
   ws_announce_left_out(recording->profile);
   WS_TRY(ws_recording_save(recording, chunks));
   // What no view could open is refused now, while the inputs are still there.
-  return ws_status_prefix(prepare_for_views(recording, NULL), "%s", paths[count - 1]);
+  WS_TRY(ws_status_prefix(prepare_for_views(recording, NULL), "%s", paths[count - 1]));
+  const char *mixed_builds = recording->profile->mixed_builds;
+  return mixed_builds ? ws_error("%s: %s", paths[count - 1], mixed_builds) : WS_OK;
 }
 
 ws_status_t ws_profiles_merge(const char *const *paths, size_t count, ws_open_options_t *options,

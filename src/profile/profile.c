@@ -99,6 +99,14 @@ ws_status_t ws_profile_offer_name(ws_profile_t *profile, ws_function_name_t name
   return WS_OK;
 }
 
+const ws_position_t *ws_first_position(const ws_function_t *function) {
+  for (size_t i = 0; i < function->lines.count; i++) {
+    const ws_position_t *position = ws_outermost_position(function->lines.rows[i].position);
+    if (ws_has_line(position)) return position;
+  }
+  return NULL;
+}
+
 // 0 without lines, 1 with lines alone, as source maps give them, and 2 with functions too.
 static int rank_lines(ws_line_table_t table) {
   int rank = 0;

@@ -81,7 +81,17 @@ typedef struct ws_function_t {
   ws_line_table_t lines;
   bool has_counts;  // As far as the profile's `executions` say. Coverage is of these functions.
   ws_counts_t counts;
+  // If several modules have this source function: the copy that stands for all in coverage, which
+  // has run if any has. Otherwise 0.
+  uint32_t original_plus_one;
 } ws_function_t;
+
+static inline bool ws_has_run(const ws_function_t *function) {
+  return function->counts.first_call || function->counts.calls;
+}
+
+// Where a function starts in its source, or NULL.
+const ws_position_t *ws_first_position(const ws_function_t *function);
 
 // A place in a function. In a caller it is the call itself, not the return address.
 typedef struct ws_frame_t {
@@ -169,6 +179,7 @@ typedef struct ws_profile_t {
   WS_VECTOR(const char *) notes;     // What the profile could not see, one sentence each.
   WS_VECTOR(const char *) warnings;  // What the values leave out.
   bool is_narrowed;                  // To a part of its run.
+  const char *mixed_builds;          // Why counts of lines cannot be added up, or NULL.
   ws_key_set_t
       own_files;  // If there are any, coverage is of these alone. Keys are their text's address.
   // A JSON object of the producer's own facts, or NULL. Each member that is a list is a table, with

@@ -1,4 +1,4 @@
-// Whether the files of a merge are of one program. Modules belong together if some file has both,
+// Whether runs may be added up. In a merge, modules belong together if some file has both,
 // so a run that loaded fewer of them, or another plug-in, still fits.
 #include "profile/same_code.h"
 #include "recording/recording.h"
@@ -85,6 +85,12 @@ static int compare_by_name(const void *a, const void *b) {
   return order ? order : WS_COMPARE(first->file, second->file);
 }
 
+// Toolchains give these to different programs: to every doc test, and to a component's parts.
+static bool is_common_name(const char *name) {
+  return strcmp(name, "rust_out.wasm") == 0 || strcmp(name, "main") == 0 ||
+         ws_bytes_start_with(ws_bytes_of(name), ws_bytes_of("wit-component"));
+}
+
 static ws_status_t check(const ws_recording_t *recording, ws_binaries_t named, use_t *uses,
                          size_t count, member_t *members) {
   const ws_profile_t *profile = recording->profile;
@@ -94,13 +100,16 @@ static ws_status_t check(const ws_recording_t *recording, ws_binaries_t named, u
   }
   separate_all(members, profile->modules.count);
   join_given_modules(recording, named, members);
-  WS_TRY(check_one_group(recording, uses, count, members));
+  bool adds_up_by_line = recording->counts.count && !recording->first_sampled_path &&
+                         recording->files_with_text == recording->paths.count;
+  if (!adds_up_by_line) WS_TRY(check_one_group(recording, uses, count, members));
 
   // A library that two builds share does not make them one.
   separate_all(members, profile->modules.count);
   ws_sort(uses, count, sizeof *uses, compare_by_name);
   for (size_t start = 0, end = 0; start < count; start = end) {
     while (end < count && uses[end].name == uses[start].name) end++;
+    if (adds_up_by_line && is_common_name(uses[start].name)) continue;
     WS_TRY(check_one_group(recording, uses + start, end - start, members));
   }
   return WS_OK;
@@ -115,4 +124,53 @@ ws_status_t ws_recording_check_builds(const ws_recording_t *recording, ws_binari
   free(uses);
   free(members);
   return status;
+}
+
+// With one module, an edit between the runs changed only the text.
+static const char *find_edited_file(const ws_profile_t *profile) {
+  size_t with_lines = 0;
+  for (size_t i = 0; i < profile->modules.count; i++) {
+    with_lines += profile->modules.items[i].has_lines;
+  }
+  const char *const *files = profile->sources.file_keys.keys;
+  for (size_t i = 0; with_lines > 1 && i < profile->sources.files.count; i++) {
+    if (profile->sources.files.items[i].has_two_versions) return files[i];
+  }
+  return NULL;
+}
+
+// One run may load several modules from one path, but a later run that has a new one was rebuilt.
+static ws_status_t find_rebuilt_file(const ws_recording_t *recording, const char **out_path) {
+  const ws_profile_module_t *modules = recording->profile->modules.items;
+  const uint32_t *parts = recording->first_parts.items;
+  ws_key_set_t keys = {0};
+  uint32_t *firsts = calloc(recording->first_parts.count + 1, sizeof *firsts);
+  ws_status_t status = firsts ? WS_OK : ws_out_of_memory();
+  for (uint32_t i = 0, id; firsts && !status && i < recording->first_parts.count; i++) {
+    const char *key[] = {modules[i].path, modules[i].name};
+    size_t known = keys.count;
+    if (!key[0] || (status = ws_key_set_add(&keys, key, sizeof key, &id))) continue;
+    if (id == known) firsts[id] = i;
+    if (parts[firsts[id]] != parts[i] && modules[firsts[id]].code_hash != modules[i].code_hash) {
+      *out_path = modules[i].path;
+    }
+  }
+  free(firsts);
+  ws_key_set_release(&keys);
+  return status;
+}
+
+ws_status_t ws_recording_find_mixed_builds(const ws_recording_t *recording) {
+  ws_profile_t *profile = recording->profile;
+  if (!recording->counts.count) return WS_OK;
+  const char *edited = find_edited_file(profile), *rebuilt = NULL;
+  if (!edited) WS_TRY(find_rebuilt_file(recording, &rebuilt));
+  if (!edited && !rebuilt) return WS_OK;
+  profile->mixed_builds = ws_arena_format(
+      &profile->arena,
+      "%s was %s between the runs, so their coverage does not add up. Remove the older recording "
+      "and run them all again.",
+      edited ? edited : rebuilt, edited ? "edited" : "rebuilt");
+  if (!profile->mixed_builds) return ws_out_of_memory();
+  return ws_profile_add_warning(profile, profile->mixed_builds);
 }

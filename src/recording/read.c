@@ -49,6 +49,7 @@ ws_status_t ws_read_header_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
   WS_TRY(end_part(file, file->chunk->offset));
   file->part.is_open = true;
   file->part.first_mark = file->profile->marks.count;
+  file->recording->part_count++;
   return WS_PUSH(&file->part.threads, WS_ANY_THREAD);
 }
 

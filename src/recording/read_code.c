@@ -194,6 +194,8 @@ ws_status_t ws_read_code_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
 }
 
 ws_status_t ws_read_source_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
+  ws_recording_t *recording = file->recording;
+  recording->files_with_text += recording->files_with_text + 1 == recording->paths.count;
   ws_source_line_t line = {0};
   WS_TRY(path_at(file, ws_read_id(reader, file->part.strings.count), &line.file));
   line.hash = ws_read_fixed(reader, sizeof line.hash);

@@ -4,6 +4,7 @@ void ws_recording_release(ws_recording_t *recording) {
   ws_profile_destroy(recording->profile);
   WS_RELEASE(&recording->paths);
   ws_key_set_release(&recording->module_uses);
+  WS_RELEASE(&recording->first_parts);
   for (size_t i = 0; i < recording->counts.count; i++) {
     ws_module_counts_release(&recording->counts.items[i]);
   }
@@ -29,6 +30,9 @@ ws_status_t ws_recording_add_module(ws_recording_t *recording, ws_profile_module
       known->imported_function_count != module.imported_function_count ||
       known->defined_function_count != module.defined_function_count) {
     return ws_error("it contradicts an earlier chunk about the same module");
+  }
+  while (recording->first_parts.count <= *out_id) {
+    WS_TRY(WS_PUSH(&recording->first_parts, recording->part_count));
   }
   ws_module_use_t use = {(uint32_t)recording->paths.count - 1, *out_id};
   uint32_t use_id;

@@ -35,6 +35,9 @@ struct ws_recording_t {
 
   WS_VECTOR(const char *) paths;  // Of the files so far.
   ws_key_set_t module_uses;
+  uint32_t part_count;              // Of the headers so far.
+  WS_VECTOR(uint32_t) first_parts;  // By module: `part_count` when it was first seen.
+  size_t files_with_text;           // How many of the first files all hold source text.
   const char *first_sampled_path;
   WS_VECTOR(ws_module_counts_t) counts;
   ws_key_set_t count_keys;                // Module and kind.
@@ -78,9 +81,14 @@ WS_MUST_USE ws_status_t ws_recording_add_dispatches(ws_recording_t *recording, u
 WS_MUST_USE ws_status_t ws_recording_finish(ws_recording_t *recording);
 
 // Fails, naming the odd file, unless all files are of one build of one program. Modules that are
-// `named` together are taken for one program.
+// `named` together are taken for one program. Counted programs may differ if all files hold source
+// text, by which ws_recording_find_mixed_builds can tell an edit.
 WS_MUST_USE ws_status_t ws_recording_check_builds(const ws_recording_t *recording,
                                                   ws_binaries_t named);
+
+// Sets the profile's `mixed_builds`, and warns, if its counts are from before and after a change.
+// The profile must be resolved.
+WS_MUST_USE ws_status_t ws_recording_find_mixed_builds(const ws_recording_t *recording);
 
 // Appends it all as one recording. Its profile must have kept the timeline.
 WS_MUST_USE ws_status_t ws_recording_save(const ws_recording_t *recording, ws_writer_t *chunks);

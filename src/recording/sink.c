@@ -3,11 +3,14 @@
 #include <errno.h>
 #include <unistd.h>
 
-ws_status_t ws_sink_open(const char *path, ws_sink_t *out_sink) {
+#include "recording/append.h"
+
+ws_status_t ws_sink_open(const char *path, bool appends, ws_sink_t *out_sink) {
   *out_sink = (ws_sink_t){.lock = PTHREAD_MUTEX_INITIALIZER};
   WS_TRY(ws_output_open(path, &out_sink->output));
   out_sink->output.old_suffix = WS_OLD_SUFFIX;
-  return WS_OK;
+  out_sink->appends = appends && out_sink->output.target;
+  return out_sink->appends ? ws_check_appendable(path) : WS_OK;
 }
 
 void ws_sink_fail(ws_sink_t *sink, ws_status_t status) {
@@ -42,6 +45,7 @@ void ws_sink_write(ws_sink_t *sink, ws_writer_t *inout_chunks) {
 }
 
 void ws_sink_publish(ws_sink_t *sink) {
+  if (sink->appends) return;
   pthread_mutex_lock(&sink->lock);
   if (!sink->failure) ws_sink_fail(sink, ws_output_publish(&sink->output, NULL));
   pthread_mutex_unlock(&sink->lock);
@@ -57,7 +61,7 @@ static void abandon(ws_output_t *output) {
 
 ws_status_t ws_sink_write_draft(ws_sink_t *sink, const ws_writer_t *head, const ws_writer_t *parts,
                                 size_t part_count) {
-  if (!sink->output.target) return WS_OK;
+  if (!sink->output.target || sink->appends) return WS_OK;
   ws_output_t next;
   WS_TRY(ws_output_open(sink->output.target, &next));
   next.name = sink->output.name;
@@ -72,7 +76,11 @@ ws_status_t ws_sink_write_draft(ws_sink_t *sink, const ws_writer_t *head, const 
 }
 
 void ws_sink_finish(ws_sink_t *sink) {
-  if (!sink->failure) ws_sink_fail(sink, ws_output_finish(&sink->output, draft_of(sink)));
+  if (sink->failure) return;
+  ws_output_t *output = &sink->output;
+  ws_sink_fail(sink, sink->appends ? ws_append_recording(output->name, fileno(output->stream))
+                                   : ws_output_finish(output, draft_of(sink)));
+  output->is_finished |= sink->appends && !sink->failure;
 }
 
 void ws_sink_release(ws_sink_t *sink) {

@@ -13,11 +13,12 @@ typedef struct ws_sink_t {
   pthread_mutex_t lock;
   ws_output_t output;
   ws_output_t draft;  // Has the name until `output` is finished, or is zero.
+  bool appends;       // Then nothing is published, and finishing adds `output` to the file.
   _Atomic(ws_status_t) failure;
 } ws_sink_t;
 
 // Release the sink also after a failure.
-WS_MUST_USE ws_status_t ws_sink_open(const char *path, ws_sink_t *out_sink);
+WS_MUST_USE ws_status_t ws_sink_open(const char *path, bool appends, ws_sink_t *out_sink);
 
 // Hands whole chunks to the kernel, and empties `inout_chunks`.
 void ws_sink_write(ws_sink_t *sink, ws_writer_t *inout_chunks);

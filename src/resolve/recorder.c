@@ -119,7 +119,7 @@ ws_status_t ws_recorder_limit_resolution(ws_recorder_t *recorder, ws_resolution_
 static ws_status_t start_recording(ws_recorder_t *recorder, const ws_recorder_options_t *options) {
   *recorder = (ws_recorder_t){
       .options = *options, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
-  WS_TRY(ws_sink_open(options->path, &recorder->sink));
+  WS_TRY(ws_sink_open(options->path, options->appends, &recorder->sink));
   ws_put_header(&recorder->writer);
   ws_put_run(&recorder->writer, options->rate, options->command);
   if (options->rate) declare_time(recorder, WS_RESOLUTION_INSTRUCTION);

@@ -285,12 +285,7 @@ static ws_status_t rebuild(rebuilder_t *rebuilder, size_t frame_count, size_t no
 }
 
 static ws_status_t note_limits(ws_profile_t *profile) {
-  if (!profile->metric->has_stacks) {
-    return ws_profile_add_note(
-        profile,
-        "Without stacks, only inlined library code can be charged to a line; "
-        "the rest is " WS_LIBRARY_FUNCTION ". Samples and --count stacks know its callers.");
-  }
+  if (!profile->metric->has_stacks) return ws_profile_add_note(profile, WS_UNCHARGED_NOTE);
   if (ws_knows_lines(profile->metric)) return ws_note_unseen_lines(profile);
   return ws_profile_add_note(
       profile, "Values of whole functions belong to the file of a function's first line.");

@@ -6,6 +6,9 @@
 
 // The function, and the origin, of what no line of the user's leads to.
 #define WS_LIBRARY_FUNCTION "[library code]"
+#define WS_UNCHARGED_NOTE                                                         \
+  "Without stacks, only inlined library code can be charged to a line; the rest " \
+  "is " WS_LIBRARY_FUNCTION ". Samples and --count stacks know its callers."
 #define WS_LIBRARY_ORIGIN "library"
 
 // Takes `files`, which must not be empty, for the profile's own files. Every stack loses the frames

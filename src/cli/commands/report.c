@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/coverage_gate.h"
 #include "cli/filters.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
@@ -69,6 +70,7 @@ static const ws_option_t report_options[] = {
     {"sort", 0, "KEY", "Order counted functions by self (default), calls or order of first call",
      WS_CHOICES(sorts)},
     {"never-ran", 0, NULL, "List the counted functions that never ran, largest first"},
+    {"fail-under", 0, "PCT", "Exit with 1 if a smaller share of the counted lines ran"},
     {"records", 0, NULL, "List the records of an IREE instrument file one by one"},
     {"limit", 0, "N", "Show at most N rows; 0 for all (default 25 in a text table)"},
     {"threshold", 0, "PCT", "Leave out what has a smaller share (default 1 in a text tree)"},
@@ -152,7 +154,7 @@ static ws_status_t write_page(ws_profile_t *profile, const ws_report_options_t *
 
 static ws_status_t write_report(ws_profile_t *profile, const format_t *format,
                                 ws_report_options_t options, const ws_arguments_t *arguments) {
-  if (format->write == ws_report_lcov) WS_TRY(ws_need_counts(profile, WS_COUNT_BLOCKS, "lcov"));
+  if (format->write == ws_report_lcov) WS_TRY(ws_need_coverage(profile, "lcov"));
   WS_TRY(ws_check_report(profile, &options));
   if (options.by == WS_BY_LINE || options.inlined) WS_TRY(ws_note_unseen_lines(profile));
   if (ws_ranks_by_inclusive(profile, options.by)) {
@@ -176,9 +178,9 @@ static ws_status_t write_report(ws_profile_t *profile, const format_t *format,
 }
 
 static int report_records(const ws_arguments_t *arguments, const format_t *format) {
-  static const char *const of_profiles[] = {"by",        "inlined",   "tree",    "function", "sort",
-                                            "never-ran", "threshold", "clock",   "metric",   "own",
-                                            "focus",     "ignore",    "between", "module",   NULL};
+  static const char *const of_profiles[] = {
+      "by",     "inlined", "tree",  "function", "sort",    "never-ran", "threshold",  "clock",
+      "metric", "own",     "focus", "ignore",   "between", "module",    "fail-under", NULL};
   refuse_beside(arguments, "records", of_profiles);
   if (format->write != ws_report_text && format->write != ws_report_json) {
     ws_usage_error(arguments, "--records cannot go with --format %s", format->name);
@@ -190,10 +192,14 @@ static int report(const ws_arguments_t *arguments) {
   const format_t *format = read_format(arguments);
   if (ws_argument_given(arguments, "records")) return report_records(arguments, format);
   ws_report_options_t options = read_options(arguments, format);
+  double least = ws_argument_percent(arguments, "fail-under", 100, 0);
   ws_profile_t *profile = NULL;
   ws_status_t status = ws_load_profile(arguments, ws_profile_path(arguments), NULL,
                                        format->needs_timeline, &profile);
   if (!status) status = write_report(profile, format, options, arguments);
+  if (!status && ws_argument_given(arguments, "fail-under")) {
+    status = ws_check_coverage_gate(profile, least);
+  }
   if (profile) ws_announce_left_out(profile);
   ws_profile_destroy(profile);
   return ws_exit_code(status);

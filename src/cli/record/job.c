@@ -41,5 +41,6 @@ ws_run_t ws_job_facts(ws_job_t *job) {
 
 ws_status_t ws_job_show_summary(const ws_job_t *job) {
   if (job->is_quiet) return WS_OK;
-  return ws_show_summary(job->recording.path, ws_recorder_reopen(job->recorder));
+  return ws_show_summary(job->recording.path, job->recording.appends,
+                         ws_recorder_reopen(job->recorder));
 }

@@ -1,6 +1,7 @@
 // The tracefile of lcov 1 and 2. docs/formats.md says what its records mean here.
 #include <inttypes.h>
 
+#include "analysis/filter/own.h"
 #include "analysis/metrics.h"
 #include "analysis/table.h"
 #include "output/figure.h"
@@ -47,6 +48,7 @@ static ws_status_t add_functions(tracefile_t *tracefile, const ws_profile_t *pro
                                  const ws_coverage_t *coverage, bool raw_names) {
   for (size_t id = 0; id < profile->functions.count; id++) {
     const ws_function_t *function = &profile->functions.items[id];
+    if (function->kind == WS_FUNCTION_DROPPED && !function->has_counts) continue;
     const ws_position_t *first = ws_first_position(function);
     const char *name = ws_source_name(first, function->name);
     record_t record = {.name = name,
@@ -65,8 +67,8 @@ static ws_status_t add_functions(tracefile_t *tracefile, const ws_profile_t *pro
 
 static ws_status_t add_lines(tracefile_t *tracefile, const ws_profile_t *profile,
                              const ws_coverage_t *coverage) {
-  for (size_t i = 0; i < coverage->forks.count; i++) {
-    const ws_fork_t *fork = &coverage->forks.items[i];
+  for (size_t i = 0; i < coverage->branches.count; i++) {
+    const ws_fork_t *fork = &coverage->branches.items[i];
     WS_TRY(add_record(tracefile, fork->position, (record_t){.kind = BRANCH, .arms = fork->arms}));
   }
   for (size_t i = 0; i < coverage->lines.count; i++) {
@@ -281,7 +283,10 @@ static void tell_what_is_missing(const ws_profile_t *profile, size_t dropped_bra
               "which lcov 2 would reject",
               ws_count_figure(dropped_branches).text);
   }
-  ws_notice_caveats(profile, notices);
+  for (size_t i = 0; ws_caveat(profile, i); i++) {
+    const char *caveat = ws_caveat(profile, i);
+    if (strcmp(caveat, WS_UNCHARGED_NOTE) != 0) ws_notice(notices, "%s", caveat);
+  }
 }
 
 static ws_status_t write_tracefile(tracefile_t *tracefile, const ws_profile_t *profile,
