@@ -150,8 +150,10 @@ static ws_status_t find(finder_t *finder) {
       step = 0;
     }
     while (finder->steps.items[step].offset < fork->arms.items->offset) step++;
-    if (finder->profile->own_files.count && !ws_has_line(fork->position)) continue;
-    if (!is_check(finder, step)) WS_TRY(add_branch(finder, *fork, step));
+    ws_fork_t branch = *fork;
+    if (branch.only_inherits_line) branch.position = NULL;
+    if (finder->profile->own_files.count && !ws_has_line(branch.position)) continue;
+    if (!is_check(finder, step)) WS_TRY(add_branch(finder, branch, step));
   }
   for (size_t i = 0; i < coverage->branches.count; i++) {
     ws_arms_t arms = coverage->branches.items[i].arms;

@@ -91,11 +91,14 @@ static ws_status_t add_blocks(builder_t *builder, const ws_function_t *function)
   ws_execution_cursor_t cursor = ws_execution_cursor_of(function);
   for (ws_execution_t execution; ws_next_execution(&cursor, &execution);) {
     if (!ws_counts_as_instruction(execution.opcode)) continue;
-    if (execution.position) WS_TRY(add_instruction(builder, execution.position, execution.count));
+    if (execution.position && !execution.only_inherits_line) {
+      WS_TRY(add_instruction(builder, execution.position, execution.count));
+    }
     const char *file = execution.position ? execution.position->file : NULL;
     if (!execution.arms.count || !ws_covers_file(builder->profile, file)) continue;
-    WS_TRY(WS_PUSH(&coverage->forks, (ws_fork_t){execution.position, execution.arms,
-                                                 builder->function, execution.opcode}));
+    WS_TRY(
+        WS_PUSH(&coverage->forks, (ws_fork_t){execution.position, execution.arms, builder->function,
+                                              execution.opcode, execution.only_inherits_line}));
   }
   return ws_execution_cursor_status(&cursor);
 }

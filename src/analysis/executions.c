@@ -39,6 +39,7 @@ static ws_arms_t arms_at(ws_execution_cursor_t *cursor, uint32_t offset) {
 bool ws_next_execution(ws_execution_cursor_t *cursor, ws_execution_t *out_execution) {
   ws_instruction_t instruction;
   if (!cursor->reader.at || !ws_read_instruction(&cursor->reader, &instruction)) return false;
+  size_t row = cursor->row;
   *out_execution = (ws_execution_t){
       .opcode = instruction.opcode,
       .offset = instruction.offset,
@@ -46,6 +47,14 @@ bool ws_next_execution(ws_execution_cursor_t *cursor, ws_execution_t *out_execut
       .position = position_at(cursor, instruction.offset),
       .arms = arms_at(cursor, instruction.offset),
   };
+  ws_row_reach_t reach =
+      cursor->row ? cursor->function->lines.rows[cursor->row - 1].reach : WS_REACHES_ALL;
+  if (cursor->row != row) cursor->is_in_reach = reach == WS_REACHES_FIRST;
+  out_execution->only_inherits_line = reach != WS_REACHES_ALL && !cursor->is_in_reach;
+  // The rest of the block ran as often. A row at a `loop` is that of the code within.
+  unsigned flow = ws_opcodes[instruction.opcode].flow;
+  cursor->is_in_reach &= flow == WS_FLOW_CONTINUES || flow == WS_FLOW_CALLS ||
+                         (flow == WS_FLOW_OPENS && instruction.opcode != WS_OP_IF);
   return true;
 }
 

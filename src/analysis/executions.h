@@ -21,6 +21,7 @@ typedef struct ws_execution_t {
   uint32_t offset;
   uint64_t count;                 // Of its block, even for a marker such as `end`.
   const ws_position_t *position;  // NULL if unknown.
+  bool only_inherits_line;        // From an earlier block, so it says nothing of that line's count.
   ws_arms_t arms;
 } ws_execution_t;
 
@@ -30,6 +31,7 @@ typedef struct ws_execution_cursor_t {
   size_t block;
   size_t branch;
   size_t row;
+  bool is_in_reach;  // Of the row.
 } ws_execution_cursor_t;
 
 // It yields nothing for a function without wasm code or without block counts.

@@ -187,7 +187,12 @@ ws_status_t ws_read_code_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
   for (size_t i = 0; i < described.lines.count; i++) {
     offset = ws_read_step(reader, offset, described.code_offset + described.code.size);
     uint32_t position = read_optional_id(reader, file->part.positions.count);
-    file->lines.items[i] = (ws_line_row_t){offset, position_at(file, position)};
+    file->lines.items[i] =
+        (ws_line_row_t){.offset = offset, .position = position_at(file, position)};
+  }
+  bool has_reaches = ws_reader_remaining(reader);
+  for (size_t i = 0; has_reaches && i < described.lines.count; i++) {
+    file->lines.items[i].reach = ws_read_id(reader, WS_REACHES_NONE + 1);
   }
   WS_TRY(ws_reader_status(reader));
   return ws_profile_offer_code(file->profile, id, &described);
@@ -222,7 +227,7 @@ static ws_status_t read_dropped_function(ws_file_reader_t *file, ws_reader_t *re
     if (!ws_has_line(position) || !position->function || position->inlined_at) {
       ws_reader_fail(reader, "a position that is no line of a named function");
     }
-    file->lines.items[i] = (ws_line_row_t){0, position};
+    file->lines.items[i] = (ws_line_row_t){.offset = 0, .position = position};
   }
   WS_TRY(ws_reader_status(reader));
   count_name(file, reader, dropped.lines.rows[0].position->function, dropped.raw_name);

@@ -469,10 +469,15 @@ void ws_put_code(ws_chunk_writer_t *writer, const ws_function_t *function,
   PUT_NUMBERS(payload, function->module, function->index, function->code_offset - section_offset);
   ws_write_sized(payload, function->code);
   ws_write_uleb(payload, function->lines.count);
+  bool has_reaches = false;
   for (size_t i = 0; i < function->lines.count; i++) {
     const ws_line_row_t *row = &function->lines.rows[i];
+    has_reaches |= row->reach != WS_REACHES_ALL;
     ws_write_uleb(payload, row->offset - (i ? row[-1].offset : function->code_offset));
     ws_write_uleb(payload, optional(put_position(writer, row->position)));
+  }
+  for (size_t i = 0; has_reaches && i < function->lines.count; i++) {
+    ws_write_uleb(payload, function->lines.rows[i].reach);
   }
   close_batches(writer);
   put_chunk(writer, WS_CHUNK_CODE);

@@ -141,8 +141,8 @@ static ws_status_t set_rows(ws_description_t *description, ws_line_table_t table
   WS_TRY(WS_RESERVE(&description->rows, table.count));
   for (size_t i = 0; i < table.count; i++) {
     uint32_t within = table.rows[i].offset > body.offset ? table.rows[i].offset - body.offset : 0;
-    description->rows.items[i] =
-        (ws_line_row_t){description->function.code_offset + within, table.rows[i].position};
+    description->rows.items[i] = table.rows[i];
+    description->rows.items[i].offset = description->function.code_offset + within;
   }
   description->function.lines = (ws_line_table_t){description->rows.items, table.count};
   return WS_OK;

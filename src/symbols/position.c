@@ -51,5 +51,7 @@ ws_status_t ws_line_rows_add(ws_line_rows_t *rows, ws_positions_t *positions, ui
   }
   if (rows->count && rows->items[rows->count - 1].offset == offset) rows->count--;
   const ws_position_t *current = rows->count ? rows->items[rows->count - 1].position : NULL;
-  return interned == current ? WS_OK : WS_PUSH(rows, (ws_line_row_t){offset, interned});
+  return interned == current
+             ? WS_OK
+             : WS_PUSH(rows, (ws_line_row_t){.offset = offset, .position = interned});
 }

@@ -49,9 +49,15 @@ WS_MUST_USE ws_status_t ws_positions_intern(ws_positions_t *positions, ws_positi
                                             const ws_position_t **out_position);
 void ws_positions_release(ws_positions_t *positions);
 
+// Which instructions of a row are known to be of its line. Binaryen moves the instruction at which
+// a row starts, and whatever it puts behind that one only inherits the line. Recordings store these
+// numbers.
+typedef enum ws_row_reach_t { WS_REACHES_ALL, WS_REACHES_FIRST, WS_REACHES_NONE } ws_row_reach_t;
+
 // Holds from `offset` in the module until the next row.
 typedef struct ws_line_row_t {
   uint32_t offset;
+  ws_row_reach_t reach;
   const ws_position_t *position;  // NULL where nothing is known.
 } ws_line_row_t;
 
@@ -79,6 +85,7 @@ typedef struct ws_source_row_t {
   uint32_t offset;
   uint32_t file;  // An index into its owner's files, or WS_NONE where nothing is known.
   uint32_t line;
+  bool is_moved;  // As for WS_REACHES_FIRST.
 } ws_source_row_t;
 
 typedef WS_VECTOR(ws_source_row_t) ws_source_rows_t;

@@ -115,10 +115,10 @@ static ws_source_row_t read_segment(ws_reader_t *reader, int64_t *fields, size_t
   if (!at_separator(reader) || (count > 1 && count <= COLUMN)) {
     ws_reader_fail(reader, "a segment must have 1, 4 or 5 numbers");
   }
-  if (count == 1) return (ws_source_row_t){(uint32_t)fields[OFFSET], WS_NONE, 0};
+  if (count == 1) return (ws_source_row_t){(uint32_t)fields[OFFSET], WS_NONE, 0, false};
   if ((uint64_t)fields[SOURCE] >= file_count) ws_reader_fail(reader, "unknown source");
   return (ws_source_row_t){(uint32_t)fields[OFFSET], (uint32_t)fields[SOURCE],
-                           (uint32_t)(fields[LINE] + 1)};
+                           (uint32_t)(fields[LINE] + 1), false};
 }
 
 static int compare_rows(const void *left, const void *right) {

@@ -55,7 +55,7 @@ static void add_leaf(const char *name, const ws_position_t *first, uint32_t rank
   static ws_line_row_t rows[16];
   static ws_block_count_t blocks[16];
   size_t next = profile->functions.count;
-  rows[next] = (ws_line_row_t){0x200, first};
+  rows[next] = (ws_line_row_t){.offset = 0x200, .position = first};
   blocks[next] = (ws_block_count_t){0x201, 0x203, calls};
   uint32_t id =
       add_function((ws_function_t){.name = name,
@@ -101,7 +101,7 @@ static void add_work(void) {
   for (size_t i = 0; i < WS_COUNT_OF(lines); i++) {
     const ws_position_t *position = at("/a.c", lines[i][1], "work", NULL);
     if (lines[i][1] == 12 || lines[i][1] == 15) position = at("/b.h", 3, "twice", position);
-    rows[i] = (ws_line_row_t){lines[i][0], position};
+    rows[i] = (ws_line_row_t){.offset = lines[i][0], .position = position};
   }
   uint32_t id = add_function(
       (ws_function_t){.name = "work",
@@ -265,8 +265,9 @@ TEST(a_call_of_inlined_code_without_lines_is_not_said_to_have_never_run) {
   static ws_block_count_t block = {0x201, 0x203, 5};
   static ws_line_row_t rows[2];
   start_empty(WS_COUNT_BLOCKS);
-  rows[0] = (ws_line_row_t){0x200, at("/a.c", 1, "outer", NULL)};
-  rows[1] = (ws_line_row_t){0x201, at("/b.h", 0, "inner", at("/a.c", 2, "outer", NULL))};
+  rows[0] = (ws_line_row_t){.offset = 0x200, .position = at("/a.c", 1, "outer", NULL)};
+  rows[1] = (ws_line_row_t){.offset = 0x201,
+                            .position = at("/b.h", 0, "inner", at("/a.c", 2, "outer", NULL))};
   uint32_t id = add_function((ws_function_t){.name = "outer",
                                              .code = {body, sizeof body},
                                              .code_offset = 0x200,

@@ -71,9 +71,10 @@ static int start(void **state) {
   static const ws_address_row_t addresses[] = {{0, WS_NONE}, {1, 0x103}, {4, 0x104}, {9, 0x106}};
   static ws_line_row_t rows[3];
   start_empty(state);
-  rows[0] = (ws_line_row_t){0x101, at("/a/x/util.c", 10, "work", NULL)};
-  rows[1] = (ws_line_row_t){0x103, at("/a/y/util.c", 3, "square", rows[0].position)};
-  rows[2] = (ws_line_row_t){0x104, at("/a/x/util.c", 11, "work", NULL)};
+  rows[0] = (ws_line_row_t){.offset = 0x101, .position = at("/a/x/util.c", 10, "work", NULL)};
+  rows[1] = (ws_line_row_t){.offset = 0x103,
+                            .position = at("/a/y/util.c", 3, "square", rows[0].position)};
+  rows[2] = (ws_line_row_t){.offset = 0x104, .position = at("/a/x/util.c", 11, "work", NULL)};
   add_line("/a/x/util.c", 1, 10, "\tn = square(n);");
   add_line("/a/x/util.c", 1, 11, "\twork(n);\033[2J");
   add_line("/a/y/util.c", 2, 3, "return n * n;");

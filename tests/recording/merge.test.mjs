@@ -157,7 +157,9 @@ test('a program may have several modules, but a shared one hides no other build'
   const whole = joined(main, shared);
   assert.equal(reportOf(merged(main, shared, whole)).total, 24);
   assert.equal(reportOf(merged('--module', app, '--module', library, main, shared)).total, 12);
-  assertRefused([main, shared], `wasmscope: ${shared}: `, 'another build or program');
+  assert.equal(reportOf(merged(main, shared)).total, 12);
+  const timed = sampled(library);
+  assertRefused([main, timed], `wasmscope: ${timed}: `, 'another build or program');
   const odd = joined(changedMain, shared);
   assertRefused([odd, whole, whole], `wasmscope: ${odd}: `, 'another build of app.wasm');
 });

@@ -17,6 +17,7 @@ typedef struct registers_t {
   uint64_t first_address;
   uint64_t last_address;
   bool backwards;
+  bool is_moved;  // Binaryen sets the address of every row, and compilers only that of the first.
 } registers_t;
 
 typedef struct machine_t {
@@ -42,10 +43,11 @@ static ws_status_t add_row(machine_t *machine) {
     now->first_address = now->address;
   } else {
     const ws_source_row_t *last = &machine->rows.items[machine->rows.count - 1];
-    if (last->file == now->file && last->line == now->line) return WS_OK;
+    if (last->file == now->file && last->line == now->line && !now->is_moved) return WS_OK;
   }
   uint32_t distance = (uint32_t)(now->address - now->first_address);
-  return WS_PUSH(&machine->rows, (ws_source_row_t){distance, (uint32_t)now->file, now->line});
+  return WS_PUSH(&machine->rows,
+                 (ws_source_row_t){distance, (uint32_t)now->file, now->line, false});
 }
 
 static ws_status_t keep_dropped(machine_t *machine) {
@@ -54,7 +56,7 @@ static ws_status_t keep_dropped(machine_t *machine) {
     WS_TRY(WS_PUSH(machine->dropped, machine->rows.items[i]));
   }
   uint32_t size = (uint32_t)(now->address - now->first_address);
-  return WS_PUSH(machine->dropped, (ws_source_row_t){size, WS_NONE, 0});
+  return WS_PUSH(machine->dropped, (ws_source_row_t){size, WS_NONE, 0, false});
 }
 
 static ws_status_t end_sequence(machine_t *machine) {
@@ -65,6 +67,9 @@ static ws_status_t end_sequence(machine_t *machine) {
           WS_RANGE_PLACED) {
     // The range starts later than the rows if they include the body's size field.
     sequence.range.start = sequence.range.end - (uint32_t)(now->address - now->first_address);
+    for (size_t i = sequence.first_row; i < sequence.end_row; i++) {
+      machine->rows.items[i].is_moved = now->is_moved;
+    }
     WS_TRY(WS_PUSH(&machine->sequences, sequence));
   } else {
     if (ws_is_tombstone(now->first_address)) WS_TRY(keep_dropped(machine));
@@ -83,6 +88,7 @@ static ws_status_t run_extended(machine_t *machine) {
   size_t size = ws_reader_remaining(&part);
   if (size == 4 || size == 8) {
     machine->now.address = ws_read_fixed(&part, size);
+    machine->now.is_moved |= machine->rows.count > machine->now.first_row;
   } else {
     ws_reader_fail(reader, "address of an unknown size");
   }
@@ -146,7 +152,7 @@ static ws_status_t join_sequences(machine_t *machine, ws_source_rows_t *rows) {
       WS_TRY(WS_PUSH(rows, row));
     }
     end = sequence->range.end;
-    WS_TRY(WS_PUSH(rows, (ws_source_row_t){end, WS_NONE, 0}));
+    WS_TRY(WS_PUSH(rows, (ws_source_row_t){end, WS_NONE, 0, false}));
   }
   return WS_OK;
 }

@@ -119,6 +119,19 @@ static void read_declaration(builder_t *builder, Dwarf_Die *entry) {
   builder->locals_size = (uint32_t)ws_reader_offset(&reader) - builder->body.offset;
 }
 
+// A moved instruction starts a row even if it continues the line.
+static ws_status_t limit_reach(ws_line_rows_t *rows, uint32_t offset, ws_row_reach_t reach) {
+  if (rows->count == 0) return WS_OK;
+  ws_line_row_t *last = &rows->items[rows->count - 1];
+  if (last->offset == offset) {
+    last->reach = reach;
+  } else if (reach == WS_REACHES_FIRST) {
+    ws_line_row_t row = {offset, reach, last->position};
+    return WS_PUSH(rows, row);
+  }
+  return WS_OK;
+}
+
 // A row starts wherever the line or the scope changes.
 static ws_status_t merge(builder_t *builder, ws_line_rows_t *rows) {
   const ws_source_rows_t *lines = &builder->unit->rows;
@@ -137,6 +150,10 @@ static ws_status_t merge(builder_t *builder, ws_line_rows_t *rows) {
     ws_position_t position;
     WS_TRY(position_in(builder, scope, line.file, line.line, &position));
     WS_TRY(ws_line_rows_add(rows, builder->dwarf->positions, body.offset + at, position));
+    if (line.is_moved) {
+      uint32_t offset = body.offset + at;
+      WS_TRY(limit_reach(rows, offset, line.offset == offset ? WS_REACHES_FIRST : WS_REACHES_NONE));
+    }
     while (at < end && at < body.size && innermost[at] == scope) at++;
   }
   return WS_OK;
