@@ -13,9 +13,12 @@ import { watchTimers } from './timers.js';
 const oldestNode = 20;
 
 delete require.cache[__filename];
+// Node's test runner passes the options of NODE_OPTIONS on as arguments too, which loads this twice.
+const wasLoaded = Symbol.for(__filename);
 if (parseInt(process.versions.node) < oldestNode) {
   note(`Node ${process.versions.node} is too old to profile: it takes ${oldestNode} or newer.`);
-} else if (!process.versions.bun && !process.versions.deno) {
+} else if (!process.versions.bun && !process.versions.deno && !(wasLoaded in loader)) {
+  Object.defineProperty(loader, wasLoaded, { value: true });
   followChildren();
   watchFiles();
   watchTimers();

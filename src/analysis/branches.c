@@ -67,21 +67,11 @@ static ws_status_t read_steps(finder_t *finder) {
   return ws_reader_status(&reader);
 }
 
-static bool calls_one_of(const finder_t *finder, const step_t *step, const char *const *starts) {
-  if (step->callee == WS_NONE) return false;
-  uint32_t module = finder->function->module;
-  const ws_function_name_t *name = ws_profile_find_name(finder->profile, module, step->callee);
-  if (!name) return false;
-  const char *text = name->text;
-  if (ws_bytes_start_with(ws_bytes_of(text), ws_bytes_of("env."))) text += strlen("env.");
-  while (*starts && strncmp(text, *starts, strlen(*starts)) != 0) starts++;
-  return *starts != NULL;
-}
-
 static bool is_checked_call(const finder_t *finder, const step_t *step) {
   const ws_profile_module_t *module = &finder->profile->modules.items[finder->function->module];
   bool is_import = step->callee < module->imported_function_count;
-  return calls_one_of(finder, step, is_import ? checked_imports : checked_calls);
+  return ws_calls_one_of(finder->profile, finder->function, step->callee,
+                         is_import ? checked_imports : checked_calls);
 }
 
 static size_t target_of(const finder_t *finder, const step_t *jump) {
@@ -102,7 +92,7 @@ static bool fails_check(const finder_t *finder, size_t at) {
     } else if (is_straight(step)) {
       at++;
     } else {
-      return calls_one_of(finder, step, failed_checks);
+      return ws_calls_one_of(finder->profile, finder->function, step->callee, failed_checks);
     }
   }
   return false;
@@ -118,6 +108,14 @@ static bool is_check(const finder_t *finder, size_t at) {
   if (steps[at].opcode == WS_OP_IF) return fails_check(finder, at + 1);
   return steps[at].opcode == WS_OP_BR_IF &&
          (fails_check(finder, at + 1) || fails_check(finder, target_of(finder, &steps[at])));
+}
+
+// Compilers give the end of a scope to the code that asks which of its values are to be destroyed.
+static bool ends_scope(const ws_profile_t *profile, const ws_position_t *position) {
+  const char *text = ws_has_line(position)
+                         ? ws_profile_recorded_line(profile, position->file, position->line)
+                         : NULL;
+  return text && strchr(text, '}') && !text[strspn(text, " \t});")];
 }
 
 // Copies add up only if they were compiled alike, since a compiler may turn a condition round.
@@ -149,11 +147,15 @@ static ws_status_t find(finder_t *finder) {
       WS_TRY(read_steps(finder));
       step = 0;
     }
-    while (finder->steps.items[step].offset < fork->arms.items->offset) step++;
+    size_t count = finder->steps.count;
+    while (step < count && finder->steps.items[step].offset < fork->arms.items->offset) step++;
+    if (step == count)
+      return ws_error("a branch of %s is at no instruction", finder->function->name);
     ws_fork_t branch = *fork;
-    if (branch.only_inherits_line) branch.position = NULL;
+    if (branch.is_off_line) branch.position = NULL;
     if (finder->profile->own_files.count && !ws_has_line(branch.position)) continue;
-    if (!is_check(finder, step)) WS_TRY(add_branch(finder, branch, step));
+    if (is_check(finder, step) || ends_scope(finder->profile, branch.position)) continue;
+    WS_TRY(add_branch(finder, branch, step));
   }
   for (size_t i = 0; i < coverage->branches.count; i++) {
     ws_arms_t arms = coverage->branches.items[i].arms;

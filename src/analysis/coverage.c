@@ -84,21 +84,45 @@ static ws_status_t add_instruction(builder_t *builder, const ws_position_t *posi
   return WS_OK;
 }
 
+static bool goes_on(ws_opcode_t opcode) {
+  return ws_opcodes[opcode].flow == WS_FLOW_CONTINUES || ws_opcodes[opcode].flow == WS_FLOW_CALLS;
+}
+
+// Whether the block at `first` is one in which Emscripten passes an exception on. It has the line
+// of a closing brace, which no test could otherwise cover.
+static bool unwinds(const ws_profile_t *profile, ws_execution_cursor_t cursor,
+                    ws_execution_t first) {
+  static const char *const names[] = {"__cxa_find_matching_catch_", "__resumeException", NULL};
+  static const char *const handlers[] = {"__cxa_begin_catch", NULL};
+  bool is_found = false;
+  for (ws_execution_t execution = first; goes_on(execution.opcode);) {
+    if (ws_calls_one_of(profile, cursor.function, execution.callee, handlers)) return false;
+    is_found |= ws_calls_one_of(profile, cursor.function, execution.callee, names);
+    if (!ws_next_execution(&cursor, &execution)) break;
+  }
+  return is_found;
+}
+
 static ws_status_t add_blocks(builder_t *builder, const ws_function_t *function) {
   ws_coverage_t *coverage = builder->coverage;
   const ws_position_t *first = ws_first_position(function);
   if (first) WS_TRY(raise_copy(builder, first, function->counts.calls));
   ws_execution_cursor_t cursor = ws_execution_cursor_of(function);
+  bool starts_block = false, is_unwinding = false;
   for (ws_execution_t execution; ws_next_execution(&cursor, &execution);) {
+    if (starts_block)
+      is_unwinding = !execution.count && unwinds(builder->profile, cursor, execution);
+    starts_block = !goes_on(execution.opcode);
     if (!ws_counts_as_instruction(execution.opcode)) continue;
-    if (execution.position && !execution.only_inherits_line) {
+    bool is_off_line = execution.only_inherits_line || is_unwinding;
+    if (execution.position && !is_off_line) {
       WS_TRY(add_instruction(builder, execution.position, execution.count));
     }
     const char *file = execution.position ? execution.position->file : NULL;
     if (!execution.arms.count || !ws_covers_file(builder->profile, file)) continue;
     WS_TRY(
         WS_PUSH(&coverage->forks, (ws_fork_t){execution.position, execution.arms, builder->function,
-                                              execution.opcode, execution.only_inherits_line}));
+                                              execution.opcode, is_off_line}));
   }
   return ws_execution_cursor_status(&cursor);
 }

@@ -34,7 +34,7 @@ typedef struct ws_fork_t {
   ws_arms_t arms;
   uint32_t function;
   ws_opcode_t opcode;
-  bool only_inherits_line;
+  bool is_off_line;  // It does not count for the line of its position.
 } ws_fork_t;
 
 // Zeroed, it is that of a profile that does not know what ran. Lines and branches need block

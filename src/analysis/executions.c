@@ -2,6 +2,17 @@
 
 #include "wasm/instruction.h"
 
+bool ws_calls_one_of(const ws_profile_t *profile, const ws_function_t *caller, uint32_t callee,
+                     const char *const *starts) {
+  const ws_function_name_t *name =
+      callee == WS_NONE ? NULL : ws_profile_find_name(profile, caller->module, callee);
+  if (!name) return false;
+  const char *text = name->text;
+  if (ws_bytes_start_with(ws_bytes_of(text), ws_bytes_of("env."))) text += strlen("env.");
+  while (*starts && strncmp(text, *starts, strlen(*starts)) != 0) starts++;
+  return *starts != NULL;
+}
+
 ws_execution_cursor_t ws_execution_cursor_of(const ws_function_t *function) {
   ws_execution_cursor_t cursor = {.function = function};
   if (function->isa == WS_ISA_WASM && function->counts.block_count) {
@@ -43,6 +54,7 @@ bool ws_next_execution(ws_execution_cursor_t *cursor, ws_execution_t *out_execut
   *out_execution = (ws_execution_t){
       .opcode = instruction.opcode,
       .offset = instruction.offset,
+      .callee = instruction.opcode == WS_OP_CALL ? instruction.index : WS_NONE,
       .count = count_at(cursor, instruction.offset),
       .position = position_at(cursor, instruction.offset),
       .arms = arms_at(cursor, instruction.offset),

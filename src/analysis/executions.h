@@ -19,6 +19,7 @@ typedef struct ws_arms_t {
 typedef struct ws_execution_t {
   ws_opcode_t opcode;
   uint32_t offset;
+  uint32_t callee;                // The function index of a `call`; otherwise WS_NONE.
   uint64_t count;                 // Of its block, even for a marker such as `end`.
   const ws_position_t *position;  // NULL if unknown.
   bool only_inherits_line;        // From an earlier block, so it says nothing of that line's count.
@@ -33,6 +34,11 @@ typedef struct ws_execution_cursor_t {
   size_t row;
   bool is_in_reach;  // Of the row.
 } ws_execution_cursor_t;
+
+// Whether the name of a function that `caller` calls has one of these starts, which end with NULL.
+// `callee` may be WS_NONE.
+bool ws_calls_one_of(const ws_profile_t *profile, const ws_function_t *caller, uint32_t callee,
+                     const char *const *starts);
 
 // It yields nothing for a function without wasm code or without block counts.
 ws_execution_cursor_t ws_execution_cursor_of(const ws_function_t *function);

@@ -100,7 +100,7 @@ test('cargo: unit, integration and doc tests agree with native llvm-cov', async 
 });
 
 test('Emscripten: a C++ library under npm test has its known coverage', async (t) => {
-  const tools = ['emscripten/em++', 'binaryen/wasm-opt', 'genhtml'].map((name) =>
+  const tools = ['emscripten/em++', 'binaryen/wasm-opt', 'genhtml', 'node/node'].map((name) =>
     needTool(t, name),
   );
   if (!tools.every(Boolean)) return;
@@ -113,8 +113,13 @@ test('Emscripten: a C++ library under npm test has its known coverage', async (t
   const cwd = copyOf('library');
   fs.symlinkSync(path.join(root, 'node_modules'), path.join(cwd, 'node_modules'));
   follow(recipe('em++'), cwd, env);
-  for (const runner of ['node --test', 'vitest run --no-cache']) {
-    await t.test(runner, () => {
+  const runners = {
+    'node:test': 'node --test',
+    'node:test of the newest Node': `${JSON.stringify(tools[3])} --test`,
+    vitest: 'vitest run --no-cache',
+  };
+  for (const [name, runner] of Object.entries(runners)) {
+    await t.test(name, () => {
       fs.writeFileSync(
         path.join(cwd, 'package.json'),
         JSON.stringify({ scripts: { test: runner } }),

@@ -38,7 +38,11 @@ extern "C" EMSCRIPTEN_KEEPALIVE int grade(int score) {
   if (score > 100) {  // runs 2, branches 1
     label = "cheat";  // runs 0
   } else if (score >= 50) {  // runs 2, branches 1
-    label = "passed";  // runs 1
+    try {
+      label = "passed";  // runs 1
+    } catch (...) {
+      return -1;  // runs 0
+    }  // runs 0
   }
   return label.size();  // runs 2
 }
