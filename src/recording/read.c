@@ -136,6 +136,7 @@ static ws_status_t read_chunk(ws_file_reader_t *file, ws_chunk_t *chunk) {
   } else {
     status = chunk_readers[chunk->type](file, &chunk->payload);
   }
+  file->chunk = NULL;
   // Damage is the cause of whatever else went wrong. Counters have errors of their own.
   if (chunk->payload.error) return ws_status_first(ws_reader_status(&chunk->payload), status);
   if (chunk->type == WS_CHUNK_COUNTERS && chunk->version <= info->version) return status;

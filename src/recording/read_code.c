@@ -190,7 +190,8 @@ ws_status_t ws_read_code_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
     file->lines.items[i] =
         (ws_line_row_t){.offset = offset, .position = position_at(file, position)};
   }
-  bool has_reaches = ws_reader_remaining(reader);
+  // wasmscope 0.1 wrote nothing more.
+  bool has_reaches = ws_reader_remaining(reader) && ws_read_u32(reader);
   for (size_t i = 0; has_reaches && i < described.lines.count; i++) {
     file->lines.items[i].reach = ws_read_id(reader, WS_REACHES_NONE + 1);
   }

@@ -476,6 +476,7 @@ void ws_put_code(ws_chunk_writer_t *writer, const ws_function_t *function,
     ws_write_uleb(payload, row->offset - (i ? row[-1].offset : function->code_offset));
     ws_write_uleb(payload, optional(put_position(writer, row->position)));
   }
+  ws_write_uleb(payload, has_reaches);
   for (size_t i = 0; has_reaches && i < function->lines.count; i++) {
     ws_write_uleb(payload, function->lines.rows[i].reach);
   }

@@ -168,6 +168,7 @@ export function readRecording(file) {
         const offset = modules[module].codeOffset + number();
         const body = bytes();
         const rows = steps((at) => ({ offset: offset + at, position: positions[optional()] }));
+        if (number()) rows.forEach(number);
         codes.push({ module, index, offset, body, rows });
       },
       text() {
