@@ -14,12 +14,13 @@ const flags = ['--enable-all'];
 function program(seed, hintedKind) {
   const pick = seeded(seed);
   const expected = [];
-  let next = 100_000;
+  let next = 100_001; // Odd, unlike the constants that stand for call sites.
   const marked = (kind, value, instruction) => {
     const hinted = pick(4) > 0 && kind === hintedKind;
+    next += 2;
     if (hinted) expected.push(`${next} ${kind} ${value}`);
     const hint = hinted ? `(@metadata.code.${kind} "\\0${value}")` : '';
-    return `i32.const ${next++} ${hint} ${instruction}`;
+    return `i32.const ${next} ${hint} ${instruction}`;
   };
   const branch = (instruction) => marked('branch_hint', pick(2), instruction);
   const statement = (depth) =>
@@ -50,7 +51,7 @@ function hintsOf(wasm2wat, file) {
   const text = run(wasm2wat, [...flags, file]).stdout;
   const found = [];
   let mark;
-  const pattern = /i32\.const (1\d{5})\b|\(@metadata\.code\.(\w+) "\\0(\d)"\)\s+([\w.]+)/g;
+  const pattern = /i32\.const (1\d{4}[13579])\b|\(@metadata\.code\.(\w+) "\\0(\d)"\)\s+([\w.]+)/g;
   for (const [, constant, kind, value, instruction] of text.matchAll(pattern)) {
     mark = constant ?? mark;
     if (!kind) continue;
