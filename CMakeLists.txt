@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(wasmscope VERSION 0.1.0 LANGUAGES C DESCRIPTION "A profiler for WebAssembly")
+project(wasmscope VERSION 0.2.0 LANGUAGES C DESCRIPTION "A profiler for WebAssembly")
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" is_top_level)
 string(COMPARE NOTEQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" is_subproject)

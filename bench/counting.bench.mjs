@@ -14,7 +14,7 @@ import {
 } from '../tests/support/harness.mjs';
 import { costOf, geometricMean, race, raceOnOneCore, sum, workloads } from './measure.mjs';
 
-const targets = { calls: 1.05, blocks: 1.25, stacks: 2.5 };
+const targets = { calls: 1.05, blocks: 1.35, stacks: 1.7 };
 // esbuild overflows the default stack.
 const stack = ['-W', 'max-wasm-stack=8000000'];
 const wasmtime = [command, 'run', '-q', '--rate', '0', ...stack, '--dir', '.::/'];

@@ -6,7 +6,14 @@
 #include "output/text/page.h"
 
 // A row's figures, in the order of its columns.
-enum { WS_DIFF_AMOUNT, WS_DIFF_OF_TOTAL, WS_DIFF_OLD, WS_DIFF_NEW, WS_DIFF_OF_ROW, WS_DIFF_COLUMNS };
+enum {
+  WS_DIFF_AMOUNT,
+  WS_DIFF_OF_TOTAL,
+  WS_DIFF_OLD,
+  WS_DIFF_NEW,
+  WS_DIFF_OF_ROW,
+  WS_DIFF_COLUMNS
+};
 extern const char *const ws_diff_titles[WS_DIFF_COLUMNS];
 
 ws_figure_t ws_change_figure(const ws_diff_t *diff, const ws_change_t *change, int column);

@@ -93,7 +93,8 @@ static void print_unsampled_cpu_time(ws_page_t *page, const ws_profile_t *profil
       page,
       "Not sampled: %.0f%% of the CPU time, spent in short bursts between waits, as in "
       "many small file operations.%s",
-      100 * gap / due, profile->metric->included_in == WS_NONE ? "" : " --metric wall shows where.");
+      100 * gap / due,
+      profile->metric->included_in == WS_NONE ? "" : " --metric wall shows where.");
 }
 
 static void print_sample_warnings(ws_page_t *page, const ws_profile_t *profile) {
