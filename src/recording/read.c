@@ -168,7 +168,9 @@ static ws_status_t read_chunks(ws_file_reader_t *file, ws_stream_t *stream) {
     if (chunk.event == WS_STREAM_CUT) {
       cut_off(file, chunk.offset);
     } else {
-      WS_TRY(ws_status_prefix(read_chunk(file, &chunk), "%s", stream->path));
+      ws_status_t status = read_chunk(file, &chunk);
+      file->chunk = NULL;
+      WS_TRY(ws_status_prefix(status, "%s", stream->path));
     }
   }
   return ws_status_prefix(end_file(file, stream->offset), "%s", stream->path);

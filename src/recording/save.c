@@ -26,7 +26,7 @@ static ws_status_t save_frames(const ws_profile_t *profile, ws_chunk_writer_t *w
 static ws_status_t save_untimed(const ws_profile_t *profile, const ws_metric_t *metric,
                                 ws_chunk_writer_t *writer) {
   if (metric->timed_total == metric->total) return WS_OK;
-  uint64_t *timed = calloc(profile->nodes.count, sizeof *timed);
+  uint64_t *timed = calloc(profile->nodes.count + 1, sizeof *timed);
   if (!timed) return ws_out_of_memory();
   for (size_t i = 0; i < profile->timeline.count; i++) {
     const ws_event_t *event = &profile->timeline.items[i];

@@ -7,7 +7,6 @@ import os from 'node:os';
 import path from 'node:path';
 import { test } from 'node:test';
 import {
-  attempt,
   command,
   corpus,
   corpusFolder,

@@ -5,7 +5,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { collect, countersOf } from '../support/collect.mjs';
-import { attempt, command, corpus, driver, needTool, root, run } from '../support/harness.mjs';
+import { attempt, command, driver, needTool, root, run } from '../support/harness.mjs';
 import {
   assembled,
   instrumented,

@@ -32,9 +32,9 @@ typedef struct adapter_t {
 static void add_errnos(ws_editor_t *editor) {
   uint8_t errnos[WS_PREVIEW2_ERROR_COUNT] = {0};
   for (size_t i = 0; i < WS_PREVIEW2_ERROR_COUNT; i++) {
-    for (uint8_t number = 1; number < WS_WASI_ERRNO_LIMIT; number++) {
+    for (size_t number = 1; number < WS_WASI_ERRNO_LIMIT; number++) {
       if (strcmp(ws_wasi_errno_names[number], ws_preview2_errors[i].errno_name) != 0) continue;
-      errnos[i] = number;
+      errnos[i] = (uint8_t)number;
     }
   }
   ws_editor_add_data(editor, 0, WS_GATHERER_ERRNOS, (ws_bytes_t){errnos, sizeof errnos});
