@@ -1,7 +1,5 @@
 #include "host/node/sampling/blocks.h"
 
-#include "disasm/listing.h"
-
 typedef struct edge_t {
   uint32_t from;
   uint32_t next;  // The next edge to the same block.
@@ -230,19 +228,15 @@ static ws_status_t find(finder_t *finder, const ws_listing_t *listing, ws_isa_t 
   return WS_OK;
 }
 
-ws_status_t ws_machine_blocks_find(ws_isa_t isa, ws_bytes_t code, uint32_t known_size,
-                                   ws_machine_blocks_t *out_blocks) {
+ws_status_t ws_machine_blocks_find(ws_isa_t isa, ws_bytes_t code, const ws_listing_t *listing,
+                                   uint32_t known_size, ws_machine_blocks_t *out_blocks) {
   *out_blocks = (ws_machine_blocks_t){0};
-  ws_listing_t listing;
-  WS_TRY(ws_listing_make(&(ws_listing_request_t){.isa = isa, .code = code, .omit_text = true},
-                         &listing));
   finder_t finder = {.blocks = out_blocks};
-  ws_status_t status = find(&finder, &listing, isa, code, known_size);
+  ws_status_t status = find(&finder, listing, isa, code, known_size);
   WS_RELEASE(&finder.block_at);
   WS_RELEASE(&finder.nodes);
   WS_RELEASE(&finder.edges);
   WS_RELEASE(&finder.work);
-  ws_listing_release(&listing);
   return status;
 }
 

@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "base/isa.h"
 #include "base/vector.h"
+#include "disasm/listing.h"
 
 // Blocks refer to each other by index. WS_NONE stands for none.
 typedef struct ws_machine_block_t {
@@ -26,7 +27,8 @@ typedef struct ws_machine_blocks_t {
 
 // Tables follow the instructions, and would decode as nonsense. So the first jump or return after
 // `known_size` that no jump leads past is taken as the end. Release the blocks also on failure.
-WS_MUST_USE ws_status_t ws_machine_blocks_find(ws_isa_t isa, ws_bytes_t code, uint32_t known_size,
+WS_MUST_USE ws_status_t ws_machine_blocks_find(ws_isa_t isa, ws_bytes_t code,
+                                               const ws_listing_t *listing, uint32_t known_size,
                                                ws_machine_blocks_t *out_blocks);
 void ws_machine_blocks_release(ws_machine_blocks_t *blocks);
 

@@ -59,6 +59,19 @@ static ws_status_t find_hidden_callee(ws_node_body_t *body) {
   return WS_OK;
 }
 
+// Decoding is most of what a body costs, so one listing serves for both.
+static ws_status_t read_machine_code(ws_node_body_t *body, ws_v8_place_t start) {
+  ws_listing_request_t request = {
+      .isa = body->isa, .code = ws_writer_bytes(&body->code), .omit_text = true};
+  ws_listing_t listing;
+  WS_TRY(ws_listing_make(&request, &listing));
+  ws_status_t status = ws_v8_spread_positions(body->isa, request.code, &listing,
+                                              &body->table.positions, start, &body->spread);
+  if (!status) status = ws_skid_measure(&body->skid, &listing, request.code.size);
+  ws_listing_release(&listing);
+  return status;
+}
+
 // V8 cuts a long name short, and then only its private tables have the index.
 static ws_status_t describe(ws_node_bodies_t *bodies, const ws_code_t *code, ws_node_body_t *body) {
   ws_wasm_name_t name = ws_v8_wasm_name(code->name);
@@ -71,8 +84,7 @@ static ws_status_t describe(ws_node_bodies_t *bodies, const ws_code_t *code, ws_
   uint32_t index = fits ? code->event.function : name.index;
   const ws_body_t *wasm = module.binary ? ws_module_body(&module.binary->module, index) : NULL;
   if (fits && wasm) {
-    WS_TRY(ws_v8_spread_positions(body->isa, code->machine_code, &body->table.positions,
-                                  (ws_v8_place_t){0, wasm->offset}, &body->spread));
+    WS_TRY(read_machine_code(body, (ws_v8_place_t){0, wasm->offset}));
     WS_TRY(find_hidden_callee(body));
     WS_TRY(ws_recorder_limit_resolution(recorder_of(bodies), WS_RESOLUTION_APPROXIMATE_LINE));
   } else {

@@ -125,12 +125,13 @@ static ws_status_t spread(spreader_t *spreader, const ws_v8_positions_t *known, 
   return WS_OK;
 }
 
-ws_status_t ws_v8_spread_positions(ws_isa_t isa, ws_bytes_t code, const ws_v8_positions_t *known,
-                                   ws_v8_place_t start, ws_v8_positions_t *out_positions) {
+ws_status_t ws_v8_spread_positions(ws_isa_t isa, ws_bytes_t code, const ws_listing_t *listing,
+                                   const ws_v8_positions_t *known, ws_v8_place_t start,
+                                   ws_v8_positions_t *out_positions) {
   *out_positions = (ws_v8_positions_t){0};
   spreader_t spreader = {0};
   uint32_t known_size = known->count ? known->items[known->count - 1].native_offset : 0;
-  ws_status_t status = ws_machine_blocks_find(isa, code, known_size, &spreader.blocks);
+  ws_status_t status = ws_machine_blocks_find(isa, code, listing, known_size, &spreader.blocks);
   if (!status) status = spread(&spreader, known, start, out_positions);
   ws_machine_blocks_release(&spreader.blocks);
   WS_RELEASE(&spreader.moved);
