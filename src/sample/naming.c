@@ -13,7 +13,7 @@ static ws_status_t push_native(ws_native_files_t *files, const ws_trace_t *trace
   const char *name = WS_UNKNOWN_CODE_NAME;
   if (place.file) WS_TRY(ws_native_name(files, place, &name));
   uint32_t frame = 0;
-  WS_TRY(ws_stack_named_frame(stack, WS_FUNCTION_HOST, name, &frame));
+  WS_TRY(ws_stack_native_frame(stack, name, &frame));
   // One frame stands for all of a file's functions that have no names.
   size_t depth = stack->frames.count;
   if (name[0] == '[' && depth > 0 && stack->frames.items[depth - 1] == frame) return WS_OK;

@@ -24,6 +24,20 @@ ws_status_t ws_stack_push_named(ws_stack_t *stack, ws_function_kind_t kind, cons
   return ws_stack_push(stack, frame);
 }
 
+ws_status_t ws_stack_native_frame(ws_stack_t *stack, const char *name, uint32_t *out_frame) {
+  uintptr_t key = (uintptr_t)name;
+  uint32_t id = ws_key_set_find(&stack->native_names, &key, sizeof key);
+  if (id != WS_NONE) {
+    *out_frame = stack->native_frames.items[id];
+    return WS_OK;
+  }
+  WS_TRY(ws_stack_named_frame(stack, WS_FUNCTION_HOST, name, out_frame));
+  WS_TRY(WS_RESIZE(&stack->native_frames, stack->native_names.count + 1));
+  WS_TRY(ws_key_set_add(&stack->native_names, &key, sizeof key, &id));
+  stack->native_frames.items[id] = *out_frame;
+  return WS_OK;
+}
+
 ws_status_t ws_stack_start_again(ws_stack_t *stack) {
   stack->frames.count = 0;
   return ws_stack_push_named(stack, WS_FUNCTION_MARKER, WS_INCOMPLETE_NAME);
@@ -33,4 +47,6 @@ void ws_stack_release(ws_stack_t *stack) {
   WS_RELEASE(&stack->frames);
   ws_key_set_release(&stack->named_functions);
   WS_RELEASE(&stack->named_frames);
+  ws_key_set_release(&stack->native_names);
+  WS_RELEASE(&stack->native_frames);
 }

@@ -33,7 +33,9 @@ typedef struct ws_stack_t {
   ws_recorder_t *recorder;
   WS_VECTOR(uint32_t) frames;  // Outermost first.
   ws_key_set_t named_functions;
-  WS_VECTOR(uint32_t) named_frames;  // By the ids of `named_functions`.
+  WS_VECTOR(uint32_t) named_frames;   // By the ids of `named_functions`.
+  ws_key_set_t native_names;          // Their addresses.
+  WS_VECTOR(uint32_t) native_frames;  // By the ids of `native_names`.
 } ws_stack_t;
 
 // Adds a frame of the recorder, as the callee of those before.
@@ -46,6 +48,11 @@ WS_MUST_USE ws_status_t ws_stack_named_frame(ws_stack_t *stack, ws_function_kind
                                              const char *name, uint32_t *out_frame);
 WS_MUST_USE ws_status_t ws_stack_push_named(ws_stack_t *stack, ws_function_kind_t kind,
                                             const char *name);
+
+// The same for a function of the host, but quicker. `name` must stay as it is while the stack
+// lives.
+WS_MUST_USE ws_status_t ws_stack_native_frame(ws_stack_t *stack, const char *name,
+                                              uint32_t *out_frame);
 
 // Drops the frames so far, which have turned out to be wrong, and marks the stack as incomplete.
 WS_MUST_USE ws_status_t ws_stack_start_again(ws_stack_t *stack);

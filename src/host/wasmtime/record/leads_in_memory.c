@@ -105,9 +105,22 @@ static ws_status_t add_copy(scan_t *scan, uint64_t address, bool is_component) {
   return status;
 }
 
+// As memmem, which is several times slower for so short a mark. Its byte at `rare` is looked for.
+static const uint8_t *find_mark(const uint8_t *at, const uint8_t *end, ws_bytes_t mark,
+                                size_t rare) {
+  for (; (size_t)(end - at) >= mark.size; at++) {
+    at = memchr(at + rare, mark.data[rare], (size_t)(end - at) - mark.size + 1);
+    if (!at) break;
+    at -= rare;
+    if (*at == *mark.data && memcmp(at, mark.data, mark.size) == 0) return at;
+  }
+  return NULL;
+}
+
 static ws_status_t find_modules(scan_t *scan, uint64_t address, ws_bytes_t piece) {
   const uint8_t *end = piece.data + piece.size;
-  for (const uint8_t *at = piece.data; (at = memmem(at, (size_t)(end - at), "\0asm", 4)); at++) {
+  ws_bytes_t magic = {(const uint8_t *)"\0asm", 4};
+  for (const uint8_t *at = piece.data; (at = find_mark(at, end, magic, 3)); at++) {
     ws_bytes_t rest = {at, (size_t)(end - at)};
     bool is_module = ws_bytes_start_with(rest, (ws_bytes_t){(const uint8_t *)"\0asm\1\0\0\0", 8});
     if (!is_module && !ws_is_component(rest)) continue;
@@ -123,7 +136,8 @@ static bool is_text(uint8_t byte) {
 // Looks at each string that holds `mark`, which is far quicker than looking at every string.
 static ws_status_t find_paths(ws_leads_t *leads, ws_bytes_t piece, const char *mark) {
   const uint8_t *end = piece.data + piece.size;
-  for (const uint8_t *at = piece.data; (at = memmem(at, (size_t)(end - at), mark, strlen(mark)));) {
+  ws_bytes_t wanted = ws_bytes_of(mark);
+  for (const uint8_t *at = piece.data; (at = find_mark(at, end, wanted, wanted.size / 2));) {
     const uint8_t *start = at;
     while (start > piece.data && is_text(start[-1])) start--;
     while (at < end && is_text(*at)) at++;
