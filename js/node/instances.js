@@ -1,5 +1,6 @@
 // Gives counting copies their counters, and hides what counting added to them.
 import { countersOf, countInstances } from './counters.js';
+import { note } from './folder.js';
 import { intercept } from './intercept.js';
 import { claimCounters, mark } from './marks.js';
 import { originalSections } from './modules.js';
@@ -70,6 +71,8 @@ function hideAddedExports(module, origin, instance) {
   return Object.fromEntries(names.map(({ name }) => [name, all[name]]));
 }
 
+let hasMissedMarks = false;
+
 /** @param {WebAssembly.Exports} added */
 function listenForMarks(added) {
   const [table, memory] = /** @type {any[]} */ (Object.values(added).slice(-2));
@@ -78,6 +81,10 @@ function listenForMarks(added) {
     mark(new Uint8Array(memory.buffer).subarray(start, start + (size >>> 0)));
   });
   table.set(0, listener);
+  if (table.length > 1 && !hasMissedMarks) {
+    hasMissedMarks = true;
+    note('Marks set in a start function were not seen: that takes `run --count`.');
+  }
 }
 
 /**

@@ -22,7 +22,8 @@ static ws_status_t write_body(void *context, uint32_t defined, ws_writer_t *code
   ws_bytes_t instructions = ws_editor_copy_locals(hooker->editor, defined, code);
   uint32_t table = hooker->before.table_count;
   if (is_marker(hooker, defined)) {
-    EMIT(code, BLOCK, I32(0), WITH(TABLE_GET, table), OP(REF_IS_NULL), WITH(BR_IF, 0));
+    EMIT(code, I32(0), WITH(TABLE_GET, table), OP(REF_IS_NULL), IF);
+    EMIT(code, I32(0), WITH(TABLE_GET, table), I32(1), WITH(TABLE_GROW, table), OP(DROP), OP(ELSE));
     EMIT(code, GET(0), GET(1), I32(0), WITH(CALL_INDIRECT, hooker->type));
     ws_write_uleb(code, table);
     EMIT(code, OP(END));
@@ -33,7 +34,7 @@ static ws_status_t write_body(void *context, uint32_t defined, ws_writer_t *code
 
 static ws_status_t add_hook(hooker_t *hooker, ws_bytes_t module, ws_writer_t *output,
                             ws_mark_hook_t *hook) {
-  static const uint8_t table_of_one_function[] = {0x70, 0, 1};
+  static const uint8_t table_of_one_function[] = {0x70, 1, 1, 2};  // It can grow to two.
   WS_TRY(ws_module_read(module, &hooker->before));
   WS_TRY(ws_editor_create(&hooker->before, (ws_notices_t){0}, &hooker->editor));
   ws_editor_t *editor = hooker->editor;

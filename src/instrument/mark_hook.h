@@ -1,5 +1,6 @@
 // Lets a host hear of a guest's marks. Each marker first calls the function in a new table, if the
-// host has put one there, with its own two arguments. No index changes.
+// host has put one there, with its own two arguments. If not, as in a start function, it grows the
+// table from one slot to two, so that the host knows that it missed a mark. No index changes.
 #ifndef WS_INSTRUMENT_MARK_HOOK_H
 #define WS_INSTRUMENT_MARK_HOOK_H
 

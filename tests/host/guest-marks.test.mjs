@@ -126,6 +126,22 @@ test('where the marks cannot be seen, the profile and the refusal say so', () =>
   assert.match(refusalOf(profile, 'a..b'), /it has no marks/);
 });
 
+test('the marks of a start function are counted, or else said to be missing', () => {
+  const text = fs.readFileSync(path.join(root, 'tests/programs/marks/region.wat'), 'utf8');
+  const folder = folderOf({
+    'late.wat': text,
+    'early.wat': text.replace('(memory 1)', '(memory 1) (start $main)'),
+  });
+  const reportOn = (name, ...options) =>
+    reportOf(record([...options, path.join(folder, name)]).profile);
+  const missing = /Marks set in a start function were not seen/;
+  assert.match(reportOn('early.wat').notes.join(), missing);
+  assert.doesNotMatch(reportOn('late.wat').notes.join(), missing);
+  const whole = reportOn('early.wat', '--count', 'calls');
+  assert.doesNotMatch(whole.notes.join(), missing);
+  assert.equal(whole.marks.length, 12);
+});
+
 test('marks survive no optimisation, and wasm-opt', (t) => {
   const plain = buildPhases('-O0');
   assert.equal(rowOf(between(counted('calls', 'whole', 9, 2, plain), 'a..b'), 'step').calls, 18);

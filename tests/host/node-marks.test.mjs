@@ -3,8 +3,9 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { attempt, reportOf } from '../support/harness.mjs';
+import { attempt, needTool, reportOf, root, run } from '../support/harness.mjs';
 import { buildPhases, countsOf, markNames, refusalOf, rowOf } from '../support/marks.mjs';
+import { saved } from '../support/modules.mjs';
 import { folderOf, nodes, underNode } from '../support/node.mjs';
 import { recordWith, testEachSampler } from '../support/record.mjs';
 
@@ -60,6 +61,22 @@ for (const [i, node] of nodes.entries()) {
     });
   }
 }
+
+test('the marks of a start function are said to be missing', (t) => {
+  const wat2wasm = needTool(t, 'wabt/wat2wasm');
+  if (!wat2wasm) return;
+  const text = fs.readFileSync(path.join(root, 'tests/programs/marks/region.wat'), 'utf8');
+  const notesOf = (source) => {
+    const file = saved(source);
+    run(wat2wasm, [file, '-o', `${file}.wasm`]);
+    const script = `new WebAssembly.Instance(new WebAssembly.Module(
+      require('fs').readFileSync('${file}.wasm'))).exports._start();`;
+    return reportOf(counted('calls', script)).notes.join();
+  };
+  const missing = /Marks set in a start function were not seen/;
+  assert.match(notesOf(text.replace('(memory 1)', '(memory 1) (start $main)')), missing);
+  assert.doesNotMatch(notesOf(text), missing);
+});
 
 test('a mark from an import has the counts of a run that stops there', () => {
   const until = (action) =>

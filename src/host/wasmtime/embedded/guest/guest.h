@@ -44,6 +44,7 @@ typedef struct ws_guest_marks_t {
   uint64_t start_time;  // On CLOCK_MONOTONIC. Theirs count from it.
   ws_thread_t thread;
   WS_VECTOR(ws_mark_t) items;
+  bool missed_start;  // A start function set one before it could be heard.
   ws_strings_t names;
   uint64_t changed_words;
   uint64_t compared_words;

@@ -121,6 +121,7 @@ wasmtime_error_t *ws_guest_listen_for_marks(ws_guest_t *guest, wasmtime_context_
                                &table);
   wasmtime_instance_export_get(context, instance, hook->memory_export, strlen(hook->memory_export),
                                &listener->memory);
+  if (wasmtime_table_size(context, &table.of.table) > 1) guest->marks.missed_start = true;
   wasm_functype_t *type = wasm_functype_new_2_0(wasm_valtype_new_i32(), wasm_valtype_new_i32());
   wasmtime_val_t function = {.kind = WASMTIME_FUNCREF};
   wasmtime_func_new_unchecked(context, type, on_mark, listener, destroy_listener,
@@ -135,6 +136,10 @@ ws_status_t ws_record_guest_marks(ws_guest_t *guest, ws_recorder_t *recorder) {
   for (size_t i = 0; marks->are_wanted && i < program->modules.count; i++) {
     if (i < guest->modules.count && *guest->modules.items[i].hook.table_export) continue;
     WS_TRY(ws_recorder_note_unseen_marks(recorder, program->modules.items[i].binary));
+  }
+  if (marks->missed_start) {
+    WS_TRY(ws_recorder_add_note(
+        recorder, "Marks set in a start function were not seen: that takes `run --count`."));
   }
   if (!marks->items.count && !marks->lost_time) return WS_OK;
   uint32_t thread;
