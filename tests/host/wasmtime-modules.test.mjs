@@ -102,7 +102,20 @@ testInPython('compiled code has lines only with its module, nearby or given', (r
   const cwd = scratch();
   fs.mkdirSync(path.join(cwd, 'target/release'), { recursive: true });
   fs.copyFileSync(loops, path.join(cwd, 'target/release/app.wasm'));
-  assertLoopsHaveLines(record(code, { cwd }).report);
+  const { report } = record(code, { cwd });
+  assertLoopsHaveLines(report);
+  assert.match(report.notes.join(), /those of \S+release\/app\.wasm, which only lay near the host/);
+});
+
+testInPython('a file that changed while the host ran is named in a note', (record, python) => {
+  const file = saved(fs.readFileSync(loops), 'app.wasm');
+  const code = spinCompiled(precompile(python, loops));
+  const notesOf = (script) => record(`held = open('${file}')\n${script}`).report.notes.join();
+  assert.doesNotMatch(notesOf(code), /Lines are those of/);
+  assert.match(
+    notesOf(`import shutil\nshutil.copy('${loops}', '${file}')\n${code}`),
+    /those of \S+app\.wasm, which changed after the host started/,
+  );
 });
 
 testInPython(

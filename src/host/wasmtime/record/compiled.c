@@ -220,6 +220,11 @@ ws_status_t ws_compiled_record(ws_compiled_set_t *set, ws_compiled_t *compiled) 
   compiled->is_sampled = true;
   ws_status_t reason = compiled->modules.count ? WS_OK : explain_missing_lines(set, compiled);
   if (reason) return add_note(set, reason);
+  if (compiled->modules.count && compiled->found.doubt) {
+    WS_TRY(add_note(set, ws_error("Lines are those of %s, %s. If a build with other constants or "
+                                  "comments ran, record with --module and that build.",
+                                  compiled->modules.items[0]->path, compiled->found.doubt)));
+  }
   for (size_t i = 0; i < compiled->modules.count; i++) {
     ws_binary_t *binary = compiled->modules.items[i];
     uint32_t id = 0;

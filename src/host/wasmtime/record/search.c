@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/os/clock.h"
 #include "base/os/file.h"
 #include "host/wasmtime/code/match.h"
 #include "wasm/header.h"
@@ -15,7 +16,9 @@ enum { TEXT_SIZE_LIMIT = 64 << 20, SECTION_LIMIT = 1000 };
 typedef struct state_t {
   const ws_search_t *search;
   ws_found_t *found;
-  bool is_copy;  // Of what was found: it came from memory.
+  bool is_copy;       // Of what was found: it came from memory.
+  bool is_in_memory;  // A copy there matches too.
+  bool is_nearby;     // Only a walk through folders led to it.
   uint32_t function_count;
   ws_key_set_t seen_files;
 } state_t;
@@ -108,6 +111,7 @@ static ws_status_t weigh(state_t *state, ws_binary_list_t *other, bool is_copy) 
   identity_t known = identify(view_of(&found->modules));
   identity_t next = identify(view_of(other));
   bool is_same_code = known.code == next.code;
+  state->is_in_memory |= is_copy;
   if (found->modules.count == 0 || (is_same_code && !known.lines && next.lines) ||
       (state->is_copy && !is_copy && known.file == next.file)) {
     ws_binary_list_t loser = found->modules;
@@ -197,8 +201,27 @@ static ws_status_t follow_leads(state_t *state, ws_leads_t *leads) {
   if (found->modules.count > 0 && !state->is_copy) return WS_OK;
 
   size_t tried_count = leads->paths.count;
+  state->is_nearby = found->modules.count == 0;
   WS_TRY(ws_leads_add_nearby(leads, named_count));
   return try_paths(state, leads, tried_count);
+}
+
+static bool has_changed_since(const char *path, uint64_t monotonic_time) {
+  struct stat file;
+  if (stat(path, &file) != 0) return true;
+  uint64_t age = ws_clock_now(CLOCK_MONOTONIC) - monotonic_time;
+  uint64_t changed =
+      (uint64_t)file.st_ctim.tv_sec * WS_NANOSECONDS_PER_SECOND + (uint64_t)file.st_ctim.tv_nsec;
+  return changed + age > ws_clock_now(CLOCK_REALTIME);
+}
+
+// An image does not tell apart builds that differ only in constants or comments.
+static const char *doubt_about(const state_t *state) {
+  const ws_binary_list_t *modules = &state->found->modules;
+  if (modules->count == 0 || state->is_in_memory) return NULL;
+  if (state->is_nearby) return "which only lay near the host";
+  bool has_changed = has_changed_since(modules->items[0]->path, state->search->process->start_time);
+  return has_changed ? "which changed after the host started" : NULL;
 }
 
 ws_status_t ws_search_module(const ws_search_t *search, ws_found_t *out_found) {
@@ -210,6 +233,7 @@ ws_status_t ws_search_module(const ws_search_t *search, ws_found_t *out_found) {
   ws_leads_t leads = {0};
   ws_status_t status = follow_leads(&state, &leads);
   if (out_found->rivals[0]) ws_binary_list_release(&out_found->modules);
+  out_found->doubt = doubt_about(&state);
   ws_leads_release(&leads);
   ws_key_set_release(&state.seen_files);
   return status;

@@ -21,6 +21,7 @@ typedef struct ws_search_t {
 typedef struct ws_found_t {
   ws_binary_list_t modules;  // None unless just one build matches.
   char *rivals[2];           // If several do, the paths of two.
+  const char *doubt;  // Why they may be another build that matches too, as a phrase. Or NULL.
 } ws_found_t;
 
 // Fails only when memory runs out. Release the result also then.
