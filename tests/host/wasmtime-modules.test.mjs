@@ -152,6 +152,21 @@ testInPython(
   },
 );
 
+testInPython('a file that was rebuilt after the host read it gives no wrong lines', (record) => {
+  const replacedBy = (other) => {
+    const file = saved(fs.readFileSync(loops), 'app.wasm');
+    return record(`import shutil
+held = open('${file}', 'rb')
+wasm = held.read()
+shutil.copy('${other}', '${file}')
+spin(w.Module(engine, wasm))`);
+  };
+  assertOnlyFunctions(replacedBy(editedLoops('#include', '\n#include')), /Both .* match/);
+  const { report } = replacedBy(loops);
+  assertLoopsHaveLines(report);
+  assert.doesNotMatch(report.notes.join(), /Lines are those of/);
+});
+
 for (const version of ['46.0.1', '51.0.0']) {
   testInPython(
     `an address map of ${version} in an unknown layout gives functions, and says so`,

@@ -180,6 +180,25 @@ static ws_status_t try_copies(state_t *state, const ws_leads_t *leads) {
   return WS_OK;
 }
 
+// Whether the file that was found has changed since the process started.
+static bool has_changed(const state_t *state) {
+  struct stat file;
+  if (stat(state->found->modules.items[0]->path, &file) != 0) return true;
+  uint64_t age = ws_clock_now(CLOCK_MONOTONIC) - state->search->process->start_time;
+  uint64_t changed =
+      (uint64_t)file.st_ctim.tv_sec * WS_NANOSECONDS_PER_SECOND + (uint64_t)file.st_ctim.tv_nsec;
+  return changed + age > ws_clock_now(CLOCK_REALTIME);
+}
+
+// The process may have read the file before a rebuild, and still hold what it read.
+static ws_status_t look_for_rivals(state_t *state, ws_leads_t *leads) {
+  if (!has_changed(state)) return WS_OK;
+  WS_TRY(try_copies(state, &state->search->earlier->leads));
+  if (state->is_in_memory || state->search->is_quick) return WS_OK;
+  WS_TRY(ws_leads_add_memory(leads, state->search->process));
+  return try_copies(state, leads);
+}
+
 // From the surest leads to the weakest, as far as is needed.
 static ws_status_t follow_leads(state_t *state, ws_leads_t *leads) {
   const ws_search_t *search = state->search;
@@ -187,7 +206,7 @@ static ws_status_t follow_leads(state_t *state, ws_leads_t *leads) {
   WS_TRY(ws_leads_add_process(leads, search->process, ws_writer_bytes(&search->earlier->words)));
   size_t named_count = leads->paths.count;
   WS_TRY(try_paths(state, leads, 0));
-  if (found->modules.count > 0) return WS_OK;
+  if (found->modules.count > 0) return look_for_rivals(state, leads);
 
   WS_TRY(try_copies(state, &search->earlier->leads));
   if (search->is_quick) return WS_OK;
@@ -206,22 +225,11 @@ static ws_status_t follow_leads(state_t *state, ws_leads_t *leads) {
   return try_paths(state, leads, tried_count);
 }
 
-static bool has_changed_since(const char *path, uint64_t monotonic_time) {
-  struct stat file;
-  if (stat(path, &file) != 0) return true;
-  uint64_t age = ws_clock_now(CLOCK_MONOTONIC) - monotonic_time;
-  uint64_t changed =
-      (uint64_t)file.st_ctim.tv_sec * WS_NANOSECONDS_PER_SECOND + (uint64_t)file.st_ctim.tv_nsec;
-  return changed + age > ws_clock_now(CLOCK_REALTIME);
-}
-
 // An image does not tell apart builds that differ only in constants or comments.
 static const char *doubt_about(const state_t *state) {
-  const ws_binary_list_t *modules = &state->found->modules;
-  if (modules->count == 0 || state->is_in_memory) return NULL;
+  if (state->found->modules.count == 0 || state->is_in_memory) return NULL;
   if (state->is_nearby) return "which only lay near the host";
-  bool has_changed = has_changed_since(modules->items[0]->path, state->search->process->start_time);
-  return has_changed ? "which changed after the host started" : NULL;
+  return has_changed(state) ? "which changed after the host started" : NULL;
 }
 
 ws_status_t ws_search_module(const ws_search_t *search, ws_found_t *out_found) {
