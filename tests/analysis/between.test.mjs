@@ -122,6 +122,23 @@ test('a metric that cannot be divided is left out, or refused if it is the chose
   assert.match(refusalOf(both, '1ms..', '--metric', 'calls'), /cannot divide the metric 'calls'/);
 });
 
+test('a run without the part does not lower the time per call', () => {
+  const marked = buildPhases();
+  const job = (name) => ['--invoke', name, marked, '10000000', '2'];
+  const [timed, counted, unmarked] = [
+    job('whole'),
+    ['--count', 'blocks', ...job('whole')],
+    job('alone'),
+  ].map((options) => record(options).profile);
+  const timeEach = (...profiles) => {
+    const all = fresh('all.prof');
+    run(command, ['merge', ...profiles, '-o', all]);
+    return rowOf(reportOf(all, '--between', 'ready..'), 'step').ns_per_call;
+  };
+  assert.ok(timeEach(timed, counted) > 0);
+  assert.equal(timeEach(timed, unmarked, counted), timeEach(timed, counted));
+});
+
 test("Chromium's traces give marks, and the page draws them", async (t) => {
   if (!chromiumPath) return skipOutsideCi(t, 'chromium is not installed');
   const browser = await launchBrowser();

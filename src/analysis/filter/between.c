@@ -146,6 +146,15 @@ static ws_status_t show_lost_marks(const ws_between_t *between, ws_profile_t *pr
   return WS_OK;
 }
 
+// Times per call weigh samples and counts by their numbers of runs.
+static void count_runs_with_part(const ws_between_t *between, ws_profile_t *profile) {
+  for (size_t id = 0; id < between->runs.count; id++) {
+    size_t kept = between->runs.items[id].regions.run_count;
+    ws_run_t *runs = &profile->runs.items[id];
+    if (kept && kept < runs->count) runs->count = kept;
+  }
+}
+
 ws_status_t ws_between_divide_metrics(const ws_between_t *between, ws_profile_t *profile) {
   WS_TRY(name_the_left_out(between, profile));
   const ws_bound_t *from = &between->bounds.from;
@@ -159,6 +168,7 @@ ws_status_t ws_between_divide_metrics(const ws_between_t *between, ws_profile_t 
   divide_timeline(between, profile);
   ws_writer_t text = {0};
   describe(between, profile, whole, &text);
+  count_runs_with_part(between, profile);
   ws_status_t status = ws_writer_status(&text);
   if (!status) status = ws_profile_add_warning(profile, ws_writer_text(&text));
   ws_writer_release(&text);
