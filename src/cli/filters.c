@@ -3,6 +3,7 @@
 #include "analysis/filter/own.h"
 #include "analysis/filter/part.h"
 #include "analysis/metrics.h"
+#include "cli/needs.h"
 #include "resolve/own.h"
 
 const ws_option_t ws_filter_options[] = {
@@ -18,11 +19,7 @@ const ws_option_t ws_filter_options[] = {
 static ws_status_t filter_stacks(const ws_arguments_t *arguments, const char *option, bool is_kept,
                                  ws_profile_t *profile) {
   if (!ws_argument_given(arguments, option)) return WS_OK;
-  if (!profile->metric->has_stacks) {
-    return ws_error(
-        "--%s needs stacks, and the metric '%s' has none; samples and --count stacks have them",
-        option, profile->metric->name);
-  }
+  WS_TRY(ws_need_stacks(profile, option));
   WS_VECTOR(const char *) names = {0};
   ws_status_t status = WS_OK;
   size_t cursor = 0;

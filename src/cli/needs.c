@@ -15,6 +15,12 @@ ws_status_t ws_need_counts(const ws_profile_t *profile, ws_count_kind_t kind, co
                : kind == WS_COUNT_CALLS ? executions->has_calls
                                         : executions->method != NULL;
   if (knows) return WS_OK;
+  if (!executions->method && profile->is_narrowed) {
+    return ws_error(
+        "%s needs a profile made with --count %s, and cannot go with --focus, --ignore or a "
+        "--between that leaves the counts out",
+        what, ws_count_kind_names[kind]);
+  }
   if (!executions->method && !ws_is_sampled(profile->metric)) {
     return ws_error("%s does not apply to %s", what, profile->metric->name);
   }
@@ -41,15 +47,24 @@ ws_status_t ws_need_lines(const ws_profile_t *profile, const char *what) {
       "%s looks inside functions, and these samples are of whole ones; use --count blocks", what);
 }
 
+ws_status_t ws_need_stacks(const ws_profile_t *profile, const char *option) {
+  if (profile->metric->has_stacks) return WS_OK;
+  for (size_t i = 0; i < profile->metrics.count; i++) {
+    const ws_metric_t *metric = &profile->metrics.items[i];
+    if (!metric->has_stacks) continue;
+    return ws_error("--%s needs stacks, and the metric '%s' has none; try --metric %s", option,
+                    profile->metric->name, metric->name);
+  }
+  return ws_error("--%s needs stacks, and this profile has none; %s", option,
+                  profile->executions.has_blocks && strcmp(option, "function") == 0
+                      ? "annotate --function shows a function's counts"
+                      : "samples and --count stacks have them");
+}
+
 ws_status_t ws_check_report(const ws_profile_t *profile, const ws_report_options_t *options) {
   const ws_metric_t *metric = profile->metric;
-  if (!metric->has_stacks && (options->tree || options->function)) {
-    return ws_error("--%s needs stacks, and this profile has none%s",
-                    options->tree ? "tree" : "function",
-                    options->function && profile->executions.has_blocks
-                        ? "; annotate --function shows a function's counts"
-                        : "");
-  }
+  if (options->tree) WS_TRY(ws_need_stacks(profile, "tree"));
+  if (options->function) WS_TRY(ws_need_stacks(profile, "function"));
   if (options->by == WS_BY_LINE) WS_TRY(ws_need_lines(profile, "--by line"));
   if (options->by == WS_BY_FILE && !(metric->is_complete && profile->executions.method)) {
     WS_TRY(ws_need_lines(profile, "--by file"));

@@ -13,6 +13,8 @@ WS_MUST_USE ws_status_t ws_need_counts(const ws_profile_t *profile, ws_count_kin
 // Block counts that add up by source line.
 WS_MUST_USE ws_status_t ws_need_coverage(const ws_profile_t *profile, const char *what);
 
+WS_MUST_USE ws_status_t ws_need_stacks(const ws_profile_t *profile, const char *option);
+
 // Values of the chosen metric for places within functions.
 WS_MUST_USE ws_status_t ws_need_lines(const ws_profile_t *profile, const char *what);
 WS_MUST_USE ws_status_t ws_check_report(const ws_profile_t *profile,

@@ -8,8 +8,10 @@ static ws_status_t check_units(const ws_diff_t *diff) {
   const ws_side_t *old = &diff->sides[WS_OLD];
   const ws_side_t *new = &diff->sides[WS_NEW];
   if (strcmp(old->profile->metric->unit, new->profile->metric->unit) != 0) {
-    return ws_error("%s is in %s and %s in %s, which cannot be compared; record both the same way",
-                    old->path, old->profile->metric->unit, new->path, new->profile->metric->unit);
+    return ws_error(
+        "%s is in %s and %s in %s, which cannot be compared; record both the same way, or choose a "
+        "--metric that both have",
+        old->path, old->profile->metric->unit, new->path, new->profile->metric->unit);
   }
   for (int side = 0; side < WS_SIDE_COUNT; side++) {
     const ws_side_t *own = &diff->sides[side];

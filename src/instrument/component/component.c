@@ -88,7 +88,7 @@ static ws_status_t note_instance(scope_t *scope, ws_component_item_t item, size_
   if (item.instantiated >= definitions->count || !definitions->items[item.instantiated].is_known) {
     return ws_error(
         "offset 0x%zx: a component instantiates a %s that it does not define itself, whose counts "
-        "it could not hand over",
+        "it could not export",
         offset, is_core ? "core module" : "component");
   }
   definition_t *definition = &definitions->items[item.instantiated];
@@ -157,7 +157,7 @@ static ws_status_t refuse_unused(const definitions_t *definitions, bool are_modu
     if (!are_modules && definition->counts_exports == 0) continue;
     return ws_error(
         "offset 0x%zx: a component defines a %s that it does not instantiate itself, whose counts "
-        "it could not hand over",
+        "it could not export",
         definition->offset, are_modules ? "core module" : "component");
   }
   return WS_OK;

@@ -159,7 +159,7 @@ void ws_print_header(ws_page_t *page, const ws_walk_t *walk) {
 
 void ws_print_cautions(ws_page_t *page, const ws_walk_t *walk) {
   const ws_profile_t *profile = walk->profile;
-  if (profile->executions.method && !walk->coverage.has_order) {
+  if (profile->executions.method && !walk->coverage.has_order && !ws_is_sampled(profile->metric)) {
     ws_page_sentence(page, "The profile says which functions ran, but not in what order.");
   }
   for (size_t i = 0; i < profile->warnings.count; i++) {
