@@ -112,6 +112,7 @@ function otherColumns({ profile: { functions }, figures, view }) {
   const hasCalls = figures.isWhole && functions.some(({ calls }) => calls !== undefined);
   return figures.others.flatMap(({ metric, weights }, i) => {
     if (needsLines && !metric.hasSelfByLine) return [];
+    if (view === 'lines' && metric.knowsOnlyCalls) return [];
     if (metric.name === 'calls' && hasCalls) return []; // coverageColumns has them.
     /** @param {Row} row */
     const cell = ({ fn, others }) => {

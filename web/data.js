@@ -39,6 +39,7 @@
  * @property {number} [run] Equal for metrics that were measured together.
  * @property {number} [resolution] 0 for whole functions, 1 for approximate lines, 2 for exact ones.
  * @property {boolean} [hasSelfByLine] Not so if it knows only the lines of calls.
+ * @property {boolean} [knowsOnlyCalls] Beside another metric, its lines would read as costing 0.
  * @property {boolean} hasStacks
  * @property {boolean} [isComplete]
  * @property {boolean} [isOfExecutions] Its value at an instruction is that instruction's count.

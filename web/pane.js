@@ -37,6 +37,7 @@ function paneColumns({ kind, rows }, figures) {
     // For one instruction, that is its count.
     if (
       !metric.hasSelfByLine ||
+      metric.knowsOnlyCalls ||
       !isMeasuredIn(metric, kind) ||
       (metric.isOfExecutions && kind === 'wasm')
     )

@@ -4,7 +4,7 @@ static ws_function_kind_t kind_of(const ws_profile_t *profile, size_t frame) {
   return profile->functions.items[profile->frames.items[frame].function].kind;
 }
 
-static bool is_wasm(ws_function_kind_t kind) {
+bool ws_is_wasm(ws_function_kind_t kind) {
   return kind != WS_FUNCTION_HOST && kind != WS_FUNCTION_ENGINE && kind != WS_FUNCTION_MARKER;
 }
 
@@ -19,9 +19,10 @@ ws_host_split_t ws_host_split_of(const ws_walk_t *walk) {
       total += step.value;
       split.has_host |= kind == WS_FUNCTION_HOST;
     }
-    if (is_wasm(kind) && step.value) split.wasm += ws_node_value(walk->profile->metric, step.node);
-    if (is_wasm(kind)) ws_tally_step(&under_wasm, &step);
-    if (is_wasm(kind) || kind == WS_FUNCTION_MARKER) ws_tally_step(&under_wasm_or_gap, &step);
+    if (ws_is_wasm(kind) && step.value)
+      split.wasm += ws_node_value(walk->profile->metric, step.node);
+    if (ws_is_wasm(kind)) ws_tally_step(&under_wasm, &step);
+    if (ws_is_wasm(kind) || kind == WS_FUNCTION_MARKER) ws_tally_step(&under_wasm_or_gap, &step);
   }
   split.called = under_wasm.value - split.wasm;
   split.unsure = under_wasm_or_gap.value - under_wasm.value;

@@ -13,6 +13,8 @@ typedef struct ws_host_split_t {
   bool has_host;     // A function of the host is outermost, as it never is with an embedded engine.
 } ws_host_split_t;
 
+bool ws_is_wasm(ws_function_kind_t kind);
+
 ws_host_split_t ws_host_split_of(const ws_walk_t *walk);
 
 #endif

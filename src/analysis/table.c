@@ -127,6 +127,8 @@ static ws_status_t add_row(builder_t *builder, const place_t *place, uint32_t *o
   ws_group_t group = no_group;
   // A file, line or module is one row, whether its code was kept or not.
   if (place->function->kind != WS_FUNCTION_DROPPED) group.kind = place->function->kind;
+  // By file or module, each origin has a row.
+  if (group.kind == WS_FUNCTION_FOREIGN) group.name = place->function->origin;
   groupings[builder->table->grouping].describe(place, &group);
   const uint32_t *first_instances = builder->walk->first_instances;
   if (first_instances && group.function != WS_NONE) {
@@ -225,8 +227,9 @@ bool ws_table_has_metric(const ws_profile_t *profile, ws_grouping_t grouping,
   if (grouping == WS_BY_THREAD) return metric->run == profile->metric->run;
   if (grouping == WS_BY_FUNCTION || grouping == WS_BY_MODULE) return true;
   if (grouping == WS_BY_FILE && is_at_start(metric)) return true;
-  if (metric->run == profile->metric->run && metric->knows_only_calls)
-    return grouping == WS_BY_SOURCE_FUNCTION;
+  // As a column, it would give 0 for each line that calls no library.
+  if (metric->knows_only_calls && grouping != WS_BY_SOURCE_FUNCTION) return false;
+  if (metric->knows_only_calls && metric->run == profile->metric->run) return true;
   return ws_has_self_by_line(profile, metric) && ws_knows_lines(profile->metric);
 }
 

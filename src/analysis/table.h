@@ -24,7 +24,7 @@ extern const char *const ws_grouping_names[];
 
 // What the frames of a row share. What they need not share is NULL or WS_NONE.
 typedef struct ws_group_t {
-  const char *name;           // Of the innermost function, demangled.
+  const char *name;           // Of the innermost function, demangled; or else a foreign origin.
   const char *file;           // NULL where there is no line.
   const ws_position_t *call;  // That was inlined.
   uint32_t line;              // 0 for none.

@@ -136,6 +136,68 @@ test('--focus finds an inlined function, and refuses what it cannot know', () =>
   );
 });
 
+const merged = (...profiles) => {
+  const file = path.join(scratch(), 'merged.prof');
+  run(command, ['merge', ...profiles, '-o', file]);
+  return file;
+};
+const refusal = (...args) => attempt(command, args).stderr;
+
+test('--own does not take the host for a library', () => {
+  const profile = path.join(root, 'tests/fixtures/compat/0.2.0/node.prof');
+  const own = reportOf(profile, '--own');
+  const outside = named(own, '[outside wasm]');
+  assert.deepEqual(
+    [outside.kind, outside.self],
+    ['host', own.total - named(reportOf(profile), 'start').inclusive],
+  );
+  assert.equal(named(own, '[library code]'), undefined);
+});
+
+test('by file or module, the host and the libraries have a row each', () => {
+  const timed = path.join(scratch(), 'node.prof');
+  const host = `
+    const wasi_snapshot_preview1 = new Proxy({}, { get: () => () => 0 });
+    const compiled = new WebAssembly.Module(fs.readFileSync(process.argv[1]));
+    new WebAssembly.Instance(compiled, { wasi_snapshot_preview1 }).exports.search(3000);`;
+  run(command, ['record', '-q', '-o', timed, '--', process.execPath, '-e', host, module]);
+  const both = merged(timed, blocks);
+  const { functions, modules } = reportOf(both, '--own');
+  for (const kind of ['host', 'library']) {
+    const [row, whole] = [functions, modules].map((rows) => rows.find((row) => row.kind === kind));
+    assert.deepEqual([whole.self, whole.instructions], [row.self, row.instructions]);
+  }
+  assert.equal(sum(functions, 'instructions'), reportOf(blocks).total);
+  assert.match(view('report', both, '--own', '--by', 'file'), / \[host\]\n[^]* \[library\]\n/);
+});
+
+test('coverage has no note on what --own cannot charge', () => {
+  assert.doesNotMatch(view('report', blocks, '--own', '--never-ran'), /stacks/);
+  assert.match(view('annotate', blocks, '--own'), /Without stacks/);
+  assert.match(view('diff', blocks, blocks, '--own'), /Without stacks/);
+});
+
+test('counted stacks are not set beside the lines of another metric', () => {
+  const own = reportOf(merged(sampled, stacks), '--own');
+  assert.equal(named(own, 'search').calls, 1);
+  assert.ok(own.lines.length);
+  for (const line of own.lines)
+    assert.deepEqual([line.calls, line.instructions], [undefined, undefined]);
+  assert.match(refusal('diff', blocks, stacks, '--own', '--by', 'line'), /cannot compare/);
+});
+
+test('a refusal names the metric that has stacks, or the filter that drops counts', () => {
+  const both = merged(blocks, stacks);
+  for (const options of [['--tree'], ['--function', 'search'], ['--focus', 'search']]) {
+    const [, metric] = refusal('report', both, ...options).match(/try --metric (\S+)/);
+    assert.match(view('report', both, ...options, '--metric', metric), /memcmp/);
+  }
+  assert.match(
+    refusal('report', merged(sampled, blocks), '--focus', 'search', '--format', 'lcov'),
+    /cannot go with --focus/,
+  );
+});
+
 test('--tree --function shows that subtree', () => {
   const { tree, function: chosen } = reportOf(stacks, '--tree', '--function', 'search');
   assert.deepEqual(

@@ -47,6 +47,24 @@ function pageTest(name, fileOf, hash, body) {
   });
 }
 
+pageTest(
+  'counted stacks give no column to the lines of another metric',
+  () => {
+    const stacks = record(['--count', 'stacks', module]).profile;
+    return htmlOf(written('stacks.prof', 'merge', time, stacks), '--own');
+  },
+  '',
+  async (page) => {
+    const titles = async (key) => {
+      await page.keyboard.press(key);
+      await settled(page);
+      return Object.keys((await tableOf(page))[0]).join();
+    };
+    assert.match(await titles('2'), /instructions/i);
+    assert.doesNotMatch(await titles('3'), /instructions|calls/i);
+  },
+);
+
 /** The rows of a pane of code, each by the titles of its figures, and with its `text`. */
 async function paneOf(page, kind) {
   const [head, ...rows] = await cellsOf(page, `.${kind} .row:not(.gap)`);

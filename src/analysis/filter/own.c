@@ -1,6 +1,7 @@
 #include "analysis/filter/own.h"
 
 #include "analysis/metrics.h"
+#include "analysis/split.h"
 #include "analysis/walk.h"
 
 typedef struct owner_t {
@@ -97,6 +98,7 @@ typedef struct rebuilder_t {
   WS_VECTOR(uint32_t) new_frames;  // WS_NONE for one that is left out.
   WS_VECTOR(uint32_t) new_nodes;   // WS_NONE for one without a frame that is kept.
   WS_VECTOR(bool) is_unsure;       // By node: its nearest own caller may have been folded away.
+  WS_VECTOR(bool) holds_wasm;      // By node: it or a caller is wasm.
 } rebuilder_t;
 
 // The outermost level stays, since it is that of the function whose code the frame is in.
@@ -203,12 +205,16 @@ static ws_status_t mark_unsure_nodes(rebuilder_t *rebuilder) {
   return status;
 }
 
-// `*inout_node` is its caller before, or WS_NONE.
-static ws_status_t add_library_node(ws_profile_t *profile, uint32_t thread, uint32_t *inout_node) {
-  ws_function_t library = {
-      .kind = WS_FUNCTION_FOREIGN, .name = WS_LIBRARY_FUNCTION, .origin = WS_LIBRARY_ORIGIN};
-  uint32_t function, frame;
-  WS_TRY(ws_profile_add_function(profile, library, &function));
+// For the old node `id`. `*inout_node` is its caller before, or WS_NONE.
+static ws_status_t add_uncharged_node(rebuilder_t *rebuilder, size_t id, uint32_t *inout_node) {
+  static const ws_function_t library = {
+      .kind = WS_FUNCTION_FOREIGN, .name = WS_LIBRARY_FUNCTION, .origin = "library"};
+  static const ws_function_t outside = {
+      .kind = WS_FUNCTION_FOREIGN, .name = WS_OUTSIDE_FUNCTION, .origin = "host"};
+  ws_profile_t *profile = rebuilder->profile;
+  uint32_t function, frame, thread = rebuilder->nodes[id].thread;
+  WS_TRY(ws_profile_add_function(profile, rebuilder->holds_wasm.items[id] ? library : outside,
+                                 &function));
   WS_TRY(ws_profile_add_frame(profile, ws_frame_of(function), &frame));
   if (*inout_node != WS_NONE && profile->nodes.items[*inout_node].frame == frame) return WS_OK;
   return ws_profile_add_node(profile, *inout_node, frame, thread, inout_node);
@@ -217,12 +223,16 @@ static ws_status_t add_library_node(ws_profile_t *profile, uint32_t thread, uint
 static ws_status_t add_nodes(rebuilder_t *rebuilder) {
   ws_profile_t *profile = rebuilder->profile;
   uint32_t *new_nodes = rebuilder->new_nodes.items;
+  bool *holds_wasm = rebuilder->holds_wasm.items;
   for (size_t id = 0; id < rebuilder->new_nodes.count; id++) {
     const ws_node_t *node = &rebuilder->nodes[id];
     uint32_t frame = rebuilder->new_frames.items[node->frame];
     new_nodes[id] = node->parent == WS_NONE ? WS_NONE : new_nodes[node->parent];
+    holds_wasm[id] =
+        ws_is_wasm(profile->functions.items[rebuilder->frames[node->frame].function].kind) ||
+        (node->parent != WS_NONE && holds_wasm[node->parent]);
     if (rebuilder->is_unsure.items[id]) {
-      WS_TRY(add_library_node(profile, node->thread, &new_nodes[id]));
+      WS_TRY(add_uncharged_node(rebuilder, id, &new_nodes[id]));
       WS_TRY(ws_profile_add_note(
           profile,
           "Where a recursion runs through both your code and a library, counted stacks cannot tell "
@@ -239,7 +249,7 @@ static ws_status_t add_nodes(rebuilder_t *rebuilder) {
 static ws_status_t charged_node(rebuilder_t *rebuilder, size_t id, uint32_t *out_node) {
   *out_node = rebuilder->new_nodes.items[id];
   if (*out_node != WS_NONE) return WS_OK;
-  return add_library_node(rebuilder->profile, rebuilder->nodes[id].thread, out_node);
+  return add_uncharged_node(rebuilder, id, out_node);
 }
 
 static ws_status_t move_values(rebuilder_t *rebuilder, ws_metric_t *metric) {
@@ -267,6 +277,7 @@ static ws_status_t rebuild(rebuilder_t *rebuilder, size_t frame_count, size_t no
   ws_profile_t *profile = rebuilder->profile;
   WS_TRY(WS_RESIZE(&rebuilder->new_frames, frame_count));
   WS_TRY(WS_RESIZE(&rebuilder->new_nodes, node_count));
+  WS_TRY(WS_RESIZE(&rebuilder->holds_wasm, node_count));
   WS_TRY(find_inlined(profile, &rebuilder->owner));
   WS_TRY(add_frames(rebuilder));
   WS_TRY(mark_unsure_nodes(rebuilder));
@@ -284,8 +295,14 @@ static ws_status_t rebuild(rebuilder_t *rebuilder, size_t frame_count, size_t no
   return WS_OK;
 }
 
-static ws_status_t note_limits(ws_profile_t *profile) {
-  if (!profile->metric->has_stacks) return ws_profile_add_note(profile, WS_UNCHARGED_NOTE);
+ws_status_t ws_note_uncharged(ws_profile_t *profile) {
+  if (!profile->own_files.count) return WS_OK;
+  if (!profile->metric->has_stacks) {
+    return ws_profile_add_note(
+        profile,
+        "Without stacks, only inlined library code can be charged to a line; the rest "
+        "is " WS_LIBRARY_FUNCTION ". Samples and --count stacks know its callers.");
+  }
   if (ws_knows_lines(profile->metric)) return ws_note_unseen_lines(profile);
   return ws_profile_add_note(
       profile, "Values of whole functions belong to the file of a function's first line.");
@@ -308,8 +325,9 @@ ws_status_t ws_keep_own_code(ws_profile_t *profile, ws_key_set_t *files) {
   WS_RELEASE(&rebuilder.new_frames);
   WS_RELEASE(&rebuilder.new_nodes);
   WS_RELEASE(&rebuilder.is_unsure);
+  WS_RELEASE(&rebuilder.holds_wasm);
   release_owner(&rebuilder.owner);
   free(frames);
   free(nodes);
-  return status ? status : note_limits(profile);
+  return status;
 }

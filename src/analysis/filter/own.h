@@ -4,17 +4,17 @@
 
 #include "profile/profile.h"
 
-// The function, and the origin, of what no line of the user's leads to.
+// What no line of the user's leads to: with wasm on the stack, and without.
 #define WS_LIBRARY_FUNCTION "[library code]"
-#define WS_UNCHARGED_NOTE                                                         \
-  "Without stacks, only inlined library code can be charged to a line; the rest " \
-  "is " WS_LIBRARY_FUNCTION ". Samples and --count stacks know its callers."
-#define WS_LIBRARY_ORIGIN "library"
+#define WS_OUTSIDE_FUNCTION "[outside wasm]"
 
 // Takes `files`, which must not be empty, for the profile's own files. Every stack loses the frames
 // and inlined calls of other files, but keeps its markers. Totals stay, except those of calls: a
-// library's calls are not its caller's. Notes say what cannot be charged.
+// library's calls are not its caller's.
 WS_MUST_USE ws_status_t ws_keep_own_code(ws_profile_t *profile, ws_key_set_t *files);
+
+// After that, says what could not be charged. Coverage charges nothing, and has no use for it.
+WS_MUST_USE ws_status_t ws_note_uncharged(ws_profile_t *profile);
 
 // How the chosen metric divides between these files and the rest.
 typedef struct ws_own_shares_t {

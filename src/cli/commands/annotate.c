@@ -1,5 +1,6 @@
 #include "output/text/annotate/annotate.h"
 
+#include "analysis/filter/own.h"
 #include "analysis/metrics.h"
 #include "cli/commands.h"
 #include "cli/filters.h"
@@ -47,6 +48,7 @@ static ws_annotate_options_t read_options(const ws_arguments_t *arguments) {
 static ws_status_t write_annotation(ws_profile_t *profile, ws_annotate_options_t options,
                                     const ws_arguments_t *arguments) {
   WS_TRY(ws_check_annotate(profile, options.levels.native));
+  WS_TRY(ws_note_uncharged(profile));
   WS_TRY(ws_note_unseen_lines(profile));
   ws_output_t output;
   WS_TRY(ws_open_view_output(arguments, &output));

@@ -1,3 +1,4 @@
+#include "analysis/filter/own.h"
 #include "cli/commands.h"
 #include "cli/filters.h"
 #include "cli/inputs.h"
@@ -65,8 +66,9 @@ static ws_diff_options_t read_options(const ws_arguments_t *arguments, const for
 
 static ws_status_t load_side(const ws_arguments_t *arguments, int side,
                              ws_profile_t **out_profile) {
-  return ws_load_profile(arguments, arguments->operands[side],
-                         side == WS_OLD ? "old-module" : "new-module", false, out_profile);
+  WS_TRY(ws_load_profile(arguments, arguments->operands[side],
+                         side == WS_OLD ? "old-module" : "new-module", false, out_profile));
+  return ws_note_uncharged(*out_profile);
 }
 
 static ws_status_t check_lines(const ws_diff_t *diff) {
@@ -80,6 +82,12 @@ static ws_status_t check_lines(const ws_diff_t *diff) {
     }
     if (ws_has_lines(side->profile)) continue;
     return ws_error("%s: --by line needs source lines, and this profile has none", side->path);
+  }
+  if (diff->sides[WS_OLD].profile->metric->knows_only_calls !=
+      diff->sides[WS_NEW].profile->metric->knows_only_calls) {
+    return ws_error(
+        "--by line cannot compare counted stacks with block counts, which know other lines; record "
+        "both the same way");
   }
   return WS_OK;
 }

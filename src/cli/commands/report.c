@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "analysis/filter/own.h"
 #include "cli/commands.h"
 #include "cli/coverage_gate.h"
 #include "cli/filters.h"
@@ -156,6 +157,7 @@ static ws_status_t write_report(ws_profile_t *profile, const format_t *format,
                                 ws_report_options_t options, const ws_arguments_t *arguments) {
   if (format->write == ws_report_lcov) WS_TRY(ws_need_coverage(profile, "lcov"));
   WS_TRY(ws_check_report(profile, &options));
+  if (format->write != ws_report_lcov && !options.never_ran) WS_TRY(ws_note_uncharged(profile));
   if (options.by == WS_BY_LINE || options.inlined) WS_TRY(ws_note_unseen_lines(profile));
   if (ws_ranks_by_inclusive(profile, options.by)) {
     WS_TRY(ws_profile_add_note(profile,

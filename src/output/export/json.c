@@ -196,6 +196,13 @@ static bool is_wanted(const report_t *report, uint64_t value) {
          ws_reaches(value, report->options->threshold, report->profile->metric->total);
 }
 
+static bool has_values(const report_t *report, const ws_row_t *row) {
+  for (size_t i = 0; row->values && i < report->profile->metrics.count; i++) {
+    if (row->values[i]) return true;
+  }
+  return false;
+}
+
 static void write_list(report_t *report, const list_t *list, const ws_table_t *table) {
   open_list(report, list->key);
   for (size_t i = 0; i < table->rows.count; i++) {
@@ -204,7 +211,7 @@ static void write_list(report_t *report, const list_t *list, const ws_table_t *t
     bool is_listed = report->profile->metric->is_complete && row->group.kind == WS_FUNCTION_GUEST &&
                      (list->grouping == WS_BY_FUNCTION || list->grouping == WS_BY_MODULE);
     bool has_counts = row->counts.functions.total || row->counts.lines.total;
-    if (!row->inclusive && !has_counts && !is_listed) continue;
+    if (!row->inclusive && !has_values(report, row) && !has_counts && !is_listed) continue;
     if (!is_wanted(report, row->self) || (list->has && !list->has(&row->group))) continue;
     json_t *record = with_values(report, list->record(report, row), row->self, row->inclusive);
     if (report->profile->executions.method && list->set_counts)

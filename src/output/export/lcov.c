@@ -1,7 +1,6 @@
 // The tracefile of lcov 1 and 2. docs/formats.md says what its records mean here.
 #include <inttypes.h>
 
-#include "analysis/filter/own.h"
 #include "analysis/metrics.h"
 #include "analysis/table.h"
 #include "output/figure.h"
@@ -283,10 +282,7 @@ static void tell_what_is_missing(const ws_profile_t *profile, size_t dropped_bra
               "which lcov 2 would reject",
               ws_count_figure(dropped_branches).text);
   }
-  for (size_t i = 0; ws_caveat(profile, i); i++) {
-    const char *caveat = ws_caveat(profile, i);
-    if (strcmp(caveat, WS_UNCHARGED_NOTE) != 0) ws_notice(notices, "%s", caveat);
-  }
+  ws_notice_caveats(profile, notices);
 }
 
 static ws_status_t write_tracefile(tracefile_t *tracefile, const ws_profile_t *profile,

@@ -161,6 +161,7 @@ ws_status_t ws_report_html_with_own_code(ws_profile_t *profile, ws_key_set_t *ow
   ws_writer_t blocks = {0};
   ws_status_t status = write_blocks(profile, options, false, &blocks);
   if (!status) status = ws_keep_own_code(profile, own_files);
+  if (!status) status = ws_note_uncharged(profile);
   if (!status) status = write_blocks(profile, options, true, &blocks);
   return finish(&blocks, status, stream);
 }

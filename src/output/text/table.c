@@ -278,6 +278,8 @@ static void print_function(const printer_t *printer, const ws_row_t *row) {
 static ws_status_t print_name(const printer_t *printer, const ws_row_t *row) {
   ws_page_t *page = &printer->view->page;
   const ws_group_t *group = &row->group;
+  bool is_of_many_functions =
+      printer->table.grouping == WS_BY_FILE || printer->table.grouping == WS_BY_MODULE;
   if (printer->table.grouping == WS_BY_LINE) return print_line(printer, row);
   if (printer->table.grouping == WS_BY_THREAD) {
     const ws_thread_t *thread = thread_of(printer, row);
@@ -286,7 +288,7 @@ static ws_status_t print_name(const printer_t *printer, const ws_row_t *row) {
     next_column(page, start, printer->widths[0]);
     ws_page_text(page, ws_process_name(printer->profile, thread), sizeof " (4194304)");
     if (thread->process_number) ws_page_format(page, " (%" PRIu32 ")", thread->process_number);
-  } else if (group->name) {
+  } else if (group->name && !is_of_many_functions) {
     print_function(printer, row);
   } else if (group->kind != WS_FUNCTION_GUEST) {
     ws_page_format(
