@@ -68,14 +68,6 @@ ws_sample_counts_t ws_sample_counts(const ws_profile_t *profile) {
                               strcmp(chosen->name, WS_WALL_METRIC) == 0};
 }
 
-ws_status_t ws_note_unseen_lines(ws_profile_t *profile) {
-  if (!profile->metric->knows_only_calls) return WS_OK;
-  return ws_profile_add_note(
-      profile,
-      "Counted stacks know the lines of calls, but not of recursive ones. A function's own "
-      "instructions, and those inlined into it, have no line; --count blocks finds theirs.");
-}
-
 bool ws_has_lines(const ws_profile_t *profile) {
   for (size_t i = 0; i < profile->modules.count; i++) {
     if (profile->modules.items[i].has_lines) return true;

@@ -15,9 +15,6 @@ static inline bool ws_has_self_by_line(const ws_profile_t *profile, const ws_met
   return ws_knows_lines(metric) && (!metric->knows_only_calls || profile->own_files.count);
 }
 
-// For a view that looks inside functions: says what the chosen metric cannot see there.
-WS_MUST_USE ws_status_t ws_note_unseen_lines(ws_profile_t *profile);
-
 // A frame as far as the metric knows it. A first line would look like the one that took the time.
 static inline ws_frame_t ws_known_frame(const ws_profile_t *profile, const ws_metric_t *metric,
                                         uint32_t id) {

@@ -8,6 +8,7 @@
 #include "analysis/table.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
+#include "cli/notes.h"
 #include "output/text/summary.h"
 #include "resolve/own.h"
 

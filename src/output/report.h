@@ -33,8 +33,9 @@ WS_MUST_USE ws_status_t ws_report_json(const ws_profile_t *profile,
 WS_MUST_USE ws_status_t ws_report_html(const ws_profile_t *profile,
                                        const ws_report_options_t *options, FILE *stream);
 // The same, with a switch to the code of `own_files` if the profile has both that and other code.
-// It then leaves the profile and the files as ws_keep_own_code does.
+// It then leaves the profile and the files as ws_keep_own_code does. `own_note` may be NULL.
 WS_MUST_USE ws_status_t ws_report_html_with_own_code(ws_profile_t *profile, ws_key_set_t *own_files,
+                                                     const char *own_note,
                                                      const ws_report_options_t *options,
                                                      FILE *stream);
 // Needs the executions of blocks.

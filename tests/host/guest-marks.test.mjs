@@ -75,7 +75,7 @@ test('what counts cannot tell is refused', () => {
   const profile = counted('blocks', 'whole', 10, 1);
   assert.match(refusalOf(profile, '1ms..'), /counts are known only at marks/);
   assert.match(refusalOf(profile, 'a..b', '--sort', 'order'), /order/);
-  assert.match(refusalOf(counted('order', 'whole', 10, 1), 'a..b'), /use --count calls/);
+  assert.match(refusalOf(counted('order', 'whole', 10, 1), 'a..b'), /count all calls instead/);
 });
 
 test('a region that a trap cut short is left out, and the header says so', () => {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/filter/part.h"
+#include "analysis/metrics.h"
 
 // Counters are read at marks alone, and only by the thread that they belong to.
 static ws_status_t divide_counts(ws_divided_runs_t *runs, ws_module_counts_t *counts) {
@@ -48,7 +49,8 @@ static const char *obstacle(const ws_between_t *between, const ws_metric_t *metr
       metric->run < between->runs.count ? &between->runs.items[metric->run] : &unknown;
   bool is_timed = metric->timed_total == metric->total && metric->aggregation == WS_SUM &&
                   (metric->total || metric->accuracy == WS_SAMPLED);
-  if (runs->kind == WS_COUNT_ORDER) return "--count order sees only first calls; use --count calls";
+  if (runs->kind && !strcmp(metric->unit, WS_FUNCTIONS_UNIT))
+    return "it sees only first calls; count all calls instead";
   if (!runs->kind && !is_timed) return "its values have no times";
   if (runs->kind &&
       (bounds->from.is_time || bounds->to.is_time || !(bounds->from.mark || bounds->to.mark))) {
@@ -92,6 +94,15 @@ static void write_bound(ws_writer_t *text, const char *word, const ws_bound_t *b
   ws_write_format(text, " %s %s%.*s%s", word, quote, WS_BYTES_ARGUMENTS(name), quote);
 }
 
+// Whether any metric of the chosen one's runs does.
+static bool sees_inside_functions(const ws_profile_t *profile) {
+  for (size_t i = 0; i < profile->metrics.count; i++) {
+    const ws_metric_t *metric = &profile->metrics.items[i];
+    if (metric->run == profile->metric->run && ws_knows_lines(metric)) return true;
+  }
+  return false;
+}
+
 static void describe(const ws_between_t *between, const ws_profile_t *profile, uint64_t whole,
                      ws_writer_t *text) {
   const ws_metric_t *metric = profile->metric;
@@ -114,7 +125,7 @@ static void describe(const ws_between_t *between, const ws_profile_t *profile, u
   if (runs->has_other_counts) {
     ws_write_format(text, " Left out: the counts of threads that did not set these marks.");
   }
-  if (runs->kind == WS_COUNT_CALLS && between->bounds.from.mark) {
+  if (runs->kind && !sees_inside_functions(profile) && between->bounds.from.mark) {
     ws_write_format(text, " A function has run only if it was called in that part.");
   }
 }

@@ -65,7 +65,7 @@ static void list_marks(const ws_profile_t *profile, ws_writer_t *text) {
   if (count) return;
   ws_write_format(text,
                   "it has no marks: `record` sees those of performance.mark and console.time, and "
-                  "`run` and `record --count` those of wasmscope/guest.h");
+                  "`run`, or `record` when it counts, those of wasmscope/guest.h");
 }
 
 static ws_status_t unknown(const ws_profile_t *profile, ws_bytes_t bound, const char *complaint) {

@@ -107,13 +107,13 @@ static ws_status_t keep_own_levels(ws_profile_t *profile, const owner_t *owner,
                                    const ws_position_t **inout_position) {
   const ws_position_t *first = ws_first_position(function);
   const ws_position_t *levels[WS_CHAIN_LIMIT + 1];
-  size_t count = 0;
-  for (const ws_position_t *at = *inout_position; at && count < WS_COUNT_OF(levels);
+  size_t depth = 0;
+  for (const ws_position_t *at = *inout_position; at && depth < WS_COUNT_OF(levels);
        at = at->inlined_at) {
-    if (!at->inlined_at || is_own_level(owner, function, at)) levels[count++] = at;
+    if (!at->inlined_at || is_own_level(owner, function, at)) levels[depth++] = at;
   }
-  for (*inout_position = NULL; count > 0;) {
-    ws_position_t level = *levels[--count];
+  for (*inout_position = NULL; depth > 0;) {
+    ws_position_t level = *levels[--depth];
     if (!*inout_position && first && !is_own_line(owner, &level) &&
         (!ws_has_line(&level) || is_own_line(owner, first))) {
       level = (ws_position_t){.file = first->file, .function = first->function};
@@ -293,19 +293,6 @@ static ws_status_t rebuild(rebuilder_t *rebuilder, size_t frame_count, size_t no
     function->has_counts &= is_own_level(&rebuilder->owner, function, NULL);
   }
   return WS_OK;
-}
-
-ws_status_t ws_note_uncharged(ws_profile_t *profile) {
-  if (!profile->own_files.count) return WS_OK;
-  if (!profile->metric->has_stacks) {
-    return ws_profile_add_note(
-        profile,
-        "Without stacks, only inlined library code can be charged to a line; the rest "
-        "is " WS_LIBRARY_FUNCTION ". Samples and --count stacks know its callers.");
-  }
-  if (ws_knows_lines(profile->metric)) return ws_note_unseen_lines(profile);
-  return ws_profile_add_note(
-      profile, "Values of whole functions belong to the file of a function's first line.");
 }
 
 ws_status_t ws_keep_own_code(ws_profile_t *profile, ws_key_set_t *files) {

@@ -13,9 +13,6 @@
 // library's calls are not its caller's.
 WS_MUST_USE ws_status_t ws_keep_own_code(ws_profile_t *profile, ws_key_set_t *files);
 
-// After that, says what could not be charged. Coverage charges nothing, and has no use for it.
-WS_MUST_USE ws_status_t ws_note_uncharged(ws_profile_t *profile);
-
 // How the chosen metric divides between these files and the rest.
 typedef struct ws_own_shares_t {
   uint64_t own;

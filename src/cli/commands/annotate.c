@@ -1,12 +1,12 @@
 #include "output/text/annotate/annotate.h"
 
-#include "analysis/filter/own.h"
 #include "analysis/metrics.h"
 #include "cli/commands.h"
 #include "cli/filters.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
 #include "cli/needs.h"
+#include "cli/notes.h"
 #include "cli/view_output.h"
 #include "resolve/disk.h"
 

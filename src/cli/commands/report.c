@@ -2,13 +2,13 @@
 
 #include <unistd.h>
 
-#include "analysis/filter/own.h"
 #include "cli/commands.h"
 #include "cli/coverage_gate.h"
 #include "cli/filters.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
 #include "cli/needs.h"
+#include "cli/notes.h"
 #include "cli/records.h"
 #include "cli/view_output.h"
 #include "interop/wasm_split/export.h"
@@ -148,7 +148,9 @@ static ws_status_t write_page(ws_profile_t *profile, const ws_report_options_t *
                               FILE *stream) {
   ws_key_set_t files = {0};
   ws_status_t status = profile->own_files.count ? WS_OK : ws_find_own_files(profile, NULL, &files);
-  if (!status) status = ws_report_html_with_own_code(profile, &files, options, stream);
+  if (!status)
+    status = ws_report_html_with_own_code(profile, &files, ws_uncharged_note(profile->metric),
+                                          options, stream);
   ws_key_set_release(&files);
   return status;
 }

@@ -153,7 +153,8 @@ ws_status_t ws_report_html(const ws_profile_t *profile, const ws_report_options_
 }
 
 ws_status_t ws_report_html_with_own_code(ws_profile_t *profile, ws_key_set_t *own_files,
-                                         const ws_report_options_t *options, FILE *stream) {
+                                         const char *own_note, const ws_report_options_t *options,
+                                         FILE *stream) {
   ws_own_shares_t shares = {0};
   if (own_files->count) WS_TRY(ws_own_shares_find(profile, own_files, &shares));
   if (!(shares.own + shares.charged) || !(shares.charged + shares.uncharged))
@@ -161,7 +162,7 @@ ws_status_t ws_report_html_with_own_code(ws_profile_t *profile, ws_key_set_t *ow
   ws_writer_t blocks = {0};
   ws_status_t status = write_blocks(profile, options, false, &blocks);
   if (!status) status = ws_keep_own_code(profile, own_files);
-  if (!status) status = ws_note_uncharged(profile);
+  if (!status && own_note) status = ws_profile_add_note(profile, "%s", own_note);
   if (!status) status = write_blocks(profile, options, true, &blocks);
   return finish(&blocks, status, stream);
 }
