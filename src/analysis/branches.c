@@ -1,5 +1,6 @@
-#include "analysis/branches.h"
-
+// The branches of the source: without the checks that a compiler adds, and with one for the copies
+// of a branch in several modules.
+#include "analysis/coverage.h"
 #include "wasm/instruction.h"
 
 // How far a check's failing side is followed to its call.

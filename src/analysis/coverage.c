@@ -1,6 +1,5 @@
 #include "analysis/coverage.h"
 
-#include "analysis/branches.h"
 #include "wasm/executed.h"
 
 // What has been passed up a position's inline chain, so that each chain is followed at most twice.

@@ -57,6 +57,8 @@ typedef struct ws_coverage_t {
 
 // Release the coverage also after a failure.
 WS_MUST_USE ws_status_t ws_coverage_make(const ws_profile_t *profile, ws_coverage_t *out_coverage);
+// A step of that: sets `branches` and `arms_run` from `forks`.
+WS_MUST_USE ws_status_t ws_find_branches(const ws_profile_t *profile, ws_coverage_t *coverage);
 void ws_coverage_release(ws_coverage_t *coverage);
 
 // Whether another module's copy of the function stands for it.

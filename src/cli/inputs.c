@@ -151,13 +151,12 @@ ws_status_t ws_protect_inputs(const ws_arguments_t *arguments, size_t operand_co
   return ws_protect_program_files(output);
 }
 
-static ws_status_t choose_clock(const ws_arguments_t *arguments, ws_profile_t *profile) {
-  if (!ws_argument_given(arguments, "clock")) return WS_OK;
+static ws_status_t choose_clock(ws_profile_t *profile, bool is_wall) {
   const ws_metric_t *wall = ws_profile_find_metric(profile, WS_WALL_METRIC);
   if (!wall && !ws_profile_find_metric(profile, WS_CPU_METRIC)) {
     return ws_error("--clock needs samples, and this profile has counts, not time");
   }
-  if (ws_argument_choice(arguments, "clock", 0) != 1) return WS_OK;
+  if (!is_wall) return WS_OK;
   if (!wall) {
     return ws_error(
         "--clock wall needs samples of threads that wait, and this profile has only CPU time");
@@ -170,7 +169,9 @@ ws_status_t ws_load_profile(const ws_arguments_t *arguments, const char *path,
                             const char *module_option, bool with_timeline,
                             ws_profile_t **out_profile) {
   const char *metric = ws_argument_text(arguments, "metric", NULL);
-  if (ws_argument_given(arguments, "clock") && metric) {
+  bool has_clock = ws_argument_given(arguments, "clock");
+  bool is_wall = ws_argument_choice(arguments, "clock", 0) == 1;
+  if (has_clock && metric) {
     ws_usage_error(arguments, "--clock cannot go with --metric");
   }
   ws_inputs_t inputs;
@@ -182,7 +183,7 @@ ws_status_t ws_load_profile(const ws_arguments_t *arguments, const char *path,
   if (!status && module_option) status = add_modules(arguments, module_option, &inputs);
   if (!status) status = ws_profile_open(path, &inputs.open, out_profile);
   ws_inputs_release(&inputs);
-  if (!status) status = choose_clock(arguments, *out_profile);
+  if (!status && has_clock) status = choose_clock(*out_profile, is_wall);
   if (!status) {
     status = ws_status_prefix(ws_apply_filters(arguments, &between, *out_profile), "%s", path);
   }

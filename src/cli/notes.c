@@ -23,5 +23,14 @@ const char *ws_uncharged_note(const ws_metric_t *metric) {
 
 ws_status_t ws_note_uncharged(ws_profile_t *profile) {
   const char *note = profile->own_files.count ? ws_uncharged_note(profile->metric) : NULL;
-  return note ? ws_profile_add_note(profile, "%s", note) : WS_OK;
+  if (note) return ws_profile_add_note(profile, "%s", note);
+  for (size_t i = 0; profile->own_files.count && i < profile->metrics.count; i++) {
+    const ws_metric_t *metric = &profile->metrics.items[i];
+    if (metric->has_stacks || !ws_knows_lines(metric)) continue;
+    WS_TRY(ws_profile_add_note(
+        profile,
+        "The metric '%s' has no stacks, so it leaves called libraries in " WS_LIBRARY_FUNCTION ".",
+        metric->name));
+  }
+  return WS_OK;
 }

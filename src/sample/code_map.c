@@ -3,8 +3,6 @@
 #include <search.h>
 #include <stdlib.h>
 
-#include "sample/host.h"
-
 // Regions that overlap are equal.
 static int compare(const void *left, const void *right) {
   const ws_region_t *a = left;
@@ -31,7 +29,7 @@ ws_status_t ws_code_map_add(ws_code_map_t *map, const ws_region_t *region) {
   ws_region_t *copy = malloc(sizeof *copy);
   if (!copy) return ws_out_of_memory();
   *copy = *region;
-  map->is_worth_scanning |= region->host && region->host->find_live_frame;
+  map->is_worth_scanning |= region->is_worth_scanning;
   map->has_wasm |= region->is_wasm;
   if (tsearch(copy, &map->tree, compare)) return WS_OK;
   free(copy);

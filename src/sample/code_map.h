@@ -12,6 +12,7 @@ typedef struct ws_region_t {
   struct ws_host_t *host;  // Which names its frames.
   bool is_wasm;            // Rather than JavaScript, or a stub of the engine.
   bool is_stub;            // It may run without a frame of its own, anywhere in it.
+  bool is_worth_scanning;  // Its host has `find_live_frame`.
   // A copy of the code, or NULL to have it read from the process. From it the unwinder sees
   // whether the innermost frame is still being built, or already gone.
   const uint8_t *code;
@@ -24,7 +25,7 @@ typedef struct ws_region_t {
 typedef struct ws_code_map_t {
   void *tree;
   bool has_wasm;           // Now or earlier. A host may also set it.
-  bool is_worth_scanning;  // It has had a region whose host has `find_live_frame`.
+  bool is_worth_scanning;  // It has had such a region.
   // A host sets this if it may hear of code only after that has run. It then gets a last tick,
   // without registers, at the end of the process, and must name steps without their neighbours.
   struct ws_host_t *late_host;

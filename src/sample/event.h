@@ -16,8 +16,6 @@ typedef enum ws_event_kind_t {
   WS_EVENT_LOST_EVENTS,  // Of the other kinds.
 } ws_event_kind_t;
 
-enum { WS_THREAD_NAME_SIZE = 16 };
-
 // Borrowed.
 typedef struct ws_source_event_t {
   ws_event_kind_t kind;

@@ -6,8 +6,6 @@
 #include "sample/stack.h"
 
 #define WS_UNKNOWN_CODE_NAME "[unknown code]"
-#define WS_TRUNCATED_NAME "[truncated]"
-#define WS_INCOMPLETE_NAME "[incomplete]"
 
 // Replaces the stack's frames, by at least one.
 WS_MUST_USE ws_status_t ws_name_trace(ws_native_files_t *files, const ws_trace_t *trace,

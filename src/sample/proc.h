@@ -2,8 +2,20 @@
 #ifndef WS_SAMPLE_PROC_H
 #define WS_SAMPLE_PROC_H
 
+#include <sys/types.h>
+
 #include "base/writer.h"
-#include "sample/event.h"
+
+enum { WS_THREAD_NAME_SIZE = 16 };
+
+// Executable memory.
+typedef struct ws_mapping_t {
+  uint64_t start;
+  uint64_t size;
+  uint64_t file_offset;
+  uint64_t inode;
+  const char *path;  // As the kernel gives it, such as "[vdso]". "" for anonymous memory.
+} ws_mapping_t;
 
 // Opens one of a thread's files, such as "stat". -1 if it cannot.
 int ws_proc_open(pid_t thread, const char *name);

@@ -6,17 +6,9 @@
 
 #include "base/vector.h"
 #include "sample/code_map.h"
+#include "sample/proc.h"
 
 enum { WS_HOST_LIMIT = 4 };
-
-// Executable memory.
-typedef struct ws_mapping_t {
-  uint64_t start;
-  uint64_t size;
-  uint64_t file_offset;
-  uint64_t inode;
-  const char *path;  // As the kernel gives it, such as "[vdso]". "" for anonymous memory.
-} ws_mapping_t;
 
 typedef struct ws_process_t {
   pid_t id;

@@ -1,7 +1,5 @@
 #include "sample/stack.h"
 
-#include "sample/naming.h"
-
 ws_status_t ws_stack_named_frame(ws_stack_t *stack, ws_function_kind_t kind, const char *name,
                                  uint32_t *out_frame) {
   uint32_t function = 0;

@@ -6,6 +6,9 @@
 #include "sample/process.h"
 #include "sample/tick.h"
 
+#define WS_TRUNCATED_NAME "[truncated]"
+#define WS_INCOMPLETE_NAME "[incomplete]"
+
 // One machine frame.
 typedef struct ws_trace_step_t {
   uint64_t address;     // The pc, or in a caller the return address less one.

@@ -108,6 +108,12 @@ test('a made-up metric is in pprof', (t) => {
   assert.match(stdout, /750\S* +75.00% .* grind/);
 });
 
+test('the header and a diff say how many runs were added up', () => {
+  const twice = merged(counted, counted);
+  assert.match(view('report', twice), / calls; 2 runs; /);
+  assert.match(view('diff', twice, counted), /different numbers of runs \(old: 2; new: 1\)/);
+});
+
 test('an unknown metric is refused with those that there are', () => {
   const { status, stderr } = attempt(command, ['report', counted, '--metric', 'cpu']);
   assert.equal(status, 1);

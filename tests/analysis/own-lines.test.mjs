@@ -50,9 +50,12 @@ test('so does that of an Emscripten library under Node', (t) => {
     EM_BINARYEN_ROOT: path.join(wasmOpt, '../..'),
   };
   const library = path.join(scratch(), 'search.cjs');
-  const flags = ['-O2', '-g', '-sMODULARIZE', '-sEXPORTED_FUNCTIONS=_search'];
-  // The first build on a machine compiles Emscripten's libraries.
-  run(compiler, [...flags, sourceOf('search.cpp'), '-o', library], { env, timeout: 900_000 });
+  const object = path.join(scratch(), 'search.o');
+  run(compiler, ['-O2', '-g', '-c', sourceOf('search.cpp'), '-o', object], { env });
+  // Linking at -O2 would run wasm-opt, which can die of the DWARF in conda-forge's libc++, whose
+  // paths are patched when it is installed. The first build on a machine compiles other libraries.
+  const flags = ['-O1', '-g', '-sMODULARIZE', '-sEXPORTED_FUNCTIONS=_search'];
+  run(compiler, [...flags, object, '-o', library], { env, timeout: 900_000 });
   const script = `require(${JSON.stringify(library)})().then((it) => it._search(8000))`;
   const place = `search.cpp:${lineOf('search.cpp', 'std::find')}`;
   assertLeadsTo(place, 'record', ['--', node, '-e', script]);

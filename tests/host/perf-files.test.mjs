@@ -125,3 +125,10 @@ testEachSampler('an engine that names only functions costs another none of its l
 testEachSampler('an engine that ends before its first sample leaves no file either', (way) => {
   recordEngine(way, [nativeProgram('shapes'), 'nothing']);
 });
+
+testEachSampler('an argument that is named bun is not run', (way) => {
+  const bun = path.join(scratch(), 'bun');
+  fs.writeFileSync(bun, '#!/bin/sh\ntouch "$0.ran"\n', { mode: 0o755 });
+  assert.equal(recordWith(way, ['true', bun]).status, 0);
+  assert.ok(!fs.existsSync(`${bun}.ran`));
+});

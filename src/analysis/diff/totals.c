@@ -1,4 +1,5 @@
 // Checks that two profiles can be compared, and compares them as wholes.
+#include <inttypes.h>
 #include <math.h>
 
 #include "analysis/diff/match.h"
@@ -88,6 +89,17 @@ static ws_status_t note_endings(ws_diff_t *diff) {
                                       old, new));
 }
 
+static ws_status_t note_run_counts(ws_diff_t *diff) {
+  uint64_t old = diff->sides[WS_OLD].profile->run->count,
+           new = diff->sides[WS_NEW].profile->run->count;
+  if (!old || !new || old == new) return WS_OK;
+  return ws_diff_note(diff,
+                      ws_arena_format(&diff->text,
+                                      "The profiles add up different numbers of runs (old: %" PRIu64
+                                      "; new: %" PRIu64 ").",
+                                      old, new));
+}
+
 ws_status_t ws_diff_make(const char *const paths[WS_SIDE_COUNT],
                          ws_profile_t *const profiles[WS_SIDE_COUNT], ws_diff_t *out_diff) {
   ws_diff_t *diff = out_diff;
@@ -103,6 +115,7 @@ ws_status_t ws_diff_make(const char *const paths[WS_SIDE_COUNT],
   }
   WS_TRY(check_units(diff));
   WS_TRY(note_endings(diff));
+  WS_TRY(note_run_counts(diff));
   WS_TRY(choose_unit(diff));
   ws_change_weigh(diff, &diff->total);
   for (int side = 0; side < WS_SIDE_COUNT; side++) {

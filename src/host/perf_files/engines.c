@@ -96,16 +96,20 @@ static bool is_new_enough(const char *bun) {
   return has_answer && isdigit((unsigned char)*version) && strverscmp(version, FIRST_BUN) >= 0;
 }
 
-// The first word that names Bun, also inside a shell's command. The caller frees it.
+// The first word that names Bun, also inside a shell's command. It will be run, so a path counts
+// only where it is a command, and not as an argument. The caller frees it.
 static char *find_bun(char *const *argv) {
   static const char separators[] = " \t\n;&|()'\"";
-  for (; *argv; argv++) {
+  for (char *const *first = argv; *argv; argv++) {
+    bool is_command = argv == first || strcmp(argv[-1], "-c") == 0 || strcmp(*first, "env") == 0;
     for (const char *at = *argv; *(at += strspn(at, separators));) {
       ws_bytes_t word = {(const uint8_t *)at, strcspn(at, separators)};
       ws_bytes_t folder = word;
       ws_bytes_t name = cut_last(&folder, '/');
+      bool may_run = is_command || !name.data;
       if (!name.data) name = word;
-      if (ws_bytes_are(name, "bun") || ws_bytes_are(name, "bunx")) return strndup(at, word.size);
+      if (may_run && (ws_bytes_are(name, "bun") || ws_bytes_are(name, "bunx")))
+        return strndup(at, word.size);
       at += word.size;
     }
   }

@@ -57,6 +57,7 @@ static void print_other_metrics(ws_page_t *page, const ws_profile_t *profile) {
 void ws_print_totals(ws_page_t *page, const ws_profile_t *profile) {
   const ws_run_t *run = profile->run;
   print_total(page, profile);
+  if (run->count > 1) ws_page_format(page, "; %s runs", ws_count_figure(run->count).text);
   if (run->ending) ws_page_format(page, "; %s", run->ending);
   ws_page_end_line(page);
   if (run->wall_time) {

@@ -14,7 +14,7 @@
 #include <sys/xattr.h>
 
 #include "base/os/clock.h"
-#include "sample/proc.h"
+#include "sample/process.h"
 
 enum {
   // The kernel's own result for: make the call again, or give EINTR if a handler runs.

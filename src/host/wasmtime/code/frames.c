@@ -39,6 +39,7 @@ ws_region_t ws_image_region(ws_image_frames_t *frames, struct ws_host_t *host,
                        .size = frames->image.text.size,
                        .host = host,
                        .is_wasm = true,
+                       .is_worth_scanning = true,
                        .code = frames->image.text.data,
                        .data = frames};
 }

@@ -9,7 +9,7 @@
 // The parameters of the function that finds a context, and then its locals. SITE is an offset in a
 // body, and BUCKET one from the first bucket. The lookup has the same, but for the two below.
 enum { PARENT, FUNCTION, SITE, MAY_REFUSE, BUCKET, CONTEXT, FLAGS, LOCAL_COUNT };
-enum { DISPLACEMENT = SITE, TWIN = BUCKET };
+enum { DISPLACEMENT = SITE, SITELESS = BUCKET };
 // The labels around the search, as its outermost code sees them.
 enum { START_AGAIN, FOUND };
 
@@ -115,20 +115,24 @@ static uint32_t add_finder(ws_editor_t *editor, const ws_context_table_t *table)
   return ws_editor_end_function(editor, WS_I32 WS_I32 WS_I32 WS_I32, WS_I32);
 }
 
-// Takes a handle, and leaves in TWIN that of the same stack without sites. Gives whether it is
+// Takes a handle, and leaves in SITELESS that of the same stack without sites. Gives whether it is
 // known yet.
-static void read_twin(const ws_context_table_t *table, ws_writer_t *code) {
-  EMIT(code, TEE(TWIN), IS_A_CONTEXT, WITH(IF, WS_TYPE_I32));
-  EMIT(code, GET(TWIN), PLAIN_PLACE, LOAD(table->plain), TEE(TWIN), OP(ELSE), I32(1), OP(END));
+static void read_siteless(const ws_context_table_t *table, ws_writer_t *code) {
+  EMIT(code, TEE(SITELESS), IS_A_CONTEXT, WITH(IF, WS_TYPE_I32));
+  EMIT(code, GET(SITELESS), PLAIN_PLACE, LOAD(table->plain), TEE(SITELESS), OP(ELSE), I32(1),
+       OP(END));
 }
 
-// Gives PARENT its twin, and leaves that in TWIN. It starts with the outermost caller that lacks
-// one, and does not recurse, since the guest may have no stack to spare.
-static void make_twins(const ws_context_table_t *table, uint32_t finder, ws_writer_t *code) {
-  EMIT(code, LOOP, GET(PARENT), read_twin(table, code), OP(I32_EQZ), IF, GET(PARENT), SET(TWIN));
-  EMIT(code, LOOP, GET(TWIN), SET(CONTEXT), ITS_PARENT, read_twin(table, code), OP(I32_EQZ));
-  EMIT(code, IF, ITS_PARENT, SET(TWIN), WITH(BR, 1), OP(END), OP(END));
-  EMIT(code, GET(CONTEXT), PLAIN_PLACE, GET(TWIN), FIELD(FUNCTION), I32(0), I32(0), CALL(finder));
+// Gives PARENT its stack without sites, and leaves that in SITELESS. It starts with the outermost
+// caller that lacks one, and does not recurse, since the guest may have no stack to spare.
+static void make_siteless(const ws_context_table_t *table, uint32_t finder, ws_writer_t *code) {
+  EMIT(code, LOOP, GET(PARENT), read_siteless(table, code), OP(I32_EQZ), IF, GET(PARENT),
+       SET(SITELESS));
+  EMIT(code, LOOP, GET(SITELESS), SET(CONTEXT), ITS_PARENT, read_siteless(table, code),
+       OP(I32_EQZ));
+  EMIT(code, IF, ITS_PARENT, SET(SITELESS), WITH(BR, 1), OP(END), OP(END));
+  EMIT(code, GET(CONTEXT), PLAIN_PLACE, GET(SITELESS), FIELD(FUNCTION), I32(0), I32(0),
+       CALL(finder));
   EMIT(code, STORE(table->plain), WITH(BR, 1), OP(END), OP(END));
 }
 
@@ -150,8 +154,8 @@ void ws_context_lookup_add(ws_editor_t *editor, ws_context_table_t *table, uint3
   ws_writer_t *code = ws_editor_begin_function(editor, LOCAL_COUNT - MAY_REFUSE, 0);
   EMIT(code, GET(PARENT), GET(FUNCTION), WITH(GLOBAL_GET, table->site), I32(WS_SITE_STRIDE));
   EMIT(code, OP(I32_DIV_U), I32(1), CALL(finder), TEE(CONTEXT), OP(I32_EQZ), IF);
-  make_twins(table, finder, code);
-  EMIT(code, GET(TWIN), GET(FUNCTION), I32(0), I32(0), CALL(finder), TEE(CONTEXT));
+  make_siteless(table, finder, code);
+  EMIT(code, GET(SITELESS), GET(FUNCTION), I32(0), I32(0), CALL(finder), TEE(CONTEXT));
   EMIT(code, FIELD(FLAGS), I32(WS_CONTEXT_LACKS_SITES), OP(I32_OR), STORE_FIELD(FLAGS), OP(END));
   EMIT(code, fill_cache(table, outer_global, code), GET(CONTEXT));
   table->lookup_function = ws_editor_end_function(editor, WS_I32 WS_I32 WS_I32, WS_I32);
