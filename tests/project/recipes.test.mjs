@@ -66,6 +66,18 @@ test('Rust', (t) => {
   if (cargo) assertHot(follow('cargo', 'rust', cargo), 'app::heavy', 'rust/lib.rs');
 });
 
+test('wasm-bindgen', (t) => {
+  if (!['perf', 'ptrace'].map(sampler).some(isAllowed))
+    return t.skip('the kernel forbids sampling');
+  const tools = ['rustup/cargo', 'wasm-bindgen/wasm-bindgen'].map((name) => needTool(t, name));
+  if (!tools.every(Boolean)) return;
+  const { cwd, report } = follow('wasm-bindgen', 'bindgen', ...tools);
+  assert.equal(report.functions[0].name, 'app::heavy');
+  // V8's lines are approximate, so any line of the loop will do.
+  const [{ file, line }] = reportOf(path.join(cwd, 'wasmscope.prof'), '--own').lines;
+  assert.ok(path.basename(file) === 'lib.rs' && (line === 13 || line === 14), `${file}:${line}`);
+});
+
 test('Go', (t) => {
   const go = needTool(t, 'go');
   if (!go) return;

@@ -1,0 +1,1 @@
+require('./pkg/app.js').work(100_000_000);
