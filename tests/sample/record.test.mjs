@@ -22,16 +22,18 @@ function stacksTo(leaf, way, ...args) {
 }
 
 testEachSampler('threads and children count by their CPU time, and idle ones not at all', (way) => {
-  const { profile, stderr } = recordWith(way, [nativeProgram('shapes'), 'split']);
+  // With perf events, each switch between threads can move a sample from one to the other.
+  const rate = way.name === 'perf' ? 5000 : 1000;
+  const { profile, stderr } = recordWith(way, [`--rate=${rate}`, nativeProgram('shapes'), 'split']);
   const report = reportOf(profile);
   const self = (name) => report.functions.find((f) => f.name === name).self;
   const inGuest = self('first') + self('second') + self('third');
   assert.ok(inGuest > 0.9 * report.total, stderr);
-  assert.ok(Math.abs(report.total - 1600) < 160, stderr);
+  assert.ok(Math.abs(report.total / rate - 1.6) < 0.16, stderr);
   for (const [name, share] of Object.entries({ first: 50, second: 25, third: 25 })) {
     assert.ok(Math.abs((100 * self(name)) / inGuest - share) < 2, stderr);
   }
-  const busy = report.threads.filter((thread) => thread.self > 100);
+  const busy = report.threads.filter((thread) => thread.self > rate / 10);
   const [main, sleeper, child] = [
     busy[0],
     busy.find(({ name }) => name === 'sleeper'),

@@ -54,7 +54,7 @@ function assertStacksEverywhere(name, rounds, expected, module = shapes) {
 }
 
 test('prologues and epilogues lose no caller', () => {
-  assertStacksEverywhere('calls', 4e7, ['calls', 'calls middle', 'calls middle inner']);
+  assertStacksEverywhere('calls', 4e7, ['calls( middle)?', 'calls middle inner']);
 });
 
 test('tail calls that move their frames lose no caller', () => {
