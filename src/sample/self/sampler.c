@@ -142,10 +142,12 @@ static ws_status_t record(ws_sampler_t *sampler, const raw_sample_t *raw) {
   return ws_recorder_add_sample(sampler->recorder, &sample);
 }
 
-// Leaves what arrives meanwhile for the next time, so that a flush is never put off for good.
+// Also takes what arrives meanwhile, since only an empty ring starts over and so stays small. That
+// has an end, so that a flush is never put off for good.
 static ws_status_t drain(ws_sampler_t *sampler) {
-  uint64_t now = ws_clock_now(CLOCK_MONOTONIC) - sampler->start_time;
-  for (const raw_sample_t *raw; (raw = ws_ring_peek(&sampler->ring)) && raw->time <= now;) {
+  uint64_t end = ws_clock_now(CLOCK_MONOTONIC) - sampler->start_time +
+                 WS_NANOSECONDS_PER_SECOND / DRAINS_PER_SECOND;
+  for (const raw_sample_t *raw; (raw = ws_ring_peek(&sampler->ring)) && raw->time <= end;) {
     WS_TRY(record(sampler, raw));
     ws_ring_consume(&sampler->ring, size_of(raw));
   }
