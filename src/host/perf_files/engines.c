@@ -97,11 +97,13 @@ static bool is_new_enough(const char *bun) {
 }
 
 // The first word that names Bun, also inside a shell's command. It will be run, so a path counts
-// only where it is a command, and not as an argument. The caller frees it.
+// only as the command, or among the arguments of a shell or of env. The caller frees it.
 static char *find_bun(char *const *argv) {
   static const char separators[] = " \t\n;&|()'\"";
+  bool runs_its_arguments =
+      argv[0] && argv[1] && (strcmp(argv[1], "-c") == 0 || strcmp(argv[0], "env") == 0);
   for (char *const *first = argv; *argv; argv++) {
-    bool is_command = argv == first || strcmp(argv[-1], "-c") == 0 || strcmp(*first, "env") == 0;
+    bool is_command = argv == first || runs_its_arguments;
     for (const char *at = *argv; *(at += strspn(at, separators));) {
       ws_bytes_t word = {(const uint8_t *)at, strcspn(at, separators)};
       ws_bytes_t folder = word;

@@ -135,6 +135,8 @@ int main(int argc, char **argv) {
   if (strcmp(shape, "deep") == 0) descend((int)number);
   if (strcmp(shape, "kernel") == 0) {
     int file = open("/dev/urandom", O_RDONLY);
+    // Without one sample outside the kernel, no wasm would be seen to run.
+    FOR_CPU_SECONDS(0.015) first();
     FOR_CPU_SECONDS(1) reading(file);
   }
   if (strcmp(shape, "sleep") == 0) usleep((useconds_t)(number * 1e6));
