@@ -15,6 +15,7 @@ enum { WS_METRIC_LIMIT = 64 };
 typedef enum ws_aggregation_t {
   WS_SUM,
   WS_LEVEL,  // Such as live bytes: it adds up over stacks, and a run's last reading stands.
+  WS_PEAK,   // A level when its total was highest. Of several runs of a module, the highest stands.
 } ws_aggregation_t;
 
 // The finest place that a metric knows.
@@ -38,6 +39,7 @@ typedef enum ws_accuracy_t {
 // The units of metrics that say how often a function was entered, and whether it was.
 #define WS_CALLS_UNIT "calls"
 #define WS_FUNCTIONS_UNIT "functions"
+#define WS_BYTES_UNIT "bytes"
 
 // By node. The last ones may be absent.
 typedef WS_VECTOR(uint64_t) ws_sums_t;
@@ -58,7 +60,12 @@ typedef struct ws_metric_t {
   bool has_stacks;  // If not, its values are on outermost frames, and inclusive ones are unknown.
   // Of places within a function it knows only its calls. Its own value is the whole function's.
   bool knows_only_calls;
-  bool is_complete;  // The profile lists every function for it, so a value of 0 is a finding.
+  bool is_complete;    // The profile lists every function for it, so a value of 0 is a finding.
+  bool counts_faults;  // Each one is a mistake in the program, such as a double free.
+  // For a level or a peak: how many runs or instances were read, or 0 if unknown.
+  uint64_t part_count;
+  // For a level whose values are what stacks gained in a part of the run: what the others lost.
+  uint64_t fall;
 
   // The profile keeps the rest.
   uint32_t id;

@@ -45,6 +45,7 @@ void ws_profile_destroy(ws_profile_t *profile) {
   WS_RELEASE(&profile->nodes);
   WS_RELEASE(&profile->timeline);
   WS_RELEASE(&profile->marks);
+  WS_RELEASE(&profile->series);
   WS_RELEASE(&profile->notes);
   WS_RELEASE(&profile->warnings);
   json_decref(profile->details);

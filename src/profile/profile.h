@@ -7,6 +7,7 @@
 #include "base/isa.h"
 #include "profile/counts.h"
 #include "profile/metric.h"
+#include "profile/series.h"
 #include "profile/sources.h"
 #include "symbols/position.h"
 
@@ -176,6 +177,7 @@ typedef struct ws_profile_t {
   bool keeps_timeline;
   WS_VECTOR(ws_event_t) timeline;  // By rising time, once it is sorted.
   WS_VECTOR(ws_mark_t) marks;
+  WS_VECTOR(ws_series_t) series;
   WS_VECTOR(const char *) notes;     // What the profile could not see, one sentence each.
   WS_VECTOR(const char *) warnings;  // What the values leave out.
   bool is_narrowed;                  // To a part of its run.
@@ -284,6 +286,8 @@ WS_MUST_USE ws_status_t ws_profile_add_mark(ws_profile_t *profile, ws_mark_t mar
 WS_MUST_USE ws_status_t ws_profile_end_marks(ws_profile_t *profile, size_t first,
                                              uint64_t last_time, ws_run_t *inout_run);
 void ws_profile_sort_timeline(ws_profile_t *profile);
+// Copies its text and its points. Fails if those break the rules of ws_series_t.
+WS_MUST_USE ws_status_t ws_profile_add_series(ws_profile_t *profile, const ws_series_t *series);
 
 // NULL if there is none of this name.
 const ws_metric_t *ws_profile_find_metric(const ws_profile_t *profile, const char *name);

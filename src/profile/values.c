@@ -63,6 +63,7 @@ static ws_status_t combine(ws_metric_t *sum, const ws_metric_t *metric) {
   if (metric->accuracy > sum->accuracy) sum->accuracy = metric->accuracy;
   if (metric->rate != sum->rate) sum->rate = 0;
   sum->is_complete &= metric->is_complete;
+  sum->counts_faults |= metric->counts_faults;
   return WS_OK;
 }
 
@@ -146,6 +147,25 @@ ws_status_t ws_profile_end_marks(ws_profile_t *profile, size_t first, uint64_t l
     WS_TRY(add_up(&marks[i].run_end, inout_run->wall_time));
   }
   return WS_OK;
+}
+
+ws_status_t ws_profile_add_series(ws_profile_t *profile, const ws_series_t *series) {
+  size_t width = 1 + series->line_count, count = series->point_count * width;
+  for (size_t i = 0; i < count; i++) {
+    if (series->points[i] > INT64_MAX) return ws_error("a total is larger than 2^63 - 1");
+    if (i >= width && i % width == 0 && series->points[i] < series->points[i - width])
+      return ws_error("the points of a series are out of order");
+  }
+  if (count == 0) return WS_OK;
+  ws_series_t copy = *series;
+  const char **texts[] = {&copy.method, &copy.axis, &copy.unit};
+  for (size_t i = 0; i < WS_COUNT_OF(texts); i++) WS_TRY(ws_profile_keep_text(profile, texts[i]));
+  for (size_t i = 0; i < copy.line_count; i++)
+    WS_TRY(ws_profile_keep_text(profile, &copy.names[i]));
+  uint64_t *points = ws_arena_array(&profile->arena, count, sizeof *points);
+  if (!points) return ws_out_of_memory();
+  copy.points = memcpy(points, series->points, count * sizeof *points);
+  return WS_PUSH(&profile->series, copy);
 }
 
 static int compare_events(const void *first, const void *second) {

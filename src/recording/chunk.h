@@ -20,6 +20,7 @@
   X(STACKS, stacks, "stks", 1)         \
   X(VALUES, values, "vals", 1)         \
   X(MARK, mark, "mark", 1)             \
+  X(SERIES, series, "sers", 1)         \
   X(LOST, lost, "lost", 1)             \
   X(GAP, gap, "gaps", 1)               \
   X(NOTE, note, "note", 1)             \
@@ -57,7 +58,7 @@ enum { WS_CHUNK_FIELD_SIZE = 4, WS_CHUNK_FRAMING_SIZE = 20 };
 #define WS_CHUNK_MAGIC "wasmscope\r\n"
 
 // The flags of a metric chunk, of a runs chunk and of a counts chunk.
-enum { WS_METRIC_HAS_STACKS = 1, WS_METRIC_IS_COMPLETE = 2 };
+enum { WS_METRIC_HAS_STACKS = 1, WS_METRIC_IS_COMPLETE = 2, WS_METRIC_COUNTS_FAULTS = 4 };
 enum { WS_RUNS_ARE_CUT_OFF = 1, WS_RUNS_HAVE_GAPS = 2 };
 enum { WS_COUNTS_INEXACT = 1, WS_COUNTS_SHARE_MEMORY = 2, WS_COUNTS_MAY_BE_TOO_HIGH = 4 };
 

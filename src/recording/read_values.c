@@ -5,6 +5,9 @@
 enum { DEPTH_LIMIT = 16384 };
 static const char too_deep[] = "a stack is deeper than the limit of 16384 frames";
 
+// Of names and units, which views repeat.
+enum { TEXT_LIMIT = 64 };
+
 ws_status_t ws_read_metric_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
   ws_read_next_number(reader, file->part.metrics.count);
   ws_metric_t metric = {0};
@@ -19,8 +22,7 @@ ws_status_t ws_read_metric_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
   uint32_t flags = ws_read_u32(reader);
   metric.has_stacks = flags & WS_METRIC_HAS_STACKS;
   metric.is_complete = flags & WS_METRIC_IS_COMPLETE;
-  // Views repeat both in each row.
-  enum { TEXT_LIMIT = 64 };
+  metric.counts_faults = flags & WS_METRIC_COUNTS_FAULTS;
   if (!metric.name || !metric.unit || strlen(metric.name) > TEXT_LIMIT ||
       strlen(metric.unit) > TEXT_LIMIT) {
     ws_reader_fail(reader, "a metric's name and unit must have 1 to 64 bytes");
@@ -224,6 +226,37 @@ ws_status_t ws_read_mark_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
   WS_TRY(ws_reader_status(reader));
   mark.thread = file->part.threads.items[thread];
   return ws_profile_add_mark(file->profile, mark);
+}
+
+static ws_status_t read_label(ws_file_reader_t *file, ws_reader_t *reader, const char **out_text) {
+  WS_TRY(ws_read_text(file, reader, out_text));
+  if (strlen(*out_text) > TEXT_LIMIT) ws_reader_fail(reader, "a name has more than 64 bytes");
+  return WS_OK;
+}
+
+ws_status_t ws_read_series_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
+  ws_series_t series = {.module = ws_read_module_id(file, reader)};
+  WS_TRY(ws_read_text(file, reader, &series.method));
+  WS_TRY(read_label(file, reader, &series.axis));
+  WS_TRY(read_label(file, reader, &series.unit));
+  series.line_count = ws_read_u32(reader);
+  if (series.line_count == 0 || series.line_count > WS_SERIES_LINE_LIMIT) {
+    ws_reader_fail(reader, "a series must have 1 to 4 lines");
+  }
+  WS_TRY(ws_reader_status(reader));
+  for (size_t i = 0; i < series.line_count; i++) WS_TRY(read_label(file, reader, &series.names[i]));
+  size_t width = 1 + series.line_count;
+  series.point_count = ws_read_count(reader, width);
+  WS_VECTOR(uint64_t) points = {0};
+  WS_TRY(WS_RESIZE(&points, series.point_count * width));
+  for (size_t i = 0; i < points.count; i++) {
+    if (i >= width && i % width == 0) points.items[i] = points.items[i - width];
+    ws_add_up(reader, &points.items[i], ws_read_u64(reader));
+  }
+  series.points = points.items;
+  ws_status_t status = reader->error ? WS_OK : ws_profile_add_series(file->profile, &series);
+  WS_RELEASE(&points);
+  return status;
 }
 
 ws_status_t ws_finish_values(ws_file_reader_t *file) {

@@ -58,6 +58,8 @@ static ws_status_t save_values(const ws_profile_t *profile, ws_chunk_writer_t *w
     WS_TRY(save_untimed(profile, &profile->metrics.items[i], writer));
   }
   for (size_t i = 0; i < profile->marks.count; i++) ws_put_mark(writer, profile->marks.items[i]);
+  for (size_t i = 0; i < profile->series.count; i++)
+    ws_put_series(writer, &profile->series.items[i]);
   for (size_t i = 0; i < profile->runs.count; i++) ws_put_runs(writer, &profile->runs.items[i]);
   return WS_OK;
 }

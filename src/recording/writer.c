@@ -3,12 +3,12 @@
 // A reader holds about one chunk at a time.
 enum { BATCH_SIZE = 64 * 1024 };
 
-typedef struct ws_series_t {
+typedef struct ws_thread_samples_t {
   ws_writer_t items;
   uint64_t count;
   uint64_t time;              // Of the last sample.
   WS_VECTOR(uint32_t) stack;  // Of the last sample in `items`.
-} series_t;
+} thread_samples_t;
 
 // False, and remembered, if memory ran out.
 static bool succeeds(ws_chunk_writer_t *writer, ws_status_t status) {
@@ -100,15 +100,15 @@ static uint32_t end_item(ws_chunk_writer_t *writer, ws_chunk_type_t type) {
 static void close_samples(ws_chunk_writer_t *writer) {
   for (size_t i = 0; i < writer->busy_threads.count; i++) {
     uint32_t thread = writer->busy_threads.items[i];
-    series_t *series = &writer->series.items[thread];
+    thread_samples_t *samples = &writer->samples.items[thread];
     if (thread != writer->thread) {
       ws_write_uleb(&writer->payload, writer->thread = thread);
       put_chunk(writer, WS_CHUNK_THREAD);
     }
-    close_batch(writer, WS_CHUNK_SAMPLES, &series->items, &series->count);
+    close_batch(writer, WS_CHUNK_SAMPLES, &samples->items, &samples->count);
     // Threads come and go, so none keeps memory between chunks.
-    ws_writer_release(&series->items);
-    WS_RELEASE(&series->stack);
+    ws_writer_release(&samples->items);
+    WS_RELEASE(&samples->stack);
   }
   writer->busy_threads.count = writer->sample_bytes = 0;
 }
@@ -133,11 +133,11 @@ size_t ws_chunk_writer_size(const ws_chunk_writer_t *writer) {
 void ws_chunk_writer_release(ws_chunk_writer_t *writer) {
   ws_writer_release(&writer->chunks);
   for (size_t i = 0; i < WS_CHUNK_UNKNOWN; i++) ws_writer_release(&writer->batches[i].items);
-  for (size_t i = 0; i < writer->series.count; i++) {
-    ws_writer_release(&writer->series.items[i].items);
-    WS_RELEASE(&writer->series.items[i].stack);
+  for (size_t i = 0; i < writer->samples.count; i++) {
+    ws_writer_release(&writer->samples.items[i].items);
+    WS_RELEASE(&writer->samples.items[i].stack);
   }
-  WS_RELEASE(&writer->series);
+  WS_RELEASE(&writer->samples);
   WS_RELEASE(&writer->busy_threads);
   ws_key_set_release(&writer->strings);
   ws_key_set_release(&writer->positions);
@@ -187,7 +187,8 @@ uint32_t ws_put_metric(ws_chunk_writer_t *writer, const ws_metric_t *metric) {
   PUT_NUMBERS(&writer->payload, metric->aggregation, metric->resolution, metric->accuracy,
               metric->rate,
               (metric->has_stacks ? WS_METRIC_HAS_STACKS : 0U) |
-                  (metric->is_complete ? WS_METRIC_IS_COMPLETE : 0U));
+                  (metric->is_complete ? WS_METRIC_IS_COMPLETE : 0U) |
+                  (metric->counts_faults ? WS_METRIC_COUNTS_FAULTS : 0U));
   put_chunk(writer, WS_CHUNK_METRIC);
   return id;
 }
@@ -253,29 +254,29 @@ uint32_t ws_put_frame(ws_chunk_writer_t *writer, uint32_t function, uint32_t off
 }
 
 void ws_put_sample(ws_chunk_writer_t *writer, const ws_sample_t *sample) {
-  if (sample->thread >= writer->series.count &&
-      !succeeds(writer, WS_RESIZE(&writer->series, sample->thread + 1))) {
+  if (sample->thread >= writer->samples.count &&
+      !succeeds(writer, WS_RESIZE(&writer->samples, sample->thread + 1))) {
     return;
   }
-  series_t *series = &writer->series.items[sample->thread];
+  thread_samples_t *samples = &writer->samples.items[sample->thread];
   // Times rise within a chunk, and a sample that waited for its names must keep its own.
-  if (series->count && sample->time < series->time) ws_chunk_writer_flush(writer);
-  if (!succeeds(writer, WS_RESERVE(&series->stack, sample->depth))) return;
-  if (!series->count && !succeeds(writer, WS_PUSH(&writer->busy_threads, sample->thread))) return;
-  size_t kept = 0, size = series->items.size;
-  while (kept < sample->depth && kept < series->stack.count &&
-         series->stack.items[kept] == sample->frames[kept]) {
+  if (samples->count && sample->time < samples->time) ws_chunk_writer_flush(writer);
+  if (!succeeds(writer, WS_RESERVE(&samples->stack, sample->depth))) return;
+  if (!samples->count && !succeeds(writer, WS_PUSH(&writer->busy_threads, sample->thread))) return;
+  size_t kept = 0, size = samples->items.size;
+  while (kept < sample->depth && kept < samples->stack.count &&
+         samples->stack.items[kept] == sample->frames[kept]) {
     kept++;
   }
-  uint64_t time_before = series->count++ ? series->time : 0;
-  series->time = sample->time;
-  PUT_NUMBERS(&series->items, series->time - time_before, sample->running, sample->waiting, kept,
+  uint64_t time_before = samples->count++ ? samples->time : 0;
+  samples->time = sample->time;
+  PUT_NUMBERS(&samples->items, samples->time - time_before, sample->running, sample->waiting, kept,
               sample->depth - kept);
   for (size_t i = kept; i < sample->depth; i++) {
-    ws_write_uleb(&series->items, series->stack.items[i] = sample->frames[i]);
+    ws_write_uleb(&samples->items, samples->stack.items[i] = sample->frames[i]);
   }
-  series->stack.count = sample->depth;
-  writer->sample_bytes += series->items.size - size;
+  samples->stack.count = sample->depth;
+  writer->sample_bytes += samples->items.size - size;
   if (writer->sample_bytes >= BATCH_SIZE) ws_chunk_writer_flush(writer);
 }
 
@@ -308,6 +309,23 @@ void ws_put_mark(ws_chunk_writer_t *writer, ws_mark_t mark) {
   put_text(&writer->payload, mark.method);
   PUT_NUMBERS(&writer->payload, mark.run_start, mark.run_end);
   put_chunk(writer, WS_CHUNK_MARK);
+}
+
+void ws_put_series(ws_chunk_writer_t *writer, const ws_series_t *series) {
+  ws_writer_t *payload = &writer->payload;
+  ws_write_uleb(payload, series->module);
+  put_text(payload, series->method);
+  put_text(payload, series->axis);
+  put_text(payload, series->unit);
+  ws_write_uleb(payload, series->line_count);
+  for (size_t i = 0; i < series->line_count; i++) put_text(payload, series->names[i]);
+  ws_write_uleb(payload, series->point_count);
+  for (size_t i = 0; i < series->point_count; i++) {
+    const uint64_t *point = ws_series_point(series, i);
+    ws_write_uleb(payload, point[0] - (i ? ws_series_point(series, i - 1)[0] : 0));
+    put_numbers(payload, point + 1, series->line_count);
+  }
+  put_chunk(writer, WS_CHUNK_SERIES);
 }
 
 void ws_put_note(ws_chunk_writer_t *writer, const char *text) {

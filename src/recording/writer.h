@@ -20,9 +20,9 @@ typedef struct ws_chunk_writer_t {
   ws_writer_t chunks;
   ws_batch_t batches[WS_CHUNK_UNKNOWN];  // By type. Also counts the items that have a chunk each.
   uint64_t value_time;
-  WS_VECTOR(struct ws_series_t) series;  // The samples of each thread.
-  WS_VECTOR(uint32_t) busy_threads;      // Those that have some.
-  uint32_t thread;                       // Of the last samples chunk.
+  WS_VECTOR(struct ws_thread_samples_t) samples;  // By thread.
+  WS_VECTOR(uint32_t) busy_threads;               // Those that have some.
+  uint32_t thread;                                // Of the last samples chunk.
   size_t sample_bytes;
   uint64_t lost;
   // Strings and positions are known by their addresses, so they must be interned and stay in place.
@@ -81,6 +81,7 @@ void ws_put_value(ws_chunk_writer_t *writer, ws_event_t value);
 
 // In a recording of one run, the start and the end of the mark's run are 0.
 void ws_put_mark(ws_chunk_writer_t *writer, ws_mark_t mark);
+void ws_put_series(ws_chunk_writer_t *writer, const ws_series_t *series);
 void ws_put_note(ws_chunk_writer_t *writer, const char *text);
 
 // `section_offset` is that of the code section in the module that the offsets refer to.

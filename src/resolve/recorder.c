@@ -289,6 +289,11 @@ ws_status_t ws_recorder_add_lost(ws_recorder_t *recorder, uint64_t count) {
   return ws_sink_status(&recorder->sink);
 }
 
+ws_status_t ws_recorder_add_series(ws_recorder_t *recorder, const ws_series_t *series) {
+  ws_put_series(&recorder->writer, series);
+  return flush_if_full(recorder);
+}
+
 ws_status_t ws_recorder_add_note(ws_recorder_t *recorder, const char *text) {
   ws_put_note(&recorder->writer, text);
   return flush_if_full(recorder);

@@ -85,6 +85,7 @@ WS_MUST_USE ws_status_t ws_recorder_limit_resolution(ws_recorder_t *recorder,
 
 WS_MUST_USE ws_status_t ws_recorder_add_sample(ws_recorder_t *recorder, const ws_sample_t *sample);
 WS_MUST_USE ws_status_t ws_recorder_add_lost(ws_recorder_t *recorder, uint64_t count);
+WS_MUST_USE ws_status_t ws_recorder_add_series(ws_recorder_t *recorder, const ws_series_t *series);
 WS_MUST_USE ws_status_t ws_recorder_add_note(ws_recorder_t *recorder, const char *text);
 
 // Starts to describe every function of a module, so that little is left when its counts come.
