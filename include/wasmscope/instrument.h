@@ -12,13 +12,14 @@
 extern "C" {
 #endif
 
-// Each kind counts what those before it count, but stacks leave out blocks and branches.
+// Up to stacks, each kind counts what those before it count, but stacks leave out blocks.
 typedef enum wasmscope_count_kind_t {
   WASMSCOPE_COUNT_DEFAULT = 0,  // Blocks.
   WASMSCOPE_COUNT_ORDER = 1,    // The rank of each function's first call.
   WASMSCOPE_COUNT_CALLS = 2,    // How often each function is entered.
   WASMSCOPE_COUNT_BLOCKS = 3,   // How often each block runs and each branch is taken.
   WASMSCOPE_COUNT_STACKS = 4,   // Calls and instructions for each calling context. Adds a memory.
+  WASMSCOPE_COUNT_HEAP = 5,     // What each stack allocates, and what of it is live. Adds a memory.
 } wasmscope_count_kind_t;
 
 // Where the counters are kept.
@@ -40,6 +41,8 @@ typedef struct wasmscope_instrument_options_t {
   // Makes a WASI command write its counts to this path, as the guest sees it, when it ends. Any
   // other module is then refused. docs/instrumenting.md has the details.
   const char *dump_at_exit;
+  // For a heap: the functions of a custom allocator, each as --allocator takes it, and then NULL.
+  const char *const *allocators;
 } wasmscope_instrument_options_t;
 
 // Instruments a core module or a component, in the binary format. `options` may be NULL. The caller

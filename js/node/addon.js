@@ -11,6 +11,10 @@ import { inFolder, note, reportFailure } from './folder.js';
  * @property {(path: string, slice: number, memory: ArrayBuffer) => number} takeMemory
  * @property {(path: string, slice: number, first: WebAssembly.Global, count: number,
  *   mark: number) => number} takeGlobals Gives the first index times 2^32 plus the count, or 0.
+ * @property {(path: string, memory: ArrayBuffer, used: number) => number} takeHeap
+ * @property {(path: string, memory: ArrayBuffer, ownStart: number, ownEnd: number,
+ *   guest: Uint8Array | undefined, module: number) => number} shareHeap
+ * @property {(guest: Uint8Array) => void} forgetHeaps
  * @property {(slice: number, offset: number, size: number, hasHeader: number) => void} watch
  * @property {() => void} settle
  */

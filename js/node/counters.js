@@ -3,15 +3,16 @@
 import { collect } from '../wasmscope.js';
 import { addon } from './addon.js';
 import { countKind, note, put, remove, threadName } from './folder.js';
+import { createHeap } from './heaps.js';
 import {
+  countersAt,
   createMemory,
   definitionsOf,
   growMemory,
   memoriesModule,
-  payloadOffset,
-  payloadSizeOffset,
   publish,
   sharePages,
+  storeData,
   takeGlobals,
 } from './stores.js';
 
@@ -26,6 +27,7 @@ import {
  * @property {number} address
  * @property {number} size
  * @property {string} data In hex.
+ * @property {import('./heaps.js').HeapLayout} [heap]
  * @property {boolean} hasMarkers Then its last exports are those of src/instrument/mark_hook.h.
  */
 
@@ -33,7 +35,8 @@ import {
  * One module's counters in this thread.
  * @typedef {object} Counters
  * @property {number} instanceCount
- * @property {(api: typeof WebAssembly) => object[]} makeImports For one more instance.
+ * @property {(api: typeof WebAssembly, module: WebAssembly.Module, imports: unknown) => object[]}
+ *   makeImports For one more instance, which has those of the program.
  * @property {(exports: WebAssembly.Exports) => boolean} [keep] Takes an instance's added exports,
  *   and gives whether the command now counts that instance by itself.
  * @property {() => Uint8Array[]} [read] For those that the command cannot read by itself.
@@ -49,24 +52,24 @@ const tailSize = 16;
 let commonStore;
 
 /**
+ * They are made in the program's context, whose classes they must be of.
+ * @type {(api: typeof WebAssembly, origin: Origin) => object[]}
+ */
+const ownMemories = (api, { memories, memoryCount }) =>
+  memoryCount > 0 ? definitionsOf(new api.Instance(memoriesModule(memories, memoryCount))) : [];
+
+/**
  * @param {Origin} origin
  * @returns {Counters}
  */
-function inMemory({ id, address, size, data, memories, memoryCount }) {
+function inMemory(origin) {
+  const { id, address, size, data } = origin;
   const store = countKind === 'stacks' ? createMemory() : (commonStore ??= createMemory());
   const { memory } = store;
   growMemory(store, address + size + tailSize);
-  for (let rest = Buffer.from(data, 'hex'); rest.length > 0;) {
-    const end = 8 + rest.readUInt32LE(4);
-    new Uint8Array(memory.buffer).set(rest.subarray(8, end), rest.readUInt32LE(0));
-    rest = rest.subarray(end);
-  }
-  const ownMemories = memoryCount > 0 && memoriesModule(memories, memoryCount);
+  storeData(memory, data);
   const view = () => new DataView(memory.buffer, address);
-  const read = () => {
-    const payloadSize = view().getUint32(payloadSizeOffset, true);
-    return [new Uint8Array(memory.buffer, address, payloadOffset + payloadSize)];
-  };
+  const read = () => [countersAt(memory, address)];
   const isPublished = publish(id, { slice: store.slice, offset: address, size }, new Uint8Array());
   return {
     get instanceCount() {
@@ -75,12 +78,30 @@ function inMemory({ id, address, size, data, memories, memoryCount }) {
     set instanceCount(count) {
       view().setBigUint64(size, BigInt(count), true);
     },
-    // They are made in the program's context, whose classes they must be of.
-    makeImports: (api) => [
-      ...(ownMemories ? definitionsOf(new api.Instance(ownMemories)) : []),
-      memory,
-    ],
+    makeImports: (api) => [...ownMemories(api, origin), memory],
     read: isPublished ? undefined : read,
+  };
+}
+
+/**
+ * @param {Origin} origin
+ * @param {import('./heaps.js').HeapLayout} heap
+ * @returns {Counters} It has `read` only from the first heap on that the command does not have.
+ */
+function inHeaps(origin, heap) {
+  /** @type {WebAssembly.Memory[]} */
+  const kept = [];
+  return {
+    instanceCount: 0,
+    makeImports(api, module, imports) {
+      const { memory, needsSaving } = createHeap(origin, heap, module, imports);
+      if (needsSaving) {
+        kept.push(memory);
+        this.read = () => kept.map((each) => countersAt(each, 0));
+        countInstances(this, 0);
+      }
+      return [...ownMemories(api, origin), memory];
+    },
   };
 }
 
@@ -163,7 +184,9 @@ export const hasUnsavedCounts = () => unsaved.size > 0;
 /** @param {Origin} origin */
 export function countersOf(origin) {
   const forms = { memory: inMemory, globals: inGlobals, pages: inInstances, own: inInstances };
-  const counters = countersById.get(origin.id) ?? forms[origin.form](origin);
+  const counters =
+    countersById.get(origin.id) ??
+    (origin.heap ? inHeaps(origin, origin.heap) : forms[origin.form](origin));
   countersById.set(origin.id, counters);
   return counters;
 }

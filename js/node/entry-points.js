@@ -2,6 +2,7 @@
 import vm from 'node:vm';
 import { watchCallers } from '../wasmscope.js';
 import { countKind } from './folder.js';
+import { watchSharedMemories } from './heaps.js';
 import { watchCounting } from './instances.js';
 import { intercept } from './intercept.js';
 import { register, prepare } from './modules.js';
@@ -12,6 +13,8 @@ import { hasMultipleMemories } from './stores.js';
 /** @type {WeakSet<object>} */
 const covered = new WeakSet();
 
+const keepsStacks = countKind === 'stacks' || countKind === 'heap';
+
 /**
  * The original is tried next, so that an invalid module fails with its own error.
  * @param {Compilation} compilation
@@ -19,8 +22,8 @@ const covered = new WeakSet();
  */
 function fallBack(compilation, error) {
   if (!compilation.counting || error?.name !== 'CompileError') throw error;
-  const needsMemories = countKind === 'stacks' && !hasMultipleMemories;
-  const hint = needsMemories ? '; --count stacks needs Node 22 or later' : '';
+  const needsMemories = keepsStacks && !hasMultipleMemories;
+  const hint = needsMemories ? `; --count ${countKind} needs Node 22 or later` : '';
   compilation.refusal = `Node refuses its counting copy (${error.message})${hint}`;
   return compilation.original;
 }
@@ -69,7 +72,8 @@ function isStreamable(response) {
 function cover(api) {
   if (!api?.Module || covered.has(api)) return;
   covered.add(api);
-  if (countKind === 'stacks') watchCallers(api);
+  if (keepsStacks) watchCallers(api);
+  if (countKind === 'heap') watchSharedMemories(api);
   watchCounting(api);
   const { compile, instantiate } = api;
   /** @type {(compiling: Promise<WebAssembly.Module>, imports: unknown) => Promise<object>} */

@@ -1,6 +1,7 @@
 // Gives counting copies their counters, and hides what counting added to them.
 import { countersOf, countInstances } from './counters.js';
 import { note } from './folder.js';
+import { frameTeller } from './frames.js';
 import { intercept } from './intercept.js';
 import { claimCounters, mark } from './marks.js';
 import { originalSections } from './modules.js';
@@ -87,6 +88,12 @@ function listenForMarks(added) {
   }
 }
 
+/** @type {(origin: Origin, added: WebAssembly.Exports) => void} */
+function tellFrames({ id }, added) {
+  const name = Object.keys(added).find((key) => key.startsWith('__wasmscope_frames'));
+  /** @type {WebAssembly.Table} */ (added[`${name}`]).set(0, asWasmFunction(frameTeller(id), 1));
+}
+
 /**
  * Every instance of a counting copy is made between these: the engine gets `imports`, and then
  * either `made` or `failed` gets what came of it.
@@ -100,12 +107,13 @@ function beginInstance(api, module, origin, imports) {
   countInstances(counters, 1);
   claimCounters();
   return {
-    imports: withAddedImports(imports, module, () => counters.makeImports(api)),
+    imports: withAddedImports(imports, module, () => counters.makeImports(api, module, imports)),
     /** @param {WebAssembly.Instance} instance */
     made(instance) {
       const added = hideAddedExports(module, origin, instance);
       if (counters.keep?.(added)) countInstances(counters, -1);
       claimCounters();
+      if (origin.heap) tellFrames(origin, added);
       if (origin.hasMarkers) listenForMarks(added);
       return instance;
     },

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import {
   append,
   closeSync,
+  countKind,
   has,
   inFolder,
   openSync,
@@ -122,6 +123,7 @@ export function prepare(source, address) {
   const lastPart = address?.replace(/[?#].*/s, '').match(/\/([\w.%+-]+)$/)?.[1];
   const name = fileHolding(bytes) ?? lastPart ?? `module-${id.slice(0, 8)}.wasm`;
   if (!has(`${id}.wasm`) && !put(`${id}.wasm`, bytes)) return undefined;
+  if (countKind === 'heap' && !has(`${id}.path`)) put(`${id}.path`, name);
   // A copy, since the program may change its buffer while the engine compiles.
   return { id, name, original: bytes.slice(), ...instrumented(id) };
 }

@@ -71,6 +71,24 @@ export function growMemory(store, size) {
 }
 
 /**
+ * @param {WebAssembly.Memory} memory
+ * @param {string} data As an origin has it.
+ */
+export function storeData(memory, data) {
+  for (let rest = Buffer.from(data, 'hex'); rest.length > 0;) {
+    const end = 8 + rest.readUInt32LE(4);
+    new Uint8Array(memory.buffer).set(rest.subarray(8, end), rest.readUInt32LE(0));
+    rest = rest.subarray(end);
+  }
+}
+
+/** @type {(memory: WebAssembly.Memory, address: number) => Uint8Array} The counters file there. */
+export function countersAt({ buffer }, address) {
+  const payloadSize = new DataView(buffer, address).getUint32(payloadSizeOffset, true);
+  return new Uint8Array(buffer, address, payloadOffset + payloadSize);
+}
+
+/**
  * Puts the whole pages among a run of i64 globals in a slice, and gives the range that lies in them.
  * Their instance must be kept for good.
  * @param {WebAssembly.Global} first It and the last are zero.
@@ -134,31 +152,37 @@ export const places = [];
  * @param {string} id
  * @param {{slice: number, offset: number, size: number}} place
  * @param {Uint8Array} head What precedes globals in a counters file. Empty for a memory.
+ * @param {boolean} isKept Whether it lives as long as the thread, so that the addon can watch it.
  */
-export function publish(id, { slice, offset, size }, head) {
+export function publish(id, { slice, offset, size }, head, isKept = true) {
   if (!slice) return false;
   const numbers = new Uint8Array(Uint32Array.of(slice, offset, size, head.length).buffer);
-  addon().exports?.watch(slice, offset, size, Number(head.length === 0));
+  if (isKept) addon().exports?.watch(slice, offset, size, Number(head.length === 0));
   const isKnown = append('places', Buffer.concat([Buffer.from(id), numbers, head]));
   if (isKnown) places.push({ slice, offset, size, head });
   return isKnown;
 }
 
-/** @type {WebAssembly.Module | undefined} */
-let hookModule;
+/** @type {Map<string, WebAssembly.Module>} */
+const hookModules = new Map();
 
 /**
  * A table takes only functions that a module has exported.
- * @param {(address: number, size: number) => void} listener
+ * @param {(...values: number[]) => unknown} listener It takes one i32 for each of its parameters.
+ * @param {number} resultCount
  */
-export function asWasmFunction(listener) {
-  const type = [1, 6, 1, 0x60, 2, 0x7f, 0x7f, 0];
+export function asWasmFunction(listener, resultCount = 0) {
+  const i32s = (/** @type {number} */ count) => [count, ...Array(count).fill(0x7f)];
+  const type = [1, 0x60, ...i32s(listener.length), ...i32s(resultCount)];
   const [imports, exports] = [
     [2, 5, 1, 0, 0, 0, 0],
     [7, 4, 1, 0, 0, 0],
   ];
-  hookModule ??= new Module(
-    Uint8Array.of(0, 97, 115, 109, 1, 0, 0, 0, ...type, ...imports, ...exports),
-  );
-  return definitionsOf(new Instance(hookModule, { '': { '': listener } }))[0];
+  const module =
+    hookModules.get(`${type}`) ??
+    new Module(
+      Uint8Array.of(0, 97, 115, 109, 1, 0, 0, 0, 1, type.length, ...type, ...imports, ...exports),
+    );
+  hookModules.set(`${type}`, module);
+  return definitionsOf(new Instance(module, { '': { '': listener } }))[0];
 }

@@ -5,9 +5,10 @@
 #include "cli/messages.h"
 #include "cli/overwrite.h"
 #include "host/wasmtime/embedded/text_format.h"
+#include "instrument/passes/heap/heap.h"
 #include "wasm/header.h"
 
-const char *const ws_count_kinds[] = {"order", "calls", "blocks", "stacks", NULL};
+const char *const ws_count_kinds[] = {"order", "calls", "blocks", "stacks", "heap", NULL};
 
 const ws_option_t ws_symbol_options[] = {
     {"module", 0, "FILE", "The profiled module, or its unstripped build; repeatable"},
@@ -126,6 +127,7 @@ ws_status_t ws_inputs_open(const ws_arguments_t *arguments, ws_inputs_t *out_inp
 void ws_inputs_release(ws_inputs_t *inputs) {
   ws_binary_list_release(&inputs->open.modules);
   WS_RELEASE(&inputs->remaps);
+  WS_RELEASE(&inputs->allocators);
 }
 
 const char *ws_profile_path(const ws_arguments_t *arguments) {
@@ -194,4 +196,20 @@ ws_status_t ws_load_profile(const ws_arguments_t *arguments, const char *path,
 ws_count_kind_t ws_argument_count_kind(const ws_arguments_t *arguments, ws_count_kind_t fallback) {
   if (!ws_argument_given(arguments, "count")) return fallback;
   return (ws_count_kind_t)(WS_COUNT_ORDER + ws_argument_choice(arguments, "count", 0));
+}
+
+ws_status_t ws_read_heap_options(const ws_arguments_t *arguments, ws_inputs_t *inputs,
+                                 ws_heap_options_t *out_options) {
+  size_t cursor = 0;
+  for (const char *text; (text = ws_argument_next(arguments, "allocator", &cursor));) {
+    if (ws_argument_count_kind(arguments, WS_COUNT_NONE) != WS_COUNT_HEAP) {
+      ws_usage_error(arguments, "--allocator needs --count heap");
+    }
+    const char *fault = ws_allocator_fault(text);
+    if (fault) ws_usage_error(arguments, "--allocator '%s': %s", text, fault);
+    WS_TRY(WS_PUSH(&inputs->allocators, text));
+  }
+  *out_options = (ws_heap_options_t){inputs->allocators.items, inputs->allocators.count,
+                                     .builds = ws_given_modules(inputs)};
+  return WS_OK;
 }

@@ -3,6 +3,7 @@
 #define WS_CLI_INPUTS_H
 
 #include "cli/command.h"
+#include "instrument/options.h"
 #include "interop/open.h"
 #include "recording/recording.h"
 #include "symbols/core_binaries.h"
@@ -15,6 +16,12 @@
         WS_CHOICES(ws_formats)                                                  \
   }
 
+#define WS_ALLOCATOR_OPTION                                                            \
+  {                                                                                    \
+    "allocator", 0, "SPEC",                                                            \
+        "For heap: a custom allocator's function, as 'pool_alloc(_,size)'; repeatable" \
+  }
+
 // The choices of --count.
 extern const char *const ws_count_kinds[];
 // --module and --remap-path.
@@ -24,6 +31,7 @@ extern const ws_option_t ws_profile_options[];
 
 typedef struct ws_inputs_t {
   WS_VECTOR(ws_remap_t) remaps;
+  WS_VECTOR(const char *) allocators;
   ws_open_options_t open;
 } ws_inputs_t;
 
@@ -62,5 +70,9 @@ WS_MUST_USE ws_status_t ws_load_module_or_component(const char *path, ws_binary_
 
 // The value of --count.
 ws_count_kind_t ws_argument_count_kind(const ws_arguments_t *arguments, ws_count_kind_t fallback);
+
+// Those of --allocator and --module. They borrow from `inputs`, which must be open.
+WS_MUST_USE ws_status_t ws_read_heap_options(const ws_arguments_t *arguments, ws_inputs_t *inputs,
+                                             ws_heap_options_t *out_options);
 
 #endif

@@ -5,8 +5,9 @@
 enum { DEFAULT_RATE = 1000, RATE_LIMIT = 10000 };
 
 const ws_option_t ws_recording_options[] = {
-    {"count", 0, "KIND", "Count exactly instead of sampling: order, calls, blocks or stacks",
+    {"count", 0, "KIND", "Count exactly instead of sampling: order, calls, blocks, stacks or heap",
      WS_CHOICES(ws_count_kinds)},
+    WS_ALLOCATOR_OPTION,
     {"output", 'o', "FILE",
      "The recording (default: " WS_DEFAULT_RECORDING "); the last is kept as FILE.old"},
     {"append", 0, NULL, "Add to the recording instead of replacing it; safe from many processes"},

@@ -5,6 +5,7 @@
 #include "base/notices.h"
 #include "base/writer.h"
 #include "recording/module_counts.h"
+#include "symbols/binary.h"
 #include "wasmscope/instrument.h"
 
 // With imported counters, a host can read them without keeping any instance alive. All instances
@@ -28,6 +29,15 @@ typedef enum ws_imports_form_t {
   WS_IMPORTS_PAGES,
 } ws_imports_form_t;
 
+// Each heap has a memory of its own, which starts with its counters.
+typedef struct ws_imported_heap_t {
+  uint32_t memory_size;  // At the start. 0 unless a heap is counted.
+  // If threads share the guest's memory, theirs must have the same pages, but between these two.
+  uint32_t own_start;
+  uint32_t own_end;
+  bool is_shared;
+} ws_imported_heap_t;
+
 typedef struct ws_imported_t {
   ws_imports_form_t form;
   uint32_t address;  // Of what ws_counters_copy takes, in the memory.
@@ -35,7 +45,18 @@ typedef struct ws_imported_t {
   // For a memory, what the host stores in it once, as ws_editor_import_memories gives it. For
   // globals, the bytes that precede the slots in a counters file.
   ws_writer_t data;
+  ws_imported_heap_t heap;
 } ws_imported_t;
+
+// How to find an allocator. All of it is borrowed.
+typedef struct ws_heap_options_t {
+  const char *const *allocators;  // As --allocator takes them. With any, no other is looked for.
+  size_t allocator_count;
+  const char *path;         // Of the module, which leads to its debug files. May be NULL.
+  ws_binaries_t builds;     // One with the same code gives the names instead.
+  bool may_lack_allocator;  // The module is one of several.
+  uint64_t memory_limit;    // If not 0, the guest's own memories grow to at most so many bytes.
+} ws_heap_options_t;
 
 typedef struct ws_rewrite_options_t {
   ws_count_kind_t kind;
@@ -49,6 +70,7 @@ typedef struct ws_rewrite_options_t {
   const ws_import_options_t *imports;
   // The host never calls back from an import, and never carries on after a trap.
   bool runs_alone;
+  ws_heap_options_t heap;
   ws_notices_t notices;
 } ws_rewrite_options_t;
 

@@ -9,7 +9,7 @@ static ws_status_t read_options(const wasmscope_instrument_options_t *given,
   if (!given) return WS_OK;
   wasmscope_instrument_options_t known = {0};
   WS_TRY(ws_copy_versioned(given, "wasmscope_instrument_options_t", &known, sizeof known));
-  if ((unsigned)known.kind > WASMSCOPE_COUNT_STACKS) {
+  if ((unsigned)known.kind > WASMSCOPE_COUNT_HEAP) {
     return ws_error("unknown kind of counting %d", (int)known.kind);
   }
   if ((unsigned)known.storage > WASMSCOPE_STORAGE_MEMORY) {
@@ -17,6 +17,10 @@ static ws_status_t read_options(const wasmscope_instrument_options_t *given,
   }
   out_options->storage = known.storage;
   if (known.kind != WASMSCOPE_COUNT_DEFAULT) out_options->kind = (ws_count_kind_t)known.kind;
+  out_options->heap.allocators = known.allocators;
+  while (known.allocators && known.allocators[out_options->heap.allocator_count]) {
+    out_options->heap.allocator_count++;
+  }
   out_options->notices = (ws_notices_t){known.notice, known.notice_context};
   return WS_OK;
 }

@@ -3,10 +3,9 @@
 #include "instrument/passes/pass.h"
 
 static const ws_pass_t *const passes[] = {
-    [WS_COUNT_ORDER] = &ws_order_pass,
-    [WS_COUNT_CALLS] = &ws_calls_pass,
-    [WS_COUNT_BLOCKS] = &ws_blocks_pass,
-    [WS_COUNT_STACKS] = &ws_stacks_pass,
+    [WS_COUNT_ORDER] = &ws_order_pass,   [WS_COUNT_CALLS] = &ws_calls_pass,
+    [WS_COUNT_BLOCKS] = &ws_blocks_pass, [WS_COUNT_STACKS] = &ws_stacks_pass,
+    [WS_COUNT_HEAP] = &ws_heap_pass,
 };
 
 static ws_status_t export_for_host(const ws_storage_t *storage, ws_rewritten_t *rewritten) {
@@ -63,14 +62,16 @@ static ws_status_t rewrite(const ws_pass_t *pass, ws_rewriter_t *rewriter,
   WS_TRY(pass->prepare(rewriter));
   ws_imports_form_t form = rewritten->imported.form;
   if (form == WS_IMPORTS_NOTHING || form == WS_IMPORTS_PAGES) {
+    uint32_t query = pass->add_query ? pass->add_query(rewriter) : ws_query_add(storage);
     WS_TRY(ws_editor_export_as_free_name(storage->editor, WS_QUERY_EXPORT, WS_EXTERNAL_FUNCTION,
-                                         ws_query_add(storage), rewritten->query_export));
+                                         query, rewritten->query_export));
   }
   if (options->for_host) WS_TRY(export_for_host(storage, rewritten));
   uint8_t kind = (uint8_t)options->kind;
   ws_editor_add_custom_section(storage->editor, WS_INSTRUMENTED_SECTION, (ws_bytes_t){&kind, 1});
   WS_TRY(ws_editor_write(storage->editor, pass->write_body, rewriter, &rewritten->bytes));
   if (!options->for_host && !options->imports) announce(pass, rewriter, rewritten->query_export);
+  rewritten->has_allocator = storage->traits != 0;
   rewritten->data_size = storage->size;
   rewritten->head = storage->envelope.head;
   storage->envelope.head = (ws_writer_t){0};

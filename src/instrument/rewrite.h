@@ -12,6 +12,7 @@ typedef struct ws_rewritten_t {
   // For counters in a memory: the size of the part that ws_counters_copy takes, and how it starts.
   size_t data_size;
   ws_writer_t head;
+  bool has_allocator;  // For a heap.
   // The rest is set for a host only.
   char memory_export[WS_EXPORT_NAME_SIZE];
   char start_export[WS_EXPORT_NAME_SIZE];  // Empty if there is no start function.

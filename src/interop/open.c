@@ -123,6 +123,7 @@ static ws_status_t lacks_metric(const ws_profile_t *profile, const char *name) {
 static ws_status_t prepare_for_views(ws_recording_t *recording, const char *metric_name) {
   ws_profile_t *profile = recording->profile;
   WS_TRY(ws_place_counts(recording));
+  WS_TRY(ws_place_heaps(recording));
   WS_TRY(ws_find_copies(profile));
   WS_TRY(ws_recording_find_mixed_builds(recording));
   WS_TRY(ws_place_dispatches(recording));

@@ -100,7 +100,7 @@ static ws_status_t check(const ws_recording_t *recording, ws_binaries_t named, u
   }
   separate_all(members, profile->modules.count);
   join_given_modules(recording, named, members);
-  bool adds_up_by_line = recording->counts.count && !recording->first_sampled_path &&
+  bool adds_up_by_line = ws_counts_executions(recording) && !recording->first_sampled_path &&
                          recording->files_with_text == recording->paths.count;
   if (!adds_up_by_line) WS_TRY(check_one_group(recording, uses, count, members));
 
@@ -162,7 +162,7 @@ static ws_status_t find_rebuilt_file(const ws_recording_t *recording, const char
 
 ws_status_t ws_recording_find_mixed_builds(const ws_recording_t *recording) {
   ws_profile_t *profile = recording->profile;
-  if (!recording->counts.count) return WS_OK;
+  if (!ws_counts_executions(recording)) return WS_OK;
   const char *edited = find_edited_file(profile), *rebuilt = NULL;
   if (!edited) WS_TRY(find_rebuilt_file(recording, &rebuilt));
   if (!edited && !rebuilt) return WS_OK;

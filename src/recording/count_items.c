@@ -3,11 +3,16 @@
 
 static size_t owner_count(const ws_module_counts_t *counts) {
   if (counts->kind == WS_COUNT_ORDER) return 0;
+  if (counts->kind == WS_COUNT_HEAP) return counts->heap.heap.stacks.count;
   return counts->kind == WS_COUNT_STACKS ? counts->contexts.list.count : counts->functions.count;
 }
 
 uint64_t *ws_counts_item(const ws_module_counts_t *counts, ws_gain_t gain) {
   if (gain.owner >= owner_count(counts)) return NULL;
+  if (counts->kind == WS_COUNT_HEAP) {
+    uint64_t *items = counts->heap.heap.stacks.items[gain.owner].counts;
+    return gain.item < WS_HEAP_COUNT_KINDS ? &items[gain.item] : NULL;
+  }
   if (counts->kind == WS_COUNT_STACKS) {
     ws_context_t *context = &counts->contexts.list.items[gain.owner];
     if (gain.item == WS_ITEM_CALLS) return &context->calls;
@@ -40,7 +45,7 @@ ws_status_t ws_counts_gain(ws_module_counts_t *counts, ws_gain_t gain) {
   if (!count) return ws_error("a gain of no count");
   bool is_context = counts->kind == WS_COUNT_STACKS;
   uint32_t function = is_context ? counts->contexts.list.items[gain.owner].function : gain.owner;
-  counts->functions.items[function].first_call = 1;
+  if (counts->kind != WS_COUNT_HEAP) counts->functions.items[function].first_call = 1;
   bool fits = ws_add_values(count, &gain.amount, 1) <= INT64_MAX;
   return fits ? WS_OK : ws_error("a total is larger than 2^63 - 1");
 }

@@ -10,7 +10,7 @@ enum { WS_ITEM_CALLS, WS_ITEM_FIRST_BLOCK, WS_ITEM_INSTRUCTIONS = 1 };
 
 // One count that grew.
 typedef struct ws_gain_t {
-  uint32_t owner;  // A defined function or, for stacks, a place in the list of contexts.
+  uint32_t owner;  // A defined function, or a place in the list of contexts or of a heap's stacks.
   uint32_t item;   // Those of a context are its calls and its instructions.
   uint64_t amount;
 } ws_gain_t;

@@ -1,10 +1,12 @@
 #include "recording/module_counts.h"
 
-const char *const ws_count_kind_names[] = {"none", "order", "calls", "blocks", "stacks", NULL};
+const char *const ws_count_kind_names[] = {"none",   "order", "calls", "blocks",
+                                           "stacks", "heap",  NULL};
 
 void ws_module_counts_release(ws_module_counts_t *counts) {
   WS_RELEASE(&counts->functions);
   ws_context_sum_release(&counts->contexts);
+  ws_heap_sum_release(&counts->heap);
   WS_RELEASE(&counts->laps.items);
   WS_RELEASE(&counts->laps.gains);
 }

@@ -7,16 +7,18 @@
 #include "base/reader.h"
 #include "base/vector.h"
 #include "profile/counts.h"
+#include "recording/heap.h"
 #include "recording/laps.h"
 
-// Each kind knows what those before it know, but stacks have no blocks. Stored data holds these
-// numbers.
+// Up to stacks, each kind knows what those before it know, but stacks have no blocks. Stored data
+// holds these numbers.
 typedef enum ws_count_kind_t {
   WS_COUNT_NONE,
   WS_COUNT_ORDER,
   WS_COUNT_CALLS,
   WS_COUNT_BLOCKS,
   WS_COUNT_STACKS,
+  WS_COUNT_HEAP,
 } ws_count_kind_t;
 
 // By kind, as --count has them. They are also the methods of runs. NULL ends the list.
@@ -96,7 +98,8 @@ typedef struct ws_module_counts_t {
   uint64_t split_hash;               // 0 if unknown.
   WS_VECTOR(ws_counts_t) functions;  // The defined ones. Their calls are 0 for order and stacks.
   ws_context_sum_t contexts;
-  ws_laps_t laps;  // A reader keeps them only with the timeline.
+  ws_heap_sum_t heap;  // That kind has no functions, and its instances are its heaps.
+  ws_laps_t laps;      // A reader keeps them only with the timeline.
 } ws_module_counts_t;
 
 void ws_module_counts_release(ws_module_counts_t *counts);

@@ -67,11 +67,53 @@ static ws_status_t read_functions(ws_file_reader_t *file, ws_reader_t *reader,
   return status;
 }
 
+static ws_status_t read_heap_stacks(ws_file_reader_t *file, ws_reader_t *reader,
+                                    uint32_t function_count, ws_heap_t *heap) {
+  enum { LEAST_SIZE = 4 + WS_HEAP_COUNT_KINDS };
+  heap->traits = ws_read_id(reader, WS_HEAP_TRAITS + 1);
+  WS_TRY(WS_RESIZE(&heap->stacks, ws_read_count(reader, LEAST_SIZE)));
+  for (uint32_t i = 0; i < heap->stacks.count && !reader->error; i++) {
+    ws_heap_stack_t *stack = &heap->stacks.items[i];
+    uint32_t distance = ws_read_id(reader, i + 1);
+    stack->parent = distance ? i - distance : WS_NONE;
+    stack->kind = ws_read_id(reader, WS_FUNCTION_MARKER + 1);
+    if (stack->kind == WS_FUNCTION_GUEST) {
+      stack->function = ws_read_id(reader, function_count);
+      stack->site = ws_read_u32(reader);
+    } else {
+      WS_TRY(ws_read_optional_text(file, reader, &stack->name));
+      if (!stack->name) ws_reader_fail(reader, "a frame without a name");
+    }
+    for (size_t kind = 0; kind < WS_HEAP_COUNT_KINDS; kind++) {
+      stack->counts[kind] = ws_read_u64(reader);
+    }
+    stack->peak = ws_read_u64(reader);
+  }
+  return ws_reader_status(reader);
+}
+
+// Its stacks are numbered as contexts are, for the laps that follow.
+static ws_status_t read_heap(ws_file_reader_t *file, ws_reader_t *reader, ws_module_counts_t *sum) {
+  ws_context_numbers_t *numbers = &file->part.contexts;
+  ws_heap_t heap = {0};
+  ws_status_t status = read_heap_stacks(
+      file, reader, file->profile->modules.items[sum->module].defined_function_count, &heap);
+  if (!status) status = WS_RESIZE(numbers, WS_FIRST_CONTEXT + heap.stacks.count);
+  if (!status) {
+    status = ws_recording_add_heap(file->recording, sum, &heap, numbers->items + WS_FIRST_CONTEXT);
+  }
+  for (size_t i = 0; !status && i < heap.stacks.count; i++) {
+    numbers->items[WS_FIRST_CONTEXT + i] += WS_FIRST_CONTEXT;
+  }
+  WS_RELEASE(&heap.stacks);
+  return status;
+}
+
 ws_status_t ws_read_counts_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
   ws_module_counts_t counts = {.module = ws_read_module_id(file, reader)}, *sum;
   size_t offset = ws_reader_offset(reader);
   counts.kind = ws_read_u32(reader);
-  if (counts.kind == WS_COUNT_NONE || counts.kind > WS_COUNT_STACKS) {
+  if (counts.kind == WS_COUNT_NONE || counts.kind > WS_COUNT_HEAP) {
     ws_reader_fail_at(reader, offset, "a kind of counting that this wasmscope does not know");
   }
   uint32_t flags = ws_read_u32(reader);
@@ -83,19 +125,21 @@ ws_status_t ws_read_counts_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
   offset = ws_reader_offset(reader);
   uint32_t function_count = ws_read_count(reader, 1);
   WS_TRY(ws_reader_status(reader));
-  if (function_count != file->profile->modules.items[counts.module].defined_function_count) {
+  bool is_heap = counts.kind == WS_COUNT_HEAP;
+  if (function_count !=
+      (is_heap ? 0 : file->profile->modules.items[counts.module].defined_function_count)) {
     ws_reader_fail_at(reader, offset, "the module has another number of functions");
     return WS_OK;
   }
   ws_part_measures(&file->part, ws_count_kind_names[counts.kind]);
   WS_TRY(ws_recording_add_counts(file->recording, &counts, &sum));
   file->part.last_counts = (size_t)(sum - file->recording->counts.items) + 1;
-  return read_functions(file, reader, sum);
+  return is_heap ? read_heap(file, reader, sum) : read_functions(file, reader, sum);
 }
 
 static ws_gain_t read_gain(const ws_part_t *part, ws_reader_t *reader,
                            const ws_module_counts_t *sum, uint32_t *inout_owner) {
-  bool is_context = sum->kind == WS_COUNT_STACKS;
+  bool is_context = sum->kind >= WS_COUNT_STACKS;
   size_t offset = ws_reader_offset(reader);
   ws_gain_t gain = {.owner = *inout_owner = ws_read_step(reader, *inout_owner, INT32_MAX)};
   gain.item = ws_read_u32(reader);

@@ -79,12 +79,25 @@ ws_status_t ws_recording_add_counts(ws_recording_t *recording, const ws_module_c
   if (sum->kind != WS_COUNT_NONE) return WS_OK;
   sum->module = counts->module;
   sum->kind = counts->kind;
+  if (sum->kind == WS_COUNT_HEAP) return WS_OK;
   ws_function_t function = {.kind = WS_FUNCTION_GUEST, .module = counts->module};
   for (uint32_t i = 0; i < module->defined_function_count; i++) {
     function.index = module->imported_function_count + i;
     WS_TRY(ws_profile_add_function(profile, function, &unused));
   }
   return WS_RESIZE(&sum->functions, module->defined_function_count);
+}
+
+ws_status_t ws_recording_add_heap(ws_recording_t *recording, ws_module_counts_t *sum,
+                                  const ws_heap_t *heap, uint32_t *out_places) {
+  ws_function_t function = {.kind = WS_FUNCTION_GUEST, .module = sum->module};
+  uint32_t first = recording->profile->modules.items[sum->module].imported_function_count, unused;
+  for (size_t i = 0; i < heap->stacks.count; i++) {
+    if (heap->stacks.items[i].name) continue;
+    function.index = first + heap->stacks.items[i].function;
+    WS_TRY(ws_profile_add_function(recording->profile, function, &unused));
+  }
+  return ws_heap_sum_add(&sum->heap, heap, out_places);
 }
 
 ws_status_t ws_recording_add_dispatches(ws_recording_t *recording, uint32_t module,

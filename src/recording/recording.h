@@ -59,6 +59,14 @@ static inline const char *ws_recording_path(const ws_recording_t *recording) {
   return recording->paths.items[recording->paths.count - 1];
 }
 
+// Whether it says of any module how often its code ran.
+static inline bool ws_counts_executions(const ws_recording_t *recording) {
+  for (size_t i = 0; i < recording->counts.count; i++) {
+    if (recording->counts.items[i].kind != WS_COUNT_HEAP) return true;
+  }
+  return false;
+}
+
 // Adds the chunks of the file that was begun. One that is cut off gives its whole chunks and a
 // note. Errors start with the path.
 WS_MUST_USE ws_status_t ws_recording_read(ws_recording_t *recording, ws_stream_t *stream);
@@ -74,6 +82,9 @@ WS_MUST_USE ws_status_t ws_recording_add_metric(ws_recording_t *recording, ws_me
 WS_MUST_USE ws_status_t ws_recording_add_counts(ws_recording_t *recording,
                                                 const ws_module_counts_t *counts,
                                                 ws_module_counts_t **out_sum);
+// Adds to such a sum as ws_heap_sum_add does.
+WS_MUST_USE ws_status_t ws_recording_add_heap(ws_recording_t *recording, ws_module_counts_t *sum,
+                                              const ws_heap_t *heap, uint32_t *out_places);
 WS_MUST_USE ws_status_t ws_recording_add_dispatches(ws_recording_t *recording, uint32_t module,
                                                     const ws_dispatches_t *dispatches);
 

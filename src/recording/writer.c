@@ -370,6 +370,18 @@ static void put_laps(ws_chunk_writer_t *writer, const ws_laps_t *laps) {
   }
 }
 
+static void put_heap(ws_writer_t *payload, const ws_heap_t *heap) {
+  PUT_NUMBERS(payload, heap->traits, heap->stacks.count);
+  for (size_t i = 0; i < heap->stacks.count; i++) {
+    const ws_heap_stack_t *stack = &heap->stacks.items[i];
+    PUT_NUMBERS(payload, stack->parent == WS_NONE ? 0 : i - stack->parent, stack->kind);
+    if (stack->name) put_text(payload, stack->name);
+    if (!stack->name) PUT_NUMBERS(payload, stack->function, stack->site);
+    put_numbers(payload, stack->counts, WS_HEAP_COUNT_KINDS);
+    ws_write_uleb(payload, stack->peak);
+  }
+}
+
 void ws_put_counts(ws_chunk_writer_t *writer, const ws_module_counts_t *counts,
                    uint32_t section_offset) {
   ws_writer_t *payload = &writer->payload;
@@ -395,6 +407,7 @@ void ws_put_counts(ws_chunk_writer_t *writer, const ws_module_counts_t *counts,
     if (context->site) ws_write_uleb(payload, context->site);
     PUT_NUMBERS(payload, context->calls, context->instructions);
   }
+  if (kind == WS_COUNT_HEAP) put_heap(payload, &counts->heap.heap);
   put_chunk(writer, WS_CHUNK_COUNTS);
   put_laps(writer, &counts->laps);
 }

@@ -281,7 +281,13 @@ ws_status_t ws_recorder_add_counts(ws_recorder_t *recorder, const ws_module_coun
   ws_put_counts(&recorder->writer, counts,
                 recorder->modules.items[counts->module]->module.code_offset);
   WS_TRY(ws_recorder_flush(recorder));
-  return ws_recorder_describe_module(recorder, counts->module);
+  if (counts->kind != WS_COUNT_HEAP) return ws_recorder_describe_module(recorder, counts->module);
+  uint32_t first = recorder->modules.items[counts->module]->module.imported_function_count;
+  for (size_t i = 0; i < counts->heap.heap.stacks.count; i++) {
+    const ws_heap_stack_t *stack = &counts->heap.heap.stacks.items[i];
+    if (!stack->name) WS_TRY(describe_once(recorder, counts->module, first + stack->function));
+  }
+  return ws_sink_status(&recorder->sink);
 }
 
 ws_status_t ws_recorder_add_lost(ws_recorder_t *recorder, uint64_t count) {

@@ -91,7 +91,7 @@ WS_MUST_USE ws_status_t ws_recorder_add_note(ws_recorder_t *recorder, const char
 // Starts to describe every function of a module, so that little is left when its counts come.
 WS_MUST_USE ws_status_t ws_recorder_describe_module(ws_recorder_t *recorder, uint32_t module);
 
-// Also describes every function of the module.
+// Also describes every function of the module, or those in a heap's stacks.
 WS_MUST_USE ws_status_t ws_recorder_add_counts(ws_recorder_t *recorder,
                                                const ws_module_counts_t *counts);
 

@@ -105,7 +105,8 @@ static ws_status_t describe_from(resolver_t *resolver, uint32_t id, ws_binary_t 
   for (size_t i = 0; !status && i < ids->count; i++) {
     status = copy_function(&copier, &module, ids->items[i]);
   }
-  if (!status && resolver->recording->counts.count && !module.module.has_dropped_functions) {
+  if (!status && ws_counts_executions(resolver->recording) &&
+      !module.module.has_dropped_functions) {
     status = copy_dropped(&copier, &module);
   }
   ws_description_release(&copier.description);

@@ -19,6 +19,8 @@ WS_MUST_USE ws_status_t ws_resolve(ws_recording_t *recording, ws_binaries_t modu
 
 // Gives the functions their counts, and makes metrics of them.
 WS_MUST_USE ws_status_t ws_place_counts(ws_recording_t *recording);
+// The same for heaps.
+WS_MUST_USE ws_status_t ws_place_heaps(ws_recording_t *recording);
 // Finds the counted functions that are one in the source, but in several modules.
 WS_MUST_USE ws_status_t ws_find_copies(ws_profile_t *profile);
 // Fails if following the inline chains of all frames and stacks would take too long.

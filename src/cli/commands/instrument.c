@@ -12,8 +12,10 @@
 static const char *const places[] = {"auto", "globals", "memory", NULL};
 
 static const ws_option_t instrument_options[] = {
-    {"count", 0, "KIND", "order (of first calls), calls, blocks (default) or stacks",
+    {"count", 0, "KIND", "order (of first calls), calls, blocks (default), stacks or heap",
      WS_CHOICES(ws_count_kinds)},
+    WS_ALLOCATOR_OPTION,
+    {"module", 0, "FILE", "For heap: the unstripped build, which names the allocator"},
     {"storage", 0, "PLACE", "Of the counters: auto (default), globals, or memory (for Wasmtime)",
      WS_CHOICES(places)},
     {"dump-at-exit", 0, "PATH", "Make a WASI command write its counts to PATH as it ends"},
@@ -88,15 +90,22 @@ static int instrument(const ws_arguments_t *arguments) {
   const char *dump_path = read_dump_path(arguments);
 
   job_t job = {.input = input, .output = output, .dump_path = dump_path, .options = options};
-  ws_status_t status = rewrite_file(&job);
+  ws_inputs_t inputs;
+  ws_status_t status = ws_inputs_open(arguments, &inputs);
+  if (!status) status = ws_read_heap_options(arguments, &inputs, &job.options.heap);
+  if (strcmp(input, "-") != 0) job.options.heap.path = input;
+  if (!status) status = ws_protect_inputs(arguments, 0, output);
+  if (!status) status = rewrite_file(&job);
+  ws_inputs_release(&inputs);
   const char *original = strcmp(input, "-") == 0 ? "ORIGINAL" : input;
   if (!status && job.kept_path.size) {
     original = ws_writer_text(&job.kept_path);
     ws_notice(options.notices, "kept the original as %s", original);
   }
   if (!status && !quiet) {
-    const char *counted = options.kind == WS_COUNT_ORDER
-                              ? "the order of first calls"
+    const char *counted = options.kind == WS_COUNT_ORDER ? "the order of first calls"
+                          : options.kind == WS_COUNT_HEAP
+                              ? "its heap"
                               : ws_argument_text(arguments, "count", "blocks");
     say_what_is_next(&job, counted, original);
   }

@@ -22,7 +22,7 @@ static ws_status_t run_command(ws_job_t *job, counting_t *counting) {
   WS_TRY(ws_node_check_command(job->argv));
   WS_TRY(ws_node_prepare_counting(&counting->results, job->folder, kind));
   ws_node_instrumenter_t *instrumenter = NULL;
-  WS_TRY(ws_node_instrumenter_start(job->folder, job->count_kind, &instrumenter));
+  WS_TRY(ws_node_instrumenter_start(job->folder, job->count_kind, job->heap, &instrumenter));
   ws_node_strays_t *strays = NULL;
   ws_status_t status = ws_node_strays_start(job->folder, &strays);
   if (!status) status = ws_job_run(job, read_modules_early, counting);

@@ -9,6 +9,7 @@ typedef struct ws_job_t {
   const ws_arguments_t *arguments;
   char *const *argv;
   ws_count_kind_t count_kind;
+  ws_heap_options_t heap;
   bool is_quiet;
   ws_inputs_t inputs;
   ws_recorder_options_t recording;

@@ -8,6 +8,7 @@
 #include "instrument/component/gatherer.h"
 #include "instrument/component/preview2.h"
 #include "instrument/dump/dump.h"
+#include "instrument/passes/heap/heap.h"
 #include "wasm/edit/component_copy.h"
 #include "wasm/header.h"
 
@@ -19,6 +20,7 @@ typedef struct job_t {
   ws_key_set_t seen;
   ws_writer_t held;
   uint32_t export_count;
+  bool has_allocator;
 } job_t;
 
 // A core module or a nested component, unless it comes from elsewhere.
@@ -65,13 +67,14 @@ static ws_status_t define(scope_t *scope, ws_item_sort_t sort, definition_t defi
   return sort == WS_ITEM_COMPONENT ? WS_PUSH(&scope->components, definition) : WS_OK;
 }
 
-static ws_status_t write_module(const job_t *job, ws_bytes_t bytes, ws_core_exports_t *out_exports,
+static ws_status_t write_module(job_t *job, ws_bytes_t bytes, ws_core_exports_t *out_exports,
                                 ws_writer_t *output) {
   ws_module_t module;
   WS_TRY(ws_module_read(bytes, &module));
   ws_rewritten_t rewritten;
   ws_status_t status = ws_rewrite(&module, &job->options, &rewritten);
   ws_module_release(&module);
+  job->has_allocator |= rewritten.has_allocator;
   memcpy(out_exports->query, rewritten.query_export, sizeof out_exports->query);
   if (!status && job->dump_path) {
     status = ws_add_hooks(ws_writer_bytes(&rewritten.bytes), &out_exports->hooks, output);
@@ -246,6 +249,8 @@ static ws_status_t rewrite_component(job_t *job, ws_bytes_t bytes, ws_rewritten_
   WS_TRY(write_component(job, ws_reader_of(bytes, 0, "a component's section"), true, &count,
                          &rewritten->bytes));
   if (count == 0) return ws_error("the component holds no core module");
+  if (job->options.kind == WS_COUNT_HEAP && !job->has_allocator)
+    return ws_no_allocator(&job->options.heap);
   WS_TRY(ws_status_prefix(ws_component_read(ws_writer_bytes(&rewritten->bytes), &modules),
                           "its counting copy would pass a limit"));
   WS_RELEASE(&modules);
@@ -260,6 +265,7 @@ ws_status_t ws_rewrite_file(ws_bytes_t bytes, const ws_rewrite_options_t *option
   if (ws_is_component(bytes)) {
     job_t job = {.options = *options, .dump_path = dump_path, .notices = options->notices};
     job.options.notices = (ws_notices_t){hold_notice, &job};
+    job.options.heap.may_lack_allocator = true;
     ws_status_t status = rewrite_component(&job, bytes, out_rewritten);
     ws_key_set_release(&job.seen);
     ws_writer_release(&job.held);

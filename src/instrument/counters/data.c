@@ -1,6 +1,7 @@
 // Both directions of the counters chunk.
 #include "instrument/counters/data.h"
 
+#include "instrument/counters/heap_file.h"
 #include "recording/chunk.h"
 
 enum { FIELD = 4, HASH = 8, SLOT = WS_QUERY_WORD_SIZE, FIELDS_SIZE = 7 * FIELD + 2 * HASH };
@@ -30,6 +31,9 @@ static bool has_net_entries(const ws_counters_t *counters) {
 
 static uint64_t count_slots(const ws_counters_t *counters, uint64_t functions,
                             uint64_t block_counters) {
+  if (counters->kind == WS_COUNT_HEAP) {
+    return (WS_AT_RECORDS - WS_AT_LIVE + block_counters * WS_RECORD_SIZE) / SLOT;
+  }
   uint64_t width = counters->kind == WS_COUNT_STACKS ? WS_CONTEXT_RECORD_SIZE / SLOT : 1;
   return (has_call_slots(counters->kind) ? 2 : 1) * functions + has_net_entries(counters) +
          width * block_counters;
@@ -47,7 +51,10 @@ ws_status_t ws_envelope_create(const ws_counters_t *identity, uint32_t function_
   ws_write_bytes(head, (ws_bytes_t){(const uint8_t *)WS_CHUNK_MAGIC, sizeof WS_CHUNK_MAGIC});
   write_framing(head, WS_CHUNK_COUNTERS, FIELDS_SIZE + slot_count * SLOT);
   ws_write_fixed(head, identity->kind, FIELD);
-  ws_write_fixed(head, identity->shares_memory ? SHARES_MEMORY : 0, FIELD);
+  ws_write_fixed(
+      head,
+      (identity->shares_memory ? SHARES_MEMORY : 0) | identity->traits << WS_HEAP_TRAITS_SHIFT,
+      FIELD);
   ws_write_fixed(head, identity->placement_version, FIELD);
   ws_write_fixed(head, identity->code_offset, FIELD);
   ws_write_fixed(head, identity->imported_function_count, FIELD);
@@ -132,24 +139,34 @@ ws_status_t ws_counters_read(ws_reader_t *payload, ws_counters_t *out_counters) 
   size_t start = ws_reader_offset(payload);
   uint32_t kind = read_field(payload);
   *out_counters = (ws_counters_t){.kind = (ws_count_kind_t)kind};
-  out_counters->shares_memory = read_field(payload) & SHARES_MEMORY;
+  uint32_t flags = read_field(payload);
+  out_counters->shares_memory = flags & SHARES_MEMORY;
   out_counters->placement_version = read_field(payload);
   out_counters->code_offset = read_field(payload);
   out_counters->imported_function_count = read_field(payload);
-  uint32_t function_count = read_field(payload);
+  uint32_t function_count = out_counters->defined_function_count = read_field(payload);
   uint32_t block_count = read_field(payload);
   out_counters->hash = ws_read_fixed(payload, HASH);
   out_counters->code_hash = ws_read_fixed(payload, HASH);
-  if (kind < WS_COUNT_ORDER || kind > WS_COUNT_STACKS) {
+  if (kind < WS_COUNT_ORDER || kind > WS_COUNT_HEAP) {
     ws_reader_fail_at(payload, start, "unknown kind of counts");
   } else if ((kind < WS_COUNT_BLOCKS && block_count > 0) ||
              function_count >= WS_NONE - out_counters->imported_function_count) {
     ws_reader_fail_at(payload, start, "impossible number of counters");
+  } else if (kind == WS_COUNT_HEAP && out_counters->placement_version != WS_HEAP_FILE_VERSION) {
+    ws_reader_fail_at(payload, start,
+                      "a heap's counters of a version that only a newer wasmscope reads");
   } else if (count_slots(out_counters, function_count, block_count) >
              ws_reader_remaining(payload) / SLOT) {
     ws_reader_fail_at(payload, start, "the counters do not fit in the chunk");
   }
   WS_TRY(ws_reader_status(payload));
+  if (kind == WS_COUNT_HEAP) {
+    out_counters->traits = flags >> WS_HEAP_TRAITS_SHIFT & WS_HEAP_TRAITS;
+    out_counters->record_count = block_count;
+    out_counters->heap = ws_read_bytes(payload, ws_reader_remaining(payload));
+    return WS_OK;
+  }
   if (kind != WS_COUNT_STACKS)
     return read_slots(payload, function_count, block_count, out_counters);
   WS_TRY(read_slots(payload, function_count, 0, out_counters));

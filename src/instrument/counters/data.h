@@ -9,7 +9,7 @@
 #include "instrument/counters/query.h"
 #include "recording/module_counts.h"
 
-// The file is a head, a row of 64-bit slots, for stacks a record of each context, and a tail.
+// The file is a head, a row of 64-bit slots, for stacks and heaps their records, and a tail.
 // The offsets of the head's two fields that grow with the records.
 enum { WS_DATA_PAYLOAD_SIZE = 40, WS_DATA_COUNTER_COUNT = 76 };
 
@@ -36,12 +36,17 @@ typedef struct ws_counters_t {
   uint64_t code_hash;
   uint32_t code_offset;
   uint32_t imported_function_count;
+  uint32_t defined_function_count;
   bool shares_memory;               // So other threads may have instances of their own.
   WS_VECTOR(uint32_t) first_calls;  // For each defined function.
   WS_VECTOR(uint64_t) calls;        // The same; empty for order and stacks.
   WS_VECTOR(uint64_t) blocks;       // The counters of the block plan.
   ws_context_list_t contexts;
   bool is_inconsistent;  // The stacks show a trap or an interruption.
+  // Only for a heap, which has none of the vectors. The bytes are borrowed, and follow the head.
+  uint32_t traits;
+  uint32_t record_count;
+  ws_bytes_t heap;
 } ws_counters_t;
 
 // Release the counters also after a failure.

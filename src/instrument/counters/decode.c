@@ -4,6 +4,7 @@
 
 #include "base/os/file.h"
 #include "instrument/counters/data.h"
+#include "instrument/counters/heaps.h"
 #include "instrument/counters/query.h"
 #include "instrument/passes/blocks/plan.h"
 #include "profile/same_code.h"
@@ -16,12 +17,14 @@ typedef struct ws_counter_sum_t {
   ws_block_plan_t *plan;  // For blocks.
   ws_context_sum_t contexts;
   uint64_t instance_count;
+  ws_heaps_t heaps;
 } sum_t;
 
 static void release_sum(sum_t *sum) {
   ws_counters_release(&sum->counters);
   ws_block_plan_destroy(sum->plan);
   ws_context_sum_release(&sum->contexts);
+  ws_heaps_release(&sum->heaps);
 }
 
 // Makes it the sum of no instance of the module that `like` is of.
@@ -41,6 +44,8 @@ static ws_status_t start_sum(sum_t *sum, const ws_counters_t *like) {
                               .code_hash = like->code_hash,
                               .code_offset = like->code_offset,
                               .imported_function_count = like->imported_function_count};
+  sum->heaps.places.module = module;
+  if (like->kind == WS_COUNT_HEAP) return WS_OK;
   WS_TRY(WS_RESIZE(&counters->first_calls, module->bodies.count));
   if (like->kind == WS_COUNT_ORDER || like->kind == WS_COUNT_STACKS) return WS_OK;
   WS_TRY(WS_RESIZE(&counters->calls, module->bodies.count));
@@ -60,6 +65,7 @@ static ws_status_t add_instance(sum_t *sum, const ws_counters_t *instance) {
       instance->blocks.count != total->blocks.count) {
     return ws_error("its counters do not fit %s", sum->binary->path);
   }
+  if (total->kind == WS_COUNT_HEAP) return ws_heaps_add(&sum->heaps, instance, NULL);
   for (size_t i = 0; i < total->first_calls.count; i++) {
     uint32_t rank = instance->first_calls.items[i], *least = &total->first_calls.items[i];
     if (rank && (*least == 0 || rank < *least)) *least = rank;
@@ -130,16 +136,16 @@ static ws_status_t module_is_missing(ws_binaries_t modules, const ws_counters_t 
   }
   return ws_error(
       "it has counters of another build than %s%s: pass that too with --module "
-      "(it defines %zu functions; XXH3 %016" PRIx64 ")",
+      "(it defines %u functions; XXH3 %016" PRIx64 ")",
       modules.items[0]->path, modules.count > 1 ? " and the other modules" : "",
-      counters->first_calls.count, counters->hash);
+      counters->defined_function_count, counters->hash);
 }
 
 static ws_status_t find_module(ws_binaries_t modules, const ws_counters_t *counters,
                                ws_binary_t **out_binary) {
   ws_profile_module_t wanted = {.code_hash = counters->code_hash,
                                 .imported_function_count = counters->imported_function_count,
-                                .defined_function_count = (uint32_t)counters->first_calls.count};
+                                .defined_function_count = counters->defined_function_count};
   size_t best = modules.count;
   for (size_t i = 0; i < modules.count; i++) {
     if (!ws_has_same_code(&wanted, modules.items[i])) continue;
@@ -218,8 +224,30 @@ ws_counter_reader_t ws_decoder_reader(ws_decoder_t *decoder) {
   return (ws_counter_reader_t){decoder, read_counters};
 }
 
+static ws_status_t add_heaps(sum_t *sum, ws_recording_t *recording) {
+  ws_heaps_t *heaps = &sum->heaps;
+  ws_module_counts_t *total;
+  heaps->counts.module = sum->module;
+  WS_TRY(ws_heaps_finish(heaps));
+  WS_TRY(ws_recording_add_counts(recording, &heaps->counts, &total));
+  for (size_t i = 0; i < heaps->series.count; i++) {
+    heaps->series.items[i].module = sum->module;
+    WS_TRY(ws_profile_add_series(recording->profile, &heaps->series.items[i]));
+  }
+  const ws_heap_t *heap = &heaps->counts.heap.heap;
+  uint32_t *places = calloc(heap->stacks.count + 1, sizeof *places);
+  ws_status_t status =
+      places ? ws_recording_add_heap(recording, total, heap, places) : ws_out_of_memory();
+  free(places);
+  return status;
+}
+
 ws_status_t ws_decoder_finish(ws_decoder_t *decoder, ws_recording_t *recording) {
   for (size_t i = 0; i < decoder->sums.count; i++) {
+    if (decoder->sums.items[i].counters.kind == WS_COUNT_HEAP) {
+      WS_TRY(add_heaps(&decoder->sums.items[i], recording));
+      continue;
+    }
     ws_module_counts_t counts = counts_of(&decoder->sums.items[i], false), *total;
     WS_TRY(ws_recording_add_counts(recording, &counts, &total));
     WS_TRY(solve(&decoder->sums.items[i], &recording->profile->arena, total));
@@ -267,5 +295,36 @@ ws_status_t ws_record_counts(ws_recorder_t *recorder, uint32_t recorded_module, 
   ws_module_counts_release(&counts);
   ws_arena_release(&arena);
   release_sum(&sum);
+  return status;
+}
+
+static ws_status_t add_heap_memory(ws_heaps_t *heaps, const ws_binary_t *binary, ws_bytes_t memory,
+                                   const ws_history_t *history) {
+  ws_reader_t payload = ws_counters_payload(memory);
+  ws_counters_t instance = {0};
+  ws_status_t status = ws_counters_read(&payload, &instance);
+  if (!status && (instance.kind != WS_COUNT_HEAP || instance.hash != binary->hash)) {
+    status = ws_error("its counters do not fit");
+  }
+  if (!status) status = ws_heaps_add(heaps, &instance, history);
+  ws_counters_release(&instance);
+  return ws_status_prefix(status, "%s", binary->path);
+}
+
+ws_status_t ws_record_heaps(ws_recorder_t *recorder, uint32_t recorded_module,
+                            const ws_binary_t *binary, const ws_bytes_t *parts,
+                            const ws_history_t *histories, size_t part_count,
+                            const ws_host_frames_t *host) {
+  ws_heaps_t heaps = {.places = {&binary->module, host}, .counts.module = recorded_module};
+  ws_status_t status = WS_OK;
+  for (size_t i = 0; i < part_count && !status; i++) {
+    status = add_heap_memory(&heaps, binary, parts[i], histories ? &histories[i] : NULL);
+  }
+  if (!status) status = ws_heaps_finish(&heaps);
+  if (!status) status = ws_recorder_add_counts(recorder, &heaps.counts);
+  for (size_t i = 0; i < heaps.series.count && !status; i++) {
+    status = ws_recorder_add_series(recorder, &heaps.series.items[i]);
+  }
+  ws_heaps_release(&heaps);
   return status;
 }

@@ -2,6 +2,7 @@
 #ifndef WS_INSTRUMENT_COUNTERS_DECODE_H
 #define WS_INSTRUMENT_COUNTERS_DECODE_H
 
+#include "instrument/counters/heap_stacks.h"
 #include "instrument/counters/history.h"
 #include "recording/recording.h"
 #include "resolve/recorder.h"
@@ -32,5 +33,12 @@ WS_MUST_USE ws_status_t ws_record_counts(ws_recorder_t *recorder, uint32_t recor
                                          const ws_bytes_t *parts, const ws_history_t *histories,
                                          size_t part_count, uint64_t instance_count,
                                          bool cut_short);
+
+// The same for heaps, of which each part is one, with a description of the functions in their
+// stacks. `host` may be NULL.
+WS_MUST_USE ws_status_t ws_record_heaps(ws_recorder_t *recorder, uint32_t recorded_module,
+                                        const ws_binary_t *binary, const ws_bytes_t *parts,
+                                        const ws_history_t *histories, size_t part_count,
+                                        const ws_host_frames_t *host);
 
 #endif

@@ -28,6 +28,7 @@ ws_status_t ws_storage_start(ws_storage_t *storage, uint32_t placement_version,
       .code_offset = module->code_offset,
       .imported_function_count = module->imported_function_count,
       .shares_memory = ws_shares_memory(module),
+      .traits = storage->traits,
   };
   return ws_envelope_create(&identity, (uint32_t)module->bodies.count, block_counter_count,
                             &storage->envelope);
@@ -44,6 +45,7 @@ void ws_storage_add_memory(ws_storage_t *storage, uint32_t size, bool is_importe
   storage->kind = WS_IN_MEMORY;
   storage->size = size;
   ws_limits_t limits = ws_fixed_memory(imported->address + size);
+  limits.has_maximum = !storage->can_grow || storage->options->memory_maximum;
   if (storage->options->memory_maximum) limits.maximum = storage->options->memory_maximum;
   storage->memory = ws_editor_add_memory(editor, limits);
   ws_editor_add_data(editor, storage->memory, imported->address,
@@ -102,7 +104,7 @@ static bool import_slots_as_globals(ws_storage_t *storage) {
 static ws_status_t add_slots_in_pages(ws_storage_t *storage) {
   ws_editor_t *editor = storage->editor;
   uint32_t count = 1 + storage->envelope.slot_count;
-  *storage->imported = (ws_imported_t){WS_IMPORTS_PAGES, PAGE_MARGIN, count, {0}};
+  *storage->imported = (ws_imported_t){WS_IMPORTS_PAGES, PAGE_MARGIN, .size = count};
   ws_write_bytes(&storage->imported->data, ws_writer_bytes(&storage->envelope.head));
   uint32_t first = ws_editor_add_globals(editor, WS_TYPE_I64, PAGE_MARGIN);
   add_slots_in_globals(storage, WS_IN_GLOBALS);

@@ -19,6 +19,9 @@ typedef struct ws_storage_t {
   const ws_rewrite_options_t *options;
   ws_editor_t *editor;
   ws_imported_t *imported;
+  // A pass that lays out a memory itself may set these first.
+  uint32_t traits;  // Of a heap.
+  bool can_grow;
 
   ws_envelope_t envelope;
   ws_storage_kind_t kind;

@@ -17,8 +17,9 @@ typedef struct ws_pass_t {
   // These two may be NULL. The first gives notices about a module that was written for a user.
   void (*announce)(const ws_rewriter_t *rewriter);
   void (*release)(void *state);
+  uint32_t (*add_query)(const ws_rewriter_t *rewriter);  // NULL for that of ws_query_add.
 } ws_pass_t;
 
-extern const ws_pass_t ws_order_pass, ws_calls_pass, ws_blocks_pass, ws_stacks_pass;
+extern const ws_pass_t ws_order_pass, ws_calls_pass, ws_blocks_pass, ws_stacks_pass, ws_heap_pass;
 
 #endif

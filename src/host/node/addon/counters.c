@@ -88,29 +88,33 @@ static bool start_thread(napi_env env) {
   return true;
 }
 
-// `address` may be NULL, for anywhere.
-static void *map_slice(const char *path, uint64_t slice, void *address, size_t size) {
+void *ws_slice_map(const char *path, uint64_t slice, size_t offset, void *address, size_t size) {
   int file = open(path, O_RDWR | O_CLOEXEC);
   if (file < 0) return NULL;
   struct stat facts;
   void *mapped = MAP_FAILED;
-  if (size <= WS_SLICE_SIZE && fstat(file, &facts) == 0 &&
+  if (offset + size <= WS_SLICE_SIZE && fstat(file, &facts) == 0 &&
       fcntl(file, F_GET_SEALS) == WS_COUNTERS_SEALS &&
       (uint64_t)facts.st_size / WS_SLICE_SIZE > slice) {
     mapped = mmap(address, size, PROT_READ | PROT_WRITE, MAP_SHARED | (address ? MAP_FIXED : 0),
-                  file, (off_t)(slice * WS_SLICE_SIZE));
+                  file, (off_t)(slice * WS_SLICE_SIZE + offset));
   }
   close(file);
   return mapped == MAP_FAILED ? NULL : mapped;
 }
 
-uint64_t ws_store_create(napi_env env, const char *path) {
-  if (!thread.start_time && !start_thread(env)) return 0;
-  uint64_t *last_slice = map_slice(path, 0, NULL, sizeof *last_slice);
+uint64_t ws_slice_take(const char *path) {
+  uint64_t *last_slice = ws_slice_map(path, 0, 0, NULL, sizeof *last_slice);
   if (!last_slice) return 0;
   uint64_t slice = __atomic_add_fetch(last_slice, 1, __ATOMIC_RELAXED);
   munmap(last_slice, sizeof *last_slice);
-  store_t *store = malloc(sizeof *store);
+  return slice;
+}
+
+uint64_t ws_store_create(napi_env env, const char *path) {
+  if (!thread.start_time && !start_thread(env)) return 0;
+  uint64_t slice = ws_slice_take(path);
+  store_t *store = slice ? malloc(sizeof *store) : NULL;
   if (!store) return 0;
   *store = (store_t){.next = thread.stores, .slice = slice};
   thread.stores = store;
@@ -134,7 +138,7 @@ bool ws_store_take_memory(const char *path, uint64_t slice, uint8_t *data, size_
   store->data = data;
   store->size = size;
   return (uintptr_t)data % page_size() == 0 && size % page_size() == 0 &&
-         map_slice(path, slice, data, size);
+         ws_slice_map(path, slice, 0, data, size);
 }
 
 static bool holds(uint64_t address, uint64_t expected) {
@@ -179,11 +183,11 @@ int64_t ws_store_take_globals(const char *path, uint64_t slice, napi_value first
   uint64_t end = (values + count * sizeof(uint64_t)) / page_size() * page_size();
   if (!store || !values || end <= start) return -1;
   void *pages = (void *)(uintptr_t)start;  // NOLINT(performance-no-int-to-ptr)
-  void *copy = map_slice(path, slice, NULL, end - start);
+  void *copy = ws_slice_map(path, slice, 0, NULL, end - start);
   if (!copy) return -1;
   memcpy(copy, pages, end - start);
   munmap(copy, end - start);
-  store->data = map_slice(path, slice, pages, end - start);
+  store->data = ws_slice_map(path, slice, 0, pages, end - start);
   if (!store->data) return -1;
   store->size = end - start;
   store->is_in_heap = true;

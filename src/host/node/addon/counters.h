@@ -8,7 +8,12 @@
 
 #include "host/node/addon/node_api.h"
 
-// Makes a store, and gives its slice, or 0. `path` is the command's file.
+// Gives a new slice, or 0. `path` is the command's file.
+uint64_t ws_slice_take(const char *path);
+// Maps a part of one at `address`, which may be NULL for anywhere. NULL on failure.
+void *ws_slice_map(const char *path, uint64_t slice, size_t offset, void *address, size_t size);
+
+// Makes a store, and gives its slice, or 0.
 uint64_t ws_store_create(napi_env env, const char *path);
 
 // Makes a memory, which is all zeros, the store. Call it again each time that the memory has grown.

@@ -4,8 +4,9 @@
 
 #include "host/node/addon/code_events.h"
 #include "host/node/addon/counters.h"
+#include "host/node/addon/heaps.h"
 
-enum { MOST_ARGUMENTS = 5 };
+enum { MOST_ARGUMENTS = 6 };
 
 typedef struct call_t {
   napi_env env;
@@ -62,6 +63,39 @@ static napi_value take_globals(napi_env env, napi_callback_info info) {
   return value_of(env, first < 0 ? 0 : first << 32 | (int64_t)count);
 }
 
+static napi_value take_heap(napi_env env, napi_callback_info info) {
+  call_t call;
+  read_call(env, info, &call);
+  void *data = NULL;
+  size_t size = 0;
+  napi_get_arraybuffer_info(env, call.arguments[1], &data, &size);
+  return value_of(env, ws_heap_take(call.path, data, size, number_at(&call, 2)));
+}
+
+static void *array_at(const call_t *call, size_t index) {
+  void *data = NULL;
+  napi_get_typedarray_info(call->env, call->arguments[index], NULL, NULL, &data, NULL, NULL);
+  return data;
+}
+
+static napi_value share_heap(napi_env env, napi_callback_info info) {
+  call_t call;
+  read_call(env, info, &call);
+  void *data = NULL;
+  size_t size = 0;
+  napi_get_arraybuffer_info(env, call.arguments[1], &data, &size);
+  ws_heap_key_t key = {array_at(&call, 4), number_at(&call, 5)};
+  return value_of(
+      env, ws_heap_share(call.path, data, size, number_at(&call, 2), number_at(&call, 3), key));
+}
+
+static napi_value forget_heaps(napi_env env, napi_callback_info info) {
+  call_t call;
+  read_call(env, info, &call);
+  ws_heaps_forget(array_at(&call, 0));
+  return NULL;
+}
+
 static napi_value watch(napi_env env, napi_callback_info info) {
   call_t call;
   read_call(env, info, &call);
@@ -86,6 +120,9 @@ napi_value napi_register_module_v1(napi_env env, napi_value exports) {
       {"createStore", create_store},
       {"takeMemory", take_memory},
       {"takeGlobals", take_globals},
+      {"takeHeap", take_heap},
+      {"shareHeap", share_heap},
+      {"forgetHeaps", forget_heaps},
       {"watch", watch},
       {"settle", settle},
   };

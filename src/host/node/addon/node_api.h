@@ -19,6 +19,8 @@ int napi_get_value_double(napi_env env, napi_value value, double *out_number);
 int napi_get_value_string_utf8(napi_env env, napi_value value, char *out_text, size_t capacity,
                                size_t *out_size);
 int napi_get_arraybuffer_info(napi_env env, napi_value value, void **out_data, size_t *out_size);
+int napi_get_typedarray_info(napi_env env, napi_value value, int *out_type, size_t *out_length,
+                             void **out_data, napi_value *out_buffer, size_t *out_offset);
 int napi_create_double(napi_env env, double number, napi_value *out_value);
 int napi_add_env_cleanup_hook(napi_env env, void (*hook)(void *context), void *context);
 int napi_get_uv_event_loop(napi_env env, void **out_loop);

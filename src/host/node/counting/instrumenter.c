@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/stat.h>
@@ -25,6 +26,7 @@ enum { STACK_TABLE_LIMIT = 8192 };
 struct ws_node_instrumenter_t {
   const char *folder;
   ws_count_kind_t kind;
+  ws_heap_options_t heap;
   int requests;  // The thread closes it, which tells the preload that no answer will come.
   int stopper;   // The same pipe, for writing.
   pthread_t thread;
@@ -60,6 +62,12 @@ static ws_status_t append_origin(const char *id, const ws_module_t *module, bool
                   imported->address, imported->size);
   write_hex(&section, "memories", memories ? memories->payload : (ws_bytes_t){0});
   write_hex(&section, "data", ws_writer_bytes(&imported->data));
+  ws_imported_heap_t heap = imported->heap;
+  if (heap.memory_size) {
+    ws_write_format(
+        &section, ",\"heap\":{\"memorySize\":%u,\"ownStart\":%u,\"ownEnd\":%u,\"isShared\":%s}",
+        heap.memory_size, heap.own_start, heap.own_end, heap.is_shared ? "true" : "false");
+  }
   ws_write_format(&section, ",\"hasMarkers\":%s}", has_markers ? "true" : "false");
   ws_write_byte(&copy->bytes, WS_SECTION_CUSTOM);
   ws_write_sized(&copy->bytes, ws_writer_bytes(&section));
@@ -78,6 +86,15 @@ static ws_status_t hook_marks(const ws_module_t *original, ws_writer_t *inout_co
   return status;
 }
 
+// Only a file that is there can lead to debug files.
+static const char *read_path(const char *folder, const char *id, ws_writer_t *path) {
+  ws_writer_t name = {0};
+  ws_write_format(&name, "%s/%s.path", folder, id);
+  wasmscope_status_destroy(ws_file_read_regular(ws_writer_text(&name), PATH_MAX, path));
+  ws_writer_release(&name);
+  return path->size && path->data[0] == '/' ? ws_writer_text(path) : NULL;
+}
+
 static ws_status_t make_copy(ws_node_instrumenter_t *instrumenter, const char *id,
                              bool has_multiple_memories, ws_bytes_t original, const char *path) {
   bool counts_stacks = instrumenter->kind == WS_COUNT_STACKS;
@@ -88,14 +105,19 @@ static ws_status_t make_copy(ws_node_instrumenter_t *instrumenter, const char *i
   WS_TRY(ws_module_read(original, &module));
   ws_import_options_t imports = {has_multiple_memories, instrumenter->free_address};
   ws_rewritten_t copy;
-  ws_status_t status = ws_rewrite(
-      &module, &(ws_rewrite_options_t){.kind = instrumenter->kind, .imports = &imports}, &copy);
+  ws_rewrite_options_t options = {instrumenter->kind, .imports = &imports,
+                                  .heap = instrumenter->heap};
+  bool counts_heap = instrumenter->kind == WS_COUNT_HEAP;
+  ws_writer_t source = {0};
+  if (counts_heap) options.heap.path = read_path(instrumenter->folder, id, &source);
+  ws_status_t status = ws_rewrite(&module, &options, &copy);
+  ws_writer_release(&source);
   bool has_markers = ws_has_markers(&module);
   if (!status && has_markers) status = hook_marks(&module, &copy.bytes);
   if (!status) status = append_origin(id, &module, has_markers, &copy);
   if (!status) status = ws_output_write_file(path, ws_writer_bytes(&copy.bytes));
   if (!status) instrumenter->copy_count++;
-  if (!status && !counts_stacks && copy.imported.form == WS_IMPORTS_MEMORY) {
+  if (!status && !counts_stacks && !counts_heap && copy.imported.form == WS_IMPORTS_MEMORY) {
     instrumenter->free_address += copy.imported.size + (uint32_t)sizeof(ws_counters_tail_t);
   }
   ws_rewritten_release(&copy);
@@ -168,12 +190,13 @@ static ws_status_t start_thread(ws_node_instrumenter_t *instrumenter) {
 }
 
 ws_status_t ws_node_instrumenter_start(const char *folder, ws_count_kind_t kind,
+                                       ws_heap_options_t heap,
                                        ws_node_instrumenter_t **out_instrumenter) {
   *out_instrumenter = NULL;
   ws_node_instrumenter_t *instrumenter = malloc(sizeof *instrumenter);
   if (!instrumenter) return ws_out_of_memory();
-  *instrumenter =
-      (ws_node_instrumenter_t){.folder = folder, .kind = kind, .requests = -1, .stopper = -1};
+  *instrumenter = (ws_node_instrumenter_t){
+      .folder = folder, .kind = kind, .heap = heap, .requests = -1, .stopper = -1};
   ws_status_t status = open_pipe(instrumenter);
   if (!status) status = start_thread(instrumenter);
   if (!status) {

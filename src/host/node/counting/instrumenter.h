@@ -6,13 +6,13 @@
 #ifndef WS_HOST_NODE_COUNTING_INSTRUMENTER_H
 #define WS_HOST_NODE_COUNTING_INSTRUMENTER_H
 
-#include "base/status.h"
-#include "recording/module_counts.h"
+#include "instrument/options.h"
 
 typedef struct ws_node_instrumenter_t ws_node_instrumenter_t;
 
-// `folder` must outlive the instrumenter.
+// `folder` and what `heap` refers to must outlive the instrumenter.
 WS_MUST_USE ws_status_t ws_node_instrumenter_start(const char *folder, ws_count_kind_t kind,
+                                                   ws_heap_options_t heap,
                                                    ws_node_instrumenter_t **out_instrumenter);
 // Accepts NULL.
 void ws_node_instrumenter_stop(ws_node_instrumenter_t *instrumenter);

@@ -57,6 +57,7 @@ static ws_status_t read_module(ws_node_results_t *results, ws_bytes_t id, ws_byt
   uint32_t module;
   WS_TRY(
       ws_recorder_add_module(results->recorder, binary, unstripped ? unstripped : binary, &module));
+  if (results->kind == WS_COUNT_HEAP) return WS_OK;
   WS_TRY(ws_recorder_describe_module(results->recorder, module));
   (void)ws_binary_split_hash(binary);  // The counts will need it, and Node is still running.
   return WS_OK;
@@ -121,6 +122,35 @@ static ws_status_t note_unused_modules(ws_node_results_t *results) {
   return WS_OK;
 }
 
+// Where two lists have one number, neither is known. The last may be only partly written.
+static ws_status_t read_frames(ws_bytes_t list, ws_host_frames_t *frames) {
+  for (ws_reader_t reader = ws_reader_of(list, 0, NULL);;) {
+    uint32_t number = (uint32_t)ws_read_fixed(&reader, sizeof number), id;
+    ws_bytes_t text = ws_read_bytes(&reader, ws_read_fixed(&reader, sizeof(uint32_t)));
+    if (reader.error) return WS_OK;
+    WS_TRY(ws_key_set_add(&frames->numbers, &number, sizeof number, &id));
+    if (id == frames->texts.count) WS_TRY(WS_PUSH(&frames->texts, text));
+    if (!ws_bytes_equal(frames->texts.items[id], text)) frames->texts.items[id].size = 0;
+  }
+}
+
+static ws_status_t record_heaps(ws_node_results_t *results, const ws_node_parts_t *parts) {
+  ws_writer_t list = {0};
+  ws_host_frames_t frames = {0};
+  bool has_list = ws_node_folder_count(&results->folder, "frames") > 0;
+  ws_status_t status = has_list ? ws_node_folder_read(&results->folder, "frames", &list) : WS_OK;
+  if (!status) status = read_frames(ws_writer_bytes(&list), &frames);
+  for (uint32_t i = 0; i < results->modules.count && !status; i++) {
+    const ws_module_parts_t *module = &parts->by_module[i];
+    status = ws_record_heaps(results->recorder, i, results->modules.items[i], module->parts.items,
+                             module->histories.items, module->parts.count, &frames);
+  }
+  ws_key_set_release(&frames.numbers);
+  WS_RELEASE(&frames.texts);
+  ws_writer_release(&list);
+  return status;
+}
+
 static ws_status_t record_modules(ws_node_results_t *results) {
   ws_node_marks_t marks = {results->recorder, results->kind, .start_time = results->start_time};
   ws_node_parts_t parts = {0};
@@ -129,7 +159,9 @@ static ws_status_t record_modules(ws_node_results_t *results) {
     status = ws_node_parts_read(&results->folder, results->counters, &results->ids, &marks, &parts);
   }
   bool has_trapped = ws_node_folder_count(&results->folder, "trapped") > 0;
-  for (uint32_t i = 0; i < results->modules.count && !status; i++) {
+  bool counts_heap = results->kind == WS_COUNT_HEAP;
+  if (!status && counts_heap) status = record_heaps(results, &parts);
+  for (uint32_t i = 0; i < results->modules.count && !status && !counts_heap; i++) {
     const ws_module_parts_t *module = &parts.by_module[i];
     status = ws_record_counts(results->recorder, i, results->modules.items[i], results->kind,
                               module->parts.items, module->histories.items, module->parts.count,

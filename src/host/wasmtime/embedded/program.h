@@ -3,8 +3,7 @@
 #define WS_HOST_WASMTIME_EMBEDDED_PROGRAM_H
 
 #include "host/wasmtime/embedded/settings.h"
-#include "recording/module_counts.h"
-#include "symbols/binary.h"
+#include "instrument/options.h"
 
 typedef struct ws_program_module_t {
   ws_bytes_t link_name;  // Under which a preloaded module is imported.
@@ -26,6 +25,7 @@ typedef struct ws_program_t {
   const char *invoke;  // NULL for the default export.
   ws_settings_t settings;
   ws_count_kind_t count_kind;
+  ws_heap_options_t heap;
   ws_writer_t component;  // Its bytes, or empty. `modules` are then its core modules, in order.
 } ws_program_t;
 

@@ -77,4 +77,4 @@ static void release(void *blocks) {
   ws_block_plan_destroy(((blocks_t *)blocks)->plan);
 }
 
-const ws_pass_t ws_blocks_pass = {sizeof(blocks_t), prepare, write_body, announce, release};
+const ws_pass_t ws_blocks_pass = {sizeof(blocks_t), prepare, write_body, announce, release, NULL};

@@ -5,17 +5,14 @@ enum {
   UNKNOWN = WS_CONTEXT_UNKNOWN << WS_HANDLE_SHIFT,
   FIRST_HANDLE = WS_FIRST_CONTEXT << WS_HANDLE_SHIFT,
 };
-enum { EXPECTS_NONE = 0, EXPECTS_ANY = -1 };
-// The events of WS_CALLERS_EXPORT.
-enum { IMPORT_STARTS, IMPORT_ENDS, WATCHES, IS_ALONE };
 
 // Steps for EMIT, on the globals of `callers`.
 #define READ(global) WITH(GLOBAL_GET, callers->global)
 #define WRITE(global) WITH(GLOBAL_SET, callers->global)
 #define CALL_MAY_LEAVE READ(expected), I32(0), OP(I32_LT_S)
-#define ARRIVE I32(EXPECTS_NONE), WRITE(expected), READ(outer), WRITE(outside)
+#define ARRIVE I32(WS_EXPECTS_NONE), WRITE(expected), READ(outer), WRITE(outside)
 
-static bool references_reach_outside(const ws_boundary_t *boundary) {
+bool ws_references_reach_outside(const ws_boundary_t *boundary) {
   for (uint32_t i = 0; i < boundary->returns->module->imported_function_count; i++) {
     if (boundary->is_referenced.items[i]) return true;
   }
@@ -53,17 +50,18 @@ static uint32_t add_host_function(ws_editor_t *editor, const ws_callers_t *calle
   enum { EVENT, VALUE };
   ws_writer_t *code = ws_editor_begin_function(editor, 0, 0);
   // An import that the module did not call itself, but only exports, changes nothing and gives 0.
-  EMIT(code, GET(EVENT), I32(IMPORT_STARTS), OP(I32_EQ), IF);
+  EMIT(code, GET(EVENT), I32(WS_IMPORT_STARTS), OP(I32_EQ), IF);
   EMIT(code, CALL_MAY_LEAVE, OP(I32_EQZ), WITH(BR_IF, 0));
   EMIT(code, start_import(callers, table, code), ARRIVE, OP(RETURN), OP(END));
 
-  EMIT(code, GET(EVENT), I32(IMPORT_ENDS), OP(I32_EQ), IF, GET(VALUE), OP(I32_EQZ), WITH(BR_IF, 0));
+  EMIT(code, GET(EVENT), I32(WS_IMPORT_ENDS), OP(I32_EQ), IF, GET(VALUE), OP(I32_EQZ),
+       WITH(BR_IF, 0));
   EMIT(code, end_import(callers, table, VALUE, code), ARRIVE, OP(END));
 
-  EMIT(code, GET(EVENT), I32(WATCHES), OP(I32_EQ), IF, I32(HOST), WRITE(outer), ARRIVE, OP(END));
+  EMIT(code, GET(EVENT), I32(WS_WATCHES), OP(I32_EQ), IF, I32(HOST), WRITE(outer), ARRIVE, OP(END));
 
-  EMIT(code, GET(EVENT), I32(IS_ALONE), OP(I32_EQ), IF);
-  EMIT(code, I32(EXPECTS_ANY), I32(any), GET(VALUE), OP(SELECT), WRITE(any), OP(END), I32(0));
+  EMIT(code, GET(EVENT), I32(WS_IS_ALONE), OP(I32_EQ), IF);
+  EMIT(code, I32(WS_EXPECTS_ANY), I32(any), GET(VALUE), OP(SELECT), WRITE(any), OP(END), I32(0));
   return ws_editor_end_function(editor, WS_I32 WS_I32, WS_I32);
 }
 
@@ -72,10 +70,11 @@ ws_callers_t ws_callers_add(ws_editor_t *editor, const ws_boundary_t *boundary,
                             bool runs_alone) {
   bool can_leave =
       boundary->returns->module->imported_function_count > 0 || boundary->shares_references;
-  int32_t any = runs_alone || !references_reach_outside(boundary) ? EXPECTS_ANY : WS_MAY_LEAVE;
+  int32_t any =
+      runs_alone || !ws_references_reach_outside(boundary) ? WS_EXPECTS_ANY : WS_MAY_LEAVE;
   ws_callers_t callers = {.boundary = boundary, .runs_alone = runs_alone, .site = table->site};
   callers.caller = ws_editor_add_i32_global(editor, HOST);
-  callers.expected = ws_editor_add_i32_global(editor, EXPECTS_NONE);
+  callers.expected = ws_editor_add_i32_global(editor, WS_EXPECTS_NONE);
   callers.outside = ws_editor_add_i32_global(editor, HOST);
   callers.outer = ws_editor_add_i32_global(editor, can_leave && !runs_alone ? UNKNOWN : HOST);
   callers.outer_site = ws_editor_add_i32_global(editor, 0);
@@ -98,7 +97,7 @@ void ws_emit_parent(const ws_callers_t *callers, uint32_t function, uint32_t out
   }
   EMIT(code, READ(expected), I32(INT32_MAX), OP(I32_AND), I32(function + 1), OP(I32_EQ));
   if (callers->boundary->is_referenced.items[function]) {
-    EMIT(code, READ(expected), I32(EXPECTS_ANY), OP(I32_EQ), OP(I32_OR));
+    EMIT(code, READ(expected), I32(WS_EXPECTS_ANY), OP(I32_EQ), OP(I32_OR));
   }
   EMIT(code, WITH(IF, WS_TYPE_I32), READ(outside), SET(outside_local), READ(caller), OP(ELSE));
   EMIT(code, READ(outer_site), WRITE(site));
@@ -115,7 +114,7 @@ void ws_emit_call_start(const ws_callers_t *callers, const ws_instruction_t *cal
     bool is_import = call->index < callers->boundary->returns->module->imported_function_count;
     EMIT(code, I32(((int32_t)call->index + 1) | (is_import ? WS_MAY_LEAVE : 0)), WRITE(expected));
   } else if (callers->runs_alone) {
-    EMIT(code, I32(EXPECTS_ANY), WRITE(expected));
+    EMIT(code, I32(WS_EXPECTS_ANY), WRITE(expected));
   } else if (immediate != WS_IMMEDIATE_INDIRECT) {
     EMIT(code, OP(REF_AS_NON_NULL), READ(any), WRITE(expected));
   } else if (call->second == callers->slot_table) {

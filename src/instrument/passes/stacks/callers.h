@@ -18,6 +18,12 @@
 
 // (event: i32, value: i32) -> i32. docs/formats.md defines it.
 #define WS_CALLERS_EXPORT "__wasmscope_callers"
+enum { WS_IMPORT_STARTS, WS_IMPORT_ENDS, WS_WATCHES, WS_IS_ALONE };  // Its events.
+
+enum { WS_EXPECTS_NONE = 0, WS_EXPECTS_ANY = -1 };
+
+// Whether a call_ref can leave the module.
+bool ws_references_reach_outside(const ws_boundary_t *boundary);
 
 typedef struct ws_callers_t {
   const ws_boundary_t *boundary;

@@ -181,4 +181,4 @@ static void release(void *state) {
   WS_RELEASE(&stacks->slots.functions);
 }
 
-const ws_pass_t ws_stacks_pass = {sizeof(stacks_t), prepare, write_body, announce, release};
+const ws_pass_t ws_stacks_pass = {sizeof(stacks_t), prepare, write_body, announce, release, NULL};

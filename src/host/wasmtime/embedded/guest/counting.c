@@ -3,31 +3,60 @@
 #include "host/wasmtime/embedded/guest/counting.h"
 
 #include "host/wasmtime/embedded/guest/errors.h"
+#include "instrument/passes/heap/heap.h"
 #include "wasm/edit/component_copy.h"
 
 enum { WASM_PAGE = 65536 };
 // In pages. Counters stay below the first, and a 32-bit memory below the second.
 enum { LEAST_MARK = 1 << 15, MARK_LIMIT = 1 << 16 };
 
+// A heap's counters are large and grow, so the store has no limit, and the copy keeps to it itself.
+static ws_status_t limit_memories(const ws_module_t *module, uint64_t limit,
+                                  ws_heap_options_t *heap) {
+  for (size_t i = 0; i < module->memories.count; i++) {
+    ws_limits_t limits = module->memories.items[i].limits;
+    if (limits.minimum <= limit >> limits.page_size_log2) continue;
+    return ws_error("a memory starts larger than -W max-memory-size allows");
+  }
+  heap->memory_limit = limit == UINT64_MAX ? 0 : limit + !limit;
+  return WS_OK;
+}
+
 // Without notices, which would be about a copy that the user never sees.
-static ws_status_t add_counters(const ws_guest_t *guest, const ws_module_t *original,
+static ws_status_t add_counters(const ws_guest_t *guest, const ws_binary_t *binary,
                                 ws_rewrite_options_t options, ws_rewritten_t *out_rewritten) {
+  const ws_module_t *original = &binary->module;
   // So that an error is about the user's module, at its own offsets.
   WS_TRY(ws_engine_error(
       wasmtime_module_validate(guest->engine, original->bytes.data, original->bytes.size)));
   options.kind = guest->program->count_kind;
-  WS_TRY(ws_rewrite(original, &options, out_rewritten));
+  options.heap = guest->program->heap;
+  options.heap.path = binary->path;
+  options.heap.may_lack_allocator = guest->program->modules.count > 1;
   uint64_t limit = ws_setting(&guest->program->settings, "max-memory-size", UINT64_MAX);
+  if (options.kind == WS_COUNT_HEAP) WS_TRY(limit_memories(original, limit, &options.heap));
+  WS_TRY(ws_rewrite(original, &options, out_rewritten));
   size_t needed = (out_rewritten->data_size + WASM_PAGE - 1) / WASM_PAGE * WASM_PAGE;
-  if (needed <= limit) return WS_OK;
+  if (needed <= limit || options.kind == WS_COUNT_HEAP) return WS_OK;
   return ws_error("its counters take %zu bytes, which -W max-memory-size forbids", needed);
 }
 
-ws_status_t ws_count_module(const ws_guest_t *guest, const ws_module_t *original,
+ws_status_t ws_count_module(const ws_guest_t *guest, const ws_binary_t *original,
                             ws_rewritten_t *out_rewritten) {
   ws_rewrite_options_t options = {.for_host = true,
                                   .runs_alone = guest->program->modules.count == 1};
   return add_counters(guest, original, options, out_rewritten);
+}
+
+ws_status_t ws_check_allocators(const ws_guest_t *guest) {
+  bool has_allocator = guest->program->count_kind != WS_COUNT_HEAP;
+  for (size_t i = 0; i < guest->modules.count; i++) {
+    has_allocator |= guest->modules.items[i].rewritten.has_allocator;
+  }
+  for (size_t i = 0; i < guest->component.counted.count; i++) {
+    has_allocator |= guest->component.counted.items[i].rewritten.has_allocator;
+  }
+  return has_allocator ? WS_OK : ws_no_allocator(&guest->program->heap);
 }
 
 static ws_status_t see_memory(void *context, uint8_t *start, size_t maximum) {
@@ -77,7 +106,7 @@ static ws_status_t write_module(void *context, size_t number, ws_writer_t *outpu
   ws_counted_module_t *module = &guest->component.counted.items[number];
   ws_rewrite_options_t options = {.storage = WASMSCOPE_STORAGE_MEMORY,
                                   .memory_maximum = module->mark};
-  WS_TRY(ws_status_prefix(add_counters(guest, &binary->module, options, &module->rewritten),
+  WS_TRY(ws_status_prefix(add_counters(guest, binary, options, &module->rewritten),
                           "core module %s", binary->name));
   ws_write_bytes(output, ws_writer_bytes(&module->rewritten.bytes));
   ws_writer_release(&module->rewritten.bytes);
@@ -88,8 +117,9 @@ ws_status_t ws_count_component(ws_guest_t *guest) {
   const ws_program_t *program = guest->program;
   WS_TRY(WS_RESIZE(&guest->component.counted, program->modules.count));
   WS_TRY(choose_marks(program, guest->component.counted.items));
-  return ws_component_replace_modules(ws_writer_bytes(&program->component), write_module, guest,
-                                      &guest->component.counting);
+  WS_TRY(ws_component_replace_modules(ws_writer_bytes(&program->component), write_module, guest,
+                                      &guest->component.counting));
+  return ws_check_allocators(guest);
 }
 
 static bool holds_frame(const ws_core_module_t *core, ws_backtrace_frame_t frame) {

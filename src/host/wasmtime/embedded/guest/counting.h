@@ -5,8 +5,11 @@
 #include "host/wasmtime/embedded/guest/guest.h"
 
 // Release the result also after a failure.
-WS_MUST_USE ws_status_t ws_count_module(const ws_guest_t *guest, const ws_module_t *original,
+WS_MUST_USE ws_status_t ws_count_module(const ws_guest_t *guest, const ws_binary_t *original,
                                         ws_rewritten_t *out_rewritten);
+
+// Once all modules have their copies: fails if heaps are counted and none has one.
+WS_MUST_USE ws_status_t ws_check_allocators(const ws_guest_t *guest);
 
 // For a component: the first makes each core instance join the guest's instances as the engine
 // creates it, and the second writes the guest's `component.counting`.

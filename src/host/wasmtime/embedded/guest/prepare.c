@@ -33,10 +33,11 @@ static ws_status_t create_store(ws_guest_t *guest) {
   // Each counted instance has one more memory.
   int64_t memories = guest->program->count_kind ? 2L * DEFAULT_MEMORY_LIMIT
                                                 : store_limit(settings, "max-memories");
-  wasmtime_store_limiter(guest->store, store_limit(settings, "max-memory-size"),
-                         store_limit(settings, "max-table-elements"),
-                         store_limit(settings, "max-instances"),
-                         store_limit(settings, "max-tables"), memories);
+  bool limits_itself = guest->program->count_kind == WS_COUNT_HEAP;
+  wasmtime_store_limiter(
+      guest->store, limits_itself ? -1 : store_limit(settings, "max-memory-size"),
+      store_limit(settings, "max-table-elements"), store_limit(settings, "max-instances"),
+      store_limit(settings, "max-tables"), memories);
   if (!ws_setting_given(settings, "fuel")) return WS_OK;
   return ws_engine_error(
       wasmtime_context_set_fuel(guest->context, ws_setting(settings, "fuel", 0)));
@@ -126,7 +127,7 @@ static ws_status_t compile(ws_guest_t *guest, size_t index, ws_notices_t notices
   ws_guest_module_t *module = &guest->modules.items[index];
   ws_bytes_t bytes = original->bytes;
   if (guest->program->count_kind) {
-    WS_TRY(ws_count_module(guest, original, &module->rewritten));
+    WS_TRY(ws_count_module(guest, guest->program->modules.items[index].binary, &module->rewritten));
     bytes = ws_writer_bytes(&module->rewritten.bytes);
   }
   ws_writer_t hooked = {0};
@@ -209,6 +210,8 @@ ws_status_t ws_guest_prepare(ws_guest_t *guest, ws_notices_t notices) {
     WS_TRY(
         ws_status_prefix(compile(guest, i, notices), "%s", program->modules.items[i].binary->path));
   }
+  WS_TRY(
+      ws_status_prefix(ws_check_allocators(guest), "%s", ws_program_main(program)->binary->path));
   return ws_status_prefix(choose_entry(guest, notices), "%s",
                           ws_program_main(program)->binary->path);
 }

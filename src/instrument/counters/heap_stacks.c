@@ -1,0 +1,182 @@
+#include "instrument/counters/heap_stacks.h"
+
+#include "instrument/passes/heap/allocator/call_graph.h"
+#include "profile/profile.h"
+
+enum { WORD = 4, LONG = 8, TYPE_NAMES = 4 };
+
+typedef struct reader_t {
+  ws_heap_places_t *places;
+  const ws_counters_t *counters;
+  ws_heap_stacks_t *stacks;
+} reader_t;
+
+static size_t record_at(uint64_t offset) {
+  return offset % WS_RECORD_SIZE || offset < WS_AT_OVERFLOW
+             ? SIZE_MAX
+             : (offset - WS_AT_OVERFLOW) / WS_RECORD_SIZE;
+}
+
+uint32_t ws_heap_owner_at(const ws_heap_stacks_t *stacks, uint64_t offset) {
+  size_t record = record_at(offset);
+  return record < stacks->owners.count ? stacks->owners.items[record] : WS_NONE;
+}
+
+// `*inout_stack` is its parent, and then itself.
+static ws_status_t push(reader_t *reader, ws_heap_stack_t stack, uint32_t *inout_stack) {
+  stack.parent = *inout_stack;
+  *inout_stack = (uint32_t)reader->stacks->heap.stacks.count;
+  return WS_PUSH(&reader->stacks->heap.stacks, stack);
+}
+
+static ws_status_t push_named(reader_t *reader, ws_function_kind_t kind, ws_bytes_t name,
+                              uint32_t *inout_stack) {
+  ws_heap_stack_t stack = {.kind = kind};
+  WS_TRY(ws_strings_intern(&reader->places->names, name, &stack.name));
+  return push(reader, stack, inout_stack);
+}
+
+static ws_status_t push_host_frames(reader_t *reader, uint32_t number, uint32_t *inout_stack) {
+  const ws_host_frames_t *host = reader->places->host;
+  uint32_t id = host ? ws_key_set_find(&host->numbers, &number, sizeof number) : WS_NONE;
+  ws_bytes_t text = id == WS_NONE ? (ws_bytes_t){0} : host->texts.items[id];
+  uint32_t parent = *inout_stack;
+  for (size_t start = 0, end = 0; start < text.size; start = ++end) {
+    while (end < text.size && text.data[end] != '\n') end++;
+    ws_bytes_t name = {text.data + start, end - start};
+    if (name.size) WS_TRY(push_named(reader, WS_FUNCTION_HOST, name, inout_stack));
+  }
+  if (*inout_stack != parent) return WS_OK;
+  return push_named(reader, WS_FUNCTION_MARKER, ws_bytes_of(WS_HEAP_OUTSIDE), inout_stack);
+}
+
+// Damage costs only the names from there on.
+static ws_status_t read_type_names(ws_heap_places_t *places) {
+  const ws_section_t *section = ws_module_custom_section(places->module, "name");
+  WS_TRY(WS_RESIZE(&places->type_names, places->module->types.count));
+  ws_reader_t reader = ws_reader_of(section ? section->payload : (ws_bytes_t){0}, 0, NULL);
+  while (ws_reader_remaining(&reader)) {
+    uint8_t id = ws_read_byte(&reader);
+    ws_reader_t names = ws_reader_of(ws_read_sized(&reader), 0, NULL);
+    for (uint32_t left = id == TYPE_NAMES ? ws_read_count(&names, 2) : 0; left > 0; left--) {
+      uint32_t type = ws_read_u32(&names);
+      ws_bytes_t name = ws_read_sized(&names);
+      if (!names.error && type < places->type_names.count) places->type_names.items[type] = name;
+    }
+  }
+  return WS_OK;
+}
+
+// Adds a frame for the type, if the instruction at `offset` makes an object.
+static ws_status_t push_type(reader_t *reader, uint32_t offset, uint32_t *inout_stack) {
+  enum { NAME_LIMIT = 1024 };
+  ws_heap_places_t *places = reader->places;
+  ws_reader_t code = ws_reader_at(places->module->bytes, offset);
+  ws_instruction_t made;
+  if (ws_reader_remaining(&code) == 0 || *code.at != WS_FIRST_PREFIX ||
+      !ws_read_instruction(&code, &made) || !ws_makes_object(made.opcode) ||
+      made.index >= places->module->types.count) {
+    return WS_OK;
+  }
+  if (!places->type_names.count) WS_TRY(read_type_names(places));
+  ws_bytes_t name = places->type_names.items[made.index];
+  if (name.size > NAME_LIMIT) name.size = NAME_LIMIT;
+  ws_writer_t text = {0};
+  ws_write_format(&text, "%s ", made.opcode < WS_OP_ARRAY_NEW ? "struct" : "array");
+  if (name.size) ws_write_format(&text, "$%.*s", WS_BYTES_ARGUMENTS(name));
+  if (!name.size) ws_write_format(&text, "type[%u]", made.index);
+  ws_status_t status = ws_writer_status(&text);
+  if (!status) status = push_named(reader, WS_FUNCTION_ENGINE, ws_writer_bytes(&text), inout_stack);
+  ws_writer_release(&text);
+  return status;
+}
+
+static ws_status_t push_site(reader_t *reader, uint32_t site, uint32_t *inout_stack) {
+  if (site & WS_SITE_OF_HOST) return push_host_frames(reader, site & ~WS_SITE_OF_HOST, inout_stack);
+  const ws_module_t *module = reader->places->module;
+  uint32_t offset = module->code_offset + site, function = ws_module_function_at(module, offset);
+  if (offset < site || function == WS_NONE) return ws_error("a heap's stack lies outside the code");
+  ws_heap_stack_t stack = {.function = function - module->imported_function_count,
+                           .site = offset - ws_module_body(module, function)->offset};
+  WS_TRY(push(reader, stack, inout_stack));
+  return push_type(reader, offset, inout_stack);
+}
+
+// A root has a frame only once it is needed. The host has none above its callees.
+static ws_status_t push_root(reader_t *reader, size_t root, bool is_caller, uint32_t *inout_stack) {
+  static const char *const names[] = {WS_HEAP_TOO_MANY, WS_HEAP_OUTSIDE, WS_HEAP_UNKNOWN,
+                                      WS_HEAP_INCOMPLETE};
+  if (*inout_stack != WS_NONE || (is_caller && root == record_at(WS_AT_HOST))) return WS_OK;
+  return push_named(reader, WS_FUNCTION_MARKER, ws_bytes_of(names[root]), inout_stack);
+}
+
+static ws_heap_stack_t read_counts(const ws_counters_t *counters, size_t at) {
+  ws_heap_stack_t read = {
+      .counts = {
+          [WS_HEAP_ALLOCATIONS] = ws_heap_number_at(counters, at + WS_RECORD_ALLOCATIONS, LONG),
+          [WS_HEAP_ALLOCATED] = ws_heap_number_at(counters, at + WS_RECORD_ALLOCATED, LONG),
+          [WS_HEAP_FREED] = ws_heap_number_at(counters, at + WS_RECORD_FREED, LONG),
+          [WS_HEAP_GROWN] = ws_heap_number_at(counters, at + WS_RECORD_GROWN, LONG),
+          [WS_HEAP_BAD_FREES] = ws_heap_number_at(counters, at + WS_RECORD_BAD_FREES, WORD),
+      }};
+  if (!(counters->traits & WS_HEAP_HAS_FREES)) return read;
+  bool has_changed = ws_heap_number_at(counters, at + WS_RECORD_EPOCH, LONG) ==
+                     ws_heap_number_at(counters, WS_AT_PEAK, LONG);
+  read.peak = has_changed ? ws_heap_number_at(counters, at + WS_RECORD_PEAK, LONG)
+                          : read.counts[WS_HEAP_ALLOCATED] - read.counts[WS_HEAP_FREED];
+  return read;
+}
+
+static ws_status_t read_record(reader_t *reader, size_t record) {
+  static const uint64_t none[WS_HEAP_COUNT_KINDS];
+  ws_heap_stacks_t *stacks = reader->stacks;
+  size_t at = WS_AT_OVERFLOW + record * WS_RECORD_SIZE;
+  ws_heap_stack_t read = read_counts(reader->counters, at);
+  if (read.counts[WS_HEAP_FREED] > read.counts[WS_HEAP_ALLOCATED]) {
+    return ws_error("a heap's stack has freed more than it allocated");
+  }
+  uint32_t *owner = &stacks->owners.items[record], *caller = &stacks->callers.items[record];
+  *owner = *caller = WS_NONE;
+  if (at < WS_AT_RECORDS) {
+    if (memcmp(read.counts, none, sizeof none) == 0) return WS_OK;
+    WS_TRY(push_root(reader, record, false, owner));
+  } else {
+    size_t parent = record_at(ws_heap_number_at(reader->counters, at + WS_RECORD_PARENT, WORD));
+    if (parent >= record) return ws_error("a heap's stack comes before its caller");
+    if (parent < record_at(WS_AT_RECORDS)) {
+      WS_TRY(push_root(reader, parent, true, &stacks->callers.items[parent]));
+    }
+    *owner = stacks->callers.items[parent];
+    uint32_t site = (uint32_t)ws_heap_number_at(reader->counters, at + WS_RECORD_SITE, WORD);
+    WS_TRY(push_site(reader, site, owner));
+    *caller = *owner;
+  }
+  ws_heap_stack_t *stack = &stacks->heap.stacks.items[*owner];
+  memcpy(stack->counts, read.counts, sizeof read.counts);
+  stack->peak = read.peak;
+  return WS_OK;
+}
+
+ws_status_t ws_heap_stacks_read(ws_heap_places_t *places, const ws_counters_t *counters,
+                                ws_heap_stacks_t *out_stacks) {
+  uint32_t missed = (uint32_t)ws_heap_number_at(counters, WS_AT_MISSED, WORD);
+  *out_stacks = (ws_heap_stacks_t){
+      .heap.traits = counters->traits | (missed & (WS_HEAP_MISSED_FREES | WS_HEAP_MISSED_BLOCKS))};
+  size_t count = record_at(WS_AT_RECORDS) + counters->record_count;
+  WS_TRY(WS_RESIZE(&out_stacks->owners, count));
+  WS_TRY(WS_RESIZE(&out_stacks->callers, count));
+  reader_t reader = {places, counters, out_stacks};
+  for (size_t record = 0; record < count; record++) WS_TRY(read_record(&reader, record));
+  return WS_OK;
+}
+
+void ws_heap_stacks_release(ws_heap_stacks_t *stacks) {
+  WS_RELEASE(&stacks->heap.stacks);
+  WS_RELEASE(&stacks->owners);
+  WS_RELEASE(&stacks->callers);
+}
+
+void ws_heap_places_release(ws_heap_places_t *places) {
+  WS_RELEASE(&places->type_names);
+  ws_strings_release(&places->names);
+}
