@@ -1,7 +1,14 @@
 // The columns of the tables of functions and lines, for each kind of profile.
 import { element, filled, titled } from './dom.js';
 import { changeText, countText, fractionOf, growthText, magnitude } from './format.js';
-import { metricText, nameElement, printable, shareText, shortTimeText } from './format.js';
+import {
+  metricText,
+  nameElement,
+  printable,
+  shareText,
+  shortTimeText,
+  valueText,
+} from './format.js';
 
 /**
  * @typedef {import('./figures.js').Row} Row
@@ -17,10 +24,18 @@ import { metricText, nameElement, printable, shareText, shortTimeText } from './
 
 const ROOM_FOR_NAME = 70;
 
-/** @type {(title: string, greatest: bigint | number, key: (row: Row) => bigint | number) => Column} */
-function countColumn(title, greatest, key) {
-  const width = `${Math.max(title.length + 2, countText(greatest).length) + 3}ch`;
-  return { title, width, key, cell: (row) => element('span', 'figure', countText(key(row))) };
+/**
+ * @param {string} title
+ * @param {bigint | number} greatest
+ * @param {(row: Row) => bigint | number} key
+ * @returns {Column}
+ */
+function countColumn(title, greatest, key, unit = '') {
+  const widest = unit === 'bytes' ? '1.23 MiB' : countText(greatest);
+  const width = `${Math.max(title.length + 2, widest.length) + 3}ch`;
+  /** @param {Row} row */
+  const cell = (row) => element('span', 'figure', valueText(unit, key(row)));
+  return { title, width, key, cell };
 }
 
 /** @param {string} text */
@@ -55,7 +70,7 @@ function textColumn(title, width, style, text) {
 export function changeElement(profile, value, old, decimals) {
   const isNoise = profile.isNoise(value, old);
   const style = isNoise || value === old ? 'dim' : value > old ? 'worse' : 'better';
-  const text = `${isNoise ? '~ ' : ''}${changeText(value, old, decimals)}`;
+  const text = `${isNoise ? '~ ' : ''}${changeText(profile.metrics[0].unit, value, old, decimals)}`;
   return titled(element('span', `figure ${style}`, text), isNoise ? 'Within noise' : '');
 }
 
@@ -76,10 +91,11 @@ function changeColumns({ profile, figures }, hasTotals) {
       title: 'Of total',
       width: '12ch',
       key: (row) => row.self - row.oldSelf,
-      cell: (row) => element('span', 'figure', growthText(row.self - row.oldSelf, oldTotal, 2)),
+      cell: (row) =>
+        element('span', 'figure', oldTotal ? growthText(row.self - row.oldSelf, oldTotal, 2) : ''),
     },
-    countColumn('Old', greatest, (row) => row.oldSelf),
-    countColumn('New', greatest, (row) => row.self),
+    countColumn('Old', greatest, (row) => row.oldSelf, figures.metric.unit),
+    countColumn('New', greatest, (row) => row.self, figures.metric.unit),
     {
       title: 'Total change',
       width,
@@ -101,6 +117,7 @@ function valueColumns(scene, hasTotals) {
       capitalized(metric.unit === 'samples' ? metric.unit : metric.name),
       total,
       (row) => row.self,
+      metric.unit,
     ),
     ...(hasTotals ? [shareColumn('Total', total, (row) => row.total)] : []),
   ];
@@ -121,7 +138,13 @@ function otherColumns({ profile: { functions }, figures, view }) {
       return element('span', 'figure', isUnknown ? '' : metricText(metric, others[i]));
     };
     const widest = metric.unitTime ? 999_999n : weights.total;
-    return [{ ...countColumn(capitalized(metric.name), widest, (row) => row.others[i]), cell }];
+    const column = countColumn(
+      capitalized(metric.name),
+      widest,
+      (row) => row.others[i],
+      metric.unit,
+    );
+    return [{ ...column, cell }];
   });
 }
 

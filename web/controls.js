@@ -1,7 +1,7 @@
 // The toolbar, the keys that work everywhere, and the bar between the overview and the code.
 import { hasBlock } from './data.js';
 import { byId, clamp, dispatchKey } from './dom.js';
-import { countText, printable, shareText, timeText } from './format.js';
+import { amountText, printable, shareText, timeText } from './format.js';
 import { Latest } from './latest.js';
 
 const SWITCHES = /** @type {const} */ (['inverted', 'folded', 'inlined', 'old', 'wide']);
@@ -113,7 +113,7 @@ function fillChoices({ profile, threads, figures: { metric } }) {
   byId('thread').replaceChildren(new Option('All threads', ''));
   for (const id of threads) {
     const total = metric.threads.get(id) ?? 0n;
-    const amount = `${countText(total)} ${total === 1n ? metric.unit.replace(/s$/, '') : metric.unit}`;
+    const amount = amountText(total === 1n ? metric.unit.replace(/s$/, '') : metric.unit, total);
     byId('thread').append(new Option(printable(`${profile.data.threads[id]}: ${amount}`), `${id}`));
   }
 }
@@ -152,7 +152,7 @@ export function showControls(scene) {
     divider: profile.hasCode && !isWide,
   };
   for (const [id, isShown] of Object.entries(shown)) byId(id).hidden = !isShown;
-  const amount = `${countText(total)} ${printable(metric.unit)}`;
+  const amount = amountText(metric.unit, total);
   byId('range').textContent = range ? `${range.map(timeText).join(' – ')}: ${amount}` : '';
   if (searchBox().value !== state.search) searchBox().value = state.search;
   const matched = search && shareText(figures.weights.sumOf(search.stacks), total);

@@ -32,6 +32,15 @@
  * @property {number} sliceCount
  * @property {[milliseconds: number, name: string][]} marks
  *
+ * @typedef {object} Series As src/profile/series.h declares it.
+ * @property {number} number From 1, in the order of the profile.
+ * @property {number} run As that of its metrics.
+ * @property {string} module
+ * @property {string} axis
+ * @property {string} unit
+ * @property {string[]} names
+ * @property {number[][]} points
+ *
  * @typedef {object} Metric As src/profile/metric.h declares it.
  * @property {string} name
  * @property {string} unit
@@ -54,6 +63,8 @@
  *   nodes and the samples again, with "own-" before their names.
  * @property {string} title
  * @property {Metric[]} metrics The first is shown first. Number N has the block samples-N.
+ * @property {Series[]} [series] The highest first.
+ * @property {number} [seriesCount] With those that were left out.
  * @property {string[]} threads
  * @property {boolean} [withoutSources]
  * @property {string[]} notes

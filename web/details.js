@@ -2,7 +2,7 @@
 import { changeElement, homeOf } from './columns.js';
 import { byId, element, filled, titled } from './dom.js';
 import { countText, fractionOf, nameElement, printable, shareText } from './format.js';
-import { shortTimeText } from './format.js';
+import { amountText, shortTimeText, valueText } from './format.js';
 
 const MOST_NEIGHBOURS = 100;
 const NEIGHBOUR_NAME_ROOM = 32;
@@ -18,19 +18,16 @@ function statisticsOf({ profile, ownFigures: figures, fn }) {
   const row = figures.functions.get(fn);
   const { self = 0n, total = 0n, oldSelf = 0n, oldTotal = 0n } = row ?? {};
   const { calls, bytes, bytesRun } = profile.functions[fn];
+  const { unit } = figures.metric;
   /** @type {(title: string, value: bigint, old: bigint) => HTMLElement} */
   const ofValue = (title, value, old) =>
     profile.isDiff
       ? statistic(
           title,
           changeElement(profile, value, old),
-          `${countText(old)} → ${countText(value)}`,
+          `${valueText(unit, old)} → ${valueText(unit, value)}`,
         )
-      : statistic(
-          title,
-          shareText(value, figures.total),
-          `${countText(value)} ${printable(figures.metric.unit)}`,
-        );
+      : statistic(title, shareText(value, figures.total), amountText(unit, value));
   const shown = [];
 
   if (!figures.metric.saysOnlyWhatRan) shown.push(ofValue('Self', self, oldSelf));
@@ -57,7 +54,7 @@ function neighbourList({ profile, ownFigures: figures, fn }, direction, update) 
   const buttons = rows.slice(0, MOST_NEIGHBOURS).map((row) => {
     const share = element('span', 'figure bar', shareText(row.total, figures.total));
     filled(share, fractionOf(row.total, figures.functions.get(fn)?.total ?? 0n));
-    titled(share, `${countText(row.total)} ${printable(figures.metric.unit)}`);
+    titled(share, amountText(figures.metric.unit, row.total));
     const figure = profile.isDiff ? changeElement(profile, row.total, row.oldTotal) : share;
     const button = element(
       'button',

@@ -2,7 +2,7 @@
 // laid out, so drawing costs the same for any size of profile.
 import { frameColours } from './colours.js';
 import { byId, clamp, dispatchKey, element, freshCanvas, themed } from './dom.js';
-import { changeText, countText, shareText } from './format.js';
+import { amountText, changeText, shareText, valueText } from './format.js';
 import { nameElement, nameForms, printable } from './format.js';
 
 /**
@@ -139,10 +139,11 @@ export class FlameGraph {
   /** @param {Branch} branch */
   #describe({ value, old, self }) {
     const { profile, figures } = this.#scene;
-    const amount = `${countText(value)} ${printable(figures.metric.unit)}`;
+    const { unit } = figures.metric;
+    const amount = amountText(unit, value);
     if (profile.isDiff) {
       const noise = profile.isNoise(value, old) ? ', within noise' : '';
-      return `${countText(old)} → ${amount}: ${changeText(value, old)}${noise}`;
+      return `${valueText(unit, old)} → ${amount}: ${changeText(unit, value, old)}${noise}`;
     }
     const own = self ? `, ${shareText(self, figures.total)} self` : '';
     return `${amount}, ${shareText(value, figures.total)} of all${own}`;

@@ -6,6 +6,31 @@ const grouped = new Intl.NumberFormat('en-US');
 /** @param {bigint | number} count */
 export const countText = (count) => grouped.format(count);
 
+/**
+ * Three digits, as the text views have them.
+ * @param {bigint | number} bytes
+ */
+function bytesText(bytes) {
+  let [size, unit] = [Math.abs(Number(bytes)), 0];
+  for (; size >= 999.5; unit++) size /= 1024;
+  const digits = fixed(size, unit && Number(size < 99.95) + Number(size < 9.995));
+  return `${bytes < 0 ? '-' : ''}${digits} ${['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB'][unit]}`;
+}
+
+/**
+ * A count or, for bytes, a size.
+ * @type {(unit: string, value: bigint | number) => string}
+ */
+export const valueText = (unit, value) =>
+  unit === 'bytes' && value ? bytesText(value) : countText(value);
+
+/**
+ * The same with its unit.
+ * @type {(unit: string, value: bigint | number) => string}
+ */
+export const amountText = (unit, value) =>
+  unit === 'bytes' ? bytesText(value) : `${countText(value)} ${printable(unit)}`;
+
 /** @type {(value: bigint | number, total: bigint | number) => number} */
 export const fractionOf = (value, total) => (total ? Number(value) / Number(total) : 0);
 
@@ -28,9 +53,9 @@ export function growthText(change, base, decimals) {
   return `${change > 0n ? '+' : change ? '-' : ''}${size}%`;
 }
 
-/** @type {(value: bigint, old: bigint, decimals?: number) => string} */
-export function changeText(value, old, decimals = 1) {
-  const amount = `${value > old ? '+' : ''}${countText(value - old)}`;
+/** @type {(unit: string, value: bigint, old: bigint, decimals?: number) => string} */
+export function changeText(unit, value, old, decimals = 1) {
+  const amount = `${value > old ? '+' : ''}${valueText(unit, value - old)}`;
   return old && value !== old ? `${amount} (${growthText(value - old, old, decimals)})` : amount;
 }
 
@@ -61,8 +86,8 @@ export function shortTimeText(time) {
  * A value of a metric that is not the chosen one: as time, if its units stand for that.
  * @type {(metric: import('./data.js').Metric, value: bigint) => string}
  */
-export function metricText({ unitTime }, value) {
-  if (!unitTime || !value) return countText(value);
+export function metricText({ unit, unitTime }, value) {
+  if (!unitTime || !value) return valueText(unit, value);
   const time = (Number(value) * unitTime) / 1e6;
   return time >= 999.5 ? `${fixed(time / 1000, 2)} s` : `${fixed(time, Number(time < 10))} ms`;
 }

@@ -9,6 +9,7 @@ import { showHeader } from './header.js';
 import { Latest } from './latest.js';
 import { readProfile } from './profile.js';
 import { Director } from './scene.js';
+import { SeriesChart } from './series.js';
 import { Store } from './state.js';
 import { Table } from './table.js';
 import { Timeline } from './timeline.js';
@@ -23,11 +24,13 @@ async function startPage() {
   const timeline = new Timeline(director.sceneOf(store.state), update);
   /** @type {FlameGraph | undefined} */
   let flame;
+  const series = new SeriesChart(update);
   const table = new Table(update);
   const code = profile.hasCode ? new CodeView(update) : undefined;
   const shown = {
     header: new Latest(),
     timeline: new Latest(),
+    series: new Latest(),
     details: new Latest(),
     code: new Latest(),
   };
@@ -39,6 +42,7 @@ async function startPage() {
     showControls(scene);
     shown.header.get([figures.metric], () => showHeader(scene));
     shown.timeline.get([figures, fn, search, theme], () => timeline.show(scene));
+    shown.series.get([figures.metric, state.series, theme], () => series.show(scene));
     (scene.view === 'flame' ? (flame ??= new FlameGraph(scene, update)) : table).show(scene);
     shown.details.get([figures, fn, host], () => showDetails(scene, update));
     return shown.code.get([figures, fn, host, state.at, theme], () => code?.show(scene));

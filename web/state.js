@@ -3,6 +3,7 @@
 const blankState = {
   metric: '', // Its name
   thread: '',
+  series: '', // Its number
   view: '', // flame, functions or lines
   search: '',
   own: '', // Library code is charged to the user's lines.

@@ -9,7 +9,7 @@ const SHORTEST_DRAG = 3;
 const KEY_STEPS = 20;
 
 /** @param {number} least */
-function roundStep(least) {
+export function roundStep(least) {
   const power = 10 ** Math.floor(Math.log10(Math.max(least, 1)));
   return ([1, 2, 5].find((factor) => factor * power >= least) ?? 10) * power;
 }

@@ -8,6 +8,25 @@ uint64_t ws_unit_time(const ws_metric_t *metric) {
   return time && metric->total <= INT64_MAX / time ? time : 0;
 }
 
+bool ws_is_of_memory(const ws_profile_t *profile, const ws_metric_t *metric) {
+  for (size_t i = 0; i < profile->metrics.count; i++) {
+    const ws_metric_t *other = &profile->metrics.items[i];
+    if (other->run == metric->run && ws_is_size(other)) return true;
+  }
+  return false;
+}
+
+bool ws_adds_peaks(const ws_profile_t *profile) {
+  uint32_t module = WS_NONE;
+  for (size_t i = 0; profile->metric->aggregation == WS_PEAK && i < profile->series.count; i++) {
+    const ws_series_t *series = &profile->series.items[i];
+    if (series->method != profile->metric->method) continue;
+    if (module != WS_NONE && series->module != module) return true;
+    module = series->module;
+  }
+  return false;
+}
+
 bool ws_is_other_metric(const ws_profile_t *profile, const ws_metric_t *metric) {
   return metric != profile->metric && !metric->includes &&
          metric->included_in != profile->metric->id;
@@ -92,6 +111,7 @@ const char *ws_profile_title(const ws_profile_t *profile) {
 }
 
 const char *ws_caveat(const ws_profile_t *profile, size_t index) {
+  if (ws_adds_peaks(profile) && index-- == 0) return WS_ADDED_PEAKS;
   if (index < profile->warnings.count) return profile->warnings.items[index];
   index -= profile->warnings.count;
   return index < profile->notes.count ? profile->notes.items[index] : NULL;

@@ -26,6 +26,24 @@ static inline bool ws_is_sampled(const ws_metric_t *metric) {
   return metric->accuracy == WS_SAMPLED;
 }
 
+static inline bool ws_is_in_bytes(const ws_metric_t *metric) {
+  return strcmp(metric->unit, WS_BYTES_UNIT) == 0;
+}
+
+// Bytes that a stack asked for, which are shown rounded. Others are counted like anything else.
+static inline bool ws_is_size(const ws_metric_t *metric) {
+  return metric->has_stacks && ws_is_in_bytes(metric);
+}
+
+// Whether its runs measured sizes. Such a value has an owner, who asked for it.
+bool ws_is_of_memory(const ws_profile_t *profile, const ws_metric_t *metric);
+
+// Whether the chosen metric is a sum of the peaks of several modules, which need not have
+// coincided.
+bool ws_adds_peaks(const ws_profile_t *profile);
+#define WS_ADDED_PEAKS \
+  "Each module has its own peak, and they need not have come at one time: see --by module."
+
 // Whether its value at an instruction is how often that ran. Its frames then stand for runs of
 // instructions, and only the function's counts know each one.
 static inline bool ws_is_of_executions(const ws_profile_t *profile, const ws_metric_t *metric) {

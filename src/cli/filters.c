@@ -1,5 +1,6 @@
 #include "cli/filters.h"
 
+#include "analysis/filter/growth.h"
 #include "analysis/filter/own.h"
 #include "analysis/filter/part.h"
 #include "analysis/metrics.h"
@@ -45,9 +46,11 @@ static ws_status_t add_own_files(const ws_profile_t *profile, const char *folder
   return status;
 }
 
-static ws_status_t keep_own_code(const ws_arguments_t *arguments, ws_profile_t *profile,
-                                 ws_key_set_t *files) {
-  if (!ws_has_lines(profile)) {
+static ws_status_t find_own_files(const ws_arguments_t *arguments, const ws_profile_t *profile,
+                                  ws_key_set_t *files) {
+  // Its owners can also be told by their names.
+  bool is_of_memory = ws_is_of_memory(profile, profile->metric);
+  if (!ws_has_lines(profile) && !is_of_memory) {
     return ws_error(
         "--own needs source lines, and this profile has none: build with -g, or give the "
         "unstripped module with --module");
@@ -56,13 +59,25 @@ static ws_status_t keep_own_code(const ws_arguments_t *arguments, ws_profile_t *
   for (const char *folder; (folder = ws_argument_next(arguments, "own", &cursor));) {
     bool has_files;
     WS_TRY(add_own_files(profile, *folder ? folder : NULL, files, &has_files));
-    if (has_files) continue;
+    if (has_files || (!*folder && is_of_memory)) continue;
     return ws_error(
         "--own: no source file of the profile is %s%s; report --by file --format json lists them, "
         "and --own=PATH says which are yours",
         *folder ? "under " : "in this project", folder);
   }
-  return ws_keep_own_code(profile, files);
+  return WS_OK;
+}
+
+static ws_status_t charge_lines(const ws_arguments_t *arguments, ws_profile_t *profile,
+                                ws_key_set_t *files) {
+  bool is_own = ws_argument_given(arguments, "own");
+  if (is_own) WS_TRY(find_own_files(arguments, profile, files));
+  for (size_t i = 0; i < profile->metrics.count; i++) {
+    if (!profile->metrics.items[i].fall) continue;
+    if (!is_own) WS_TRY(ws_find_own_files(profile, NULL, files));
+    WS_TRY(ws_keep_growth(profile, &profile->metrics.items[i], files));
+  }
+  return is_own ? ws_keep_own_code(profile, files) : WS_OK;
 }
 
 static ws_status_t divide_counts(void *between, ws_recording_t *recording) {
@@ -84,13 +99,13 @@ void ws_prepare_filters(const ws_arguments_t *arguments, ws_between_t *out_betwe
 
 ws_status_t ws_apply_filters(const ws_arguments_t *arguments, const ws_between_t *between,
                              ws_profile_t *profile) {
+  if (between->text && !ws_argument_given(arguments, "metric")) ws_between_choose_metric(profile);
   if (between->text) WS_TRY(ws_between_divide_metrics(between, profile));
   // A library's function can only be found while it is there.
   WS_TRY(filter_stacks(arguments, "focus", true, profile));
   WS_TRY(filter_stacks(arguments, "ignore", false, profile));
-  if (!ws_argument_given(arguments, "own")) return WS_OK;
   ws_key_set_t files = {0};
-  ws_status_t status = keep_own_code(arguments, profile, &files);
+  ws_status_t status = charge_lines(arguments, profile, &files);
   ws_key_set_release(&files);
   return status;
 }

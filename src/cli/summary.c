@@ -40,9 +40,19 @@ static bool is_much(const ws_profile_t *profile, uint64_t value) {
   return value && ws_reaches(value, MUCH_IN_LIBRARIES_PERCENT, profile->metric->total);
 }
 
+static ws_status_t read_own_profile(const char *path, int descriptor, ws_profile_t **out_own) {
+  WS_TRY(read_recording(path, descriptor, out_own));
+  ws_key_set_t files = {0};
+  ws_status_t status = ws_find_own_files(*out_own, NULL, &files);
+  if (!status) status = ws_keep_own_code(*out_own, &files);
+  ws_key_set_release(&files);
+  return status;
+}
+
 // Gives a second profile, of the user's own code, if libraries hold much of the first.
 static ws_status_t read_own_code(const char *path, int descriptor, ws_profile_t *profile,
                                  ws_profile_t **out_own) {
+  if (ws_is_of_memory(profile, profile->metric)) return read_own_profile(path, descriptor, out_own);
   ws_key_set_t files = {0};
   ws_own_shares_t shares = {0};
   ws_status_t status =
@@ -57,13 +67,7 @@ static ws_status_t read_own_code(const char *path, int descriptor, ws_profile_t 
   }
   if (is_much(profile, shares.own) || is_much(profile, shares.charged))
     WS_TRY(ws_note_unseen_lines(profile));
-  if (!is_much(profile, shares.charged)) return WS_OK;
-  WS_TRY(read_recording(path, descriptor, out_own));
-  files = (ws_key_set_t){0};
-  status = ws_find_own_files(*out_own, NULL, &files);
-  if (!status && files.count) status = ws_keep_own_code(*out_own, &files);
-  ws_key_set_release(&files);
-  return status;
+  return is_much(profile, shares.charged) ? read_own_profile(path, descriptor, out_own) : WS_OK;
 }
 
 ws_status_t ws_show_summary(const char *path, bool is_appended, int descriptor) {
@@ -74,13 +78,14 @@ ws_status_t ws_show_summary(const char *path, bool is_appended, int descriptor) 
   (void)close(descriptor);
   if (!status) fputc('\n', stderr);
   if (!status) status = ws_view_summary(profile, own, ws_terminal_of(stderr), stderr);
-  bool has_code = profile && ws_knows_lines(profile->metric);
+  const char *more = "'";
+  if (profile && ws_knows_lines(profile->metric)) more = "' and 'wasmscope annotate'";
+  if (profile && ws_is_of_memory(profile, profile->metric)) more = " --own --metric NAME'";
   ws_profile_destroy(profile);
   ws_profile_destroy(own);
   WS_TRY(status);
   fputc('\n', stderr);
-  ws_say("%s %s; see more with 'wasmscope report'%s%s", is_appended ? "added this run to" : "wrote",
-         path, has_code ? " and 'wasmscope annotate'" : "",
-         strcmp(path, WS_DEFAULT_RECORDING) == 0 ? "" : " on it");
+  ws_say("%s %s; see more with 'wasmscope report%s%s", is_appended ? "added this run to" : "wrote",
+         path, more, strcmp(path, WS_DEFAULT_RECORDING) == 0 ? "" : " on it");
   return WS_OK;
 }

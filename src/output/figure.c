@@ -43,9 +43,24 @@ ws_figure_t ws_short_time_figure(double nanoseconds) {
   return figure;
 }
 
+ws_figure_t ws_bytes_figure(uint64_t bytes) {
+  static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  double size = (double)bytes;
+  size_t unit = 0;
+  for (; size >= 999.5; unit++) size /= 1024;
+  ws_figure_t figure;
+  (void)snprintf(figure.text, sizeof figure.text, "%.*f %s",
+                 unit ? (size < 99.95) + (size < 9.995) : 0, size, units[unit]);
+  return figure;
+}
+
+ws_figure_t ws_value_figure(const ws_metric_t *metric, uint64_t value) {
+  return value && ws_is_size(metric) ? ws_bytes_figure(value) : ws_count_figure(value);
+}
+
 ws_figure_t ws_metric_figure(const ws_metric_t *metric, uint64_t value) {
   uint64_t time = ws_unit_time(metric);
-  if (!time) return ws_count_figure(value);
+  if (!time) return ws_value_figure(metric, value);
   return value ? ws_time_figure(value * time) : (ws_figure_t){"0"};
 }
 

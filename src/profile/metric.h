@@ -66,6 +66,7 @@ typedef struct ws_metric_t {
   uint64_t part_count;
   // For a level whose values are what stacks gained in a part of the run: what the others lost.
   uint64_t fall;
+  ws_sums_t falls;  // The same by node, until they are taken off the gains.
 
   // The profile keeps the rest.
   uint32_t id;
@@ -75,6 +76,11 @@ typedef struct ws_metric_t {
   uint64_t timed_total;  // Of the values that the timeline holds.
   ws_sums_t values;
 } ws_metric_t;
+
+static inline void ws_metric_release(ws_metric_t *metric) {
+  WS_RELEASE(&metric->values);
+  WS_RELEASE(&metric->falls);
+}
 
 // Of exactly this stack, without those that it calls.
 static inline uint64_t ws_node_value(const ws_metric_t *metric, size_t node) {

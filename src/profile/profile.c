@@ -33,7 +33,7 @@ ws_status_t ws_profile_create(ws_profile_t **out_profile) {
 
 void ws_profile_destroy(ws_profile_t *profile) {
   if (!profile) return;
-  for (size_t i = 0; i < profile->metrics.count; i++) WS_RELEASE(&profile->metrics.items[i].values);
+  for (size_t i = 0; i < profile->metrics.count; i++) ws_metric_release(&profile->metrics.items[i]);
   WS_RELEASE(&profile->metrics);
   WS_RELEASE(&profile->runs);
   WS_RELEASE(&profile->modules);

@@ -274,9 +274,12 @@ WS_MUST_USE ws_status_t ws_run_add(ws_run_t *sum, const ws_run_t *run);
 // Adds to the runs of its method.
 WS_MUST_USE ws_status_t ws_profile_add_run(ws_profile_t *profile, ws_run_t run, uint32_t *out_id);
 
-// These two fail where a total would pass 2^63 - 1.
+// These three fail where a total would pass 2^63 - 1.
 WS_MUST_USE ws_status_t ws_profile_add_value(ws_profile_t *profile, uint32_t metric, uint32_t node,
                                              uint64_t value);
+// For a level in a part of a run: the stack lost this much of it.
+WS_MUST_USE ws_status_t ws_profile_add_fall(ws_profile_t *profile, uint32_t metric, uint32_t node,
+                                            uint64_t amount);
 // Its time counts from the start of a run that is still to be added.
 WS_MUST_USE ws_status_t ws_profile_add_event(ws_profile_t *profile, ws_event_t event);
 // So do its times.

@@ -110,6 +110,15 @@ ws_status_t ws_profile_add_value(ws_profile_t *profile, uint32_t metric, uint32_
   return add_value(profile, metric, node, value, false);
 }
 
+ws_status_t ws_profile_add_fall(ws_profile_t *profile, uint32_t metric, uint32_t node,
+                                uint64_t amount) {
+  ws_metric_t *level = &profile->metrics.items[metric];
+  WS_TRY(add_up(&level->fall, amount));
+  if (node >= level->falls.count) WS_TRY(WS_RESIZE(&level->falls, profile->nodes.count));
+  level->falls.items[node] += amount;
+  return WS_OK;
+}
+
 ws_status_t ws_profile_add_event(ws_profile_t *profile, ws_event_t event) {
   WS_TRY(add_value(profile, event.metric, event.node, event.value, profile->keeps_timeline));
   if (event.value == 0) return WS_OK;

@@ -148,13 +148,13 @@ pageTest('the page shows one thread', threadedPage, '#view=functions', async (pa
     const [{ Samples, Sent, Held }] = await tableOf(page);
     return [Samples, Sent, Held];
   };
-  assert.deepEqual(await values(), ['3', '120', '16']);
+  assert.deepEqual(await values(), ['3', '120 B', '16 B']);
   await choose(page, '#thread', { label: 'main (7) in host (7): 2 samples' });
-  assert.deepEqual(await values(), ['2', '100', '0']);
+  assert.deepEqual(await values(), ['2', '100 B', '0']);
   await choose(page, '#thread', { label: 'worker (8) in host (7): 1 sample' });
-  assert.deepEqual(await values(), ['1', '20', '16']);
+  assert.deepEqual(await values(), ['1', '20 B', '16 B']);
   await choose(page, '#metric', 'wall');
-  assert.deepEqual(await values(), ['2', '20', '16']);
+  assert.deepEqual(await values(), ['2', '20 B', '16 B']);
 });
 
 pageTest('each body of machine code has only its own samples', threadedPage, '', async (page) => {
@@ -165,9 +165,9 @@ pageTest('each body of machine code has only its own samples', threadedPage, '',
   assert.deepEqual(
     (await paneOf(page, 'native')).map(({ self, sent, text }) => [self, sent, text.trim()]),
     [
-      ['66.7%', '100', 'nop'],
+      ['66.7%', '100 B', 'nop'],
       ['', '', 'ret'],
-      ['33.3%', '20', 'ret'],
+      ['33.3%', '20 B', 'ret'],
     ],
   );
   assert.match(await page.textContent('#notes'), /Lines are approximate/);

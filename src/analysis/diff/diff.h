@@ -52,6 +52,7 @@ typedef struct ws_diff_t {
   ws_side_t sides[WS_SIDE_COUNT];
   const char *unit;  // That of the profiles, or "nanoseconds" where their rates differ.
   bool is_time;
+  bool is_bytes;
   bool is_sampled;
   ws_change_t total;
   ws_comparison_t functions;

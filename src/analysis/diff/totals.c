@@ -14,9 +14,16 @@ static ws_status_t check_units(const ws_diff_t *diff) {
         "--metric that both have",
         old->path, old->profile->metric->unit, new->path, new->profile->metric->unit);
   }
+  if (old->profile->metric->aggregation != new->profile->metric->aggregation) {
+    return ws_error(
+        "'%s' of %s cannot be compared with '%s' of %s; choose a --metric that both have",
+        old->profile->metric->name, old->path, new->profile->metric->name, new->path);
+  }
   for (int side = 0; side < WS_SIDE_COUNT; side++) {
     const ws_side_t *own = &diff->sides[side];
-    if (own->profile->metric->total) continue;
+    // That nothing leaked is a finding.
+    if (own->profile->metric->total || ws_is_of_memory(own->profile, own->profile->metric))
+      continue;
     return ws_error("%s: it has no %s to compare; `wasmscope report` says why", own->path,
                     own->profile->metric->unit);
   }
@@ -27,6 +34,7 @@ static ws_status_t choose_unit(ws_diff_t *diff) {
   const ws_metric_t *old = diff->sides[WS_OLD].profile->metric;
   const ws_metric_t *new = diff->sides[WS_NEW].profile->metric;
   diff->is_sampled = ws_is_sampled(old);
+  diff->is_bytes = ws_is_size(old);
   diff->is_time = diff->is_sampled && old->rate != new->rate;
   diff->unit = diff->is_time ? "nanoseconds" : old->unit;
   for (int side = 0; side < WS_SIDE_COUNT; side++) {
@@ -63,6 +71,9 @@ static ws_status_t take_notes(ws_diff_t *diff, int side) {
     WS_TRY(ws_diff_note(
         diff, ws_arena_format(&diff->text, "%s: %s", own->path, profile->warnings.items[i])));
   }
+  if (ws_adds_peaks(profile)) {
+    WS_TRY(ws_diff_note(diff, ws_arena_format(&diff->text, "%s: %s", own->path, WS_ADDED_PEAKS)));
+  }
   for (size_t i = 0; i < profile->notes.count && i < MOST_NOTES; i++) {
     const char *note = profile->notes.items[i];
     if (!has_note(diff->sides[!side].profile, note)) {
@@ -90,14 +101,17 @@ static ws_status_t note_endings(ws_diff_t *diff) {
 }
 
 static ws_status_t note_run_counts(ws_diff_t *diff) {
-  uint64_t old = diff->sides[WS_OLD].profile->run->count,
-           new = diff->sides[WS_NEW].profile->run->count;
+  const ws_profile_t *before = diff->sides[WS_OLD].profile, *after = diff->sides[WS_NEW].profile;
+  if (before->metric->aggregation == WS_PEAK) return WS_OK;
+  bool has_parts = before->metric->part_count && after->metric->part_count;
+  uint64_t old = has_parts ? before->metric->part_count : before->run->count;
+  uint64_t new = has_parts ? after->metric->part_count : after->run->count;
   if (!old || !new || old == new) return WS_OK;
-  return ws_diff_note(diff,
-                      ws_arena_format(&diff->text,
-                                      "The profiles add up different numbers of runs (old: %" PRIu64
-                                      "; new: %" PRIu64 ").",
-                                      old, new));
+  return ws_diff_note(
+      diff, ws_arena_format(&diff->text,
+                            "The profiles add up different numbers of runs%s (old: %" PRIu64
+                            "; new: %" PRIu64 ").",
+                            has_parts ? " or instances" : "", old, new));
 }
 
 ws_status_t ws_diff_make(const char *const paths[WS_SIDE_COUNT],

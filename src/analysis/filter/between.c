@@ -51,6 +51,7 @@ static const char *obstacle(const ws_between_t *between, const ws_metric_t *metr
                   (metric->total || metric->accuracy == WS_SAMPLED);
   if (runs->kind && !strcmp(metric->unit, WS_FUNCTIONS_UNIT))
     return "it sees only first calls; count all calls instead";
+  if (metric->aggregation == WS_PEAK) return "only that of the whole run is known";
   if (!runs->kind && !is_timed) return "its values have no times";
   if (runs->kind &&
       (bounds->from.is_time || bounds->to.is_time || !(bounds->from.mark || bounds->to.mark))) {
@@ -65,6 +66,15 @@ static const char *obstacle(const ws_between_t *between, const ws_metric_t *metr
 
 static bool is_divisible(const ws_metric_t *metric, const void *between) {
   return !obstacle(between, metric);
+}
+
+void ws_between_choose_metric(ws_profile_t *profile) {
+  for (size_t i = 0; i < profile->metrics.count && profile->metric->aggregation == WS_PEAK; i++) {
+    const ws_metric_t *metric = &profile->metrics.items[i];
+    if (metric->run == profile->metric->run && metric->aggregation != WS_PEAK) {
+      ws_profile_choose_metric(profile, metric);
+    }
+  }
 }
 
 static void divide_timeline(const ws_between_t *between, ws_profile_t *profile) {
@@ -119,6 +129,12 @@ static void describe(const ws_between_t *between, const ws_profile_t *profile, u
     ws_write_format(text, ": %" PRIu64 " of %" PRIu64 " %s", metric->total, whole, metric->unit);
   }
   ws_write_format(text, ".");
+  for (size_t i = 0; between->bounds.from.mark && i < profile->metrics.count; i++) {
+    const ws_metric_t *level = &profile->metrics.items[i];
+    if (level->aggregation == WS_LEVEL)
+      ws_write_format(text, " '%s' is what each line gained there, less what it lost.",
+                      level->name);
+  }
   if (regions->unclosed_count) {
     ws_write_format(text, " Left out: %zu more that never ended.", regions->unclosed_count);
   }

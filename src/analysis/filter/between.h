@@ -23,6 +23,9 @@ typedef struct ws_between_t {
 // First, for a recording that was read with its timeline.
 WS_MUST_USE ws_status_t ws_between_divide_counts(ws_between_t *between, ws_recording_t *recording);
 
+// A part of a run has no peak. If one is chosen, this chooses the next metric of its runs.
+void ws_between_choose_metric(ws_profile_t *profile);
+
 // Then, for its profile. Metrics that cannot be divided are removed, and it is an error if the
 // chosen one is such. A warning says what is left.
 WS_MUST_USE ws_status_t ws_between_divide_metrics(const ws_between_t *between,

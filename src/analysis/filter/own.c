@@ -1,5 +1,6 @@
 #include "analysis/filter/own.h"
 
+#include "analysis/filter/standard.h"
 #include "analysis/metrics.h"
 #include "analysis/split.h"
 #include "analysis/walk.h"
@@ -99,6 +100,9 @@ typedef struct rebuilder_t {
   WS_VECTOR(uint32_t) new_nodes;   // WS_NONE for one without a frame that is kept.
   WS_VECTOR(bool) is_unsure;       // By node: its nearest own caller may have been folded away.
   WS_VECTOR(bool) holds_wasm;      // By node: it or a caller is wasm.
+  // By node: WS_NONE if it or a caller is own code, or else the nearest of them that is of no
+  // standard library, failing which it is the node itself.
+  WS_VECTOR(uint32_t) holders;
 } rebuilder_t;
 
 // The outermost level stays, since it is that of the function whose code the frame is in.
@@ -147,6 +151,7 @@ typedef struct recursion_t {
   WS_VECTOR(uint32_t) outermost;    // By function: its first node on the stack, plus 1; or 0.
   WS_VECTOR(uint32_t) nearest_own;  // By node, plus 1; or 0.
   WS_VECTOR(uint32_t) reach;        // By node: the least `outermost` since that one.
+  ws_sums_t is_counted;             // By node: 1 if it has a value that is not sampled.
   ws_tour_t tour;
 } recursion_t;
 
@@ -170,12 +175,14 @@ static ws_status_t find_unsure_nodes(rebuilder_t *rebuilder, recursion_t *recurs
   const ws_profile_t *profile = rebuilder->profile;
   size_t count = rebuilder->new_nodes.count;
   WS_TRY(WS_RESIZE(&rebuilder->is_unsure, count));
-  const ws_metric_t *calls = NULL;
   for (size_t i = 0; i < profile->metrics.count; i++) {
     const ws_metric_t *metric = &profile->metrics.items[i];
-    if (metric->has_stacks && strcmp(metric->unit, WS_CALLS_UNIT) == 0) calls = metric;
+    if (!metric->has_stacks || ws_is_sampled(metric)) continue;
+    WS_TRY(WS_RESIZE(&recursion->is_counted, count));
+    for (size_t id = 0; id < metric->values.count; id++)
+      recursion->is_counted.items[id] |= metric->values.items[id] != 0;
   }
-  if (!calls) return WS_OK;
+  if (!recursion->is_counted.count) return WS_OK;
   WS_TRY(WS_RESIZE(&recursion->is_folded, profile->functions.count));
   WS_TRY(WS_RESIZE(&recursion->outermost, profile->functions.count));
   WS_TRY(WS_RESIZE(&recursion->nearest_own, count));
@@ -185,7 +192,7 @@ static ws_status_t find_unsure_nodes(rebuilder_t *rebuilder, recursion_t *recurs
     recursion->is_folded.items[rebuilder->frames[node->frame].function] |= node->is_recursive;
   }
   ws_nodes_t nodes = {.items = rebuilder->nodes, .count = count};
-  WS_TRY(ws_tour_make(&nodes, &calls->values, &recursion->tour));
+  WS_TRY(ws_tour_make(&nodes, &recursion->is_counted, &recursion->tour));
   for (ws_step_t step = {0}; ws_tour_next(&recursion->tour, &step);) {
     uint32_t *outermost = &recursion->outermost.items[rebuilder->frames[step.frame].function];
     if (step.value) enter_node(rebuilder, recursion, step.node);
@@ -201,6 +208,7 @@ static ws_status_t mark_unsure_nodes(rebuilder_t *rebuilder) {
   WS_RELEASE(&recursion.outermost);
   WS_RELEASE(&recursion.nearest_own);
   WS_RELEASE(&recursion.reach);
+  WS_RELEASE(&recursion.is_counted);
   ws_tour_release(&recursion.tour);
   return status;
 }
@@ -252,9 +260,52 @@ static ws_status_t charged_node(rebuilder_t *rebuilder, size_t id, uint32_t *out
   return add_uncharged_node(rebuilder, id, out_node);
 }
 
+static ws_status_t find_holders(rebuilder_t *rebuilder) {
+  const ws_profile_t *profile = rebuilder->profile;
+  if (rebuilder->holders.count) return WS_OK;
+  WS_TRY(WS_RESIZE(&rebuilder->holders, rebuilder->new_nodes.count));
+  uint32_t *holders = rebuilder->holders.items;
+  bool *can_hold = calloc(profile->functions.count + 1, sizeof *can_hold);
+  if (!can_hold) return ws_out_of_memory();
+  for (size_t id = 0; id < profile->functions.count; id++) {
+    const ws_function_t *function = &profile->functions.items[id];
+    can_hold[id] = function->kind != WS_FUNCTION_MARKER && !ws_is_standard_function(function->name);
+  }
+  for (uint32_t id = 0; id < rebuilder->holders.count; id++) {
+    const ws_node_t *node = &rebuilder->nodes[id];
+    uint32_t function = rebuilder->frames[node->frame].function;
+    uint32_t outer = node->parent == WS_NONE ? id : holders[node->parent];
+    bool is_own = rebuilder->new_frames.items[node->frame] != WS_NONE &&
+                  profile->functions.items[function].kind != WS_FUNCTION_MARKER;
+    if (is_own || outer == WS_NONE) {
+      holders[id] = WS_NONE;
+    } else {
+      bool has_outer = can_hold[rebuilder->frames[rebuilder->nodes[outer].frame].function];
+      holders[id] = !can_hold[function] && has_outer ? outer : id;
+    }
+  }
+  free(can_hold);
+  return WS_OK;
+}
+
+// Memory that no own line asked for stays with whoever did, such as a function of the host.
+static ws_status_t holding_node(rebuilder_t *rebuilder, size_t id, uint32_t *out_node) {
+  WS_TRY(find_holders(rebuilder));
+  uint32_t holder = rebuilder->holders.items[id], frame;
+  if (holder == WS_NONE) return charged_node(rebuilder, id, out_node);
+  const ws_node_t *node = &rebuilder->nodes[holder];
+  *out_node = rebuilder->new_nodes.items[holder];
+  if (rebuilder->new_frames.items[node->frame] != WS_NONE) return WS_OK;
+  ws_frame_t whole = rebuilder->frames[node->frame];
+  whole.position = ws_outermost_position(whole.position);
+  WS_TRY(ws_profile_add_frame(rebuilder->profile, whole, &frame));
+  return ws_profile_add_node(rebuilder->profile, *out_node, frame, node->thread, out_node);
+}
+
 static ws_status_t move_values(rebuilder_t *rebuilder, ws_metric_t *metric) {
   bool is_of_entries =
       strcmp(metric->unit, WS_CALLS_UNIT) == 0 || strcmp(metric->unit, WS_FUNCTIONS_UNIT) == 0;
+  bool is_of_memory = ws_is_of_memory(rebuilder->profile, metric) && !metric->timed_total;
   uint64_t *values = metric->values.items;
   size_t count = metric->values.count;
   memset(&metric->values, 0, sizeof metric->values);
@@ -264,7 +315,7 @@ static ws_status_t move_values(rebuilder_t *rebuilder, ws_metric_t *metric) {
       metric->total -= values[id];
     } else if (values[id]) {
       uint32_t node;
-      status = charged_node(rebuilder, id, &node);
+      status = (is_of_memory ? holding_node : charged_node)(rebuilder, id, &node);
       if (!status) status = WS_RESIZE(&metric->values, rebuilder->profile->nodes.count);
       if (!status) metric->values.items[node] += values[id];
     }
@@ -313,6 +364,7 @@ ws_status_t ws_keep_own_code(ws_profile_t *profile, ws_key_set_t *files) {
   WS_RELEASE(&rebuilder.new_nodes);
   WS_RELEASE(&rebuilder.is_unsure);
   WS_RELEASE(&rebuilder.holds_wasm);
+  WS_RELEASE(&rebuilder.holders);
   release_owner(&rebuilder.owner);
   free(frames);
   free(nodes);

@@ -8,9 +8,10 @@
 #define WS_LIBRARY_FUNCTION "[library code]"
 #define WS_OUTSIDE_FUNCTION "[outside wasm]"
 
-// Takes `files`, which must not be empty, for the profile's own files. Every stack loses the frames
-// and inlined calls of other files, but keeps its markers. Totals stay, except those of calls: a
-// library's calls are not its caller's.
+// Takes `files` for the profile's own files. Every stack loses the frames and inlined calls of
+// other files, but keeps its markers. Totals stay, except those of calls: a library's calls are not
+// its caller's. Memory without an own frame goes to the nearest function of no standard library, so
+// for that alone `files` may be empty.
 WS_MUST_USE ws_status_t ws_keep_own_code(ws_profile_t *profile, ws_key_set_t *files);
 
 // How the chosen metric divides between these files and the rest.

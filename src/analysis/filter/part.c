@@ -14,7 +14,7 @@ static void remove_metrics(ws_profile_t *profile,
   for (size_t i = 0; i < profile->metrics.count; i++) {
     ids[i] = is_kept(&metrics[i], context) ? kept++ : WS_NONE;
     if (ids[i] == WS_NONE)
-      WS_RELEASE(&metrics[i].values);
+      ws_metric_release(&metrics[i]);
     else
       metrics[ids[i]] = metrics[i];
   }
@@ -58,6 +58,9 @@ static void keep_nodes(ws_profile_t *profile, const bool *holds, bool is_kept) {
     ws_metric_t *metric = &profile->metrics.items[i];
     metric->timed_total = 0;
     metric->is_complete = false;
+    for (size_t id = 0; id < metric->falls.count; id++) {
+      if (holds[id] != is_kept) metric->falls.items[id] = 0;
+    }
     for (size_t id = 0; id < metric->values.count; id++) {
       if (holds[id] == is_kept) continue;
       metric->total -= metric->values.items[id];

@@ -112,6 +112,7 @@ static ws_status_t profile(run_t *run) {
   WS_TRY(ws_status_first(status, ws_explain_outcome(&run->loaded.program, &result->outcome)));
   if (result->recorded_nothing) ws_say_nothing_recorded(run->recording.path);
   if (run->quiet || !result->started) return WS_OK;
+  ws_describe_memory(result->memory);
   WS_TRY(ws_show_summary(run->recording.path, run->recording.appends, run->recording_descriptor));
   if (run->instrument_path)
     ws_describe_instrument_file(run->instrument_path, result->instruments.size);

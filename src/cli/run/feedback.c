@@ -5,6 +5,7 @@
 
 #include "base/os/clock.h"
 #include "cli/messages.h"
+#include "output/figure.h"
 
 void ws_show_compile_progress(void *context, uint64_t nanoseconds, bool finished) {
   ws_progress_t *progress = context;
@@ -86,6 +87,14 @@ ws_status_t ws_explain_outcome(const ws_program_t *program, const ws_outcome_t *
     ws_say("if this depth is meant, give the guest more stack, as with -W max-wasm-stack=8000000");
   }
   return WS_OK;
+}
+
+void ws_describe_memory(ws_memory_size_t size) {
+  if (size.count == 0) return;
+  char parts[64] = "";
+  if (size.count > 1) (void)snprintf(parts, sizeof parts, " in %zu memories", size.count);
+  ws_say("memory at the end: %s (%s bytes)%s", ws_bytes_figure(size.bytes).text,
+         ws_count_figure(size.bytes).text, parts);
 }
 
 void ws_describe_instrument_file(const char *path, size_t size) {

@@ -18,6 +18,9 @@ void ws_show_compile_progress(void *context, uint64_t nanoseconds, bool finished
 WS_MUST_USE ws_status_t ws_explain_outcome(const ws_program_t *program,
                                            const ws_outcome_t *outcome);
 
+// Nothing for a guest without a linear memory.
+void ws_describe_memory(ws_memory_size_t size);
+
 void ws_describe_instrument_file(const char *path, size_t size);
 
 #endif

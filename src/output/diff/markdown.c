@@ -77,8 +77,9 @@ static void put_summary(markdown_t *markdown, const ws_diff_options_t *options) 
   FILE *stream = markdown->stream;
   (void)fputs("### ", stream);
   put_prose(markdown, ws_change_figure(diff, &diff->total, WS_DIFF_OF_TOTAL).text);
-  (void)fprintf(stream, " %s%s\n\n", diff->is_time ? "time" : diff->unit,
-                diff->total.is_within_noise ? ", within noise" : "");
+  (void)fputc(' ', stream);
+  put_prose(markdown, ws_diff_noun(diff));
+  (void)fprintf(stream, "%s\n\n", diff->total.is_within_noise ? ", within noise" : "");
   for (int side = 0; side < WS_SIDE_COUNT; side++) {
     (void)fprintf(stream, "%s %s in ", side == WS_OLD ? "From" : " to",
                   ws_change_figure(diff, &diff->total, WS_DIFF_OLD + side).text);

@@ -28,10 +28,11 @@ static void print_summary(ws_page_t *page, const ws_diff_t *diff) {
     ws_page_end_line(page);
   }
   ws_page_style(page, WS_BOLD);
-  ws_page_sentence(
-      page, "Change: %s%s (%s)%s", ws_change_figure(diff, &diff->total, WS_DIFF_AMOUNT).text,
-      ws_diff_unit_figure(diff).text, ws_change_figure(diff, &diff->total, WS_DIFF_OF_TOTAL).text,
-      diff->total.is_within_noise ? ", within noise" : "");
+  ws_page_format(page, "Change: %s%s", ws_change_figure(diff, &diff->total, WS_DIFF_AMOUNT).text,
+                 ws_diff_unit_figure(diff).text);
+  if (diff->total.values[WS_OLD])
+    ws_page_format(page, " (%s)", ws_change_figure(diff, &diff->total, WS_DIFF_OF_TOTAL).text);
+  ws_page_sentence(page, "%s", diff->total.is_within_noise ? ", within noise" : "");
 }
 
 // Valid until the next call.

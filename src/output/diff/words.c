@@ -10,6 +10,7 @@ const char ws_noise_explanation[] =
     "own drift between runs, which is often larger; exact counts have neither.";
 
 static ws_figure_t value_figure(const ws_diff_t *diff, uint64_t value) {
+  if (diff->is_bytes) return ws_bytes_figure(value);
   return diff->is_time ? ws_time_figure(value) : ws_count_figure(value);
 }
 
@@ -39,6 +40,9 @@ static ws_figure_t percent_figure(int64_t amount, uint64_t base, int decimals) {
 ws_figure_t ws_change_figure(const ws_diff_t *diff, const ws_change_t *change, int column) {
   int64_t amount = ws_change_amount(change);
   if (column == WS_DIFF_AMOUNT) return amount_figure(diff, amount);
+  if (column == WS_DIFF_OF_TOTAL && change == &diff->total && !change->values[WS_OLD]) {
+    return amount ? amount_figure(diff, amount) : percent_figure(0, 1, 2);
+  }
   if (column == WS_DIFF_OF_TOTAL) return percent_figure(amount, diff->total.values[WS_OLD], 2);
   if (column == WS_DIFF_OF_ROW) return percent_figure(amount, change->values[WS_OLD], 1);
   return value_figure(diff, change->values[column == WS_DIFF_OLD ? WS_OLD : WS_NEW]);
@@ -46,8 +50,14 @@ ws_figure_t ws_change_figure(const ws_diff_t *diff, const ws_change_t *change, i
 
 ws_figure_t ws_diff_unit_figure(const ws_diff_t *diff) {
   ws_figure_t figure = {0};
-  if (!diff->is_time) (void)snprintf(figure.text, sizeof figure.text, " %s", diff->unit);
+  if (!diff->is_time) (void)snprintf(figure.text, sizeof figure.text, " %s", ws_diff_noun(diff));
   return figure;
+}
+
+const char *ws_diff_noun(const ws_diff_t *diff) {
+  const ws_profile_t *profile = diff->sides[WS_NEW].profile;
+  if (diff->is_time) return "time";
+  return diff->is_bytes || profile->metric->counts_faults ? profile->metric->name : diff->unit;
 }
 
 static void add_remark(ws_remarks_t *remarks, const char *remark) {

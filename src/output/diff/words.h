@@ -18,7 +18,9 @@ extern const char *const ws_diff_titles[WS_DIFF_COLUMNS];
 
 ws_figure_t ws_change_figure(const ws_diff_t *diff, const ws_change_t *change, int column);
 
-// The unit, or "" where figures carry their own; with a space before it.
+// What is compared: time, the unit or, where that says too little, the metric.
+const char *ws_diff_noun(const ws_diff_t *diff);
+// The same with a space before it, or "" for time.
 ws_figure_t ws_diff_unit_figure(const ws_diff_t *diff);
 
 typedef struct ws_remarks_t {

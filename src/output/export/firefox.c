@@ -151,9 +151,8 @@ static ws_status_t write_tracks(firefox_t *firefox, const ws_metric_t *metric) {
   double unit = ws_has_timeline(metric) ? 1 : MILLISECOND;
   if (events && samples->count && !ws_has_timeline(metric))
     unit = (double)profile->timeline.items[events - 1].time / (double)samples->count;
-  const char *start = strcmp(metric->unit, "bytes") == 0
-                          ? "\"samples\":{\"weightType\":\"bytes\","
-                          : "\"samples\":{\"weightType\":\"samples\",";
+  const char *start = ws_is_in_bytes(metric) ? "\"samples\":{\"weightType\":\"bytes\","
+                                             : "\"samples\":{\"weightType\":\"samples\",";
   size_t at = 0, mark = metric == profile->metric ? 0 : marks->count;
   for (uint32_t thread = 0; thread < profile->threads.count; thread++) {
     if (!is_of_thread(samples, at, thread) && !is_of_thread(marks, mark, thread)) continue;

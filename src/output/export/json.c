@@ -4,6 +4,7 @@
 #include "analysis/calls.h"
 #include "analysis/find.h"
 #include "output/report.h"
+#include "output/series.h"
 
 typedef struct report_t {
   const ws_profile_t *profile;
@@ -340,6 +341,7 @@ static void write_coverage(report_t *report) {
 
 static void write_metrics(report_t *report) {
   static const char *const resolutions[] = {"function", "approximate line", "instruction"};
+  static const char *const aggregations[] = {"sum", "level", "peak"};
   static const char *const accuracies[] = {"exact", "bounded", "sampled"};
   open_list(report, "metrics");
   for (size_t i = 0; i < report->profile->metrics.count; i++) {
@@ -347,7 +349,7 @@ static void write_metrics(report_t *report) {
     write_item(report,
                json_pack("{s:s, s:s, s:o, s:s, s:s, s:s, s:b}", "name", metric->name, "unit",
                          metric->unit, "total", count_of(metric->total), "aggregation",
-                         metric->aggregation == WS_SUM ? "sum" : "level", "resolution",
+                         aggregations[metric->aggregation], "resolution",
                          metric->knows_only_calls ? "call" : resolutions[metric->resolution],
                          "accuracy", accuracies[metric->accuracy], "stacks", metric->has_stacks));
   }
@@ -401,9 +403,22 @@ static void write_marks(report_t *report) {
   close_list(report);
 }
 
+static void write_series(report_t *report) {
+  const ws_profile_t *profile = report->profile;
+  if (!profile->series.count || profile->is_narrowed) return;
+  open_list(report, "series");
+  for (size_t i = 0; i < profile->series.count && report->items < report->options->limit; i++) {
+    const ws_series_t *series = &profile->series.items[i];
+    if (series->method == profile->metric->method)
+      write_item(report, ws_series_value(profile, series));
+  }
+  close_list(report);
+}
+
 static void write_notes(report_t *report) {
-  if (report->profile->warnings.count) {
+  if (report->profile->warnings.count || ws_adds_peaks(report->profile)) {
     open_list(report, "warnings");
+    if (ws_adds_peaks(report->profile)) write_item(report, json_string(WS_ADDED_PEAKS));
     for (size_t i = 0; i < report->profile->warnings.count; i++) {
       write_item(report, json_string(report->profile->warnings.items[i]));
     }
@@ -434,6 +449,7 @@ static ws_status_t write_report(report_t *report, ws_table_t *functions) {
   if (options->tree) WS_TRY(write_tree(report, functions, chosen));
   if (chosen != WS_NONE) WS_TRY(write_neighbours(report, functions, chosen));
   write_marks(report);
+  write_series(report);
   write_notes(report);
   (void)fputs("\n}\n", report->stream);
   return WS_OK;

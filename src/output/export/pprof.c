@@ -105,7 +105,7 @@ static ws_status_t write_header(pprof_t *pprof) {
   (void)string_id(pprof, "");
   for (size_t i = 0; (metric = ws_nth_metric(profile, i)); i++) {
     const char *title = ws_metric_title(profile, metric);
-    const char *unit = strcmp(metric->unit, "bytes") == 0 ? "bytes" : "count";
+    const char *unit = ws_is_in_bytes(metric) ? "bytes" : "count";
     if (has_plain_value(profile, metric))
       WS_TRY(write_type(pprof, PROFILE_SAMPLE_TYPE, title, unit));
     if (ws_unit_time(metric))

@@ -54,7 +54,7 @@ static ws_status_t write_thread(events_t *events, size_t *inout_at) {
   if (!time) ws_write_format(&name, " (%s)", ws_metric_title(profile, profile->metric));
   WS_TRY(ws_put_json(events->stream,
                      *inout_at ? ",\n{\"name\":" : "{\"name\":", ws_text_value(&name)));
-  const char *unit = strcmp(profile->metric->unit, "bytes") == 0 ? "bytes" : "none";
+  const char *unit = ws_is_in_bytes(profile->metric) ? "bytes" : "none";
   (void)fprintf(events->stream, ",\"type\":\"evented\",\"unit\":\"%s\",\"events\":[",
                 time ? "nanoseconds" : unit);
   for (; *inout_at < samples->count && samples->items[*inout_at].thread == thread; ++*inout_at) {

@@ -67,6 +67,8 @@ ws_status_t ws_stacks_make(const ws_profile_t *profile, const ws_report_options_
                     .tree = {add_sites, out_stacks, .slice = (features & WS_WITH_TIMES) != 0,
                              .by_thread = features & WS_WITH_THREADS}};
   if (profile->metric->total) return ws_names_make(profile, options->raw_names, &out_stacks->names);
+  if (ws_is_of_memory(profile, profile->metric))
+    return ws_error("the metric '%s' is 0, so there is nothing to export", profile->metric->name);
   return ws_error("the profile has no %s to export; a text report says why", profile->metric->unit);
 }
 

@@ -32,6 +32,9 @@ static inline json_t *ws_file_value(const ws_html_t *html, const char *file) {
 // `metrics`, `frames` and their places. Also writes the blocks of samples and nodes.
 WS_MUST_USE ws_status_t ws_add_stacks(ws_html_t *html, json_t **inout_data);
 
+// `series`, those with the highest first lines, and `seriesCount`.
+WS_MUST_USE ws_status_t ws_add_series(const ws_html_t *html, json_t **inout_data);
+
 // Writes the block of a function's code, if it has any.
 WS_MUST_USE ws_status_t ws_write_code_block(ws_html_t *html, uint32_t function);
 

@@ -88,6 +88,7 @@ static ws_status_t write_profile_block(ws_html_t *html) {
   if (profile->executions.method)
     ws_value_set(&data, "coverage", coverage_value(&html->walk.coverage));
   ws_status_t status = ws_add_stacks(html, &data);
+  if (!status) status = ws_add_series(html, &data);
   return ws_status_first(
       status,
       ws_write_block(&html->blocks, html->is_behind_switch ? "own-profile" : "profile", 0, data));
@@ -157,7 +158,9 @@ ws_status_t ws_report_html_with_own_code(ws_profile_t *profile, ws_key_set_t *ow
                                          FILE *stream) {
   ws_own_shares_t shares = {0};
   if (own_files->count) WS_TRY(ws_own_shares_find(profile, own_files, &shares));
-  if (!(shares.own + shares.charged) || !(shares.charged + shares.uncharged))
+  // Libraries may hold nothing at the peak, and all of a leak.
+  bool has_both = (shares.own + shares.charged) && (shares.charged + shares.uncharged);
+  if (!has_both && (!ws_is_of_memory(profile, profile->metric) || !own_files->count))
     return ws_report_html(profile, options, stream);
   ws_writer_t blocks = {0};
   ws_status_t status = write_blocks(profile, options, false, &blocks);

@@ -8,13 +8,36 @@
 
 enum { FEW_SAMPLES = 100, MUCH_WAITING_PERCENT = 10, NEARLY_ALL_PERCENT = 90 };
 
+static void print_amount(ws_page_t *page, const ws_profile_t *profile) {
+  const ws_metric_t *metric = profile->metric;
+  bool has_name = strcmp(ws_metric_title(profile, metric), metric->unit) != 0;
+  if (ws_is_size(metric)) {
+    ws_page_format(page, "%s%s%s", ws_bytes_figure(metric->total).text, has_name ? " " : "",
+                   has_name ? metric->name : "");
+    if (metric->total > 999)
+      ws_page_format(page, " (%s bytes)", ws_count_figure(metric->total).text);
+  } else {
+    ws_page_format(page, "%s %.*s", ws_count_figure(metric->total).text,
+                   ws_unit_size(metric, metric->total), metric->unit);
+    if (has_name) ws_page_format(page, " (%s)", metric->name);
+  }
+}
+
+static void print_parts(ws_page_t *page, const ws_profile_t *profile) {
+  for (size_t i = 0; i < profile->metrics.count; i++) {
+    const ws_metric_t *metric = &profile->metrics.items[i];
+    if (metric->aggregation != WS_PEAK || metric->part_count < 2) continue;
+    ws_page_sentence(
+        page,
+        "Of %s runs or instances, '%s' is each module's highest, and the other metrics are sums.",
+        ws_count_figure(metric->part_count).text, metric->name);
+  }
+}
+
 static void print_total(ws_page_t *page, const ws_profile_t *profile) {
   const ws_metric_t *metric = profile->metric;
   const ws_metric_t *calls = ws_calls_metric(profile);
-  ws_page_format(page, "%s %.*s", ws_count_figure(metric->total).text,
-                 ws_unit_size(metric, metric->total), metric->unit);
-  if (strcmp(ws_metric_title(profile, metric), metric->unit) != 0)
-    ws_page_format(page, " (%s)", metric->name);
+  print_amount(page, profile);
   if (ws_says_only_what_ran(profile)) ws_page_format(page, " ran");
   if (calls && calls != metric && !profile->own_files.count) {
     ws_page_format(page, " executed in %s call%s", ws_count_figure(calls->total).text,
@@ -69,6 +92,7 @@ void ws_print_totals(ws_page_t *page, const ws_profile_t *profile) {
     ws_page_end_line(page);
   }
   print_other_metrics(page, profile);
+  print_parts(page, profile);
 }
 
 static const char *reason_for_nothing(const ws_profile_t *profile) {
@@ -166,6 +190,17 @@ void ws_print_cautions(ws_page_t *page, const ws_walk_t *walk) {
   for (size_t i = 0; i < profile->warnings.count; i++) {
     ws_page_style(page, WS_WARNING);
     ws_page_sentence(page, "%s", profile->warnings.items[i]);
+  }
+  if (ws_adds_peaks(profile)) {
+    ws_page_style(page, WS_WARNING);
+    ws_page_sentence(page, "%s", WS_ADDED_PEAKS);
+  }
+  for (size_t i = 0; i < profile->metrics.count; i++) {
+    const ws_metric_t *metric = &profile->metrics.items[i];
+    if (!metric->counts_faults || !metric->total || metric == profile->metric) continue;
+    ws_page_style(page, WS_WARNING);
+    ws_page_sentence(page, "The program made %s mistake%s: see --metric %s.",
+                     ws_count_figure(metric->total).text, ws_plural(metric->total), metric->name);
   }
   if (profile->metric->resolution == WS_RESOLUTION_APPROXIMATE_LINE) {
     ws_page_sentence(

@@ -3,6 +3,7 @@
 #include "analysis/calls.h"
 #include "analysis/find.h"
 #include "output/report.h"
+#include "output/text/faults.h"
 #include "output/text/header.h"
 #include "output/text/table.h"
 
@@ -83,6 +84,7 @@ static void print_edges(ws_text_view_t *view, const ws_table_t *table, const ws_
   ws_page_t *page = &view->page;
   int count_columns =
       (int)(strlen(ws_count_figure(page->total).text) + strlen(view->profile->metric->unit));
+  if (ws_is_size(view->profile->metric)) count_columns = WS_BYTES_COLUMNS + 1;
   ws_page_end_line(page);
   ws_page_style(page, WS_BOLD);
   ws_page_format(page, "%*s %*s  %s", WS_SHARE_COLUMNS, "incl.", count_columns,
@@ -95,7 +97,8 @@ static void print_edges(ws_text_view_t *view, const ws_table_t *table, const ws_
     ws_page_heat(page, edge->value, edges->items[0].value);
     ws_page_share(page, edge->value);
     ws_page_style(page, WS_PLAIN);
-    ws_page_format(page, " %*s  ", count_columns, ws_count_figure(edge->value).text);
+    ws_page_format(page, " %*s  ", count_columns,
+                   ws_value_figure(view->profile->metric, edge->value).text);
     ws_print_function(view, &table->rows.items[edge->row], 0);
     ws_page_end_line(page);
   }
@@ -158,7 +161,8 @@ static ws_status_t print_report(ws_text_view_t *view, const ws_report_options_t 
   if (!view->profile->metric->total && by != WS_BY_FUNCTION) return WS_OK;
   WS_TRY(ws_print_table(view, by, options));
   if (by == WS_BY_FUNCTION) ws_print_details(view, options);
-  return WS_OK;
+  const ws_metric_t *metric = view->profile->metric;
+  return metric->counts_faults ? ws_print_faults(view, metric, options->limit) : WS_OK;
 }
 
 ws_status_t ws_report_text(const ws_profile_t *profile, const ws_report_options_t *options,

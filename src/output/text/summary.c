@@ -1,10 +1,11 @@
 #include "output/text/summary.h"
 
 #include "analysis/split.h"
+#include "output/text/faults.h"
 #include "output/text/header.h"
 #include "output/text/table.h"
 
-enum { TOP_FUNCTIONS = 10, TOP_LINES = 8 };
+enum { TOP_FUNCTIONS = 10, TOP_LINES = 8, TOP_OWNERS = 5, TOP_FAULTS = 3 };
 
 // Leaves out what only calls.
 static const double any_self = 1e-9;
@@ -34,9 +35,56 @@ static ws_status_t print_own_lines(const ws_profile_t *own, ws_page_t *page) {
   return ws_text_view_close(&view, status ? status : print_lines(&view));
 }
 
+// Beside a sum of bytes, how many requests they were. Any other metric stands alone.
+static const ws_metric_t *companion_of(const ws_profile_t *profile) {
+  const ws_metric_t *metric = profile->metric, *next = metric + 1;
+  bool has_next = metric->id + 1 < profile->metrics.count && next->run == metric->run;
+  return metric->aggregation == WS_SUM && has_next && !ws_is_size(next) ? next : metric;
+}
+
+static ws_status_t print_owners(ws_text_view_t *view) {
+  const ws_profile_t *profile = view->profile;
+  const ws_metric_t *metric = profile->metric;
+  static const char *const titles[] = {[WS_SUM] = "Asked for in all",
+                                       [WS_LEVEL] = "Still held at the end",
+                                       [WS_PEAK] = "Held at the peak"};
+  ws_page_end_line(&view->page);
+  ws_page_sentence(&view->page, "%s: %s", titles[metric->aggregation],
+                   metric->total ? ws_bytes_figure(metric->total).text : "nothing");
+  if (!metric->total) return WS_OK;
+  WS_TRY(ws_add_up_instances(&view->names, &view->walk));
+  return ws_print_table(
+      view, profile->own_files.count ? WS_BY_LINE : WS_BY_FUNCTION,
+      &(ws_report_options_t){
+          .limit = TOP_OWNERS, .threshold = any_self, .only_beside = companion_of(profile)});
+}
+
+// Who has the peaks and the levels, and the first sum of bytes.
+static ws_status_t print_memory(ws_text_view_t *view, const ws_profile_t *own) {
+  ws_profile_t copy = *own;
+  bool has_sum = false;
+  for (size_t i = 0; i < own->metrics.count; i++) {
+    const ws_metric_t *metric = &own->metrics.items[i];
+    if (!ws_is_size(metric) || (metric->aggregation == WS_SUM && has_sum)) continue;
+    has_sum |= metric->aggregation == WS_SUM;
+    ws_profile_choose_metric(&copy, metric);
+    ws_text_view_t part;
+    ws_status_t status =
+        ws_text_view_open(&copy, false, view->page.terminal, view->page.stream, &part);
+    WS_TRY(ws_text_view_close(&part, status ? status : print_owners(&part)));
+  }
+  for (size_t i = 0; i < view->profile->metrics.count; i++) {
+    const ws_metric_t *metric = &view->profile->metrics.items[i];
+    if (metric->counts_faults) WS_TRY(ws_print_faults(view, metric, TOP_FAULTS));
+  }
+  ws_print_notes(&view->page, own);
+  return WS_OK;
+}
+
 static ws_status_t print_summary(ws_text_view_t *view, const ws_profile_t *own) {
   WS_TRY(ws_add_up_instances(&view->names, &view->walk));
   ws_print_header(&view->page, &view->walk);
+  if (own && ws_is_of_memory(own, own->metric)) return print_memory(view, own);
   print_host_split(&view->page, &view->walk);
   if (own) WS_TRY(print_own_lines(own, &view->page));
   const ws_metric_t *metric = view->profile->metric;

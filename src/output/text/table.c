@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-enum { GAP = 2, WIDEST_ALIGNED = 36 };
+enum { GAP = 2, WIDEST_ALIGNED = 36, ROOM_FOR_NAMES = 32, FEWEST_COLUMNS = 3 };
 
 typedef enum column_kind_t {
   VALUE,
@@ -56,7 +56,9 @@ static ws_status_t choose_columns(printer_t *printer) {
   if (printer->has_shares) WS_TRY(add_metric(printer, profile->metric));
   for (size_t i = 0; !never_ran && i < profile->metrics.count; i++) {
     const ws_metric_t *metric = &profile->metrics.items[i];
-    if (ws_table_has_metric(profile, by, metric)) WS_TRY(add_metric(printer, metric));
+    bool is_wanted = printer->options->only_beside ? metric == printer->options->only_beside
+                                                   : metric->total || !metric->counts_faults;
+    if (is_wanted && ws_table_has_metric(profile, by, metric)) WS_TRY(add_metric(printer, metric));
   }
   const ws_metric_t *time = never_ran ? NULL : ws_time_of_executions(profile);
   bool has_count = by == WS_BY_LINE && executions->has_blocks;
@@ -86,7 +88,7 @@ static uint64_t amount_of(const printer_t *printer, const column_t *column, cons
 static ws_figure_t amount_figure(const printer_t *printer, const column_t *column,
                                  uint64_t amount) {
   if (column->kind != VALUE) return amount ? ws_count_figure(amount) : (ws_figure_t){0};
-  if (column->metric == printer->profile->metric) return ws_count_figure(amount);
+  if (column->metric == printer->profile->metric) return ws_value_figure(column->metric, amount);
   return ws_metric_figure(column->metric, amount);
 }
 
@@ -185,6 +187,17 @@ static size_t print_thread(const printer_t *printer, const ws_thread_t *thread,
   return width;
 }
 
+// The header has the totals of the metrics that a narrow terminal has no room for.
+static void fit_columns(printer_t *printer) {
+  size_t room = printer->view->page.terminal.columns;
+  size_t width = (size_t)2 * WS_SHARE_COLUMNS + ROOM_FOR_NAMES;
+  if (!room || !ws_is_of_memory(printer->profile, printer->profile->metric)) return;
+  for (size_t at = 0; at < printer->columns.count; at++) {
+    width += GAP + printer->columns.items[at].width;
+    if (at >= FEWEST_COLUMNS && width > room) printer->columns.count = at;
+  }
+}
+
 static void lay_out(printer_t *printer) {
   ws_text_view_t *view = printer->view;
   const ws_rows_t *rows = &printer->table.rows;
@@ -198,6 +211,7 @@ static void lay_out(printer_t *printer) {
       widen(&column->width, strlen(figure_of(printer, column, &rows->items[i]).text));
     }
   }
+  fit_columns(printer);
   printer->widths[0] = ws_place_columns(view, NULL, 0);
   printer->widths[1] = strlen("function");
   for (size_t i = 0; i < rows->count; i++) {

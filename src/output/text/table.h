@@ -6,7 +6,7 @@
 #include "output/text/view.h"
 
 // The first `limit` rows whose self value reaches `threshold`, then the sum of the rest. Of the
-// options it also reads `sort` and `never_ran`.
+// options it also reads `sort`, `never_ran` and `only_beside`.
 WS_MUST_USE ws_status_t ws_print_table(ws_text_view_t *view, ws_grouping_t grouping,
                                        const ws_report_options_t *options);
 

@@ -44,6 +44,12 @@ static inline const char *ws_program_file_name(const ws_program_t *program) {
   return slash ? slash + 1 : path;
 }
 
+// Of linear memories.
+typedef struct ws_memory_size_t {
+  uint64_t bytes;
+  size_t count;
+} ws_memory_size_t;
+
 enum { WS_EXIT_TRAP = 134, WS_BACKTRACE_LIMIT = 20 };
 
 typedef struct ws_backtrace_frame_t {

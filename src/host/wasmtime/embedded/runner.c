@@ -9,6 +9,7 @@
 #include "host/wasmtime/embedded/counts/snapshot.h"
 #include "host/wasmtime/embedded/guest/halt.h"
 #include "host/wasmtime/embedded/guest/marks.h"
+#include "host/wasmtime/embedded/guest/memory_size.h"
 #include "host/wasmtime/embedded/sampling.h"
 #include "instrument/counters/data.h"
 #include "recording/chunk.h"
@@ -260,6 +261,7 @@ static ws_status_t run_guest(runner_t *runner, ws_run_result_t *result) {
   ws_snapshot_release(&runner->snapshot);
   if (event != WS_TASK_FINISHED) cut_short(runner, event, result);
   result->outcome = runner->outcome;
+  result->memory = ws_guest_memory_size(&runner->guest);
   ws_status_t status = finish_recording(runner, result);
   if (!runner->options.queries_instruments) return status;
   return ws_status_first(status, gather_instruments(runner, result));

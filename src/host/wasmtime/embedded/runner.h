@@ -27,6 +27,7 @@ typedef struct ws_run_result_t {
   // leave the process without releasing that.
   bool abandoned;
   ws_outcome_t outcome;
+  ws_memory_size_t memory;  // At the end.
   ws_writer_t instruments;  // The chunks that the modules returned.
 } ws_run_result_t;
 

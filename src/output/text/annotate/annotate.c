@@ -213,8 +213,9 @@ static void print_legend(annotator_t *annotator) {
         page, "Self is a share of all executed instructions. Count is how often the code ran.");
   } else {
     ws_page_sentence(
-        page, "Shares are of all %s %s. Self is spent right there%s.%s",
+        page, "Shares are of all %s %s. Self is %s right there%s.%s",
         ws_count_figure(profile->metric->total).text, profile->metric->unit,
+        ws_is_of_memory(profile, profile->metric) ? "asked for" : "spent",
         profile->metric->has_stacks ? ", callees in what is called from there, inlined or not" : "",
         profile->executions.has_blocks ? " Count is how often the code ran." : "");
   }

@@ -5,6 +5,7 @@ enum { GAP = 2, TIME_COLUMNS = 12 };
 static size_t columns_of(const ws_metric_t *metric) {
   size_t title = ws_text_columns(metric->name),
          figure = strlen(ws_metric_figure(metric, metric->total).text);
+  if (ws_is_size(metric)) figure = WS_BYTES_COLUMNS;
   return GAP + (title > figure ? title : figure) +
          (metric->rate ? strlen("0.0 ms") - strlen("0 ms") : 0);
 }

@@ -76,8 +76,9 @@ static ws_status_t see_memory(void *context, uint8_t *start, size_t maximum) {
 }
 
 void ws_watch_core_instances(ws_guest_t *guest, wasm_config_t *config) {
-  guest->component.watcher = (ws_memory_watcher_t){see_memory, guest};
-  ws_watch_memories(config, &guest->component.watcher);
+  guest->watcher.see = see_memory;
+  guest->watcher.context = guest;
+  ws_watch_memories(config, &guest->watcher);
 }
 
 // Gives each module a maximum that no memory of the guest has.

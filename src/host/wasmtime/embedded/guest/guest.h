@@ -64,7 +64,6 @@ typedef struct ws_guest_component_t {
   // When counting.
   ws_writer_t counting;
   WS_VECTOR(ws_counted_module_t) counted;  // In the program's order.
-  ws_memory_watcher_t watcher;
 } ws_guest_component_t;
 
 // Set `program` and whether marks are wanted, and leave the rest zero.
@@ -82,6 +81,9 @@ typedef struct ws_guest_t {
   wasmtime_error_t *inner_error;  // That ended a preloaded command; its caller sees only a trap.
   pthread_mutex_t instances_lock;
   WS_VECTOR(ws_guest_instance_t) instances;  // In order of creation.
+  WS_VECTOR(wasmtime_extern_t) memories;     // Their own, unless the watcher measures those.
+  ws_memory_watcher_t watcher;
+  size_t expected_memories;  // Of the module that is being instantiated.
   ws_arena_t frozen_counts;
   ws_guest_marks_t marks;
   atomic_bool began_program;      // An entry, a start function or a component.

@@ -1,6 +1,7 @@
 #include "host/wasmtime/embedded/guest/instances.h"
 
 #include "host/wasmtime/embedded/guest/marks.h"
+#include "host/wasmtime/embedded/guest/memory_size.h"
 
 static ws_stop_t failure(const char *message) {
   return (ws_stop_t){.error = wasmtime_error_new(message)};
@@ -44,6 +45,7 @@ static ws_stop_t instantiate(ws_guest_t *guest, wasmtime_context_t *context, siz
   const ws_module_t *original = &guest->program->modules.items[index].binary->module;
   if (ws_module_section(original, WS_SECTION_START)) guest->began_program = true;
   if (ws_module_export(original, "_initialize")) guest->began_initializer = true;
+  ws_expect_memories(guest, original);
   ws_stop_t stop = {0};
   stop.error = wasmtime_instance_pre_instantiate(module->linked, context, out_instance, &stop.trap);
   if (!ws_stopped(stop))
@@ -54,6 +56,7 @@ static ws_stop_t instantiate(ws_guest_t *guest, wasmtime_context_t *context, siz
                                   .counts = counts_in(context, out_instance, &module->rewritten)};
   pthread_mutex_lock(&guest->instances_lock);
   ws_status_t status = WS_PUSH(&guest->instances, instance);
+  if (!status) status = ws_keep_memories(guest, context, original, out_instance);
   pthread_mutex_unlock(&guest->instances_lock);
   if (status) return failure(wasmscope_status_message(status));
   const char *start = module->rewritten.start_export;

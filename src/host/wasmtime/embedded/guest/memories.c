@@ -9,7 +9,8 @@ typedef struct memory_t {
   uint8_t *start;
   size_t size;
   size_t capacity;
-  size_t guard_size;  // After the capacity.
+  size_t guard_size;      // After the capacity.
+  _Atomic uint64_t *sum;  // That holds its size, or NULL.
 } memory_t;
 
 // More than any machine can map, and so little that no sum here overflows.
@@ -35,7 +36,7 @@ static bool map(memory_t *memory) {
 
 // Only a 64-bit memory outgrows what Wasmtime asks to have reserved.
 static bool move(memory_t *memory, size_t size) {
-  memory_t larger = {NULL, size, whole_pages(size + size / 2), memory->guard_size};
+  memory_t larger = {NULL, size, whole_pages(size + size / 2), memory->guard_size, memory->sum};
   if (!map(&larger)) return false;
   size_t used = whole_pages(memory->size);
   if (used > 0 && mremap(memory->start, used, used, MREMAP_MAYMOVE | MREMAP_FIXED, larger.start) ==
@@ -56,8 +57,12 @@ static bool resize(memory_t *memory, size_t size) {
   return true;
 }
 
-static wasmtime_error_t *grow(void *memory, size_t size) {
-  return resize(memory, size) ? NULL : wasmtime_error_new("cannot grow a memory");
+static wasmtime_error_t *grow(void *context, size_t size) {
+  memory_t *memory = context;
+  size_t before = memory->size;
+  if (!resize(memory, size)) return wasmtime_error_new("cannot grow a memory");
+  if (memory->sum) *memory->sum += size - before;
+  return NULL;
 }
 
 static uint8_t *describe(void *context, size_t *out_size, size_t *out_capacity) {
@@ -76,21 +81,26 @@ static void destroy(void *context) {
 static wasmtime_error_t *create(void *context, const wasm_memorytype_t *type, size_t minimum,
                                 size_t maximum, size_t reserved, size_t guard_size,
                                 wasmtime_linear_memory_t *out_memory) {
-  (void)type;
-  const ws_memory_watcher_t *watcher = context;
+  ws_memory_watcher_t *watcher = context;
   size_t capacity = whole_pages(minimum > reserved ? minimum : reserved);
   memory_t *memory = malloc(sizeof *memory);
-  if (memory) *memory = (memory_t){NULL, minimum, capacity, guard_size};
+  if (memory) *memory = (memory_t){NULL, minimum, capacity, guard_size, NULL};
   if (!memory || minimum > SIZE_LIMIT || !map(memory)) {
     free(memory);
     return wasmtime_error_new("cannot map a memory");
   }
-  ws_status_t status = watcher->see(watcher->context, memory->start, maximum);
+  ws_status_t status =
+      watcher->see ? watcher->see(watcher->context, memory->start, maximum) : WS_OK;
   if (status) {
     wasmtime_error_t *error = wasmtime_error_new(wasmscope_status_message(status));
     wasmscope_status_destroy(status);
     destroy(memory);
     return error;
+  }
+  if (watcher->is_measured(watcher->context, type)) {
+    memory->sum = &watcher->bytes;
+    watcher->bytes += minimum;
+    watcher->count++;
   }
   *out_memory = (wasmtime_linear_memory_t){memory, describe, grow, destroy};
   return NULL;

@@ -2,6 +2,7 @@
 #ifndef WS_HOST_WASMTIME_EMBEDDED_GUEST_MEMORIES_H
 #define WS_HOST_WASMTIME_EMBEDDED_GUEST_MEMORIES_H
 
+#include <stdatomic.h>
 #include <wasmtime.h>
 
 #include "base/status.h"
@@ -9,8 +10,11 @@
 // Told of each new memory, which is still zero, and of its maximum in bytes. One that never grows
 // stays at `start` for as long as its store lives.
 typedef struct ws_memory_watcher_t {
-  ws_status_t (*see)(void *context, uint8_t *start, size_t maximum);
+  ws_status_t (*see)(void *context, uint8_t *start, size_t maximum);  // May be NULL.
   void *context;
+  bool (*is_measured)(void *context, const wasm_memorytype_t *type);
+  _Atomic uint64_t bytes;  // These two are of the memories that it chose.
+  _Atomic size_t count;
 } ws_memory_watcher_t;
 
 // `watcher` must outlive the engine.

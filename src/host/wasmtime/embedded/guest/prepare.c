@@ -7,6 +7,7 @@
 #include "host/wasmtime/embedded/guest/files.h"
 #include "host/wasmtime/embedded/guest/guest.h"
 #include "host/wasmtime/embedded/guest/marks.h"
+#include "host/wasmtime/embedded/guest/memory_size.h"
 #include "host/wasmtime/embedded/guest/values.h"
 
 enum { DEFAULT_MEMORY_LIMIT = 10000 };
@@ -17,6 +18,7 @@ static void create_engine(ws_guest_t *guest) {
   if (guest->program->count_kind && ws_program_is_component(guest->program)) {
     ws_watch_core_instances(guest, config);
   }
+  ws_measure_memories(guest, config);
   guest->engine = wasm_engine_new_with_config(config);
 }
 
@@ -217,6 +219,9 @@ ws_status_t ws_guest_prepare(ws_guest_t *guest, ws_notices_t notices) {
 }
 
 void ws_guest_release(ws_guest_t *guest) {
+  for (size_t i = 0; i < guest->memories.count; i++)
+    wasmtime_extern_delete(&guest->memories.items[i]);
+  WS_RELEASE(&guest->memories);
   if (guest->linker) wasmtime_linker_delete(guest->linker);
   if (guest->store) wasmtime_store_delete(guest->store);
   for (size_t i = 0; i < guest->modules.count; i++) {
