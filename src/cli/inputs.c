@@ -6,6 +6,7 @@
 #include "cli/overwrite.h"
 #include "host/wasmtime/embedded/text_format.h"
 #include "instrument/passes/heap/heap.h"
+#include "symbols/debug_only.h"
 #include "wasm/header.h"
 
 const char *const ws_count_kinds[] = {"order", "calls", "blocks", "stacks", "heap", NULL};
@@ -110,6 +111,7 @@ static ws_status_t add_modules(const ws_arguments_t *arguments, const char *opti
   for (const char *path; (path = ws_argument_next(arguments, option, &cursor));) {
     WS_TRY(load_core_modules(path, &inputs->open.modules));
   }
+  ws_pair_debug_only((ws_binaries_t){inputs->open.modules.items, inputs->open.modules.count});
   return WS_OK;
 }
 

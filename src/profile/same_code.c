@@ -1,5 +1,7 @@
 #include "profile/same_code.h"
 
+#include "symbols/debug_only.h"
+
 ws_profile_module_t ws_profile_module_of(const ws_binary_t *binary) {
   return (ws_profile_module_t){.name = binary->name,
                                .path = binary->path,
@@ -19,7 +21,9 @@ bool ws_has_same_code(const ws_profile_module_t *module, const ws_binary_t *cand
 ws_binary_t *ws_find_same_code(ws_binaries_t candidates, const ws_binary_t *binary) {
   ws_profile_module_t module = ws_profile_module_of(binary);
   for (size_t i = 0; i < candidates.count; i++) {
-    if (ws_has_same_code(&module, candidates.items[i])) return candidates.items[i];
+    ws_binary_t *candidate = candidates.items[i];
+    if (ws_has_same_code(&module, candidate) || ws_complete_debug_only(candidate, binary))
+      return candidate;
   }
   return NULL;
 }

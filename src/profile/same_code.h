@@ -11,7 +11,8 @@ ws_profile_module_t ws_profile_module_of(const ws_binary_t *binary);
 // True also for the module itself.
 bool ws_has_same_code(const ws_profile_module_t *module, const ws_binary_t *candidate);
 
-// The first of `candidates` that has the code of `binary`, or NULL.
+// The first of `candidates` that has the code of `binary`, or NULL. One that has only DWARF is
+// given that code if it fits.
 ws_binary_t *ws_find_same_code(ws_binaries_t candidates, const ws_binary_t *binary);
 
 #endif

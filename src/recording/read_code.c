@@ -118,8 +118,7 @@ static ws_status_t path_at(ws_file_reader_t *file, uint32_t id, const char **out
   ws_stored_string_t *string = &file->part.strings.items[id];
   if (!string->remapped) {
     string->remapped = string->text;
-    WS_TRY(ws_intern_remapped(&file->profile->positions.strings, file->recording->remaps,
-                              &string->remapped));
+    WS_TRY(ws_recording_keep_path(file->recording, &string->remapped));
   }
   *out_path = string->remapped;
   return WS_OK;

@@ -2,6 +2,7 @@
 
 void ws_recording_release(ws_recording_t *recording) {
   ws_profile_destroy(recording->profile);
+  ws_locator_destroy(recording->locator);
   WS_RELEASE(&recording->paths);
   ws_key_set_release(&recording->module_uses);
   WS_RELEASE(&recording->first_parts);
@@ -22,6 +23,21 @@ ws_status_t ws_recording_begin_file(ws_recording_t *recording, const char *path)
   return WS_PUSH(&recording->paths, path);
 }
 
+ws_status_t ws_recording_look_near(ws_recording_t *recording, const char *module_path) {
+  WS_TRY(ws_locator_start(recording->remaps, &recording->locator));
+  return ws_locator_add_module(recording->locator, module_path);
+}
+
+ws_status_t ws_recording_keep_path(ws_recording_t *recording, const char **inout_path) {
+  ws_strings_t *strings = &recording->profile->positions.strings;
+  // What is saved may be opened on another machine.
+  if (!*inout_path || recording->is_for_saving)
+    return ws_intern_remapped(strings, recording->remaps, inout_path);
+  WS_TRY(ws_locator_start(recording->remaps, &recording->locator));
+  WS_TRY(ws_locate(recording->locator, *inout_path, inout_path));
+  return ws_strings_intern(strings, ws_bytes_of(*inout_path), inout_path);
+}
+
 ws_status_t ws_recording_add_module(ws_recording_t *recording, ws_profile_module_t module,
                                     uint32_t *out_id) {
   WS_TRY(ws_profile_add_module(recording->profile, module, out_id));
@@ -31,6 +47,7 @@ ws_status_t ws_recording_add_module(ws_recording_t *recording, ws_profile_module
       known->defined_function_count != module.defined_function_count) {
     return ws_error("it contradicts an earlier chunk about the same module");
   }
+  WS_TRY(ws_recording_look_near(recording, module.path));
   while (recording->first_parts.count <= *out_id) {
     WS_TRY(WS_PUSH(&recording->first_parts, recording->part_count));
   }

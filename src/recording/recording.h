@@ -8,7 +8,7 @@
 #include "recording/module_counts.h"
 #include "recording/stream.h"
 #include "symbols/binary.h"
-#include "symbols/remap.h"
+#include "symbols/locator.h"
 
 typedef struct ws_recording_t ws_recording_t;
 
@@ -33,6 +33,7 @@ struct ws_recording_t {
   ws_counter_reader_t counters;  // Without one, a counters chunk is an error.
   bool is_for_saving;            // Keeps the chunks that it cannot use, and refuses mixed rates.
 
+  ws_locator_t *locator;
   WS_VECTOR(const char *) paths;  // Of the files so far.
   ws_key_set_t module_uses;
   uint32_t part_count;              // Of the headers so far.
@@ -76,6 +77,12 @@ WS_MUST_USE ws_status_t ws_recording_add_module(ws_recording_t *recording,
                                                 ws_profile_module_t module, uint32_t *out_id);
 WS_MUST_USE ws_status_t ws_recording_add_metric(ws_recording_t *recording, ws_metric_t metric,
                                                 uint32_t *out_id);
+
+// Turns the file of a position into the profile's: remapped and, for a view, as it is found on this
+// machine. NULL stays NULL.
+WS_MUST_USE ws_status_t ws_recording_keep_path(ws_recording_t *recording, const char **inout_path);
+// From now on, such files are also looked for near this module. Accepts NULL.
+WS_MUST_USE ws_status_t ws_recording_look_near(ws_recording_t *recording, const char *module_path);
 
 // Adds a module's flags and instances, and gives the sum that its functions are to be added to.
 // That is valid until the next call.

@@ -15,13 +15,15 @@ typedef struct ws_excerpted_file_t {
 static ws_status_t read_from_disk(ws_description_t *description, const char *path,
                                   const char *const *module_paths, size_t module_count,
                                   file_t *file) {
-  ws_writer_t remapped = {0};
-  ws_write_remapped(&remapped, description->remaps, path);
-  ws_status_t status =
-      ws_source_file_read(description->roots, ws_writer_text(&remapped), module_paths, module_count,
-                          &description->bytes_read, &file->source);
-  ws_writer_release(&remapped);
-  if (status || !file->source.is_newer_than_module || description->has_noted) return status;
+  WS_TRY(ws_locator_start(description->remaps, &description->locator));
+  for (size_t i = 0; i < module_count; i++) {
+    WS_TRY(ws_locator_add_module(description->locator, module_paths[i]));
+  }
+  const char *located;
+  WS_TRY(ws_locate(description->locator, path, &located));
+  WS_TRY(ws_source_file_read(description->roots, located, module_paths, module_count,
+                             &description->bytes_read, &file->source));
+  if (!file->source.is_newer_than_module || description->has_noted) return WS_OK;
   description->has_noted = true;
   description->note = ws_arena_format(&description->text, WS_NEWER_SOURCE_FORMAT ".", path);
   return description->note ? WS_OK : ws_out_of_memory();
@@ -74,6 +76,7 @@ void ws_description_release(ws_description_t *description) {
     ws_source_file_release(&description->files.items[i].source);
     WS_RELEASE(&description->files.items[i].is_taken);
   }
+  ws_locator_destroy(description->locator);
   ws_key_set_release(&description->file_keys);
   WS_RELEASE(&description->files);
   WS_RELEASE(&description->lines);

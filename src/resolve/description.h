@@ -4,7 +4,7 @@
 
 #include "profile/profile.h"
 #include "symbols/binary.h"
-#include "symbols/remap.h"
+#include "symbols/locator.h"
 
 typedef struct ws_described_module_t {
   uint32_t id;
@@ -26,6 +26,7 @@ typedef struct ws_description_t {
   ws_dropped_functions_t dropped;
   // Working memory.
   bool has_noted;
+  ws_locator_t *locator;
   ws_arena_t text;
   ws_key_set_t file_keys;
   WS_VECTOR(struct ws_excerpted_file_t) files;

@@ -5,13 +5,14 @@
 #include "resolve/description.h"
 #include "resolve/disk.h"
 #include "symbols/core_binaries.h"
+#include "symbols/debug_only.h"
 #include "wasm/header.h"
 
 // The ids of one module's functions in the profile.
 typedef WS_VECTOR(uint32_t) ids_t;
 
 typedef struct resolver_t {
-  const ws_recording_t *recording;
+  ws_recording_t *recording;
   ws_profile_t *profile;
   ws_source_text_t text;
   ws_notices_t notices;
@@ -21,6 +22,7 @@ typedef struct resolver_t {
 
 // Moves what one binary says into the profile.
 typedef struct copier_t {
+  ws_recording_t *recording;
   ws_profile_t *profile;
   ws_description_t description;
   WS_VECTOR(const ws_position_t *) positions;  // The profile's, by the ids of the binary's.
@@ -36,7 +38,7 @@ static ws_status_t copy_position(copier_t *copier, const ws_position_t **inout_p
   if (!copier->positions.items[position.id]) {
     ws_positions_t *all = &copier->profile->positions;
     WS_TRY(copy_position(copier, &position.inlined_at));
-    WS_TRY(ws_intern_remapped(&all->strings, copier->description.remaps, &position.file));
+    WS_TRY(ws_recording_keep_path(copier->recording, &position.file));
     WS_TRY(ws_profile_keep_text(copier->profile, &position.function));
     WS_TRY(ws_positions_intern(all, position, &copier->positions.items[position.id]));
   }
@@ -62,7 +64,7 @@ static ws_status_t copy_names_and_text(copier_t *copier) {
   }
   for (size_t i = 0; i < found->lines.count; i++) {
     ws_source_line_t line = found->lines.items[i];
-    WS_TRY(ws_intern_remapped(&profile->positions.strings, copier->description.remaps, &line.file));
+    WS_TRY(ws_recording_keep_path(copier->recording, &line.file));
     WS_TRY(ws_profile_add_source_line(profile, line));
   }
   return found->note ? ws_profile_add_note(profile, "%s", found->note) : WS_OK;
@@ -96,7 +98,8 @@ static ws_status_t copy_dropped(copier_t *copier, const ws_described_module_t *m
 
 static ws_status_t describe_from(resolver_t *resolver, uint32_t id, ws_binary_t *binary) {
   ws_described_module_t module = {id, resolver->profile->modules.items[id], binary};
-  copier_t copier = {.profile = resolver->profile,
+  copier_t copier = {.recording = resolver->recording,
+                     .profile = resolver->profile,
                      .description.remaps = resolver->recording->remaps};
   copier.description.without_sources = resolver->text == WS_NO_TEXT;
   if (resolver->text == WS_TEXT_ALSO_FROM_DISK) copier.description.roots = resolver->roots;
@@ -129,9 +132,52 @@ static ws_status_t matches_nothing(const ws_recording_t *recording, const ws_bin
                   profile->modules.count > 1 ? ", nor of the other modules" : "");
 }
 
+// Adds nothing if the file is gone, damaged or left out.
+static ws_status_t read_binaries(const resolver_t *resolver, const char *path,
+                                 ws_binary_list_t *list) {
+  WS_TRY(WS_RESERVE(list, 1));
+  ws_writer_t file = {0};
+  bool is_left_out;
+  ws_status_t status =
+      ws_roots_read(resolver->roots, path, WS_MODULE_SIZE_LIMIT, &file, &is_left_out);
+  if (!status && ws_is_component(ws_writer_bytes(&file))) {
+    status = ws_add_core_binaries(path, ws_writer_bytes(&file), resolver->notices, list);
+  } else if (!status) {
+    status = ws_binary_create(path, &file, resolver->notices, list->items);
+    list->count = !status;
+  }
+  wasmscope_status_destroy(status);
+  ws_writer_release(&file);
+  return WS_OK;
+}
+
+// DWARF alone needs the code, which is in a file that the recording names.
+static ws_status_t complete_debug_only(const resolver_t *resolver, ws_binary_t *debug) {
+  enum { TRY_LIMIT = 64 };
+  const ws_profile_t *profile = resolver->profile;
+  for (size_t i = 0, tries = 0; i < profile->modules.count && tries < TRY_LIMIT; i++) {
+    const ws_profile_module_t *module = &profile->modules.items[i];
+    if (!module->path) continue;
+    tries++;
+    ws_binary_list_t list = {0};
+    ws_status_t status = read_binaries(resolver, module->path, &list);
+    for (size_t at = 0; !status && at < list.count; at++) {
+      if (ws_has_same_code(module, list.items[at])) ws_complete_debug_only(debug, list.items[at]);
+    }
+    ws_binary_list_release(&list);
+    if (status || !ws_is_debug_only(debug)) return status;
+  }
+  return ws_error(
+      "%s holds only DWARF, which fits none of the recorded modules that are at hand: "
+      "if it is of this build, also pass the stripped module with --module",
+      debug->path);
+}
+
 static ws_status_t use_given_module(resolver_t *resolver, ws_binary_t *binary) {
   enum { MATCH_LIMIT = 256 };  // Each gets its own copy of the code and the lines.
   WS_TRY(ws_roots_add_module(resolver->roots, binary->path));
+  WS_TRY(ws_recording_look_near(resolver->recording, binary->path));
+  if (ws_is_debug_only(binary)) WS_TRY(complete_debug_only(resolver, binary));
   size_t matched = 0;
   for (uint32_t module = 0; module < resolver->profile->modules.count; module++) {
     if (!ws_has_same_code(&resolver->profile->modules.items[module], binary)) continue;
@@ -150,25 +196,6 @@ static bool lacks_code(const resolver_t *resolver, uint32_t module) {
     if (resolver->profile->functions.items[ids->items[i]].isa == WS_ISA_NONE) return true;
   }
   return false;
-}
-
-// Adds nothing if the file is gone, damaged or left out.
-static ws_status_t read_binaries(const resolver_t *resolver, const char *path,
-                                 ws_binary_list_t *list) {
-  WS_TRY(WS_RESERVE(list, 1));
-  ws_writer_t file = {0};
-  bool is_left_out;
-  ws_status_t status =
-      ws_roots_read(resolver->roots, path, WS_MODULE_SIZE_LIMIT, &file, &is_left_out);
-  if (!status && ws_is_component(ws_writer_bytes(&file))) {
-    status = ws_add_core_binaries(path, ws_writer_bytes(&file), resolver->notices, list);
-  } else if (!status) {
-    status = ws_binary_create(path, &file, resolver->notices, list->items);
-    list->count = !status;
-  }
-  wasmscope_status_destroy(status);
-  ws_writer_release(&file);
-  return WS_OK;
 }
 
 // Describes each module that the file still holds.

@@ -44,19 +44,19 @@ static ws_status_t open_dwarf(ws_debug_data_t *data) {
     debug = &data->external;
   }
   if (!has_dwarf(debug)) return WS_OK;
-  WS_TRY(tolerate(data, data->dwarf_path,
-                  ws_dwarf_open(data->module, debug, data->positions, &data->dwarf)));
-  if (data->dwarf.is_split && !data->has_complained) {
-    ws_notice(data->notices,
-              "%s: split DWARF (.dwo, .dwp) is not read, so inlined calls will be missing; build "
-              "without -gsplit-dwarf to see them",
-              data->dwarf_path);
-  }
-  return WS_OK;
+  ws_status_t status = ws_dwarf_open(data->module, debug, data->positions, &data->dwarf);
+  data->split_files = (ws_split_files_t){
+      .module_path = data->path, .debug_path = data->dwarf_path, .notices = data->notices};
+  data->dwarf.split_files = &data->split_files;
+  return tolerate(data, data->dwarf_path, status);
 }
 
 static void tell_fit(const ws_debug_data_t *data, const char *path) {
-  size_t unfit = data->map.unfit_functions;
+  size_t unfit = data->map.unfit_functions, bad = data->map.bad_segments;
+  if (bad) {
+    ws_notice(data->notices, "%s: %zu of its %zu segments %s bad (%s), so that code has no lines",
+              path, bad, data->map.segment_count, bad == 1 ? "is" : "are", data->map.fault);
+  }
   if (unfit) {
     ws_notice(data->notices,
               "%s: it does not fit %zu function%s, whose source lines will be missing", path, unfit,
@@ -78,7 +78,7 @@ static ws_status_t open_source_map(ws_debug_data_t *data) {
   ws_status_t status = ws_linked_file_read(link, data->path, &file);
   const char *path = status ? NULL : ws_writer_text(&file.path);
   if (!status) {
-    status = ws_source_map_read(ws_writer_bytes(&file.contents), path, data->module,
+    status = ws_source_map_read(ws_writer_bytes(&file.contents), path, data->path, data->module,
                                 &data->positions->strings, &data->map);
   }
   if (!status) tell_fit(data, path);
@@ -90,6 +90,7 @@ static ws_status_t open_source_map(ws_debug_data_t *data) {
 void ws_debug_data_release(ws_debug_data_t *data) {
   ws_source_map_release(&data->map);
   ws_dwarf_close(&data->dwarf);
+  ws_split_files_release(&data->split_files);
   ws_module_release(&data->external);
   ws_linked_file_release(&data->external_file);
 }
@@ -97,12 +98,18 @@ void ws_debug_data_release(ws_debug_data_t *data) {
 ws_status_t ws_debug_data_name(ws_debug_data_t *data, uint32_t function, const char **out_name) {
   *out_name = NULL;
   WS_TRY(open_dwarf(data));
-  Dwarf_Die entry;
-  WS_TRY(tolerate(data, data->dwarf_path, ws_dwarf_entry(&data->dwarf, function, &entry)));
-  const char *name = entry.addr ? ws_dwarf_name(&entry) : NULL;
-  ws_status_t status = name ? ws_dwarf_spend_on_text(&data->dwarf.image, name) : WS_OK;
-  if (!status) *out_name = name;
-  return tolerate(data, data->dwarf_path, status);
+  return tolerate(data, data->dwarf_path, ws_dwarf_function_name(&data->dwarf, function, out_name));
+}
+
+ws_status_t ws_debug_data_mapped_name(ws_debug_data_t *data, uint32_t function,
+                                      const char **out_name) {
+  *out_name = NULL;
+  WS_TRY(open_dwarf(data));
+  if (data->dwarf.describes_code) return WS_OK;
+  WS_TRY(open_source_map(data));
+  uint32_t defined = function - data->module->imported_function_count;
+  if (defined < data->map.function_names.count) *out_name = data->map.function_names.items[defined];
+  return WS_OK;
 }
 
 ws_status_t ws_debug_data_rows(ws_debug_data_t *data, uint32_t function,

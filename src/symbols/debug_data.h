@@ -21,6 +21,7 @@ typedef struct ws_debug_data_t {
   ws_module_t external;    // Empty unless the DWARF is in another file, of the same build.
   const char *dwarf_path;  // Of the file that holds the DWARF.
   ws_dwarf_t dwarf;
+  ws_split_files_t split_files;
   bool map_tried;
   ws_source_map_t map;
 } ws_debug_data_t;
@@ -30,6 +31,10 @@ void ws_debug_data_release(ws_debug_data_t *data);
 // As DWARF has it, or NULL. The first call also sets `external`.
 WS_MUST_USE ws_status_t ws_debug_data_name(ws_debug_data_t *data, uint32_t function,
                                            const char **out_name);
+
+// As the source map has it, or NULL.
+WS_MUST_USE ws_status_t ws_debug_data_mapped_name(ws_debug_data_t *data, uint32_t function,
+                                                  const char **out_name);
 
 // Fills the empty `inout_rows` for a function that has a body.
 WS_MUST_USE ws_status_t ws_debug_data_rows(ws_debug_data_t *data, uint32_t function,

@@ -6,7 +6,7 @@
 #include "wasm/module.h"
 
 typedef struct ws_linked_file_t {
-  ws_writer_t path;
+  ws_writer_t path;  // For a data: URL, the module's.
   ws_writer_t contents;
 } ws_linked_file_t;
 
@@ -15,9 +15,9 @@ typedef struct ws_linked_file_t {
 WS_MUST_USE ws_status_t ws_read_for_module(const char *module_path, const char *path,
                                            ws_writer_t *inout_contents);
 
-// Reads the local, regular file whose URL is in `link`, a section of the module at `module_path`.
-// For one on a server or outside the roots it reads the file of that name beside the module, if
-// there is one. Errors start with a path.
+// Reads what the URL in `link` names, which is a section of the module at `module_path`: its own
+// data, or a local, regular file. For one that is on a server, gone or outside the roots it reads
+// the file of that name beside the module, or else one nearby. Errors start with a path.
 // The caller passes a zeroed file, and releases it also on failure.
 WS_MUST_USE ws_status_t ws_linked_file_read(const ws_section_t *link, const char *module_path,
                                             ws_linked_file_t *inout_file);

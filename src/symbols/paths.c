@@ -1,6 +1,7 @@
 #include "symbols/paths.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -41,10 +42,10 @@ bool ws_is_url(ws_bytes_t text) {
   return at > 1 && at + 1 < text.size && text.data[at] == ':' && text.data[at + 1] == '/';
 }
 
-static void write_decoded(ws_writer_t *writer, ws_bytes_t url) {
-  for (size_t at = 0; at < url.size; at++) {
-    const uint8_t *here = url.data + at;
-    if (here[0] == '%' && at + 2 < url.size && isxdigit(here[1]) && isxdigit(here[2])) {
+void ws_write_percent_decoded(ws_writer_t *writer, ws_bytes_t text) {
+  for (size_t at = 0; at < text.size; at++) {
+    const uint8_t *here = text.data + at;
+    if (here[0] == '%' && at + 2 < text.size && isxdigit(here[1]) && isxdigit(here[2])) {
       char digits[] = {(char)here[1], (char)here[2], '\0'};
       ws_write_byte(writer, (uint8_t)strtoul(digits, NULL, 16));
       at += 2;
@@ -61,6 +62,14 @@ static bool skip_prefix(ws_bytes_t *url, const char *prefix) {
   return true;
 }
 
+static void append_decoded(ws_writer_t *path, ws_bytes_t url) {
+  ws_writer_t decoded = {0};
+  ws_write_percent_decoded(&decoded, url);
+  ws_path_append(path, ws_writer_bytes(&decoded));
+  path->failed |= decoded.failed;
+  ws_writer_release(&decoded);
+}
+
 bool ws_path_append_url(ws_writer_t *inout_path, ws_bytes_t url) {
   if (skip_prefix(&url, "file://localhost/") || skip_prefix(&url, "file:///")) {
     url = (ws_bytes_t){url.data - 1, url.size + 1};
@@ -68,12 +77,93 @@ bool ws_path_append_url(ws_writer_t *inout_path, ws_bytes_t url) {
     return false;
   }
   if (skip_prefix(&url, "//")) return false;
-  ws_writer_t decoded = {0};
-  write_decoded(&decoded, url);
-  ws_path_append(inout_path, ws_writer_bytes(&decoded));
-  inout_path->failed |= decoded.failed;
-  ws_writer_release(&decoded);
+  append_decoded(inout_path, url);
   return true;
+}
+
+static ws_bytes_t from_first(ws_bytes_t text, char wanted) {
+  while (text.size && *text.data != wanted) text = (ws_bytes_t){text.data + 1, text.size - 1};
+  return text;
+}
+
+void ws_path_append_url_path(ws_writer_t *inout_path, ws_bytes_t url) {
+  url.size -= from_first(url, '#').size;
+  url.size -= from_first(url, '?').size;
+  if (ws_is_url(url)) url = from_first(url, '/');
+  if (skip_prefix(&url, "//")) url = from_first(url, '/');
+  skip_prefix(&url, "file:");
+  append_decoded(inout_path, url);
+}
+
+bool ws_is_from_windows(const char *path) {
+  return strchr(path, '\\') || is_windows_absolute(ws_bytes_of(path + (path[0] == '/')));
+}
+
+// Of the part that ".." cannot leave: a scheme or a drive, and slashes.
+static size_t root_size(ws_bytes_t path) {
+  size_t size = 0;
+  if (ws_is_url(path) || is_windows_absolute(path))
+    size = path.size - from_first(path, ':').size + 1;
+  while (size < path.size && path.data[size] == '/') size++;
+  return size;
+}
+
+void ws_write_with_slashes(ws_writer_t *writer, const char *path) {
+  ws_bytes_t rest = ws_bytes_of(path);
+  // A long path of Windows, and what is left of file:///C:/.
+  if (!skip_prefix(&rest, "\\\\?\\") && path[0] == '/' &&
+      is_windows_absolute(ws_bytes_of(path + 1)))
+    skip_prefix(&rest, "/");
+  const char *at = (const char *)rest.data;
+  if (skip_prefix(&rest, "\\\\")) {
+    ws_write_format(writer, "//");
+  } else if (is_windows_absolute(rest)) {
+    ws_write_format(writer, "%c:/", toupper(*rest.data));
+    at += strlen("C:");
+  } else if (ws_is_url(rest)) {
+    ws_write_bytes(writer, (ws_bytes_t){rest.data, root_size(rest)});
+    at += root_size(rest);
+  } else if (*at == '/' || *at == '\\') {
+    ws_write_byte(writer, '/');
+  }
+  for (size_t start = writer->size, size; *at; at += size + (at[size] != '\0')) {
+    size = strcspn(at, "/\\");
+    if (size == 0 || (size == 1 && *at == '.')) continue;
+    if (writer->size > start) ws_write_byte(writer, '/');
+    ws_write_bytes(writer, (ws_bytes_t){(const uint8_t *)at, size});
+  }
+}
+
+void ws_path_drop_parents(ws_writer_t *inout_path) {
+  uint8_t *data = inout_path->data;
+  size_t root = root_size(ws_writer_bytes(inout_path)), end = root, names = 0;
+  for (size_t at = root, size; at < inout_path->size; at += size + 1) {
+    ws_bytes_t rest = {data + at, inout_path->size - at};
+    size = rest.size - from_first(rest, '/').size;
+    bool is_parent = ws_bytes_are((ws_bytes_t){rest.data, size}, "..");
+    if (is_parent && names) {
+      names--;
+      while (end > root && data[--end] != '/') continue;
+      continue;
+    }
+    names += !is_parent;
+    if (end > root) data[end++] = '/';
+    memmove(data + end, rest.data, size);
+    end += size;
+  }
+  inout_path->size = end;
+}
+
+const char *ws_path_in_workspace(const char *path) {
+  // The workspace's name follows each of these.
+  static const char *const views[] = {"/execroot/", "/bazel-working-directory/",
+                                      "/bazel-execroot/"};
+  const char *rest = ws_path_below("/proc/self/cwd", path);
+  for (size_t i = 0; !rest && i < WS_COUNT_OF(views); i++) {
+    const char *view = strstr(path, views[i]);
+    if (view) rest = strchr(view + strlen(views[i]), '/');
+  }
+  return rest && rest[0] && rest[1] ? rest + 1 : NULL;
 }
 
 ws_bytes_t ws_path_folder(ws_bytes_t path) {
@@ -87,9 +177,10 @@ const char *ws_path_below(const char *folder, const char *path) {
   return is_below ? path + size : NULL;
 }
 
-bool ws_is_library_path(const char *path) {
-  static const char *const starts[] = {"/rustc/",       "/rust/deps/", "/cargo/registry/",
-                                       "/usr/include/", "/emsdk/",     "wasisdk:"};
+static bool is_library_path(const char *path) {
+  static const char *const starts[] = {
+      "/rustc/", "/rust/deps/", "/cargo/registry/", "/usr/include/",
+      "/emsdk/", "wasisdk:",    "org-dartlang-sdk:"};
   static const char *const parts[] = {"/lib/rustlib/",
                                       "/.cargo/registry/",
                                       "/.cargo/git/",
@@ -114,4 +205,12 @@ bool ws_is_library_path(const char *path) {
     if (strstr(path, parts[i])) return true;
   }
   return false;
+}
+
+bool ws_is_library_path(const char *path) {
+  if (!strchr(path, '\\')) return is_library_path(path);
+  char copy[WS_PATH_LIMIT];
+  (void)snprintf(copy, sizeof copy, "%s", path);
+  for (char *at = copy; (at = strchr(at, '\\'));) *at = '/';
+  return is_library_path(copy);
 }

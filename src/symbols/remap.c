@@ -1,5 +1,7 @@
 #include "symbols/remap.h"
 
+#include <ctype.h>
+
 static bool is_separator(char character) {
   return character == '/' || character == '\\';
 }
@@ -9,30 +11,48 @@ static ws_bytes_t without_last_separators(ws_bytes_t folder) {
   return folder;
 }
 
+static bool has_drive(const char *path) {
+  return isalpha((uint8_t)path[0]) && path[1] == ':';
+}
+
 // What follows `folder` in `path`, or NULL. The empty folder holds the relative paths.
 static const char *path_within(ws_bytes_t folder, const char *path) {
-  if (folder.size == 0) return is_separator(path[0]) ? NULL : path;
+  if (folder.size == 0) return is_separator(path[0]) || has_drive(path) ? NULL : path;
   folder = without_last_separators(folder);
-  if (!ws_bytes_start_with(ws_bytes_of(path), folder)) return NULL;
-  const char *rest = path + folder.size;
+  const char *rest = path, *wanted = (const char *)folder.data;
+  for (size_t i = 0; i < folder.size; i++) {
+    if (wanted[i] == '*' && (i == 0 || is_separator(wanted[i - 1])) &&
+        (i + 1 == folder.size || is_separator(wanted[i + 1]))) {
+      rest += strcspn(rest, "/\\");
+    } else if (*rest &&
+               (wanted[i] == *rest || (is_separator(wanted[i]) && is_separator(*rest)) ||
+                (has_drive(path) && tolower((uint8_t)wanted[i]) == tolower((uint8_t)*rest)))) {
+      rest++;
+    } else {
+      return NULL;
+    }
+  }
   if (*rest && !is_separator(*rest)) return NULL;
   while (is_separator(*rest)) rest++;
   return rest;
 }
 
+bool ws_apply_remap(ws_writer_t *writer, ws_remap_t rule, const char *path) {
+  const char *rest = path_within(rule.from, path);
+  if (!rest) return false;
+  ws_write_bytes(writer, without_last_separators(rule.to));
+  if (rule.to.size && *rest) ws_write_byte(writer, '/');
+  // A module built on Windows names its files with backslashes.
+  bool from_windows = has_drive(path) || (rest > path && rest[-1] == '\\');
+  for (; *rest; rest++) {
+    ws_write_byte(writer, (uint8_t)(from_windows && *rest == '\\' ? '/' : *rest));
+  }
+  return true;
+}
+
 void ws_write_remapped(ws_writer_t *writer, ws_remaps_t remaps, const char *path) {
   for (size_t i = 0; i < remaps.count; i++) {
-    ws_remap_t rule = remaps.items[i];
-    const char *rest = path_within(rule.from, path);
-    if (!rest) continue;
-    ws_write_bytes(writer, without_last_separators(rule.to));
-    if (rule.to.size && *rest) ws_write_byte(writer, '/');
-    // A module built on Windows names its files with backslashes.
-    bool from_windows = rest > path && rest[-1] == '\\';
-    for (; *rest; rest++) {
-      ws_write_byte(writer, (uint8_t)(from_windows && *rest == '\\' ? '/' : *rest));
-    }
-    return;
+    if (ws_apply_remap(writer, remaps.items[i], path)) return;
   }
   ws_write_bytes(writer, ws_bytes_of(path));
 }

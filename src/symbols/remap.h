@@ -6,6 +6,8 @@
 #include "symbols/roots.h"
 
 // Paths that start with the folder `from` start with `to` instead. The first rule that fits wins.
+// In `from`, either slash stands for both and "*" for any one name, and after a drive case is
+// ignored.
 typedef struct ws_remap_t {
   ws_bytes_t from;
   ws_bytes_t to;
@@ -16,6 +18,8 @@ typedef struct ws_remaps_t {
   size_t count;
 } ws_remaps_t;
 
+// Appends what the rule makes of `path`. False, with no change, if it does not fit.
+bool ws_apply_remap(ws_writer_t *writer, ws_remap_t rule, const char *path);
 // Appends `path` as the rules leave it.
 void ws_write_remapped(ws_writer_t *writer, ws_remaps_t remaps, const char *path);
 // The same, interned in `strings`. NULL stays NULL.

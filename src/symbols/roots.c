@@ -127,11 +127,15 @@ static void find_home(char out_home[PATH_MAX]) {
   if (!home || !resolve_folder(home, out_home)) out_home[0] = '\0';
 }
 
-bool ws_find_project(char out_folder[PATH_MAX]) {
+bool ws_find_project_of(const char *folder, char out_folder[PATH_MAX]) {
   ws_roots_t roots;
   find_home(roots.home);
-  return resolve_folder(".", out_folder) &&
-         (find_repository(&roots, out_folder) || resolve_folder(".", out_folder));
+  return resolve_folder(folder, out_folder) &&
+         (find_repository(&roots, out_folder) || resolve_folder(folder, out_folder));
+}
+
+bool ws_find_project(char out_folder[PATH_MAX]) {
+  return ws_find_project_of(".", out_folder);
 }
 
 ws_status_t ws_roots_create(ws_roots_t **out_roots) {
@@ -173,6 +177,12 @@ ws_status_t ws_roots_add_module(ws_roots_t *roots, const char *module_path) {
   if (!realpath(module_path, resolved)) return WS_OK;
   WS_TRY(add_project_of(roots, module_path));
   return add_project_of(roots, resolved);
+}
+
+ws_status_t ws_roots_of_module(const char *module_path, ws_roots_t **inout_roots) {
+  if (*inout_roots) return WS_OK;
+  WS_TRY(ws_roots_create(inout_roots));
+  return ws_roots_add_module(*inout_roots, module_path);
 }
 
 ws_status_t ws_roots_add_folder(ws_roots_t *roots, ws_bytes_t folder) {

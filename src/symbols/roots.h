@@ -11,6 +11,9 @@
 // The repository that holds the working directory, or else that itself, without a final slash.
 bool ws_find_project(char out_folder[PATH_MAX]);
 
+// The same for another folder.
+bool ws_find_project_of(const char *folder, char out_folder[PATH_MAX]);
+
 // Threads may share it.
 typedef struct ws_roots_t ws_roots_t;
 
@@ -20,6 +23,8 @@ void ws_roots_destroy(ws_roots_t *roots);
 
 // Adds a module's folder and repository. Never for a path that a file's contents gave.
 WS_MUST_USE ws_status_t ws_roots_add_module(ws_roots_t *roots, const char *module_path);
+// Both steps at once, unless `*inout_roots` is set already.
+WS_MUST_USE ws_status_t ws_roots_of_module(const char *module_path, ws_roots_t **inout_roots);
 // Adds a folder that the user named, however much it holds.
 WS_MUST_USE ws_status_t ws_roots_add_folder(ws_roots_t *roots, ws_bytes_t folder);
 

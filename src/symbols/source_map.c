@@ -4,10 +4,12 @@
 #include <jansson.h>
 
 #include "base/reader.h"
+#include "symbols/base64.h"
 #include "symbols/paths.h"
 
 enum { OFFSET, SOURCE, LINE, COLUMN, NAME, FIELD_COUNT };
 enum { DIGIT_BITS = 5, MORE_DIGITS = 1 << DIGIT_BITS, NUMBER_BITS = 35 };
+enum { FIELD_BITS = 40 };
 
 // Each source repeats the root without paying for it.
 enum { PATH_ALLOWANCE = 4 << 20, PATH_BYTES_PER_SOURCE_BYTE = 16 };
@@ -42,10 +44,18 @@ static void append_source(ws_writer_t *path, ws_bytes_t source) {
   if (!ws_is_url(source) || !ws_path_append_url(path, source)) ws_path_append(path, source);
 }
 
-static ws_status_t read_sources(const json_t *root, ws_writer_t *base, ws_strings_t *strings,
-                                ws_source_map_t *map) {
+// AssemblyScript's root is its output's name, which is no folder.
+static bool is_assemblyscript(ws_bytes_t source_root, ws_bytes_t source) {
+  return ws_bytes_start_with(source_root, ws_bytes_of("./")) && source.size > 3 &&
+         memcmp(source.data + source.size - 3, ".ts", 3) == 0;
+}
+
+static ws_status_t read_sources(const json_t *root, ws_writer_t *base, ws_source_finder_t *finder,
+                                ws_strings_t *strings, ws_source_map_t *map) {
   const json_t *sources = json_object_get(root, "sources");
-  append_source(base, string_bytes(json_object_get(root, "sourceRoot")));
+  const json_t *contents = json_object_get(root, "sourcesContent");
+  ws_bytes_t source_root = string_bytes(json_object_get(root, "sourceRoot"));
+  append_source(base, source_root);
   ws_status_t status = ws_writer_status(base);
   if (!status && base->size > WS_PATH_LIMIT) status = ws_error("\"sourceRoot\" is too long");
   if (!status) status = WS_RESIZE(&map->files, json_array_size(sources));
@@ -61,6 +71,10 @@ static ws_status_t read_sources(const json_t *root, ws_writer_t *base, ws_string
     room += PATH_BYTES_PER_SOURCE_BYTE * source.size;
     if (!status && path.size > room) status = ws_error("its paths repeat beyond the limit");
     room -= path.size;
+    if (!status) {
+      status = ws_find_source(finder, source, string_bytes(json_array_get(contents, i)),
+                              is_assemblyscript(source_root, source), &path);
+    }
     if (!status) status = ws_strings_intern(strings, ws_writer_bytes(&path), &map->files.items[i]);
   }
   ws_writer_release(&path);
@@ -85,12 +99,10 @@ static ws_status_t read_texts(const json_t *root, ws_source_map_t *map) {
 
 // Base 64, five bits a digit, the sign lowest.
 static int64_t read_difference(ws_reader_t *reader) {
-  static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
   int64_t value = 0;
   for (unsigned shift = 0; shift < NUMBER_BITS; shift += DIGIT_BITS) {
-    const char *found = memchr(digits, ws_read_byte(reader), sizeof digits - 1);
-    if (!found) break;
-    int64_t digit = found - digits;
+    int64_t digit = ws_base64_digit(ws_read_byte(reader));
+    if (digit < 0) break;
     value |= (digit % MORE_DIGITS) << shift;
     if (digit < MORE_DIGITS) return value % 2 ? -(value / 2) : value / 2;
   }
@@ -102,23 +114,29 @@ static bool at_separator(const ws_reader_t *reader) {
   return !ws_reader_remaining(reader) || *reader->at == ',' || *reader->at == ';';
 }
 
-static ws_source_row_t read_segment(ws_reader_t *reader, int64_t *fields, size_t file_count) {
+// Adds to the fields, and gives the number of them that the segment has.
+static size_t read_segment(ws_reader_t *reader, int64_t *fields) {
   size_t count = 0;
   for (; count < FIELD_COUNT && !at_separator(reader); count++) {
     fields[count] += read_difference(reader);
-    // Producers write a missing line or column, which DWARF calls 0, as -1.
-    int64_t least = count == LINE || count == COLUMN ? -1 : 0;
-    if (fields[count] < least || fields[count] >= UINT32_MAX) {
-      ws_reader_fail(reader, "number out of range");
-    }
+    if (llabs(fields[count]) >> FIELD_BITS) ws_reader_fail(reader, "number out of range");
   }
   if (!at_separator(reader) || (count > 1 && count <= COLUMN)) {
     ws_reader_fail(reader, "a segment must have 1, 4 or 5 numbers");
   }
-  if (count == 1) return (ws_source_row_t){(uint32_t)fields[OFFSET], WS_NONE, 0, false};
-  if ((uint64_t)fields[SOURCE] >= file_count) ws_reader_fail(reader, "unknown source");
-  return (ws_source_row_t){(uint32_t)fields[OFFSET], (uint32_t)fields[SOURCE],
-                           (uint32_t)(fields[LINE] + 1), false};
+  return count;
+}
+
+static bool is_within(int64_t value, int64_t least) {
+  return value >= least && value < UINT32_MAX;
+}
+
+// What is wrong with a segment that does not spoil the ones after it, or NULL.
+static const char *fault_of(const int64_t *fields, size_t count, size_t file_count) {
+  // Producers write a missing line, which DWARF calls 0, as -1.
+  if (!is_within(fields[OFFSET], 0) || (count > 1 && !is_within(fields[LINE], -1)))
+    return "number out of range";
+  return count > 1 && (uint64_t)fields[SOURCE] >= file_count ? "unknown source" : NULL;
 }
 
 static int compare_rows(const void *left, const void *right) {
@@ -127,7 +145,21 @@ static int compare_rows(const void *left, const void *right) {
   return a->file != b->file ? WS_COMPARE(b->file, a->file) : WS_COMPARE(a->line, b->line);
 }
 
-static ws_status_t read_mappings(ws_bytes_t mappings, ws_source_map_t *map) {
+// Numbers are differences, so nothing is known after a segment that cannot be read.
+static ws_status_t lose_the_rest(ws_bytes_t rest, const char *fault, int64_t offset,
+                                 ws_source_map_t *map) {
+  size_t count = 1;
+  for (size_t i = 0; i < rest.size; i++) count += rest.data[i] == ',';
+  map->segment_count += count;
+  map->bad_segments += count;
+  if (!map->fault) map->fault = fault;
+  // It is also unknown where the last good one ends.
+  if (!is_within(offset, 0)) return WS_OK;
+  return WS_PUSH(&map->rows, (ws_source_row_t){.offset = (uint32_t)offset, .file = WS_NONE});
+}
+
+static ws_status_t read_mappings(ws_bytes_t mappings, ws_named_offsets_t *named,
+                                 ws_source_map_t *map) {
   ws_reader_t reader = ws_reader_of(mappings, 0, "\"mappings\"");
   int64_t fields[FIELD_COUNT] = {0};
   bool first_line = true, rising = true;
@@ -136,18 +168,56 @@ static ws_status_t read_mappings(ws_bytes_t mappings, ws_source_map_t *map) {
       first_line &= ws_read_byte(&reader) != ';';
       continue;
     }
-    if (!first_line) ws_reader_fail(&reader, "more than one line, so not made for a module");
+    if (!first_line) return ws_error("it has more than one line, so is not made for a module");
     int64_t previous = fields[OFFSET];
-    ws_source_row_t row = read_segment(&reader, fields, map->files.count);
+    ws_bytes_t rest = ws_reader_rest(&reader);
+    size_t count = read_segment(&reader, fields);
+    if (reader.error) {
+      if (!rising) return ws_reader_status(&reader);
+      WS_TRY(lose_the_rest(rest, reader.error, previous, map));
+      break;
+    }
     rising &= fields[OFFSET] >= previous;
+    const char *fault = fault_of(fields, count, map->files.count);
+    map->segment_count++;
+    map->bad_segments += fault != NULL;
+    if (!map->fault) map->fault = fault;
+    if (!is_within(fields[OFFSET], 0)) continue;
+    ws_source_row_t row = {.offset = (uint32_t)fields[OFFSET], .file = WS_NONE};
+    if (!fault && count > 1) {
+      row.file = (uint32_t)fields[SOURCE];
+      row.line = (uint32_t)(fields[LINE] + 1);
+    }
     WS_TRY(WS_PUSH(&map->rows, row));
+    if (fault || count != FIELD_COUNT || !is_within(fields[NAME], 0)) continue;
+    WS_TRY(WS_PUSH(named, (ws_named_offset_t){row.offset, (uint32_t)fields[NAME]}));
   }
   if (!rising) WS_SORT(&map->rows, compare_rows);
-  return ws_reader_status(&reader);
+  if (map->bad_segments * 2 <= map->segment_count) return WS_OK;
+  WS_TRY(ws_reader_status(&reader));
+  return ws_error("%zu of its %zu segments are bad: %s", map->bad_segments, map->segment_count,
+                  map->fault);
 }
 
-static ws_status_t read_map(const json_t *root, const char *path, ws_strings_t *strings,
-                            ws_source_map_t *map) {
+static ws_status_t read_code(const json_t *root, const ws_module_t *module, ws_strings_t *strings,
+                             ws_named_offsets_t *named, ws_source_map_t *map) {
+  WS_TRY(read_mappings(string_bytes(json_object_get(root, "mappings")), named, map));
+  WS_TRY(ws_source_map_check_fit(map, module));
+  const json_t *names = json_object_get(root, "names");
+  if (!named->count || !json_array_size(names)) return WS_OK;
+  WS_VECTOR(const char *) texts = {0};
+  ws_status_t status = WS_RESIZE(&texts, json_array_size(names));
+  for (size_t i = 0; !status && i < texts.count; i++) {
+    ws_bytes_t name = string_bytes(json_array_get(names, i));
+    if (name.size) status = ws_strings_intern(strings, name, &texts.items[i]);
+  }
+  if (!status) status = ws_source_map_name_functions(map, module, named, texts.items, texts.count);
+  WS_RELEASE(&texts);
+  return status;
+}
+
+static ws_status_t read_files(const json_t *root, const char *path, const char *module_path,
+                              ws_strings_t *strings, ws_source_map_t *map) {
   if (json_object_get(root, "sections")) return ws_error("a map with \"sections\" is not read");
   const json_t *mappings = json_object_get(root, "mappings");
   if (json_number_value(json_object_get(root, "version")) != 3 || !json_is_string(mappings)) {
@@ -158,21 +228,25 @@ static ws_status_t read_map(const json_t *root, const char *path, ws_strings_t *
   ws_writer_t base = {0};
   ws_path_append(&base, ws_path_folder(ws_bytes_of(absolute ? absolute : path)));
   free(absolute);
-  ws_status_t status = read_sources(root, &base, strings, map);
+  ws_source_finder_t finder = {.map_path = path, .module_path = module_path};
+  ws_status_t status = read_sources(root, &base, &finder, strings, map);
+  ws_roots_destroy(finder.roots);
   ws_writer_release(&base);
   WS_TRY(status);
-  WS_TRY(read_texts(root, map));
-  return read_mappings(string_bytes(mappings), map);
+  return read_texts(root, map);
 }
 
-ws_status_t ws_source_map_read(ws_bytes_t text, const char *path, const ws_module_t *module,
-                               ws_strings_t *strings, ws_source_map_t *out_map) {
+ws_status_t ws_source_map_read(ws_bytes_t text, const char *path, const char *module_path,
+                               const ws_module_t *module, ws_strings_t *strings,
+                               ws_source_map_t *out_map) {
   *out_map = (ws_source_map_t){0};
   json_t *root = NULL;
   WS_TRY(parse_json(text, &root));
-  ws_status_t status = read_map(root, path, strings, out_map);
+  ws_named_offsets_t named = {0};
+  ws_status_t status = read_files(root, path, module_path, strings, out_map);
+  if (!status) status = read_code(root, module, strings, &named, out_map);
+  WS_RELEASE(&named);
   json_decref(root);
-  if (!status) status = ws_source_map_check_fit(out_map, module);
   if (status) ws_source_map_release(out_map);
   return status;
 }
@@ -180,6 +254,7 @@ ws_status_t ws_source_map_read(ws_bytes_t text, const char *path, const ws_modul
 void ws_source_map_release(ws_source_map_t *map) {
   WS_RELEASE(&map->files);
   WS_RELEASE(&map->rows);
+  WS_RELEASE(&map->function_names);
   ws_key_set_release(&map->files_with_text);
   WS_RELEASE(&map->texts);
   ws_arena_release(&map->arena);

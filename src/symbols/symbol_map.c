@@ -5,6 +5,8 @@
 
 #include "base/index.h"
 #include "symbols/linked_file.h"
+#include "wasm/body.h"
+#include "wasm/instruction.h"
 
 // Binaryen writes some bytes of a name as a backslash and two hexadecimal digits.
 static size_t unescape(char *name) {
@@ -21,20 +23,32 @@ static size_t unescape(char *name) {
   return (size_t)(end - name);
 }
 
-static ws_status_t read_lines(char *text, ws_names_t *found) {
+// Emscripten lists only the functions that have a name, where wasm-opt lists all.
+typedef struct listing_t {
+  ws_names_t names;  // For every function.
+  size_t end;        // One more than the last index.
+  bool skips_defined;
+} listing_t;
+
+static ws_status_t read_lines(char *text, const ws_module_t *module, listing_t *listing) {
   char *rest = NULL;
   for (char *line = strtok_r(text, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest)) {
     size_t end = strlen(line);
     while (end && isblank((uint8_t)line[end - 1])) line[--end] = '\0';
     if (!end) continue;
     char *colon;
-    if (strtoull(line, &colon, 10) != found->count || *colon != ':') {
-      return ws_error("expected a line that starts with \"%zu:\"", found->count);
+    uint64_t index = strtoull(line, &colon, 10);
+    if (colon == line || *colon != ':' || index < listing->end || index >= UINT32_MAX) {
+      return ws_error("expected a line that starts with \"%zu:\", or a higher number",
+                      listing->end);
     }
+    listing->skips_defined |= index > listing->end && index > module->imported_function_count;
+    listing->end = (size_t)index + 1;
     // A function that had no name is listed under a number.
     char *name = colon + 1;
     size_t size = name[strspn(name, "0123456789")] ? unescape(name) : 0;
-    WS_TRY(WS_PUSH(found, (ws_bytes_t){(const uint8_t *)name, size}));
+    if (index < listing->names.count)
+      listing->names.items[index] = (ws_bytes_t){(const uint8_t *)name, size};
   }
   return WS_OK;
 }
@@ -68,7 +82,8 @@ static bool is_listed(const checker_t *checker, ws_bytes_t name) {
 static verdict_t compare(const checker_t *checker, ws_bytes_t listed, ws_bytes_t own,
                          bool is_linkage) {
   bool is_short = own.size <= LONGEST_MINIFIED;
-  if (!listed.size || !own.size || (is_linkage && is_short && checker->is_minified)) return UNKNOWN;
+  if (!own.size || (is_linkage && is_short && checker->is_minified)) return UNKNOWN;
+  if (!listed.size) return is_listed(checker, own) ? WRONG : UNKNOWN;
   if (ws_bytes_equal(listed, own)) return AGREES;
   if (!is_short && memmem(listed.data, listed.size, own.data, own.size)) return AGREES;
   if (is_listed(checker, own)) return WRONG;
@@ -125,17 +140,59 @@ static ws_status_t check_range(const checker_t *checker, size_t first, size_t en
                   compared);
 }
 
+static ws_status_t has_other_count(const listing_t *listing) {
+  return ws_error("it lists %zu functions, but the module has %zu", listing->end,
+                  listing->names.count);
+}
+
+// Those that Asyncify adds start by setting its state, or only give it.
+static bool is_of_asyncify(const ws_module_t *module, uint32_t function) {
+  ws_reader_t reader = ws_body_reader(module, function - module->imported_function_count);
+  ws_read_locals(&reader);
+  ws_instruction_t first, second;
+  if (!ws_read_instruction(&reader, &first) || !ws_read_instruction(&reader, &second)) return false;
+  return (first.opcode == WS_OP_I32_CONST && second.opcode == WS_OP_GLOBAL_SET) ||
+         (first.opcode == WS_OP_GLOBAL_GET && second.opcode == WS_OP_END);
+}
+
+// A map that ends early is of a smaller build, unless the rest is what tools add: nameless exports.
+static ws_status_t check_end(const checker_t *checker, const listing_t *listing,
+                             const ws_module_t *module, bool is_checked) {
+  size_t end = listing->end, count = listing->names.count, added = 0;
+  bool lists_code = end > module->imported_function_count;
+  if (end == count) return WS_OK;
+  if (lists_code &&
+      (checker->verdicts.items[end - 1] == AGREES || (listing->skips_defined && is_checked)))
+    return WS_OK;
+  bool *is_added = calloc(count, sizeof *is_added);
+  if (!is_added) return ws_out_of_memory();
+  for (size_t i = 0; lists_code && i < module->exports.count; i++) {
+    ws_export_t export = module->exports.items[i];
+    if (export.kind != WS_EXTERNAL_FUNCTION || export.index < end || is_added[export.index])
+      continue;
+    is_added[export.index] =
+        checker->verdicts.items[export.index] == UNKNOWN &&
+        (export.name.size > LONGEST_MINIFIED || is_of_asyncify(module, export.index));
+    added += is_added[export.index];
+  }
+  free(is_added);
+  return end + added == count ? WS_OK : has_other_count(listing);
+}
+
 // Fails if more than a few of the map's names contradict those of `section`, of the imports or of
 // the exports. Otherwise it empties those that are certainly wrong. Both lists have every function.
 // `*out_is_checked` says whether the name of any defined function was confirmed.
-static ws_status_t check_fit(ws_names_t *inout_map, const ws_module_t *module,
+static ws_status_t check_fit(listing_t *listing, const ws_module_t *module,
                              const ws_names_t *section, bool *out_is_checked) {
+  ws_names_t *inout_map = &listing->names;
+  if (listing->end > inout_map->count) return has_other_count(listing);
   checker_t checker = {.map = inout_map};
   size_t imported = module->imported_function_count;
   ws_status_t status = judge_all(&checker, module, section);
   // Imports seldom change between builds, so they must not outweigh the rest.
   if (!status) status = check_range(&checker, 0, imported, out_is_checked);
   if (!status) status = check_range(&checker, imported, inout_map->count, out_is_checked);
+  if (!status) status = check_end(&checker, listing, module, *out_is_checked);
   for (size_t i = 0; !status && i < inout_map->count; i++) {
     if (checker.verdicts.items[i] == WRONG) inout_map->items[i].size = 0;
   }
@@ -150,23 +207,21 @@ static ws_status_t add_names(ws_names_t *names, const ws_module_t *module,
   contents = ws_without_byte_order_mark(contents);
   char *text = ws_arena_copy(arena, contents.data, contents.size);
   if (!text) return ws_out_of_memory();
-  ws_names_t found = {0};
-  ws_status_t status = read_lines(text, &found);
-  if (!status && found.count != names->count) {
-    status = ws_error("it lists %zu functions, but the module has %zu", found.count, names->count);
+  listing_t listing = {0};
+  ws_status_t status = WS_RESIZE(&listing.names, names->count);
+  if (!status) status = read_lines(text, module, &listing);
+  if (!status) status = check_fit(&listing, module, section, out_is_checked);
+  for (size_t i = 0; !status && i < names->count; i++) {
+    if (names->items[i].size == 0) names->items[i] = listing.names.items[i];
   }
-  if (!status) status = check_fit(&found, module, section, out_is_checked);
-  for (size_t i = 0; !status && i < found.count; i++) {
-    if (names->items[i].size == 0) names->items[i] = found.items[i];
-  }
-  WS_RELEASE(&found);
+  WS_RELEASE(&listing.names);
   return status;
 }
 
 ws_status_t ws_names_add_symbol_map(ws_names_t *names, const ws_module_t *module,
                                     const ws_names_t *section, const char *module_path,
                                     ws_notices_t notices, ws_arena_t *arena) {
-  static const char *const extensions[] = {".wasm", ".js", ".mjs", ".html"};
+  static const char *const extensions[] = {".wasm", ".js", ".mjs", ".cjs", ".html"};
   const char *dot = strrchr(module_path, '.');
   // The original of a module that was instrumented in place.
   if (dot && strcmp(dot, ".orig") == 0)

@@ -96,8 +96,10 @@ static ws_status_t find_name(ws_symbols_t *symbols, uint32_t function, ws_bytes_
   *out_name = from_dwarf ? ws_bytes_of(from_dwarf) : symbols->fallback_names.items[function];
   if (!out_name->size) *out_name = symbols->go_names.items[function];
   if (out_name->size) return WS_OK;
-  *out_name = symbols->export_names.items[function];
-  *out_from_linkage = out_name->size > 0;
+  const char *from_map;
+  WS_TRY(ws_debug_data_mapped_name(debug, function, &from_map));
+  *out_name = from_map ? ws_bytes_of(from_map) : symbols->export_names.items[function];
+  *out_from_linkage = !from_map && out_name->size > 0;
   return WS_OK;
 }
 

@@ -14,7 +14,7 @@ static uint32_t next_random(uint64_t *state, size_t limit) {
 
 static void count_notice(void *context, const char *message) {
   // Damage can also make a unit look split, which is a notice of its own.
-  if (!strstr(message, "split DWARF")) ++*(size_t *)context;
+  if (!strstr(message, "inlined calls will be missing")) ++*(size_t *)context;
 }
 
 static void mutate(const ws_module_t *module, uint64_t *random, uint8_t *bytes) {

@@ -19,6 +19,7 @@ import { sized } from '../support/leb.mjs';
 import { saved } from '../support/modules.mjs';
 import { functionRecord, samplesRecord } from '../support/pulley.mjs';
 import { chunksOf, fileOf } from '../support/recording.mjs';
+import { buildIn, pack, project } from '../support/split-dwarf.mjs';
 import { bodiesOf, customSection, sectionOf, withoutSections } from '../support/symbols.mjs';
 
 const read = (...parts) => fs.readFileSync(path.resolve(root, ...parts));
@@ -202,12 +203,52 @@ function sourceMaps() {
   return {
     plain: beside(map, linking(mapped, 'sourceMappingURL', 'linked')),
     served: beside(`\ufeff)]}'\n${map}`, linking(mapped, 'sourceMappingURL', 'app://a/linked?v=1')),
+    inline: beside('', linking(mapped, 'sourceMappingURL', `data:;base64,${btoa(map)}`)),
+    named: beside(
+      JSON.stringify({
+        ...JSON.parse(map),
+        sourcesContent: ['int x;'],
+        names: ['Cart.total'],
+        mappings: steps.map((step) => `${step}AAAA`).join(),
+      }),
+      linking(mapped, 'sourceMappingURL', '/static/linked#top'),
+    ),
+    'some-symbols': beside('0:work\n', mapped),
     symbols: beside('0:work\r\n1:f\\20g\r\n', mapped),
     dwarf: beside(
       debug,
       linking(withoutSections(debug, /^\.debug_|^name$/), 'external_debug_info', 'file:linked'),
     ),
   };
+}
+
+function splitDwarf() {
+  const seeds = {};
+  for (const version of [4, 5]) {
+    const cwd = project();
+    const flags = [`-gdwarf-${version}`, '-gsplit-dwarf', '-fdebug-compilation-dir=.'];
+    const module = read(buildIn(cwd, 'app.wasm', flags));
+    const halves = ['first', 'second'].map((unit) => read(cwd, unit, 'unit.dwo'));
+    seeds[`dwp-${version}`] = beside(read(pack(cwd, 'app.dwp')), module);
+    const alone = ['-nostdlib', '-Wl,--no-entry', 'second/unit.o', '-o', 'alone.wasm'];
+    run('clang', ['--target=wasm32', ...alone], { cwd });
+    seeds[`dwo-${version}`] = beside(halves[1], read(cwd, 'alone.wasm'));
+  }
+  return seeds;
+}
+
+function sourcePaths() {
+  const lines = [
+    'C:\\work=/here',
+    '/jobs/*/tree=',
+    '\\\\?\\c:\\work\\src/..\\a.c',
+    '/cache/sandbox/1/execroot/w/./a.c',
+    '/jobs/7/tree/../a.c',
+    '/rustc/0123456789abcdef/library/a.rs',
+    '/home/me/.cargo/registry/src/index.crates.io-0/a-1.0.0/a.rs',
+    'webpack://app/../a.c',
+  ];
+  return { all: Buffer.from(lines.join('\n')) };
 }
 
 function splitProfiles() {
@@ -332,6 +373,8 @@ export const seedMakers = {
   module: modules,
   recording: recordings,
   source_map: sourceMaps,
+  source_path: sourcePaths,
+  split_dwarf: splitDwarf,
   wasm_split: splitProfiles,
   cpuprofile: cpuProfiles,
   pulley: pulleyProfiles,

@@ -18,7 +18,6 @@ import {
 import { sized } from '../support/leb.mjs';
 import { saved } from '../support/modules.mjs';
 import {
-  addressesOfLocals,
   customSection,
   everyAddress,
   namesOf,
@@ -153,6 +152,7 @@ test('external_debug_info leads to a local file', () => {
     debug,
     pathToFileURL(debug).href,
     'https://example.invalid/build/my%20debug.wasm?v=2',
+    `data:application/wasm;base64,${bytes.toString('base64')}`,
   ];
   for (const url of urls) {
     const file = save([bare, link(url)], 'app.wasm', folder);
@@ -187,29 +187,10 @@ test('a link to anything but a local regular file gives a notice', () => {
     assertRefused(linked('app.wasm%00x'), /not a local file/);
     assertRefused(linked('https://example.invalid/absent'), /not a local file/);
     assertRefused(linked(''), /empty URL/);
+    assertRefused(linked('data:text/plain'), /has no comma/);
+    assertRefused(linked('data:;base64,e3*'), /is not base 64/);
   }
 });
-
-for (const version of [4, 5]) {
-  test(`split DWARF ${version} keeps its lines, and its other half is never opened`, () => {
-    const flags = ['-O2', `-gdwarf-${version}`];
-    const half = path.join(scratch(), 'half.dwo');
-    const split = ['-Xclang', '-split-dwarf-file', '-Xclang', half];
-    const file = compile('symbols.c', {
-      flags: [...flags, ...split, '-Xclang', '-split-dwarf-output', '-Xclang', half],
-    });
-    fs.rmSync(half);
-    run('mkfifo', [half]);
-    const { chains, notices } = resolve(file);
-    assert.equal(notices.length, 1);
-    assert.match(notices[0], /symbols\.wasm: split DWARF/);
-    // Locals that have no row would get their line from the other half.
-    const locals = addressesOfLocals(file);
-    const isGap = everyAddress(file).map((at, i) => locals.has(at) && chains[i][0].file === '??');
-    const lines = (all) => all.map(([frame], i) => isGap[i] || `${frame.file}:${frame.line}`);
-    assert.deepEqual(lines(chains), lines(resolve(compile('symbols.c', { flags })).chains));
-  });
-}
 
 test('damage in one unit is named, and costs the lines of that unit only', () => {
   const damaged = Buffer.from(bytes);

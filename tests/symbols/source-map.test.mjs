@@ -4,8 +4,18 @@ import fs from 'node:fs';
 import { SourceMap } from 'node:module';
 import path from 'node:path';
 import test from 'node:test';
+import { isDeepStrictEqual } from 'node:util';
 import { needTool, run, scratch } from '../support/harness.mjs';
-import { bodiesOf, resolve, save, sectionOf } from '../support/symbols.mjs';
+import { sized } from '../support/leb.mjs';
+import {
+  bodiesOf,
+  customSection,
+  namesOf,
+  resolve,
+  save,
+  sectionOf,
+  withoutSections,
+} from '../support/symbols.mjs';
 
 /** Functions whose statements have a line, a line and a name, or nothing. */
 function annotatedText(constant) {
@@ -67,6 +77,100 @@ mapTest('a map means the same however it was saved', ({ file, mapFile, map }) =>
   }
 });
 
+function relink(file, url) {
+  const bare = withoutSections(fs.readFileSync(file), /^sourceMappingURL$/);
+  fs.writeFileSync(file, Buffer.concat([bare, customSection('sourceMappingURL', sized(url))]));
+}
+
+mapTest('any form of URL leads to the map', ({ folder, file, map }) => {
+  const expected = resolve(file);
+  const text = JSON.stringify(map);
+  const base64 = Buffer.from(text).toString('base64');
+  save(text, 'odd#1%41?.map', folder);
+  for (const url of [
+    'app 1.map',
+    './app%201.map?v=3/4#top',
+    '/static/js/app%201.map',
+    '/app%201.map#x',
+    '//cdn.invalid/v1/app%201.map?v=1',
+    'http://localhost:8080/app%201.map',
+    '../gone/app%201.map',
+    'file:///builds/7/app%201.map',
+    'file:///C:/builds/app%201.map',
+    'C:\\builds\\app 1.map',
+    'out\\app 1.map',
+    'odd#1%41?.map',
+    `data:application/json;charset=utf-8;base64,${base64}`,
+    `DATA:;BASE64,${base64.replace(/=+$/, '').replace(/.{76}/g, '$&\r\n')}`,
+    `data:application/json,${encodeURIComponent(text)}`,
+  ]) {
+    relink(file, url);
+    assert.deepEqual(resolve(file), expected, url.slice(0, 50));
+  }
+});
+
+mapTest("a URL from the site's root leads to another folder of it", ({ folder, file, mapFile }) => {
+  for (const name of ['.git', 'wasm', 'maps']) fs.mkdirSync(path.join(folder, name));
+  const moved = path.join(folder, 'wasm/app.wasm');
+  fs.renameSync(file, moved);
+  fs.renameSync(mapFile, path.join(folder, 'maps/app.map'));
+  for (const url of ['/maps/app.map', 'https://example.invalid/v2/maps/app.map']) {
+    relink(moved, url);
+    const { chains, notices } = resolve(moved);
+    assert.deepEqual(notices, []);
+    assert.ok(chains.some(([frame]) => frame.file === `${folder}/maps/src/a.ts`));
+  }
+  // Without a repository around it, that folder is outside the roots.
+  fs.rmdirSync(path.join(folder, '.git'));
+  assert.match(resolve(moved).notices.join(), /hidden or outside the project/);
+});
+
+mapTest(
+  'a bad segment costs its own code, and one that cannot be read the rest',
+  ({ file, mapFile, map }) => {
+    const expected = resolve(file).chains;
+    const segments = map.mappings.split(',');
+    const last = map.sources.length - 1;
+    for (const [changed, isLost, pattern] of [
+      [
+        { sources: map.sources.slice(0, last) },
+        ({ file }) => file.endsWith(map.sources[last]),
+        /\d+ of its \d+ segments are bad \(unknown source\)/,
+      ],
+      ...['AA', 'A!', '////////A'].map((bad) => [
+        { mappings: [...segments.slice(0, -20), bad, ...segments.slice(-19)].join() },
+        (frame, i) => i > expected.length * 0.8,
+        /: 20 of its \d+ segments are bad/,
+      ]),
+    ]) {
+      fs.writeFileSync(mapFile, JSON.stringify({ ...map, ...changed }));
+      const { chains, notices } = resolve(file);
+      assert.match(notices.join('\n'), pattern);
+      const differing = [...chains.keys()].filter(
+        (i) => !isDeepStrictEqual(chains[i], expected[i]),
+      );
+      assert.ok(differing.length > 0);
+      assert.ok(differing.every((i) => chains[i][0].file === '??' && isLost(expected[i][0], i)));
+    }
+  },
+);
+
+mapTest(
+  'a source that is not where the map says is found by its text alone',
+  ({ folder, file, mapFile, map }) => {
+    const sources = map.sources.map((source) => `webpack://app/./${source}`);
+    const sourcesContent = map.sources.map((source) => `// ${source}\n`);
+    fs.writeFileSync(mapFile, JSON.stringify({ ...map, sources, sourcesContent }));
+    fs.mkdirSync(path.join(folder, 'src'));
+    save('\ufeff// src/a.ts\r\n', 'src/a.ts', folder);
+    save('// Another file.\n', 'src/ü.ts', folder);
+    assert.deepEqual(
+      new Set(resolve(file).chains.map(([frame]) => frame.file)),
+      new Set(['??', `${folder}/src/a.ts`, 'webpack://app/src/b c.ts', 'webpack://app/src/ü.ts']),
+    );
+  },
+);
+
 mapTest('sourceRoot comes before each source', ({ folder, file, mapFile, map }) => {
   const roots = [
     ['lib', `${folder}/lib/src/a.ts`],
@@ -109,4 +213,26 @@ mapTest('a map that is stale or damaged is refused', ({ file, mapFile, map }, op
     assert.match(notices[0], pattern);
     assert.ok(chains.every(([frame]) => frame.file === '??'));
   }
+});
+
+test("a map like Dart's names the functions, and never after code that was inlined", (t) => {
+  const optimizer = needTool(t, 'binaryen/wasm-opt');
+  if (!optimizer) return;
+  const statement = (name) => `;;@ cart.dart:1:1${name && `:${name}`}\n(drop (i32.const 1000))\n`;
+  const namesFor = (...functions) => {
+    const bodies = functions.map(([names, ending], i) => {
+      const end = ending ? `;;@ cart.dart:2:1:${ending}\n` : '';
+      return `(func (export "x${i}")\n${names.split(',').map(statement).join('')}${end})`;
+    });
+    const cwd = scratch();
+    const source = save(`(module ${bodies.join('\n')})`, 'app.wat', cwd);
+    run(optimizer, [source, '-o', 'app.wasm', '-osm', 'app.map', '-osu', 'app.map'], { cwd });
+    return namesOf(path.join(cwd, 'app.wasm')).names;
+  };
+  assert.deepEqual(
+    namesFor(['total,mix,mix,total'], ['checkIndex,elementAt,mix', 'elementAt'], ['mix,add']),
+    ['total', 'elementAt', 'x2'],
+  );
+  // Where few segments have a name, it is a variable's.
+  assert.deepEqual(namesFor(['sum,,,'], [',,'], ['count']), ['x0', 'x1', 'x2']);
 });

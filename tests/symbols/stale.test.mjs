@@ -4,7 +4,14 @@ import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 import { needTool, run, scratch } from '../support/harness.mjs';
-import { bodiesOf, namesOf, resolve, save, sectionOf } from '../support/symbols.mjs';
+import {
+  bodiesOf,
+  namesOf,
+  resolve,
+  save,
+  sectionOf,
+  withoutSections,
+} from '../support/symbols.mjs';
 
 function assemble(t, text, ...options) {
   const optimizer = needTool(t, 'binaryen/wasm-opt');
@@ -58,6 +65,53 @@ test('a symbol map of a module with minified names is said to be unchecked', (t)
   if (!result) return;
   assert.deepEqual(result.names, ['c', 'parse', 'hidden']);
   assert.match(result.notice, /app.js.symbols: it could not be checked/);
+});
+
+/** Asyncify adds functions without a name, and Emscripten lists only those of the name section. */
+const minify = '--minify-imports-and-exports';
+for (const passes of [[], [minify], ['--reorder-functions-by-name', minify]]) {
+  test(`a symbol map may leave out what Asyncify added, with [${passes}]`, (t) => {
+    const text = `(module (import "env" "sleep" (func $sleep)) (memory 1)
+      (func $main (export "main") (call $inner)) (func $inner (call $sleep)))`;
+    const named = assemble(t, text, '-g', '--asyncify', ...passes);
+    if (!named) return;
+    const { names } = namesOf(named);
+    const map = ['sleep', 'main', 'inner'].map((name) => [names.indexOf(name), name]).sort();
+    const file = save(withoutSections(fs.readFileSync(named), /^name$/));
+    save(
+      map.map((line) => `${line.join(':')}\n`),
+      'app.js.symbols',
+      path.dirname(file),
+    );
+    assert.ok(names.length > 3 && !namesOf(save(fs.readFileSync(file))).names.includes('inner'));
+    assert.deepEqual(namesOf(file).names.slice(1), names.slice(1));
+  });
+}
+
+test('a symbol map with gaps is used, but not one of a smaller build', (t) => {
+  const file = assemble(
+    t,
+    '(module (func (export "parse")) (func) (func) (func) (func (export "b")))',
+  );
+  if (!file) return;
+  const read = (map) => {
+    save(map.replaceAll(' ', '\n'), 'app.js.symbols', path.dirname(file));
+    const { names, notices } = namesOf(file);
+    return [names.join(), notices.join()];
+  };
+  assert.deepEqual(read('0:parse 2:x'), ['parse,func[1],x,func[3],b', '']);
+  assert.deepEqual(read('0:parse 3:x 4:y'), ['parse,func[1],func[2],x,y', '']);
+  for (const [map, pattern] of [
+    ['0:parse 1:x 2:y', /it lists 3 functions, but the module has 5/],
+    ['0:parse 1:x 2:y 3:z', /it lists 4 functions/],
+    ['0:parse 5:x', /it lists 6 functions/],
+    ['1:parse 4:x', /it does not fit the module/],
+    ['2:x 0:parse', /expected a line that starts with "3:"/],
+  ]) {
+    const [names, notice] = read(map);
+    assert.equal(names, 'parse,func[1],func[2],func[3],b');
+    assert.match(notice, pattern);
+  }
 });
 
 /** Source map segments, on line 1, for rising offsets. */

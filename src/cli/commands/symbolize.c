@@ -1,4 +1,5 @@
 #include "interop/traces/symbolize.h"
+#include "symbols/debug_only.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -17,14 +18,36 @@ static const ws_option_t options[] = {
     {0},
 };
 
-static ws_status_t add_module(ws_symbolizer_t *symbolizer, const char *text, const char *output) {
+typedef WS_VECTOR(ws_bytes_t) labels_t;
+
+static ws_status_t load_module(const char *text, const char *output, ws_binary_list_t *binaries,
+                               labels_t *labels) {
   const char *equals = access(text, F_OK) == 0 ? NULL : strchr(text, '=');
   const char *path = equals ? equals + 1 : text;
   if (output) WS_TRY(ws_protect_input(path, output));
   ws_bytes_t label = {(const uint8_t *)text, equals ? (size_t)(equals - text) : 0};
-  ws_binary_t *binary = NULL;
-  WS_TRY(ws_load_module(path, &binary));
-  return ws_symbolizer_add(symbolizer, binary, label);
+  WS_TRY(WS_PUSH(labels, label));
+  WS_TRY(WS_RESIZE(binaries, labels->count));
+  return ws_load_module(path, &binaries->items[labels->count - 1]);
+}
+
+static ws_status_t add_modules(ws_symbolizer_t *symbolizer, const ws_arguments_t *arguments,
+                               const char *output) {
+  ws_binary_list_t binaries = {0};
+  labels_t labels = {0};
+  ws_status_t status = WS_OK;
+  size_t cursor = 0;
+  for (const char *text; !status && (text = ws_argument_next(arguments, "module", &cursor));) {
+    status = load_module(text, output, &binaries, &labels);
+  }
+  if (!status) ws_pair_debug_only((ws_binaries_t){binaries.items, binaries.count});
+  for (size_t i = 0; !status && i < binaries.count; i++) {
+    status = ws_symbolizer_add(symbolizer, binaries.items[i], labels.items[i]);
+    binaries.items[i] = NULL;
+  }
+  ws_binary_list_release(&binaries);
+  WS_RELEASE(&labels);
+  return status;
 }
 
 static void drain(ws_writer_t *text, FILE *output) {
@@ -84,11 +107,7 @@ static int symbolize(const ws_arguments_t *arguments) {
   const char *input = arguments->operand_count ? arguments->operands[0] : "-";
   const char *output = ws_argument_text(arguments, "output", NULL);
   ws_symbolizer_t symbolizer = {.notices = ws_printed_notices()};
-  ws_status_t status = WS_OK;
-  size_t cursor = 0;
-  for (const char *text; !status && (text = ws_argument_next(arguments, "module", &cursor));) {
-    status = add_module(&symbolizer, text, output);
-  }
+  ws_status_t status = add_modules(&symbolizer, arguments, output);
   if (!status && output) status = ws_protect_program_files(output);
   if (!status) status = filter_file(&symbolizer, input, output);
   ws_symbolizer_release(&symbolizer);

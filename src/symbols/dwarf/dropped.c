@@ -30,6 +30,8 @@ typedef struct finder_t {
   pieces_t sequences;          // Of one unit.
   WS_VECTOR(bool) is_dropped;  // For the current entry and those around it, by depth.
   ws_line_rows_t rows;
+  ws_key_set_t stated_files;
+  WS_VECTOR(const char *) plain_files;  // For each of those.
 } finder_t;
 
 static ws_status_t path_of(finder_t *finder, ws_dwarf_unit_t *unit, uint64_t file,
@@ -48,32 +50,58 @@ static ws_status_t identify(finder_t *finder, ws_dwarf_unit_t *unit, Dwarf_Die *
   } else if (dwarf_decl_line(entry, &line) == 0) {
     out_identity->line = (uint64_t)line;
   }
-  return ws_dwarf_readable_name(finder->dwarf, entry, &out_identity->name);
+  return ws_dwarf_readable_name(finder->dwarf, unit, entry, &out_identity->name);
 }
 
 static bool is_external(Dwarf_Die *entry) {
   return dwarf_hasattr_integrate(entry, DW_AT_external);
 }
 
-// Units can spell a header's path differently, and an external name needs no file to be unique.
+// Units can spell a header's path differently.
+static ws_status_t make_plain(finder_t *finder, const char **inout_file) {
+  if (!*inout_file) return WS_OK;
+  uint32_t id;
+  WS_TRY(ws_key_set_add(&finder->stated_files, inout_file, sizeof *inout_file, &id));
+  WS_TRY(WS_RESIZE(&finder->plain_files, finder->stated_files.count));
+  const char **plain = &finder->plain_files.items[id];
+  ws_status_t status = WS_OK;
+  if (!*plain) {
+    ws_writer_t path = {0};
+    ws_write_with_slashes(&path, *inout_file);
+    ws_path_drop_parents(&path);
+    const char *text = ws_writer_text(&path), *in_workspace = ws_path_in_workspace(text);
+    status = ws_writer_status(&path);
+    if (!status)
+      status = ws_strings_intern(&finder->dwarf->positions->strings,
+                                 ws_bytes_of(in_workspace ? in_workspace : text), plain);
+    ws_writer_release(&path);
+  }
+  *inout_file = *plain;
+  return status;
+}
+
+// An external name needs no file to be unique.
 static ws_status_t add_known(finder_t *finder, Dwarf_Die *entry, identity_t identity) {
   uint32_t id;
   if (is_external(entry)) identity.file = NULL;
+  WS_TRY(make_plain(finder, &identity.file));
   return ws_key_set_add(&finder->known, &identity, sizeof identity, &id);
 }
 
-static bool is_known(const finder_t *finder, identity_t identity) {
+static ws_status_t find_known(finder_t *finder, identity_t identity, bool *out_is_known) {
   identity_t anywhere = {.name = identity.name, .line = identity.line};
-  return ws_key_set_find(&finder->known, &identity, sizeof identity) != WS_NONE ||
-         ws_key_set_find(&finder->known, &anywhere, sizeof anywhere) != WS_NONE;
+  WS_TRY(make_plain(finder, &identity.file));
+  *out_is_known = ws_key_set_find(&finder->known, &identity, sizeof identity) != WS_NONE ||
+                  ws_key_set_find(&finder->known, &anywhere, sizeof anywhere) != WS_NONE;
+  return WS_OK;
 }
 
 static ws_status_t read_entry(finder_t *finder, ws_dwarf_unit_t *unit, ws_dwarf_walk_t *walk) {
   WS_TRY(WS_RESIZE(&finder->is_dropped, (size_t)walk->depth + 1));
   bool *is_dropped = &finder->is_dropped.items[walk->depth];
   *is_dropped = is_dropped[-1];
-  Dwarf_Addr low = 0, high = 0;
-  if (walk->tag == DW_TAG_subprogram && dwarf_lowpc(&walk->entry, &low) == 0) {
+  uint64_t low = 0, high = 0;
+  if (walk->tag == DW_TAG_subprogram && ws_dwarf_bounds(walk->image, &walk->entry, &low, &high)) {
     *is_dropped = ws_is_tombstone(low);
   } else if (walk->tag != DW_TAG_inlined_subroutine || *is_dropped) {
     return WS_OK;
@@ -81,7 +109,7 @@ static ws_status_t read_entry(finder_t *finder, ws_dwarf_unit_t *unit, ws_dwarf_
   piece_t function = {.entry = walk->entry, .unit = unit};
   WS_TRY(identify(finder, unit, &walk->entry, &function.start));
   if (!*is_dropped) return add_known(finder, &walk->entry, function.start);
-  if (dwarf_highpc(&walk->entry, &high) == 0) function.size = high - low;
+  function.size = high - low;
   return WS_PUSH(&finder->functions, function);
 }
 
@@ -160,9 +188,8 @@ static void pair_with_sequences(piece_t *functions, size_t count, pieces_t *sequ
 static ws_status_t read_unit(finder_t *finder, ws_dwarf_unit_t *unit) {
   WS_TRY(ws_dwarf_read_lines(finder->dwarf, unit));
   size_t first = finder->functions.count;
-  ws_dwarf_walk_t walk = {
-      .entry = unit->root, .image = &finder->dwarf->image, .unit_end = unit->end};
-  for (;;) {
+  WS_TRY(ws_dwarf_read_entries(finder->dwarf, unit));
+  for (ws_dwarf_walk_t walk = unit->entries;;) {
     WS_TRY(ws_dwarf_walk_next(&walk));
     if (walk.done) break;
     WS_TRY(read_entry(finder, unit, &walk));
@@ -202,11 +229,14 @@ static ws_status_t list_rows(finder_t *finder, const piece_t *function) {
 static ws_status_t list_function(finder_t *finder, piece_t *function,
                                  const ws_key_set_t *undescribed, ws_dropped_functions_t *dropped) {
   identity_t start = function->start;
-  if (!start.name || !start.file || !start.line || is_known(finder, start)) return WS_OK;
-  if (ws_is_library_path(start.file)) return WS_OK;
+  if (!start.name || !start.file || !start.line || ws_is_library_path(start.file)) return WS_OK;
+  bool is_known;
+  WS_TRY(find_known(finder, start, &is_known));
+  if (is_known) return WS_OK;
   // wasm-opt also gives the address 0 to functions that it keeps, but has lost track of.
-  Dwarf_Addr low = 0;
-  (void)dwarf_lowpc(&function->entry, &low);
+  const ws_dwarf_image_t *image = function->unit->entries.image;
+  uint64_t low = 0, high = 0;
+  (void)ws_dwarf_bounds(image, &function->entry, &low, &high);
   if ((low == 0 || is_external(&function->entry)) &&
       ws_key_set_find(undescribed, &start.name, sizeof start.name) != WS_NONE) {
     return WS_OK;
@@ -219,7 +249,7 @@ static ws_status_t list_function(finder_t *finder, piece_t *function,
   found.lines.rows = ws_arena_copy(&finder->dwarf->positions->arena, rows->items,
                                    rows->count * sizeof *rows->items);
   if (!found.lines.rows) return ws_out_of_memory();
-  const char *raw_name = ws_dwarf_name(&function->entry);
+  const char *raw_name = ws_dwarf_name(image, &function->entry);
   WS_TRY(ws_dwarf_spend_on_text(&finder->dwarf->image, raw_name));
   WS_TRY(ws_strings_intern(&finder->dwarf->positions->strings, ws_bytes_of(raw_name),
                            &found.raw_name));
@@ -242,5 +272,7 @@ ws_status_t ws_dwarf_dropped(ws_dwarf_t *dwarf, const ws_key_set_t *undescribed,
   WS_RELEASE(&finder.sequences);
   WS_RELEASE(&finder.is_dropped);
   WS_RELEASE(&finder.rows);
+  ws_key_set_release(&finder.stated_files);
+  WS_RELEASE(&finder.plain_files);
   return status;
 }

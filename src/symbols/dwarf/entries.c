@@ -2,6 +2,8 @@
 
 #include <dwarf.h>
 
+#include "symbols/dwarf/split_forms.h"
+
 // To find a parent's sibling libdw would read all its descendants again, at every level. But after
 // a last child it points at the null entry that ends the list, and the walk goes on from there.
 static ws_status_t leave(ws_dwarf_walk_t *walk, uint64_t offset) {
@@ -40,26 +42,61 @@ ws_status_t ws_dwarf_walk_next(ws_dwarf_walk_t *walk) {
   return ws_dwarf_spend(walk->image, 1);
 }
 
+bool ws_dwarf_bounds(const ws_dwarf_image_t *image, Dwarf_Die *entry, uint64_t *out_low,
+                     uint64_t *out_high) {
+  if (!image->skeletons) {
+    if (dwarf_lowpc(entry, out_low) != 0) return false;
+    if (dwarf_highpc(entry, out_high) != 0) *out_high = *out_low;
+    return true;
+  }
+  if (!ws_split_address(image, entry, DW_AT_low_pc, out_low)) return false;
+  if (!ws_split_address(image, entry, DW_AT_high_pc, out_high))
+    *out_high = *out_low + ws_dwarf_number(entry, DW_AT_high_pc, 0);
+  return true;
+}
+
+static ws_status_t add_range(ws_dwarf_image_t *image, uint64_t low, uint64_t high,
+                             ws_dwarf_ranges_t *ranges) {
+  WS_TRY(ws_dwarf_spend(image, 1));
+  ws_code_range_t range;
+  ws_range_fit_t fit = ws_dwarf_place(image, low, high, &range);
+  ranges->impossible_count += fit == WS_RANGE_IMPOSSIBLE;
+  return fit == WS_RANGE_PLACED ? WS_PUSH(&ranges->placed, range) : WS_OK;
+}
+
+static ws_status_t add_split_ranges(ws_dwarf_image_t *image, Dwarf_Die *entry,
+                                    ws_dwarf_ranges_t *ranges) {
+  uint64_t low, high;
+  if (!dwarf_hasattr(entry, DW_AT_ranges)) {
+    if (ws_dwarf_bounds(image, entry, &low, &high)) return add_range(image, low, high, ranges);
+    if (!dwarf_hasattr(entry, DW_AT_low_pc)) return WS_OK;
+    return ws_dwarf_error(image, dwarf_dieoffset(entry), "unknown address");
+  }
+  ws_split_list_t list = ws_split_list_of(image, entry);
+  while (ws_split_list_next(&list, &low, &high)) WS_TRY(add_range(image, low, high, ranges));
+  if (!list.reader.error) return WS_OK;
+  return ws_dwarf_error(image, dwarf_dieoffset(entry), "damaged list of ranges");
+}
+
 ws_status_t ws_dwarf_ranges(ws_dwarf_image_t *image, Dwarf_Die *entry,
                             ws_dwarf_ranges_t *inout_ranges) {
   inout_ranges->placed.count = inout_ranges->impossible_count = 0;
+  if (image->skeletons) return add_split_ranges(image, entry, inout_ranges);
   Dwarf_Addr base, low, high;
   ptrdiff_t next = 0;
   while ((next = dwarf_ranges(entry, next, &base, &low, &high)) > 0) {
-    WS_TRY(ws_dwarf_spend(image, 1));
-    ws_code_range_t range;
-    ws_range_fit_t fit = ws_dwarf_place(image, low, high, &range);
-    inout_ranges->impossible_count += fit == WS_RANGE_IMPOSSIBLE;
-    if (fit == WS_RANGE_PLACED) WS_TRY(WS_PUSH(&inout_ranges->placed, range));
+    WS_TRY(add_range(image, low, high, inout_ranges));
   }
   return next < 0 ? ws_dwarf_error(image, dwarf_dieoffset(entry), NULL) : WS_OK;
 }
 
-const char *ws_dwarf_name(Dwarf_Die *entry) {
+const char *ws_dwarf_name(const ws_dwarf_image_t *image, Dwarf_Die *entry) {
   static const unsigned attributes[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
   for (size_t i = 0; i < WS_COUNT_OF(attributes); i++) {
     Dwarf_Attribute attribute;
-    const char *name = dwarf_formstring(dwarf_attr_integrate(entry, attributes[i], &attribute));
+    if (!dwarf_attr_integrate(entry, attributes[i], &attribute)) continue;
+    const char *name =
+        image->skeletons ? ws_split_string(image, &attribute) : dwarf_formstring(&attribute);
     if (name && *name) return name;
   }
   return NULL;

@@ -28,7 +28,11 @@ WS_MUST_USE ws_status_t ws_dwarf_ranges(ws_dwarf_image_t *image, Dwarf_Die *entr
                                         ws_dwarf_ranges_t *inout_ranges);
 
 // The linkage name of a function or of an inlined call, else its plain name, else NULL.
-const char *ws_dwarf_name(Dwarf_Die *entry);
+const char *ws_dwarf_name(const ws_dwarf_image_t *image, Dwarf_Die *entry);
+
+// Of an entry with one range. False if it has no start; without an end, that is the start too.
+bool ws_dwarf_bounds(const ws_dwarf_image_t *image, Dwarf_Die *entry, uint64_t *out_low,
+                     uint64_t *out_high);
 
 // `absent` if the entry has no such number.
 uint64_t ws_dwarf_number(Dwarf_Die *entry, unsigned attribute, uint64_t absent);

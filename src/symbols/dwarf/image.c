@@ -1,8 +1,9 @@
 #include "symbols/dwarf/image.h"
 
+#include <dwarf.h>
 #include <inttypes.h>
 
-enum { STEPS_PER_BYTE = 8, SIZE_FIELD_LIMIT = 5 };
+enum { STEPS_PER_BYTE = 8, SIZE_FIELD_LIMIT = 5, ATTRIBUTE_LIMIT = 256 };
 
 // Only these are copied. Without the sections that name supplementary files, libdw opens none.
 static const char *const section_names[] = {
@@ -36,21 +37,20 @@ static headers_t empty_headers(void) {
 }
 
 // libdw reads only ELF, so the sections are wrapped in the least that it accepts.
-static ws_status_t write_elf(const ws_module_t *debug, ws_writer_t *elf) {
+static ws_status_t write_elf(const ws_bytes_t *sections, ws_writer_t *elf) {
   headers_t headers = empty_headers();
   ws_write_bytes(elf, (ws_bytes_t){(const uint8_t *)&headers, sizeof headers});
   char *name = headers.names + 1;
   for (size_t i = 0; i < WS_COUNT_OF(section_names); i++) {
-    const ws_section_t *section = ws_module_custom_section(debug, section_names[i]);
-    if (!section) continue;
+    if (!sections[i].data) continue;
     headers.sections[headers.file.e_shnum++] = (Elf64_Shdr){
         .sh_name = (Elf64_Word)(name - headers.names),
         .sh_type = SHT_PROGBITS,
         .sh_offset = elf->size,
-        .sh_size = section->payload.size,
+        .sh_size = sections[i].size,
     };
     name = stpcpy(name, section_names[i]) + 1;
-    ws_write_bytes(elf, section->payload);
+    ws_write_bytes(elf, sections[i]);
     ws_write_fixed(elf, 0, sizeof(uint64_t));  // Ends a string that the section leaves open.
   }
   WS_TRY(ws_writer_status(elf));
@@ -58,19 +58,48 @@ static ws_status_t write_elf(const ws_module_t *debug, ws_writer_t *elf) {
   return WS_OK;
 }
 
+// `sections` is in the order of `section_names`.
+static ws_status_t open_sections(ws_dwarf_image_t *image, const ws_bytes_t *sections) {
+  WS_TRY(write_elf(sections, &image->bytes));
+  elf_version(EV_CURRENT);
+  image->elf = elf_memory((char *)image->bytes.data, image->bytes.size);
+  if (!image->elf) return ws_dwarf_error(image, 0, elf_errmsg(-1));
+  image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+  return image->dwarf ? WS_OK : ws_dwarf_error(image, 0, NULL);
+}
+
 ws_status_t ws_dwarf_image_open(const ws_module_t *code, const ws_module_t *debug,
                                 ws_dwarf_image_t *out_image) {
   *out_image = (ws_dwarf_image_t){
       .code = code,
       .debug = debug,
+      .info_offset = ws_module_custom_section(debug, ".debug_info")->offset,
       .steps_left = STEPS_PER_BYTE * ((uint64_t)code->bytes.size + debug->bytes.size),
   };
-  WS_TRY(write_elf(debug, &out_image->bytes));
-  elf_version(EV_CURRENT);
-  out_image->elf = elf_memory((char *)out_image->bytes.data, out_image->bytes.size);
-  if (!out_image->elf) return ws_dwarf_error(out_image, 0, elf_errmsg(-1));
-  out_image->dwarf = dwarf_begin_elf(out_image->elf, DWARF_C_READ, NULL);
-  return out_image->dwarf ? WS_OK : ws_dwarf_error(out_image, 0, NULL);
+  const ws_section_t *section = ws_module_custom_section(debug, ".debug_abbrev");
+  if (!section) return ws_error("the .debug_abbrev section is missing");
+  out_image->abbreviations =
+      ws_reader_of(section->payload, section->offset, ".debug_abbrev section");
+  ws_bytes_t sections[WS_COUNT_OF(section_names)] = {0};
+  for (size_t i = 0; i < WS_COUNT_OF(section_names); i++) {
+    section = ws_module_custom_section(debug, section_names[i]);
+    if (section) sections[i] = section->payload;
+  }
+  return open_sections(out_image, sections);
+}
+
+ws_status_t ws_dwarf_image_open_split(ws_dwarf_image_t *skeletons, ws_bytes_t file, ws_bytes_t info,
+                                      ws_bytes_t abbreviations, ws_dwarf_image_t *out_image) {
+  *out_image = (ws_dwarf_image_t){
+      .code = skeletons->code,
+      .debug = skeletons->debug,
+      .abbreviations = ws_reader_of(abbreviations, (size_t)(abbreviations.data - file.data),
+                                    ".debug_abbrev.dwo section"),
+      .info_offset = (size_t)(info.data - file.data),
+      .skeletons = skeletons,
+  };
+  WS_TRY(ws_dwarf_spend(skeletons, info.size + abbreviations.size));
+  return open_sections(out_image, (ws_bytes_t[WS_COUNT_OF(section_names)]){info, abbreviations});
 }
 
 void ws_dwarf_image_close(ws_dwarf_image_t *image) {
@@ -107,7 +136,14 @@ ws_range_fit_t ws_dwarf_place(const ws_dwarf_image_t *image, uint64_t low, uint6
   return fits ? WS_RANGE_PLACED : WS_RANGE_IMPOSSIBLE;
 }
 
+bool ws_dwarf_is_whole(const ws_dwarf_image_t *image, ws_code_range_t range) {
+  const ws_body_t *last = ws_module_body(image->code, range.last_function);
+  return range.start == ws_module_body(image->code, range.first_function)->offset &&
+         range.end == last->offset + last->size;
+}
+
 ws_status_t ws_dwarf_spend(ws_dwarf_image_t *image, uint64_t steps) {
+  if (image->skeletons) image = image->skeletons;
   if (steps <= image->steps_left) {
     image->steps_left -= steps;
     return WS_OK;
@@ -116,8 +152,40 @@ ws_status_t ws_dwarf_spend(ws_dwarf_image_t *image, uint64_t steps) {
   return ws_error("DWARF: its entries overlap or repeat beyond the limit");
 }
 
+ws_status_t ws_dwarf_spend_on_text(ws_dwarf_image_t *image, const char *text) {
+  if (image->skeletons) image = image->skeletons;
+  return ws_dwarf_spend(image, strnlen(text, image->steps_left + 1));
+}
+
+void ws_dwarf_allow_for(ws_dwarf_image_t *image, size_t file_size) {
+  image->steps_left += STEPS_PER_BYTE * (uint64_t)file_size;
+}
+
+// libdw keeps a copy of a table for each unit that uses it, and goes through all the attributes of
+// an abbreviation for each entry, even those that take no bytes.
+ws_status_t ws_dwarf_check_abbreviations(ws_dwarf_image_t *image, uint64_t offset) {
+  ws_reader_t reader = image->abbreviations;
+  ws_read_bytes(&reader, offset);
+  size_t start = ws_reader_offset(&reader);
+  while (ws_reader_remaining(&reader) && ws_read_u64(&reader)) {
+    ws_read_u64(&reader);   // The tag.
+    ws_read_byte(&reader);  // Whether it has children.
+    for (size_t count = 0;; count++) {
+      uint64_t attribute = ws_read_u64(&reader);
+      uint64_t form = ws_read_u64(&reader);
+      if (!attribute && !form) break;
+      if (form == DW_FORM_implicit_const) ws_read_sleb(&reader, 64);
+      if (count == ATTRIBUTE_LIMIT) ws_reader_fail(&reader, "too many attributes");
+    }
+  }
+  WS_TRY(ws_reader_status(&reader));
+  // Each unit looks up a few sections by name.
+  return ws_dwarf_spend(image, ws_reader_offset(&reader) - start + image->debug->sections.count);
+}
+
 ws_status_t ws_dwarf_error(const ws_dwarf_image_t *image, uint64_t offset, const char *cause) {
-  const ws_section_t *info = ws_module_custom_section(image->debug, ".debug_info");
-  return ws_error(".debug_info section, offset 0x%" PRIx64 ": %s", info->offset + offset,
+  return ws_error("%s%s.debug_info%s section, offset 0x%" PRIx64 ": %s",
+                  image->path ? image->path : "", image->path ? ": " : "",
+                  image->skeletons ? ".dwo" : "", image->info_offset + offset,
                   cause ? cause : dwarf_errmsg(-1));
 }

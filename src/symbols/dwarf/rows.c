@@ -32,8 +32,9 @@ typedef struct builder_t {
   WS_VECTOR(uint32_t) innermost;  // A scope for each byte of the body.
 } builder_t;
 
-ws_status_t ws_dwarf_readable_name(ws_dwarf_t *dwarf, Dwarf_Die *entry, const char **out_name) {
-  const char *raw = ws_dwarf_name(entry);
+ws_status_t ws_dwarf_readable_name(ws_dwarf_t *dwarf, const ws_dwarf_unit_t *unit, Dwarf_Die *entry,
+                                   const char **out_name) {
+  const char *raw = ws_dwarf_name(unit->entries.image, entry);
   *out_name = NULL;
   if (!raw) return WS_OK;
   uint32_t id;
@@ -59,7 +60,7 @@ static ws_status_t position_in(builder_t *builder, uint32_t scope, uint64_t file
 // Entries come before those inside them, so the last to mark a byte is the innermost.
 static ws_status_t mark_bytes(builder_t *builder, Dwarf_Die *entry, uint32_t scope) {
   ws_dwarf_t *dwarf = builder->dwarf;
-  WS_TRY(ws_dwarf_ranges(&dwarf->image, entry, &dwarf->ranges));
+  WS_TRY(ws_dwarf_ranges(builder->unit->entries.image, entry, &dwarf->ranges));
   for (size_t i = 0; i < dwarf->ranges.placed.count; i++) {
     ws_code_range_t range = dwarf->ranges.placed.items[i];
     if (range.first_function != builder->function || range.last_function != builder->function) {
@@ -74,10 +75,11 @@ static ws_status_t mark_bytes(builder_t *builder, Dwarf_Die *entry, uint32_t sco
 
 static ws_status_t open_scope(builder_t *builder, Dwarf_Die *entry, uint32_t depth) {
   if (builder->open.count == WS_CHAIN_LIMIT) {
-    return ws_dwarf_error(&builder->dwarf->image, dwarf_dieoffset(entry), "inlining too deep");
+    return ws_dwarf_error(builder->unit->entries.image, dwarf_dieoffset(entry),
+                          "inlining too deep");
   }
   scope_t scope = {0};
-  WS_TRY(ws_dwarf_readable_name(builder->dwarf, entry, &scope.function));
+  WS_TRY(ws_dwarf_readable_name(builder->dwarf, builder->unit, entry, &scope.function));
   if (builder->open.count) {
     ws_position_t call;
     WS_TRY(position_in(builder, builder->open.items[builder->open.count - 1].scope,
@@ -93,8 +95,8 @@ static ws_status_t open_scope(builder_t *builder, Dwarf_Die *entry, uint32_t dep
 
 static ws_status_t read_scopes(builder_t *builder, Dwarf_Die root) {
   WS_TRY(open_scope(builder, &root, 0));
-  ws_dwarf_walk_t walk = {
-      .entry = root, .image = &builder->dwarf->image, .unit_end = builder->unit->end};
+  ws_dwarf_walk_t walk = builder->unit->entries;
+  walk.entry = root;
   uint32_t nested_function_depth = WS_NONE;
   for (;;) {
     WS_TRY(ws_dwarf_walk_next(&walk));

@@ -2,12 +2,12 @@
 
 #include <dwarf.h>
 
-enum { ATTRIBUTE_LIMIT = 256 };
-
 // How the units' ranges compare with the functions.
 typedef struct fit_t {
   size_t good;
   size_t bad;
+  size_t short_count;  // Of the good ones.
+  bool is_strict;      // Nothing else shows that the DWARF is of this build.
 } fit_t;
 
 static ws_status_t claim_functions(ws_dwarf_t *dwarf, ws_code_range_t range) {
@@ -29,37 +29,12 @@ static ws_status_t add_unit(ws_dwarf_t *dwarf, Dwarf_Die root, uint64_t end, fit
   fit->good += ranges->placed.count;
   fit->bad += ranges->impossible_count;
   WS_TRY(WS_PUSH(&dwarf->units, (ws_dwarf_unit_t){.root = root, .end = end}));
-  if (ranges->placed.count == 0) return WS_OK;
-  dwarf->is_split |=
-      dwarf_hasattr(&root, DW_AT_dwo_name) || dwarf_hasattr(&root, DW_AT_GNU_dwo_name);
   for (size_t i = 0; i < ranges->placed.count; i++) {
-    WS_TRY(claim_functions(dwarf, ranges->placed.items[i]));
+    ws_code_range_t range = ranges->placed.items[i];
+    fit->short_count += !ws_dwarf_is_whole(&dwarf->image, range);
+    WS_TRY(claim_functions(dwarf, range));
   }
   return WS_OK;
-}
-
-// libdw keeps a copy of a table for each unit that uses it, and goes through all the attributes of
-// an abbreviation for each entry, even those that take no bytes.
-static ws_status_t check_abbreviations(ws_dwarf_image_t *image, uint64_t offset) {
-  const ws_section_t *section = ws_module_custom_section(image->debug, ".debug_abbrev");
-  if (!section) return ws_error("the .debug_abbrev section is missing");
-  ws_reader_t reader = ws_reader_of(section->payload, section->offset, ".debug_abbrev section");
-  ws_read_bytes(&reader, offset);
-  size_t start = ws_reader_offset(&reader);
-  while (ws_reader_remaining(&reader) && ws_read_u64(&reader)) {
-    ws_read_u64(&reader);   // The tag.
-    ws_read_byte(&reader);  // Whether it has children.
-    for (size_t count = 0;; count++) {
-      uint64_t attribute = ws_read_u64(&reader);
-      uint64_t form = ws_read_u64(&reader);
-      if (!attribute && !form) break;
-      if (form == DW_FORM_implicit_const) ws_read_sleb(&reader, 64);
-      if (count == ATTRIBUTE_LIMIT) ws_reader_fail(&reader, "too many attributes");
-    }
-  }
-  WS_TRY(ws_reader_status(&reader));
-  // Each unit looks up a few sections by name.
-  return ws_dwarf_spend(image, ws_reader_offset(&reader) - start + image->debug->sections.count);
 }
 
 // Asking libdw for a skeleton unit's other half would make it open whatever path the unit names,
@@ -76,7 +51,7 @@ static ws_status_t list_units(ws_dwarf_t *dwarf, fit_t *fit) {
     if (result > 0 || end > size || end <= offset + header_size) {
       return ws_dwarf_error(image, offset, "unit of an impossible size");
     }
-    WS_TRY(check_abbreviations(image, abbreviations));
+    WS_TRY(ws_dwarf_check_abbreviations(image, abbreviations));
     Dwarf_Die root;
     if (!dwarf_offdie(image->dwarf, offset + header_size, &root)) {
       return ws_dwarf_error(image, offset, NULL);
@@ -91,13 +66,21 @@ ws_status_t ws_dwarf_open(const ws_module_t *code, const ws_module_t *debug,
   *out_dwarf = (ws_dwarf_t){.positions = positions};
   WS_TRY(ws_dwarf_image_open(code, debug, &out_dwarf->image));
   WS_TRY(WS_RESIZE(&out_dwarf->functions, code->imported_function_count + code->bodies.count));
-  fit_t fit = {0};
+  fit_t fit = {.is_strict = !ws_module_section(debug, WS_SECTION_CODE) &&
+                            !(ws_module_custom_section(code, "build_id") &&
+                              ws_module_custom_section(debug, "build_id"))};
   ws_status_t status = list_units(out_dwarf, &fit);
   // A unit's ranges are its functions. Optimisers spoil a few; a tool that moves code and leaves
   // the DWARF alone spoils them from its first change on.
-  if (fit.bad <= fit.good / 8) return status;
+  bool is_shifted = fit.is_strict && (fit.bad || fit.short_count);
+  if (fit.bad <= fit.good / 8 && !is_shifted) return status;
   out_dwarf->functions.count = 0;
   out_dwarf->describes_code = false;
+  if (is_shifted) {
+    return ws_status_first(status, ws_error("its DWARF does not fit the code (%zu of %zu ranges "
+                                            "are not a function's), so it is of another build",
+                                            fit.bad + fit.short_count, fit.bad + fit.good));
+  }
   return ws_status_first(
       status, ws_error("its DWARF does not fit the code (%zu of %zu ranges miss their function), "
                        "as after wasm-opt without -g",
@@ -106,6 +89,7 @@ ws_status_t ws_dwarf_open(const ws_module_t *code, const ws_module_t *debug,
 
 void ws_dwarf_close(ws_dwarf_t *dwarf) {
   for (size_t i = 0; i < dwarf->units.count; i++) {
+    ws_split_unit_close(&dwarf->units.items[i].entries);
     WS_RELEASE(&dwarf->units.items[i].header.folders);
     WS_RELEASE(&dwarf->units.items[i].header.files);
     WS_RELEASE(&dwarf->units.items[i].rows);
@@ -126,12 +110,11 @@ static ws_dwarf_unit_t *unit_of(ws_dwarf_t *dwarf, uint32_t function) {
 }
 
 static ws_status_t find_function_entries(ws_dwarf_t *dwarf, const ws_dwarf_unit_t *unit) {
-  ws_dwarf_walk_t walk = {.entry = unit->root, .image = &dwarf->image, .unit_end = unit->end};
-  for (;;) {
+  for (ws_dwarf_walk_t walk = unit->entries;;) {
     WS_TRY(ws_dwarf_walk_next(&walk));
     if (walk.done) return WS_OK;
     if (walk.tag != DW_TAG_subprogram) continue;
-    WS_TRY(ws_dwarf_ranges(&dwarf->image, &walk.entry, &dwarf->ranges));
+    WS_TRY(ws_dwarf_ranges(walk.image, &walk.entry, &dwarf->ranges));
     for (size_t i = 0; i < dwarf->ranges.placed.count; i++) {
       ws_code_range_t range = dwarf->ranges.placed.items[i];
       uint32_t function = range.first_function;
@@ -141,21 +124,39 @@ static ws_status_t find_function_entries(ws_dwarf_t *dwarf, const ws_dwarf_unit_
   }
 }
 
+ws_status_t ws_dwarf_read_entries(ws_dwarf_t *dwarf, ws_dwarf_unit_t *unit) {
+  if (unit->entries_read) return WS_OK;
+  unit->entries_read = true;
+  unit->entries =
+      (ws_dwarf_walk_t){.entry = unit->root, .image = &dwarf->image, .unit_end = unit->end};
+  ws_status_t status =
+      dwarf->split_files ? ws_split_unit_open(dwarf->split_files, &unit->entries) : WS_OK;
+  if (!status) status = find_function_entries(dwarf, unit);
+  unit->damaged |= status != WS_OK;
+  return status;
+}
+
 ws_status_t ws_dwarf_entry(ws_dwarf_t *dwarf, uint32_t function, Dwarf_Die *out_entry) {
   *out_entry = (Dwarf_Die){0};
   ws_dwarf_unit_t *unit = unit_of(dwarf, function);
   if (!unit) return WS_OK;
-  if (!unit->entries_read) {
-    unit->entries_read = true;
-    ws_status_t status = find_function_entries(dwarf, unit);
-    unit->damaged |= status != WS_OK;
-    WS_TRY(status);
-  }
+  WS_TRY(ws_dwarf_read_entries(dwarf, unit));
   uint32_t offset = dwarf->functions.items[function].entry;
   if (unit->damaged || !offset) return WS_OK;
-  return dwarf_offdie(dwarf->image.dwarf, offset, out_entry)
+  return dwarf_offdie(unit->entries.image->dwarf, offset, out_entry)
              ? WS_OK
-             : ws_dwarf_error(&dwarf->image, offset, NULL);
+             : ws_dwarf_error(unit->entries.image, offset, NULL);
+}
+
+ws_status_t ws_dwarf_function_name(ws_dwarf_t *dwarf, uint32_t function, const char **out_name) {
+  *out_name = NULL;
+  Dwarf_Die entry;
+  WS_TRY(ws_dwarf_entry(dwarf, function, &entry));
+  const char *name =
+      entry.addr ? ws_dwarf_name(unit_of(dwarf, function)->entries.image, &entry) : NULL;
+  if (name) WS_TRY(ws_dwarf_spend_on_text(&dwarf->image, name));
+  *out_name = name;
+  return WS_OK;
 }
 
 static ws_status_t read_lines(ws_dwarf_image_t *image, ws_dwarf_unit_t *unit) {

@@ -5,10 +5,13 @@
 
 #include "symbols/dwarf/entries.h"
 #include "symbols/dwarf/lines.h"
+#include "symbols/dwarf/split.h"
 
 typedef struct ws_dwarf_unit_t {
   Dwarf_Die root;
   uint64_t end;  // In .debug_info.
+  // At the root of its entries, once they are read. A split unit's are in an image of its own.
+  ws_dwarf_walk_t entries;
   bool entries_read;
   bool lines_read;
   bool damaged;
@@ -19,7 +22,7 @@ typedef struct ws_dwarf_unit_t {
 
 typedef struct ws_dwarf_function_t {
   uint32_t unit_plus_one;
-  uint32_t entry;  // Its offset in .debug_info, or 0.
+  uint32_t entry;  // Its offset in the image of its unit's entries, or 0.
 } ws_dwarf_function_t;
 
 typedef struct ws_dwarf_t {
@@ -30,8 +33,8 @@ typedef struct ws_dwarf_t {
   WS_VECTOR(ws_dwarf_unit_t) units;
   WS_VECTOR(ws_dwarf_function_t) functions;  // By function index.
   bool describes_code;
-  bool is_split;  // Some unit keeps its entries in a .dwo or .dwp file, which is not read.
-  ws_dwarf_ranges_t ranges;  // Scratch space.
+  ws_split_files_t *split_files;  // Borrowed. Without them, split units give only lines.
+  ws_dwarf_ranges_t ranges;       // Scratch space.
 } ws_dwarf_t;
 
 // `debug` must have a .debug_info section. After a failure the units before the damage are still
@@ -45,14 +48,18 @@ void ws_dwarf_close(ws_dwarf_t *dwarf);
 
 // `out_entry->addr` is NULL if the function has no entry.
 WS_MUST_USE ws_status_t ws_dwarf_entry(ws_dwarf_t *dwarf, uint32_t function, Dwarf_Die *out_entry);
+// As ws_dwarf_name.
+WS_MUST_USE ws_status_t ws_dwarf_function_name(ws_dwarf_t *dwarf, uint32_t function,
+                                               const char **out_name);
+WS_MUST_USE ws_status_t ws_dwarf_read_entries(ws_dwarf_t *dwarf, ws_dwarf_unit_t *unit);
 WS_MUST_USE ws_status_t ws_dwarf_read_lines(ws_dwarf_t *dwarf, ws_dwarf_unit_t *unit);
 // The function's unit with its lines read, or NULL.
 WS_MUST_USE ws_status_t ws_dwarf_unit(ws_dwarf_t *dwarf, uint32_t function,
                                       ws_dwarf_unit_t **out_unit);
 
 // Interned, or NULL if the entry has no name.
-WS_MUST_USE ws_status_t ws_dwarf_readable_name(ws_dwarf_t *dwarf, Dwarf_Die *entry,
-                                               const char **out_name);
+WS_MUST_USE ws_status_t ws_dwarf_readable_name(ws_dwarf_t *dwarf, const ws_dwarf_unit_t *unit,
+                                               Dwarf_Die *entry, const char **out_name);
 
 // Fills the empty `inout_rows`, from the unit's lines and the calls inlined into the function.
 WS_MUST_USE ws_status_t ws_dwarf_rows(ws_dwarf_t *dwarf, uint32_t function,

@@ -5,7 +5,6 @@
 
 #include "disasm/listing.h"
 #include "host/wasmtime/code/origins.h"
-#include "symbols/paths.h"
 
 enum { INDENT_LIMIT = 16 };
 
@@ -128,28 +127,23 @@ static uint32_t listed_line_at(const ws_line_finder_t *finder, uint32_t offset) 
   return finder->first_listed_line + (uint32_t)low;
 }
 
-// A relative path that leads to a file, from here or from the module's folder, is made absolute:
-// profilers look only in their own directory.
-static void write_source_path(ws_line_finder_t *finder, const char *file) {
-  ws_writer_t *path = &finder->text;
-  ws_write_remapped(path, finder->remaps, file);
-  if (*ws_writer_text(path) == '/') return;
-  ws_writer_t beside = {0};
-  ws_write_bytes(&beside, ws_path_folder(ws_bytes_of(finder->module->unstripped->path)));
-  ws_write_bytes(&beside, ws_writer_bytes(path));
+// A relative path that leads to a file is made absolute: profilers look only in their own
+// directory.
+static ws_status_t write_source_path(ws_line_finder_t *finder, const char *file) {
+  WS_TRY(ws_locator_start(finder->remaps, &finder->locator));
+  WS_TRY(ws_locator_add_module(finder->locator, finder->module->unstripped->path));
+  WS_TRY(ws_locate(finder->locator, file, &file));
   char absolute[PATH_MAX];
-  if (realpath(ws_writer_text(path), absolute) || realpath(ws_writer_text(&beside), absolute)) {
-    path->size = 0;
-    ws_write_bytes(path, ws_bytes_of(absolute));
-  }
-  ws_writer_release(&beside);
+  if (file[0] != '/' && realpath(file, absolute)) file = absolute;
+  ws_write_bytes(&finder->text, ws_bytes_of(file));
+  return WS_OK;
 }
 
 static ws_status_t remap(ws_line_finder_t *finder, const char *file, const char **out_file) {
   uint32_t id = 0;
   WS_TRY(ws_key_set_add(&finder->files, &file, sizeof file, &id));
   if (id == finder->remapped_files.count) {
-    write_source_path(finder, file);
+    WS_TRY(write_source_path(finder, file));
     if (finder->text.size) WS_TRY(keep_text(finder, &file));
     WS_TRY(WS_PUSH(&finder->remapped_files, file));
   }
@@ -195,6 +189,7 @@ ws_status_t ws_line_finder_close(ws_line_finder_t *finder, ws_status_t status) {
   WS_RELEASE(&finder->origins);
   WS_RELEASE(&finder->listed_offsets);
   WS_RELEASE(&finder->remapped_files);
+  ws_locator_destroy(finder->locator);
   ws_key_set_release(&finder->files);
   ws_writer_release(&finder->text);
   return ws_output_close(&finder->listing, status);

@@ -6,7 +6,7 @@
 #include "base/os/output.h"
 #include "host/wasmtime/code/image.h"
 #include "host/wasmtime/embedded/program.h"
-#include "symbols/remap.h"
+#include "symbols/locator.h"
 #include "wasmscope/agent.h"
 
 // The listings of all modules, and the paths that line tables point to. Zeroed, it is empty.
@@ -33,6 +33,7 @@ typedef struct ws_line_finder_t {
   ws_output_t listing;
   uint32_t listing_line_count;
   ws_writer_t text;
+  ws_locator_t *locator;
   ws_key_set_t files;                      // Pointers to the symbols' paths.
   WS_VECTOR(const char *) remapped_files;  // By the ids of `files`.
 } ws_line_finder_t;

@@ -1,0 +1,279 @@
+#include "symbols/locator.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <stdio.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "symbols/package_paths.h"
+#include "symbols/paths.h"
+
+// Past these, further modules add no folders, and paths are only put in order.
+enum { MODULE_LIMIT = 64, LOOK_LIMIT = 1000000 };
+
+// From text to text, both of which are interned.
+typedef struct table_t {
+  ws_key_set_t keys;
+  WS_VECTOR(const char *) values;
+} table_t;
+
+typedef WS_VECTOR(const char *) folders_t;
+
+struct ws_locator_t {
+  ws_remaps_t remaps;
+  ws_strings_t strings;
+  table_t answers;
+  table_t spellings;   // The first of each file.
+  folders_t folders;   // Of the modules.
+  folders_t projects;  // The working directory's first.
+  ws_packages_t packages;
+  size_t looks;  // At the disk.
+  // Of the path in hand.
+  bool ignores_case;
+  ws_writer_t path;
+  ws_writer_t other;
+};
+
+static ws_status_t find_value(ws_locator_t *locator, table_t *table, const char *text,
+                              const char ***out_value) {
+  uint32_t id;
+  WS_TRY(ws_strings_intern(&locator->strings, ws_bytes_of(text), &text));
+  WS_TRY(ws_key_set_add(&table->keys, &text, sizeof text, &id));
+  WS_TRY(WS_RESIZE(&table->values, table->keys.count));
+  *out_value = &table->values.items[id];
+  return WS_OK;
+}
+
+static ws_status_t add_folder(ws_locator_t *locator, folders_t *folders, const char *folder,
+                              bool *out_is_new) {
+  *out_is_new = false;
+  WS_TRY(ws_strings_intern(&locator->strings, ws_bytes_of(folder), &folder));
+  for (size_t i = 0; i < folders->count; i++) {
+    if (folders->items[i] == folder) return WS_OK;
+  }
+  *out_is_new = true;
+  return WS_PUSH(folders, folder);
+}
+
+static ws_status_t add_project(ws_locator_t *locator, const char *folder) {
+  char project[PATH_MAX];
+  bool is_new;
+  if (!ws_find_project_of(folder, project) || !*project) return WS_OK;
+  return add_folder(locator, &locator->projects, project, &is_new);
+}
+
+ws_status_t ws_locator_start(ws_remaps_t remaps, ws_locator_t **inout_locator) {
+  if (*inout_locator) return WS_OK;
+  ws_locator_t *locator = *inout_locator = calloc(1, sizeof *locator);
+  if (!locator) return ws_out_of_memory();
+  locator->remaps = remaps;
+  return add_project(locator, ".");
+}
+
+void ws_locator_destroy(ws_locator_t *locator) {
+  if (!locator) return;
+  ws_strings_release(&locator->strings);
+  ws_key_set_release(&locator->answers.keys);
+  WS_RELEASE(&locator->answers.values);
+  ws_key_set_release(&locator->spellings.keys);
+  WS_RELEASE(&locator->spellings.values);
+  WS_RELEASE(&locator->folders);
+  WS_RELEASE(&locator->projects);
+  ws_packages_release(&locator->packages);
+  ws_writer_release(&locator->path);
+  ws_writer_release(&locator->other);
+  free(locator);
+}
+
+static bool exists(ws_locator_t *locator, const char *path) {
+  return ++locator->looks <= LOOK_LIMIT && access(path, F_OK) == 0;
+}
+
+ws_status_t ws_locator_add_module(ws_locator_t *locator, const char *module_path) {
+  const char *slash = module_path ? strrchr(module_path, '/') : NULL;
+  if (!slash || slash - module_path >= PATH_MAX || locator->folders.count == MODULE_LIMIT)
+    return WS_OK;
+  char folder[PATH_MAX];
+  (void)snprintf(folder, sizeof folder, "%.*s", (int)(slash - module_path), module_path);
+  bool is_new;
+  WS_TRY(add_folder(locator, &locator->folders, folder, &is_new));
+  return is_new && exists(locator, folder) ? add_project(locator, folder) : WS_OK;
+}
+
+// Gives the last part of `path` the case that its folder has it in.
+static bool match_case(ws_locator_t *locator, char *path) {
+  char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+  char folder[PATH_MAX];
+  (void)snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path);
+  DIR *listing = exists(locator, folder) ? opendir(folder) : NULL;
+  if (!listing) return false;
+  size_t matches = 0;
+  for (const struct dirent *entry; (entry = readdir(listing)); locator->looks++) {
+    if (strcasecmp(entry->d_name, name) != 0) continue;
+    memcpy(name, entry->d_name, strlen(name));
+    matches++;
+  }
+  closedir(listing);
+  return matches == 1;
+}
+
+static bool exists_in_any_case(ws_locator_t *locator, char *path) {
+  for (char *end = path + 1;; end++) {
+    end += strcspn(end, "/");
+    char kept = *end;
+    *end = '\0';
+    bool is_there = exists(locator, path) || match_case(locator, path);
+    *end = kept;
+    if (!is_there || !kept) return is_there;
+  }
+}
+
+// If the file exists, it becomes the path in hand. `folder` may be NULL.
+static bool take(ws_locator_t *locator, const char *folder, const char *rest) {
+  char path[PATH_MAX];
+  int size = snprintf(path, sizeof path, "%s%s%s", folder ? folder : "", folder ? "/" : "", rest);
+  if (size <= 0 || size >= PATH_MAX) return false;
+  if (!exists(locator, path) && !(locator->ignores_case && exists_in_any_case(locator, path)))
+    return false;
+  locator->path.size = 0;
+  ws_write_with_slashes(&locator->path, path);
+  return true;
+}
+
+static bool is_relative(const char *path) {
+  return path[0] && path[0] != '/' && strncmp(path + 1, ":/", 2) != 0 &&
+         !ws_is_url(ws_bytes_of(path));
+}
+
+static bool take_relative(ws_locator_t *locator, const char *path) {
+  if (take(locator, NULL, path)) return true;
+  for (size_t i = 0; i < locator->folders.count; i++) {
+    if (take(locator, locator->folders.items[i], path)) return true;
+  }
+  for (size_t i = 0; i < locator->projects.count; i++) {
+    if (take(locator, locator->projects.items[i], path)) return true;
+  }
+  return false;
+}
+
+// A checkout keeps its name, unless that is one that any project has folders of.
+static bool take_from_checkout(ws_locator_t *locator, const char *project, const char *path) {
+  static const char *const common[] = {"bin", "build",  "dist",    "include", "lib",   "out",
+                                       "src", "source", "sources", "test",    "tests", "tmp"};
+  const char *name = strrchr(project, '/');
+  size_t size = strlen(name);
+  for (size_t i = 0; i < WS_COUNT_OF(common); i++) {
+    if (strcasecmp(name + 1, common[i]) == 0) return false;
+  }
+  for (const char *at = path; (at = strchr(at, '/')); at++) {
+    int order = locator->ignores_case ? strncasecmp(at, name, size) : strncmp(at, name, size);
+    if (order == 0 && at[size] == '/' && take(locator, project, at + size + 1)) return true;
+  }
+  return false;
+}
+
+// Leaves the path in hand alone if it finds nothing. `tidy` is that path without "..".
+static ws_status_t search(ws_locator_t *locator, const char *tidy) {
+  const char *in_workspace = ws_path_in_workspace(tidy);
+  if (in_workspace && take_relative(locator, in_workspace)) return WS_OK;
+  if (take(locator, NULL, ws_writer_text(&locator->path))) return WS_OK;
+  if (in_workspace) {
+    locator->path.size = 0;
+    ws_write_format(&locator->path, "%s", in_workspace);
+    return WS_OK;
+  }
+  if (is_relative(tidy) ? take_relative(locator, tidy) : take(locator, NULL, tidy)) return WS_OK;
+  if (is_relative(tidy) || locator->looks > LOOK_LIMIT) return WS_OK;
+  char found[PATH_MAX];
+  WS_TRY(ws_find_in_packages(&locator->packages, tidy, found));
+  if (take(locator, NULL, found) || ws_is_library_path(tidy)) return WS_OK;
+  for (size_t i = 0; i < locator->projects.count; i++) {
+    if (take_from_checkout(locator, locator->projects.items[i], tidy)) break;
+  }
+  return WS_OK;
+}
+
+// A rule may be written for any of the spellings, which end with NULL.
+static bool take_remapped(ws_locator_t *locator, const char *const *spellings) {
+  locator->other.size = 0;
+  for (size_t i = 0; i < locator->remaps.count; i++) {
+    for (const char *const *spelling = spellings; *spelling; spelling++) {
+      if (!ws_apply_remap(&locator->other, locator->remaps.items[i], *spelling)) continue;
+      locator->path.size = 0;
+      ws_write_with_slashes(&locator->path, ws_writer_text(&locator->other));
+      if (locator->ignores_case) take(locator, NULL, ws_writer_text(&locator->path));
+      return true;
+    }
+  }
+  return false;
+}
+
+static ws_status_t move_here(ws_locator_t *locator, const char *stated, ws_writer_t *tidy) {
+  ws_write_with_slashes(&locator->path, stated);
+  ws_write_bytes(tidy, ws_writer_bytes(&locator->path));
+  ws_path_drop_parents(tidy);
+  const char *text = ws_writer_text(tidy);
+  if (take_remapped(locator, (const char *[]){stated, text, ws_path_in_workspace(text), NULL}))
+    return WS_OK;
+  WS_TRY(search(locator, text));
+  take_remapped(locator, (const char *[]){ws_writer_text(&locator->path), NULL});
+  return WS_OK;
+}
+
+static bool resolve(ws_locator_t *locator, ws_writer_t *path, char out_real[PATH_MAX]) {
+  return exists(locator, ws_writer_text(path)) && realpath(ws_writer_text(path), out_real);
+}
+
+// Makes the path in hand as short as it can be, and `other` what all spellings of its file share.
+static void identify(ws_locator_t *locator) {
+  ws_writer_t *path = &locator->path, *identity = &locator->other;
+  char real[PATH_MAX], real_of_tidy[PATH_MAX];
+  bool is_here = resolve(locator, path, real);
+  size_t size = path->size;
+  ws_path_drop_parents(path);
+  if (path->size < size && !is_here) {
+    is_here = resolve(locator, path, real);
+  } else if (path->size < size &&
+             (!resolve(locator, path, real_of_tidy) || strcmp(real, real_of_tidy) != 0)) {
+    path->size = 0;
+    ws_write_format(path, "%s", real);
+  }
+  identity->size = 0;
+  for (const char *at = is_here ? real : ws_writer_text(path); *at; at++) {
+    uint8_t byte = (uint8_t)*at;
+    ws_write_byte(identity, !is_here && locator->ignores_case ? (uint8_t)tolower(byte) : byte);
+  }
+}
+
+static ws_status_t find_answer(ws_locator_t *locator, const char *stated, const char **out_path) {
+  locator->path.size = 0;
+  locator->ignores_case = ws_is_from_windows(stated);
+  // Here a backslash can be part of a name.
+  if (locator->ignores_case && exists(locator, stated)) {
+    ws_write_remapped(&locator->path, locator->remaps, stated);
+  } else {
+    ws_writer_t tidy = {0};
+    ws_status_t status = move_here(locator, stated, &tidy);
+    locator->path.failed |= tidy.failed;
+    ws_writer_release(&tidy);
+    WS_TRY(status);
+  }
+  identify(locator);
+  WS_TRY(ws_writer_status(&locator->path));
+  WS_TRY(ws_writer_status(&locator->other));
+  const char **spelling;
+  WS_TRY(find_value(locator, &locator->spellings, ws_writer_text(&locator->other), &spelling));
+  ws_bytes_t path = locator->path.size ? ws_writer_bytes(&locator->path) : ws_bytes_of(stated);
+  if (!*spelling) WS_TRY(ws_strings_intern(&locator->strings, path, spelling));
+  *out_path = *spelling;
+  return WS_OK;
+}
+
+ws_status_t ws_locate(ws_locator_t *locator, const char *path, const char **out_path) {
+  const char **answer;
+  WS_TRY(find_value(locator, &locator->answers, path, &answer));
+  if (!*answer) WS_TRY(find_answer(locator, path, answer));
+  *out_path = *answer;
+  return WS_OK;
+}
