@@ -94,7 +94,8 @@ static int instrument(const ws_arguments_t *arguments) {
   ws_status_t status = ws_inputs_open(arguments, &inputs);
   if (!status) status = ws_read_heap_options(arguments, &inputs, &job.options.heap);
   if (strcmp(input, "-") != 0) job.options.heap.path = input;
-  if (!status) status = ws_protect_inputs(arguments, 0, output);
+  const char *build = ws_argument_text(arguments, "module", NULL);
+  if (!status && build) status = ws_protect_input(build, output);
   if (!status) status = rewrite_file(&job);
   ws_inputs_release(&inputs);
   const char *original = strcmp(input, "-") == 0 ? "ORIGINAL" : input;

@@ -24,8 +24,7 @@ typedef struct body_t {
   bool has_frame;
   bool has_handlers;
   bool has_exit;  // Its body is in a block, after which comes a probe.
-  // `top` is what its callees get: above its frame, if it has one.
-  ws_entry_locals_t locals;
+  ws_entry_locals_t locals;  // `top` is its caller's, and so the address of its frame.
   uint32_t ticket_local;
   uint32_t size_local;  // Of the memory, before an import.
   ws_writer_t *code;
@@ -86,8 +85,7 @@ static void write_start(const body_t *body) {
     EMIT(code, I32(hint_for_host(body)), CALL(runtime->enter), OP(END), I32(0), WRITE(expected));
   }
   EMIT(code, READ(top), MASKED(WS_FRAME_MASK | WS_IN_ALLOCATOR));
-  if (body->has_frame) EMIT(code, PLUS(WS_FRAME_SIZE));
-  EMIT(code, SET(body->locals.top));
+  EMIT(code, PLUS(WS_AT_FRAMES), SET(body->locals.top));
   if (!runtime->runs_alone) EMIT(code, READ(ticket), SET(body->ticket_local));
   if (ws_is_entry_point(body->entry))
     ws_emit_entry_start(body->plan, body->function, body->locals, code);
@@ -102,8 +100,8 @@ static void emit_frame(const body_t *body, const ws_instruction_t *instruction) 
                        ? (uint64_t)WS_AT_RESUMED << 8 * WS_FRAME_RECORD
                        : instruction->offset - runtime->module->code_offset;
   uint32_t top = body->locals.top;
-  if (body->has_frame) EMIT(body->code, SET_FIELD64(top, WS_AT_FRAMES - WS_FRAME_SIZE, I64(frame)));
   EMIT(body->code, GET(top));
+  if (body->has_frame) EMIT(body->code, I64(frame), STORE64(0), GET(top), PLUS(WS_FRAME_SIZE));
   if (ws_is_entry_point(body->entry)) EMIT(body->code, I32(WS_IN_ALLOCATOR), OP(I32_OR));
 }
 
@@ -158,7 +156,7 @@ static void write_call(body_t *body, const ws_instruction_t *call, const uint8_t
   if (!matters && !(is_tail && body->has_exit)) return;
   copy_up_to(body, end - call->size);
   if (takes_place) {
-    EMIT(code, GET(body->locals.top), PLUS(-WS_FRAME_SIZE), WRITE(top));
+    EMIT(code, GET(body->locals.top), WRITE(top));
   } else {
     EMIT(code, emit_frame(body, call), WRITE(top));
   }
@@ -279,7 +277,7 @@ static bool has_try_table(ws_reader_t reader) {
 ws_status_t ws_write_heap_body(const ws_heap_plan_t *plan, uint32_t defined, ws_writer_t *code) {
   const ws_module_t *module = plan->graph.module;
   uint32_t function = module->imported_function_count + defined;
-  if (!plan->matters.items[function]) {
+  if (!plan->matters.items[function] || plan->only_forwards.items[function]) {
     write_plain_body(plan, defined, code);
     return WS_OK;
   }

@@ -11,6 +11,51 @@ const char *ws_allocator_fault(const char *text) {
   return ws_entry_parse(text, &name, &entry);
 }
 
+static bool are_alike(ws_entry_t a, ws_entry_t b) {
+  return memcmp(&a, &b, sizeof a) == 0;
+}
+
+// Whether it does nothing but pass its parameters to a closed entry point of its own kind.
+static bool only_forwards(const ws_heap_plan_t *plan, uint32_t function) {
+  const ws_module_t *module = plan->graph.module;
+  const ws_heap_function_t *functions = plan->allocator.functions.items;
+  ws_reader_t reader = ws_body_reader(module, function - module->imported_function_count);
+  ws_read_locals(&reader);
+  ws_instruction_t next = {0};
+  uint32_t count = 0;
+  while (ws_read_instruction(&reader, &next) && next.opcode == WS_OP_LOCAL_GET && next.index == count) {
+    count++;
+  }
+  return next.opcode == WS_OP_CALL && ws_reader_remaining(&reader) == 1 &&
+         count == functions[function].entry.parameter_count &&
+         are_alike(functions[function].entry, functions[next.index].entry) &&
+         !ws_function_is_open(&plan->graph.flow.boundary, next.index) &&
+         !ws_function_is_open(&plan->graph.flow.boundary, function);
+}
+
+// Most allocators have layers, and it is enough to probe one of them on each way in.
+static ws_status_t spare_entry_points(ws_heap_plan_t *plan) {
+  const ws_call_graph_t *graph = &plan->graph;
+  ws_heap_function_t *functions = plan->allocator.functions.items;
+  ws_node_set_t *reached = &plan->matters, *counts = &plan->allocates;  // Both are free for now.
+  WS_TRY(ws_node_set_clear(graph, &plan->only_forwards));
+  WS_TRY(ws_node_set_clear(graph, reached));
+  WS_TRY(ws_node_set_clear(graph, counts));
+  for (uint32_t i = 0; i < plan->allocator.functions.count; i++) {
+    bool is_entry = ws_is_entry_point(functions[i].entry);
+    plan->only_forwards.items[i] = is_entry && only_forwards(plan, i);
+    counts->items[i] = is_entry && !plan->only_forwards.items[i];
+    reached->items[i] = ws_is_root(graph, i);
+  }
+  WS_TRY(ws_node_set_spread(graph, WS_TO_DIRECT_CALLEES, counts, reached));
+  for (uint32_t i = 0; i < plan->allocator.functions.count; i++) {
+    if (ws_is_entry_point(functions[i].entry) && !(counts->items[i] && reached->items[i])) {
+      functions[i].entry = (ws_entry_t){.role = WS_ROLE_WRAPS};
+    }
+  }
+  return WS_OK;
+}
+
 static ws_status_t find_what_matters(ws_heap_plan_t *plan, bool runs_alone) {
   const ws_call_graph_t *graph = &plan->graph;
   const ws_module_t *module = graph->module;
@@ -100,6 +145,7 @@ static ws_status_t prepare(ws_rewriter_t *rewriter) {
   ws_editor_allow_threads(storage->editor);
   WS_TRY(ws_call_graph_build(storage->module, &plan->graph));
   WS_TRY(ws_allocator_find(&plan->graph, &options->heap, &plan->allocator));
+  WS_TRY(spare_entry_points(plan));
   WS_TRY(find_what_matters(plan, options->runs_alone));
   WS_TRY(ws_slot_map_find(&plan->graph.flow.boundary, &plan->slots));
 
@@ -147,6 +193,7 @@ static void release(void *state) {
   WS_RELEASE(&plan->allocates);
   WS_RELEASE(&plan->matters);
   WS_RELEASE(&plan->is_inside);
+  WS_RELEASE(&plan->only_forwards);
   WS_RELEASE(&plan->slots.functions);
 }
 

@@ -34,6 +34,12 @@ void ws_call_graph_release(ws_call_graph_t *graph);
 // The node that a call or a tail call goes to.
 uint32_t ws_callee_node(const ws_call_graph_t *graph, const ws_instruction_t *call);
 
+// Whether anything but a direct call can reach the function.
+static inline bool ws_is_root(const ws_call_graph_t *graph, uint32_t function) {
+  return graph->nodes.items[function].is_exported || function == graph->module->start_function ||
+         graph->flow.boundary.is_referenced.items[function];
+}
+
 static inline bool ws_makes_object(ws_opcode_t opcode) {
   return opcode == WS_OP_STRUCT_NEW || opcode == WS_OP_STRUCT_NEW_DEFAULT ||
          (opcode >= WS_OP_ARRAY_NEW && opcode <= WS_OP_ARRAY_NEW_ELEM);

@@ -87,8 +87,7 @@ static ws_status_t find_sets(search_t *search) {
     const ws_call_node_t *node = &graph->nodes.items[i];
     bool is_entry = ws_is_entry_point(function->entry);
     search->stops.items[i] = is_entry || function->family == WS_FAMILY_UPKEEP;
-    search->exposed.items[i] = node->is_exported || graph->flow.boundary.is_referenced.items[i] ||
-                               i == graph->module->start_function;
+    search->exposed.items[i] = ws_is_root(graph, i);
     search->wraps.items[i] = is_entry && function->family != WS_FAMILY_RUST;
     search->takes_memory.items[i] =
         node->grows_memory || i < graph->module->imported_function_count;

@@ -210,19 +210,39 @@ static void remember(const books_t *books, locals_t locals, ws_writer_t *code) {
   EMIT(code, OP(END));
 }
 
+// The parameters and locals of both functions that count a block.
+enum { NEW_ADDRESS, NEW_SIZE, NEW_TOP, NEW_RECORD, NEW_ENTRY, NEW_LINK, NEW_TOTAL };
+static const locals_t new_block = {{NEW_ADDRESS, NEW_ENTRY, NEW_LINK}, NEW_SIZE, NEW_RECORD, NEW_TOTAL};
+
+static void count_block(const books_t *books, ws_writer_t *code) {
+  keep_part_of_peak(books->runtime, NEW_RECORD, code);
+  count_allocation(books->runtime, new_block, code);
+  raise_live(books->runtime, new_block, code);
+  advance_series(books, new_block, code);
+}
+
+// The usual case has a function to itself, in which no value outlives a call. Compilers then keep
+// all of it in registers. It leaves any other case to the general one.
 static uint32_t add_allocated(const books_t *books) {
   const ws_heap_runtime_t *runtime = books->runtime;
-  enum { ADDRESS, SIZE, TOP, RECORD, ENTRY, LINK, TOTAL };
-  locals_t locals = {{ADDRESS, ENTRY, LINK}, SIZE, RECORD, TOTAL};
-  ws_writer_t *code = ws_editor_begin_function(runtime->editor, TOTAL - RECORD, 1);
-  return_unless_block(ADDRESS, code);
-  ws_emit_record_of(runtime, TOP, RECORD, ENTRY, code);
-  remember(books, locals, code);
-  keep_part_of_peak(runtime, RECORD, code);
-  count_allocation(runtime, locals, code);
-  raise_live(runtime, locals, code);
-  advance_series(books, locals, code);
-  return end_locked(books, WS_I64 WS_I64 WS_I32);
+  const char *parameters = WS_I64 WS_I64 WS_I32;
+  ws_writer_t *code = ws_editor_begin_function(runtime->editor, NEW_TOTAL - NEW_RECORD, 1);
+  return_unless_block(NEW_ADDRESS, code);
+  ws_emit_record_of(runtime, NEW_TOP, NEW_RECORD, NEW_ENTRY, false, code);
+  remember(books, new_block, code);
+  count_block(books, code);
+  if (runtime->sharing == WS_APART || runtime->has_arenas) return end_locked(books, parameters);
+  uint32_t general = ws_editor_end_function(runtime->editor, parameters, "");
+
+  code = ws_editor_begin_function(runtime->editor, NEW_TOTAL - NEW_RECORD, 1);
+  return_unless_block(NEW_ADDRESS, code);
+  EMIT(code, BLOCK, ws_emit_record_of(runtime, NEW_TOP, NEW_RECORD, NEW_ENTRY, true, code));
+  EMIT(code, ws_emit_is_full(runtime, code), WITH(BR_IF, 0));
+  EMIT(code, ws_emit_find(runtime, new_block.at, code), GET(NEW_ENTRY), WITH(BR_IF, 0));
+  EMIT(code, ws_emit_insert(runtime, new_block.at, code), fill_block(runtime, new_block, code),
+       count_block(books, code), OP(RETURN), OP(END));
+  EMIT(code, GET(NEW_ADDRESS), GET(NEW_SIZE), GET(NEW_TOP), CALL(general));
+  return end_locked(books, parameters);
 }
 
 static void count_bad_free(const ws_heap_runtime_t *runtime, uint32_t top, uint32_t record,
@@ -290,7 +310,7 @@ static uint32_t add_made(const books_t *books) {
   enum { TOP, RECORD, SCRATCH };
   ws_writer_t *code = ws_editor_begin_function(runtime->editor, 3, 0);
   EMIT(code, GET(TOP), MASKED(WS_IN_ALLOCATOR), WITH(BR_IF, 0));
-  ws_emit_record_of(runtime, TOP, RECORD, SCRATCH, code);
+  ws_emit_record_of(runtime, TOP, RECORD, SCRATCH, false, code);
   EMIT(code, ADD_TO_FIELD64(RECORD, WS_RECORD_ALLOCATIONS, I64(1)));
   return end_locked(books, WS_I32);
 }

@@ -59,33 +59,35 @@ static uint32_t add_lookup(const ws_heap_runtime_t *runtime) {
   return ws_editor_end_function(runtime->editor, WS_I32 WS_I32, WS_I32);
 }
 
-// Replaces `record` by that of its callee in `frame`.
+// Replaces `record` by that of its callee in `frame`. It stands within a loop and two blocks.
 static void emit_callee(const ws_heap_runtime_t *runtime, uint32_t record, uint32_t frame,
-                        uint32_t entry, ws_writer_t *code) {
-#define ITS_SITE FIELD(frame, WS_AT_FRAMES + WS_FRAME_SITE)
-#define CACHED(member) WS_AT_STACK_CACHE + CACHED_##member
+                        uint32_t entry, bool may_give_up, ws_writer_t *code) {
+#define ITS_SITE FIELD(frame, WS_FRAME_SITE)
   EMIT(code, ITS_SITE, I32(0x9e3779b1), OP(I32_MUL), I32(14), OP(I32_SHR_U));
   EMIT(code, GET(record), I32(2), OP(I32_SHR_U), OP(I32_ADD));
-  EMIT(code, MASKED(WS_STACK_CACHE_SIZE - CACHED_SIZE), TEE(entry), LOAD(CACHED(PARENT)));
-  EMIT(code, GET(record), OP(I32_XOR), FIELD(entry, CACHED(SITE)), ITS_SITE, OP(I32_XOR),
-       OP(I32_OR));
-  // An entry changes only after the call, which may overflow the stack.
-  EMIT(code, IF, SET_FIELD(entry, CACHED(RECORD), GET(record), ITS_SITE, CALL(runtime->lookup)));
-  EMIT(code, SET_FIELD(entry, CACHED(PARENT), GET(record)),
-       SET_FIELD(entry, CACHED(SITE), ITS_SITE));
-  EMIT(code, OP(END), FIELD(entry, CACHED(RECORD)), SET(record));
-  EMIT(code, SET_FIELD(frame, WS_AT_FRAMES + WS_FRAME_RECORD, GET(record)));
+  EMIT(code, MASKED(WS_STACK_CACHE_SIZE - CACHED_SIZE), PLUS(WS_AT_STACK_CACHE), TEE(entry));
+  EMIT(code, LOAD(CACHED_PARENT), GET(record), OP(I32_XOR));
+  EMIT(code, FIELD(entry, CACHED_SITE), ITS_SITE, OP(I32_XOR), OP(I32_OR));
+  if (may_give_up) {
+    EMIT(code, WITH(BR_IF, 2));
+  } else {
+    // An entry changes only after the call, which may overflow the stack.
+    EMIT(code, IF, SET_FIELD(entry, CACHED_RECORD, GET(record), ITS_SITE, CALL(runtime->lookup)));
+    EMIT(code, SET_FIELD(entry, CACHED_PARENT, GET(record)));
+    EMIT(code, SET_FIELD(entry, CACHED_SITE, ITS_SITE), OP(END));
+  }
+  EMIT(code, SET_FIELD(frame, WS_FRAME_RECORD, FIELD(entry, CACHED_RECORD), TEE(record)));
 }
 
+// The word before the first frame is that of an unknown caller, so the search always ends.
 void ws_emit_record_of(const ws_heap_runtime_t *runtime, uint32_t top, uint32_t record,
-                       uint32_t scratch, ws_writer_t *code) {
+                       uint32_t scratch, bool may_give_up, ws_writer_t *code) {
   uint32_t frame = scratch, entry = scratch + 1;
-  EMIT(code, GET(top), SET(frame), BLOCK, LOOP, GET(frame), PLUS(-WS_FRAME_SIZE));
-  EMIT(code, MASKED(WS_FRAME_MASK), TEE(frame), LOAD(WS_AT_FRAMES + WS_FRAME_RECORD), TEE(record));
-  EMIT(code, WITH(BR_IF, 1), GET(frame), WITH(BR_IF, 0), OP(END));
-  EMIT(code, I32(WS_AT_UNKNOWN), SET(record), OP(END));
-  EMIT(code, BLOCK, LOOP, GET(frame), PLUS(WS_FRAME_SIZE), TEE(frame), GET(top), OP(I32_GE_U));
-  EMIT(code, WITH(BR_IF, 1), emit_callee(runtime, record, frame, entry, code), WITH(BR, 0));
+  EMIT(code, GET(top), SET(frame), LOOP, GET(frame), PLUS(-WS_FRAME_SIZE), TEE(frame));
+  EMIT(code, LOAD(WS_FRAME_RECORD), TEE(record), OP(I32_EQZ), WITH(BR_IF, 0), OP(END));
+  EMIT(code, BLOCK, GET(frame), PLUS(WS_FRAME_SIZE), TEE(frame), GET(top), OP(I32_EQ), WITH(BR_IF, 0));
+  EMIT(code, LOOP, emit_callee(runtime, record, frame, entry, may_give_up, code));
+  EMIT(code, GET(frame), PLUS(WS_FRAME_SIZE), TEE(frame), GET(top), OP(I32_NE), WITH(BR_IF, 0));
   EMIT(code, OP(END), OP(END));
 }
 
@@ -94,13 +96,16 @@ static uint32_t add_record_of(const ws_heap_runtime_t *runtime) {
   enum { TOP, FOUND, SCRATCH };
   ws_writer_t *code = ws_editor_begin_function(runtime->editor, 3, 0);
   EMIT(code, READ(entry_top), GET(TOP), GET(TOP), MASKED(WS_IN_ALLOCATOR), OP(SELECT), SET(TOP));
-  EMIT(code, ws_emit_record_of(runtime, TOP, FOUND, SCRATCH, code), GET(FOUND));
+  EMIT(code, ws_emit_record_of(runtime, TOP, FOUND, SCRATCH, false, code), GET(FOUND));
   return ws_editor_end_function(runtime->editor, WS_I32, WS_I32);
 }
 
 void ws_add_records(ws_heap_runtime_t *runtime) {
-  runtime->top = ws_editor_add_i32_global(runtime->editor, WS_FRAME_SIZE);
-  runtime->entry_top = ws_editor_add_i32_global(runtime->editor, WS_FRAME_SIZE);
+  static const uint8_t unknown[] = {WS_AT_UNKNOWN & 0xff, WS_AT_UNKNOWN >> 8};
+  ws_editor_add_data(runtime->editor, runtime->memory, WS_AT_FRAMES - WS_FRAME_SIZE + WS_FRAME_RECORD,
+                     (ws_bytes_t){unknown, sizeof unknown});
+  runtime->top = ws_editor_add_i32_global(runtime->editor, WS_AT_FRAMES);
+  runtime->entry_top = ws_editor_add_i32_global(runtime->editor, WS_AT_FRAMES);
   runtime->lookup = add_lookup(runtime);
   runtime->record_of = add_record_of(runtime);
 }

@@ -26,9 +26,8 @@ typedef struct visits_t {
 #define CURRENT WITH(GLOBAL_GET, visits->current)
 #define SET_CURRENT WITH(GLOBAL_SET, visits->current)
 #define CALL_MAY_LEAVE READ(expected), I32(0), OP(I32_LT_S)
-#define SET_FRAME(local, site, ...)                     \
-  SET_FIELD(local, WS_AT_FRAMES + WS_FRAME_SITE, site), \
-      SET_FIELD(local, WS_AT_FRAMES + WS_FRAME_RECORD, __VA_ARGS__)
+#define SET_FRAME(local, site, ...) \
+  SET_FIELD(local, WS_FRAME_SITE, site), SET_FIELD(local, WS_FRAME_RECORD, __VA_ARGS__)
 
 // The host may put a function (hint) -> number in a new table. It gives 0 for no frames.
 static ws_status_t add_ask(const ws_heap_runtime_t *runtime, visits_t *visits) {
@@ -68,20 +67,21 @@ static void choose_place(const ws_heap_runtime_t *runtime, const visits_t *visit
   EMIT(code, READ(top), SET(START), I32(WS_AT_UNKNOWN), SET(RECORD), WITH(BR, 1), OP(END));
   EMIT(code, FIELD(VISIT, IMPORT_TOP), TEE(START), IF, I32(WS_AT_UNKNOWN), I32(0), GET(START));
   EMIT(code, MASKED(WS_IN_ALLOCATOR), OP(SELECT), SET(RECORD), WITH(BR, 1), OP(END));
-  EMIT(code, I32(WS_AT_HOST), SET(RECORD), GET(VISIT), OP(I32_EQZ), WITH(BR_IF, 0));
+  EMIT(code, I32(WS_AT_HOST), SET(RECORD), I32(WS_AT_FRAMES), SET(START));
+  EMIT(code, GET(VISIT), OP(I32_EQZ), WITH(BR_IF, 0));
   EMIT(code, FIELD(VISIT, BASE), SET(START), FIELD(VISIT, ROOT), SET(RECORD));
   EMIT(code, ADD_TO(VISIT, I32(-VISIT_SIZE)), OP(END));
   EMIT(code, GET(START), PLUS(WS_FRAME_SIZE - 1), MASKED(-WS_FRAME_SIZE), SET(START));
   // Imports that throw would otherwise fill both lists.
-  EMIT(code, GET(START), I32(WS_FRAMES_SIZE / 4), OP(I32_GT_U));
+  EMIT(code, GET(START), I32(WS_AT_FRAMES + WS_FRAMES_SIZE / 4), OP(I32_GT_U));
   EMIT(code, GET(VISIT), I32(WS_VISITS_SIZE - VISIT_SIZE), OP(I32_GE_U), OP(I32_OR));
-  EMIT(code, IF, I32(0), TEE(VISIT), SET(START), I32(WS_AT_UNKNOWN), SET(RECORD), OP(END));
+  EMIT(code, IF, I32(0), SET(VISIT), I32(WS_AT_FRAMES), SET(START), I32(WS_AT_UNKNOWN), SET(RECORD), OP(END));
 }
 
 static uint32_t add_enter(const ws_heap_runtime_t *runtime, const visits_t *visits) {
   ws_writer_t *code = ws_editor_begin_function(runtime->editor, VISIT, 0);
   if (runtime->runs_alone) {
-    EMIT(code, I32(WS_AT_HOST), SET(RECORD));
+    EMIT(code, I32(WS_AT_HOST), SET(RECORD), I32(WS_AT_FRAMES), SET(START));
   } else {
     choose_place(runtime, visits, code);
     EMIT(code, GET(VISIT), PLUS(VISIT_SIZE), TEE(VISIT), SET_CURRENT);
@@ -119,10 +119,10 @@ static uint32_t add_arrive(const ws_heap_runtime_t *runtime, const visits_t *vis
   ws_writer_t *code = ws_editor_begin_function(runtime->editor, 1, 0);
   find_visit(runtime, visits, OWN_TICKET, OWN_VISIT, code);
   EMIT(code, GET(OWN_VISIT), OP(I32_EQZ), IF, I32(VISIT_SIZE), SET(OWN_VISIT));
-  EMIT(code, SET_FIELD(OWN_VISIT, TICKET, GET(OWN_TICKET)), SET_FIELD(OWN_VISIT, BASE, I32(0)));
+  EMIT(code, SET_FIELD(OWN_VISIT, TICKET, GET(OWN_TICKET)), SET_FIELD(OWN_VISIT, BASE, I32(WS_AT_FRAMES)));
   EMIT(code, SET_FIELD(OWN_VISIT, ROOT, I32(WS_AT_HOST)), GET(TOP), MASKED(-WS_FRAME_SIZE),
        SET(TOP));
-  EMIT(code, LOOP, GET(TOP), IF, ADD_TO(TOP, I32(-WS_FRAME_SIZE)));
+  EMIT(code, LOOP, GET(TOP), I32(WS_AT_FRAMES), OP(I32_GT_U), IF, ADD_TO(TOP, I32(-WS_FRAME_SIZE)));
   EMIT(code, SET_FRAME(TOP, I32(0), I32(WS_AT_UNKNOWN)), WITH(BR, 1), OP(END), OP(END), OP(END));
   go_back_to(runtime, visits, OWN_TICKET, OWN_VISIT, code);
   return ws_editor_end_function(runtime->editor, WS_I32 WS_I32, "");
