@@ -18,6 +18,7 @@ static ws_status_t rewrite(ws_bytes_t bytes, const ws_rewrite_options_t *options
 static ws_status_t step(void *context, ws_reader_t *input, ws_writer_t *output) {
   (void)context;
   ws_rewrite_options_t options = {.kind = (ws_count_kind_t)batch_read_number(input)};
+  options.heap.may_lack_allocator = true;
   options.for_host = batch_read_number(input);
   ws_bytes_t field = ws_read_sized(input);
 

@@ -104,6 +104,7 @@ function modules() {
     ...fromFolder('tests/cases', '.wat', assembled),
     ...fromFolder('tests/programs', '.wat', assembled),
     ...Object.fromEntries(flavors.map((name, i) => [name, assembled(randomProgram(i + 1, name))])),
+    heap: assembled(`${read('tests/programs/heap/kept.wat')}`),
     'other-proposals': assembled(otherProposals),
     'dwarf-4': withDwarf('-gdwarf-4'),
     'dwarf-5': withDwarf('-gdwarf-5'),
@@ -154,6 +155,13 @@ function recordings() {
     const marked = path.join(root, 'tests/programs/marks/region.wat');
     seeds[`marked-${kind}`] = unchecked(opened(record('run', '-q', '--count', kind, marked)));
   }
+  for (const name of ['heap', 'heap-threads']) {
+    const stored = (ending) => read('tests/fixtures/compat/0.2.0', `${name}.${ending}`);
+    const data = stored('counts');
+    data.write('FILEHASHCODEHASH', 80);
+    seeds[`collected-${name}`] = beside(encode(data, data), stored('wasm'));
+  }
+  seeds.heap = unchecked(opened('tests/fixtures/compat/0.2.0/heap.prof'));
   const sampled = opened(record('run', '-q', '--invoke', 'rounds', blocks, '5000'));
   const samples = sampled.filter(({ tag }) => !/strs|posn|name|code|text/.test(tag));
   const module = samples.find(({ tag }) => tag === 'modl');

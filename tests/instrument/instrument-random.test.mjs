@@ -1,5 +1,6 @@
 // Instrumenting changes nothing that a host can see, on seeded random modules of two generators.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 import { randomProgram } from '../support/blocks/programs.mjs';
@@ -7,33 +8,44 @@ import { command, needTool, root, run, thorough } from '../support/harness.mjs';
 import { assembled } from '../support/instrument.mjs';
 import { countKinds } from '../support/kinds.mjs';
 import { saved } from '../support/modules.mjs';
+import { batch } from '../support/spec/batch.mjs';
 import { seeded } from '../support/symbols.mjs';
 
 const seedCount = thorough ? 300 : 12;
 const seeds = Array.from({ length: seedCount }, (_, i) => i + 1);
 
-const ways = [
+const usualWays = [
   ...countKinds.map((kind) => ['instrument', '--count', kind]),
   ['instrument', '--count', 'blocks', '--storage', 'memory'],
   ['wasm-split', '--instrument'],
 ];
 
+/** The command would refuse a module without an allocator. */
+function withHeapCounted(module) {
+  const [[error, bytes]] = batch('instrument_batch', [[5, 0, fs.readFileSync(module)]]);
+  assert.equal(String(error), '');
+  return saved(bytes, 'heap.wasm');
+}
+
 /** Gives all that was seen of the originals. */
-function assertUnchanged(node, modules) {
+function assertUnchanged(node, modules, ways) {
   const versions = modules.map((module) => [
     module,
     ...ways.map((way, i) => {
       run(command, [...way, '-q', module, '-o', `${module}.${i}`]);
       return `${module}.${i}`;
     }),
+    withHeapCounted(module),
   ]);
   // An optimising tier may give other bits for a NaN. Binaryen mixes both kinds of handler.
   const flags = ['--no-wasm-tier-up', '--wasm-allow-mixed-eh-for-testing'];
   const script = path.join(root, 'tests/support/observe.mjs');
   const lines = run(node, [...flags, script, ...versions.flat()]).stdout.split('\n');
   return seeds.flatMap((seed) => {
-    const [original, ...others] = lines.splice(0, 1 + ways.length).map((line) => JSON.parse(line));
-    others.forEach((seen, i) => assert.deepEqual(seen, original, `seed ${seed}: ${ways[i]}`));
+    const [original, ...others] = lines.splice(0, 2 + ways.length).map((line) => JSON.parse(line));
+    others.forEach((seen, i) =>
+      assert.deepEqual(seen, original, `seed ${seed}: ${ways[i] ?? 'heap'}`),
+    );
     return original;
   });
 }
@@ -55,7 +67,9 @@ test('random control flow keeps its results, traps, exceptions and state', (t) =
     const exports = '(export "state" (global $state)) (export "f" (func $f0))';
     return saved(assembled(text.replace(/\)$/, `${exports})`)), 'app.wasm');
   });
-  assertSeen(assertUnchanged(node, modules), /gives \d/, /traps/, /throws/, /^event/);
+  const entries = ['f0(size)', 'f1(ptr)', 'f2(size)'].flatMap((text) => ['--allocator', text]);
+  const ways = [...usualWays, ['instrument', '--count', 'heap', ...entries]];
+  assertSeen(assertUnchanged(node, modules, ways), /gives \d/, /traps/, /throws/, /^event/);
 });
 
 test("Binaryen's random modules keep their results, traps, exceptions and memory", (t) => {
@@ -70,5 +84,11 @@ test("Binaryen's random modules keep their results, traps, exceptions and memory
     run(optimizer, ['--translate-to-fuzz', ...flags, file, '-o', file]);
     return file;
   });
-  assertSeen(assertUnchanged(node, modules), /gives -?\d/, /traps/, /^log-/, /[\da-f]{40}/);
+  assertSeen(
+    assertUnchanged(node, modules, usualWays),
+    /gives -?\d/,
+    /traps/,
+    /^log-/,
+    /[\da-f]{40}/,
+  );
 });

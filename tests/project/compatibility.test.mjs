@@ -89,6 +89,15 @@ for (const set of fixtureSets) {
   });
 }
 
+test('a stored module that counts its heap still hands over the same data', () => {
+  const stored = (name) => path.join(compatFolder, '0.2.0', name);
+  const data = path.join(scratch(), 'data');
+  run(command, ['run', '--rate=0', '--instrument-file', data, stored('heap-counting.wasm')]);
+  assert.deepEqual(fs.readFileSync(data), fs.readFileSync(stored('heap.counts')));
+  const totals = reportOf(stored('heap.prof')).metrics.map(({ total }) => total);
+  assert.deepEqual(totals, [100_024, 48, 100_048, 5, 2 << 16, 1]);
+});
+
 test('samples of whole functions from 0.1.0 claim no lines, also after a merge', () => {
   const stored = path.join(compatFolder, '0.1.0/node.prof');
   const merged = path.join(scratch(), 'merged.prof');
@@ -104,13 +113,16 @@ test('the present version of each type of chunk, and of the placement, is in som
   const present = [
     ...source('recording/chunk.h').match(/"[a-z]{4}", \d+/g),
     ...source('instrument/placement/tree.h').match(/PLACEMENT_VERSION = \d+/),
+    ...source('instrument/counters/heap_file.h').match(/HEAP_FILE_VERSION = \d+/),
   ];
   const stored = fixtureSets
     .flatMap(profilesOf)
     .flatMap(({ file }) => chunksOf(fs.readFileSync(file), { checksums: false }))
     .flatMap(({ tag, version, payload }) => [
       `"${tag}", ${version}`,
-      ...(tag === 'cntr' ? [`PLACEMENT_VERSION = ${payload.readUInt32LE(8)}`] : []),
+      ...(tag === 'cntr'
+        ? [`${payload[0] === 5 ? 'HEAP_FILE' : 'PLACEMENT'}_VERSION = ${payload.readUInt32LE(8)}`]
+        : []),
     ]);
   assert.deepEqual(lacking(present, stored), [], 'add a set with tests/fixtures/compat/make');
 });
@@ -134,9 +146,9 @@ test('a change to a header is noticed unless it only adds', () => {
     fs.writeFileSync(file, text.replace(from, to));
     return lacking(before, declarationsOf(include)).join('\n');
   };
-  const lastField = 'const char *dump_at_exit;';
+  const lastField = 'const char *const *allocators;';
   assert.equal(goneAfter('instrument.h', lastField, `${lastField} int later;`), '');
-  assert.match(goneAfter('instrument.h', lastField, `int early; ${lastField}`), /dump_at_exit/);
+  assert.match(goneAfter('instrument.h', lastField, `int early; ${lastField}`), /allocators/);
   assert.match(goneAfter('agent.h', 'char *file;', 'char *file; int column;'), /size of/);
   assert.match(goneAfter('agent.h', 'VTUNE = 4', 'VTUNE = 8'), /WASMSCOPE_AGENT_VTUNE/);
   assert.match(goneAfter('status.h', 'void wasmscope_', 'int wasmscope_'), /status_destroy/);

@@ -69,14 +69,19 @@ static void use_binary(const ws_binary_t *binary) {
   const ws_module_t *module = &binary->module;
   if (fuzz_takes(2)) fuzz_read_symbols(binary);
   if (fuzz_takes(STEP_ODDS)) list_code(module);
-  for (ws_count_kind_t kind = WS_COUNT_ORDER; kind <= WS_COUNT_STACKS; kind++) {
-    ws_rewrite_options_t options = {.kind = kind};
+  for (ws_count_kind_t kind = WS_COUNT_ORDER; kind <= WS_COUNT_HEAP; kind++) {
+    ws_rewrite_options_t options = {.kind = kind, .heap.may_lack_allocator = true};
     instrument(module, options, NULL);
     instrument(module, options, "/data/counts");
     instrument(module, (ws_rewrite_options_t){.kind = kind, .for_host = true}, NULL);
     options.storage = fuzz_takes(2) ? WASMSCOPE_STORAGE_MEMORY : WASMSCOPE_STORAGE_GLOBALS;
     instrument(module, options, NULL);
   }
+  static const char *const custom[] = {"malloc(size)", "free(arena)"};
+  ws_import_options_t imports = {.has_multiple_memories = true};
+  instrument(module, (ws_rewrite_options_t){WS_COUNT_HEAP, .imports = &imports}, NULL);
+  instrument(module, (ws_rewrite_options_t){WS_COUNT_HEAP, .heap = {custom, .allocator_count = 2}},
+             NULL);
   instrument_as_wasm_split(module, WS_SPLIT_IN_GLOBALS);
   instrument_as_wasm_split(module, WS_SPLIT_IN_MEMORY);
   instrument_as_wasm_split(module, WS_SPLIT_IN_SECONDARY_MEMORY);

@@ -20,8 +20,9 @@ export function profilesOf(set) {
   return names.map((name) => {
     const file = path.join(set, name);
     const expected = JSON.parse(fs.readFileSync(`${file}.json`, 'utf8'));
+    const module = name.startsWith('heap') ? name.replace(/counts$/, 'wasm') : 'app.wasm';
     const options = [
-      ...(name.endsWith('.counts') ? ['--module', path.join(set, 'app.wasm')] : []),
+      ...(name.endsWith('.counts') ? ['--module', path.join(set, module)] : []),
       ...(expected.tree ? ['--tree'] : []),
     ];
     return { name, file, expected, options };

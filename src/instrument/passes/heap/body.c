@@ -23,7 +23,7 @@ typedef struct body_t {
   ws_entry_t entry;
   bool has_frame;
   bool has_handlers;
-  bool has_exit;  // Its body is in a block, after which comes a probe.
+  bool has_exit;             // Its body is in a block, after which comes a probe.
   ws_entry_locals_t locals;  // `top` is its caller's, and so the address of its frame.
   uint32_t ticket_local;
   uint32_t size_local;  // Of the memory, before an import.

@@ -23,7 +23,8 @@ static bool only_forwards(const ws_heap_plan_t *plan, uint32_t function) {
   ws_read_locals(&reader);
   ws_instruction_t next = {0};
   uint32_t count = 0;
-  while (ws_read_instruction(&reader, &next) && next.opcode == WS_OP_LOCAL_GET && next.index == count) {
+  while (ws_read_instruction(&reader, &next) && next.opcode == WS_OP_LOCAL_GET &&
+         next.index == count) {
     count++;
   }
   return next.opcode == WS_OP_CALL && ws_reader_remaining(&reader) == 1 &&

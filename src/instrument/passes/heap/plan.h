@@ -8,9 +8,9 @@
 typedef struct ws_heap_plan_t {
   ws_call_graph_t graph;
   ws_allocator_t allocator;
-  ws_node_set_t allocates;  // What can lead to an allocation.
-  ws_node_set_t matters;    // What can lead to any probe, or out of the module and so back in.
-  ws_node_set_t is_inside;  // What the entry points that give blocks can call.
+  ws_node_set_t allocates;      // What can lead to an allocation.
+  ws_node_set_t matters;        // What can lead to any probe, or out of the module and so back in.
+  ws_node_set_t is_inside;      // What the entry points that give blocks can call.
   ws_node_set_t only_forwards;  // To an entry point, so that it needs no code.
   ws_slot_map_t slots;
   ws_heap_runtime_t runtime;

@@ -212,7 +212,8 @@ static void remember(const books_t *books, locals_t locals, ws_writer_t *code) {
 
 // The parameters and locals of both functions that count a block.
 enum { NEW_ADDRESS, NEW_SIZE, NEW_TOP, NEW_RECORD, NEW_ENTRY, NEW_LINK, NEW_TOTAL };
-static const locals_t new_block = {{NEW_ADDRESS, NEW_ENTRY, NEW_LINK}, NEW_SIZE, NEW_RECORD, NEW_TOTAL};
+static const locals_t new_block = {
+    {NEW_ADDRESS, NEW_ENTRY, NEW_LINK}, NEW_SIZE, NEW_RECORD, NEW_TOTAL};
 
 static void count_block(const books_t *books, ws_writer_t *code) {
   keep_part_of_peak(books->runtime, NEW_RECORD, code);

@@ -85,7 +85,8 @@ void ws_emit_record_of(const ws_heap_runtime_t *runtime, uint32_t top, uint32_t 
   uint32_t frame = scratch, entry = scratch + 1;
   EMIT(code, GET(top), SET(frame), LOOP, GET(frame), PLUS(-WS_FRAME_SIZE), TEE(frame));
   EMIT(code, LOAD(WS_FRAME_RECORD), TEE(record), OP(I32_EQZ), WITH(BR_IF, 0), OP(END));
-  EMIT(code, BLOCK, GET(frame), PLUS(WS_FRAME_SIZE), TEE(frame), GET(top), OP(I32_EQ), WITH(BR_IF, 0));
+  EMIT(code, BLOCK, GET(frame), PLUS(WS_FRAME_SIZE), TEE(frame), GET(top), OP(I32_EQ),
+       WITH(BR_IF, 0));
   EMIT(code, LOOP, emit_callee(runtime, record, frame, entry, may_give_up, code));
   EMIT(code, GET(frame), PLUS(WS_FRAME_SIZE), TEE(frame), GET(top), OP(I32_NE), WITH(BR_IF, 0));
   EMIT(code, OP(END), OP(END));
@@ -102,7 +103,8 @@ static uint32_t add_record_of(const ws_heap_runtime_t *runtime) {
 
 void ws_add_records(ws_heap_runtime_t *runtime) {
   static const uint8_t unknown[] = {WS_AT_UNKNOWN & 0xff, WS_AT_UNKNOWN >> 8};
-  ws_editor_add_data(runtime->editor, runtime->memory, WS_AT_FRAMES - WS_FRAME_SIZE + WS_FRAME_RECORD,
+  ws_editor_add_data(runtime->editor, runtime->memory,
+                     WS_AT_FRAMES - WS_FRAME_SIZE + WS_FRAME_RECORD,
                      (ws_bytes_t){unknown, sizeof unknown});
   runtime->top = ws_editor_add_i32_global(runtime->editor, WS_AT_FRAMES);
   runtime->entry_top = ws_editor_add_i32_global(runtime->editor, WS_AT_FRAMES);

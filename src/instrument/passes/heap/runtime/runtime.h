@@ -33,7 +33,8 @@ enum {
   WS_AT_OWN = WS_AT_BUCKETS + WS_BUCKETS_SIZE,
   WS_AT_STACK_CACHE = WS_AT_OWN,
   WS_AT_VISITS = WS_AT_STACK_CACHE + WS_STACK_CACHE_SIZE,
-  // Wasmtime checks each access whose offset passes 32 MiB, so hot code adds these to its addresses.
+  // Wasmtime checks each access whose offset passes 32 MiB, so hot code adds these to its
+  // addresses.
   WS_AT_FRAMES = ((WS_AT_VISITS + WS_VISITS_SIZE) / WS_FRAMES_SIZE + 1) * WS_FRAMES_SIZE,
   WS_AT_SLOTS = WS_AT_FRAMES + WS_FRAMES_SIZE + 4 * WS_FRAME_SIZE,
 };
@@ -99,7 +100,8 @@ WS_MUST_USE ws_status_t ws_add_visits(ws_heap_runtime_t *runtime, const ws_bound
 void ws_add_books(ws_heap_runtime_t *runtime, bool has_frees);
 
 // Sets the local `record` for the frames below the even `top`. It uses two more locals from
-// `scratch` on. If `may_give_up`, it calls nothing, and branches out of the enclosing block instead.
+// `scratch` on. If `may_give_up`, it calls nothing, and branches out of the enclosing block
+// instead.
 void ws_emit_record_of(const ws_heap_runtime_t *runtime, uint32_t top, uint32_t record,
                        uint32_t scratch, bool may_give_up, ws_writer_t *code);
 

@@ -75,7 +75,8 @@ static void choose_place(const ws_heap_runtime_t *runtime, const visits_t *visit
   // Imports that throw would otherwise fill both lists.
   EMIT(code, GET(START), I32(WS_AT_FRAMES + WS_FRAMES_SIZE / 4), OP(I32_GT_U));
   EMIT(code, GET(VISIT), I32(WS_VISITS_SIZE - VISIT_SIZE), OP(I32_GE_U), OP(I32_OR));
-  EMIT(code, IF, I32(0), SET(VISIT), I32(WS_AT_FRAMES), SET(START), I32(WS_AT_UNKNOWN), SET(RECORD), OP(END));
+  EMIT(code, IF, I32(0), SET(VISIT), I32(WS_AT_FRAMES), SET(START), I32(WS_AT_UNKNOWN), SET(RECORD),
+       OP(END));
 }
 
 static uint32_t add_enter(const ws_heap_runtime_t *runtime, const visits_t *visits) {
@@ -119,7 +120,8 @@ static uint32_t add_arrive(const ws_heap_runtime_t *runtime, const visits_t *vis
   ws_writer_t *code = ws_editor_begin_function(runtime->editor, 1, 0);
   find_visit(runtime, visits, OWN_TICKET, OWN_VISIT, code);
   EMIT(code, GET(OWN_VISIT), OP(I32_EQZ), IF, I32(VISIT_SIZE), SET(OWN_VISIT));
-  EMIT(code, SET_FIELD(OWN_VISIT, TICKET, GET(OWN_TICKET)), SET_FIELD(OWN_VISIT, BASE, I32(WS_AT_FRAMES)));
+  EMIT(code, SET_FIELD(OWN_VISIT, TICKET, GET(OWN_TICKET)),
+       SET_FIELD(OWN_VISIT, BASE, I32(WS_AT_FRAMES)));
   EMIT(code, SET_FIELD(OWN_VISIT, ROOT, I32(WS_AT_HOST)), GET(TOP), MASKED(-WS_FRAME_SIZE),
        SET(TOP));
   EMIT(code, LOOP, GET(TOP), I32(WS_AT_FRAMES), OP(I32_GT_U), IF, ADD_TO(TOP, I32(-WS_FRAME_SIZE)));
