@@ -181,6 +181,7 @@ ws_status_t ws_recording_read(ws_recording_t *recording, ws_stream_t *stream) {
   ws_status_t status = read_chunks(&file, stream);
   release_part(&file.part);
   WS_RELEASE(&file.stack);
+  WS_RELEASE(&file.guesses);
   WS_RELEASE(&file.lines);
   WS_RELEASE(&file.addresses);
   WS_RELEASE(&file.blocks);

@@ -8,6 +8,8 @@ static const char too_deep[] = "a stack is deeper than the limit of 16384 frames
 // Of names and units, which views repeat.
 enum { TEXT_LIMIT = 64 };
 
+enum { GUESS_BITS = 17 };
+
 ws_status_t ws_read_metric_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
   ws_read_next_number(reader, file->part.metrics.count);
   ws_metric_t metric = {0};
@@ -103,6 +105,21 @@ static ws_status_t add_clocks(ws_file_reader_t *file) {
   return ws_recording_add_metric(file->recording, wall, &part->wall);
 }
 
+// The profile finds a node by its parent's id, so each frame would wait for the one before. A guess
+// by the hash of the frames does not.
+static ws_status_t extend_path(ws_file_reader_t *file, uint32_t frame, ws_path_t *path) {
+  const ws_nodes_t *nodes = &file->profile->nodes;
+  uint32_t thread = file->part.thread;
+  path->hash = (path->hash + frame + 1) * UINT32_C(0x9e3779b1);
+  uint32_t *guess = &file->guesses.items[path->hash >> (32 - GUESS_BITS)];
+  const ws_node_t *known = *guess < nodes->count ? &nodes->items[*guess] : NULL;
+  if (!known || known->parent != path->node || known->frame != frame || known->thread != thread) {
+    WS_TRY(ws_profile_add_node(file->profile, path->node, frame, thread, guess));
+  }
+  path->node = *guess;
+  return WS_OK;
+}
+
 // Turns the reader's stack into that of the next sample, and gives its innermost node.
 static ws_status_t read_sample_stack(ws_file_reader_t *file, ws_reader_t *reader,
                                      uint32_t *out_node) {
@@ -117,15 +134,16 @@ static ws_status_t read_sample_stack(ws_file_reader_t *file, ws_reader_t *reader
     ws_reader_fail_at(reader, offset, too_deep);
   }
   if (reader->error) return WS_OK;
-  file->stack.count = kept;
-  *out_node = kept ? file->stack.items[kept - 1] : WS_NONE;
-  for (; added > 0; added--) {
+  WS_TRY(WS_RESERVE(&file->stack, depth));
+  ws_path_t path = kept ? file->stack.items[kept - 1] : (ws_path_t){WS_NONE, part->thread};
+  for (size_t i = kept; i < depth; i++) {
     uint32_t frame = ws_read_id(reader, part->frames.count);
-    if (reader->error) break;
-    WS_TRY(ws_profile_add_node(file->profile, *out_node, part->frames.items[frame], part->thread,
-                               out_node));
-    WS_TRY(WS_PUSH(&file->stack, *out_node));
+    if (reader->error) return WS_OK;
+    WS_TRY(extend_path(file, part->frames.items[frame], &path));
+    file->stack.items[i] = path;
   }
+  file->stack.count = depth;
+  *out_node = path.node;
   return WS_OK;
 }
 
@@ -133,6 +151,7 @@ ws_status_t ws_read_samples_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
   ws_part_t *part = &file->part;
   WS_TRY(add_clocks(file));
   ws_read_next_number(reader, part->sample_count);
+  WS_TRY(WS_RESIZE(&file->guesses, 1 << GUESS_BITS));
   file->stack.count = 0;
   uint64_t time = 0;
   for (uint32_t count = ws_read_count(reader, 5); count > 0; count--) {

@@ -20,6 +20,12 @@ typedef struct ws_stored_stack_t {
   uint32_t depth;
 } ws_stored_stack_t;
 
+// The outer frames of a sample.
+typedef struct ws_path_t {
+  uint32_t node;
+  uint32_t hash;
+} ws_path_t;
+
 typedef struct ws_stored_metric_t {
   uint32_t id;
   uint64_t level_time;  // For a level: that of its last reading so far, and that reading.
@@ -65,7 +71,8 @@ typedef struct ws_file_reader_t {
   uint64_t payload_bytes;      // Of all chunks so far.
   uint64_t name_bytes;         // Of all names so far, each time that it was given.
   // Working memory.
-  WS_VECTOR(uint32_t) stack;  // Nodes, outermost first.
+  WS_VECTOR(ws_path_t) stack;   // Outermost first.
+  WS_VECTOR(uint32_t) guesses;  // Nodes, by the hashes of their paths.
   WS_VECTOR(ws_line_row_t) lines;
   WS_VECTOR(ws_address_row_t) addresses;
   WS_VECTOR(ws_block_count_t) blocks;
