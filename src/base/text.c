@@ -6,7 +6,16 @@
 
 enum { REPLACEMENT_CHARACTER = 0xfffd };
 
+static bool is_text(ws_bytes_t bytes) {
+  return bytes.size == 0 ||
+         (!u8_check(bytes.data, bytes.size) && !memchr(bytes.data, 0, bytes.size));
+}
+
 void ws_write_utf8(ws_writer_t *writer, ws_bytes_t bytes) {
+  if (is_text(bytes)) {
+    ws_write_bytes(writer, bytes);
+    return;
+  }
   for (size_t at = 0; at < bytes.size;) {
     ucs4_t character;
     at += (size_t)u8_mbtouc(&character, bytes.data + at, bytes.size - at);
@@ -42,10 +51,7 @@ static ws_status_t intern_utf8(ws_strings_t *strings, ws_bytes_t bytes, const ch
 }
 
 ws_status_t ws_strings_intern(ws_strings_t *strings, ws_bytes_t bytes, const char **out_text) {
-  if (bytes.size == 0 ||
-      (!u8_check(bytes.data, bytes.size) && !memchr(bytes.data, 0, bytes.size))) {
-    return intern_utf8(strings, bytes, out_text);
-  }
+  if (is_text(bytes)) return intern_utf8(strings, bytes, out_text);
   ws_writer_t repaired = {0};
   ws_write_utf8(&repaired, bytes);
   ws_status_t status = ws_writer_status(&repaired);

@@ -6,7 +6,9 @@ ws_status_t ws_lister_end_line(ws_lister_t *lister, size_t size, uint32_t depth)
       .offset = lister->request->offset + (uint32_t)lister->position,
       .size = (uint32_t)size,
       .depth = depth,
-      .text = ws_arena_copy(&lister->listing->arena, lister->text.data, lister->text.size)};
+      .text = lister->text.size
+                  ? ws_arena_copy(&lister->listing->arena, lister->text.data, lister->text.size)
+                  : ""};
   if (!line.text) return ws_out_of_memory();
   lister->text.size = 0;
   lister->position += size;

@@ -31,6 +31,7 @@ typedef struct pass_t {
   ZydisFormatter formatter;
   uint8_t *marks;  // A mark_t for each byte.
   value_t registers[REGISTER_COUNT];
+  bool knows_a_register;
   value_t compared;  // The right side of the last comparison.
   size_t run_into;   // Where the last instruction goes on to by itself, or 0.
 } pass_t;
@@ -160,7 +161,19 @@ static void track_registers(pass_t *pass, const decoded_t *decoded) {
     value_t *written = value_in(pass, operand->reg.value);
     if (written && operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) *written = result;
   }
-  if (!runs_on(decoded)) memset(pass->registers, 0, sizeof pass->registers);
+  pass->knows_a_register = false;
+  for (size_t i = 0; i < REGISTER_COUNT; i++) {
+    if (!runs_on(decoded)) pass->registers[i].kind = UNKNOWN;
+    pass->knows_a_register |= pass->registers[i].kind != UNKNOWN;
+  }
+}
+
+// Decoding them is slow, and those of most instructions say nothing about a table or a target.
+static bool needs_operands(const pass_t *pass, const ZydisDecodedInstruction *instruction) {
+  return !pass->lister->request->omit_text || pass->knows_a_register ||
+         instruction->attributes & ZYDIS_ATTRIB_IS_RELATIVE ||
+         instruction->mnemonic == ZYDIS_MNEMONIC_CMP ||
+         (instruction->mnemonic == ZYDIS_MNEMONIC_MOV && instruction->raw.imm[0].size);
 }
 
 static bool write_text(pass_t *pass, decoded_t *decoded) {
@@ -180,24 +193,32 @@ static bool write_text(pass_t *pass, decoded_t *decoded) {
 
 static void set_flow(ws_lister_t *lister, const decoded_t *decoded) {
   ZydisInstructionCategory category = decoded->instruction.meta.category;
-  const ZydisDecodedOperand *operand = &decoded->operands[0];
   bool jumps = (category == ZYDIS_CATEGORY_COND_BR || category == ZYDIS_CATEGORY_UNCOND_BR) &&
-               operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
-  ws_lister_set_flow(lister, !runs_on(decoded) && category != ZYDIS_CATEGORY_CALL,
-                     jumps ? (int64_t)(lister->position + operand->imm.value.u) : -1);
+               decoded->instruction.raw.imm[0].is_relative;
+  ws_lister_set_flow(
+      lister, !runs_on(decoded) && category != ZYDIS_CATEGORY_CALL,
+      jumps ? (int64_t)(lister->position + decoded->instruction.raw.imm[0].value.u) : -1);
 }
 
 static ws_status_t list_instruction(pass_t *pass) {
   ws_lister_t *lister = pass->lister;
   decoded_t decoded;
-  if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&pass->decoder, pass->code.data + lister->position,
-                                           unmarked_run(pass, ZYDIS_MAX_INSTRUCTION_LENGTH),
-                                           &decoded.instruction, decoded.operands)) ||
-      !(lister->request->omit_text || write_text(pass, &decoded))) {
+  ZydisDecoderContext context;
+  if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(
+          &pass->decoder, &context, pass->code.data + lister->position,
+          unmarked_run(pass, ZYDIS_MAX_INSTRUCTION_LENGTH), &decoded.instruction))) {
     return ws_lister_add_bytes(lister, 1);
   }
-  mark_references(pass, &decoded);
-  track_registers(pass, &decoded);
+  if (needs_operands(pass, &decoded.instruction)) {
+    memset(decoded.operands, 0, 2 * sizeof *decoded.operands);
+    if (!ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&pass->decoder, &context, &decoded.instruction,
+                                                 decoded.operands, ZYDIS_MAX_OPERAND_COUNT)) ||
+        !(lister->request->omit_text || write_text(pass, &decoded))) {
+      return ws_lister_add_bytes(lister, 1);
+    }
+    mark_references(pass, &decoded);
+    track_registers(pass, &decoded);
+  }
   bool is_run_into = pass->run_into && pass->run_into == lister->position;
   WS_TRY(ws_lister_end_line(lister, decoded.instruction.length, 0));
   lister->listing->lines.items[lister->listing->lines.count - 1].is_run_into = is_run_into;

@@ -1,7 +1,6 @@
 #include "resolve/recorder.h"
 
-#include <signal.h>
-
+#include "base/os/thread.h"
 #include "profile/same_code.h"
 #include "recording/sink.h"
 #include "resolve/description.h"
@@ -78,18 +77,6 @@ static void *do_jobs(void *argument) {
   return NULL;
 }
 
-static ws_status_t start_thread(ws_recorder_t *recorder) {
-  // The thread inherits this mask, so that signals go to the threads that expect them.
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  int error_number = pthread_create(&recorder->thread, NULL, do_jobs, recorder);
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
-  recorder->has_thread = error_number == 0;
-  if (recorder->has_thread) return WS_OK;
-  return ws_system_error(error_number, "%s: cannot start a thread", recorder->sink.output.name);
-}
-
 ws_status_t ws_recorder_flush(ws_recorder_t *recorder) {
   ws_chunk_writer_flush(&recorder->writer);
   ws_sink_write(&recorder->sink, &recorder->writer.chunks);
@@ -128,7 +115,9 @@ static ws_status_t start_recording(ws_recorder_t *recorder, const ws_recorder_op
   WS_TRY(ws_roots_add_remaps(recorder->description.roots, options->remaps));
   recorder->description.without_sources = options->without_sources;
   recorder->description.remaps = options->remaps;
-  return start_thread(recorder);
+  WS_TRY(ws_thread_start(do_jobs, recorder, &recorder->thread));
+  recorder->has_thread = true;
+  return WS_OK;
 }
 
 ws_status_t ws_recorder_create(const ws_recorder_options_t *options, ws_recorder_t **out_recorder) {

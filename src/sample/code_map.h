@@ -24,6 +24,8 @@ typedef struct ws_region_t {
 // Zeroed, it is empty.
 typedef struct ws_code_map_t {
   void *tree;
+  struct ws_code_answer_t *answers;  // Recent ones, which a search changes.
+  uint64_t version;
   bool has_wasm;           // Now or earlier. A host may also set it.
   bool is_worth_scanning;  // It has had such a region.
   // A host sets this if it may hear of code only after that has run. It then gets a last tick,

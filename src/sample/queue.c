@@ -1,9 +1,9 @@
 #include "sample/queue.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 #include "base/os/clock.h"
+#include "base/os/thread.h"
 
 enum {
   SIZE_LIMIT = 64 << 20,
@@ -98,9 +98,9 @@ ws_status_t ws_queue_create(ws_queue_t **out_queue) {
 
 ws_status_t ws_queue_start(ws_queue_t *queue, ws_queue_reader_t reader) {
   queue->reader = reader;
-  int error = pthread_create(&queue->thread, NULL, read_queue, queue);
-  queue->has_thread = error == 0;
-  return error ? ws_system_error(error, "cannot start a thread") : WS_OK;
+  WS_TRY(ws_thread_start(read_queue, queue, &queue->thread));
+  queue->has_thread = true;
+  return WS_OK;
 }
 
 static item_t *copy_of(const ws_queue_t *queue, const ws_source_event_t *event) {

@@ -8,6 +8,21 @@
 #include "disasm/listing.h"
 #include "wasm/module.h"
 
+// Samplers list code without its text, by a quicker way.
+static ws_status_t check_without_text(ws_listing_request_t request, const ws_listing_t *full) {
+  request.omit_text = true;
+  ws_listing_t bare;
+  WS_TRY(ws_listing_make(&request, &bare));
+  bool is_same = bare.lines.count == full->lines.count;
+  for (size_t i = 0; is_same && i < bare.lines.count; i++) {
+    ws_listing_line_t a = bare.lines.items[i], b = full->lines.items[i];
+    is_same = a.size == b.size && a.is_run_into == b.is_run_into && a.ends_flow == b.ends_flow &&
+              a.has_target == b.has_target && a.target == b.target;
+  }
+  ws_listing_release(&bare);
+  return is_same ? WS_OK : ws_error("the listing differs without its text");
+}
+
 static ws_status_t print_range(ws_isa_t isa, ws_bytes_t file, size_t offset, size_t size) {
   if (offset > file.size || size > file.size - offset) return ws_error("no such range");
   ws_listing_request_t request = {.isa = isa, .code = {file.data + offset, size}};
@@ -19,8 +34,9 @@ static ws_status_t print_range(ws_isa_t isa, ws_bytes_t file, size_t offset, siz
     printf("%u\t%u\t%u\t%s\n", line.offset, line.size, line.depth, line.text);
   }
   putchar('\n');
+  ws_status_t status = isa == WS_ISA_X86_64 ? check_without_text(request, &listing) : WS_OK;
   ws_listing_release(&listing);
-  return WS_OK;
+  return status;
 }
 
 static ws_status_t print_bodies(ws_bytes_t file) {

@@ -4,13 +4,13 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
-#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/arena.h"
 #include "base/os/file.h"
 #include "base/os/output.h"
+#include "base/os/thread.h"
 #include "host/node/addon/formats.h"
 #include "host/node/folder.h"
 #include "instrument/mark_hook.h"
@@ -179,16 +179,6 @@ static ws_status_t open_pipe(ws_node_instrumenter_t *instrumenter) {
   return status;
 }
 
-static ws_status_t start_thread(ws_node_instrumenter_t *instrumenter) {
-  // The thread inherits this mask, so that signals go to the thread that passes them on.
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  int error = pthread_create(&instrumenter->thread, NULL, serve, instrumenter);
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
-  return error ? ws_system_error(error, "cannot start a thread") : WS_OK;
-}
-
 ws_status_t ws_node_instrumenter_start(const char *folder, ws_count_kind_t kind,
                                        ws_heap_options_t heap,
                                        ws_node_instrumenter_t **out_instrumenter) {
@@ -198,7 +188,7 @@ ws_status_t ws_node_instrumenter_start(const char *folder, ws_count_kind_t kind,
   *instrumenter = (ws_node_instrumenter_t){
       .folder = folder, .kind = kind, .heap = heap, .requests = -1, .stopper = -1};
   ws_status_t status = open_pipe(instrumenter);
-  if (!status) status = start_thread(instrumenter);
+  if (!status) status = ws_thread_start(serve, instrumenter, &instrumenter->thread);
   if (!status) {
     *out_instrumenter = instrumenter;
     return WS_OK;
