@@ -126,8 +126,15 @@ test('Rust without libc is exact, with and without LTO', (t) => {
 test("Rust's global allocator is refused where it was inlined", (t) => {
   const rust = needRust(t);
   if (!rust) return;
-  refused(rustBuild(rust, inRust + bumpAllocator, 'wasip1', '-Clto=fat'), 'was inlined', 'LTO');
-  assertRustBooks(heapOf(rustBuild(rust, inRust + bumpAllocator, 'wasip1', '-Clto=off')));
+  refused(
+    rustBuild(rust, inRust + bumpAllocator, 'wasip1', '-Clto=fat'),
+    'was inlined',
+    'crate of its own',
+  );
+  const crate = ['--crate-type=rlib', '--crate-name=bump'];
+  const library = rustBuild(rust, `use std::hint::black_box; ${bumpAllocator}`, 'wasip1', ...crate);
+  const text = `extern crate bump; ${inRust}`;
+  assertRustBooks(heapOf(rustBuild(rust, text, 'wasip1', '-L', path.dirname(library))));
 });
 
 test('a component counts under `run`, and by itself', (t) => {

@@ -161,6 +161,14 @@ static void count_at_shims(ws_allocator_t *allocator, bool counts) {
   }
 }
 
+static bool is_rust(const ws_allocator_t *allocator) {
+  for (size_t i = 0; i < allocator->functions.count; i++) {
+    const char *name = allocator->functions.items[i].name;
+    if (name && (strstr(name, "core::panicking::") || strstr(name, "__rust_"))) return true;
+  }
+  return false;
+}
+
 static ws_status_t refuse_stray_part(const ws_allocator_t *allocator, uint32_t stray) {
   const char *name = allocator->functions.items[stray].name;
   if (!name) {
@@ -170,9 +178,11 @@ static ws_status_t refuse_stray_part(const ws_allocator_t *allocator, uint32_t s
         stray);
   }
   return ws_error(
-      "a part of the allocator was inlined into %s, so blocks could change unseen: build without "
-      "wasm-opt (Emscripten: link with -O1 -g; wasm-pack: wasm-opt = false), and without LTO",
-      name);
+      "a part of the allocator was inlined into %s, so blocks could change unseen: %s", name,
+      is_rust(allocator)
+          ? "build without LTO and wasm-opt (wasm-pack: wasm-opt = false), and keep any "
+            "#[global_allocator] in a crate of its own"
+          : "build without wasm-opt (Emscripten: link with -O1 -g) and LTO");
 }
 
 // Rust's shims may be inlined at some calls and not at others. So they count only where nothing
