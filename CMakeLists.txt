@@ -29,7 +29,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Bundle.cmake)
 
 # Each folder may use only those that it names here.
-wasmscope_folder(base Unistring Threads::Threads)
+wasmscope_folder(base Unistring Threads::Threads ZLIB::ZLIB)
 wasmscope_folder(wasm ws_base Threads::Threads)
 wasmscope_folder(symbols ws_wasm PkgConfig::Dw Iberty PkgConfig::Jansson)
 wasmscope_folder(disasm ws_wasm PkgConfig::Capstone Zydis Zycore)

@@ -1,6 +1,8 @@
 #include "cli/inputs.h"
 
+#include "base/file_kind.h"
 #include "base/os/file.h"
+#include "base/os/gzip.h"
 #include "cli/filters.h"
 #include "cli/messages.h"
 #include "cli/overwrite.h"
@@ -33,8 +35,15 @@ typedef struct wasm_file_t {
   ws_writer_t text;  // What they were assembled from, or empty.
 } wasm_file_t;
 
+ws_status_t ws_read_module_file(const char *path, ws_writer_t *inout_contents) {
+  WS_TRY(ws_file_read_expanded(path, WS_MODULE_SIZE_LIMIT, ws_may_be_wasm, inout_contents));
+  const char *kind = ws_describe_file_by_name(path);
+  if (!kind || ws_may_be_wasm(ws_writer_bytes(inout_contents))) return WS_OK;
+  return ws_error("%s: not a WebAssembly module: it is %s", path, kind);
+}
+
 static ws_status_t read_wasm_file(const char *path, wasm_file_t *file) {
-  WS_TRY(ws_file_read_if(path, WS_MODULE_SIZE_LIMIT, ws_may_be_wasm, &file->bytes));
+  WS_TRY(ws_read_module_file(path, &file->bytes));
 #if WS_HAS_ENGINE
   // A binary module starts with a NUL.
   if (file->bytes.size > 0 && file->bytes.data[0] != 0) {

@@ -60,6 +60,9 @@ WS_MUST_USE ws_status_t ws_load_profile(const ws_arguments_t *arguments, const c
                                         const char *module_option, bool with_timeline,
                                         ws_profile_t **out_profile);
 
+// The bytes of a module or a component that the user named, expanded if they are compressed.
+WS_MUST_USE ws_status_t ws_read_module_file(const char *path, ws_writer_t *inout_contents);
+
 // A module in the binary format or, where the engine is built in, the text format.
 WS_MUST_USE ws_status_t ws_load_module(const char *path, ws_binary_t **out_binary);
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/os/file.h"
+#include "base/os/gzip.h"
 #include "base/os/output.h"
 #include "recording/chunk.h"
 #include "wasm/component.h"
@@ -13,6 +14,8 @@
 #include "wasm/module.h"
 
 enum { START_SIZE = 4096 };
+
+static const ws_bytes_t wasm_magic = {(const uint8_t *)"\0asm", 4};
 
 static bool is_regular(const char *path) {
   uint64_t identity[2];
@@ -69,9 +72,27 @@ static ws_status_t protect_maps(const char *output) {
   return is_symbol_map(output) ? refuse(output, "a symbol map") : WS_OK;
 }
 
+static bool wants_no_more(ws_bytes_t start) {
+  (void)start;
+  return false;
+}
+
+bool ws_is_compressed_wasm(const char *path) {
+  ws_writer_t start = start_of(path);
+  bool is_compressed = ws_is_gzip(ws_writer_bytes(&start));
+  start.size = 0;
+  if (is_compressed) {
+    wasmscope_status_destroy(
+        ws_file_read_expanded(path, WS_MODULE_SIZE_LIMIT, wants_no_more, &start));
+  }
+  bool result = ws_bytes_start_with(ws_writer_bytes(&start), wasm_magic);
+  ws_writer_release(&start);
+  return result;
+}
+
 ws_status_t ws_protect_program_files(const char *output) {
-  if (!starts_with(output, (ws_bytes_t){(const uint8_t *)"\0asm", 4})) return protect_maps(output);
-  return refuse(output, "a WebAssembly file");
+  bool is_wasm = starts_with(output, wasm_magic) || ws_is_compressed_wasm(output);
+  return is_wasm ? refuse(output, "a WebAssembly file") : protect_maps(output);
 }
 
 static const char *as_path(const char *input) {
@@ -133,6 +154,9 @@ ws_status_t ws_protect_original(const char *input, ws_bytes_t original, const ch
                                 ws_writer_t *inout_kept_path) {
   if (!is_regular(output)) return WS_OK;
   WS_TRY(protect_maps(output));
+  if (ws_is_compressed_wasm(output)) {
+    return ws_error("%s: it is a compressed module, and the output is not compressed", output);
+  }
   bool is_input = ws_is_same_file(as_path(input), output);
   bool is_piped = !is_regular(as_path(input));
   bool has_debug_file = links_to_debug_file(original);

@@ -1,6 +1,6 @@
 #include "cli/records.h"
 
-#include "base/os/file.h"
+#include "base/os/gzip.h"
 #include "cli/inputs.h"
 #include "cli/view_output.h"
 #include "interop/iree/file.h"
@@ -12,7 +12,7 @@ ws_status_t ws_report_records(const ws_arguments_t *arguments, bool as_json) {
   const char *path = ws_profile_path(arguments);
   ws_writer_t contents = {0};
   ws_iree_file_t file = {0};
-  ws_status_t status = ws_file_read_if(path, INT32_MAX, ws_iree_has_magic, &contents);
+  ws_status_t status = ws_file_read_expanded(path, INT32_MAX, ws_iree_has_magic, &contents);
   if (!status) {
     status = ws_status_prefix(ws_iree_file_read(ws_writer_bytes(&contents), &file), "%s", path);
   }

@@ -1,5 +1,6 @@
 #include "interop/open.h"
 
+#include "base/file_kind.h"
 #include "base/os/file.h"
 #include "instrument/counters/decode.h"
 #include "resolve/disk.h"
@@ -46,19 +47,25 @@ static ws_status_t import_whole(opener_t *opener, const ws_format_t *format, ws_
   return ws_status_prefix(format->import(&file, &opener->recording), "%s", file.path);
 }
 
-// A wasm-split profile is known only by its module's hash, so any file may be one.
 static ws_status_t not_recognised(const ws_foreign_file_t *start) {
-  if (start->modules.count == 0) {
-    return ws_error(
-        "%s: not a wasmscope recording or another known profile; `wasmscope run` records one, "
-        "and a wasm-split profile needs its --module",
-        start->path);
-  }
-  return ws_error(
-      "%s: not a wasmscope recording or another known profile; if wasm-split wrote it, it is of "
-      "another build than %s%s",
-      start->path, start->modules.items[0]->path,
-      start->modules.count > 1 ? " and the other modules" : "");
+  const char *kind = ws_describe_file_by_name(start->path);
+  return ws_error("%s: not a wasmscope recording or another known profile: it is %s", start->path,
+                  kind ? kind : ws_describe_file(start->bytes));
+}
+
+static bool is_known_by_content(ws_bytes_t start) {
+  return recognise(&(ws_foreign_file_t){.path = "", .bytes = start}) != NULL;
+}
+
+// Closes the stream if it fails.
+static ws_status_t open_stream(const char *path, const ws_open_options_t *options,
+                               ws_stream_t *out_stream) {
+  WS_TRY(ws_stream_open(path, out_stream));
+  bool is_named = options->format || ws_recognise_pulley(&(ws_foreign_file_t){.path = path});
+  ws_status_t status =
+      ws_stream_expand(out_stream, foreign_size_limit, is_named ? NULL : is_known_by_content);
+  if (status) ws_stream_close(out_stream);
+  return status;
 }
 
 static ws_status_t add_stream(opener_t *opener, ws_stream_t *stream) {
@@ -164,7 +171,7 @@ ws_status_t ws_profile_open(const char *path, ws_open_options_t *options,
                             ws_profile_t **out_profile) {
   *out_profile = NULL;
   ws_stream_t stream;
-  WS_TRY(ws_stream_open(path, &stream));
+  WS_TRY(open_stream(path, options, &stream));
   return ws_profile_read(&stream, options, out_profile);
 }
 
@@ -173,7 +180,7 @@ static ws_status_t merge(opener_t *opener, const char *const *paths, size_t coun
   ws_recording_t *recording = &opener->recording;
   for (size_t i = 0; i < count; i++) {
     ws_stream_t stream;
-    WS_TRY(ws_stream_open(paths[i], &stream));
+    WS_TRY(open_stream(paths[i], opener->options, &stream));
     ws_status_t status = add_stream(opener, &stream);
     ws_stream_close(&stream);
     WS_TRY(status);

@@ -1,5 +1,5 @@
 // The one way in which commands open profiles, whatever wrote them: read, add up, then resolve. A
-// file may be a pipe, and "-" is standard input. Errors start with a path.
+// file may be a pipe or gzip data, and "-" is standard input. Errors start with a path.
 #ifndef WS_INTEROP_OPEN_H
 #define WS_INTEROP_OPEN_H
 

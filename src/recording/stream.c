@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/os/file.h"
+#include "base/os/gzip.h"
 #include "wasm/header.h"
 
 enum {
@@ -70,6 +71,16 @@ ws_status_t ws_stream_peek(ws_stream_t *stream, size_t size, ws_bytes_t *out_byt
   WS_TRY(fill(stream, size));
   *out_bytes = view(stream, 0, size);
   return WS_OK;
+}
+
+ws_status_t ws_stream_expand(ws_stream_t *stream, size_t limit,
+                             bool (*is_wanted)(ws_bytes_t start)) {
+  WS_TRY(fill(stream, HEADER_SIZE));
+  if (!ws_is_gzip(ws_writer_bytes(&stream->window))) return WS_OK;
+  ws_status_t status =
+      ws_expand_rest(stream->descriptor, stream->path, limit, is_wanted, &stream->window);
+  stop_reading(stream);
+  return status;
 }
 
 ws_status_t ws_stream_take(ws_stream_t *stream, size_t size, ws_bytes_t *out_bytes) {

@@ -40,6 +40,11 @@ void ws_stream_close(ws_stream_t *stream);
 // until the next call.
 WS_MUST_USE ws_status_t ws_stream_peek(ws_stream_t *stream, size_t size, ws_bytes_t *out_bytes);
 
+// If such a stream is of a gzip file, it goes on as one of the expanded data, as ws_expand_rest
+// gives that.
+WS_MUST_USE ws_status_t ws_stream_expand(ws_stream_t *stream, size_t limit,
+                                         bool (*is_wanted)(ws_bytes_t start));
+
 // For a file of another format: passes the next `size` bytes, or as many as there are. They are
 // valid until the next call.
 WS_MUST_USE ws_status_t ws_stream_take(ws_stream_t *stream, size_t size, ws_bytes_t *out_bytes);

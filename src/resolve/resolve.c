@@ -1,6 +1,7 @@
 #include "resolve/resolve.h"
 
 #include "base/os/file.h"
+#include "base/os/gzip.h"
 #include "profile/same_code.h"
 #include "resolve/description.h"
 #include "resolve/disk.h"
@@ -140,6 +141,7 @@ static ws_status_t read_binaries(const resolver_t *resolver, const char *path,
   bool is_left_out;
   ws_status_t status =
       ws_roots_read(resolver->roots, path, WS_MODULE_SIZE_LIMIT, &file, &is_left_out);
+  if (!status) status = ws_expand_if_gzip(path, WS_MODULE_SIZE_LIMIT, ws_may_be_wasm, &file);
   if (!status && ws_is_component(ws_writer_bytes(&file))) {
     status = ws_add_core_binaries(path, ws_writer_bytes(&file), resolver->notices, list);
   } else if (!status) {

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/file_kind.h"
 #include "base/reader.h"
 
 enum { CORE_VERSION = 1, COMPONENT_LAYER = 1 };
@@ -26,17 +27,11 @@ bool ws_may_be_wasm(ws_bytes_t start) {
          without_leading_space(start).size < sizeof ";;";
 }
 
-static const char *describe_other_file(ws_bytes_t bytes) {
+static ws_status_t refuse_other_file(ws_bytes_t bytes) {
   if (is_text_format(bytes)) {
-    return "this is the text format, not a binary module; convert it with wat2wasm";
+    return ws_error("this is the text format, not a binary module; convert it with wat2wasm");
   }
-  if (ws_bytes_start_with(bytes, ws_bytes_of("\x1f\x8b"))) {
-    return "not a WebAssembly module but gzip data; decompress it first";
-  }
-  if (ws_bytes_start_with(bytes, ws_bytes_of("\177ELF"))) {
-    return "not a WebAssembly module but native or precompiled code (ELF)";
-  }
-  return "not a WebAssembly module: it does not start with \\0asm";
+  return ws_error("not a WebAssembly module: it is %s", ws_describe_file(bytes));
 }
 
 bool ws_is_component(ws_bytes_t bytes) {
@@ -48,7 +43,7 @@ bool ws_is_component(ws_bytes_t bytes) {
 ws_status_t ws_module_check_header(ws_bytes_t bytes) {
   if (bytes.size == 0) return ws_error("not a WebAssembly module: the file is empty");
   if (!ws_bytes_start_with(bytes, magic) && !ws_bytes_start_with(magic, bytes)) {
-    return ws_error("%s", describe_other_file(bytes));
+    return refuse_other_file(bytes);
   }
   if (bytes.size < WS_MODULE_HEADER_SIZE) {
     return ws_error("offset 0x%zx: the file is cut off inside its header", bytes.size);

@@ -306,6 +306,11 @@ function cpuProfiles() {
   };
 }
 
+function compressedFiles() {
+  const [stored, packed] = [0, 9].map((level) => zlib.gzipSync(withNames, { level }));
+  return { stored, packed, joined: encode(stored, packed, 0, 0), plain: Buffer.from('{"a": 1}') };
+}
+
 function pulleyProfiles() {
   const rows = String(read('tests/fixtures/pulley/opcodes.tsv')).trim().split('\n');
   const everyOpcode = rows.map((row) => row.split('\t')[0]).join('');
@@ -385,6 +390,7 @@ export const seedMakers = {
   split_dwarf: splitDwarf,
   wasm_split: splitProfiles,
   cpuprofile: cpuProfiles,
+  gzip: compressedFiles,
   pulley: pulleyProfiles,
   iree: ireeFiles,
   wasmtime_image: wasmtimeImages,

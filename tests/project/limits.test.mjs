@@ -148,10 +148,18 @@ test('JSON that does not fit in memory is not called damaged', needsCap, () => {
   assert.deepEqual([status, stderr], [1, `wasmscope: ${file}: out of memory\n`]);
 });
 
-test('compressed data is never expanded', () => {
+test('compressed data of an unknown kind is refused at its start', () => {
   const file = saved(repeated(1000, zlib.gzipSync(Buffer.alloc(2 ** 23))), 'app.wasm.gz');
-  assertRefused(file, instrument, /gzip data/);
+  assertRefused(file, instrument, /not a WebAssembly module: it is binary data/);
   assertRefused(file, ['report'], /not a wasmscope recording/);
+});
+
+test('compressed data that starts well ends at the limit', needsCap, () => {
+  const spaces = repeated(1000, zlib.gzipSync(Buffer.alloc(2 ** 23, ' ')));
+  const file = saved(encode(zlib.gzipSync('{"traceEvents":['), spaces), 'Trace.json.gz');
+  const { status, stderr } = attempt(command, ['report', file]);
+  const cause = 'it expands to more than the limit of 2147483647 bytes';
+  assert.deepEqual([status, stderr], [1, `wasmscope: ${file}: ${cause}\n`]);
 });
 
 test('a count that the file cannot hold allocates nothing', () => {

@@ -53,31 +53,21 @@ ws_status_t ws_file_check_size(int descriptor, const char *path, size_t read, si
   return ws_error("%s: larger than the limit of %zu bytes", path, limit);
 }
 
-static ws_status_t read_whole(int descriptor, const char *path, size_t limit,
-                              bool (*is_wanted)(ws_bytes_t), ws_writer_t *contents) {
-  WS_TRY(ws_file_check_size(descriptor, path, 0, limit));
-  size_t before = contents->size;
-  if (is_wanted) {
-    WS_TRY(ws_file_read_some(descriptor, path, START_SIZE, contents));
-    size_t size = contents->size - before;
-    if (size < START_SIZE || !is_wanted((ws_bytes_t){contents->data + before, size})) return WS_OK;
-  }
-  if (!ws_writer_reserve(contents, size_of(descriptor) + 1)) return no_room(path);
-  WS_TRY(ws_file_read_some(descriptor, path, limit + 1, contents));
-  return ws_file_check_size(descriptor, path, contents->size - before, limit);
-}
-
-ws_status_t ws_file_read_if(const char *path, size_t limit, bool (*is_wanted)(ws_bytes_t start),
-                            ws_writer_t *inout_contents) {
-  int descriptor = -1;
-  WS_TRY(ws_file_open(path, &descriptor));
-  ws_status_t status = read_whole(descriptor, path, limit, is_wanted, inout_contents);
-  close(descriptor);
-  return status;
+ws_status_t ws_file_read_rest(int descriptor, const char *path, size_t limit, size_t read,
+                              ws_writer_t *inout_contents) {
+  WS_TRY(ws_file_check_size(descriptor, path, read, limit));
+  size_t start = inout_contents->size - read, size = size_of(descriptor);
+  if (!ws_writer_reserve(inout_contents, (size > read ? size - read : 0) + 1)) return no_room(path);
+  WS_TRY(ws_file_read_some(descriptor, path, limit - read + 1, inout_contents));
+  return ws_file_check_size(descriptor, path, inout_contents->size - start, limit);
 }
 
 ws_status_t ws_file_read(const char *path, size_t limit, ws_writer_t *inout_contents) {
-  return ws_file_read_if(path, limit, NULL, inout_contents);
+  int descriptor = -1;
+  WS_TRY(ws_file_open(path, &descriptor));
+  ws_status_t status = ws_file_read_rest(descriptor, path, limit, 0, inout_contents);
+  close(descriptor);
+  return status;
 }
 
 ws_status_t ws_file_read_regular(const char *path, size_t limit, ws_writer_t *inout_contents) {
@@ -89,7 +79,7 @@ ws_status_t ws_file_read_regular(const char *path, size_t limit, ws_writer_t *in
   if (info.st_size == 0) return WS_OK;
   int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
   if (descriptor < 0) return ws_system_error(errno, "%s", path);
-  ws_status_t status = read_whole(descriptor, path, limit, NULL, inout_contents);
+  ws_status_t status = ws_file_read_rest(descriptor, path, limit, 0, inout_contents);
   close(descriptor);
   return status;
 }

@@ -16,11 +16,9 @@ WS_MUST_USE ws_status_t ws_file_read_some(int descriptor, const char *path, size
 // not mapped, because a rebuild during a run would otherwise change the bytes or raise SIGBUS.
 WS_MUST_USE ws_status_t ws_file_read(const char *path, size_t limit, ws_writer_t *inout_contents);
 
-// The same, but it stops after the first few kilobytes if `is_wanted` refuses them. They are enough
-// to say what is wrong with the file, which may be endless.
-WS_MUST_USE ws_status_t ws_file_read_if(const char *path, size_t limit,
-                                        bool (*is_wanted)(ws_bytes_t start),
-                                        ws_writer_t *inout_contents);
+// The same for an open file, of which the contents already end in the first `read` bytes.
+WS_MUST_USE ws_status_t ws_file_read_rest(int descriptor, const char *path, size_t limit,
+                                          size_t read, ws_writer_t *inout_contents);
 
 // Fails if the descriptor is of a regular file over `limit` bytes, or if `read` is over it.
 WS_MUST_USE ws_status_t ws_file_check_size(int descriptor, const char *path, size_t read,

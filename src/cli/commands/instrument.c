@@ -1,4 +1,3 @@
-#include "base/os/file.h"
 #include "base/os/output.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
@@ -45,7 +44,7 @@ static ws_status_t rewrite_contents(ws_writer_t *file, job_t *job) {
 
 static ws_status_t rewrite_file(job_t *job) {
   ws_writer_t file = {0};
-  ws_status_t status = ws_file_read_if(job->input, WS_MODULE_SIZE_LIMIT, ws_may_be_wasm, &file);
+  ws_status_t status = ws_read_module_file(job->input, &file);
   if (!status) status = rewrite_contents(&file, job);
   ws_writer_release(&file);
   return status ? status

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/messages.h"
+#include "cli/overwrite.h"
 #include "cli/record/record.h"
 
 #define CAUSE \
@@ -44,6 +45,9 @@ static ws_status_t check_options(const ws_arguments_t *arguments, const char *mo
   }
   struct stat file;
   const char *path = arguments->operands[0];
+  if (ws_is_compressed_wasm(path)) {
+    return ws_error(CAUSE "which reads no compressed file; decompress it first", module);
+  }
   if (strcmp(path, "-") != 0 && stat(path, &file) == 0 && S_ISREG(file.st_mode)) return WS_OK;
   return ws_error(CAUSE "so it must be in a file, for 'wasmscope record -- wasmtime run FILE'",
                   module);

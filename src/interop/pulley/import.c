@@ -12,7 +12,8 @@
 
 bool ws_recognise_pulley(const ws_foreign_file_t *start) {
   const char *slash = strrchr(start->path, '/');
-  return fnmatch("pulley-*.data", slash ? slash + 1 : start->path, 0) == 0;
+  const char *name = slash ? slash + 1 : start->path;
+  return fnmatch("pulley-*.data", name, 0) == 0 || fnmatch("pulley-*.data.gz", name, 0) == 0;
 }
 
 static ws_status_t refuse_useless(const ws_pulley_data_t *data) {

@@ -19,6 +19,7 @@ bool ws_recognise_cpuprofile(const ws_foreign_file_t *start) {
   size_t at = 0;
   while (at < text.size && isspace(text.data[at])) at++;
   if (at == text.size || text.data[at] != '{') return false;
+  if (memmem(text.data, text.size, "\"node_fields\"", strlen("\"node_fields\""))) return false;
   for (size_t i = 0; i < WS_COUNT_OF(keys); i++) {
     if (memmem(text.data, text.size, keys[i], strlen(keys[i]))) return true;
   }
