@@ -107,16 +107,61 @@ static ws_status_t read_import_type(parser_t *parser, ws_external_t kind) {
   return WS_OK;
 }
 
-static ws_status_t read_import(parser_t *parser) {
-  ws_import_t import;
-  import.module = ws_read_sized(&parser->reader);
-  import.name = ws_read_sized(&parser->reader);
+// Reads the kind and the type of an import that has its names.
+static ws_status_t add_import(parser_t *parser, ws_import_t import) {
   import.kind = read_external_kind(&parser->reader);
   import.index = index_space_size(parser->module, import.kind);
   const uint8_t *type = parser->reader.at;
   WS_TRY(read_import_type(parser, import.kind));
-  import.type = (ws_bytes_t){type, (size_t)(parser->reader.at - type)};
+  import.type = ws_reader_since(&parser->reader, type);
   return WS_PUSH(&parser->module->imports, import);
+}
+
+static ws_status_t read_imports_of_module(parser_t *parser, ws_import_t import) {
+  uint32_t count = ws_read_count(&parser->reader, 1);
+  for (uint32_t i = 0; i < count && !parser->reader.error; i++) {
+    import.name = ws_read_sized(&parser->reader);
+    WS_TRY(add_import(parser, import));
+  }
+  return WS_OK;
+}
+
+// The type comes first, and there may be no name, so a module that is thrown away finds its end.
+static ws_status_t skip_import_type(parser_t *parser) {
+  ws_module_t scratch = {.types.items = parser->module->types.items,
+                         .types.count = parser->module->types.count};
+  parser_t trial = {.module = &scratch, .reader = parser->reader};
+  ws_status_t status = add_import(&trial, (ws_import_t){0});
+  parser->reader = trial.reader;
+  scratch.types.items = NULL;
+  ws_module_release(&scratch);
+  return status;
+}
+
+static ws_status_t read_imports_of_type(parser_t *parser, ws_import_t import) {
+  const ws_reader_t type = parser->reader;
+  WS_TRY(skip_import_type(parser));
+  ws_reader_t names = parser->reader;
+  uint32_t count = ws_read_count(&names, 1);
+  for (uint32_t i = 0; i < count && !names.error; i++) {
+    import.name = ws_read_sized(&names);
+    parser->reader = type;
+    WS_TRY(add_import(parser, import));
+  }
+  parser->reader = names;
+  return WS_OK;
+}
+
+// One import, or several in a compact encoding: an empty name, and a byte that is no kind.
+static ws_status_t read_imports(parser_t *parser) {
+  enum { SHARE_TYPE = 0x7e, SHARE_MODULE = 0x7f };
+  ws_import_t import = {.module = ws_read_sized(&parser->reader)};
+  import.name = ws_read_sized(&parser->reader);
+  ws_reader_t after = parser->reader;
+  uint8_t encoding = import.name.size ? 0 : ws_read_byte(&after);
+  if (encoding != SHARE_TYPE && encoding != SHARE_MODULE) return add_import(parser, import);
+  parser->reader = after;
+  return (encoding == SHARE_TYPE ? read_imports_of_type : read_imports_of_module)(parser, import);
 }
 
 static ws_status_t read_export(parser_t *parser) {
@@ -171,7 +216,7 @@ static ws_status_t read_payload(parser_t *parser, ws_section_t *section) {
     case WS_SECTION_TYPE:
       return read_each(parser, read_type_group);
     case WS_SECTION_IMPORT:
-      return read_each(parser, read_import);
+      return read_each(parser, read_imports);
     case WS_SECTION_FUNCTION:
       return read_each(parser, read_function);
     case WS_SECTION_TABLE:

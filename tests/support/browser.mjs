@@ -5,11 +5,12 @@ import { findTool } from './harness.mjs';
 /** The browser's path: CHROMIUM in the environment, or else chromium on the path. */
 export const chromiumPath = process.env.CHROMIUM ?? findTool('chromium');
 
-export async function launchBrowser() {
+/** @param {string[]} [args] More of Chromium's options. */
+export async function launchBrowser(args = []) {
   const { chromium } = await import('playwright-core');
   return chromium.launch({
     executablePath: chromiumPath,
-    args: ['--disable-gpu', '--disable-quic', '--disable-background-networking'],
+    args: ['--disable-gpu', '--disable-quic', '--disable-background-networking', ...args],
   });
 }
 

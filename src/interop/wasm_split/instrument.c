@@ -48,8 +48,20 @@ static ws_section_id_t find_first_table(const ws_module_t *module, ws_reader_t *
   return WS_SECTION_TABLE;
 }
 
+static bool first_table_shares_type(const ws_module_t *module) {
+  const ws_import_t *imports = module->imports.items;
+  for (size_t i = 0; i + 1 < module->imports.count; i++) {
+    if (imports[i].kind == WS_EXTERNAL_TABLE)
+      return imports[i].type.data == imports[i + 1].type.data;
+  }
+  return false;
+}
+
 static ws_status_t resize_table(const ws_module_t *module, uint32_t size, ws_editor_t *editor) {
   if (module->table_count == 0) return ws_error("--initial-table needs a table, and it has none");
+  if (first_table_shares_type(module)) {
+    return ws_error("--initial-table would resize every table of a compact import, not the first");
+  }
   ws_reader_t reader;
   ws_section_id_t id = find_first_table(module, &reader);
   ws_table_head_t table = ws_read_table_head(&reader);
