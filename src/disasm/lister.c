@@ -43,6 +43,7 @@ static ws_status_t list(ws_lister_t *lister) {
     case WS_ISA_AARCH64:
       return ws_list_aarch64(lister);
     case WS_ISA_PULLEY:
+    case WS_ISA_PULLEY_52:
       return ws_list_pulley(lister);
     default:
       return ws_error("unknown instruction set %u", (unsigned)request->isa);

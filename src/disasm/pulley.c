@@ -76,12 +76,20 @@ static const opcode_t extended[] = {
 #include "disasm/pulley_extended.def"
 };
 
+// Wasmtime 52 gave it this extended number, and moved those from there on up by one.
+enum { INSERTED_IN_52 = 5 };
+static const opcode_t push_frame_full = {"push_frame_full", {U32, U32, UPPER_SET}};
+
 // The byte after the last primary opcode escapes to the extended ones. NULL for neither.
-static const opcode_t *read_opcode(ws_reader_t *reader) {
+static const opcode_t *read_opcode(ws_reader_t *reader, ws_isa_t isa, bool *out_differs) {
   size_t number = ws_read_byte(reader);
   if (number < WS_COUNT_OF(primary)) return &primary[number];
   if (number > WS_COUNT_OF(primary)) return NULL;
   number = (size_t)ws_read_fixed(reader, 2);
+  *out_differs = number >= INSERTED_IN_52;
+  if (isa == WS_ISA_PULLEY_52 && *out_differs && number-- == INSERTED_IN_52) {
+    return &push_frame_full;
+  }
   return number < WS_COUNT_OF(extended) ? &extended[number] : NULL;
 }
 
@@ -173,25 +181,27 @@ static void read_operand(ws_reader_t *reader, operand_t operand, size_t start, w
   }
 }
 
-void ws_read_pulley_instruction(ws_reader_t *reader, ws_writer_t *text) {
+bool ws_read_pulley_instruction(ws_reader_t *reader, ws_isa_t isa, ws_writer_t *text) {
   size_t start = ws_reader_offset(reader);
-  const opcode_t *opcode = read_opcode(reader);
+  bool differs = false;
+  const opcode_t *opcode = read_opcode(reader, isa, &differs);
   if (!opcode) {
     ws_reader_fail_at(reader, start, "an unknown opcode");
-    return;
+    return differs;
   }
   if (text) ws_write_bytes(text, ws_bytes_of(opcode->mnemonic));
   for (size_t i = 0; i < MOST_OPERANDS && opcode->operands[i] != END; i++) {
     if (text && i) ws_write_byte(text, ',');
     read_operand(reader, opcode->operands[i], start, text);
   }
+  return differs;
 }
 
 ws_status_t ws_list_pulley(ws_lister_t *lister) {
   const ws_listing_request_t *request = lister->request;
   ws_reader_t reader = ws_reader_of(request->code, request->offset, NULL);
   while (ws_reader_remaining(&reader) > 0) {
-    ws_read_pulley_instruction(&reader, request->omit_text ? NULL : &lister->text);
+    ws_read_pulley_instruction(&reader, request->isa, request->omit_text ? NULL : &lister->text);
     WS_TRY(ws_reader_status(&reader));
     size_t size = ws_lister_remaining(lister) - ws_reader_remaining(&reader);
     WS_TRY(ws_lister_end_line(lister, size, 0));

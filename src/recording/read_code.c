@@ -57,7 +57,7 @@ static ws_status_t read_body(ws_file_reader_t *file, ws_reader_t *reader,
   }
   // wasmscope 0.1 wrote no label.
   if (ws_reader_remaining(reader)) WS_TRY(ws_read_optional_text(file, reader, &body.label));
-  if (body.isa != WS_ISA_X86_64 && body.isa != WS_ISA_AARCH64 && body.isa != WS_ISA_PULLEY) {
+  if (body.isa < WS_ISA_X86_64 || body.isa > WS_ISA_PULLEY_52) {
     if (!body.label) return WS_OK;
     body = (ws_native_code_t){.label = body.label};
   }

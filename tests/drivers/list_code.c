@@ -1,6 +1,6 @@
 // list_code wasm MODULE   lists every body
-// list_code ISA FILE      lists the ranges "OFFSET SIZE" on standard input, as x86-64, aarch64 or
-//                         pulley
+// list_code ISA FILE      lists the ranges "OFFSET SIZE" on standard input, as x86-64, aarch64,
+//                         pulley or pulley-52
 // Each line is offset, size, depth and text, between tabs. An empty line ends a function.
 #include <stdio.h>
 
@@ -67,6 +67,7 @@ int main(int argc, char **argv) {
     bool is_wasm = strcmp(argv[1], "wasm") == 0;
     ws_isa_t machine = strcmp(argv[1], "aarch64") == 0 ? WS_ISA_AARCH64 : WS_ISA_X86_64;
     ws_isa_t other = strcmp(argv[1], "pulley") == 0 ? WS_ISA_PULLEY : machine;
+    if (strcmp(argv[1], "pulley-52") == 0) other = WS_ISA_PULLEY_52;
     status = is_wasm ? print_bodies(file) : print_ranges(other, file);
   }
   ws_writer_release(&contents);

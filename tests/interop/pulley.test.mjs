@@ -14,7 +14,7 @@ import {
   scratch,
 } from '../support/harness.mjs';
 import { saved } from '../support/modules.mjs';
-import { functionRecord, samplesRecord } from '../support/pulley.mjs';
+import { functionRecord, samplesRecord, splitProfile } from '../support/pulley.mjs';
 import { fileOf } from '../support/recording.mjs';
 
 const fixture = (name) => path.join(root, 'tests/fixtures/pulley', name);
@@ -107,6 +107,66 @@ test("every opcode is spelt as by Wasmtime's disassembler", () => {
   );
 });
 
+// Wasmtime 52 puts push_frame_full before the extended opcode 5.
+function renumber(instruction) {
+  if (instruction[0] === 0xdc && instruction.readUInt16LE(1) >= 5) {
+    instruction.writeUInt16LE(instruction.readUInt16LE(1) + 1, 1);
+  }
+  return instruction;
+}
+
+const listed = (isa, code) =>
+  run(driver('list_code'), [isa, saved(code, 'code')], { input: `0 ${code.length}\n` })
+    .stdout.trim()
+    .split('\n')
+    .map((line) => line.split('\t'));
+
+test('every opcode of Wasmtime 52 is spelt as by its disassembler', () => {
+  const rows = String(fs.readFileSync(fixture('opcodes-52.tsv')))
+    .trimEnd()
+    .split('\n');
+  const cases = rows.map((row) => row.split('\t'));
+  assert.equal(cases.length, 324);
+  const code = Buffer.from(cases.map(([hex]) => hex).join(''), 'hex');
+  const withoutTarget = (text) => text.replace(/ +\/\/.*/, '');
+  assert.deepEqual(
+    listed('pulley-52', code).map((line) => withoutTarget(line[3])),
+    cases.map(([, text]) => withoutTarget(text)),
+  );
+});
+
+test("a real profile has the same listing with Wasmtime 52's numbers, also after a merge", () => {
+  const original = fixture('pulley-simd.data');
+  const { functions, samples } = splitProfile(fs.readFileSync(original));
+  for (const record of functions) {
+    const code = record.subarray(17 + record.readUInt32LE(9));
+    for (const [offset] of listed('pulley', code)) renumber(code.subarray(Number(offset)));
+  }
+  const file = profileOf(...functions, samplesRecord(samples));
+  const merged = path.join(scratch(), 'all.prof');
+  run(command, ['merge', file, '-o', merged]);
+  const [expected, ...others] = [original, file, merged].map((profile) =>
+    listingsOf(annotate('--threshold', '0', profile)),
+  );
+  assert.deepEqual(others, [expected, expected]);
+});
+
+test('code that fits both numberings, and differs between them, is not listed', () => {
+  // bswap64 up to Wasmtime 51, and bswap32 since.
+  const swap = functionRecord(0x3000, 'swap', 'dc 0600 01 02 01');
+  const samples = samplesRecord([0x1000, 0x3000]);
+  const text = annotate(profileOf(first, swap, samples));
+  assert.deepEqual([listingsOf(text).get('first').length, listingsOf(text).get('swap')], [3, []]);
+  assert.match(unwrapped(text), /Wasmtime 52 renumbered.* are not listed: 1\./);
+  for (const [code, name] of [
+    ['dc 0500 01 02', 'bswap64'],
+    ['dc 0500 ff000000 10000000 0000', 'bswap32'],
+  ]) {
+    const told = annotate(profileOf(swap, functionRecord(0x4000, 'witness', code), samples));
+    assert.equal(listingsOf(told).get('swap')[0].code, `${name} x1, x2`);
+  }
+});
+
 test('a profile claims no callers, rate, lines or ending, and states its assumption', () => {
   const file = profileOf(first, samplesRecord([0x1000, 0x1003, 0x9000]));
   const { functions, run: known } = reportOf(file);
@@ -120,7 +180,7 @@ test('a profile claims no callers, rate, lines or ending, and states its assumpt
   });
   for (const view of ['report', 'annotate']) {
     const text = unwrapped(run(command, [view, file]).stdout);
-    assert.match(text, /assumed to be that of Wasmtime 40 to 48/);
+    assert.match(text, /assumed to be that of Wasmtime 40 to 52/);
     assert.doesNotMatch(text, /incl\.|callees|stacks|Hz|--rate|finished|source|machine|wasm code/);
   }
 });
@@ -185,7 +245,7 @@ for (const [what, code, sample, cause] of [
   ['a sample inside an instruction', body, 4, '0x4: a sample inside an instruction'],
   ['a sample inside the last instruction', '48 410c', 2, '0x2: a sample inside an instruction'],
   ['an unknown opcode', '00 dd', 0, '0x1: an unknown opcode'],
-  ['an unknown extended opcode', 'dc 4301', 0, '0x0: an unknown opcode'],
+  ['an unknown extended opcode', 'dc 4401', 0, '0x0: an unknown opcode'],
   ['a register past 31', '40 20 00000000', 0, '0x0: a register that does not exist'],
   ['an instruction past the end', '00 48 41', 0, '0x2: unexpected end'],
   ['a jump table past the end', '40 01 ffffffff 00', 0, '0x6: unexpected end'],

@@ -2,8 +2,9 @@
 //
 // The file does not say which release wrote it. A function is listed only if its body decodes
 // exactly to its end and every sample is on the start of an instruction; if over half fail, none
-// is. Without wasm to compare, a module fits if the numbered functions are exactly its defined
-// ones.
+// is. Of two numberings of the opcodes, one is taken only if all fits it and not the other; else a
+// function is listed only if it reads the same in both. Without wasm to compare, a module fits if
+// the numbered functions are exactly its defined ones.
 #ifndef WS_INTEROP_PULLEY_DATA_H
 #define WS_INTEROP_PULLEY_DATA_H
 
@@ -34,6 +35,7 @@ typedef struct ws_pulley_data_t {
   uint64_t ambiguous_count;                   // Of samples at an address that had just been reused.
   const char *damage;                         // Why reading stopped early, or NULL.
   size_t damage_offset;
+  ws_isa_t isa;  // Of the functions that are listed.
   ws_strings_t strings;
   ws_arena_t arena;
 } ws_pulley_data_t;

@@ -101,12 +101,12 @@ static ws_status_t use_modules(ws_pulley_data_t *data, ws_binaries_t modules,
 }
 
 static ws_status_t add_function(ws_profile_t *profile, const ws_pulley_function_t *function,
-                                ws_frame_t *out_frame) {
+                                ws_isa_t isa, ws_frame_t *out_frame) {
   ws_function_t named = {.kind = WS_FUNCTION_FOREIGN, .name = function->name, .origin = "pulley"};
   *out_frame = ws_frame_of(WS_NONE);
   WS_TRY(ws_profile_add_function(profile, named, &out_frame->function));
   if (!function->is_listed) return WS_OK;
-  ws_native_code_t bytecode = {.isa = WS_ISA_PULLEY, .bytes = function->code};
+  ws_native_code_t bytecode = {.isa = isa, .bytes = function->code};
   return ws_profile_add_body(profile, out_frame->function, bytecode, &out_frame->body);
 }
 
@@ -129,7 +129,7 @@ static ws_status_t add_samples(const ws_pulley_data_t *data, ws_recording_t *rec
   for (size_t i = 0; i < data->hits.count; i++) {
     const ws_pulley_hit_t *hit = &data->hits.items[i];
     if (i == 0 || hit->function != hit[-1].function) {
-      WS_TRY(add_function(profile, &data->functions.items[hit->function], &frame));
+      WS_TRY(add_function(profile, &data->functions.items[hit->function], data->isa, &frame));
     }
     frame.native_offset = hit->offset;
     WS_TRY(ws_profile_add_frame(profile, frame, &frame_id));
