@@ -15,6 +15,7 @@
 #include "cli/run/program.h"
 #include "cli/summary.h"
 #include "host/wasmtime/embedded/runner.h"
+#include "host/wasmtime/embedded/settings_trial.h"
 #include "instrument/counters/query.h"
 
 static const ws_option_t options[] = {
@@ -119,13 +120,9 @@ static ws_status_t profile(run_t *run) {
   return ws_describe_agents(&run->announcer, run->arguments);
 }
 
-static bool lists_settings(const ws_arguments_t *arguments) {
-  return strcmp(ws_argument_text(arguments, "wasm", ""), "help") == 0;
-}
-
-static ws_status_t list_settings(void) {
+static ws_status_t list_settings(char group) {
   ws_writer_t keys = {0};
-  ws_settings_write_keys(&keys);
+  ws_settings_write_keys(group, &keys);
   ws_status_t status = ws_writer_status(&keys);
   if (!status) status = ws_output_write_file(NULL, ws_writer_bytes(&keys));
   ws_writer_release(&keys);
@@ -158,7 +155,8 @@ static void read_options(const ws_arguments_t *arguments, run_t *run) {
 }
 
 static int run_main(const ws_arguments_t *arguments) {
-  if (lists_settings(arguments)) return ws_exit_code(list_settings());
+  char group = ws_group_to_list(arguments);
+  if (group) return ws_exit_code(list_settings(group));
   run_t run = {0};
   read_options(arguments, &run);
   ws_status_t status = load(&run);
@@ -167,6 +165,7 @@ static int run_main(const ws_arguments_t *arguments) {
     ws_program_unload(&run.loaded);
     return code;
   }
+  if (!status) status = ws_settings_try(&run.loaded.program.settings);
   int own_code = ws_exit_code(status ? status : profile(&run));
   if (run.result.started || !run.result.abandoned) {
     own_code |= ws_exit_code(ws_announcer_close(&run.announcer));

@@ -60,8 +60,8 @@ static ws_status_t add_option(words_t *words, const char *flag, const char *valu
 
 static ws_status_t make_command(const ws_arguments_t *arguments, const ws_program_t *program,
                                 const char *wasmtime, words_t *words) {
-  static const char *const shared[] = {"--dir",     "--env",   "--invoke",
-                                       "--preload", "--argv0", "--wasm"};
+  static const char *const shared[] = {"--dir",  "--env",      "--invoke",  "--preload", "--argv0",
+                                       "--wasm", "--optimize", "--codegen", "--wasi"};
   WS_TRY(add_option(words, wasmtime, "run"));
   // Older versions have these off. A later -W overrides an earlier one.
   if (ws_setting(&program->settings, "all-proposals", true)) {

@@ -1,5 +1,7 @@
 #include "cli/run/program.h"
 
+#include <unistd.h>
+
 #include "profile/same_code.h"
 
 const ws_option_t ws_program_options[] = {
@@ -9,14 +11,32 @@ const ws_option_t ws_program_options[] = {
     {"preload", 0, "NAME=FILE", "Link another module under NAME; repeatable"},
     {"argv0", 0, "NAME", "The guest's name for itself (default: the file's name)"},
     {"wasm", 'W', "KEY[=VALUE]", "A limit or a proposal, such as timeout=5s; '-W help' lists them"},
+    {"optimize", 'O', "KEY[=VALUE]", "Tuning, such as opt-level=0; '-O help' lists the keys"},
+    {"codegen", 'C', "KEY[=VALUE]", "The compiler, such as compiler=winch; '-C help' lists them"},
+    {"wasi", 'S', "KEY[=VALUE]", "WASI, such as inherit-env; '-S help' lists the keys"},
     {0},
 };
 
+static bool takes_keys(const ws_option_t *option) {
+  return option->letter != 0;
+}
+
+char ws_group_to_list(const ws_arguments_t *arguments) {
+  for (const ws_option_t *option = ws_program_options; option->name; option++) {
+    if (!takes_keys(option)) continue;
+    if (strcmp(ws_argument_text(arguments, option->name, ""), "help") == 0) return option->letter;
+  }
+  return 0;
+}
+
 static void read_settings(const ws_arguments_t *arguments, ws_settings_t *settings) {
-  size_t cursor = 0;
-  for (const char *text; (text = ws_argument_next(arguments, "wasm", &cursor));) {
-    ws_status_t status = ws_settings_parse(settings, text);
-    if (status) ws_usage_error(arguments, "%s", wasmscope_status_message(status));
+  for (const ws_option_t *option = ws_program_options; option->name; option++) {
+    if (!takes_keys(option)) continue;
+    size_t cursor = 0;
+    for (const char *text; (text = ws_argument_next(arguments, option->name, &cursor));) {
+      ws_status_t status = ws_settings_parse(settings, option->letter, text);
+      if (status) ws_usage_error(arguments, "%s", wasmscope_status_message(status));
+    }
   }
 }
 
@@ -25,6 +45,11 @@ static void refuse_limits_on_counters(const ws_arguments_t *arguments,
   if (ws_setting_given(settings, "fuel")) {
     ws_usage_error(arguments,
                    "--count cannot go with -W fuel: counting would use the guest's fuel");
+  }
+  if (ws_setting(settings, "pooling-allocator", false)) {
+    ws_usage_error(arguments,
+                   "--count cannot go with -O pooling-allocator: the counters need a memory that "
+                   "is not the pool's");
   }
   if (ws_setting_given(settings, "max-memories") ||
       !ws_setting(settings, "multi-memory", ws_setting(settings, "all-proposals", true))) {
@@ -44,16 +69,24 @@ static ws_status_t read_directories(const ws_arguments_t *arguments, ws_loaded_p
   return WS_OK;
 }
 
+static ws_status_t add_variable(ws_loaded_program_t *loaded, const char *text) {
+  size_t name_size = strcspn(text, "=");
+  const char *value = text[name_size] ? text + name_size + 1 : getenv(text);
+  if (!value) return WS_OK;
+  const char *name = ws_arena_copy(&loaded->text, text, name_size);
+  if (!name) return ws_out_of_memory();
+  WS_TRY(WS_PUSH(&loaded->program.variable_names, name));
+  return WS_PUSH(&loaded->program.variable_values, value);
+}
+
+// In the order of `wasmtime run`, which also keeps both of two with one name.
 static ws_status_t read_variables(const ws_arguments_t *arguments, ws_loaded_program_t *loaded) {
+  if (ws_setting(&loaded->program.settings, "inherit-env", false)) {
+    for (char **text = environ; *text; text++) WS_TRY(add_variable(loaded, *text));
+  }
   size_t cursor = 0;
   for (const char *text; (text = ws_argument_next(arguments, "env", &cursor));) {
-    size_t name_size = strcspn(text, "=");
-    const char *value = text[name_size] ? text + name_size + 1 : getenv(text);
-    if (!value) continue;
-    const char *name = ws_arena_copy(&loaded->text, text, name_size);
-    if (!name) return ws_out_of_memory();
-    WS_TRY(WS_PUSH(&loaded->program.variable_names, name));
-    WS_TRY(WS_PUSH(&loaded->program.variable_values, value));
+    WS_TRY(add_variable(loaded, text));
   }
   return WS_OK;
 }
@@ -96,6 +129,9 @@ static ws_status_t add_main(const ws_arguments_t *arguments, ws_loaded_program_t
       ws_load_module_or_component(arguments->operands[0], &loaded->binaries, &program->component));
   if (ws_program_is_component(program)) {
     WS_TRY(check_component_options(arguments, &program->settings));
+  } else if (ws_setting(&program->settings, "http", false)) {
+    return ws_error("%s: this is a core module, and -S http works only with components",
+                    arguments->operands[0]);
   }
   return add_modules(loaded, (ws_bytes_t){0});
 }

@@ -23,4 +23,7 @@ void ws_program_unload(ws_loaded_program_t *loaded);
 WS_MUST_USE ws_status_t ws_program_protect_inputs(const ws_arguments_t *arguments,
                                                   const char *output);
 
+// The letter of an option such as '-W help', or 0.
+char ws_group_to_list(const ws_arguments_t *arguments);
+
 #endif

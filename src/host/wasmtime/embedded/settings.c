@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <wasmtime.h>
 
@@ -10,55 +11,88 @@
 
 enum { DEFAULT_WASM_STACK = 512 << 10, HOST_STACK = 8 << 20 };
 #define LARGEST_WASM_STACK (UINT64_C(1) << 36)
+#define CRANELIFT_PREFIX "cranelift-"
 
-typedef enum value_kind_t { PROPOSAL, SWITCH, NUMBER, DURATION } value_kind_t;
+typedef enum value_kind_t {
+  PROPOSAL,
+  SWITCH,
+  NUMBER,
+  DURATION,
+  CHOICE,
+  ALWAYS,  // A switch that the library has on,
+  NEVER,   // or off.
+  LACKING,
+} value_kind_t;
+
+typedef struct choice_t {
+  const char *text;
+  uint8_t value;
+} choice_t;
+
+typedef wasmtime_pooling_allocation_config_t pool_t;
 
 typedef struct setting_t {
+  char group;
   const char *key;
   value_kind_t kind;
-  void (*set)(wasm_config_t *config, bool enable);
+  const choice_t *choices;
+  void (*set_choice)(wasm_config_t *config, uint8_t value);
+  void (*set_flag)(wasm_config_t *config, bool enable);
+  void (*set_size)(wasm_config_t *config, uint64_t size);
+  void (*set_pool_size)(pool_t *pool, size_t size);
+  void (*set_pool_count)(pool_t *pool, uint32_t count);
 } setting_t;
 
+static const choice_t levels[] = {{"0", WASMTIME_OPT_LEVEL_NONE},
+                                  {"1", WASMTIME_OPT_LEVEL_SPEED},
+                                  {"2", WASMTIME_OPT_LEVEL_SPEED},
+                                  {"s", WASMTIME_OPT_LEVEL_SPEED_AND_SIZE},
+                                  {0}};
+static const choice_t allocators[] = {{"backtracking", WASMTIME_REGALLOC_BACKTRACKING},
+                                      {"single-pass", WASMTIME_REGALLOC_SINGLE_PASS},
+                                      {0}};
+static const choice_t compilers[] = {
+    {"cranelift", WASMTIME_STRATEGY_CRANELIFT}, {"winch", WASMTIME_STRATEGY_WINCH}, {0}};
+
+static void forbid_moving(wasm_config_t *config, bool enable) {
+  wasmtime_config_memory_may_move_set(config, !enable);
+}
+
+#define KEY(letter, name, ...) {.group = (letter), .key = (name), .kind = __VA_ARGS__},
+#define CHOOSE(name, list) .choices = (list), .set_choice = wasmtime_config_##name##_set
+#define FLAG(name) .set_flag = wasmtime_config_##name##_set
+#define SIZE(name) .set_size = wasmtime_config_##name##_set
+#define POOL_SIZE(name) .set_pool_size = wasmtime_pooling_allocation_config_##name##_set
+#define POOL_COUNT(name) .set_pool_count = wasmtime_pooling_allocation_config_##name##_set
 static const setting_t table[] = {
-    {"timeout", DURATION, NULL},
-    {"fuel", NUMBER, NULL},
-    {"max-wasm-stack", NUMBER, NULL},
-    {"max-memory-size", NUMBER, NULL},
-    {"max-table-elements", NUMBER, NULL},
-    {"max-instances", NUMBER, NULL},
-    {"max-tables", NUMBER, NULL},
-    {"max-memories", NUMBER, NULL},
-    {"unknown-imports-trap", SWITCH, NULL},
-    {"unknown-imports-default", SWITCH, NULL},
-    {"shared-memory", SWITCH, wasmtime_config_shared_memory_set},
-    {"nan-canonicalization", SWITCH, wasmtime_config_cranelift_nan_canonicalization_set},
-    {"relaxed-simd-deterministic", SWITCH, wasmtime_config_wasm_relaxed_simd_deterministic_set},
-    {"branch-hinting", SWITCH, wasmtime_config_wasm_branch_hinting_set},
-    {"all-proposals", SWITCH, NULL},
-    {"bulk-memory", PROPOSAL, wasmtime_config_wasm_bulk_memory_set},
-    {"custom-page-sizes", PROPOSAL, wasmtime_config_wasm_custom_page_sizes_set},
-    {"exceptions", PROPOSAL, wasmtime_config_wasm_exceptions_set},
-    {"function-references", PROPOSAL, wasmtime_config_wasm_function_references_set},
-    {"gc", PROPOSAL, wasmtime_config_wasm_gc_set},
-    {"memory64", PROPOSAL, wasmtime_config_wasm_memory64_set},
-    {"multi-memory", PROPOSAL, wasmtime_config_wasm_multi_memory_set},
-    {"multi-value", PROPOSAL, wasmtime_config_wasm_multi_value_set},
-    {"reference-types", PROPOSAL, wasmtime_config_wasm_reference_types_set},
-    {"relaxed-simd", PROPOSAL, wasmtime_config_wasm_relaxed_simd_set},
-    {"simd", PROPOSAL, wasmtime_config_wasm_simd_set},
-    {"tail-call", PROPOSAL, wasmtime_config_wasm_tail_call_set},
-    {"threads", PROPOSAL, wasmtime_config_wasm_threads_set},
-    {"wide-arithmetic", PROPOSAL, wasmtime_config_wasm_wide_arithmetic_set},
+#include "host/wasmtime/embedded/setting_keys.def"
 };
 _Static_assert(WS_COUNT_OF(table) <= WS_SETTING_LIMIT, "raise WS_SETTING_LIMIT");
 
-static const char *const value_forms[] = {
-    [PROPOSAL] = "[=y|n]", [SWITCH] = "[=y|n]", [NUMBER] = "=N", [DURATION] = "=N|Ns|Nms|Nus|Nns"};
+static bool is_settable(const setting_t *setting) {
+  return setting->kind < ALWAYS;
+}
 
-static size_t index_of(const char *key) {
-  size_t i = 0;
-  while (i < WS_COUNT_OF(table) && strcmp(table[i].key, key) != 0) i++;
-  return i;
+static bool is_for_engine(const setting_t *setting) {
+  return setting->set_choice || setting->set_flag || setting->set_size;
+}
+
+// Group 0 is any. Only one group can set a key.
+static size_t index_of(char group, const char *key) {
+  for (size_t i = 0; i < WS_COUNT_OF(table); i++) {
+    bool is_in_group = group ? table[i].group == group : is_settable(&table[i]);
+    if (is_in_group && strcmp(table[i].key, key) == 0) return i;
+  }
+  return WS_COUNT_OF(table);
+}
+
+static void write_form(ws_writer_t *writer, const setting_t *setting) {
+  const char *form = setting->kind == DURATION ? "=N|Ns|Nms|Nus|Nns" : "[=y|n]";
+  if (setting->kind == NUMBER) form = "=N";
+  ws_write_format(writer, "%s%s", setting->key, setting->choices ? "" : form);
+  for (size_t i = 0; setting->choices && setting->choices[i].text; i++) {
+    ws_write_format(writer, "%c%s", i ? '|' : '=', setting->choices[i].text);
+  }
 }
 
 static bool is_one_of(const char *text, const char *a, const char *b, const char *c) {
@@ -96,28 +130,67 @@ static bool parse_duration(char *text, uint64_t *out_value) {
   return false;
 }
 
-static bool parse_value(value_kind_t kind, char *text, uint64_t *out_value) {
-  if (kind == DURATION) return parse_duration(text, out_value);
-  if (kind != NUMBER) return parse_switch(text, out_value);
-  const char *rest = parse_number(text, out_value);
-  return rest && !*rest;
+static bool parse_choice(const choice_t *choices, const char *text, uint64_t *out_value) {
+  for (; text && choices->text; choices++) {
+    *out_value = choices->value;
+    if (strcmp(choices->text, text) == 0) return true;
+  }
+  return false;
 }
 
-static ws_status_t refuse_key(const char *key) {
+static bool parse_value(const setting_t *setting, char *text, uint64_t *out_value) {
+  if (setting->kind == LACKING) return true;
+  if (setting->kind == DURATION) return parse_duration(text, out_value);
+  if (setting->kind == CHOICE) return parse_choice(setting->choices, text, out_value);
+  if (setting->kind != NUMBER) return parse_switch(text, out_value);
+  const char *rest = parse_number(text, out_value);
+  return rest && !*rest && (!setting->set_pool_count || *out_value <= UINT32_MAX);
+}
+
+static ws_status_t refuse_key(char group, const char *key) {
   ws_suggestion_t suggestion = {.typed = ws_bytes_of(key)};
-  for (size_t i = 0; i < WS_COUNT_OF(table); i++) ws_suggestion_consider(&suggestion, table[i].key);
+  for (size_t i = 0; i < WS_COUNT_OF(table); i++) {
+    if (strcmp(table[i].key, key) == 0)
+      return ws_error("'%s' is a key of -%c", key, table[i].group);
+    if (table[i].group == group) ws_suggestion_consider(&suggestion, table[i].key);
+  }
   if (suggestion.best)
     return ws_error("unknown key '%s'; did you mean '%s'?", key, suggestion.best);
-  return ws_error("unknown key '%s'; '-W help' lists them", key);
+  return ws_error("unknown key '%s'; '-%c help' lists them", key, group);
 }
 
-static ws_status_t parse_setting(ws_settings_t *settings, char *value) {
-  const char *key = strsep(&value, "=");
-  size_t i = index_of(key);
-  if (i == WS_COUNT_OF(table)) return refuse_key(key);
-  if (!parse_value(table[i].kind, value, &settings->values[i])) {
-    return ws_error("expected %s%s", key, value_forms[table[i].kind]);
+static ws_status_t refuse_value(const setting_t *setting) {
+  ws_writer_t form = {0};
+  write_form(&form, setting);
+  ws_status_t status = ws_error("expected %s%s", ws_writer_text(&form),
+                                setting->set_pool_count ? ", below 2^32" : "");
+  ws_writer_release(&form);
+  return status;
+}
+
+static ws_status_t add_cranelift_flag(ws_settings_t *settings, char *name, const char *value) {
+  for (char *dash; (dash = strchr(name, '-'));) *dash = '_';
+  if (!*name || (value && !*value)) return ws_error("expected " CRANELIFT_PREFIX "NAME[=VALUE]");
+  size_t room = sizeof settings->flags - settings->flags_size;
+  int size =
+      snprintf(settings->flags + settings->flags_size, room, "%s%c%s", name, 0, value ? value : "");
+  if ((size_t)size >= room) {
+    return ws_error("Cranelift's flags take more than the limit of %zu bytes",
+                    sizeof settings->flags);
   }
+  settings->flags_size += (size_t)size + 1;
+  return WS_OK;
+}
+
+static ws_status_t parse_setting(ws_settings_t *settings, char group, char *value) {
+  char *key = strsep(&value, "=");
+  size_t i = index_of(group, key);
+  if (i == WS_COUNT_OF(table)) {
+    bool is_flag = group == 'C' && strncmp(key, CRANELIFT_PREFIX, strlen(CRANELIFT_PREFIX)) == 0;
+    return is_flag ? add_cranelift_flag(settings, key + strlen(CRANELIFT_PREFIX), value)
+                   : refuse_key(group, key);
+  }
+  if (!parse_value(&table[i], value, &settings->values[i])) return refuse_value(&table[i]);
   settings->given[i] = true;
 
   // Wasmtime would abort the process over this.
@@ -128,36 +201,93 @@ static ws_status_t parse_setting(ws_settings_t *settings, char *value) {
   return WS_OK;
 }
 
-ws_status_t ws_settings_parse(ws_settings_t *settings, const char *text) {
+ws_status_t ws_settings_parse(ws_settings_t *settings, char group, const char *text) {
   char *copy = strdup(text);
   if (!copy) return ws_out_of_memory();
   ws_status_t status = WS_OK;
-  for (char *rest = copy; rest && !status;) status = parse_setting(settings, strsep(&rest, ","));
+  for (char *rest = copy; rest && !status;) {
+    status = parse_setting(settings, group, strsep(&rest, ","));
+  }
   free(copy);
-  return ws_status_prefix(status, "-W %s", text);
+  return ws_status_prefix(status, "-%c %s", group, text);
+}
+
+ws_status_t ws_settings_check_keys(const ws_settings_t *settings) {
+  for (size_t i = 0; i < WS_COUNT_OF(table); i++) {
+    value_kind_t kind = table[i].kind;
+    if (!settings->given[i] || is_settable(&table[i])) continue;
+    if (kind != LACKING && settings->values[i] == (kind == ALWAYS)) continue;
+    return ws_error(
+        "the built-in Wasmtime cannot set -%c %s%s; use 'wasmscope record -- wasmtime run ...'",
+        table[i].group, table[i].key, kind == ALWAYS ? "=n" : "");
+  }
+  return WS_OK;
+}
+
+bool ws_settings_reach_engine(const ws_settings_t *settings) {
+  for (size_t i = 0; i < WS_COUNT_OF(table); i++) {
+    if (settings->given[i] && is_for_engine(&table[i])) return true;
+  }
+  return settings->flags_size || ws_setting_given(settings, "all-proposals") ||
+         ws_setting_given(settings, "async-stack-size") ||
+         ws_setting_given(settings, "pooling-allocator");
 }
 
 bool ws_setting_given(const ws_settings_t *settings, const char *key) {
-  size_t i = index_of(key);
+  size_t i = index_of(0, key);
   if (i == WS_COUNT_OF(table)) abort();
   return settings->given[i];
 }
 
 uint64_t ws_setting(const ws_settings_t *settings, const char *key, uint64_t fallback) {
-  return ws_setting_given(settings, key) ? settings->values[index_of(key)] : fallback;
+  return ws_setting_given(settings, key) ? settings->values[index_of(0, key)] : fallback;
 }
 
 size_t ws_settings_stack_size(const ws_settings_t *settings) {
   return ws_setting(settings, "max-wasm-stack", DEFAULT_WASM_STACK) + HOST_STACK;
 }
 
+// The limits of -W are also the pool's, unless it has its own.
+static void configure_pool(const ws_settings_t *settings, wasm_config_t *config) {
+  pool_t *pool = wasmtime_pooling_allocation_config_new();
+  if (ws_setting_given(settings, "max-memory-size")) {
+    wasmtime_pooling_allocation_config_max_memory_size_set(
+        pool, ws_setting(settings, "max-memory-size", 0));
+  }
+  if (ws_setting_given(settings, "max-table-elements")) {
+    wasmtime_pooling_allocation_config_table_elements_set(
+        pool, ws_setting(settings, "max-table-elements", 0));
+  }
+  for (size_t i = 0; i < WS_COUNT_OF(table); i++) {
+    if (!settings->given[i]) continue;
+    if (table[i].set_pool_size) table[i].set_pool_size(pool, settings->values[i]);
+    if (table[i].set_pool_count) table[i].set_pool_count(pool, (uint32_t)settings->values[i]);
+  }
+  wasmtime_pooling_allocation_strategy_set(config, pool);
+  wasmtime_pooling_allocation_config_delete(pool);
+}
+
+static void configure_cranelift(const ws_settings_t *settings, wasm_config_t *config) {
+  for (const char *name = settings->flags; name < settings->flags + settings->flags_size;) {
+    const char *value = name + strlen(name) + 1;
+    if (*value) {
+      wasmtime_config_cranelift_flag_set(config, name, value);
+    } else {
+      wasmtime_config_cranelift_flag_enable(config, name);
+    }
+    name = value + strlen(value) + 1;
+  }
+}
+
 void ws_settings_configure(const ws_settings_t *settings, wasm_config_t *config) {
   for (size_t i = 0; i < WS_COUNT_OF(table); i++) {
-    if (!table[i].set) continue;
+    const setting_t *setting = &table[i];
     if (settings->given[i]) {
-      table[i].set(config, settings->values[i]);
-    } else if (table[i].kind == PROPOSAL && ws_setting_given(settings, "all-proposals")) {
-      table[i].set(config, ws_setting(settings, "all-proposals", false));
+      if (setting->set_flag) setting->set_flag(config, settings->values[i]);
+      if (setting->set_size) setting->set_size(config, settings->values[i]);
+      if (setting->set_choice) setting->set_choice(config, (uint8_t)settings->values[i]);
+    } else if (setting->kind == PROPOSAL && ws_setting_given(settings, "all-proposals")) {
+      setting->set_flag(config, ws_setting(settings, "all-proposals", false));
     }
   }
   // Wasmtime would abort the process over relaxed SIMD without SIMD.
@@ -168,21 +298,31 @@ void ws_settings_configure(const ws_settings_t *settings, wasm_config_t *config)
   wasmtime_config_max_wasm_stack_set(config,
                                      ws_setting(settings, "max-wasm-stack", DEFAULT_WASM_STACK));
   // It bounds the wasm stack even where nothing is asynchronous.
-  wasmtime_config_async_stack_size_set(config, ws_settings_stack_size(settings));
+  wasmtime_config_async_stack_size_set(
+      config, ws_setting(settings, "async-stack-size", ws_settings_stack_size(settings)));
+  configure_cranelift(settings, config);
+  if (ws_setting(settings, "pooling-allocator", false)) configure_pool(settings, config);
 }
 
 uint64_t ws_settings_code_hash(const ws_settings_t *settings) {
-  uint8_t states[WS_COUNT_OF(table)] = {0};
+  uint64_t hash = ws_hash(settings->flags, settings->flags_size);
   for (size_t i = 0; i < WS_COUNT_OF(table); i++) {
-    if (table[i].kind == NUMBER || table[i].kind == DURATION || !settings->given[i]) continue;
-    states[i] = settings->values[i] ? 1 : 2;
+    const char *key = table[i].key;
+    bool is_fuel = strcmp(key, "fuel") == 0;
+    if (!settings->given[i]) continue;
+    if (!is_for_engine(&table[i]) && !is_fuel && strcmp(key, "all-proposals") != 0) continue;
+    uint64_t parts[] = {hash, ws_hash(key, strlen(key)), is_fuel ? 0 : settings->values[i]};
+    hash = ws_hash(parts, sizeof parts);
   }
-  states[index_of("fuel")] = ws_setting_given(settings, "fuel");
-  return ws_hash(states, sizeof states);
+  return hash;
 }
 
-void ws_settings_write_keys(ws_writer_t *writer) {
+void ws_settings_write_keys(char group, ws_writer_t *writer) {
   for (size_t i = 0; i < WS_COUNT_OF(table); i++) {
-    ws_write_format(writer, "  -W %s%s\n", table[i].key, value_forms[table[i].kind]);
+    if (table[i].group != group || !is_settable(&table[i])) continue;
+    ws_write_format(writer, "  -%c ", group);
+    write_form(writer, &table[i]);
+    ws_write_byte(writer, '\n');
   }
+  if (group == 'C') ws_write_format(writer, "  -C " CRANELIFT_PREFIX "NAME[=VALUE]\n");
 }

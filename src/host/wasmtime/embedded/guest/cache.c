@@ -20,13 +20,15 @@ enum { ENTRY_LIMIT = 1000 };
 
 typedef struct entry_t {
   ws_bytes_t wasm;
-  ws_writer_t path;  // Empty if there is no home folder.
+  bool is_unwanted;  // With -C cache=n.
+  ws_writer_t path;  // Empty then, and if there is no home folder.
   size_t folder_size;
   ws_writer_t contents;
 } entry_t;
 
 static entry_t entry_of(const ws_guest_t *guest, ws_bytes_t wasm) {
-  entry_t entry = {.wasm = wasm};
+  entry_t entry = {wasm, .is_unwanted = !ws_setting(&guest->program->settings, "cache", true)};
+  if (entry.is_unwanted) return entry;
   const char *caches = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
   if (caches && caches[0] == '/') {
     ws_write_format(&entry.path, "%s", caches);
@@ -150,7 +152,8 @@ ws_status_t ws_compile_module(const ws_guest_t *guest, ws_bytes_t wasm, ws_notic
   if (!is_loaded(&entry, code, error)) {
     status = ws_engine_error(wasmtime_module_new(guest->engine, wasm.data, wasm.size, out_module));
     wasm_byte_vec_t made = {0};
-    if (!status) store(&entry, wasmtime_module_serialize(*out_module, &made), &made, notices);
+    if (!status && !entry.is_unwanted)
+      store(&entry, wasmtime_module_serialize(*out_module, &made), &made, notices);
   }
   release(&entry);
   return status;
@@ -168,7 +171,8 @@ ws_status_t ws_compile_component(const ws_guest_t *guest, ws_bytes_t wasm, ws_no
     status =
         ws_engine_error(wasmtime_component_new(guest->engine, wasm.data, wasm.size, out_component));
     wasm_byte_vec_t made = {0};
-    if (!status) store(&entry, wasmtime_component_serialize(*out_component, &made), &made, notices);
+    if (!status && !entry.is_unwanted)
+      store(&entry, wasmtime_component_serialize(*out_component, &made), &made, notices);
   }
   release(&entry);
   return status;

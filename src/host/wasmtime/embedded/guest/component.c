@@ -42,6 +42,10 @@ static ws_status_t link_imports(ws_guest_t *guest) {
   ws_guest_component_t *component = &guest->component;
   component->linker = wasmtime_component_linker_new(guest->engine);
   WS_TRY(ws_engine_error(wasmtime_component_linker_add_wasip2(component->linker)));
+  if (ws_setting(&guest->program->settings, "http", false)) {
+    wasmtime_context_set_wasi_http(guest->context);
+    WS_TRY(ws_engine_error(wasmtime_component_linker_add_wasi_http(component->linker)));
+  }
   if (ws_setting(&guest->program->settings, "unknown-imports-trap", false)) {
     WS_TRY(ws_engine_error(wasmtime_component_linker_define_unknown_imports_as_traps(
         component->linker, component->compiled)));

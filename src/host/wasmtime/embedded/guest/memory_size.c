@@ -49,12 +49,21 @@ static bool is_guests(void *context, const wasm_memorytype_t *type) {
   return false;
 }
 
+// Then Wasmtime must make them, and their size stays unknown.
+static bool has_memory_settings(const ws_settings_t *settings) {
+  return ws_setting(settings, "pooling-allocator", false) ||
+         ws_setting(settings, "memory-init-cow", false) ||
+         ws_setting_given(settings, "memory-reservation") ||
+         ws_setting_given(settings, "static-memory-maximum-size");
+}
+
 void ws_measure_memories(ws_guest_t *guest, wasm_config_t *config) {
   ws_memory_watcher_t *watcher = &guest->watcher;
   if (!watcher->see && !hides_a_memory(guest->program)) return;
   watcher->is_measured = is_guests;
   watcher->context = guest;
-  if (!watcher->see) ws_watch_memories(config, watcher);
+  if (!watcher->see && !has_memory_settings(&guest->program->settings))
+    ws_watch_memories(config, watcher);
 }
 
 void ws_expect_memories(ws_guest_t *guest, const ws_module_t *module) {

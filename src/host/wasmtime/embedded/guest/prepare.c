@@ -32,6 +32,8 @@ static ws_status_t create_store(ws_guest_t *guest) {
   const ws_settings_t *settings = &guest->program->settings;
   guest->store = wasmtime_store_new(guest->engine, NULL, NULL);
   guest->context = wasmtime_store_context(guest->store);
+  // Nothing advances the epoch, so -W epoch-interruption has its cost and never its trap.
+  wasmtime_context_set_epoch_deadline(guest->context, 1);
   // Each counted instance has one more memory.
   int64_t memories = guest->program->count_kind ? 2L * DEFAULT_MEMORY_LIMIT
                                                 : store_limit(settings, "max-memories");
@@ -46,9 +48,11 @@ static ws_status_t create_store(ws_guest_t *guest) {
 }
 
 static ws_status_t configure_wasi(const ws_program_t *program, wasi_config_t *wasi) {
-  wasi_config_inherit_stdin(wasi);
-  wasi_config_inherit_stdout(wasi);
-  wasi_config_inherit_stderr(wasi);
+  const ws_settings_t *settings = &program->settings;
+  if (ws_setting(settings, "inherit-stdin", true)) wasi_config_inherit_stdin(wasi);
+  if (ws_setting(settings, "inherit-stdout", true)) wasi_config_inherit_stdout(wasi);
+  if (ws_setting(settings, "inherit-stderr", true)) wasi_config_inherit_stderr(wasi);
+  wasi_config_allow_ip_name_lookup(wasi, ws_setting(settings, "allow-ip-name-lookup", false));
   if (!wasi_config_set_argv(wasi, program->arguments.count, program->arguments.items)) {
     return ws_error("one of the guest's arguments is not UTF-8, which WASI needs");
   }
