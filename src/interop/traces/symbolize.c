@@ -7,6 +7,9 @@
 #include "profile/same_code.h"
 #include "wasm/instruction.h"
 
+enum { STARTS = 1, STOPS = 2, PLACE_BITS = 2, PLACES_IN_BYTE = 4 };
+enum { HELD_TRACE_LIMIT = 1024 * 1024 };
+
 ws_status_t ws_symbolizer_add(ws_symbolizer_t *symbolizer, ws_binary_t *binary, ws_bytes_t label) {
   ws_given_file_t file = {binary, ws_v8_hashes_of(binary->module.bytes), symbolizer->modules.count};
   ws_status_t status = WS_PUSH(&symbolizer->files, file);
@@ -24,29 +27,63 @@ ws_status_t ws_symbolizer_add(ws_symbolizer_t *symbolizer, ws_binary_t *binary, 
     return WS_OK;
   }
   WS_TRY(WS_PUSH(&symbolizer->modules, (ws_labelled_module_t){binary, binary, .label = label}));
-  return WS_RESIZE(&symbolizer->modules.items[symbolizer->modules.count - 1].starts, size / 8 + 1);
+  return WS_RESIZE(&symbolizer->modules.items[symbolizer->modules.count - 1].places,
+                   size / PLACES_IN_BYTE + 1);
 }
 
-static bool is_marked(const ws_labelled_module_t *module, uint32_t offset) {
-  return module->starts.items[offset / 8] >> offset % 8 & 1;
+static unsigned place_at(const ws_labelled_module_t *module, uint32_t offset) {
+  unsigned byte = module->places.items[offset / PLACES_IN_BYTE];
+  return byte >> offset % PLACES_IN_BYTE * PLACE_BITS & (STARTS | STOPS);
 }
 
-static void mark(ws_labelled_module_t *module, uint32_t offset) {
-  module->starts.items[offset / 8] |= (uint8_t)(1U << offset % 8);
+static void mark(ws_labelled_module_t *module, uint32_t offset, unsigned place) {
+  module->places.items[offset / PLACES_IN_BYTE] |=
+      (uint8_t)(place << offset % PLACES_IN_BYTE * PLACE_BITS);
+}
+
+// Whether it calls or can trap. A loop can be interrupted.
+static bool can_stop(ws_opcode_t opcode) {
+  static const char *const words[] = {"div_",   "rem_",        ".trunc_f", "memory.",
+                                      "table.", "as_non_null", "loop"};
+  const ws_opcode_info_t *info = &ws_opcodes[opcode];
+  for (size_t i = 0; i < WS_COUNT_OF(words); i++) {
+    if (strstr(info->text, words[i])) return true;
+  }
+  return info->flow == WS_FLOW_CALLS || info->flow >= WS_FLOW_TAIL_CALLS ||
+         info->natural_alignment || ((int)opcode >= WS_SPACE_GC && (int)opcode < WS_SPACE_MISC);
 }
 
 // Engines also blame the start of a body, for a stack overflow.
-static bool starts_instruction(ws_labelled_module_t *module, const ws_body_t *body,
-                               uint32_t offset) {
-  if (offset < body->offset || offset - body->offset >= body->size) return false;
-  if (!is_marked(module, body->offset)) {
-    mark(module, body->offset);
+static unsigned find_place(ws_labelled_module_t *module, const ws_body_t *body, uint32_t offset) {
+  if (offset < body->offset || offset - body->offset >= body->size) return 0;
+  if (!place_at(module, body->offset)) {
+    mark(module, body->offset, STARTS | STOPS);
     ws_bytes_t code = ws_module_code(&module->binary->module, *body);
     ws_reader_t reader = ws_reader_of(code, body->offset, NULL);
     ws_read_locals(&reader);
-    for (ws_instruction_t found; ws_read_instruction(&reader, &found);) mark(module, found.offset);
+    for (ws_instruction_t found; ws_read_instruction(&reader, &found);) {
+      mark(module, found.offset, can_stop(found.opcode) ? STARTS | STOPS : STARTS);
+    }
   }
-  return is_marked(module, offset);
+  return place_at(module, offset);
+}
+
+// An offset alone fits another build too often, so it has more to show.
+static bool has_only_offset(const ws_mention_t *mention) {
+  return mention->number == WS_NONE && mention->name.size == 0;
+}
+
+// Wasmtime demangles Rust's names, and keeps their hashes.
+static bool has_name(const ws_labelled_module_t *module, uint32_t function, ws_bytes_t text) {
+  ws_name_t name;
+  ws_status_t status = ws_symbols_name(module->described_by->symbols, function, &name);
+  bool is_known = !status;
+  wasmscope_status_destroy(status);
+  if (!is_known) return false;
+  if (ws_bytes_are(text, name.raw) || ws_bytes_are(text, name.text)) return true;
+  size_t size = strlen(name.text);
+  return ws_bytes_start_with(text, ws_bytes_of(name.text)) &&
+         ws_bytes_start_with((ws_bytes_t){text.data + size, text.size - size}, ws_bytes_of("::h"));
 }
 
 // WS_NONE unless the module has that function, with an instruction at the offset.
@@ -54,24 +91,34 @@ static uint32_t function_in(ws_labelled_module_t *labelled, const ws_mention_t *
   const ws_module_t *module = &labelled->binary->module;
   uint64_t index =
       mention->number + (uint64_t)(mention->skips_imports ? module->imported_function_count : 0);
+  if (mention->number == WS_NONE) index = ws_module_function_at(module, mention->offset);
   const ws_body_t *body = index < WS_NONE ? ws_module_body(module, (uint32_t)index) : NULL;
-  bool fits =
-      body && (mention->offset == WS_NONE || starts_instruction(labelled, body, mention->offset));
-  return fits ? (uint32_t)index : WS_NONE;
+  if (!body) return WS_NONE;
+  if (mention->name.size && !has_name(labelled, (uint32_t)index, mention->name)) return WS_NONE;
+  if (mention->offset == WS_NONE) return (uint32_t)index;
+  unsigned needed = has_only_offset(mention) ? STOPS : STARTS;
+  return find_place(labelled, body, mention->offset) & needed ? (uint32_t)index : WS_NONE;
 }
 
-// Whether the label is one that engines give to any module.
+// Whether the label is one that engines give to any module. Firefox's ends in how it was compiled.
 static bool is_anonymous(ws_bytes_t label) {
-  return label.size == 0 || ws_bytes_are(label, "<unknown>") || ws_bytes_are(label, "wasm[0]");
+  return label.size == 0 || ws_bytes_are(label, "<unknown>") || ws_bytes_are(label, "wasm[0]") ||
+         ws_bytes_are(label, "<anonymous>") || ws_bytes_are(label, "<module>") ||
+         ws_bytes_start_with(label, ws_bytes_of("WebAssembly."));
+}
+
+static ws_bytes_t without_ending(ws_bytes_t text, const char *ending) {
+  size_t size = strlen(ending);
+  if (text.size >= size && memcmp(text.data + text.size - size, ending, size) == 0) {
+    text.size -= size;
+  }
+  return text;
 }
 
 // app.wasm fits app.debug.wasm, but app.core2.wasm does not fit app.core.wasm.
 static bool fits_name(ws_bytes_t label, ws_bytes_t name) {
-  const uint8_t *dot = label.size ? memrchr(label.data, '.', label.size) : NULL;
-  if (dot) {
-    ws_bytes_t ending = {dot, (size_t)(label.data + label.size - dot)};
-    if (ws_bytes_are(ending, ".wasm") || ws_bytes_are(ending, ".aot")) label.size -= ending.size;
-  }
+  static const char *const endings[] = {".gz", ".br", ".wasm", ".aot"};
+  for (size_t i = 0; i < WS_COUNT_OF(endings); i++) label = without_ending(label, endings[i]);
   return label.size > 0 && ws_bytes_start_with(name, label) &&
          (name.size == label.size || name.data[label.size] == '.');
 }
@@ -89,7 +136,7 @@ static const ws_binary_t *find_called(const ws_symbolizer_t *symbolizer, size_t 
       if (ws_v8_hashes_have(file->v8_hashes, mention->v8_hash) &&
           (is_called || !module->label.size))
         return file->binary;
-    } else if (!module->label.size) {
+    } else if (!module->label.size && !mention->is_tentative) {
       is_called |= fits_name(mention->label, ws_bytes_of(file->binary->name)) ||
                    fits_name(mention->label, ws_module_name(&file->binary->module));
     }
@@ -102,6 +149,15 @@ static bool fits_block(const ws_module_t *module, const ws_map_block_t *block) {
                                         block->function_count == module->bodies.count);
 }
 
+// `ran` may be NULL.
+static ws_mention_t move_offset(ws_mention_t mention, const ws_labelled_module_t *module,
+                                const ws_binary_t *ran) {
+  if (ran && mention.offset != WS_NONE) {
+    mention.offset += module->binary->module.code_offset - ran->module.code_offset;
+  }
+  return mention;
+}
+
 // NULL unless just one module can be meant. Moves the offset to that module's `binary`.
 static ws_labelled_module_t *choose_module(ws_symbolizer_t *symbolizer,
                                            ws_mention_t *inout_mention) {
@@ -110,6 +166,7 @@ static ws_labelled_module_t *choose_module(ws_symbolizer_t *symbolizer,
   for (size_t i = 0; i < symbolizer->modules.count; i++) {
     any_is_called |= find_called(symbolizer, i, &mention) != NULL;
   }
+  if (!any_is_called && mention.is_tentative) return NULL;
   if (!any_is_called && !is_anonymous(mention.label) && symbolizer->foreign_label.size == 0) {
     ws_write_bytes(&symbolizer->foreign_label, mention.label);
   }
@@ -121,10 +178,8 @@ static ws_labelled_module_t *choose_module(ws_symbolizer_t *symbolizer,
     bool may_be_meant = module->label.size ? mention.label.size == 0 : is_anonymous(mention.label);
     if (any_is_called ? !ran : !may_be_meant) continue;
     if (!fits_block(&module->binary->module, &symbolizer->block)) continue;
-    ws_mention_t moved = mention;
-    if (ran && moved.offset != WS_NONE) {
-      moved.offset += module->binary->module.code_offset - ran->module.code_offset;
-    }
+    if (module->is_contradicted && has_only_offset(&mention)) continue;
+    ws_mention_t moved = move_offset(mention, module, ran);
     if (function_in(module, &moved) == WS_NONE) continue;
     *inout_mention = moved;
     chosen = module;
@@ -166,6 +221,7 @@ static void write_chain(ws_writer_t *output, const char *name, const ws_position
 static ws_status_t replace(ws_symbolizer_t *symbolizer, ws_mention_t *mention, ws_writer_t *output,
                            size_t *out_end) {
   *out_end = mention->start;
+  uint32_t stated_offset = mention->offset;
   ws_labelled_module_t *module = choose_module(symbolizer, mention);
   if (!module) return WS_OK;
   uint32_t function = function_in(module, mention);
@@ -176,11 +232,15 @@ static ws_status_t replace(ws_symbolizer_t *symbolizer, ws_mention_t *mention, w
   WS_TRY(ws_symbols_name(binary->symbols, function, &name));
   if (mention->offset != WS_NONE) WS_TRY(ws_symbols_lines(binary->symbols, function, &lines));
   const ws_position_t *position = ws_line_table_find(lines, mention->offset + shift);
-  if (has_any_line(position)) {
+  bool has_line = has_any_line(position);
+  if (!has_line && mention->name.size) return WS_OK;
+  if (mention->follows_label && (has_line || !name.made_up)) ws_write_byte(output, ':');
+  if (has_line) {
     write_chain(output, name.text, position);
     *out_end = mention->end_with_offset;
   } else if (!name.made_up) {
     ws_write_printable(output, name.text);
+    if (mention->follows_label) ws_write_format(output, ":0x%x", stated_offset);
     *out_end = mention->end;
   }
   *(*out_end == mention->start ? &symbolizer->nameless : &symbolizer->named) += 1;
@@ -225,13 +285,33 @@ static bool continues(const ws_map_block_t *block, const ws_mention_t *mention) 
          ws_bytes_equal(first.label, mention->label);
 }
 
+// Gives whether the line has a frame of a given module that is known only by its offset.
+static bool check_offsets(ws_symbolizer_t *symbolizer, ws_bytes_t line) {
+  bool has_any = false;
+  for (ws_mention_t mention = {0}; ws_find_mention(line, mention.end_with_offset, &mention);) {
+    for (size_t i = 0; has_only_offset(&mention) && i < symbolizer->modules.count; i++) {
+      ws_labelled_module_t *module = &symbolizer->modules.items[i];
+      const ws_binary_t *ran = find_called(symbolizer, i, &mention);
+      if (!ran) continue;
+      has_any = true;
+      ws_mention_t moved = move_offset(mention, module, ran);
+      module->is_contradicted |= !mention.has_v8_hash && function_in(module, &moved) == WS_NONE;
+    }
+  }
+  return has_any;
+}
+
 ws_status_t ws_symbolize_line(ws_symbolizer_t *symbolizer, ws_bytes_t line, ws_writer_t *output) {
   ws_map_block_t *block = &symbolizer->block;
   ws_mention_t mention = {0};
   bool is_mapped = ws_read_wasmtime_map_line(line, &mention);
-  if (!is_mapped || !continues(block, &mention)) WS_TRY(ws_symbolizer_flush(symbolizer, output));
-  if (!is_mapped) return rewrite(symbolizer, line, output);
-  if (block->function_count++ == 0) block->first_function = mention.number;
+  bool is_in_trace = !is_mapped && check_offsets(symbolizer, line);
+  bool goes_on =
+      is_mapped ? continues(block, &mention)
+                : is_in_trace && block->function_count == 0 && block->lines.size < HELD_TRACE_LIMIT;
+  if (!goes_on) WS_TRY(ws_symbolizer_flush(symbolizer, output));
+  if (!is_mapped && !is_in_trace) return rewrite(symbolizer, line, output);
+  if (is_mapped && block->function_count++ == 0) block->first_function = mention.number;
   ws_write_bytes(&block->lines, line);
   return ws_writer_status(&block->lines);
 }
@@ -262,14 +342,15 @@ void ws_symbolizer_conclude(const ws_symbolizer_t *symbolizer) {
                   symbolizer->foreign_in_map;
   if (symbolizer->named + left == 0) {
     ws_notice(symbolizer->notices,
-              "found no numbered wasm function: the text has none, has names already, or is not "
+              "found no numbered wasm function and no offset in one: the text has none, has names "
+              "already, or is not "
               "ASCII or UTF-8");
   }
 }
 
 void ws_symbolizer_release(ws_symbolizer_t *symbolizer) {
   for (size_t i = 0; i < symbolizer->modules.count; i++)
-    WS_RELEASE(&symbolizer->modules.items[i].starts);
+    WS_RELEASE(&symbolizer->modules.items[i].places);
   for (size_t i = 0; i < symbolizer->files.count; i++)
     ws_binary_destroy(symbolizer->files.items[i].binary);
   WS_RELEASE(&symbolizer->files);

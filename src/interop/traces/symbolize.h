@@ -14,12 +14,16 @@ typedef struct ws_given_file_t {
 typedef struct ws_labelled_module_t {
   ws_binary_t *binary;  // Whose offsets the text has.
   ws_binary_t *described_by;
-  WS_VECTOR(uint8_t) starts;  // A bit for each offset, set where an instruction is known to start.
-  ws_bytes_t label;           // What the text calls it. If empty, its own names are tried.
+  // Two bits for each offset, known once its function was asked for: whether an instruction starts
+  // there, and whether a frame can stand at it.
+  WS_VECTOR(uint8_t) places;
+  bool is_contradicted;  // An offset that the text gives to its name is none of its own.
+  ws_bytes_t label;      // What the text calls it. If empty, its own names are tried.
 } ws_labelled_module_t;
 
 // Wasmtime calls every module wasm[0], but its perf map lists one module's functions together and
 // in order. Such lines are held back until their end shows which module they are of.
+// So are the lines of a trace that has only offsets, and for those `function_count` is 0.
 typedef struct ws_map_block_t {
   ws_writer_t lines;
   uint32_t first_function;
