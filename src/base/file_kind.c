@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <fnmatch.h>
 
-#include "base/status.h"
+#include "base/reader.h"
 
 enum { LOOKED_AT = 4096, TAR_MARK_OFFSET = 257 };
 
@@ -70,14 +70,27 @@ static const char *describe_text(ws_bytes_t text) {
   return "JSON of another kind";
 }
 
-// Protocol buffers have no mark. Both of these start with field 1: a list of packets, or of types.
+// Protocol buffers have no mark. These two have only numbers and sized fields, with one-byte tags.
+static bool may_be_protobuf(ws_bytes_t bytes) {
+  enum { LEAST_FIELDS = 3, FIRST_TAG = 8, KIND_MASK = 7, SIZED = 2 };
+  ws_reader_t reader = ws_reader_of(bytes, 0, NULL);
+  size_t count = 0;
+  for (; ws_reader_remaining(&reader); count++) {
+    uint8_t tag = ws_read_byte(&reader), kind = tag & KIND_MASK;
+    if (tag < FIRST_TAG || tag > INT8_MAX || (kind != 0 && kind != SIZED)) return false;
+    uint64_t value = ws_read_u64(&reader);
+    if (kind == SIZED) ws_read_bytes(&reader, value);
+  }
+  return count >= LEAST_FIELDS;
+}
+
 static const char *describe_binary(ws_bytes_t bytes) {
   static const ws_bytes_t tar = MARK("ustar");
   if (bytes.size >= TAR_MARK_OFFSET + tar.size &&
       memcmp(bytes.data + TAR_MARK_OFFSET, tar.data, tar.size) == 0) {
     return "a tar archive; unpack it first";
   }
-  if (bytes.data[0] != '\n') return "binary data of an unknown kind";
+  if (!may_be_protobuf(bytes)) return "binary data of an unknown kind";
   return "binary data, perhaps a pprof profile or a Perfetto trace; Chrome's Performance panel "
          "saves traces as JSON";
 }

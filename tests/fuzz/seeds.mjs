@@ -95,7 +95,10 @@ const otherProposals = `(module
 
 const mentions = `at work (wasm://wasm/1a2b3c4d:wasm-function[3]:0x${bodyOffsets[3].toString(16)})
 7f00 10 wasm[0]::function[0]\n7f10 20 wasm[0]::function[1]\n$func2;wasm-function[1] 7
-  0:   0x${bodyOffsets[1].toString(16)} - <unknown>!<wasm function 1>\n`;
+  0:   0x${bodyOffsets[1].toString(16)} - <unknown>!<wasm function 1>
+  1:   0x${bodyOffsets[3].toString(16)} - app!work
+$func3 @ app.wasm?v=1:0x${bodyOffsets[3].toString(16)}\n(http://a/app.wasm+0x${bodyOffsets[1].toString(16)})
+at wasm://wasm/1a2b3c4d:1:99 (app[3]:0x${bodyOffsets[3].toString(16)})\n#00: 0x0001 - $f1\n`;
 
 function modules() {
   const names = mangled.map((name, i) => encode(i, name));
@@ -106,6 +109,12 @@ function modules() {
     ...Object.fromEntries(flavors.map((name, i) => [name, assembled(randomProgram(i + 1, name))])),
     heap: assembled(`${read('tests/programs/heap/kept.wat')}`),
     'other-proposals': assembled(otherProposals),
+    'compact-imports': moduleOf(
+      section(1, 1, 0x60, 0, 0),
+      section(2, 2, 'a', '', 0x7e, 0, 0, 2, 'f', 'g', 'b', '', 0x7f, 2, 'h', 0, 0, 'm', 2, 0, 1),
+      section(3, 1, 0),
+      section(10, 1, 4, 0, 0x10, 2, 0x0b),
+    ),
     'dwarf-4': withDwarf('-gdwarf-4'),
     'dwarf-5': withDwarf('-gdwarf-5'),
     unoptimised: read(app),
@@ -293,7 +302,10 @@ function cpuProfiles() {
   const named = profileOf(['work', '$odd']);
   const event = (pid, name, data) => ({ name, pid, id: '0x1', args: { data } });
   const traceEvents = [1, 2].flatMap((pid) => [
-    event(pid, 'Profile', { startTime: pid }),
+    event(pid, 'Profile', { startTime: pid, source: 'Internal' }),
+    { ...event(pid, 'CpuProfile', { cpuProfile: named }), id: '0x2' },
+    { name: 'thread_name', pid, args: { name: 'main' } },
+    { name: 'process_name', pid, args: { name: 'Renderer' } },
     event(pid, 'ProfileChunk', { cpuProfile: named, timeDeltas: named.timeDeltas }),
     { name: 'a', cat: 'blink.console', ph: 'b', pid, ts: 500 },
     { name: 'b', cat: 'blink.user_timing', ph: 'I', pid, ts: 3000 },
@@ -302,7 +314,9 @@ function cpuProfiles() {
     alone: Buffer.from(JSON.stringify(named)),
     named: beside(JSON.stringify(named), withNames),
     moved: beside(JSON.stringify(profileOf(['wasm-function[3]', '$func0'], 7)), withNames),
-    trace: Buffer.from(JSON.stringify({ traceEvents })),
+    trace: Buffer.from(JSON.stringify({ metadata: { a: ['"]'] }, traceEvents })),
+    'open-array': Buffer.from(`[${traceEvents.map((event) => JSON.stringify(event)).join()},`),
+    answer: Buffer.from(JSON.stringify({ result: { profile: profileOf(['\ud800', '\0']) } })),
   };
 }
 

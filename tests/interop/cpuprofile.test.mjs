@@ -120,7 +120,7 @@ test('a byte order mark, CRLF, indentation and the form of a trace change nothin
   const pretty = `\ufeff${JSON.stringify(json, null, 2).replaceAll('\n', '\r\n')}\r\n`;
   const parents = new Map(json.nodes.flatMap((n) => (n.children ?? []).map((id) => [id, n.id])));
   const nodes = json.nodes.map(({ id, callFrame }) => ({ id, callFrame, parent: parents.get(id) }));
-  const event = (name, data) => ({ name, pid: 1, id: '0x1', args: { data } });
+  const event = (name, data) => ({ name, id: '0x1', args: { data } });
   const piece = (nodes, ...range) =>
     event('ProfileChunk', {
       cpuProfile: { nodes, samples: json.samples.slice(...range) },

@@ -19,19 +19,13 @@ typedef struct expander_t {
   z_stream zlib;
 } expander_t;
 
-ws_bytes_t ws_without_gzip_extension(ws_bytes_t name) {
-  size_t size = strlen(".gz");
-  if (name.size > size && memcmp(name.data + name.size - size, ".gz", size) == 0) name.size -= size;
-  return name;
-}
-
 // Leaves input unused, unless the file has ended.
 static ws_status_t fill(expander_t *expander) {
   if (expander->used < expander->input.size || expander->descriptor < 0) return WS_OK;
   expander->offset += expander->used;
   expander->used = expander->input.size = 0;
-  WS_TRY(ws_file_check_size(expander->descriptor, expander->path, expander->offset,
-                            expander->limit));
+  WS_TRY(
+      ws_file_check_size(expander->descriptor, expander->path, expander->offset, expander->limit));
   WS_TRY(ws_file_read_some(expander->descriptor, expander->path, STEP, &expander->input));
   if (expander->input.size < STEP) expander->descriptor = -1;
   return WS_OK;

@@ -3,6 +3,7 @@
 #define WS_INTEROP_V8_DATA_H
 
 #include "base/text.h"
+#include "profile/profile.h"
 #include "symbols/binary.h"
 
 enum { WS_V8_DEPTH_LIMIT = 2048 };
@@ -11,7 +12,8 @@ enum { WS_V8_DEPTH_LIMIT = 2048 };
 typedef struct ws_v8_script_t {
   const char *url;  // Empty for V8's own code.
   bool is_wasm;
-  uint32_t module;  // Which of the given modules it is, or WS_NONE.
+  bool is_javascript;  // Neither, until something shows which.
+  uint32_t module;     // Which of the given modules it is, or WS_NONE.
 } ws_v8_script_t;
 
 typedef struct ws_v8_function_t {
@@ -49,17 +51,21 @@ typedef struct ws_v8_profile_t {
   WS_VECTOR(ws_v8_node_t) nodes;  // None is deeper than WS_V8_DEPTH_LIMIT.
   WS_VECTOR(ws_v8_sample_t) samples;
   WS_VECTOR(ws_v8_mark_t) marks;
+  WS_VECTOR(ws_thread_t) threads;
   int64_t start_time;
   int64_t end_time;
-  uint32_t thread_count;
+  // Of samples that were left out: those of further profilers, and of profiles without a start.
+  size_t duplicate_count;
+  size_t startless_count;
 } ws_v8_profile_t;
 
-// Adds the threads of a .cpuprofile, or of a trace from Chrome. Errors name no file.
-WS_MUST_USE ws_status_t ws_v8_profile_read(ws_v8_profile_t *profile, ws_bytes_t text);
 void ws_v8_profile_release(ws_v8_profile_t *profile);
 
 // Orders the samples from `first` on by time.
 void ws_v8_sort_samples(ws_v8_profile_t *profile, size_t first);
+
+// Whether V8 gives this name to the code through which JavaScript calls wasm.
+bool ws_v8_enters_wasm(const char *name);
 
 // Whether V8 made the function, to cross between JavaScript and wasm.
 bool ws_v8_is_wrapper(const ws_v8_profile_t *profile, const ws_v8_function_t *function);

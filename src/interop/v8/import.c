@@ -1,6 +1,7 @@
 #include <ctype.h>
 
 #include "interop/format.h"
+#include "interop/v8/file.h"
 #include "interop/v8/match.h"
 #include "interop/v8/samples.h"
 
@@ -12,18 +13,19 @@ typedef struct importer_t {
   ws_profile_t *output;
 } importer_t;
 
+// A trace may start with megabytes of metadata, so any JSON is tried. The first bytes of a
+// wasm-split profile are a hash, and seldom all text.
 bool ws_recognise_cpuprofile(const ws_foreign_file_t *start) {
-  static const char *const keys[] = {"\"nodes\"", "\"timeDeltas\"", "\"startTime\"", "\"samples\"",
-                                     "\"traceEvents\""};
+  enum { TEXT_SIZE = 8 };
   ws_bytes_t text = ws_without_byte_order_mark(start->bytes);
-  size_t at = 0;
-  while (at < text.size && isspace(text.data[at])) at++;
-  if (at == text.size || text.data[at] != '{') return false;
-  if (memmem(text.data, text.size, "\"node_fields\"", strlen("\"node_fields\""))) return false;
-  for (size_t i = 0; i < WS_COUNT_OF(keys); i++) {
-    if (memmem(text.data, text.size, keys[i], strlen(keys[i]))) return true;
+  for (size_t i = 0; i < text.size && i < TEXT_SIZE; i++) {
+    if (!isprint(text.data[i]) && !isspace(text.data[i])) return false;
   }
-  return false;
+  uint8_t signs[2] = {0};
+  for (size_t at = 0, count = 0; at < text.size && count < sizeof signs; at++) {
+    if (!isspace(text.data[at])) signs[count++] = text.data[at];
+  }
+  return (signs[0] == '{' && signs[1] == '"') || (signs[0] == '[' && signs[1] == '{');
 }
 
 // Files that were taken with one setting should get one rate, so that they can be merged.
@@ -103,17 +105,33 @@ static ws_status_t explain_unmatched(importer_t *importer, ws_binaries_t modules
                              url);
 }
 
+static ws_status_t note_left_out(importer_t *importer) {
+  const ws_v8_profile_t *profile = &importer->profile;
+  if (profile->duplicate_count) {
+    WS_TRY(ws_profile_add_note(importer->output,
+                               "Another profiler ran during the trace, as for console.profile(). "
+                               "Its %zu samples are left out, so that no time counts twice.",
+                               profile->duplicate_count));
+  }
+  if (profile->startless_count == 0) return WS_OK;
+  return ws_profile_add_note(importer->output,
+                             "The trace has lost the start of a profile, whose %zu samples are "
+                             "left out. Record a shorter time.",
+                             profile->startless_count);
+}
+
 static ws_status_t convert(importer_t *importer, const ws_foreign_file_t *file,
                            ws_recording_t *recording) {
   ws_v8_profile_t *profile = &importer->profile;
   uint32_t rate;
-  WS_TRY(ws_v8_profile_read(profile, file->bytes));
+  WS_TRY(ws_v8_read_file(profile, file->path, file->bytes));
+  WS_TRY(note_left_out(importer));
   WS_TRY(find_rate(profile, &rate));
   WS_TRY(ws_v8_match_modules(profile, file->modules));
   WS_TRY(keep_used_modules(importer, file->modules));
   WS_TRY(explain_unmatched(importer, file->modules));
   return ws_v8_add_samples(profile, (ws_binaries_t){importer->used.items, importer->used.count},
-                           rate, (ws_run_t){0}, recording);
+                           rate, (ws_run_t){.has_gaps = profile->startless_count > 0}, recording);
 }
 
 ws_status_t ws_import_cpuprofile(const ws_foreign_file_t *file, ws_recording_t *recording) {

@@ -100,10 +100,8 @@ static ws_status_t add_functions(converter_t *converter) {
   return status;
 }
 
-// A file does not name its threads, so they are numbered in its order.
 static ws_status_t add_thread(const converter_t *converter, uint32_t index, uint32_t *out_id) {
-  ws_thread_t thread = {.number = converter->profile->thread_count > 1 ? index + 1 : 0};
-  return ws_profile_add_thread(converter->output, thread, out_id);
+  return ws_profile_add_thread(converter->output, converter->profile->threads.items[index], out_id);
 }
 
 // One that is older than the profile stands at its start.
