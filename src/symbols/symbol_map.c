@@ -223,10 +223,11 @@ ws_status_t ws_names_add_symbol_map(ws_names_t *names, const ws_module_t *module
                                     ws_notices_t notices, ws_arena_t *arena) {
   static const char *const extensions[] = {".wasm", ".js", ".mjs", ".cjs", ".html"};
   const char *dot = strrchr(module_path, '.');
-  // The original of a module that was instrumented in place.
-  if (dot && strcmp(dot, ".orig") == 0)
+  // The original of a module that was instrumented in place, or a compressed one.
+  if (dot && (strcmp(dot, ".orig") == 0 || strcmp(dot, ".gz") == 0))
     dot = memrchr(module_path, '.', (size_t)(dot - module_path));
-  if (!dot || (strcmp(dot, ".wasm") != 0 && strcmp(dot, ".wasm.orig") != 0)) return WS_OK;
+  if (!dot || strncmp(dot, ".wasm", strlen(".wasm")) != 0) return WS_OK;
+  if (dot[strlen(".wasm")] != '\0' && dot[strlen(".wasm")] != '.') return WS_OK;
   for (size_t i = 0; i < WS_COUNT_OF(extensions); i++) {
     const char *path = ws_arena_format(arena, "%.*s%s.symbols", (int)(dot - module_path),
                                        module_path, extensions[i]);

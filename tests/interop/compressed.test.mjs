@@ -8,6 +8,7 @@ import { assertFails, column } from '../support/counted.mjs';
 import { attempt, command, reportOf, root, run, scratch } from '../support/harness.mjs';
 import { assembled } from '../support/instrument.mjs';
 import { saved } from '../support/modules.mjs';
+import { withoutSections } from '../support/symbols.mjs';
 
 // Random data keeps the compressed file longer than one read.
 const noise = Array.from({ length: 3e5 }, (_, i) => Math.sin(i).toFixed(9).slice(-4)).join('');
@@ -38,6 +39,13 @@ test('a compressed module runs, and is the module that it holds', () => {
     return fs.readFileSync(copy);
   });
   assert.deepEqual(copies[0], copies[1]);
+});
+
+test('a compressed module finds its symbol map', () => {
+  const bare = compressed(saved(withoutSections(bytes, /^name$/), 'app.wasm'));
+  fs.writeFileSync(bare.replace(/gz$/, 'symbols'), '0:leaf\n1:_start\n');
+  const { stdout } = run(command, ['symbolize', '--module', bare], { input: 'wasm-function[0]' });
+  assert.equal(stdout, 'leaf');
 });
 
 test('a compressed module is never replaced', () => {
