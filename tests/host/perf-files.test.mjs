@@ -37,7 +37,7 @@ function recordEngine(way, argv, env = {}) {
   assert.deepEqual(fs.readdirSync(cwd), []);
   const own = new RegExp(`^(perf|jit)-(\\d+-)?${pid}\\.`);
   assert.deepEqual(
-    fs.readdirSync('/tmp').filter((name) => own.test(name)),
+    ['/tmp', '/dev/shm'].flatMap((folder) => fs.readdirSync(folder)).filter((n) => own.test(n)),
     [],
   );
   return result;
@@ -72,6 +72,34 @@ testEachSampler('functions without names stay apart', (way, t) => {
     const { functions } = reportOf(recordEngine(way, [engine, ...args, module]).profile);
     assert.equal(functions.toSorted((a, b) => b.self - a.self)[0].name, hottest[name]);
   }
+});
+
+testEachSampler('a slow disk costs Bun no name', (way, t) => {
+  const bun = needTool(t, 'bun/bun');
+  const module = bun && assemble(t, '--debug-names');
+  if (!module) return;
+  const library = path.join(scratch(), 'slow-disk.so');
+  run('cc', [
+    '-shared',
+    '-fPIC',
+    path.join(root, 'tests/programs/record/slow-disk.c'),
+    '-o',
+    library,
+  ]);
+  const { bavail, bsize } = fs.statfsSync('/dev/shm');
+  const isUsable =
+    bavail * bsize > 2 ** 29 &&
+    !/ \/dev\/shm \S+ \S*noexec/.test(fs.readFileSync('/proc/mounts', 'utf8'));
+  const argv = [
+    'env',
+    `LD_PRELOAD=${library}`,
+    bun,
+    script,
+    module,
+    ...(isUsable ? ['at-once'] : []),
+  ];
+  const { profile } = recordEngine(way, argv);
+  assert.equal(reportOf(profile).functions.toSorted((a, b) => b.self - a.self)[0].name, 'heavy');
 });
 
 testEachSampler("Wasmer's flag is named where it is missing", (way, t) => {

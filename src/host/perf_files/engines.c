@@ -10,6 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/status.h"
+
 // "+" sends V8's own log, which the first flag turns on, to a file without a name.
 #define DENO_FLAGS \
   "--perf-basic-prof,--interpreted-frames-native-stack,--no-logfile-per-isolate,--logfile=+"
@@ -18,11 +20,11 @@
 enum { ROOM_NEEDED = 256 << 20 };
 
 // An engine that cannot write its file dies of it. `refused` are flags of the file system.
-static bool has_room(unsigned long refused) {
+static bool has_room(const char *folder, unsigned long refused) {
   struct rlimit limit;
   struct statvfs disk;
   return getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur >= ROOM_NEEDED &&
-         access(WS_PERF_FOLDER, W_OK) == 0 && statvfs(WS_PERF_FOLDER, &disk) == 0 &&
+         access(folder, W_OK) == 0 && statvfs(folder, &disk) == 0 &&
          disk.f_bavail * disk.f_frsize >= ROOM_NEEDED && !(disk.f_flag & refused);
 }
 
@@ -46,7 +48,7 @@ static ws_bytes_t cut_last(ws_bytes_t *text, char mark) {
 static bool enable_deno(char *const *argv) {
   (void)argv;
   const char *own = getenv("DENO_V8_FLAGS");
-  if ((own && strstr(own, "perf-basic-prof")) || !has_room(0)) return false;
+  if ((own && strstr(own, "perf-basic-prof")) || !has_room(WS_PERF_FOLDER, 0)) return false;
   char *flags = NULL;
   if (asprintf(&flags, DENO_FLAGS "%s%s", own && *own ? "," : "", own ? own : "") < 0) return false;
   setenv("DENO_V8_FLAGS", flags, true);
@@ -118,16 +120,27 @@ static char *find_bun(char *const *argv) {
   return NULL;
 }
 
+// Bun waits for the disk after each entry, so on a slow one a short run ends before it has listed
+// its code. Folders in memory come first. NULL if none will do.
+static const char *find_dump_folder(void) {
+  const char *const folders[] = {"/dev/shm", getenv("XDG_RUNTIME_DIR"), WS_PERF_FOLDER};
+  for (size_t i = 0; i < WS_COUNT_OF(folders); i++) {
+    if (folders[i] && *folders[i] == '/' && has_room(folders[i], ST_NOEXEC)) return folders[i];
+  }
+  return NULL;
+}
+
 // Older versions, and programs that were built with them, refuse the variable or crash. So it is
 // set only for a command that names a Bun that is known to take it.
 static bool enable_bun(char *const *argv) {
-  if (getenv("BUN_JSC_useJITDump") || !has_room(ST_NOEXEC)) return false;
+  const char *folder = find_dump_folder();
+  if (getenv("BUN_JSC_useJITDump") || !folder) return false;
   char *bun = find_bun(argv);
   bool is_safe = bun && is_new_enough(bun);
   free(bun);
   if (!is_safe) return false;
   setenv("BUN_JSC_useJITDump", "1", true);
-  setenv("BUN_JSC_jitDumpDirectory", WS_PERF_FOLDER, true);
+  setenv(WS_JITDUMP_FOLDER_VARIABLE, folder, true);
   return true;
 }
 
@@ -175,7 +188,8 @@ const ws_perf_engine_t ws_perf_engines[WS_PERF_ENGINE_COUNT] = {
      "Bun did not list its code. From version " FIRST_BUN " it does with BUN_JSC_useJITDump=1, and "
      "room in " WS_PERF_FOLDER ".",
      "Bun names only functions, and only once it has compiled them. Until then their time is "
-     "Bun's own, and they are missing as callers. One that it has inlined counts as its caller."},
+     "Bun's own, and they are missing as callers. One that it has inlined counts as its caller, "
+     "and one that it had not listed by its end is [unknown code]."},
     {"wasmer", false, false, enable_wasmer, parse_wasmer,
      "Wasmer did not list its code. Give it --profiler perfmap.", "Wasmer names only functions."},
 };

@@ -7,6 +7,7 @@
 // Where all of them write by default. A folder of ours could be gone while they still need it, and
 // they would crash.
 #define WS_PERF_FOLDER "/tmp"
+#define WS_JITDUMP_FOLDER_VARIABLE "BUN_JSC_jitDumpDirectory"
 
 typedef enum ws_listed_kind_t {
   WS_LISTED_WASM,

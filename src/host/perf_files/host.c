@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <glob.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -81,8 +82,10 @@ static void find_perf_map(const files_host_t *host, const ws_process_t *process,
 // For a process that ended before its mapping of the file was seen.
 static void find_jitdump(const files_host_t *host, const ws_process_t *process,
                          listing_t *listing) {
-  char pattern[64];
-  snprintf(pattern, sizeof pattern, WS_PERF_FOLDER "/jit-*-%d.dump", process->id);
+  const char *folder = getenv(WS_JITDUMP_FOLDER_VARIABLE);
+  char pattern[PATH_MAX];
+  snprintf(pattern, sizeof pattern, "%s/jit-*-%d.dump", folder ? folder : WS_PERF_FOLDER,
+           process->id);
   glob_t found = {0};
   glob(pattern, GLOB_NOSORT, NULL, &found);
   for (size_t i = 0; i < found.gl_pathc && listing->reader.descriptor < 0; i++) {
