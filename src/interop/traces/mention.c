@@ -215,7 +215,7 @@ static bool starts_word(ws_bytes_t line, size_t start) {
 
 bool ws_find_mention(ws_bytes_t line, size_t from, ws_mention_t *out_mention) {
   static const struct {
-    char first;
+    uint8_t first;
     bool (*read)(cursor_t *cursor, ws_mention_t *mention);
   } forms[] = {
       {'a', read_wamr},

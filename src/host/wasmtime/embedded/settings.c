@@ -33,8 +33,8 @@ typedef wasmtime_pooling_allocation_config_t pool_t;
 
 typedef struct setting_t {
   char group;
-  const char *key;
   value_kind_t kind;
+  const char *key;
   const choice_t *choices;
   void (*set_choice)(wasm_config_t *config, uint8_t value);
   void (*set_flag)(wasm_config_t *config, bool enable);
