@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "analysis/filter/own.h"
+#include "analysis/filter/wrappers.h"
 #include "analysis/table.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
@@ -52,7 +53,10 @@ static ws_status_t read_own_profile(const char *path, int descriptor, ws_profile
 // Gives a second profile, of the user's own code, if libraries hold much of the first.
 static ws_status_t read_own_code(const char *path, int descriptor, ws_profile_t *profile,
                                  ws_profile_t **out_own) {
-  if (ws_is_of_memory(profile, profile->metric)) return read_own_profile(path, descriptor, out_own);
+  if (ws_is_of_memory(profile, profile->metric)) {
+    WS_TRY(read_own_profile(path, descriptor, out_own));
+    return ws_skip_wrappers(*out_own);
+  }
   ws_key_set_t files = {0};
   ws_own_shares_t shares = {0};
   ws_status_t status =

@@ -14,8 +14,9 @@ typedef struct ws_report_options_t {
   size_t limit;          // Of the rows of each list.
   double threshold;      // Percent of the total under which rows and branches are left out.
   ws_sort_t sort;
-  bool never_ran;                  // List those functions instead. Needs counts.
-  const ws_metric_t *only_beside;  // If set, no other metric gets a column beside the chosen one.
+  bool never_ran;  // List those functions instead. Needs counts.
+  // For a brief table right under a title: the one metric beside the chosen one, or that itself.
+  const ws_metric_t *only_beside;
   bool raw_names;
   bool without_sources;  // For a format that embeds source text.
   ws_terminal_t terminal;

@@ -111,10 +111,7 @@ static ws_status_t add_values(placer_t *placer, uint32_t traits, const ws_heap_s
     WS_TRY(ws_profile_add_value(placer->profile, placer->metrics[i], node, values[i]));
   }
   if (freed <= allocated || !knows(traits, LIVE)) return WS_OK;
-  uint64_t fall = freed - allocated;
-  ws_metric_t *live = &placer->profile->metrics.items[placer->metrics[LIVE]];
-  if (ws_add_values(&live->fall, &fall, 1) <= INT64_MAX) return WS_OK;
-  return ws_error("a total is larger than 2^63 - 1");
+  return ws_profile_add_fall(placer->profile, placer->metrics[LIVE], node, freed - allocated);
 }
 
 static ws_status_t note_limits(const placer_t *placer, const ws_module_counts_t *counts,

@@ -7,6 +7,7 @@ enum {
   SYMBOL_LIMIT = 4096,
   TEXT_LIMIT = 16384,
   RUST_HASH_DIGITS = 16,
+  FEWEST_CRATE_DIGITS = 10,  // A crate's hash has no leading zeros.
   FEW_SUBSTITUTIONS = 12,
   IN_FULL = DMGL_PARAMS | DMGL_ANSI,
 };
@@ -87,7 +88,7 @@ static const char *find_rust_hash(const char *name) {
   for (const char *at = name; (at = strstr(at, "::h")); at++) {
     if (strspn(at + 3, "0123456789abcdef") != RUST_HASH_DIGITS) continue;
     const char *rest = at + 3 + RUST_HASH_DIGITS;
-    if (at > name && (!*rest || *rest == '.' || starts_with(rest, " (."))) return at;
+    if (at > name && (!*rest || strchr(".[", *rest) || starts_with(rest, " (."))) return at;
   }
   return NULL;
 }
@@ -114,13 +115,30 @@ static bool finish_rust_name(const char *name, ws_writer_t *text) {
   return true;
 }
 
+// wasm-bindgen demangles names itself, but leaves "core[c5930c85a12de822]::", and numbers repeats.
+static bool drop_crate_hashes(const char *name, ws_writer_t *text) {
+  const char *rest = name;
+  text->size = 0;
+  for (const char *at = name; (at = strchr(at, '[')); at++) {
+    size_t digits = strspn(at + 1, "0123456789abcdef");
+    const char *end = at + 1 + digits;
+    bool is_hash =
+        digits >= FEWEST_CRATE_DIGITS && digits <= RUST_HASH_DIGITS && starts_with(end, "]::");
+    if (!is_hash && !(rest != name && digits && strcmp(end, "]") == 0)) continue;
+    ws_write_bytes(text, (ws_bytes_t){(const uint8_t *)rest, (size_t)(at - rest)});
+    rest = end + 1;
+  }
+  if (rest != name) ws_write_bytes(text, ws_bytes_of(rest));
+  return rest != name;
+}
+
 static bool demangle(const char *raw, int options, ws_writer_t *text) {
   if (strlen(raw) > SYMBOL_LIMIT) return false;
   if (starts_with(raw, "_R") && has_small_binders(raw) &&
       run(rust_demangle_callback, raw, options, text)) {
     return true;
   }
-  if (!starts_with(raw, "_Z")) return finish_rust_name(raw, text);
+  if (!starts_with(raw, "_Z")) return finish_rust_name(raw, text) || drop_crate_hashes(raw, text);
   // Legacy Rust symbols are also valid C++, so Rust goes first.
   return run(rust_demangle_callback, raw, options, text) ||
          (has_small_packs(raw, text) && run(cplus_demangle_v3_callback, raw, options, text));

@@ -11,8 +11,8 @@ static void assert_reads(const char *raw, const char *expected) {
 }
 
 TEST(other_names_stay) {
-  static const char *const names[] = {"f",    "i",      "RC4",      "_Reset",   "_Z",
-                                      "_Zip", "a::h12", "a..b$LT$", "main.main"};
+  static const char *const names[] = {"f",    "i",      "RC4",      "_Reset",    "_Z",
+                                      "_Zip", "a::h12", "a..b$LT$", "main.main", "func[12]"};
   for (size_t i = 0; i < WS_COUNT_OF(names); i++) assert_reads(names[i], names[i]);
 }
 
@@ -31,6 +31,9 @@ TEST(half_demangled_rust_is_finished) {
                "<alloc::vec::Vec<T> as a::B>::drop");
   assert_reads("a::f::_$u7b$$u7b$closure$u7d$$u7d$::h0123456789abcdef", "a::f::{{closure}}");
   assert_reads("<[T] as a::B>::f::h0123456789abcdef", "<[T] as a::B>::f");
+  assert_reads("a::f::h0123456789abcdef[2]", "a::f");
+  assert_reads("<[u8] as core[c5930c85a12de822]::fmt::Write>::put::<b[e24a27700634d60]::C>[1]",
+               "<[u8] as core::fmt::Write>::put::<b::C>");
 }
 
 // Each template's arguments are the one before it, twice.

@@ -90,6 +90,12 @@ ws_status_t ws_own_shares_find(const ws_profile_t *profile, const ws_key_set_t *
   return status;
 }
 
+typedef struct holder_t {
+  bool is_own;    // The stack has own code. If not:
+  uint32_t node;  // what it has become without the standard libraries, or WS_NONE,
+  bool is_found;  // and whether more than markers are left.
+} holder_t;
+
 // The profile's frames and nodes as they were, and what each has become.
 typedef struct rebuilder_t {
   ws_profile_t *profile;
@@ -100,9 +106,7 @@ typedef struct rebuilder_t {
   WS_VECTOR(uint32_t) new_nodes;   // WS_NONE for one without a frame that is kept.
   WS_VECTOR(bool) is_unsure;       // By node: its nearest own caller may have been folded away.
   WS_VECTOR(bool) holds_wasm;      // By node: it or a caller is wasm.
-  // By node: WS_NONE if it or a caller is own code, or else the nearest of them that is of no
-  // standard library, failing which it is the node itself.
-  WS_VECTOR(uint32_t) holders;
+  WS_VECTOR(holder_t) holders;     // By node, for memory.
 } rebuilder_t;
 
 // The outermost level stays, since it is that of the function whose code the frame is in.
@@ -260,46 +264,43 @@ static ws_status_t charged_node(rebuilder_t *rebuilder, size_t id, uint32_t *out
   return add_uncharged_node(rebuilder, id, out_node);
 }
 
+// Below the new node `*inout_node`, the whole function of the old node `id`.
+static ws_status_t add_foreign_node(rebuilder_t *rebuilder, size_t id, uint32_t *inout_node) {
+  const ws_node_t *node = &rebuilder->nodes[id];
+  ws_frame_t whole = rebuilder->frames[node->frame];
+  whole.position = ws_outermost_position(whole.position);
+  uint32_t frame;
+  WS_TRY(ws_profile_add_frame(rebuilder->profile, whole, &frame));
+  return ws_profile_add_node(rebuilder->profile, *inout_node, frame, node->thread, inout_node);
+}
+
 static ws_status_t find_holders(rebuilder_t *rebuilder) {
   const ws_profile_t *profile = rebuilder->profile;
-  if (rebuilder->holders.count) return WS_OK;
   WS_TRY(WS_RESIZE(&rebuilder->holders, rebuilder->new_nodes.count));
-  uint32_t *holders = rebuilder->holders.items;
-  bool *can_hold = calloc(profile->functions.count + 1, sizeof *can_hold);
-  if (!can_hold) return ws_out_of_memory();
-  for (size_t id = 0; id < profile->functions.count; id++) {
-    const ws_function_t *function = &profile->functions.items[id];
-    can_hold[id] = function->kind != WS_FUNCTION_MARKER && !ws_is_standard_function(function->name);
-  }
   for (uint32_t id = 0; id < rebuilder->holders.count; id++) {
     const ws_node_t *node = &rebuilder->nodes[id];
-    uint32_t function = rebuilder->frames[node->frame].function;
-    uint32_t outer = node->parent == WS_NONE ? id : holders[node->parent];
-    bool is_own = rebuilder->new_frames.items[node->frame] != WS_NONE &&
-                  profile->functions.items[function].kind != WS_FUNCTION_MARKER;
-    if (is_own || outer == WS_NONE) {
-      holders[id] = WS_NONE;
-    } else {
-      bool has_outer = can_hold[rebuilder->frames[rebuilder->nodes[outer].frame].function];
-      holders[id] = !can_hold[function] && has_outer ? outer : id;
-    }
+    const ws_function_t *function =
+        &profile->functions.items[rebuilder->frames[node->frame].function];
+    bool is_marker = function->kind == WS_FUNCTION_MARKER;
+    holder_t *holder = &rebuilder->holders.items[id];
+    *holder = node->parent == WS_NONE ? (holder_t){.node = WS_NONE}
+                                      : rebuilder->holders.items[node->parent];
+    holder->is_own |= !is_marker && rebuilder->new_frames.items[node->frame] != WS_NONE;
+    if (holder->is_own || ws_is_standard_function(function->name)) continue;
+    holder->is_found |= !is_marker;
+    WS_TRY(add_foreign_node(rebuilder, id, &holder->node));
   }
-  free(can_hold);
   return WS_OK;
 }
 
 // Memory that no own line asked for stays with whoever did, such as a function of the host.
 static ws_status_t holding_node(rebuilder_t *rebuilder, size_t id, uint32_t *out_node) {
-  WS_TRY(find_holders(rebuilder));
-  uint32_t holder = rebuilder->holders.items[id], frame;
-  if (holder == WS_NONE) return charged_node(rebuilder, id, out_node);
-  const ws_node_t *node = &rebuilder->nodes[holder];
-  *out_node = rebuilder->new_nodes.items[holder];
-  if (rebuilder->new_frames.items[node->frame] != WS_NONE) return WS_OK;
-  ws_frame_t whole = rebuilder->frames[node->frame];
-  whole.position = ws_outermost_position(whole.position);
-  WS_TRY(ws_profile_add_frame(rebuilder->profile, whole, &frame));
-  return ws_profile_add_node(rebuilder->profile, *out_node, frame, node->thread, out_node);
+  if (!rebuilder->holders.count) WS_TRY(find_holders(rebuilder));
+  holder_t holder = rebuilder->holders.items[id];
+  if (holder.is_own) return charged_node(rebuilder, id, out_node);
+  *out_node = holder.node;
+  bool is_marker = rebuilder->new_frames.items[rebuilder->nodes[id].frame] != WS_NONE;
+  return holder.is_found || is_marker ? WS_OK : add_foreign_node(rebuilder, id, out_node);
 }
 
 static ws_status_t move_values(rebuilder_t *rebuilder, ws_metric_t *metric) {

@@ -10,7 +10,7 @@
 
 // Takes `files` for the profile's own files. Every stack loses the frames and inlined calls of
 // other files, but keeps its markers. Totals stay, except those of calls: a library's calls are not
-// its caller's. Memory without an own frame goes to the nearest function of no standard library, so
+// its caller's. Memory without an own frame keeps those of all but the standard libraries, so
 // for that alone `files` may be empty.
 WS_MUST_USE ws_status_t ws_keep_own_code(ws_profile_t *profile, ws_key_set_t *files);
 

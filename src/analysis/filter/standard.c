@@ -4,17 +4,21 @@
 #include "base/status.h"
 
 static const char *const scopes[] = {
-    "std::",  "operator new", "operator delete", "__cxa_",         "alloc::",
-    "core::", "hashbrown::",  "dlmalloc::",      "wasm_bindgen::", "__rust",
-    "__rdl_", "__wbindgen_",  "runtime.",        "internal/",      "~lib/"};
+    "std::",       "operator new", "operator delete", "__cxa_", "alloc::", "core::",
+    "hashbrown::", "dlmalloc::",   "wasm_bindgen::",  "__rust", "__rdl_",  "__wbindgen_",
+    "runtime.",    "internal/",    "~lib/",           "_rt0_"};
 
 static const char *const functions[] = {"strdup",       "__strdup",  "strndup", "wcsdup",
                                         "asprintf",     "vasprintf", "getline", "getdelim",
                                         "reallocarray", "sbrk"};
 
-static bool starts_in_scope(const char *name) {
-  for (size_t i = 0; i < WS_COUNT_OF(scopes); i++) {
-    if (ws_bytes_start_with(ws_bytes_of(name), ws_bytes_of(scopes[i]))) return true;
+// The JavaScript that Emscripten and wasm-bindgen generate. Its names are followed by their place.
+static const char *const glue[] = {"stringToNewUTF8 (", "allocateUTF8 (", "ccall (",
+                                   "passStringToWasm", "passArray"};
+
+static bool starts_with_any(const char *name, const char *const *starts, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    if (ws_bytes_start_with(ws_bytes_of(name), ws_bytes_of(starts[i]))) return true;
   }
   return false;
 }
@@ -47,5 +51,7 @@ bool ws_is_standard_function(const char *name) {
   for (size_t i = 0; i < WS_COUNT_OF(functions); i++) {
     if (strcmp(name, functions[i]) == 0) return true;
   }
-  return starts_in_scope(name[0] == '<' ? owner_of_method(name) : without_result(name));
+  return starts_with_any(name, glue, WS_COUNT_OF(glue)) ||
+         starts_with_any(name[0] == '<' ? owner_of_method(name) : without_result(name), scopes,
+                         WS_COUNT_OF(scopes));
 }

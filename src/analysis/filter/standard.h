@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 // `name` is demangled. It knows the namespaces of C++, Rust, Go and AssemblyScript, and those
-// functions of C that hand memory to their caller.
+// functions of C and of JavaScript glue that hand memory to their caller.
 bool ws_is_standard_function(const char *name);
 
 #endif

@@ -52,7 +52,8 @@ static ws_status_t choose_columns(printer_t *printer) {
   ws_grouping_t by = printer->table.grouping;
   bool never_ran = printer->options->never_ran;
   printer->has_shares = !never_ran && !(by == WS_BY_FUNCTION && ws_says_only_what_ran(profile));
-  printer->has_inclusive = printer->has_shares && profile->metric->has_stacks && by != WS_BY_THREAD;
+  printer->has_inclusive = printer->has_shares && profile->metric->has_stacks &&
+                           by != WS_BY_THREAD && !printer->options->only_beside;
   if (printer->has_shares) WS_TRY(add_metric(printer, profile->metric));
   for (size_t i = 0; !never_ran && i < profile->metrics.count; i++) {
     const ws_metric_t *metric = &profile->metrics.items[i];
@@ -232,7 +233,7 @@ static void next_column(ws_page_t *page, size_t start, size_t width) {
 static void print_heading(const printer_t *printer) {
   ws_page_t *page = &printer->view->page;
   ws_grouping_t by = printer->table.grouping;
-  ws_page_end_line(page);
+  if (!printer->options->only_beside) ws_page_end_line(page);
   ws_page_style(page, WS_BOLD);
   if (printer->has_shares) ws_page_format(page, "%*s", WS_SHARE_COLUMNS, "self");
   if (printer->has_inclusive) ws_page_format(page, "%*s", WS_SHARE_COLUMNS, "incl.");
