@@ -37,13 +37,15 @@ function describeCallers() {
     Error.prepareStackTrace = (_, sites) => sites;
     () => new Error().stack`);
   const lines = [];
-  let hasMetWasm = false;
+  /** @type {string | undefined} */
+  let wasmFile;
   for (const site of takeStack?.() ?? []) {
     const file = site.getScriptNameOrSourceURL() ?? '';
-    const isWasm = file.startsWith('wasm://') || site.toString().includes(':wasm-function[');
+    if (!file || /^(node:|wasmscope:preload)/.test(file)) continue;
+    // The innermost frame that is left is the instance's. A streamed module has its URL.
+    const isWasm = file === (wasmFile ??= file) || file.startsWith('wasm://');
     if (isWasm && lines.length > 0) break;
-    hasMetWasm ||= isWasm;
-    if (!hasMetWasm || isWasm || !file || /^(node:|wasmscope:preload)/.test(file)) continue;
+    if (isWasm) continue;
     const place = `${shortNames.get(file) ?? shorten(file)}:${site.getLineNumber()}`;
     lines.push(`${site.getFunctionName() || '(anonymous)'} (${place})`.replaceAll('\n', ' '));
   }

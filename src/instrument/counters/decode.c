@@ -315,7 +315,7 @@ ws_status_t ws_record_heaps(ws_recorder_t *recorder, uint32_t recorded_module,
                             const ws_binary_t *binary, const ws_bytes_t *parts,
                             const ws_history_t *histories, size_t part_count,
                             const ws_host_frames_t *host) {
-  ws_heaps_t heaps = {.places = {&binary->module, host}, .counts.module = recorded_module};
+  ws_heaps_t heaps = {.places = {&binary->module, .host = host}, .counts.module = recorded_module};
   ws_status_t status = WS_OK;
   for (size_t i = 0; i < part_count && !status; i++) {
     status = add_heap_memory(&heaps, binary, parts[i], histories ? &histories[i] : NULL);

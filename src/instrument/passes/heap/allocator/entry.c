@@ -28,7 +28,7 @@ const char *ws_entry_parse(const char *text, ws_bytes_t *out_name, ws_entry_t *o
   *out_entry = (ws_entry_t){0};
   const char *open = strrchr(text, '(');
   *out_name = (ws_bytes_t){(const uint8_t *)text, open ? (size_t)(open - text) : 0};
-  if (!out_name->size || text[strlen(text) - 1] != ')') {
+  if (!open || open == text || text[strlen(text) - 1] != ')') {
     return "it must be a function's name and its parameters, as in pool_alloc(_,size)";
   }
   const char *at = open + 1 + strspn(open + 1, " ");

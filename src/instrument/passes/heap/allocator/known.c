@@ -109,7 +109,11 @@ static const char *const rust_rows[] = {
     RUST_SHIM "dealloc(ptr)",          NULL,
 };
 
-static const char *const assemblyscript_rows[] = {
+// AssemblyScript's, and TinyGo's, whose `malloc` sees few of its blocks.
+static const char *const collected_rows[] = {
+    "runtime.alloc(size)",
+    "runtime.alloc(size,_)",
+    "runtime.alloc(size,_,_)",
     "~lib/rt/*/__new(size,_)",
     "~lib/rt/*/__alloc(size)",
     "~lib/rt/*/__realloc(_,size)",
@@ -126,7 +130,7 @@ static const struct {
     {mimalloc_rows, WS_FAMILY_MIMALLOC},
     {new_rows, WS_FAMILY_NEW},
     {rust_rows, WS_FAMILY_RUST},
-    {assemblyscript_rows, WS_FAMILY_COLLECTED},
+    {collected_rows, WS_FAMILY_COLLECTED},
 };
 
 // Whatever their parameters are. The first match counts.
@@ -220,7 +224,7 @@ static ws_known_t look_up(subject_t subject, const char *name) {
   for (size_t i = 0; i < WS_COUNT_OF(others); i++) {
     if (fnmatch(others[i].pattern, name, 0) != 0) continue;
     entry =
-        (ws_entry_t){others[i].role, .parameter_count = (uint8_t)subject.type->parameters.count};
+        (ws_entry_t){(uint8_t)others[i].role, .parameter_count = (uint8_t)subject.type->parameters.count};
     if (ws_is_entry_point(entry) && ws_entry_misfit(subject.module, subject.type, entry)) break;
     return (ws_known_t){others[i].family, entry};
   }
