@@ -135,6 +135,12 @@ test('growth goes to the allocation that needed it, and stops at the limit of th
   assert.equal(isExact(profile), true);
 });
 
+test('a reservation that would let the counters move is refused', () => {
+  const { status, stderr } = counted('heap', ['-O', 'memory-reservation=0', withAllocator('')]);
+  assert.equal(status, 2);
+  assert.match(stderr, /memory-reservation of at least 4 GiB/);
+});
+
 test('addresses and sizes can have 64 bits', () => {
   const module = saved(`(module (memory i64 1)
     (func $malloc (param i64) (result i64) (i64.shl (local.get 0) (i64.const 4)))

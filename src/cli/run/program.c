@@ -51,6 +51,13 @@ static void refuse_limits_on_counters(const ws_arguments_t *arguments,
                    "--count cannot go with -O pooling-allocator: the counters need a memory that "
                    "is not the pool's");
   }
+  // They are read where they are, so they must not move as they grow.
+  if (ws_argument_count_kind(arguments, WS_COUNT_NONE) == WS_COUNT_HEAP &&
+      (ws_setting(settings, "memory-reservation", UINT64_MAX) <= UINT32_MAX ||
+       ws_setting(settings, "static-memory-maximum-size", UINT64_MAX) <= UINT32_MAX)) {
+    ws_usage_error(arguments,
+                   "--count heap needs a -O memory-reservation of at least 4 GiB for its counters");
+  }
   if (ws_setting_given(settings, "max-memories") ||
       !ws_setting(settings, "multi-memory", ws_setting(settings, "all-proposals", true))) {
     ws_usage_error(arguments, "--count keeps its counters in one more memory, which -W forbids");

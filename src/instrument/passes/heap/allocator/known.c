@@ -125,12 +125,9 @@ static const struct {
   const char *const *rows;
   ws_family_t family;
 } tables[] = {
-    {dlmalloc_rows, WS_FAMILY_C},
-    {emmalloc_rows, WS_FAMILY_EMMALLOC},
-    {mimalloc_rows, WS_FAMILY_MIMALLOC},
-    {new_rows, WS_FAMILY_NEW},
-    {rust_rows, WS_FAMILY_RUST},
-    {collected_rows, WS_FAMILY_COLLECTED},
+    {dlmalloc_rows, WS_FAMILY_C},        {emmalloc_rows, WS_FAMILY_EMMALLOC},
+    {mimalloc_rows, WS_FAMILY_MIMALLOC}, {new_rows, WS_FAMILY_NEW},
+    {rust_rows, WS_FAMILY_RUST},         {collected_rows, WS_FAMILY_COLLECTED},
 };
 
 // Whatever their parameters are. The first match counts.
@@ -223,8 +220,8 @@ static ws_known_t look_up(subject_t subject, const char *name) {
   }
   for (size_t i = 0; i < WS_COUNT_OF(others); i++) {
     if (fnmatch(others[i].pattern, name, 0) != 0) continue;
-    entry =
-        (ws_entry_t){(uint8_t)others[i].role, .parameter_count = (uint8_t)subject.type->parameters.count};
+    entry = (ws_entry_t){(uint8_t)others[i].role,
+                         .parameter_count = (uint8_t)subject.type->parameters.count};
     if (ws_is_entry_point(entry) && ws_entry_misfit(subject.module, subject.type, entry)) break;
     return (ws_known_t){others[i].family, entry};
   }
