@@ -3,11 +3,14 @@
 #include <stdio.h>
 
 #include "resolve/resolve.h"
+#include "symbols/go/table.h"
 
 typedef enum lack_t {
   LACKS_NOTHING,
   LACKS_DESCRIPTIONS,
   LACKS_LINES_OF_GO,
+  LACKS_CALLERS_OF_GO,
+  LACKS_EXACT_LINES_OF_GO,
   LACKS_LINES_OF_TEXT,
   LACKS_NAMES,
   LACKS_LINES,
@@ -23,8 +26,19 @@ typedef struct tally_t {
   uint64_t value;
   uint64_t value_without_lines;
   bool is_go;
+  bool lacks_go_callers;
   lack_t lack;
 } tally_t;
+
+// Go runs all of its code under this function.
+static bool is_loop_of_go(const ws_function_t *function) {
+  return strcmp(function->raw_name, WS_GO_LOOP_NAME) == 0;
+}
+
+static const ws_function_t *function_of(const ws_profile_t *profile, uint32_t node) {
+  return &profile->functions
+              .items[profile->frames.items[profile->nodes.items[node].frame].function];
+}
 
 static void tally_functions(const ws_profile_t *profile, tally_t *tallies) {
   for (size_t i = 0; i < profile->functions.count; i++) {
@@ -36,17 +50,18 @@ static void tally_functions(const ws_profile_t *profile, tally_t *tallies) {
     tally->function_count++;
     tally->undescribed += function->isa == WS_ISA_NONE;
     tally->unnamed += !name || name->rank == WS_NAME_MADE_UP;
-    // Go runs all of its code under this function.
-    tally->is_go |= strcmp(function->raw_name, "wasm_pc_f_loop") == 0;
+    tally->is_go |= is_loop_of_go(function);
   }
 }
 
 static void tally_values(const ws_profile_t *profile, tally_t *tallies) {
-  for (size_t i = 0; i < profile->nodes.count; i++) {
-    const ws_node_t *node = &profile->nodes.items[i];
-    const ws_function_t *function =
-        &profile->functions.items[profile->frames.items[node->frame].function];
+  for (uint32_t i = 0; i < profile->nodes.count; i++) {
+    const ws_function_t *function = function_of(profile, i);
     if (function->kind != WS_FUNCTION_GUEST) continue;
+    uint32_t parent = profile->nodes.items[i].parent;
+    if (tallies[function->module].is_go && parent != WS_NONE) {
+      tallies[function->module].lacks_go_callers |= is_loop_of_go(function_of(profile, parent));
+    }
     tallies[function->module].value += ws_node_value(profile->metric, i);
     if (!function->lines.count)
       tallies[function->module].value_without_lines += ws_node_value(profile->metric, i);
@@ -69,7 +84,13 @@ static lack_t lack_of(const ws_profile_t *profile, const ws_profile_module_t *mo
   if (!module->code_hash) return LACKS_NOTHING;  // It stands for code that is no wasm.
   if (tally->undescribed) return LACKS_DESCRIPTIONS;
   if (tally->function_count == 0 || is_generated(module)) return LACKS_NOTHING;
-  if (tally->is_go) return LACKS_LINES_OF_GO;
+  if (tally->is_go && !module->has_lines) return LACKS_LINES_OF_GO;
+  if (tally->lacks_go_callers) return LACKS_CALLERS_OF_GO;
+  if (tally->is_go) {
+    bool has_own_lines =
+        profile->metric->resolution > WS_RESOLUTION_FUNCTION && !profile->metric->knows_only_calls;
+    return has_own_lines ? LACKS_EXACT_LINES_OF_GO : LACKS_NOTHING;
+  }
   if (!module->has_lines && is_text_format(module)) return LACKS_LINES_OF_TEXT;
   bool lacks_names = tally->unnamed > tally->function_count / 2;
   // A program built without -g often links a library that has lines, so a few are not enough.
@@ -100,6 +121,18 @@ static ws_status_t note_lack(ws_profile_t *profile, const ws_profile_module_t *m
         ", and which resumes a goroutine without its callers: inclusive shares can be too low";
     return ws_profile_add_note(profile, "%s was built by Go, which writes no DWARF%s.%s",
                                module->name, profile->metric->has_stacks ? on_stacks : "", more);
+  }
+  if (tally->lack == LACKS_CALLERS_OF_GO) {
+    return ws_profile_add_note(profile,
+                               "%s was built by Go, and this profile lacks the callers of what "
+                               "wasm_pc_f_loop resumes: inclusive shares can be too low.%s",
+                               module->name, more);
+  }
+  if (tally->lack == LACKS_EXACT_LINES_OF_GO) {
+    return ws_profile_add_note(profile,
+                               "%s was built by Go, which gives lines only to calls and branches. "
+                               "Other code counts on the line of the next one.%s",
+                               module->name, more);
   }
   if (tally->lack == LACKS_LINES_OF_TEXT) {
     return ws_profile_add_note(profile, "%s is in the text format, which has no source lines.%s",

@@ -8,6 +8,8 @@
 
 enum { BUFFER_SIZE = 64 * 1024 };
 
+static const ws_recorded_frame_t no_guest_frame = {WS_NONE, WS_NONE, WS_NONE};
+
 typedef struct named_key_t {
   const char *name;
   uintptr_t kind;
@@ -27,6 +29,9 @@ struct ws_recorder_t {
   ws_description_t description;
   ws_arena_t arena;
   WS_VECTOR(const ws_described_module_t *) modules;
+  WS_VECTOR(const ws_binary_t *) binaries;
+  WS_VECTOR(ws_recorded_frame_t) functions;  // These two by id.
+  WS_VECTOR(ws_recorded_frame_t) frames;
   ws_key_set_t described;  // Module and index, or WS_NONE for the dropped functions.
   ws_strings_t names;
   ws_key_set_t named_keys;
@@ -165,12 +170,17 @@ ws_status_t ws_recorder_add_module(ws_recorder_t *recorder, ws_binary_t *binary,
   if (described_by != binary)
     WS_TRY(ws_roots_add_module(recorder->description.roots, described_by->path));
   WS_TRY(WS_PUSH(&recorder->modules, module));
+  WS_TRY(WS_PUSH(&recorder->binaries, binary));
   if (recorder->options.misses_guest_marks) WS_TRY(ws_recorder_note_unseen_marks(recorder, binary));
   return ws_recorder_flush(recorder);
 }
 
 bool ws_recorder_has_modules(const ws_recorder_t *recorder) {
   return recorder->modules.count > 0;
+}
+
+const ws_binary_t *ws_recorder_binary(const ws_recorder_t *recorder, uint32_t id) {
+  return id < recorder->binaries.count ? recorder->binaries.items[id] : NULL;
 }
 
 static ws_status_t describe_once(ws_recorder_t *recorder, uint32_t module, uint32_t index) {
@@ -190,6 +200,7 @@ ws_status_t ws_recorder_add_function(ws_recorder_t *recorder, uint32_t module, u
                                      const ws_native_code_t *native, uint32_t *out_id) {
   ws_function_t function = {.kind = WS_FUNCTION_GUEST, .module = module, .index = index};
   *out_id = ws_put_function(&recorder->writer, &function, native);
+  WS_TRY(WS_PUSH(&recorder->functions, (ws_recorded_frame_t){module, index, WS_NONE}));
   WS_TRY(describe_once(recorder, module, index));
   return flush_if_full(recorder);
 }
@@ -202,6 +213,7 @@ ws_status_t ws_recorder_add_named_function(ws_recorder_t *recorder, ws_function_
   WS_TRY(ws_key_set_add(&recorder->named_keys, &key, sizeof key, &key_id));
   if (key_id == recorder->named_functions.count) {
     ws_function_t function = {.kind = kind, .name = key.name, .origin = WS_WASM_ORIGIN};
+    WS_TRY(WS_PUSH(&recorder->functions, no_guest_frame));
     WS_TRY(
         WS_PUSH(&recorder->named_functions, ws_put_function(&recorder->writer, &function, NULL)));
   }
@@ -212,7 +224,14 @@ ws_status_t ws_recorder_add_named_function(ws_recorder_t *recorder, ws_function_
 ws_status_t ws_recorder_add_frame(ws_recorder_t *recorder, uint32_t function, uint32_t offset,
                                   uint32_t native_offset, uint32_t *out_id) {
   *out_id = ws_put_frame(&recorder->writer, function, offset, native_offset);
+  ws_recorded_frame_t frame = recorder->functions.items[function];
+  if (frame.module != WS_NONE) frame.offset = offset;
+  WS_TRY(WS_PUSH(&recorder->frames, frame));
   return flush_if_full(recorder);
+}
+
+ws_recorded_frame_t ws_recorder_frame(const ws_recorder_t *recorder, uint32_t id) {
+  return id < recorder->frames.count ? recorder->frames.items[id] : no_guest_frame;
 }
 
 ws_status_t ws_recorder_add_thread(ws_recorder_t *recorder, const ws_thread_t *thread,
@@ -323,6 +342,9 @@ void ws_recorder_destroy(ws_recorder_t *recorder) {
   ws_chunk_writer_release(&recorder->writer);
   ws_arena_release(&recorder->arena);
   WS_RELEASE(&recorder->modules);
+  WS_RELEASE(&recorder->binaries);
+  WS_RELEASE(&recorder->functions);
+  WS_RELEASE(&recorder->frames);
   ws_key_set_release(&recorder->described);
   ws_strings_release(&recorder->names);
   ws_key_set_release(&recorder->named_keys);

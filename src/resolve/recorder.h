@@ -48,6 +48,8 @@ WS_MUST_USE ws_status_t ws_recorder_add_module(ws_recorder_t *recorder, ws_binar
                                                ws_binary_t *described_by, uint32_t *out_id);
 
 bool ws_recorder_has_modules(const ws_recorder_t *recorder);
+// The `binary` of the module with this id, or NULL if there is none yet.
+const ws_binary_t *ws_recorder_binary(const ws_recorder_t *recorder, uint32_t id);
 
 // Add each function once, on first sight, and once more for each further body of machine code.
 // `native` is copied, and may be NULL.
@@ -63,6 +65,15 @@ WS_MUST_USE ws_status_t ws_recorder_add_named_function(ws_recorder_t *recorder,
 WS_MUST_USE ws_status_t ws_recorder_add_frame(ws_recorder_t *recorder, uint32_t function,
                                               uint32_t offset, uint32_t native_offset,
                                               uint32_t *out_id);
+
+// All three are WS_NONE unless it is a frame of the guest's.
+typedef struct ws_recorded_frame_t {
+  uint32_t module;
+  uint32_t index;
+  uint32_t offset;
+} ws_recorded_frame_t;
+
+ws_recorded_frame_t ws_recorder_frame(const ws_recorder_t *recorder, uint32_t id);
 
 // Samples of no such thread are of WS_ANY_THREAD.
 WS_MUST_USE ws_status_t ws_recorder_add_thread(ws_recorder_t *recorder, const ws_thread_t *thread,

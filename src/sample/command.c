@@ -145,8 +145,10 @@ static bool read_statuses(run_t *run) {
   bool traces = run->source && run->source->see_status;
   for (int i = 0; i < STATUSES_AT_ONCE && !run->has_ended; i++) {
     int status = 0;
-    pid_t thread = traces ? waitpid(-1, &status, WNOHANG | __WALL)
-                          : waitpid(run->child, &status, WNOHANG | WUNTRACED | WCONTINUED);
+    pid_t thread = traces ? waitpid(-1, &status, WNOHANG | __WALL) : 0;
+    if (thread <= 0 && !(traces && run->source->traces_all)) {
+      thread = waitpid(run->child, &status, WNOHANG | WUNTRACED | WCONTINUED);
+    }
     if (thread <= 0) return false;
     int stop_signal = WIFSTOPPED(status) ? WSTOPSIG(status) : 0;
     if (traces) stop_signal = run->source->see_status(run->source, thread, status);

@@ -1,12 +1,14 @@
 #include "sample/follow.h"
 
 #include "base/os/clock.h"
+#include "sample/go/source.h"
 
 typedef struct follower_t {
   const ws_follow_options_t *options;
   ws_followed_t *result;
   ws_queue_t *queue;
   ws_tracker_t *tracker;
+  ws_go_threads_t go_threads;
   ws_status_t failure;
 } follower_t;
 
@@ -56,6 +58,7 @@ static ws_status_t start_reading(follower_t *follower, const ws_source_t *source
       .is_told_of_mappings = source->reports_mappings,
       .kernel_period = source->misses_kernel ? WS_NANOSECONDS_PER_SECOND / options->rate : 0};
   memcpy((void *)tracking.hosts, (const void *)options->hosts, sizeof tracking.hosts);
+  if (options->method != WS_METHOD_PERF) tracking.go_threads = &follower->go_threads;
   WS_TRY(ws_tracker_create(&tracking, &follower->tracker));
   return ws_queue_start(follower->queue, (ws_queue_reader_t){receive, rest, capture, follower});
 }
@@ -63,14 +66,18 @@ static ws_status_t start_reading(follower_t *follower, const ws_source_t *source
 static ws_status_t open_source(void *context, pid_t process, ws_source_t **out_source) {
   ws_status_t status = open_first_allowed(context, process, out_source);
   if (!*out_source) return status;
-  status = start_reading(context, *out_source);
+  follower_t *follower = context;
+  status = ws_go_wrap_source(&follower->go_threads, follower->options->rate, follower->queue,
+                             out_source);
+  if (!status) status = start_reading(follower, *out_source);
   if (status) (*out_source)->close(*out_source);
   return status;
 }
 
 ws_status_t ws_follow(const ws_follow_options_t *options, ws_followed_t *out_result) {
   *out_result = (ws_followed_t){0};
-  follower_t follower = {.options = options, .result = out_result};
+  follower_t follower = {
+      .options = options, .result = out_result, .go_threads.lock = PTHREAD_MUTEX_INITIALIZER};
   WS_TRY(ws_queue_create(&follower.queue));
   ws_command_options_t command = {options->argv, options->folder, open_source, &follower};
   ws_status_t status = ws_run_to_end(&command, &out_result->ending);
@@ -79,5 +86,6 @@ ws_status_t ws_follow(const ws_follow_options_t *options, ws_followed_t *out_res
   if (!status) status = ws_tracker_finish(follower.tracker);
   if (follower.tracker) out_result->totals = ws_tracker_totals(follower.tracker);
   ws_tracker_destroy(follower.tracker);
+  WS_RELEASE(&follower.go_threads.asked);
   return status;
 }

@@ -8,7 +8,7 @@
 typedef enum ws_method_t {
   WS_METHOD_PERF,
   WS_METHOD_PTRACE,
-  WS_METHOD_ANY,  // The first of those that the kernel allows.
+  WS_METHOD_ANY,  // The first of those that the kernel allows, and ptrace for threads that run Go.
 } ws_method_t;
 
 typedef struct ws_follow_options_t {

@@ -1,8 +1,9 @@
 #include "sample/late.h"
 
+#include "sample/go/stacks.h"
 #include "sample/naming.h"
 
-#define PLACE_BIT (UINT32_C(1) << 31)
+#define PLACE_BIT WS_FIRST_PLACE
 
 typedef struct place_t {
   uint64_t address;
@@ -81,6 +82,7 @@ static ws_status_t name_sample(ws_late_t *late, ws_process_t *process, ws_stack_
   if (stack->frames.count == 0) {
     WS_TRY(ws_stack_push_named(stack, WS_FUNCTION_HOST, WS_UNKNOWN_CODE_NAME));
   }
+  WS_TRY(ws_go_complete_stack(stack, (ws_bytes_t){0}, &(ws_go_outcome_t){0}));
   sample->frames = stack->frames.items;
   sample->depth = stack->frames.count;
   return WS_OK;

@@ -16,7 +16,7 @@ typedef struct item_t {
   struct item_t *next;
   size_t size;
   ws_source_event_t event;
-  uint8_t bytes[];  // The stack or the path.
+  uint8_t bytes[];  // The stacks or the path.
 } item_t;
 
 struct ws_queue_t {
@@ -111,12 +111,15 @@ static item_t *copy_of(const ws_queue_t *queue, const ws_source_event_t *event) 
   }
   // Other events are small, and cost more to lose.
   size_t limit = event->kind == WS_EVENT_TICK ? SIZE_LIMIT : 2 * SIZE_LIMIT;
-  size_t size = sizeof(item_t) + bytes.size;
+  ws_bytes_t goroutine = event->tick.goroutine;
+  size_t size = sizeof(item_t) + bytes.size + goroutine.size;
   item_t *item = queue->size + size <= limit ? malloc(size) : NULL;
   if (!item) return NULL;
   *item = (item_t){.size = size, .event = *event};
   if (bytes.size) memcpy(item->bytes, bytes.data, bytes.size);
+  if (goroutine.size) memcpy(item->bytes + bytes.size, goroutine.data, goroutine.size);
   item->event.tick.stack.data = item->bytes;
+  item->event.tick.goroutine.data = item->bytes + bytes.size;
   if (event->kind == WS_EVENT_MAPPING) item->event.mapping.path = (const char *)item->bytes;
   return item;
 }

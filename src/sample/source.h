@@ -3,6 +3,7 @@
 #ifndef WS_SAMPLE_SOURCE_H
 #define WS_SAMPLE_SOURCE_H
 
+#include "sample/go/threads.h"
 #include "sample/queue.h"
 
 #define WS_NEVER UINT64_MAX
@@ -26,6 +27,7 @@ struct ws_source_t {
   // Until then a status is about to come. Sleeping would keep its thread stopped for longer.
   uint64_t awaits_status_until;
 
+  bool traces_all;  // If not, `see_status` also gets the stops of a command that is not traced.
   bool reports_mappings;
   bool misses_kernel;  // It has no ticks for the time that threads spend in the kernel.
 };
@@ -36,5 +38,11 @@ typedef ws_status_t ws_source_open_t(pid_t process, uint32_t rate, ws_queue_t *q
 
 ws_source_open_t ws_perf_open;
 ws_source_open_t ws_ptrace_open;
+
+// A tracer of no thread so far, which gives only ticks, or NULL.
+ws_source_t *ws_ptrace_open_beside(uint32_t rate, ws_queue_t *queue);
+// For either kind of tracer: from now on, the thread's ticks have a copy of its goroutine. Nothing
+// changes if it cannot be traced.
+void ws_ptrace_watch_go(ws_source_t *source, const ws_go_thread_t *asked);
 
 #endif

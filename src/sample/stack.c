@@ -1,5 +1,7 @@
 #include "sample/stack.h"
 
+#include "sample/go/stacks.h"
+
 ws_status_t ws_stack_named_frame(ws_stack_t *stack, ws_function_kind_t kind, const char *name,
                                  uint32_t *out_frame) {
   uint32_t function = 0;
@@ -11,6 +13,9 @@ ws_status_t ws_stack_named_frame(ws_stack_t *stack, ws_function_kind_t kind, con
     uint32_t *frame = &stack->named_frames.items[stack->named_frames.count++];
     *frame = WS_NONE;
     WS_TRY(ws_recorder_add_frame(stack->recorder, function, WS_NONE, WS_NONE, frame));
+    if (kind == WS_FUNCTION_FOREIGN && strstr(name, WS_GO_LOOP_NAME)) {
+      WS_TRY(WS_PUSH(&stack->go_loops, *frame));
+    }
   }
   *out_frame = stack->named_frames.items[id];
   return WS_OK;
@@ -47,4 +52,6 @@ void ws_stack_release(ws_stack_t *stack) {
   WS_RELEASE(&stack->named_frames);
   ws_key_set_release(&stack->native_names);
   WS_RELEASE(&stack->native_frames);
+  ws_go_stacks_destroy(stack->go);
+  WS_RELEASE(&stack->go_loops);
 }

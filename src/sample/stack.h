@@ -9,6 +9,9 @@
 #define WS_TRUNCATED_NAME "[truncated]"
 #define WS_INCOMPLETE_NAME "[incomplete]"
 
+// From here on, frames stand for places that have no names yet; see late.h.
+#define WS_FIRST_PLACE (UINT32_C(1) << 31)
+
 // One machine frame.
 typedef struct ws_trace_step_t {
   uint64_t address;     // The pc, or in a caller the return address less one.
@@ -39,6 +42,9 @@ typedef struct ws_stack_t {
   WS_VECTOR(uint32_t) named_frames;   // By the ids of `named_functions`.
   ws_key_set_t native_names;          // Their addresses.
   WS_VECTOR(uint32_t) native_frames;  // By the ids of `native_names`.
+  uint32_t seen_modules;              // These three are for go/stacks.h.
+  struct ws_go_stacks_t *go;          // NULL until a module is Go's.
+  WS_VECTOR(uint32_t) go_loops;       // Frames of its loop that are known by name alone.
 } ws_stack_t;
 
 // Adds a frame of the recorder, as the callee of those before.

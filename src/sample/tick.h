@@ -15,6 +15,8 @@ typedef struct ws_tick_t {
   uint32_t waiting;
   ws_registers_t registers;  // Those of user mode, also if the thread was in the kernel.
   ws_bytes_t stack;          // A copy of the memory from the stack pointer up. It may end early.
+  ws_bytes_t goroutine;      // As go/copy.h makes it, or empty.
+  bool is_taken_over;  // From the source that has the other threads, whose ticks no longer count.
 } ws_tick_t;
 
 // False if the copy of the stack lacks it.

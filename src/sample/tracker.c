@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/os/clock.h"
+#include "sample/go/stacks.h"
 #include "sample/naming.h"
 #include "sample/proc.h"
 #include "sample/samples.h"
@@ -19,9 +20,11 @@ enum {
 typedef struct thread_t {
   pid_t id;
   char name[WS_THREAD_NAME_SIZE];
-  uint32_t number;       // From 1, among the threads of the samples. 0 until it has one.
-  bool has_run;          // Since its time in the kernel was read.
-  uint64_t kernel_time;  // That is recorded.
+  uint32_t number;         // From 1, among the threads of the samples. 0 until it has one.
+  bool has_run;            // Since its time in the kernel was read.
+  uint64_t kernel_time;    // That is recorded.
+  bool is_taken_over;      // As its ticks say.
+  uint32_t asked_layouts;  // A bit for each Go module whose goroutines have been asked for.
 } thread_t;
 
 typedef struct tracked_t {
@@ -33,6 +36,7 @@ typedef struct tracked_t {
   ws_samples_t samples;
   uint64_t in_kernel;
   uint64_t cut;
+  uint64_t lacking_go;
   uint64_t squares;
 } tracked_t;
 
@@ -90,7 +94,7 @@ static ws_status_t add_sample(ws_tracker_t *tracker, tracked_t *tracked, thread_
 
 static ws_status_t add_kernel_time(ws_tracker_t *tracker, tracked_t *tracked, thread_t *thread) {
   uint64_t period = tracker->options.kernel_period;
-  if (!period || !thread->has_run) return WS_OK;
+  if (!period || !thread->has_run || thread->is_taken_over) return WS_OK;
   thread->has_run = false;
   int descriptor = ws_proc_open(thread->id, "stat");
   if (descriptor < 0) return WS_OK;
@@ -149,6 +153,7 @@ static ws_status_t end_process(ws_tracker_t *tracker, tracked_t *tracked) {
     tracker->totals.recorded += tracked->samples.total;
     tracker->totals.in_kernel += tracked->in_kernel;
     tracker->totals.cut += tracked->cut;
+    tracker->totals.lacking_go += tracked->lacking_go;
     tracker->totals.squares += tracked->squares;
   } else {
     tracker->totals.left_out += tracked->samples.total + tracked->samples.lost;
@@ -331,10 +336,24 @@ static bool has_region(const ws_trace_t *trace) {
   return false;
 }
 
+static ws_status_t complete_go_stack(ws_tracker_t *tracker, tracked_t *tracked, thread_t *thread,
+                                     const ws_tick_t *tick) {
+  ws_go_outcome_t outcome;
+  WS_TRY(ws_go_complete_stack(&tracker->stack, tick->goroutine, &outcome));
+  if (outcome.lacks_callers) tracked->lacking_go += tick->running;
+  ws_go_threads_t *threads = tracker->options.go_threads;
+  if (!outcome.layout || !threads || thread->asked_layouts >> outcome.number & 1) return WS_OK;
+  thread->asked_layouts |= UINT32_C(1) << outcome.number;
+  return ws_go_threads_add(threads,
+                           &(ws_go_thread_t){tick->process, tick->thread, *outcome.layout});
+}
+
 ws_status_t ws_tracker_add_tick(ws_tracker_t *tracker, const ws_tick_t *tick) {
   tracked_t *tracked = NULL;
   thread_t *thread = NULL;
   WS_TRY(need_thread(tracker, tick, &tracked, &thread));
+  if (thread->is_taken_over && !tick->is_taken_over) return WS_OK;
+  thread->is_taken_over = tick->is_taken_over;
   thread->has_run = true;
   tracked->process.living_thread = tick->thread;
   WS_TRY(update_mappings(tracker, tracked, tick->time));
@@ -351,6 +370,7 @@ ws_status_t ws_tracker_add_tick(ws_tracker_t *tracker, const ws_tick_t *tick) {
   tracked->squares += (uint64_t)tick->running * tick->running;
   bool is_late = ws_late_mark(&tracked->samples.late, &tracker->trace);
   WS_TRY(ws_name_trace(&tracker->files, &tracker->trace, &tracker->stack));
+  WS_TRY(complete_go_stack(tracker, tracked, thread, tick));
   return add_sample(tracker, tracked, thread, tick, is_late);
 }
 

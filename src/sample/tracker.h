@@ -5,6 +5,7 @@
 #define WS_SAMPLE_TRACKER_H
 
 #include "sample/event.h"
+#include "sample/go/threads.h"
 #include "sample/host.h"
 
 typedef struct ws_tracker_t ws_tracker_t;
@@ -17,6 +18,7 @@ typedef struct ws_tracker_options_t {
   bool is_told_of_mappings;         // If not, it reads /proc when it meets an unknown address.
   // For a source that misses the time in the kernel, which is then read from /proc: its period.
   uint64_t kernel_period;
+  ws_go_threads_t *go_threads;  // NULL if no source would stop them.
 } ws_tracker_options_t;
 
 WS_MUST_USE ws_status_t ws_tracker_create(const ws_tracker_options_t *options,
@@ -41,10 +43,11 @@ WS_MUST_USE ws_status_t ws_tracker_finish(ws_tracker_t *tracker);
 typedef struct ws_tracker_totals_t {
   bool has_wasm;
   uint64_t recorded;
-  uint64_t in_kernel;  // Of those, without a stack.
-  uint64_t cut;        // Of those, in generated code, with a stack that was deeper than its copy.
-  uint64_t squares;    // The sum of the square of each recorded tick's periods.
-  uint64_t left_out;   // Of processes without wasm.
+  uint64_t in_kernel;   // Of those, without a stack.
+  uint64_t cut;         // Of those, in generated code, with a stack that was deeper than its copy.
+  uint64_t lacking_go;  // Of those, in Go code whose callers could not be read.
+  uint64_t squares;     // The sum of the square of each recorded tick's periods.
+  uint64_t left_out;    // Of processes without wasm.
 } ws_tracker_totals_t;
 
 ws_tracker_totals_t ws_tracker_totals(const ws_tracker_t *tracker);

@@ -16,11 +16,6 @@ void ws_names_add_section(ws_names_t *names, const ws_module_t *module, const ch
                           ws_notices_t notices);
 void ws_names_add_exports(ws_names_t *names, const ws_module_t *module);
 
-// The names that Go's runtime keeps in memory for its tracebacks, even in a stripped build, with
-// text in `arena`. Without a whole table of a known layout there are none, which is no error.
-WS_MUST_USE ws_status_t ws_names_add_go_table(ws_names_t *names, const ws_module_t *module,
-                                              ws_arena_t *arena);
-
 // From the "INDEX:NAME" lines that Emscripten and wasm-opt write beside a module, if any, with
 // copies in `arena`. `section` has the module's own names. A map that is for more or fewer
 // functions, or contradicts the module, gives an error that starts with the map's path, and no

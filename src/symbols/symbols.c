@@ -2,6 +2,7 @@
 
 #include "symbols/debug_data.h"
 #include "symbols/demangle.h"
+#include "symbols/go/lines.h"
 #include "symbols/names.h"
 
 // What has been asked about a function so far.
@@ -17,7 +18,8 @@ struct ws_symbols_t {
   ws_arena_t arena;
   WS_VECTOR(function_t) functions;  // By index, from the first question on.
   ws_names_t section_names;
-  ws_names_t go_names;
+  ws_go_table_t go;
+  ws_go_lines_t go_lines;  // Its table is NULL until that has been read.
   ws_names_t fallback_names;
   ws_names_t export_names;
   ws_line_rows_t scratch_rows;
@@ -41,7 +43,8 @@ void ws_symbols_destroy(ws_symbols_t *symbols) {
   ws_arena_release(&symbols->arena);
   WS_RELEASE(&symbols->functions);
   WS_RELEASE(&symbols->section_names);
-  WS_RELEASE(&symbols->go_names);
+  ws_go_lines_release(&symbols->go_lines);
+  ws_go_table_release(&symbols->go);
   WS_RELEASE(&symbols->fallback_names);
   WS_RELEASE(&symbols->export_names);
   WS_RELEASE(&symbols->scratch_rows);
@@ -49,9 +52,18 @@ void ws_symbols_destroy(ws_symbols_t *symbols) {
 }
 
 static ws_status_t find_function(ws_symbols_t *symbols, uint32_t index, function_t **out_function) {
+  if (!symbols->go_lines.table) {
+    symbols->go_lines = (ws_go_lines_t){.table = &symbols->go, .positions = &symbols->positions};
+    WS_TRY(ws_go_table_read(symbols->debug.module, &symbols->go));
+  }
   WS_TRY(WS_RESIZE(&symbols->functions, symbols->debug.module->function_types.count));
   *out_function = &symbols->functions.items[index];
   return WS_OK;
+}
+
+static ws_bytes_t name_in_go(const ws_symbols_t *symbols, uint32_t index) {
+  const ws_go_function_t *function = ws_go_function(&symbols->go, index);
+  return function ? function->name : (ws_bytes_t){0};
 }
 
 static ws_status_t read_fallback_names(ws_symbols_t *symbols) {
@@ -78,8 +90,6 @@ static ws_status_t find_name(ws_symbols_t *symbols, uint32_t function, ws_bytes_
   if (!symbols->section_names.count) {
     WS_TRY(WS_RESIZE(&symbols->section_names, debug->module->function_types.count));
     ws_names_add_section(&symbols->section_names, debug->module, debug->path, debug->notices);
-    WS_TRY(WS_RESIZE(&symbols->go_names, symbols->section_names.count));
-    WS_TRY(ws_names_add_go_table(&symbols->go_names, debug->module, &symbols->arena));
   }
   *out_name = symbols->section_names.items[function];
   if (out_name->size) return WS_OK;
@@ -94,7 +104,7 @@ static ws_status_t find_name(ws_symbols_t *symbols, uint32_t function, ws_bytes_
   WS_TRY(ws_debug_data_name(debug, function, &from_dwarf));
   if (!from_dwarf && !symbols->fallback_names.count) WS_TRY(read_fallback_names(symbols));
   *out_name = from_dwarf ? ws_bytes_of(from_dwarf) : symbols->fallback_names.items[function];
-  if (!out_name->size) *out_name = symbols->go_names.items[function];
+  if (!out_name->size) *out_name = name_in_go(symbols, function);
   if (out_name->size) return WS_OK;
   const char *from_map;
   WS_TRY(ws_debug_data_mapped_name(debug, function, &from_map));
@@ -116,7 +126,7 @@ static ws_status_t name_function(ws_symbols_t *symbols, uint32_t function, ws_na
   if (raw.size == 0) return make_up_name(symbols, function, out_name);
   WS_TRY(ws_strings_intern(&symbols->positions.strings, raw, &name.raw));
   // In the name section, Go's linker turns main.(*T).f into main.__T_.f.
-  ws_bytes_t as_in_go = symbols->go_names.items[function];
+  ws_bytes_t as_in_go = name_in_go(symbols, function);
   WS_TRY(as_in_go.size ? ws_strings_intern(&symbols->positions.strings, as_in_go, &name.text)
                        : ws_demangle(&symbols->positions.strings, name.raw, &name.text));
   *out_name = name;
@@ -138,6 +148,7 @@ static ws_status_t read_lines(ws_symbols_t *symbols, uint32_t function,
   ws_line_rows_t *rows = &symbols->scratch_rows;
   rows->count = 0;
   WS_TRY(ws_debug_data_rows(&symbols->debug, function, rows));
+  if (rows->count == 0) WS_TRY(ws_go_rows(&symbols->go_lines, function, rows));
   if (rows->count == 0) return WS_OK;
   out_table->rows = ws_arena_copy(&symbols->arena, rows->items, rows->count * sizeof *rows->items);
   if (!out_table->rows) return ws_out_of_memory();

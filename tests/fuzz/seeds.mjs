@@ -21,6 +21,7 @@ import { functionRecord, samplesRecord } from '../support/pulley.mjs';
 import { chunksOf, fileOf } from '../support/recording.mjs';
 import { buildIn, pack, project } from '../support/split-dwarf.mjs';
 import { bodiesOf, customSection, sectionOf, withoutSections } from '../support/symbols.mjs';
+import { goModules } from './go-seeds.mjs';
 
 const read = (...parts) => fs.readFileSync(path.resolve(root, ...parts));
 const beside = (file, module) => encode(Buffer.from(file), Buffer.from('--MODULE'), module);
@@ -402,6 +403,7 @@ export const seedMakers = {
   source_map: sourceMaps,
   source_path: sourcePaths,
   split_dwarf: splitDwarf,
+  go: goModules,
   wasm_split: splitProfiles,
   cpuprofile: cpuProfiles,
   gzip: compressedFiles,

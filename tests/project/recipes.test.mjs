@@ -86,7 +86,7 @@ test('Go', (t) => {
   }
   const { cwd, report } = follow('GOOS', 'go');
   assert.equal(report.functions[0].name, 'main.(*mixer).heavy');
-  assert.match(report.notes.join(), /no DWARF.*inclusive shares can be too low/);
+  assert.equal(path.basename(report.lines[0].file), 'main.go');
   const raw = reportOf(path.join(cwd, 'wasmscope.prof'), '--no-demangle');
   assert.equal(raw.functions[0].name, 'main.__mixer_.heavy');
 });

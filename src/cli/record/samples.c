@@ -43,6 +43,12 @@ static ws_status_t add_notes(const ws_job_t *job, const ws_followed_t *result) {
                                 "[truncated] stands for callers beyond the part of a stack that "
                                 "perf events copy. --sampler ptrace copies more."));
   }
+  if (is_notable(totals->lacking_go, totals)) {
+    WS_TRY(ws_recorder_add_note(job->recorder,
+                                "[incomplete] stands for the callers of a Go function that was "
+                                "resumed. Reading them takes the module, and ptrace, which starts "
+                                "when Go is first seen to run."));
+  }
   WS_TRY(note_late_ticks(job, totals));
   if (!is_notable(totals->left_out, totals)) return WS_OK;
   char note[96];

@@ -70,6 +70,12 @@ void ws_emit_call_count(const ws_storage_t *storage, uint32_t defined, ws_writer
   emit_sum(calls, calls, 1, code);
 }
 
+void ws_emit_call_change(const ws_storage_t *storage, uint32_t defined, int64_t amount,
+                         ws_writer_t *code) {
+  place_t calls = place_of_slot(storage, (uint32_t)storage->module->bodies.count + defined);
+  emit_sum(calls, calls, amount, code);
+}
+
 void ws_emit_block_count(const ws_storage_t *storage, uint32_t counter, int64_t amount,
                          ws_writer_t *code) {
   place_t place = place_of_slot(storage, 2 * (uint32_t)storage->module->bodies.count + counter);

@@ -89,7 +89,7 @@ static ws_status_t give_function(replay_t *replay, uint32_t defined, const ws_co
 static bool has_changed(replay_t *replay, const ws_counters_t *now, uint32_t defined) {
   const uint64_t *given = replay->given.items[defined];
   bool was_called = now->calls.items[defined] != (given ? given[WS_ITEM_CALLS] : 0);
-  if (!replay->plan || !(given || was_called)) return was_called;
+  if (!replay->plan || !(given || was_called || now->first_calls.items[defined])) return was_called;
   uint32_t first, end = ws_block_plan_counter_count(replay->plan);
   ws_block_plan_probes(replay->plan, defined, &first);
   if (defined + 1 < now->calls.count) ws_block_plan_probes(replay->plan, defined + 1, &end);

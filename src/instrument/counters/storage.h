@@ -63,6 +63,9 @@ void ws_emit_slot(const ws_storage_t *storage, uint32_t slot, ws_writer_t *code)
 // Ranks a function's first call. The second also counts every call.
 void ws_emit_rank(const ws_storage_t *storage, uint32_t defined, ws_writer_t *code);
 void ws_emit_call_count(const ws_storage_t *storage, uint32_t defined, ws_writer_t *code);
+// Adds to the calls alone.
+void ws_emit_call_change(const ws_storage_t *storage, uint32_t defined, int64_t amount,
+                         ws_writer_t *code);
 void ws_emit_block_count(const ws_storage_t *storage, uint32_t counter, int64_t amount,
                          ws_writer_t *code);
 

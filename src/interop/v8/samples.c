@@ -1,6 +1,7 @@
 #include "interop/v8/samples.h"
 
 #include "profile/same_code.h"
+#include "symbols/go/table.h"
 
 // V8 keeps this many of a stack's innermost frames.
 enum { KEPT_FRAME_LIMIT = 255 };
@@ -124,12 +125,18 @@ static ws_status_t add_stack(converter_t *converter, uint32_t leaf, uint32_t *ou
   const ws_v8_node_t *nodes = converter->profile->nodes.items;
   uint32_t frames[WS_V8_DEPTH_LIMIT + 1];
   size_t depth = 0;
+  const ws_v8_function_t *functions = converter->profile->functions.items;
+  bool is_resumed = false;
   for (uint32_t id = leaf; id != WS_NONE; id = nodes[id].parent) {
     if (nodes[id].parent == WS_NONE && depth > 0) continue;
+    // Go resumes a function from here, without its callers.
+    is_resumed = depth > 0 && strstr(functions[nodes[id].function].name, WS_GO_LOOP_NAME);
+    if (is_resumed) break;
     frames[depth++] = converter->frames.items[nodes[id].function];
   }
-  if (depth >= KEPT_FRAME_LIMIT) {
-    WS_TRY(ws_profile_add_named_frame(converter->output, WS_FUNCTION_MARKER, "[truncated]",
+  if (is_resumed || depth >= KEPT_FRAME_LIMIT) {
+    WS_TRY(ws_profile_add_named_frame(converter->output, WS_FUNCTION_MARKER,
+                                      is_resumed ? "[incomplete]" : "[truncated]",
                                       &frames[depth++]));
   }
   uint32_t thread_id;

@@ -86,6 +86,7 @@ ws_traced_thread_t *ws_traced_add(ws_traced_threads_t *threads, pid_t process_id
 static void destroy_thread(ws_traced_threads_t *threads, ws_traced_thread_t *thread) {
   set_active(threads, thread, false);
   if (thread->time_file >= 0) close(thread->time_file);
+  free(thread->goroutines);
   free(thread);
 }
 

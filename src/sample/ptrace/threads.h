@@ -6,6 +6,7 @@
 
 #include <time.h>
 
+#include "sample/go/copy.h"
 #include "sample/proc.h"
 #include "sample/ptrace/calls.h"
 #include "sample/queue.h"
@@ -15,7 +16,8 @@ typedef struct ws_traced_process_t ws_traced_process_t;
 typedef struct ws_traced_thread_t {
   pid_t id;
   ws_traced_process_t *process;
-  uint64_t stack_top;  // 0 if unknown.
+  uint64_t stack_top;                 // 0 if unknown.
+  ws_goroutine_reader_t *goroutines;  // NULL unless it runs Go.
   ws_call_t call;
   bool is_interrupted;  // Its stop has yet to come.
   uint64_t due_time;    // Of that look, if it was on time and on this thread's processor; else 0.

@@ -24,6 +24,7 @@ enum {
   EXIT_PAUSE = 200 * 1000,
   LONGEST_EXIT_DELAY = 500 * 1000 * 1000,
   SYSTEM_CALL_STOP = SIGTRAP | 0x80,
+  OWN_EVENTS = PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT | PTRACE_O_TRACESYSGOOD,
 };
 
 // A thread that is kept from ending, so that hosts can still read its memory.
@@ -41,6 +42,7 @@ typedef struct tracer_t {
   uint32_t noise;
   WS_VECTOR(ending_t) endings;
   uint8_t stack[STACK_LIMIT];
+  uint8_t goroutine[WS_GOROUTINE_COPY_LIMIT];
 } tracer_t;
 
 static void resume(pid_t id, const ws_traced_thread_t *thread, int signal) {
@@ -97,6 +99,14 @@ static uint32_t take_tick(tracer_t *tracer, ws_traced_thread_t *thread,
                                      .fp = registers->rbp,
                                      .is_retrying = registers->eflags & WS_X86_RESUME_FLAG};
   copy_stack(tracer, thread, tick);
+  tick->is_taken_over = !tracer->source.traces_all;
+  if (thread->goroutines) {
+    size_t count = offsetof(ws_all_registers_t, orig_rax) / sizeof registers->orig_rax;
+    ws_register_words_t words = {registers, count, registers->rsp, registers->rbp};
+    tick->goroutine =
+        (ws_bytes_t){tracer->goroutine,
+                     ws_goroutine_copy(thread->goroutines, thread->id, words, tracer->goroutine)};
+  }
   return tick->running;
 }
 
@@ -112,7 +122,9 @@ static void see_stop(tracer_t *tracer, ws_traced_thread_t *thread, bool was_inte
   ws_call_repair(&thread->call, thread->id, &registers, signal, stop.waited);
   resume(thread->id, thread, signal);
   if (!has_tick) return;
-  ws_report_mapping_of(&event.tick, &thread->process->reported, tracer->threads.queue);
+  if (tracer->source.traces_all) {
+    ws_report_mapping_of(&event.tick, &thread->process->reported, tracer->threads.queue);
+  }
   thread->process->last_tick = ws_queue_add(tracer->threads.queue, &event);
 }
 
@@ -151,6 +163,10 @@ static void see_exec(tracer_t *tracer, pid_t id) {
     ws_traced_thread_t *old = ws_traced_find(&tracer->threads, ids[i]);
     if (old) ws_traced_remove(&tracer->threads, old);
   }
+  if (!tracer->source.traces_all) {
+    ptrace(PTRACE_DETACH, id, NULL, NULL);
+    return;
+  }
   tracer->has_started = true;
   ws_traced_thread_t *thread = add_thread(tracer, id, id, true);
   if (thread) {
@@ -171,7 +187,7 @@ static void end_thread(tracer_t *tracer, ws_traced_thread_t *thread) {
   uint32_t left = ws_traced_take_periods(&tracer->threads, thread, WS_STOP_IN_CODE);
   if (left > 1) report_lost(tracer, thread, left - 1);
   ws_source_event_t event = event_of(WS_EVENT_EXIT, thread);
-  ws_queue_add(tracer->threads.queue, &event);
+  if (tracer->source.traces_all) ws_queue_add(tracer->threads.queue, &event);
   ws_traced_remove(&tracer->threads, thread);
 }
 
@@ -196,11 +212,12 @@ static int see_status(ws_source_t *source, pid_t id, int status) {
   tracer_t *tracer = (tracer_t *)source;
   ws_traced_thread_t *thread = ws_traced_find(&tracer->threads, id);
   if (!WIFSTOPPED(status)) {
-    if (thread) end_thread(tracer, thread);
+    if (thread && !WIFCONTINUED(status)) end_thread(tracer, thread);
     return 0;
   }
   int event = status >> 16;
   int signal = WSTOPSIG(status);
+  if (!thread && event == 0 && !source->traces_all) return signal;
   if (!thread && event == PTRACE_EVENT_STOP && tracer->has_started) {
     thread = start_thread(tracer, id);
   }
@@ -292,22 +309,51 @@ static void close_tracer(ws_source_t *source) {
   free(tracer);
 }
 
+static tracer_t *create(uint32_t rate, ws_queue_t *queue) {
+  tracer_t *tracer = calloc(1, sizeof *tracer);
+  if (!tracer) return NULL;
+  tracer->source = (ws_source_t){
+      .descriptor = -1, .drain = drain, .see_status = see_status, .close = close_tracer};
+  tracer->threads.queue = queue;
+  tracer->threads.period = WS_NANOSECONDS_PER_SECOND / rate;
+  return tracer;
+}
+
 ws_status_t ws_ptrace_open(pid_t process, uint32_t rate, ws_queue_t *queue,
                            ws_source_t **out_source) {
   int times = ws_proc_open(process, "schedstat");
   if (times < 0) return ws_system_error(errno, "ptrace: /proc/%d/schedstat", process);
   close(times);
-  long options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
-                 PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT | PTRACE_O_TRACESYSGOOD;
+  long options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | OWN_EVENTS;
   if (ptrace(PTRACE_SEIZE, process, NULL, options) != 0) return ws_system_error(errno, "ptrace");
-  tracer_t *tracer = calloc(1, sizeof *tracer);
+  tracer_t *tracer = create(rate, queue);
   if (!tracer) return ws_out_of_memory();
-  tracer->source = (ws_source_t){
-      .descriptor = -1, .drain = drain, .see_status = see_status, .close = close_tracer};
-  tracer->threads.queue = queue;
-  tracer->threads.period = WS_NANOSECONDS_PER_SECOND / rate;
+  tracer->source.traces_all = true;
   *out_source = &tracer->source;
   return WS_OK;
+}
+
+ws_source_t *ws_ptrace_open_beside(uint32_t rate, ws_queue_t *queue) {
+  return (ws_source_t *)create(rate, queue);
+}
+
+// The thread may have ended since it was asked for, and its id have gone to another.
+static ws_traced_thread_t *take_over(tracer_t *tracer, const ws_go_thread_t *asked) {
+  if (syscall(SYS_tgkill, asked->process, asked->thread, 0) != 0) return NULL;
+  ws_traced_thread_t *thread = ws_traced_add(&tracer->threads, asked->process, asked->thread);
+  if (!thread) return NULL;
+  if (thread->time_file >= 0 && ptrace(PTRACE_SEIZE, thread->id, NULL, (long)OWN_EVENTS) == 0)
+    return thread;
+  ws_traced_remove(&tracer->threads, thread);
+  return NULL;
+}
+
+void ws_ptrace_watch_go(ws_source_t *source, const ws_go_thread_t *asked) {
+  tracer_t *tracer = (tracer_t *)source;
+  ws_traced_thread_t *thread = ws_traced_find(&tracer->threads, asked->thread);
+  if (!thread && !source->traces_all) thread = take_over(tracer, asked);
+  if (thread)
+    wasmscope_status_destroy(ws_goroutine_reader_add(&thread->goroutines, &asked->layout));
 }
 
 #else
@@ -317,6 +363,15 @@ ws_status_t ws_ptrace_open(pid_t process, uint32_t rate, ws_queue_t *queue,
                            ws_source_t **out_source) {
   (void)process, (void)rate, (void)queue, (void)out_source;
   return ws_error("ptrace: only for x86-64");
+}
+
+ws_source_t *ws_ptrace_open_beside(uint32_t rate, ws_queue_t *queue) {
+  (void)rate, (void)queue;
+  return NULL;
+}
+
+void ws_ptrace_watch_go(ws_source_t *source, const ws_go_thread_t *asked) {
+  (void)source, (void)asked;
 }
 
 #endif

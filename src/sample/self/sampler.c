@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/os/clock.h"
+#include "sample/go/stacks.h"
 #include "sample/naming.h"
 #include "sample/proc.h"
 #include "sample/self/ring.h"
@@ -29,6 +30,7 @@ typedef struct raw_sample_t {
   ws_ticks_t ticks;
   ws_registers_t registers;
   ws_stack_change_t change;
+  size_t goroutine_size;  // Of the copy that follows the words.
   uintptr_t words[];
 } raw_sample_t;
 
@@ -46,6 +48,7 @@ struct ws_sampler_t {
   // The handler's.
   ws_ticker_t ticker;
   ws_stack_copy_t taken_stack;
+  ws_goroutine_reader_t *goroutines;  // NULL unless the guest has Go.
   uint64_t rest_end;
 
   ws_ring_t ring;
@@ -69,11 +72,12 @@ static _Atomic(ws_sampler_t *) active_sampler;
 static atomic_uint handlers_at_work;
 
 static size_t size_of(const raw_sample_t *sample) {
-  return sizeof *sample + sample->change.new_count * sizeof(uintptr_t);
+  return sizeof *sample + sample->change.new_count * sizeof(uintptr_t) + sample->goroutine_size;
 }
 
 // Async-signal-safe.
-static void take_sample(ws_sampler_t *sampler, const ws_registers_t *registers) {
+static void take_sample(ws_sampler_t *sampler, const ws_registers_t *registers,
+                        const void *context) {
   uint64_t time = ws_clock_now(CLOCK_MONOTONIC);
   if (time < sampler->rest_end) return;
   ws_ticks_t ticks = ws_ticker_take(&sampler->ticker, time, ws_clock_now(CLOCK_THREAD_CPUTIME_ID),
@@ -92,7 +96,11 @@ static void take_sample(ws_sampler_t *sampler, const ws_registers_t *registers) 
   sample->change =
       ws_stack_copy_take(&sampler->taken_stack, is_on_stack ? registers->sp : sampler->stack_top,
                          sampler->stack_top, sample->words);
-  size_t words = sampler->taken_stack.count + sample->change.new_count;
+  uint8_t *copy = (uint8_t *)(sample->words + sample->change.new_count);
+  sample->goroutine_size =
+      sampler->goroutines ? ws_goroutine_copy_own(sampler->goroutines, context, copy) : 0;
+  size_t words = sampler->taken_stack.count + sample->change.new_count +
+                 sample->goroutine_size / sizeof(uintptr_t);
   if (ws_ring_commit(&sampler->ring, size_of(sample))) sem_post(&sampler->wake);
   sampler->rest_end = ws_clock_now(CLOCK_MONOTONIC) + words * REST_NANOSECONDS_PER_WORD;
 }
@@ -104,7 +112,7 @@ static void on_signal(int signal, siginfo_t *information, void *context) {
   ws_sampler_t *sampler = active_sampler;
   if (sampler) {
     ws_registers_t registers = ws_registers_of(context);
-    take_sample(sampler, &registers);
+    take_sample(sampler, &registers, context);
   }
   handlers_at_work--;
 }
@@ -126,6 +134,8 @@ static ws_status_t record(ws_sampler_t *sampler, const raw_sample_t *raw) {
       ws_stack_copy_unwind(&sampler->drained_stack, sampler->stack_top, &sampler->files, trace);
   if (!status && has_region(trace)) {
     status = ws_name_trace(&sampler->files, trace, stack);
+    ws_bytes_t copy = {(const uint8_t *)(raw->words + raw->change.new_count), raw->goroutine_size};
+    if (!status) status = ws_go_complete_stack(stack, copy, &(ws_go_outcome_t){0});
   } else if (!status) {
     stack->frames.count = 0;
     if (trace->end != WS_TRACE_WHOLE) status = ws_stack_start_again(stack);
@@ -190,8 +200,10 @@ static ws_status_t prepare(ws_sampler_t *sampler) {
     WS_TRY(ws_process_add_mapping(&sampler->process, &mapping));
   }
   if (sampler->process.mappings.count == 0) return ws_error("cannot sample without /proc");
+  WS_TRY(ws_go_create_reader(&sampler->stack, &sampler->goroutines));
+  size_t goroutine_limit = sampler->goroutines ? WS_GOROUTINE_COPY_LIMIT : 0;
   return ws_ring_open(&sampler->ring, SMALLEST_RING + (size_t)sampler->rate * RING_BYTES_PER_HERTZ,
-                      sizeof(raw_sample_t) + sizeof sampler->taken_stack.words);
+                      sizeof(raw_sample_t) + sizeof sampler->taken_stack.words + goroutine_limit);
 }
 
 ws_status_t ws_sampler_create(ws_recorder_t *recorder, uint32_t rate, const char *engine_name,
@@ -292,6 +304,7 @@ void ws_sampler_destroy(ws_sampler_t *sampler) {
   ws_writer_release(&sampler->mapping_paths);
   WS_RELEASE(&sampler->trace.steps);
   ws_stack_release(&sampler->stack);
+  free(sampler->goroutines);
   sem_destroy(&sampler->wake);
   free(sampler);
 }

@@ -11,7 +11,7 @@
 typedef struct ws_sampler_t ws_sampler_t;
 
 // Native code gets no frames, and a stack without a region is given as `engine_name`. That and the
-// recorder must outlive the sampler.
+// recorder, which has its modules by now, must outlive the sampler.
 WS_MUST_USE ws_status_t ws_sampler_create(ws_recorder_t *recorder, uint32_t rate,
                                           const char *engine_name, ws_sampler_t **out_sampler);
 

@@ -13,6 +13,7 @@ typedef struct named_code_t {
   bool is_javascript;
   bool is_preload;
   bool is_interpreter;  // All interpreted functions run in this code.
+  bool is_rewind;  // Emscripten enters suspended wasm again from here, whoever called it at first.
 } named_code_t;
 
 typedef struct node_process_t {
@@ -83,6 +84,7 @@ static ws_status_t load_region(node_host_t *node, const ws_process_t *process, w
   WS_TRY(ws_strings_intern(&node->names, ws_writer_bytes(&node->text), &named->name));
   named->is_preload = strstr(named->name, strrchr(node->folder.path, '/')) != NULL;
   named->is_interpreter = strcmp(named->name, "InterpreterEntryTrampoline") == 0;
+  named->is_rewind = ws_bytes_start_with(ws_bytes_of(named->name), ws_bytes_of("doRewind "));
   region->is_stub = !named->is_javascript;
   region->data = named;
   return WS_OK;
@@ -171,6 +173,7 @@ static ws_status_t push_frames(ws_host_t *host, const ws_trace_t *trace, size_t 
       return ws_stack_push_named(stack, WS_FUNCTION_HOST, "(unknown JavaScript)");
     }
   }
+  if (named->is_rewind) return ws_stack_start_again(stack);
   if (named->is_javascript && !named->is_preload) {
     return ws_stack_push_named(stack, WS_FUNCTION_HOST, named->name);
   }

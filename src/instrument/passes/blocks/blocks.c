@@ -1,9 +1,12 @@
 // Counts calls, and the edges from which every block's and branch's count follows.
 #include "instrument/passes/blocks/plan.h"
 #include "instrument/passes/pass.h"
+#include "instrument/resumption.h"
 
 typedef struct blocks_t {
   ws_block_plan_t *plan;
+  ws_resumption_t resumption;
+  WS_VECTOR(bool) is_open;  // For each function, if any can resume.
 } blocks_t;
 
 // Of the body that is being written.
@@ -17,6 +20,11 @@ static ws_status_t prepare(ws_rewriter_t *rewriter) {
   blocks_t *blocks = rewriter->state;
   ws_storage_t *storage = &rewriter->storage;
   WS_TRY(ws_block_plan_create(storage->module, WS_PLACEMENT_VERSION, &blocks->plan));
+  WS_TRY(ws_resumption_find(storage->module, &blocks->resumption));
+  WS_TRY(WS_RESIZE(&blocks->is_open, blocks->resumption.functions.count));
+  for (uint32_t i = 0; i < blocks->is_open.count; i++) {
+    blocks->is_open.items[i] = ws_block_plan_is_open(blocks->plan, i);
+  }
   ws_block_plan_shrink(blocks->plan);
   ws_editor_skip_code_check(storage->editor);
   ws_editor_allow_threads(storage->editor);
@@ -30,6 +38,32 @@ static void emit_count(void *context, uint32_t probe, bool takes_back, ws_writer
   ws_emit_block_count(counting->storage,
                       is_arrival ? WS_ARRIVAL_COUNTER : counting->next_counter - 1,
                       takes_back ? -1 : 1, code);
+}
+
+// Control comes into the module at each entry of an open function. One that is not counted as a
+// call is counted as an arrival.
+static void write_entry(const blocks_t *blocks, const ws_storage_t *storage, uint32_t defined,
+                        ws_writer_t *code) {
+  ws_emit_entry_count(&blocks->resumption, storage, defined, code);
+  if (!ws_resumable(&blocks->resumption, defined).can_resume || !blocks->is_open.items[defined])
+    return;
+  ws_emit_is_resumed(&blocks->resumption, storage->editor, code);
+  EMIT(code, IF, ws_emit_block_count(storage, WS_ARRIVAL_COUNTER, 1, code), OP(END));
+}
+
+// Gives the next probe.
+static uint32_t write_restart(const blocks_t *blocks, const ws_storage_t *storage, uint32_t defined,
+                              ws_prober_t *prober) {
+  uint32_t restart = ws_resumable(&blocks->resumption, defined).restart, next = 0;
+  if (!restart) return next;
+  while (next < prober->probes.count && prober->probes.items[next].offset <= restart) {
+    next += ws_prober_write(prober, next);
+  }
+  ws_prober_copy_up_to(prober, restart);
+  ws_emit_call_change(storage, defined, -1, prober->code);
+  if (blocks->is_open.items[defined])
+    ws_emit_block_count(storage, WS_ARRIVAL_COUNTER, 1, prober->code);
+  return next;
 }
 
 static ws_status_t write_body(void *context, uint32_t defined, ws_writer_t *code) {
@@ -53,8 +87,9 @@ static ws_status_t write_body(void *context, uint32_t defined, ws_writer_t *code
   }
   prober.scratch = (uint32_t)local_count;
   ws_prober_write_locals(&prober, has_scratch);
-  ws_emit_call_count(counting.storage, defined, code);
-  for (uint32_t i = 0; i < prober.probes.count;) i += ws_prober_write(&prober, i);
+  write_entry(blocks, counting.storage, defined, code);
+  uint32_t next = write_restart(blocks, counting.storage, defined, &prober);
+  while (next < prober.probes.count) next += ws_prober_write(&prober, next);
   ws_editor_copy_code(prober.editor, ws_reader_rest(&prober.reader), code);
   return WS_OK;
 }
@@ -73,8 +108,11 @@ static void announce(const ws_rewriter_t *rewriter) {
             most);
 }
 
-static void release(void *blocks) {
-  ws_block_plan_destroy(((blocks_t *)blocks)->plan);
+static void release(void *state) {
+  blocks_t *blocks = state;
+  ws_block_plan_destroy(blocks->plan);
+  ws_resumption_release(&blocks->resumption);
+  WS_RELEASE(&blocks->is_open);
 }
 
 const ws_pass_t ws_blocks_pass = {sizeof(blocks_t), prepare, write_body, announce, release, NULL};

@@ -126,6 +126,10 @@ ws_status_t ws_block_plan_create(const ws_module_t *module, uint32_t version,
   return WS_OK;
 }
 
+bool ws_block_plan_is_open(const ws_block_plan_t *plan, uint32_t defined) {
+  return ws_function_is_open(&plan->flow.boundary, plan->module->imported_function_count + defined);
+}
+
 void ws_block_plan_shrink(ws_block_plan_t *plan) {
   ws_module_flow_release(&plan->flow);
 }

@@ -23,7 +23,10 @@ WS_MUST_USE ws_status_t ws_block_plan_create(const ws_module_t *module, uint32_t
                                              ws_block_plan_t **out_plan);
 void ws_block_plan_destroy(ws_block_plan_t *plan);
 
-// Frees what only ws_block_plan_solve needs, which must not be called afterwards.
+// As in wasm/flow/flow.h.
+bool ws_block_plan_is_open(const ws_block_plan_t *plan, uint32_t defined);
+
+// Frees what only that and ws_block_plan_solve need, which must not be called afterwards.
 void ws_block_plan_shrink(ws_block_plan_t *plan);
 
 // Of the whole module, apart from each function's count of calls.

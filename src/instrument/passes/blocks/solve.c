@@ -93,7 +93,8 @@ ws_status_t ws_solve_edges(ws_solution_t *solution, const ws_graph_t *graph, con
   }
   for (uint32_t i = 0; i < graph->nodes.count; i++) solve_from(solution, graph, i, !is_version_1);
 
-  solution->is_inconsistent |= solution->counts.items[WS_ENTRY_EDGE] != calls;
+  // A function that is resumed has more entries than calls.
+  solution->is_inconsistent |= solution->counts.items[WS_ENTRY_EDGE] < calls;
   for (size_t i = 0; i < graph->nodes.count; i++) {
     solution->is_inconsistent |=
         !is_possible(graph->nodes.items[i].kind, solution->balances.items[i].surplus);

@@ -1,13 +1,17 @@
 // Counts calls and instructions for each calling context.
 #include "instrument/passes/pass.h"
 #include "instrument/passes/stacks/callers.h"
+#include "instrument/passes/stacks/goroutines.h"
 #include "instrument/passes/stacks/sites.h"
+#include "instrument/resumption.h"
 
 typedef struct stacks_t {
   ws_sites_t sites;
   ws_slot_map_t slots;
   ws_context_table_t table;
   ws_callers_t callers;
+  ws_resumption_t resumption;
+  ws_goroutines_t goroutines;
 } stacks_t;
 
 // The one that is being written.
@@ -15,6 +19,11 @@ typedef struct body_t {
   const ws_sites_t *sites;
   const ws_context_table_t *table;
   const ws_callers_t *callers;
+  const ws_resumption_t *resumption;
+  ws_resumable_t resumable;
+  const ws_goroutines_t *goroutines;  // NULL unless Go can resume the function.
+  bool resumes_goroutines;
+  uint32_t key_local;  // With the next, for those.
   uint32_t context_local;
   uint32_t parent_local;
   uint32_t site_local;     // Of the call of this function, if a tail call needs it; or WS_NONE.
@@ -56,6 +65,8 @@ static ws_status_t write_locals(body_t *body, const ws_module_t *module, uint32_
   body->parent_local = (uint32_t)count++;
   body->site_local = has_site(sites, WS_SITE_TAIL_CALL) ? (uint32_t)count++ : WS_NONE;
   if (is_open(body)) body->outside_local = (uint32_t)count++;
+  body->key_local = (uint32_t)count;
+  if (body->goroutines) count += 2;
   if (ws_probes_need_scratch(prober->probes)) prober->scratch = (uint32_t)count++;
   if (count > WS_LOCAL_LIMIT) {
     ws_reader_fail(&prober->reader, "counting its stacks needs more locals than engines allow");
@@ -97,6 +108,11 @@ static void write_site(body_t *body, ws_context_site_t site) {
          site.kind == WS_SITE_CALL ? I32(place > UINT32_MAX ? 0 : place) : GET(body->site_local));
     uint32_t local = site.kind == WS_SITE_CALL ? body->context_local : body->parent_local;
     ws_emit_call_start(body->callers, &call, local, code);
+    if (site.offset == body->resumable.restart)
+      ws_emit_calls(body->table, body->context_local, -1, code);
+    if (body->resumes_goroutines) {
+      EMIT(code, I32(WS_RESUMED_BY_LOOP), WITH(GLOBAL_SET, body->callers->caller));
+    }
     return;
   }
   if (site.kind == WS_SITE_ARRIVAL) ws_emit_net_entries(body->table, 1, code);
@@ -109,7 +125,16 @@ static void write_entry(const body_t *body, uint32_t defined, ws_writer_t *code)
   if (body->site_local != WS_NONE)
     EMIT(code, WITH(GLOBAL_GET, body->table->site), SET(body->site_local));
   if (is_open(body)) ws_emit_net_entries(body->table, 1, code);
-  ws_emit_context_entry(body->table, body->parent_local, body->context_local, defined, code);
+  if (body->goroutines) {
+    ws_emit_goroutine_entry(body->goroutines, body->parent_local, body->context_local,
+                            body->key_local, defined, code);
+  } else {
+    ws_emit_context_entry(body->table, body->parent_local, body->context_local, defined, code);
+  }
+  if (!body->goroutines && body->resumable.can_resume) {
+    ws_emit_is_resumed(body->resumption, body->prober.editor, code);
+    EMIT(code, IF, ws_emit_calls(body->table, body->context_local, -1, code), OP(END));
+  }
   if (is_open(body)) ws_emit_arrival(body->callers, code);
 }
 
@@ -121,6 +146,12 @@ static ws_status_t write_body(void *context, uint32_t defined, ws_writer_t *code
   WS_TRY(ws_sites_survey(sites, defined));
   body_t body = {.sites = sites, .table = &stacks->table, .callers = &stacks->callers};
   body.offset = module->bodies.items[defined].offset;
+  body.resumption = &stacks->resumption;
+  body.resumable = ws_resumable(body.resumption, defined);
+  const ws_go_table_t *go = stacks->goroutines.go;
+  if (go && body.resumable.can_resume) body.goroutines = &stacks->goroutines;
+  body.resumes_goroutines =
+      go && ws_go_role_of(go, module->imported_function_count + defined) == WS_GO_LOOP;
   body.prober = (ws_prober_t){.emit = emit_probe,
                               .context = &body,
                               .editor = rewriter->storage.editor,
@@ -133,6 +164,11 @@ static ws_status_t write_body(void *context, uint32_t defined, ws_writer_t *code
   for (size_t i = 0; i < sites->items.count; i++) write_site(&body, sites->items.items[i]);
   uint32_t end = body.offset + module->bodies.items[defined].size;
   write_probes_before(&body, end);
+  if (body.goroutines) {
+    ws_prober_copy_up_to(&body.prober, end - 1);
+    ws_emit_goroutine_exit(body.goroutines, body.parent_local, body.context_local, body.key_local,
+                           defined, code);
+  }
   ws_prober_copy_up_to(&body.prober, end);
   if (sites->catches_at_end) {
     ws_emit_arrival(body.callers, code);
@@ -158,10 +194,19 @@ static ws_status_t prepare(ws_rewriter_t *rewriter) {
   WS_TRY(ws_storage_start(storage, WS_PLACEMENT_VERSION, 0));
   WS_TRY(ws_sites_start(storage->module, &stacks->sites));
   WS_TRY(ws_slot_map_find(boundary, &stacks->slots));
-  stacks->table = ws_context_table_add(storage, ws_slot_map_size(&stacks->slots));
+  WS_TRY(ws_resumption_find(storage->module, &stacks->resumption));
+  const ws_go_table_t *go = &stacks->resumption.go;
+  bool has_goroutines = ws_has_goroutines(go);
+  uint32_t slots_size = ws_slot_map_size(&stacks->slots);
+  stacks->table =
+      ws_context_table_add(storage, slots_size + (has_goroutines ? WS_GOROUTINES_SIZE : 0));
   stacks->callers = ws_callers_add(editor, boundary, &stacks->slots, &stacks->table,
                                    storage->options->runs_alone);
   ws_context_lookup_add(editor, &stacks->table, stacks->callers.outer);
+  if (has_goroutines) {
+    stacks->goroutines =
+        ws_goroutines_add(editor, go, &stacks->table, stacks->table.spare + slots_size);
+  }
   char name[WS_EXPORT_NAME_SIZE];
   return ws_editor_export_as_free_name(editor, WS_CALLERS_EXPORT, WS_EXTERNAL_FUNCTION,
                                        stacks->callers.host_function, name);
@@ -179,6 +224,7 @@ static void release(void *state) {
   stacks_t *stacks = state;
   ws_sites_release(&stacks->sites);
   WS_RELEASE(&stacks->slots.functions);
+  ws_resumption_release(&stacks->resumption);
 }
 
 const ws_pass_t ws_stacks_pass = {sizeof(stacks_t), prepare, write_body, announce, release, NULL};

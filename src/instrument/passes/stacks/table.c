@@ -39,14 +39,14 @@ static inline void emit_add(const ws_context_table_t *table, uint32_t context_lo
 }
 
 // An odd factor keeps them distinct, and scatters neighbours.
-static uint32_t displacement_of(const ws_context_table_t *table, uint32_t defined) {
+uint32_t ws_context_displacement(const ws_context_table_t *table, uint32_t defined) {
   return (defined * 0x9e3779b1U & table->displacement_mask) * WS_CACHED_SIZE;
 }
 
 // An empty entry has the parent 0, which no call has: the overflow marker calls nothing itself.
 void ws_emit_context_entry(const ws_context_table_t *table, uint32_t parent_local,
                            uint32_t context_local, uint32_t defined, ws_writer_t *code) {
-  uint32_t displacement = displacement_of(table, defined);
+  uint32_t displacement = ws_context_displacement(table, defined);
   uint32_t memory = table->memory, entry = table->cache + displacement;
   // Until it is set, the context's local has the place in the cache.
   EMIT(code, TEE(parent_local), WITH(GLOBAL_GET, table->site), OP(I32_ADD));
@@ -59,6 +59,11 @@ void ws_emit_context_entry(const ws_context_table_t *table, uint32_t parent_loca
   EMIT(code, OP(ELSE), GET(parent_local), I32(defined), I32(displacement));
   EMIT(code, CALL(table->lookup_function), OP(END), SET(context_local));
   emit_add(table, context_local, WS_FIELD_CALLS, 1, code);
+}
+
+void ws_emit_calls(const ws_context_table_t *table, uint32_t context_local, int64_t amount,
+                   ws_writer_t *code) {
+  emit_add(table, context_local, WS_FIELD_CALLS, amount, code);
 }
 
 void ws_emit_instructions(const ws_context_table_t *table, uint32_t context_local, int64_t amount,

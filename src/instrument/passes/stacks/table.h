@@ -48,9 +48,13 @@ ws_context_table_t ws_context_table_add(ws_storage_t *storage, uint32_t spare_si
 // `outer_global` to that.
 void ws_context_lookup_add(ws_editor_t *editor, ws_context_table_t *table, uint32_t outer_global);
 
+uint32_t ws_context_displacement(const ws_context_table_t *table, uint32_t defined);
+
 // Takes the parent's handle from the operand stack, sets both locals and counts the call.
 void ws_emit_context_entry(const ws_context_table_t *table, uint32_t parent_local,
                            uint32_t context_local, uint32_t defined, ws_writer_t *code);
+void ws_emit_calls(const ws_context_table_t *table, uint32_t context_local, int64_t amount,
+                   ws_writer_t *code);
 void ws_emit_instructions(const ws_context_table_t *table, uint32_t context_local, int64_t amount,
                           ws_writer_t *code);
 void ws_emit_net_entries(const ws_context_table_t *table, int64_t change, ws_writer_t *code);
