@@ -228,7 +228,9 @@ test('a .cpuprofile nests 2,048 deep, as JSON and as stacks', () => {
   };
   assertDone(['report', chain(2048)]);
   assertRefused(chain(50_000), ['report'], /stack of over 2048 frames/);
-  assertRefused(saved(`{"nodes":${'['.repeat(1e6)}`), ['report'], /maximum parsing depth/);
+  const open = `{"nodes":${'['.repeat(1e6)}`;
+  assertRefused(saved(`${open}${']'.repeat(1e6)}}`), ['report'], /maximum parsing depth/);
+  assertRefused(saved(open), ['report'], /cut off/);
 });
 
 /** DWARF 4 for a module of `count` functions with one `nop` each. Its strings start with `name`. */

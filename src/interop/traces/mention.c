@@ -161,7 +161,8 @@ static bool read_web_frame(cursor_t *cursor, ws_mention_t *mention) {
   mention->offset = offset;
   mention->end_with_offset = after.at;
   // Deno says 0 for every function.
-  if (mention->number == 0) mention->number = WS_NONE;
+  mention->says_zero = mention->number == 0;
+  if (mention->says_zero) mention->number = WS_NONE;
   if (follows(cursor->line, mention->start, ":")) read_address(cursor, mention->start - 1, mention);
   mention->is_tentative = false;
   return true;

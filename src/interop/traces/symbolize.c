@@ -96,7 +96,8 @@ static uint32_t function_in(ws_labelled_module_t *labelled, const ws_mention_t *
   if (!body) return WS_NONE;
   if (mention->name.size && !has_name(labelled, (uint32_t)index, mention->name)) return WS_NONE;
   if (mention->offset == WS_NONE) return (uint32_t)index;
-  unsigned needed = has_only_offset(mention) ? STOPS : STARTS;
+  bool is_confirmed = !has_only_offset(mention) || (mention->says_zero && index == 0);
+  unsigned needed = is_confirmed ? STARTS : STOPS;
   return find_place(labelled, body, mention->offset) & needed ? (uint32_t)index : WS_NONE;
 }
 
