@@ -9,11 +9,11 @@ typedef struct ws_mention_t {
   size_t end;
   size_t end_with_offset;  // Past an offset that follows, which a source line replaces too.
   uint32_t number;         // WS_NONE if only the offset says which function it is.
-  bool says_zero;  // Then the text may give the number 0, which is no evidence against others.
-  bool skips_imports;      // The number counts defined functions only.
-  uint32_t offset;         // In the module, or WS_NONE.
-  ws_bytes_t label;        // What the text calls the module. May be empty.
-  bool has_v8_hash;        // The label ends in one, so it says which file ran.
+  bool says_zero;      // Then the text may give the number 0, which is no evidence against others.
+  bool skips_imports;  // The number counts defined functions only.
+  uint32_t offset;     // In the module, or WS_NONE.
+  ws_bytes_t label;    // What the text calls the module. May be empty.
+  bool has_v8_hash;    // The label ends in one, so it says which file ran.
   uint32_t v8_hash;
   ws_bytes_t name;     // What the text calls the function, where that is what a line replaces.
   bool follows_label;  // It starts at the sign after the label, and has no place for a name.

@@ -17,7 +17,9 @@ const linesOf = (text) => text.split('\n').filter(Boolean);
 const labelled = (label, facts) => facts.map((fact) => `${label} ${fact}`);
 
 function commandLine() {
-  const settings = run(command, ['run', '-W', 'help']).stdout.match(/-W [\w-]+/g);
+  const settings = ['-W', '-O', '-C', '-S'].flatMap((group) =>
+    run(command, ['run', group, 'help']).stdout.match(/-[A-Z] [\w-]+/g),
+  );
   return [...linesOf(run(driver('list_options'), []).stdout), ...labelled('run', settings)];
 }
 
