@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
-import { attempt, command, needTool, run, scratch } from '../support/harness.mjs';
+import { attempt, command, needTool, root, run, scratch } from '../support/harness.mjs';
 import { sized } from '../support/leb.mjs';
 import { buildIn, pack, project } from '../support/split-dwarf.mjs';
 import {
@@ -189,13 +189,18 @@ test('such a file is refused if even the last function has changed', () => {
   assert.match(resolve(file).notices.join(), /old\.debug: its DWARF does not fit the code/);
 });
 
-test('such a file also serves a module that went through wasm-opt -g', (t) => {
-  const optimizer = needTool(t, 'binaryen/wasm-opt');
-  if (!optimizer) return;
-  const cwd = project();
-  const file = buildIn(cwd, 'app.wasm', ['-gdwarf-4']);
-  run(optimizer, ['-g', '-O2', file, '-o', file]);
-  const expected = lcovOf(cwd, file);
+test("such a file also serves Emscripten's optimised build, whose DWARF has a few stale ranges", (t) => {
+  const tools = ['emscripten/emcc', 'binaryen/wasm-opt'].map((name) => needTool(t, name));
+  if (!tools.every(Boolean)) return;
+  const cwd = scratch();
+  const env = { ...process.env, EM_BINARYEN_ROOT: path.join(tools[1], '../..') };
+  const source = path.join(root, 'tests/programs/recipes/c/app.c');
+  // The first build on a machine compiles Emscripten's libraries.
+  run(tools[0], ['-O2', '-g', source, '-o', 'app.js'], { cwd, env, timeout: 900_000 });
+  const file = path.join(cwd, 'app.wasm');
+  const expected = resolve(file);
+  assert.ok(expected.chains.some(([frame]) => frame.file === source));
   separate(cwd, 'app.debug');
-  assert.equal(lcovOf(cwd, file, ['--module', 'app.debug']), expected);
+  fs.appendFileSync(file, customSection('external_debug_info', sized('app.debug')));
+  assert.deepEqual(resolve(file), expected);
 });

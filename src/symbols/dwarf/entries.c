@@ -60,8 +60,12 @@ static ws_status_t add_range(ws_dwarf_image_t *image, uint64_t low, uint64_t hig
   WS_TRY(ws_dwarf_spend(image, 1));
   ws_code_range_t range;
   ws_range_fit_t fit = ws_dwarf_place(image, low, high, &range);
-  ranges->impossible_count += fit == WS_RANGE_IMPOSSIBLE;
-  return fit == WS_RANGE_PLACED ? WS_PUSH(&ranges->placed, range) : WS_OK;
+  if (fit != WS_RANGE_IMPOSSIBLE) return fit == WS_RANGE_PLACED ? WS_PUSH(&ranges->placed, range) : WS_OK;
+  ranges->impossible_count++;
+  uint64_t start = image->code->code_offset + low;
+  if (start > ranges->last_impossible_start && ws_dwarf_starts_function(image, start))
+    ranges->last_impossible_start = start;
+  return WS_OK;
 }
 
 static ws_status_t add_split_ranges(ws_dwarf_image_t *image, Dwarf_Die *entry,
@@ -81,6 +85,7 @@ static ws_status_t add_split_ranges(ws_dwarf_image_t *image, Dwarf_Die *entry,
 ws_status_t ws_dwarf_ranges(ws_dwarf_image_t *image, Dwarf_Die *entry,
                             ws_dwarf_ranges_t *inout_ranges) {
   inout_ranges->placed.count = inout_ranges->impossible_count = 0;
+  inout_ranges->last_impossible_start = 0;
   if (image->skeletons) return add_split_ranges(image, entry, inout_ranges);
   Dwarf_Addr base, low, high;
   ptrdiff_t next = 0;

@@ -21,6 +21,7 @@ WS_MUST_USE ws_status_t ws_dwarf_walk_next(ws_dwarf_walk_t *walk);
 typedef struct ws_dwarf_ranges_t {
   WS_VECTOR(ws_code_range_t) placed;
   size_t impossible_count;
+  uint64_t last_impossible_start;  // The highest that is also a function's start, as an offset.
 } ws_dwarf_ranges_t;
 
 // Replaces the ranges with those of `entry`.

@@ -136,6 +136,11 @@ ws_range_fit_t ws_dwarf_place(const ws_dwarf_image_t *image, uint64_t low, uint6
   return fits ? WS_RANGE_PLACED : WS_RANGE_IMPOSSIBLE;
 }
 
+bool ws_dwarf_starts_function(const ws_dwarf_image_t *image, uint64_t offset) {
+  uint32_t function = offset < WS_NONE ? ws_module_function_at(image->code, (uint32_t)offset) : WS_NONE;
+  return function != WS_NONE && ws_module_body(image->code, function)->offset == offset;
+}
+
 bool ws_dwarf_is_whole(const ws_dwarf_image_t *image, ws_code_range_t range) {
   const ws_body_t *last = ws_module_body(image->code, range.last_function);
   return range.start == ws_module_body(image->code, range.first_function)->offset &&

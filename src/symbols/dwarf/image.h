@@ -69,6 +69,7 @@ static inline bool ws_is_tombstone(uint64_t address) {
 ws_range_fit_t ws_dwarf_place(const ws_dwarf_image_t *image, uint64_t low, uint64_t high,
                               ws_code_range_t *out_range);
 
+bool ws_dwarf_starts_function(const ws_dwarf_image_t *image, uint64_t offset);
 // Whether a placed range starts and ends as functions do.
 bool ws_dwarf_is_whole(const ws_dwarf_image_t *image, ws_code_range_t range);
 

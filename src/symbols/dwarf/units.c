@@ -6,8 +6,10 @@
 typedef struct fit_t {
   size_t good;
   size_t bad;
-  size_t short_count;  // Of the good ones.
-  bool is_strict;      // Nothing else shows that the DWARF is of this build.
+  size_t partial;  // Of the good ones.
+  // Where the last ranges start that are whole functions, and that only start as one does.
+  uint64_t last_whole;
+  uint64_t last_resized;
 } fit_t;
 
 static ws_status_t claim_functions(ws_dwarf_t *dwarf, ws_code_range_t range) {
@@ -20,19 +22,33 @@ static ws_status_t claim_functions(ws_dwarf_t *dwarf, ws_code_range_t range) {
   return WS_OK;
 }
 
+static void raise_to(uint64_t *highest, uint64_t value) {
+  if (value > *highest) *highest = value;
+}
+
+static void tally(const ws_dwarf_image_t *image, const ws_dwarf_ranges_t *ranges, fit_t *fit) {
+  fit->good += ranges->placed.count;
+  fit->bad += ranges->impossible_count;
+  raise_to(&fit->last_resized, ranges->last_impossible_start);
+  for (size_t i = 0; i < ranges->placed.count; i++) {
+    ws_code_range_t range = ranges->placed.items[i];
+    bool is_whole = ws_dwarf_is_whole(image, range);
+    fit->partial += !is_whole;
+    if (ws_dwarf_starts_function(image, range.start))
+      raise_to(is_whole ? &fit->last_whole : &fit->last_resized, range.start);
+  }
+}
+
 static ws_status_t add_unit(ws_dwarf_t *dwarf, Dwarf_Die root, uint64_t end, fit_t *fit) {
   if (dwarf_tag(&root) == DW_TAG_invalid) {
     return ws_dwarf_error(&dwarf->image, dwarf_dieoffset(&root), "unknown abbreviation");
   }
   ws_dwarf_ranges_t *ranges = &dwarf->ranges;
   WS_TRY(ws_dwarf_ranges(&dwarf->image, &root, ranges));
-  fit->good += ranges->placed.count;
-  fit->bad += ranges->impossible_count;
+  tally(&dwarf->image, ranges, fit);
   WS_TRY(WS_PUSH(&dwarf->units, (ws_dwarf_unit_t){.root = root, .end = end}));
   for (size_t i = 0; i < ranges->placed.count; i++) {
-    ws_code_range_t range = ranges->placed.items[i];
-    fit->short_count += !ws_dwarf_is_whole(&dwarf->image, range);
-    WS_TRY(claim_functions(dwarf, range));
+    WS_TRY(claim_functions(dwarf, ranges->placed.items[i]));
   }
   return WS_OK;
 }
@@ -61,30 +77,35 @@ static ws_status_t list_units(ws_dwarf_t *dwarf, fit_t *fit) {
   return WS_OK;
 }
 
+// A unit's ranges are its functions. Optimisers spoil a few; a tool that moves code and leaves the
+// DWARF alone spoils them from its first change on, and so does an edit.
+static ws_status_t check_fit(const ws_dwarf_image_t *image, fit_t fit) {
+  bool is_known_build = ws_module_section(image->debug, WS_SECTION_CODE) ||
+                        (ws_module_custom_section(image->code, "build_id") &&
+                         ws_module_custom_section(image->debug, "build_id"));
+  if (!is_known_build) {
+    fit.bad += fit.partial;
+    fit.good -= fit.partial;
+  }
+  if (fit.bad <= fit.good / 8 && (is_known_build || fit.last_resized <= fit.last_whole)) return WS_OK;
+  return ws_error("its DWARF does not fit the code (%zu of %zu ranges miss their function), as %s",
+                  fit.bad, fit.bad + fit.good,
+                  is_known_build ? "after wasm-opt without -g" : "in another build");
+}
+
 ws_status_t ws_dwarf_open(const ws_module_t *code, const ws_module_t *debug,
                           ws_positions_t *positions, ws_dwarf_t *out_dwarf) {
   *out_dwarf = (ws_dwarf_t){.positions = positions};
   WS_TRY(ws_dwarf_image_open(code, debug, &out_dwarf->image));
   WS_TRY(WS_RESIZE(&out_dwarf->functions, code->imported_function_count + code->bodies.count));
-  fit_t fit = {.is_strict = !ws_module_section(debug, WS_SECTION_CODE) &&
-                            !(ws_module_custom_section(code, "build_id") &&
-                              ws_module_custom_section(debug, "build_id"))};
+  fit_t fit = {0};
   ws_status_t status = list_units(out_dwarf, &fit);
-  // A unit's ranges are its functions. Optimisers spoil a few; a tool that moves code and leaves
-  // the DWARF alone spoils them from its first change on.
-  bool is_shifted = fit.is_strict && (fit.bad || fit.short_count);
-  if (fit.bad <= fit.good / 8 && !is_shifted) return status;
-  out_dwarf->functions.count = 0;
-  out_dwarf->describes_code = false;
-  if (is_shifted) {
-    return ws_status_first(status, ws_error("its DWARF does not fit the code (%zu of %zu ranges "
-                                            "are not a function's), so it is of another build",
-                                            fit.bad + fit.short_count, fit.bad + fit.good));
+  ws_status_t misfit = check_fit(&out_dwarf->image, fit);
+  if (misfit) {
+    out_dwarf->functions.count = 0;
+    out_dwarf->describes_code = false;
   }
-  return ws_status_first(
-      status, ws_error("its DWARF does not fit the code (%zu of %zu ranges miss their function), "
-                       "as after wasm-opt without -g",
-                       fit.bad, fit.bad + fit.good));
+  return ws_status_first(status, misfit);
 }
 
 void ws_dwarf_close(ws_dwarf_t *dwarf) {
