@@ -162,15 +162,18 @@ static bool take_from_checkout(ws_locator_t *locator, const char *project, const
   static const char *const common[] = {"bin", "build",  "dist",    "include", "lib",   "out",
                                        "src", "source", "sources", "test",    "tests", "tmp"};
   const char *name = strrchr(project, '/');
-  size_t size = strlen(name);
+  char folder[PATH_MAX];
+  size_t size = (size_t)snprintf(folder, sizeof folder, "%s/", name);
   for (size_t i = 0; i < WS_COUNT_OF(common); i++) {
     if (strcasecmp(name + 1, common[i]) == 0) return false;
   }
-  for (const char *at = path; (at = strchr(at, '/')); at++) {
-    int order = locator->ignores_case ? strncasecmp(at, name, size) : strncmp(at, name, size);
-    if (order == 0 && at[size] == '/' && take(locator, project, at + size + 1)) return true;
-  }
-  return false;
+  if (ws_path_below(project, path)) return false;
+  const char *at = locator->ignores_case ? strcasestr(path, folder) : strstr(path, folder);
+  if (!at) return false;
+  // Some CI services have the name twice.
+  at += size - 1;
+  return take(locator, project, at + 1) ||
+         (strncmp(at, folder, size) == 0 && take(locator, project, at + size));
 }
 
 // Leaves the path in hand alone if it finds nothing. `tidy` is that path without "..".

@@ -91,10 +91,11 @@ test('Go', (t) => {
   assert.equal(raw.functions[0].name, 'main.__mixer_.heavy');
 });
 
-test('AssemblyScript, whose source text is only in its map', () => {
+test('AssemblyScript, whose source text is also in its map', () => {
   const result = follow('asc ', 'assemblyscript', path.join(packageTools, 'asc'));
   assertHot(result, 'app/main', 'assemblyscript/app.ts');
-  assert.ok(!fs.existsSync(result.report.lines[0].file));
+  assert.equal(result.report.lines[0].file, fs.realpathSync(path.join(result.cwd, 'app.ts')));
+  fs.rmSync(result.report.lines[0].file);
 
   const wasmscope = (...args) => run(command, args, { cwd: result.cwd }).stdout;
   wasmscope('instrument', 'app.wasm', '-o', 'counting.wasm');

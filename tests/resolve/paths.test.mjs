@@ -122,6 +122,7 @@ test('spellings are joined also where the file is not at hand', () => {
 test("another project's file is not taken for one of this", () => {
   for (const [name, spellings] of [
     ['shop', ['/builds/other/inc/u.h', '/home/me/.cargo/git/checkouts/shop/inc/u.h']],
+    ['shop', ['/builds/shop/vendor/shop/inc/u.h', '/builds/shopping/inc/u.h']],
     ['src', ['/builds/other/src/inc/u.h', 'C:/zlib/src/inc/u.h']],
   ]) {
     const cwd = projectWith(() => spellings, name);
