@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { command, needTool, root, run, scratch } from '../support/harness.mjs';
+import { bodiesOf, sectionOf } from '../support/symbols.mjs';
 
 const header = `static int sign(int x) {
   if (x < 0)
@@ -47,6 +48,16 @@ function headersOf(cwd, flags = [], env = process.env) {
   );
 }
 
+/** The same as `symbolize` gives it for the start of each function. */
+function symbolizedHeaders(cwd) {
+  const file = path.join(cwd, 'app.wasm');
+  const code = sectionOf(fs.readFileSync(file), 'code').offset;
+  const frameOf = ({ start }, i) => `wasm-function[${i}]:0x${(code + start).toString(16)}\n`;
+  const input = bodiesOf(file).map(frameOf).join('');
+  const { stdout } = run(command, ['symbolize', '--module', file], { cwd, input });
+  return [...stdout.matchAll(/\((.*u\.h):/gi)].map(([, header]) => header);
+}
+
 const hasText = (cwd) => fs.readFileSync(path.join(cwd, 'wasmscope.prof')).includes('return -1;');
 const sandbox = (n) => `/cache/_bazel_me/0f/sandbox/linux-sandbox/${n}/execroot/_main/inc/u.h`;
 const relative = () => 'inc/u.h';
@@ -80,6 +91,7 @@ for (const [name, spellings, expected] of [
     const { lines } = JSON.parse(run(command, ['report', '--format=json'], { cwd }).stdout);
     const files = lines.map(({ file }) => file).filter((file) => /u\.h$/i.test(file));
     assert.deepEqual([...new Set(files)], [expected(cwd)]);
+    assert.deepEqual(symbolizedHeaders(cwd), [expected(cwd), expected(cwd)]);
   });
 }
 

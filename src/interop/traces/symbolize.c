@@ -15,6 +15,8 @@ ws_status_t ws_symbolizer_add(ws_symbolizer_t *symbolizer, ws_binary_t *binary, 
   ws_status_t status = WS_PUSH(&symbolizer->files, file);
   if (status) ws_binary_destroy(binary);
   WS_TRY(status);
+  WS_TRY(ws_locator_start((ws_remaps_t){0}, &symbolizer->locator));
+  WS_TRY(ws_locator_add_module(symbolizer->locator, binary->path));
   size_t size = binary->module.bytes.size;
   for (size_t i = 0; i < symbolizer->modules.count; i++) {
     ws_labelled_module_t *module = &symbolizer->modules.items[i];
@@ -206,16 +208,20 @@ static bool has_any_line(const ws_position_t *position) {
   return position != NULL;
 }
 
-static void write_chain(ws_writer_t *output, const char *name, const ws_position_t *position) {
+static ws_status_t write_chain(ws_writer_t *output, ws_locator_t *locator, const char *name,
+                               const ws_position_t *position) {
   for (; position; position = position->inlined_at) {
     ws_write_printable(output, ws_source_name(position, name));
     if (ws_has_line(position)) {
+      const char *file;
+      WS_TRY(ws_locate(locator, position->file, &file));
       ws_write_format(output, " (");
-      ws_write_printable(output, position->file);
+      ws_write_printable(output, file);
       ws_write_format(output, ":%u)", position->line);
     }
     if (position->inlined_at) ws_write_format(output, ", inlined in ");
   }
+  return WS_OK;
 }
 
 // Gives how far the line has been replaced.
@@ -237,7 +243,7 @@ static ws_status_t replace(ws_symbolizer_t *symbolizer, ws_mention_t *mention, w
   if (!has_line && mention->name.size) return WS_OK;
   if (mention->follows_label && (has_line || !name.made_up)) ws_write_byte(output, ':');
   if (has_line) {
-    write_chain(output, name.text, position);
+    WS_TRY(write_chain(output, symbolizer->locator, name.text, position));
     *out_end = mention->end_with_offset;
   } else if (!name.made_up) {
     ws_write_printable(output, name.text);
@@ -355,6 +361,7 @@ void ws_symbolizer_release(ws_symbolizer_t *symbolizer) {
   for (size_t i = 0; i < symbolizer->files.count; i++)
     ws_binary_destroy(symbolizer->files.items[i].binary);
   WS_RELEASE(&symbolizer->files);
+  ws_locator_destroy(symbolizer->locator);
   WS_RELEASE(&symbolizer->modules);
   ws_writer_release(&symbolizer->foreign_label);
   ws_writer_release(&symbolizer->block.lines);

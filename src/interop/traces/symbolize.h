@@ -3,6 +3,7 @@
 #define WS_INTEROP_TRACES_SYMBOLIZE_H
 
 #include "symbols/binary.h"
+#include "symbols/locator.h"
 #include "symbols/v8_hash.h"
 
 typedef struct ws_given_file_t {
@@ -35,6 +36,7 @@ typedef struct ws_symbolizer_t {
   WS_VECTOR(ws_labelled_module_t) modules;
   WS_VECTOR(ws_given_file_t) files;
   ws_notices_t notices;
+  ws_locator_t *locator;
   ws_writer_t foreign_label;  // The first that no module has.
   ws_map_block_t block;
   uint64_t named;

@@ -60,7 +60,8 @@ static ws_status_t add_range(ws_dwarf_image_t *image, uint64_t low, uint64_t hig
   WS_TRY(ws_dwarf_spend(image, 1));
   ws_code_range_t range;
   ws_range_fit_t fit = ws_dwarf_place(image, low, high, &range);
-  if (fit != WS_RANGE_IMPOSSIBLE) return fit == WS_RANGE_PLACED ? WS_PUSH(&ranges->placed, range) : WS_OK;
+  if (fit != WS_RANGE_IMPOSSIBLE)
+    return fit == WS_RANGE_PLACED ? WS_PUSH(&ranges->placed, range) : WS_OK;
   ranges->impossible_count++;
   uint64_t start = image->code->code_offset + low;
   if (start > ranges->last_impossible_start && ws_dwarf_starts_function(image, start))

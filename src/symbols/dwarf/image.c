@@ -137,7 +137,8 @@ ws_range_fit_t ws_dwarf_place(const ws_dwarf_image_t *image, uint64_t low, uint6
 }
 
 bool ws_dwarf_starts_function(const ws_dwarf_image_t *image, uint64_t offset) {
-  uint32_t function = offset < WS_NONE ? ws_module_function_at(image->code, (uint32_t)offset) : WS_NONE;
+  uint32_t function =
+      offset < WS_NONE ? ws_module_function_at(image->code, (uint32_t)offset) : WS_NONE;
   return function != WS_NONE && ws_module_body(image->code, function)->offset == offset;
 }
 

@@ -87,7 +87,8 @@ static ws_status_t check_fit(const ws_dwarf_image_t *image, fit_t fit) {
     fit.bad += fit.partial;
     fit.good -= fit.partial;
   }
-  if (fit.bad <= fit.good / 8 && (is_known_build || fit.last_resized <= fit.last_whole)) return WS_OK;
+  if (fit.bad <= fit.good / 8 && (is_known_build || fit.last_resized <= fit.last_whole))
+    return WS_OK;
   return ws_error("its DWARF does not fit the code (%zu of %zu ranges miss their function), as %s",
                   fit.bad, fit.bad + fit.good,
                   is_known_build ? "after wasm-opt without -g" : "in another build");
