@@ -9,7 +9,7 @@ const hintOfAllocator = 1;
 
 // Taking a stack costs microseconds, which would swamp a small export that is called all the time.
 const mostCallsOfOthers = 20_000;
-const [mostFrames, otherFrames] = [12, 8];
+const [mostFrames, otherFrames] = [8, 9];
 const unnamed = '[JavaScript]';
 
 const { runInNewContext } = vm;

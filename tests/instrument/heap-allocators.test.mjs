@@ -1,6 +1,5 @@
 // `--count heap`: finding the allocator of real builds, or refusing them.
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 import { assertFails } from '../support/counted.mjs';
@@ -150,7 +149,7 @@ test('a component counts under `run`, and by itself', (t) => {
 
 const metricsOf = (profile) => reportOf(profile).metrics.map(({ name }) => name);
 
-test('Go has allocations alone, and no caller that is not one', (t) => {
+test('Go has allocations alone, with the callers of a goroutine that was resumed', (t) => {
   const go = needTool(t, 'go');
   if (!go) return;
   const source = saved(
@@ -179,7 +178,11 @@ test('Go has allocations alone, and no caller that is not one', (t) => {
     own.reduce((sum, [, bytes]) => sum + bytes, 0),
     200_000,
   );
-  for (const [names] of own) assert.match(names, /^(\[incomplete\]|.*main\.deep);main\.makes$/);
+  const { lines } = reportOf(profile);
+  const { self } = lines.find(({ file, line }) => file.endsWith('/main.go') && line === 5);
+  assert.equal(self, 200_000);
+  for (const [names] of own)
+    assert.match(names, /^runtime\.main;(main\.main;)?(main\.deep;)+main\.makes$/);
 });
 
 test('AssemblyScript has allocations alone', () => {
@@ -195,7 +198,6 @@ test('AssemblyScript has allocations alone', () => {
   run(process.execPath, [compiler, 'app.ts', '--debug', '--use', 'abort=', '-o', 'app.wasm'], {
     cwd,
   });
-  assert.ok(fs.existsSync(path.join(cwd, 'app.wasm')));
   const profile = heapOf(path.join(cwd, 'app.wasm'));
   assert.deepEqual(metricsOf(profile), ['allocated', 'allocations', 'grown']);
   assert.deepEqual(inclusive(profile, 'allocated', ['points', 'raw']), [80_000, 100]);

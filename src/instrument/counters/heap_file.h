@@ -14,7 +14,7 @@ enum { WS_POINT_LIVE = 0, WS_POINT_MEMORY = 8, WS_POINT_SIZE = 16, WS_POINT_LIMI
 // The record of a stack. It is known by its offset in the file.
 enum {
   WS_RECORD_PARENT = 0,
-  WS_RECORD_SITE = 4,  // From the code section's payload, unless it has WS_SITE_OF_HOST.
+  WS_RECORD_SITE = 4,  // From the code section's payload, unless it has a flag below.
   WS_RECORD_LINK = 8,  // Only the running module needs it.
   WS_RECORD_BAD_FREES = 12,
   WS_RECORD_ALLOCATIONS = 16,
@@ -30,6 +30,8 @@ enum {
 
 // The rest of such a site is a number that the host gave for its own frames.
 #define WS_SITE_OF_HOST 0x80000000U
+// The rest is where a body starts, plus the pc to which Go's call there returns.
+#define WS_SITE_IN_GO 0x40000000U
 
 // Offsets in the file.
 enum {

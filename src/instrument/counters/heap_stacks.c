@@ -2,6 +2,7 @@
 
 #include "instrument/passes/heap/allocator/call_graph.h"
 #include "profile/profile.h"
+#include "symbols/go/code.h"
 
 enum { WORD = 4, LONG = 8, TYPE_NAMES = 4 };
 
@@ -91,15 +92,51 @@ static ws_status_t push_type(reader_t *reader, uint32_t offset, uint32_t *inout_
   return status;
 }
 
+static ws_status_t add_go_call(ws_heap_places_t *places, uint32_t function, uint32_t pc,
+                               uint32_t offset) {
+  const uint32_t key[] = {function, pc};
+  uint32_t id;
+  WS_TRY(ws_key_set_add(&places->go_returns, key, sizeof key, &id));
+  return id == places->go_calls.count ? WS_PUSH(&places->go_calls, offset) : WS_OK;
+}
+
+static ws_status_t read_go_calls(ws_heap_places_t *places, uint32_t index) {
+  if (!places->has_read_go) WS_TRY(ws_go_table_read(places->module, &places->go));
+  places->has_read_go = true;
+  const ws_go_function_t *function = ws_go_function(&places->go, index);
+  ws_go_code_t code = {0};
+  ws_status_t status = function ? ws_go_code_read(&code, &places->go, function) : WS_OK;
+  for (size_t i = 0; !status && i < code.calls.count; i++) {
+    status = add_go_call(places, index, code.calls.items[i].return_pc, code.calls.items[i].offset);
+  }
+  ws_go_code_release(&code);
+  return status ? status : add_go_call(places, index, WS_NONE, 0);
+}
+
+// Turns a pc into the offset of its call in the body, or into 0, where no line is.
+static ws_status_t find_go_call(ws_heap_places_t *places, uint32_t function, uint32_t *inout_site) {
+  const uint32_t all[] = {function, WS_NONE}, key[] = {function, *inout_site};
+  if (ws_key_set_find(&places->go_returns, all, sizeof all) == WS_NONE)
+    WS_TRY(read_go_calls(places, function));
+  uint32_t id = ws_key_set_find(&places->go_returns, key, sizeof key);
+  *inout_site = id == WS_NONE
+                    ? 0
+                    : places->go_calls.items[id] - ws_module_body(places->module, function)->offset;
+  return WS_OK;
+}
+
 static ws_status_t push_site(reader_t *reader, uint32_t site, uint32_t *inout_stack) {
   if (site & WS_SITE_OF_HOST) return push_host_frames(reader, site & ~WS_SITE_OF_HOST, inout_stack);
   const ws_module_t *module = reader->places->module;
+  bool is_pc = site & WS_SITE_IN_GO;
+  site &= ~WS_SITE_IN_GO;
   uint32_t offset = module->code_offset + site, function = ws_module_function_at(module, offset);
   if (offset < site || function == WS_NONE) return ws_error("a heap's stack lies outside the code");
   ws_heap_stack_t stack = {.function = function - module->imported_function_count,
                            .site = offset - ws_module_body(module, function)->offset};
+  if (is_pc) WS_TRY(find_go_call(reader->places, function, &stack.site));
   WS_TRY(push(reader, stack, inout_stack));
-  return push_type(reader, offset, inout_stack);
+  return is_pc ? WS_OK : push_type(reader, offset, inout_stack);
 }
 
 // A root has a frame only once it is needed. The host has none above its callees.
@@ -179,4 +216,7 @@ void ws_heap_stacks_release(ws_heap_stacks_t *stacks) {
 void ws_heap_places_release(ws_heap_places_t *places) {
   WS_RELEASE(&places->type_names);
   ws_strings_release(&places->names);
+  ws_go_table_release(&places->go);
+  ws_key_set_release(&places->go_returns);
+  WS_RELEASE(&places->go_calls);
 }

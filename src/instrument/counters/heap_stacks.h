@@ -4,7 +4,7 @@
 
 #include "instrument/counters/data.h"
 #include "instrument/counters/heap_file.h"
-#include "wasm/module.h"
+#include "symbols/go/table.h"
 
 // What a host's numbers for its own frames stand for. Zeroed, it is empty.
 typedef struct ws_host_frames_t {
@@ -18,6 +18,10 @@ typedef struct ws_heap_places_t {
   const ws_host_frames_t *host;
   WS_VECTOR(ws_bytes_t) type_names;
   ws_strings_t names;
+  ws_go_table_t go;
+  bool has_read_go;
+  ws_key_set_t go_returns;       // A function and a pc. With WS_NONE: all its calls are there.
+  WS_VECTOR(uint32_t) go_calls;  // The offset of each.
 } ws_heap_places_t;
 
 void ws_heap_places_release(ws_heap_places_t *places);

@@ -91,13 +91,3 @@ void ws_emit_entry_end(const ws_heap_plan_t *plan, uint32_t function, ws_entry_l
   }
   EMIT(code, OP(END));
 }
-
-// The size is the first argument, above the return address. An empty object takes no block.
-void ws_emit_go_allocation(const ws_heap_plan_t *plan, ws_entry_locals_t locals,
-                           ws_writer_t *code) {
-  enum { STACK_POINTER = 0, FIRST_ARGUMENT = 8 };
-  const ws_heap_runtime_t *runtime = &plan->runtime;
-  EMIT(code, IF_OUTERMOST, WITH(GLOBAL_GET, STACK_POINTER), ACCESS(I64_LOAD, 0, FIRST_ARGUMENT));
-  EMIT(code, TEE(locals.size), OP(I64_EQZ), WITH(BR_IF, 0));
-  EMIT(code, GET(locals.size), GET(locals.top), CALL(runtime->counted), OP(END));
-}

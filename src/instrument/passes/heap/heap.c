@@ -106,12 +106,23 @@ static ws_sharing_t choose_sharing(const ws_storage_t *storage, uint32_t traits)
   return storage->options->imports ? WS_TOGETHER : WS_APART;
 }
 
+static uint32_t go_places(const ws_heap_plan_t *plan) {
+  return WS_AT_SLOTS + ws_slot_map_size(&plan->slots);
+}
+
+static ws_status_t read_go_table(ws_heap_plan_t *plan) {
+  for (size_t i = 0; i < plan->allocator.functions.count; i++) {
+    if (plan->allocator.functions.items[i].entry.role != WS_ROLE_ALLOCATES_IN_GO) continue;
+    return ws_go_table_read(plan->graph.module, &plan->go);
+  }
+  return WS_OK;
+}
+
 static ws_status_t add_memory(ws_storage_t *storage, ws_heap_plan_t *plan) {
   ws_heap_runtime_t *runtime = &plan->runtime;
   storage->traits = plan->allocator.traits | (runtime->sharing == WS_APART ? WS_HEAP_WAS_APART : 0);
   WS_TRY(ws_storage_start(storage, WS_HEAP_FILE_VERSION, 0));
-  runtime->blocks =
-      ((WS_AT_SLOTS + ws_slot_map_size(&plan->slots)) / WS_HEAP_PAGE + 1) * WS_HEAP_PAGE;
+  runtime->blocks = ((go_places(plan) + ws_go_places_size(plan)) / WS_HEAP_PAGE + 1) * WS_HEAP_PAGE;
   storage->record_size = WS_RECORD_SIZE;
   storage->can_grow = true;
   bool is_shared = runtime->sharing == WS_TOGETHER;
@@ -130,7 +141,7 @@ static ws_status_t check_options(const ws_storage_t *storage) {
   if (options->storage == WASMSCOPE_STORAGE_GLOBALS) {
     return ws_error("a heap's counters need a memory, and cannot be kept in globals");
   }
-  if (storage->module->bytes.size >= WS_SITE_OF_HOST ||
+  if (storage->module->bytes.size >= WS_SITE_IN_GO - (1U << WS_GO_PC_BITS) ||
       storage->module->memories.count >= WS_MEMORY_LIMIT) {
     return ws_error("the module is larger, or has more memories, than engines allow");
   }
@@ -148,6 +159,7 @@ static ws_status_t prepare(ws_rewriter_t *rewriter) {
   WS_TRY(ws_allocator_find(&plan->graph, &options->heap, &plan->allocator));
   WS_TRY(spare_entry_points(plan));
   WS_TRY(find_what_matters(plan, options->runs_alone));
+  WS_TRY(read_go_table(plan));
   WS_TRY(ws_slot_map_find(&plan->graph.flow.boundary, &plan->slots));
 
   ws_heap_runtime_t *runtime = &plan->runtime;
@@ -166,6 +178,7 @@ static ws_status_t prepare(ws_rewriter_t *rewriter) {
   ws_add_records(runtime);
   WS_TRY(ws_add_visits(runtime, &plan->graph.flow.boundary, &plan->slots));
   ws_add_books(runtime, plan->allocator.traits & WS_HEAP_HAS_FREES);
+  if (plan->go.functions.count) ws_add_go_walk(plan, go_places(plan));
   return WS_OK;
 }
 
@@ -190,6 +203,7 @@ static void announce(const ws_rewriter_t *rewriter) {
 static void release(void *state) {
   ws_heap_plan_t *plan = state;
   ws_allocator_release(&plan->allocator);
+  ws_go_table_release(&plan->go);
   ws_call_graph_release(&plan->graph);
   WS_RELEASE(&plan->allocates);
   WS_RELEASE(&plan->matters);

@@ -4,6 +4,7 @@
 
 #include "instrument/passes/heap/allocator/allocator.h"
 #include "instrument/passes/heap/runtime/runtime.h"
+#include "symbols/go/table.h"
 
 typedef struct ws_heap_plan_t {
   ws_call_graph_t graph;
@@ -13,6 +14,7 @@ typedef struct ws_heap_plan_t {
   ws_node_set_t is_inside;      // What the entry points that give blocks can call.
   ws_node_set_t only_forwards;  // To an entry point, so that it needs no code.
   ws_slot_map_t slots;
+  ws_go_table_t go;
   ws_heap_runtime_t runtime;
 } ws_heap_plan_t;
 
@@ -34,6 +36,11 @@ void ws_emit_entry_start(const ws_heap_plan_t *plan, uint32_t function, ws_entry
                          ws_writer_t *code);
 void ws_emit_entry_end(const ws_heap_plan_t *plan, uint32_t function, ws_entry_locals_t locals,
                        ws_writer_t *code);
+
+// For a module with Go's table. The second puts what the first measures at `places`, and adds the
+// function `counted_in_go`.
+uint32_t ws_go_places_size(const ws_heap_plan_t *plan);
+void ws_add_go_walk(ws_heap_plan_t *plan, uint32_t places);
 // Where Go's allocator has made sure of its stack.
 void ws_emit_go_allocation(const ws_heap_plan_t *plan, ws_entry_locals_t locals, ws_writer_t *code);
 

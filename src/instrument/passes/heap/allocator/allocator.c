@@ -114,6 +114,22 @@ static bool has_entry_of(const ws_allocator_t *allocator, ws_family_t family) {
   return false;
 }
 
+// A function that has only its exports for names may be known by any of them.
+static ws_status_t prefer_known_exports(ws_allocator_t *allocator) {
+  const ws_module_t *module = allocator->graph->module;
+  for (size_t i = 0; i < module->exports.count; i++) {
+    const ws_export_t *export = &module->exports.items[i];
+    if (export->kind != WS_EXTERNAL_FUNCTION || !ws_module_body(module, export->index)) continue;
+    ws_heap_function_t *function = &allocator->functions.items[export->index];
+    if (!function->is_named_by_export) continue;
+    const char *name;
+    WS_TRY(ws_strings_intern(&allocator->names, export->name, &name));
+    if (ws_is_entry_point(ws_look_up_function(module, export->index, name).entry))
+      function->name = name;
+  }
+  return WS_OK;
+}
+
 static void look_up_all(ws_allocator_t *allocator) {
   const ws_module_t *module = allocator->graph->module;
   ws_heap_function_t *functions = allocator->functions.items;
@@ -188,6 +204,7 @@ static ws_status_t refuse_stray_part(const ws_allocator_t *allocator, uint32_t s
 // Rust's shims may be inlined at some calls and not at others. So they count only where nothing
 // below them can: an allocator that is unknown, or one whose entry point is inlined into them.
 static ws_status_t recognise(ws_allocator_t *allocator) {
+  WS_TRY(prefer_known_exports(allocator));
   look_up_all(allocator);
   bool shims_wrap;
   uint32_t stray = WS_NONE;

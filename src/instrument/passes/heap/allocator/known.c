@@ -154,6 +154,9 @@ static const struct {
     {"free.command_export", WS_FAMILY_WRAPPER, WS_ROLE_WRAPS},
     {"sbrk", WS_FAMILY_UPKEEP, WS_ROLE_WRAPS},
     {"*malloc_trim", WS_FAMILY_UPKEEP, WS_ROLE_NONE},
+    {"*mallopt", WS_FAMILY_UPKEEP, WS_ROLE_NONE},
+    {"*malloc_stats", WS_FAMILY_UPKEEP, WS_ROLE_NONE},
+    {"*malloc_*footprint*", WS_FAMILY_UPKEEP, WS_ROLE_NONE},
     {"*mallinfo", WS_FAMILY_UPKEEP, WS_ROLE_NONE},
     {"claim_more_memory", WS_FAMILY_UPKEEP, WS_ROLE_NONE},
     {"mi_*collect*", WS_FAMILY_UPKEEP, WS_ROLE_NONE},
@@ -170,9 +173,9 @@ static const struct {
 
 // It spares nearly every name the patterns.
 static bool may_be_known(const char *name) {
-  static const char *const words[] = {"alloc", "free",     "memalign", "mi_",   "_chunk",
-                                      "new",   "delete",   "sbrk",     "slice", "morestack",
-                                      "_pc_f", "mallinfo", "attempt_", "claim_"};
+  static const char *const words[] = {"alloc", "free",   "memalign", "mi_",   "_chunk",
+                                      "new",   "delete", "sbrk",     "slice", "morestack",
+                                      "_pc_f", "mall",   "attempt_", "claim_"};
   for (size_t i = 0; i < WS_COUNT_OF(words); i++) {
     if (strstr(name, words[i])) return true;
   }

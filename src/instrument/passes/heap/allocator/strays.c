@@ -43,9 +43,11 @@ static ws_status_t find_updates(search_t *search, uint32_t function) {
   search->read.count = search->updated.count = 0;
   ws_reader_t reader = ws_body_reader(module, function - module->imported_function_count);
   ws_read_locals(&reader);
-  for (ws_instruction_t before = {0}, next = {0}; ws_read_instruction(&reader, &next);
-       before = next) {
+  for (ws_instruction_t before = {0}, next = {0}; ws_read_instruction(&reader, &next);) {
+    // Code that can be loaded anywhere adds its base to such an address.
+    if (before.opcode == WS_OP_I32_CONST && next.opcode == WS_OP_I32_ADD) continue;
     WS_TRY(note_access(search, &before, &next));
+    before = next;
   }
   WS_SORT(&search->read, ws_compare_u64);
   size_t kept = 0;

@@ -18,6 +18,9 @@ enum { WS_FRAME_SITE = 0, WS_FRAME_RECORD = 4, WS_FRAME_SIZE = 8, WS_IN_ALLOCATO
 // Two million frames take more stack than engines give. Past that they wrap, and do no harm.
 enum { WS_FRAMES_SIZE = 16 << 20, WS_FRAME_MASK = WS_FRAMES_SIZE - WS_FRAME_SIZE };
 
+// Of the frames that are taken from a goroutine's stack, innermost first.
+enum { WS_GO_DEPTH_LIMIT = 256 };
+
 enum { WS_BUCKETS_SIZE = 4 << 20, WS_STACK_CACHE_SIZE = 256 << 10, WS_VISITS_SIZE = 64 << 10 };
 
 // Addresses. The memory starts with the counters file. Threads that count together share all of it
@@ -36,7 +39,7 @@ enum {
   // Wasmtime checks each access whose offset passes 32 MiB, so hot code adds these to its
   // addresses.
   WS_AT_FRAMES = ((WS_AT_VISITS + WS_VISITS_SIZE) / WS_FRAMES_SIZE + 1) * WS_FRAMES_SIZE,
-  WS_AT_SLOTS = WS_AT_FRAMES + WS_FRAMES_SIZE + 4 * WS_FRAME_SIZE,
+  WS_AT_SLOTS = WS_AT_FRAMES + WS_FRAMES_SIZE + (WS_GO_DEPTH_LIMIT + 4) * WS_FRAME_SIZE,
 };
 
 // What the host is told when it is asked for its frames: this, or more for any other export.
@@ -81,16 +84,17 @@ typedef struct ws_heap_runtime_t {
   uint32_t arrive;       // (top, ticket)
   uint32_t name_caller;  // (top) -> top, with the host's frames if only the host has called.
   uint32_t make_room;
-  uint32_t drop;        // (address, was_missed), of a live block.
-  uint32_t allocated;   // (address, size, top)
-  uint32_t freed;       // (address, top)
-  uint32_t restored;    // (address): takes the last `freed` back. Only for WS_TOGETHER.
-  uint32_t released;    // (arena)
-  uint32_t counted;     // (size, top), for a block that is not followed.
-  uint32_t made;        // (top), for an object of WasmGC.
-  uint32_t grew;        // (bytes, top)
-  uint32_t text_size;   // (address) -> size
-  uint32_t first_grow;  // (pages, top) -> as memory.grow. There is one for each memory.
+  uint32_t drop;           // (address, was_missed), of a live block.
+  uint32_t allocated;      // (address, size, top)
+  uint32_t freed;          // (address, top)
+  uint32_t restored;       // (address): takes the last `freed` back. Only for WS_TOGETHER.
+  uint32_t released;       // (arena)
+  uint32_t counted;        // (size, top), for a block that is not followed.
+  uint32_t counted_in_go;  // The same, with the goroutine's stack.
+  uint32_t made;           // (top), for an object of WasmGC.
+  uint32_t grew;           // (bytes, top)
+  uint32_t text_size;      // (address) -> size
+  uint32_t first_grow;     // (pages, top) -> as memory.grow. There is one for each memory.
 } ws_heap_runtime_t;
 
 // In this order.
