@@ -162,6 +162,8 @@ static const struct {
     {"mi_*collect*", WS_FAMILY_UPKEEP, WS_ROLE_NONE},
     {"*mi_process_*", WS_FAMILY_UPKEEP, WS_ROLE_NONE},
     {"*mi_thread_*", WS_FAMILY_UPKEEP, WS_ROLE_NONE},
+    {"*independent_c*alloc", WS_FAMILY_BULK, WS_ROLE_NONE},
+    {"*bulk_free", WS_FAMILY_BULK, WS_ROLE_NONE},
     {"dispose_chunk", WS_FAMILY_PRIVATE, WS_ROLE_NONE},
     {"try_realloc_chunk", WS_FAMILY_PRIVATE, WS_ROLE_NONE},
     {"attempt_region_resize", WS_FAMILY_PRIVATE, WS_ROLE_NONE},

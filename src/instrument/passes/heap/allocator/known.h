@@ -16,6 +16,7 @@ typedef enum ws_family_t {
   WS_FAMILY_WRAPPER,
   WS_FAMILY_PRIVATE,  // It changes blocks, so only an entry point may call it.
   WS_FAMILY_UPKEEP,   // It may touch the allocator's state, but changes no block.
+  WS_FAMILY_BULK,     // It changes many blocks at once. Libraries export it, but none calls it.
   WS_FAMILY_GO_STACK,
 } ws_family_t;
 

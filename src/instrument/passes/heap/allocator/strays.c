@@ -80,6 +80,14 @@ static ws_status_t add_state_of(search_t *search, ws_role_t role) {
   return WS_OK;
 }
 
+static bool has_direct_caller(const ws_call_graph_t *graph, uint32_t function) {
+  for (uint32_t link = graph->nodes.items[function].first_caller; link;) {
+    if (graph->edges.items[link - 1].caller < graph->module->function_types.count) return true;
+    link = graph->edges.items[link - 1].next_caller;
+  }
+  return false;
+}
+
 static ws_status_t find_sets(search_t *search) {
   const ws_call_graph_t *graph = search->graph;
   ws_node_set_t *sets[] = {&search->stops, &search->exposed, &search->wraps, &search->takes_memory};
@@ -88,7 +96,8 @@ static ws_status_t find_sets(search_t *search) {
     const ws_heap_function_t *function = &search->allocator->functions.items[i];
     const ws_call_node_t *node = &graph->nodes.items[i];
     bool is_entry = ws_is_entry_point(function->entry);
-    search->stops.items[i] = is_entry || function->family == WS_FAMILY_UPKEEP;
+    search->stops.items[i] = is_entry || function->family == WS_FAMILY_UPKEEP ||
+                             (function->family == WS_FAMILY_BULK && !has_direct_caller(graph, i));
     search->exposed.items[i] = ws_is_root(graph, i);
     search->wraps.items[i] = is_entry && function->family != WS_FAMILY_RUST;
     search->takes_memory.items[i] =
