@@ -113,6 +113,7 @@ static void try_paths(finder_t *finder, ws_bytes_t url, const char *stated) {
   if (finder->is_done || !*name) return;
   ws_write_format(start_beside(finder), "%s", name);
   try_path(finder, true);
+  bool had_failure = finder->failure;
   ws_nearby_t nearby;
   ws_nearby_start(finder->module_path, stated, &nearby);
   while (!finder->is_done && ws_nearby_next(&nearby)) {
@@ -120,6 +121,10 @@ static void try_paths(finder_t *finder, ws_bytes_t url, const char *stated) {
     ws_write_format(&finder->file->path, "%s", nearby.found);
     try_path(finder, true);
   }
+  // What only has such a name, outside the roots, is not worth a word.
+  if (finder->is_done || had_failure) return;
+  wasmscope_status_destroy(finder->failure);
+  finder->failure = WS_OK;
 }
 
 static ws_status_t find_file(ws_bytes_t url, const char *module_path, ws_linked_file_t *file) {

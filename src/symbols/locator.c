@@ -187,7 +187,8 @@ static ws_status_t search(ws_locator_t *locator, const char *tidy) {
     return WS_OK;
   }
   if (is_relative(tidy) ? take_relative(locator, tidy) : take(locator, NULL, tidy)) return WS_OK;
-  if (is_relative(tidy) || locator->looks > LOOK_LIMIT) return WS_OK;
+  if (is_relative(tidy) || ws_is_url(ws_bytes_of(tidy)) || locator->looks > LOOK_LIMIT)
+    return WS_OK;
   char found[PATH_MAX];
   WS_TRY(ws_find_in_packages(&locator->packages, tidy, found));
   if (take(locator, NULL, found) || ws_is_library_path(tidy)) return WS_OK;

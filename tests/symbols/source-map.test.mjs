@@ -122,7 +122,7 @@ mapTest("a URL from the site's root leads to another folder of it", ({ folder, f
   }
   // Without a repository around it, that folder is outside the roots.
   fs.rmdirSync(path.join(folder, '.git'));
-  assert.match(resolve(moved).notices.join(), /hidden or outside the project/);
+  assert.match(resolve(moved).notices.join(), /is not a local file, and no copy/);
 });
 
 mapTest(
