@@ -3,7 +3,7 @@
 import { collect } from '../wasmscope.js';
 import { addon } from './addon.js';
 import { countKind, note, put, remove, threadName } from './folder.js';
-import { createHeap } from './heaps.js';
+import { accessorsOf, createHeap } from './heaps.js';
 import {
   countersAt,
   createMemory,
@@ -28,6 +28,7 @@ import {
  * @property {number} size
  * @property {string} data In hex.
  * @property {import('./heaps.js').HeapLayout} [heap]
+ * @property {string} accessors In hex, if it needs those of src/instrument/outside_memory.h.
  * @property {boolean} hasMarkers Then its last exports are those of src/instrument/mark_hook.h.
  */
 
@@ -100,7 +101,7 @@ function inHeaps(origin, heap) {
         this.read = () => kept.map((each) => countersAt(each, 0));
         countInstances(this, 0);
       }
-      return [...ownMemories(api, origin), memory];
+      return Object.assign([...ownMemories(api, origin), memory], accessorsOf(origin, memory));
     },
   };
 }

@@ -13,8 +13,6 @@ import { hasMultipleMemories } from './stores.js';
 /** @type {WeakSet<object>} */
 const covered = new WeakSet();
 
-const keepsStacks = countKind === 'stacks' || countKind === 'heap';
-
 /**
  * The original is tried next, so that an invalid module fails with its own error.
  * @param {Compilation} compilation
@@ -22,8 +20,8 @@ const keepsStacks = countKind === 'stacks' || countKind === 'heap';
  */
 function fallBack(compilation, error) {
   if (!compilation.counting || error?.name !== 'CompileError') throw error;
-  const needsMemories = keepsStacks && !hasMultipleMemories;
-  const hint = needsMemories ? `; --count ${countKind} needs Node 22 or later` : '';
+  const needsMemories = countKind === 'stacks' && !hasMultipleMemories;
+  const hint = needsMemories ? '; --count stacks needs Node 22 or later' : '';
   compilation.refusal = `Node refuses its counting copy (${error.message})${hint}`;
   return compilation.original;
 }
@@ -72,7 +70,7 @@ function isStreamable(response) {
 function cover(api) {
   if (!api?.Module || covered.has(api)) return;
   covered.add(api);
-  if (keepsStacks) watchCallers(api);
+  if (countKind === 'stacks' || countKind === 'heap') watchCallers(api);
   if (countKind === 'heap') watchSharedMemories(api);
   watchCounting(api);
   const { compile, instantiate } = api;

@@ -9,7 +9,7 @@ import { publish, storeData } from './stores.js';
  * @typedef {{memorySize: number, ownStart: number, ownEnd: number, isShared: boolean}} HeapLayout
  */
 
-const { Memory, Module } = globalThis.WebAssembly ?? {};
+const { Instance, Memory, Module } = globalThis.WebAssembly ?? {};
 const importsOf = Module?.imports;
 
 const file = inFolder('counters');
@@ -35,6 +35,16 @@ function firstMemory(module, imports) {
   const wanted = importsOf(module).find(({ kind }) => kind === 'memory');
   const buffer = wanted && imports[wanted.module][wanted.name]?.buffer;
   return buffer && new Uint8Array(buffer);
+}
+
+/** @type {WebAssembly.Module | undefined} */
+let accessorsModule;
+
+/** @type {(origin: import('./counters.js').Origin, memory: WebAssembly.Memory) => object} */
+export function accessorsOf({ accessors }, memory) {
+  if (!accessors) return {};
+  accessorsModule ??= new Module(Buffer.from(accessors, 'hex'));
+  return new Instance(accessorsModule, { __wasmscope: { 0: memory } }).exports;
 }
 
 /**

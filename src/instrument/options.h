@@ -36,6 +36,7 @@ typedef struct ws_imported_heap_t {
   uint32_t own_start;
   uint32_t own_end;
   bool is_shared;
+  bool is_outside;  // The copy lacks the memory, and is for ws_move_memory_outside.
 } ws_imported_heap_t;
 
 typedef struct ws_imported_t {
@@ -55,6 +56,7 @@ typedef struct ws_heap_options_t {
   const char *path;         // Of the module, which leads to its debug files. May be NULL.
   ws_binaries_t builds;     // One with the same code gives the names instead.
   bool may_lack_allocator;  // The module is one of several.
+  bool is_dumped;           // At exit, by one thread.
   uint64_t memory_limit;    // If not 0, the guest's own memories grow to at most so many bytes.
 } ws_heap_options_t;
 

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
 import { translate } from '../support/binary.mjs';
+import { assertFails } from '../support/counted.mjs';
 import { reportOf } from '../support/harness.mjs';
 import { byStack, isExact, needHosts } from '../support/heap/modules.mjs';
 import { saved } from '../support/modules.mjs';
@@ -60,6 +61,25 @@ test('a block that another thread frees is no leak, however the threads interlea
     'allocations',
     'grown',
   ]);
+});
+
+test('threads count together on a Node without multiple memories too', (t) => {
+  const script = inThreads(
+    `call('large', 32); await Promise.all([spawn(), exports.swap()]); call('drop', 48);`,
+    'exports.swap();',
+  );
+  const profile = needHosts(t, process.execPath).recorded(module, script);
+  assert.deepEqual(byStack(profile, 'live'), { large: 500, swap: 3 });
+  assert.deepEqual(byStack(profile, 'allocations'), { large: 1, swap: 40_000 });
+  assert.deepEqual(Object.values(byStack(profile, 'bad-frees')), [1]);
+});
+
+test('one thread cannot dump the heap of all', () => {
+  const command =
+    saved(`(module (import "env" "memory" (memory 1 1 shared)) (export "memory" (memory 0))
+    (func $malloc (param i32) (result i32) (i32.const 8))
+    (func (export "_start") (drop (call $malloc (i32.const 1)))))`);
+  assertFails(['instrument', '--count=heap', '--dump-at-exit=x', command, '-o', '-'], 'one thread');
 });
 
 test('threads that count apart do not guess which of them had an address last', (t) => {

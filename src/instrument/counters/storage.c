@@ -47,10 +47,12 @@ void ws_storage_add_memory(ws_storage_t *storage, uint32_t size, bool is_importe
   ws_limits_t limits = ws_fixed_memory(imported->address + size);
   limits.has_maximum = !storage->can_grow || storage->options->memory_maximum;
   if (storage->options->memory_maximum) limits.maximum = storage->options->memory_maximum;
-  storage->memory = ws_editor_add_memory(editor, limits);
+  storage->memory = imported->heap.is_outside ? (uint32_t)storage->module->memories.count
+                                              : ws_editor_add_memory(editor, limits);
   ws_editor_add_data(editor, storage->memory, imported->address,
                      ws_writer_bytes(&storage->envelope.head));
-  if (storage->memory > 0) ws_editor_use_feature(editor, "multimemory");
+  if (storage->memory > 0 && !imported->heap.is_outside)
+    ws_editor_use_feature(editor, "multimemory");
 }
 
 // The memory holds a whole counters file, and then the clock.

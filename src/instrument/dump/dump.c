@@ -200,7 +200,9 @@ ws_status_t ws_rewrite_with_dump(const ws_module_t *module, const ws_rewrite_opt
   if (fault) return ws_error("the path to dump to %s", fault);
   WS_TRY(ws_status_prefix(ws_wasi_check_command(module),
                           "only a WASI preview 1 command can dump at exit"));
-  WS_TRY(ws_rewrite(module, options, out_rewritten));
+  ws_rewrite_options_t dumped = *options;
+  dumped.heap.is_dumped = true;
+  WS_TRY(ws_rewrite(module, &dumped, out_rewritten));
   dumper_t dumper = {.original = module, .notices = options->notices};
   ws_writer_t output = {0};
   ws_status_t status = add_dump(&dumper, path, out_rewritten, &output);

@@ -68,8 +68,7 @@ const head = (module) => `
  * passed to `keep`. Without a Node that has multiple memories the test is skipped, and the caller
  * returns.
  */
-export function needHosts(t) {
-  const node = needTool(t, 'node/node');
+export function needHosts(t, node = needTool(t, 'node/node')) {
   if (!node) return undefined;
   return {
     recorded(module, script, ...options) {

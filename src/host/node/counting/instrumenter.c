@@ -14,6 +14,7 @@
 #include "host/node/addon/formats.h"
 #include "host/node/folder.h"
 #include "instrument/mark_hook.h"
+#include "instrument/outside_memory.h"
 #include "instrument/rewrite.h"
 #include "wasm/markers.h"
 
@@ -68,10 +69,14 @@ static ws_status_t append_origin(const char *id, const ws_module_t *module, bool
         &section, ",\"heap\":{\"memorySize\":%u,\"ownStart\":%u,\"ownEnd\":%u,\"isShared\":%s}",
         heap.memory_size, heap.own_start, heap.own_end, heap.is_shared ? "true" : "false");
   }
+  ws_writer_t accessors = {0};
+  ws_status_t status = heap.is_outside ? ws_write_accessors(&accessors) : WS_OK;
+  write_hex(&section, "accessors", ws_writer_bytes(&accessors));
+  ws_writer_release(&accessors);
   ws_write_format(&section, ",\"hasMarkers\":%s}", has_markers ? "true" : "false");
   ws_write_byte(&copy->bytes, WS_SECTION_CUSTOM);
   ws_write_sized(&copy->bytes, ws_writer_bytes(&section));
-  ws_status_t status = ws_writer_status(&section);
+  status = ws_status_first(status, ws_writer_status(&section));
   ws_writer_release(&section);
   return status ? status : ws_writer_status(&copy->bytes);
 }
@@ -83,6 +88,14 @@ static ws_status_t hook_marks(const ws_module_t *original, ws_writer_t *inout_co
   ws_mark_hook_release(&hook);
   ws_writer_release(inout_copy);
   *inout_copy = hooked;
+  return status;
+}
+
+static ws_status_t move_memory(ws_writer_t *inout_copy) {
+  ws_writer_t moved = {0};
+  ws_status_t status = ws_move_memory_outside(ws_writer_bytes(inout_copy), &moved);
+  ws_writer_release(inout_copy);
+  *inout_copy = moved;
   return status;
 }
 
@@ -112,6 +125,7 @@ static ws_status_t make_copy(ws_node_instrumenter_t *instrumenter, const char *i
   if (counts_heap) options.heap.path = read_path(instrumenter->folder, id, &source);
   ws_status_t status = ws_rewrite(&module, &options, &copy);
   ws_writer_release(&source);
+  if (!status && copy.imported.heap.is_outside) status = move_memory(&copy.bytes);
   bool has_markers = ws_has_markers(&module);
   if (!status && has_markers) status = hook_marks(&module, &copy.bytes);
   if (!status) status = append_origin(id, &module, has_markers, &copy);

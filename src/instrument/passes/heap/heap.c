@@ -127,12 +127,16 @@ static ws_status_t add_memory(ws_storage_t *storage, ws_heap_plan_t *plan) {
   storage->can_grow = true;
   bool is_shared = runtime->sharing == WS_TOGETHER;
   uint32_t size = runtime->blocks + (is_shared ? 2U * WS_SHARED_CAPACITY : WS_HEAP_PAGE);
-  ws_storage_add_memory(storage, size, storage->options->imports != NULL);
+  const ws_import_options_t *imports = storage->options->imports;
+  if (imports) {
+    bool is_outside = !imports->has_multiple_memories && storage->module->memories.count > 0;
+    storage->imported->heap =
+        (ws_imported_heap_t){size, WS_AT_OWN, runtime->blocks, is_shared, is_outside};
+  }
+  ws_storage_add_memory(storage, size, imports != NULL);
   runtime->memory = storage->memory;
   storage->size = WS_AT_FILE_END;
-  if (!storage->options->imports) return WS_OK;
-  storage->imported->size = WS_AT_FILE_END;
-  storage->imported->heap = (ws_imported_heap_t){size, WS_AT_OWN, runtime->blocks, is_shared};
+  if (imports) storage->imported->size = WS_AT_FILE_END;
   return WS_OK;
 }
 
@@ -173,6 +177,11 @@ static ws_status_t prepare(ws_rewriter_t *rewriter) {
   if (runtime->has_arenas && runtime->sharing == WS_APART) {
     return ws_error(
         "threads that count apart cannot release each other's arenas; use `wasmscope record`");
+  }
+  if (options->heap.is_dumped && runtime->sharing == WS_APART) {
+    return ws_error(
+        "a dump at exit has the counts of one thread, in which the blocks that others freed would "
+        "be leaks; use `wasmscope record`, or collect from every thread");
   }
   WS_TRY(add_memory(storage, plan));
   ws_add_records(runtime);
