@@ -84,7 +84,7 @@ export default function* () {
   yield* timesOf('SQLite', { module: corpus('sqlite'), native: nativeSqlite, ...workloads.sqlite });
   yield* timesOf('C++', { module: churn, native: nativeChurn, args: ['50'] });
   for (const [engine, { counted }] of Object.entries(engines)) {
-    const [short, long] = ['100', '1000'].map((rounds) => {
+    const [short, long] = ['89', '890'].map((rounds) => {
       const { bytes } = costOf({ argv: [...counted, churn, rounds], cwd: scratch() });
       return { bytes, text: `${(bytes / 1e6).toFixed(1)} MB for ${countedAllocations()}` };
     });

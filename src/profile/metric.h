@@ -62,11 +62,6 @@ typedef struct ws_metric_t {
   bool knows_only_calls;
   bool is_complete;    // The profile lists every function for it, so a value of 0 is a finding.
   bool counts_faults;  // Each one is a mistake in the program, such as a double free.
-  // For a level or a peak: how many runs or instances were read, or 0 if unknown.
-  uint64_t part_count;
-  // For a level whose values are what stacks gained in a part of the run: what the others lost.
-  uint64_t fall;
-  ws_sums_t falls;  // The same by node, until they are taken off the gains.
 
   // The profile keeps the rest.
   uint32_t id;
@@ -75,6 +70,11 @@ typedef struct ws_metric_t {
   uint64_t total;
   uint64_t timed_total;  // Of the values that the timeline holds.
   ws_sums_t values;
+  // For a level or a peak: how many runs or instances were read, or 0. Its producer sets it.
+  uint64_t part_count;
+  // For a level whose values are what stacks gained in a part of the run: what the others lost.
+  uint64_t fall;
+  ws_sums_t falls;  // The same by node, until they are taken off the gains.
 } ws_metric_t;
 
 static inline void ws_metric_release(ws_metric_t *metric) {

@@ -159,10 +159,12 @@ ws_status_t ws_profile_end_marks(ws_profile_t *profile, size_t first, uint64_t l
 }
 
 ws_status_t ws_profile_add_series(ws_profile_t *profile, const ws_series_t *series) {
-  size_t width = 1 + series->line_count, count = series->point_count * width;
+  size_t count = series->point_count * (1 + series->line_count);
   for (size_t i = 0; i < count; i++) {
     if (series->points[i] > INT64_MAX) return ws_error("a total is larger than 2^63 - 1");
-    if (i >= width && i % width == 0 && series->points[i] < series->points[i - width])
+  }
+  for (size_t i = 1; i < series->point_count; i++) {
+    if (ws_series_point(series, i)[0] < ws_series_point(series, i - 1)[0])
       return ws_error("the points of a series are out of order");
   }
   if (count == 0) return WS_OK;

@@ -152,7 +152,7 @@ static ws_status_t place_module(placer_t *placer, const ws_module_counts_t *coun
   uint32_t *nodes = placer->nodes.items;
   for (size_t i = 0; i < heap->stacks.count; i++) {
     const ws_heap_stack_t *stack = &heap->stacks.items[i];
-    uint32_t parent = stack->parent == WS_NONE ? WS_NONE : nodes[stack->parent], frame;
+    uint32_t parent = stack->parent == WS_NONE ? WS_NONE : nodes[stack->parent], frame = 0;
     WS_TRY(add_frame(placer, counts->module, stack, &frame));
     WS_TRY(ws_profile_add_node(profile, parent, frame, WS_ANY_THREAD, &nodes[i]));
     WS_TRY(add_values(placer, heap->traits, stack, nodes[i]));

@@ -39,7 +39,7 @@ ws_status_t ws_add_series(const ws_html_t *html, json_t **inout_data) {
     while (run < profile->runs.count && profile->runs.items[run].method != series->method) run++;
     json_t *record = ws_series_value(profile, series);
     ws_value_join(&record, json_pack("{s:I, s:I}", "run", (json_int_t)run, "number",
-                                     (json_int_t)(series - profile->series.items + 1)));
+                                     (json_int_t)(series - profile->series.items) + 1));
     ws_value_push(&list, record);
   }
   ws_value_set(inout_data, "series", list);

@@ -1,4 +1,4 @@
-// churn ROUNDS: builds and drops an index of words. Each round makes about 100,000 allocations.
+// churn ROUNDS: builds and drops an index of words. Each round makes about 113,000 allocations.
 #include <cstdio>
 #include <cstdlib>
 #include <map>
