@@ -339,7 +339,7 @@ static ws_status_t read_trace(trace_t *trace, ws_json_list_t *events) {
     if (trace->streams.items[i].whole) WS_TRY(add_stream(trace, &trace->streams.items[i]));
   }
   if (trace->threads.count) return add_labels(trace);
-  if (!trace->has_events)
+  if (!trace->has_events && trace->streams.count == 0)
     return ws_error("not a trace or another known profile: it is JSON of another kind");
   if (trace->profile->startless_count) {
     return ws_error("the trace has lost the start of its samples; record a shorter time");
