@@ -25,6 +25,9 @@ function assertCalls(profile, expected) {
   assert.ok(report.exact);
 }
 
+/** Winch compiles several times as fast. */
+const count = (args) => record(['-C', 'compiler=winch', '--count', ...args]);
+
 function countInNode(kind, { inNode }, ...args) {
   const profile = path.join(scratch(), 'node.prof');
   const options = ['-q', '--count', kind, '-o', profile, '--'];
@@ -35,14 +38,14 @@ for (const kind of ['calls', 'blocks', 'stacks']) {
   test(`${kind}: neither a resumption nor a larger stack is a call`, (t) => {
     const app = buildGo(t);
     if (!app) return;
-    const { profile } = record(['--count', kind, app.module, 'counts', `${goroutines}`]);
+    const { profile } = count([kind, app.module, 'counts', `${goroutines}`]);
     assertCalls(profile, expectedCalls);
   });
 
   test(`${kind}: nor in a reactor, all of whose functions the host might call`, (t) => {
     const app = buildGo(t, { file: 'library.go', flags: ['-buildmode=c-shared'] });
     if (!app) return;
-    const { profile } = record(['--count', kind, '--invoke', 'work', app.module, '7']);
+    const { profile } = count([kind, '--invoke', 'work', app.module, '7']);
     assertCalls(profile, { work: 1, 'main.exported': 1, 'main.spin': 7 });
   });
 }
@@ -56,7 +59,7 @@ test('Go 1.18 has the same calls, in Node', (t) => {
 test("counted stacks and their lines are those of Go's stack traces", (t) => {
   const app = buildGo(t);
   if (!app) return;
-  const { profile, stderr } = record(['--count', 'stacks', app.module, 'traces', '2']);
+  const { profile, stderr } = count(['stacks', app.module, 'traces', '2']);
   const stacks = sourceStacksOf(profile);
   // Counts fold recursion.
   const comparable = (traces) => traces.filter((trace) => !trace.includes('main.recursive'));
@@ -69,7 +72,7 @@ test("counted stacks and their lines are those of Go's stack traces", (t) => {
 test('counted stacks give a known split exactly', (t) => {
   const app = buildGo(t);
   if (!app) return;
-  const { functions } = reportOf(record(['--count', 'stacks', app.module, 'split', '3']).profile);
+  const { functions } = reportOf(count(['stacks', app.module, 'split', '3']).profile);
   const [long, short] = ['main.threeQuarters', 'main.quarter'].map(
     (wanted) => functions.find(({ name }) => name === wanted).inclusive,
   );
@@ -79,7 +82,7 @@ test('counted stacks give a known split exactly', (t) => {
 test("coverage has the source's lines and branches, and none of the runtime's checks", (t) => {
   const app = buildGo(t);
   if (!app) return;
-  const { profile } = record(['--count', 'blocks', app.module, 'counts', `${goroutines}`]);
+  const { profile } = count(['blocks', app.module, 'counts', `${goroutines}`]);
   const text = run(command, ['report', '--format', 'lcov', profile]).stdout;
   const own = text.split('end_of_record').find((part) => part.includes('programs/go/main.go'));
   const { lines, branches, functions } = readTracefile(own)['main.go'];

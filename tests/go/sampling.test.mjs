@@ -18,6 +18,7 @@ import {
   corpusFolder,
   needTool,
   reportOf,
+  root,
   run,
   scratch,
 } from '../support/harness.mjs';
@@ -183,4 +184,24 @@ test('record: a callback runs under the Go code that called JavaScript, or alone
     'runtime.goexit main.main runtime.handleEvent main.nested main.spin',
     'runtime.goexit runtime.handleEvent main.timed main.spin',
   ]);
+});
+
+test('record: several instances and threads, in a child that keeps its exit status', (t) => {
+  const [app, way] = [
+    buildGo(t, { file: 'library.go', flags: ['-buildmode=c-shared'] }),
+    usualWay(t),
+  ];
+  if (!app || !way) return;
+  const script = path.join(root, 'tests/programs/go/instances.cjs');
+  const child = ['sh', '-c', '"$@"; exit $(($? + 1))', 'sh', process.execPath, script, app.module];
+  const { profile } = recordWith(way, ['-q', '--', ...child], { status: 8 });
+  const callers = sourceStacksOf(profile)
+    .filter(({ frames }) => frames.at(-1).name === 'main.spin' && frames[0].name !== '[incomplete]')
+    .map(({ frames }) =>
+      frames
+        .slice(-3)
+        .map(({ name }) => name)
+        .join(' '),
+    );
+  assert.deepEqual([...new Set(callers)], ['work main.exported main.spin']);
 });

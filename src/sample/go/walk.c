@@ -20,18 +20,15 @@ static uint64_t word_at(const walk_t *walk, uint64_t address) {
   return ws_read_fixed(&reader, WORD);
 }
 
-static ws_status_t code_of(ws_go_walker_t *walker, const ws_go_function_t *function,
-                           const ws_go_code_t **out_code) {
-  WS_TRY(WS_RESIZE(&walker->codes, walker->table.functions.count));
+// NULL if memory runs out.
+static const ws_go_code_t *code_of(ws_go_walker_t *walker, const ws_go_function_t *function) {
+  if (WS_RESIZE(&walker->codes, walker->table.functions.count)) return NULL;
   ws_go_code_t **code = &walker->codes.items[function - walker->table.functions.items];
-  if (!*code) {
-    *code = calloc(1, sizeof **code);
-    if (!*code) return ws_out_of_memory();
-    WS_TRY(ws_go_code_read(*code, &walker->table, function));
-    WS_RELEASE(&(*code)->pieces);
-  }
-  *out_code = *code;
-  return WS_OK;
+  if (*code) return *code;
+  *code = calloc(1, sizeof **code);
+  if (!*code || ws_go_code_read(*code, &walker->table, function)) return NULL;
+  WS_RELEASE(&(*code)->pieces);
+  return *code;
 }
 
 static ws_status_t find_call(ws_go_walker_t *walker, const ws_go_function_t *function,
@@ -41,8 +38,8 @@ static ws_status_t find_call(ws_go_walker_t *walker, const ws_go_function_t *fun
     *out_call = walker->calls.items[id];
     return WS_OK;
   }
-  const ws_go_code_t *code = NULL;
-  WS_TRY(code_of(walker, function, &code));
+  const ws_go_code_t *code = code_of(walker, function);
+  if (!code) return ws_out_of_memory();
   *out_call = (ws_go_call_t){WS_NONE, WS_NONE, 0};
   for (size_t i = 0; i < code->calls.count; i++) {
     if (function->address + code->calls.items[i].return_pc == address)
@@ -59,8 +56,8 @@ static ws_status_t can_lead_to(ws_go_walker_t *walker, ws_go_call_t call,
              ws_bytes_are(callee->name, "runtime.handleEvent");
   const ws_go_function_t *called = ws_go_function(&walker->table, call.callee);
   if (*out_can || !called) return WS_OK;
-  const ws_go_code_t *code = NULL;
-  WS_TRY(code_of(walker, called, &code));
+  const ws_go_code_t *code = code_of(walker, called);
+  if (!code) return ws_out_of_memory();
   *out_can = code->jumps_away;
   return WS_OK;
 }
@@ -104,8 +101,8 @@ static ws_status_t climb(const walk_t *walk, size_t leaf, uint64_t *inout_at, si
     const ws_go_function_t *function = walk->frames[i].function,
                            *callee = walk->frames[i + 1].function;
     if (!function) continue;
-    const ws_go_code_t *code = NULL;
-    WS_TRY(code_of(walk->walker, function, &code));
+    const ws_go_code_t *code = code_of(walk->walker, function);
+    if (!code) return ws_out_of_memory();
     const ws_go_call_t *call = ws_go_call_at(code, walk->frames[i].offset);
     if (call) {
       bool agrees = word_at(walk, *inout_at) == function->address + call->return_pc;

@@ -39,7 +39,7 @@ typedef struct ws_go_code_t {
   uint32_t end;                     // Of the last piece.
 } ws_go_code_t;
 
-// Code that does not decode gives what came before.
+// Code that does not decode gives what came before, so this fails only when memory runs out.
 WS_MUST_USE ws_status_t ws_go_code_read(ws_go_code_t *code, const ws_go_table_t *table,
                                         const ws_go_function_t *function);
 void ws_go_code_release(ws_go_code_t *code);

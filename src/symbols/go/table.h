@@ -75,7 +75,7 @@ typedef enum ws_go_series_t { WS_GO_FILES, WS_GO_LINES, WS_GO_INLINED_CALLS } ws
 
 // Gives how many pcs the series has, up to `limit`. The values beyond those are -1.
 size_t ws_go_read_series(const ws_go_table_t *table, const ws_go_function_t *function,
-                         ws_go_series_t series, size_t limit, int32_t *out_values);
+                         ws_go_series_t which, size_t limit, int32_t *out_values);
 
 // 0 if unknown.
 uint32_t ws_go_start_line(const ws_go_table_t *table, const ws_go_function_t *function);
