@@ -72,13 +72,16 @@ test('run: the same after wasm-opt, and without a name section', (t) => {
   const smaller = path.join(scratch(), 'smaller.wasm');
   const features = ['bulk-memory', 'nontrapping-float-to-int', 'sign-ext'];
   run(wasmOpt, ['-O1', ...features.map((name) => `--enable-${name}`), app.module, '-o', smaller]);
-  assertTraces(record(['--rate', '4000', smaller, 'traces', '100']));
+  assertTraces(record(['-C', 'compiler=winch', '--rate', '4000', smaller, 'traces', '100']));
 });
 
 test("run: esbuild's stacks reach the start of their goroutine", () => {
   const input = fs.readFileSync(path.join(corpusFolder, 'esbuild.input.js'));
   const stacks = sourceStacksOf(
-    record(['-W', 'max-wasm-stack=8000000', corpus('esbuild'), '--minify'], { input }).profile,
+    record(
+      ['-C', 'compiler=winch', '-W', 'max-wasm-stack=8000000', corpus('esbuild'), '--minify'],
+      { input },
+    ).profile,
   );
   const startingAt = (...roots) => stacks.filter(({ frames }) => roots.includes(frames[0].name));
   const isOwn = ({ name }) => name.startsWith('github.com/evanw/');
@@ -86,12 +89,13 @@ test("run: esbuild's stacks reach the start of their goroutine", () => {
     totalWith(some, isOwn),
   );
   assert.ok(total > 100 && whole > 0.97 * total, `${whole} of ${total}`);
-  // The parser runs in one goroutine.
+  // The bundler starts a goroutine for each file to parse.
   const isParser = ({ name }) => name.endsWith('js_parser.(*parser).parseStmt');
   const parsing = startingAt('runtime.goexit').filter(({ frames }) => frames.some(isParser));
   assert.ok(parsing.length > 0);
   for (const { frames } of parsing) {
-    assert.ok(frames.slice(1, 3).some(({ name }) => name.endsWith('bundler.parseFile')));
+    assert.match(frames[1].name, /internal\/bundler\./);
+    assert.ok(frames.some(({ name }) => name.endsWith('js_parser.Parse')));
   }
 });
 

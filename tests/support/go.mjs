@@ -89,8 +89,7 @@ export function tracesIn(stacks) {
   const traces = new Set();
   for (const { frames } of stacks) {
     const names = frames.map(({ name }) => name);
-    if (!names.includes('main.here') || names[0] === '[incomplete]') continue;
-    if (names.includes('runtime.mcall')) continue;
+    if (names.slice(-2).join() !== 'main.here,main.spin' || names[0] === '[incomplete]') continue;
     const callers = frames.slice(names.indexOf('runtime.goexit') + 1, names.indexOf('main.here'));
     const texts = callers
       .reverse()

@@ -207,6 +207,11 @@ static bool look_for_globals(ws_goroutine_reader_t *reader, pid_t thread, instan
   return false;
 }
 
+// The first of the pointers is from the frame. V8's others may be left from an earlier call.
+static bool is_stale(const uint64_t *pointers, size_t index) {
+  return index > 0 && pointers[index] != untagged(pointers[index]);
+}
+
 // A pointer to somewhere before an instance leads there too, so the nearest is taken.
 static bool search(ws_goroutine_reader_t *reader, pid_t thread, const uint64_t *pointers,
                    size_t count, uint64_t sp, state_t *out_state) {
@@ -216,7 +221,7 @@ static bool search(ws_goroutine_reader_t *reader, pid_t thread, const uint64_t *
   for (size_t i = 0, size = (size_t)HEAD_WORDS * WORD; i < count; i++) {
     instance_t next;
     state_t state = {0};
-    if (pointers[i] - sp < NEAR_STACK ||
+    if (is_stale(pointers, i) || pointers[i] - sp < NEAR_STACK ||
         !look_for_memory(reader, thread, pointers[i], size, &next) ||
         !look_for_globals(reader, thread, &next, &state)) {
       continue;
@@ -250,7 +255,9 @@ static bool find_state(ws_goroutine_reader_t *reader, pid_t thread, ws_register_
   memcpy(pointers + 1, registers.words, (count - 1) * WORD);
   bool is_known = read_state(thread, &reader->instance, out_state);
   for (size_t i = 0; is_known && i < count; i++) {
-    if (pointers[i] == reader->instance.pointer) return true;
+    if (pointers[i] != reader->instance.pointer || is_stale(pointers, i)) continue;
+    out_state->goroutine.may_be_idle = reader->has_several;
+    return true;
   }
   if (!is_known) {
     count +=
@@ -259,7 +266,7 @@ static bool find_state(ws_goroutine_reader_t *reader, pid_t thread, ws_register_
   state_t found = {0};
   bool is_found = search(reader, thread, pointers, count, registers.sp, &found);
   if (is_found) *out_state = found;
-  out_state->goroutine.may_be_idle = reader->has_several && !(is_known && is_found);
+  out_state->goroutine.may_be_idle = reader->has_several || !is_found;
   return is_known || is_found;
 }
 

@@ -25,7 +25,7 @@ bool ws_go_layout_of(const ws_go_table_t *table, ws_go_layout_t *out_layout);
 typedef struct ws_goroutine_t {
   uint32_t sp;  // Where the goroutine was left, if the scheduler's stack is in use. 0 if none runs.
   uint32_t top;
-  uint64_t may_be_idle;  // The thread has several instances, and may be running another.
+  uint64_t may_be_idle;  // The thread may be running another instance.
 } ws_goroutine_t;
 
 enum { WS_GOROUTINE_COPY_LIMIT = 4 << 20, WS_GO_LAYOUT_LIMIT = 32 };

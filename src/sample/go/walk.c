@@ -165,10 +165,13 @@ ws_status_t ws_go_walk(ws_go_walker_t *walker, const ws_go_frame_t *frames, size
   while (count > 1 && (!frames[count - 1].function || !frames[count - 1].function->is_resumable)) {
     count--;
   }
+  // An instance that is not running has a return address at its stack pointer.
+  uint64_t last = word_at(&walk, walk.goroutine.sp);
+  bool looks_idle = walk.goroutine.may_be_idle && ws_go_function_at(&walker->table, last);
   for (size_t left_out = 0; left_out < count && left_out <= INLINED_LIMIT; left_out++) {
     size_t leaf = count - 1 - left_out;
     if (!frames[leaf].function) break;
-    bool needs_check = left_out > 0 || !is_whole || walk.goroutine.may_be_idle;
+    bool needs_check = left_out > 0 || !is_whole || looks_idle;
     WS_TRY(try_leaf(&walk, leaf, needs_check, inout_callers, out_result));
     if (*out_result != WS_GO_WALK_FAILED) break;
   }
