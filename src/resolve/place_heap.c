@@ -3,13 +3,17 @@
 
 enum { PEAK, LIVE, ALLOCATED, ALLOCATIONS, GROWN, BAD_FREES, METRIC_COUNT };
 
-static const ws_metric_t declarations[METRIC_COUNT] = {
-    [PEAK] = {"peak", WS_BYTES_UNIT, .aggregation = WS_PEAK},
-    [LIVE] = {"live", WS_BYTES_UNIT, .aggregation = WS_LEVEL},
-    [ALLOCATED] = {"allocated", WS_BYTES_UNIT, .aggregation = WS_SUM},
-    [ALLOCATIONS] = {"allocations", "allocations", .aggregation = WS_SUM},
-    [GROWN] = {"grown", WS_BYTES_UNIT, .aggregation = WS_SUM},
-    [BAD_FREES] = {"bad-frees", "frees", .counts_faults = true},
+static const struct {
+  const char *name;
+  const char *unit;
+  ws_aggregation_t aggregation;
+} declarations[METRIC_COUNT] = {
+    [PEAK] = {"peak", WS_BYTES_UNIT, WS_PEAK},
+    [LIVE] = {"live", WS_BYTES_UNIT, WS_LEVEL},
+    [ALLOCATED] = {"allocated", WS_BYTES_UNIT, WS_SUM},
+    [ALLOCATIONS] = {"allocations", "allocations", WS_SUM},
+    [GROWN] = {"grown", WS_BYTES_UNIT, WS_SUM},
+    [BAD_FREES] = {"bad-frees", "frees", WS_SUM},
 };
 
 static const struct {
@@ -47,10 +51,13 @@ static ws_status_t declare(placer_t *placer, uint32_t traits) {
   for (int i = 0; i < METRIC_COUNT; i++) {
     placer->metrics[i] = WS_NONE;
     if (!knows(traits, i) && i != ALLOCATIONS) continue;
-    ws_metric_t metric = declarations[i];
-    metric.method = ws_count_kind_names[WS_COUNT_HEAP];
-    metric.resolution = WS_RESOLUTION_INSTRUCTION;
-    metric.has_stacks = true;
+    ws_metric_t metric = {.name = declarations[i].name,
+                          .unit = declarations[i].unit,
+                          .method = ws_count_kind_names[WS_COUNT_HEAP],
+                          .aggregation = declarations[i].aggregation,
+                          .resolution = WS_RESOLUTION_INSTRUCTION,
+                          .has_stacks = true,
+                          .counts_faults = i == BAD_FREES};
     WS_TRY(ws_profile_add_metric(profile, metric, &placer->metrics[i]));
     ws_metric_t *added = &profile->metrics.items[placer->metrics[i]];
     bool has_missed = traits & (WS_HEAP_MISSED_FREES | WS_HEAP_MISSED_BLOCKS);
