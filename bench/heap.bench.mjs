@@ -1,5 +1,6 @@
 // What counting a heap costs, as whole commands: rewriting, the run, and writing the recording with
 // its lines. Beside it, what heaptrack costs the same programs as native code.
+// WORKLOADS in the environment names fewer of sqlite, churn, trees and memory.
 import fs from 'node:fs';
 import path from 'node:path';
 import {
@@ -20,7 +21,6 @@ import { costOf, race, workloads } from './measure.mjs';
 
 const node = findTool('node/node') ?? process.execPath;
 const runWasi = path.join(root, 'tests/corpus/run-wasi.mjs');
-const churnSource = path.join(root, 'tests/programs/heap/churn.cpp');
 const recording = path.join(scratch(), 'heap.prof');
 const counting = ['-q', '--count', 'heap', '-o', recording];
 
@@ -44,10 +44,15 @@ function nativeSqlite() {
   return program;
 }
 
-function nativeChurn() {
-  const program = path.join(scratch(), 'churn');
-  run('clang++', ['-O2', '-g', churnSource, '-o', program]);
-  return program;
+/** @param {string} name Of a file of tests/programs/heap. */
+function cppProgram(name) {
+  const source = path.join(root, 'tests/programs/heap', name);
+  const native = () => {
+    const program = path.join(scratch(), 'native');
+    run('clang++', ['-O2', '-g', source, '-o', program]);
+    return program;
+  };
+  return { module: compile(source, { flags: ['-O2', '-g', '-fno-exceptions'] }), native };
 }
 
 function countedAllocations() {
@@ -78,12 +83,13 @@ function* timesOf(name, { module, native, args, input }) {
   yield { what: `heaptrack / plain, native ${name}`, ...compare(tracked, job(program)) };
 }
 
-/** @returns {Generator<import('./measure.mjs').Row>} */
-export default function* () {
-  const churn = compile(churnSource, { flags: ['-O2', '-g', '-fno-exceptions'] });
-  yield* timesOf('SQLite', { module: corpus('sqlite'), native: nativeSqlite, ...workloads.sqlite });
-  yield* timesOf('C++', { module: churn, native: nativeChurn, args: ['50'] });
+/**
+ * @param {string} churn
+ * @returns {Generator<import('./measure.mjs').Row>}
+ */
+function* memoryOf(churn) {
   for (const [engine, { counted }] of Object.entries(engines)) {
+    costOf({ argv: [...counted, churn], cwd: scratch() }); // Compiling would take more.
     const [short, long] = ['89', '890'].map((rounds) => {
       const { bytes } = costOf({ argv: [...counted, churn, rounds], cwd: scratch() });
       return { bytes, text: `${(bytes / 1e6).toFixed(1)} MB for ${countedAllocations()}` };
@@ -94,5 +100,23 @@ export default function* () {
       atMost: 1.05,
       detail: `${long.text}, ${short.text}`,
     };
+  }
+}
+
+/** @returns {Generator<import('./measure.mjs').Row>} */
+export default function* () {
+  const churn = cppProgram('churn.cpp');
+  const parts = {
+    sqlite: timesOf('SQLite', {
+      module: corpus('sqlite'),
+      native: nativeSqlite,
+      ...workloads.sqlite,
+    }),
+    churn: timesOf('C++', { ...churn, args: ['30'] }),
+    trees: timesOf('C++ that only allocates', { ...cppProgram('trees.cpp'), args: [] }),
+    memory: memoryOf(churn.module),
+  };
+  for (const [name, rows] of Object.entries(parts)) {
+    if (process.env.WORKLOADS?.split(',').includes(name) ?? true) yield* rows;
   }
 }
