@@ -177,7 +177,8 @@ test('a damaged cache is compiled again', () => {
     for (const damaged of [whole.subarray(0, at), Buffer.from(whole).fill(0xcc, at, at + 64)]) {
       fs.writeFileSync(entry, damaged);
       const result = attempt(command, args, { env });
-      assert.deepEqual([result.status, result.stdout, result.stderr], [0, 'ready\n', '']);
+      assert.deepEqual([result.status, result.stdout], [0, 'ready\n']);
+      assert.match(result.stderr, /^wasmscope: memory at the end: .*\n$/);
       assert.ok(fs.readFileSync(entry).equals(whole));
     }
   }
