@@ -14,6 +14,23 @@ enum { FIELD_BITS = 40 };
 // Each source repeats the root without paying for it.
 enum { PATH_ALLOWANCE = 4 << 20, PATH_BYTES_PER_SOURCE_BYTE = 16 };
 
+typedef struct parser_t {
+  ws_source_map_t *map;
+  ws_strings_t *strings;
+  ws_writer_t folder;
+  ws_source_finder_t finder;
+  size_t path_room;
+  WS_VECTOR(const char *) names;
+  ws_named_offsets_t named;
+  bool is_unsorted;
+  ws_reader_t unreadable;  // The first "mappings" that could not be read to its end.
+  // Of the section in hand. A plain map is one section.
+  size_t first_file;
+  size_t first_name;
+  int64_t start;
+  int64_t end;
+} parser_t;
+
 static ws_bytes_t string_bytes(const json_t *string) {
   return (ws_bytes_t){(const uint8_t *)json_string_value(string), json_string_length(string)};
 }
@@ -50,49 +67,54 @@ static bool is_assemblyscript(ws_bytes_t source_root, ws_bytes_t source) {
          memcmp(source.data + source.size - 3, ".ts", 3) == 0;
 }
 
-static ws_status_t read_sources(const json_t *root, ws_writer_t *base, ws_source_finder_t *finder,
-                                ws_strings_t *strings, ws_source_map_t *map) {
+static ws_status_t add_text(ws_source_map_t *map, const char *file, ws_bytes_t text) {
+  if (text.size == 0) return WS_OK;
+  uint32_t id;
+  WS_TRY(ws_key_set_add(&map->files_with_text, &file, sizeof file, &id));
+  if (id < map->texts.count) return WS_OK;
+  text.data = ws_arena_copy(&map->arena, text.data, text.size);
+  return text.data ? WS_PUSH(&map->texts, text) : ws_out_of_memory();
+}
+
+static ws_status_t read_sources(parser_t *parser, const json_t *root, ws_writer_t *path) {
+  ws_source_map_t *map = parser->map;
   const json_t *sources = json_object_get(root, "sources");
   const json_t *contents = json_object_get(root, "sourcesContent");
   ws_bytes_t source_root = string_bytes(json_object_get(root, "sourceRoot"));
-  append_source(base, source_root);
-  ws_status_t status = ws_writer_status(base);
-  if (!status && base->size > WS_PATH_LIMIT) status = ws_error("\"sourceRoot\" is too long");
-  if (!status) status = WS_RESIZE(&map->files, json_array_size(sources));
-  ws_writer_t path = {0};
-  size_t room = PATH_ALLOWANCE;
-  for (size_t i = 0; !status && i < map->files.count; i++) {
+  if (source_root.size > WS_PATH_LIMIT) return ws_error("\"sourceRoot\" is too long");
+  parser->first_file = map->files.count;
+  WS_TRY(WS_RESIZE(&map->files, parser->first_file + json_array_size(sources)));
+  for (size_t i = 0; i < json_array_size(sources); i++) {
     ws_bytes_t source = string_bytes(json_array_get(sources, i));
+    ws_bytes_t text = string_bytes(json_array_get(contents, i));
     if (source.size == 0) continue;
-    path.size = 0;
-    ws_write_bytes(&path, ws_writer_bytes(base));
-    append_source(&path, source);
-    status = ws_writer_status(&path);
-    room += PATH_BYTES_PER_SOURCE_BYTE * source.size;
-    if (!status && path.size > room) status = ws_error("its paths repeat beyond the limit");
-    room -= path.size;
-    if (!status) {
-      status = ws_find_source(finder, source, string_bytes(json_array_get(contents, i)),
-                              is_assemblyscript(source_root, source), &path);
-    }
-    if (!status) status = ws_strings_intern(strings, ws_writer_bytes(&path), &map->files.items[i]);
+    path->size = 0;
+    ws_write_bytes(path, ws_writer_bytes(&parser->folder));
+    append_source(path, source_root);
+    append_source(path, source);
+    WS_TRY(ws_writer_status(path));
+    // A root costs its time even where an absolute source replaces it.
+    size_t cost = path->size > source_root.size ? path->size : source_root.size;
+    parser->path_room += PATH_BYTES_PER_SOURCE_BYTE * source.size;
+    if (cost > parser->path_room) return ws_error("its paths repeat beyond the limit");
+    parser->path_room -= cost;
+    WS_TRY(ws_find_source(&parser->finder, source, text, is_assemblyscript(source_root, source),
+                          path));
+    const char **file = &map->files.items[parser->first_file + i];
+    WS_TRY(ws_strings_intern(parser->strings, ws_writer_bytes(path), file));
+    WS_TRY(add_text(map, *file, text));
   }
-  ws_writer_release(&path);
-  return status;
+  return WS_OK;
 }
 
-static ws_status_t read_texts(const json_t *root, ws_source_map_t *map) {
-  const json_t *contents = json_object_get(root, "sourcesContent");
-  for (size_t i = 0; i < map->files.count; i++) {
-    const char *file = map->files.items[i];
-    ws_bytes_t text = string_bytes(json_array_get(contents, i));
-    if (!file || text.size == 0) continue;
-    uint32_t id;
-    WS_TRY(ws_key_set_add(&map->files_with_text, &file, sizeof file, &id));
-    if (id < map->texts.count) continue;
-    text.data = ws_arena_copy(&map->arena, text.data, text.size);
-    if (!text.data) return ws_out_of_memory();
-    WS_TRY(WS_PUSH(&map->texts, text));
+static ws_status_t read_names(parser_t *parser, const json_t *names) {
+  parser->first_name = parser->names.count;
+  WS_TRY(WS_RESIZE(&parser->names, parser->first_name + json_array_size(names)));
+  for (size_t i = 0; i < json_array_size(names); i++) {
+    ws_bytes_t name = string_bytes(json_array_get(names, i));
+    if (name.size)
+      WS_TRY(
+          ws_strings_intern(parser->strings, name, &parser->names.items[parser->first_name + i]));
   }
   return WS_OK;
 }
@@ -158,82 +180,117 @@ static ws_status_t lose_the_rest(ws_bytes_t rest, const char *fault, int64_t off
   return WS_PUSH(&map->rows, (ws_source_row_t){.offset = (uint32_t)offset, .file = WS_NONE});
 }
 
-static ws_status_t read_mappings(ws_bytes_t mappings, ws_named_offsets_t *named,
-                                 ws_source_map_t *map) {
+static ws_status_t has_several_lines(void) {
+  return ws_error("it has more than one line, so is not made for a module");
+}
+
+static ws_status_t read_mappings(parser_t *parser, ws_bytes_t mappings) {
+  ws_source_map_t *map = parser->map;
   ws_reader_t reader = ws_reader_of(mappings, 0, "\"mappings\"");
-  int64_t fields[FIELD_COUNT] = {0};
+  int64_t fields[FIELD_COUNT] = {[OFFSET] = parser->start};
   bool first_line = true, rising = true;
   while (ws_reader_remaining(&reader)) {
     if (at_separator(&reader)) {
       first_line &= ws_read_byte(&reader) != ';';
       continue;
     }
-    if (!first_line) return ws_error("it has more than one line, so is not made for a module");
+    if (!first_line) return has_several_lines();
     int64_t previous = fields[OFFSET];
     ws_bytes_t rest = ws_reader_rest(&reader);
     size_t count = read_segment(&reader, fields);
     if (reader.error) {
       if (!rising) return ws_reader_status(&reader);
       WS_TRY(lose_the_rest(rest, reader.error, previous, map));
+      if (!parser->unreadable.error) parser->unreadable = reader;
       break;
     }
     rising &= fields[OFFSET] >= previous;
-    const char *fault = fault_of(fields, count, map->files.count);
+    const char *fault = fault_of(fields, count, map->files.count - parser->first_file);
     map->segment_count++;
     map->bad_segments += fault != NULL;
     if (!map->fault) map->fault = fault;
     if (!is_within(fields[OFFSET], 0)) continue;
+    // A section may say where its last segment ends.
+    if (fields[OFFSET] < parser->start || fields[OFFSET] + (count > 1) > parser->end)
+      return ws_error("its sections overlap");
     ws_source_row_t row = {.offset = (uint32_t)fields[OFFSET], .file = WS_NONE};
     if (!fault && count > 1) {
-      row.file = (uint32_t)fields[SOURCE];
+      row.file = (uint32_t)(parser->first_file + (size_t)fields[SOURCE]);
       row.line = (uint32_t)(fields[LINE] + 1);
     }
     WS_TRY(WS_PUSH(&map->rows, row));
     if (fault || count != FIELD_COUNT || !is_within(fields[NAME], 0)) continue;
-    WS_TRY(WS_PUSH(named, (ws_named_offset_t){row.offset, (uint32_t)fields[NAME]}));
+    size_t name = parser->first_name + (size_t)fields[NAME];
+    WS_TRY(WS_PUSH(
+        &parser->named,
+        (ws_named_offset_t){row.offset, name < parser->names.count ? (uint32_t)name : WS_NONE}));
   }
-  if (!rising) WS_SORT(&map->rows, compare_rows);
-  if (map->bad_segments * 2 <= map->segment_count) return WS_OK;
-  WS_TRY(ws_reader_status(&reader));
-  return ws_error("%zu of its %zu segments are bad: %s", map->bad_segments, map->segment_count,
-                  map->fault);
+  parser->is_unsorted |= !rising;
+  return WS_OK;
 }
 
-static ws_status_t read_code(const json_t *root, const ws_module_t *module, ws_strings_t *strings,
-                             ws_named_offsets_t *named, ws_source_map_t *map) {
-  WS_TRY(read_mappings(string_bytes(json_object_get(root, "mappings")), named, map));
-  WS_TRY(ws_source_map_check_fit(map, module));
-  const json_t *names = json_object_get(root, "names");
-  if (!named->count || !json_array_size(names)) return WS_OK;
-  WS_VECTOR(const char *) texts = {0};
-  ws_status_t status = WS_RESIZE(&texts, json_array_size(names));
-  for (size_t i = 0; !status && i < texts.count; i++) {
-    ws_bytes_t name = string_bytes(json_array_get(names, i));
-    if (name.size) status = ws_strings_intern(strings, name, &texts.items[i]);
-  }
-  if (!status) status = ws_source_map_name_functions(map, module, named, texts.items, texts.count);
-  WS_RELEASE(&texts);
-  return status;
-}
-
-static ws_status_t read_files(const json_t *root, const char *path, const char *module_path,
-                              ws_strings_t *strings, ws_source_map_t *map) {
-  if (json_object_get(root, "sections")) return ws_error("a map with \"sections\" is not read");
+static ws_status_t read_section(parser_t *parser, const json_t *root) {
   const json_t *mappings = json_object_get(root, "mappings");
   if (json_number_value(json_object_get(root, "version")) != 3 || !json_is_string(mappings)) {
     return ws_error("not a source map of version 3 with \"mappings\"");
   }
-  // An absolute folder keeps the paths right wherever the profile is opened.
-  char *absolute = realpath(path, NULL);
-  ws_writer_t base = {0};
-  ws_path_append(&base, ws_path_folder(ws_bytes_of(absolute ? absolute : path)));
-  free(absolute);
-  ws_source_finder_t finder = {.map_path = path, .module_path = module_path};
-  ws_status_t status = read_sources(root, &base, &finder, strings, map);
-  ws_roots_destroy(finder.roots);
-  ws_writer_release(&base);
+  ws_writer_t path = {0};
+  ws_status_t status = read_sources(parser, root, &path);
+  ws_writer_release(&path);
   WS_TRY(status);
-  return read_texts(root, map);
+  WS_TRY(read_names(parser, json_object_get(root, "names")));
+  return read_mappings(parser, string_bytes(mappings));
+}
+
+// Past the last section, it is the end of any module.
+static ws_status_t read_start(const json_t *section, int64_t *out_start) {
+  *out_start = UINT32_MAX;
+  if (!section) return WS_OK;
+  const json_t *offset = json_object_get(section, "offset");
+  if (json_number_value(json_object_get(offset, "line")) != 0) return has_several_lines();
+  const json_t *column = json_object_get(offset, "column");
+  double start = json_number_value(column);
+  if (!json_is_number(column) || start < 0 || start >= UINT32_MAX)
+    return ws_error("a section has no valid \"offset\"");
+  *out_start = (int64_t)start;
+  return WS_OK;
+}
+
+static ws_status_t read_sections(parser_t *parser, const json_t *sections) {
+  for (size_t i = 0; i < json_array_size(sections); i++) {
+    const json_t *section = json_array_get(sections, i);
+    WS_TRY(read_start(section, &parser->start));
+    WS_TRY(read_start(json_array_get(sections, i + 1), &parser->end));
+    if (parser->end < parser->start) return ws_error("its sections overlap");
+    // The last line of the section before ends here.
+    ws_source_row_t gap = {.offset = (uint32_t)parser->start, .file = WS_NONE};
+    if (i > 0) WS_TRY(WS_PUSH(&parser->map->rows, gap));
+    WS_TRY(
+        ws_status_prefix(read_section(parser, json_object_get(section, "map")), "section %zu", i));
+  }
+  return WS_OK;
+}
+
+static ws_status_t read_map(parser_t *parser, const json_t *root, const ws_module_t *module) {
+  ws_source_map_t *map = parser->map;
+  // An absolute folder keeps the paths right wherever the profile is opened.
+  const char *path = parser->finder.map_path;
+  char *absolute = realpath(path, NULL);
+  ws_path_append(&parser->folder, ws_path_folder(ws_bytes_of(absolute ? absolute : path)));
+  free(absolute);
+  WS_TRY(ws_writer_status(&parser->folder));
+  const json_t *sections = json_object_get(root, "sections");
+  WS_TRY(json_is_array(sections) ? read_sections(parser, sections) : read_section(parser, root));
+  if (parser->is_unsorted) WS_SORT(&map->rows, compare_rows);
+  if (map->bad_segments * 2 > map->segment_count) {
+    WS_TRY(ws_reader_status(&parser->unreadable));
+    return ws_error("%zu of its %zu segments are bad: %s", map->bad_segments, map->segment_count,
+                    map->fault);
+  }
+  WS_TRY(ws_source_map_check_fit(map, module));
+  if (!parser->named.count || !parser->names.count) return WS_OK;
+  return ws_source_map_name_functions(map, module, &parser->named, parser->names.items,
+                                      parser->names.count);
 }
 
 ws_status_t ws_source_map_read(ws_bytes_t text, const char *path, const char *module_path,
@@ -242,10 +299,16 @@ ws_status_t ws_source_map_read(ws_bytes_t text, const char *path, const char *mo
   *out_map = (ws_source_map_t){0};
   json_t *root = NULL;
   WS_TRY(parse_json(text, &root));
-  ws_named_offsets_t named = {0};
-  ws_status_t status = read_files(root, path, module_path, strings, out_map);
-  if (!status) status = read_code(root, module, strings, &named, out_map);
-  WS_RELEASE(&named);
+  parser_t parser = {.map = out_map,
+                     .strings = strings,
+                     .finder = {.map_path = path, .module_path = module_path},
+                     .path_room = PATH_ALLOWANCE,
+                     .end = UINT32_MAX};
+  ws_status_t status = read_map(&parser, root, module);
+  ws_writer_release(&parser.folder);
+  ws_roots_destroy(parser.finder.roots);
+  WS_RELEASE(&parser.names);
+  WS_RELEASE(&parser.named);
   json_decref(root);
   if (status) ws_source_map_release(out_map);
   return status;

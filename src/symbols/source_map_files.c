@@ -35,7 +35,9 @@ static bool has_text(ws_source_finder_t *finder, const char *path, ws_bytes_t te
 static bool ends_in_whole(const char *path, const char *end) {
   while (strncmp(end, "../", 3) == 0) end += 3;
   size_t size = strlen(path);
-  return size >= strlen(end) && strcmp(path + size - strlen(end), end) == 0;
+  if (size < strlen(end)) return false;
+  const char *tail = path + size - strlen(end);
+  return strcmp(tail, end) == 0 && (tail == path || *tail == '/' || tail[-1] == '/');
 }
 
 static bool has_room(const ws_source_finder_t *finder) {

@@ -221,6 +221,11 @@ function sourceMaps() {
   return {
     plain: beside(map, linking(mapped, 'sourceMappingURL', 'linked')),
     served: beside(`\ufeff)]}'\n${map}`, linking(mapped, 'sourceMappingURL', 'app://a/linked?v=1')),
+    sections: beside(
+      `{"sections":[{"offset":{"line":0,"column":0},"map":${map}},` +
+        `{"offset":{"line":0,"column":${mapped.length}},"map":{"version":3,"mappings":"A"}}]}`,
+      linking(mapped, 'sourceMappingURL', 'linked'),
+    ),
     inline: beside('', linking(mapped, 'sourceMappingURL', `data:;base64,${btoa(map)}`)),
     named: beside(
       JSON.stringify({

@@ -77,6 +77,44 @@ mapTest('a map means the same however it was saved', ({ file, mapFile, map }) =>
   }
 });
 
+/** The base 64 digits of a number that is not negative. */
+function digitsOf(number) {
+  const digits = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/';
+  const from = (rest) => (rest < 32 ? digits[rest] : digits[32 + (rest % 32)] + from(rest >> 5));
+  return from(2 * number);
+}
+
+mapTest('a map in sections means the same as one in a piece', ({ file, mapFile, map }) => {
+  const expected = resolve(file);
+  const reader = new SourceMap({ ...map, mappings: `${map.mappings};` });
+  // One for each segment, with sources of its own. Those without a source are empty.
+  const sections = [];
+  for (let column = 0; column < fs.statSync(file).size; column++) {
+    const { generatedColumn, originalSource, originalLine } = reader.findEntry(0, column);
+    if (generatedColumn !== column) continue;
+    const mappings = originalSource ? `AC${digitsOf(originalLine)}A` : '';
+    const part = { version: 3, sources: ['unused.ts', originalSource], mappings };
+    sections.push({ offset: { line: 0, column }, map: part });
+  }
+  const withSections = (sections) => {
+    fs.writeFileSync(mapFile, JSON.stringify({ version: 3, sections }));
+    return resolve(file);
+  };
+  assert.deepEqual(withSections(sections), expected);
+  const [first, ...rest] = sections;
+  for (const [changed, pattern] of [
+    [[...rest, first], /sections overlap/],
+    [[{ ...first, map: { ...first.map, mappings: 'ggBAAA' } }, ...rest], /sections overlap/],
+    [[{ ...first, offset: { line: 1, column: 0 } }], /more than one line/],
+    [[{ map: first.map }], /no valid "offset"/],
+    [[{ offset: first.offset, url: 'other.map' }], /section 0: not a source map/],
+  ]) {
+    const { chains, notices } = withSections(changed);
+    assert.match(notices.join(), pattern);
+    assert.ok(chains.every(([frame]) => frame.file === '??'));
+  }
+});
+
 function relink(file, url) {
   const bare = withoutSections(fs.readFileSync(file), /^sourceMappingURL$/);
   fs.writeFileSync(file, Buffer.concat([bare, customSection('sourceMappingURL', sized(url))]));
