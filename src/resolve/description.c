@@ -13,27 +13,29 @@ typedef struct ws_excerpted_file_t {
 } file_t;
 
 static ws_status_t read_from_disk(ws_description_t *description, const char *path,
-                                  const char *const *module_paths, size_t module_count,
-                                  file_t *file) {
-  WS_TRY(ws_locator_start(description->remaps, &description->locator));
-  for (size_t i = 0; i < module_count; i++) {
-    WS_TRY(ws_locator_add_module(description->locator, module_paths[i]));
-  }
+                                  const ws_described_module_t *module, file_t *file) {
+  WS_TRY(ws_locator_add_module(description->locator, module->binary->path));
+  WS_TRY(ws_locator_add_module(description->locator, module->module.path));
   const char *located;
   WS_TRY(ws_locate(description->locator, path, &located));
-  WS_TRY(ws_source_file_read(description->roots, located, module_paths, module_count,
+  WS_TRY(ws_source_file_read(description->roots, located, module->binary->path,
                              &description->bytes_read, &file->source));
-  if (!file->source.is_newer_than_module || description->has_noted) return WS_OK;
+  bool is_guessed = file->source.contents.size && ws_is_guessed(description->locator, located);
+  if (!(is_guessed || file->source.is_newer_than_module) || description->has_noted) return WS_OK;
   description->has_noted = true;
-  description->note = ws_arena_format(&description->text, WS_NEWER_SOURCE_FORMAT ".", path);
+  description->note =
+      is_guessed ? ws_arena_format(&description->text,
+                                   "%s stands in for %s, by the name of its checkout. Such text is "
+                                   "right only if the checkout is of the version that was built.",
+                                   located, path)
+                 : ws_arena_format(&description->text, WS_NEWER_SOURCE_FORMAT ".", path);
   return description->note ? WS_OK : ws_out_of_memory();
 }
 
 // Adds a position's line and its context. `text` is its file as the debug data holds it; if that is
 // empty, the file is looked for on disk.
 static ws_status_t add_excerpt(ws_description_t *description, const ws_position_t *position,
-                               ws_bytes_t text, const char *const *module_paths,
-                               size_t module_count) {
+                               ws_bytes_t text, const ws_described_module_t *module) {
   uint32_t id;
   WS_TRY(ws_key_set_add(&description->file_keys, &position->file, sizeof position->file, &id));
   WS_TRY(WS_RESIZE(&description->files, description->file_keys.count));
@@ -42,7 +44,7 @@ static ws_status_t add_excerpt(ws_description_t *description, const ws_position_
     if (text.size) {
       WS_TRY(ws_source_file_of(position->file, text, &file->source));
     } else if (description->roots) {
-      WS_TRY(read_from_disk(description, position->file, module_paths, module_count, file));
+      WS_TRY(read_from_disk(description, position->file, module, file));
     }
     file->hash = ws_hash(file->source.contents.data, file->source.contents.size);
     WS_TRY(WS_RESIZE(&file->is_taken, file->source.line_starts.count + 1));
@@ -76,7 +78,6 @@ void ws_description_release(ws_description_t *description) {
     ws_source_file_release(&description->files.items[i].source);
     WS_RELEASE(&description->files.items[i].is_taken);
   }
-  ws_locator_destroy(description->locator);
   ws_key_set_release(&description->file_keys);
   WS_RELEASE(&description->files);
   WS_RELEASE(&description->lines);
@@ -85,6 +86,7 @@ void ws_description_release(ws_description_t *description) {
   WS_RELEASE(&description->dropped);
   ws_key_set_release(&description->seen_names);
   ws_key_set_release(&description->seen_positions);
+  WS_RELEASE(&description->anchored_positions);
   WS_RELEASE(&description->rows);
 }
 
@@ -117,22 +119,34 @@ static ws_status_t add_callee_names(ws_description_t *description,
   return WS_OK;
 }
 
-static ws_status_t add_text(ws_description_t *description, const ws_described_module_t *module,
-                            ws_line_table_t lines) {
-  const char *const module_paths[] = {module->binary->path, module->module.path};
-  for (size_t i = 0; i < lines.count && !description->without_sources; i++) {
-    for (const ws_position_t *position = lines.rows[i].position; position;
-         position = position->inlined_at) {
-      size_t known = description->seen_positions.count;
-      uint32_t id;
-      WS_TRY(ws_key_set_add(&description->seen_positions, &position, sizeof position, &id));
-      if (id < known) break;
-      if (!ws_has_line(position)) continue;
-      WS_TRY(add_excerpt(description, position,
-                         ws_symbols_source_text(module->binary->symbols, position->file),
-                         module_paths, module->module.path ? 2 : 1));
+// Gives it a file that cannot be taken for another module's, and adds its text.
+static ws_status_t add_position(ws_description_t *description, const ws_described_module_t *module,
+                                const ws_position_t **inout_position) {
+  const ws_position_t *stated = *inout_position, *anchored = stated;
+  if (!stated) return WS_OK;
+  uint32_t id;
+  WS_TRY(ws_key_set_add(&description->seen_positions, &stated, sizeof stated, &id));
+  WS_TRY(WS_RESIZE(&description->anchored_positions, description->seen_positions.count));
+  if (!description->anchored_positions.items[id]) {
+    ws_symbols_t *symbols = module->binary->symbols;
+    ws_position_t position = *stated;
+    WS_TRY(add_position(description, module, &position.inlined_at));
+    WS_TRY(ws_anchor_path(description->locator, module->binary->path, &position.file));
+    if (position.file != stated->file || position.inlined_at != stated->inlined_at)
+      WS_TRY(ws_symbols_add_position(symbols, position, &anchored));
+    if (ws_has_line(anchored) && !description->without_sources) {
+      WS_TRY(add_excerpt(description, anchored, ws_symbols_source_text(symbols, stated->file),
+                         module));
     }
+    description->anchored_positions.items[id] = anchored;
   }
+  *inout_position = description->anchored_positions.items[id];
+  return WS_OK;
+}
+
+static ws_status_t add_positions(ws_description_t *description, const ws_described_module_t *module,
+                                 ws_line_row_t *rows, size_t count) {
+  for (size_t i = 0; i < count; i++) WS_TRY(add_position(description, module, &rows[i].position));
   return WS_OK;
 }
 
@@ -169,7 +183,8 @@ ws_status_t ws_describe_function(ws_description_t *description, const ws_describ
   ws_line_table_t lines;
   WS_TRY(ws_symbols_lines(module->binary->symbols, index, &lines));
   WS_TRY(set_rows(description, lines, *body));
-  WS_TRY(add_text(description, module, description->function.lines));
+  WS_TRY(add_positions(description, module, description->rows.items,
+                       description->function.lines.count));
   WS_SORT(&description->lines, compare_lines);
   return WS_OK;
 }
@@ -179,7 +194,12 @@ ws_status_t ws_describe_dropped(ws_description_t *description,
   clear(description);
   WS_TRY(ws_symbols_dropped(module->binary->symbols, &description->dropped));
   for (size_t i = 0; i < description->dropped.count; i++) {
-    WS_TRY(add_text(description, module, description->dropped.items[i].lines));
+    ws_line_table_t *lines = &description->dropped.items[i].lines;
+    ws_line_row_t *rows =
+        ws_arena_copy(&description->text, lines->rows, lines->count * sizeof *rows);
+    if (!rows) return ws_out_of_memory();
+    lines->rows = rows;
+    WS_TRY(add_positions(description, module, rows, lines->count));
   }
   WS_SORT(&description->lines, compare_lines);
   return WS_OK;

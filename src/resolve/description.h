@@ -15,8 +15,8 @@ typedef struct ws_described_module_t {
 // Zeroed, with the first three fields set, it is ready.
 typedef struct ws_description_t {
   bool without_sources;
-  ws_remaps_t remaps;
-  ws_roots_t *roots;  // NULL to read nothing from disk.
+  ws_locator_t *locator;  // Borrowed.
+  ws_roots_t *roots;      // NULL to read nothing from disk.
   // What the last call found and no earlier one did. It points into the binaries' symbols, and its
   // offsets are those of the profiled module.
   WS_VECTOR(ws_source_line_t) lines;  // Around its positions, by file and number.
@@ -26,13 +26,13 @@ typedef struct ws_description_t {
   ws_dropped_functions_t dropped;
   // Working memory.
   bool has_noted;
-  ws_locator_t *locator;
   ws_arena_t text;
   ws_key_set_t file_keys;
   WS_VECTOR(struct ws_excerpted_file_t) files;
   size_t bytes_read;
   ws_key_set_t seen_names;  // Module and index.
   ws_key_set_t seen_positions;
+  WS_VECTOR(const ws_position_t *) anchored_positions;  // For each of those.
   WS_VECTOR(ws_line_row_t) rows;
 } ws_description_t;
 

@@ -2,13 +2,10 @@
 
 #include "resolve/source_file.h"
 
-// Each module's folder is tried for each file, so their number is bounded.
-enum { SEARCHED_MODULE_LIMIT = 64 };
-
 typedef struct disk_t {
   ws_roots_t *roots;
   ws_notices_t notices;
-  WS_VECTOR(const char *) module_paths;
+  const char *module_path;  // The first, or NULL.
   ws_key_set_t file_keys;
   WS_VECTOR(ws_source_file_t) files;
   ws_key_set_t line_keys;  // File and line.
@@ -25,8 +22,7 @@ static ws_status_t read_line(void *context, const char *path, uint32_t line,
   WS_TRY(ws_key_set_add(&disk->file_keys, &path, sizeof path, &key[0]));
   if (key[0] == disk->files.count) {
     WS_TRY(WS_RESIZE(&disk->files, disk->file_keys.count));
-    WS_TRY(ws_source_file_read(disk->roots, path, disk->module_paths.items,
-                               disk->module_paths.count, &disk->bytes_read,
+    WS_TRY(ws_source_file_read(disk->roots, path, disk->module_path, &disk->bytes_read,
                                &disk->files.items[key[0]]));
   }
   const ws_source_file_t *file = &disk->files.items[key[0]];
@@ -47,19 +43,12 @@ static void destroy(void *context) {
   disk_t *disk = context;
   for (size_t i = 0; i < disk->files.count; i++) ws_source_file_release(&disk->files.items[i]);
   ws_roots_destroy(disk->roots);
-  WS_RELEASE(&disk->module_paths);
   ws_key_set_release(&disk->file_keys);
   WS_RELEASE(&disk->files);
   ws_key_set_release(&disk->line_keys);
   WS_RELEASE(&disk->lines);
   ws_arena_release(&disk->text);
   free(disk);
-}
-
-static ws_status_t search_beside(ws_profile_t *profile, disk_t *disk, const char *path) {
-  if (!path || disk->module_paths.count == SEARCHED_MODULE_LIMIT) return WS_OK;
-  WS_TRY(ws_profile_keep_text(profile, &path));
-  return WS_PUSH(&disk->module_paths, path);
 }
 
 ws_status_t ws_add_disk(ws_profile_t *profile, ws_roots_t *roots, ws_binaries_t modules,
@@ -71,12 +60,11 @@ ws_status_t ws_add_disk(ws_profile_t *profile, ws_roots_t *roots, ws_binaries_t 
   }
   *disk = (disk_t){.roots = roots, .notices = notices};
   profile->sources.disk = (ws_disk_t){disk, read_line, destroy};
-  for (size_t i = 0; i < profile->modules.count; i++) {
-    WS_TRY(search_beside(profile, disk, profile->modules.items[i].path));
+  for (size_t i = 0; i < profile->modules.count && !disk->module_path; i++) {
+    disk->module_path = profile->modules.items[i].path;
   }
-  for (size_t i = 0; i < modules.count; i++)
-    WS_TRY(search_beside(profile, disk, modules.items[i]->path));
-  return WS_OK;
+  if (!disk->module_path && modules.count) disk->module_path = modules.items[0]->path;
+  return ws_profile_keep_text(profile, &disk->module_path);
 }
 
 void ws_announce_left_out(const ws_profile_t *profile) {

@@ -6,8 +6,8 @@
 #include "symbols/binary.h"
 #include "symbols/roots.h"
 
-// Gives the profile a disk. It takes `roots`, also on failure. Relative paths are also looked for
-// beside the profile's modules and `modules`.
+// Gives the profile a disk. It takes `roots`, also on failure. A file's age is compared with that
+// of the first of the profile's modules and `modules`.
 WS_MUST_USE ws_status_t ws_add_disk(ws_profile_t *profile, ws_roots_t *roots, ws_binaries_t modules,
                                     ws_notices_t notices);
 

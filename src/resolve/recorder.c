@@ -119,7 +119,7 @@ static ws_status_t start_recording(ws_recorder_t *recorder, const ws_recorder_op
   WS_TRY(ws_roots_create(&recorder->description.roots));
   WS_TRY(ws_roots_add_remaps(recorder->description.roots, options->remaps));
   recorder->description.without_sources = options->without_sources;
-  recorder->description.remaps = options->remaps;
+  WS_TRY(ws_locator_start(options->remaps, &recorder->description.locator));
   WS_TRY(ws_thread_start(do_jobs, recorder, &recorder->thread));
   recorder->has_thread = true;
   return WS_OK;
@@ -338,6 +338,7 @@ void ws_recorder_destroy(ws_recorder_t *recorder) {
   wait_for_descriptions(recorder);
   ws_description_release(&recorder->description);
   ws_roots_destroy(recorder->description.roots);
+  ws_locator_destroy(recorder->description.locator);
   ws_sink_release(&recorder->sink);
   ws_chunk_writer_release(&recorder->writer);
   ws_arena_release(&recorder->arena);

@@ -99,9 +99,10 @@ static ws_status_t copy_dropped(copier_t *copier, const ws_described_module_t *m
 
 static ws_status_t describe_from(resolver_t *resolver, uint32_t id, ws_binary_t *binary) {
   ws_described_module_t module = {id, resolver->profile->modules.items[id], binary};
+  WS_TRY(ws_recording_look_near(resolver->recording, binary->path));
   copier_t copier = {.recording = resolver->recording,
                      .profile = resolver->profile,
-                     .description.remaps = resolver->recording->remaps};
+                     .description.locator = resolver->recording->locator};
   copier.description.without_sources = resolver->text == WS_NO_TEXT;
   if (resolver->text == WS_TEXT_ALSO_FROM_DISK) copier.description.roots = resolver->roots;
   const ids_t *ids = &resolver->functions.items[id];

@@ -16,30 +16,6 @@ static bool is_newer(const char *path, const char *other_path) {
          difftime(file.st_mtime, other.st_mtime) > SECONDS_OF_GRACE;
 }
 
-static bool try_to_read(ws_roots_t *roots, const char *path, const char *module_path,
-                        ws_source_file_t *file) {
-  bool is_left_out;
-  ws_status_t status = ws_roots_read(roots, path, FILE_SIZE_LIMIT, &file->contents, &is_left_out);
-  if (!status) {
-    file->is_newer_than_module = module_path && is_newer(path, module_path);
-    return true;
-  }
-  wasmscope_status_destroy(status);
-  ws_writer_release(&file->contents);
-  return false;
-}
-
-static bool try_beside(ws_roots_t *roots, const char *module_path, const char *path,
-                       ws_source_file_t *file) {
-  const char *slash = strrchr(module_path, '/');
-  if (!slash) return false;
-  ws_writer_t joined = {0};
-  ws_write_format(&joined, "%.*s/%s", (int)(slash - module_path), module_path, path);
-  bool found = try_to_read(roots, ws_writer_text(&joined), module_path, file);
-  ws_writer_release(&joined);
-  return found;
-}
-
 // Clang and most others end a line at a carriage return on its own; these compilers do not.
 static bool lone_return_ends_line(const char *path) {
   static const char *const exceptions[] = {".rs", ".go", ".zig"};
@@ -70,15 +46,16 @@ static ws_status_t find_lines(ws_source_file_t *file, bool split_at_return) {
   return WS_OK;
 }
 
-ws_status_t ws_source_file_read(ws_roots_t *roots, const char *path,
-                                const char *const *module_paths, size_t module_count,
+ws_status_t ws_source_file_read(ws_roots_t *roots, const char *path, const char *module_path,
                                 size_t *inout_bytes_read, ws_source_file_t *out_file) {
   *out_file = (ws_source_file_t){0};
   if (*inout_bytes_read > BYTES_READ_LIMIT) return WS_OK;
-  bool found = try_to_read(roots, path, module_count ? module_paths[0] : NULL, out_file);
-  for (size_t i = 0; !found && path[0] != '/' && i < module_count; i++) {
-    found = try_beside(roots, module_paths[i], path, out_file);
-  }
+  bool is_left_out;
+  ws_status_t unread =
+      ws_roots_read(roots, path, FILE_SIZE_LIMIT, &out_file->contents, &is_left_out);
+  if (unread) ws_writer_release(&out_file->contents);
+  out_file->is_newer_than_module = !unread && module_path && is_newer(path, module_path);
+  wasmscope_status_destroy(unread);
   *inout_bytes_read += out_file->contents.size;
   return find_lines(out_file, lone_return_ends_line(path));
 }

@@ -11,16 +11,16 @@
 typedef struct ws_source_file_t {
   ws_writer_t contents;
   WS_VECTOR(uint32_t) line_starts;
-  bool is_newer_than_module;  // The one that it lies beside, or else the first.
+  bool is_newer_than_module;
 } ws_source_file_t;
 
-// A relative path is tried in the working directory, then beside each of `module_paths`. What is
-// missing, unreadable, too large, no regular file or outside `roots` has no lines, which is not an
-// error. Nor has any file once `*inout_bytes_read` is past a limit, since one file can be named in
-// many ways. Release the file also after a failure.
+// `path` is one that a locator gave, and `module_path` may be NULL. What is missing, unreadable,
+// too large, no regular file or outside `roots` has no lines, which is not an error. Nor has any
+// file once `*inout_bytes_read` is past a limit, since one file can be named in many ways. Release
+// the file also after a failure.
 WS_MUST_USE ws_status_t ws_source_file_read(ws_roots_t *roots, const char *path,
-                                            const char *const *module_paths, size_t module_count,
-                                            size_t *inout_bytes_read, ws_source_file_t *out_file);
+                                            const char *module_path, size_t *inout_bytes_read,
+                                            ws_source_file_t *out_file);
 // The same for a file whose `text` is at hand.
 WS_MUST_USE ws_status_t ws_source_file_of(const char *path, ws_bytes_t text,
                                           ws_source_file_t *out_file);

@@ -4,8 +4,10 @@
 #include <dirent.h>
 #include <stdio.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/os/file.h"
 #include "symbols/package_paths.h"
 #include "symbols/paths.h"
 
@@ -24,13 +26,16 @@ struct ws_locator_t {
   ws_remaps_t remaps;
   ws_strings_t strings;
   table_t answers;
-  table_t spellings;   // The first of each file.
-  folders_t folders;   // Of the modules.
-  folders_t projects;  // The working directory's first.
+  table_t anchors;       // By module and path.
+  ws_key_set_t guesses;  // The answers that rest on a checkout's name.
+  table_t spellings;     // The first of each file.
+  folders_t folders;     // Of the modules.
+  folders_t projects;    // The working directory's first.
   ws_packages_t packages;
   size_t looks;  // At the disk.
   // Of the path in hand.
   bool ignores_case;
+  bool is_guess;
   ws_writer_t path;
   ws_writer_t other;
 };
@@ -76,6 +81,9 @@ void ws_locator_destroy(ws_locator_t *locator) {
   ws_strings_release(&locator->strings);
   ws_key_set_release(&locator->answers.keys);
   WS_RELEASE(&locator->answers.values);
+  ws_key_set_release(&locator->anchors.keys);
+  WS_RELEASE(&locator->anchors.values);
+  ws_key_set_release(&locator->guesses);
   ws_key_set_release(&locator->spellings.keys);
   WS_RELEASE(&locator->spellings.values);
   WS_RELEASE(&locator->folders);
@@ -90,12 +98,16 @@ static bool exists(ws_locator_t *locator, const char *path) {
   return ++locator->looks <= LOOK_LIMIT && access(path, F_OK) == 0;
 }
 
-ws_status_t ws_locator_add_module(ws_locator_t *locator, const char *module_path) {
+static bool find_folder(const char *module_path, char out_folder[PATH_MAX]) {
   const char *slash = module_path ? strrchr(module_path, '/') : NULL;
-  if (!slash || slash - module_path >= PATH_MAX || locator->folders.count == MODULE_LIMIT)
-    return WS_OK;
+  if (!slash || slash - module_path >= PATH_MAX) return false;
+  (void)snprintf(out_folder, PATH_MAX, "%.*s", (int)(slash - module_path), module_path);
+  return true;
+}
+
+ws_status_t ws_locator_add_module(ws_locator_t *locator, const char *module_path) {
   char folder[PATH_MAX];
-  (void)snprintf(folder, sizeof folder, "%.*s", (int)(slash - module_path), module_path);
+  if (!find_folder(module_path, folder) || locator->folders.count == MODULE_LIMIT) return WS_OK;
   bool is_new;
   WS_TRY(add_folder(locator, &locator->folders, folder, &is_new));
   return is_new && exists(locator, folder) ? add_project(locator, folder) : WS_OK;
@@ -129,13 +141,19 @@ static bool exists_in_any_case(ws_locator_t *locator, char *path) {
   }
 }
 
-// If the file exists, it becomes the path in hand. `folder` may be NULL.
+// `folder` may be NULL.
+static bool find(ws_locator_t *locator, const char *folder, const char *rest,
+                 char out_path[PATH_MAX]) {
+  int size = snprintf(out_path, PATH_MAX, "%s%s%s", folder ? folder : "", folder ? "/" : "", rest);
+  return size > 0 && size < PATH_MAX &&
+         (exists(locator, out_path) ||
+          (locator->ignores_case && exists_in_any_case(locator, out_path)));
+}
+
+// If the file exists, it becomes the path in hand.
 static bool take(ws_locator_t *locator, const char *folder, const char *rest) {
   char path[PATH_MAX];
-  int size = snprintf(path, sizeof path, "%s%s%s", folder ? folder : "", folder ? "/" : "", rest);
-  if (size <= 0 || size >= PATH_MAX) return false;
-  if (!exists(locator, path) && !(locator->ignores_case && exists_in_any_case(locator, path)))
-    return false;
+  if (!find(locator, folder, rest, path)) return false;
   locator->path.size = 0;
   ws_write_with_slashes(&locator->path, path);
   return true;
@@ -146,15 +164,25 @@ static bool is_relative(const char *path) {
          !ws_is_url(ws_bytes_of(path));
 }
 
+// How many different files the folders have at `path`, up to 2.
+static size_t find_in_each(ws_locator_t *locator, const folders_t *folders, const char *path,
+                           char out_first[PATH_MAX]) {
+  size_t count = 0;
+  for (size_t i = 0; i < folders->count && count < 2; i++) {
+    char other[PATH_MAX];
+    if (!find(locator, folders->items[i], path, count ? other : out_first)) continue;
+    count += !count || !ws_is_same_file(out_first, other);
+  }
+  return count;
+}
+
+// A path that fits the files of several modules does not say whose it is.
 static bool take_relative(ws_locator_t *locator, const char *path) {
   if (take(locator, NULL, path)) return true;
-  for (size_t i = 0; i < locator->folders.count; i++) {
-    if (take(locator, locator->folders.items[i], path)) return true;
-  }
-  for (size_t i = 0; i < locator->projects.count; i++) {
-    if (take(locator, locator->projects.items[i], path)) return true;
-  }
-  return false;
+  char found[PATH_MAX];
+  size_t count = find_in_each(locator, &locator->folders, path, found);
+  if (!count) count = find_in_each(locator, &locator->projects, path, found);
+  return count == 1 && take(locator, NULL, found);
 }
 
 // A checkout keeps its name, unless that is one that any project has folders of.
@@ -167,7 +195,8 @@ static bool take_from_checkout(ws_locator_t *locator, const char *project, const
   for (size_t i = 0; i < WS_COUNT_OF(common); i++) {
     if (strcasecmp(name + 1, common[i]) == 0) return false;
   }
-  if (ws_path_below(project, path)) return false;
+  char repository[PATH_MAX];
+  if (ws_path_below(project, path) || !find(locator, project, ".git", repository)) return false;
   const char *at = locator->ignores_case ? strcasestr(path, folder) : strstr(path, folder);
   if (!at) return false;
   // Some CI services have the name twice.
@@ -192,8 +221,8 @@ static ws_status_t search(ws_locator_t *locator, const char *tidy) {
   char found[PATH_MAX];
   WS_TRY(ws_find_in_packages(&locator->packages, tidy, found));
   if (take(locator, NULL, found) || ws_is_library_path(tidy)) return WS_OK;
-  for (size_t i = 0; i < locator->projects.count; i++) {
-    if (take_from_checkout(locator, locator->projects.items[i], tidy)) break;
+  for (size_t i = 0; i < locator->projects.count && !locator->is_guess; i++) {
+    locator->is_guess = take_from_checkout(locator, locator->projects.items[i], tidy);
   }
   return WS_OK;
 }
@@ -252,6 +281,7 @@ static void identify(ws_locator_t *locator) {
 
 static ws_status_t find_answer(ws_locator_t *locator, const char *stated, const char **out_path) {
   locator->path.size = 0;
+  locator->is_guess = false;
   locator->ignores_case = ws_is_from_windows(stated);
   // Here a backslash can be part of a name.
   if (locator->ignores_case && exists(locator, stated)) {
@@ -271,7 +301,9 @@ static ws_status_t find_answer(ws_locator_t *locator, const char *stated, const 
   ws_bytes_t path = locator->path.size ? ws_writer_bytes(&locator->path) : ws_bytes_of(stated);
   if (!*spelling) WS_TRY(ws_strings_intern(&locator->strings, path, spelling));
   *out_path = *spelling;
-  return WS_OK;
+  uint32_t id;
+  return locator->is_guess ? ws_key_set_add(&locator->guesses, spelling, sizeof *spelling, &id)
+                           : WS_OK;
 }
 
 ws_status_t ws_locate(ws_locator_t *locator, const char *path, const char **out_path) {
@@ -280,4 +312,67 @@ ws_status_t ws_locate(ws_locator_t *locator, const char *path, const char **out_
   if (!*answer) WS_TRY(find_answer(locator, path, answer));
   *out_path = *answer;
   return WS_OK;
+}
+
+bool ws_is_guessed(const ws_locator_t *locator, const char *located) {
+  return ws_key_set_find(&locator->guesses, &located, sizeof located) != WS_NONE;
+}
+
+// What lies in a folder such as /tmp need not belong together. Within one project, the working
+// directory says more than the project's top.
+static bool find_own(ws_locator_t *locator, const char *module_path, const char *path,
+                     char out_path[PATH_MAX]) {
+  const char *in_workspace = ws_path_in_workspace(path);
+  if (in_workspace) path = in_workspace;
+  if (!is_relative(path)) return false;
+  char stated[PATH_MAX], folder[PATH_MAX], project[PATH_MAX], current[PATH_MAX];
+  struct stat info;
+  if (!find_folder(module_path, stated) || !realpath(stated, folder) || stat(folder, &info) != 0 ||
+      (info.st_mode & S_ISVTX)) {
+    return false;
+  }
+  if (find(locator, folder, path, out_path)) return true;
+  return ws_find_project_of(folder, project) && ws_find_project(current) &&
+         strcmp(project, current) != 0 && find(locator, project, path, out_path);
+}
+
+static ws_status_t find_anchor(ws_locator_t *locator, const char *module_path, const char *stated,
+                               ws_writer_t *path, const char **out_path) {
+  ws_write_with_slashes(path, stated);
+  if (locator->looks > LOOK_LIMIT) return WS_OK;
+  char own[PATH_MAX];
+  locator->ignores_case = ws_is_from_windows(stated);
+  bool has_own = find_own(locator, module_path, ws_writer_text(path), own);
+  size_t size = path->size;
+  ws_path_drop_parents(path);
+  const char *tidy = ws_writer_text(path), *located;
+  if (!has_own && (path->size == size || !find_own(locator, module_path, tidy, own))) return WS_OK;
+  WS_TRY(ws_locator_add_module(locator, module_path));
+  WS_TRY(ws_locate(locator, stated, &located));
+  if (ws_is_same_file(own, located) ||
+      take_remapped(locator, (const char *[]){stated, tidy, ws_path_in_workspace(tidy), NULL}) ||
+      take_remapped(locator, (const char *[]){own, NULL})) {
+    return WS_OK;
+  }
+  return ws_strings_intern(&locator->strings, ws_bytes_of(own), out_path);
+}
+
+ws_status_t ws_anchor_path(ws_locator_t *locator, const char *module_path,
+                           const char **inout_path) {
+  const char *stated = *inout_path, **anchor;
+  if (!stated || !module_path || (stated[0] == '/' && !ws_path_in_workspace(stated))) return WS_OK;
+  locator->other.size = 0;
+  ws_write_format(&locator->other, "%zu %s%s", strlen(module_path), module_path, stated);
+  WS_TRY(ws_writer_status(&locator->other));
+  size_t known = locator->anchors.keys.count;
+  WS_TRY(find_value(locator, &locator->anchors, ws_writer_text(&locator->other), &anchor));
+  ws_status_t status = WS_OK;
+  if (locator->anchors.keys.count > known) {
+    ws_writer_t path = {0};
+    status = find_anchor(locator, module_path, stated, &path, anchor);
+    status = ws_status_first(status, ws_writer_status(&path));
+    ws_writer_release(&path);
+  }
+  if (*anchor) *inout_path = *anchor;
+  return status;
 }

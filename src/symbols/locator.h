@@ -17,5 +17,12 @@ WS_MUST_USE ws_status_t ws_locator_add_module(ws_locator_t *locator, const char 
 
 // A path always gets the same answer, which lives as long as the locator.
 WS_MUST_USE ws_status_t ws_locate(ws_locator_t *locator, const char *path, const char **out_path);
+// Whether such an answer rests only on the name of a checkout, which may be of another version.
+bool ws_is_guessed(const ws_locator_t *locator, const char *located);
+
+// For a path whose module is known. If it is relative, and ws_locate would lead it to another file
+// than that module's own, this replaces it with the absolute path of the latter. Accepts NULLs.
+WS_MUST_USE ws_status_t ws_anchor_path(ws_locator_t *locator, const char *module_path,
+                                       const char **inout_path);
 
 #endif

@@ -192,3 +192,12 @@ ws_status_t ws_symbols_dropped(ws_symbols_t *symbols, ws_dropped_functions_t *in
 ws_bytes_t ws_symbols_source_text(const ws_symbols_t *symbols, const char *file) {
   return ws_source_map_text(&symbols->debug.map, file);
 }
+
+ws_status_t ws_symbols_add_position(ws_symbols_t *symbols, ws_position_t position,
+                                    const ws_position_t **out_position) {
+  if (position.file) {
+    WS_TRY(
+        ws_strings_intern(&symbols->positions.strings, ws_bytes_of(position.file), &position.file));
+  }
+  return ws_positions_intern(&symbols->positions, position, out_position);
+}

@@ -23,7 +23,7 @@ WS_MUST_USE ws_status_t ws_symbols_create(const ws_module_t *module, const char 
                                           ws_notices_t notices, ws_symbols_t **out_symbols);
 void ws_symbols_destroy(ws_symbols_t *symbols);
 
-// From the name section, else DWARF, else a symbol map, else Go's own table, else an export. An
+// From the name section, else DWARF, a symbol map, Go's own table, a source map or an export. An
 // import that the name section leaves out is named by its field. Go's spelling counts as demangled.
 WS_MUST_USE ws_status_t ws_symbols_name(ws_symbols_t *symbols, uint32_t function,
                                         ws_name_t *out_name);
@@ -39,5 +39,9 @@ WS_MUST_USE ws_status_t ws_symbols_dropped(ws_symbols_t *symbols,
 
 // The text that the debug data itself holds for the `file` of one of its positions, or nothing.
 ws_bytes_t ws_symbols_source_text(const ws_symbols_t *symbols, const char *file);
+
+// For a position of these symbols with another file, or inlined at another of them.
+WS_MUST_USE ws_status_t ws_symbols_add_position(ws_symbols_t *symbols, ws_position_t position,
+                                                const ws_position_t **out_position);
 
 #endif

@@ -28,7 +28,7 @@ function projectWith(spellings, name = 'shop') {
   const units = spellings(cwd).map((spelling, i) => {
     const text = `__attribute__((export_name("f${i}"))) int f${i}(void);
       static int sign(int); int f1(void);
-      int f${i}(void) { return ${i ? 'sign(-1)' : 'sign(1) + f1()'}; }
+      int f${i}(void) { return ${i ? 'sign(-1)' : `sign(${name.charCodeAt(0)}) + f1()`}; }
       #line 1 ${JSON.stringify(spelling)}\n${header}`;
     return write(cwd, `x${i}.c`, text);
   });
@@ -49,8 +49,7 @@ function headersOf(cwd, flags = [], env = process.env) {
 }
 
 /** The same as `symbolize` gives it for the start of each function. */
-function symbolizedHeaders(cwd) {
-  const file = path.join(cwd, 'app.wasm');
+function symbolizedHeaders(cwd, file = path.join(cwd, 'app.wasm')) {
   const code = sectionOf(fs.readFileSync(file), 'code').offset;
   const frameOf = ({ start }, i) => `wasm-function[${i}]:0x${(code + start).toString(16)}\n`;
   const input = bodiesOf(file).map(frameOf).join('');
@@ -142,6 +141,64 @@ test("another project's file is not taken for one of this", () => {
     assert.deepEqual(headersOf(cwd), [`${spellings[0]} 0 1`, `${spellings[1]} 1 0`]);
     assert.ok(!hasText(cwd));
   }
+});
+
+test('a folder that is no repository is no checkout, whatever its name', () => {
+  const spellings = ['/builds/other/wasm/inc/u.h', '/builds/third/wasm/inc/u.h'];
+  const cwd = projectWith(() => spellings, 'wasm');
+  fs.rmSync(path.join(cwd, '.git'), { recursive: true });
+  record(cwd);
+  assert.deepEqual(headersOf(cwd), [`${spellings[0]} 0 1`, `${spellings[1]} 1 0`]);
+  assert.ok(!hasText(cwd));
+});
+
+test("text that was found by a checkout's name says so", () => {
+  for (const spelling of ['/builds/shop/inc/u.h', 'inc/u.h']) {
+    const cwd = projectWith(() => [spelling, spelling]);
+    record(cwd);
+    const { stdout } = run(command, ['report'], { cwd });
+    const note = `${cwd}/inc/u.h stands in for ${spelling}`;
+    assert.equal(stdout.replace(/\s+/g, ' ').includes(note), spelling !== 'inc/u.h');
+  }
+});
+
+test("a relative path leads to its own module's file, and not to a namesake", () => {
+  const [own, other] = ['shop', 'bank'].map((name) =>
+    projectWith(() => ['inc/u.h', sandbox(1)], name),
+  );
+  write(other, 'inc/u.h', '// Of the bank.\n'.repeat(9));
+  fs.mkdirSync(path.join(own, 'build'));
+  fs.copyFileSync(path.join(own, 'app.wasm'), path.join(own, 'build/app.wasm'));
+  for (const module of [`${own}/app.wasm`, `${own}/build/app.wasm`]) {
+    run(command, ['run', '-q', '--count=blocks', '--invoke=f0', module], { cwd: other });
+    assert.deepEqual(headersOf(other), [`${absolute(own)} 1 1`]);
+    assert.ok(hasText(other));
+    assert.deepEqual(symbolizedHeaders(other, module), [absolute(own), absolute(own)]);
+  }
+});
+
+test('two modules that give one relative path to two files keep them apart', () => {
+  const projects = ['shop', 'bank'].map((name) => {
+    const cwd = projectWith(() => [`${name}/../inc/u.h`, 'inc/u.h'], name);
+    fs.appendFileSync(absolute(cwd), `// Of the ${name}.\n`);
+    return cwd;
+  });
+  const cwd = scratch();
+  const script = `for (const file of process.argv.slice(2)) {
+    const module = new WebAssembly.Module(require('fs').readFileSync(file));
+    new WebAssembly.Instance(module).exports.f0();
+  }`;
+  const modules = projects.map((project) => `${project}/app.wasm`);
+  const flags = ['-q', '--count=blocks', ...modules.map((module) => `--module=${module}`)];
+  const program = [process.execPath, write(cwd, 'both.cjs', script), ...modules];
+  run(command, ['record', ...flags, '--', ...program], { cwd });
+  const headers = headersOf(cwd);
+  assert.equal(headers.length, 2);
+  // A relative path stays where it fits both.
+  const allowed = ['inc/u.h', ...projects.map(absolute)].map((file) => `${file} 1 1`);
+  assert.ok(headers.every((header) => allowed.includes(header)));
+  const recording = fs.readFileSync(path.join(cwd, 'wasmscope.prof'));
+  assert.ok(recording.includes('// Of the shop.') && recording.includes('// Of the bank.'));
 });
 
 test('what is found is still read only within the roots', () => {

@@ -13,7 +13,7 @@ static void assert_lines(const char *path, ws_bytes_t contents, const char *expe
   ws_source_file_t file;
   ws_roots_t *roots;
   assert_ok(ws_roots_create(&roots));
-  assert_ok(ws_source_file_read(roots, path, NULL, 0, &(size_t){0}, &file));
+  assert_ok(ws_source_file_read(roots, path, NULL, &(size_t){0}, &file));
   ws_roots_destroy(roots);
   ws_writer_t lines = {0};
   ws_arena_t arena = {0};

@@ -208,13 +208,14 @@ static bool has_any_line(const ws_position_t *position) {
   return position != NULL;
 }
 
-static ws_status_t write_chain(ws_writer_t *output, ws_locator_t *locator, const char *name,
-                               const ws_position_t *position) {
+static ws_status_t write_chain(ws_writer_t *output, ws_locator_t *locator, const char *module_path,
+                               const char *name, const ws_position_t *position) {
   for (; position; position = position->inlined_at) {
     ws_write_printable(output, ws_source_name(position, name));
     if (ws_has_line(position)) {
-      const char *file;
-      WS_TRY(ws_locate(locator, position->file, &file));
+      const char *file = position->file;
+      WS_TRY(ws_anchor_path(locator, module_path, &file));
+      WS_TRY(ws_locate(locator, file, &file));
       ws_write_format(output, " (");
       ws_write_printable(output, file);
       ws_write_format(output, ":%u)", position->line);
@@ -243,7 +244,7 @@ static ws_status_t replace(ws_symbolizer_t *symbolizer, ws_mention_t *mention, w
   if (!has_line && mention->name.size) return WS_OK;
   if (mention->follows_label && (has_line || !name.made_up)) ws_write_byte(output, ':');
   if (has_line) {
-    WS_TRY(write_chain(output, symbolizer->locator, name.text, position));
+    WS_TRY(write_chain(output, symbolizer->locator, binary->path, name.text, position));
     *out_end = mention->end_with_offset;
   } else if (!name.made_up) {
     ws_write_printable(output, name.text);

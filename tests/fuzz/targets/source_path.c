@@ -23,6 +23,7 @@ ws_status_t fuzz_target(ws_bytes_t bytes) {
     fuzz_require_success(ws_locate(locator, line, &path), "no path is an error");
     fuzz_require_success(ws_locate(locator, line, &again), "no path is an error");
     fuzz_require(*path && path == again, "a path has one answer");
+    fuzz_require_success(ws_anchor_path(locator, "./app.wasm", &path), "no path is an error");
   }
   ws_locator_destroy(locator);
   ws_arena_release(&arena);

@@ -132,6 +132,7 @@ static uint32_t listed_line_at(const ws_line_finder_t *finder, uint32_t offset) 
 static ws_status_t write_source_path(ws_line_finder_t *finder, const char *file) {
   WS_TRY(ws_locator_start(finder->remaps, &finder->locator));
   WS_TRY(ws_locator_add_module(finder->locator, finder->module->unstripped->path));
+  WS_TRY(ws_anchor_path(finder->locator, finder->module->unstripped->path, &file));
   WS_TRY(ws_locate(finder->locator, file, &file));
   char absolute[PATH_MAX];
   if (file[0] != '/' && realpath(file, absolute)) file = absolute;
