@@ -100,6 +100,9 @@ static ws_status_t start(opener_t *opener, ws_open_options_t *options, bool is_f
   };
   WS_TRY(ws_profile_create(&opener->recording.profile));
   opener->recording.profile->keeps_timeline = is_for_saving || options->with_timeline;
+  ws_binaries_t modules = modules_of(opener);
+  for (size_t i = 0; i < modules.count; i++)
+    WS_TRY(ws_recording_look_near(&opener->recording, modules.items[i]->path));
   return WS_OK;
 }
 

@@ -179,7 +179,6 @@ static ws_status_t complete_debug_only(const resolver_t *resolver, ws_binary_t *
 static ws_status_t use_given_module(resolver_t *resolver, ws_binary_t *binary) {
   enum { MATCH_LIMIT = 256 };  // Each gets its own copy of the code and the lines.
   WS_TRY(ws_roots_add_module(resolver->roots, binary->path));
-  WS_TRY(ws_recording_look_near(resolver->recording, binary->path));
   if (ws_is_debug_only(binary)) WS_TRY(complete_debug_only(resolver, binary));
   size_t matched = 0;
   for (uint32_t module = 0; module < resolver->profile->modules.count; module++) {

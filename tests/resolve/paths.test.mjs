@@ -114,6 +114,16 @@ test('a relative path is found from anywhere in the project', () => {
   ]);
 });
 
+test('a relative path is found beside a --module that has moved since', () => {
+  const cwd = projectWith(() => [sandbox(1), 'inc/u.h']);
+  record(cwd, ['--no-sources']);
+  const moved = `${cwd}-moved`;
+  fs.renameSync(cwd, moved);
+  const flags = [`${moved}/wasmscope.prof`, `--module=${moved}/app.wasm`];
+  assert.deepEqual(headersOf(scratch(), flags), [`${absolute(moved)} 1 1`]);
+  assert.match(run(command, ['annotate', ...flags], { cwd: scratch() }).stdout, /return -1;/);
+});
+
 test('spellings are joined also where the file is not at hand', () => {
   for (const [spellings, expected] of [
     [[sandbox(1), sandbox(2)], 'inc/u.h 1 1'],

@@ -80,9 +80,9 @@ TEST(the_disk_serves_only_regular_files_without_recorded_text) {
   ws_source_line_t recorded = {"recorded.c", 1, 1, "old"};
   assert_ok(ws_profile_keep_text(profile, &recorded.file));
   assert_ok(ws_profile_add_source_line(profile, recorded));
-  assert_string_equal(line_of(profile, "beside.c", 2), "two");
-  assert_string_equal(line_of(profile, "beside.c", 0), "(none)");
-  assert_string_equal(line_of(profile, "beside.c", 3), "(none)");
+  assert_string_equal(line_of(profile, "folder/beside.c", 2), "two");
+  assert_string_equal(line_of(profile, "folder/beside.c", 0), "(none)");
+  assert_string_equal(line_of(profile, "folder/beside.c", 3), "(none)");
   assert_string_equal(line_of(profile, "pipe.c", 1), "(none)");
   assert_string_equal(line_of(profile, "folder", 1), "(none)");
   assert_string_equal(line_of(profile, "recorded.c", 1), "old");
