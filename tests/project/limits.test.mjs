@@ -208,11 +208,11 @@ test('a source map that nests or repeats too much costs only its lines', () => {
   const module = saved(encode(oneFunction, customSection('sourceMappingURL', encode('map'))));
   const sources = Array.from({ length: 300_000 }, (_, i) => `${i}`);
   const index = (depth) =>
-    `${'{"version":3,"sections":[{"map":'.repeat(depth)}0${'}]}'.repeat(depth)}`;
+    `${'{"version":3,"sections":[{"offset":{"line":0,"column":0},"map":'.repeat(depth)}0${'}]}'.repeat(depth)}`;
   for (const [map, cause] of [
     ['['.repeat(1e6), /maximum parsing depth/],
     [index(100_000), /maximum parsing depth/],
-    [index(2), /"sections" is not read/],
+    [index(2), /section 0: not a source map/],
     [JSON.stringify({ version: 3, sourceRoot: 'a'.repeat(3900), sources, mappings: '' }), /repeat/],
   ]) {
     fs.writeFileSync(path.join(module, '../map'), map);
