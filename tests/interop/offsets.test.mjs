@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import { test } from 'node:test';
 import { crashFrames, framesIn, full, stripped } from '../support/animation.mjs';
 import { attempt, command, compile, needTool, run, scratch } from '../support/harness.mjs';
+import { assembled } from '../support/instrument.mjs';
 import { saved } from '../support/modules.mjs';
 import { withoutSections } from '../support/symbols.mjs';
 import { needCommand } from '../support/wasmtime-hosts.mjs';
@@ -112,4 +113,20 @@ test('a trace of a build whose code is elsewhere gets no name at all', () => {
   }
   const wrong = linesOf(({ index, hex }) => `$func${Number(index) + 1} @ app.wasm:0x${hex}`);
   assert.match(symbolize(wrong, stripped, full).stderr, /2 frames unchanged: no module fits/);
+});
+
+test("a module whose name only starts as the label does is not that label's", () => {
+  const folder = scratch();
+  const [main, side] = ['app', 'app.side'].map((name, i) => {
+    const text = `(module (func $${name} ${'nop '.repeat(9 * i)}${'unreachable '.repeat(5)}))`;
+    const file = `${folder}/${name}.wasm`;
+    fs.writeFileSync(file, assembled(text));
+    return file;
+  });
+  // The code of both starts at 0x17.
+  const text = 'app.wasm:0x18\napp.side.wasm:0x21\n\napp.wasm:wasm-function[0]:0x21\n';
+  assert.equal(
+    symbolize(text, main, side).stdout,
+    'app.wasm:app:0x18\napp.side.wasm:app.side:0x21\n\napp.wasm:wasm-function[0]:0x21\n',
+  );
 });

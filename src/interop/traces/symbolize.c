@@ -118,12 +118,31 @@ static ws_bytes_t without_ending(ws_bytes_t text, const char *ending) {
   return text;
 }
 
-// app.wasm fits app.debug.wasm, but app.core2.wasm does not fit app.core.wasm.
-static bool fits_name(ws_bytes_t label, ws_bytes_t name) {
+static ws_bytes_t stem_of(ws_bytes_t name) {
   static const char *const endings[] = {".gz", ".br", ".wasm", ".aot"};
-  for (size_t i = 0; i < WS_COUNT_OF(endings); i++) label = without_ending(label, endings[i]);
+  for (size_t i = 0; i < WS_COUNT_OF(endings); i++) name = without_ending(name, endings[i]);
+  return name;
+}
+
+static bool is_name_of_any(const ws_symbolizer_t *symbolizer, ws_bytes_t stem) {
+  for (size_t i = 0; i < symbolizer->files.count; i++) {
+    const ws_given_file_t *file = &symbolizer->files.items[i];
+    if (!symbolizer->modules.items[file->module].label.size &&
+        ws_bytes_equal(stem, stem_of(ws_bytes_of(file->binary->name)))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// app.wasm fits app.debug.wasm, unless a file has the very name. app.core2.wasm does not fit
+// app.core.wasm.
+static bool fits_name(const ws_symbolizer_t *symbolizer, ws_bytes_t label, ws_bytes_t name) {
+  label = stem_of(label);
+  name = stem_of(name);
   return label.size > 0 && ws_bytes_start_with(name, label) &&
-         (name.size == label.size || name.data[label.size] == '.');
+         (name.size == label.size ||
+          (name.data[label.size] == '.' && !is_name_of_any(symbolizer, label)));
 }
 
 // The file of this module that the mention's label names, or NULL. The text has that file's
@@ -140,8 +159,8 @@ static const ws_binary_t *find_called(const ws_symbolizer_t *symbolizer, size_t 
           (is_called || !module->label.size))
         return file->binary;
     } else if (!module->label.size && !mention->is_tentative) {
-      is_called |= fits_name(mention->label, ws_bytes_of(file->binary->name)) ||
-                   fits_name(mention->label, ws_module_name(&file->binary->module));
+      is_called |= fits_name(symbolizer, mention->label, ws_bytes_of(file->binary->name)) ||
+                   fits_name(symbolizer, mention->label, ws_module_name(&file->binary->module));
     }
   }
   return is_called ? module->binary : NULL;
