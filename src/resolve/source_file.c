@@ -1,20 +1,12 @@
 #include "resolve/source_file.h"
 
-#include <sys/stat.h>
-#include <time.h>
-
+#include "base/os/file.h"
 #include "base/text.h"
 
 enum { FILE_SIZE_LIMIT = 64 << 20, BYTES_READ_LIMIT = 256 << 20, LINE_SIZE_LIMIT = 1000 };
 
 // Files that were unpacked or copied together differ slightly in time, in any order.
 enum { SECONDS_OF_GRACE = 2 };
-
-static bool is_newer(const char *path, const char *other_path) {
-  struct stat file, other;
-  return stat(path, &file) == 0 && stat(other_path, &other) == 0 &&
-         difftime(file.st_mtime, other.st_mtime) > SECONDS_OF_GRACE;
-}
 
 // Clang and most others end a line at a carriage return on its own; these compilers do not.
 static bool lone_return_ends_line(const char *path) {
@@ -54,7 +46,8 @@ ws_status_t ws_source_file_read(ws_roots_t *roots, const char *path, const char 
   ws_status_t unread =
       ws_roots_read(roots, path, FILE_SIZE_LIMIT, &out_file->contents, &is_left_out);
   if (unread) ws_writer_release(&out_file->contents);
-  out_file->is_newer_than_module = !unread && module_path && is_newer(path, module_path);
+  out_file->is_newer_than_module =
+      !unread && module_path && ws_is_newer(path, module_path, SECONDS_OF_GRACE);
   wasmscope_status_destroy(unread);
   *inout_bytes_read += out_file->contents.size;
   return find_lines(out_file, lone_return_ends_line(path));

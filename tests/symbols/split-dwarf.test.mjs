@@ -103,6 +103,37 @@ test('a half that cannot be used costs one notice and its inlined calls, but no 
   }
 });
 
+test("an edit that only moves lines keeps a unit's ID, and its old half is still not believed", () => {
+  const cwd = project();
+  const source = path.join(cwd, 'second/unit.c');
+  const text = fs.readFileSync(source, 'utf8');
+  const build = (name, comments) => {
+    fs.writeFileSync(source, '// A comment.\n'.repeat(comments) + text);
+    return buildIn(cwd, name, [...split, '-gdwarf-4']);
+  };
+  const setHour = (file, hour) => fs.utimesSync(file, hour * 3600, hour * 3600);
+  build('app.wasm', 0);
+  const packed = pack(cwd, 'app.dwp');
+  const file = build('app.wasm', 2);
+  const old = fs.readFileSync(packed);
+  fs.rmSync(packed);
+  const expected = resolve(file);
+  assert.ok(hasInlined(expected, 'stir'));
+  fs.writeFileSync(packed, old);
+  setHour(packed, 1);
+  assert.deepEqual(resolve(file), expected);
+  for (const unit of ['first', 'second']) fs.rmSync(path.join(cwd, unit, 'unit.dwo'));
+  assert.match(resolve(file).notices.join(), /app\.dwp: it is older than the module/);
+
+  fs.rmSync(packed);
+  build('other.wasm', 3);
+  setHour(file, 2);
+  const result = resolve(file);
+  assert.match(result.notices.join(), /first\/unit\.dwo: it is newer than the module/);
+  assert.match(result.notices.join(), /second\/unit\.dwo: it is of another build, whose func/);
+  assert.ok(!hasInlined(result, 'stir'));
+});
+
 test('a package with a damaged index gives a notice', () => {
   const cwd = project();
   const file = buildIn(cwd, 'app.wasm', [...split, '-gdwarf-4']);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { START_SIZE = 4096 };
@@ -96,4 +97,10 @@ bool ws_is_same_file(const char *a, const char *b) {
   uint64_t first[2], second[2];
   return ws_file_identity(a, first) && ws_file_identity(b, second) &&
          memcmp(first, second, sizeof first) == 0;
+}
+
+bool ws_is_newer(const char *path, const char *other_path, unsigned seconds) {
+  struct stat file, other;
+  return stat(path, &file) == 0 && stat(other_path, &other) == 0 &&
+         difftime(file.st_mtime, other.st_mtime) > seconds;
 }

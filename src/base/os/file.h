@@ -34,4 +34,7 @@ bool ws_file_identity(const char *path, uint64_t out_identity[2]);
 // Whether both paths lead to one regular file.
 bool ws_is_same_file(const char *a, const char *b);
 
+// Whether both exist, and the first was changed more than `seconds` after the other.
+bool ws_is_newer(const char *path, const char *other_path, unsigned seconds);
+
 #endif

@@ -12,6 +12,9 @@
 
 enum { LONG_LENGTH_SIZE = 12 };
 
+// Copying a build's files takes time, in any order.
+enum { SECONDS_OF_GRACE = 60 };
+
 typedef struct ws_split_source_t {
   char *path;
   ws_writer_t contents;
@@ -23,6 +26,7 @@ typedef struct ws_split_source_t {
 typedef struct finder_t {
   ws_split_files_t *files;
   ws_dwarf_walk_t skeleton;
+  const ws_source_rows_t *rows;
   uint64_t unit_id;
   ws_dwarf_walk_t half;  // Has an image once it is found.
   ws_status_t failure;   // The first.
@@ -78,8 +82,22 @@ static void fill_tables(finder_t *finder, const ws_split_file_t *file, ws_split_
   tables->range_lists = from_offset(file->parts[WS_SPLIT_RANGE_LISTS], header + sizeof(uint32_t));
 }
 
+// A unit's ID covers no line numbers, so it stays through an edit that only moves lines. But the
+// row of a function's prologue never comes before its declaration.
+static bool is_declared_late(const ws_source_rows_t *rows, Dwarf_Die *entry, uint32_t start) {
+  size_t first = ws_source_rows_before(rows, start);
+  uint64_t file, line;
+  if (first == rows->count || dwarf_hasattr_integrate(entry, DW_AT_artificial) ||
+      !ws_dwarf_declaration(entry, &file, &line)) {
+    return false;
+  }
+  ws_source_row_t row = rows->items[first];
+  return row.offset == start && row.file == file && row.line && row.line < line;
+}
+
 // wasm-opt moves code and mends the skeleton, but not the addresses that the other half uses.
-static ws_status_t check_functions(ws_dwarf_walk_t walk, ws_dwarf_ranges_t *ranges) {
+static ws_status_t check_functions(const ws_source_rows_t *rows, ws_dwarf_walk_t walk,
+                                   ws_dwarf_ranges_t *ranges) {
   for (;;) {
     WS_TRY(ws_dwarf_walk_next(&walk));
     if (walk.done) return WS_OK;
@@ -90,6 +108,10 @@ static ws_status_t check_functions(ws_dwarf_walk_t walk, ws_dwarf_ranges_t *rang
       fits &= ws_dwarf_is_whole(walk.image, ranges->placed.items[i]);
     }
     if (!fits) return ws_error("it does not fit the code, as after wasm-opt");
+    if (ranges->placed.count == 1 &&
+        is_declared_late(rows, &walk.entry, ranges->placed.items[0].start)) {
+      return ws_error("it is of another build, whose functions are on other lines");
+    }
   }
 }
 
@@ -115,7 +137,7 @@ static ws_status_t read_root(finder_t *finder, const ws_split_file_t *file, ws_d
   half->entry = root;
   half->unit_end = end;
   ws_dwarf_ranges_t ranges = {0};
-  ws_status_t status = check_functions(*half, &ranges);
+  ws_status_t status = check_functions(finder->rows, *half, &ranges);
   WS_RELEASE(&ranges.placed);
   return status;
 }
@@ -160,6 +182,19 @@ static ws_status_t read_source(finder_t *finder, source_t *source) {
                           "%s", source->path);
 }
 
+static void check_age(ws_split_files_t *files, const source_t *source) {
+  bool is_package = source->file.parts[WS_SPLIT_INDEX].size > 0;
+  const char *earlier = is_package ? files->debug_path : source->path;
+  const char *later = is_package ? source->path : files->debug_path;
+  if (files->has_doubted || !ws_is_newer(earlier, later, SECONDS_OF_GRACE)) return;
+  files->has_doubted = true;
+  ws_notice(
+      files->notices,
+      "%s: it is %s than the module, so the lines of inlined calls are right only if it is of "
+      "this build",
+      source->path, is_package ? "older" : "newer");
+}
+
 static ws_status_t read_half(finder_t *finder, const char *path) {
   ws_split_files_t *files = finder->files;
   uint64_t identity[2];
@@ -176,7 +211,8 @@ static ws_status_t read_half(finder_t *finder, const char *path) {
   if (source->failure == ws_out_of_memory()) return ws_out_of_memory();
   if (source->failure) return ws_error("%s", wasmscope_status_message(source->failure));
   WS_TRY(ws_status_prefix(try_units(finder, source->file), "%s", path));
-  if (finder->half.image) finder->half.image->path = source->path;
+  finder->half.image->path = source->path;
+  check_age(files, source);
   return WS_OK;
 }
 
@@ -186,17 +222,25 @@ static void try_file(finder_t *finder, const char *path) {
 }
 
 // app.wasm.dwp, as debuggers expect, or app.dwp.
-static void try_packages(finder_t *finder, const char *beside) {
+static void try_packages(finder_t *finder, const char *beside, bool is_older) {
   static const char *const endings[] = {"", ".wasm", ".orig", ".wasm.orig"};
   for (size_t i = 0, size = strlen(beside); i < WS_COUNT_OF(endings); i++) {
     if (size < strlen(endings[i])) continue;
     size_t stem = size - strlen(endings[i]);
     char path[PATH_MAX];
     if (strcmp(beside + stem, endings[i]) == 0 &&
-        snprintf(path, sizeof path, "%.*s.dwp", (int)stem, beside) < PATH_MAX) {
+        snprintf(path, sizeof path, "%.*s.dwp", (int)stem, beside) < PATH_MAX &&
+        ws_is_newer(beside, path, 0) == is_older) {
       try_file(finder, path);
     }
   }
+}
+
+// A package is made after linking, so an older one may be left from an earlier build.
+static void try_all_packages(finder_t *finder, bool is_older) {
+  const ws_split_files_t *files = finder->files;
+  try_packages(finder, files->module_path, is_older);
+  if (files->debug_path != files->module_path) try_packages(finder, files->debug_path, is_older);
 }
 
 static void try_nearby(finder_t *finder, const char *neighbour, const char *path) {
@@ -214,8 +258,7 @@ static ws_bytes_t text_of(Dwarf_Die *entry, unsigned name) {
 
 static void search(finder_t *finder, ws_bytes_t name) {
   const ws_split_files_t *files = finder->files;
-  try_packages(finder, files->module_path);
-  if (files->debug_path != files->module_path) try_packages(finder, files->debug_path);
+  try_all_packages(finder, false);
   ws_writer_t stated = {0}, path = {0};
   ws_path_append(&stated, text_of(&finder->skeleton.entry, DW_AT_comp_dir));
   ws_path_append(&stated, name);
@@ -224,6 +267,7 @@ static void search(finder_t *finder, ws_bytes_t name) {
   ws_path_drop_parents(&path);
   try_nearby(finder, files->module_path, ws_writer_text(&path));
   try_nearby(finder, ".", ws_writer_text(&path));
+  try_all_packages(finder, true);
   if (!finder->failure && !finder->half.image) {
     finder->failure =
         stated.failed || path.failed
@@ -235,8 +279,13 @@ static void search(finder_t *finder, ws_bytes_t name) {
   ws_writer_release(&path);
 }
 
-ws_status_t ws_split_unit_open(ws_split_files_t *files, ws_dwarf_walk_t *inout_walk) {
-  finder_t finder = {.files = files, .skeleton = *inout_walk};
+bool ws_is_skeleton(Dwarf_Die *root) {
+  return dwarf_hasattr(root, DW_AT_dwo_name) || dwarf_hasattr(root, DW_AT_GNU_dwo_name);
+}
+
+ws_status_t ws_split_unit_open(ws_split_files_t *files, const ws_source_rows_t *rows,
+                               ws_dwarf_walk_t *inout_walk) {
+  finder_t finder = {.files = files, .skeleton = *inout_walk, .rows = rows};
   Dwarf_Die *root = &finder.skeleton.entry;
   ws_bytes_t name = text_of(root, DW_AT_dwo_name);
   if (!name.size) name = text_of(root, DW_AT_GNU_dwo_name);

@@ -151,8 +151,12 @@ ws_status_t ws_dwarf_read_entries(ws_dwarf_t *dwarf, ws_dwarf_unit_t *unit) {
   unit->entries_read = true;
   unit->entries =
       (ws_dwarf_walk_t){.entry = unit->root, .image = &dwarf->image, .unit_end = unit->end};
-  ws_status_t status =
-      dwarf->split_files ? ws_split_unit_open(dwarf->split_files, &unit->entries) : WS_OK;
+  ws_status_t status = WS_OK;
+  if (dwarf->split_files && ws_is_skeleton(&unit->root)) {
+    status = ws_dwarf_read_lines(dwarf, unit);
+    if (!unit->damaged)
+      status = ws_split_unit_open(dwarf->split_files, &unit->rows, &unit->entries);
+  }
   if (!status) status = find_function_entries(dwarf, unit);
   unit->damaged |= status != WS_OK;
   return status;
