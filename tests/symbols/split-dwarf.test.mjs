@@ -235,3 +235,20 @@ test("such a file also serves Emscripten's optimised build, whose DWARF has a fe
   fs.appendFileSync(file, customSection('external_debug_info', sized('app.debug')));
   assert.deepEqual(resolve(file), expected);
 });
+
+test('a small Emscripten build keeps its lines, though wasm-opt spoils those of assembly', (t) => {
+  const tools = ['emscripten/emcc', 'binaryen/wasm-opt'].map((name) => needTool(t, name));
+  if (!tools.every(Boolean)) return;
+  const cwd = scratch();
+  const env = { ...process.env, EM_BINARYEN_ROOT: path.join(tools[1], '../..') };
+  const source = path.join(cwd, 'app.c');
+  fs.writeFileSync(
+    source,
+    '#include <stdlib.h>\nvoid *volatile kept;\nint main() { kept = malloc(9); }\n',
+  );
+  const options = ['-O2', '-g', '-sALLOW_MEMORY_GROWTH'];
+  run(tools[0], [...options, source, '-o', 'app.js'], { cwd, env, timeout: 900_000 });
+  const { notices, chains } = resolve(path.join(cwd, 'app.wasm'));
+  assert.deepEqual(notices, []);
+  assert.ok(chains.some(([frame]) => frame.file === source && frame.line === 3));
+});

@@ -39,13 +39,21 @@ static void tally(const ws_dwarf_image_t *image, const ws_dwarf_ranges_t *ranges
   }
 }
 
+static bool is_assembly(Dwarf_Die *root) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word language = 0;
+  return dwarf_formudata(dwarf_attr(root, DW_AT_language, &attribute), &language) == 0 &&
+         language == DW_LANG_Mips_Assembler;
+}
+
 static ws_status_t add_unit(ws_dwarf_t *dwarf, Dwarf_Die root, uint64_t end, fit_t *fit) {
   if (dwarf_tag(&root) == DW_TAG_invalid) {
     return ws_dwarf_error(&dwarf->image, dwarf_dieoffset(&root), "unknown abbreviation");
   }
   ws_dwarf_ranges_t *ranges = &dwarf->ranges;
   WS_TRY(ws_dwarf_ranges(&dwarf->image, &root, ranges));
-  tally(&dwarf->image, ranges, fit);
+  // wasm-opt does not move the ranges that the assembler writes, so they are no evidence.
+  if (!is_assembly(&root)) tally(&dwarf->image, ranges, fit);
   WS_TRY(WS_PUSH(&dwarf->units, (ws_dwarf_unit_t){.root = root, .end = end}));
   for (size_t i = 0; i < ranges->placed.count; i++) {
     WS_TRY(claim_functions(dwarf, ranges->placed.items[i]));
