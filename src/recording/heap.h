@@ -21,9 +21,10 @@ enum {
   // Its threads could not see each other's blocks, so a free of an unknown address means nothing.
   WS_HEAP_WAS_APART = 8,
   WS_HEAP_LACKS_PEAK = 16,
-  WS_HEAP_MISSED_FREES = 32,   // A live block's address was given out again.
-  WS_HEAP_MISSED_BLOCKS = 64,  // There was no room to remember them, so they stay live.
-  WS_HEAP_TRAITS = 127,
+  WS_HEAP_MISSED_FREES = 32,    // A live block's address was given out again.
+  WS_HEAP_MISSED_BLOCKS = 64,   // There was no room to remember them, so they stay live.
+  WS_HEAP_STARTS_IN_USE = 128,  // Its module is a snapshot, whose blocks nobody saw allocated.
+  WS_HEAP_TRAITS = 255,
 };
 
 // The names of the markers in its stacks.

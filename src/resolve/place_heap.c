@@ -41,7 +41,7 @@ typedef struct placer_t {
 static bool knows(uint32_t traits, int metric) {
   if (metric == ALLOCATIONS) return traits & (WS_HEAP_HAS_SIZES | WS_HEAP_HAS_OBJECTS);
   if (metric == ALLOCATED || metric == GROWN) return traits & WS_HEAP_HAS_SIZES;
-  if (metric == BAD_FREES && traits & WS_HEAP_WAS_APART) return false;
+  if (metric == BAD_FREES && traits & (WS_HEAP_WAS_APART | WS_HEAP_STARTS_IN_USE)) return false;
   if (metric == PEAK && traits & WS_HEAP_LACKS_PEAK) return false;
   return traits & WS_HEAP_HAS_FREES;
 }
@@ -136,6 +136,13 @@ static ws_status_t note_limits(const placer_t *placer, const ws_module_counts_t 
     WS_TRY(ws_profile_add_warning(profile,
                                   "Inexact: there was no room to remember all blocks. The others "
                                   "count as never freed, so live and peak may be too high."));
+  }
+  if (traits & WS_HEAP_STARTS_IN_USE) {
+    WS_TRY(ws_profile_add_warning(
+        profile,
+        "A module starts with a heap that is already in use, as after Wizer or -sEVAL_CTORS. Those "
+        "blocks are in no metric, and bad frees cannot be told from frees of them. To count them, "
+        "profile the module from before that step."));
   }
   if (traits & WS_HEAP_WAS_APART) {
     WS_TRY(ws_profile_add_note(

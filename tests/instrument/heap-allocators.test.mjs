@@ -73,6 +73,46 @@ test('a stripped module needs the build that has its names', () => {
   refused(compile(inC, { linkFlags }), 'has no name but is a part of the allocator', '-g');
 });
 
+test("a program's own functions may have mimalloc's names", () => {
+  const source = saved(
+    `#include <stdlib.h>
+    struct matrix { int *cells; } *volatile kept;
+    volatile int side = 10;
+    __attribute__((noinline)) struct matrix *mi_new(int n) {
+      kept = malloc(sizeof *kept);
+      kept->cells = calloc(n * n, sizeof(int));
+      return kept;
+    }
+    __attribute__((noinline)) void mi_free(struct matrix *m) { free(m->cells); free(m); }
+    int main(void) { mi_free(mi_new(side)); mi_new(side); }`,
+    'app.c',
+  );
+  const profile = heapOf(compile(source));
+  assert.deepEqual(inclusive(profile, 'allocated', ['mi_new']), [808]);
+  assert.deepEqual(inclusive(profile, 'live', ['mi_new']), [404]);
+});
+
+test("freeing a snapshot's block is no bad free", (t) => {
+  const evaluator = needTool(t, 'binaryen/wasm-ctor-eval');
+  if (!evaluator) return;
+  const source = saved(
+    `#include <stdlib.h>
+    void *volatile early, *volatile kept;
+    __attribute__((export_name("prepare"))) void prepare(void) { early = malloc(1000); }
+    void _start(void) { free(early); kept = malloc(5); }`,
+    'app.c',
+  );
+  const module = compile(source, { linkFlags: ['-nostartfiles', '-Wl,--initial-memory=1048576'] });
+  const snapshot = `${module}.snapshot`;
+  run(evaluator, [module, '-g', '--ctors=prepare', '-o', snapshot]);
+  const [before, after] = [module, snapshot].map((each) => reportOf(heapOf(each)));
+  const totals = ({ metrics }) => Object.fromEntries(metrics.map((m) => [m.name, m.total]));
+  assert.deepEqual([totals(before).live, totals(before)['bad-frees']], [5, 0]);
+  assert.deepEqual([totals(after).live, totals(after)['bad-frees']], [5, undefined]);
+  assert.doesNotMatch(JSON.stringify(before), /already in use/);
+  assert.match(JSON.stringify(after), /already in use/);
+});
+
 const inRust = `use std::hint::black_box;
   #[repr(align(128))] struct Aligned(#[allow(dead_code)] [u8; 128]);
   #[inline(never)] fn holds() {
@@ -134,6 +174,19 @@ test("Rust's global allocator is refused where it was inlined", (t) => {
   const library = rustBuild(rust, `use std::hint::black_box; ${bumpAllocator}`, 'wasip1', ...crate);
   const text = `extern crate bump; ${inRust}`;
   assertRustBooks(heapOf(rustBuild(rust, text, 'wasip1', '-L', path.dirname(library))));
+});
+
+test('a global allocator over a static array is not mistaken for libc, which is there too', (t) => {
+  const rust = needRust(t);
+  if (!rust) return;
+  const overArray = bumpAllocator
+    .replace('core::arch::wasm32::memory_grow(0, 4) << 16', '&raw mut ARRAY as usize')
+    .replace('black_box(block);', 'let _ = block;');
+  const text = `${inRust} ${overArray} static mut ARRAY: [u8; 1 << 18] = [0; 1 << 18];`;
+  for (const lto of ['off', 'fat']) {
+    const flags = [`-Clto=${lto}`, '-Clink-arg=--export=malloc', '-Clink-arg=--export=free'];
+    refused(rustBuild(rust, text, 'wasip1', ...flags), 'was inlined', 'crate of its own');
+  }
 });
 
 test('a component counts under `run`, and by itself', (t) => {

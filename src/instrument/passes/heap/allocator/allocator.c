@@ -130,12 +130,26 @@ static ws_status_t prefer_known_exports(ws_allocator_t *allocator) {
   return WS_OK;
 }
 
+// A program may use the prefix `mi_` too, but C reserves that of mimalloc's inner functions.
+static bool has_insides_of_mimalloc(const ws_allocator_t *allocator) {
+  for (size_t i = 0; i < allocator->functions.count; i++) {
+    const char *name = allocator->functions.items[i].name;
+    if (name && ws_bytes_start_with(ws_bytes_of(name), ws_bytes_of("_mi_"))) return true;
+  }
+  return false;
+}
+
 static void look_up_all(ws_allocator_t *allocator) {
   const ws_module_t *module = allocator->graph->module;
   ws_heap_function_t *functions = allocator->functions.items;
+  bool may_be_mimalloc = has_insides_of_mimalloc(allocator);
   for (uint32_t i = module->imported_function_count; i < allocator->functions.count; i++) {
     if (!functions[i].name) continue;
     ws_known_t known = ws_look_up_function(module, i, functions[i].name);
+    if (known.family == WS_FAMILY_MIMALLOC && !may_be_mimalloc &&
+        !functions[i].is_named_by_export) {
+      continue;
+    }
     functions[i].family = known.family;
     functions[i].entry = known.entry;
   }
@@ -247,7 +261,12 @@ ws_status_t ws_allocator_find(const ws_call_graph_t *graph, const ws_heap_option
   WS_TRY(name_functions(out_allocator, options));
   WS_TRY(options->allocator_count ? describe_all(out_allocator, options)
                                   : recognise(out_allocator));
+  bool is_snapshot;
+  WS_TRY(ws_is_snapshot(out_allocator, &is_snapshot));
   out_allocator->traits = find_traits(out_allocator);
+  if (is_snapshot && out_allocator->traits & WS_HEAP_HAS_FREES) {
+    out_allocator->traits |= WS_HEAP_STARTS_IN_USE;
+  }
   return out_allocator->traits || options->may_lack_allocator ? WS_OK : ws_no_allocator(options);
 }
 

@@ -1,8 +1,10 @@
 // An optimiser can inline an entry point into its caller, and `realloc` then grows a block in place
 // with no call to see. Code that the program reaches without passing an entry point gives that away
-// in one of three ways: it is a private part by name, it updates a variable that `free` updates, or
-// it is what an entry point that stands for an unknown allocator does its work with.
+// in one of four ways: it is a private part by name, it updates a variable of the allocator, it is
+// what an entry point that stands for an unknown allocator does its work with, or it grows Rust's
+// vectors without any entry point.
 #include "instrument/passes/heap/allocator/allocator.h"
+#include "wasm/entries.h"
 
 // `sbrk` is smaller, and programs may call it.
 enum { LEAST_WORKER_SIZE = 256 };
@@ -63,12 +65,12 @@ static ws_status_t find_updates(search_t *search, uint32_t function) {
 }
 
 // A shim that only wraps may keep books of its own, which the program is free to touch.
-static ws_status_t add_state_of(search_t *search, ws_role_t role) {
+static ws_status_t add_state_of(search_t *search, ws_role_t role, bool only_shims) {
   for (uint32_t i = 0; i < search->allocator->functions.count; i++) {
     const ws_heap_function_t *function = &search->allocator->functions.items[i];
     bool is_shim = function->family == WS_FAMILY_RUST;
     if (function->entry.role != role || function->family == WS_FAMILY_COLLECTED ||
-        function->family == WS_FAMILY_MIMALLOC || (is_shim && search->wraps.items[i])) {
+        function->family == WS_FAMILY_MIMALLOC || (is_shim ? search->wraps.items[i] : only_shims)) {
       continue;
     }
     WS_TRY(find_updates(search, i));
@@ -152,11 +154,43 @@ static uint32_t holder_of(const search_t *search, uint32_t function) {
   return function;
 }
 
+static bool grows_vectors(const char *name) {
+  const char *start = "alloc::raw_vec::";
+  return name && !strncmp(name + (*name == '<'), start, strlen(start)) &&
+         strstr(name, "::finish_grow");
+}
+
+// LTO can leave nothing of a global allocator by name, while libc's is there for libc alone.
+static ws_status_t find_vectors_apart(const search_t *search, uint32_t *out_function) {
+  const ws_call_graph_t *graph = search->graph;
+  const ws_heap_function_t *functions = search->allocator->functions.items;
+  ws_node_set_t leads_in = {0}, panics = {0};
+  ws_status_t status = ws_node_set_clear(graph, &leads_in);
+  if (!status) status = ws_node_set_clear(graph, &panics);
+  bool has_entry = false, any_leads_in = false;
+  for (uint32_t i = 0; !status && i < search->allocator->functions.count; i++) {
+    has_entry |= leads_in.items[i] = ws_gives_block(functions[i].entry);
+    panics.items[i] = !leads_in.items[i] && graph->flow.returns.never_returns.items[i];
+  }
+  if (!status) status = ws_node_set_spread(graph, WS_TO_DIRECT_CALLERS, &panics, &leads_in);
+  uint32_t apart = WS_NONE;
+  for (uint32_t i = 0; !status && i < search->allocator->functions.count; i++) {
+    if (!grows_vectors(functions[i].name)) continue;
+    any_leads_in |= leads_in.items[i];
+    apart = i;
+  }
+  // A vector with an allocator of its own has a copy of that function.
+  if (has_entry && !any_leads_in) *out_function = apart;
+  WS_RELEASE(&leads_in);
+  WS_RELEASE(&panics);
+  return status;
+}
+
 static ws_status_t find_stray(search_t *search, uint32_t *out_function) {
   WS_TRY(find_sets(search));
-  WS_TRY(add_state_of(search, WS_ROLE_FREES));
-  // Then it may be `free` that was inlined.
-  if (!search->state.count) WS_TRY(add_state_of(search, WS_ROLE_ALLOCATES));
+  WS_TRY(add_state_of(search, WS_ROLE_FREES, false));
+  // Without any, it may be `free` that was inlined. A global allocator's may well do nothing.
+  WS_TRY(add_state_of(search, WS_ROLE_ALLOCATES, search->state.count > 0));
   for (uint32_t i = 0; i < search->allocator->functions.count; i++) {
     if (!is_outside(search, i)) continue;
     if (is_private(search, i)) {
@@ -172,7 +206,7 @@ static ws_status_t find_stray(search_t *search, uint32_t *out_function) {
       return WS_OK;
     }
   }
-  return WS_OK;
+  return find_vectors_apart(search, out_function);
 }
 
 ws_status_t ws_find_stray_part(const ws_allocator_t *allocator, uint32_t *out_function) {
@@ -186,5 +220,61 @@ ws_status_t ws_find_stray_part(const ws_allocator_t *allocator, uint32_t *out_fu
   ws_key_set_release(&search.state);
   WS_RELEASE(&search.read);
   WS_RELEASE(&search.updated);
+  return status;
+}
+
+// An allocator has a few dozen variables.
+enum { VARIABLE_LIMIT = 64, VARIABLE_SIZE = 4 };
+
+typedef struct variables_t {
+  uint64_t addresses[VARIABLE_LIMIT];
+  bool is_set[VARIABLE_LIMIT];
+  size_t count;
+} variables_t;
+
+static void add_variable(variables_t *variables, uint64_t address) {
+  for (size_t i = 0; i < variables->count; i++) {
+    if (variables->addresses[i] == address) return;
+  }
+  if (variables->count < VARIABLE_LIMIT) variables->addresses[variables->count++] = address;
+}
+
+static void note_segment(variables_t *variables, ws_data_segment_t segment) {
+  ws_instruction_t start;
+  if (!segment.destination.is_active || segment.destination.index != 0 ||
+      !ws_read_instruction(&segment.destination.address, &start) ||
+      (start.opcode != WS_OP_I32_CONST && start.opcode != WS_OP_I64_CONST)) {
+    return;
+  }
+  for (size_t i = 0; i < variables->count; i++) {
+    for (size_t byte = 0; byte < VARIABLE_SIZE; byte++) {
+      uint64_t at = variables->addresses[i] + byte - (uint64_t)start.integer;
+      variables->is_set[i] |= at < segment.bytes.size && segment.bytes.data[at];
+    }
+  }
+}
+
+// What `free` updates starts as zeros. A heap in use has at least a last free chunk, and its size.
+ws_status_t ws_is_snapshot(const ws_allocator_t *allocator, bool *out_is) {
+  search_t search = {.allocator = allocator, .graph = allocator->graph};
+  variables_t variables = {0};
+  ws_status_t status = WS_OK;
+  for (uint32_t i = 0; !status && i < allocator->functions.count; i++) {
+    const ws_heap_function_t *function = &allocator->functions.items[i];
+    if (function->family != WS_FAMILY_C || function->entry.role != WS_ROLE_FREES) continue;
+    status = find_updates(&search, i);
+    for (size_t j = 0; j < search.updated.count; j++) {
+      add_variable(&variables, search.updated.items[j]);
+    }
+  }
+  WS_RELEASE(&search.read);
+  WS_RELEASE(&search.updated);
+  ws_reader_t reader = ws_module_section_reader(allocator->graph->module, WS_SECTION_DATA);
+  for (uint32_t left = ws_read_count(&reader, 2); left > 0 && !reader.error; left--) {
+    note_segment(&variables, ws_read_data_segment(&reader));
+  }
+  size_t set_count = 0;
+  for (size_t i = 0; i < variables.count; i++) set_count += variables.is_set[i];
+  *out_is = set_count >= 2;
   return status;
 }
