@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
 import test from 'node:test';
+import { translate } from '../support/binary.mjs';
 import { assertFails } from '../support/counted.mjs';
 import { command, compile, needTool, reportOf, root, run } from '../support/harness.mjs';
 import { byStack, heapOf } from '../support/heap/modules.mjs';
@@ -90,6 +91,34 @@ test("a program's own functions may have mimalloc's names", () => {
   const profile = heapOf(compile(source));
   assert.deepEqual(inclusive(profile, 'allocated', ['mi_new']), [808]);
   assert.deepEqual(inclusive(profile, 'live', ['mi_new']), [404]);
+});
+
+test('with mimalloc, what the handler of new frees and allocates counts', () => {
+  const moduleWith = (operator, inner) => `(module (memory 1) (table funcref (elem $handler))
+    (global $next (mut i32) (i32.const 1024)) (global $reserve (mut i32) (i32.const 0))
+    (func $_mi_page_malloc (result i32)
+      (global.set $next (i32.add (global.get $next) (i32.const 16)))
+      (global.get $next))
+    (func $mi_malloc (param i32) (result i32) (call $_mi_page_malloc))
+    (func $mi_free (param i32))
+    (func $${inner} (call_indirect (i32.const 0)))
+    (func $${operator} (param i32) (result i32)
+      (call $${inner})
+      (drop (memory.grow (i32.const 1)))
+      (call $mi_malloc (local.get 0)))
+    (func $handler (call $mi_free (global.get $reserve)) (drop (call $mi_malloc (i32.const 77))))
+    (func $main (export "_start")
+      (global.set $reserve (call $mi_malloc (i32.const 5000)))
+      (drop (call $${operator} (i32.const 9)))))`;
+  const [own, ofLibrary] = [
+    moduleWith('mi_new', 'mi_try_new_handler'),
+    moduleWith('_Znwm', 'operator_new_impl'),
+  ];
+  for (const text of [own, ofLibrary]) {
+    const profile = heapOf(translate('assemble', saved(text)));
+    assert.deepEqual(byStack(profile, 'live'), { main: 9, 'main;handler': 77 });
+    assert.deepEqual(byStack(profile, 'grown'), { main: 65_536 });
+  }
 });
 
 test("freeing a snapshot's block is no bad free", (t) => {

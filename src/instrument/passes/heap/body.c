@@ -26,7 +26,7 @@ typedef struct body_t {
   bool has_exit;             // Its body is in a block, after which comes a probe.
   ws_entry_locals_t locals;  // `top` is its caller's, and so the address of its frame.
   uint32_t ticket_local;
-  uint32_t size_local;  // Of the memory, before an import.
+  uint32_t size_local;  // Of the memory, before an import; or `entry_top`, before a handler.
   ws_writer_t *code;
   const uint8_t *copied;  // What lies before has been written or replaced.
   WS_VECTOR(label_t) labels;
@@ -142,6 +142,18 @@ static bool may_grow_outside(const body_t *body, const ws_instruction_t *call) {
          type->parameters.count == 1 && type->results.count == 1;
 }
 
+// mimalloc's `new` calls the program's handler, whose frees and blocks are the program's own.
+static bool calls_new_handler(const body_t *body, const ws_instruction_t *call) {
+  const char *name = body->plan->allocator.functions.items[body->function].name;
+  if (call->opcode != WS_OP_CALL_INDIRECT || !body->plan->is_inside.items[body->function] ||
+      !name || !ws_bytes_start_with(ws_bytes_of(name), ws_bytes_of("mi_")) ||
+      !strstr(name, "new")) {
+    return false;
+  }
+  const ws_type_t *type = &body->runtime->module->types.items[call->index];
+  return type->parameters.count + type->results.count == 0;
+}
+
 // A tail callee takes its caller's place, unless it is the allocator, which has no frames.
 static void write_call(body_t *body, const ws_instruction_t *call, const uint8_t *end) {
   const ws_heap_runtime_t *runtime = body->runtime;
@@ -160,6 +172,12 @@ static void write_call(body_t *body, const ws_instruction_t *call, const uint8_t
   } else {
     EMIT(code, emit_frame(body, call), WRITE(top));
   }
+  bool leaves_allocator = calls_new_handler(body, call);
+  if (leaves_allocator) {
+    EMIT(code, READ(entry_top), WIDEN(true), SET(body->size_local));
+    EMIT(code, READ(entry_top), READ(top), READ(top), MASKED(WS_IN_ALLOCATOR), OP(SELECT));
+    EMIT(code, WRITE(top));
+  }
   if (is_open) emit_expectation(body, call);
   bool may_grow = may_grow_outside(body, call);
   if (may_grow) EMIT(code, ws_emit_memory_size(runtime->module, code), SET(body->size_local));
@@ -172,6 +190,7 @@ static void write_call(body_t *body, const ws_instruction_t *call, const uint8_t
   }
   copy_up_to(body, end);
   if (is_open && (!is_tail || body->has_exit)) emit_arrival(body);
+  if (leaves_allocator) EMIT(code, GET(body->size_local), OP(I32_WRAP_I64), WRITE(entry_top));
   if (may_grow) {
     EMIT(code, ws_emit_memory_size(runtime->module, code), GET(body->size_local), OP(I64_SUB));
     EMIT(code, emit_frame(body, call), CALL(runtime->grew));

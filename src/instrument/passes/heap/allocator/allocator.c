@@ -163,6 +163,24 @@ static void look_up_all(ws_allocator_t *allocator) {
   }
 }
 
+// Beside mimalloc, `new` may still be libc++'s, which calls malloc and may run a handler.
+static ws_status_t spare_new_of_library(ws_allocator_t *allocator) {
+  ws_heap_function_t *functions = allocator->functions.items;
+  ws_node_set_t wraps = {0};
+  WS_TRY(ws_node_set_clear(allocator->graph, &wraps));
+  for (size_t i = 0; i < allocator->functions.count; i++) {
+    wraps.items[i] =
+        functions[i].family == WS_FAMILY_WRAPPER && strstr(functions[i].name, "operator_new_");
+  }
+  ws_status_t status = ws_node_set_spread(allocator->graph, WS_TO_DIRECT_CALLERS, NULL, &wraps);
+  for (size_t i = 0; i < allocator->functions.count; i++) {
+    if (functions[i].family != WS_FAMILY_NEW || !ws_gives_block(functions[i].entry)) continue;
+    if (wraps.items[i]) functions[i].entry = (ws_entry_t){.role = WS_ROLE_WRAPS};
+  }
+  WS_RELEASE(&wraps);
+  return status;
+}
+
 // Whether Rust's blocks come from an allocator that is known itself.
 static ws_status_t do_shims_wrap(const ws_allocator_t *allocator, bool *out_wrap) {
   const ws_heap_function_t *functions = allocator->functions.items;
@@ -220,6 +238,7 @@ static ws_status_t refuse_stray_part(const ws_allocator_t *allocator, uint32_t s
 static ws_status_t recognise(ws_allocator_t *allocator) {
   WS_TRY(prefer_known_exports(allocator));
   look_up_all(allocator);
+  WS_TRY(spare_new_of_library(allocator));
   bool shims_wrap;
   uint32_t stray = WS_NONE;
   WS_TRY(do_shims_wrap(allocator, &shims_wrap));
