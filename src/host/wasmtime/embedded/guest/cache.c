@@ -14,6 +14,7 @@
 #include "base/os/output.h"
 #include "base/reader.h"
 #include "host/wasmtime/embedded/guest/errors.h"
+#include "wasm/edit/join_data.h"
 
 #define SIZE_LIMIT (UINT64_C(2) << 30)
 enum { ENTRY_LIMIT = 1000 };
@@ -150,7 +151,10 @@ ws_status_t ws_compile_module(const ws_guest_t *guest, ws_bytes_t wasm, ws_notic
                 : NULL;
   ws_status_t status = WS_OK;
   if (!is_loaded(&entry, code, error)) {
+    ws_writer_t joined = {0};
+    wasm = ws_join_data_segments(wasm, &joined);
     status = ws_engine_error(wasmtime_module_new(guest->engine, wasm.data, wasm.size, out_module));
+    ws_writer_release(&joined);
     wasm_byte_vec_t made = {0};
     if (!status && !entry.is_unwanted)
       store(&entry, wasmtime_module_serialize(*out_module, &made), &made, notices);
