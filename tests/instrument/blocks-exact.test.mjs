@@ -135,3 +135,23 @@ test("the counts give Wasmtime's fuel for SQLite", () => {
   fs.writeFileSync(module, withoutBulkMemory(fs.readFileSync(module)));
   assertFuel(module, fs.readFileSync(`${module}.input`));
 });
+
+test('more entries than calls are inexact, where nothing is ever resumed', () => {
+  const text = `(module (memory (export "memory") 1)
+    (func $leaf (param i32) (if (i32.and (local.get 0) (i32.const 1)) (then (return))))
+    (func (export "_start") (local $i i32)
+      (loop
+        (call $leaf (local.get $i))
+        (local.set $i (i32.add (local.get $i) (i32.const 1)))
+        (br_if 0 (i32.lt_u (local.get $i) (i32.const 7777))))))`;
+  const module = translate('assemble', saved(text));
+  const [cwd, counting] = [path.dirname(module), `${module}.counting`];
+  run(command, ['instrument', '-q', '--dump-at-exit', '/data', module, '-o', counting]);
+  run(process.execPath, [path.join(root, 'tests/corpus/run-wasi.mjs'), counting], { cwd });
+  const data = fs.readFileSync(path.join(cwd, 'data'));
+  assert.equal(solve(module, saved(data, 'data'))[0].hasTrapped, false);
+  const calls = Buffer.from(BigUint64Array.of(7777n).buffer);
+  data.writeBigUInt64LE(7776n, data.indexOf(calls));
+  const [leaf] = solve(module, saved(data, 'data'));
+  assert.deepEqual([leaf.calls, leaf.hasTrapped], [7776, true]);
+});

@@ -1,6 +1,7 @@
 #include "instrument/passes/blocks/plan.h"
 
 #include "instrument/passes/blocks/solve.h"
+#include "instrument/resumption.h"
 #include "wasm/batches.h"
 
 // Of the function that was placed last.
@@ -33,6 +34,8 @@ struct ws_block_plan_t {
   WS_VECTOR(extent_t) starts;  // For each body, and one past the last.
   placement_t solved;
   ws_solution_t solution;
+  bool knows_resumption;
+  ws_resumption_t resumption;
 };
 
 static ws_status_t place(const ws_block_plan_t *plan, uint32_t defined, placement_t *placement) {
@@ -142,6 +145,7 @@ void ws_block_plan_destroy(ws_block_plan_t *plan) {
   release_placement(&plan->solved);
   WS_RELEASE(&plan->solution.counts);
   WS_RELEASE(&plan->solution.balances);
+  ws_resumption_release(&plan->resumption);
   free(plan);
 }
 
@@ -166,6 +170,17 @@ ws_probes_t ws_block_plan_probes(const ws_block_plan_t *plan, uint32_t defined,
   return (ws_probes_t){plan->probes.items + start->probe, start[1].probe - start->probe};
 }
 
+// Only a function that is resumed has more entries than calls.
+static ws_status_t check_entries(ws_block_plan_t *plan, uint32_t defined, uint64_t calls) {
+  if (plan->solution.counts.items[WS_ENTRY_EDGE] <= calls) return WS_OK;
+  if (!plan->knows_resumption) {
+    plan->knows_resumption = true;
+    WS_TRY(ws_resumption_find(plan->module, &plan->resumption));
+  }
+  plan->solution.is_inconsistent |= !ws_resumable(&plan->resumption, defined).can_resume;
+  return WS_OK;
+}
+
 ws_status_t ws_block_plan_solve(ws_block_plan_t *plan, uint32_t defined, const uint64_t *counters,
                                 ws_arena_t *arena, ws_counts_t *inout_counts) {
   placement_t *solved = &plan->solved;
@@ -173,6 +188,7 @@ ws_status_t ws_block_plan_solve(ws_block_plan_t *plan, uint32_t defined, const u
   WS_TRY(place(plan, defined, solved));
   WS_TRY(ws_solve_edges(&plan->solution, &solved->graph, &solved->tree, inout_counts->calls,
                         counters, plan->starts.items[defined].counter));
+  WS_TRY(check_entries(plan, defined, inout_counts->calls));
   return ws_solution_counts(&plan->solution, &solved->graph, ws_body_reader(plan->module, defined),
                             arena, inout_counts);
 }

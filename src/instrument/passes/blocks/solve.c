@@ -93,7 +93,7 @@ ws_status_t ws_solve_edges(ws_solution_t *solution, const ws_graph_t *graph, con
   }
   for (uint32_t i = 0; i < graph->nodes.count; i++) solve_from(solution, graph, i, !is_version_1);
 
-  // A function that is resumed has more entries than calls.
+  // Whether it may have more is for the plan to say.
   solution->is_inconsistent |= solution->counts.items[WS_ENTRY_EDGE] < calls;
   for (size_t i = 0; i < graph->nodes.count; i++) {
     solution->is_inconsistent |=
