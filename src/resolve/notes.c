@@ -30,9 +30,9 @@ typedef struct tally_t {
   lack_t lack;
 } tally_t;
 
-// Go runs all of its code under this function.
+// Go resumes its code under this function, or under its twin for exports.
 static bool is_loop_of_go(const ws_function_t *function) {
-  return strcmp(function->raw_name, WS_GO_LOOP_NAME) == 0;
+  return ws_bytes_start_with(ws_bytes_of(function->raw_name), ws_bytes_of(WS_GO_LOOP_NAME));
 }
 
 static const ws_function_t *function_of(const ws_profile_t *profile, uint32_t node) {
@@ -159,6 +159,10 @@ ws_status_t ws_note_missing_symbols(ws_profile_t *profile) {
     tallies[i].lack = lack_of(profile, &profile->modules.items[i], &tallies[i]);
     totals[tallies[i].lack]++;
   }
+  // Samples say so themselves, as they are recorded.
+  if (totals[LACKS_EXACT_LINES_OF_GO] && profile->executions.method)
+    profile->metrics.items[profile->metric - profile->metrics.items].resolution =
+        WS_RESOLUTION_APPROXIMATE_LINE;
   ws_status_t status = WS_OK;
   for (size_t i = 0; !status && i < profile->modules.count; i++) {
     lack_t lack = tallies[i].lack;

@@ -96,6 +96,7 @@ test("coverage has the source's lines and branches, and none of the runtime's ch
   assert.equal(armsOn('each number'), undefined);
   assert.equal(branches[lineOf('tested') - 1], undefined);
   assert.equal(functions['main.traces'], 0);
+  assert.match(run(command, ['report', profile]).stdout, /Lines are approximate/);
 });
 
 test('symbolize gives the lines of a trap in a stripped build', (t) => {

@@ -203,9 +203,7 @@ void ws_print_cautions(ws_page_t *page, const ws_walk_t *walk) {
                      ws_count_figure(metric->total).text, ws_plural(metric->total), metric->name);
   }
   if (profile->metric->resolution == WS_RESOLUTION_APPROXIMATE_LINE) {
-    ws_page_sentence(
-        page,
-        "Lines are approximate: the engine tells the place of only some of its instructions.");
+    ws_page_sentence(page, "Lines are approximate: only some instructions have a known place.");
   }
   if (profile->metric->total == 0 &&
       (ws_is_sampled(profile->metric) ||

@@ -58,6 +58,7 @@ static ws_status_t add_module(ws_stack_t *stack, uint32_t id, ws_go_table_t *tab
   stack->go->layout_count += module->has_layout;
   module->walker.table = *table;
   *table = (ws_go_table_t){0};
+  WS_TRY(ws_recorder_limit_resolution(stack->recorder, WS_RESOLUTION_APPROXIMATE_LINE));
   return WS_RESIZE(&module->functions, module->walker.table.functions.count);
 }
 
