@@ -1,8 +1,11 @@
 // Sampled stacks of Go programs, against Go's own stack traces and against known shares.
 import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
+import { setTimeout } from 'node:timers/promises';
 
 import {
   buildGo,
@@ -24,7 +27,7 @@ import {
 } from '../support/harness.mjs';
 import { confined, isAllowed, recordWith, sampler } from '../support/record.mjs';
 import { record } from '../support/sampling.mjs';
-import { needCommand } from '../support/wasmtime-hosts.mjs';
+import { buildHost, needCommand } from '../support/wasmtime-hosts.mjs';
 
 function assertShare(long, short, margin = 0.03) {
   assert.ok(long + short > 500, `${long + short} samples`);
@@ -41,10 +44,46 @@ function assertTraces({ profile, stderr }) {
   assert.deepEqual(tracesIn(sourceStacksOf(profile)), printedTraces(stderr));
 }
 
+const endless = '2000000000';
+
+async function until(condition) {
+  for (const end = Date.now() + 300_000; !condition(); await setTimeout(500)) {
+    assert.ok(Date.now() < end, `never ${condition}`);
+  }
+}
+
+/**
+ * Records a command that runs until it is told to end. How soon ptrace starts, and how often it can
+ * look, depend on the machine's load, so no fixed amount of work is sure to give enough samples.
+ */
+async function recordUntil(t, { argv }, args, hasEnough, finish = (child) => child.kill()) {
+  const profile = path.join(scratch(), 'record.prof');
+  const child = spawn(argv[0], [...argv.slice(1), '-q', '-o', profile, '--', ...args], {
+    detached: true,
+    stdio: ['ignore', 'ignore', 'pipe'],
+  });
+  let [stderr, isRunning] = ['', true];
+  child.stderr.on('data', (text) => (stderr += text));
+  const closed = once(child, 'close').finally(() => (isRunning = false));
+  t.after(() => isRunning && process.kill(-child.pid, 'SIGKILL'));
+  await until(() => {
+    assert.ok(isRunning, stderr);
+    return (
+      fs.statSync(profile, { throwIfNoEntry: false })?.size && hasEnough(sourceStacksOf(profile))
+    );
+  });
+  await finish(child, profile);
+  const [status, signal] = await closed;
+  return { status, signal, stderr, profile };
+}
+
+/** Enough to have seen each of the program's traces, and to have had a chance of a wrong one. */
+const hasTraces = (stacks) => tracesIn(stacks).length >= 7 && totalWith(stacks, 'main.here') > 700;
+
 test('run: a known split, by inclusive share and by the line of each call', (t) => {
   const app = buildGo(t);
   if (!app) return;
-  const stacks = sourceStacksOf(record(['--rate', '4000', app.module, 'split', '500']).profile);
+  const stacks = sourceStacksOf(record(['--rate', '4000', app.module, 'split', '1000']).profile);
   assertShare(totalWith(stacks, 'main.threeQuarters'), totalWith(stacks, 'main.quarter'));
   const onLine = (label) => (frame) => frame.name === 'main.split' && frame.line === lineOf(label);
   assertShare(totalWith(stacks, onLine('long call')), totalWith(stacks, onLine('short call')));
@@ -54,11 +93,12 @@ test('run: a known split, by inclusive share and by the line of each call', (t) 
 test('run: a known split between the lines of two loops', (t) => {
   const app = buildGo(t);
   if (!app) return;
-  const report = reportOf(record(['--rate', '4000', app.module, 'loops', '800']).profile);
+  const report = reportOf(record(['--rate', '4000', app.module, 'loops', '1000']).profile);
   const on = (label) =>
     report.lines.find(({ file, line }) => file.endsWith('main.go') && line === lineOf(label)).self;
   assertShare(on('long loop'), on('short loop'));
   assert.match(report.notes.join(), /gives lines only to calls and branches/);
+  assert.match(JSON.stringify(report), /"resolution":"approximate line"/);
 });
 
 test("run: callers and their lines are those of Go's stack traces", (t) => {
@@ -109,10 +149,10 @@ test('run: an export of a reactor keeps its callees when they are resumed', (t) 
   assert.deepEqual([...names], ['work main.exported main.spin']);
 });
 
-test("record: callers are those of Go's stack traces in Wasmtime's command", (t) => {
+test("record: callers are those of Go's stack traces in Wasmtime's command", async (t) => {
   const [app, wasmtime, way] = [buildGo(t), needCommand(t), usualWay(t)];
   if (!app || !wasmtime || !way) return;
-  assertTraces(recordWith(way, ['-q', '--', wasmtime, app.module, 'traces', '400']));
+  assertTraces(await recordUntil(t, way, [wasmtime, app.module, 'traces', endless], hasTraces));
 });
 
 for (const [tool, os, nodeTool] of [
@@ -120,25 +160,28 @@ for (const [tool, os, nodeTool] of [
   ['go', 'js', 'node/node'],
   ['old-go/go', 'js', undefined],
 ]) {
-  test(`record: and in ${nodeTool ? 'the newest ' : ''}Node, from ${tool} for ${os}`, (t) => {
+  test(`record: and in ${nodeTool ? 'the newest ' : ''}Node, from ${tool} for ${os}`, async (t) => {
     const [app, way] = [buildGo(t, { tool, os }), usualWay(t)];
     const node = nodeTool ? needTool(t, nodeTool) : process.execPath;
     if (!app || !way || !node) return;
-    assertTraces(recordWith(way, ['-q', '--', node, ...app.inNode, 'traces', '400']));
+    assertTraces(await recordUntil(t, way, [node, ...app.inNode, 'traces', endless], hasTraces));
   });
 }
 
-test('record: a known split, where only ptrace is allowed', (t) => {
+test('record: a known split, where only ptrace is allowed', async (t) => {
   const app = buildGo(t, { os: 'js' });
   if (!app || !usualWay(t)) return;
-  const args = ['-q', '--', process.execPath, ...app.inNode, 'split', '800'];
-  const { profile } = recordWith(sampler('ptrace'), args);
-  const stacks = sourceStacksOf(profile);
-  // A busy machine leaves ptrace few looks. The note's figure is two standard errors.
-  const notes = reportOf(profile).notes.join();
-  const points = Math.max(9, 2 * Number(notes.match(/off by (\d+) points/)?.[1] ?? 0));
-  const shares = ['main.threeQuarters', 'main.quarter'].map((name) => totalWith(stacks, name));
-  assertShare(shares[0], shares[1], points / 100);
+  const args = [process.execPath, ...app.inNode, 'split', endless];
+  const sharesIn = (stacks) =>
+    ['main.threeQuarters', 'main.quarter'].map((name) => totalWith(stacks, name));
+  const hasEnough = (stacks) => totalWith(stacks, 'main.split') > 2500;
+  const { profile } = await recordUntil(t, sampler('ptrace'), args, hasEnough);
+  const [long, short] = sharesIn(sourceStacksOf(profile));
+  // A busy machine leaves ptrace few looks. The note's figure is two standard errors of a share of
+  // the whole profile.
+  const { notes, total } = reportOf(profile);
+  const noted = Number(notes.join().match(/off by (\d+) points/)?.[1] ?? 0);
+  assertShare(long, short, Math.max(0.1, 0.025 * noted * Math.sqrt(total / (long + short))));
 });
 
 test('record: with perf events alone, resumed functions are marked incomplete', (t) => {
@@ -173,39 +216,82 @@ test("and so in V8's own profile", (t) => {
   run(process.execPath, [...options, ...app.inNode, 'split', '100'], { cwd });
   const { stdout } = run(command, ['report', '--format', 'folded', 'go.cpuprofile'], { cwd });
   const spinning = stdout.split('\n').filter((line) => line.includes('main.spin'));
-  assert.deepEqual([...new Set(spinning.map((line) => line.split(';')[0]))], ['[incomplete]']);
+  // V8 now and then loses the callers of a function that it stops at its very start or end.
+  const sum = (lines) => lines.reduce((total, line) => total + Number(line.split(' ').at(-1)), 0);
+  const marked = spinning.filter((line) => line.startsWith('[incomplete];'));
+  assert.ok(sum(marked) > sum(spinning) / 2, stdout);
+  assert.doesNotMatch(spinning.join(), /wasm_pc_f_loop/);
 });
 
-test('record: a callback runs under the Go code that called JavaScript, or alone', (t) => {
+/** The distinct stacks that end in main.spin and have their callers, each as `textOf` gives it. */
+function spinningIn(stacks, textOf) {
+  const whole = stacks
+    .map(({ frames }) => frames.map(({ name }) => name))
+    .filter((names) => names.at(-1) === 'main.spin' && names[0] !== '[incomplete]');
+  return [...new Set(whole.map(textOf))].sort();
+}
+
+test('record: a callback runs under the Go code that called JavaScript, or alone', async (t) => {
   const [app, way] = [buildGo(t, { os: 'js', file: 'callbacks.go' }), usualWay(t)];
   if (!app || !way) return;
-  const { profile } = recordWith(way, ['-q', '--', process.execPath, ...app.inNode]);
   const kept = /^(main\.|runtime\.(goexit|handleEvent)$)/;
-  const paths = sourceStacksOf(profile)
-    .filter(({ frames }) => frames.at(-1).name === 'main.spin' && frames[0].name !== '[incomplete]')
-    .map(({ frames }) => frames.flatMap(({ name }) => (kept.test(name) ? [name] : [])).join(' '));
-  assert.deepEqual([...new Set(paths)].sort(), [
+  const pathsIn = (stacks) =>
+    spinningIn(stacks, (names) => names.filter((name) => kept.test(name)).join(' '));
+  const args = [process.execPath, ...app.inNode];
+  const { profile } = await recordUntil(t, way, args, (stacks) => pathsIn(stacks).length >= 2);
+  assert.deepEqual(pathsIn(sourceStacksOf(profile)), [
     'runtime.goexit main.main runtime.handleEvent main.nested main.spin',
     'runtime.goexit runtime.handleEvent main.timed main.spin',
   ]);
 });
 
-test('record: several instances and threads, in a child that keeps its exit status', (t) => {
+test('record: several instances and threads, in a child that keeps its exit status', async (t) => {
   const [app, way] = [
     buildGo(t, { file: 'library.go', flags: ['-buildmode=c-shared'] }),
     usualWay(t),
   ];
   if (!app || !way) return;
-  const script = path.join(root, 'tests/programs/go/instances.cjs');
-  const child = ['sh', '-c', '"$@"; exit $(($? + 1))', 'sh', process.execPath, script, app.module];
-  const { profile } = recordWith(way, ['-q', '--', ...child], { status: 8 });
-  const callers = sourceStacksOf(profile)
-    .filter(({ frames }) => frames.at(-1).name === 'main.spin' && frames[0].name !== '[incomplete]')
-    .map(({ frames }) =>
-      frames
-        .slice(-3)
-        .map(({ name }) => name)
-        .join(' '),
-    );
-  assert.deepEqual([...new Set(callers)], ['work main.exported main.spin']);
+  const [script, end] = [
+    path.join(root, 'tests/programs/go/instances.cjs'),
+    path.join(scratch(), 'end'),
+  ];
+  const shell = ['sh', '-c', '"$@"; exit $(($? + 1))', 'sh'];
+  const args = [...shell, process.execPath, script, app.module, end];
+  const hasEnough = (stacks) => totalWith(stacks, 'main.exported') > 300;
+  const finish = () => fs.writeFileSync(end, '');
+  const { profile, status } = await recordUntil(t, way, args, hasEnough, finish);
+  assert.equal(status, 8);
+  const callers = spinningIn(sourceStacksOf(profile), (names) => names.slice(-3).join(' '));
+  assert.deepEqual(callers, ['work main.exported main.spin']);
+});
+
+test('record: a traced job is stopped, continued and ended by signals to its group', async (t) => {
+  const [app, way] = [buildGo(t, { os: 'js' }), usualWay(t)];
+  if (!app || !way) return;
+  const args = [process.execPath, ...app.inNode, 'split', endless];
+  const isTraced = (stacks) => totalWith(stacks, 'main.split') > 0;
+  const { signal } = await recordUntil(t, way, args, isTraced, async ({ pid }, profile) => {
+    process.kill(-pid, 'SIGSTOP');
+    await until(() => /\) T/.test(fs.readFileSync(`/proc/${pid}/stat`, 'utf8')));
+    const before = totalWith(sourceStacksOf(profile), 'main.split');
+    process.kill(-pid, 'SIGCONT');
+    await until(() => totalWith(sourceStacksOf(profile), 'main.split') > before + 500);
+    process.kill(-pid, 'SIGINT');
+  });
+  assert.equal(signal, 'SIGINT');
+});
+
+test('record: LeakSanitizer still works in a host that runs Go', (t) => {
+  const [app, way] = [buildGo(t), usualWay(t)];
+  if (!app || !way) return;
+  const host = buildHost('wasi-host.c', '-fsanitize=address');
+  const { stdout, stderr, profile } = recordWith(
+    way,
+    ['-q', '--', host, app.module, 'split', '300'],
+    {
+      env: { ...process.env, ASAN_OPTIONS: 'detect_leaks=1', LSAN_OPTIONS: '' },
+    },
+  );
+  assert.match(stdout, /checked/, stderr);
+  assert.ok(totalWith(sourceStacksOf(profile), 'main.spin') > 0);
 });

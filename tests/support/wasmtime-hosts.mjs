@@ -45,11 +45,17 @@ export function needCommand(t) {
 }
 
 /** @param {string[]} flags For the compiler. */
-export function buildCHost(...flags) {
+export const buildCHost = (...flags) => buildHost('host.c', ...flags);
+
+/**
+ * @param {string} name Of a file in programs/wasmtime.
+ * @param {string[]} flags For the compiler.
+ */
+export function buildHost(name, ...flags) {
   const engine = run(path.join(root, 'scripts/fetch-wasmtime'), []).stdout.trim();
   const host = path.join(scratch(), 'host');
   const linking = [`-L${engine}/lib`, `-Wl,-rpath,${engine}/lib`, '-lwasmtime'];
-  const source = path.join(programs, 'wasmtime/host.c');
+  const source = path.join(programs, 'wasmtime', name);
   run('cc', [
     '-O2',
     '-fomit-frame-pointer',

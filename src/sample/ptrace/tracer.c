@@ -337,9 +337,20 @@ ws_source_t *ws_ptrace_open_beside(uint32_t rate, ws_queue_t *queue) {
   return (ws_source_t *)create(rate, queue);
 }
 
+// LeakSanitizer traces every thread as its process ends, and fails the process if it cannot.
+static bool has_leak_checker(pid_t thread) {
+  ws_writer_t text = {0};
+  const char *maps = ws_proc_read(thread, "maps", &text);
+  // The second is where AddressSanitizer, however it is linked, has its lowest shadow memory.
+  bool has_one = strstr(maps, "/liblsan.") || strstr(maps, "7fff7000-8fff7000 ");
+  ws_writer_release(&text);
+  return has_one;
+}
+
 // The thread may have ended since it was asked for, and its id have gone to another.
 static ws_traced_thread_t *take_over(tracer_t *tracer, const ws_go_thread_t *asked) {
   if (syscall(SYS_tgkill, asked->process, asked->thread, 0) != 0) return NULL;
+  if (has_leak_checker(asked->thread)) return NULL;
   ws_traced_thread_t *thread = ws_traced_add(&tracer->threads, asked->process, asked->thread);
   if (!thread) return NULL;
   if (thread->time_file >= 0 && ptrace(PTRACE_SEIZE, thread->id, NULL, (long)OWN_EVENTS) == 0)

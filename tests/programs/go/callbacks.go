@@ -1,4 +1,4 @@
-// JavaScript calls back into Go: from within a call of Go's, and from a timer.
+// JavaScript calls back into Go: from within a call of Go's, and from a timer. It never ends.
 package main
 
 import (
@@ -33,7 +33,7 @@ func timed(js.Value, []js.Value) any {
 
 func main() {
 	first, second := js.FuncOf(nested), js.FuncOf(timed)
-	for i := 0; i < 150; i++ {
+	for {
 		first.Invoke()
 		js.Global().Call("setTimeout", second, 0)
 		<-done
