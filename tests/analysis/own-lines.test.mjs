@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { dataOf, instrumented } from '../support/counted.mjs';
+import { needEmscripten } from '../support/emscripten.mjs';
 import { attempt, command, compile, needTool, reportOf } from '../support/harness.mjs';
 import { root, run, scratch } from '../support/harness.mjs';
 import { saved } from '../support/modules.mjs';
@@ -41,21 +42,15 @@ test('the summary of a Rust program leads with its quadratic search', (t) => {
 });
 
 test('so does that of an Emscripten library under Node', (t) => {
-  const tools = ['emscripten/em++', 'binaryen/wasm-opt', 'node/node'];
-  const [compiler, wasmOpt, node] = tools.map((name) => needTool(t, name));
-  if (!compiler || !wasmOpt || !node) return;
-  const env = {
-    ...process.env,
-    PATH: `${path.dirname(compiler)}:${process.env.PATH}`,
-    EM_BINARYEN_ROOT: path.join(wasmOpt, '../..'),
-  };
+  const [compile, node] = [needEmscripten(t, 'em++'), needTool(t, 'node/node')];
+  if (!compile || !node) return;
   const library = path.join(scratch(), 'search.cjs');
   const object = path.join(scratch(), 'search.o');
-  run(compiler, ['-O2', '-g', '-c', sourceOf('search.cpp'), '-o', object], { env });
+  compile('.', '-c', sourceOf('search.cpp'), '-o', object);
   // Linking at -O2 would run wasm-opt, which can die of the DWARF in conda-forge's libc++, whose
-  // paths are patched when it is installed. The first build on a machine compiles other libraries.
-  const flags = ['-O1', '-g', '-sMODULARIZE', '-sEXPORTED_FUNCTIONS=_search'];
-  run(compiler, [...flags, object, '-o', library], { env, timeout: 900_000 });
+  // paths are patched when it is installed.
+  const flags = ['-O1', '-sMODULARIZE', '-sEXPORTED_FUNCTIONS=_search'];
+  compile('.', ...flags, object, '-o', library);
   const script = `require(${JSON.stringify(library)})().then((it) => it._search(8000))`;
   const place = `search.cpp:${lineOf('search.cpp', 'std::find')}`;
   assertLeadsTo(place, 'record', ['--', node, '-e', script]);

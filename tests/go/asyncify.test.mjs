@@ -4,23 +4,19 @@ import path from 'node:path';
 import test from 'node:test';
 
 import { sourceStacksOf } from '../support/go.mjs';
+import { needEmscripten } from '../support/emscripten.mjs';
 import { command, needTool, reportOf, root, run, scratch } from '../support/harness.mjs';
 import { recordWith, testEachSampler } from '../support/record.mjs';
 
 let script;
 
 function buildSleeper(t) {
-  const [emcc, wasmOpt] = ['emscripten/emcc', 'binaryen/wasm-opt'].map((name) => needTool(t, name));
-  if (!emcc || !wasmOpt) return undefined;
+  const emcc = needEmscripten(t);
+  if (!emcc) return undefined;
   if (script) return script;
-  const env = {
-    ...process.env,
-    PATH: `${path.dirname(emcc)}:${process.env.PATH}`,
-    EM_BINARYEN_ROOT: path.dirname(path.dirname(wasmOpt)),
-  };
   const output = path.join(scratch(), 'sleeper.cjs');
   const source = path.join(root, 'tests/programs/node/sleeper.c');
-  run(emcc, ['-O1', '-g', '-sASYNCIFY', source, '-o', output], { env, timeout: 900_000 });
+  emcc(root, '-O1', '-sASYNCIFY', source, '-o', output);
   return (script = output);
 }
 

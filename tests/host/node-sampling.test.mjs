@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
+import { needEmscripten } from '../support/emscripten.mjs';
 import {
   attempt,
   command,
@@ -282,18 +283,11 @@ testWithAnySampler("SQLite's hottest lines are those that Wasmtime finds", (way,
 });
 
 testWithAnySampler('four threads of Emscripten have their shares', (way, t) => {
-  const [emcc, wasmOpt] = ['emscripten/emcc', 'binaryen/wasm-opt'].map((name) => needTool(t, name));
-  if (!emcc || !wasmOpt) return;
+  const emcc = needEmscripten(t);
+  if (!emcc) return;
   const cwd = scratch();
-  const env = {
-    ...process.env,
-    PATH: `${path.dirname(emcc)}:${process.env.PATH}`,
-    EM_BINARYEN_ROOT: path.join(wasmOpt, '../..'),
-  };
-  const flags = ['-O2', '-g', '-pthread', '-sPTHREAD_POOL_SIZE=4', '-sEXIT_RUNTIME'];
-  const files = [nodeProgram('threads.c'), '-o', 'threads.js'];
-  // The first build on a machine compiles Emscripten's libraries.
-  run(emcc, [...flags, '-sDEFAULT_TO_CXX=0', ...files], { cwd, env, timeout: 900_000 });
+  const flags = ['-pthread', '-sPTHREAD_POOL_SIZE=4', '-sEXIT_RUNTIME'];
+  emcc(cwd, ...flags, nodeProgram('threads.c'), '-o', 'threads.js');
   const names = ['one', 'two', 'three', 'four'];
   for (const node of nodes) {
     const { profile, stdout, stderr } = recordWith(way, [node, 'threads.js'], { cwd });

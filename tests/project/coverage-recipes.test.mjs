@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 
+import { needEmscriptenEnv } from '../support/emscripten.mjs';
 import { command, needTool, root, run, scratch } from '../support/harness.mjs';
 import { readTracefile } from '../support/lcov.mjs';
 import { needRust } from '../support/rust.mjs';
@@ -100,22 +101,15 @@ test('cargo: unit, integration and doc tests agree with native llvm-cov', async 
 });
 
 test('Emscripten: a C++ library under npm test has its known coverage', async (t) => {
-  const tools = ['emscripten/em++', 'binaryen/wasm-opt', 'genhtml', 'node/node'].map((name) =>
-    needTool(t, name),
-  );
-  if (!tools.every(Boolean)) return;
-  const folders = [...[process.execPath, tools[0]].map(path.dirname), process.env.PATH];
-  const env = {
-    ...process.env,
-    PATH: folders.join(':'),
-    EM_BINARYEN_ROOT: path.join(tools[1], '../..'),
-  };
+  const [env, node] = [needEmscriptenEnv(t), needTool(t, 'node/node')];
+  if (!env || !node || !needTool(t, 'genhtml')) return;
+  env.PATH = `${path.dirname(process.execPath)}:${env.PATH}`;
   const cwd = copyOf('library');
   fs.symlinkSync(path.join(root, 'node_modules'), path.join(cwd, 'node_modules'));
   follow(recipe('em++'), cwd, env);
   const runners = {
     'node:test': 'node --test',
-    'node:test of the newest Node': `${JSON.stringify(tools[3])} --test`,
+    'node:test of the newest Node': `${JSON.stringify(node)} --test`,
     vitest: 'vitest run --no-cache',
   };
   for (const [name, runner] of Object.entries(runners)) {

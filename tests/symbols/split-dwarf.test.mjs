@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
+import { needEmscripten } from '../support/emscripten.mjs';
 import { attempt, command, needTool, root, run, scratch } from '../support/harness.mjs';
 import { sized } from '../support/leb.mjs';
 import { buildIn, pack, project } from '../support/split-dwarf.mjs';
@@ -221,13 +222,11 @@ test('such a file is refused if even the last function has changed', () => {
 });
 
 test("such a file also serves Emscripten's optimised build, whose DWARF has a few stale ranges", (t) => {
-  const tools = ['emscripten/emcc', 'binaryen/wasm-opt'].map((name) => needTool(t, name));
-  if (!tools.every(Boolean)) return;
+  const emcc = needEmscripten(t);
+  if (!emcc) return;
   const cwd = scratch();
-  const env = { ...process.env, EM_BINARYEN_ROOT: path.join(tools[1], '../..') };
   const source = path.join(root, 'tests/programs/recipes/c/app.c');
-  // The first build on a machine compiles Emscripten's libraries.
-  run(tools[0], ['-O2', '-g', source, '-o', 'app.js'], { cwd, env, timeout: 900_000 });
+  emcc(cwd, source, '-o', 'app.js');
   const file = path.join(cwd, 'app.wasm');
   const expected = resolve(file);
   assert.ok(expected.chains.some(([frame]) => frame.file === source));
@@ -237,17 +236,15 @@ test("such a file also serves Emscripten's optimised build, whose DWARF has a fe
 });
 
 test('a small Emscripten build keeps its lines, though wasm-opt spoils those of assembly', (t) => {
-  const tools = ['emscripten/emcc', 'binaryen/wasm-opt'].map((name) => needTool(t, name));
-  if (!tools.every(Boolean)) return;
+  const emcc = needEmscripten(t);
+  if (!emcc) return;
   const cwd = scratch();
-  const env = { ...process.env, EM_BINARYEN_ROOT: path.join(tools[1], '../..') };
   const source = path.join(cwd, 'app.c');
   fs.writeFileSync(
     source,
     '#include <stdlib.h>\nvoid *volatile kept;\nint main() { kept = malloc(9); }\n',
   );
-  const options = ['-O2', '-g', '-sALLOW_MEMORY_GROWTH'];
-  run(tools[0], [...options, source, '-o', 'app.js'], { cwd, env, timeout: 900_000 });
+  emcc(cwd, '-sALLOW_MEMORY_GROWTH', source, '-o', 'app.js');
   const { notices, chains } = resolve(path.join(cwd, 'app.wasm'));
   assert.deepEqual(notices, []);
   assert.ok(chains.some(([frame]) => frame.file === source && frame.line === 3));

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { attempt, command, needTool, root, run, scratch } from '../harness.mjs';
+import { attempt, command, root, run, scratch } from '../harness.mjs';
 
 export const runWasi = path.join(root, 'tests/corpus/run-wasi.mjs');
 
@@ -21,20 +21,6 @@ export function clang(cwd, source, { flags = ['-O2', '-g'], linkFlags = [] } = {
   const includes = `-I${path.join(root, 'include')}`;
   run(program, [target, includes, ...language, ...flags, '-c', source, '-o', 'app.o'], { cwd });
   run(program, [target, 'app.o', ...linkFlags, '-o', 'app.wasm'], { cwd });
-}
-
-/** A function that runs emcc. Without it the test is skipped, and the caller returns. */
-export function needEmscripten(t) {
-  const [emcc, wasmOpt] = ['emscripten/emcc', 'binaryen/wasm-opt'].map((name) => needTool(t, name));
-  if (!emcc || !wasmOpt) return undefined;
-  const env = {
-    ...process.env,
-    PATH: `${path.dirname(emcc)}:${process.env.PATH}`,
-    EM_BINARYEN_ROOT: path.join(wasmOpt, '../..'),
-  };
-  // The first build on a machine compiles Emscripten's libraries.
-  return (cwd, ...args) =>
-    run(emcc, ['-O2', '-g', '-sDEFAULT_TO_CXX=0', ...args], { cwd, env, timeout: 900_000 });
 }
 
 /** Runs a command of wasmscope, whatever comes of it. */
