@@ -291,9 +291,11 @@ static ws_status_t add_mapping(ws_tracker_t *tracker, ws_process_t *process, ws_
 static ws_status_t read_mappings(ws_tracker_t *tracker, tracked_t *tracked) {
   ws_process_t *process = &tracked->process;
   tracked->mappings_time = ws_clock_now(CLOCK_MONOTONIC);
+  // Not wall time, which a busy machine stretches.
+  uint64_t start = ws_clock_now(CLOCK_THREAD_CPUTIME_ID);
   char *text = ws_proc_read(process->living_thread, "maps", &tracker->text);
   if (!*text) text = ws_proc_read(process->id, "maps", &tracker->text);
-  tracked->mappings_cost = ws_clock_now(CLOCK_MONOTONIC) - tracked->mappings_time;
+  tracked->mappings_cost = ws_clock_now(CLOCK_THREAD_CPUTIME_ID) - start;
   for (ws_mapping_t mapping; ws_proc_next_mapping(&text, &mapping);) {
     const ws_mapping_t *old = ws_process_mapping_at(process, mapping.start);
     if (old && old->start == mapping.start && old->size == mapping.size &&

@@ -79,7 +79,7 @@ static void find_perf_map(const files_host_t *host, const ws_process_t *process,
   open_file(host, process, listing, path);
 }
 
-// For a process that ended before its mapping of the file was seen.
+// The process also maps the file, but ptrace may see that late or never.
 static void find_jitdump(const files_host_t *host, const ws_process_t *process,
                          listing_t *listing) {
   const char *folder = getenv(WS_JITDUMP_FOLDER_VARIABLE);
@@ -92,6 +92,11 @@ static void find_jitdump(const files_host_t *host, const ws_process_t *process,
     open_file(host, process, listing, found.gl_pathv[i]);
   }
   globfree(&found);
+}
+
+static void find_file(const files_host_t *host, const ws_process_t *process, listing_t *listing) {
+  if (listing->reader.descriptor >= 0) return;
+  (listing->reader.is_jitdump ? find_jitdump : find_perf_map)(host, process, listing);
 }
 
 // Functions.
@@ -128,8 +133,8 @@ static ws_status_t add_function(files_host_t *host, ws_listed_name_t listed, uin
 
 static ws_status_t read_entries(files_host_t *host, ws_process_t *process, listing_t *listing) {
   listing->read_time = ws_clock_now(CLOCK_MONOTONIC);
-  if (listing->reader.descriptor < 0 && !listing->reader.is_jitdump) {
-    find_perf_map(host, process, listing);
+  if (!listing->reader.is_jitdump || host->owns_files[listing->engine]) {
+    find_file(host, process, listing);
   }
   if (listing->reader.descriptor < 0) return WS_OK;
   if (ws_perf_engines[listing->engine].lists_late) process->code.late_host = &host->host;
@@ -213,9 +218,7 @@ static void end_process(ws_host_t *base, ws_process_t *process) {
   files_host_t *host = (files_host_t *)base;
   listing_t *listing = process->host_data[base->slot];
   if (!listing) return;
-  if (listing->reader.descriptor < 0) {
-    (listing->reader.is_jitdump ? find_jitdump : find_perf_map)(host, process, listing);
-  }
+  find_file(host, process, listing);
   if (listing->reader.descriptor < 0 && listing->has_generated_code) {
     host->ran_unlisted[listing->engine] = true;
   }
