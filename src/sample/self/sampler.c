@@ -91,11 +91,12 @@ static void take_sample(ws_sampler_t *sampler, const ws_registers_t *registers,
   sample->time = time - sampler->start_time;
   sample->ticks = ticks;
   sample->registers = *registers;
+  // Stacks are copied in whole words, and Winch also pushes halves.
+  uintptr_t sp = sample->registers.sp -= registers->sp % sizeof(uintptr_t);
   // Traps are handled on a stack of their own.
-  bool is_on_stack = registers->sp >= sampler->stack_bottom && registers->sp < sampler->stack_top;
-  sample->change =
-      ws_stack_copy_take(&sampler->taken_stack, is_on_stack ? registers->sp : sampler->stack_top,
-                         sampler->stack_top, sample->words);
+  bool is_on_stack = sp >= sampler->stack_bottom && sp < sampler->stack_top;
+  sample->change = ws_stack_copy_take(&sampler->taken_stack, is_on_stack ? sp : sampler->stack_top,
+                                      sampler->stack_top, sample->words);
   uint8_t *copy = (uint8_t *)(sample->words + sample->change.new_count);
   sample->goroutine_size =
       sampler->goroutines ? ws_goroutine_copy_own(sampler->goroutines, context, copy) : 0;
