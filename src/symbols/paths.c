@@ -81,7 +81,7 @@ bool ws_path_append_url(ws_writer_t *inout_path, ws_bytes_t url) {
   return true;
 }
 
-static ws_bytes_t from_first(ws_bytes_t text, char wanted) {
+static ws_bytes_t from_first(ws_bytes_t text, uint8_t wanted) {
   while (text.size && *text.data != wanted) text = (ws_bytes_t){text.data + 1, text.size - 1};
   return text;
 }

@@ -52,7 +52,7 @@ test('SQLite as a component', async (t) => {
     const core = record([corpus('sqlite')], { input });
     assert.equal(stdout, core.stdout);
     const places = ({ lines }, count) =>
-      lines.slice(0, count).map(({ file, line }) => `${file}:${line}`);
+      lines.slice(0, count).map(({ file, line }) => `${path.basename(file)}:${line}`);
     const expected = reportOf(core.profile);
     assert.equal(places(report, 1)[0], places(expected, 1)[0]);
     for (const [a, b] of [

@@ -211,7 +211,7 @@ static ws_status_t read_half(finder_t *finder, const char *path) {
   if (source->failure == ws_out_of_memory()) return ws_out_of_memory();
   if (source->failure) return ws_error("%s", wasmscope_status_message(source->failure));
   WS_TRY(ws_status_prefix(try_units(finder, source->file), "%s", path));
-  finder->half.image->path = source->path;
+  if (finder->half.image) finder->half.image->path = source->path;
   check_age(files, source);
   return WS_OK;
 }

@@ -1,9 +1,12 @@
 // wasi-host MODULE [ARG...]: runs a WASI command, and then has LeakSanitizer look for leaks.
-#include <sanitizer/lsan_interface.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include <wasmtime.h>
+
+// Their header is not installed with clang-tidy.
+void disable_leak_checks(void) __asm__("__lsan_disable");
+int find_leaks(void) __asm__("__lsan_do_recoverable_leak_check");
 
 static void require(int holds) {
   if (!holds) _exit(3);
@@ -12,7 +15,7 @@ static void require(int holds) {
 int main(int argc, char **argv) {
   // Only this thread's stack leads there, and the checker sees that only by tracing the thread.
   void *volatile kept = malloc(1);
-  __lsan_disable();
+  disable_leak_checks();
   static uint8_t bytes[1 << 24];
   FILE *file = fopen(argv[1], "rb");
   require(file != NULL);
@@ -33,7 +36,7 @@ int main(int argc, char **argv) {
           !wasmtime_linker_get_default(linker, context, "", 0, &start));
   wasm_trap_t *trap = NULL;
   wasmtime_func_call(context, &start, NULL, 0, NULL, 0, &trap);
-  require(!__lsan_do_recoverable_leak_check() && kept);
+  require(!find_leaks() && kept);
   require(write(STDOUT_FILENO, "checked\n", 8) == 8);
   _exit(0);
 }
