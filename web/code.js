@@ -28,15 +28,25 @@ import { ascending, countText, shareText } from './format.js';
 
 const MOST_ARMS = 4;
 
+// Shared, since a function can have a hundred thousand rows.
+/** @type {string[]} */
+const NO_LINKS = [];
+/** @type {bigint[]} */
+const NO_VALUES = [];
+
 /** @type {(key: string, label: string, text: string, links?: string[]) => CodeRow} */
-const codeRow = (key, label, text, links = []) => ({
+const codeRow = (key, label, text, links = NO_LINKS) => ({
   key,
   label,
   text,
   links,
   self: 0n,
   total: 0n,
-  others: [],
+  others: NO_VALUES,
+  offset: undefined,
+  count: undefined,
+  depth: undefined,
+  inlined: undefined,
 });
 
 /** @type {(places: import('./data.js').Place[], id: number) => string[]} */
@@ -87,7 +97,7 @@ function wasmRows({ places }, wasm) {
   rows.forEach((row, i) => {
     const count = wasm.counts?.[i] ?? null;
     row.depth = wasm.depths[i];
-    row.links = links[wasm.origins[i]] ?? [];
+    row.links = links[wasm.origins[i]] ?? NO_LINKS;
     row.inlined = places[wasm.origins[i]]?.[3] ?? undefined;
     if (count !== null) row.count = BigInt(count);
   });
@@ -119,8 +129,9 @@ export class Code {
     this.fn = fn;
     this.source = sourceRows(data, files);
     this.wasm = data.wasm ? wasmRows(data, data.wasm) : [];
-    this.byKey = new Map([...this.source, ...this.wasm].map((row) => [row.key, row]));
-    this.byKey.delete('');
+    /** @type {Map<string, CodeRow>} */
+    this.byKey = new Map();
+    for (const row of this.source.concat(this.wasm)) if (row.key) this.byKey.set(row.key, row);
     for (const [place, count] of data.copies) {
       const row = this.byKey.get(sourceKey(data.places[place][0], data.places[place][1]));
       if (row) row.count = (row.count ?? 0n) + BigInt(count);
@@ -161,8 +172,9 @@ export class Code {
       metric.isOfExecutions ? this.#tallyCounts(figures.profile) : this.#tallyStacks(weights),
     );
     for (const [key, row] of this.byKey) {
-      row.self = chosen.get(key)?.self ?? 0n;
-      row.total = chosen.get(key)?.total ?? 0n;
+      const tally = chosen.get(key);
+      row.self = tally?.self ?? 0n;
+      row.total = tally?.total ?? 0n;
       row.others = others.map((tallies) => tallies.get(key)?.self ?? 0n);
     }
     for (const { title, heading, rows } of this.bodies.values()) {
@@ -175,14 +187,21 @@ export class Code {
   #tallyCounts({ isOwn, data }) {
     /** @param {string} key */
     const isShown = (key) => !isOwn || data.files[parseInt(key.slice(1))]?.isOwn;
+    /** @type {Map<string[], bigint>} Instructions of one place share their links. */
+    const byPlace = new Map();
     /** @type {Tallies} */
     const tallies = new Map();
-    for (const { key: own, links, count = 0n } of this.wasm) {
+    for (const { key, links, count } of this.wasm) {
+      if (!count) continue;
+      tallies.set(key, { self: count, total: count });
+      if (links.length) byPlace.set(links, (byPlace.get(links) ?? 0n) + count);
+    }
+    for (const [links, count] of byPlace) {
       const lines = links.filter(isShown);
-      for (const key of new Set([own, ...lines])) {
+      for (const key of new Set(lines)) {
         const tally = tallies.get(key) ?? { self: 0n, total: 0n };
         tally.total += count;
-        if (key === own || key === lines.at(-1)) tally.self += count;
+        if (key === lines.at(-1)) tally.self += count;
         tallies.set(key, tally);
       }
     }

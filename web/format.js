@@ -3,8 +3,14 @@ import { element, titled } from './dom.js';
 
 const grouped = new Intl.NumberFormat('en-US');
 
+/** @type {{count?: bigint | number, text: string}} Formatting is slow, and a block repeats its count. */
+let last = { text: '' };
+
 /** @param {bigint | number} count */
-export const countText = (count) => grouped.format(count);
+export function countText(count) {
+  if (!Object.is(count, last.count)) last = { count, text: grouped.format(count) };
+  return last.text;
+}
 
 /**
  * Three digits, as the text views have them.

@@ -1,14 +1,15 @@
 // What the profile is of, and how far to trust it.
 import { changeElement } from './columns.js';
-import { hasBlock } from './data.js';
 import { byId, element, filled, titled } from './dom.js';
 import { countText, fractionOf, printable, shareText } from './format.js';
 
 /** @param {import('./profile.js').Profile} profile */
 function omissionsOf({ frames, data: { functions, withoutSources } }) {
   const onStacks = new Set(frames.map(([fn]) => fn));
+  const blocks = document.querySelectorAll('script[id^="code-"]');
+  const withCode = new Set(Array.from(blocks, ({ id }) => Number(id.slice('code-'.length))));
   const missing = functions.filter(
-    ({ hasCode, bytes }, fn) => hasCode && (bytes || onStacks.has(fn)) && !hasBlock(`code-${fn}`),
+    ({ hasCode, bytes }, fn) => hasCode && (bytes || onStacks.has(fn)) && !withCode.has(fn),
   ).length;
   const said = [];
   if (missing) {

@@ -207,18 +207,25 @@ export class Pane {
     const { brush, width } = freshCanvas(this.#map);
     const { rows } = this.#level;
     const step = this.#mapHeight / rows.length;
-    const [heat, accent] = [themed('heat'), themed('accent')];
+    // There may be hundreds of rows to a pixel, so each pixel is drawn once, for its hottest.
+    const heats = new Array(Math.ceil(this.#mapHeight) + 2).fill(0n);
+    rows.forEach(({ self }, index) => {
+      const top = Math.floor(index * step);
+      for (let y = top; self && y < top + Math.max(step, 2); y++) {
+        if (self > heats[y]) heats[y] = self;
+      }
+    });
+    brush.fillStyle = themed('heat');
+    heats.forEach((heat, y) => {
+      if (!heat) return;
+      brush.globalAlpha = Math.sqrt(fractionOf(heat, this.#hottest));
+      brush.fillRect(3, y, width, 1);
+    });
+    brush.globalAlpha = 1;
+    brush.fillStyle = themed('accent');
     rows.forEach((row, index) => {
-      if (row.self) {
-        brush.globalAlpha = Math.sqrt(fractionOf(row.self, this.#hottest));
-        brush.fillStyle = heat;
-        brush.fillRect(3, index * step, width, Math.max(step, 2));
-      }
-      if (this.#chosen && areLinked(row, this.#chosen)) {
-        brush.globalAlpha = 1;
-        brush.fillStyle = accent;
-        brush.fillRect(0, index * step, 3, Math.max(step, 2));
-      }
+      if (!this.#chosen || !areLinked(row, this.#chosen)) return;
+      brush.fillRect(0, index * step, 3, Math.max(step, 2));
     });
   }
 }
