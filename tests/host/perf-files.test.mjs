@@ -25,6 +25,13 @@ function assemble(t, ...flags) {
   return assembler && module;
 }
 
+function preloadable(name) {
+  const library = path.join(scratch(), `${name}.so`);
+  const source = path.join(root, 'tests/programs/record', `${name}.c`);
+  run('cc', ['-shared', '-fPIC', source, '-o', library]);
+  return library;
+}
+
 /** Records an engine from a shell, and checks that it leaves no file. */
 function recordEngine(way, argv, env = {}) {
   const [cwd, home] = [scratch(), scratch()];
@@ -78,14 +85,7 @@ testEachSampler('a slow disk costs Bun no name', (way, t) => {
   const bun = needTool(t, 'bun/bun');
   const module = bun && assemble(t, '--debug-names');
   if (!module) return;
-  const library = path.join(scratch(), 'slow-disk.so');
-  run('cc', [
-    '-shared',
-    '-fPIC',
-    path.join(root, 'tests/programs/record/slow-disk.c'),
-    '-o',
-    library,
-  ]);
+  const library = preloadable('slow-disk');
   const { bavail, bsize } = fs.statfsSync('/dev/shm');
   const isUsable =
     bavail * bsize > 2 ** 29 &&
@@ -100,6 +100,25 @@ testEachSampler('a slow disk costs Bun no name', (way, t) => {
   ];
   const { profile } = recordEngine(way, argv);
   assert.equal(reportOf(profile).functions.toSorted((a, b) => b.self - a.self)[0].name, 'heavy');
+});
+
+testEachSampler("a late reader does not give an engine's list to the shell before it", (way, t) => {
+  const module = assemble(t, '--debug-names');
+  const env = {
+    ...process.env,
+    LD_PRELOAD: preloadable('late-reader'),
+    ASAN_OPTIONS: 'verify_asan_link_order=0',
+  };
+  const shell = 'unset LD_PRELOAD; i=0; while [ $i -lt 20000 ]; do i=$((i+1)); done; exec "$@"';
+  for (const name of ['bun/bun', 'node/node']) {
+    const engine = module && needTool(t, name);
+    if (!engine) return;
+    const { profile } = recordWith(way, ['sh', '-c', shell, '-', engine, script, module], { env });
+    assert.ok(
+      reportOf(profile).functions.some(({ name, self }) => name === 'heavy' && self > 0),
+      name,
+    );
+  }
 });
 
 testEachSampler("Wasmer's flag is named where it is missing", (way, t) => {

@@ -199,7 +199,9 @@ static ws_status_t see_mapping(ws_host_t *host, ws_process_t *process,
                                const ws_mapping_t *mapping) {
   const char *slash = strrchr(mapping->path, '/');
   listing_t *listing = process->host_data[host->slot];
-  if (!listing) return slash && !process->is_fork ? recognize(host, process, slash + 1) : WS_OK;
+  // Mappings that are read late may be those of the next program, whose file must be left to it.
+  bool is_own = !process->is_fork && (process->is_told_of_mappings || process->mappings.count == 1);
+  if (!listing) return slash && is_own ? recognize(host, process, slash + 1) : WS_OK;
   listing->has_generated_code |= mapping->inode == 0 && strncmp(mapping->path, "[v", 2) != 0;
   if (slash && strncmp(slash, "/jit-", 5) == 0 && listing->reader.is_jitdump &&
       listing->reader.descriptor < 0) {

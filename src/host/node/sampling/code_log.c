@@ -98,6 +98,8 @@ ws_status_t ws_code_log_apply(ws_code_log_t *log, const ws_node_folder_t *folder
                               uint64_t pc) {
   if (!log->is_open) try_to_open(log, folder, process);
   if (!log->is_open) return WS_OK;
+  // The last tick has no registers, and the time of the reader.
+  log->is_own |= pc != 0 && log->header.start_time <= time;
   if (!read_at(log, 0, &log->header, sizeof log->header)) return damaged();
   for (ws_log_event_t event; log->next < log->header.size; log->next += event.size) {
     WS_TRY(read_event(log, log->next, &event));
@@ -142,7 +144,7 @@ void ws_code_log_close(ws_code_log_t *log, const ws_node_folder_t *folder,
   struct stat facts;
   char path[PATH_MAX];
   write_path(folder, process, path);
-  if (fstat(log->file, &facts) == 0 && facts.st_nlink > 0) unlink(path);
+  if (log->is_own && fstat(log->file, &facts) == 0 && facts.st_nlink > 0) unlink(path);
   close(log->file);
   ws_code_map_release(&log->bytecode);
   log->is_open = false;

@@ -9,6 +9,7 @@
 // Starts zeroed.
 typedef struct ws_code_log_t {
   bool is_open;
+  bool is_own;  // It began before a tick, so it is not that of the program after an exec.
   int file;
   ws_log_header_t header;  // As last read.
   uint64_t next;           // Where the first event starts that has not been applied.
