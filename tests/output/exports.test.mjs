@@ -220,8 +220,11 @@ test('joined recordings follow one another in time', () => {
     twice.time.toSorted((a, b) => a - b),
   );
   const shift = twice.time.at(-1) - once.time.at(-1);
-  assert.ok(Math.abs(shift - reportOf(sampled).run.wall_ns / 1e6) < 0.01);
-  const wall = samplesOf(sampled, '--clock', 'wall').weight.reduce((sum, weight) => sum + weight);
+  const all = samplesOf(sampled, '--clock', 'wall');
+  // The sampler starts before the guest, so its last sample may lie beyond the guest's time.
+  const end = Math.max(reportOf(sampled).run.wall_ns / 1e6, all.time.at(-1));
+  assert.ok(Math.abs(shift - end) < 0.01, `${shift}, ${end}`);
+  const wall = all.weight.reduce((sum, weight) => sum + weight);
   assert.equal(wall, reportOf(sampled, '--clock', 'wall').total);
 });
 
