@@ -54,11 +54,12 @@ test('SQLite as a component', async (t) => {
     const places = ({ lines }, count) =>
       lines.slice(0, count).map(({ file, line }) => `${path.basename(file)}:${line}`);
     const expected = reportOf(core.profile);
-    assert.equal(places(report, 1)[0], places(expected, 1)[0]);
     for (const [a, b] of [
       [report, expected],
       [expected, report],
     ]) {
+      // The two hottest lines nearly tie.
+      assert.ok(places(b, 4).includes(places(a, 1)[0]), `${places(a, 4)}\n${places(b, 4)}`);
       for (const place of places(a, 3)) assert.ok(places(b, 15).includes(place), place);
     }
   });
