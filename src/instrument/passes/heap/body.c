@@ -105,23 +105,15 @@ static void emit_frame(const body_t *body, const ws_instruction_t *instruction) 
   if (ws_is_entry_point(body->entry)) EMIT(body->code, I32(WS_IN_ALLOCATOR), OP(I32_OR));
 }
 
-// A call that traps instead of starting must leave nothing expected that the host could call next.
 static void emit_expectation(const body_t *body, const ws_instruction_t *call) {
   const ws_heap_runtime_t *runtime = body->runtime;
-  ws_writer_t *code = body->code;
-  ws_immediate_t immediate = (ws_immediate_t)ws_opcodes[call->opcode].immediate;
-  if (immediate == WS_IMMEDIATE_FUNCTION) {
-    bool is_import = call->index < runtime->module->imported_function_count;
-    EMIT(code, I32(((int32_t)call->index + 1) | (is_import ? WS_MAY_LEAVE : 0)), WRITE(expected));
-  } else if (runtime->runs_alone) {
-    EMIT(code, I32(WS_EXPECTS_ANY), WRITE(expected));
-  } else if (immediate != WS_IMMEDIATE_INDIRECT) {
-    EMIT(code, OP(REF_AS_NON_NULL), READ(any), WRITE(expected));
-  } else if (call->second == runtime->slot_table) {
-    EMIT(code, CALL(runtime->slot));
-  } else {
-    EMIT(code, I32(WS_MAY_LEAVE), WRITE(expected));
-  }
+  ws_callers_t callers = {.boundary = body->boundary,
+                          .runs_alone = runtime->runs_alone,
+                          .expected = runtime->expected,
+                          .any = runtime->any,
+                          .slot_table = runtime->slot_table,
+                          .slot_function = runtime->slot};
+  ws_emit_expectation(&callers, call, body->code);
 }
 
 // Where control may have come back from outside.

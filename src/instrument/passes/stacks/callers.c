@@ -105,10 +105,8 @@ void ws_emit_parent(const ws_callers_t *callers, uint32_t function, uint32_t out
 }
 
 // A call that traps instead of starting must leave nothing expected that the host could call next.
-void ws_emit_call_start(const ws_callers_t *callers, const ws_instruction_t *call, uint32_t local,
-                        ws_writer_t *code) {
-  EMIT(code, WRITE(site), GET(local), WRITE(caller));
-  if (!ws_call_is_open(callers->boundary, call)) return;
+void ws_emit_expectation(const ws_callers_t *callers, const ws_instruction_t *call,
+                         ws_writer_t *code) {
   ws_immediate_t immediate = (ws_immediate_t)ws_opcodes[call->opcode].immediate;
   if (immediate == WS_IMMEDIATE_FUNCTION) {
     bool is_import = call->index < callers->boundary->returns->module->imported_function_count;
@@ -122,6 +120,12 @@ void ws_emit_call_start(const ws_callers_t *callers, const ws_instruction_t *cal
   } else {
     EMIT(code, I32(WS_MAY_LEAVE), WRITE(expected));
   }
+}
+
+void ws_emit_call_start(const ws_callers_t *callers, const ws_instruction_t *call, uint32_t local,
+                        ws_writer_t *code) {
+  EMIT(code, WRITE(site), GET(local), WRITE(caller));
+  if (ws_call_is_open(callers->boundary, call)) ws_emit_expectation(callers, call, code);
 }
 
 void ws_emit_arrival(const ws_callers_t *callers, ws_writer_t *code) {

@@ -58,6 +58,9 @@ void ws_emit_call_start(const ws_callers_t *callers, const ws_instruction_t *cal
 
 // The rest leaves the operand stack as it found it.
 
+// Before an open call: sets `expected`. Of the globals it uses only that and `any`.
+void ws_emit_expectation(const ws_callers_t *callers, const ws_instruction_t *call,
+                         ws_writer_t *code);
 // Where control has come into the module: by a call, from an open call, or with an exception.
 void ws_emit_arrival(const ws_callers_t *callers, ws_writer_t *code);
 // Before an open function returns.
