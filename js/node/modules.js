@@ -1,23 +1,16 @@
-// Sends each module to the command, and gets its counting copy.
-import fs from 'node:fs';
-import {
-  append,
-  closeSync,
-  countKind,
-  has,
-  inFolder,
-  openSync,
-  put,
-  readFileSync,
-  threadName,
-  writeSync,
-} from './folder.js';
+// Tells the command of each module that the program compiles.
+import { append, countKind, has, inFolder, put, readFileSync, threadName } from './folder.js';
 import { fileHolding } from './names.js';
+import { instrumented } from './requests.js';
 import { callers } from './stack.js';
-import { hasMultipleMemories } from './stores.js';
 
 const codeSectionId = 10;
-const neverChanged = new Int32Array(new SharedArrayBuffer(4));
+
+// Loading these would slow every process, and asking for them again every module.
+/** @type {typeof import('node:crypto') | undefined} */
+let crypto;
+/** @type {typeof import('node:util') | undefined} */
+let util;
 
 /**
  * @typedef {object} Compilation
@@ -74,38 +67,13 @@ function hasCode(bytes) {
   return false;
 }
 
-/** Node has wasm of its own, such as its HTTP parser. */
-const isForNodeItself = () => Boolean(callers(8)[0]?.includes('node:internal/deps/'));
-
 /**
- * Throws if the command no longer reads its pipe, and so would never answer.
- * @param {string} request As src/host/node/counting/instrumenter.h says, or empty.
+ * Node has wasm of its own, such as its HTTP parser. None is tiny, and taking a stack would double
+ * the cost of a tiny module.
+ * @param {Uint8Array} bytes
  */
-function send(request) {
-  const pipe = openSync(inFolder('requests'), fs.constants.O_WRONLY | fs.constants.O_NONBLOCK);
-  try {
-    writeSync(pipe, request);
-  } finally {
-    closeSync(pipe);
-  }
-}
-
-/** @param {string} id */
-function instrumented(id) {
-  const [copy, refusal] = [`${id}.counting`, `${id}.refused`];
-  const longestPause = 4;
-  try {
-    if (!has(copy) && !has(refusal)) send(id + Number(hasMultipleMemories));
-    for (let pause = 0.25; !has(copy); pause = Math.min(2 * pause, longestPause)) {
-      if (has(refusal)) return { refusal: readFileSync(inFolder(refusal), 'utf8') };
-      if (pause === longestPause) send('');
-      Atomics.wait(neverChanged, 0, 0, pause);
-    }
-    return { counting: readFileSync(inFolder(copy)) };
-  } catch (error) {
-    return { refusal: `wasmscope gave no counting copy (${Object(error).code})` };
-  }
-}
+const isForNodeItself = (bytes) =>
+  bytes.length > 1024 && Boolean(callers(8)[0]?.includes('node:internal/deps/'));
 
 /**
  * @param {unknown} source What the program wants compiled.
@@ -113,13 +81,13 @@ function instrumented(id) {
  * @returns {Compilation | undefined} Nothing if there is nothing to measure.
  */
 export function prepare(source, address) {
-  const isBuffer = require('node:util').types.isAnyArrayBuffer(source);
+  const isBuffer = (util ??= require('node:util')).types.isAnyArrayBuffer(source);
   if (!(isBuffer || ArrayBuffer.isView(source)) || source.byteLength === 0) return undefined;
   const bytes = isBuffer
     ? new Uint8Array(source)
     : new Uint8Array(source.buffer, source.byteOffset, source.byteLength);
-  if (!hasCode(bytes) || isForNodeItself()) return undefined;
-  const id = require('node:crypto').createHash('sha1').update(bytes).digest('hex');
+  if (!hasCode(bytes) || isForNodeItself(bytes)) return undefined;
+  const id = (crypto ??= require('node:crypto')).createHash('sha1').update(bytes).digest('hex');
   const lastPart = address?.replace(/[?#].*/s, '').match(/\/([\w.%+-]+)$/)?.[1];
   const name = fileHolding(bytes) ?? lastPart ?? `module-${id.slice(0, 8)}.wasm`;
   if (!has(`${id}.wasm`) && !put(`${id}.wasm`, bytes)) return undefined;

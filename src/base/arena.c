@@ -7,7 +7,8 @@
 #ifndef WS_ARENA_BLOCK_SIZE
 #define WS_ARENA_BLOCK_SIZE (64 * 1024)
 #endif
-enum { BLOCK_SIZE = WS_ARENA_BLOCK_SIZE };
+// Blocks double up to this size, since many arenas stay small.
+enum { BLOCK_SIZE = WS_ARENA_BLOCK_SIZE, FIRST_BLOCK_SIZE = BLOCK_SIZE / 64 };
 
 typedef struct ws_arena_block_t {
   struct ws_arena_block_t *older;
@@ -26,8 +27,10 @@ static void *allocate(ws_arena_t *arena, size_t size, size_t alignment) {
     }
   }
   if (size > SIZE_MAX / 2) return NULL;
+  size_t usual = current ? 2 * current->size : FIRST_BLOCK_SIZE;
+  if (usual > BLOCK_SIZE) usual = BLOCK_SIZE;
   bool large = size > BLOCK_SIZE / 4;
-  size_t block_size = large ? size : BLOCK_SIZE;
+  size_t block_size = large || size > usual ? size : usual;
   block_t *block = calloc(1, sizeof *block + block_size);
   if (!block) return NULL;
   block->used = size;

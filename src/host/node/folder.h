@@ -15,16 +15,16 @@
 // When counting:
 //   requests                     A pipe to the command, for modules that need a counting copy.
 //   ID.path                      For a heap: where the module came from, as far as that is known.
-//   ID.counting, ID.refused      From the command: its counting copy, or why there is none.
+//   answers                      From the command, for each ID asked for: the ID; 1 or 0; a size in
+//                                4 bytes; and its counting copy, or why there is none.
 //   modules                      For each that Node accepted: its ID, a size in 4 bytes, its path.
 //   counters                     From the command: a link to the file of addon/formats.h.
 //   places                       For each module and thread: the ID; a slice, an offset and a size
 //                                in that file, and the size of a head, in 4 bytes each; that head.
 //   THREAD.unsaved               It has counters elsewhere, until it saves them in:
 //   THREAD.counts                Parts: an ID, instances in 8 bytes, a size in 4, and their data.
-//   frames                       JavaScript's callers of heaps: a number and a size in 4 bytes
-//   each,
-//                                and a line for each frame.
+//   frames                       JavaScript's callers of heaps: a number and a size, in 4 bytes
+//                                each, and a line for each frame.
 //   trapped                      A trap was not caught.
 #ifndef WS_HOST_NODE_FOLDER_H
 #define WS_HOST_NODE_FOLDER_H

@@ -4,12 +4,13 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/arena.h"
+#include "base/index.h"
 #include "base/os/file.h"
-#include "base/os/output.h"
 #include "base/os/thread.h"
 #include "host/node/addon/formats.h"
 #include "host/node/folder.h"
@@ -30,6 +31,8 @@ struct ws_node_instrumenter_t {
   ws_heap_options_t heap;
   int requests;  // The thread closes it, which tells the preload that no answer will come.
   int stopper;   // The same pipe, for writing.
+  FILE *answers;
+  ws_key_set_t answered;
   pthread_t thread;
   uint32_t free_address;
   uint32_t copy_count;
@@ -109,7 +112,8 @@ static const char *read_path(const char *folder, const char *id, ws_writer_t *pa
 }
 
 static ws_status_t make_copy(ws_node_instrumenter_t *instrumenter, const char *id,
-                             bool has_multiple_memories, ws_bytes_t original, const char *path) {
+                             bool has_multiple_memories, ws_bytes_t original,
+                             ws_writer_t *out_copy) {
   bool counts_stacks = instrumenter->kind == WS_COUNT_STACKS;
   if (counts_stacks && instrumenter->copy_count == STACK_TABLE_LIMIT) {
     return ws_error("stacks are counted in at most %d modules", STACK_TABLE_LIMIT);
@@ -129,38 +133,49 @@ static ws_status_t make_copy(ws_node_instrumenter_t *instrumenter, const char *i
   bool has_markers = ws_has_markers(&module);
   if (!status && has_markers) status = hook_marks(&module, &copy.bytes);
   if (!status) status = append_origin(id, &module, has_markers, &copy);
-  if (!status) status = ws_output_write_file(path, ws_writer_bytes(&copy.bytes));
   if (!status) instrumenter->copy_count++;
   if (!status && !counts_stacks && !counts_heap && copy.imported.form == WS_IMPORTS_MEMORY) {
     instrumenter->free_address += copy.imported.size + (uint32_t)sizeof(ws_counters_tail_t);
   }
+  *out_copy = copy.bytes;
+  copy.bytes = (ws_writer_t){0};
   ws_rewritten_release(&copy);
   ws_module_release(&module);
   return status;
 }
 
+static ws_status_t append_answer(FILE *answers, const char *id, bool is_copy, ws_bytes_t bytes) {
+  uint32_t size = (uint32_t)bytes.size;
+  fwrite(id, 1, WS_NODE_ID_SIZE, answers);
+  fputc(is_copy, answers);
+  fwrite(&size, sizeof size, 1, answers);
+  fwrite(bytes.data, 1, size, answers);
+  return fflush(answers) || ferror(answers) ? ws_system_error(errno, "the answers") : WS_OK;
+}
+
 // Fails only if it can leave no answer.
 static ws_status_t answer(ws_node_instrumenter_t *instrumenter, const char *request,
                           ws_arena_t *arena) {
-  const char *id = ws_arena_copy(arena, request, WS_NODE_ID_SIZE);
-  if (!id) return ws_out_of_memory();
-  const char *original = ws_arena_format(arena, "%s/%s.wasm", instrumenter->folder, id);
-  const char *copy = ws_arena_format(arena, "%s/%s.counting", instrumenter->folder, id);
-  const char *refusal = ws_arena_format(arena, "%s/%s.refused", instrumenter->folder, id);
-  if (!original || !copy || !refusal) return ws_out_of_memory();
   // Threads may ask for one module at once, and must get the same addresses.
-  if (access(copy, F_OK) == 0) return WS_OK;
-  ws_writer_t file = {0};
-  ws_status_t failure = ws_file_read_regular(original, WS_MODULE_SIZE_LIMIT, &file);
+  size_t known = instrumenter->answered.count;
+  uint32_t number;
+  WS_TRY(ws_key_set_add(&instrumenter->answered, request, WS_NODE_ID_SIZE, &number));
+  if (number < known) return WS_OK;
+  const char *id = ws_arena_copy(arena, request, WS_NODE_ID_SIZE);
+  const char *path = id ? ws_arena_format(arena, "%s/%s.wasm", instrumenter->folder, id) : NULL;
+  if (!path) return ws_out_of_memory();
+  ws_writer_t file = {0}, copy = {0};
+  ws_status_t failure = ws_file_read_regular(path, WS_MODULE_SIZE_LIMIT, &file);
   if (!failure) {
     failure =
-        make_copy(instrumenter, id, request[WS_NODE_ID_SIZE] == '1', ws_writer_bytes(&file), copy);
+        make_copy(instrumenter, id, request[WS_NODE_ID_SIZE] == '1', ws_writer_bytes(&file), &copy);
   }
-  ws_writer_release(&file);
-  if (!failure) return WS_OK;
-  ws_status_t status =
-      ws_output_write_file(refusal, ws_bytes_of(wasmscope_status_message(failure)));
+  ws_status_t status = append_answer(
+      instrumenter->answers, id, !failure,
+      failure ? ws_bytes_of(wasmscope_status_message(failure)) : ws_writer_bytes(&copy));
   wasmscope_status_destroy(failure);
+  ws_writer_release(&copy);
+  ws_writer_release(&file);
   return status;
 }
 
@@ -193,6 +208,23 @@ static ws_status_t open_pipe(ws_node_instrumenter_t *instrumenter) {
   return status;
 }
 
+static ws_status_t create_answers(ws_node_instrumenter_t *instrumenter) {
+  ws_writer_t path = {0};
+  ws_write_format(&path, "%s/answers", instrumenter->folder);
+  instrumenter->answers = fopen(ws_writer_text(&path), "wxe");
+  ws_status_t status =
+      instrumenter->answers ? WS_OK : ws_system_error(errno, "%s", ws_writer_text(&path));
+  ws_writer_release(&path);
+  return status;
+}
+
+static void destroy(ws_node_instrumenter_t *instrumenter) {
+  if (instrumenter->stopper >= 0) close(instrumenter->stopper);
+  if (instrumenter->answers) fclose(instrumenter->answers);
+  ws_key_set_release(&instrumenter->answered);
+  free(instrumenter);
+}
+
 ws_status_t ws_node_instrumenter_start(const char *folder, ws_count_kind_t kind,
                                        ws_heap_options_t heap,
                                        ws_node_instrumenter_t **out_instrumenter) {
@@ -202,14 +234,14 @@ ws_status_t ws_node_instrumenter_start(const char *folder, ws_count_kind_t kind,
   *instrumenter = (ws_node_instrumenter_t){
       .folder = folder, .kind = kind, .heap = heap, .requests = -1, .stopper = -1};
   ws_status_t status = open_pipe(instrumenter);
+  if (!status) status = create_answers(instrumenter);
   if (!status) status = ws_thread_start(serve, instrumenter, &instrumenter->thread);
   if (!status) {
     *out_instrumenter = instrumenter;
     return WS_OK;
   }
   if (instrumenter->requests >= 0) close(instrumenter->requests);
-  if (instrumenter->stopper >= 0) close(instrumenter->stopper);
-  free(instrumenter);
+  destroy(instrumenter);
   return status;
 }
 
@@ -219,6 +251,5 @@ void ws_node_instrumenter_stop(ws_node_instrumenter_t *instrumenter) {
   static const char stop[REQUEST_SIZE];
   (void)!write(instrumenter->stopper, stop, sizeof stop);
   pthread_join(instrumenter->thread, NULL);
-  close(instrumenter->stopper);
-  free(instrumenter);
+  destroy(instrumenter);
 }
