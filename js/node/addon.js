@@ -1,7 +1,6 @@
 // The native part of the preload: src/host/node/addon/.
-import os from 'node:os';
-import threads from 'node:worker_threads';
-import { inFolder, note, reportFailure } from './folder.js';
+import { builtin } from './builtins.js';
+import { inFolder, isMainThread, note, reportFailure } from './folder.js';
 
 /**
  * The addon's headers have the contracts.
@@ -40,7 +39,7 @@ export function addon() {
 function startLog(withExisting) {
   const { exports, failure } = addon();
   const error = exports?.logCode(__dirname, Number(withExisting));
-  if (failure || error === os.constants.errno.ENOSYS) {
+  if (failure || (error && error === builtin('os').constants.errno.ENOSYS)) {
     const cause = failure ?? 'its V8 gives no code events';
     note(`The code of a Node process has no names, since the addon did not load: ${cause}.`);
   } else if (error) {
@@ -52,7 +51,7 @@ function startLog(withExisting) {
 export function logCode() {
   const name = 'WebAssembly';
   const property = Object.getOwnPropertyDescriptor(globalThis, name);
-  const canWait = !threads.isMainThread && property?.configurable && 'value' in property;
+  const canWait = !isMainThread && property?.configurable && 'value' in property;
   startLog(!canWait);
   if (!canWait) return;
   let hasStarted = false;

@@ -1,6 +1,5 @@
 // Keeps the preload in NODE_OPTIONS for workers and processes that get an environment of their own.
-import processes from 'node:child_process';
-import threads from 'node:worker_threads';
+import { builtin, whenLoaded } from './builtins.js';
 import { has, nodeOptions, note } from './folder.js';
 import { intercept } from './intercept.js';
 
@@ -80,7 +79,8 @@ function startProcess(proceed, [options, ...rest], child) {
   return result;
 }
 
-export function followChildren() {
+function followProcesses() {
+  const processes = builtin('child_process');
   intercept(processes.ChildProcess.prototype, 'spawn', startProcess);
   for (const name of ['spawnSync', 'execFileSync', 'execSync']) {
     intercept(processes, name, (proceed, args) => {
@@ -91,9 +91,17 @@ export function followChildren() {
       return proceed(...(options === args[at] ? args : Object.assign(args, { [at]: options })));
     });
   }
-  intercept(threads, 'Worker', (proceed, args) => {
+}
+
+function followWorkers() {
+  intercept(builtin('worker_threads'), 'Worker', (proceed, args) => {
     // Without either, a worker has the options that this thread started with.
     if (!args[1]?.env && !args[1]?.execArgv) return proceed(...args);
     return proceed(args[0], withPreload(args[1], []));
   });
+}
+
+export function followChildren() {
+  whenLoaded('child_process', followProcesses);
+  whenLoaded('worker_threads', followWorkers);
 }

@@ -1,6 +1,5 @@
 // Finds the last point at which a thread that ends in order can still have run wasm.
-import threads from 'node:worker_threads';
-import { put } from './folder.js';
+import { isMainThread, put } from './folder.js';
 import { intercept } from './intercept.js';
 
 /**
@@ -31,7 +30,7 @@ export function atExit(finish) {
     } finally {
       followsMonitor = isMonitor;
       // When a listener for uncaught errors throws, as Emscripten's can, Node ends without 'exit'.
-      if (isUncaught && hasThrown && threads.isMainThread) finishOnce();
+      if (isUncaught && hasThrown && isMainThread) finishOnce();
       if (args[0] === 'exit' && Reflect.get(process, '_exiting')) finishOnce();
     }
   });

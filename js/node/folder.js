@@ -1,7 +1,7 @@
 // The folder through which the preload talks to the command. src/host/node/folder.h lists its files.
 // A failure to write there is reported to the command, and never thrown into the program.
 import fs from 'node:fs';
-import threads from 'node:worker_threads';
+import { builtin, mayBeLoaded } from './builtins.js';
 
 // A program may replace these, as tests do that mock the file system.
 export const { closeSync, openSync, readFileSync, writeSync } = fs;
@@ -13,8 +13,12 @@ export const inFolder = (name) => `${__dirname}/${name}`;
 /** That of --count, or empty, and what NODE_OPTIONS needs to load the preload. */
 export const [countKind, nodeOptions] = readFileSync(inFolder('settings'), 'utf8').split('\0');
 
+/** No worker starts without that module. */
+const threadId = mayBeLoaded('internal/worker') ? builtin('worker_threads').threadId : 0;
+export const isMainThread = threadId === 0;
+
 /** No other thread of any process has it. */
-export const threadName = `${process.pid}-${threads.threadId}-${process.hrtime.bigint()}`;
+export const threadName = `${process.pid}-${threadId}-${process.hrtime.bigint()}`;
 
 /**
  * Renaming needs no space on the disk.

@@ -1,7 +1,7 @@
 // Tells an instance that counts its heap which JavaScript called it, as a number for a list of frames.
 import path from 'node:path';
-import url from 'node:url';
 import vm from 'node:vm';
+import { builtin } from './builtins.js';
 import { append } from './folder.js';
 
 // As in src/instrument/passes/heap/runtime/runtime.h.
@@ -24,7 +24,7 @@ const shortNames = new Map();
 
 /** @param {string} file */
 function shorten(file) {
-  const whole = file.startsWith('file:') ? url.fileURLToPath(file) : file;
+  const whole = file.startsWith('file:') ? builtin('url').fileURLToPath(file) : file;
   const short = whole.startsWith(`${folder}/`) ? path.relative(folder, whole) : whole;
   shortNames.set(file, short);
   return short;

@@ -1,6 +1,5 @@
 // What `wasmscope record` has Node load before the program, in every process and thread. The build
 // bundles it into one CommonJS file, which is all that every Node 20 can preload.
-import loader from 'node:module';
 import { logCode } from './addon.js';
 import { followChildren } from './children.js';
 import { saveCounts } from './counters.js';
@@ -11,6 +10,8 @@ import { watchFiles } from './names.js';
 import { watchTimers } from './timers.js';
 
 const oldestNode = 20;
+// As node:module is, which takes longer to load.
+const loader = /** @type {typeof import('node:module')} */ (module.constructor);
 
 delete require.cache[__filename];
 // Node's test runner passes the options of NODE_OPTIONS on as arguments too, which loads this twice.

@@ -1,16 +1,11 @@
 // Tells the command of each module that the program compiles.
+import { builtin } from './builtins.js';
 import { append, countKind, has, inFolder, put, readFileSync, threadName } from './folder.js';
 import { fileHolding } from './names.js';
 import { instrumented } from './requests.js';
 import { callers } from './stack.js';
 
 const codeSectionId = 10;
-
-// Loading these would slow every process, and asking for them again every module.
-/** @type {typeof import('node:crypto') | undefined} */
-let crypto;
-/** @type {typeof import('node:util') | undefined} */
-let util;
 
 /**
  * @typedef {object} Compilation
@@ -81,13 +76,13 @@ const isForNodeItself = (bytes) =>
  * @returns {Compilation | undefined} Nothing if there is nothing to measure.
  */
 export function prepare(source, address) {
-  const isBuffer = (util ??= require('node:util')).types.isAnyArrayBuffer(source);
+  const isBuffer = builtin('util').types.isAnyArrayBuffer(source);
   if (!(isBuffer || ArrayBuffer.isView(source)) || source.byteLength === 0) return undefined;
   const bytes = isBuffer
     ? new Uint8Array(source)
     : new Uint8Array(source.buffer, source.byteOffset, source.byteLength);
   if (!hasCode(bytes) || isForNodeItself(bytes)) return undefined;
-  const id = (crypto ??= require('node:crypto')).createHash('sha1').update(bytes).digest('hex');
+  const id = builtin('crypto').createHash('sha1').update(bytes).digest('hex');
   const lastPart = address?.replace(/[?#].*/s, '').match(/\/([\w.%+-]+)$/)?.[1];
   const name = fileHolding(bytes) ?? lastPart ?? `module-${id.slice(0, 8)}.wasm`;
   if (!has(`${id}.wasm`) && !put(`${id}.wasm`, bytes)) return undefined;

@@ -1,7 +1,7 @@
 // The WebAssembly API takes bytes, so a module's file is found among those that the program read.
 import fs from 'node:fs';
 import paths from 'node:path';
-import urls from 'node:url';
+import { builtin, whenLoaded } from './builtins.js';
 import { append, countKind, readFileSync } from './folder.js';
 import { intercept } from './intercept.js';
 
@@ -15,7 +15,7 @@ function remember(file) {
   if (!(file instanceof URL) && typeof file !== 'string') return;
   if (!/\.(wasm|so)$/.test(file instanceof URL ? file.pathname : file)) return;
   try {
-    const path = paths.resolve(file instanceof URL ? urls.fileURLToPath(file) : file);
+    const path = paths.resolve(file instanceof URL ? builtin('url').fileURLToPath(file) : file);
     // When it samples, the command compares them with the modules that it finds in V8.
     if (!countKind && !filesRead.has(path)) append('files', `${path}\0`);
     filesRead.add(path);
@@ -32,7 +32,7 @@ export function watchFiles() {
   };
   intercept(fs, 'readFileSync', around);
   intercept(fs, 'readFile', around);
-  intercept(fs.promises, 'readFile', around);
+  whenLoaded('internal/fs/promises', () => intercept(fs.promises, 'readFile', around));
 }
 
 /**

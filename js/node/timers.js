@@ -1,9 +1,7 @@
 // Makes marks of performance.mark, console.time and console.profile.
-import { performance } from 'node:perf_hooks';
+import { builtin, whenLoaded } from './builtins.js';
 import { intercept } from './intercept.js';
 import { mark } from './marks.js';
-
-const now = performance.now.bind(performance);
 
 /**
  * Nothing for a label that only the program's own code could turn into text.
@@ -38,7 +36,9 @@ function watchTimer(owner, method, unnamed) {
   });
 }
 
-export function watchTimers() {
+function watchMarks() {
+  const { performance } = builtin('perf_hooks');
+  const now = performance.now.bind(performance);
   intercept(Object.getPrototypeOf(performance), 'mark', (proceed, args) => {
     const before = now();
     const entry = proceed(...args);
@@ -48,6 +48,10 @@ export function watchTimers() {
     }
     return entry;
   });
+}
+
+export function watchTimers() {
+  whenLoaded('perf_hooks', watchMarks);
   watchTimer(console, 'time', 'default');
   watchTimer(console, 'profile', 'profile');
   watchTimer(console.Console.prototype, 'time', 'default');

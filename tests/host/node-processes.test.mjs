@@ -7,6 +7,7 @@ import { setTimeout } from 'node:timers/promises';
 import { column } from '../support/counted.mjs';
 import { attempt, command, reportOf, root, scratch, thorough } from '../support/harness.mjs';
 import { assembled } from '../support/instrument.mjs';
+import { markNames } from '../support/marks.mjs';
 import { environmentOf, folderOf, nodes } from '../support/node.mjs';
 import { isAllowed, sampler } from '../support/record.mjs';
 
@@ -117,6 +118,28 @@ for (const node of nodes) {
     const result = recorded(cwd, ['--count', 'calls', 'node', 'app.cjs'], node);
     assert.equal(result.stdout, 'SIGTERM\n', result.stderr);
     assert.equal(stepsOf(result.report()), 6);
+  });
+
+  test(`${version}: Node's modules are not loaded early, and are followed however they are`, () => {
+    const ways = {
+      'static.mjs': `import { execFileSync } from 'node:child_process';
+        import { Worker } from 'node:worker_threads'; import { performance } from 'node:perf_hooks';`,
+      'dynamic.mjs': `const { execFileSync } = await import('child_process');
+        const { Worker } = await import('worker_threads');`,
+      'common.cjs': `console.log(process.moduleLoadList.filter((name) => /child_|perf_hooks|worker_t/.test(name)));
+        const { execFileSync } = require('child_process'), { Worker } = require('worker_threads');`,
+    };
+    for (const [name, imports] of Object.entries(ways)) {
+      const cwd = appOf('work(10);', {
+        [name]: `${imports} performance.mark('first');
+          execFileSync(process.execPath, ['app.cjs'], { env: {} });
+          new Worker('./app.cjs', { env: {} });`,
+      });
+      const result = recorded(cwd, ['--count', 'calls', 'node', name], node);
+      assert.equal(result.stdout, name === 'common.cjs' ? '[]\n' : '', result.stderr);
+      assert.equal(stepsOf(result.report()), 20, name);
+      assert.deepEqual(markNames(result.report()), ['first'], name);
+    }
   });
 
   test(`${version}: counters that cannot be shared are saved at the end, or said to be missing`, () => {
