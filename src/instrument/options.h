@@ -74,6 +74,7 @@ typedef struct ws_rewrite_options_t {
   bool runs_alone;
   ws_heap_options_t heap;
   ws_notices_t notices;
+  struct ws_output_t *file;  // For ws_editor_write_to_file. Only for a core module without a dump.
 } ws_rewrite_options_t;
 
 #endif

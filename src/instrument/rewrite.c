@@ -59,6 +59,7 @@ static ws_status_t rewrite(const ws_pass_t *pass, ws_rewriter_t *rewriter,
   const ws_rewrite_options_t *options = storage->options;
   WS_TRY(ws_refuse_instrumented(storage->module));
   WS_TRY(ws_editor_create(storage->module, options->notices, &storage->editor));
+  ws_editor_write_to_file(storage->editor, options->file);
   WS_TRY(pass->prepare(rewriter));
   ws_imports_form_t form = rewritten->imported.form;
   if (form == WS_IMPORTS_NOTHING || form == WS_IMPORTS_PAGES) {

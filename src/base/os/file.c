@@ -6,6 +6,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/os/parallel.h"
+
 enum { START_SIZE = 4096 };
 
 ws_status_t ws_file_open(const char *path, int *out_descriptor) {
@@ -54,11 +56,52 @@ ws_status_t ws_file_check_size(int descriptor, const char *path, size_t read, si
   return ws_error("%s: larger than the limit of %zu bytes", path, limit);
 }
 
+// Pieces are huge pages of the destination, so that no two threads clear the same one.
+enum { PIECE_SIZE = 2 << 20 };
+
+typedef struct pieces_t {
+  int descriptor;
+  off_t offset;
+  uint8_t *data;
+  size_t size;
+  size_t lead;  // How much of the first piece lies before `data`.
+} pieces_t;
+
+static ws_status_t read_piece(const void *context, void *scratch, ws_batch_t batch) {
+  (void)scratch;
+  const pieces_t *pieces = context;
+  size_t at = batch.first ? (size_t)batch.first * PIECE_SIZE - pieces->lead : 0;
+  size_t end = (size_t)batch.end * PIECE_SIZE - pieces->lead;
+  size_t size = (end < pieces->size ? end : pieces->size) - at;
+  ssize_t got = pread(pieces->descriptor, pieces->data + at, size, pieces->offset + (off_t)at);
+  return got == (ssize_t)size ? WS_OK : ws_error("a short read");
+}
+
+// Reads all of `size` bytes, for which there is room, or else none. Most of the time goes into
+// clearing fresh memory, which each processor can do for itself.
+static size_t read_in_threads(int descriptor, size_t size, ws_writer_t *contents) {
+  size_t thread_count = ws_thread_count(size, 2 * (size_t)PIECE_SIZE);
+  if (thread_count == 1) return 0;
+  pieces_t pieces = {descriptor, lseek(descriptor, 0, SEEK_CUR), contents->data + contents->size,
+                     size, (uintptr_t)(contents->data + contents->size) % PIECE_SIZE};
+  ws_items_t items = {.count = (uint32_t)((pieces.lead + size - 1) / PIECE_SIZE + 1),
+                      .batch_size = 1,
+                      .thread_count = thread_count};
+  ws_status_t status =
+      ws_run_in_batches(items, (ws_batch_job_t){.work = read_piece, .context = &pieces});
+  if (status || lseek(descriptor, (off_t)size, SEEK_CUR) < 0) size = 0;
+  wasmscope_status_destroy(status);
+  contents->size += size;
+  return size;
+}
+
 ws_status_t ws_file_read_rest(int descriptor, const char *path, size_t limit, size_t read,
                               ws_writer_t *inout_contents) {
   WS_TRY(ws_file_check_size(descriptor, path, read, limit));
   size_t start = inout_contents->size - read, size = size_of(descriptor);
-  if (!ws_writer_reserve(inout_contents, (size > read ? size - read : 0) + 1)) return no_room(path);
+  size_t rest = size > read && size <= limit ? size - read : 0;
+  if (!ws_writer_reserve(inout_contents, rest + 1)) return no_room(path);
+  read += read_in_threads(descriptor, rest, inout_contents);
   WS_TRY(ws_file_read_some(descriptor, path, limit - read + 1, inout_contents));
   return ws_file_check_size(descriptor, path, inout_contents->size - start, limit);
 }

@@ -94,8 +94,12 @@ static ws_status_t open_named(const char *path, ws_output_t *output) {
   return open_nameless(output, exists ? &existing : NULL);
 }
 
+static bool is_standard_output(const char *path) {
+  return !path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+}
+
 ws_status_t ws_output_open(const char *path, ws_output_t *out_output) {
-  if (!path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0) {
+  if (is_standard_output(path)) {
     *out_output = (ws_output_t){.stream = stdout, .name = "standard output"};
     return WS_OK;
   }
@@ -104,8 +108,23 @@ ws_status_t ws_output_open(const char *path, ws_output_t *out_output) {
   return status ? ws_output_close(out_output, status) : WS_OK;
 }
 
+bool ws_output_would_be_nameless(const char *path) {
+  struct stat existing;
+  return !is_standard_output(path) && (stat(path, &existing) != 0 || S_ISREG(existing.st_mode));
+}
+
+void ws_output_write_at(ws_output_t *output, uint64_t offset, ws_bytes_t bytes) {
+  for (size_t done = 0; done < bytes.size && !output->write_error;) {
+    ssize_t size =
+        pwrite(fileno(output->stream), bytes.data + done, bytes.size - done, (off_t)(offset + done));
+    if (size > 0) done += (size_t)size;
+    if (size == 0 || (size < 0 && errno != EINTR)) output->write_error = size ? errno : EIO;
+  }
+}
+
 // Reports the first write that failed.
 static ws_status_t flush(ws_output_t *output) {
+  if (output->write_error) return cannot_write(output, output->write_error);
   if (fflush(output->stream) == 0 && !ferror(output->stream)) return WS_OK;
   return cannot_write(output, errno ? errno : EIO);
 }

@@ -18,10 +18,16 @@ typedef struct ws_output_t {
   char *target;            // NULL when written directly.
   const char *old_suffix;  // If the caller sets it, a file that is replaced is kept under it.
   bool is_finished;
+  int write_error;  // Of ws_output_write_at.
 } ws_output_t;
 
 // NULL or "-" is standard output. `path` must outlive the output.
 WS_MUST_USE ws_status_t ws_output_open(const char *path, ws_output_t *out_output);
+
+// Whether ws_output_open would give a file without a name, which ws_output_write_at needs.
+bool ws_output_would_be_nameless(const char *path);
+// Instead of the stream. Finishing reports a failure.
+void ws_output_write_at(ws_output_t *output, uint64_t offset, ws_bytes_t bytes);
 
 // Gives the file its name now, while it stays open for more. Another output that takes the name
 // meanwhile moves this one to TARGET.unfinished-N, and finishing takes the name back.

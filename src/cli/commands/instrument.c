@@ -29,14 +29,23 @@ typedef struct job_t {
   const char *dump_path;
   ws_rewrite_options_t options;
   ws_rewritten_t rewritten;
+  ws_output_t file;  // If the copy goes there as it is made, and not to `rewritten`.
   ws_writer_t kept_path;  // Of the original, if the output replaces it.
 } job_t;
+
+// The file gets its name only at the end. If it cannot be opened, the later attempt says why.
+static void open_early(ws_bytes_t input, job_t *job) {
+  if (job->dump_path || ws_is_component(input) || !ws_output_would_be_nameless(job->output)) return;
+  wasmscope_status_destroy(ws_output_open(job->output, &job->file));
+  if (job->file.stream) job->options.file = &job->file;
+}
 
 static ws_status_t rewrite_contents(ws_writer_t *file, job_t *job) {
 #if WS_HAS_ENGINE
   WS_TRY(ws_status_prefix(ws_assemble_if_text(file), "%s", job->input));
 #endif
   ws_bytes_t bytes = ws_writer_bytes(file);
+  open_early(bytes, job);
   ws_status_t status = ws_rewrite_file(bytes, &job->options, job->dump_path, &job->rewritten);
   WS_TRY(ws_status_prefix(status, "%s", job->input));
   return ws_protect_original(job->input, bytes, job->output, &job->kept_path);
@@ -47,8 +56,8 @@ static ws_status_t rewrite_file(job_t *job) {
   ws_status_t status = ws_read_module_file(job->input, &file);
   if (!status) status = rewrite_contents(&file, job);
   ws_writer_release(&file);
-  return status ? status
-                : ws_output_write_file(job->output, ws_writer_bytes(&job->rewritten.bytes));
+  if (status || job->options.file) return ws_output_close(&job->file, status);
+  return ws_output_write_file(job->output, ws_writer_bytes(&job->rewritten.bytes));
 }
 
 static const char *read_dump_path(const ws_arguments_t *arguments) {

@@ -31,7 +31,7 @@ ws_status_t ws_editor_create(const ws_module_t *module, ws_notices_t notices,
 
 void ws_editor_destroy(ws_editor_t *editor) {
   if (!editor) return;
-  wasmscope_status_destroy(ws_finish_code_check(editor));
+  wasmscope_status_destroy(ws_aside_finish(&editor->checker));
   for (size_t id = 0; id < WS_SECTION_ID_COUNT; id++) {
     ws_writer_release(&editor->sections[id].added);
     ws_writer_release(&editor->sections[id].replacement);
@@ -261,25 +261,19 @@ void ws_editor_allow_threads(ws_editor_t *editor) {
   editor->writes_in_threads = true;
 }
 
-static void *check_code(void *context) {
-  ws_editor_t *editor = context;
-  editor->code_status = ws_skim_bodies(editor->module, NULL, NULL);
-  return NULL;
+static ws_status_t check_code(void *context) {
+  const ws_editor_t *editor = context;
+  return ws_skim_bodies(editor->module, NULL, NULL);
 }
 
 void ws_editor_check_code_aside(ws_editor_t *editor) {
   editor->code_is_checked = true;
-  editor->has_checker = ws_batch_thread_count(editor->module) > 1 &&
-                        pthread_create(&editor->checker, NULL, check_code, editor) == 0;
-  if (!editor->has_checker) check_code(editor);
+  editor->checker = (ws_aside_t){.work = check_code, .context = editor};
+  ws_aside_start(&editor->checker, ws_batch_thread_count(editor->module) > 1);
 }
 
-ws_status_t ws_finish_code_check(ws_editor_t *editor) {
-  if (editor->has_checker) pthread_join(editor->checker, NULL);
-  editor->has_checker = false;
-  ws_status_t status = editor->code_status;
-  editor->code_status = WS_OK;
-  return status;
+void ws_editor_write_to_file(ws_editor_t *editor, struct ws_output_t *file) {
+  editor->file = file;
 }
 
 void ws_editor_skip_code_check(ws_editor_t *editor) {

@@ -114,6 +114,11 @@ void ws_editor_skip_code_check(ws_editor_t *editor);
 // Says that the body writer looks at no instruction, so that the check can go on beside it.
 void ws_editor_check_code_aside(ws_editor_t *editor);
 
+// Sends the new module to an empty `file` that takes ws_output_write_at, as it is made, which saves
+// holding it. The output of ws_editor_write, which must be empty, then stays so. Accepts NULL.
+struct ws_output_t;
+void ws_editor_write_to_file(ws_editor_t *editor, struct ws_output_t *file);
+
 // Appends the new module. It fails if the old one uses an index that it does not define, which
 // an addition could otherwise turn into a valid one.
 WS_MUST_USE ws_status_t ws_editor_write(ws_editor_t *editor, ws_body_writer_t *write_body,

@@ -2,8 +2,7 @@
 #ifndef WS_WASM_EDIT_STATE_H
 #define WS_WASM_EDIT_STATE_H
 
-#include <pthread.h>
-
+#include "base/os/parallel.h"
 #include "wasm/edit/editor.h"
 #include "wasm/edit/hints.h"
 #include "wasm/opcodes.h"
@@ -42,9 +41,8 @@ struct ws_editor_t {
   ws_hints_t hints;
   ws_writer_t stores;    // Instructions that stand in for data segments.
   bool code_is_checked;  // By the caller, or by what follows.
-  bool has_checker;
-  pthread_t checker;
-  ws_status_t code_status;
+  ws_aside_t checker;
+  struct ws_output_t *file;  // Of ws_editor_write_to_file.
   bool writes_in_threads;
   bool failed;
 };
@@ -61,9 +59,6 @@ static inline ws_bytes_t ws_current_payload(const ws_editor_t *editor, ws_sectio
   const ws_section_t *own = ws_module_section(editor->module, id);
   return own ? own->payload : (ws_bytes_t){0};
 }
-
-// Waits for ws_editor_check_code_aside, if that was called, and gives what it found.
-WS_MUST_USE ws_status_t ws_finish_code_check(ws_editor_t *editor);
 
 // If there are stores, adds a start function that does them and then calls the former one.
 void ws_add_storing_start(ws_editor_t *editor);

@@ -1,4 +1,5 @@
 // Writes the edited module in one pass over the original.
+#include "base/os/output.h"
 #include "wasm/batches.h"
 #include "wasm/body.h"
 #include "wasm/check/indices.h"
@@ -20,6 +21,8 @@ typedef struct writing_t {
   ws_body_writer_t *write_body;
   void *context;
   ws_writer_t *output;
+  ws_output_t *file;  // If not NULL, `output` holds only what follows the file's `sent` bytes.
+  size_t sent;
   size_t next_in_order;
 } writing_t;
 
@@ -85,6 +88,26 @@ static ws_status_t check_module_limits(const ws_editor_t *editor) {
   return WS_OK;
 }
 
+static size_t size_so_far(const writing_t *writing) {
+  return writing->sent + writing->output->size;
+}
+
+static void send(writing_t *writing, ws_bytes_t bytes) {
+  ws_output_write_at(writing->file, writing->sent, bytes);
+  writing->sent += bytes.size;
+}
+
+// For bytes that may be many.
+static void append(writing_t *writing, ws_bytes_t bytes) {
+  if (!writing->file) {
+    ws_write_bytes(writing->output, bytes);
+    return;
+  }
+  send(writing, ws_writer_bytes(writing->output));
+  writing->output->size = 0;
+  send(writing, bytes);
+}
+
 static ws_status_t write_batch(const void *context, void *scratch, ws_body_batch_t batch) {
   const writing_t *writing = context;
   bodies_t *bodies = scratch;
@@ -102,9 +125,9 @@ static ws_status_t write_batch(const void *context, void *scratch, ws_body_batch
 
 static ws_status_t keep_batch(void *context, void *scratch, ws_body_batch_t batch) {
   (void)batch;
-  const writing_t *writing = context;
+  writing_t *writing = context;
   const bodies_t *bodies = scratch;
-  ws_write_bytes(writing->output, ws_writer_bytes(&bodies->batch));
+  append(writing, ws_writer_bytes(&bodies->batch));
   return ws_writer_status(writing->output);
 }
 
@@ -120,7 +143,7 @@ static ws_status_t write_code(writing_t *writing) {
   ws_writer_t *output = writing->output;
   ws_write_byte(output, WS_SECTION_CODE);
   ws_write_fixed(output, 0, PADDED_SIZE);
-  size_t start = output->size;
+  size_t start = size_so_far(writing);
   ws_write_uleb(output, module->bodies.count + edit->added_count);
   ws_batch_job_t job = {.work = write_batch,
                         .keep = keep_batch,
@@ -129,11 +152,17 @@ static ws_status_t write_code(writing_t *writing) {
                         .context = writing,
                         .needs_one_thread = !writing->editor->writes_in_threads};
   WS_TRY(ws_run_batches(module, job));
-  ws_write_bytes(output, ws_writer_bytes(&edit->added));
+  append(writing, ws_writer_bytes(&edit->added));
   WS_TRY(ws_writer_status(output));
-  size_t size = output->size - start;
+  size_t size = size_so_far(writing) - start;
+  uint8_t padded[PADDED_SIZE];
   for (size_t i = 0; i < PADDED_SIZE; i++, size >>= 7) {
-    output->data[start - PADDED_SIZE + i] = (uint8_t)(i + 1 < PADDED_SIZE ? size | 0x80 : size);
+    padded[i] = (uint8_t)(i + 1 < PADDED_SIZE ? size | 0x80 : size);
+  }
+  if (writing->file) {
+    ws_output_write_at(writing->file, start - PADDED_SIZE, (ws_bytes_t){padded, PADDED_SIZE});
+  } else {
+    memcpy(output->data + start - PADDED_SIZE, padded, PADDED_SIZE);
   }
   return WS_OK;
 }
@@ -159,8 +188,8 @@ static ws_status_t write_section(writing_t *writing, ws_section_id_t id) {
   ws_write_byte(writing->output, (uint8_t)id);
   ws_write_uleb(writing->output, uleb_size(count) + payload.size + edit->added.size);
   ws_write_uleb(writing->output, count);
-  ws_write_bytes(writing->output, payload);
-  ws_write_bytes(writing->output, ws_writer_bytes(&edit->added));
+  append(writing, payload);
+  append(writing, ws_writer_bytes(&edit->added));
   return WS_OK;
 }
 
@@ -201,8 +230,9 @@ static ws_status_t write_sections(writing_t *writing) {
 }
 
 // Room that is never written costs nothing, so this is generous.
-static ws_status_t reserve_output(const ws_editor_t *editor, ws_writer_t *output) {
+static ws_status_t reserve_output(const writing_t *writing) {
   enum { TYPICAL_PROBE_SIZE = 40 };
+  const ws_editor_t *editor = writing->editor;
   const ws_module_t *module = editor->module;
   size_t size = 2 * module->bytes.size + TYPICAL_PROBE_SIZE * module->bodies.count;
   bool failed = editor->failed;
@@ -210,7 +240,8 @@ static ws_status_t reserve_output(const ws_editor_t *editor, ws_writer_t *output
     size += editor->sections[id].added.size;
     failed |= editor->sections[id].added.failed || editor->sections[id].replacement.failed;
   }
-  return failed || !ws_writer_reserve(output, size) ? ws_out_of_memory() : WS_OK;
+  failed |= !writing->file && !ws_writer_reserve(writing->output, size);
+  return failed ? ws_out_of_memory() : WS_OK;
 }
 
 ws_status_t ws_editor_write(ws_editor_t *editor, ws_body_writer_t *write_body, void *context,
@@ -221,15 +252,20 @@ ws_status_t ws_editor_write(ws_editor_t *editor, ws_body_writer_t *write_body, v
   WS_TRY(check_module_limits(editor));
   if (!editor->code_is_checked) WS_TRY(ws_skim_bodies(editor->module, NULL, NULL));
   WS_TRY(ws_hints_read(editor->module, &editor->hints));
-  WS_TRY(reserve_output(editor, output));
+  // Hints go before the code, and are known only after it.
+  writing_t writing = {editor, write_body, context, output,
+                       .file = editor->hints.count ? NULL : editor->file};
+  WS_TRY(reserve_output(&writing));
   size_t start = output->size;
   ws_write_bytes(output, (ws_bytes_t){editor->module->bytes.data, WS_MODULE_HEADER_SIZE});
-  writing_t writing = {
-      .editor = editor, .write_body = write_body, .context = context, .output = output};
   ws_status_t status = write_sections(&writing);
-  WS_TRY(ws_status_first(ws_finish_code_check(editor), status));
+  WS_TRY(ws_status_first(ws_aside_finish(&editor->checker), status));
   WS_TRY(ws_hints_insert(&editor->hints, editor, output));
-  if (output->size - start > WS_MODULE_SIZE_LIMIT) return ws_error("the module would pass 4 GiB");
+  if (size_so_far(&writing) - start > WS_MODULE_SIZE_LIMIT) {
+    return ws_error("the module would pass 4 GiB");
+  }
+  writing.file = editor->file;
+  append(&writing, (ws_bytes_t){0});
   ws_announce_dropped_sections(editor);
   return WS_OK;
 }

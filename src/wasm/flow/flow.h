@@ -46,9 +46,10 @@ typedef struct ws_returns_t {
   WS_VECTOR(bool) never_returns;  // For each function. False where that is not plain to see.
 } ws_returns_t;
 
-// A step of ws_module_flow_find. It also checks the indices of tables.
+// Two steps of ws_module_flow_find. The second also checks the indices of tables.
+WS_MUST_USE ws_status_t ws_signatures_find(ws_returns_t *returns);
 WS_MUST_USE ws_status_t ws_returns_find(const ws_outline_t *outline, bool ignores_unreachable,
-                                        ws_returns_t *out_returns);
+                                        ws_returns_t *inout_returns);
 
 // In both, `call` is a call or a tail call of the module.
 bool ws_call_always_returns(const ws_returns_t *returns, const ws_instruction_t *call);
@@ -68,7 +69,7 @@ typedef struct ws_boundary_t {
   bool shares_references;         // With the outside.
 } ws_boundary_t;
 
-// A step of ws_module_flow_find.
+// A step of ws_module_flow_find. Of `returns` it needs only the signatures.
 WS_MUST_USE ws_status_t ws_boundary_find(const ws_outline_t *outline, const ws_returns_t *returns,
                                          ws_boundary_t *out_boundary);
 

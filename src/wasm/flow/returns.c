@@ -29,7 +29,7 @@ static uint64_t hash_types(uint64_t hash, ws_list_t types) {
   return (hash ^ 1) * multiplier;
 }
 
-static ws_status_t find_signatures(ws_returns_t *returns) {
+ws_status_t ws_signatures_find(ws_returns_t *returns) {
   ws_key_set_t hashes = {0};
   ws_status_t status = WS_RESIZE(&returns->signatures, returns->module->types.count);
   for (size_t i = 0; !status && i < returns->signatures.count; i++) {
@@ -138,6 +138,7 @@ static const char *add_instruction(search_t *search, uint32_t function,
 }
 
 static ws_status_t add_body(search_t *search, const ws_outline_t *outline, uint32_t defined) {
+  enum { PICKED_AT_ONCE = 256 };
   // Prefix bytes count as WS_FLOW_CONTINUES.
   const unsigned wanted = 1u << WS_FLOW_CONTINUES | 1u << WS_FLOW_CALLS | 1u << WS_FLOW_TAIL_CALLS |
                           1u << WS_FLOW_THROWS |
@@ -145,14 +146,21 @@ static ws_status_t add_body(search_t *search, const ws_outline_t *outline, uint3
   const ws_module_t *module = outline->module;
   ws_reader_t reader = ws_body_reader(module, defined);
   uint32_t end = outline->starts.items[defined + 1];
-  for (uint32_t i = outline->starts.items[defined]; i < end && !reader.error; i++) {
-    uint32_t offset = outline->offsets.items[i];
-    if (!(wanted >> ws_opcodes[module->bytes.data[offset]].flow & 1)) continue;
-    ws_instruction_t instruction = {0};
-    ws_read_outlined(&reader, offset, &instruction);
-    const char *cause =
-        add_instruction(search, module->imported_function_count + defined, &instruction);
-    if (cause) ws_reader_fail_at(&reader, offset, cause);
+  for (uint32_t next = outline->starts.items[defined]; next < end && !reader.error;) {
+    // Picking first leaves the processor fewer branches to guess.
+    uint32_t picked[PICKED_AT_ONCE];
+    size_t count = 0;
+    for (; next < end && count < PICKED_AT_ONCE; next++) {
+      uint32_t offset = picked[count] = outline->offsets.items[next];
+      count += wanted >> ws_opcodes[module->bytes.data[offset]].flow & 1;
+    }
+    for (size_t i = 0; i < count && !reader.error; i++) {
+      ws_instruction_t instruction = {0};
+      ws_read_outlined(&reader, picked[i], &instruction);
+      const char *cause =
+          add_instruction(search, module->imported_function_count + defined, &instruction);
+      if (cause) ws_reader_fail_at(&reader, picked[i], cause);
+    }
   }
   return ws_body_status(module, defined, &reader);
 }
@@ -188,7 +196,6 @@ static ws_status_t run_search(search_t *search, const ws_outline_t *outline) {
   ws_returns_t *returns = search->returns;
   const ws_module_t *module = outline->module;
   size_t count = module->function_types.count + module->table_count + 2 * module->types.count;
-  WS_TRY(find_signatures(returns));
   WS_TRY(WS_RESIZE(&returns->may_not_return, count));
   WS_TRY(WS_RESIZE(&search->first_links, count));
   WS_TRY(WS_RESERVE(&search->pending, count));
@@ -210,9 +217,8 @@ static ws_status_t run_search(search_t *search, const ws_outline_t *outline) {
 }
 
 ws_status_t ws_returns_find(const ws_outline_t *outline, bool ignores_unreachable,
-                            ws_returns_t *out_returns) {
-  *out_returns = (ws_returns_t){.module = outline->module};
-  search_t search = {.returns = out_returns, .ignores_unreachable = ignores_unreachable};
+                            ws_returns_t *inout_returns) {
+  search_t search = {.returns = inout_returns, .ignores_unreachable = ignores_unreachable};
   ws_status_t status = run_search(&search, outline);
   WS_RELEASE(&search.first_links);
   WS_RELEASE(&search.links);
