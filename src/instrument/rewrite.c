@@ -1,6 +1,8 @@
 #include "instrument/rewrite.h"
 
+#include "base/index.h"
 #include "instrument/passes/pass.h"
+#include "wasm/batches.h"
 
 static const ws_pass_t *const passes[] = {
     [WS_COUNT_ORDER] = &ws_order_pass,   [WS_COUNT_CALLS] = &ws_calls_pass,
@@ -53,6 +55,13 @@ ws_status_t ws_refuse_instrumented(const ws_module_t *module) {
   return ws_error("the module is instrumented already; use the original");
 }
 
+static ws_status_t hash_module(void *context) {
+  ws_storage_t *storage = context;
+  storage->hash = ws_hash(storage->module->bytes.data, storage->module->bytes.size);
+  storage->code_hash = ws_module_code_hash(storage->module);
+  return WS_OK;
+}
+
 static ws_status_t rewrite(const ws_pass_t *pass, ws_rewriter_t *rewriter,
                            ws_rewritten_t *rewritten) {
   ws_storage_t *storage = &rewriter->storage;
@@ -60,6 +69,8 @@ static ws_status_t rewrite(const ws_pass_t *pass, ws_rewriter_t *rewriter,
   WS_TRY(ws_refuse_instrumented(storage->module));
   WS_TRY(ws_editor_create(storage->module, options->notices, &storage->editor));
   ws_editor_write_to_file(storage->editor, options->file);
+  storage->hashing = (ws_aside_t){.work = hash_module, .context = storage};
+  ws_aside_start(&storage->hashing, ws_batch_thread_count(storage->module) > 1);
   WS_TRY(pass->prepare(rewriter));
   ws_imports_form_t form = rewritten->imported.form;
   if (form == WS_IMPORTS_NOTHING || form == WS_IMPORTS_PAGES) {
@@ -88,6 +99,7 @@ ws_status_t ws_rewrite(const ws_module_t *module, const ws_rewrite_options_t *op
       .state = calloc(1, pass->state_size + 1)};  // A size of 0 could give NULL.
   if (!rewriter.state) return ws_out_of_memory();
   ws_status_t status = rewrite(pass, &rewriter, out_rewritten);
+  status = ws_status_first(status, ws_aside_finish(&rewriter.storage.hashing));
   if (pass->release) pass->release(rewriter.state);
   free(rewriter.state);
   ws_envelope_release(&rewriter.storage.envelope);

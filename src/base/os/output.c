@@ -115,8 +115,8 @@ bool ws_output_would_be_nameless(const char *path) {
 
 void ws_output_write_at(ws_output_t *output, uint64_t offset, ws_bytes_t bytes) {
   for (size_t done = 0; done < bytes.size && !output->write_error;) {
-    ssize_t size =
-        pwrite(fileno(output->stream), bytes.data + done, bytes.size - done, (off_t)(offset + done));
+    ssize_t size = pwrite(fileno(output->stream), bytes.data + done, bytes.size - done,
+                          (off_t)(offset + done));
     if (size > 0) done += (size_t)size;
     if (size == 0 || (size < 0 && errno != EINTR)) output->write_error = size ? errno : EIO;
   }

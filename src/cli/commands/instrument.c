@@ -29,7 +29,7 @@ typedef struct job_t {
   const char *dump_path;
   ws_rewrite_options_t options;
   ws_rewritten_t rewritten;
-  ws_output_t file;  // If the copy goes there as it is made, and not to `rewritten`.
+  ws_output_t file;       // If the copy goes there as it is made, and not to `rewritten`.
   ws_writer_t kept_path;  // Of the original, if the output replaces it.
 } job_t;
 

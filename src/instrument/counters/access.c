@@ -1,13 +1,16 @@
 // The code that reads and updates a counter, wherever it is stored.
 #include "instrument/counters/storage.h"
 
+// A place that is passed to a call goes through memory, which takes longer than its instructions.
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 typedef struct place_t {
   ws_storage_kind_t kind;
   uint32_t index;   // Of the global or the memory.
   uint32_t within;  // The lane or the address.
 } place_t;
 
-static place_t place_of_slot(const ws_storage_t *storage, uint32_t slot) {
+static inline place_t place_of_slot(const ws_storage_t *storage, uint32_t slot) {
   if (storage->kind == WS_IN_MEMORY) {
     return (place_t){WS_IN_MEMORY, storage->memory,
                      storage->first_address + slot * WS_QUERY_WORD_SIZE};
@@ -24,7 +27,7 @@ static place_t place_of_clock(const ws_storage_t *storage) {
              : (place_t){WS_IN_GLOBALS, storage->clock_global, 0};
 }
 
-static inline void emit_get(place_t place, ws_writer_t *code) {
+static ALWAYS_INLINE void emit_get(place_t place, ws_writer_t *code) {
   if (place.kind == WS_IN_MEMORY) {
     EMIT(code, I32(0), ACCESS(I64_LOAD, place.index, place.within));
     return;
@@ -34,7 +37,7 @@ static inline void emit_get(place_t place, ws_writer_t *code) {
 }
 
 // Sets `to` to `from` plus `amount`.
-static inline void emit_sum(place_t to, place_t from, int64_t amount, ws_writer_t *code) {
+static ALWAYS_INLINE void emit_sum(place_t to, place_t from, int64_t amount, ws_writer_t *code) {
   if (to.kind == WS_IN_MEMORY) EMIT(code, I32(0));
   if (to.kind == WS_IN_VECTORS) EMIT(code, WITH(GLOBAL_GET, to.index));
   emit_get(from, code);

@@ -1,8 +1,6 @@
 // Chooses where the counters live, and adds that to the module.
 #include "instrument/counters/storage.h"
 
-#include "base/index.h"
-
 // As many i64 globals as fill a page of 64 KiB, and a few for the host's own use.
 enum { PAGE_MARGIN = 8192 + 8 };
 
@@ -20,11 +18,12 @@ ws_status_t ws_storage_start(ws_storage_t *storage, uint32_t placement_version,
     if (!ws_bytes_are(module->imports.items[i].module, WS_IMPORTS_MODULE)) continue;
     return ws_error("it imports from '%s', as its counting copy must", WS_IMPORTS_MODULE);
   }
+  WS_TRY(ws_aside_finish(&storage->hashing));
   ws_counters_t identity = {
       .kind = storage->options->kind,
       .placement_version = placement_version,
-      .hash = ws_hash(module->bytes.data, module->bytes.size),
-      .code_hash = ws_module_code_hash(module),
+      .hash = storage->hash,
+      .code_hash = storage->code_hash,
       .code_offset = module->code_offset,
       .imported_function_count = module->imported_function_count,
       .shares_memory = ws_shares_memory(module),

@@ -2,6 +2,7 @@
 #ifndef WS_INSTRUMENT_COUNTERS_STORAGE_H
 #define WS_INSTRUMENT_COUNTERS_STORAGE_H
 
+#include "base/os/parallel.h"
 #include "instrument/counters/data.h"
 #include "instrument/options.h"
 #include "wasm/edit/editor.h"
@@ -19,6 +20,9 @@ typedef struct ws_storage_t {
   const ws_rewrite_options_t *options;
   ws_editor_t *editor;
   ws_imported_t *imported;
+  ws_aside_t hashing;  // It sets the next two, while the pass studies the module.
+  uint64_t hash;
+  uint64_t code_hash;
   // A pass that lays out a memory itself may set these first.
   uint32_t traits;  // Of a heap.
   bool can_grow;

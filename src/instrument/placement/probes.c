@@ -29,7 +29,13 @@ static void write_taken(ws_prober_t *prober, uint32_t probe) {
 
 // Where `label` is among the arms, or `count`.
 static uint32_t find_arm(const ws_edge_probe_t *arms, uint32_t count, uint32_t label) {
-  uint32_t low = (uint32_t)WS_COUNT_BELOW(arms, count, label, label);
+  uint32_t low = 0;
+  for (uint32_t high = count; low < high;) {
+    uint32_t middle = low + (high - low) / 2;
+    bool is_below = arms[middle].label < label;
+    low = is_below ? middle + 1 : low;
+    high = is_below ? high : middle;
+  }
   return low < count && arms[low].label == label ? low : count;
 }
 
@@ -54,7 +60,7 @@ static void write_table(ws_prober_t *prober, uint32_t first_probe, uint32_t coun
   }
   for (uint32_t i = 0; i < count; i++) {
     EMIT(prober->code, OP(END), write_increment(prober, first_probe + i));
-    EMIT(prober->code, WITH(BR, (is_copy ? 0 : arms[i].label) + count - 1 - i));
+    EMIT(prober->code, WITH(BR, (is_copy ? 0 : (uint32_t)arms[i].label) + count - 1 - i));
   }
   if (is_copy) ws_write_byte(prober->code, WS_OP_END);
 }

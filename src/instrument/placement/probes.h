@@ -8,14 +8,15 @@
 // As much of a ws_edge_t as writing its probe needs. A module has millions.
 typedef struct ws_edge_probe_t {
   uint32_t offset;
-  uint32_t label;
-  uint8_t kind;
-  bool carries_values;
-  bool is_arrival;  // It stands at the start of the edge, and has no counter of its own.
+  uint32_t label : WS_LABEL_BITS;  // Only for an arm of a table.
+  uint32_t kind : 4;
+  bool carries_values : 1;
+  bool is_arrival : 1;  // It stands at the start of the edge, and has no counter of its own.
 } ws_edge_probe_t;
 
 static inline ws_edge_probe_t ws_probe_of(const ws_edge_t *edge) {
-  return (ws_edge_probe_t){edge->end, edge->label, edge->kind, edge->carries_values, false};
+  return (ws_edge_probe_t){edge->end, edge->label & WS_HIGHEST_LABEL, edge->kind & 0xfU,
+                           edge->carries_values, false};
 }
 
 // Whether control comes into the module on this edge, other than by a call.

@@ -1,14 +1,16 @@
 #include "instrument/placement/tree.h"
 
-static void offer(ws_tree_t *tree, const ws_graph_t *graph, uint32_t index, bool spares_tables) {
+static inline void offer(ws_tree_t *tree, const ws_graph_t *graph, uint32_t index,
+                         bool spares_tables) {
   const ws_edge_t *edge = &graph->edges.items[index];
   uint64_t cost = tree->weights.costs.items[index] + 1U;
   if (spares_tables && edge->kind == WS_EDGE_TABLE_ARM) cost += UINT16_MAX + 1;
   uint64_t candidate = cost << 32 | index;
-  if (candidate > tree->candidates.items[edge->to]) tree->candidates.items[edge->to] = candidate;
+  uint64_t *best = &tree->candidates.items[edge->to];
+  *best = candidate > *best ? candidate : *best;
 }
 
-static void take_best(ws_tree_t *tree, const ws_graph_t *graph, uint32_t node) {
+static inline void take_best(ws_tree_t *tree, const ws_graph_t *graph, uint32_t node) {
   if (graph->nodes.items[node].kind != WS_NODE_BALANCED || !tree->candidates.items[node]) return;
   uint32_t edge = (uint32_t)tree->candidates.items[node];
   tree->roles.items[edge] = WS_ROLE_DERIVED;

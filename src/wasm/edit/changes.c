@@ -9,6 +9,11 @@
 
 enum { MUTABLE = 1, NUMBER_SIZE = sizeof "4294967295" };
 
+static ws_status_t check_sections(void *context) {
+  const ws_editor_t *editor = context;
+  return ws_check_section_indices(editor->module);
+}
+
 ws_status_t ws_editor_create(const ws_module_t *module, ws_notices_t notices,
                              ws_editor_t **out_editor) {
   *out_editor = NULL;
@@ -25,12 +30,15 @@ ws_status_t ws_editor_create(const ws_module_t *module, ws_notices_t notices,
   for (size_t i = 0; i < module->imports.count; i++) {
     editor->own_imports[module->imports.items[i].kind]++;
   }
+  editor->section_checker = (ws_aside_t){.work = check_sections, .context = editor};
+  ws_aside_start(&editor->section_checker, ws_batch_thread_count(module) > 1);
   *out_editor = editor;
   return WS_OK;
 }
 
 void ws_editor_destroy(ws_editor_t *editor) {
   if (!editor) return;
+  wasmscope_status_destroy(ws_aside_finish(&editor->section_checker));
   wasmscope_status_destroy(ws_aside_finish(&editor->checker));
   for (size_t id = 0; id < WS_SECTION_ID_COUNT; id++) {
     ws_writer_release(&editor->sections[id].added);

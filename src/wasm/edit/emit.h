@@ -4,6 +4,8 @@
 #ifndef WS_WASM_EDIT_EMIT_H
 #define WS_WASM_EDIT_EMIT_H
 
+#include <endian.h>
+
 #include "base/writer.h"
 #include "wasm/opcodes.h"
 #include "wasm/types.h"
@@ -23,17 +25,29 @@ static inline void ws_emit(ws_writer_t *code, ws_opcode_t opcode) {
 
 // For an opcode that takes an index, a label or a lane.
 static inline void ws_emit_indexed(ws_writer_t *code, ws_opcode_t opcode, uint32_t index) {
-  ws_emit(code, opcode);
-  if (index < 0x80) {
-    ws_write_byte(code, (uint8_t)index);  // Most indices are this small; it saves a call.
-  } else {
+  uint64_t word;
+  if (opcode > UINT8_MAX || index >= 1U << 28 || code->capacity - code->size < sizeof word) {
+    ws_emit(code, opcode);
     ws_write_uleb(code, index);
+    return;
   }
+  // Probes are mostly made of these, so the usual case is one store.
+  unsigned more = (unsigned)(index >= 1U << 7) + (index >= 1U << 14) + (index >= 1U << 21);
+  word = (index & 0x7f) | (index << 1 & 0x7f00) | (index << 2 & 0x7f0000) |
+         (index << 3 & 0x7f000000) | 0x808080U >> 8 * (3 - more);
+  word = htole64(word << 8 | opcode);
+  uint8_t *at = code->data + code->size;
+  code->size += 2 + more;
+  memcpy(at, &word, sizeof word);
 }
 
 static inline void ws_emit_constant(ws_writer_t *code, ws_opcode_t opcode, int64_t value) {
   ws_emit(code, opcode);
-  ws_write_sleb(code, value);
+  if (value >= -0x40 && value < 0x40) {
+    ws_write_byte(code, (uint8_t)(value & 0x7f));
+  } else {
+    ws_write_sleb(code, value);
+  }
 }
 
 // A load or store, with its natural alignment.

@@ -42,7 +42,8 @@ struct ws_editor_t {
   ws_writer_t stores;    // Instructions that stand in for data segments.
   bool code_is_checked;  // By the caller, or by what follows.
   ws_aside_t checker;
-  struct ws_output_t *file;  // Of ws_editor_write_to_file.
+  ws_aside_t section_checker;  // Go's linker makes 100,000 data segments.
+  struct ws_output_t *file;    // Of ws_editor_write_to_file.
   bool writes_in_threads;
   bool failed;
 };

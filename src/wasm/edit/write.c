@@ -246,7 +246,7 @@ static ws_status_t reserve_output(const writing_t *writing) {
 
 ws_status_t ws_editor_write(ws_editor_t *editor, ws_body_writer_t *write_body, void *context,
                             ws_writer_t *output) {
-  WS_TRY(ws_check_section_indices(editor->module));
+  WS_TRY(ws_aside_finish(&editor->section_checker));
   ws_renumber_sections(editor);
   ws_add_storing_start(editor);
   WS_TRY(check_module_limits(editor));

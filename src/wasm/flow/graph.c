@@ -27,7 +27,7 @@ static void fail(builder_t *builder, const char *cause) {
 }
 
 // Everything below adds without checking, after this.
-static ws_status_t make_room(ws_graph_t *graph, size_t extra) {
+static inline ws_status_t make_room(ws_graph_t *graph, size_t extra) {
   WS_TRY(WS_RESERVE(&graph->nodes, graph->nodes.count + extra));
   WS_TRY(WS_RESERVE(&graph->edges, graph->edges.count + extra));
   if (!graph->maps_code) return WS_OK;
@@ -63,7 +63,7 @@ static void start_stretch(builder_t *builder) {
 }
 
 // The code after the instruction is reached from `node`, or is dead if that is WS_NONE.
-static void continue_from(builder_t *builder, uint32_t node) {
+static inline void continue_from(builder_t *builder, uint32_t node) {
   uint32_t offset = (uint32_t)ws_reader_offset(&builder->reader);
   builder->edge = add_edge(builder->graph, WS_EDGE_CODE, node, offset);
   start_stretch(builder);
@@ -92,8 +92,8 @@ static scope_t *scope_of(builder_t *builder, uint32_t label) {
   return &builder->graph->scopes.items[count - 1];
 }
 
-static void add_branch(builder_t *builder, ws_edge_kind_t kind, uint32_t from, uint32_t label,
-                       bool carries_values) {
+static inline void add_branch(builder_t *builder, ws_edge_kind_t kind, uint32_t from,
+                              uint32_t label, bool carries_values) {
   ws_graph_t *graph = builder->graph;
   uint32_t edge = add_edge(graph, kind, from, builder->instruction.offset);
   add_arm(builder, kind == WS_EDGE_TABLE_ARM ? label : 0, edge);
@@ -150,6 +150,7 @@ static void open_if(builder_t *builder, scope_t *scope) {
 
 static ws_status_t open_scope(builder_t *builder) {
   ws_opcode_t opcode = builder->instruction.opcode;
+  if (builder->graph->scopes.count > WS_HIGHEST_LABEL) fail(builder, "nested too deeply");
   if (opcode == WS_OP_TRY_TABLE) WS_TRY(add_catch_clauses(builder));
   scope_t scope = {.target = WS_NONE,
                    .else_node = WS_NONE,

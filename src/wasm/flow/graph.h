@@ -20,6 +20,9 @@ typedef enum ws_node_kind_t {
 enum { WS_CALLER_NODE, WS_FAILURE_NODE };
 enum { WS_ENTRY_EDGE };
 
+// Deeper nesting is refused. It would take a body 25 times as large as engines accept.
+enum { WS_LABEL_BITS = 26, WS_HIGHEST_LABEL = (1 << WS_LABEL_BITS) - 1 };
+
 typedef struct ws_graph_node_t {
   uint8_t kind;  // A ws_node_kind_t.
   // Whether control that arrives here stops running in the module, and control that leaves from

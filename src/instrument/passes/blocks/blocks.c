@@ -2,6 +2,7 @@
 #include "instrument/passes/blocks/plan.h"
 #include "instrument/passes/pass.h"
 #include "instrument/resumption.h"
+#include "wasm/batches.h"
 
 typedef struct blocks_t {
   ws_block_plan_t *plan;
@@ -16,11 +17,18 @@ typedef struct counting_t {
   uint32_t next_counter;
 } counting_t;
 
+static ws_status_t find_resumption(void *context) {
+  ws_rewriter_t *rewriter = context;
+  return ws_resumption_find(rewriter->storage.module, &((blocks_t *)rewriter->state)->resumption);
+}
+
 static ws_status_t prepare(ws_rewriter_t *rewriter) {
   blocks_t *blocks = rewriter->state;
   ws_storage_t *storage = &rewriter->storage;
-  WS_TRY(ws_block_plan_create(storage->module, WS_PLACEMENT_VERSION, &blocks->plan));
-  WS_TRY(ws_resumption_find(storage->module, &blocks->resumption));
+  ws_aside_t resumption = {.work = find_resumption, .context = rewriter};
+  ws_aside_start(&resumption, ws_batch_thread_count(storage->module) > 1);
+  ws_status_t status = ws_block_plan_create(storage->module, WS_PLACEMENT_VERSION, &blocks->plan);
+  WS_TRY(ws_status_first(status, ws_aside_finish(&resumption)));
   WS_TRY(WS_RESIZE(&blocks->is_open, blocks->resumption.functions.count));
   for (uint32_t i = 0; i < blocks->is_open.count; i++) {
     blocks->is_open.items[i] = ws_block_plan_is_open(blocks->plan, i);
