@@ -2,7 +2,7 @@
 import path from 'node:path';
 import { command, corpusFolder, findTool, root, run, scratch } from '../tests/support/harness.mjs';
 import { isAllowed, nativeProgram, sampler } from '../tests/support/record.mjs';
-import { race, workloads } from './measure.mjs';
+import { median, race, roundCount, workloads } from './measure.mjs';
 
 const folder = scratch();
 const samplers = /** @type {const} */ (['perf', 'ptrace']).filter((name) =>
@@ -61,14 +61,17 @@ function* idleThreads() {
       ['sleep', 'one that sleeps'],
       ['spin', 'one that works'],
     ]) {
-      const [many, one] = [['crowded'], []].map((rest) =>
-        cpuOf(name, shape, `${seconds}`, ...rest),
-      );
+      const added = Array.from({ length: roundCount(5) }, () => {
+        const [many, one] = [['crowded'], []].map((rest) =>
+          cpuOf(name, shape, `${seconds}`, ...rest),
+        );
+        return (many - one) / seconds;
+      });
       yield {
         what: `Part of a core that 100 idle threads add to ${beside}, with ${name}`,
-        ratio: (many - one) / seconds,
+        ratio: median(added),
         atMost: 0.02,
-        detail: `${many.toFixed(3)} s, ${one.toFixed(3)} s`,
+        detail: added.map((part) => part.toFixed(3)).join(', '),
       };
     }
   }

@@ -126,6 +126,14 @@ static void report_name(const ws_traced_threads_t *threads, ws_traced_thread_t *
   ws_queue_add(threads->queue, &event);
 }
 
+static uint32_t miss_limit(const ws_traced_threads_t *threads, const ws_traced_thread_t *thread) {
+  if (threads->active_count <= FEW_THREADS) {
+    return unsampled_time(thread) >= threads->period ? LONG_MISS_LIMIT : MISS_LIMIT;
+  }
+  // A pool starts many threads that only wait.
+  return thread->time.cpu_time < threads->period / 2 ? 1 : MISS_LIMIT;
+}
+
 static void look_at(ws_traced_threads_t *threads, ws_traced_thread_t *thread, uint64_t now) {
   read_time(thread, now);
   if (thread->is_interrupted || thread->call.is_repeating) return;
@@ -140,10 +148,7 @@ static void look_at(ws_traced_threads_t *threads, ws_traced_thread_t *thread, ui
     report_name(threads, thread, state.name, now);
     return;
   }
-  bool is_owed = threads->active_count <= FEW_THREADS && unsampled_time(thread) >= threads->period;
-  if (++thread->misses >= (is_owed ? LONG_MISS_LIMIT : MISS_LIMIT)) {
-    set_active(threads, thread, false);
-  }
+  if (++thread->misses >= miss_limit(threads, thread)) set_active(threads, thread, false);
 }
 
 static void scan(ws_traced_threads_t *threads, ws_traced_process_t *process, uint64_t clock,
@@ -159,17 +164,23 @@ static void scan(ws_traced_threads_t *threads, ws_traced_process_t *process, uin
   process->scan_time = now;
 }
 
+// Reading the clock takes time for each thread. An active one may gain between that and the reading
+// of its own time, so a deficit counts only if it lasts.
 static void look_at_process(ws_traced_threads_t *threads, ws_traced_process_t *process,
-                            uint64_t now) {
-  bool has_idle = process->active_count < process->threads.count;
+                            bool includes_idle, uint64_t now) {
+  bool has_idle = includes_idle && process->active_count < process->threads.count;
   uint64_t clock = has_idle ? ws_clock_now(process->clock) : 0;
-  for (size_t i = 0; process->active_count > 0 && i < process->threads.count; i++) {
-    if (process->threads.items[i]->is_active) look_at(threads, process->threads.items[i], now);
+  for (size_t i = 0, left = process->active_count; left > 0; i++) {
+    if (!process->threads.items[i]->is_active) continue;
+    look_at(threads, process->threads.items[i], now);
+    left--;
   }
   if (!has_idle) return;
   int64_t unexplained = (int64_t)(clock - process->explained_time);
+  bool is_off = unexplained > 0 || (unexplained < 0 && process->had_deficit);
+  process->had_deficit = unexplained < 0;
   if (unexplained >= (int64_t)threads->period / 2 ||
-      (unexplained != 0 && now - process->scan_time >= SCAN_INTERVAL)) {
+      (is_off && now - process->scan_time >= SCAN_INTERVAL)) {
     scan(threads, process, clock, now);
   }
 }
@@ -180,8 +191,7 @@ uint64_t ws_traced_interrupt(ws_traced_threads_t *threads, uint64_t due, uint64_
   bool includes_idle = now - threads->idle_look_time >= IDLE_INTERVAL || threads->active_count == 0;
   if (includes_idle) threads->idle_look_time = now;
   for (size_t i = 0; i < threads->processes.count; i++) {
-    ws_traced_process_t *process = threads->processes.items[i];
-    if (includes_idle || process->active_count > 0) look_at_process(threads, process, now);
+    look_at_process(threads, threads->processes.items[i], includes_idle, now);
   }
   return threads->active_count == 0 && threads->period < IDLE_INTERVAL ? IDLE_INTERVAL
                                                                        : threads->period;

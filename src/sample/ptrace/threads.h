@@ -37,6 +37,7 @@ struct ws_traced_process_t {
   pid_t id;
   clockid_t clock;
   uint64_t explained_time;  // What the clock would show if no idle thread had run since the scan.
+  bool had_deficit;         // The clock showed less than that, at the last look.
   uint64_t scan_time;
   uint64_t last_tick;  // Its number in the queue.
   WS_VECTOR(ws_traced_thread_t *) threads;
