@@ -16,8 +16,8 @@ ws_status_t ws_profile_add_source_line(ws_profile_t *profile, ws_source_line_t l
   }
   WS_TRY(ws_key_set_add(&sources->line_keys, key, sizeof key, &id));
   if (id < sources->lines.count) return WS_OK;
-  WS_TRY(ws_profile_keep_text(profile, &line.text));
-  return WS_PUSH(&sources->lines, line);
+  line.text = ws_arena_copy(&profile->arena, line.text, strlen(line.text));
+  return line.text ? WS_PUSH(&sources->lines, line) : ws_out_of_memory();
 }
 
 const char *ws_profile_recorded_line(const ws_profile_t *profile, const char *file, uint32_t line) {

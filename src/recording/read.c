@@ -183,6 +183,7 @@ ws_status_t ws_recording_read(ws_recording_t *recording, ws_stream_t *stream) {
   WS_RELEASE(&file.stack);
   WS_RELEASE(&file.guesses);
   WS_RELEASE(&file.lines);
+  ws_writer_release(&file.text);
   WS_RELEASE(&file.addresses);
   WS_RELEASE(&file.blocks);
   WS_RELEASE(&file.branches);

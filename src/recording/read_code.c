@@ -206,8 +206,11 @@ ws_status_t ws_read_source_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
   line.hash = ws_read_fixed(reader, sizeof line.hash);
   for (uint32_t count = ws_read_count(reader, 2); count > 0; count--) {
     line.line = ws_read_step(reader, line.line, WS_NONE - 1);
-    WS_TRY(ws_read_text(file, reader, &line.text));
+    file->text.size = 0;
+    ws_write_utf8(&file->text, ws_read_sized(reader));
+    line.text = ws_writer_text(&file->text);
     if (reader->error) break;
+    WS_TRY(ws_writer_status(&file->text));
     WS_TRY(ws_profile_add_source_line(file->profile, line));
   }
   return WS_OK;

@@ -74,6 +74,7 @@ typedef struct ws_file_reader_t {
   WS_VECTOR(ws_path_t) stack;   // Outermost first.
   WS_VECTOR(uint32_t) guesses;  // Nodes, by the hashes of their paths.
   WS_VECTOR(ws_line_row_t) lines;
+  ws_writer_t text;
   WS_VECTOR(ws_address_row_t) addresses;
   WS_VECTOR(ws_block_count_t) blocks;
   WS_VECTOR(ws_branch_count_t) branches;
