@@ -139,6 +139,7 @@ void ws_inputs_release(ws_inputs_t *inputs) {
   ws_binary_list_release(&inputs->open.modules);
   WS_RELEASE(&inputs->remaps);
   WS_RELEASE(&inputs->allocators);
+  ws_recording_release(&inputs->guide.recording);
 }
 
 const char *ws_profile_path(const ws_arguments_t *arguments) {
@@ -223,4 +224,26 @@ ws_status_t ws_read_heap_options(const ws_arguments_t *arguments, ws_inputs_t *i
   *out_options = (ws_heap_options_t){inputs->allocators.items, inputs->allocators.count,
                                      .builds = ws_given_modules(inputs)};
   return WS_OK;
+}
+
+ws_status_t ws_read_guide(const ws_arguments_t *arguments, ws_count_kind_t kind,
+                          ws_inputs_t *inputs, ws_guide_t **out_guide) {
+  const char *path = ws_argument_text(arguments, "guide", NULL);
+  *out_guide = path ? &inputs->guide : NULL;
+  if (!path) return WS_OK;
+  if (kind != WS_COUNT_BLOCKS && kind != WS_COUNT_STACKS) {
+    ws_usage_error(arguments, "--guide needs --count blocks or stacks");
+  }
+  // A recording may add the modules that it names, which the user did not give.
+  size_t given_count = inputs->open.modules.count;
+  ws_status_t status = ws_guide_open(path, &inputs->open, &inputs->guide);
+  ws_binary_list_t *modules = &inputs->open.modules;
+  while (modules->count > given_count) ws_binary_destroy(modules->items[--modules->count]);
+  return status;
+}
+
+void ws_warn_of_unused_guide(const ws_guide_t *guide) {
+  if (!guide || guide->is_used) return;
+  ws_say("%s was not used as a guide: it has the block counts of another build",
+         ws_recording_path(&guide->recording));
 }

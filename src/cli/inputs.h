@@ -22,6 +22,12 @@
         "For heap: a custom allocator's function, as 'pool_alloc(_,size)'; repeatable" \
   }
 
+#define WS_GUIDE_OPTION                                                            \
+  {                                                                                \
+    "guide", 0, "PROFILE",                                                         \
+        "For blocks and stacks: earlier block counts, which make counting cheaper" \
+  }
+
 // The choices of --count.
 extern const char *const ws_count_kinds[];
 // --module and --remap-path.
@@ -33,6 +39,7 @@ typedef struct ws_inputs_t {
   WS_VECTOR(ws_remap_t) remaps;
   WS_VECTOR(const char *) allocators;
   ws_open_options_t open;
+  ws_guide_t guide;
 } ws_inputs_t;
 
 // Loads each --module. Release the inputs also after a failure.
@@ -77,5 +84,11 @@ ws_count_kind_t ws_argument_count_kind(const ws_arguments_t *arguments, ws_count
 // Those of --allocator and --module. They borrow from `inputs`, which must be open.
 WS_MUST_USE ws_status_t ws_read_heap_options(const ws_arguments_t *arguments, ws_inputs_t *inputs,
                                              ws_heap_options_t *out_options);
+
+// Gives NULL without --guide. The guide lies in `inputs`, which must be open.
+WS_MUST_USE ws_status_t ws_read_guide(const ws_arguments_t *arguments, ws_count_kind_t kind,
+                                      ws_inputs_t *inputs, ws_guide_t **out_guide);
+// Once all modules have been instrumented. Accepts NULL.
+void ws_warn_of_unused_guide(const ws_guide_t *guide);
 
 #endif

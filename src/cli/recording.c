@@ -8,6 +8,7 @@ const ws_option_t ws_recording_options[] = {
     {"count", 0, "KIND", "Count exactly instead of sampling: order, calls, blocks, stacks or heap",
      WS_CHOICES(ws_count_kinds)},
     WS_ALLOCATOR_OPTION,
+    WS_GUIDE_OPTION,
     {"output", 'o', "FILE",
      "The recording (default: " WS_DEFAULT_RECORDING "); the last is kept as FILE.old"},
     {"append", 0, NULL, "Add to the recording instead of replacing it; safe from many processes"},

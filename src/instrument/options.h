@@ -73,6 +73,7 @@ typedef struct ws_rewrite_options_t {
   // The host never calls back from an import, and never carries on after a trap.
   bool runs_alone;
   ws_heap_options_t heap;
+  struct ws_guide_t *guide;  // For blocks and stacks, or NULL.
   ws_notices_t notices;
   struct ws_output_t *file;  // For ws_editor_write_to_file. Only for a core module without a dump.
 } ws_rewrite_options_t;

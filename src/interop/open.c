@@ -178,6 +178,30 @@ ws_status_t ws_profile_open(const char *path, ws_open_options_t *options,
   return ws_profile_read(&stream, options, out_profile);
 }
 
+static ws_status_t read_guide(opener_t *opener, const char *path) {
+  ws_stream_t stream;
+  WS_TRY(open_stream(path, opener->options, &stream));
+  ws_status_t status = add_stream(opener, &stream);
+  ws_stream_close(&stream);
+  WS_TRY(status);
+  WS_TRY(ws_status_prefix(ws_decoder_finish(&opener->decoder, &opener->recording), "%s", path));
+  for (size_t i = 0; i < opener->recording.counts.count; i++) {
+    if (opener->recording.counts.items[i].kind == WS_COUNT_BLOCKS) return WS_OK;
+  }
+  return ws_error(
+      "%s: a guide needs block counts, and this has none: record it with --count blocks", path);
+}
+
+ws_status_t ws_guide_open(const char *path, ws_open_options_t *options, ws_guide_t *out_guide) {
+  opener_t opener;
+  ws_status_t status = start(&opener, options, false);
+  if (!status) status = read_guide(&opener, path);
+  ws_decoder_release(&opener.decoder);
+  opener.recording.counters = (ws_counter_reader_t){0};
+  *out_guide = (ws_guide_t){.recording = opener.recording};
+  return status;
+}
+
 static ws_status_t merge(opener_t *opener, const char *const *paths, size_t count,
                          ws_writer_t *chunks) {
   ws_recording_t *recording = &opener->recording;

@@ -3,6 +3,7 @@
 #ifndef WS_INTEROP_OPEN_H
 #define WS_INTEROP_OPEN_H
 
+#include "instrument/placement/guide.h"
 #include "interop/format.h"
 #include "symbols/core_binaries.h"
 
@@ -32,6 +33,10 @@ WS_MUST_USE ws_status_t ws_profile_open(const char *path, ws_open_options_t *opt
 // The same for a stream, which it closes.
 WS_MUST_USE ws_status_t ws_profile_read(ws_stream_t *stream, ws_open_options_t *options,
                                         ws_profile_t **out_profile);
+
+// Reads a profile that must have block counts. Release its recording also after a failure.
+WS_MUST_USE ws_status_t ws_guide_open(const char *path, ws_open_options_t *options,
+                                      ws_guide_t *out_guide);
 
 // Appends one recording that stands alone and holds the sum of at least one profile.
 WS_MUST_USE ws_status_t ws_profiles_merge(const char *const *paths, size_t count,

@@ -208,7 +208,7 @@ static ws_status_t note_limits(const placer_t *placer) {
   WS_TRY(ws_profile_add_warning(
       placer->profile,
       "Inexact: a trap or an interruption left code unfinished. Only what is certain is counted, "
-      "so counts in the functions that were running may be too low. Calls are exact."));
+      "so some counts may be too low. Calls are exact."));
   if (!counts->may_be_too_high) return WS_OK;
   return ws_profile_add_note(placer->profile,
                              "%s was instrumented by wasmscope 0.1, so after a trap its counts "

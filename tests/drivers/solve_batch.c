@@ -26,7 +26,8 @@ static void write_blocks(const ws_counts_t *counts, ws_writer_t *text) {
 static ws_status_t solve(const ws_module_t *module, const ws_counters_t *counters,
                          ws_writer_t *texts) {
   ws_block_plan_t *plan;
-  WS_TRY(ws_block_plan_create(module, counters->placement_version, &plan));
+  WS_TRY(ws_block_plan_create(module, (ws_block_rules_t){.version = counters->placement_version},
+                              &plan));
   bool fits = counters->calls.count == module->bodies.count &&
               counters->blocks.count == ws_block_plan_counter_count(plan);
   ws_status_t status = fits ? WS_OK : ws_error("the counters do not fit the plan");

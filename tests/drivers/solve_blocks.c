@@ -18,13 +18,11 @@ static void check(ws_status_t status) {
   exit(1);
 }
 
-static void read_counters(const char *path, ws_counters_t *counters) {
-  ws_writer_t data = {0};
-  check(ws_file_read(path, UINT32_MAX, &data));
-  ws_reader_t reader = ws_reader_of(ws_writer_bytes(&data), 0, path);
+static void read_counters(const char *path, ws_writer_t *data, ws_counters_t *counters) {
+  check(ws_file_read(path, UINT32_MAX, data));
+  ws_reader_t reader = ws_reader_of(ws_writer_bytes(data), 0, path);
   ws_read_bytes(&reader, PAYLOAD_OFFSET);
   check(ws_counters_read(&reader, counters));
-  ws_writer_release(&data);
 }
 
 static void invent_counters(size_t function_count, size_t count, ws_counters_t *counters) {
@@ -50,20 +48,23 @@ static void print_counts(const ws_counts_t *counts) {
 
 int main(int argc, char **argv) {
   if (argc != 3) return 2;
-  static ws_writer_t file;
+  static ws_writer_t file, data;
   static ws_module_t module;
   static ws_block_plan_t *plan;
   static ws_counters_t counters;
   check(ws_file_read(argv[1], WS_MODULE_SIZE_LIMIT, &file));
   check(ws_module_read(ws_writer_bytes(&file), &module));
   uint32_t version = (uint32_t)strtoul(argv[2], NULL, 10);
-  if (!version) read_counters(argv[2], &counters);
-  check(ws_block_plan_create(&module, version ? version : counters.placement_version, &plan));
+  if (!version) read_counters(argv[2], &data, &counters);
+  ws_block_rules_t rules = {version ? version : counters.placement_version,
+                            .choices = counters.choices};
+  check(ws_block_plan_create(&module, rules, &plan));
   size_t count = ws_block_plan_counter_count(plan);
   if (version) invent_counters(module.bodies.count, count, &counters);
   if (counters.blocks.count != count || counters.calls.count != module.bodies.count) {
     check(ws_error("the data does not fit the plan"));
   }
+  check(ws_block_plan_count_traps(plan, counters.calls.items, counters.blocks.items));
   for (uint32_t i = 0; i < module.bodies.count; i++) {
     ws_arena_t arena = {0};
     ws_counts_t counts = {.calls = counters.calls.items[i]};
@@ -75,6 +76,7 @@ int main(int argc, char **argv) {
   ws_counters_release(&counters);
   ws_block_plan_destroy(plan);
   ws_module_release(&module);
+  ws_writer_release(&data);
   ws_writer_release(&file);
   return 0;
 }

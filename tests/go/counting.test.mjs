@@ -50,6 +50,18 @@ for (const kind of ['calls', 'blocks', 'stacks']) {
   });
 }
 
+test('with a guide, entries that are no calls are still exact', (t) => {
+  const app = buildGo(t);
+  if (!app) return;
+  const job = [app.module, 'counts', `${goroutines}`];
+  const plain = count(['blocks', ...job]).profile;
+  const guided = count(['blocks', '--guide', plain, ...job]).profile;
+  assertCalls(guided, expectedCalls);
+  const selfOf = (profile) =>
+    reportOf(profile).functions.find((it) => it.name === 'main.classify').self;
+  assert.equal(selfOf(guided), selfOf(plain));
+});
+
 test('Go 1.18 has the same calls, in Node', (t) => {
   const app = buildGo(t, { tool: 'old-go/go', os: 'js' });
   if (app)

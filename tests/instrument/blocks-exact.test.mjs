@@ -4,8 +4,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 import { translate } from '../support/binary.mjs';
+import { guideFrom } from '../support/blocks/guides.mjs';
 import { randomProgram } from '../support/blocks/programs.mjs';
 import { decode, withoutBulkMemory } from '../support/blocks/reference.mjs';
+import { countersOf } from '../support/collect.mjs';
 import { countsAt, instrument, solve } from '../support/blocks/solve.mjs';
 import {
   command,
@@ -32,8 +34,8 @@ function smallSqlite() {
 }
 
 /** Yields our counts and the reference's, for each function at each snapshot. */
-function* runBoth(node, kind, modules) {
-  modules.forEach(instrument);
+function* runBoth(node, kind, modules, guides = []) {
+  for (const [i, module] of modules.entries()) instrument(module, guides[i]);
   run(node, [path.join(root, 'tests/support/blocks/run.mjs'), kind, ...modules]);
   for (const [i, module] of modules.entries()) {
     for (let snapshot = 0; fs.existsSync(`${module}.${snapshot}.json`); snapshot++) {
@@ -47,6 +49,33 @@ function* runBoth(node, kind, modules) {
       }
     }
   }
+}
+
+/** The file of the last snapshot. */
+function lastData(module) {
+  let count = 0;
+  while (fs.existsSync(`${module}.${count}.data`)) count++;
+  return `${module}.${count - 1}.data`;
+}
+
+/** Runs without a guide, and then with one made of that run. Every third is wrong. */
+function* runTwice(node, kind, modules) {
+  const increments = () => {
+    const right = modules.filter((_, i) => i % 3 < 2);
+    const counters = right.flatMap(
+      (module) => countersOf(fs.readFileSync(lastData(module))).blocks,
+    );
+    return counters.reduce((sum, count) => sum + count, 0);
+  };
+  yield* runBoth(node, kind, modules);
+  const usual = increments();
+  const guides = modules.map((it, i) =>
+    guideFrom(it, lastData(it), i % 3 < 2 ? 'longer' : 'wrong'),
+  );
+  for (const pair of runBoth(node, kind, modules, guides)) {
+    yield { ...pair, isGuided: true, where: `${pair.where}, guided` };
+  }
+  assert.ok(increments() < 0.8 * usual, `${increments()} increments against ${usual}`);
 }
 
 /** Gives how far each instruction and branch is above the truth. */
@@ -78,13 +107,13 @@ for (const flavor of ['try_table', 'legacy']) {
     const node = needTool(t, 'node/node');
     if (!node) return;
     const modules = seeds.map((seed) => programOf(seed, flavor));
-    assertExact(runBoth(node, 'random', modules), 50 * seedCount);
+    assertExact(runTwice(node, 'random', modules), 100 * seedCount);
   });
 }
 
 test('SQLite is exact', (t) => {
   const node = needTool(t, 'node/node');
-  if (node) assertExact(runBoth(node, 'wasi', [smallSqlite()]), 5000);
+  if (node) assertExact(runTwice(node, 'wasi', [smallSqlite()]), 10000);
 });
 
 test('a trap that the host hides is noticed, and can only make counts too low', (t) => {
@@ -92,12 +121,12 @@ test('a trap that the host hides is noticed, and can only make counts too low', 
   if (!node) return;
   const modules = seeds.map((seed) => programOf(seed, 'traps'));
   let [tooLow, exact] = [0, 0];
-  for (const pair of runBoth(node, 'random', modules)) {
+  for (const pair of runTwice(node, 'random', modules)) {
     const { faultCount } = pair.truth;
     assert.equal(pair.ours.hasTrapped, faultCount > 0, pair.where);
     for (const error of errorsOf(pair)) {
       assert.ok(error <= 0 && error >= -faultCount, `${pair.where}: ${error} of ${faultCount}`);
-      if (faultCount) error ? tooLow++ : exact++;
+      if (faultCount && !pair.isGuided) error ? tooLow++ : exact++;
     }
   }
   assert.ok(tooLow > 10 * seedCount && exact > 20 * tooLow, `${tooLow} too low, ${exact} exact`);

@@ -21,8 +21,12 @@ export function countersOf(bytes) {
   const next = () => view.getBigUint64(28 + 8 * word++, true);
   /** @type {(length: number) => number[]} */
   const take = (length) => Array.from({ length }, () => Number(next()));
+  const [hash, codeHash] = [next(), next()];
+  const choicesSize = flags & 2 ? Number(next()) : 0;
+  const choices = bytes.subarray(104, 104 + choicesSize);
+  word += Math.ceil(choicesSize / 8);
   return {
-    ...{ kind, flags, placement, codeOffset, imported, hash: next(), codeHash: next() },
+    ...{ kind, flags, placement, codeOffset, imported, hash, codeHash, choices },
     firstCalls: take(defined),
     calls: take(kind > 1 ? defined : 0),
     blocks: take(blockCount),

@@ -14,7 +14,9 @@ static const ws_option_t instrument_options[] = {
     {"count", 0, "KIND", "order (of first calls), calls, blocks (default), stacks or heap",
      WS_CHOICES(ws_count_kinds)},
     WS_ALLOCATOR_OPTION,
-    {"module", 0, "FILE", "For heap: the unstripped build, which names the allocator"},
+    WS_GUIDE_OPTION,
+    {"module", 0, "FILE",
+     "The unstripped build, for heap; the original, for a guide of raw counters"},
     {"storage", 0, "PLACE", "Of the counters: auto (default), globals, or memory (for Wasmtime)",
      WS_CHOICES(places)},
     {"dump-at-exit", 0, "PATH", "Make a WASI command write its counts to PATH as it ends"},
@@ -104,7 +106,11 @@ static int instrument(const ws_arguments_t *arguments) {
   if (strcmp(input, "-") != 0) job.options.heap.path = input;
   const char *build = ws_argument_text(arguments, "module", NULL);
   if (!status && build) status = ws_protect_input(build, output);
+  const char *guide = ws_argument_text(arguments, "guide", NULL);
+  if (!status && guide) status = ws_protect_input(guide, output);
+  if (!status) status = ws_read_guide(arguments, options.kind, &inputs, &job.options.guide);
   if (!status) status = rewrite_file(&job);
+  if (!status) ws_warn_of_unused_guide(job.options.guide);
   ws_inputs_release(&inputs);
   const char *original = strcmp(input, "-") == 0 ? "ORIGINAL" : input;
   if (!status && job.kept_path.size) {

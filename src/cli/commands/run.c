@@ -111,6 +111,7 @@ static ws_status_t profile(run_t *run) {
 
   status = ws_status_first(status, write_if_any(NULL, &result->outcome.results));
   WS_TRY(ws_status_first(status, ws_explain_outcome(&run->loaded.program, &result->outcome)));
+  if (result->started) ws_warn_of_unused_guide(run->loaded.program.guide);
   if (result->recorded_nothing) ws_say_nothing_recorded(run->recording.path);
   if (run->quiet || !result->started) return WS_OK;
   ws_describe_memory(result->memory);

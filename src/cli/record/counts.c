@@ -22,7 +22,8 @@ static ws_status_t run_command(ws_job_t *job, counting_t *counting) {
   WS_TRY(ws_node_check_command(job->argv));
   WS_TRY(ws_node_prepare_counting(&counting->results, job->folder, kind));
   ws_node_instrumenter_t *instrumenter = NULL;
-  WS_TRY(ws_node_instrumenter_start(job->folder, job->count_kind, job->heap, &instrumenter));
+  WS_TRY(ws_node_instrumenter_start(job->folder, job->count_kind, job->heap, job->guide,
+                                    &instrumenter));
   ws_node_strays_t *strays = NULL;
   ws_status_t status = ws_node_strays_start(job->folder, &strays);
   if (!status) status = ws_job_run(job, read_modules_early, counting);
@@ -47,6 +48,7 @@ static ws_status_t finish(ws_job_t *job, ws_node_results_t *results) {
     ws_say_nothing_recorded(job->recording.path);
     return WS_OK;
   }
+  ws_warn_of_unused_guide(job->guide);
   ws_run_t run = ws_job_facts(job);
   run.has_gaps = results->has_gaps;
   WS_TRY(ws_recorder_finish(job->recorder, &run));

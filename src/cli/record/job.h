@@ -10,6 +10,7 @@ typedef struct ws_job_t {
   char *const *argv;
   ws_count_kind_t count_kind;
   ws_heap_options_t heap;
+  ws_guide_t *guide;  // Or NULL.
   bool is_quiet;
   ws_inputs_t inputs;
   ws_recorder_options_t recording;

@@ -21,6 +21,7 @@ static ws_status_t prepare(ws_job_t *job, ws_writer_t *command_line) {
   const char *path = job->recording.path;
   WS_TRY(ws_inputs_open(job->arguments, &job->inputs));
   WS_TRY(ws_read_heap_options(job->arguments, &job->inputs, &job->heap));
+  WS_TRY(ws_read_guide(job->arguments, job->count_kind, &job->inputs, &job->guide));
   WS_TRY(ws_protect_inputs(job->arguments, 0, path));
   for (char *const *word = job->argv; *word; word++) {
     WS_TRY(ws_protect_input(*word, path));

@@ -178,6 +178,7 @@ ws_status_t ws_program_load(const ws_arguments_t *arguments, ws_loaded_program_t
   WS_TRY(read_variables(arguments, out_loaded));
   WS_TRY(ws_inputs_open(arguments, &out_loaded->inputs));
   WS_TRY(ws_read_heap_options(arguments, &out_loaded->inputs, &program->heap));
+  WS_TRY(ws_read_guide(arguments, program->count_kind, &out_loaded->inputs, &program->guide));
   WS_TRY(load_modules(arguments, out_loaded));
 
   const char *name = ws_argument_text(arguments, "argv0", ws_program_file_name(program));

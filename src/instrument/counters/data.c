@@ -5,7 +5,7 @@
 #include "recording/chunk.h"
 
 enum { FIELD = 4, HASH = 8, SLOT = WS_QUERY_WORD_SIZE, FIELDS_SIZE = 7 * FIELD + 2 * HASH };
-enum { SHARES_MEMORY = 1 };
+enum { SHARES_MEMORY = 1, HAS_CHOICES = 2 };
 
 // Without checksums, which a running module could not keep up to date.
 static void write_framing(ws_writer_t *writer, ws_chunk_type_t type, uint64_t payload_size) {
@@ -44,17 +44,21 @@ ws_status_t ws_envelope_create(const ws_counters_t *identity, uint32_t function_
   enum { SLOT_LIMIT = INT32_MAX / SLOT };
   uint64_t slot_count = count_slots(identity, function_count, block_counter_count);
   *out_envelope = (ws_envelope_t){.slot_count = (uint32_t)slot_count};
-  if (slot_count > SLOT_LIMIT) return ws_error("the module needs over %d counters", SLOT_LIMIT);
+  ws_bytes_t choices = identity->choices;
+  size_t padding = -choices.size % SLOT,
+         choices_size = choices.size ? SLOT + choices.size + padding : 0;
+  if (slot_count + choices_size / SLOT > SLOT_LIMIT)
+    return ws_error("the module needs over %d counters", SLOT_LIMIT);
 
   ws_writer_t *head = &out_envelope->head;
   write_framing(head, WS_CHUNK_HEADER, sizeof WS_CHUNK_MAGIC);
   ws_write_bytes(head, (ws_bytes_t){(const uint8_t *)WS_CHUNK_MAGIC, sizeof WS_CHUNK_MAGIC});
-  write_framing(head, WS_CHUNK_COUNTERS, FIELDS_SIZE + slot_count * SLOT);
+  write_framing(head, WS_CHUNK_COUNTERS, FIELDS_SIZE + choices_size + slot_count * SLOT);
   ws_write_fixed(head, identity->kind, FIELD);
-  ws_write_fixed(
-      head,
-      (identity->shares_memory ? SHARES_MEMORY : 0) | identity->traits << WS_HEAP_TRAITS_SHIFT,
-      FIELD);
+  ws_write_fixed(head,
+                 (identity->shares_memory ? SHARES_MEMORY : 0) | (choices.size ? HAS_CHOICES : 0) |
+                     identity->traits << WS_HEAP_TRAITS_SHIFT,
+                 FIELD);
   ws_write_fixed(head, identity->placement_version, FIELD);
   ws_write_fixed(head, identity->code_offset, FIELD);
   ws_write_fixed(head, identity->imported_function_count, FIELD);
@@ -62,6 +66,11 @@ ws_status_t ws_envelope_create(const ws_counters_t *identity, uint32_t function_
   ws_write_fixed(head, block_counter_count, FIELD);
   ws_write_fixed(head, identity->hash, HASH);
   ws_write_fixed(head, identity->code_hash, HASH);
+  if (choices.size) {
+    ws_write_fixed(head, choices.size, SLOT);
+    ws_write_bytes(head, choices);
+    ws_write_fixed(head, 0, padding);
+  }
 
   write_tail(&out_envelope->tail);
   WS_TRY(ws_writer_status(head));
@@ -89,6 +98,21 @@ void ws_counters_copy(ws_bytes_t memory, ws_writer_t *data) {
 
 static uint32_t read_field(ws_reader_t *reader) {
   return (uint32_t)ws_read_fixed(reader, FIELD);
+}
+
+static ws_bytes_t read_choices(ws_reader_t *payload, uint32_t flags) {
+  if (!(flags & HAS_CHOICES)) return (ws_bytes_t){0};
+  ws_bytes_t choices = ws_read_bytes(payload, ws_read_fixed(payload, SLOT));
+  ws_read_bytes(payload, -choices.size % SLOT);
+  return choices;
+}
+
+ws_bytes_t ws_counters_choices(ws_bytes_t memory) {
+  ws_reader_t payload = ws_counters_payload(memory);
+  read_field(&payload);
+  uint32_t flags = read_field(&payload);
+  ws_read_bytes(&payload, FIELDS_SIZE - 2 * FIELD);
+  return read_choices(&payload, flags);
 }
 
 static ws_status_t read_slots(ws_reader_t *payload, uint32_t function_count, uint32_t block_count,
@@ -148,6 +172,7 @@ ws_status_t ws_counters_read(ws_reader_t *payload, ws_counters_t *out_counters) 
   uint32_t block_count = read_field(payload);
   out_counters->hash = ws_read_fixed(payload, HASH);
   out_counters->code_hash = ws_read_fixed(payload, HASH);
+  if (kind == WS_COUNT_BLOCKS) out_counters->choices = read_choices(payload, flags);
   if (kind < WS_COUNT_ORDER || kind > WS_COUNT_HEAP) {
     ws_reader_fail_at(payload, start, "unknown kind of counts");
   } else if ((kind < WS_COUNT_BLOCKS && block_count > 0) ||

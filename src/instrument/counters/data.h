@@ -41,6 +41,7 @@ typedef struct ws_counters_t {
   WS_VECTOR(uint32_t) first_calls;  // For each defined function.
   WS_VECTOR(uint64_t) calls;        // The same; empty for order and stacks.
   WS_VECTOR(uint64_t) blocks;       // The counters of the block plan.
+  ws_bytes_t choices;               // A guide's, for blocks. They are borrowed.
   ws_context_list_t contexts;
   bool is_inconsistent;  // The stacks show a trap or an interruption.
   // Only for a heap, which has none of the vectors. The bytes are borrowed, and follow the head.
@@ -58,6 +59,8 @@ void ws_counters_release(ws_counters_t *counters);
 void ws_counters_copy(ws_bytes_t memory, ws_writer_t *data);
 // A reader of the payload in that file.
 ws_reader_t ws_counters_payload(ws_bytes_t memory);
+// The guide's choices in such a file of blocks. Empty if it has none, or is damaged.
+ws_bytes_t ws_counters_choices(ws_bytes_t memory);
 
 // The bytes of a counters file before and after its slots.
 // The head is whole words. The slots are the ranks, the calls and the block counters.

@@ -50,8 +50,10 @@ static ws_status_t start_sum(sum_t *sum, const ws_counters_t *like) {
   if (like->kind == WS_COUNT_ORDER || like->kind == WS_COUNT_STACKS) return WS_OK;
   WS_TRY(WS_RESIZE(&counters->calls, module->bodies.count));
   if (like->kind == WS_COUNT_CALLS) return WS_OK;
-  WS_TRY(ws_status_prefix(ws_block_plan_create(module, like->placement_version, &sum->plan), "%s",
-                          sum->binary->path));
+  ws_block_rules_t rules = {like->placement_version, .choices = like->choices};
+  WS_TRY(
+      ws_status_prefix(ws_block_plan_create(module, rules, &sum->plan), "%s", sum->binary->path));
+  counters->choices = ws_block_plan_choices(sum->plan);
   return WS_RESIZE(&counters->blocks, ws_block_plan_counter_count(sum->plan));
 }
 
@@ -60,6 +62,7 @@ static ws_status_t add_instance(sum_t *sum, const ws_counters_t *instance) {
   if (instance->hash != total->hash || instance->code_hash != total->code_hash ||
       instance->code_offset != total->code_offset ||
       instance->imported_function_count != total->imported_function_count ||
+      !ws_bytes_equal(instance->choices, total->choices) ||
       instance->first_calls.count != total->first_calls.count ||
       instance->calls.count != total->calls.count ||
       instance->blocks.count != total->blocks.count) {
@@ -97,6 +100,9 @@ static ws_module_counts_t counts_of(const sum_t *sum, bool cut_short) {
 // Adds the functions and contexts to `counts`, whose blocks are in `arena`.
 static ws_status_t solve(sum_t *sum, ws_arena_t *arena, ws_module_counts_t *counts) {
   const ws_counters_t *counters = &sum->counters;
+  if (sum->plan) {
+    WS_TRY(ws_block_plan_count_traps(sum->plan, counters->calls.items, counters->blocks.items));
+  }
   ws_status_t status = WS_OK;
   for (uint32_t i = 0; i < counts->functions.count && !status; i++) {
     ws_counts_t solved = {.first_call = counters->first_calls.items[i],
@@ -191,7 +197,8 @@ static ws_status_t open_recorded_module(ws_decoder_t *decoder, const ws_profile_
 
 static ws_status_t add_to_its_sum(ws_decoder_t *decoder, ws_recording_t *recording,
                                   const ws_counters_t *instance) {
-  const uint64_t key[] = {instance->hash, instance->kind, instance->placement_version};
+  const uint64_t key[] = {instance->hash, instance->kind, instance->placement_version,
+                          ws_hash(instance->choices.data, instance->choices.size)};
   uint32_t id = ws_key_set_find(&decoder->keys, key, sizeof key);
   if (id == WS_NONE) {
     sum_t sum = {0};
@@ -281,6 +288,7 @@ ws_status_t ws_record_counts(ws_recorder_t *recorder, uint32_t recorded_module, 
                         .code_hash = binary->code_hash,
                         .code_offset = binary->module.code_offset,
                         .imported_function_count = binary->module.imported_function_count};
+  if (kind == WS_COUNT_BLOCKS && part_count > 0) like.choices = ws_counters_choices(parts[0]);
   ws_status_t status = start_sum(&sum, &like);
   for (size_t i = 0; i < part_count && !status; i++) status = add_memory(&sum, parts[i]);
   sum.instance_count = instance_count;

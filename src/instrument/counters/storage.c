@@ -28,6 +28,7 @@ ws_status_t ws_storage_start(ws_storage_t *storage, uint32_t placement_version,
       .imported_function_count = module->imported_function_count,
       .shares_memory = ws_shares_memory(module),
       .traits = storage->traits,
+      .choices = storage->choices,
   };
   return ws_envelope_create(&identity, (uint32_t)module->bodies.count, block_counter_count,
                             &storage->envelope);

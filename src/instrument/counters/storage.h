@@ -26,6 +26,7 @@ typedef struct ws_storage_t {
   // A pass that lays out a memory itself may set these first.
   uint32_t traits;  // Of a heap.
   bool can_grow;
+  ws_bytes_t choices;  // A guide's, for the head. Any pass may set them.
 
   ws_envelope_t envelope;
   ws_storage_kind_t kind;

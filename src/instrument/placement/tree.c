@@ -28,10 +28,16 @@ static void choose_for_loop(ws_tree_t *tree, const ws_graph_t *graph, uint32_t t
   take_best(tree, graph, top);
 }
 
-// Each node takes the edge to it that would cost most to count.
 ws_status_t ws_tree_choose(ws_tree_t *tree, const ws_graph_t *graph, const uint8_t *code,
                            bool spares_tables) {
   WS_TRY(ws_weigh_edges(&tree->weights, graph, code));
+  return ws_tree_choose_as_weighed(tree, graph, spares_tables);
+}
+
+// Each node takes the edge to it that would cost most to count.
+ws_status_t ws_tree_choose_as_weighed(ws_tree_t *tree, const ws_graph_t *graph,
+                                      bool spares_tables) {
+  tree->entry_is_calls = false;
   WS_TRY(WS_RESERVE(&tree->roles, graph->edges.count));
   WS_TRY(WS_RESERVE(&tree->next_edges, graph->edges.count));
   WS_TRY(WS_RESERVE(&tree->first_edges, graph->nodes.count));

@@ -7,10 +7,7 @@ enum { KEY_SHIFT = 32 };
 
 // Adds an edge to the tree, unless it would close a cycle.
 static ws_edge_role_t offer(uint32_t *parents, const ws_edge_t *edge) {
-  uint32_t a = ws_root_of(parents, edge->from);
-  uint32_t b = ws_root_of(parents, edge->to);
-  parents[a > b ? a : b] = a > b ? b : a;
-  return a == b ? WS_ROLE_COUNTED : WS_ROLE_DERIVED;
+  return ws_tree_join(parents, edge) ? WS_ROLE_DERIVED : WS_ROLE_COUNTED;
 }
 
 ws_status_t ws_tree_choose_version_1(ws_tree_t *tree, const ws_graph_t *graph, const uint8_t *code,

@@ -163,3 +163,26 @@ ws_status_t ws_weigh_edges(ws_weights_t *weights, const ws_graph_t *graph, const
   add_jumps_to_table(weights, graph);
   return WS_OK;
 }
+
+// Straight between powers of two. Gives 0 for 0.
+static int logarithm(uint64_t count) {
+  int zeros = __builtin_clzll(count | 1);
+  return TWICE * (63 - zeros) + (int)(count << zeros >> 59) % TWICE;
+}
+
+void ws_weigh_counted_edges(ws_weights_t *weights, const ws_graph_t *graph,
+                            const uint64_t *counts) {
+  enum { ABOVE_GUESSES = LOOP_TURNS * (DEEPEST_LOOP + 100) - NEVER };
+  const ws_edge_t *edges = graph->edges.items;
+  for (size_t first = 0, end; first < graph->edges.count; first = end) {
+    uint64_t source = 0;
+    for (end = first; end < graph->edges.count && edges[end].from == edges[first].from; end++) {
+      source += counts[end];
+    }
+    for (size_t i = first; i < end; i++) {
+      if (!(edges[i].carries_values ? source : counts[i])) continue;
+      int cost = cost_of(&edges[i], logarithm(counts[i]), logarithm(source));
+      weights->costs.items[i] = (uint16_t)(ABOVE_GUESSES + cost);
+    }
+  }
+}

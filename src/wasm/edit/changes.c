@@ -220,8 +220,14 @@ void ws_editor_add_data(ws_editor_t *editor, uint32_t memory, uint32_t address, 
   // Go's linker fills a large module up to exactly this limit.
   uint64_t own_count = ws_index_spaces_of(editor->module).sizes[WS_INDEX_SEGMENT];
   if (own_count + editor->sections[WS_SECTION_DATA].added_count >= WS_SEGMENT_LIMIT) {
-    for (uint32_t i = 0; i < bytes.size; i++) {
-      EMIT(&editor->stores, I32(address + i), I32(bytes.data[i]), ACCESS(I32_STORE8, memory, 0));
+    ws_reader_t reader = ws_reader_of(bytes, 0, NULL);
+    uint32_t at = 0;
+    for (; bytes.size - at >= sizeof(uint64_t); at += sizeof(uint64_t)) {
+      EMIT(&editor->stores, I32(address + at), I64(ws_read_fixed(&reader, sizeof(uint64_t))));
+      EMIT(&editor->stores, ACCESS(I64_STORE, memory, 0));
+    }
+    for (; at < bytes.size; at++) {
+      EMIT(&editor->stores, I32(address + at), I32(bytes.data[at]), ACCESS(I32_STORE8, memory, 0));
     }
     return;
   }

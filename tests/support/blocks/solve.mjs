@@ -2,8 +2,8 @@
 import { command, driver, run } from '../harness.mjs';
 
 /** Writes MODULE.counting, and gives its path. */
-export function instrument(module) {
-  run(command, ['instrument', '-q', '--count', 'blocks', module, '-o', `${module}.counting`]);
+export function instrument(module, options = []) {
+  run(command, ['instrument', '-q', ...options, module, '-o', `${module}.counting`]);
   return `${module}.counting`;
 }
 

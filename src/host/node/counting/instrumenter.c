@@ -29,6 +29,7 @@ struct ws_node_instrumenter_t {
   const char *folder;
   ws_count_kind_t kind;
   ws_heap_options_t heap;
+  struct ws_guide_t *guide;
   int requests;  // The thread closes it, which tells the preload that no answer will come.
   int stopper;   // The same pipe, for writing.
   FILE *answers;
@@ -123,7 +124,7 @@ static ws_status_t make_copy(ws_node_instrumenter_t *instrumenter, const char *i
   ws_import_options_t imports = {has_multiple_memories, instrumenter->free_address};
   ws_rewritten_t copy;
   ws_rewrite_options_t options = {instrumenter->kind, .imports = &imports,
-                                  .heap = instrumenter->heap};
+                                  .heap = instrumenter->heap, .guide = instrumenter->guide};
   bool counts_heap = instrumenter->kind == WS_COUNT_HEAP;
   ws_writer_t source = {0};
   if (counts_heap) options.heap.path = read_path(instrumenter->folder, id, &source);
@@ -226,13 +227,13 @@ static void destroy(ws_node_instrumenter_t *instrumenter) {
 }
 
 ws_status_t ws_node_instrumenter_start(const char *folder, ws_count_kind_t kind,
-                                       ws_heap_options_t heap,
+                                       ws_heap_options_t heap, struct ws_guide_t *guide,
                                        ws_node_instrumenter_t **out_instrumenter) {
   *out_instrumenter = NULL;
   ws_node_instrumenter_t *instrumenter = malloc(sizeof *instrumenter);
   if (!instrumenter) return ws_out_of_memory();
   *instrumenter = (ws_node_instrumenter_t){
-      .folder = folder, .kind = kind, .heap = heap, .requests = -1, .stopper = -1};
+      .folder = folder, .kind = kind, .heap = heap, .guide = guide, .requests = -1, .stopper = -1};
   ws_status_t status = open_pipe(instrumenter);
   if (!status) status = create_answers(instrumenter);
   if (!status) status = ws_thread_start(serve, instrumenter, &instrumenter->thread);

@@ -26,7 +26,8 @@ typedef struct ws_program_t {
   ws_settings_t settings;
   ws_count_kind_t count_kind;
   ws_heap_options_t heap;
-  ws_writer_t component;  // Its bytes, or empty. `modules` are then its core modules, in order.
+  struct ws_guide_t *guide;  // Or NULL.
+  ws_writer_t component;     // Its bytes, or empty. `modules` are then its core modules, in order.
 } ws_program_t;
 
 static inline const ws_program_module_t *ws_program_main(const ws_program_t *program) {

@@ -1,6 +1,8 @@
 #include "instrument/passes/blocks/plan.h"
 
 #include "instrument/passes/blocks/solve.h"
+#include "instrument/placement/choices.h"
+#include "instrument/placement/guided_tree.h"
 #include "instrument/resumption.h"
 #include "wasm/batches.h"
 
@@ -29,6 +31,8 @@ typedef struct placer_t {
 struct ws_block_plan_t {
   const ws_module_t *module;
   uint32_t version;
+  ws_writer_t choice_bytes;
+  ws_choices_t choices;
   ws_module_flow_t flow;
   WS_VECTOR(ws_edge_probe_t) probes;
   WS_VECTOR(extent_t) starts;  // For each body, and one past the last.
@@ -42,8 +46,9 @@ static ws_status_t place(const ws_block_plan_t *plan, uint32_t defined, placemen
   WS_TRY(ws_graph_build(&placement->graph, &plan->flow, defined));
   // Counting an arm of a br_table takes a local.
   bool spares_tables = ws_local_count(plan->module, defined) >= WS_LOCAL_LIMIT;
-  return (plan->version == 1 ? ws_tree_choose_version_1 : ws_tree_choose)(
-      &placement->tree, &placement->graph, plan->module->bytes.data, spares_tables);
+  WS_TRY((plan->version == 1 ? ws_tree_choose_version_1 : ws_tree_choose)(
+      &placement->tree, &placement->graph, plan->module->bytes.data, spares_tables));
+  return ws_choices_apply(&plan->choices, defined, &placement->graph, &placement->tree);
 }
 
 static void release_placement(placement_t *placement) {
@@ -61,7 +66,8 @@ static ws_status_t add_probes(placer_t *placer) {
     const ws_edge_t *edge = &graph->edges.items[i];
     if (ws_is_arrival(graph, edge)) probes[count++] = ws_arrival_probe_of(edge);
     probes[count] = ws_probe_of(edge);
-    count += roles[i] == WS_ROLE_COUNTED;
+    bool is_calls = i == WS_ENTRY_EDGE && placer->placement.tree.entry_is_calls;
+    count += roles[i] == WS_ROLE_COUNTED && !is_calls;
     placer->counter_count += roles[i] == WS_ROLE_COUNTED;
   }
   placer->probes.count = count;
@@ -101,9 +107,19 @@ static void release_placer(void *scratch) {
   WS_RELEASE(&placer->ends);
 }
 
-static ws_status_t place_all(ws_block_plan_t *plan) {
+static ws_status_t make_choices(ws_block_plan_t *plan, ws_block_rules_t rules) {
+  if (rules.choices.size && rules.version == 1) return ws_error("version 1 had no guides");
+  ws_write_bytes(&plan->choice_bytes, rules.choices);
+  if (rules.guide) WS_TRY(ws_choose_by_guide(&plan->flow, rules.guide, &plan->choice_bytes));
+  WS_TRY(ws_writer_status(&plan->choice_bytes));
+  return ws_choices_read(ws_block_plan_choices(plan), (uint32_t)plan->module->bodies.count,
+                         &plan->choices);
+}
+
+static ws_status_t place_all(ws_block_plan_t *plan, ws_block_rules_t rules) {
   const ws_module_t *module = plan->module;
   WS_TRY(ws_module_flow_find(module, plan->version == 1, &plan->flow));
+  WS_TRY(make_choices(plan, rules));
   WS_TRY(WS_RESIZE(&plan->starts, module->bodies.count + 1));
   plan->starts.items[0].counter = plan->version == 1 ? 0 : WS_ARRIVAL_COUNTER + 1;
   return ws_run_batches(module, (ws_batch_job_t){.work = place_batch,
@@ -113,20 +129,28 @@ static ws_status_t place_all(ws_block_plan_t *plan) {
                                                  .context = plan});
 }
 
-ws_status_t ws_block_plan_create(const ws_module_t *module, uint32_t version,
+ws_status_t ws_block_plan_create(const ws_module_t *module, ws_block_rules_t rules,
                                  ws_block_plan_t **out_plan) {
   *out_plan = NULL;
   ws_block_plan_t *plan = calloc(1, sizeof *plan);
   if (!plan) return ws_out_of_memory();
   plan->module = module;
-  plan->version = version;
-  ws_status_t status = place_all(plan);
+  plan->version = rules.version;
+  ws_status_t status = place_all(plan, rules);
   if (status) {
     ws_block_plan_destroy(plan);
     return status;
   }
   *out_plan = plan;
   return WS_OK;
+}
+
+ws_bytes_t ws_block_plan_choices(const ws_block_plan_t *plan) {
+  return ws_writer_bytes(&plan->choice_bytes);
+}
+
+bool ws_block_plan_entry_is_calls(const ws_block_plan_t *plan, uint32_t defined) {
+  return ws_choices_entry_is_calls(&plan->choices, defined);
 }
 
 bool ws_block_plan_is_open(const ws_block_plan_t *plan, uint32_t defined) {
@@ -140,6 +164,8 @@ void ws_block_plan_shrink(ws_block_plan_t *plan) {
 void ws_block_plan_destroy(ws_block_plan_t *plan) {
   if (!plan) return;
   ws_block_plan_shrink(plan);
+  ws_writer_release(&plan->choice_bytes);
+  WS_RELEASE(&plan->choices);
   WS_RELEASE(&plan->probes);
   WS_RELEASE(&plan->starts);
   release_placement(&plan->solved);
@@ -179,6 +205,34 @@ static ws_status_t check_entries(ws_block_plan_t *plan, uint32_t defined, uint64
   }
   plan->solution.is_inconsistent |= !ws_resumable(&plan->resumption, defined).can_resume;
   return WS_OK;
+}
+
+static bool has_run(const ws_block_plan_t *plan, uint32_t defined, const uint64_t *counters) {
+  const extent_t *start = &plan->starts.items[defined];
+  for (uint32_t i = start[0].counter; i < start[1].counter; i++) {
+    if (counters[i]) return true;
+  }
+  return false;
+}
+
+// Only a guide's trees depend on it. Each trap leaves an entry into the module without its exit.
+ws_status_t ws_block_plan_count_traps(ws_block_plan_t *plan, const uint64_t *calls,
+                                      const uint64_t *counters) {
+  if (plan->choices.count == 0) return WS_OK;
+  placement_t placement = {0};
+  ws_solution_t solution = {0};
+  ws_status_t status = WS_OK;
+  for (uint32_t i = 0; i < plan->module->bodies.count && !status; i++) {
+    if (!calls[i] && !has_run(plan, i, counters)) continue;
+    if ((status = place(plan, i, &placement))) break;
+    status = ws_solve_edges(&solution, &placement.graph, &placement.tree, calls[i], counters,
+                            plan->starts.items[i].counter);
+  }
+  plan->solution.trap_count = solution.net_entries + counters[WS_ARRIVAL_COUNTER];
+  release_placement(&placement);
+  WS_RELEASE(&solution.counts);
+  WS_RELEASE(&solution.balances);
+  return status;
 }
 
 ws_status_t ws_block_plan_solve(ws_block_plan_t *plan, uint32_t defined, const uint64_t *counters,

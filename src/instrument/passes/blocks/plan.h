@@ -18,10 +18,23 @@ enum { WS_ARRIVAL_COUNTER = 0 };
 
 typedef struct ws_block_plan_t ws_block_plan_t;
 
+// What placement follows from, beside the module. At most one of the last two is set.
+typedef struct ws_block_rules_t {
+  uint32_t version;
+  ws_bytes_t choices;        // As in placement/choices.h.
+  const ws_counts_t *guide;  // For each defined function.
+} ws_block_rules_t;
+
 // `module` must outlive the plan. An error names the function and the offset.
-WS_MUST_USE ws_status_t ws_block_plan_create(const ws_module_t *module, uint32_t version,
+WS_MUST_USE ws_status_t ws_block_plan_create(const ws_module_t *module, ws_block_rules_t rules,
                                              ws_block_plan_t **out_plan);
 void ws_block_plan_destroy(ws_block_plan_t *plan);
+
+// Those that it was given, or that its guide led to.
+ws_bytes_t ws_block_plan_choices(const ws_block_plan_t *plan);
+
+// Whether a function's first counter has no probe, and takes its entries that are no calls.
+bool ws_block_plan_entry_is_calls(const ws_block_plan_t *plan, uint32_t defined);
 
 // As in wasm/flow/flow.h.
 bool ws_block_plan_is_open(const ws_block_plan_t *plan, uint32_t defined);
@@ -39,6 +52,10 @@ ws_probes_t ws_block_plan_probes(const ws_block_plan_t *plan, uint32_t defined,
 
 // Of the function that has the most.
 uint32_t ws_block_plan_most_counters(const ws_block_plan_t *plan);
+
+// Before solving: takes note of the traps that the module's counters show.
+WS_MUST_USE ws_status_t ws_block_plan_count_traps(ws_block_plan_t *plan, const uint64_t *calls,
+                                                  const uint64_t *counters);
 
 // Fills in the blocks and branches of `inout_counts`, in `arena`, from its calls and the module's
 // counters, which may hold anything. No count is below zero.

@@ -15,11 +15,13 @@ static bool is_negative(uint64_t count) {
   return count > INT64_MAX;
 }
 
+// Of `count`, as many as `doubtful` may be calls that were cut short before the edge's end.
 static void set_count(ws_solution_t *solution, const ws_graph_t *graph, uint32_t edge,
-                      uint64_t count) {
-  solution->counts.items[edge] = count;
+                      uint64_t count, uint64_t doubtful) {
+  uint64_t certain = is_negative(count) ? count : count > doubtful ? count - doubtful : 0;
+  solution->counts.items[edge] = certain;
   solution->balances.items[graph->edges.items[edge].from].surplus -= count;
-  solution->balances.items[graph->edges.items[edge].from].has_run |= count > 0;
+  solution->balances.items[graph->edges.items[edge].from].has_run |= certain > 0;
   solution->balances.items[graph->edges.items[edge].to].surplus += count;
 }
 
@@ -54,8 +56,8 @@ static void solve_from(ws_solution_t *solution, const ws_graph_t *graph, uint32_
     const ws_edge_t *edge = &graph->edges.items[index];
     bool leaves = edge->from == node;
     uint64_t count = leaves ? balances[node].surplus : -balances[node].surplus;
-    if (gives_lower_bounds) count = raise_to_certain(solution, graph, index, count);
-    set_count(solution, graph, index, count);
+    if (gives_lower_bounds && !leaves) count = raise_to_certain(solution, graph, index, count);
+    set_count(solution, graph, index, count, leaves ? solution->trap_count : 0);
     note_unsolved(solution, graph, index, -1);
     node = leaves ? edge->to : edge->from;
   }
@@ -80,10 +82,14 @@ ws_status_t ws_solve_edges(ws_solution_t *solution, const ws_graph_t *graph, con
   WS_TRY(WS_RESIZE(&solution->counts, graph->edges.count));
   WS_TRY(WS_RESIZE(&solution->balances, graph->nodes.count));
   bool is_version_1 = tree->roles.items[WS_ENTRY_EDGE] == WS_ROLE_KNOWN;
-  if (is_version_1) set_count(solution, graph, WS_ENTRY_EDGE, calls);
+  if (is_version_1) set_count(solution, graph, WS_ENTRY_EDGE, calls, 0);
   if (graph->nodes.items[WS_CALLER_NODE].is_boundary) solution->net_entries += calls;
   for (uint32_t i = 0, counter = first_counter; i < graph->edges.count; i++) {
-    if (tree->roles.items[i] == WS_ROLE_COUNTED) set_count(solution, graph, i, counters[counter++]);
+    if (i == WS_ENTRY_EDGE && tree->entry_is_calls) {
+      set_count(solution, graph, i, calls + counters[counter++], solution->trap_count);
+    } else if (tree->roles.items[i] == WS_ROLE_COUNTED) {
+      set_count(solution, graph, i, counters[counter++], 0);
+    }
     if (tree->roles.items[i] == WS_ROLE_DERIVED) note_unsolved(solution, graph, i, 1);
   }
   for (uint32_t i = (uint32_t)graph->edges.count; i-- > 0;) {

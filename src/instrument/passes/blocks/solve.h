@@ -9,6 +9,7 @@
 // Zeroed, it is empty. Solving again reuses its memory.
 typedef struct ws_solution_t {
   WS_VECTOR(uint64_t) counts;  // For each edge.
+  uint64_t trap_count;         // At most so many traps and interruptions. Its owner sets it.
   // These two are about all functions that were solved so far.
   bool is_inconsistent;  // No finished run gives the counters.
   uint64_t net_entries;  // Calls of open functions, less how often control left the module.

@@ -30,6 +30,7 @@ static ws_status_t add_counters(const ws_guest_t *guest, const ws_binary_t *bina
   WS_TRY(ws_engine_error(
       wasmtime_module_validate(guest->engine, original->bytes.data, original->bytes.size)));
   options.kind = guest->program->count_kind;
+  options.guide = guest->program->guide;
   options.heap = guest->program->heap;
   options.heap.path = binary->path;
   options.heap.may_lack_allocator = guest->program->modules.count > 1;
