@@ -215,12 +215,15 @@ test('a trap that the host hides is noticed, and adds no instructions', (t) => {
   assert.ok(trapCount > seedCount);
 });
 
-test('SQLite gives the same stacks twice, and the totals of its blocks', () => {
+test('SQLite gives the same stacks with a guide, and the totals of its blocks', () => {
   const work = fs.readFileSync(path.join(corpusFolder, 'sqlite-work.sql'), 'utf8');
   const input = work.replaceAll(/\b(2|28|14)0000\b/g, '$100');
-  const [first, second, blocks] = ['stacks', 'stacks', 'blocks'].map((kind) => {
-    const { status, stdout, profile } = counted(kind, [corpus('sqlite')], { input });
+  let guide;
+  const [blocks, first, second] = ['blocks', 'stacks', 'stacks'].map((kind, i) => {
+    const options = i === 2 ? ['--guide', guide] : [];
+    const { status, stdout, profile } = counted(kind, [...options, corpus('sqlite')], { input });
     assert.equal(status, 0);
+    guide ??= profile;
     return { ...(kind === 'stacks' ? stacksOf(profile) : reportOf(profile)), run: stdout };
   });
   assert.deepEqual(first, second);

@@ -70,25 +70,42 @@ static ws_status_t survey_code(ws_sites_t *sites, uint32_t defined) {
   return ws_body_status(module, defined, &survey.reader);
 }
 
+// Edges come in the order of the code, so one that leads to a node that was left goes back.
 static ws_status_t keep_probes(ws_sites_t *sites) {
-  const int64_t *amounts = sites->amounts.of_edge.items;
-  for (size_t i = 0; i < sites->graph.edges.count; i++) {
-    const ws_edge_t *edge = &sites->graph.edges.items[i];
-    bool leaves = sites->graph.nodes.items[edge->to].is_boundary;
-    if (sites->tree.roles.items[i] != WS_ROLE_COUNTED || (amounts[i] == 0 && !leaves)) continue;
+  enum { WAS_LEFT = 1, HAS_PENDING = 2 };
+  const ws_graph_t *graph = &sites->graph;
+  sites->states.count = 0;
+  WS_TRY(WS_RESIZE(&sites->states, graph->nodes.count));
+  uint8_t *states = sites->states.items;
+  for (size_t i = 0; i < graph->edges.count; i++) {
+    const ws_edge_t *edge = &graph->edges.items[i];
+    ws_graph_node_t to = graph->nodes.items[edge->to];
+    ws_probe_effect_t effect = {sites->amounts.of_edge.items[i], WS_ADDS_TO_PENDING, to.is_boundary,
+                                to.is_boundary && edge->to == WS_CALLER_NODE};
+    bool has_pending = (states[edge->from] |= WAS_LEFT) & HAS_PENDING;
+    if (to.kind != WS_NODE_BALANCED || states[edge->to] & WAS_LEFT) {
+      effect.adding = has_pending ? WS_ADDS_WITH_PENDING : WS_ADDS_TO_RECORD;
+    } else if (has_pending || effect.amount) {
+      states[edge->to] |= HAS_PENDING;
+      sites->has_pending = true;
+    }
+    if (!effect.amount && !effect.leaves && effect.adding != WS_ADDS_WITH_PENDING) continue;
     WS_TRY(WS_PUSH(&sites->probes, ws_probe_of(edge)));
-    WS_TRY(WS_PUSH(&sites->effects,
-                   (ws_probe_effect_t){amounts[i], leaves, leaves && edge->to == WS_CALLER_NODE}));
+    WS_TRY(WS_PUSH(&sites->effects, effect));
   }
   return WS_OK;
 }
 
 ws_status_t ws_sites_survey(ws_sites_t *sites, uint32_t defined) {
   sites->items.count = sites->probes.count = sites->effects.count = 0;
-  sites->catches_at_end = false;
+  sites->catches_at_end = sites->has_pending = false;
   WS_TRY(ws_graph_build(&sites->graph, &sites->flow, defined));
   WS_TRY(
       ws_tree_choose(&sites->tree, &sites->graph, sites->flow.outline.module->bytes.data, false));
+  if (sites->guide && sites->guide[defined].first_call) {
+    WS_TRY(
+        ws_tree_follow(&sites->tree, &sites->graph, &sites->guide[defined], &sites->guided_counts));
+  }
   WS_TRY(survey_code(sites, defined));
   WS_TRY(ws_amounts_shift(&sites->amounts, &sites->graph, &sites->tree));
   return keep_probes(sites);
@@ -103,6 +120,8 @@ void ws_sites_release(ws_sites_t *sites) {
   WS_RELEASE(&sites->items);
   WS_RELEASE(&sites->probes);
   WS_RELEASE(&sites->effects);
+  WS_RELEASE(&sites->guided_counts);
+  WS_RELEASE(&sites->states);
   ws_module_flow_release(&sites->flow);
   ws_graph_release(&sites->graph);
   ws_tree_release(&sites->tree);

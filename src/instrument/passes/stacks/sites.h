@@ -2,8 +2,8 @@
 #ifndef WS_INSTRUMENT_PASSES_STACKS_SITES_H
 #define WS_INSTRUMENT_PASSES_STACKS_SITES_H
 
+#include "instrument/placement/guided_tree.h"
 #include "instrument/placement/probes.h"
-#include "instrument/placement/tree.h"
 
 typedef enum ws_site_kind_t {
   WS_SITE_CALL,
@@ -18,11 +18,20 @@ typedef struct ws_context_site_t {
   ws_site_kind_t kind;
 } ws_context_site_t;
 
+// Amounts wait in a local until a path ends: at a call that may not return, at an exit, or where a
+// loop turns.
+typedef enum ws_adding_t {
+  WS_ADDS_TO_RECORD,
+  WS_ADDS_TO_PENDING,
+  WS_ADDS_WITH_PENDING
+} ws_adding_t;
+
 // What a probe does.
 typedef struct ws_probe_effect_t {
   int64_t amount;  // Of instructions.
-  bool leaves;     // Control stops running in the module.
-  bool returns;    // From an open function.
+  ws_adding_t adding;
+  bool leaves;   // Control stops running in the module.
+  bool returns;  // From an open function.
 } ws_probe_effect_t;
 
 // What to add on each edge of a function so that a call's sum is the instructions that it ran.
@@ -44,11 +53,15 @@ typedef struct ws_sites_t {
   WS_VECTOR(ws_edge_probe_t) probes;
   WS_VECTOR(ws_probe_effect_t) effects;
   bool catches_at_end;  // A catch clause has the function's own label.
+  bool has_pending;
   ws_module_flow_t flow;
+  const ws_counts_t *guide;  // For each defined function, or NULL. Its owner sets it.
   // Working memory.
   ws_graph_t graph;
   ws_tree_t tree;
   ws_amounts_t amounts;
+  ws_edge_counts_t guided_counts;
+  WS_VECTOR(uint8_t) states;  // For each node.
 } ws_sites_t;
 
 // `module` must outlive the sites, which must stay where they are. Release them also after a

@@ -28,6 +28,7 @@ typedef struct body_t {
   uint32_t parent_local;
   uint32_t site_local;     // Of the call of this function, if a tail call needs it; or WS_NONE.
   uint32_t outside_local;  // Of an open function.
+  uint32_t pending_local;  // The only i64.
   uint32_t offset;         // In the module.
   ws_prober_t prober;
   uint32_t next_probe;
@@ -37,7 +38,13 @@ static void emit_probe(void *context, uint32_t probe, bool takes_back, ws_writer
   const body_t *body = context;
   ws_probe_effect_t effect = body->sites->effects.items[probe];
   int sign = takes_back ? -1 : 1;
-  if (effect.amount) {
+  if (effect.adding == WS_ADDS_TO_PENDING) {
+    uint32_t pending = body->pending_local;
+    EMIT(code, GET(pending), I64(sign * effect.amount), OP(I64_ADD), SET(pending));
+  } else if (effect.adding == WS_ADDS_WITH_PENDING && !takes_back) {
+    ws_emit_pending_instructions(body->table, body->context_local, body->pending_local,
+                                 effect.amount, code);
+  } else if (effect.amount) {
     ws_emit_instructions(body->table, body->context_local, sign * effect.amount, code);
   }
   if (effect.leaves) ws_emit_net_entries(body->table, -sign, code);
@@ -68,11 +75,17 @@ static ws_status_t write_locals(body_t *body, const ws_module_t *module, uint32_
   body->key_local = (uint32_t)count;
   if (body->goroutines) count += 2;
   if (ws_probes_need_scratch(prober->probes)) prober->scratch = (uint32_t)count++;
-  if (count > WS_LOCAL_LIMIT) {
+  body->pending_local = (uint32_t)count;
+  if (count + sites->has_pending > WS_LOCAL_LIMIT) {
     ws_reader_fail(&prober->reader, "counting its stacks needs more locals than engines allow");
     return ws_body_status(module, defined, &prober->reader);
   }
-  ws_prober_write_locals(prober, (uint32_t)(count - own_count));
+  ws_list_t own = ws_read_locals(&prober->reader);
+  ws_write_uleb(prober->code, own.count + 1 + sites->has_pending);
+  ws_write_bytes(prober->code, own.bytes);
+  ws_write_uleb(prober->code, count - own_count);
+  ws_write_byte(prober->code, WS_TYPE_I32);
+  if (sites->has_pending) ws_write_bytes(prober->code, ws_bytes_of("\1" WS_I64));
   return WS_OK;
 }
 
@@ -193,6 +206,7 @@ static ws_status_t prepare(ws_rewriter_t *rewriter) {
   ws_editor_skip_code_check(editor);
   WS_TRY(ws_storage_start(storage, WS_PLACEMENT_VERSION, 0));
   WS_TRY(ws_sites_start(storage->module, &stacks->sites));
+  stacks->sites.guide = ws_guide_find(storage->options->guide, storage->module);
   WS_TRY(ws_slot_map_find(boundary, &stacks->slots));
   WS_TRY(ws_resumption_find(storage->module, &stacks->resumption));
   const ws_go_table_t *go = &stacks->resumption.go;

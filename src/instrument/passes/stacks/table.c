@@ -47,15 +47,17 @@ uint32_t ws_context_displacement(const ws_context_table_t *table, uint32_t defin
 void ws_emit_context_entry(const ws_context_table_t *table, uint32_t parent_local,
                            uint32_t context_local, uint32_t defined, ws_writer_t *code) {
   uint32_t displacement = ws_context_displacement(table, defined);
-  uint32_t memory = table->memory, entry = table->cache + displacement;
-  // Until it is set, the context's local has the place in the cache.
+  uint32_t memory = table->memory;
+  // Until it is set, the context's local has the place in the cache. Wasmtime would check the
+  // bounds of each access if the cache's address were its offset.
   EMIT(code, TEE(parent_local), WITH(GLOBAL_GET, table->site), OP(I32_ADD));
-  EMIT(code, I32(WS_CACHE_MASK), OP(I32_AND), TEE(context_local));
-  EMIT(code, ACCESS(I32_LOAD, memory, entry + WS_CACHED_PARENT), GET(parent_local), OP(I32_XOR));
-  EMIT(code, GET(context_local), ACCESS(I32_LOAD, memory, entry + WS_CACHED_SITE));
+  EMIT(code, I32(WS_CACHE_MASK), OP(I32_AND), I32(table->cache + displacement), OP(I32_ADD));
+  EMIT(code, TEE(context_local));
+  EMIT(code, ACCESS(I32_LOAD, memory, WS_CACHED_PARENT), GET(parent_local), OP(I32_XOR));
+  EMIT(code, GET(context_local), ACCESS(I32_LOAD, memory, WS_CACHED_SITE));
   EMIT(code, WITH(GLOBAL_GET, table->site), OP(I32_XOR), OP(I32_OR), OP(I32_EQZ));
   EMIT(code, WITH(IF, WS_TYPE_I32), GET(context_local));
-  EMIT(code, ACCESS(I32_LOAD, memory, entry + WS_CACHED_CONTEXT));
+  EMIT(code, ACCESS(I32_LOAD, memory, WS_CACHED_CONTEXT));
   EMIT(code, OP(ELSE), GET(parent_local), I32(defined), I32(displacement));
   EMIT(code, CALL(table->lookup_function), OP(END), SET(context_local));
   emit_add(table, context_local, WS_FIELD_CALLS, 1, code);
@@ -69,6 +71,15 @@ void ws_emit_calls(const ws_context_table_t *table, uint32_t context_local, int6
 void ws_emit_instructions(const ws_context_table_t *table, uint32_t context_local, int64_t amount,
                           ws_writer_t *code) {
   emit_add(table, context_local, WS_FIELD_INSTRUCTIONS, amount, code);
+}
+
+void ws_emit_pending_instructions(const ws_context_table_t *table, uint32_t context_local,
+                                  uint32_t pending_local, int64_t amount, ws_writer_t *code) {
+  uint32_t memory = table->memory, offset = table->records + WS_FIELD_INSTRUCTIONS;
+  EMIT(code, GET(context_local), GET(context_local), ACCESS(I64_LOAD, memory, offset));
+  EMIT(code, GET(pending_local));
+  if (amount) EMIT(code, I64(amount), OP(I64_ADD));
+  EMIT(code, OP(I64_ADD), ACCESS(I64_STORE, memory, offset), I64(0), SET(pending_local));
 }
 
 void ws_emit_net_entries(const ws_context_table_t *table, int64_t change, ws_writer_t *code) {

@@ -57,6 +57,9 @@ void ws_emit_calls(const ws_context_table_t *table, uint32_t context_local, int6
                    ws_writer_t *code);
 void ws_emit_instructions(const ws_context_table_t *table, uint32_t context_local, int64_t amount,
                           ws_writer_t *code);
+// Also adds an i64 local, and clears it.
+void ws_emit_pending_instructions(const ws_context_table_t *table, uint32_t context_local,
+                                  uint32_t pending_local, int64_t amount, ws_writer_t *code);
 void ws_emit_net_entries(const ws_context_table_t *table, int64_t change, ws_writer_t *code);
 
 #endif
