@@ -28,6 +28,7 @@ bool ws_adds_peaks(const ws_profile_t *profile) {
 }
 
 bool ws_is_other_metric(const ws_profile_t *profile, const ws_metric_t *metric) {
+  if (profile->metric->is_of_file && !metric->is_of_file) return false;
   return metric != profile->metric && !metric->includes &&
          metric->included_in != profile->metric->id;
 }
@@ -52,7 +53,7 @@ const ws_metric_t *ws_calls_metric(const ws_profile_t *profile) {
 }
 
 const ws_metric_t *ws_time_of_executions(const ws_profile_t *profile) {
-  if (!profile->executions.has_calls) return NULL;
+  if (!profile->executions.has_calls || profile->metric->is_of_file) return NULL;
   if (ws_unit_time(profile->metric)) return profile->metric;
   for (size_t i = 0; i < profile->metrics.count; i++) {
     if (ws_unit_time(&profile->metrics.items[i])) return &profile->metrics.items[i];

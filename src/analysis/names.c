@@ -160,7 +160,7 @@ const char *ws_row_kind(const ws_profile_t *profile, const ws_row_t *row) {
   static const char *const kinds[] = {
       [WS_FUNCTION_GUEST] = "guest",     [WS_FUNCTION_HOST] = "host",
       [WS_FUNCTION_ENGINE] = "engine",   [WS_FUNCTION_MARKER] = "marker",
-      [WS_FUNCTION_DROPPED] = "dropped",
+      [WS_FUNCTION_DROPPED] = "dropped", [WS_FUNCTION_SECTION] = "section",
   };
   if (row->group.kind == WS_FUNCTION_FOREIGN) return profile->functions.items[row->function].origin;
   return row->group.inlined ? "inlined" : kinds[row->group.kind];
@@ -190,7 +190,10 @@ void ws_write_row_mark(ws_writer_t *writer, const ws_names_t *names, const ws_ro
   bool is_plain =
       group->kind == WS_FUNCTION_FOREIGN && strcmp(ws_row_kind(profile, row), WS_WASM_ORIGIN) != 0;
   if (group->kind == WS_FUNCTION_MARKER || is_plain) return;
-  if (group->inlined && profile->modules.count > 1) {
+  if (group->kind == WS_FUNCTION_SECTION && group->module != WS_NONE &&
+      profile->modules.count > 1) {
+    ws_write_format(writer, " [section of %s]", profile->modules.items[group->module].name);
+  } else if (group->inlined && profile->modules.count > 1) {
     ws_write_format(writer, " [inlined in %s]", profile->modules.items[group->module].name);
   } else if (group->inlined || group->kind != WS_FUNCTION_GUEST) {
     ws_write_format(writer, " [%s]", ws_row_kind(profile, row));
@@ -202,6 +205,27 @@ void ws_write_row_mark(ws_writer_t *writer, const ws_names_t *names, const ws_ro
                            ? names->instance_counts.items[group->function]
                            : 0;
   if (instances > 1) ws_write_format(writer, " [%" PRIu32 " instances]", instances);
+}
+
+void ws_write_group_name(ws_writer_t *writer, const ws_names_t *names, ws_grouping_t grouping,
+                         const ws_row_t *row) {
+  const ws_group_t *group = &row->group;
+  bool is_generic = ws_without_inlining(grouping) == WS_BY_GENERIC;
+  bool is_guest = group->kind == WS_FUNCTION_GUEST;
+  if (group->name && (is_generic || is_guest || group->kind == WS_FUNCTION_SECTION)) {
+    ws_write_bytes(writer, ws_bytes_of(group->name));
+    if (grouping != WS_BY_SECTION) ws_write_row_mark(writer, names, row);
+  } else if (group->kind == WS_FUNCTION_SECTION) {
+    ws_write_format(writer, "[component]");
+  } else if (!is_guest) {
+    ws_write_format(
+        writer, "[%s]",
+        group->kind == WS_FUNCTION_MARKER ? "not seen" : ws_row_kind(names->profile, row));
+  } else if (group->module != WS_NONE) {
+    ws_write_bytes(writer, ws_bytes_of(names->profile->modules.items[group->module].name));
+  } else {
+    ws_write_format(writer, "%s", group->file ? ws_short_file(names, group->file) : "[no line]");
+  }
 }
 
 const char *ws_short_file(const ws_names_t *names, const char *file) {

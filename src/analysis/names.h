@@ -28,6 +28,10 @@ const char *ws_row_name(const ws_names_t *names, const ws_row_t *row);
 // " [app.wasm#12]". Most need nothing.
 void ws_write_row_mark(ws_writer_t *writer, const ws_names_t *names, const ws_row_t *row);
 
+// Appends the name of a row by file, module, section, package or generic function, with its mark.
+void ws_write_group_name(ws_writer_t *writer, const ws_names_t *names, ws_grouping_t grouping,
+                         const ws_row_t *row);
+
 // What JSON calls the kind of function, such as "guest", "host" or "inlined".
 const char *ws_row_kind(const ws_profile_t *profile, const ws_row_t *row);
 

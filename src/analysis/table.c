@@ -1,8 +1,31 @@
 #include "analysis/table.h"
 
+#include "analysis/labels.h"
+#include "wasm/layout.h"
+
 _Static_assert(sizeof(ws_group_t) == 3 * sizeof(void *) + 8 * sizeof(uint32_t), "no padding");
 
-const char *const ws_grouping_names[] = {"function", "line", "file", "module", "thread", NULL};
+const char *const ws_grouping_names[] = {"function", "line",    "file",    "module", "thread",
+                                         "section",  "package", "generic", NULL};
+
+static const ws_grouping_t inlining_twins[][2] = {{WS_BY_FUNCTION, WS_BY_SOURCE_FUNCTION},
+                                                  {WS_BY_PACKAGE, WS_BY_SOURCE_PACKAGE},
+                                                  {WS_BY_GENERIC, WS_BY_SOURCE_GENERIC}};
+
+static ws_grouping_t twin_of(ws_grouping_t grouping, bool with_inlining) {
+  for (size_t i = 0; i < WS_COUNT_OF(inlining_twins); i++) {
+    if (inlining_twins[i][!with_inlining] == grouping) return inlining_twins[i][with_inlining];
+  }
+  return grouping;
+}
+
+ws_grouping_t ws_with_inlining(ws_grouping_t grouping) {
+  return twin_of(grouping, true);
+}
+
+ws_grouping_t ws_without_inlining(ws_grouping_t grouping) {
+  return twin_of(grouping, false);
+}
 
 // One level of a frame's inline chain.
 typedef struct place_t {
@@ -24,6 +47,34 @@ static void by_module(const place_t *place, ws_group_t *group) {
   group->module = place->function->module;
 }
 
+// A module is one row with its sections.
+static void by_whole_module(const place_t *place, ws_group_t *group) {
+  by_module(place, group);
+  if (group->kind == WS_FUNCTION_SECTION && group->module != WS_NONE)
+    group->kind = WS_FUNCTION_GUEST;
+}
+
+static void by_section(const place_t *place, ws_group_t *group) {
+  const char *name = place->function->origin;
+  bool is_code = group->kind != WS_FUNCTION_SECTION || strcmp(name, WS_CODE_SECTION) == 0;
+  group->name = is_code ? WS_CODE_SECTION : name;
+  group->kind = WS_FUNCTION_SECTION;
+}
+
+// Its many sections would push the code out of sight.
+static void join_dwarf(ws_group_t *group) {
+  if (group->kind != WS_FUNCTION_SECTION || !group->name || !ws_is_dwarf_section(group->name))
+    return;
+  group->name = ".debug_*";
+  group->function = WS_NONE;
+}
+
+// Among rows of many functions, what has no owner goes by its section.
+static void by_owner(const place_t *place, ws_group_t *group) {
+  if (group->kind == WS_FUNCTION_SECTION) group->name = place->function->name;
+  join_dwarf(group);
+}
+
 static void by_function(const place_t *place, ws_group_t *group) {
   by_module(place, group);
   group->name = place->function->name;
@@ -40,6 +91,7 @@ static void by_source_function(const place_t *place, ws_group_t *group) {
 }
 
 static void by_file(const place_t *place, ws_group_t *group) {
+  by_owner(place, group);
   if (ws_has_line(place->position)) group->file = place->position->file;
 }
 
@@ -82,21 +134,65 @@ static void by_local_native_offset(const place_t *place, ws_group_t *group) {
   group->body = place->frame->body;
 }
 
+static const char *file_of(const ws_position_t *position) {
+  return ws_has_line(position) ? position->file : NULL;
+}
+
+// `place` has a position only if inlined functions count for themselves.
+static ws_status_t label_package(ws_labeller_t *labeller, const place_t *place, ws_group_t *group) {
+  const ws_function_t *function = place->function;
+  bool is_foreign_wasm =
+      group->kind == WS_FUNCTION_FOREIGN && strcmp(function->origin, WS_WASM_ORIGIN) == 0;
+  if (group->kind != WS_FUNCTION_GUEST && !is_foreign_wasm) return WS_OK;
+  group->kind = WS_FUNCTION_GUEST;
+  const ws_position_t *position = place->position;
+  if (!is_inlined(position) && (!ws_has_line(position) || position->function)) {
+    return ws_label_package(labeller, function->name, file_of(ws_first_position(function)),
+                            &group->name);
+  }
+  // A source map has the file of inlined code, but no name for it.
+  return ws_label_package(labeller, position->function, position->file, &group->name);
+}
+
+// Namesakes without a scope or type arguments are one function only if they are of one file.
+static ws_status_t label_generic(ws_labeller_t *labeller, const place_t *place, ws_group_t *group) {
+  join_dwarf(group);
+  if (group->kind != WS_FUNCTION_GUEST && group->kind != WS_FUNCTION_FOREIGN) return WS_OK;
+  WS_TRY(ws_label_generic(labeller, ws_innermost_name(place->function, place->position),
+                          &group->name));
+  bool is_plain = !strstr(group->name, "..") &&
+                  (!strstr(group->name, "::") || strstr(group->name, "(anonymous namespace)"));
+  const ws_position_t *first = ws_first_position(place->function);
+  if (is_plain && !place->position) group->file = file_of(first);
+  if (!is_plain || first || place->position) group->function = WS_NONE;
+  return WS_OK;
+}
+
 static const struct {
   void (*describe)(const place_t *place, ws_group_t *group);
   bool follows_inlining;
+  ws_status_t (*label)(ws_labeller_t *labeller, const place_t *place, ws_group_t *group);
 } groupings[] = {
-    [WS_BY_FUNCTION] = {by_function, false},
-    [WS_BY_LINE] = {by_line, true},
-    [WS_BY_FILE] = {by_file, true},
-    [WS_BY_MODULE] = {by_module, false},
-    [WS_BY_SOURCE_FUNCTION] = {by_source_function, true},
-    [WS_BY_LOCAL_LINE] = {by_local_line, true},
-    [WS_BY_LOCAL_INLINED] = {by_local_inlined, true},
-    [WS_BY_LOCAL_INLINED_CALL] = {by_local_inlined_call, true},
-    [WS_BY_LOCAL_OFFSET] = {by_local_offset, false},
-    [WS_BY_LOCAL_NATIVE_OFFSET] = {by_local_native_offset, false},
+    [WS_BY_FUNCTION] = {by_function, false, NULL},
+    [WS_BY_LINE] = {by_line, true, NULL},
+    [WS_BY_FILE] = {by_file, true, NULL},
+    [WS_BY_MODULE] = {by_whole_module, false, NULL},
+    [WS_BY_SECTION] = {by_section, false, NULL},
+    [WS_BY_PACKAGE] = {by_owner, false, label_package},
+    [WS_BY_GENERIC] = {by_function, false, label_generic},
+    [WS_BY_SOURCE_FUNCTION] = {by_source_function, true, NULL},
+    [WS_BY_SOURCE_PACKAGE] = {by_owner, true, label_package},
+    [WS_BY_SOURCE_GENERIC] = {by_function, true, label_generic},
+    [WS_BY_LOCAL_LINE] = {by_local_line, true, NULL},
+    [WS_BY_LOCAL_INLINED] = {by_local_inlined, true, NULL},
+    [WS_BY_LOCAL_INLINED_CALL] = {by_local_inlined_call, true, NULL},
+    [WS_BY_LOCAL_OFFSET] = {by_local_offset, false, NULL},
+    [WS_BY_LOCAL_NATIVE_OFFSET] = {by_local_native_offset, false, NULL},
 };
+
+bool ws_follows_inlining(ws_grouping_t grouping) {
+  return groupings[grouping].follows_inlining;
+}
 
 typedef struct builder_t {
   const ws_walk_t *walk;
@@ -104,6 +200,8 @@ typedef struct builder_t {
   ws_table_t *table;
   ws_key_set_t groups;
   WS_VECTOR(uint32_t) start_rows;  // By function that has counts: the row of its first line.
+  ws_labeller_t labeller;
+  ws_key_set_t instances;  // Row, function and inlined call.
 } builder_t;
 
 static const ws_group_t no_group = {
@@ -129,8 +227,16 @@ static ws_status_t add_row(builder_t *builder, const place_t *place, uint32_t *o
   if (place->function->kind != WS_FUNCTION_DROPPED) group.kind = place->function->kind;
   // By file or module, each origin has a row.
   if (group.kind == WS_FUNCTION_FOREIGN) group.name = place->function->origin;
-  groupings[builder->table->grouping].describe(place, &group);
+  ws_grouping_t grouping = builder->table->grouping;
+  groupings[grouping].describe(place, &group);
+  if (groupings[grouping].label) {
+    place_t known = *place;
+    if (!ws_follows_inlining(grouping)) known.position = NULL;
+    WS_TRY(groupings[grouping].label(&builder->labeller, &known, &group));
+    return add_group(builder, group, place->id, out_row);
+  }
   const uint32_t *first_instances = builder->walk->first_instances;
+  if (first_instances && grouping != WS_BY_SECTION) join_dwarf(&group);
   if (first_instances && group.function != WS_NONE) {
     group.function = first_instances[group.function];
     return add_group(builder, group, group.function, out_row);
@@ -138,9 +244,23 @@ static ws_status_t add_row(builder_t *builder, const place_t *place, uint32_t *o
   return add_group(builder, group, place->id, out_row);
 }
 
+static ws_status_t count_instance(builder_t *builder, const place_t *place, uint32_t row) {
+  bool is_copy = ws_follows_inlining(builder->table->grouping) && is_inlined(place->position);
+  const uint32_t key[] = {row, place->id, is_copy ? place->position->inlined_at->id : WS_NONE};
+  size_t known = builder->instances.count;
+  uint32_t id;
+  WS_TRY(ws_key_set_add(&builder->instances, key, sizeof key, &id));
+  builder->table->rows.items[row].instances += id == known;
+  return WS_OK;
+}
+
 static ws_status_t add_place(builder_t *builder, const place_t *place) {
   uint32_t row;
   WS_TRY(add_row(builder, place, &row));
+  if (ws_without_inlining(builder->table->grouping) == WS_BY_GENERIC &&
+      place->function->kind != WS_FUNCTION_SECTION) {
+    WS_TRY(count_instance(builder, place, row));
+  }
   return WS_PUSH(&builder->table->chains, row);
 }
 
@@ -211,6 +331,7 @@ static ws_status_t add_counts(builder_t *builder) {
   for (uint32_t id = 0; id < profile->functions.count; id++) {
     const ws_function_t *function = &profile->functions.items[id];
     if (!function->has_counts) continue;
+    if (function->kind == WS_FUNCTION_DROPPED && profile->metric->is_of_file) continue;
     uint32_t *row = &builder->start_rows.items[id];
     WS_TRY(row_at(builder, (ws_place_count_t){ws_first_position(function), .function = id}, row));
     ws_row_counts_t *counts = &builder->table->rows.items[*row].counts;
@@ -225,7 +346,7 @@ bool ws_table_has_metric(const ws_profile_t *profile, ws_grouping_t grouping,
                          const ws_metric_t *metric) {
   if (!ws_is_other_metric(profile, metric)) return false;
   if (grouping == WS_BY_THREAD) return metric->run == profile->metric->run;
-  if (grouping == WS_BY_FUNCTION || grouping == WS_BY_MODULE) return true;
+  if (grouping <= WS_BY_GENERIC && !ws_follows_inlining(grouping)) return true;
   if (grouping == WS_BY_FILE && is_at_start(metric)) return true;
   // As a column, it would give 0 for each line that calls no library.
   if (metric->knows_only_calls && grouping != WS_BY_SOURCE_FUNCTION) return false;
@@ -345,10 +466,13 @@ static ws_status_t build(builder_t *builder) {
 
 ws_status_t ws_table_make(const ws_walk_t *walk, ws_grouping_t grouping, ws_table_t *out_table) {
   *out_table = (ws_table_t){.grouping = grouping};
-  builder_t builder = {walk, walk->profile, out_table, .groups = {0}};
+  builder_t builder = {walk, walk->profile, out_table,
+                       .labeller = {.profile = walk->profile, .strings = &out_table->labels}};
   ws_status_t status = build(&builder);
   ws_key_set_release(&builder.groups);
   WS_RELEASE(&builder.start_rows);
+  ws_labeller_release(&builder.labeller);
+  ws_key_set_release(&builder.instances);
   return status;
 }
 
@@ -357,4 +481,5 @@ void ws_table_release(ws_table_t *table) {
   WS_RELEASE(&table->chains);
   WS_RELEASE(&table->chain_starts);
   WS_RELEASE(&table->values);
+  ws_strings_release(&table->labels);
 }

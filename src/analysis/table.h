@@ -9,8 +9,13 @@ typedef enum ws_grouping_t {
   WS_BY_LINE,
   WS_BY_FILE,
   WS_BY_MODULE,
-  WS_BY_THREAD,           // Its rows have no function, and its frames no chains.
-  WS_BY_SOURCE_FUNCTION,  // Inlined functions have rows of their own.
+  WS_BY_THREAD,  // Its rows have no function, and its frames no chains.
+  WS_BY_SECTION,
+  WS_BY_PACKAGE,          // Of the function that was compiled.
+  WS_BY_GENERIC,          // The instances of a template or a generic function are one row.
+  WS_BY_SOURCE_FUNCTION,  // In these three, inlined functions count for themselves.
+  WS_BY_SOURCE_PACKAGE,
+  WS_BY_SOURCE_GENERIC,
   // The rest keep apart what was compiled into different functions.
   WS_BY_LOCAL_LINE,
   WS_BY_LOCAL_INLINED,
@@ -19,12 +24,21 @@ typedef enum ws_grouping_t {
   WS_BY_LOCAL_NATIVE_OFFSET,
 } ws_grouping_t;
 
-// Of those up to threads, as --by has them, and then NULL.
+// Of those up to generics, as --by has them, and then NULL.
 extern const char *const ws_grouping_names[];
+
+// The grouping like this one in which inlined functions count for themselves, and the way back.
+// Either may be the grouping itself.
+ws_grouping_t ws_with_inlining(ws_grouping_t grouping);
+ws_grouping_t ws_without_inlining(ws_grouping_t grouping);
+
+// Whether a row's inclusive value has what was inlined into it.
+bool ws_follows_inlining(ws_grouping_t grouping);
 
 // What the frames of a row share. What they need not share is NULL or WS_NONE.
 typedef struct ws_group_t {
-  const char *name;           // Of the innermost function, demangled; or else a foreign origin.
+  // Of the innermost function, demangled; or else a section, a package or a foreign origin.
+  const char *name;
   const char *file;           // NULL where there is no line.
   const ws_position_t *call;  // That was inlined.
   uint32_t line;              // 0 for none.
@@ -50,6 +64,7 @@ typedef struct ws_row_t {
   uint64_t self;       // These add up to the profile's total.
   uint64_t inclusive;  // Counts a sample once.
   uint32_t function;   // One that holds code of the row.
+  uint32_t instances;  // Of a generic function: the compiled ones, and any inlined copies.
   ws_row_counts_t counts;
   const uint64_t *values;  // Self values by metric, of those that the table has. It owns them.
 } ws_row_t;
@@ -69,6 +84,7 @@ typedef struct ws_table_t {
   WS_VECTOR(uint32_t) chains;
   WS_VECTOR(size_t) chain_starts;
   WS_VECTOR(uint64_t) values;
+  ws_strings_t labels;  // The names of packages and generic functions.
 } ws_table_t;
 
 // It also has rows for the functions, files and lines that are known never to have run.

@@ -16,6 +16,7 @@ extern const ws_command_t ws_instrument_command;
 extern const ws_command_t ws_report_command;
 extern const ws_command_t ws_annotate_command;
 extern const ws_command_t ws_diff_command;
+extern const ws_command_t ws_size_command;
 extern const ws_command_t ws_merge_command;
 extern const ws_command_t ws_symbolize_command;
 extern const ws_command_t ws_wasm_split_command;

@@ -97,10 +97,25 @@ void ws_prepare_filters(const ws_arguments_t *arguments, ws_between_t *out_betwe
   inout_options->context = out_between;
 }
 
+// Sizes stay whole, and what never ran follows from the counts, which are divided already.
+static ws_status_t divide_beside_sizes(const ws_between_t *between, ws_profile_t *profile) {
+  const char *chosen = profile->metric->name;
+  WS_TRY(ws_need_counts(profile, WS_COUNT_CALLS, "--between"));
+  const ws_metric_t *counted = profile->metrics.items;
+  while (strcmp(counted->method, profile->executions.method) != 0) counted++;
+  ws_profile_choose_metric(profile, counted);
+  WS_TRY(ws_between_divide_metrics(between, profile));
+  ws_profile_choose_metric(profile, ws_profile_find_metric(profile, chosen));
+  return WS_OK;
+}
+
 ws_status_t ws_apply_filters(const ws_arguments_t *arguments, const ws_between_t *between,
                              ws_profile_t *profile) {
   if (between->text && !ws_argument_given(arguments, "metric")) ws_between_choose_metric(profile);
-  if (between->text) WS_TRY(ws_between_divide_metrics(between, profile));
+  if (between->text) {
+    WS_TRY(profile->metric->is_of_file ? divide_beside_sizes(between, profile)
+                                       : ws_between_divide_metrics(between, profile));
+  }
   // A library's function can only be found while it is there.
   WS_TRY(filter_stacks(arguments, "focus", true, profile));
   WS_TRY(filter_stacks(arguments, "ignore", false, profile));

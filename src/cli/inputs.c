@@ -137,6 +137,7 @@ ws_status_t ws_inputs_open(const ws_arguments_t *arguments, ws_inputs_t *out_inp
 
 void ws_inputs_release(ws_inputs_t *inputs) {
   ws_binary_list_release(&inputs->open.modules);
+  ws_sized_file_release(&inputs->open.sized);
   WS_RELEASE(&inputs->remaps);
   WS_RELEASE(&inputs->allocators);
   ws_recording_release(&inputs->guide.recording);
@@ -179,9 +180,23 @@ static ws_status_t choose_clock(ws_profile_t *profile, bool is_wall) {
   return WS_OK;
 }
 
-ws_status_t ws_load_profile(const ws_arguments_t *arguments, const char *path,
-                            const char *module_option, bool with_timeline,
-                            ws_profile_t **out_profile) {
+typedef struct request_t {
+  const char *path;   // Of the profile, or NULL.
+  const char *sized;  // The path of a file to measure, or NULL.
+  const char *module_option;
+  bool with_timeline;
+  bool takes_module;
+} request_t;
+
+static ws_status_t add_sized_file(const char *path, ws_open_options_t *options) {
+  size_t known = options->modules.count;
+  WS_TRY(ws_load_module_or_component(path, &options->modules, &options->sized.component));
+  return ws_size_last_modules(options, options->modules.count - known);
+}
+
+static ws_status_t load(const ws_arguments_t *arguments, request_t request,
+                        ws_profile_t **out_profile) {
+  const char *path = request.path ? request.path : request.sized;
   const char *metric = ws_argument_text(arguments, "metric", NULL);
   bool has_clock = ws_argument_given(arguments, "clock");
   bool is_wall = ws_argument_choice(arguments, "clock", 0) == 1;
@@ -190,12 +205,15 @@ ws_status_t ws_load_profile(const ws_arguments_t *arguments, const char *path,
   }
   ws_inputs_t inputs;
   ws_status_t status = ws_inputs_open(arguments, &inputs);
-  inputs.open.with_timeline = with_timeline;
+  inputs.open.with_timeline = request.with_timeline;
+  inputs.open.takes_module = request.takes_module;
   inputs.open.metric = metric;
   ws_between_t between;
   ws_prepare_filters(arguments, &between, &inputs.open);
-  if (!status && module_option) status = add_modules(arguments, module_option, &inputs);
-  if (!status) status = ws_profile_open(path, &inputs.open, out_profile);
+  if (!status && request.module_option)
+    status = add_modules(arguments, request.module_option, &inputs);
+  if (!status && request.sized) status = add_sized_file(request.sized, &inputs.open);
+  if (!status) status = ws_profile_open(request.path, &inputs.open, out_profile);
   ws_inputs_release(&inputs);
   if (!status && has_clock) status = choose_clock(*out_profile, is_wall);
   if (!status) {
@@ -203,6 +221,24 @@ ws_status_t ws_load_profile(const ws_arguments_t *arguments, const char *path,
   }
   ws_between_release(&between);
   return status;
+}
+
+ws_status_t ws_load_profile(const ws_arguments_t *arguments, const char *path,
+                            const char *module_option, bool with_timeline,
+                            ws_profile_t **out_profile) {
+  return load(arguments, (request_t){path, NULL, module_option, with_timeline}, out_profile);
+}
+
+ws_status_t ws_load_profile_or_module(const ws_arguments_t *arguments, const char *path,
+                                      const char *module_option, ws_profile_t **out_profile) {
+  return load(arguments, (request_t){path, NULL, module_option, .takes_module = true}, out_profile);
+}
+
+ws_status_t ws_load_sizes(const ws_arguments_t *arguments, bool with_timeline,
+                          ws_profile_t **out_profile) {
+  const char *path = arguments->operand_count > 1 ? arguments->operands[1] : NULL;
+  return load(arguments, (request_t){path, arguments->operands[0], NULL, with_timeline},
+              out_profile);
 }
 
 ws_count_kind_t ws_argument_count_kind(const ws_arguments_t *arguments, ws_count_kind_t fallback) {

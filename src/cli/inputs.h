@@ -67,6 +67,14 @@ WS_MUST_USE ws_status_t ws_load_profile(const ws_arguments_t *arguments, const c
                                         const char *module_option, bool with_timeline,
                                         ws_profile_t **out_profile);
 
+// The same, but a module or a component gives a profile of its size.
+WS_MUST_USE ws_status_t ws_load_profile_or_module(const ws_arguments_t *arguments, const char *path,
+                                                  const char *module_option,
+                                                  ws_profile_t **out_profile);
+// The size of the first operand, with the counts of the second if there is one.
+WS_MUST_USE ws_status_t ws_load_sizes(const ws_arguments_t *arguments, bool with_timeline,
+                                      ws_profile_t **out_profile);
+
 // The bytes of a module or a component that the user named, expanded if they are compressed.
 WS_MUST_USE ws_status_t ws_read_module_file(const char *path, ws_writer_t *inout_contents);
 

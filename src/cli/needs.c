@@ -15,6 +15,10 @@ ws_status_t ws_need_counts(const ws_profile_t *profile, ws_count_kind_t kind, co
                : kind == WS_COUNT_CALLS ? executions->has_calls
                                         : executions->method != NULL;
   if (knows) return WS_OK;
+  if (!executions->method && profile->metric->is_of_file) {
+    return ws_error("%s needs a profile after the module, made with --count %s", what,
+                    ws_count_kind_names[kind]);
+  }
   if (!executions->method && profile->is_narrowed) {
     return ws_error(
         "%s needs a profile made with --count %s, and cannot go with --focus, --ignore or a "
@@ -49,6 +53,12 @@ ws_status_t ws_need_lines(const ws_profile_t *profile, const char *what) {
 
 ws_status_t ws_need_stacks(const ws_profile_t *profile, const char *option) {
   if (profile->metric->has_stacks) return WS_OK;
+  if (profile->metric->is_of_file) {
+    return ws_error("--%s needs stacks, and sizes have none%s", option,
+                    strcmp(option, "function") == 0
+                        ? "; annotate MODULE --function shows a function's bytes"
+                        : "");
+  }
   for (size_t i = 0; i < profile->metrics.count; i++) {
     const ws_metric_t *metric = &profile->metrics.items[i];
     if (!metric->has_stacks) continue;
@@ -65,6 +75,8 @@ ws_status_t ws_check_report(const ws_profile_t *profile, const ws_report_options
   const ws_metric_t *metric = profile->metric;
   if (options->tree) WS_TRY(ws_need_stacks(profile, "tree"));
   if (options->function) WS_TRY(ws_need_stacks(profile, "function"));
+  if (options->by == WS_BY_SECTION && !metric->is_of_file)
+    return ws_error("--by section is for the size of a module: see `wasmscope size`");
   if (options->by == WS_BY_LINE) WS_TRY(ws_need_lines(profile, "--by line"));
   if (options->by == WS_BY_FILE && !(metric->is_complete && profile->executions.method)) {
     WS_TRY(ws_need_lines(profile, "--by file"));
@@ -81,6 +93,8 @@ ws_status_t ws_check_report(const ws_profile_t *profile, const ws_report_options
 
 ws_status_t ws_check_annotate(const ws_profile_t *profile, bool with_native_code) {
   WS_TRY(ws_need_lines(profile, "annotate"));
+  if (with_native_code && profile->metric->is_of_file)
+    return ws_error("--view native needs samples, and this is a module");
   if (!with_native_code || !ws_is_of_executions(profile, profile->metric)) return WS_OK;
   return ws_error("--view native needs samples, and this profile counts wasm instructions");
 }

@@ -13,6 +13,10 @@ ws_status_t ws_note_unseen_lines(ws_profile_t *profile) {
 }
 
 const char *ws_uncharged_note(const ws_metric_t *metric) {
+  if (metric->is_of_file) {
+    return "Only inlined library code is charged to your lines; the rest is " WS_LIBRARY_FUNCTION
+           ".";
+  }
   if (!metric->has_stacks) {
     return "Without stacks, only inlined library code can be charged to a line; the rest "
            "is " WS_LIBRARY_FUNCTION ". Samples and --count stacks know its callers.";

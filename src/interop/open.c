@@ -5,6 +5,8 @@
 #include "instrument/counters/decode.h"
 #include "resolve/disk.h"
 #include "resolve/resolve.h"
+#include "symbols/debug_only.h"
+#include "wasm/header.h"
 
 static const size_t foreign_size_limit = INT32_MAX;
 
@@ -57,13 +59,22 @@ static bool is_known_by_content(ws_bytes_t start) {
   return recognise(&(ws_foreign_file_t){.path = "", .bytes = start}) != NULL;
 }
 
+static bool is_binary_wasm(ws_bytes_t start) {
+  return ws_bytes_start_with(start, (ws_bytes_t){(const uint8_t *)"\0asm", 4});
+}
+
+static bool is_known_or_wasm(ws_bytes_t start) {
+  return is_binary_wasm(start) || is_known_by_content(start);
+}
+
 // Closes the stream if it fails.
 static ws_status_t open_stream(const char *path, const ws_open_options_t *options,
                                ws_stream_t *out_stream) {
   WS_TRY(ws_stream_open(path, out_stream));
   bool is_named = options->format || ws_recognise_pulley(&(ws_foreign_file_t){.path = path});
+  bool (*is_wanted)(ws_bytes_t) = options->takes_module ? is_known_or_wasm : is_known_by_content;
   ws_status_t status =
-      ws_stream_expand(out_stream, foreign_size_limit, is_named ? NULL : is_known_by_content);
+      ws_stream_expand(out_stream, foreign_size_limit, is_named ? NULL : is_wanted);
   if (status) ws_stream_close(out_stream);
   return status;
 }
@@ -84,8 +95,7 @@ static ws_status_t add_stream(opener_t *opener, ws_stream_t *stream) {
         start.path);
   }
   // For a module, the reader of recordings has the better message.
-  bool is_module = ws_bytes_start_with(start.bytes, (ws_bytes_t){(const uint8_t *)"\0asm", 4});
-  if (!format && !is_module) return not_recognised(&start);
+  if (!format && !is_binary_wasm(start.bytes)) return not_recognised(&start);
   if (format && format->import) return import_whole(opener, format, start, stream);
   return ws_recording_read(&opener->recording, stream);
 }
@@ -106,7 +116,7 @@ static ws_status_t start(opener_t *opener, ws_open_options_t *options, bool is_f
   return WS_OK;
 }
 
-static ws_status_t resolve(opener_t *opener, ws_source_text_t text) {
+static ws_status_t finish_reading(opener_t *opener) {
   ws_recording_t *recording = &opener->recording;
   const char *output = opener->options->output;
   for (size_t i = 0; output && i < recording->profile->modules.count; i++) {
@@ -116,7 +126,19 @@ static ws_status_t resolve(opener_t *opener, ws_source_text_t text) {
   }
   WS_TRY(ws_status_prefix(ws_decoder_finish(&opener->decoder, recording), "%s",
                           ws_recording_path(recording)));
-  WS_TRY(ws_recording_finish(recording));
+  return ws_recording_finish(recording);
+}
+
+static ws_status_t resolve(opener_t *opener, ws_source_text_t text) {
+  ws_recording_t *recording = &opener->recording;
+  ws_sized_file_t *sized = &opener->options->sized;
+  const char *path = recording->paths.count ? ws_recording_path(recording) : NULL;
+  if (path) WS_TRY(finish_reading(opener));
+  if (sized->binaries.count) {
+    ws_status_t status = ws_add_sized_file(recording, sized);
+    WS_TRY(path ? ws_status_prefix(status, "%s", path) : status);
+    ws_pair_debug_only(modules_of(opener));
+  }
   return ws_resolve(recording, modules_of(opener), text, opener->options->notices);
 }
 
@@ -130,13 +152,18 @@ static ws_status_t lacks_metric(const ws_profile_t *profile, const char *name) {
   return status;
 }
 
-static ws_status_t prepare_for_views(ws_recording_t *recording, const char *metric_name) {
+static ws_status_t prepare_for_views(ws_recording_t *recording, const char *metric_name,
+                                     const ws_sized_file_t *sized) {
   ws_profile_t *profile = recording->profile;
   WS_TRY(ws_place_counts(recording));
   WS_TRY(ws_place_heaps(recording));
   WS_TRY(ws_find_copies(profile));
   WS_TRY(ws_recording_find_mixed_builds(recording));
   WS_TRY(ws_place_dispatches(recording));
+  if (sized->binaries.count) {
+    WS_TRY(ws_place_sizes(profile, sized));
+    if (!metric_name) metric_name = WS_SIZE_METRIC;
+  }
   WS_TRY(ws_check_inline_chains(profile));
   const ws_metric_t *named = metric_name ? ws_profile_find_metric(profile, metric_name) : NULL;
   if (metric_name && !named) return lacks_metric(profile, metric_name);
@@ -150,19 +177,21 @@ static void release(opener_t *opener) {
   ws_decoder_release(&opener->decoder);
 }
 
+// `stream` is NULL for a sized file alone.
 ws_status_t ws_profile_read(ws_stream_t *stream, ws_open_options_t *options,
                             ws_profile_t **out_profile) {
-  const char *path = stream->path;
+  const char *path = stream ? stream->path : options->sized.binaries.items[0]->path;
   opener_t opener;
   ws_status_t status = start(&opener, options, false);
-  if (!status) status = add_stream(&opener, stream);
-  ws_stream_close(stream);
+  if (!status && stream) status = add_stream(&opener, stream);
+  if (stream) ws_stream_close(stream);
   if (!status) status = resolve(&opener, WS_TEXT_OF_DEBUG_DATA);
   if (!status && options->adjust) {
     status = ws_status_prefix(options->adjust(options->context, &opener.recording), "%s", path);
   }
   if (!status) {
-    status = ws_status_prefix(prepare_for_views(&opener.recording, options->metric), "%s", path);
+    status = prepare_for_views(&opener.recording, options->metric, &options->sized);
+    status = ws_status_prefix(status, "%s", path);
   }
   *out_profile = status ? NULL : opener.recording.profile;
   if (!status) opener.recording.profile = NULL;
@@ -170,12 +199,47 @@ ws_status_t ws_profile_read(ws_stream_t *stream, ws_open_options_t *options,
   return status;
 }
 
+ws_status_t ws_size_last_modules(ws_open_options_t *options, size_t count) {
+  for (size_t i = options->modules.count - count; i < options->modules.count; i++) {
+    WS_TRY(WS_PUSH(&options->sized.binaries, options->modules.items[i]));
+  }
+  return WS_OK;
+}
+
+// Does nothing unless the stream is of a module or a component.
+static ws_status_t take_module(ws_stream_t *stream, ws_open_options_t *options) {
+  ws_bytes_t bytes;
+  WS_TRY(ws_stream_peek(stream, WS_MODULE_HEADER_SIZE, &bytes));
+  if (!is_binary_wasm(bytes)) return WS_OK;
+  WS_TRY(ws_file_check_size(stream->descriptor, stream->path, 0, WS_MODULE_SIZE_LIMIT));
+  WS_TRY(ws_stream_peek(stream, WS_MODULE_SIZE_LIMIT + 1, &bytes));
+  WS_TRY(ws_file_check_size(stream->descriptor, stream->path, bytes.size, WS_MODULE_SIZE_LIMIT));
+  ws_binary_list_t *modules = &options->modules;
+  size_t known = modules->count;
+  if (ws_is_component(bytes)) {
+    options->sized.component = stream->window;
+    stream->window = (ws_writer_t){0};
+    WS_TRY(ws_add_core_binaries(stream->path, bytes, options->notices, modules));
+  } else {
+    WS_TRY(WS_RESIZE(modules, known + 1));
+    WS_TRY(
+        ws_binary_create(stream->path, &stream->window, options->notices, &modules->items[known]));
+  }
+  return ws_size_last_modules(options, modules->count - known);
+}
+
 ws_status_t ws_profile_open(const char *path, ws_open_options_t *options,
                             ws_profile_t **out_profile) {
   *out_profile = NULL;
   ws_stream_t stream;
+  if (!path) return ws_profile_read(NULL, options, out_profile);
   WS_TRY(open_stream(path, options, &stream));
-  return ws_profile_read(&stream, options, out_profile);
+  if (!options->takes_module) return ws_profile_read(&stream, options, out_profile);
+  ws_status_t status = take_module(&stream, options);
+  if (!status && !options->sized.binaries.count)
+    return ws_profile_read(&stream, options, out_profile);
+  ws_stream_close(&stream);
+  return status ? status : ws_profile_read(NULL, options, out_profile);
 }
 
 static ws_status_t read_guide(opener_t *opener, const char *path) {
@@ -217,7 +281,8 @@ static ws_status_t merge(opener_t *opener, const char *const *paths, size_t coun
   ws_announce_left_out(recording->profile);
   WS_TRY(ws_recording_save(recording, chunks));
   // What no view could open is refused now, while the inputs are still there.
-  WS_TRY(ws_status_prefix(prepare_for_views(recording, NULL), "%s", paths[count - 1]));
+  WS_TRY(ws_status_prefix(prepare_for_views(recording, NULL, &opener->options->sized), "%s",
+                          paths[count - 1]));
   const char *mixed_builds = recording->profile->mixed_builds;
   return mixed_builds ? ws_error("%s: %s", paths[count - 1], mixed_builds) : WS_OK;
 }

@@ -5,6 +5,7 @@
 
 #include "instrument/placement/guide.h"
 #include "interop/format.h"
+#include "resolve/sizes.h"
 #include "symbols/core_binaries.h"
 
 // A row without a name ends the table. The first is wasmscope's own: recordings and counters files.
@@ -18,6 +19,9 @@ typedef struct ws_open_options_t {
   bool without_sources;  // For a merge: add no source text from modules or from disk.
   // The profiled modules, or builds with the same code. Any other is an error.
   ws_binary_list_t modules;
+  // A file whose bytes the profile is to have. Its binaries are among `modules`.
+  ws_sized_file_t sized;
+  bool takes_module;  // In place of a profile. It then becomes `sized`.
   ws_remaps_t remaps;
   // Appends the modules of a file whose raw counters a recording holds. May be NULL.
   ws_status_t (*open_module)(const char *path, ws_binary_list_t *inout_list);
@@ -28,6 +32,10 @@ typedef struct ws_open_options_t {
   void *context;
 } ws_open_options_t;
 
+// Makes the last `count` of `modules` those of `sized`.
+WS_MUST_USE ws_status_t ws_size_last_modules(ws_open_options_t *options, size_t count);
+
+// With a sized file, `path` may be NULL.
 WS_MUST_USE ws_status_t ws_profile_open(const char *path, ws_open_options_t *options,
                                         ws_profile_t **out_profile);
 // The same for a stream, which it closes.

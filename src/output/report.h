@@ -7,7 +7,7 @@
 #include "base/os/terminal.h"
 
 typedef struct ws_report_options_t {
-  ws_grouping_t by;      // Function, line, file, module or thread. JSON has them all.
+  ws_grouping_t by;      // One that --by names. JSON has most of them in any case.
   bool inlined;          // Inlined functions are functions of their own.
   bool tree;             // Needs stacks.
   const char *function;  // Whose callers and callees to give, or NULL. Needs stacks.
@@ -25,6 +25,11 @@ typedef struct ws_report_options_t {
 
 static inline ws_grouping_t ws_report_functions(const ws_report_options_t *options) {
   return options->inlined ? WS_BY_SOURCE_FUNCTION : WS_BY_FUNCTION;
+}
+
+static inline ws_grouping_t ws_report_grouping(const ws_report_options_t *options,
+                                               ws_grouping_t by) {
+  return options->inlined ? ws_with_inlining(by) : by;
 }
 
 WS_MUST_USE ws_status_t ws_report_text(const ws_profile_t *profile,

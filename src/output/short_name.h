@@ -7,7 +7,4 @@
 // Appends `name` with its type arguments and parameters as "<..>" and "(..)".
 void ws_write_short_name(ws_writer_t *writer, const char *name);
 
-// The size of "operator<<" or the like at the start of `text`, whose signs are no brackets; or 0.
-size_t ws_operator_size(const char *text);
-
 #endif

@@ -40,6 +40,11 @@ typedef enum ws_accuracy_t {
 #define WS_CALLS_UNIT "calls"
 #define WS_FUNCTIONS_UNIT "functions"
 #define WS_BYTES_UNIT "bytes"
+// The metrics of a file: all its bytes, those of the functions that never ran, and those that never
+// ran in the other functions.
+#define WS_SIZE_METRIC "size"
+#define WS_NEVER_RAN_METRIC "never-ran"
+#define WS_SKIPPED_METRIC "skipped"
 
 // By node. The last ones may be absent.
 typedef WS_VECTOR(uint64_t) ws_sums_t;
@@ -62,6 +67,8 @@ typedef struct ws_metric_t {
   bool knows_only_calls;
   bool is_complete;    // The profile lists every function for it, so a value of 0 is a finding.
   bool counts_faults;  // Each one is a mistake in the program, such as a double free.
+  // It measures a file, not a run. In code, a value stands for that many bytes from its frame on.
+  bool is_of_file;
 
   // The profile keeps the rest.
   uint32_t id;

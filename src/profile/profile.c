@@ -157,7 +157,7 @@ ws_status_t ws_profile_add_dropped(ws_profile_t *profile, uint32_t module,
 
 static uint32_t hash_function(const ws_function_t *function) {
   if (function->kind == WS_FUNCTION_GUEST) return hash_pair(function->module, function->index);
-  return (uint32_t)ws_hash(&function->name, sizeof function->name);
+  return hash_pair(function->module, (uint32_t)ws_hash(&function->name, sizeof function->name));
 }
 
 static uint32_t find_equal(const ws_profile_t *profile, const ws_function_t *function) {
@@ -180,7 +180,9 @@ uint32_t ws_profile_find_function(const ws_profile_t *profile, uint32_t module, 
 
 ws_status_t ws_profile_add_function(ws_profile_t *profile, ws_function_t function,
                                     uint32_t *out_id) {
-  if (function.kind != WS_FUNCTION_GUEST) function.module = function.index = WS_NONE;
+  if (function.kind != WS_FUNCTION_GUEST) function.index = WS_NONE;
+  if (function.kind != WS_FUNCTION_GUEST && function.kind != WS_FUNCTION_SECTION)
+    function.module = WS_NONE;
   WS_TRY(ws_profile_keep_text(profile, &function.name));
   WS_TRY(ws_profile_keep_text(profile, &function.origin));
   *out_id = find_equal(profile, &function);

@@ -19,10 +19,14 @@ typedef enum ws_function_kind_t {
   WS_FUNCTION_MARKER,       // Stands for what could not be seen, such as "[truncated]".
   WS_FUNCTION_FOREIGN = 6,  // The guest's, but known only by the name that another tool gave it.
   WS_FUNCTION_DROPPED,  // By the linker. It has a module and lines, but no index, code or frame.
+  WS_FUNCTION_SECTION,  // Bytes of a file outside all bodies. It has a module, unless a
+                        // component's.
 } ws_function_kind_t;
 
 // The origin of a foreign function that is wasm, of a module that was not at hand.
 #define WS_WASM_ORIGIN "wasm"
+// The section that holds the guest's functions.
+#define WS_CODE_SECTION "code"
 
 typedef struct ws_profile_module_t {
   const char *name;
@@ -70,11 +74,11 @@ typedef struct ws_native_code_t {
 
 typedef struct ws_function_t {
   ws_function_kind_t kind;
-  uint32_t module;  // WS_NONE unless it is the guest's, or dropped.
+  uint32_t module;  // WS_NONE unless it is the guest's, dropped or a section.
   uint32_t index;   // In its module's full index space; WS_NONE unless it is the guest's.
   const char *name;
   const char *raw_name;
-  const char *origin;    // What reports call the kind of a foreign function; otherwise NULL.
+  const char *origin;    // What reports call a foreign function's kind, or a section; or NULL.
   ws_isa_t isa;          // Of `code`; WS_ISA_NONE if the code is unknown.
   ws_bytes_t code;       // For wasm, the body.
   uint32_t code_offset;  // Of `code` in the module.

@@ -148,8 +148,10 @@ static ws_status_t not_a_recording(const ws_stream_t *stream) {
         stream->path);
   }
   if (ws_bytes_start_with(start, (ws_bytes_t){(const uint8_t *)"\0asm", 4})) {
-    return ws_error("%s: a WebAssembly module, not a recording; `wasmscope run` records one",
-                    stream->path);
+    return ws_error(
+        "%s: a WebAssembly module, not a recording; `wasmscope run` records one, and `wasmscope "
+        "size` measures it",
+        stream->path);
   }
   ws_bytes_t tag = ws_bytes_of(ws_chunk_info[WS_CHUNK_HEADER].tag);
   if (ws_bytes_start_with(start, tag) || ws_bytes_start_with(tag, start)) {

@@ -141,10 +141,12 @@ static ws_status_t note_lack(ws_profile_t *profile, const ws_profile_module_t *m
   const char *what = tally->lack == LACKS_NAMES  ? "function names"
                      : tally->lack == LACKS_BOTH ? "function names or source lines"
                                                  : "source lines";
+  const char *where =
+      profile->metric->is_of_file ? " for most of its code" : " for most of its hot code";
   bool has_some = tally->lack != LACKS_NAMES && module->has_lines;
   return ws_profile_add_note(
       profile, "%s has no %s%s: build it with -g, or pass its unstripped build with --module.%s",
-      module->name, what, has_some ? " for most of its hot code" : "", more);
+      module->name, what, has_some ? where : "", more);
 }
 
 ws_status_t ws_note_missing_symbols(ws_profile_t *profile) {
@@ -160,7 +162,7 @@ ws_status_t ws_note_missing_symbols(ws_profile_t *profile) {
     totals[tallies[i].lack]++;
   }
   // Samples say so themselves, as they are recorded.
-  if (totals[LACKS_EXACT_LINES_OF_GO] && profile->executions.method)
+  if (totals[LACKS_EXACT_LINES_OF_GO] && profile->executions.method && !profile->metric->is_of_file)
     profile->metrics.items[profile->metric - profile->metrics.items].resolution =
         WS_RESOLUTION_APPROXIMATE_LINE;
   ws_status_t status = WS_OK;

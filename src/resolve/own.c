@@ -5,19 +5,12 @@
 #include "symbols/paths.h"
 #include "symbols/roots.h"
 
-static const char *const vendored_folders[] = {
-    "3rdparty",        "_deps",         "deps",        "emsdk",       "extern",      "external",
-    "node_modules",    "site-packages", "subprojects", "third-party", "third_party", "thirdparty",
-    "vcpkg_installed", "vendor",        "vendored",    "~lib"};
-
 // The path is relative, or starts at a slash.
 static bool is_vendored(const char *path, bool or_hidden) {
   for (size_t size; path[size = strcspn(path, "/")]; path += size + 1) {
     ws_bytes_t folder = {(const uint8_t *)path, size};
     if (or_hidden && path[0] == '.' && !ws_bytes_are(folder, "..")) return true;
-    for (size_t i = 0; i < WS_COUNT_OF(vendored_folders); i++) {
-      if (ws_bytes_are(folder, vendored_folders[i])) return true;
-    }
+    if (ws_is_vendor_folder(folder)) return true;
   }
   return false;
 }

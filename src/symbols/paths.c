@@ -214,3 +214,14 @@ bool ws_is_library_path(const char *path) {
   for (char *at = copy; (at = strchr(at, '\\'));) *at = '/';
   return is_library_path(copy);
 }
+
+bool ws_is_vendor_folder(ws_bytes_t name) {
+  static const char *const folders[] = {
+      "3rdparty",        "_deps",         "deps",        "emsdk",       "extern",      "external",
+      "node_modules",    "site-packages", "subprojects", "third-party", "third_party", "thirdparty",
+      "vcpkg_installed", "vendor",        "vendored",    "~lib"};
+  for (size_t i = 0; i < WS_COUNT_OF(folders); i++) {
+    if (ws_bytes_are(name, folders[i])) return true;
+  }
+  return false;
+}

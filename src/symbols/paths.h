@@ -44,4 +44,7 @@ const char *ws_path_below(const char *folder, const char *path);
 // that they bring.
 bool ws_is_library_path(const char *path);
 
+// Whether projects keep other projects in a folder of this name.
+bool ws_is_vendor_folder(ws_bytes_t name);
+
 #endif

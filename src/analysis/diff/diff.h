@@ -58,6 +58,7 @@ typedef struct ws_diff_t {
   ws_comparison_t functions;
   ws_comparison_t lines;
   ws_comparison_t threads;
+  ws_comparison_t groups;
   WS_VECTOR(const char *) notes;
   ws_strings_t paths;
   ws_arena_t text;
@@ -72,10 +73,13 @@ void ws_diff_release(ws_diff_t *diff);
 // Each fills in its comparison. For lines, both profiles must have values for them.
 WS_MUST_USE ws_status_t ws_diff_lines(ws_diff_t *diff);
 WS_MUST_USE ws_status_t ws_diff_threads(ws_diff_t *diff);
+// By file, section, package or generic function.
+WS_MUST_USE ws_status_t ws_diff_groups(ws_diff_t *diff, ws_grouping_t grouping);
 
 static inline const ws_comparison_t *ws_diff_by(const ws_diff_t *diff, ws_grouping_t grouping) {
   if (grouping == WS_BY_THREAD) return &diff->threads;
-  return grouping == WS_BY_LINE ? &diff->lines : &diff->functions;
+  if (grouping == WS_BY_LINE) return &diff->lines;
+  return grouping == WS_BY_FUNCTION ? &diff->functions : &diff->groups;
 }
 
 // After the lines are matched, so that no format shows their text.

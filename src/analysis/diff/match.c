@@ -167,15 +167,17 @@ static ws_status_t name_change(ws_diff_t *diff, ws_change_t *change) {
   return failed ? ws_out_of_memory() : WS_OK;
 }
 
-// Only a profile of executions lists what did not run.
+// Only a profile of executions or of a file lists what did not run.
 static ws_presence_t presence_of(const ws_diff_t *diff, const ws_change_t *change,
                                  const bool hides[WS_SIDE_COUNT]) {
   if (change->presence == WS_UNMATCHED) return WS_UNMATCHED;
   if (change->row_counts[WS_OLD] && change->row_counts[WS_NEW]) return WS_IN_BOTH;
   int side = ws_change_side(change);
-  bool is_sure = diff->sides[!side].profile->executions.method && !hides[!side] &&
-                 change->rows[side]->function != WS_NONE &&
-                 change->rows[side]->group.kind == WS_FUNCTION_GUEST;
+  const ws_profile_t *other = diff->sides[!side].profile;
+  const ws_row_t *row = change->rows[side];
+  bool lists_all = (other->executions.method || other->metric->is_of_file) && !hides[!side];
+  bool is_sure = row->group.kind == WS_FUNCTION_SECTION ||
+                 (lists_all && row->function != WS_NONE && row->group.kind == WS_FUNCTION_GUEST);
   if (side == WS_NEW) return is_sure ? WS_ADDED : WS_ONLY_NEW;
   return is_sure ? WS_REMOVED : WS_ONLY_OLD;
 }

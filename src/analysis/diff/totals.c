@@ -8,6 +8,11 @@
 static ws_status_t check_units(const ws_diff_t *diff) {
   const ws_side_t *old = &diff->sides[WS_OLD];
   const ws_side_t *new = &diff->sides[WS_NEW];
+  bool is_old_a_file = old->profile->metric->is_of_file;
+  if (is_old_a_file != new->profile->metric->is_of_file) {
+    return ws_error("%s is a module and %s a profile; compare two of a kind",
+                    (is_old_a_file ? old : new)->path, (is_old_a_file ? new : old)->path);
+  }
   if (strcmp(old->profile->metric->unit, new->profile->metric->unit) != 0) {
     return ws_error(
         "%s is in %s and %s in %s, which cannot be compared; record both the same way, or choose a "
@@ -159,6 +164,7 @@ void ws_diff_release(ws_diff_t *diff) {
   release_comparison(&diff->functions);
   release_comparison(&diff->lines);
   release_comparison(&diff->threads);
+  release_comparison(&diff->groups);
   WS_RELEASE(&diff->notes);
   ws_strings_release(&diff->paths);
   ws_arena_release(&diff->text);

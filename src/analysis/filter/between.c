@@ -44,6 +44,7 @@ ws_status_t ws_between_divide_counts(ws_between_t *between, ws_recording_t *reco
 // NULL if nothing is in the way.
 static const char *obstacle(const ws_between_t *between, const ws_metric_t *metric) {
   static const ws_divided_runs_t unknown = {0};
+  if (metric->is_of_file) return NULL;
   const ws_bounds_t *bounds = &between->bounds;
   const ws_divided_runs_t *runs =
       metric->run < between->runs.count ? &between->runs.items[metric->run] : &unknown;
@@ -163,7 +164,7 @@ static ws_status_t name_the_left_out(const ws_between_t *between, ws_profile_t *
 static ws_status_t show_lost_marks(const ws_between_t *between, ws_profile_t *profile) {
   for (size_t i = 0; i < profile->metrics.count; i++) {
     ws_metric_t *metric = &profile->metrics.items[i];
-    if (!between->runs.items[metric->run].regions.lacks_marks) continue;
+    if (metric->is_of_file || !between->runs.items[metric->run].regions.lacks_marks) continue;
     if (metric->accuracy == WS_EXACT) metric->accuracy = WS_BOUNDED;
     profile->runs.items[metric->run].has_gaps = true;
     WS_TRY(ws_profile_add_warning(profile,

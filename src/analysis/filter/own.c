@@ -138,8 +138,9 @@ static ws_status_t add_frames(rebuilder_t *rebuilder) {
     ws_frame_t frame = rebuilder->frames[id];
     uint32_t *new_id = &rebuilder->new_frames.items[id];
     *new_id = WS_NONE;
-    bool is_marker = profile->functions.items[frame.function].kind == WS_FUNCTION_MARKER;
-    if (!is_marker && ownership_of(profile, &rebuilder->owner, &frame) == NOT_OWN) continue;
+    ws_function_kind_t kind = profile->functions.items[frame.function].kind;
+    bool is_no_code = kind == WS_FUNCTION_MARKER || kind == WS_FUNCTION_SECTION;
+    if (!is_no_code && ownership_of(profile, &rebuilder->owner, &frame) == NOT_OWN) continue;
     WS_TRY(keep_own_levels(profile, &rebuilder->owner, &profile->functions.items[frame.function],
                            &frame.position));
     WS_TRY(ws_profile_add_frame(profile, frame, new_id));

@@ -60,7 +60,7 @@ static int annotate(const ws_arguments_t *arguments) {
   ws_annotate_options_t options = read_options(arguments);
   ws_profile_t *profile = NULL;
   ws_status_t status =
-      ws_load_profile(arguments, ws_profile_path(arguments), NULL, false, &profile);
+      ws_load_profile_or_module(arguments, ws_profile_path(arguments), NULL, &profile);
   if (!status) status = write_annotation(profile, options, arguments);
   if (profile) ws_announce_left_out(profile);
   ws_profile_destroy(profile);
@@ -70,7 +70,7 @@ static int annotate(const ws_arguments_t *arguments) {
 const ws_command_t ws_annotate_command = {
     .name = "annotate",
     .summary = "Show the hot code, with the share or count of each line and instruction",
-    .operands = "[PROFILE]",
+    .operands = "[PROFILE|MODULE]",
     .max_operands = 1,
     .option_groups = {annotate_options, ws_filter_options, ws_profile_options, ws_symbol_options},
     .example = "wasmscope annotate --function parse --view source,wasm,native",

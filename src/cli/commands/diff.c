@@ -24,14 +24,17 @@ static const format_t formats[] = {
     {0},
 };
 
-static const char *const keys[] = {"function", "line", "thread", NULL};
-static const ws_grouping_t groupings[] = {WS_BY_FUNCTION, WS_BY_LINE, WS_BY_THREAD};
+static const char *const keys[] = {"function", "line",    "thread",  "file",
+                                   "section",  "package", "generic", NULL};
+static const ws_grouping_t groupings[] = {WS_BY_FUNCTION, WS_BY_LINE,    WS_BY_THREAD, WS_BY_FILE,
+                                          WS_BY_SECTION,  WS_BY_PACKAGE, WS_BY_GENERIC};
 
 enum { DEFAULT_LIMIT = 25, GREATEST_GATE = 100000 };
 
 static const ws_option_t diff_options[] = {
     {"fail-above", 0, "PCT", "Exit with 1 if the total grew by more than this"},
-    {"by", 0, "KEY", "function (default), line or thread", WS_CHOICES(keys)},
+    {"by", 0, "KEY", "function (default), line, thread, file, section, package or generic",
+     WS_CHOICES(keys)},
     {"limit", 0, "N", "Show at most N rows; 0 for all (default 25 in text and Markdown)"},
     {"format", 0, "FORMAT", "text (default), json, markdown or html", WS_CHOICES(formats)},
     {"output", 'o', "FILE", "Write to FILE, in the format that its name implies"},
@@ -53,11 +56,13 @@ static ws_diff_options_t read_options(const ws_arguments_t *arguments, const for
   if (format->shows_all && ws_argument_given(arguments, "limit")) {
     ws_usage_error(arguments, "--limit cannot go with --format %s", format->name);
   }
-  if (format->shows_all && groupings[ws_argument_choice(arguments, "by", 0)] == WS_BY_THREAD) {
-    ws_usage_error(arguments, "--by thread cannot go with --format %s", format->name);
+  ws_grouping_t by = groupings[ws_argument_choice(arguments, "by", 0)];
+  if (format->shows_all && by != WS_BY_FUNCTION && by != WS_BY_LINE) {
+    ws_usage_error(arguments, "--by %s cannot go with --format %s", ws_grouping_names[by],
+                   format->name);
   }
   return (ws_diff_options_t){
-      .by = groupings[ws_argument_choice(arguments, "by", 0)],
+      .by = by,
       .limit = ws_argument_limit(arguments, "limit", format->is_short ? DEFAULT_LIMIT : 0),
       .has_gate = ws_argument_given(arguments, "fail-above"),
       .fail_above = ws_argument_percent(arguments, "fail-above", GREATEST_GATE, 0),
@@ -66,8 +71,8 @@ static ws_diff_options_t read_options(const ws_arguments_t *arguments, const for
 
 static ws_status_t load_side(const ws_arguments_t *arguments, int side,
                              ws_profile_t **out_profile) {
-  WS_TRY(ws_load_profile(arguments, arguments->operands[side],
-                         side == WS_OLD ? "old-module" : "new-module", false, out_profile));
+  WS_TRY(ws_load_profile_or_module(arguments, arguments->operands[side],
+                                   side == WS_OLD ? "old-module" : "new-module", out_profile));
   return ws_note_uncharged(*out_profile);
 }
 
@@ -119,6 +124,16 @@ static ws_status_t check_gate_sees_all(const ws_diff_t *diff) {
                   is_cut_short(old->profile) ? old->path : new->path);
 }
 
+static ws_status_t compare_groups(ws_diff_t *diff, ws_grouping_t by) {
+  if (by == WS_BY_FUNCTION || by == WS_BY_LINE) return WS_OK;
+  if (by == WS_BY_THREAD) return ws_diff_threads(diff);
+  for (const ws_side_t *side = diff->sides; side < diff->sides + WS_SIDE_COUNT; side++) {
+    ws_status_t status = ws_check_report(side->profile, &(ws_report_options_t){.by = by});
+    WS_TRY(ws_status_prefix(status, "%s", side->path));
+  }
+  return ws_diff_groups(diff, by);
+}
+
 static ws_status_t write_diff(ws_diff_t *diff, const format_t *format, ws_diff_options_t options,
                               const ws_arguments_t *arguments) {
   if (options.has_gate) WS_TRY(check_gate_sees_all(diff));
@@ -127,7 +142,7 @@ static ws_status_t write_diff(ws_diff_t *diff, const format_t *format, ws_diff_o
   bool with_lines = !without_lines && (options.by == WS_BY_LINE || format->shows_all);
   wasmscope_status_destroy(without_lines);
   if (with_lines) WS_TRY(ws_diff_lines(diff));
-  if (options.by == WS_BY_THREAD) WS_TRY(ws_diff_threads(diff));
+  WS_TRY(compare_groups(diff, options.by));
   if (ws_argument_given(arguments, "no-sources")) ws_diff_forget_sources(diff);
   ws_output_t output;
   WS_TRY(ws_open_view_output(arguments, &output));
@@ -152,7 +167,7 @@ static int compare(const ws_arguments_t *arguments) {
 
 const ws_command_t ws_diff_command = {
     .name = "diff",
-    .summary = "Compare two profiles, and fail if the new one costs too much more",
+    .summary = "Compare two profiles or modules, and fail if the new one costs too much more",
     .operands = "OLD NEW",
     .min_operands = 2,
     .max_operands = 2,

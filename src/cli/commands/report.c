@@ -1,4 +1,4 @@
-#include "output/report.h"
+#include "cli/commands/report.h"
 
 #include <unistd.h>
 
@@ -13,6 +13,7 @@
 #include "cli/view_output.h"
 #include "interop/wasm_split/export.h"
 #include "output/export/export.h"
+#include "output/report.h"
 #include "resolve/disk.h"
 #include "resolve/own.h"
 
@@ -61,8 +62,8 @@ static const char *const sorts[] = {
 enum { DEFAULT_LIMIT = 25 };
 static const double default_tree_threshold = 1;
 
-static const ws_option_t report_options[] = {
-    {"by", 0, "KEY", "function (default), line, file, module or thread",
+const ws_option_t ws_report_options[] = {
+    {"by", 0, "KEY", "function (default), line, file, module, thread, section, package or generic",
      WS_CHOICES(ws_grouping_names)},
     {"inlined", 0, NULL, "Treat inlined functions as functions of their own"},
     {"tree", 0, NULL, "Show the call tree"},
@@ -72,7 +73,6 @@ static const ws_option_t report_options[] = {
      WS_CHOICES(sorts)},
     {"never-ran", 0, NULL, "List the counted functions that never ran, largest first"},
     {"fail-under", 0, "PCT", "Exit with 1 if a smaller share of the counted lines ran"},
-    {"records", 0, NULL, "List the records of an IREE instrument file one by one"},
     {"limit", 0, "N", "Show at most N rows; 0 for all (default 25 in a text table)"},
     {"threshold", 0, "PCT", "Leave out what has a smaller share (default 1 in a text tree)"},
     {"no-demangle", 0, NULL, "Show names as the module has them"},
@@ -81,6 +81,11 @@ static const ws_option_t report_options[] = {
      "text (default), json, html, folded, pprof, firefox, speedscope, callgrind, lcov, wasm-split",
      WS_CHOICES(formats)},
     {"output", 'o', "FILE", "Write to FILE, in the format that its name implies"},
+    {0},
+};
+
+static const ws_option_t records_options[] = {
+    {"records", 0, NULL, "List the records of an IREE instrument file one by one"},
     {0},
 };
 
@@ -117,11 +122,15 @@ static void refuse_conflicts(const ws_arguments_t *arguments, const format_t *fo
   if (ws_argument_given(arguments, "sort")) refuse_beside(arguments, "sort", of_stacks);
 }
 
-static ws_report_options_t read_options(const ws_arguments_t *arguments, const format_t *format) {
+static ws_report_options_t read_options(const ws_arguments_t *arguments, const format_t *format,
+                                        ws_report_source_t source) {
   static const char *const of_functions[] = {"tree", "function", "sort", "never-ran", NULL};
   refuse_conflicts(arguments, format);
+  for (const char *const *name = of_functions; *name; name++) {
+    if (ws_argument_given(arguments, *name)) source.by = WS_BY_FUNCTION;
+  }
   ws_report_options_t options = {
-      .by = (ws_grouping_t)ws_argument_choice(arguments, "by", WS_BY_FUNCTION),
+      .by = (ws_grouping_t)ws_argument_choice(arguments, "by", source.by),
       .inlined = ws_argument_given(arguments, "inlined"),
       .tree = ws_argument_given(arguments, "tree"),
       .function = ws_argument_text(arguments, "function", NULL),
@@ -133,6 +142,7 @@ static ws_report_options_t read_options(const ws_arguments_t *arguments, const f
   };
   for (const char *const *name = of_functions; *name && options.by != WS_BY_FUNCTION; name++) {
     if (!ws_argument_given(arguments, *name)) continue;
+    if (source.has_sizes && strcmp(*name, "never-ran") == 0) continue;
     ws_usage_error(arguments, "--%s is about functions, so it cannot go with --by %s", *name,
                    ws_grouping_names[options.by]);
   }
@@ -159,6 +169,11 @@ static ws_status_t write_report(ws_profile_t *profile, const format_t *format,
                                 ws_report_options_t options, const ws_arguments_t *arguments) {
   if (format->write == ws_report_lcov) WS_TRY(ws_need_coverage(profile, "lcov"));
   WS_TRY(ws_check_report(profile, &options));
+  // Of other rows than functions, only a part never ran.
+  if (options.never_ran && options.by != WS_BY_FUNCTION) {
+    ws_profile_choose_metric(profile, ws_profile_find_metric(profile, WS_NEVER_RAN_METRIC));
+    options.never_ran = false;
+  }
   if (format->write != ws_report_lcov && !options.never_ran) WS_TRY(ws_note_uncharged(profile));
   if (options.by == WS_BY_LINE || options.inlined) WS_TRY(ws_note_unseen_lines(profile));
   if (ws_ranks_by_inclusive(profile, options.by)) {
@@ -192,14 +207,12 @@ static int report_records(const ws_arguments_t *arguments, const format_t *forma
   return ws_exit_code(ws_report_records(arguments, format->write == ws_report_json));
 }
 
-static int report(const ws_arguments_t *arguments) {
+int ws_write_report(const ws_arguments_t *arguments, ws_report_source_t source) {
   const format_t *format = read_format(arguments);
-  if (ws_argument_given(arguments, "records")) return report_records(arguments, format);
-  ws_report_options_t options = read_options(arguments, format);
+  ws_report_options_t options = read_options(arguments, format, source);
   double least = ws_argument_percent(arguments, "fail-under", 100, 0);
   ws_profile_t *profile = NULL;
-  ws_status_t status = ws_load_profile(arguments, ws_profile_path(arguments), NULL,
-                                       format->needs_timeline, &profile);
+  ws_status_t status = source.load(arguments, format->needs_timeline, &profile);
   if (!status) status = write_report(profile, format, options, arguments);
   if (!status && ws_argument_given(arguments, "fail-under")) {
     status = ws_check_coverage_gate(profile, least);
@@ -209,12 +222,24 @@ static int report(const ws_arguments_t *arguments) {
   return ws_exit_code(status);
 }
 
+static ws_status_t load(const ws_arguments_t *arguments, bool with_timeline,
+                        ws_profile_t **out_profile) {
+  return ws_load_profile(arguments, ws_profile_path(arguments), NULL, with_timeline, out_profile);
+}
+
+static int report(const ws_arguments_t *arguments) {
+  if (ws_argument_given(arguments, "records"))
+    return report_records(arguments, read_format(arguments));
+  return ws_write_report(arguments, (ws_report_source_t){load, WS_BY_FUNCTION});
+}
+
 const ws_command_t ws_report_command = {
     .name = "report",
-    .summary = "Show where the time went or what ran, by function, line, file, module or thread",
+    .summary = "Show where the time went or what ran, by function, line, file, package or thread",
     .operands = "[PROFILE]",
     .max_operands = 1,
-    .option_groups = {report_options, ws_filter_options, ws_profile_options, ws_symbol_options},
+    .option_groups = {ws_report_options, records_options, ws_filter_options, ws_profile_options,
+                      ws_symbol_options},
     .example = "wasmscope report --by line",
     .main = report,
 };

@@ -35,7 +35,9 @@ static json_t *place_of(const ws_diff_t *diff, const ws_change_t *change, int si
   if (!row) return json_null();
   json_t *place = by == WS_BY_LINE     ? line_place(row)
                   : by == WS_BY_THREAD ? thread_place(&diff->sides[side], row)
-                                       : function_place(&diff->sides[side], row);
+                  : by == WS_BY_FUNCTION
+                      ? function_place(&diff->sides[side], row)
+                      : json_pack("{s:s*}", "file", by == WS_BY_FILE ? row->group.file : NULL);
   ws_value_set(&place, "members", json_integer(change->row_counts[side]));
   return place;
 }

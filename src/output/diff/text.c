@@ -20,7 +20,7 @@ static void print_summary(ws_page_t *page, const ws_diff_t *diff) {
     ws_page_format(page, "%s %s%s in %s", side == WS_OLD ? "Old:" : "New:",
                    ws_change_figure(diff, &diff->total, WS_DIFF_OLD + side).text,
                    ws_diff_unit_figure(diff).text, own->path);
-    if (own->profile->run->command) {
+    if (own->profile->run->command && !own->profile->metric->is_of_file) {
       ws_page_style(page, WS_DIM);
       ws_page_format(page, "  ");
       ws_page_text(page, own->profile->run->command, 0);
@@ -131,7 +131,7 @@ ws_status_t ws_diff_text(const ws_diff_t *diff, const ws_diff_options_t *options
   ws_page_end_line(page);
   ws_shown_changes_t shown = ws_shown_changes(diff, options);
   if (shown.count) {
-    print_table(&text, &shown, options->by == WS_BY_THREAD ? "thread" : "function");
+    print_table(&text, &shown, ws_grouping_names[text.by_line ? WS_BY_FUNCTION : options->by]);
   } else {
     ws_page_sentence(page, "No %s changed.", ws_grouping_names[options->by]);
   }

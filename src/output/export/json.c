@@ -90,6 +90,18 @@ static json_t *module_record(report_t *report, const ws_row_t *row) {
                    module ? module->path : NULL, "kind", ws_row_kind(report->profile, row));
 }
 
+static json_t *section_record(report_t *report __attribute__((unused)), const ws_row_t *row) {
+  return json_pack("{s:s}", "name", row->group.name);
+}
+
+static json_t *group_record(report_t *report, const ws_row_t *row) {
+  const char *kind = ws_row_kind(report->profile, row);
+  json_t *record =
+      json_pack("{s:s, s:s}", "name", row->group.name ? row->group.name : kind, "kind", kind);
+  if (row->instances) ws_value_set(&record, "instances", count_of(row->instances));
+  return record;
+}
+
 static void set_thread_ids(json_t **record, const ws_thread_t *thread) {
   if (thread->process_number) ws_value_set(record, "process_id", count_of(thread->process_number));
   if (thread->number) ws_value_set(record, "thread_id", count_of(thread->number));
@@ -190,6 +202,9 @@ static const list_t lists[] = {
     {"files", WS_BY_FILE, ws_has_lines, has_file, file_record, set_group_counts},
     {"modules", WS_BY_MODULE, NULL, NULL, module_record, set_group_counts},
     {"threads", WS_BY_THREAD, NULL, NULL, thread_record, NULL},
+    {"sections", WS_BY_SECTION, NULL, NULL, section_record, NULL},
+    {"packages", WS_BY_PACKAGE, NULL, NULL, group_record, set_group_counts},
+    {"generics", WS_BY_GENERIC, NULL, NULL, group_record, NULL},
 };
 
 static bool is_wanted(const report_t *report, uint64_t value) {
@@ -215,9 +230,11 @@ static void write_list(report_t *report, const list_t *list, const ws_table_t *t
     if (!row->inclusive && !has_values(report, row) && !has_counts && !is_listed) continue;
     if (!is_wanted(report, row->self) || (list->has && !list->has(&row->group))) continue;
     json_t *record = with_values(report, list->record(report, row), row->self, row->inclusive);
+    if (report->profile->metric->is_of_file && ws_follows_inlining(table->grouping))
+      ws_value_set(&record, "inclusive", count_of(row->inclusive));
     if (report->profile->executions.method && list->set_counts)
       list->set_counts(report, &record, row);
-    set_other_metrics(report, &record, list->grouping, row);
+    set_other_metrics(report, &record, table->grouping, row);
     write_item(report, record);
   }
   close_list(report);
@@ -228,9 +245,14 @@ static ws_status_t write_lists(report_t *report) {
   ws_status_t status = WS_OK;
   for (const list_t *list = lists; !status && list < lists + WS_COUNT_OF(lists); list++) {
     if (list->is_known && !list->is_known(report->profile)) continue;
-    if (list == lists || list->grouping != table.grouping) {
+    ws_grouping_t grouping = list->grouping;
+    if (grouping >= WS_BY_SECTION && grouping <= WS_BY_GENERIC) {
+      if (grouping != report->options->by && !report->profile->metric->is_of_file) continue;
+      grouping = ws_report_grouping(report->options, grouping);
+    }
+    if (list == lists || grouping != table.grouping) {
       ws_table_release(&table);
-      status = ws_table_make(&report->walk, list->grouping, &table);
+      status = ws_table_make(&report->walk, grouping, &table);
     }
     if (!status && list == lists) {
       status = ws_sort_functions(report->profile, report->options->sort, report->options->never_ran,
@@ -365,6 +387,7 @@ static void write_totals(report_t *report) {
   write_value(report, json_string(report->profile->metric->name));
   write_metrics(report);
   if (report->profile->executions.method) write_coverage(report);
+  if (report->profile->metric->is_of_file) return;
   if (!ws_is_sampled(report->profile->metric) && !report->profile->run->command) return;
   write_key(report, "run");
   write_value(report, run_record(report));
@@ -444,7 +467,8 @@ static ws_status_t write_report(report_t *report, ws_table_t *functions) {
   }
   write_totals(report);
   WS_TRY(write_lists(report));
-  if (report->profile->executions.has_blocks) write_branches(report);
+  if (report->profile->executions.has_blocks && !report->profile->metric->is_of_file)
+    write_branches(report);
   write_details(report);
   if (options->tree) WS_TRY(write_tree(report, functions, chosen));
   if (chosen != WS_NONE) WS_TRY(write_neighbours(report, functions, chosen));

@@ -61,6 +61,7 @@ static json_t *metric_value(const ws_walk_t *walk) {
                              "isComplete", metric->is_complete);
   ws_value_set(&record, "header", header_value(walk));
   ws_value_set(&record, "isOfExecutions", json_boolean(ws_is_of_executions(profile, metric)));
+  ws_value_set(&record, "isOfFile", json_boolean(metric->is_of_file));
   ws_value_set(&record, "hasSelfByLine", json_boolean(ws_has_self_by_line(profile, metric)));
   ws_value_set(&record, "knowsOnlyCalls", json_boolean(metric->knows_only_calls));
   ws_value_set(&record, "saysOnlyWhatRan", json_boolean(ws_says_only_what_ran(profile)));

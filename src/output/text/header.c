@@ -5,6 +5,7 @@
 
 #include "analysis/split.h"
 #include "analysis/table.h"
+#include "output/text/sizes.h"
 
 enum { FEW_SAMPLES = 100, MUCH_WAITING_PERCENT = 10, NEARLY_ALL_PERCENT = 90 };
 
@@ -79,6 +80,10 @@ static void print_other_metrics(ws_page_t *page, const ws_profile_t *profile) {
 
 void ws_print_totals(ws_page_t *page, const ws_profile_t *profile) {
   const ws_run_t *run = profile->run;
+  if (profile->metric->is_of_file) {
+    ws_print_sizes(page, profile);
+    return;
+  }
   print_total(page, profile);
   if (run->count > 1) ws_page_format(page, "; %s runs", ws_count_figure(run->count).text);
   if (run->ending) ws_page_format(page, "; %s", run->ending);
@@ -153,6 +158,7 @@ static void print_ratio(ws_page_t *page, const char *title, ws_ratio_t ratio, co
 
 void ws_print_coverage_scope(ws_page_t *page, const ws_walk_t *walk) {
   uint64_t dropped = walk->coverage.dropped_functions;
+  if (walk->profile->metric->is_of_file) return;
   if (dropped) {
     ws_page_sentence(page,
                      "Totals are of the linked code and %s function%s that the linker dropped.",
@@ -178,13 +184,14 @@ void ws_print_header(ws_page_t *page, const ws_walk_t *walk) {
     ws_page_end_line(page);
   }
   ws_print_totals(page, profile);
-  if (!ws_is_sampled(profile->metric)) print_coverage(page, walk);
+  if (!ws_is_sampled(profile->metric) && !profile->metric->is_of_file) print_coverage(page, walk);
   ws_print_cautions(page, walk);
 }
 
 void ws_print_cautions(ws_page_t *page, const ws_walk_t *walk) {
   const ws_profile_t *profile = walk->profile;
-  if (profile->executions.method && !walk->coverage.has_order && !ws_is_sampled(profile->metric)) {
+  if (profile->executions.method && !walk->coverage.has_order && !ws_is_sampled(profile->metric) &&
+      !profile->metric->is_of_file) {
     ws_page_sentence(page, "The profile says which functions ran, but not in what order.");
   }
   for (size_t i = 0; i < profile->warnings.count; i++) {

@@ -157,7 +157,7 @@ static ws_status_t print_report(ws_text_view_t *view, const ws_report_options_t 
     return status;
   }
   ws_print_header(&view->page, &view->walk);
-  ws_grouping_t by = options->by == WS_BY_FUNCTION ? ws_report_functions(options) : options->by;
+  ws_grouping_t by = ws_report_grouping(options, options->by);
   if (!view->profile->metric->total && by != WS_BY_FUNCTION) return WS_OK;
   WS_TRY(ws_print_table(view, by, options));
   if (by == WS_BY_FUNCTION) ws_print_details(view, options);

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "analysis/generic.h"
 #include "output/short_name.h"
 
 // Up to the first a name stays whole. Past the second, its middle goes whatever it holds.

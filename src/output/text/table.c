@@ -10,6 +10,7 @@ typedef enum column_kind_t {
   TIME_EACH,
   ORDER,
   BYTES,
+  INSTANCES,
   FUNCTIONS_RUN,
   LINES_RUN
 } column_kind_t;
@@ -52,7 +53,9 @@ static ws_status_t choose_columns(printer_t *printer) {
   ws_grouping_t by = printer->table.grouping;
   bool never_ran = printer->options->never_ran;
   printer->has_shares = !never_ran && !(by == WS_BY_FUNCTION && ws_says_only_what_ran(profile));
-  printer->has_inclusive = printer->has_shares && profile->metric->has_stacks &&
+  bool has_inlining =
+      profile->metric->is_of_file && ws_follows_inlining(by) && ws_has_lines(profile);
+  printer->has_inclusive = printer->has_shares && (profile->metric->has_stacks || has_inlining) &&
                            by != WS_BY_THREAD && !printer->options->only_beside;
   if (printer->has_shares) WS_TRY(add_metric(printer, profile->metric));
   for (size_t i = 0; !never_ran && i < profile->metrics.count; i++) {
@@ -63,18 +66,21 @@ static ws_status_t choose_columns(printer_t *printer) {
   }
   const ws_metric_t *time = never_ran ? NULL : ws_time_of_executions(profile);
   bool has_count = by == WS_BY_LINE && executions->has_blocks;
-  bool is_group = executions->method && (by == WS_BY_FILE || by == WS_BY_MODULE);
+  bool is_group =
+      executions->method && (by == WS_BY_FILE || by == WS_BY_MODULE || by == WS_BY_PACKAGE);
   bool has_bytes = false;
   for (size_t i = 0; i < profile->functions.count; i++)
     has_bytes |= profile->functions.items[i].code.size != 0;
   // Beside time, the order is only in the way unless it is asked for.
   bool has_order = by == WS_BY_FUNCTION && printer->view->walk.coverage.has_order && !never_ran &&
-                   (profile->metric->is_complete || printer->options->sort == WS_SORT_ORDER);
+                   ((profile->metric->is_complete && !profile->metric->is_of_file) ||
+                    printer->options->sort == WS_SORT_ORDER);
   WS_TRY(add_column(printer, has_count, COUNT, "count"));
   WS_TRY(add_column(printer, time && has_count && ws_knows_lines(time), TIME_EACH, "self/count"));
   WS_TRY(add_column(printer, time && by == WS_BY_FUNCTION, TIME_EACH, "self/call"));
   WS_TRY(add_column(printer, has_order, ORDER, "order"));
   WS_TRY(add_column(printer, !printer->has_shares && has_bytes, BYTES, "bytes"));
+  WS_TRY(add_column(printer, ws_without_inlining(by) == WS_BY_GENERIC, INSTANCES, "instances"));
   WS_TRY(add_column(printer, is_group, FUNCTIONS_RUN, "functions ran"));
   return add_column(printer, by == WS_BY_FILE && executions->has_blocks && ws_has_lines(profile),
                     LINES_RUN, "lines ran");
@@ -82,6 +88,7 @@ static ws_status_t choose_columns(printer_t *printer) {
 
 // 0 in a column that does not add up.
 static uint64_t amount_of(const printer_t *printer, const column_t *column, const ws_row_t *row) {
+  if (column->kind == INSTANCES) return row->instances;
   if (column->kind == VALUE) return row->values[column->metric->id];
   return column->kind == BYTES ? printer->profile->functions.items[row->function].code.size : 0;
 }
@@ -138,7 +145,7 @@ static bool is_listed(const printer_t *printer, const ws_row_t *row) {
     if (row->values[i]) return true;
   }
   if (by == WS_BY_FUNCTION) return row->counts.functions.ran;
-  return (by == WS_BY_FILE || by == WS_BY_MODULE) &&
+  return (by == WS_BY_FILE || by == WS_BY_MODULE || by == WS_BY_PACKAGE) &&
          (row->counts.functions.total || row->counts.lines.total);
 }
 
@@ -244,7 +251,7 @@ static void print_heading(const printer_t *printer) {
   size_t start = page->column + GAP;
   ws_page_format(page, "  %s%s%s",
                  printer->profile->own_files.count && by == WS_BY_LINE ? "own " : "",
-                 ws_grouping_names[by == WS_BY_SOURCE_FUNCTION ? WS_BY_FUNCTION : by],
+                 ws_grouping_names[ws_without_inlining(by)],
                  printer->options->never_ran ? " that never ran" : "");
   if (by == WS_BY_LINE || by == WS_BY_THREAD) {
     next_column(page, start, printer->widths[0]);
@@ -290,11 +297,17 @@ static void print_function(const printer_t *printer, const ws_row_t *row) {
   ws_print_place(view, first->file, first->line);
 }
 
+static void print_group(const printer_t *printer, const ws_row_t *row) {
+  ws_page_t *page = &printer->view->page;
+  ws_writer_t name = {0};
+  ws_write_group_name(&name, &printer->view->names, printer->table.grouping, row);
+  (row->instances ? ws_page_name : ws_page_text)(page, ws_writer_text(&name), 0);
+  page->failed |= name.failed;
+  ws_writer_release(&name);
+}
+
 static ws_status_t print_name(const printer_t *printer, const ws_row_t *row) {
   ws_page_t *page = &printer->view->page;
-  const ws_group_t *group = &row->group;
-  bool is_of_many_functions =
-      printer->table.grouping == WS_BY_FILE || printer->table.grouping == WS_BY_MODULE;
   if (printer->table.grouping == WS_BY_LINE) return print_line(printer, row);
   if (printer->table.grouping == WS_BY_THREAD) {
     const ws_thread_t *thread = thread_of(printer, row);
@@ -303,17 +316,10 @@ static ws_status_t print_name(const printer_t *printer, const ws_row_t *row) {
     next_column(page, start, printer->widths[0]);
     ws_page_text(page, ws_process_name(printer->profile, thread), sizeof " (4194304)");
     if (thread->process_number) ws_page_format(page, " (%" PRIu32 ")", thread->process_number);
-  } else if (group->name && !is_of_many_functions) {
+  } else if (ws_without_inlining(printer->table.grouping) == WS_BY_FUNCTION) {
     print_function(printer, row);
-  } else if (group->kind != WS_FUNCTION_GUEST) {
-    ws_page_format(
-        page, "[%s]",
-        group->kind == WS_FUNCTION_MARKER ? "not seen" : ws_row_kind(printer->profile, row));
-  } else if (group->module != WS_NONE) {
-    ws_page_text(page, printer->profile->modules.items[group->module].name, 0);
   } else {
-    ws_page_text(page,
-                 group->file ? ws_short_file(&printer->view->names, group->file) : "[no line]", 0);
+    print_group(printer, row);
   }
   return WS_OK;
 }

@@ -33,6 +33,7 @@ function jsonKeys(set) {
   const iree = saved(gunzipSync(packed));
   const diff = (...args) => JSON.parse(run(command, ['diff', '--format=json', ...args]).stdout);
   const twice = saved(Buffer.concat([sampled, sampled].map((file) => fs.readFileSync(file))));
+  const sized = ['app.wasm', 'blocks.prof'].map((name) => path.join(set, name));
   const diffs = [
     diff(sampled, path.join(set, 'node.prof')),
     diff('--by=line', sampled, twice),
@@ -49,6 +50,10 @@ function jsonKeys(set) {
       'report',
       // The metrics that tests/drivers/every_value.c makes up are no promise.
       reports.flatMap((report) => keysOf(report)).filter((key) => !/\.(sent|held)$/.test(key)),
+    ),
+    ...labelled(
+      'size',
+      keysOf(JSON.parse(run(command, ['size', '--format=json', ...sized]).stdout)),
     ),
     ...labelled('report --records', keysOf(reportOf(iree, '--records'))),
     ...labelled(

@@ -132,7 +132,9 @@ static void print_title(annotator_t *annotator, const ws_row_t *row) {
   } else {
     ws_page_format(page, "   %s self", ws_share_figure(row->self, profile->metric->total).text);
   }
-  if (row->counts.calls) {
+  if (profile->metric->is_of_file) {
+    ws_page_format(page, ", %s byte%s", ws_count_figure(row->self).text, ws_plural(row->self));
+  } else if (row->counts.calls) {
     const ws_metric_t *metric = profile->metric;
     ws_page_format(page, ", %s %.*s in %s call%s", ws_count_figure(row->self).text,
                    ws_unit_size(metric, row->self), metric->unit,
@@ -148,6 +150,8 @@ static void print_title(annotator_t *annotator, const ws_row_t *row) {
     ws_page_sentence(page, "; function %" PRIu32 " of %s",
                      profile->functions.items[row->function].index,
                      profile->modules.items[row->group.module].name);
+  } else if (row->group.kind == WS_FUNCTION_SECTION) {
+    ws_page_sentence(page, "; it holds no function's code.");
   } else if (row->group.kind == WS_FUNCTION_DROPPED) {
     ws_page_sentence(page, "; the linker dropped it, so it has no code.");
   } else if (row->group.kind == WS_FUNCTION_FOREIGN || !profile->metric->has_stacks) {
@@ -180,7 +184,8 @@ static ws_status_t print_hot_functions(annotator_t *annotator) {
   size_t more = 0;
   for (size_t i = 0; i < annotator->functions.rows.count; i++) {
     const ws_row_t *row = &annotator->functions.rows.items[i];
-    if (row->self < hot) break;
+    if (row->group.kind == WS_FUNCTION_SECTION) rest -= row->self;
+    if (row->group.kind == WS_FUNCTION_SECTION || row->self < hot) continue;
     if (i < options->limit) {
       WS_TRY(print_function(annotator, row));
       rest -= row->self;
@@ -211,7 +216,7 @@ static void print_legend(annotator_t *annotator) {
   if (ws_is_of_executions(profile, profile->metric)) {
     ws_page_sentence(
         page, "Self is a share of all executed instructions. Count is how often the code ran.");
-  } else {
+  } else if (!profile->metric->is_of_file) {
     ws_page_sentence(
         page, "Shares are of all %s %s. Self is %s right there%s.%s",
         ws_count_figure(profile->metric->total).text, profile->metric->unit,

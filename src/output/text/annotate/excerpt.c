@@ -62,9 +62,30 @@ ws_values_t ws_offset_values(const ws_subject_t *subject, const ws_row_t *row) {
   return values;
 }
 
+// A file's bytes start at their frame, and may be those of many instructions.
+static void spread_bytes(const ws_row_t *row, ws_excerpt_t *excerpt) {
+  const ws_listing_t *listing = &excerpt->wasm;
+  uint64_t start = row->group.offset, end = start + row->self, rest = row->self;
+  size_t at = WS_COUNT_BELOW(listing->lines.items, listing->lines.count, offset, row->group.offset);
+  for (at -= at > 0; at < listing->lines.count && listing->lines.items[at].offset < end; at++) {
+    uint64_t from = listing->lines.items[at].offset, to = from + listing->lines.items[at].size;
+    if (to <= start) continue;
+    uint64_t bytes = (to < end ? to : end) - (from > start ? from : start);
+    uint64_t *self = &excerpt->instructions.items[at].values.self;
+    *self += bytes;
+    rest -= bytes;
+    if (*self > excerpt->hottest) excerpt->hottest = *self;
+  }
+  excerpt->unplaced.self += rest;
+}
+
 static void add_values(const ws_subject_t *subject, ws_span_t rows, const ws_listing_t *listing,
                        ws_excerpt_t *excerpt) {
   for (size_t i = 0; i < rows.count; i++) {
+    if (subject->view->profile->metric->is_of_file) {
+      spread_bytes(&rows.rows[i], excerpt);
+      continue;
+    }
     uint32_t body = rows.rows[i].group.body;
     if (subject->levels.native &&
         (body == WS_NONE ? !subject->has_unplaced : body != subject->body))

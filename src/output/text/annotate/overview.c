@@ -87,7 +87,7 @@ static ws_status_t print_inlined_function(const ws_subject_t *subject, const ws_
   for (size_t i = 0; i < calls->count && i < MOST_CALLS; i++) {
     ws_page_style(page, WS_DIM);
     ws_page_pad_to(page, subject->column);
-    ws_page_share(page, calls->items[i].inclusive);
+    ws_print_self(subject, calls->items[i].inclusive);
     ws_print_inline_chain(subject, calls->items[i].group.call);
   }
   return WS_OK;

@@ -135,7 +135,7 @@ static void print_left_out(const ws_subject_t *subject, uint64_t self, const cha
   if (!self) return;
   ws_page_t *page = &subject->view->page;
   ws_page_style(page, WS_DIM);
-  ws_page_share(page, self);
+  ws_print_self(subject, self);
   ws_page_pad_to(page, subject->column);
   ws_page_sentence(page, "%s", what);
 }

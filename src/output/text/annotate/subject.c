@@ -50,11 +50,21 @@ ws_values_t ws_values_of(const ws_subject_t *subject, const ws_row_t *row) {
   return values;
 }
 
+void ws_print_self(const ws_subject_t *subject, uint64_t value) {
+  ws_page_t *page = &subject->view->page;
+  if (subject->view->profile->metric->is_of_file) {
+    ws_page_right(page, value ? ws_count_figure(value).text : "", WS_SHARE_COLUMNS);
+  } else {
+    ws_page_share(page, value);
+  }
+}
+
 void ws_print_columns(const ws_subject_t *subject, const char *title) {
   ws_page_t *page = &subject->view->page;
   ws_page_end_line(page);
   ws_page_style(page, WS_BOLD);
-  ws_page_right(page, "self", WS_SHARE_COLUMNS);
+  ws_page_right(page, subject->view->profile->metric->is_of_file ? "bytes" : "self",
+                WS_SHARE_COLUMNS);
   if (subject->view->profile->metric->has_stacks) ws_page_right(page, "callees", WS_SHARE_COLUMNS);
   for (size_t i = 0; i < WS_MOST_OTHER_METRICS && subject->others[i]; i++) {
     ws_page_right(page, subject->others[i]->name, columns_of(subject->others[i]));
@@ -69,7 +79,7 @@ void ws_print_values(const ws_subject_t *subject, ws_values_t values, uint64_t h
   const ws_profile_t *profile = subject->view->profile;
   ws_page_t *page = &subject->view->page;
   ws_page_heat(page, values.self, hottest);
-  ws_page_share(page, values.self);
+  ws_print_self(subject, values.self);
   ws_page_style(page, WS_PLAIN);
   if (profile->metric->has_stacks) ws_page_share(page, values.calls);
   for (size_t i = 0; i < WS_MOST_OTHER_METRICS && subject->others[i]; i++) {
@@ -94,7 +104,7 @@ void ws_print_values(const ws_subject_t *subject, ws_values_t values, uint64_t h
 void ws_print_fold(const ws_subject_t *subject, ws_fold_t fold, const char *noun) {
   ws_page_t *page = &subject->view->page;
   ws_page_style(page, WS_DIM);
-  ws_page_share(page, fold.self);
+  ws_print_self(subject, fold.self);
   ws_page_pad_to(page, subject->column);
   ws_page_format(page, "... %s %s%s", ws_count_figure(fold.size).text, noun, ws_plural(fold.size));
   if (fold.never_ran && fold.ran) {

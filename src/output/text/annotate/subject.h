@@ -79,6 +79,9 @@ static inline bool ws_is_hot(const ws_subject_t *subject, ws_values_t values) {
   return values.self >= subject->hot.self || values.calls >= subject->hot.calls;
 }
 
+// A share or, since each line is next to nothing of a file, its bytes.
+void ws_print_self(const ws_subject_t *subject, uint64_t value);
+
 // A blank line, then the names of the columns and `title`. The caller ends the line.
 void ws_print_columns(const ws_subject_t *subject, const char *title);
 
