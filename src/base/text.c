@@ -6,9 +6,20 @@
 
 enum { REPLACEMENT_CHARACTER = 0xfffd };
 
+static bool is_ascii(ws_bytes_t bytes) {
+  uint64_t bits = 0;
+  size_t at = 0;
+  for (uint64_t word; at + sizeof word <= bytes.size; at += sizeof word) {
+    memcpy(&word, bytes.data + at, sizeof word);
+    bits |= word;
+  }
+  for (; at < bytes.size; at++) bits |= bytes.data[at];
+  return !(bits & UINT64_C(0x8080808080808080));
+}
+
 static bool is_text(ws_bytes_t bytes) {
-  return bytes.size == 0 ||
-         (!u8_check(bytes.data, bytes.size) && !memchr(bytes.data, 0, bytes.size));
+  return bytes.size == 0 || ((is_ascii(bytes) || !u8_check(bytes.data, bytes.size)) &&
+                             !memchr(bytes.data, 0, bytes.size));
 }
 
 void ws_write_utf8(ws_writer_t *writer, ws_bytes_t bytes) {
@@ -37,8 +48,8 @@ uint32_t ws_number_between(const char *name, const char *before, const char *aft
   return index < WS_NONE && strcmp(end, after) == 0 ? (uint32_t)index : WS_NONE;
 }
 
-static ws_status_t intern_utf8(ws_strings_t *strings, ws_bytes_t bytes, const char **out_text) {
-  uint64_t hash = ws_hash(bytes.data, bytes.size);
+static ws_status_t intern_hashed(ws_strings_t *strings, ws_bytes_t bytes, uint64_t hash,
+                                 const char **out_text) {
   ws_probe_t probe = ws_index_probe(&strings->index, hash);
   for (uint32_t id; (id = ws_probe_next(&probe)) != WS_NONE;) {
     *out_text = strings->all.items[id];
@@ -48,6 +59,14 @@ static ws_status_t intern_utf8(ws_strings_t *strings, ws_bytes_t bytes, const ch
   if (!*out_text) return ws_out_of_memory();
   WS_TRY(WS_PUSH(&strings->all, *out_text));
   return ws_index_add(&strings->index, hash, strings->all.count - 1);
+}
+
+static ws_status_t intern_utf8(ws_strings_t *strings, ws_bytes_t bytes, const char **out_text) {
+  uint64_t hash = ws_hash(bytes.data, bytes.size);
+  ws_strings_lock(strings);
+  ws_status_t status = intern_hashed(strings, bytes, hash, out_text);
+  ws_strings_unlock(strings);
+  return status;
 }
 
 ws_status_t ws_strings_intern(ws_strings_t *strings, ws_bytes_t bytes, const char **out_text) {

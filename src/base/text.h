@@ -2,6 +2,8 @@
 #ifndef WS_BASE_TEXT_H
 #define WS_BASE_TEXT_H
 
+#include <pthread.h>
+
 #include "base/arena.h"
 #include "base/index.h"
 #include "base/vector.h"
@@ -21,7 +23,16 @@ typedef struct ws_strings_t {
   ws_arena_t arena;
   WS_VECTOR(const char *) all;
   ws_index_t index;
+  pthread_mutex_t *lock;  // Its owner sets one while threads share the set.
 } ws_strings_t;
+
+// Interning takes the lock itself.
+static inline void ws_strings_lock(const ws_strings_t *strings) {
+  if (strings->lock) pthread_mutex_lock(strings->lock);
+}
+static inline void ws_strings_unlock(const ws_strings_t *strings) {
+  if (strings->lock) pthread_mutex_unlock(strings->lock);
+}
 
 // Interns `bytes` as ws_write_utf8 gives them. The result lives as long as the set.
 WS_MUST_USE ws_status_t ws_strings_intern(ws_strings_t *strings, ws_bytes_t bytes,

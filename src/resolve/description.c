@@ -12,6 +12,13 @@ typedef struct ws_excerpted_file_t {
   WS_VECTOR(bool) is_taken;  // By line.
 } file_t;
 
+// What one binary's symbols have given so far.
+typedef struct ws_seen_positions_t {
+  WS_VECTOR(const ws_position_t *) anchored;  // By the id of the stated position.
+  ws_key_set_t stated_files;
+  WS_VECTOR(const char *) anchored_files;
+} seen_t;
+
 static ws_status_t read_from_disk(ws_description_t *description, const char *path,
                                   const ws_described_module_t *module, file_t *file) {
   WS_TRY(ws_locator_add_module(description->locator, module->binary->path));
@@ -85,8 +92,13 @@ void ws_description_release(ws_description_t *description) {
   WS_RELEASE(&description->names);
   WS_RELEASE(&description->dropped);
   ws_key_set_release(&description->seen_names);
-  ws_key_set_release(&description->seen_positions);
-  WS_RELEASE(&description->anchored_positions);
+  for (size_t i = 0; i < description->seen.count; i++) {
+    WS_RELEASE(&description->seen.items[i].anchored);
+    ws_key_set_release(&description->seen.items[i].stated_files);
+    WS_RELEASE(&description->seen.items[i].anchored_files);
+  }
+  WS_RELEASE(&description->seen);
+  ws_key_set_release(&description->binaries);
   WS_RELEASE(&description->rows);
 }
 
@@ -119,34 +131,49 @@ static ws_status_t add_callee_names(ws_description_t *description,
   return WS_OK;
 }
 
+static ws_status_t anchor_file(ws_description_t *description, const ws_described_module_t *module,
+                               seen_t *seen, const char **inout_file) {
+  uint32_t id;
+  WS_TRY(ws_key_set_add(&seen->stated_files, inout_file, sizeof *inout_file, &id));
+  if (id == seen->anchored_files.count) {
+    WS_TRY(ws_anchor_path(description->locator, module->binary->path, inout_file));
+    return WS_PUSH(&seen->anchored_files, *inout_file);
+  }
+  *inout_file = seen->anchored_files.items[id];
+  return WS_OK;
+}
+
 // Gives it a file that cannot be taken for another module's, and adds its text.
 static ws_status_t add_position(ws_description_t *description, const ws_described_module_t *module,
-                                const ws_position_t **inout_position) {
+                                seen_t *seen, const ws_position_t **inout_position) {
   const ws_position_t *stated = *inout_position, *anchored = stated;
   if (!stated) return WS_OK;
-  uint32_t id;
-  WS_TRY(ws_key_set_add(&description->seen_positions, &stated, sizeof stated, &id));
-  WS_TRY(WS_RESIZE(&description->anchored_positions, description->seen_positions.count));
-  if (!description->anchored_positions.items[id]) {
+  if (stated->id >= seen->anchored.count) WS_TRY(WS_RESIZE(&seen->anchored, stated->id + 1));
+  if (!seen->anchored.items[stated->id]) {
     ws_symbols_t *symbols = module->binary->symbols;
     ws_position_t position = *stated;
-    WS_TRY(add_position(description, module, &position.inlined_at));
-    WS_TRY(ws_anchor_path(description->locator, module->binary->path, &position.file));
+    WS_TRY(add_position(description, module, seen, &position.inlined_at));
+    WS_TRY(anchor_file(description, module, seen, &position.file));
     if (position.file != stated->file || position.inlined_at != stated->inlined_at)
       WS_TRY(ws_symbols_add_position(symbols, position, &anchored));
     if (ws_has_line(anchored) && !description->without_sources) {
-      WS_TRY(add_excerpt(description, anchored, ws_symbols_source_text(symbols, stated->file),
-                         module));
+      ws_bytes_t text = ws_symbols_source_text(symbols, stated->file);
+      if (text.size || description->roots) WS_TRY(add_excerpt(description, anchored, text, module));
     }
-    description->anchored_positions.items[id] = anchored;
+    seen->anchored.items[stated->id] = anchored;
   }
-  *inout_position = description->anchored_positions.items[id];
+  *inout_position = seen->anchored.items[stated->id];
   return WS_OK;
 }
 
 static ws_status_t add_positions(ws_description_t *description, const ws_described_module_t *module,
                                  ws_line_row_t *rows, size_t count) {
-  for (size_t i = 0; i < count; i++) WS_TRY(add_position(description, module, &rows[i].position));
+  uint32_t id;
+  WS_TRY(ws_key_set_add(&description->binaries, &module->binary, sizeof(ws_binary_t *), &id));
+  WS_TRY(WS_RESIZE(&description->seen, description->binaries.count));
+  for (size_t i = 0; i < count; i++) {
+    WS_TRY(add_position(description, module, &description->seen.items[id], &rows[i].position));
+  }
   return WS_OK;
 }
 

@@ -31,8 +31,8 @@ typedef struct ws_description_t {
   WS_VECTOR(struct ws_excerpted_file_t) files;
   size_t bytes_read;
   ws_key_set_t seen_names;  // Module and index.
-  ws_key_set_t seen_positions;
-  WS_VECTOR(const ws_position_t *) anchored_positions;  // For each of those.
+  ws_key_set_t binaries;
+  WS_VECTOR(struct ws_seen_positions_t) seen;  // For each of those.
   WS_VECTOR(ws_line_row_t) rows;
 } ws_description_t;
 

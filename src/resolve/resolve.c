@@ -21,6 +21,12 @@ typedef struct resolver_t {
   WS_VECTOR(ids_t) functions;  // By module.
 } resolver_t;
 
+// The profile's copies of a binary's interned text, by its address.
+typedef struct copies_t {
+  ws_key_set_t originals;
+  WS_VECTOR(const char *) items;
+} copies_t;
+
 // Moves what one binary says into the profile.
 typedef struct copier_t {
   ws_recording_t *recording;
@@ -28,7 +34,26 @@ typedef struct copier_t {
   ws_description_t description;
   WS_VECTOR(const ws_position_t *) positions;  // The profile's, by the ids of the binary's.
   WS_VECTOR(ws_line_row_t) rows;
+  copies_t paths;
+  copies_t names;
 } copier_t;
+
+static ws_status_t copy_text(copier_t *copier, copies_t *copies, const char **inout_text) {
+  uint32_t id;
+  WS_TRY(ws_key_set_add(&copies->originals, inout_text, sizeof *inout_text, &id));
+  if (id < copies->items.count) {
+    *inout_text = copies->items.items[id];
+    return WS_OK;
+  }
+  WS_TRY(copies == &copier->paths ? ws_recording_keep_path(copier->recording, inout_text)
+                                  : ws_profile_keep_text(copier->profile, inout_text));
+  return WS_PUSH(&copies->items, *inout_text);
+}
+
+static void release_copies(copies_t *copies) {
+  ws_key_set_release(&copies->originals);
+  WS_RELEASE(&copies->items);
+}
 
 // Chains have at most WS_CHAIN_LIMIT frames, which bounds the recursion.
 static ws_status_t copy_position(copier_t *copier, const ws_position_t **inout_position) {
@@ -39,8 +64,8 @@ static ws_status_t copy_position(copier_t *copier, const ws_position_t **inout_p
   if (!copier->positions.items[position.id]) {
     ws_positions_t *all = &copier->profile->positions;
     WS_TRY(copy_position(copier, &position.inlined_at));
-    WS_TRY(ws_recording_keep_path(copier->recording, &position.file));
-    WS_TRY(ws_profile_keep_text(copier->profile, &position.function));
+    WS_TRY(copy_text(copier, &copier->paths, &position.file));
+    WS_TRY(copy_text(copier, &copier->names, &position.function));
     WS_TRY(ws_positions_intern(all, position, &copier->positions.items[position.id]));
   }
   *inout_position = copier->positions.items[position.id];
@@ -106,14 +131,16 @@ static ws_status_t describe_from(resolver_t *resolver, uint32_t id, ws_binary_t 
   copier.description.without_sources = resolver->text == WS_NO_TEXT;
   if (resolver->text == WS_TEXT_ALSO_FROM_DISK) copier.description.roots = resolver->roots;
   const ids_t *ids = &resolver->functions.items[id];
-  ws_status_t status = WS_OK;
+  bool wants_dropped =
+      ws_counts_executions(resolver->recording) && !module.module.has_dropped_functions;
+  bool wants_most = ids->count > binary->module.bodies.count / 2;
+  ws_status_t status = wants_most ? ws_symbols_expect_all(binary->symbols, wants_dropped) : WS_OK;
   for (size_t i = 0; !status && i < ids->count; i++) {
     status = copy_function(&copier, &module, ids->items[i]);
   }
-  if (!status && ws_counts_executions(resolver->recording) &&
-      !module.module.has_dropped_functions) {
-    status = copy_dropped(&copier, &module);
-  }
+  if (!status && wants_dropped) status = copy_dropped(&copier, &module);
+  release_copies(&copier.paths);
+  release_copies(&copier.names);
   ws_description_release(&copier.description);
   WS_RELEASE(&copier.positions);
   WS_RELEASE(&copier.rows);

@@ -89,10 +89,18 @@ static ws_status_t open_source_map(ws_debug_data_t *data) {
 
 void ws_debug_data_release(ws_debug_data_t *data) {
   ws_source_map_release(&data->map);
+  ws_whole_dwarf_release(&data->whole);
   ws_dwarf_close(&data->dwarf);
   ws_split_files_release(&data->split_files);
   ws_module_release(&data->external);
   ws_linked_file_release(&data->external_file);
+}
+
+ws_status_t ws_debug_data_read_whole(ws_debug_data_t *data, bool with_dropped) {
+  WS_TRY(open_dwarf(data));
+  if (data->whole_tried || !data->dwarf.describes_code || data->has_complained) return WS_OK;
+  data->whole_tried = true;
+  return ws_whole_dwarf_read(&data->dwarf, with_dropped, &data->whole);
 }
 
 ws_status_t ws_debug_data_name(ws_debug_data_t *data, uint32_t function, const char **out_name) {
@@ -130,7 +138,14 @@ ws_status_t ws_debug_data_dropped(ws_debug_data_t *data, const ws_key_set_t *und
   WS_TRY(open_dwarf(data));
   // A unit that cannot be read may have held the copy that was kept.
   if (!data->dwarf.describes_code || data->has_complained) return WS_OK;
-  ws_status_t status = ws_dwarf_dropped(&data->dwarf, undescribed, inout_dropped);
+  ws_dropped_finds_t *finds = &data->whole.finds;
+  ws_status_t status = WS_OK;
+  for (size_t i = 0; !status && !data->whole.has_finds && i < data->dwarf.units.count; i++) {
+    status = ws_dropped_read_unit(&data->dwarf, &data->dwarf.units.items[i], finds);
+  }
+  if (!status) status = ws_dropped_list(&data->dwarf, finds, undescribed, inout_dropped);
+  ws_dropped_finds_release(finds);
+  data->whole.has_finds = false;
   if (status) inout_dropped->count = 0;
   return tolerate(data, data->dwarf_path, status);
 }

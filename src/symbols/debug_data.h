@@ -4,7 +4,7 @@
 #define WS_SYMBOLS_DEBUG_DATA_H
 
 #include "base/notices.h"
-#include "symbols/dwarf/units.h"
+#include "symbols/dwarf/whole.h"
 #include "symbols/linked_file.h"
 #include "symbols/source_map.h"
 
@@ -22,11 +22,16 @@ typedef struct ws_debug_data_t {
   const char *dwarf_path;  // Of the file that holds the DWARF.
   ws_dwarf_t dwarf;
   ws_split_files_t split_files;
+  bool whole_tried;
+  ws_whole_dwarf_t whole;
   bool map_tried;
   ws_source_map_t map;
 } ws_debug_data_t;
 
 void ws_debug_data_release(ws_debug_data_t *data);
+
+// Sets `whole`, once.
+WS_MUST_USE ws_status_t ws_debug_data_read_whole(ws_debug_data_t *data, bool with_dropped);
 
 // As DWARF has it, or NULL. The first call also sets `external`.
 WS_MUST_USE ws_status_t ws_debug_data_name(ws_debug_data_t *data, uint32_t function,
@@ -40,7 +45,7 @@ WS_MUST_USE ws_status_t ws_debug_data_mapped_name(ws_debug_data_t *data, uint32_
 WS_MUST_USE ws_status_t ws_debug_data_rows(ws_debug_data_t *data, uint32_t function,
                                            ws_line_rows_t *inout_rows);
 
-// As ws_dwarf_dropped, but it leaves `inout_dropped` empty without DWARF that can be trusted.
+// As ws_dropped_list, but it leaves `inout_dropped` empty without DWARF that can be trusted.
 WS_MUST_USE ws_status_t ws_debug_data_dropped(ws_debug_data_t *data,
                                               const ws_key_set_t *undescribed,
                                               ws_dropped_functions_t *inout_dropped);

@@ -40,6 +40,7 @@ typedef struct ws_positions_t {
   ws_strings_t strings;
   ws_arena_t arena;
   WS_VECTOR(const ws_position_t *) all;
+  WS_VECTOR(struct ws_position_links_t) links;  // By id.
   ws_index_t index;
 } ws_positions_t;
 

@@ -143,11 +143,20 @@ ws_status_t ws_symbols_name(ws_symbols_t *symbols, uint32_t function, ws_name_t 
   return WS_OK;
 }
 
+ws_status_t ws_symbols_expect_all(ws_symbols_t *symbols, bool with_dropped) {
+  return ws_debug_data_read_whole(&symbols->debug, with_dropped);
+}
+
 static ws_status_t read_lines(ws_symbols_t *symbols, uint32_t function,
                               ws_line_table_t *out_table) {
   ws_line_rows_t *rows = &symbols->scratch_rows;
   rows->count = 0;
-  WS_TRY(ws_debug_data_rows(&symbols->debug, function, rows));
+  if (function < symbols->debug.whole.lines.count) {
+    *out_table = symbols->debug.whole.lines.items[function];
+    if (out_table->count) return WS_OK;
+  } else {
+    WS_TRY(ws_debug_data_rows(&symbols->debug, function, rows));
+  }
   if (rows->count == 0) WS_TRY(ws_go_rows(&symbols->go_lines, function, rows));
   if (rows->count == 0) return WS_OK;
   out_table->rows = ws_arena_copy(&symbols->arena, rows->items, rows->count * sizeof *rows->items);

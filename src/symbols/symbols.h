@@ -28,6 +28,10 @@ void ws_symbols_destroy(ws_symbols_t *symbols);
 WS_MUST_USE ws_status_t ws_symbols_name(ws_symbols_t *symbols, uint32_t function,
                                         ws_name_t *out_name);
 
+// For a caller that is about to ask for the lines of most functions, and perhaps for the dropped
+// ones: reads them on all processors. The answers stay the same.
+WS_MUST_USE ws_status_t ws_symbols_expect_all(ws_symbols_t *symbols, bool with_dropped);
+
 // Empty for a function without lines.
 WS_MUST_USE ws_status_t ws_symbols_lines(ws_symbols_t *symbols, uint32_t function,
                                          ws_line_table_t *out_table);

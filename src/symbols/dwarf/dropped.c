@@ -1,7 +1,7 @@
-// The functions that the linker dropped. Their entries and lines stay in DWARF, without addresses.
+#include "symbols/dwarf/dropped.h"
+
 #include <dwarf.h>
 
-#include "symbols/dwarf/units.h"
 #include "symbols/paths.h"
 
 // What the copies of a source function share. Without a file, it stands for any file.
@@ -18,103 +18,121 @@ typedef struct piece_t {
   Dwarf_Die entry;
   const ws_source_row_t *rows;  // Up to one without a file. NULL if unknown.
   bool rows_start_late;
-  ws_dwarf_unit_t *unit;
 } piece_t;
 
 typedef WS_VECTOR(piece_t) pieces_t;
 
+// A dropped function outside the libraries, which may have other copies.
+typedef struct ws_dropped_copy_t {
+  piece_t piece;  // Its entry and its rows can no longer be read.
+  const char *raw_name;
+  bool is_external;
+  bool is_at_zero;
+  size_t first_line;
+  size_t end_line;
+} copy_t;
+
+typedef struct ws_dropped_line_t {
+  const char *file;
+  uint32_t line;
+} line_t;
+
+typedef struct ws_dropped_file_t {
+  const char *plain;  // Units can spell a header's path differently.
+  bool is_library;
+} file_t;
+
+// Of one unit.
 typedef struct finder_t {
   ws_dwarf_t *dwarf;
-  ws_key_set_t known;  // The identities of what was kept, and then of what was listed.
+  ws_dwarf_unit_t *unit;
+  ws_dropped_finds_t *finds;
   pieces_t functions;
-  pieces_t sequences;          // Of one unit.
+  pieces_t sequences;
   WS_VECTOR(bool) is_dropped;  // For the current entry and those around it, by depth.
-  ws_line_rows_t rows;
-  ws_key_set_t stated_files;
-  WS_VECTOR(const char *) plain_files;  // For each of those.
+  ws_key_set_t kept_origins;
 } finder_t;
 
-static ws_status_t path_of(finder_t *finder, ws_dwarf_unit_t *unit, uint64_t file,
-                           const char **out_path) {
-  return ws_line_header_path(&finder->dwarf->image, &unit->header, file,
-                             &finder->dwarf->positions->strings, out_path);
+static ws_status_t path_of(finder_t *finder, uint64_t file, const char **out_path) {
+  return ws_line_header_path(&finder->dwarf->image, &finder->unit->header, file,
+                             finder->dwarf->strings, out_path);
 }
 
-static ws_status_t identify(finder_t *finder, ws_dwarf_unit_t *unit, Dwarf_Die *entry,
-                            identity_t *out_identity) {
+static ws_status_t identify(finder_t *finder, ws_dwarf_walk_t *walk, identity_t *out_identity) {
   *out_identity = (identity_t){0};
   uint64_t file;
   int line = 0;
-  if (ws_dwarf_declaration(entry, &file, &out_identity->line)) {
-    WS_TRY(path_of(finder, unit, file, &out_identity->file));
-  } else if (dwarf_decl_line(entry, &line) == 0) {
+  if (ws_dwarf_declaration(&walk->entry, &file, &out_identity->line)) {
+    WS_TRY(path_of(finder, file, &out_identity->file));
+  } else if (dwarf_decl_line(&walk->entry, &line) == 0) {
     out_identity->line = (uint64_t)line;
   }
-  return ws_dwarf_readable_name(finder->dwarf, unit, entry, &out_identity->name);
+  return ws_dwarf_readable_name(finder->dwarf, walk, &out_identity->name);
 }
 
 static bool is_external(Dwarf_Die *entry) {
   return dwarf_hasattr_integrate(entry, DW_AT_external);
 }
 
-// Units can spell a header's path differently.
-static ws_status_t make_plain(finder_t *finder, const char **inout_file) {
-  if (!*inout_file) return WS_OK;
+static ws_status_t study_file(ws_dwarf_t *dwarf, ws_dropped_finds_t *finds, const char *stated,
+                              file_t *out_file) {
+  *out_file = (file_t){0};
+  if (!stated) return WS_OK;
   uint32_t id;
-  WS_TRY(ws_key_set_add(&finder->stated_files, inout_file, sizeof *inout_file, &id));
-  WS_TRY(WS_RESIZE(&finder->plain_files, finder->stated_files.count));
-  const char **plain = &finder->plain_files.items[id];
+  WS_TRY(ws_key_set_add(&finds->stated_files, &stated, sizeof stated, &id));
+  WS_TRY(WS_RESIZE(&finds->files, finds->stated_files.count));
+  file_t *file = &finds->files.items[id];
   ws_status_t status = WS_OK;
-  if (!*plain) {
+  if (!file->plain) {
+    file->is_library = ws_is_library_path(stated);
     ws_writer_t path = {0};
-    ws_write_with_slashes(&path, *inout_file);
+    ws_write_with_slashes(&path, stated);
     ws_path_drop_parents(&path);
     const char *text = ws_writer_text(&path), *in_workspace = ws_path_in_workspace(text);
     status = ws_writer_status(&path);
     if (!status)
-      status = ws_strings_intern(&finder->dwarf->positions->strings,
-                                 ws_bytes_of(in_workspace ? in_workspace : text), plain);
+      status = ws_strings_intern(dwarf->strings, ws_bytes_of(in_workspace ? in_workspace : text),
+                                 &file->plain);
     ws_writer_release(&path);
   }
-  *inout_file = *plain;
+  *out_file = *file;
   return status;
 }
 
 // An external name needs no file to be unique.
-static ws_status_t add_known(finder_t *finder, Dwarf_Die *entry, identity_t identity) {
+static ws_status_t add_known(ws_dwarf_t *dwarf, ws_dropped_finds_t *finds, identity_t identity,
+                             bool has_external_name) {
+  file_t file;
   uint32_t id;
-  if (is_external(entry)) identity.file = NULL;
-  WS_TRY(make_plain(finder, &identity.file));
-  return ws_key_set_add(&finder->known, &identity, sizeof identity, &id);
+  WS_TRY(study_file(dwarf, finds, has_external_name ? NULL : identity.file, &file));
+  identity.file = file.plain;
+  return ws_key_set_add(&finds->known, &identity, sizeof identity, &id);
 }
 
-static ws_status_t find_known(finder_t *finder, identity_t identity, bool *out_is_known) {
-  identity_t anywhere = {.name = identity.name, .line = identity.line};
-  WS_TRY(make_plain(finder, &identity.file));
-  *out_is_known = ws_key_set_find(&finder->known, &identity, sizeof identity) != WS_NONE ||
-                  ws_key_set_find(&finder->known, &anywhere, sizeof anywhere) != WS_NONE;
-  return WS_OK;
-}
-
-static ws_status_t read_entry(finder_t *finder, ws_dwarf_unit_t *unit, ws_dwarf_walk_t *walk) {
-  WS_TRY(WS_RESIZE(&finder->is_dropped, (size_t)walk->depth + 1));
+static ws_status_t read_entry(finder_t *finder, ws_dwarf_walk_t *walk) {
+  WS_TRY(WS_RESERVE(&finder->is_dropped, (size_t)walk->depth + 1));
   bool *is_dropped = &finder->is_dropped.items[walk->depth];
-  *is_dropped = is_dropped[-1];
+  *is_dropped = walk->depth > 1 && is_dropped[-1];
   uint64_t low = 0, high = 0;
   if (walk->tag == DW_TAG_subprogram && ws_dwarf_bounds(walk->image, &walk->entry, &low, &high)) {
     *is_dropped = ws_is_tombstone(low);
   } else if (walk->tag != DW_TAG_inlined_subroutine || *is_dropped) {
     return WS_OK;
   }
-  piece_t function = {.entry = walk->entry, .unit = unit};
-  WS_TRY(identify(finder, unit, &walk->entry, &function.start));
-  if (!*is_dropped) return add_known(finder, &walk->entry, function.start);
-  function.size = high - low;
-  return WS_PUSH(&finder->functions, function);
+  if (!*is_dropped && walk->origin) {
+    size_t seen = finder->kept_origins.count;
+    uint32_t id;
+    WS_TRY(ws_key_set_add(&finder->kept_origins, &walk->origin, sizeof walk->origin, &id));
+    if (id < seen) return WS_OK;
+  }
+  piece_t function = {.size = high - low, .entry = walk->entry};
+  WS_TRY(identify(finder, walk, &function.start));
+  if (*is_dropped) return WS_PUSH(&finder->functions, function);
+  return add_known(finder->dwarf, finder->finds, function.start, is_external(&walk->entry));
 }
 
-static ws_status_t read_sequences(finder_t *finder, ws_dwarf_unit_t *unit) {
-  finder->sequences.count = 0;
+static ws_status_t read_sequences(finder_t *finder) {
+  const ws_dwarf_unit_t *unit = finder->unit;
   piece_t sequence = {0};
   for (size_t i = 0; i < unit->dropped_rows.count; i++) {
     const ws_source_row_t *row = &unit->dropped_rows.items[i];
@@ -124,7 +142,7 @@ static ws_status_t read_sequences(finder_t *finder, ws_dwarf_unit_t *unit) {
       sequence = (piece_t){0};
     } else if (!sequence.rows && row->line) {
       sequence = (piece_t){.start.line = row->line, .rows = row};
-      WS_TRY(path_of(finder, unit, row->file, &sequence.start.file));
+      WS_TRY(path_of(finder, row->file, &sequence.start.file));
     }
   }
   return WS_OK;
@@ -185,94 +203,134 @@ static void pair_with_sequences(piece_t *functions, size_t count, pieces_t *sequ
   pair(functions, count, sequences, false);
 }
 
-static ws_status_t read_unit(finder_t *finder, ws_dwarf_unit_t *unit) {
-  WS_TRY(ws_dwarf_read_lines(finder->dwarf, unit));
-  size_t first = finder->functions.count;
-  WS_TRY(ws_dwarf_read_entries(finder->dwarf, unit));
-  for (ws_dwarf_walk_t walk = unit->entries;;) {
-    WS_TRY(ws_dwarf_walk_next(&walk));
-    if (walk.done) break;
-    WS_TRY(read_entry(finder, unit, &walk));
-  }
-  if (first == finder->functions.count) return WS_OK;
-  WS_TRY(read_sequences(finder, unit));
-  pair_with_sequences(finder->functions.items + first, finder->functions.count - first,
-                      &finder->sequences);
-  return WS_OK;
-}
-
-static ws_status_t add_row(finder_t *finder, const char *name, const char *file, uint32_t line) {
-  if (!file || !line || ws_is_library_path(file)) return WS_OK;
-  ws_line_row_t row = {0};
-  ws_position_t position = {.file = file, .function = name, .line = line};
-  WS_TRY(ws_positions_intern(finder->dwarf->positions, position, &row.position));
-  return WS_PUSH(&finder->rows, row);
+static ws_status_t add_line(finder_t *finder, const char *path, uint32_t line) {
+  file_t file;
+  WS_TRY(study_file(finder->dwarf, finder->finds, path, &file));
+  if (!path || !line || file.is_library) return WS_OK;
+  return WS_PUSH(&finder->finds->lines, (line_t){path, line});
 }
 
 // The declaration comes first where the rows are missing, or start late or with inlined code.
-static ws_status_t list_rows(finder_t *finder, const piece_t *function) {
+static ws_status_t add_lines(finder_t *finder, const piece_t *function) {
   identity_t start = function->start;
   const char *file = NULL;
-  finder->rows.count = 0;
-  if (function->rows) WS_TRY(path_of(finder, function->unit, function->rows->file, &file));
+  if (function->rows) WS_TRY(path_of(finder, function->rows->file, &file));
   if (!function->rows || function->rows_start_late || file != start.file ||
       function->rows->line < start.line) {
-    WS_TRY(add_row(finder, start.name, start.file, (uint32_t)start.line));
+    WS_TRY(add_line(finder, start.file, (uint32_t)start.line));
   }
   for (const ws_source_row_t *row = function->rows; row && row->file != WS_NONE; row++) {
-    WS_TRY(path_of(finder, function->unit, row->file, &file));
-    WS_TRY(add_row(finder, start.name, file, row->line));
+    WS_TRY(path_of(finder, row->file, &file));
+    WS_TRY(add_line(finder, file, row->line));
   }
   return WS_OK;
 }
 
-static ws_status_t list_function(finder_t *finder, piece_t *function,
-                                 const ws_key_set_t *undescribed, ws_dropped_functions_t *dropped) {
+static ws_status_t add_copy(finder_t *finder, piece_t *function) {
   identity_t start = function->start;
-  if (!start.name || !start.file || !start.line || ws_is_library_path(start.file)) return WS_OK;
-  bool is_known;
-  WS_TRY(find_known(finder, start, &is_known));
-  if (is_known) return WS_OK;
-  // wasm-opt also gives the address 0 to functions that it keeps, but has lost track of.
-  const ws_dwarf_image_t *image = function->unit->entries.image;
+  file_t file;
+  WS_TRY(study_file(finder->dwarf, finder->finds, start.file, &file));
+  if (!start.name || !start.file || !start.line || file.is_library) return WS_OK;
+  const ws_dwarf_image_t *image = finder->unit->entries.image;
   uint64_t low = 0, high = 0;
   (void)ws_dwarf_bounds(image, &function->entry, &low, &high);
-  if ((low == 0 || is_external(&function->entry)) &&
-      ws_key_set_find(undescribed, &start.name, sizeof start.name) != WS_NONE) {
-    return WS_OK;
-  }
-  WS_TRY(add_known(finder, &function->entry, start));
-  WS_TRY(list_rows(finder, function));
-  const ws_line_rows_t *rows = &finder->rows;
-  if (rows->count == 0) return WS_OK;
-  ws_dropped_function_t found = {.lines.count = rows->count};
-  found.lines.rows = ws_arena_copy(&finder->dwarf->positions->arena, rows->items,
-                                   rows->count * sizeof *rows->items);
-  if (!found.lines.rows) return ws_out_of_memory();
-  const char *raw_name = ws_dwarf_name(image, &function->entry);
-  WS_TRY(ws_dwarf_spend_on_text(&finder->dwarf->image, raw_name));
-  WS_TRY(ws_strings_intern(&finder->dwarf->positions->strings, ws_bytes_of(raw_name),
-                           &found.raw_name));
-  return WS_PUSH(dropped, found);
+  copy_t copy = {*function, ws_dwarf_name(image, &function->entry), is_external(&function->entry),
+                 .is_at_zero = low == 0, .first_line = finder->finds->lines.count};
+  WS_TRY(add_lines(finder, function));
+  copy.end_line = finder->finds->lines.count;
+  return WS_PUSH(&finder->finds->copies, copy);
 }
 
-ws_status_t ws_dwarf_dropped(ws_dwarf_t *dwarf, const ws_key_set_t *undescribed,
-                             ws_dropped_functions_t *inout_dropped) {
-  finder_t finder = {.dwarf = dwarf};
-  ws_status_t status = WS_OK;
-  for (size_t i = 0; !status && i < dwarf->units.count; i++) {
-    status = read_unit(&finder, &dwarf->units.items[i]);
+static ws_status_t read_unit(finder_t *finder) {
+  WS_TRY(ws_dwarf_read_lines(finder->dwarf, finder->unit));
+  WS_TRY(ws_dwarf_read_entries(finder->dwarf, finder->unit));
+  for (ws_dwarf_walk_t walk = finder->unit->entries;;) {
+    WS_TRY(ws_dwarf_walk_next(&walk));
+    if (walk.done) break;
+    WS_TRY(read_entry(finder, &walk));
   }
-  WS_SORT(&finder.functions, by_place);
-  for (size_t i = 0; !status && i < finder.functions.count; i++) {
-    status = list_function(&finder, &finder.functions.items[i], undescribed, inout_dropped);
+  if (finder->functions.count == 0) return WS_OK;
+  WS_TRY(read_sequences(finder));
+  pair_with_sequences(finder->functions.items, finder->functions.count, &finder->sequences);
+  for (size_t i = 0; i < finder->functions.count; i++) {
+    WS_TRY(add_copy(finder, &finder->functions.items[i]));
   }
-  ws_key_set_release(&finder.known);
+  return WS_OK;
+}
+
+ws_status_t ws_dropped_read_unit(ws_dwarf_t *dwarf, ws_dwarf_unit_t *unit,
+                                 ws_dropped_finds_t *inout_finds) {
+  finder_t finder = {.dwarf = dwarf, .unit = unit, .finds = inout_finds};
+  ws_status_t status = read_unit(&finder);
   WS_RELEASE(&finder.functions);
   WS_RELEASE(&finder.sequences);
   WS_RELEASE(&finder.is_dropped);
-  WS_RELEASE(&finder.rows);
-  ws_key_set_release(&finder.stated_files);
-  WS_RELEASE(&finder.plain_files);
+  ws_key_set_release(&finder.kept_origins);
   return status;
+}
+
+ws_status_t ws_dropped_finds_add(ws_dropped_finds_t *sum, const ws_dropped_finds_t *finds) {
+  const identity_t *known = finds->known.keys;
+  for (size_t i = 0; i < finds->known.count; i++) {
+    uint32_t id;
+    WS_TRY(ws_key_set_add(&sum->known, &known[i], sizeof *known, &id));
+  }
+  for (size_t i = 0; i < finds->copies.count; i++) {
+    copy_t copy = finds->copies.items[i];
+    copy.first_line += sum->lines.count;
+    copy.end_line += sum->lines.count;
+    WS_TRY(WS_PUSH(&sum->copies, copy));
+  }
+  for (size_t i = 0; i < finds->lines.count; i++) WS_TRY(WS_PUSH(&sum->lines, finds->lines.items[i]));
+  return WS_OK;
+}
+
+void ws_dropped_finds_release(ws_dropped_finds_t *finds) {
+  ws_key_set_release(&finds->known);
+  WS_RELEASE(&finds->copies);
+  WS_RELEASE(&finds->lines);
+  ws_key_set_release(&finds->stated_files);
+  WS_RELEASE(&finds->files);
+}
+
+static bool is_in(const ws_key_set_t *known, identity_t identity, const char *file) {
+  identity.file = file;
+  return ws_key_set_find(known, &identity, sizeof identity) != WS_NONE;
+}
+
+static ws_status_t list_function(ws_dwarf_t *dwarf, ws_dropped_finds_t *finds, const copy_t *copy,
+                                 const ws_key_set_t *undescribed, ws_dropped_functions_t *dropped) {
+  identity_t start = copy->piece.start;
+  file_t file;
+  WS_TRY(study_file(dwarf, finds, start.file, &file));
+  if (is_in(&finds->known, start, file.plain) || is_in(&finds->known, start, NULL)) return WS_OK;
+  // wasm-opt also gives the address 0 to functions that it keeps, but has lost track of.
+  if ((copy->is_at_zero || copy->is_external) &&
+      ws_key_set_find(undescribed, &start.name, sizeof start.name) != WS_NONE) {
+    return WS_OK;
+  }
+  WS_TRY(add_known(dwarf, finds, start, copy->is_external));
+  size_t count = copy->end_line - copy->first_line;
+  if (count == 0) return WS_OK;
+  ws_line_row_t *rows = ws_arena_array(&dwarf->positions->arena, count, sizeof *rows);
+  if (!rows) return ws_out_of_memory();
+  for (size_t i = 0; i < count; i++) {
+    line_t line = finds->lines.items[copy->first_line + i];
+    ws_position_t position = {.file = line.file, .function = start.name, .line = line.line};
+    WS_TRY(ws_positions_intern(dwarf->positions, position, &rows[i].position));
+  }
+  ws_dropped_function_t found = {.lines = {rows, count}};
+  WS_TRY(ws_dwarf_spend_on_text(&dwarf->image, copy->raw_name));
+  WS_TRY(ws_strings_intern(dwarf->strings, ws_bytes_of(copy->raw_name), &found.raw_name));
+  return WS_PUSH(dropped, found);
+}
+
+ws_status_t ws_dropped_list(ws_dwarf_t *dwarf, ws_dropped_finds_t *finds,
+                            const ws_key_set_t *undescribed,
+                            ws_dropped_functions_t *inout_dropped) {
+  WS_SORT(&finds->copies, by_place);  // Each starts with its piece.
+  for (size_t i = 0; i < finds->copies.count; i++) {
+    WS_TRY(list_function(dwarf, finds, &finds->copies.items[i], undescribed, inout_dropped));
+  }
+  return WS_OK;
 }

@@ -19,10 +19,32 @@ static ws_status_t leave(ws_dwarf_walk_t *walk, uint64_t offset) {
   return WS_OK;
 }
 
+// The same step as libdw would give. False, with nothing changed, if anything is unusual.
+static bool step_by_layouts(ws_dwarf_walk_t *walk, uint64_t offset) {
+  uint8_t *here = walk->entry.addr;
+  ws_reader_t reader = {.start = here, .at = here, .end = here + (walk->unit_end - offset)};
+  const ws_dwarf_layout_t *layout = ws_read_dwarf_layout(walk->layouts, &reader);
+  if (!layout) return false;
+  ws_skip_dwarf_attributes(walk->layouts, layout, &reader);
+  uint32_t depth = walk->depth + layout->has_children;
+  for (; depth > 0 && reader.at < reader.end && *reader.at == 0; reader.at++) depth--;
+  uint8_t *next = here + (reader.at - here);
+  layout = depth > 0 ? ws_read_dwarf_layout(walk->layouts, &reader) : NULL;
+  if (!layout) return false;
+  uint64_t origin = layout->only_refers ? ws_read_fixed(&reader, sizeof(uint32_t)) : 0;
+  walk->entry = (Dwarf_Die){.addr = next, .cu = walk->entry.cu};
+  walk->tag = layout->tag;
+  walk->depth = depth;
+  walk->origin = (uint32_t)origin;
+  return true;
+}
+
 ws_status_t ws_dwarf_walk_next(ws_dwarf_walk_t *walk) {
   uint64_t offset = dwarf_dieoffset(&walk->entry);
   if (offset >= walk->unit_end)
     return ws_dwarf_error(walk->image, offset, "entry outside its unit");
+  if (walk->layouts && step_by_layouts(walk, offset)) return ws_dwarf_spend(walk->image, 1);
+  walk->origin = 0;
   Dwarf_Die child;
   int childless = dwarf_child(&walk->entry, &child);
   if (childless < 0) return ws_dwarf_error(walk->image, offset, NULL);

@@ -2,7 +2,7 @@
 #ifndef WS_SYMBOLS_DWARF_ENTRIES_H
 #define WS_SYMBOLS_DWARF_ENTRIES_H
 
-#include "symbols/dwarf/image.h"
+#include "symbols/dwarf/layouts.h"
 
 // Visits what lies below one entry in the order of the file, reading each entry once. It starts
 // with that entry, the image and the end of the unit.
@@ -13,6 +13,10 @@ typedef struct ws_dwarf_walk_t {
   bool done;
   ws_dwarf_image_t *image;
   uint64_t unit_end;  // In .debug_info.
+  const ws_dwarf_layouts_t *layouts;  // May be NULL.
+  // Only with layouts, or else 0: the offset in the unit of the entry's abstract origin, if that
+  // alone gives its name and declaration.
+  uint32_t origin;
 } ws_dwarf_walk_t;
 
 // Moves to the next entry, or sets `done`.

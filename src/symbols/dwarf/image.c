@@ -5,8 +5,8 @@
 
 enum { STEPS_PER_BYTE = 8, SIZE_FIELD_LIMIT = 5, ATTRIBUTE_LIMIT = 256 };
 
-// Only these are copied. Without the sections that name supplementary files, libdw opens none.
-static const char *const section_names[] = {
+// Only these are passed on. Without the sections that name supplementary files, libdw opens none.
+static const char *const section_names[WS_DWARF_SECTION_COUNT] = {
     ".debug_info", ".debug_abbrev", ".debug_str",      ".debug_str_offsets",
     ".debug_addr", ".debug_ranges", ".debug_rnglists", ".debug_line_str",
 };
@@ -36,36 +36,62 @@ static headers_t empty_headers(void) {
   };
 }
 
+// libdw can read a number or a string that runs past the end of its section.
+enum { PADDING = sizeof(uint64_t) };
+
+static bool is_safe_in_place(ws_bytes_t file, ws_bytes_t section) {
+  const uint8_t *end = section.data + section.size;
+  return section.size > 0 && file.data + file.size - end >= PADDING && end[-1] == 0 && end[0] == 0;
+}
+
 // libdw reads only ELF, so the sections are wrapped in the least that it accepts.
-static ws_status_t write_elf(const ws_bytes_t *sections, ws_writer_t *elf) {
+static ws_status_t write_elf(const ws_bytes_t *sections, ws_dwarf_image_t *image) {
+  ws_writer_t *elf = &image->bytes;
   headers_t headers = empty_headers();
   ws_write_bytes(elf, (ws_bytes_t){(const uint8_t *)&headers, sizeof headers});
   char *name = headers.names + 1;
   for (size_t i = 0; i < WS_COUNT_OF(section_names); i++) {
     if (!sections[i].data) continue;
+    ws_bytes_t copied = sections[i];
+    if (!image->skeletons && is_safe_in_place(image->debug->bytes, copied)) {
+      image->borrowed[headers.file.e_shnum - NAMES_INDEX - 1] = copied;
+      copied.size = 1;
+    }
     headers.sections[headers.file.e_shnum++] = (Elf64_Shdr){
         .sh_name = (Elf64_Word)(name - headers.names),
         .sh_type = SHT_PROGBITS,
         .sh_offset = elf->size,
-        .sh_size = sections[i].size,
+        .sh_size = copied.size,
     };
     name = stpcpy(name, section_names[i]) + 1;
-    ws_write_bytes(elf, sections[i]);
-    ws_write_fixed(elf, 0, sizeof(uint64_t));  // Ends a string that the section leaves open.
+    ws_write_bytes(elf, copied);
+    ws_write_fixed(elf, 0, PADDING);
   }
   WS_TRY(ws_writer_status(elf));
   memcpy(elf->data, &headers, sizeof headers);
   return WS_OK;
 }
 
-// `sections` is in the order of `section_names`.
-static ws_status_t open_sections(ws_dwarf_image_t *image, const ws_bytes_t *sections) {
-  WS_TRY(write_elf(sections, &image->bytes));
-  elf_version(EV_CURRENT);
-  image->elf = elf_memory((char *)image->bytes.data, image->bytes.size);
+// Opens the bytes of `owner`, which may be the image itself.
+static ws_status_t open_elf(ws_dwarf_image_t *image, const ws_dwarf_image_t *owner) {
+  image->elf = elf_memory((char *)owner->bytes.data, owner->bytes.size);
   if (!image->elf) return ws_dwarf_error(image, 0, elf_errmsg(-1));
+  for (size_t i = 0; i < WS_DWARF_SECTION_COUNT; i++) {
+    if (!owner->borrowed[i].data) continue;
+    Elf_Data *data = elf_getdata(elf_getscn(image->elf, NAMES_INDEX + 1 + i), NULL);
+    if (!data) return ws_dwarf_error(image, 0, elf_errmsg(-1));
+    data->d_buf = (void *)owner->borrowed[i].data;
+    data->d_size = owner->borrowed[i].size;
+  }
   image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
   return image->dwarf ? WS_OK : ws_dwarf_error(image, 0, NULL);
+}
+
+// `sections` is in the order of `section_names`.
+static ws_status_t open_sections(ws_dwarf_image_t *image, const ws_bytes_t *sections) {
+  WS_TRY(write_elf(sections, image));
+  elf_version(EV_CURRENT);
+  return open_elf(image, image);
 }
 
 ws_status_t ws_dwarf_image_open(const ws_module_t *code, const ws_module_t *debug,
@@ -100,6 +126,14 @@ ws_status_t ws_dwarf_image_open_split(ws_dwarf_image_t *skeletons, ws_bytes_t fi
   };
   WS_TRY(ws_dwarf_spend(skeletons, info.size + abbreviations.size));
   return open_sections(out_image, (ws_bytes_t[WS_COUNT_OF(section_names)]){info, abbreviations});
+}
+
+ws_status_t ws_dwarf_image_open_again(const ws_dwarf_image_t *image, ws_dwarf_image_t *out_image) {
+  *out_image = (ws_dwarf_image_t){.code = image->code,
+                                  .debug = image->debug,
+                                  .abbreviations = image->abbreviations,
+                                  .info_offset = image->info_offset};
+  return open_elf(out_image, image);
 }
 
 void ws_dwarf_image_close(ws_dwarf_image_t *image) {

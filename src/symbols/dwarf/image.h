@@ -22,10 +22,13 @@ typedef struct ws_split_tables_t {
   ws_bytes_t range_lists;
 } ws_split_tables_t;
 
+enum { WS_DWARF_SECTION_COUNT = 8 };  // That libdw is given.
+
 typedef struct ws_dwarf_image_t {
   const ws_module_t *code;   // Whose functions are described.
   const ws_module_t *debug;  // Holds the sections; often the same module.
   ws_writer_t bytes;
+  ws_bytes_t borrowed[WS_DWARF_SECTION_COUNT];  // The sections that `bytes` has no copy of.
   Elf *elf;
   Dwarf *dwarf;
   ws_reader_t abbreviations;
@@ -57,6 +60,9 @@ WS_MUST_USE ws_status_t ws_dwarf_image_open(const ws_module_t *code, const ws_mo
 // The same for one split unit, whose `info` lies in `file`. The caller fills in the tables.
 WS_MUST_USE ws_status_t ws_dwarf_image_open_split(ws_dwarf_image_t *skeletons, ws_bytes_t file,
                                                   ws_bytes_t info, ws_bytes_t abbreviations,
+                                                  ws_dwarf_image_t *out_image);
+// Another view of an image that is not split, for another thread. `image` must outlive it.
+WS_MUST_USE ws_status_t ws_dwarf_image_open_again(const ws_dwarf_image_t *image,
                                                   ws_dwarf_image_t *out_image);
 void ws_dwarf_image_close(ws_dwarf_image_t *image);
 

@@ -32,20 +32,44 @@ typedef struct builder_t {
   WS_VECTOR(uint32_t) innermost;  // A scope for each byte of the body.
 } builder_t;
 
-ws_status_t ws_dwarf_readable_name(ws_dwarf_t *dwarf, const ws_dwarf_unit_t *unit, Dwarf_Die *entry,
-                                   const char **out_name) {
-  const char *raw = ws_dwarf_name(unit->entries.image, entry);
-  *out_name = NULL;
-  if (!raw) return WS_OK;
+static const char *known_name(const ws_dwarf_t *dwarf, uintptr_t key) {
+  uint32_t id = ws_key_set_find(&dwarf->name_keys, &key, sizeof key);
+  return id < dwarf->readable_names.count ? dwarf->readable_names.items[id] : NULL;
+}
+
+static ws_status_t remember_name(ws_dwarf_t *dwarf, uintptr_t key, const char *name) {
   uint32_t id;
-  WS_TRY(ws_key_set_add(&dwarf->raw_names, &raw, sizeof raw, &id));
-  WS_TRY(WS_RESIZE(&dwarf->readable_names, dwarf->raw_names.count));
-  if (!dwarf->readable_names.items[id]) {
-    WS_TRY(ws_dwarf_spend_on_text(&dwarf->image, raw));
-    WS_TRY(ws_demangle(&dwarf->positions->strings, raw, &dwarf->readable_names.items[id]));
-  }
-  *out_name = dwarf->readable_names.items[id];
+  WS_TRY(ws_key_set_add(&dwarf->name_keys, &key, sizeof key, &id));
+  WS_TRY(WS_RESIZE(&dwarf->readable_names, dwarf->name_keys.count));
+  dwarf->readable_names.items[id] = name;
   return WS_OK;
+}
+
+// Two threads may demangle a name at the same time, but only one pays for it.
+static ws_status_t demangle_once(ws_dwarf_t *dwarf, const char *raw, const char **out_name) {
+  ws_dwarf_t *owner = dwarf->whole ? dwarf->whole : dwarf;
+  ws_strings_lock(dwarf->strings);
+  size_t count = owner->name_keys.count;
+  *out_name = known_name(owner, (uintptr_t)raw);
+  ws_status_t status = *out_name ? WS_OK : remember_name(owner, (uintptr_t)raw, NULL);
+  bool is_first = owner->name_keys.count > count;
+  ws_strings_unlock(dwarf->strings);
+  if (status || *out_name) return status;
+  if (is_first || !dwarf->whole) WS_TRY(ws_dwarf_spend_on_text(&dwarf->image, raw));
+  WS_TRY(ws_demangle(dwarf->strings, raw, out_name));
+  ws_strings_lock(dwarf->strings);
+  status = remember_name(owner, (uintptr_t)raw, *out_name);
+  ws_strings_unlock(dwarf->strings);
+  return status;
+}
+
+ws_status_t ws_dwarf_readable_name(ws_dwarf_t *dwarf, ws_dwarf_walk_t *walk,
+                                   const char **out_name) {
+  *out_name = walk->origin ? known_name(dwarf, walk->origin) : NULL;
+  const char *raw = *out_name ? NULL : ws_dwarf_name(walk->image, &walk->entry);
+  if (!raw) return WS_OK;
+  WS_TRY(demangle_once(dwarf, raw, out_name));
+  return walk->origin ? remember_name(dwarf, walk->origin, *out_name) : WS_OK;
 }
 
 static ws_status_t position_in(builder_t *builder, uint32_t scope, uint64_t file, uint32_t line,
@@ -54,7 +78,7 @@ static ws_status_t position_in(builder_t *builder, uint32_t scope, uint64_t file
   *out_position =
       (ws_position_t){.function = around.function, .inlined_at = around.inlined_at, .line = line};
   return ws_line_header_path(&builder->dwarf->image, &builder->unit->header, file,
-                             &builder->dwarf->positions->strings, &out_position->file);
+                             builder->dwarf->strings, &out_position->file);
 }
 
 // Entries come before those inside them, so the last to mark a byte is the innermost.
@@ -73,13 +97,14 @@ static ws_status_t mark_bytes(builder_t *builder, Dwarf_Die *entry, uint32_t sco
   return WS_OK;
 }
 
-static ws_status_t open_scope(builder_t *builder, Dwarf_Die *entry, uint32_t depth) {
+static ws_status_t open_scope(builder_t *builder, ws_dwarf_walk_t *walk) {
+  Dwarf_Die *entry = &walk->entry;
   if (builder->open.count == WS_CHAIN_LIMIT) {
     return ws_dwarf_error(builder->unit->entries.image, dwarf_dieoffset(entry),
                           "inlining too deep");
   }
   scope_t scope = {0};
-  WS_TRY(ws_dwarf_readable_name(builder->dwarf, builder->unit, entry, &scope.function));
+  WS_TRY(ws_dwarf_readable_name(builder->dwarf, walk, &scope.function));
   if (builder->open.count) {
     ws_position_t call;
     WS_TRY(position_in(builder, builder->open.items[builder->open.count - 1].scope,
@@ -89,14 +114,14 @@ static ws_status_t open_scope(builder_t *builder, Dwarf_Die *entry, uint32_t dep
   }
   uint32_t id = (uint32_t)builder->scopes.count;
   WS_TRY(WS_PUSH(&builder->scopes, scope));
-  WS_TRY(WS_PUSH(&builder->open, (open_scope_t){id, depth}));
+  WS_TRY(WS_PUSH(&builder->open, (open_scope_t){id, walk->depth}));
   return mark_bytes(builder, entry, id);
 }
 
 static ws_status_t read_scopes(builder_t *builder, Dwarf_Die root) {
-  WS_TRY(open_scope(builder, &root, 0));
   ws_dwarf_walk_t walk = builder->unit->entries;
   walk.entry = root;
+  WS_TRY(open_scope(builder, &walk));
   uint32_t nested_function_depth = WS_NONE;
   for (;;) {
     WS_TRY(ws_dwarf_walk_next(&walk));
@@ -104,7 +129,7 @@ static ws_status_t read_scopes(builder_t *builder, Dwarf_Die root) {
     if (walk.depth > nested_function_depth) continue;
     nested_function_depth = walk.tag == DW_TAG_subprogram ? walk.depth : WS_NONE;
     while (builder->open.items[builder->open.count - 1].depth >= walk.depth) builder->open.count--;
-    if (walk.tag == DW_TAG_inlined_subroutine) WS_TRY(open_scope(builder, &walk.entry, walk.depth));
+    if (walk.tag == DW_TAG_inlined_subroutine) WS_TRY(open_scope(builder, &walk));
   }
 }
 

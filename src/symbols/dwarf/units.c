@@ -104,7 +104,7 @@ static ws_status_t check_fit(const ws_dwarf_image_t *image, fit_t fit) {
 
 ws_status_t ws_dwarf_open(const ws_module_t *code, const ws_module_t *debug,
                           ws_positions_t *positions, ws_dwarf_t *out_dwarf) {
-  *out_dwarf = (ws_dwarf_t){.positions = positions};
+  *out_dwarf = (ws_dwarf_t){.positions = positions, .strings = &positions->strings};
   WS_TRY(ws_dwarf_image_open(code, debug, &out_dwarf->image));
   WS_TRY(WS_RESIZE(&out_dwarf->functions, code->imported_function_count + code->bodies.count));
   fit_t fit = {0};
@@ -117,17 +117,23 @@ ws_status_t ws_dwarf_open(const ws_module_t *code, const ws_module_t *debug,
   return ws_status_first(status, misfit);
 }
 
-void ws_dwarf_close(ws_dwarf_t *dwarf) {
-  for (size_t i = 0; i < dwarf->units.count; i++) {
-    ws_split_unit_close(&dwarf->units.items[i].entries);
-    WS_RELEASE(&dwarf->units.items[i].header.folders);
-    WS_RELEASE(&dwarf->units.items[i].header.files);
-    WS_RELEASE(&dwarf->units.items[i].rows);
-    WS_RELEASE(&dwarf->units.items[i].dropped_rows);
-  }
-  WS_RELEASE(&dwarf->units);
-  ws_key_set_release(&dwarf->raw_names);
+void ws_dwarf_unit_release(ws_dwarf_unit_t *unit) {
+  ws_split_unit_close(&unit->entries);
+  WS_RELEASE(&unit->header.folders);
+  WS_RELEASE(&unit->header.files);
+  WS_RELEASE(&unit->rows);
+  WS_RELEASE(&unit->dropped_rows);
+}
+
+void ws_dwarf_forget_names(ws_dwarf_t *dwarf) {
+  ws_key_set_release(&dwarf->name_keys);
   WS_RELEASE(&dwarf->readable_names);
+}
+
+void ws_dwarf_close(ws_dwarf_t *dwarf) {
+  for (size_t i = 0; i < dwarf->units.count; i++) ws_dwarf_unit_release(&dwarf->units.items[i]);
+  WS_RELEASE(&dwarf->units);
+  ws_dwarf_forget_names(dwarf);
   WS_RELEASE(&dwarf->functions);
   WS_RELEASE(&dwarf->ranges.placed);
   ws_dwarf_image_close(&dwarf->image);
@@ -154,11 +160,15 @@ static ws_status_t find_function_entries(ws_dwarf_t *dwarf, const ws_dwarf_unit_
   }
 }
 
+void ws_dwarf_start_entries(ws_dwarf_t *dwarf, ws_dwarf_unit_t *unit) {
+  unit->entries_read = true;
+  unit->entries = (ws_dwarf_walk_t){
+      .entry = unit->root, .image = &dwarf->image, .unit_end = unit->end, .layouts = dwarf->layouts};
+}
+
 ws_status_t ws_dwarf_read_entries(ws_dwarf_t *dwarf, ws_dwarf_unit_t *unit) {
   if (unit->entries_read) return WS_OK;
-  unit->entries_read = true;
-  unit->entries =
-      (ws_dwarf_walk_t){.entry = unit->root, .image = &dwarf->image, .unit_end = unit->end};
+  ws_dwarf_start_entries(dwarf, unit);
   ws_status_t status = WS_OK;
   if (dwarf->split_files && ws_is_skeleton(&unit->root)) {
     status = ws_dwarf_read_lines(dwarf, unit);

@@ -25,16 +25,24 @@ typedef struct ws_dwarf_function_t {
   uint32_t entry;  // Its offset in the image of its unit's entries, or 0.
 } ws_dwarf_function_t;
 
+typedef WS_VECTOR(ws_dwarf_unit_t) ws_dwarf_units_t;
+typedef WS_VECTOR(ws_dwarf_function_t) ws_dwarf_functions_t;
+
 typedef struct ws_dwarf_t {
   ws_dwarf_image_t image;
-  ws_positions_t *positions;  // Holds all rows' positions and text.
-  ws_key_set_t raw_names;     // Pointers into the image, so that each is demangled once.
+  ws_positions_t *positions;  // Holds all rows' positions,
+  ws_strings_t *strings;      // and this their text.
+  // So that each name is demangled once: pointers into the image or, with layouts, origins.
+  ws_key_set_t name_keys;
   WS_VECTOR(const char *) readable_names;
-  WS_VECTOR(ws_dwarf_unit_t) units;
-  WS_VECTOR(ws_dwarf_function_t) functions;  // By function index.
+  ws_dwarf_units_t units;
+  ws_dwarf_functions_t functions;  // By function index.
   bool describes_code;
   ws_split_files_t *split_files;  // Borrowed. Without them, split units give only lines.
   ws_dwarf_ranges_t ranges;       // Scratch space.
+  // Only for one of the threads of whole.h.
+  struct ws_dwarf_t *whole;           // Its names are shared, under the lock of `strings`.
+  const ws_dwarf_layouts_t *layouts;  // Of the unit that is being read.
 } ws_dwarf_t;
 
 // `debug` must have a .debug_info section. After a failure the units before the damage are still
@@ -43,6 +51,10 @@ WS_MUST_USE ws_status_t ws_dwarf_open(const ws_module_t *code, const ws_module_t
                                       ws_positions_t *positions, ws_dwarf_t *out_dwarf);
 // Accepts a zeroed one.
 void ws_dwarf_close(ws_dwarf_t *dwarf);
+void ws_dwarf_unit_release(ws_dwarf_unit_t *unit);
+void ws_dwarf_forget_names(ws_dwarf_t *dwarf);
+// Sets `entries` and `entries_read`, without looking for the functions' entries.
+void ws_dwarf_start_entries(ws_dwarf_t *dwarf, ws_dwarf_unit_t *unit);
 
 // Each of these fails once for a damaged unit, and from then on knows nothing of its functions.
 
@@ -57,18 +69,12 @@ WS_MUST_USE ws_status_t ws_dwarf_read_lines(ws_dwarf_t *dwarf, ws_dwarf_unit_t *
 WS_MUST_USE ws_status_t ws_dwarf_unit(ws_dwarf_t *dwarf, uint32_t function,
                                       ws_dwarf_unit_t **out_unit);
 
-// Interned, or NULL if the entry has no name.
-WS_MUST_USE ws_status_t ws_dwarf_readable_name(ws_dwarf_t *dwarf, const ws_dwarf_unit_t *unit,
-                                               Dwarf_Die *entry, const char **out_name);
+// Of the walk's entry. Interned, or NULL if that has no name.
+WS_MUST_USE ws_status_t ws_dwarf_readable_name(ws_dwarf_t *dwarf, ws_dwarf_walk_t *walk,
+                                               const char **out_name);
 
 // Fills the empty `inout_rows`, from the unit's lines and the calls inlined into the function.
 WS_MUST_USE ws_status_t ws_dwarf_rows(ws_dwarf_t *dwarf, uint32_t function,
                                       ws_line_rows_t *inout_rows);
-
-// Fills the empty `inout_dropped` with the functions that the linker dropped. It leaves out
-// libraries, and each function of which a copy was kept or inlined into kept code. `undescribed`
-// has the interned names of the module's functions without an entry, which can be such copies.
-WS_MUST_USE ws_status_t ws_dwarf_dropped(ws_dwarf_t *dwarf, const ws_key_set_t *undescribed,
-                                         ws_dropped_functions_t *inout_dropped);
 
 #endif
