@@ -1,6 +1,10 @@
 #include "analysis/coverage.h"
 
+#include "base/os/parallel.h"
 #include "wasm/executed.h"
+
+// In bytes of code.
+enum { BYTES_WORTH_A_THREAD = 512 << 10, BATCH_SIZE = 32 << 10 };
 
 // What has been passed up a position's inline chain, so that each chain is followed at most twice.
 typedef enum told_t { TOLD_NOTHING, TOLD_IT_EXISTS, TOLD_IT_RAN } told_t;
@@ -16,10 +20,16 @@ typedef struct builder_t {
   const ws_profile_t *profile;
   ws_coverage_t *coverage;
   uint32_t function;
-  WS_VECTOR(visit_t) visits;  // By position.
+  visit_t *visits;  // By position.
   ws_key_set_t inlined_keys;
   ws_key_set_t line_keys;
 } builder_t;
+
+// One thread's state. Its coverage is of one batch of functions.
+typedef struct part_t {
+  builder_t builder;
+  ws_coverage_t coverage;
+} part_t;
 
 uint64_t ws_bytes_that_ran(const ws_function_t *function) {
   uint64_t bytes = function->code.size;
@@ -38,7 +48,7 @@ uint64_t ws_arms_total(ws_arms_t arms) {
 
 static ws_status_t raise_copy(builder_t *builder, const ws_position_t *position, uint64_t count) {
   ws_place_counts_t *copies = &builder->coverage->copies;
-  visit_t *visit = &builder->visits.items[position->id];
+  visit_t *visit = &builder->visits[position->id];
   if (visit->function_plus_one != builder->function + 1) {
     *visit = (visit_t){builder->function + 1, WS_NONE, TOLD_NOTHING};
     if (!ws_has_line(position) || !ws_covers_file(builder->profile, position->file)) return WS_OK;
@@ -75,7 +85,7 @@ static ws_status_t add_instruction(builder_t *builder, const ws_position_t *posi
   WS_TRY(raise_copy(builder, position, count));
   told_t news = count ? TOLD_IT_RAN : TOLD_IT_EXISTS;
   for (; ws_has_line(position) && position->inlined_at; position = position->inlined_at) {
-    visit_t *visit = &builder->visits.items[position->id];
+    visit_t *visit = &builder->visits[position->id];
     if (visit->told >= news) break;
     visit->told = news;
     WS_TRY(enter_inlined(builder, position, count));
@@ -152,15 +162,64 @@ static ws_status_t add_up_lines(builder_t *builder) {
   return WS_OK;
 }
 
-static ws_status_t add_all_blocks(builder_t *builder, const ws_profile_t *profile) {
-  WS_TRY(WS_RESIZE(&builder->visits, profile->positions.all.count));
-  for (; builder->function < profile->functions.count; builder->function++) {
+static size_t size_of_function(const void *profile, uint32_t id) {
+  return ((const ws_profile_t *)profile)->functions.items[id].code.size + 1;
+}
+
+static ws_status_t read_batch(const void *context, void *scratch, ws_batch_t batch) {
+  const ws_profile_t *profile = ((const builder_t *)context)->profile;
+  part_t *part = scratch;
+  builder_t *builder = &part->builder;
+  builder->profile = profile;
+  builder->coverage = &part->coverage;
+  // Of a large one, only the pages that this thread visits take memory.
+  if (!builder->visits) builder->visits = calloc(profile->positions.all.count + 1, sizeof(visit_t));
+  if (!builder->visits) return ws_out_of_memory();
+  part->coverage.copies.count = part->coverage.inlined.count = part->coverage.forks.count = 0;
+  ws_key_set_release(&builder->inlined_keys);
+  for (builder->function = batch.first; builder->function < batch.end; builder->function++) {
     const ws_function_t *function = &profile->functions.items[builder->function];
     WS_TRY(function->kind == WS_FUNCTION_DROPPED ? add_dropped_lines(builder, function)
                                                  : add_blocks(builder, function));
   }
-  WS_TRY(ws_find_branches(profile, builder->coverage));
-  return add_up_lines(builder);
+  return WS_OK;
+}
+
+static ws_status_t keep_batch(void *context, void *scratch, ws_batch_t batch) {
+  (void)batch;
+  ws_coverage_t *all = ((builder_t *)context)->coverage;
+  const ws_coverage_t *part = &((const part_t *)scratch)->coverage;
+  for (size_t i = 0; i < part->copies.count; i++)
+    WS_TRY(WS_PUSH(&all->copies, part->copies.items[i]));
+  for (size_t i = 0; i < part->inlined.count; i++)
+    WS_TRY(WS_PUSH(&all->inlined, part->inlined.items[i]));
+  for (size_t i = 0; i < part->forks.count; i++) WS_TRY(WS_PUSH(&all->forks, part->forks.items[i]));
+  return WS_OK;
+}
+
+static void release_part(void *scratch) {
+  part_t *part = scratch;
+  free(part->builder.visits);
+  ws_key_set_release(&part->builder.inlined_keys);
+  ws_coverage_release(&part->coverage);
+}
+
+static ws_status_t find_branches(void *context) {
+  const builder_t *builder = context;
+  return ws_find_branches(builder->profile, builder->coverage);
+}
+
+static ws_status_t add_all_blocks(builder_t *builder, const ws_profile_t *profile) {
+  uint64_t size = 0;
+  for (uint32_t id = 0; id < profile->functions.count; id++) size += size_of_function(profile, id);
+  ws_items_t functions = {(uint32_t)profile->functions.count, size_of_function, profile, BATCH_SIZE,
+                          ws_thread_count(size, BYTES_WORTH_A_THREAD)};
+  WS_TRY(ws_run_in_batches(functions, (ws_batch_job_t){read_batch, keep_batch, release_part,
+                                                       sizeof(part_t), builder, false}));
+  ws_aside_t branches = {.work = find_branches, .context = builder};
+  ws_aside_start(&branches, functions.thread_count > 1);
+  ws_status_t status = add_up_lines(builder);
+  return ws_status_first(ws_aside_finish(&branches), status);
 }
 
 static void count_functions(const ws_profile_t *profile, ws_coverage_t *coverage) {
@@ -179,8 +238,6 @@ ws_status_t ws_coverage_make(const ws_profile_t *profile, ws_coverage_t *out_cov
   if (!profile->executions.has_blocks) return WS_OK;
   builder_t builder = {.profile = profile, .coverage = out_coverage};
   ws_status_t status = add_all_blocks(&builder, profile);
-  WS_RELEASE(&builder.visits);
-  ws_key_set_release(&builder.inlined_keys);
   ws_key_set_release(&builder.line_keys);
   return status;
 }

@@ -40,21 +40,31 @@ void ws_index_release(ws_index_t *index) {
   *index = (ws_index_t){0};
 }
 
+// Most keys are one address, which needs neither of the general functions.
+static uint64_t hash_key(const void *key, size_t key_size) {
+  return key_size == sizeof(uint64_t) ? XXH3_64bits(key, sizeof(uint64_t)) : ws_hash(key, key_size);
+}
+
+static bool is_same_key(const void *a, const void *b, size_t key_size) {
+  return (key_size == sizeof(uint64_t) ? memcmp(a, b, sizeof(uint64_t)) : memcmp(a, b, key_size)) ==
+         0;
+}
+
 static uint32_t find_key(const ws_key_set_t *set, const void *key, size_t key_size, uint64_t hash) {
   ws_probe_t probe = ws_index_probe(&set->index, hash);
   uint32_t id;
   do {
     id = ws_probe_next(&probe);
-  } while (id != WS_NONE && memcmp((uint8_t *)set->keys + id * key_size, key, key_size) != 0);
+  } while (id != WS_NONE && !is_same_key((uint8_t *)set->keys + id * key_size, key, key_size));
   return id;
 }
 
 uint32_t ws_key_set_find(const ws_key_set_t *set, const void *key, size_t key_size) {
-  return find_key(set, key, key_size, ws_hash(key, key_size));
+  return find_key(set, key, key_size, hash_key(key, key_size));
 }
 
 ws_status_t ws_key_set_add(ws_key_set_t *set, const void *key, size_t key_size, uint32_t *out_id) {
-  uint64_t hash = ws_hash(key, key_size);
+  uint64_t hash = hash_key(key, key_size);
   *out_id = find_key(set, key, key_size, hash);
   if (*out_id != WS_NONE) return WS_OK;
   if (set->count == set->capacity &&

@@ -208,6 +208,8 @@ static ws_status_t load(const ws_arguments_t *arguments, request_t request,
   inputs.open.with_timeline = request.with_timeline;
   inputs.open.takes_module = request.takes_module;
   inputs.open.metric = metric;
+  inputs.open.without_split_hash =
+      strcmp(ws_argument_text(arguments, "format", ""), "wasm-split") != 0;
   ws_between_t between;
   ws_prepare_filters(arguments, &between, &inputs.open);
   if (!status && request.module_option)

@@ -106,7 +106,9 @@ static ws_status_t start(opener_t *opener, ws_open_options_t *options, bool is_f
       .recording = {.remaps = options->remaps,
                     .counters = ws_decoder_reader(&opener->decoder),
                     .is_for_saving = is_for_saving},
-      .decoder = {.modules = &options->modules, .open_module = options->open_module},
+      .decoder = {.modules = &options->modules,
+                  .open_module = options->open_module,
+                  .without_split_hash = options->without_split_hash},
   };
   WS_TRY(ws_profile_create(&opener->recording.profile));
   opener->recording.profile->keeps_timeline = is_for_saving || options->with_timeline;

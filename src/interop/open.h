@@ -16,7 +16,8 @@ typedef struct ws_open_options_t {
   const ws_format_t *format;  // NULL to recognise each file's.
   const char *metric;         // To choose; NULL for the profile's first.
   bool with_timeline;
-  bool without_sources;  // For a merge: add no source text from modules or from disk.
+  bool without_split_hash;  // Only an export for wasm-split needs that, or a merge.
+  bool without_sources;     // For a merge: add no source text from modules or from disk.
   // The profiled modules, or builds with the same code. Any other is an error.
   ws_binary_list_t modules;
   // A file whose bytes the profile is to have. Its binaries are among `modules`.

@@ -57,12 +57,13 @@ static size_t count_substitutions(const char *symbol) {
 // libiberty searches the whole operand of a pack expansion before it prints any of it, so the limit
 // on text would come too late. A trial with plain operators in their place measures the operands.
 static bool has_small_packs(const char *symbol, ws_writer_t *scratch) {
-  if (count_substitutions(symbol) <= FEW_SUBSTITUTIONS) return true;
+  bool has_packs = strstr(symbol, "Dp") || strstr(symbol, "sp") || strstr(symbol, "sZ");
+  if (!has_packs || count_substitutions(symbol) <= FEW_SUBSTITUTIONS) return true;
   char trial[SYMBOL_LIMIT + 1];
   char *end = trial;
   for (const char *at = symbol; *at;) {
-    bool is_type = starts_with(at, "Dp");
-    if (is_type || starts_with(at, "sp") || starts_with(at, "sZ")) {
+    bool is_type = at[0] == 'D' && at[1] == 'p';
+    if (is_type || (at[0] == 's' && (at[1] == 'p' || at[1] == 'Z'))) {
       end = stpcpy(end, is_type ? "P" : "sz");
       at += 2;
     } else {
@@ -70,7 +71,7 @@ static bool has_small_packs(const char *symbol, ws_writer_t *scratch) {
     }
   }
   *end = '\0';
-  return strcmp(trial, symbol) == 0 || run(cplus_demangle_v3_callback, trial, IN_FULL, scratch);
+  return run(cplus_demangle_v3_callback, trial, IN_FULL, scratch);
 }
 
 // libiberty counts through a binder's lifetimes even where it prints nothing.
@@ -139,8 +140,8 @@ static bool demangle(const char *raw, int options, ws_writer_t *text) {
     return true;
   }
   if (!starts_with(raw, "_Z")) return finish_rust_name(raw, text) || drop_crate_hashes(raw, text);
-  // Legacy Rust symbols are also valid C++, so Rust goes first.
-  return run(rust_demangle_callback, raw, options, text) ||
+  // Legacy Rust symbols are also valid C++, so Rust goes first. They have a hash of 17 letters.
+  return (strstr(raw, "17h") && run(rust_demangle_callback, raw, options, text)) ||
          (has_small_packs(raw, text) && run(cplus_demangle_v3_callback, raw, options, text));
 }
 

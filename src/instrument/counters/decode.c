@@ -84,8 +84,9 @@ static ws_status_t add_instance(sum_t *sum, const ws_counters_t *instance) {
 }
 
 // Without the functions and contexts.
-static ws_module_counts_t counts_of(const sum_t *sum, bool cut_short) {
+static ws_module_counts_t counts_of(const sum_t *sum, bool cut_short, bool with_split_hash) {
   const ws_counters_t *counters = &sum->counters;
+  with_split_hash &= sum->binary->hash == counters->hash;
   bool has_instructions = counters->kind >= WS_COUNT_BLOCKS;
   return (ws_module_counts_t){
       .module = sum->module,
@@ -94,7 +95,7 @@ static ws_module_counts_t counts_of(const sum_t *sum, bool cut_short) {
       .may_be_too_high = has_instructions && counters->placement_version < 2,
       .shares_memory = counters->shares_memory,
       .instance_count = sum->instance_count,
-      .split_hash = sum->binary->hash == counters->hash ? ws_binary_split_hash(sum->binary) : 0};
+      .split_hash = with_split_hash ? ws_binary_split_hash(sum->binary) : 0};
 }
 
 // Adds the functions and contexts to `counts`, whose blocks are in `arena`.
@@ -255,7 +256,9 @@ ws_status_t ws_decoder_finish(ws_decoder_t *decoder, ws_recording_t *recording) 
       WS_TRY(add_heaps(&decoder->sums.items[i], recording));
       continue;
     }
-    ws_module_counts_t counts = counts_of(&decoder->sums.items[i], false), *total;
+    ws_module_counts_t counts =
+                           counts_of(&decoder->sums.items[i], false, !decoder->without_split_hash),
+                       *total;
     WS_TRY(ws_recording_add_counts(recording, &counts, &total));
     WS_TRY(solve(&decoder->sums.items[i], &recording->profile->arena, total));
   }
@@ -292,7 +295,7 @@ ws_status_t ws_record_counts(ws_recorder_t *recorder, uint32_t recorded_module, 
   ws_status_t status = start_sum(&sum, &like);
   for (size_t i = 0; i < part_count && !status; i++) status = add_memory(&sum, parts[i]);
   sum.instance_count = instance_count;
-  ws_module_counts_t counts = counts_of(&sum, cut_short);
+  ws_module_counts_t counts = counts_of(&sum, cut_short, true);
   ws_arena_t arena = {0};
   if (!status) status = WS_RESIZE(&counts.functions, binary->module.bodies.count);
   if (!status) status = solve(&sum, &arena, &counts);

@@ -8,12 +8,14 @@
 #include "resolve/recorder.h"
 #include "symbols/core_binaries.h"
 
-// Adds up the counters that a recording meets. Zeroed, with the first two fields set, it is ready.
+// Adds up the counters that a recording meets. Zeroed, with the first three fields set, it is
+// ready.
 typedef struct ws_decoder_t {
   ws_binary_list_t *modules;  // Counters of any other code are an error.
   // Appends the module, or the component's modules, at a path that the recording gives. May be
   // NULL.
   ws_status_t (*open_module)(const char *path, ws_binary_list_t *inout_list);
+  bool without_split_hash;  // It takes over a second for each gigabyte.
   ws_key_set_t keys;
   WS_VECTOR(struct ws_counter_sum_t) sums;
 } ws_decoder_t;

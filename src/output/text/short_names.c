@@ -37,6 +37,10 @@ static bool is_word_byte(char byte) {
 
 // Of Go's import paths, and of a script's.
 static void drop_folders(ws_writer_t *text, const char *name) {
+  if (!strchr(name, '/')) {
+    ws_write_bytes(text, ws_bytes_of(name));
+    return;
+  }
   size_t start = 0;
   for (const char *at = name; *at; at++) {
     if (*at == '/' && (is_word_byte(at[1]) || at[1] == '/' || at[1] == '@' || at[1] == '.')) {

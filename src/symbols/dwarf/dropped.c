@@ -114,7 +114,8 @@ static ws_status_t read_entry(finder_t *finder, ws_dwarf_walk_t *walk) {
   bool *is_dropped = &finder->is_dropped.items[walk->depth];
   *is_dropped = walk->depth > 1 && is_dropped[-1];
   uint64_t low = 0, high = 0;
-  if (walk->tag == DW_TAG_subprogram && ws_dwarf_bounds(walk->image, &walk->entry, &low, &high)) {
+  if (walk->tag == DW_TAG_subprogram && !walk->lacks_addresses &&
+      ws_dwarf_bounds(walk->image, &walk->entry, &low, &high)) {
     *is_dropped = ws_is_tombstone(low);
   } else if (walk->tag != DW_TAG_inlined_subroutine || *is_dropped) {
     return WS_OK;
@@ -281,7 +282,8 @@ ws_status_t ws_dropped_finds_add(ws_dropped_finds_t *sum, const ws_dropped_finds
     copy.end_line += sum->lines.count;
     WS_TRY(WS_PUSH(&sum->copies, copy));
   }
-  for (size_t i = 0; i < finds->lines.count; i++) WS_TRY(WS_PUSH(&sum->lines, finds->lines.items[i]));
+  for (size_t i = 0; i < finds->lines.count; i++)
+    WS_TRY(WS_PUSH(&sum->lines, finds->lines.items[i]));
   return WS_OK;
 }
 

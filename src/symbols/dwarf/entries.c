@@ -36,6 +36,7 @@ static bool step_by_layouts(ws_dwarf_walk_t *walk, uint64_t offset) {
   walk->tag = layout->tag;
   walk->depth = depth;
   walk->origin = (uint32_t)origin;
+  walk->lacks_addresses = !layout->has_addresses;
   return true;
 }
 
@@ -45,6 +46,7 @@ ws_status_t ws_dwarf_walk_next(ws_dwarf_walk_t *walk) {
     return ws_dwarf_error(walk->image, offset, "entry outside its unit");
   if (walk->layouts && step_by_layouts(walk, offset)) return ws_dwarf_spend(walk->image, 1);
   walk->origin = 0;
+  walk->lacks_addresses = false;
   Dwarf_Die child;
   int childless = dwarf_child(&walk->entry, &child);
   if (childless < 0) return ws_dwarf_error(walk->image, offset, NULL);

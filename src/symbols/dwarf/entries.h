@@ -12,11 +12,12 @@ typedef struct ws_dwarf_walk_t {
   uint32_t depth;  // 0 at the root.
   bool done;
   ws_dwarf_image_t *image;
-  uint64_t unit_end;  // In .debug_info.
+  uint64_t unit_end;                  // In .debug_info.
   const ws_dwarf_layouts_t *layouts;  // May be NULL.
   // Only with layouts, or else 0: the offset in the unit of the entry's abstract origin, if that
   // alone gives its name and declaration.
   uint32_t origin;
+  bool lacks_addresses;  // Also only with layouts.
 } ws_dwarf_walk_t;
 
 // Moves to the next entry, or sets `done`.

@@ -81,10 +81,11 @@ static ws_status_t add_layout(ws_dwarf_layouts_t *layouts, sizes_t sizes, ws_rea
     if (form == DW_FORM_implicit_const) ws_read_sleb(reader, 64);
     if (is_first) layout.only_refers = attribute == DW_AT_abstract_origin && form == DW_FORM_ref4;
     layout.only_refers &= !describes_function(attribute);
+    layout.has_addresses |= attribute == DW_AT_low_pc || attribute == DW_AT_ranges;
     step_t step = step_of(form, sizes);
     // libdw follows a link to a sibling, wherever it leads.
-    layout.is_known &= step.value != VALUE_UNKNOWN && attribute != DW_AT_sibling &&
-                       attribute > 0 && attribute <= DW_AT_hi_user;
+    layout.is_known &= step.value != VALUE_UNKNOWN && attribute != DW_AT_sibling && attribute > 0 &&
+                       attribute <= DW_AT_hi_user;
     size += step.size;
     if (step.value == VALUE_NONE) continue;
     WS_TRY(WS_PUSH(&layouts->steps, (step_t){size, step.value}));

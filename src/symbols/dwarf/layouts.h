@@ -9,6 +9,7 @@
 typedef struct ws_dwarf_layout_t {
   int tag;
   bool has_children;
+  bool has_addresses;
   bool is_known;  // Its attributes can be stepped over.
   // It starts with a four-byte abstract origin, and has no name or declaration of its own.
   bool only_refers;

@@ -3,8 +3,9 @@
 #include <dwarf.h>
 
 static ws_reader_t reader_of(const ws_dwarf_image_t *image, const Dwarf_Attribute *attribute) {
-  return ws_reader_at(ws_writer_bytes(&image->bytes),
-                      (uint64_t)(attribute->valp - image->bytes.data));
+  // The first section is .debug_info.
+  ws_bytes_t bytes = image->borrowed[0].data ? image->borrowed[0] : ws_writer_bytes(&image->bytes);
+  return ws_reader_at(bytes, (uint64_t)(attribute->valp - bytes.data));
 }
 
 // Tables are below 4 GiB, so a larger index may as well be this one.

@@ -149,7 +149,7 @@ static ws_status_t find_function_entries(ws_dwarf_t *dwarf, const ws_dwarf_unit_
   for (ws_dwarf_walk_t walk = unit->entries;;) {
     WS_TRY(ws_dwarf_walk_next(&walk));
     if (walk.done) return WS_OK;
-    if (walk.tag != DW_TAG_subprogram) continue;
+    if (walk.tag != DW_TAG_subprogram || walk.lacks_addresses) continue;
     WS_TRY(ws_dwarf_ranges(walk.image, &walk.entry, &dwarf->ranges));
     for (size_t i = 0; i < dwarf->ranges.placed.count; i++) {
       ws_code_range_t range = dwarf->ranges.placed.items[i];
@@ -162,8 +162,10 @@ static ws_status_t find_function_entries(ws_dwarf_t *dwarf, const ws_dwarf_unit_
 
 void ws_dwarf_start_entries(ws_dwarf_t *dwarf, ws_dwarf_unit_t *unit) {
   unit->entries_read = true;
-  unit->entries = (ws_dwarf_walk_t){
-      .entry = unit->root, .image = &dwarf->image, .unit_end = unit->end, .layouts = dwarf->layouts};
+  unit->entries = (ws_dwarf_walk_t){.entry = unit->root,
+                                    .image = &dwarf->image,
+                                    .unit_end = unit->end,
+                                    .layouts = dwarf->layouts};
 }
 
 ws_status_t ws_dwarf_read_entries(ws_dwarf_t *dwarf, ws_dwarf_unit_t *unit) {

@@ -44,7 +44,8 @@ static size_t size_of_unit(const void *context, uint32_t unit) {
 static ws_status_t read_function(reader_t *reader, uint32_t function) {
   reader->one.count = 0;
   WS_TRY(ws_dwarf_rows(&reader->dwarf, function, &reader->one));
-  for (size_t i = 0; i < reader->one.count; i++) WS_TRY(WS_PUSH(&reader->rows, reader->one.items[i]));
+  for (size_t i = 0; i < reader->one.count; i++)
+    WS_TRY(WS_PUSH(&reader->rows, reader->one.items[i]));
   return WS_PUSH(&reader->ends, (function_end_t){function, reader->rows.count});
 }
 
@@ -113,8 +114,8 @@ static ws_status_t keep_batch(void *context, void *scratch, ws_batch_t batch) {
   reader_t *reader = scratch;
   WS_TRY(ws_dwarf_spend(&job->dwarf->image, job->steps - reader->dwarf.image.steps_left));
   WS_TRY(keep_positions(job->dwarf->positions, reader));
-  ws_line_row_t *rows = ws_arena_copy(&job->whole->arena, reader->rows.items,
-                                      reader->rows.count * sizeof *rows);
+  ws_line_row_t *rows =
+      ws_arena_copy(&job->whole->arena, reader->rows.items, reader->rows.count * sizeof *rows);
   if (!rows) return ws_out_of_memory();
   for (size_t i = 0; i < reader->rows.count; i++) {
     if (rows[i].position) rows[i].position = reader->kept.items[rows[i].position->id];
@@ -161,7 +162,8 @@ static ws_status_t read_units(job_t *job) {
   pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
   dwarf->strings->lock = &lock;
   ws_status_t status = ws_run_in_batches(
-      units, (ws_batch_job_t){read_batch, keep_batch, release_reader, sizeof(reader_t), job, false});
+      units,
+      (ws_batch_job_t){read_batch, keep_batch, release_reader, sizeof(reader_t), job, false});
   dwarf->strings->lock = NULL;
   pthread_mutex_destroy(&lock);
   return status;

@@ -84,6 +84,9 @@ static void check_rows(ws_line_table_t table, ws_body_t body) {
 
 void fuzz_read_symbols(const ws_binary_t *binary) {
   const ws_module_t *module = &binary->module;
+  if (module->bytes.size % 2) {
+    fuzz_require_success(ws_symbols_expect_all(binary->symbols, true), "damage is no error");
+  }
   for (uint32_t i = 0; i < module->function_types.count; i++) {
     ws_name_t name;
     ws_line_table_t table;
