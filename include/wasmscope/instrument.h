@@ -20,6 +20,7 @@ typedef enum wasmscope_count_kind_t {
   WASMSCOPE_COUNT_BLOCKS = 3,   // How often each block runs and each branch is taken.
   WASMSCOPE_COUNT_STACKS = 4,   // Calls and instructions for each calling context. Adds a memory.
   WASMSCOPE_COUNT_HEAP = 5,     // What each stack allocates, and what of it is live. Adds a memory.
+  WASMSCOPE_COUNT_COVERAGE = 6,  // Only whether each block ran and each branch was taken.
 } wasmscope_count_kind_t;
 
 // Where the counters are kept.

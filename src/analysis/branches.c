@@ -135,7 +135,9 @@ static ws_status_t add_branch(finder_t *finder, ws_fork_t fork, size_t step) {
   }
   ws_branch_count_t *sums =
       (ws_branch_count_t *)coverage->branches.items[finder->branch_of_key.items[id]].arms.items;
-  for (size_t i = 0; i < fork.arms.count; i++) sums[i].count += fork.arms.items[i].count;
+  for (size_t i = 0; i < fork.arms.count; i++) {
+    sums[i].count = ws_count_of_both(finder->profile, sums[i].count, fork.arms.items[i].count);
+  }
   return WS_OK;
 }
 

@@ -115,7 +115,7 @@ static bool unwinds(const ws_profile_t *profile, ws_execution_cursor_t cursor,
 static ws_status_t add_blocks(builder_t *builder, const ws_function_t *function) {
   ws_coverage_t *coverage = builder->coverage;
   const ws_position_t *first = ws_first_position(function);
-  if (first) WS_TRY(raise_copy(builder, first, function->counts.calls));
+  if (first) WS_TRY(raise_copy(builder, first, ws_count_of_entry(builder->profile, function)));
   ws_execution_cursor_t cursor = ws_execution_cursor_of(function);
   bool starts_block = false, is_unwinding = false;
   for (ws_execution_t execution; ws_next_execution(&cursor, &execution);) {
@@ -153,7 +153,8 @@ static ws_status_t add_up_lines(builder_t *builder) {
     if (id == coverage->lines.count) {
       WS_TRY(WS_PUSH(&coverage->lines, *copy));
     } else {
-      coverage->lines.items[id].count += copy->count;
+      uint64_t *count = &coverage->lines.items[id].count;
+      *count = ws_count_of_both(builder->profile, *count, copy->count);
     }
   }
   for (size_t i = 0; i < coverage->lines.count; i++) {

@@ -50,6 +50,22 @@ static inline bool ws_is_of_executions(const ws_profile_t *profile, const ws_met
   return profile->executions.has_blocks && metric->id == profile->executions.instruction_metric;
 }
 
+// Whether the chosen metric is 1 for each instruction that ran, which says nothing of their cost.
+static inline bool ws_says_only_what_is_covered(const ws_profile_t *profile) {
+  return strcmp(profile->metric->unit, WS_COVERED_UNIT) == 0;
+}
+
+// How often either of two pieces of code ran, as far as the profile knows.
+static inline uint64_t ws_count_of_both(const ws_profile_t *profile, uint64_t a, uint64_t b) {
+  return profile->executions.lacks_counts ? a | b : a + b;
+}
+
+// The same for a function's entry.
+static inline uint64_t ws_count_of_entry(const ws_profile_t *profile,
+                                         const ws_function_t *function) {
+  return profile->executions.lacks_counts ? ws_has_run(function) : function->counts.calls;
+}
+
 // What heads a column of its values.
 static inline const char *ws_metric_title(const ws_profile_t *profile, const ws_metric_t *metric) {
   bool is_time = strcmp(metric->unit, WS_SAMPLES_UNIT) == 0;

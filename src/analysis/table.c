@@ -314,7 +314,7 @@ static ws_status_t add_line_counts(builder_t *builder, const ws_place_counts_t *
     uint32_t row;
     WS_TRY(row_at(builder, lines->items[i], &row));
     ws_row_counts_t *counts = &builder->table->rows.items[row].counts;
-    counts->count += lines->items[i].count;
+    counts->count = ws_count_of_both(builder->profile, counts->count, lines->items[i].count);
     ws_ratio_add(&counts->lines, lines->items[i].count);
   }
   return WS_OK;

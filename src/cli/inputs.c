@@ -11,7 +11,8 @@
 #include "symbols/debug_only.h"
 #include "wasm/header.h"
 
-const char *const ws_count_kinds[] = {"order", "calls", "blocks", "stacks", "heap", NULL};
+const char *const ws_count_kinds[] = {"order", "calls",    "blocks", "stacks",
+                                      "heap",  "coverage", NULL};
 
 const ws_option_t ws_symbol_options[] = {
     {"module", 0, "FILE", "The profiled module, or its unstripped build; repeatable"},

@@ -4,6 +4,7 @@
 
 static const char *what_was_counted(const ws_executions_t *executions) {
   if (!executions->method) return "was not counted";
+  if (executions->lacks_counts) return "says only what ran";
   if (!executions->has_calls) return "says only which functions ran";
   if (executions->method == ws_count_kind_names[WS_COUNT_CALLS]) return "counts only calls";
   return "counts stacks, by whole functions";

@@ -13,6 +13,7 @@ ws_status_t ws_note_unseen_lines(ws_profile_t *profile) {
 }
 
 const char *ws_uncharged_note(const ws_metric_t *metric) {
+  if (strcmp(metric->unit, WS_COVERED_UNIT) == 0) return NULL;
   if (metric->is_of_file) {
     return "Only inlined library code is charged to your lines; the rest is " WS_LIBRARY_FUNCTION
            ".";
@@ -30,7 +31,7 @@ ws_status_t ws_note_uncharged(ws_profile_t *profile) {
   if (note) return ws_profile_add_note(profile, "%s", note);
   for (size_t i = 0; profile->own_files.count && i < profile->metrics.count; i++) {
     const ws_metric_t *metric = &profile->metrics.items[i];
-    if (metric->has_stacks || !ws_knows_lines(metric)) continue;
+    if (metric->has_stacks || !ws_knows_lines(metric) || !ws_uncharged_note(metric)) continue;
     WS_TRY(ws_profile_add_note(
         profile,
         "The metric '%s' has no stacks, so it leaves called libraries in " WS_LIBRARY_FUNCTION ".",

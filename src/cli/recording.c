@@ -5,7 +5,7 @@
 enum { DEFAULT_RATE = 1000, RATE_LIMIT = 10000 };
 
 const ws_option_t ws_recording_options[] = {
-    {"count", 0, "KIND", "Count exactly instead of sampling: order, calls, blocks, stacks or heap",
+    {"count", 0, "KIND", "Count, not sample: order, calls, coverage, blocks, stacks or heap",
      WS_CHOICES(ws_count_kinds)},
     WS_ALLOCATOR_OPTION,
     WS_GUIDE_OPTION,

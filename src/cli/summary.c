@@ -57,6 +57,7 @@ static ws_status_t read_own_code(const char *path, int descriptor, ws_profile_t 
     WS_TRY(read_own_profile(path, descriptor, out_own));
     return ws_skip_wrappers(*out_own);
   }
+  if (ws_says_only_what_is_covered(profile)) return WS_OK;
   ws_key_set_t files = {0};
   ws_own_shares_t shares = {0};
   ws_status_t status =

@@ -9,7 +9,7 @@ static ws_status_t read_options(const wasmscope_instrument_options_t *given,
   if (!given) return WS_OK;
   wasmscope_instrument_options_t known = {0};
   WS_TRY(ws_copy_versioned(given, "wasmscope_instrument_options_t", &known, sizeof known));
-  if ((unsigned)known.kind > WASMSCOPE_COUNT_HEAP) {
+  if ((unsigned)known.kind > WASMSCOPE_COUNT_COVERAGE) {
     return ws_error("unknown kind of counting %d", (int)known.kind);
   }
   if ((unsigned)known.storage > WASMSCOPE_STORAGE_MEMORY) {

@@ -7,7 +7,7 @@
 static const ws_pass_t *const passes[] = {
     [WS_COUNT_ORDER] = &ws_order_pass,   [WS_COUNT_CALLS] = &ws_calls_pass,
     [WS_COUNT_BLOCKS] = &ws_blocks_pass, [WS_COUNT_STACKS] = &ws_stacks_pass,
-    [WS_COUNT_HEAP] = &ws_heap_pass,
+    [WS_COUNT_HEAP] = &ws_heap_pass,     [WS_COUNT_COVERAGE] = &ws_coverage_pass,
 };
 
 static ws_status_t export_for_host(const ws_storage_t *storage, ws_rewritten_t *rewritten) {

@@ -39,6 +39,7 @@ typedef struct ws_executions_t {
   const char *method;  // If set, the profile has every function, and says whether each ran.
   bool has_calls;
   bool has_blocks;
+  bool lacks_counts;            // Each of their counts is 1 if it ran at all, and otherwise 0.
   uint32_t instruction_metric;  // With blocks: the one whose value is how often instructions ran.
   bool is_inexact;              // A trap or an interruption left blocks unfinished.
   bool lacks_order;             // Each function that ran has the rank 1.

@@ -39,6 +39,8 @@ typedef enum ws_accuracy_t {
 // The units of metrics that say how often a function was entered, and whether it was.
 #define WS_CALLS_UNIT "calls"
 #define WS_FUNCTIONS_UNIT "functions"
+// That of a metric which is 1 for each instruction that ran.
+#define WS_COVERED_UNIT "covered instructions"
 #define WS_BYTES_UNIT "bytes"
 // The metrics of a file: all its bytes, those of the functions that never ran, and those that never
 // ran in the other functions.

@@ -2,7 +2,7 @@
 #include "recording/module_counts.h"
 
 static size_t owner_count(const ws_module_counts_t *counts) {
-  if (counts->kind == WS_COUNT_ORDER) return 0;
+  if (counts->kind == WS_COUNT_ORDER || counts->kind == WS_COUNT_COVERAGE) return 0;
   if (counts->kind == WS_COUNT_HEAP) return counts->heap.heap.stacks.count;
   return counts->kind == WS_COUNT_STACKS ? counts->contexts.list.count : counts->functions.count;
 }

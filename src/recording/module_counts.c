@@ -1,7 +1,7 @@
 #include "recording/module_counts.h"
 
-const char *const ws_count_kind_names[] = {"none",   "order", "calls", "blocks",
-                                           "stacks", "heap",  NULL};
+const char *const ws_count_kind_names[] = {"none",   "order", "calls",    "blocks",
+                                           "stacks", "heap",  "coverage", NULL};
 
 void ws_module_counts_release(ws_module_counts_t *counts) {
   WS_RELEASE(&counts->functions);
@@ -40,6 +40,16 @@ ws_status_t ws_counts_add(ws_counts_t *sum, const ws_counts_t *counts, ws_arena_
   }
   if (!fits) return ws_error("it contradicts earlier counts of the same function");
   return bits > INT64_MAX ? ws_error("a total is larger than 2^63 - 1") : WS_OK;
+}
+
+void ws_counts_flatten(ws_counts_t *counts) {
+  counts->first_call = counts->first_call != 0;
+  for (size_t i = 0; i < counts->block_count; i++) {
+    counts->blocks[i].count = counts->blocks[i].count != 0;
+  }
+  for (size_t i = 0; i < counts->branch_count; i++) {
+    counts->branches[i].count = counts->branches[i].count != 0;
+  }
 }
 
 void ws_context_check(ws_reader_t *reader, size_t offset, const ws_context_list_t *list,

@@ -19,7 +19,13 @@ typedef enum ws_count_kind_t {
   WS_COUNT_BLOCKS,
   WS_COUNT_STACKS,
   WS_COUNT_HEAP,
+  WS_COUNT_COVERAGE,  // It has the blocks and branches, each with 1 or 0, and no calls or order.
+  WS_COUNT_KIND_LIMIT,
 } ws_count_kind_t;
+
+static inline bool ws_has_blocks(ws_count_kind_t kind) {
+  return kind == WS_COUNT_BLOCKS || kind == WS_COUNT_COVERAGE;
+}
 
 // By kind, as --count has them. They are also the methods of runs. NULL ends the list.
 extern const char *const ws_count_kind_names[];
@@ -107,6 +113,9 @@ void ws_module_counts_release(ws_module_counts_t *counts);
 // Adds a function's counts item by item. The first blocks and branches are copied to `arena`.
 WS_MUST_USE ws_status_t ws_counts_add(ws_counts_t *sum, const ws_counts_t *counts,
                                       ws_arena_t *arena);
+
+// After that, for coverage: makes each count 1 or 0 again.
+void ws_counts_flatten(ws_counts_t *counts);
 
 // The count that a gain is of, or NULL if there is none such.
 uint64_t *ws_counts_item(const ws_module_counts_t *counts, ws_gain_t gain);

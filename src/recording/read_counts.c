@@ -54,9 +54,10 @@ static ws_status_t read_functions(ws_file_reader_t *file, ws_reader_t *reader,
     if (sum->kind == WS_COUNT_CALLS || sum->kind == WS_COUNT_BLOCKS) {
       counts.calls = ws_read_u64(reader);
     }
-    if (sum->kind == WS_COUNT_BLOCKS) WS_TRY(read_blocks(file, reader, section_offset, &counts));
+    if (ws_has_blocks(sum->kind)) WS_TRY(read_blocks(file, reader, section_offset, &counts));
     WS_TRY(ws_reader_status(reader));
     WS_TRY(ws_counts_add(&sum->functions.items[i], &counts, &file->profile->arena));
+    if (sum->kind == WS_COUNT_COVERAGE) ws_counts_flatten(&sum->functions.items[i]);
   }
   if (sum->kind != WS_COUNT_STACKS) return WS_OK;
   ws_context_list_t list = {0};
@@ -113,7 +114,7 @@ ws_status_t ws_read_counts_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
   ws_module_counts_t counts = {.module = ws_read_module_id(file, reader)}, *sum;
   size_t offset = ws_reader_offset(reader);
   counts.kind = ws_read_u32(reader);
-  if (counts.kind == WS_COUNT_NONE || counts.kind > WS_COUNT_HEAP) {
+  if (counts.kind == WS_COUNT_NONE || counts.kind >= WS_COUNT_KIND_LIMIT) {
     ws_reader_fail_at(reader, offset, "a kind of counting that this wasmscope does not know");
   }
   uint32_t flags = ws_read_u32(reader);

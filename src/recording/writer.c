@@ -397,7 +397,7 @@ void ws_put_counts(ws_chunk_writer_t *writer, const ws_module_counts_t *counts,
     const ws_counts_t *function = &counts->functions.items[i];
     ws_write_uleb(payload, function->first_call);
     if (kind == WS_COUNT_CALLS || kind == WS_COUNT_BLOCKS) ws_write_uleb(payload, function->calls);
-    if (kind == WS_COUNT_BLOCKS) put_blocks(payload, function, section_offset);
+    if (ws_has_blocks(kind)) put_blocks(payload, function, section_offset);
   }
   if (kind == WS_COUNT_STACKS) ws_write_uleb(payload, counts->contexts.list.count);
   for (size_t i = 0; i < counts->contexts.list.count; i++) {

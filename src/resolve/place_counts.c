@@ -7,8 +7,8 @@
 
 // Where several kinds have a metric of one name, the first of these gets it, and the others get
 // NAME:KIND. The first also says how often the code ran.
-static const ws_count_kind_t kinds[] = {WS_COUNT_BLOCKS, WS_COUNT_STACKS, WS_COUNT_CALLS,
-                                        WS_COUNT_ORDER};
+static const ws_count_kind_t kinds[] = {WS_COUNT_BLOCKS, WS_COUNT_COVERAGE, WS_COUNT_STACKS,
+                                        WS_COUNT_CALLS, WS_COUNT_ORDER};
 
 typedef struct placer_t {
   ws_profile_t *profile;
@@ -173,13 +173,13 @@ static ws_status_t add_metric(const placer_t *placer, const char *unit, uint32_t
   ws_profile_t *profile = placer->profile;
   ws_count_kind_t kind = placer->counts->kind;
   bool is_instructions = out_id == &placer->instructions;
-  ws_metric_t metric = {.name = unit,
+  ws_metric_t metric = {.name = kind == WS_COUNT_COVERAGE ? "covered" : unit,
                         .unit = unit,
                         .method = ws_count_kind_names[kind],
                         .has_stacks = kind == WS_COUNT_STACKS,
                         .is_complete = true};
   metric.knows_only_calls = kind == WS_COUNT_STACKS && placer->has_sites;
-  if (metric.knows_only_calls || (is_instructions && kind == WS_COUNT_BLOCKS)) {
+  if (metric.knows_only_calls || (is_instructions && ws_has_blocks(kind))) {
     metric.resolution = WS_RESOLUTION_INSTRUCTION;
   }
   const ws_metric_t *known = ws_profile_find_metric(profile, unit);
@@ -205,6 +205,12 @@ static ws_status_t note_limits(const placer_t *placer) {
                                counts->instance_count == 1 ? "" : "s"));
   }
   if (!counts->is_inexact) return WS_OK;
+  if (counts->kind == WS_COUNT_COVERAGE) {
+    return ws_profile_add_warning(
+        placer->profile,
+        "Inexact: a trap or an interruption left code unfinished. All that is shown as run did "
+        "run, but code of the functions that were running may be shown as never run.");
+  }
   WS_TRY(ws_profile_add_warning(
       placer->profile,
       "Inexact: a trap or an interruption left code unfinished. Only what is certain is counted, "
@@ -216,6 +222,27 @@ static ws_status_t note_limits(const placer_t *placer) {
                              placer->module->name);
 }
 
+// Without the code that only those runs reached, a tracefile or a gate would be wrong.
+static ws_status_t note_unused_coverage(ws_profile_t *profile) {
+  static const char reason[] =
+      "the recording has runs with --count blocks and with --count coverage, which do not add "
+      "up; record all in one way";
+  if (!profile->mixed_builds) profile->mixed_builds = reason;
+  return ws_profile_add_warning(profile,
+                                "What ran is told from the runs with --count blocks. Those with "
+                                "--count coverage give only the metric 'covered'.");
+}
+
+static ws_status_t add_metrics(placer_t *placer) {
+  ws_count_kind_t kind = placer->counts->kind;
+  if (kind == WS_COUNT_COVERAGE) {
+    return add_metric(placer, WS_COVERED_UNIT, &placer->instructions);
+  }
+  if (kind >= WS_COUNT_BLOCKS) WS_TRY(add_metric(placer, "instructions", &placer->instructions));
+  return add_metric(placer, kind == WS_COUNT_ORDER ? WS_FUNCTIONS_UNIT : WS_CALLS_UNIT,
+                    &placer->entries);
+}
+
 static ws_status_t place_module(ws_profile_t *profile, const ws_module_counts_t *counts,
                                 bool has_sites) {
   placer_t placer = {profile,   counts,  &profile->modules.items[counts->module],
@@ -223,16 +250,18 @@ static ws_status_t place_module(ws_profile_t *profile, const ws_module_counts_t 
   ws_count_kind_t kind = counts->kind;
   ws_executions_t *executions = &profile->executions;
   if (!executions->method) {
-    *executions = (ws_executions_t){.method = ws_count_kind_names[kind],
-                                    .has_calls = kind != WS_COUNT_ORDER,
-                                    .has_blocks = kind == WS_COUNT_BLOCKS};
+    *executions =
+        (ws_executions_t){.method = ws_count_kind_names[kind],
+                          .has_calls = kind != WS_COUNT_ORDER && kind != WS_COUNT_COVERAGE,
+                          .has_blocks = ws_has_blocks(kind),
+                          .lacks_counts = kind == WS_COUNT_COVERAGE,
+                          .lacks_order = kind == WS_COUNT_COVERAGE};
   }
   bool gives_executions = executions->method == ws_count_kind_names[kind];
   executions->is_inexact |= gives_executions && counts->is_inexact;
-  if (kind >= WS_COUNT_BLOCKS) WS_TRY(add_metric(&placer, "instructions", &placer.instructions));
-  WS_TRY(add_metric(&placer, kind == WS_COUNT_ORDER ? WS_FUNCTIONS_UNIT : WS_CALLS_UNIT,
-                    &placer.entries));
-  if (kind == WS_COUNT_BLOCKS) executions->instruction_metric = placer.instructions;
+  WS_TRY(add_metrics(&placer));
+  if (gives_executions && ws_has_blocks(kind)) executions->instruction_metric = placer.instructions;
+  if (!gives_executions && kind == WS_COUNT_COVERAGE) WS_TRY(note_unused_coverage(profile));
   for (uint32_t defined = 0; defined < counts->functions.count; defined++) {
     const ws_counts_t *own = &counts->functions.items[defined];
     uint32_t id = function_of(&placer, defined);

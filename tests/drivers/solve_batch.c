@@ -1,13 +1,15 @@
 // solve_batch IN OUT    turns the counters files of many instances into counts.
 // An item is an original module and its data. Its answer is an error, then as text: the ranks of
-// the first calls, the calls, the blocks and branches, and a mark if the counters are inconsistent.
+// the first calls, the calls, the blocks and branches, a mark if the counters are inconsistent, and
+// whether each block and branch ran.
 #include <inttypes.h>
 
 #include "instrument/counters/data.h"
 #include "instrument/passes/blocks/plan.h"
+#include "instrument/passes/coverage/plan.h"
 #include "support/batch.h"
 
-enum { ORDER, CALLS, BLOCKS, INCONSISTENT, TEXT_COUNT };
+enum { ORDER, CALLS, BLOCKS, INCONSISTENT, COVERED, TEXT_COUNT };
 
 static ws_status_t read_counters(ws_bytes_t data, ws_counters_t *out_counters) {
   ws_reader_t payload = ws_counters_payload(data);
@@ -23,6 +25,35 @@ static void write_blocks(const ws_counts_t *counts, ws_writer_t *text) {
   }
 }
 
+static void write_covered(const ws_counts_t *counts, ws_writer_t *text) {
+  for (size_t i = 0; i < counts->block_count; i++) {
+    ws_write_byte(text, counts->blocks[i].count ? '1' : '0');
+  }
+  for (size_t i = 0; i < counts->branch_count; i++) {
+    ws_write_byte(text, counts->branches[i].count ? '1' : '0');
+  }
+}
+
+static ws_status_t solve_coverage(const ws_module_t *module, const ws_counters_t *counters,
+                                  ws_writer_t *texts) {
+  ws_coverage_plan_t *plan;
+  WS_TRY(ws_coverage_plan_create(module, &plan));
+  bool fits = counters->blocks.count == ws_coverage_plan_slot_count(plan);
+  ws_status_t status = fits ? WS_OK : ws_error("the counters do not fit the plan");
+  ws_arena_t arena = {0};
+  for (uint32_t i = 0; !status && i < module->bodies.count; i++) {
+    ws_counts_t counts;
+    status = ws_coverage_plan_solve(plan, i, counters->blocks.items, &arena, &counts);
+    if (!status) write_covered(&counts, &texts[COVERED]);
+  }
+  if (!status && counters->blocks.items[WS_NET_ENTRIES_SLOT]) {
+    ws_write_byte(&texts[INCONSISTENT], '!');
+  }
+  ws_arena_release(&arena);
+  ws_coverage_plan_destroy(plan);
+  return status;
+}
+
 static ws_status_t solve(const ws_module_t *module, const ws_counters_t *counters,
                          ws_writer_t *texts) {
   ws_block_plan_t *plan;
@@ -36,6 +67,7 @@ static ws_status_t solve(const ws_module_t *module, const ws_counters_t *counter
     ws_counts_t counts = {.calls = counters->calls.items[i]};
     status = ws_block_plan_solve(plan, i, counters->blocks.items, &arena, &counts);
     if (!status) write_blocks(&counts, &texts[BLOCKS]);
+    if (!status) write_covered(&counts, &texts[COVERED]);
   }
   if (!status && ws_block_plan_found_trap(plan, counters->blocks.items))
     ws_write_byte(&texts[INCONSISTENT], '!');
@@ -63,10 +95,11 @@ static ws_status_t describe(ws_bytes_t original, const ws_counters_t *counters,
     ws_write_format(&texts[CALLS], "%" PRIu64 " ", counters->calls.items[i]);
   }
   if (counters->is_inconsistent) ws_write_byte(&texts[INCONSISTENT], '!');
-  if (counters->kind != WS_COUNT_BLOCKS) return WS_OK;
+  if (!ws_has_blocks(counters->kind)) return WS_OK;
   ws_module_t module;
   WS_TRY(ws_module_read(original, &module));
-  ws_status_t status = solve(&module, counters, texts);
+  ws_status_t status =
+      (counters->kind == WS_COUNT_BLOCKS ? solve : solve_coverage)(&module, counters, texts);
   ws_module_release(&module);
   return status;
 }

@@ -1,13 +1,14 @@
 // solve_blocks MODULE DATA|VERSION
 // Prints a line of JSON for each defined function, with the blocks and branches that follow from
-// a counters file, and then one that says whether it shows a trap. For a placement's version in
-// place of data, it solves for a fixed pattern of counters.
+// a counters file of blocks or coverage, and then one that says whether it shows a trap. For a
+// placement's version in place of data, it solves for a fixed pattern of counters.
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "base/os/file.h"
 #include "instrument/counters/data.h"
 #include "instrument/passes/blocks/plan.h"
+#include "instrument/passes/coverage/plan.h"
 
 enum { PAYLOAD_OFFSET = 52 };
 
@@ -46,6 +47,24 @@ static void print_counts(const ws_counts_t *counts) {
   printf("]}\n");
 }
 
+static void print_coverage(const ws_module_t *module, const ws_counters_t *counters) {
+  ws_coverage_plan_t *plan;
+  check(ws_coverage_plan_create(module, &plan));
+  if (counters->blocks.count != ws_coverage_plan_slot_count(plan)) {
+    check(ws_error("the data does not fit the plan"));
+  }
+  for (uint32_t i = 0; i < module->bodies.count; i++) {
+    ws_arena_t arena = {0};
+    ws_counts_t counts;
+    check(ws_coverage_plan_solve(plan, i, counters->blocks.items, &arena, &counts));
+    counts.calls = counts.first_call;
+    print_counts(&counts);
+    ws_arena_release(&arena);
+  }
+  puts(counters->blocks.items[WS_NET_ENTRIES_SLOT] ? "true" : "false");
+  ws_coverage_plan_destroy(plan);
+}
+
 int main(int argc, char **argv) {
   if (argc != 3) return 2;
   static ws_writer_t file, data;
@@ -56,6 +75,10 @@ int main(int argc, char **argv) {
   check(ws_module_read(ws_writer_bytes(&file), &module));
   uint32_t version = (uint32_t)strtoul(argv[2], NULL, 10);
   if (!version) read_counters(argv[2], &data, &counters);
+  if (counters.kind == WS_COUNT_COVERAGE) {
+    print_coverage(&module, &counters);
+    return 0;
+  }
   ws_block_rules_t rules = {version ? version : counters.placement_version,
                             .choices = counters.choices};
   check(ws_block_plan_create(&module, rules, &plan));

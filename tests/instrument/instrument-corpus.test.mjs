@@ -87,7 +87,7 @@ function checkModule(node, name, kind, file) {
 
 for (const name of [...smallModules, ...largeModules]) {
   for (const kind of countKinds) {
-    if (kind === 'calls' && largeModules.includes(name) && !thorough) continue;
+    if (['calls', 'coverage'].includes(kind) && largeModules.includes(name) && !thorough) continue;
     test(`${name} loads and works with --count ${kind}`, (t) => {
       const node = needTool(t, 'node/node');
       if (!node || !isPresent(t, name)) return;

@@ -27,7 +27,7 @@ const excused = [
   ...[14, 15].map((line) => `proposals/threads/memory.wast:${line}`),
 ];
 
-function checkVariant(t, { refused, failures, madeValid, instances }) {
+function checkVariant(t, { kind, refused, failures, madeValid, instances }) {
   t.diagnostic(`refused: ${JSON.stringify(refused)}; counted: ${JSON.stringify(instances)}`);
   assert.equal(
     failures.length,
@@ -35,8 +35,13 @@ function checkVariant(t, { refused, failures, madeValid, instances }) {
     [`${failures.length} failures`, ...failures.slice(0, 20)].join('\n'),
   );
   assert.deepEqual(madeValid, {});
-  assert.deepEqual(instances.V8, { solved: 2384, ran: 1407 });
-  assert.ok(instances.Wasmtime.ran > 0);
+  assert.equal(instances.V8.solved, 2384);
+  if (kind === 'coverage') {
+    assert.ok(instances.V8.covering > 1000 && instances.Wasmtime.covering > 0);
+  } else {
+    assert.equal(instances.V8.ran, 1407);
+    assert.ok(instances.Wasmtime.ran > 0);
+  }
 }
 
 test('the specification holds for instrumented modules', async (t) => {

@@ -65,12 +65,13 @@ for (const set of fixtureSets) {
 
   test(`${release}: instrumented modules still run and hand over the same data`, () => {
     const cwd = scratch();
+    const kinds = countKinds.filter((kind) => kind !== 'coverage' || release !== '0.1.0');
     const assertWrote = (name, kind) =>
       assert.deepEqual(
         fs.readFileSync(path.join(cwd, name)),
         fs.readFileSync(stored(`${kind}.counts`)),
       );
-    for (const name of [...countKinds, 'blocks-in-memory']) {
+    for (const name of [...kinds, 'blocks-in-memory']) {
       run(command, ['run', '--rate=0', '--instrument-file', name, stored(`${name}.wasm`)], { cwd });
       assertWrote(name, name.split('-')[0]);
     }

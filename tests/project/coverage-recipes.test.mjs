@@ -13,6 +13,9 @@ const manual = fs.readFileSync(path.join(root, 'docs/coverage.md'), 'utf8');
 const recipes = [...manual.matchAll(/```sh\n(.*?)```/gs)].map(([, text]) => text);
 const recipe = (words) => recipes.find((text) => text.includes(words));
 
+/** What a tracefile has for a count, by the kind that was recorded. */
+const shownBy = { blocks: (count) => count, coverage: Math.sign };
+
 function copyOf(name) {
   const cwd = scratch();
   fs.cpSync(path.join(root, 'tests/programs/recipes', name), cwd, { recursive: true });
@@ -61,9 +64,13 @@ test('cargo: unit, integration and doc tests agree with native llvm-cov', async 
   if (!rust || !needTool(t, 'genhtml')) return;
   const cwd = copyOf('crate');
   const native = nativeCoverage(rust, cwd);
-  for (const target of ['wasip1', 'wasip2']) {
-    await t.test(target, () => {
+  for (const [target, kind] of [
+    ['wasip1', 'coverage'],
+    ['wasip2', 'blocks'],
+  ]) {
+    await t.test(`${target}, by ${kind}`, () => {
       const text = recipe('cargo test')
+        .replace('--count coverage', `--count ${kind}`)
         .replace('wasip1', target)
         .replace('WASIP1', target.toUpperCase());
       const wasm = coverageOf(text, cwd, rust.env);
@@ -90,12 +97,12 @@ test('cargo: unit, integration and doc tests agree with native llvm-cov', async 
       // `parse` runs in two programs, and `sign` in the two doc tests alone.
       const { functions, branches } = wasm['lib.rs'];
       const calls = ['parse', 'sign', 'untested'].map((name) => functions[`tally::${name}`]);
-      assert.deepEqual(calls, [7, 2, 0]);
+      assert.deepEqual(calls, [7, 2, 0].map(shownBy[kind]));
       const armsAt = (words) =>
         branches[linesOf(cwd, 'src/lib.rs').findIndex((line) => line.includes(words)) + 1];
-      assert.deepEqual(armsAt('word.is_empty()'), [[1, 6]]);
+      assert.deepEqual(armsAt('word.is_empty()'), [[1, 6].map(shownBy[kind])]);
       // The `?`, without the check for overflow.
-      assert.deepEqual(armsAt('total += parse'), [[4, 1]]);
+      assert.deepEqual(armsAt('total += parse'), [[4, 1].map(shownBy[kind])]);
     });
   }
 });
@@ -118,12 +125,14 @@ test('Emscripten: a C++ library under npm test has its known coverage', async (t
         path.join(cwd, 'package.json'),
         JSON.stringify({ scripts: { test: runner } }),
       );
-      const files = coverageOf(recipe('npm test'), cwd, env);
+      const kind = name === 'vitest' ? 'coverage' : 'blocks';
+      const text = recipe('npm test').replace('--count coverage', `--count ${kind}`);
+      const files = coverageOf(text, cwd, env);
       assert.deepEqual(Object.keys(files), ['scores.cpp']);
       const { lines, branches } = files['scores.cpp'];
       linesOf(cwd, 'src/scores.cpp').forEach((line, i) => {
         const [, times, forks = 0] = line.match(/\/\/ runs (\d+)(?:, branches (\d+))?$/) ?? [];
-        if (times) assert.equal(lines[i + 1], Number(times), line);
+        if (times) assert.equal(lines[i + 1], shownBy[kind](Number(times)), line);
         else assert.ok(lines[i + 1] !== 0 || line.includes('untested'), line);
         assert.equal(branches[i + 1]?.length ?? 0, Number(forks), line);
       });

@@ -77,11 +77,12 @@ test('the copies of a module with compact imports run in Chromium, and count', a
       copyOf('instrument', '--count', kind),
     );
     const { functions } = reportOf(saved(Buffer.from(counts)), '--module', file);
-    const key = kind === 'order' ? 'first_call' : 'calls';
+    const key = { order: 'first_call', coverage: 'ran' }[kind] ?? 'calls';
+    const expected = kind === 'coverage' ? { 4: true, 5: true } : { 4: 1, 5: 2 };
     const rows = functions
       .filter((row) => row.kind === 'guest')
       .map((row) => [row.index, row[key]]);
-    assert.deepEqual([result, Object.fromEntries(rows)], [127, { 4: 1, 5: 2 }], kind);
+    assert.deepEqual([result, Object.fromEntries(rows)], [127, expected], kind);
   }
 });
 

@@ -107,7 +107,7 @@ static ws_status_t note_endings(ws_diff_t *diff) {
 
 static ws_status_t note_run_counts(ws_diff_t *diff) {
   const ws_profile_t *before = diff->sides[WS_OLD].profile, *after = diff->sides[WS_NEW].profile;
-  if (before->metric->aggregation == WS_PEAK) return WS_OK;
+  if (before->metric->aggregation == WS_PEAK || ws_says_only_what_is_covered(before)) return WS_OK;
   bool has_parts = before->metric->part_count && after->metric->part_count;
   uint64_t old = has_parts ? before->metric->part_count : before->run->count;
   uint64_t new = has_parts ? after->metric->part_count : after->run->count;

@@ -305,15 +305,16 @@ static ws_status_t holding_node(rebuilder_t *rebuilder, size_t id, uint32_t *out
 }
 
 static ws_status_t move_values(rebuilder_t *rebuilder, ws_metric_t *metric) {
-  bool is_of_entries =
-      strcmp(metric->unit, WS_CALLS_UNIT) == 0 || strcmp(metric->unit, WS_FUNCTIONS_UNIT) == 0;
+  bool is_no_cost = strcmp(metric->unit, WS_CALLS_UNIT) == 0 ||
+                    strcmp(metric->unit, WS_FUNCTIONS_UNIT) == 0 ||
+                    strcmp(metric->unit, WS_COVERED_UNIT) == 0;
   bool is_of_memory = ws_is_of_memory(rebuilder->profile, metric) && !metric->timed_total;
   uint64_t *values = metric->values.items;
   size_t count = metric->values.count;
   memset(&metric->values, 0, sizeof metric->values);
   ws_status_t status = WS_OK;
   for (size_t id = 0; !status && id < count; id++) {
-    if (is_of_entries && rebuilder->new_frames.items[rebuilder->nodes[id].frame] == WS_NONE) {
+    if (is_no_cost && rebuilder->new_frames.items[rebuilder->nodes[id].frame] == WS_NONE) {
       metric->total -= values[id];
     } else if (values[id]) {
       uint32_t node;

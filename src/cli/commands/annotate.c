@@ -48,6 +48,10 @@ static ws_annotate_options_t read_options(const ws_arguments_t *arguments) {
 static ws_status_t write_annotation(ws_profile_t *profile, ws_annotate_options_t options,
                                     const ws_arguments_t *arguments) {
   WS_TRY(ws_check_annotate(profile, options.levels.native));
+  // Coverage has no hot part to single out, and all of a function's wasm would drown its lines.
+  if (ws_says_only_what_is_covered(profile) && !ws_argument_given(arguments, "view")) {
+    options.levels.wasm = false;
+  }
   WS_TRY(ws_note_uncharged(profile));
   WS_TRY(ws_note_unseen_lines(profile));
   ws_output_t output;

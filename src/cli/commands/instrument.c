@@ -11,7 +11,7 @@
 static const char *const places[] = {"auto", "globals", "memory", NULL};
 
 static const ws_option_t instrument_options[] = {
-    {"count", 0, "KIND", "order (of first calls), calls, blocks (default), stacks or heap",
+    {"count", 0, "KIND", "order, calls, coverage, blocks (default), stacks or heap",
      WS_CHOICES(ws_count_kinds)},
     WS_ALLOCATOR_OPTION,
     WS_GUIDE_OPTION,
@@ -118,7 +118,8 @@ static int instrument(const ws_arguments_t *arguments) {
     ws_notice(options.notices, "kept the original as %s", original);
   }
   if (!status && !quiet) {
-    const char *counted = options.kind == WS_COUNT_ORDER ? "the order of first calls"
+    const char *counted = options.kind == WS_COUNT_ORDER      ? "the order of first calls"
+                          : options.kind == WS_COUNT_COVERAGE ? "which blocks run"
                           : options.kind == WS_COUNT_HEAP
                               ? "its heap"
                               : ws_argument_text(arguments, "count", "blocks");

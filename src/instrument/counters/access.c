@@ -84,3 +84,21 @@ void ws_emit_block_count(const ws_storage_t *storage, uint32_t counter, int64_t 
   place_t place = place_of_slot(storage, 2 * (uint32_t)storage->module->bodies.count + counter);
   emit_sum(place, place, amount, code);
 }
+
+void ws_emit_slot_change(const ws_storage_t *storage, uint32_t slot, int64_t amount,
+                         ws_writer_t *code) {
+  place_t place = place_of_slot(storage, slot);
+  emit_sum(place, place, amount, code);
+}
+
+void ws_emit_flag(const ws_storage_t *storage, uint32_t slot, ws_writer_t *code) {
+  place_t place = place_of_slot(storage, slot);
+  if (place.kind == WS_IN_MEMORY) {
+    EMIT(code, I32(0), I32(1), ACCESS(I32_STORE8, place.index, place.within));
+    return;
+  }
+  if (place.kind == WS_IN_VECTORS) EMIT(code, WITH(GLOBAL_GET, place.index));
+  EMIT(code, I64(1));
+  if (place.kind == WS_IN_VECTORS) EMIT(code, WITH(I64X2_REPLACE_LANE, place.within));
+  EMIT(code, WITH(GLOBAL_SET, place.index));
+}

@@ -34,6 +34,7 @@ static uint64_t count_slots(const ws_counters_t *counters, uint64_t functions,
   if (counters->kind == WS_COUNT_HEAP) {
     return (WS_AT_RECORDS - WS_AT_LIVE + block_counters * WS_RECORD_SIZE) / SLOT;
   }
+  if (counters->kind == WS_COUNT_COVERAGE) return block_counters;
   uint64_t width = counters->kind == WS_COUNT_STACKS ? WS_CONTEXT_RECORD_SIZE / SLOT : 1;
   return (has_call_slots(counters->kind) ? 2 : 1) * functions + has_net_entries(counters) +
          width * block_counters;
@@ -173,7 +174,7 @@ ws_status_t ws_counters_read(ws_reader_t *payload, ws_counters_t *out_counters) 
   out_counters->hash = ws_read_fixed(payload, HASH);
   out_counters->code_hash = ws_read_fixed(payload, HASH);
   if (kind == WS_COUNT_BLOCKS) out_counters->choices = read_choices(payload, flags);
-  if (kind < WS_COUNT_ORDER || kind > WS_COUNT_HEAP) {
+  if (kind < WS_COUNT_ORDER || kind >= WS_COUNT_KIND_LIMIT) {
     ws_reader_fail_at(payload, start, "unknown kind of counts");
   } else if ((kind < WS_COUNT_BLOCKS && block_count > 0) ||
              function_count >= WS_NONE - out_counters->imported_function_count) {
@@ -192,6 +193,7 @@ ws_status_t ws_counters_read(ws_reader_t *payload, ws_counters_t *out_counters) 
     out_counters->heap = ws_read_bytes(payload, ws_reader_remaining(payload));
     return WS_OK;
   }
+  if (kind == WS_COUNT_COVERAGE) return read_slots(payload, 0, block_count, out_counters);
   if (kind != WS_COUNT_STACKS)
     return read_slots(payload, function_count, block_count, out_counters);
   WS_TRY(read_slots(payload, function_count, 0, out_counters));

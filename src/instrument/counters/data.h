@@ -38,9 +38,9 @@ typedef struct ws_counters_t {
   uint32_t imported_function_count;
   uint32_t defined_function_count;
   bool shares_memory;               // So other threads may have instances of their own.
-  WS_VECTOR(uint32_t) first_calls;  // For each defined function.
+  WS_VECTOR(uint32_t) first_calls;  // For each defined function; empty for coverage.
   WS_VECTOR(uint64_t) calls;        // The same; empty for order and stacks.
-  WS_VECTOR(uint64_t) blocks;       // The counters of the block plan.
+  WS_VECTOR(uint64_t) blocks;       // The counters of the block plan, or the slots of coverage.
   ws_bytes_t choices;               // A guide's, for blocks. They are borrowed.
   ws_context_list_t contexts;
   bool is_inconsistent;  // The stacks show a trap or an interruption.

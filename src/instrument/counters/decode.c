@@ -7,14 +7,17 @@
 #include "instrument/counters/heaps.h"
 #include "instrument/counters/query.h"
 #include "instrument/passes/blocks/plan.h"
+#include "instrument/passes/coverage/plan.h"
 #include "profile/same_code.h"
 
 // The instances of one module and placement. Their raw counters are added, and solved once.
 typedef struct ws_counter_sum_t {
-  uint32_t module;      // In the recording.
-  ws_binary_t *binary;  // The module itself or, except for blocks, a build with the same code.
+  uint32_t module;  // In the recording.
+  ws_binary_t
+      *binary;  // The module itself or, for a kind without blocks, a build with the same code.
   ws_counters_t counters;
   ws_block_plan_t *plan;  // For blocks.
+  ws_coverage_plan_t *coverage;
   ws_context_sum_t contexts;
   uint64_t instance_count;
   ws_heaps_t heaps;
@@ -23,20 +26,25 @@ typedef struct ws_counter_sum_t {
 static void release_sum(sum_t *sum) {
   ws_counters_release(&sum->counters);
   ws_block_plan_destroy(sum->plan);
+  ws_coverage_plan_destroy(sum->coverage);
   ws_context_sum_release(&sum->contexts);
   ws_heaps_release(&sum->heaps);
+}
+
+static uint32_t newest_version(ws_count_kind_t kind) {
+  return kind == WS_COUNT_COVERAGE ? WS_COVERAGE_VERSION : WS_PLACEMENT_VERSION;
 }
 
 // Makes it the sum of no instance of the module that `like` is of.
 static ws_status_t start_sum(sum_t *sum, const ws_counters_t *like) {
   const ws_module_t *module = &sum->binary->module;
   ws_counters_t *counters = &sum->counters;
-  if (like->placement_version > WS_PLACEMENT_VERSION ||
-      (like->kind == WS_COUNT_BLOCKS && like->placement_version == 0)) {
+  if (like->placement_version > newest_version(like->kind) ||
+      (ws_has_blocks(like->kind) && like->placement_version == 0)) {
     return ws_error(
         "its probes were placed by version %u of the rules, and this wasmscope knows only "
-        "versions 1 to %d; read it with the wasmscope that instrumented %s",
-        like->placement_version, WS_PLACEMENT_VERSION, sum->binary->path);
+        "versions 1 to %u; read it with the wasmscope that instrumented %s",
+        like->placement_version, newest_version(like->kind), sum->binary->path);
   }
   *counters = (ws_counters_t){.kind = like->kind,
                               .placement_version = like->placement_version,
@@ -46,6 +54,11 @@ static ws_status_t start_sum(sum_t *sum, const ws_counters_t *like) {
                               .imported_function_count = like->imported_function_count};
   sum->heaps.places.module = module;
   if (like->kind == WS_COUNT_HEAP) return WS_OK;
+  if (like->kind == WS_COUNT_COVERAGE) {
+    WS_TRY(
+        ws_status_prefix(ws_coverage_plan_create(module, &sum->coverage), "%s", sum->binary->path));
+    return WS_RESIZE(&counters->blocks, ws_coverage_plan_slot_count(sum->coverage));
+  }
   WS_TRY(WS_RESIZE(&counters->first_calls, module->bodies.count));
   if (like->kind == WS_COUNT_ORDER || like->kind == WS_COUNT_STACKS) return WS_OK;
   WS_TRY(WS_RESIZE(&counters->calls, module->bodies.count));
@@ -92,14 +105,30 @@ static ws_module_counts_t counts_of(const sum_t *sum, bool cut_short, bool with_
       .module = sum->module,
       .kind = counters->kind,
       .is_inexact = has_instructions && (counters->is_inconsistent || cut_short),
-      .may_be_too_high = has_instructions && counters->placement_version < 2,
+      .may_be_too_high = has_instructions && !sum->coverage && counters->placement_version < 2,
       .shares_memory = counters->shares_memory,
       .instance_count = sum->instance_count,
       .split_hash = with_split_hash ? ws_binary_split_hash(sum->binary) : 0};
 }
 
+static ws_status_t solve_coverage(sum_t *sum, ws_arena_t *arena, ws_module_counts_t *counts) {
+  ws_status_t status = WS_OK;
+  for (uint32_t i = 0; i < counts->functions.count && !status; i++) {
+    ws_counts_t solved;
+    ws_arena_t scratch = {0};
+    status =
+        ws_coverage_plan_solve(sum->coverage, i, sum->counters.blocks.items, &scratch, &solved);
+    if (!status) status = ws_counts_add(&counts->functions.items[i], &solved, arena);
+    ws_counts_flatten(&counts->functions.items[i]);
+    ws_arena_release(&scratch);
+  }
+  counts->is_inexact |= sum->counters.blocks.items[WS_NET_ENTRIES_SLOT] != 0;
+  return status;
+}
+
 // Adds the functions and contexts to `counts`, whose blocks are in `arena`.
 static ws_status_t solve(sum_t *sum, ws_arena_t *arena, ws_module_counts_t *counts) {
+  if (sum->coverage) return solve_coverage(sum, arena, counts);
   const ws_counters_t *counters = &sum->counters;
   if (sum->plan) {
     WS_TRY(ws_block_plan_count_traps(sum->plan, counters->calls.items, counters->blocks.items));
@@ -160,7 +189,7 @@ static ws_status_t find_module(ws_binaries_t modules, const ws_counters_t *count
   }
   if (best == modules.count) return module_is_missing(modules, counters);
   *out_binary = modules.items[best];
-  if (counters->kind != WS_COUNT_BLOCKS || (*out_binary)->hash == counters->hash) return WS_OK;
+  if (!ws_has_blocks(counters->kind) || (*out_binary)->hash == counters->hash) return WS_OK;
   // Placement also follows from types, tables and exports, in which such builds may differ.
   return ws_error(
       "%s has the same code, but block counters need the very file that was instrumented: pass "
@@ -286,7 +315,7 @@ ws_status_t ws_record_counts(ws_recorder_t *recorder, uint32_t recorded_module, 
                              uint64_t instance_count, bool cut_short) {
   sum_t sum = {.module = recorded_module, .binary = binary};
   ws_counters_t like = {.kind = kind,
-                        .placement_version = kind >= WS_COUNT_BLOCKS ? WS_PLACEMENT_VERSION : 0,
+                        .placement_version = kind >= WS_COUNT_BLOCKS ? newest_version(kind) : 0,
                         .hash = binary->hash,
                         .code_hash = binary->code_hash,
                         .code_offset = binary->module.code_offset,

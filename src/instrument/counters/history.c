@@ -166,7 +166,8 @@ static ws_status_t make_laps(replay_t *replay, const ws_history_t *history, ws_b
 
 ws_status_t ws_history_make_laps(const ws_history_t *history, ws_bytes_t last,
                                  ws_block_plan_t *plan, ws_module_counts_t *counts) {
-  if (!history->last_mark || !last.size || counts->kind == WS_COUNT_ORDER) return WS_OK;
+  bool sees_only_firsts = counts->kind == WS_COUNT_ORDER || counts->kind == WS_COUNT_COVERAGE;
+  if (!history->last_mark || !last.size || sees_only_firsts) return WS_OK;
   replay_t replay = {.plan = plan, .counts = counts};
   ws_status_t status = make_laps(&replay, history, last);
   ws_counters_release(&replay.last);

@@ -73,5 +73,9 @@ void ws_emit_call_change(const ws_storage_t *storage, uint32_t defined, int64_t 
                          ws_writer_t *code);
 void ws_emit_block_count(const ws_storage_t *storage, uint32_t counter, int64_t amount,
                          ws_writer_t *code);
+void ws_emit_slot_change(const ws_storage_t *storage, uint32_t slot, int64_t amount,
+                         ws_writer_t *code);
+// Stores 1 in a slot that is never anything but 0 or 1.
+void ws_emit_flag(const ws_storage_t *storage, uint32_t slot, ws_writer_t *code);
 
 #endif

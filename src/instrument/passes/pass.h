@@ -20,6 +20,7 @@ typedef struct ws_pass_t {
   uint32_t (*add_query)(const ws_rewriter_t *rewriter);  // NULL for that of ws_query_add.
 } ws_pass_t;
 
-extern const ws_pass_t ws_order_pass, ws_calls_pass, ws_blocks_pass, ws_stacks_pass, ws_heap_pass;
+extern const ws_pass_t ws_order_pass, ws_calls_pass, ws_blocks_pass, ws_stacks_pass, ws_heap_pass,
+    ws_coverage_pass;
 
 #endif

@@ -134,6 +134,9 @@ static void set_function_counts(report_t *report, json_t **record, const ws_row_
   if (report->profile->executions.has_calls) {
     ws_value_set(record, "calls", count_of(function->counts.calls));
   }
+  if (report->profile->executions.lacks_counts) {
+    ws_value_set(record, "ran", json_boolean(ws_has_run(function)));
+  }
   if (report->walk.coverage.has_order) {
     ws_value_set(record, "first_call", count_of(function->counts.first_call));
   }
@@ -142,8 +145,14 @@ static void set_function_counts(report_t *report, json_t **record, const ws_row_
   if (time > 0) ws_value_set(record, "ns_per_call", json_real(time));
 }
 
+static json_t *execution_value(const report_t *report, uint64_t count) {
+  return report->profile->executions.lacks_counts ? json_boolean(count) : count_of(count);
+}
+
 static void set_line_counts(report_t *report, json_t **record, const ws_row_t *row) {
-  if (row->counts.lines.total) ws_value_set(record, "count", count_of(row->counts.count));
+  const char *key = report->profile->executions.lacks_counts ? "ran" : "count";
+  if (row->counts.lines.total)
+    ws_value_set(record, key, execution_value(report, row->counts.count));
   double time = ws_row_time_each(report->profile, row);
   if (time > 0) ws_value_set(record, "ns_per_count", json_real(time));
 }
@@ -305,17 +314,17 @@ static ws_status_t write_neighbours(report_t *report, const ws_table_t *table, u
   return status;
 }
 
-static void set_arms(json_t **record, const ws_fork_t *fork) {
+static void set_arms(const report_t *report, json_t **record, const ws_fork_t *fork) {
   json_t *labels = NULL;
   if (fork->opcode == WS_OP_BR_TABLE) labels = json_array();
   for (const ws_branch_count_t *arm = fork->arms.items; arm < fork->arms.items + fork->arms.count;
        arm++) {
     if (fork->opcode == WS_OP_BR_TABLE) {
-      json_t *label =
-          json_pack("{s:o, s:o}", "label", count_of(arm->arm), "taken", count_of(arm->count));
+      json_t *label = json_pack("{s:o, s:o}", "label", count_of(arm->arm), "taken",
+                                execution_value(report, arm->count));
       ws_value_push(&labels, label);
     } else {
-      ws_value_set(record, arm->arm ? "not_taken" : "taken", count_of(arm->count));
+      ws_value_set(record, arm->arm ? "not_taken" : "taken", execution_value(report, arm->count));
     }
   }
   if (fork->opcode == WS_OP_BR_TABLE) ws_value_set(record, "labels", labels);
@@ -327,7 +336,8 @@ static void write_branches(report_t *report) {
   for (size_t i = 0; i < report->walk.coverage.forks.count; i++) {
     const ws_fork_t *fork = &report->walk.coverage.forks.items[i];
     uint64_t count = ws_arms_total(fork->arms);
-    if (!count || !is_wanted(report, count)) continue;
+    if (count && profile->executions.lacks_counts) count = profile->metric->total;  // No threshold.
+    if (!ws_arms_total(fork->arms) || !is_wanted(report, count)) continue;
     const ws_function_t *function = &profile->functions.items[fork->function];
     json_t *record =
         json_pack("{s:s, s:o, s:o, s:s}", "module", profile->modules.items[function->module].name,
@@ -337,7 +347,7 @@ static void write_branches(report_t *report) {
       ws_value_set(&record, "file", json_string(fork->position->file));
       ws_value_set(&record, "line", count_of(fork->position->line));
     }
-    set_arms(&record, fork);
+    set_arms(report, &record, fork);
     write_item(report, record);
   }
   close_list(report);

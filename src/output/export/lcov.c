@@ -52,7 +52,7 @@ static ws_status_t add_functions(tracefile_t *tracefile, const ws_profile_t *pro
     const char *name = ws_source_name(first, function->name);
     record_t record = {.name = name,
                        .shown_name = raw_names && function->raw_name ? function->raw_name : name,
-                       .count = function->counts.calls};
+                       .count = ws_count_of_entry(profile, function)};
     WS_TRY(add_record(tracefile, first, record));
   }
   for (size_t i = 0; i < coverage->inlined.count; i++) {
@@ -107,7 +107,7 @@ static void join_copies(tracefile_t *tracefile) {
       continue;
     }
     record_t *function = &records[kept - 1];
-    function->count += records[i].count;
+    function->count = ws_count_of_both(tracefile->profile, function->count, records[i].count);
     if (function->is_inlined) function->shown_name = records[i].shown_name;
     function->is_inlined &= records[i].is_inlined;
   }

@@ -38,6 +38,11 @@ static void print_parts(ws_page_t *page, const ws_profile_t *profile) {
 static void print_total(ws_page_t *page, const ws_profile_t *profile) {
   const ws_metric_t *metric = profile->metric;
   const ws_metric_t *calls = ws_calls_metric(profile);
+  if (ws_says_only_what_is_covered(profile)) {
+    ws_page_format(page, "%s instruction%s ran at least once", ws_count_figure(metric->total).text,
+                   ws_plural(metric->total));
+    return;
+  }
   print_amount(page, profile);
   if (ws_says_only_what_ran(profile)) ws_page_format(page, " ran");
   if (calls && calls != metric && !profile->own_files.count) {
@@ -190,8 +195,10 @@ void ws_print_header(ws_page_t *page, const ws_walk_t *walk) {
 
 void ws_print_cautions(ws_page_t *page, const ws_walk_t *walk) {
   const ws_profile_t *profile = walk->profile;
-  if (profile->executions.method && !walk->coverage.has_order && !ws_is_sampled(profile->metric) &&
-      !profile->metric->is_of_file) {
+  if (ws_says_only_what_is_covered(profile)) {
+    ws_page_sentence(page, "The profile says what ran, but not how often or in what order.");
+  } else if (profile->executions.method && !walk->coverage.has_order &&
+             !ws_is_sampled(profile->metric) && !profile->metric->is_of_file) {
     ws_page_sentence(page, "The profile says which functions ran, but not in what order.");
   }
   for (size_t i = 0; i < profile->warnings.count; i++) {

@@ -81,10 +81,18 @@ static ws_status_t print_memory(ws_text_view_t *view, const ws_profile_t *own) {
   return WS_OK;
 }
 
+static ws_status_t print_coverage(ws_text_view_t *view) {
+  WS_TRY(ws_print_table(view, ws_has_lines(view->profile) ? WS_BY_FILE : WS_BY_FUNCTION,
+                        &(ws_report_options_t){.limit = TOP_FUNCTIONS}));
+  ws_print_notes(&view->page, view->profile);
+  return WS_OK;
+}
+
 static ws_status_t print_summary(ws_text_view_t *view, const ws_profile_t *own) {
   WS_TRY(ws_add_up_instances(&view->names, &view->walk));
   ws_print_header(&view->page, &view->walk);
   if (own && ws_is_of_memory(own, own->metric)) return print_memory(view, own);
+  if (ws_says_only_what_is_covered(view->profile)) return print_coverage(view);
   print_host_split(&view->page, &view->walk);
   if (own) WS_TRY(print_own_lines(own, &view->page));
   const ws_metric_t *metric = view->profile->metric;

@@ -52,12 +52,13 @@ static ws_status_t choose_columns(printer_t *printer) {
   const ws_executions_t *executions = &profile->executions;
   ws_grouping_t by = printer->table.grouping;
   bool never_ran = printer->options->never_ran;
-  printer->has_shares = !never_ran && !(by == WS_BY_FUNCTION && ws_says_only_what_ran(profile));
+  bool has_values = !never_ran && !(by == WS_BY_FUNCTION && ws_says_only_what_ran(profile));
+  printer->has_shares = has_values && !ws_says_only_what_is_covered(profile);
   bool has_inlining =
       profile->metric->is_of_file && ws_follows_inlining(by) && ws_has_lines(profile);
   printer->has_inclusive = printer->has_shares && (profile->metric->has_stacks || has_inlining) &&
                            by != WS_BY_THREAD && !printer->options->only_beside;
-  if (printer->has_shares) WS_TRY(add_metric(printer, profile->metric));
+  if (has_values) WS_TRY(add_metric(printer, profile->metric));
   for (size_t i = 0; !never_ran && i < profile->metrics.count; i++) {
     const ws_metric_t *metric = &profile->metrics.items[i];
     bool is_wanted = printer->options->only_beside ? metric == printer->options->only_beside
@@ -75,11 +76,11 @@ static ws_status_t choose_columns(printer_t *printer) {
   bool has_order = by == WS_BY_FUNCTION && printer->view->walk.coverage.has_order && !never_ran &&
                    ((profile->metric->is_complete && !profile->metric->is_of_file) ||
                     printer->options->sort == WS_SORT_ORDER);
-  WS_TRY(add_column(printer, has_count, COUNT, "count"));
+  WS_TRY(add_column(printer, has_count, COUNT, executions->lacks_counts ? "ran" : "count"));
   WS_TRY(add_column(printer, time && has_count && ws_knows_lines(time), TIME_EACH, "self/count"));
   WS_TRY(add_column(printer, time && by == WS_BY_FUNCTION, TIME_EACH, "self/call"));
   WS_TRY(add_column(printer, has_order, ORDER, "order"));
-  WS_TRY(add_column(printer, !printer->has_shares && has_bytes, BYTES, "bytes"));
+  WS_TRY(add_column(printer, !has_values && has_bytes, BYTES, "bytes"));
   WS_TRY(add_column(printer, ws_without_inlining(by) == WS_BY_GENERIC, INSTANCES, "instances"));
   WS_TRY(add_column(printer, is_group, FUNCTIONS_RUN, "functions ran"));
   return add_column(printer, by == WS_BY_FILE && executions->has_blocks && ws_has_lines(profile),
@@ -108,6 +109,11 @@ static ws_figure_t ratio_figure(ws_ratio_t ratio) {
   return figure;
 }
 
+static ws_figure_t executions_figure(const ws_profile_t *profile, uint64_t count) {
+  if (!profile->executions.lacks_counts) return ws_count_figure(count);
+  return count ? (ws_figure_t){"yes"} : (ws_figure_t){"never"};
+}
+
 // For the rows that are left out if `row` is NULL.
 static ws_figure_t figure_of(const printer_t *printer, const column_t *column,
                              const ws_row_t *row) {
@@ -116,8 +122,9 @@ static ws_figure_t figure_of(const printer_t *printer, const column_t *column,
   if (!row) return amount_figure(printer, column, column->rest);
   switch (column->kind) {
     case COUNT:
-      return row->group.file && row->counts.lines.total ? ws_count_figure(row->counts.count)
-                                                        : blank;
+      return row->group.file && row->counts.lines.total
+                 ? executions_figure(profile, row->counts.count)
+                 : blank;
     case TIME_EACH:
       return ws_short_time_figure(ws_row_time_each(profile, row));
     case ORDER:

@@ -1,4 +1,4 @@
-// run.mjs random|wasi MODULE...
+// run.mjs random|wasi|go MODULE...
 // Runs MODULE.counting and the reference's copy of MODULE alike, on a Node that has WebAssembly 3.0.
 // For each moment N at which a run could have ended it writes MODULE.N.data, which is collected
 // data, and MODULE.N.json, the reference's counts. A WASI command reads MODULE.input.
@@ -51,6 +51,25 @@ function runCommand(module, note, file) {
   note(instance.exports);
 }
 
+/** The counts of tests/programs/go/main.go, with a clock and random numbers that every run has. */
+function runGo(module, note) {
+  const [stdout, stderr] = [0, 0].map(() => fs.openSync('/dev/null', 'w'));
+  const wasi = new WASI({ version: 'preview1', args: ['guest', 'counts', '50'], stdout, stderr });
+  let now = 0n;
+  const imports = {
+    ...wasi.wasiImport,
+    random_get: () => 0,
+    clock_time_get(_clock, _precision, address) {
+      new DataView(instance.exports.memory.buffer).setBigUint64(address, (now += 1000n), true);
+      return 0;
+    },
+  };
+  const instance = new WebAssembly.Instance(module, { wasi_snapshot_preview1: imports });
+  process.exitCode ||= wasi.start(instance);
+  note(instance.exports);
+}
+
+const runners = { random: runRandom, wasi: runCommand, go: runGo };
 const [kind, ...files] = process.argv.slice(2);
 for (const file of files) {
   const runAndSave = (bytes, extension, contents) => {
@@ -58,7 +77,7 @@ for (const file of files) {
     faultCount = 0;
     const note = (exports) =>
       fs.writeFileSync(`${file}.${moment++}.${extension}`, contents(exports));
-    (kind === 'wasi' ? runCommand : runRandom)(new WebAssembly.Module(bytes), note, file);
+    runners[kind](new WebAssembly.Module(bytes), note, file);
   };
   const { bytes, read } = instrumentSimply(fs.readFileSync(file));
   runAndSave(bytes, 'json', (exports) =>

@@ -21,19 +21,29 @@ export class CountChecker {
       return collected.map((command) => ({ command, trapped, exhausted }));
     });
     const items = instances.map(({ command: c }) => [c.module.bytes, outcomes.get(c).collected]);
-    let ran = 0;
+    let [ran, covering] = [0, 0];
     batch('solve_batch', items).forEach((fields, i) => {
-      const [error, order, calls, blocks, inconsistent] = fields.map(String);
+      const [error, order, calls, blocks, inconsistent, covered] = fields.map(String);
       const { command, trapped, exhausted } = instances[i];
       ran += Number(/[1-9]/.test(order));
+      covering += Number(!order && !inconsistent && covered.includes('1'));
       if (error) report(command, error);
       if (inconsistent && !trapped.has(command.slot)) report(command, 'inconsistent counters');
       if (/\d{19}/.test(blocks)) report(command, 'a count below zero');
       // How deep a stack gets depends on the size of its frames.
-      const counts = exhausted.has(command.slot) ? { order } : { order, calls, blocks };
+      // What a trap hides depends on where the probes are.
+      const counts = exhausted.has(command.slot)
+        ? { order }
+        : {
+            order,
+            calls,
+            blocks,
+            covered: inconsistent ? '' : covered,
+            inconsistent: covered && `${inconsistent}.`,
+          };
       for (const name of this.#differences(command, counts)) report(command, `other ${name}`);
     });
-    return { solved: instances.length, ran };
+    return { solved: instances.length, ran, covering };
   }
 
   #differences(command, counts) {

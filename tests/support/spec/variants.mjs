@@ -1,5 +1,5 @@
 // Runs scripts with every module replaced by a variant of it.
-import { countKinds } from '../kinds.mjs';
+import { kindNumbers } from '../kinds.mjs';
 import { batch } from './batch.mjs';
 
 /**
@@ -17,7 +17,7 @@ export function unchanged(modules) {
 
 /** @returns {Map<object, Replacement>} */
 export function instrumented(modules, kind, forHost) {
-  const items = modules.map(({ bytes }) => [countKinds.indexOf(kind) + 1, Number(forHost), bytes]);
+  const items = modules.map(({ bytes }) => [kindNumbers[kind], Number(forHost), bytes]);
   const replacements = batch('instrument_batch', items).map(([error, bytes, ...fields]) => {
     const [name, start, size] = fields.map(String);
     const source = forHost ? { name, size: Number(size) } : { name: '__query_instruments' };

@@ -73,11 +73,12 @@ static ws_subject_t subject_of(annotator_t *annotator, const ws_row_t *row) {
                                       options->function ? row->self : profile->metric->total),
               .calls = least_hot_value(
                   options->threshold, options->function ? row->inclusive : profile->metric->total)},
-      .shows_all = options->threshold == 0 || (profile->metric->is_complete && !row->self),
-      .raisable_threshold =
-          options->shortens && ws_is_of_executions(profile, profile->metric) && row->self
-              ? options->threshold
-              : 0,
+      .shows_all = options->threshold == 0 || (profile->metric->is_complete && !row->self) ||
+                   ws_says_only_what_is_covered(profile),
+      .raisable_threshold = options->shortens && ws_is_of_executions(profile, profile->metric) &&
+                                    row->self && !profile->executions.lacks_counts
+                                ? options->threshold
+                                : 0,
   };
   for (size_t i = 0; i < subject.lines.count; i++) {
     const ws_row_t *line = &subject.lines.rows[i];
@@ -129,6 +130,8 @@ static void print_title(annotator_t *annotator, const ws_row_t *row) {
   ws_page_end_line(page);
   if (row->counts.functions.total && !row->counts.functions.ran && !row->inclusive) {
     ws_page_format(page, "   never ran");
+  } else if (ws_says_only_what_is_covered(profile)) {
+    ws_page_format(page, "   %s of its instructions ran", ws_count_figure(row->self).text);
   } else {
     ws_page_format(page, "   %s self", ws_share_figure(row->self, profile->metric->total).text);
   }
@@ -170,7 +173,7 @@ static ws_status_t print_function(annotator_t *annotator, const ws_row_t *row) {
   ws_subject_t subject = subject_of(annotator, row);
   if (subject.levels.source) {
     WS_TRY(look_for_text(annotator, &subject));
-    if (subject.lines.count > FEW_LINES) WS_TRY(ws_print_overview(&subject));
+    if (subject.lines.count > FEW_LINES && subject.has_shares) WS_TRY(ws_print_overview(&subject));
   }
   if (subject.levels.wasm || subject.levels.native) return ws_print_code(&subject);
   return subject.levels.source ? ws_print_source(&subject) : WS_OK;
@@ -195,7 +198,10 @@ static ws_status_t print_hot_functions(annotator_t *annotator) {
   }
   if (!rest) return WS_OK;
   ws_page_end_line(page);
-  if (more) {
+  if (ws_says_only_what_is_covered(annotator->view.profile)) {
+    ws_page_sentence(
+        page, "Less code ran in each other function: see --function, --limit and --threshold.");
+  } else if (more) {
     ws_page_sentence(page,
                      "%s is in other functions, of which %zu reach%s %g%%: see --limit and "
                      "--function.",
@@ -212,6 +218,8 @@ static void print_legend(annotator_t *annotator) {
   const ws_annotate_options_t *options = annotator->options;
   const ws_profile_t *profile = annotator->view.profile;
   ws_page_t *page = &annotator->view.page;
+  if (ws_says_only_what_is_covered(profile)) return;
+  bool has_counts = profile->executions.has_blocks && !profile->executions.lacks_counts;
   ws_page_end_line(page);
   if (ws_is_of_executions(profile, profile->metric)) {
     ws_page_sentence(
@@ -222,7 +230,7 @@ static void print_legend(annotator_t *annotator) {
         ws_count_figure(profile->metric->total).text, profile->metric->unit,
         ws_is_of_memory(profile, profile->metric) ? "asked for" : "spent",
         profile->metric->has_stacks ? ", callees in what is called from there, inlined or not" : "",
-        profile->executions.has_blocks ? " Count is how often the code ran." : "");
+        has_counts ? " Count is how often the code ran." : "");
   }
   bool has_levels = profile->metric->has_stacks || ws_has_lines(profile);
   if (has_levels && options->levels.source + options->levels.wasm + options->levels.native > 1) {

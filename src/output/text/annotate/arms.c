@@ -4,7 +4,8 @@
 
 enum { MOST_LABELS = 8 };
 
-static void print_choice(ws_page_t *page, ws_opcode_t opcode, ws_arms_t arms) {
+static void print_choice(const ws_subject_t *subject, ws_opcode_t opcode, ws_arms_t arms) {
+  ws_page_t *page = &subject->view->page;
   const char *verb = opcode == WS_OP_IF ? "then" : "taken";
   uint64_t taken = arms.items[0].count;
   uint64_t total = ws_arms_total(arms);
@@ -13,6 +14,8 @@ static void print_choice(ws_page_t *page, ws_opcode_t opcode, ws_arms_t arms) {
     ws_page_format(page, "  ;; always else");
   } else if (taken == 0 || taken == total) {
     ws_page_format(page, "  ;; %s %s", taken ? "always" : "never", verb);
+  } else if (subject->view->profile->executions.lacks_counts) {
+    ws_page_format(page, "  ;; both ways");
   } else {
     ws_page_format(page, "  ;; %s %s (%s)", verb, ws_share_figure(taken, total).text,
                    ws_count_figure(taken).text);
@@ -63,11 +66,26 @@ static void print_labels(const ws_subject_t *subject, ws_arms_t arms, size_t col
   free(sorted);
 }
 
+static void list_labels(ws_page_t *page, ws_arms_t arms, bool were_taken, size_t column) {
+  enum { LABELS_IN_LINE = 12 };
+  for (size_t i = 0, shown = 0; i < arms.count; i++) {
+    if ((arms.items[i].count != 0) != were_taken) continue;
+    if (shown++ % LABELS_IN_LINE == 0) {
+      start_comment(page, column);
+      ws_page_format(page, "labels %staken:", were_taken ? "" : "never ");
+    }
+    ws_page_format(page, " %" PRIu32, arms.items[i].arm);
+  }
+}
+
 void ws_print_arms(const ws_subject_t *subject, ws_opcode_t opcode, ws_arms_t arms, size_t column) {
   if (!ws_arms_total(arms)) return;
-  if (opcode == WS_OP_BR_TABLE) {
+  if (opcode == WS_OP_BR_TABLE && subject->view->profile->executions.lacks_counts) {
+    list_labels(&subject->view->page, arms, true, column);
+    list_labels(&subject->view->page, arms, false, column);
+  } else if (opcode == WS_OP_BR_TABLE) {
     print_labels(subject, arms, column);
   } else {
-    print_choice(&subject->view->page, opcode, arms);
+    print_choice(subject, opcode, arms);
   }
 }

@@ -132,7 +132,7 @@ static ws_span_t first_section(ws_span_t lines) {
 }
 
 static void print_left_out(const ws_subject_t *subject, uint64_t self, const char *what) {
-  if (!self) return;
+  if (!self || !subject->has_shares) return;
   ws_page_t *page = &subject->view->page;
   ws_page_style(page, WS_DIM);
   ws_print_self(subject, self);
@@ -160,7 +160,7 @@ ws_status_t ws_print_source(const ws_subject_t *subject) {
       cold += self;
     }
   }
-  if (cold || without_line) ws_page_end_line(&subject->view->page);
+  if ((cold || without_line) && subject->has_shares) ws_page_end_line(&subject->view->page);
   print_left_out(subject, cold, "... on cold lines elsewhere");
   print_left_out(subject, without_line, "[no line]");
   return WS_OK;

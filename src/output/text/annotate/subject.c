@@ -12,7 +12,8 @@ static size_t columns_of(const ws_metric_t *metric) {
 
 void ws_lay_out_subject(ws_subject_t *subject) {
   const ws_profile_t *profile = subject->view->profile;
-  subject->column = WS_SHARE_COLUMNS + GAP;
+  subject->has_shares = !ws_says_only_what_is_covered(profile);
+  subject->column = (subject->has_shares ? WS_SHARE_COLUMNS : 0) + GAP;
   if (profile->metric->has_stacks || !profile->executions.has_blocks)
     subject->column += WS_SHARE_COLUMNS;
   for (size_t i = 0, count = 0; i < profile->metrics.count && count < WS_MOST_OTHER_METRICS; i++) {
@@ -51,6 +52,7 @@ ws_values_t ws_values_of(const ws_subject_t *subject, const ws_row_t *row) {
 }
 
 void ws_print_self(const ws_subject_t *subject, uint64_t value) {
+  if (!subject->has_shares) return;
   ws_page_t *page = &subject->view->page;
   if (subject->view->profile->metric->is_of_file) {
     ws_page_right(page, value ? ws_count_figure(value).text : "", WS_SHARE_COLUMNS);
@@ -63,13 +65,14 @@ void ws_print_columns(const ws_subject_t *subject, const char *title) {
   ws_page_t *page = &subject->view->page;
   ws_page_end_line(page);
   ws_page_style(page, WS_BOLD);
-  ws_page_right(page, subject->view->profile->metric->is_of_file ? "bytes" : "self",
-                WS_SHARE_COLUMNS);
+  const char *self = subject->view->profile->metric->is_of_file ? "bytes" : "self";
+  if (subject->has_shares) ws_page_right(page, self, WS_SHARE_COLUMNS);
   if (subject->view->profile->metric->has_stacks) ws_page_right(page, "callees", WS_SHARE_COLUMNS);
   for (size_t i = 0; i < WS_MOST_OTHER_METRICS && subject->others[i]; i++) {
     ws_page_right(page, subject->others[i]->name, columns_of(subject->others[i]));
   }
-  if (subject->count_columns) ws_page_right(page, "count", subject->count_columns);
+  const char *count = subject->view->profile->executions.lacks_counts ? "ran" : "count";
+  if (subject->count_columns) ws_page_right(page, count, subject->count_columns);
   if (subject->time) ws_page_right(page, "self/count", TIME_COLUMNS);
   ws_page_pad_to(page, subject->column);
   ws_page_format(page, "%s", title);
@@ -78,7 +81,7 @@ void ws_print_columns(const ws_subject_t *subject, const char *title) {
 void ws_print_values(const ws_subject_t *subject, ws_values_t values, uint64_t hottest) {
   const ws_profile_t *profile = subject->view->profile;
   ws_page_t *page = &subject->view->page;
-  ws_page_heat(page, values.self, hottest);
+  if (subject->has_shares) ws_page_heat(page, values.self, hottest);
   ws_print_self(subject, values.self);
   ws_page_style(page, WS_PLAIN);
   if (profile->metric->has_stacks) ws_page_share(page, values.calls);
@@ -89,8 +92,9 @@ void ws_print_values(const ws_subject_t *subject, ws_values_t values, uint64_t h
   }
   if (values.has_count) {
     if (!values.count) ws_page_style(page, WS_WARNING);
-    ws_page_right(page, values.count ? ws_count_figure(values.count).text : "never",
-                  subject->count_columns);
+    ws_figure_t count =
+        profile->executions.lacks_counts ? (ws_figure_t){"yes"} : ws_count_figure(values.count);
+    ws_page_right(page, values.count ? count.text : "never", subject->count_columns);
     if (subject->time) {
       ws_page_right(page,
                     ws_short_time_figure(ws_time_each(profile, values.time, values.count)).text,
@@ -98,7 +102,7 @@ void ws_print_values(const ws_subject_t *subject, ws_values_t values, uint64_t h
     }
   }
   ws_page_pad_to(page, subject->column);
-  ws_page_heat(page, values.self, hottest);
+  if (subject->has_shares) ws_page_heat(page, values.self, hottest);
 }
 
 void ws_print_fold(const ws_subject_t *subject, ws_fold_t fold, const char *noun) {

@@ -36,7 +36,8 @@ typedef struct ws_subject_t {
   ws_levels_t levels;                                // Those that can be shown.
   uint64_t self;
   ws_span_t lines;
-  ws_values_t hot;            // The least values that are.
+  ws_values_t hot;  // The least values that are.
+  bool has_shares;
   bool shows_all;             // Cold code too.
   double raisable_threshold;  // The percent behind `hot`, or 0 if it must stay as it is.
   uint64_t hottest_line;
