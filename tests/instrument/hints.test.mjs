@@ -87,6 +87,22 @@ test('each hint stays with its instruction, in every kind of copy', (t) => {
   }
 });
 
+test("a module without hints gets one for the rare `if` of each function's entry", (t) => {
+  const [wat2wasm, wasm2wat] = ['wat2wasm', 'wasm2wat'].map((name) => needTool(t, `wabt/${name}`));
+  if (!wat2wasm || !wasm2wat) return;
+  const [original, copy] = [saved('', 'app.wasm'), saved('', 'copy.wasm')];
+  run(wat2wasm, [...flags, saved(program(1, 'none').text), '-o', original]);
+  for (const count of ['order', 'calls', 'blocks', 'stacks']) {
+    for (const more of [[], ['--dump-at-exit', '/out/c']]) {
+      run(command, ['instrument', '--count', count, ...more, original, '-o', copy]);
+      const text = run(wasm2wat, [...flags, copy]).stdout;
+      const hinted = [...text.matchAll(/(\S+)\s+\(@metadata\.code\.branch_hint "(.*?)"\)\s+(\w+)/g)];
+      const expected = `${count === 'stacks' ? 'i32.or' : 'i64.eqz'},\\00,if`;
+      assert.deepEqual(hinted.map((match) => match.slice(1).join()), Array(14).fill(expected));
+    }
+  }
+});
+
 test('a global keeps its name and its uses when the counters are imported before it', (t) => {
   const [wat2wasm, wasm2wat] = ['wat2wasm', 'wasm2wat'].map((name) => needTool(t, `wabt/${name}`));
   if (!wat2wasm || !wasm2wat) return;

@@ -58,7 +58,9 @@ void ws_emit_slot(const ws_storage_t *storage, uint32_t slot, ws_writer_t *code)
 static void emit_rank_if_zero(const ws_storage_t *storage, place_t tested, uint32_t defined,
                               ws_writer_t *code) {
   place_t clock = place_of_clock(storage);
-  EMIT(code, emit_get(tested, code), OP(I64_EQZ), IF, emit_sum(clock, clock, 1, code));
+  EMIT(code, emit_get(tested, code), OP(I64_EQZ));
+  ws_editor_mark_rare_if(storage->editor, defined, code);
+  EMIT(code, IF, emit_sum(clock, clock, 1, code));
   EMIT(code, emit_sum(place_of_slot(storage, defined), clock, 0, code), OP(END));
 }
 

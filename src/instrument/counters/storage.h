@@ -65,7 +65,7 @@ uint32_t ws_query_function_count(const ws_envelope_t *envelope);
 
 // Pushes a slot's value. The others leave the operand stack as they found it.
 void ws_emit_slot(const ws_storage_t *storage, uint32_t slot, ws_writer_t *code);
-// Ranks a function's first call. The second also counts every call.
+// Ranks a function's first call, in its rare `if`. The second also counts every call.
 void ws_emit_rank(const ws_storage_t *storage, uint32_t defined, ws_writer_t *code);
 void ws_emit_call_count(const ws_storage_t *storage, uint32_t defined, ws_writer_t *code);
 // Adds to the calls alone.

@@ -46,6 +46,7 @@ void ws_editor_destroy(ws_editor_t *editor) {
   }
   ws_writer_release(&editor->stores);
   ws_hints_release(&editor->hints);
+  WS_RELEASE(&editor->rare_ifs);
   ws_writer_release(&editor->function);
   WS_RELEASE(&editor->import_targets);
   WS_RELEASE(&editor->features);

@@ -107,6 +107,12 @@ void ws_editor_copy_code(const ws_editor_t *editor, ws_bytes_t instructions, ws_
 // For a body writer that only adds a prefix: appends the locals, and gives what follows them.
 ws_bytes_t ws_editor_copy_locals(const ws_editor_t *editor, uint32_t defined, ws_writer_t *code);
 
+// Says that each new body will have one `if` that is hardly ever taken. The copy gets a branch hint
+// for it, unless the module has hints of its own.
+void ws_editor_expect_rare_ifs(ws_editor_t *editor);
+// For the body writer: that `if` comes next in `code`. Without the call above, it does nothing.
+void ws_editor_mark_rare_if(const ws_editor_t *editor, uint32_t defined, const ws_writer_t *code);
+
 // Says that threads may call the body writer at the same time.
 void ws_editor_allow_threads(ws_editor_t *editor);
 // Says that an outline has been made of the module, so that its code needs no second check.

@@ -39,6 +39,7 @@ struct ws_editor_t {
     ws_writer_t *data;
   } imported_memories;
   ws_hints_t hints;
+  WS_VECTOR(uint32_t) rare_ifs;  // Its offset in each new body, if they get hints.
   ws_writer_t stores;    // Instructions that stand in for data segments.
   bool code_is_checked;  // By the caller, or by what follows.
   ws_aside_t checker;
@@ -74,6 +75,9 @@ bool ws_has_label_names(const ws_section_t *section);
 // Appends one of the module's custom sections as the new module should have it, if at all.
 void ws_write_own_custom_section(const ws_editor_t *editor, const ws_section_t *section,
                                  ws_writer_t *output);
+
+// Appends the section of hints for the rare `if`s, if any. Its size does not depend on their offsets.
+void ws_write_rare_ifs(const ws_editor_t *editor, ws_writer_t *output);
 
 // One notice for all that the function above leaves out because code has moved.
 void ws_announce_dropped_sections(const ws_editor_t *editor);

@@ -137,6 +137,15 @@ static void release_bodies(void *scratch) {
   ws_writer_release(&bodies->batch);
 }
 
+// For bytes that have been appended.
+static void overwrite(writing_t *writing, size_t position, ws_bytes_t bytes) {
+  if (writing->file) {
+    ws_output_write_at(writing->file, position, bytes);
+  } else if (bytes.size > 0) {
+    memcpy(writing->output->data + position, bytes.data, bytes.size);
+  }
+}
+
 static ws_status_t write_code(writing_t *writing) {
   const ws_module_t *module = writing->editor->module;
   const ws_section_edit_t *edit = &writing->editor->sections[WS_SECTION_CODE];
@@ -159,12 +168,21 @@ static ws_status_t write_code(writing_t *writing) {
   for (size_t i = 0; i < PADDED_SIZE; i++, size >>= 7) {
     padded[i] = (uint8_t)(i + 1 < PADDED_SIZE ? size | 0x80 : size);
   }
-  if (writing->file) {
-    ws_output_write_at(writing->file, start - PADDED_SIZE, (ws_bytes_t){padded, PADDED_SIZE});
-  } else {
-    memcpy(output->data + start - PADDED_SIZE, padded, PADDED_SIZE);
-  }
+  overwrite(writing, start - PADDED_SIZE, (ws_bytes_t){padded, PADDED_SIZE});
   return WS_OK;
+}
+
+// The hints are known only after the code, so they first keep their place.
+static ws_status_t write_hinted_code(writing_t *writing) {
+  size_t position = size_so_far(writing);
+  ws_write_rare_ifs(writing->editor, writing->output);
+  WS_TRY(write_code(writing));
+  ws_writer_t hints = {0};
+  ws_write_rare_ifs(writing->editor, &hints);
+  ws_status_t status = ws_writer_status(&hints);
+  if (!status) overwrite(writing, position, ws_writer_bytes(&hints));
+  ws_writer_release(&hints);
+  return status;
 }
 
 static size_t uleb_size(uint64_t value) {
@@ -177,7 +195,7 @@ static ws_status_t write_section(writing_t *writing, ws_section_id_t id) {
   const ws_section_edit_t *edit = &writing->editor->sections[id];
   ws_bytes_t payload = ws_current_payload(writing->editor, id);
   if (payload.size == 0 && edit->added_count == 0) return WS_OK;
-  if (id == WS_SECTION_CODE) return write_code(writing);
+  if (id == WS_SECTION_CODE) return write_hinted_code(writing);
 
   uint64_t count = edit->added_count;
   if (payload.size > 0) {
@@ -252,6 +270,8 @@ ws_status_t ws_editor_write(ws_editor_t *editor, ws_body_writer_t *write_body, v
   WS_TRY(check_module_limits(editor));
   if (!editor->code_is_checked) WS_TRY(ws_skim_bodies(editor->module, NULL, NULL));
   WS_TRY(ws_hints_read(editor->module, &editor->hints));
+  // Some tools read only one kind of hint.
+  if (editor->hints.count) WS_RELEASE(&editor->rare_ifs);
   // Hints go before the code, and are known only after it.
   writing_t writing = {editor, write_body, context, output,
                        .file = editor->hints.count ? NULL : editor->file};

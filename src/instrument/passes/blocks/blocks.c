@@ -38,6 +38,7 @@ static ws_status_t prepare(ws_rewriter_t *rewriter) {
     blocks->is_open.items[i] = ws_block_plan_is_open(blocks->plan, i);
   }
   ws_block_plan_shrink(blocks->plan);
+  ws_editor_expect_rare_ifs(storage->editor);
   ws_editor_skip_code_check(storage->editor);
   ws_editor_allow_threads(storage->editor);
   storage->choices = ws_block_plan_choices(blocks->plan);

@@ -3,6 +3,7 @@
 #include "instrument/resumption.h"
 
 static ws_status_t prepare(ws_rewriter_t *rewriter) {
+  ws_editor_expect_rare_ifs(rewriter->storage.editor);
   ws_editor_check_code_aside(rewriter->storage.editor);
   WS_TRY(ws_resumption_find(rewriter->storage.module, rewriter->state));
   return ws_storage_add(&rewriter->storage, 0, 0);

@@ -2,6 +2,7 @@
 #include "instrument/passes/pass.h"
 
 static ws_status_t prepare(ws_rewriter_t *rewriter) {
+  ws_editor_expect_rare_ifs(rewriter->storage.editor);
   ws_editor_check_code_aside(rewriter->storage.editor);
   return ws_storage_add(&rewriter->storage, 0, 0);
 }

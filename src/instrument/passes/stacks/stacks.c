@@ -203,6 +203,7 @@ static ws_status_t prepare(ws_rewriter_t *rewriter) {
   }
   ws_editor_t *editor = storage->editor;
   const ws_boundary_t *boundary = &stacks->sites.flow.boundary;
+  ws_editor_expect_rare_ifs(editor);
   ws_editor_skip_code_check(editor);
   WS_TRY(ws_storage_start(storage, WS_PLACEMENT_VERSION, 0));
   WS_TRY(ws_sites_start(storage->module, &stacks->sites));

@@ -11,7 +11,7 @@ ws_context_table_t ws_context_table_add(ws_storage_t *storage, uint32_t spare_si
   uint32_t function_count = (uint32_t)storage->module->bodies.count;
   // Past the limit, each function can still get a context under the overflow marker.
   uint32_t capacity = WS_FIRST_CONTEXT + WS_CONTEXT_SITE_LIMIT + WS_CONTEXT_LIMIT + function_count;
-  ws_context_table_t table = {.ranks = (uint32_t)storage->envelope.head.size};
+  ws_context_table_t table = {storage->editor, .ranks = (uint32_t)storage->envelope.head.size};
   table.net_entries = table.ranks + function_count * WS_QUERY_WORD_SIZE;
   table.records =
       table.net_entries + WS_QUERY_WORD_SIZE - WS_FIRST_CONTEXT * WS_CONTEXT_RECORD_SIZE;
@@ -55,11 +55,11 @@ void ws_emit_context_entry(const ws_context_table_t *table, uint32_t parent_loca
   EMIT(code, TEE(context_local));
   EMIT(code, ACCESS(I32_LOAD, memory, WS_CACHED_PARENT), GET(parent_local), OP(I32_XOR));
   EMIT(code, GET(context_local), ACCESS(I32_LOAD, memory, WS_CACHED_SITE));
-  EMIT(code, WITH(GLOBAL_GET, table->site), OP(I32_XOR), OP(I32_OR), OP(I32_EQZ));
-  EMIT(code, WITH(IF, WS_TYPE_I32), GET(context_local));
-  EMIT(code, ACCESS(I32_LOAD, memory, WS_CACHED_CONTEXT));
-  EMIT(code, OP(ELSE), GET(parent_local), I32(defined), I32(displacement));
-  EMIT(code, CALL(table->lookup_function), OP(END), SET(context_local));
+  EMIT(code, WITH(GLOBAL_GET, table->site), OP(I32_XOR), OP(I32_OR));
+  ws_editor_mark_rare_if(table->editor, defined, code);
+  EMIT(code, WITH(IF, WS_TYPE_I32), GET(parent_local), I32(defined), I32(displacement));
+  EMIT(code, CALL(table->lookup_function), OP(ELSE), GET(context_local));
+  EMIT(code, ACCESS(I32_LOAD, memory, WS_CACHED_CONTEXT), OP(END), SET(context_local));
   emit_add(table, context_local, WS_FIELD_CALLS, 1, code);
 }
 

@@ -22,6 +22,7 @@ enum { WS_IMPORT_DEPTH_LIMIT = 511 };
 
 // The memory starts with a counters file that lacks its tail. From `ranks` on, these are addresses.
 typedef struct ws_context_table_t {
+  const ws_editor_t *editor;
   uint32_t memory;
   uint32_t lookup_function;
   uint32_t site;  // The global that has the site of the call that is starting, or 0.

@@ -9,11 +9,19 @@
 #include "host/wasmtime/embedded/guest/marks.h"
 #include "host/wasmtime/embedded/guest/memory_size.h"
 #include "host/wasmtime/embedded/guest/values.h"
+#include "instrument/counters/query.h"
 
 enum { DEFAULT_MEMORY_LIMIT = 10000 };
 
+static bool has_probes(const ws_program_t *program) {
+  const ws_module_t *module = &ws_program_main(program)->binary->module;
+  return program->count_kind || ws_module_custom_section(module, WS_INSTRUMENTED_SECTION);
+}
+
 static void create_engine(ws_guest_t *guest) {
   wasm_config_t *config = wasm_config_new();
+  // The probes come with hints. A setting may still turn them off.
+  if (has_probes(guest->program)) wasmtime_config_wasm_branch_hinting_set(config, true);
   ws_settings_configure(&guest->program->settings, config);
   if (guest->program->count_kind && ws_program_is_component(guest->program)) {
     ws_watch_core_instances(guest, config);
