@@ -63,6 +63,7 @@ typedef struct ws_heap_options_t {
 typedef struct ws_rewrite_options_t {
   ws_count_kind_t kind;
   wasmscope_storage_t storage;  // Unless it is for a host.
+  bool is_in_component;         // Its engine will have multiple memories.
   // For a host that reads the counters itself, at any time and without running wasm. They are in
   // an exported memory of their own, and the host calls the start function, which is exported.
   bool for_host;

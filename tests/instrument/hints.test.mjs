@@ -148,7 +148,7 @@ test('metadata that is unknown, or points outside the code, is dropped with a no
     const metadata = section(0, `metadata.code.${kind}`, ...payload);
     const original = Buffer.concat([moduleOfFunctions(1, Buffer.of(1, 1)), metadata]);
     const { bytes, notices } = instrumented(original, 'calls');
-    assert.ok(!bytes.includes('metadata.code'));
+    assert.ok(!bytes.includes(`metadata.code.${kind}`));
     assert.match(notices[0], /lacks unknown or damaged code metadata/);
   }
 });

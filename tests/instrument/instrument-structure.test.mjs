@@ -213,7 +213,7 @@ test('past the limit on globals, counters move to a place that loads', (t) => {
 test('--storage puts the counters where it says, or fails', () => {
   const expected = { firstCalls: [0, 0, 1], calls: [0, 0, 2] };
   const inMemory = instrumented(moduleOfFunctions(3, nothing), 'calls', '--storage=memory');
-  assert.deepEqual(outline(inMemory.bytes).slice(0, -1), [1, 3, 5, 7, 10, 11]);
+  assert.deepEqual(outline(inMemory.bytes).filter(Number.isInteger), [1, 3, 5, 7, 10, 11]);
   assert.deepEqual([inMemory.notices, callsOfLast(inMemory)], [[], expected]);
 
   const withRoom = (room) => moduleOfFunctions(3, nothing, globals(limit - room));
@@ -250,13 +250,24 @@ test('a module with no room for more data segments can count in a memory', () =>
 
 test('a function with very many counters gets a notice, unless the storage was chosen', () => {
   const notices = (ifs, ...flags) => {
-    const original = moduleOfFunctions(2, repeated(ifs, 0x41, 0, 4, 0x40, 1, 0x0b));
+    const original = moduleOfFunctions(2, repeated(ifs, 0x41, 0, 4, 0x40, 1, 0x0b), memory);
     return instrumented(original, 'blocks', ...flags).notices.join();
   };
   assert.match(notices(1000), /has 1001 counters .*Wasmtime.*--storage memory/);
   assert.equal(notices(998), '');
   assert.equal(notices(1000, '--storage=globals'), '');
   assert.equal(notices(1000, '--storage=memory'), '');
+});
+
+test('very many counters go in a memory, if the engine needs nothing new for that', () => {
+  const hasMemory = (functions, ifs, ...flags) => {
+    const original = moduleOfFunctions(functions, repeated(ifs, 0x41, 0, 4, 0x40, 1, 0x0b));
+    const { bytes, notices } = instrumented(original, 'blocks', ...flags);
+    assert.deepEqual([notices, WebAssembly.validate(bytes)], [[], true]);
+    return outline(bytes).includes(5);
+  };
+  assert.deepEqual([hasMemory(2, 998), hasMemory(2, 1000), hasMemory(500, 500)], [false, true, true]);
+  assert.equal(hasMemory(2, 1000, '--storage=globals'), false);
 });
 
 test('a function or a module that would pass a limit is named', () => {

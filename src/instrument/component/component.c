@@ -265,7 +265,7 @@ ws_status_t ws_rewrite_file(ws_bytes_t bytes, const ws_rewrite_options_t *option
   if (ws_is_component(bytes)) {
     job_t job = {.options = *options, .dump_path = dump_path, .notices = options->notices};
     job.options.notices = (ws_notices_t){hold_notice, &job};
-    job.options.heap.may_lack_allocator = true;
+    job.options.heap.may_lack_allocator = job.options.is_in_component = true;
     ws_status_t status = rewrite_component(&job, bytes, out_rewritten);
     ws_key_set_release(&job.seen);
     ws_writer_release(&job.held);

@@ -127,6 +127,13 @@ static bool globals_fit(const ws_storage_t *storage, uint32_t slots_in_each, uin
          storage->module->function_types.count + functions <= WS_DEFINITION_LIMIT;
 }
 
+// Whether a memory is both quicker than globals and sure to load.
+static bool suits_memory(const ws_storage_t *storage) {
+  const ws_rewrite_options_t *options = storage->options;
+  return storage->is_large && options->storage == WASMSCOPE_STORAGE_AUTO && !options->imports &&
+         (storage->module->memories.count != 1 || options->is_in_component);
+}
+
 // It takes what the most engines can load, among what the options allow.
 ws_status_t ws_storage_add(ws_storage_t *storage, uint32_t placement_version,
                            uint32_t block_counter_count) {
@@ -135,7 +142,7 @@ ws_status_t ws_storage_add(ws_storage_t *storage, uint32_t placement_version,
   size_t memory_count = storage->module->memories.count;
   bool imports_memory =
       options->imports && (options->imports->has_multiple_memories || !memory_count);
-  if (imports_memory || options->for_host || options->storage == WASMSCOPE_STORAGE_MEMORY) {
+  if (imports_memory || options->for_host || options->storage == WASMSCOPE_STORAGE_MEMORY || suits_memory(storage)) {
     return add_slots_in_memory(storage, imports_memory);
   }
   if (options->imports && import_slots_as_globals(storage)) return WS_OK;

@@ -26,7 +26,9 @@ typedef struct ws_storage_t {
   // A pass that lays out a memory itself may set these first.
   uint32_t traits;  // Of a heap.
   bool can_grow;
-  ws_bytes_t choices;  // A guide's, for the head. Any pass may set them.
+  // Any pass may set these.
+  ws_bytes_t choices;  // A guide's, for the head.
+  bool is_large;       // In globals, the counters would make engines slow to compile or to start.
 
   ws_envelope_t envelope;
   ws_storage_kind_t kind;
