@@ -5,7 +5,7 @@ export default [
   js.configs.recommended,
   { ignores: ['web/**'], languageOptions: { globals: globals.node } },
   {
-    files: ['web/**', 'js/*.js', 'examples/browser/**'],
+    files: ['web/**', 'js/*.js', 'examples/browser/**', 'tests/output/html/**'],
     languageOptions: { globals: globals.browser },
   },
 ];

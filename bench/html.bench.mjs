@@ -43,25 +43,32 @@ async function responseTime(page, event, act) {
 /**
  * @param {string} what
  * @param {string} file
- * @param {[name: string, (page: Page) => Promise<number>]} action
+ * @param {Record<string, (page: Page) => Promise<number>>} actions By their names.
  * @returns {AsyncGenerator<Row>}
  */
-async function* pageRows(what, file, [name, act]) {
+async function* pageRows(what, file, actions) {
   const megabytes = fs.statSync(file).size / 1e6;
   const detail = `${megabytes.toFixed(1)} MB`;
   yield { what: `Page for ${what} / 10 MB`, ratio: megabytes / 10, atMost: 1, detail };
   const browser = await launchBrowser();
-  const [loads, responses] = /** @type {number[][]} */ ([[], []]);
+  /** @type {number[]} */
+  const loads = [];
+  const responses = Object.entries(actions).map(([name, act]) => ({
+    name,
+    act,
+    times: /** @type {number[]} */ ([]),
+  }));
   for (let round = 0; round < roundCount(5); round++) {
     const { page } = await openFile(browser, file);
     await settled(page);
     loads.push(await page.evaluate("performance.getEntriesByName('usable')[0].startTime"));
-    responses.push(await act(page));
+    for (const { act, times } of responses) times.push(await act(page));
     await page.close();
   }
   await browser.close();
   yield timeRow(`Opening the page for ${what}`, loads, 1000);
-  yield timeRow(`${name} in the page for ${what}`, responses, 100);
+  for (const { name, times } of responses)
+    yield timeRow(`${name} in the page for ${what}`, times, 100);
 }
 
 /** @param {Page} page */
@@ -74,6 +81,12 @@ async function zoom(page) {
 
 /** @param {Page} page */
 const sort = (page) => responseTime(page, 'click', () => page.click('#table .head >> text=Calls'));
+
+/** @param {Page} page */
+async function search(page) {
+  await page.focus('#search');
+  return responseTime(page, 'keydown', () => page.keyboard.press('e'));
+}
 
 /** Each descent takes a path of its own, so nearly every frame of every sample is a new stack. */
 const descents = `(module
@@ -109,6 +122,9 @@ function* memoryRows() {
 /** @returns {AsyncGenerator<Row>} */
 export default async function* () {
   yield* memoryRows();
-  yield* pageRows('yosys, sampled', yosysPage(), ['Zooming', zoom]);
-  yield* pageRows('yosys, counted', yosysPage('--count', 'blocks'), ['Sorting', sort]);
+  yield* pageRows('yosys, sampled', yosysPage(), { Zooming: zoom, Searching: search });
+  yield* pageRows('yosys, counted', yosysPage('--count', 'blocks'), {
+    Sorting: sort,
+    Searching: search,
+  });
 }

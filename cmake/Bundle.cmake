@@ -9,7 +9,8 @@ endif()
 # Writes `entry` and all that it imports from `folder` to `output`. The remaining arguments are
 # options of esbuild.
 function(wasmscope_bundle folder entry output)
-  file(GLOB_RECURSE modules CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.js)
+  file(GLOB_RECURSE modules CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.js
+       ${PROJECT_SOURCE_DIR}/${folder}/*.css)
   add_custom_command(
     OUTPUT ${output}
     COMMAND ${esbuild} ${folder}/${entry} --bundle --charset=utf8 --log-level=warning

@@ -1,10 +1,10 @@
-# Run as a script: turns the bundle SCRIPT and the rest of the folder WEB into the C file OUTPUT, as
-# src/output/html/assets.h declares.
+# Run as a script: turns the bundles SCRIPT and STYLE and the markup in the folder WEB into the C
+# file OUTPUT, as src/output/html/assets.h declares.
 
 include(${CMAKE_CURRENT_LIST_DIR}/Embed.cmake)
 
 file(READ ${SCRIPT} script)
-file(READ ${WEB}/page.css style)
+file(READ ${STYLE} style)
 file(READ ${WEB}/page.html body)
 
 set(source "#include \"output/html/assets.h\"\n")

@@ -1,32 +1,35 @@
 // Starts the page, and redraws its views whenever the state changes.
-import { CodeView } from './code-view.js';
-import { connectControls, showControls, themeOf } from './controls.js';
-import { hasBlock } from './data.js';
-import { showDetails } from './details.js';
-import { byId } from './dom.js';
-import { FlameGraph } from './flame.js';
-import { showHeader } from './header.js';
-import { Latest } from './latest.js';
-import { readProfile } from './profile.js';
-import { Director } from './scene.js';
-import { SeriesChart } from './series.js';
-import { Store } from './state.js';
-import { Table } from './table.js';
-import { Timeline } from './timeline.js';
+import { byId } from './base/dom.js';
+import { Latest } from './base/latest.js';
+import { hasBlock } from './model/data.js';
+import { readProfile } from './model/profile.js';
+import { Director } from './model/scene.js';
+import { Store } from './model/state.js';
+import { CodeView } from './views/code/view.js';
+import { connectControls, showControls, themeOf } from './views/controls.js';
+import { showDetails } from './views/details.js';
+import { showEdits } from './views/edits.js';
+import { FlameGraph } from './views/flame/graph.js';
+import { showHeader } from './views/header.js';
+import { connectKeys } from './views/keys.js';
+import { showSearch } from './views/search.js';
+import { SeriesChart } from './views/series.js';
+import { Table } from './views/table/table.js';
+import { Timeline } from './views/timeline.js';
 
 async function startPage() {
-  const profile = await readProfile();
-  const director = new Director(profile);
+  const director = new Director(await readProfile());
   const store = new Store(showState);
   const { update } = store;
-  /** @type {Promise<Director> | undefined} */
+  /** @type {Director | undefined} */
   let ownDirector;
-  const timeline = new Timeline(director.sceneOf(store.state), update);
-  /** @type {FlameGraph | undefined} */
-  let flame;
+  /** @type {Promise<Director> | undefined} */
+  let readingOwn;
+  const timeline = new Timeline(update);
+  const flame = new FlameGraph(update);
   const series = new SeriesChart(update);
   const table = new Table(update);
-  const code = profile.hasCode ? new CodeView(update) : undefined;
+  const code = new CodeView(update);
   const shown = {
     header: new Latest(),
     timeline: new Latest(),
@@ -35,30 +38,45 @@ async function startPage() {
     code: new Latest(),
   };
 
-  /** @param {import('./scene.js').Scene} scene */
+  /** @param {import('./model/scene.js').Scene} scene */
   function show(scene) {
     const { figures, fn, host, search, state } = scene;
     const theme = themeOf(state);
+    const inputs = [figures, fn, host, state.at, state.search, theme];
+    flame.notePlace();
+    table.notePlace();
     showControls(scene);
-    shown.header.get([figures.metric], () => showHeader(scene));
-    shown.timeline.get([figures, fn, search, theme], () => timeline.show(scene));
-    shown.series.get([figures.metric, state.series, theme], () => series.show(scene));
-    (scene.view === 'flame' ? (flame ??= new FlameGraph(scene, update)) : table).show(scene);
+    // The code is inflated while the other views are drawn.
+    const codeShown = shown.code.get(inputs, () => scene.profile.hasCode && code.show(scene));
+    showSearch(scene);
+    shown.header.get([figures.metric], () => showHeader(scene, update));
     shown.details.get([figures, fn, host], () => showDetails(scene, update));
-    return shown.code.get([figures, fn, host, state.at, theme], () => code?.show(scene));
+    shown.series.get([figures.metric, state.series, theme], () => series.show(scene));
+    shown.timeline.get([figures, fn, search, scene.rows, theme], () => timeline.show(scene));
+    (scene.view === 'flame' ? flame : table).show(scene);
+    return codeShown;
   }
 
-  // Own code is inflated only when it is asked for.
+  /** Undefined until own code has been inflated, which it is only when it is asked for. */
+  const wantedDirector = () =>
+    store.state.own && hasBlock('own-profile-0') ? ownDirector : director;
+
+  /** @returns {Promise<unknown>} */
   async function showState() {
-    const wantsOwn = () => store.state.own && hasBlock('own-profile-0');
-    if (!wantsOwn()) return show(director.sceneOf(store.state));
-    byId('own').ariaBusy = 'true';
-    const own = await (ownDirector ??= readProfile('own-').then((read) => new Director(read)));
-    byId('own').ariaBusy = 'false';
-    if (wantsOwn()) return show(own.sceneOf(store.state));
+    const wanted = wantedDirector();
+    if (wanted && !wanted.lacksGaps(store.state)) {
+      byId('overview').ariaBusy = 'false';
+      return show(wanted.sceneOf(store.state));
+    }
+    byId('overview').ariaBusy = 'true';
+    if (wanted) await wanted.profile.readGaps();
+    else ownDirector = await (readingOwn ??= readProfile('own-').then((it) => new Director(it)));
+    return showState();
   }
 
-  connectControls(store);
+  connectControls(store, (state) => wantedDirector()?.placeIn(state) ?? {});
+  connectKeys(store, { flame, table, code });
+  showEdits(director.profile, update);
   await showState();
 }
 

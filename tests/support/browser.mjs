@@ -1,4 +1,4 @@
-// Real Chromium, driven by Playwright. Launch it once for each test file.
+// Real Chromium and Firefox, driven by Playwright. Launch each once for a test file.
 import { pathToFileURL } from 'node:url';
 import { findTool } from './harness.mjs';
 
@@ -14,16 +14,22 @@ export async function launchBrowser(args = []) {
   });
 }
 
+/** FIREFOX in the environment, or else one on the path. */
+export const firefoxPath = process.env.FIREFOX ?? findTool('firefox-esr') ?? findTool('firefox');
+
+/** Through WebDriver BiDi, which needs no patched build. */
+export async function launchFirefox() {
+  const { firefox } = await import('playwright-core');
+  return firefox.launch({ channel: 'moz-firefox', executablePath: firefoxPath });
+}
+
 /**
- * Opens a file in a page of its own. `problems` collects console errors and warnings, uncaught
- * errors, dialogs and every request for something else.
- * @param {import('playwright-core').Browser} browser
- * @param {string} file
- * @param {{hash?: string} & import('playwright-core').BrowserContextOptions} [options]
+ * Collects a page's console errors and warnings, uncaught errors, dialogs and every request for
+ * something else.
+ * @param {import('playwright-core').Page} page
+ * @param {() => string} urlOf What the page may load.
  */
-export async function openFile(browser, file, { hash = '', ...options } = {}) {
-  const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, ...options });
-  const url = pathToFileURL(file).href;
+export function problemsOf(page, urlOf) {
   /** @type {string[]} */
   const problems = [];
   page.on('console', (message) => {
@@ -35,8 +41,22 @@ export async function openFile(browser, file, { hash = '', ...options } = {}) {
     void dialog.dismiss();
   });
   page.on('request', (request) => {
-    if (request.url().split('#')[0] !== url) problems.push(`request: ${request.url()}`);
+    const url = request.url().split('#')[0];
+    if (url !== urlOf() && !url.startsWith('data:')) problems.push(`request: ${request.url()}`);
   });
+  return problems;
+}
+
+/**
+ * Opens a file in a page of its own. `problems` is as above.
+ * @param {import('playwright-core').Browser} browser
+ * @param {string} file
+ * @param {{hash?: string} & import('playwright-core').BrowserContextOptions} [options]
+ */
+export async function openFile(browser, file, { hash = '', ...options } = {}) {
+  const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, ...options });
+  const url = pathToFileURL(file).href;
+  const problems = problemsOf(page, () => url);
   await page.goto(url + hash);
   return { page, problems };
 }

@@ -54,6 +54,7 @@ typedef struct ws_diff_t {
   bool is_time;
   bool is_bytes;
   bool is_sampled;
+  bool hides_sources;
   ws_change_t total;
   ws_comparison_t functions;
   ws_comparison_t lines;

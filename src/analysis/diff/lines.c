@@ -194,5 +194,6 @@ ws_status_t ws_diff_lines(ws_diff_t *diff) {
 }
 
 void ws_diff_forget_sources(ws_diff_t *diff) {
+  diff->hides_sources = true;
   for (size_t i = 0; i < diff->lines.changes.count; i++) diff->lines.changes.items[i].source = NULL;
 }

@@ -84,10 +84,30 @@ static ws_status_t add_copies(const ws_place_counts_t *copies, uint32_t function
   return status;
 }
 
+// How many ways each branch of the source went, and how many it has.
+static ws_status_t add_branches(const ws_coverage_t *coverage, uint32_t function,
+                                ws_places_t *places, json_t **inout_data) {
+  json_t *list = json_array();
+  ws_status_t status = WS_OK;
+  const ws_fork_t *forks = coverage->branches.items;
+  size_t i = WS_COUNT_BELOW(forks, coverage->branches.count, function, function);
+  for (uint32_t place; i < coverage->branches.count && forks[i].function == function; i++) {
+    ws_ratio_t arms = {0};
+    for (size_t arm = 0; arm < forks[i].arms.count; arm++)
+      ws_ratio_add(&arms, forks[i].arms.items[arm].count);
+    if (status || !ws_has_line(forks[i].position)) continue;
+    status = ws_places_add(places, forks[i].position, &place);
+    ws_value_push(&list, json_pack("[ooo]", ws_id_value(place), ws_count_value(arms.ran),
+                                   ws_count_value(arms.total)));
+  }
+  ws_value_set(inout_data, "branches", list);
+  return status;
+}
+
 ws_status_t ws_write_code_block(ws_html_t *html, uint32_t id) {
   const ws_profile_t *profile = html->profile;
   const ws_function_t *function = &profile->functions.items[id];
-  if (!function->isa && function->first_body == WS_NONE) return WS_OK;
+  if (!ws_page_has_code(function)) return WS_OK;
   ws_places_t places = {0};
   json_t *data = json_object(), *bodies = json_array();
   ws_status_t status = function->isa ? add_wasm(&html->names, function, &places, &data) : WS_OK;
@@ -96,6 +116,7 @@ ws_status_t ws_write_code_block(ws_html_t *html, uint32_t id) {
   }
   ws_value_set(&data, "bodies", bodies);
   if (!status) status = add_copies(&html->walk.coverage.copies, id, &places, &data);
+  if (!status) status = add_branches(&html->walk.coverage, id, &places, &data);
   if (!status) status = ws_add_places(html, &places, true, &data);
   ws_key_set_release(&places);
   status = ws_status_first(status, ws_write_block(&html->blocks, "code", id, data));

@@ -1,5 +1,5 @@
-// The HTML around the data. Users' text is only ever inside blocks, which are base64. web/data.js
-// says what each block holds.
+// The HTML around the data. Users' text is only ever inside blocks, which are base64.
+// web/model/data.js says what each block holds.
 #ifndef WS_OUTPUT_HTML_DOCUMENT_H
 #define WS_OUTPUT_HTML_DOCUMENT_H
 

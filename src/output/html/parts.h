@@ -35,6 +35,13 @@ WS_MUST_USE ws_status_t ws_add_stacks(ws_html_t *html, json_t **inout_data);
 // `series`, those with the highest first lines, and `seriesCount`.
 WS_MUST_USE ws_status_t ws_add_series(const ws_html_t *html, json_t **inout_data);
 
+// Writes the block of the lines, inlined functions and branches that never ran, if that is known.
+WS_MUST_USE ws_status_t ws_write_gaps_block(ws_html_t *html);
+
+static inline bool ws_page_has_code(const ws_function_t *function) {
+  return function->isa || function->first_body != WS_NONE;
+}
+
 // Writes the block of a function's code, if it has any.
 WS_MUST_USE ws_status_t ws_write_code_block(ws_html_t *html, uint32_t function);
 

@@ -28,6 +28,7 @@ static void add_counts(const ws_html_t *html, const ws_function_t *function,
   bool has_calls = html->profile->executions.has_calls, has_order = html->walk.coverage.has_order;
   ws_value_set(inout_record, "bytes", ws_count_value(function->code.size));
   if (has_calls) ws_value_set(inout_record, "calls", ws_count_value(counts->calls));
+  if (!has_calls) ws_value_set(inout_record, "ran", json_boolean(ws_has_run(function)));
   if (has_order) ws_value_set(inout_record, "order", ws_count_value(counts->first_call));
   if (counts->block_count)
     ws_value_set(inout_record, "bytesRun", ws_count_value(ws_bytes_that_ran(function)));
@@ -40,10 +41,9 @@ static json_t *function_value(const ws_html_t *html, uint32_t id) {
   const char *name = ws_row_name(&html->names, &row);
   ws_writer_t mark = {0};
   ws_write_row_mark(&mark, &html->names, &row);
-  json_t *record =
-      json_pack("{s:s, s:o, s:s, s:o, s:b}", "name", name, "shortName", ws_short_name_value(name),
-                "kind", ws_row_kind(profile, &row), "mark", ws_text_value(&mark), "hasCode",
-                function->isa || function->first_body != WS_NONE);
+  json_t *record = json_pack("{s:s, s:o, s:s, s:o, s:b}", "name", name, "shortName",
+                             ws_short_name_value(name), "kind", ws_row_kind(profile, &row), "mark",
+                             ws_text_value(&mark), "hasCode", ws_page_has_code(function));
   if (function->module == WS_NONE) return record;
   ws_value_set(&record, "module", json_string(profile->modules.items[function->module].name));
   if (function->index != WS_NONE) ws_value_set(&record, "index", json_integer(function->index));
@@ -87,6 +87,8 @@ static ws_status_t write_profile_block(ws_html_t *html) {
                            list_of(html, profile->threads.count, thread_value));
   if (profile->executions.method)
     ws_value_set(&data, "coverage", coverage_value(&html->walk.coverage));
+  ws_value_set(&data, "lacksCounts", json_boolean(profile->executions.lacks_counts));
+  ws_value_set(&data, "hasInlined", json_boolean(html->walk.coverage.inlined.count));
   ws_status_t status = ws_add_stacks(html, &data);
   if (!status) status = ws_add_series(html, &data);
   return ws_status_first(
@@ -102,7 +104,15 @@ static int compare_widths(const void *first, const void *second) {
                                       : ws_compare_rows(a, b);
 }
 
-// The page sees for itself which functions lack a block.
+static ws_status_t write_omissions(ws_html_t *html, const ws_rows_t *functions, size_t first) {
+  size_t count = 0;
+  for (size_t i = first; i < functions->count; i++)
+    count += ws_page_has_code(&html->profile->functions.items[functions->items[i].function]);
+  return count
+             ? ws_write_block(&html->blocks, "omitted", 0, json_pack("[o]", ws_count_value(count)))
+             : WS_OK;
+}
+
 static ws_status_t write_code_blocks(ws_html_t *html, ws_rows_t *functions) {
   WS_SORT(functions, compare_widths);
   ws_writer_t *blocks = &html->blocks;
@@ -115,7 +125,7 @@ static ws_status_t write_code_blocks(ws_html_t *html, ws_rows_t *functions) {
     WS_TRY(ws_write_code_block(html, functions->items[i].function));
     if (blocks->size <= limit) continue;
     if (size > start) blocks->size = size;
-    break;
+    return write_omissions(html, functions, size > start ? i : i + 1);
   }
   return WS_OK;
 }
@@ -133,6 +143,7 @@ static ws_status_t write_blocks(const ws_profile_t *profile, const ws_report_opt
   ws_tour_release(&html.walk.tour);
   if (!status) status = ws_names_make(profile, options->raw_names, &html.names);
   if (!status) status = write_profile_block(&html);
+  if (!status) status = ws_write_gaps_block(&html);
   if (!status) status = write_code_blocks(&html, &functions.rows);
   *blocks = html.blocks;
   ws_table_release(&functions);

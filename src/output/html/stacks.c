@@ -59,12 +59,15 @@ static json_t *metric_value(const ws_walk_t *walk) {
                              metric->unit, "includes", metric->includes, "run", (int)metric->run,
                              "resolution", (int)metric->resolution, "hasStacks", metric->has_stacks,
                              "isComplete", metric->is_complete);
+  if (ws_is_size(metric)) ws_value_set(&record, "notation", json_string("size"));
   ws_value_set(&record, "header", header_value(walk));
   ws_value_set(&record, "isOfExecutions", json_boolean(ws_is_of_executions(profile, metric)));
   ws_value_set(&record, "isOfFile", json_boolean(metric->is_of_file));
   ws_value_set(&record, "hasSelfByLine", json_boolean(ws_has_self_by_line(profile, metric)));
   ws_value_set(&record, "knowsOnlyCalls", json_boolean(metric->knows_only_calls));
   ws_value_set(&record, "saysOnlyWhatRan", json_boolean(ws_says_only_what_ran(profile)));
+  ws_value_set(&record, "saysOnlyWhatIsCovered",
+               json_boolean(ws_says_only_what_is_covered(profile)));
   ws_value_set(&record, "unitTime", ws_count_value(ws_unit_time(metric)));
   if (time) ws_value_set(&record, "timeMetric", json_string(time->name));
   ws_value_set(&record, "timeEach", json_real(ws_time_each(profile, 1, 1)));
