@@ -1,11 +1,11 @@
 #include "sample/self/sampler.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <semaphore.h>
 #include <unistd.h>
 
 #include "base/os/clock.h"
+#include "base/os/thread.h"
 #include "sample/go/stacks.h"
 #include "sample/naming.h"
 #include "sample/proc.h"
@@ -273,8 +273,7 @@ ws_status_t ws_sampler_start(ws_sampler_t *sampler, const void *stack_top) {
   WS_TRY(find_stack_bottom(&sampler->stack_bottom));
   sampler->stack_top = (uintptr_t)stack_top;
   sampler->start_time = ws_clock_now(CLOCK_MONOTONIC);
-  int error = pthread_create(&sampler->drain_thread, NULL, run_drain_thread, sampler);
-  if (error) return ws_system_error(error, "cannot start the sampler's thread");
+  WS_TRY(ws_thread_start(run_drain_thread, sampler, &sampler->drain_thread));
   // Only now, since the new thread may have taken the processor for a while.
   sampler->ticker = ws_ticker_start(sampler->rate, ws_clock_now(CLOCK_MONOTONIC),
                                     ws_clock_now(CLOCK_THREAD_CPUTIME_ID));

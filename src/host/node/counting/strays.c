@@ -2,12 +2,12 @@
 
 #include <dirent.h>
 #include <limits.h>
-#include <pthread.h>
 #include <semaphore.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/os/clock.h"
+#include "base/os/thread.h"
 #include "host/node/folder.h"
 #include "sample/proc.h"
 
@@ -123,10 +123,10 @@ ws_status_t ws_node_strays_start(const char *folder, ws_node_strays_t **out_stra
   strays->folder_name = strrchr(folder, '/');
   sem_init(&strays->stop, false, 0);
   look(strays, false);
-  int error = pthread_create(&strays->thread, NULL, watch, strays);
-  if (error) destroy(strays);
-  *out_strays = error ? NULL : strays;
-  return error ? ws_system_error(error, "cannot start a thread") : WS_OK;
+  ws_status_t status = ws_thread_start(watch, strays, &strays->thread);
+  if (status) destroy(strays);
+  *out_strays = status ? NULL : strays;
+  return status;
 }
 
 size_t ws_node_strays_stop(ws_node_strays_t *strays) {
