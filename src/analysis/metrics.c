@@ -69,13 +69,14 @@ const ws_run_t *ws_runs_of_executions(const ws_profile_t *profile) {
   return NULL;
 }
 
-double ws_time_each(const ws_profile_t *profile, uint64_t value, uint64_t count) {
-  const ws_metric_t *metric = ws_time_of_executions(profile);
-  if (!metric || !count) return 0;
-  double time = (double)value * (double)ws_unit_time(metric) / (double)count;
-  uint64_t timed_runs = profile->runs.items[metric->run].count;
+ws_timing_t ws_timing_of(const ws_profile_t *profile) {
+  ws_timing_t timing = {.metric = ws_time_of_executions(profile)};
+  if (!timing.metric) return timing;
+  uint64_t timed_runs = profile->runs.items[timing.metric->run].count;
   uint64_t other_runs = ws_runs_of_executions(profile)->count;
-  return timed_runs && other_runs ? time * (double)other_runs / (double)timed_runs : time;
+  timing.scale = (double)ws_unit_time(timing.metric);
+  if (timed_runs && other_runs) timing.scale *= (double)other_runs / (double)timed_runs;
+  return timing;
 }
 
 ws_sample_counts_t ws_sample_counts(const ws_profile_t *profile) {

@@ -92,9 +92,21 @@ const ws_metric_t *ws_calls_metric(const ws_profile_t *profile);
 const ws_metric_t *ws_time_of_executions(const ws_profile_t *profile);
 // The runs that say how often code ran, or NULL.
 const ws_run_t *ws_runs_of_executions(const ws_profile_t *profile);
-// The nanoseconds for each of `count` executions that took `value` of that metric; 0 if unknown.
-// Where both know their number of runs, it compares the means of a run.
-double ws_time_each(const ws_profile_t *profile, uint64_t value, uint64_t count);
+
+// Turns that metric of time into time for each execution. Zeroed, it knows none.
+typedef struct ws_timing_t {
+  const ws_metric_t *metric;
+  // The nanoseconds that one of its units makes for one execution. Where both know their number of
+  // runs, it compares the means of a run.
+  double scale;
+} ws_timing_t;
+
+ws_timing_t ws_timing_of(const ws_profile_t *profile);
+
+// The nanoseconds for each of `count` executions that took `value`; 0 if unknown.
+static inline double ws_time_each(ws_timing_t timing, uint64_t value, uint64_t count) {
+  return count ? (double)value * timing.scale / (double)count : 0;
+}
 
 // Of the chosen metric's runs, by the state of their thread.
 typedef struct ws_sample_counts_t {

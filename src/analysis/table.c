@@ -405,10 +405,9 @@ static ws_status_t add_inclusive_values(ws_table_t *table, const ws_walk_t *walk
   return WS_OK;
 }
 
-double ws_row_time_each(const ws_profile_t *profile, const ws_row_t *row) {
-  const ws_metric_t *time = ws_time_of_executions(profile);
-  if (!time || !row->values) return 0;
-  return ws_time_each(profile, row->values[time->id],
+double ws_row_time_each(ws_timing_t timing, const ws_row_t *row) {
+  if (!timing.metric || !row->values) return 0;
+  return ws_time_each(timing, row->values[timing.metric->id],
                       row->group.line ? row->counts.count : row->counts.calls);
 }
 

@@ -102,7 +102,7 @@ bool ws_table_has_metric(const ws_profile_t *profile, ws_grouping_t grouping,
 
 // The nanoseconds of its own that a row took for each call or, if it is a line, each execution.
 // 0 if unknown.
-double ws_row_time_each(const ws_profile_t *profile, const ws_row_t *row);
+double ws_row_time_each(ws_timing_t timing, const ws_row_t *row);
 
 typedef enum ws_sort_t { WS_SORT_SELF, WS_SORT_CALLS, WS_SORT_ORDER } ws_sort_t;
 

@@ -51,7 +51,7 @@ bool ws_tour_next(const ws_tour_t *tour, ws_step_t *step) {
 }
 
 ws_status_t ws_walk_make(const ws_profile_t *profile, ws_walk_t *out_walk) {
-  *out_walk = (ws_walk_t){.profile = profile};
+  *out_walk = (ws_walk_t){.profile = profile, .timing = ws_timing_of(profile)};
   WS_TRY(ws_coverage_make(profile, &out_walk->coverage));
   return ws_tour_make(&profile->nodes, &profile->metric->values, &out_walk->tour);
 }

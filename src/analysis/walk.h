@@ -33,6 +33,7 @@ typedef struct ws_walk_t {
   const ws_profile_t *profile;
   ws_tour_t tour;
   ws_coverage_t coverage;
+  ws_timing_t timing;
   // If its user sets this, by function, tables add up the instances of a generic function.
   const uint32_t *first_instances;
 } ws_walk_t;

@@ -141,7 +141,7 @@ static void set_function_counts(report_t *report, json_t **record, const ws_row_
     ws_value_set(record, "first_call", count_of(function->counts.first_call));
   }
   if (function->code.size) ws_value_set(record, "bytes", count_of(function->code.size));
-  double time = ws_row_time_each(report->profile, row);
+  double time = ws_row_time_each(report->walk.timing, row);
   if (time > 0) ws_value_set(record, "ns_per_call", json_real(time));
 }
 
@@ -153,7 +153,7 @@ static void set_line_counts(report_t *report, json_t **record, const ws_row_t *r
   const char *key = report->profile->executions.lacks_counts ? "ran" : "count";
   if (row->counts.lines.total)
     ws_value_set(record, key, execution_value(report, row->counts.count));
-  double time = ws_row_time_each(report->profile, row);
+  double time = ws_row_time_each(report->walk.timing, row);
   if (time > 0) ws_value_set(record, "ns_per_count", json_real(time));
 }
 

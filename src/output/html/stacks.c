@@ -70,7 +70,7 @@ static json_t *metric_value(const ws_walk_t *walk) {
                json_boolean(ws_says_only_what_is_covered(profile)));
   ws_value_set(&record, "unitTime", ws_count_value(ws_unit_time(metric)));
   if (time) ws_value_set(&record, "timeMetric", json_string(time->name));
-  ws_value_set(&record, "timeEach", json_real(ws_time_each(profile, 1, 1)));
+  ws_value_set(&record, "timeEach", json_real(ws_timing_of(profile).scale));
   return record;
 }
 

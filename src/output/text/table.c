@@ -126,7 +126,7 @@ static ws_figure_t figure_of(const printer_t *printer, const column_t *column,
                  ? executions_figure(profile, row->counts.count)
                  : blank;
     case TIME_EACH:
-      return ws_short_time_figure(ws_row_time_each(profile, row));
+      return ws_short_time_figure(ws_row_time_each(printer->view->walk.timing, row));
     case ORDER:
       return amount_figure(printer, column,
                            profile->functions.items[row->function].counts.first_call);

@@ -142,7 +142,7 @@ static void print_title(annotator_t *annotator, const ws_row_t *row) {
     ws_page_format(page, ", %s %.*s in %s call%s", ws_count_figure(row->self).text,
                    ws_unit_size(metric, row->self), metric->unit,
                    ws_count_figure(row->counts.calls).text, ws_plural(row->counts.calls));
-    double time = ws_row_time_each(profile, row);
+    double time = ws_row_time_each(annotator->view.walk.timing, row);
     if (time > 0) ws_page_format(page, ", %s self each", ws_short_time_figure(time).text);
   }
   if (profile->metric->has_stacks) {

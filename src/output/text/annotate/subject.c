@@ -96,9 +96,11 @@ void ws_print_values(const ws_subject_t *subject, ws_values_t values, uint64_t h
         profile->executions.lacks_counts ? (ws_figure_t){"yes"} : ws_count_figure(values.count);
     ws_page_right(page, values.count ? count.text : "never", subject->count_columns);
     if (subject->time) {
-      ws_page_right(page,
-                    ws_short_time_figure(ws_time_each(profile, values.time, values.count)).text,
-                    TIME_COLUMNS);
+      ws_page_right(
+          page,
+          ws_short_time_figure(ws_time_each(subject->view->walk.timing, values.time, values.count))
+              .text,
+          TIME_COLUMNS);
     }
   }
   ws_page_pad_to(page, subject->column);
