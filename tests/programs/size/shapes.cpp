@@ -38,7 +38,8 @@ int main(int count, char **) {
   Box<int> a{count};
   Box<double> b{count * 0.5};
   Box<long long> c{count * 3LL};
-  printf("%d %g %lld %d %d\n", a.twice(), b.twice(), c.twice(), a < a, b < b);
+  printf("%d %g %lld %d %d\n", a.twice(), b.twice(), c.twice(), a < Box<int>{2},
+         b < Box<double>{2});
   printf("%zu %zu %d\n", repeat(1, count).size(), repeat(1.5, count).size(),
          area(count) + area(count, count + 1));
 }
