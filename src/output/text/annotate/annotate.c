@@ -184,12 +184,12 @@ static ws_status_t print_hot_functions(annotator_t *annotator) {
   ws_page_t *page = &annotator->view.page;
   uint64_t hot = least_hot_value(options->threshold, page->total);
   uint64_t rest = page->total;
-  size_t more = 0;
+  size_t shown = 0, more = 0;
   for (size_t i = 0; i < annotator->functions.rows.count; i++) {
     const ws_row_t *row = &annotator->functions.rows.items[i];
     if (row->group.kind == WS_FUNCTION_SECTION) rest -= row->self;
     if (row->group.kind == WS_FUNCTION_SECTION || row->self < hot) continue;
-    if (i < options->limit) {
+    if (shown++ < options->limit) {
       WS_TRY(print_function(annotator, row));
       rest -= row->self;
     } else {
