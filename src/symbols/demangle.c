@@ -135,6 +135,8 @@ static bool drop_crate_hashes(const char *name, ws_writer_t *text) {
 
 static bool demangle(const char *raw, int options, ws_writer_t *text) {
   if (strlen(raw) > SYMBOL_LIMIT) return false;
+  // Emscripten exports a function with 64-bit parameters so, and a wrapper under its own name.
+  if (starts_with(raw, "orig$_Z")) raw += strlen("orig$");
   if (starts_with(raw, "_R") && has_small_binders(raw) &&
       run(rust_demangle_callback, raw, options, text)) {
     return true;

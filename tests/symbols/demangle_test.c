@@ -18,6 +18,7 @@ TEST(other_names_stay) {
 
 TEST(symbols_are_demangled) {
   assert_reads("_ZN6shapes5TallyIiE3addERKi", "shapes::Tally<int>::add(int const&)");
+  assert_reads("orig$_ZN6shapes4areaEx", "shapes::area(long long)");
   assert_reads("_Z1fIJicEEvDpT_", "void f<int, char>(int, char)");
   assert_reads("_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write");
   assert_reads("_ZN4core3fmt5write17h0123456789abcdefE.llvm.123", "core::fmt::write");
