@@ -93,7 +93,10 @@ test('annotate gives each instruction its bytes', () => {
 test('annotate passes over the sections, to the largest functions', () => {
   const largest = alone.functions.filter(({ kind }) => kind === 'guest').slice(0, 2);
   const titles = text('annotate', app, '--limit=2').match(/(?<=^== ).*/gm);
-  assert.deepEqual(titles, largest.map(({ name }) => name));
+  assert.deepEqual(
+    titles,
+    largest.map(({ name }) => name),
+  );
 });
 
 test('gzip, a pipe and the text format give the size of the binary', () => {

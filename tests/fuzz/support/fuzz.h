@@ -47,6 +47,9 @@ void fuzz_read_symbols(const ws_binary_t *binary);
 // Opens the input as a profile of the format that `--from` calls so, and makes the views of it.
 WS_MUST_USE ws_status_t fuzz_profile(const char *format, ws_bytes_t input);
 
+// Measures a module or a component, if it is one.
+void fuzz_size(ws_bytes_t module);
+
 // Gives a stream in memory. Closing checks the text, and consumes the status of what wrote it.
 typedef enum fuzz_syntax_t { FUZZ_BYTES, FUZZ_TEXT, FUZZ_JSON } fuzz_syntax_t;
 FILE *fuzz_open_output(void);

@@ -68,6 +68,8 @@ static const struct {
     {ws_report_text, FUZZ_TEXT, {.by = WS_BY_FILE}},
     {ws_report_text, FUZZ_TEXT, {.by = WS_BY_MODULE}},
     {ws_report_text, FUZZ_TEXT, {.by = WS_BY_THREAD}},
+    {ws_report_text, FUZZ_TEXT, {.by = WS_BY_PACKAGE, .inlined = true}},
+    {ws_report_text, FUZZ_TEXT, {.by = WS_BY_GENERIC}},
     {ws_report_text, FUZZ_TEXT, {.tree = true, .threshold = 1}},
     {ws_report_text, FUZZ_TEXT, {.function = "work"}},
     {ws_report_text, FUZZ_TEXT, {.sort = WS_SORT_ORDER}},
@@ -224,6 +226,22 @@ static ws_status_t use_file(const ws_format_t *format, ws_bytes_t file, ws_binar
   ws_profile_destroy(profile);
   WS_RELEASE(&options.modules);
   return status;
+}
+
+void fuzz_size(ws_bytes_t module) {
+  ws_open_options_t options = {.format = ws_formats, .takes_module = true};
+  ws_profile_t *profile;
+  ws_status_t status = ws_profile_open(path_of(module), &options, &profile);
+  if (!status && options.sized.binaries.count) {
+    fuzz_require(profile->metric->total == module.size, "sizes add up to the file");
+    ws_report_options_t all = {.limit = SIZE_MAX, .inlined = fuzz_takes(2)};
+    fuzz_close_output(FUZZ_JSON, ws_report_json(profile, &all, fuzz_open_output()));
+    fuzz_close_output(FUZZ_TEXT, ws_annotate(profile, annotations, fuzz_open_output()));
+  }
+  wasmscope_status_destroy(status);
+  ws_profile_destroy(profile);
+  ws_sized_file_release(&options.sized);
+  ws_binary_list_release(&options.modules);
 }
 
 // No mutation would find a hash, so a file has a word in its place.

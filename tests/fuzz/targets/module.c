@@ -129,6 +129,7 @@ static ws_status_t use_component(ws_bytes_t component) {
 }
 
 ws_status_t fuzz_target(ws_bytes_t bytes) {
+  if (fuzz_takes(STEP_ODDS)) fuzz_size(bytes);
   if (ws_is_component(bytes)) return use_component(bytes);
   fuzz_input_t input = fuzz_split(bytes);
   ws_binary_t *binary;
