@@ -17,7 +17,10 @@ const waiting = new Map();
 const loadList = Reflect.get(process, 'moduleLoadList') ?? [];
 const entryOf = (/** @type {string} */ name) => `NativeModule ${name}`;
 
-/** @type {ProxyHandler<object>['set']} An index that the list lacks is looked for in its prototype. */
+/**
+ * An index that the list lacks is looked for in its prototype.
+ * @type {(prototype: object, key: string | symbol, entry: unknown, list: unknown) => boolean}
+ */
 function noteLoad(prototype, key, entry, list) {
   const isSet = Reflect.set(prototype, key, entry, list);
   const change = waiting.get(entry);

@@ -76,7 +76,9 @@ const isForNodeItself = (bytes) =>
  * @returns {Compilation | undefined} Nothing if there is nothing to measure.
  */
 export function prepare(source, address) {
-  const isBuffer = builtin('util').types.isAnyArrayBuffer(source);
+  /** @type {typeof import('node:util')} */
+  const { types } = builtin('util');
+  const isBuffer = types.isAnyArrayBuffer(source);
   if (!(isBuffer || ArrayBuffer.isView(source)) || source.byteLength === 0) return undefined;
   const bytes = isBuffer
     ? new Uint8Array(source)
