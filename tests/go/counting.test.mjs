@@ -25,8 +25,14 @@ function assertCalls(profile, expected) {
   assert.ok(report.exact);
 }
 
-/** Winch compiles several times as fast. */
-const count = (args) => record(['-C', 'compiler=winch', '--count', ...args]);
+const runs = new Map();
+
+/** Tests share equal runs. Winch compiles several times as fast. */
+function count(args) {
+  const key = args.join();
+  if (!runs.has(key)) runs.set(key, record(['-C', 'compiler=winch', '--count', ...args]));
+  return runs.get(key);
+}
 
 function countInNode(kind, { inNode }, ...args) {
   const profile = path.join(scratch(), 'node.prof');
