@@ -52,7 +52,8 @@ static const char *obstacle(const ws_between_t *between, const ws_metric_t *metr
                   (metric->total || metric->accuracy == WS_SAMPLED);
   if (runs->kind && !strcmp(metric->unit, WS_FUNCTIONS_UNIT))
     return "it sees only first calls; count all calls instead";
-  if (runs->kind == WS_COUNT_COVERAGE) return "it sees only what ran at all; count blocks instead";
+  if (runs->kind && !strcmp(metric->unit, WS_COVERED_UNIT))
+    return "it sees only what ran at all; count blocks instead";
   if (metric->aggregation == WS_PEAK) return "only that of the whole run is known";
   if (!runs->kind && !is_timed) return "its values have no times";
   if (runs->kind &&
