@@ -48,6 +48,8 @@ function compileNow(proceed, args) {
  */
 async function compileLater(compile, compilation, args) {
   if (!compilation) return compile(...args);
+  // The program may change its buffer while the engine compiles.
+  compilation.original = compilation.original.slice();
   const [source, ...rest] = args;
   const module = await compile(compilation.counting ?? source, ...rest).catch((error) =>
     compile(fallBack(compilation, error), ...rest),

@@ -89,8 +89,7 @@ export function prepare(source, address) {
   const name = fileHolding(bytes) ?? lastPart ?? `module-${id.slice(0, 8)}.wasm`;
   if (!has(`${id}.wasm`) && !put(`${id}.wasm`, bytes)) return undefined;
   if (countKind === 'heap' && !has(`${id}.path`)) put(`${id}.path`, name);
-  // A copy, since the program may change its buffer while the engine compiles.
-  return { id, name, original: bytes.slice(), ...instrumented(id) };
+  return { id, name, original: bytes, ...instrumented(id) };
 }
 
 /** @type {Set<string>} */

@@ -2,10 +2,10 @@
 import fs from 'node:fs';
 import paths from 'node:path';
 import { builtin, whenLoaded } from './builtins.js';
-import { append, countKind, readFileSync } from './folder.js';
+import { append, closeSync, countKind, openSync } from './folder.js';
 import { intercept } from './intercept.js';
 
-const { statSync } = fs;
+const { readSync, statSync } = fs;
 
 /** @type {Set<string>} */
 const filesRead = new Set();
@@ -36,13 +36,32 @@ export function watchFiles() {
 }
 
 /**
+ * Reads in pieces, since filling fresh memory would take twice as long.
+ * @param {string} path
+ * @param {Uint8Array} bytes
+ */
+function startsWith(path, bytes) {
+  const piece = Buffer.allocUnsafeSlow(Math.min(bytes.length, 1 << 18));
+  const file = openSync(path, 'r');
+  try {
+    for (let at = 0, size; at < bytes.length; at += size) {
+      size = readSync(file, piece, 0, piece.length, at);
+      if (!size || !piece.subarray(0, size).equals(bytes.subarray(at, at + size))) return false;
+    }
+    return true;
+  } finally {
+    closeSync(file);
+  }
+}
+
+/**
  * The absolute path of a file that the program read and that holds these bytes.
  * @param {Uint8Array} bytes
  */
 export function fileHolding(bytes) {
   return [...filesRead].findLast((file) => {
     try {
-      return statSync(file).size === bytes.length && readFileSync(file).equals(bytes);
+      return statSync(file).size === bytes.length && startsWith(file, bytes);
     } catch {
       return false;
     }

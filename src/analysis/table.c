@@ -1,6 +1,7 @@
 #include "analysis/table.h"
 
 #include "analysis/labels.h"
+#include "base/os/parallel.h"
 #include "wasm/layout.h"
 
 _Static_assert(sizeof(ws_group_t) == 3 * sizeof(void *) + 8 * sizeof(uint32_t), "no padding");
@@ -442,8 +443,9 @@ static ws_status_t sort_rows(const ws_profile_t *profile, ws_table_t *table,
                              const ws_key_set_t *groups) {
   uint32_t *ranks = calloc(table->rows.count + 1, sizeof *ranks);
   if (!ranks) return ws_out_of_memory();
-  WS_SORT(&table->rows,
-          ws_ranks_by_inclusive(profile, table->grouping) ? compare_inclusive : ws_compare_rows);
+  ws_sort_in_threads(
+      table->rows.items, table->rows.count, sizeof(ws_row_t),
+      ws_ranks_by_inclusive(profile, table->grouping) ? compare_inclusive : ws_compare_rows);
   for (uint32_t rank = 0; rank < table->rows.count; rank++) {
     ranks[ws_key_set_find(groups, &table->rows.items[rank].group, sizeof(ws_group_t))] = rank;
   }

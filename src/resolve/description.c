@@ -131,6 +131,19 @@ static ws_status_t add_callee_names(ws_description_t *description,
   return WS_OK;
 }
 
+// Instead of the callees: the other defined functions get their names in turn.
+static ws_status_t add_import_names(ws_description_t *description,
+                                    const ws_described_module_t *module) {
+  const uint32_t key[] = {module->id, WS_NONE};
+  size_t known = description->seen_names.count;
+  uint32_t id;
+  WS_TRY(ws_key_set_add(&description->seen_names, key, sizeof key, &id));
+  for (uint32_t i = 0; id == known && i < module->binary->module.imported_function_count; i++) {
+    WS_TRY(add_name(description, module, i));
+  }
+  return WS_OK;
+}
+
 static ws_status_t anchor_file(ws_description_t *description, const ws_described_module_t *module,
                                seen_t *seen, const char **inout_file) {
   uint32_t id;
@@ -193,7 +206,7 @@ static ws_status_t set_rows(ws_description_t *description, ws_line_table_t table
 }
 
 ws_status_t ws_describe_function(ws_description_t *description, const ws_described_module_t *module,
-                                 uint32_t index) {
+                                 uint32_t index, bool is_one_of_all) {
   clear(description);
   const ws_module_t *file = &module->binary->module;
   const ws_body_t *body = ws_module_body(file, index);
@@ -206,7 +219,8 @@ ws_status_t ws_describe_function(ws_description_t *description, const ws_describ
                                           .code = ws_module_code(file, *body),
                                           .code_offset = (uint32_t)offset};
   WS_TRY(add_name(description, module, index));
-  WS_TRY(add_callee_names(description, module));
+  WS_TRY(is_one_of_all ? add_import_names(description, module)
+                       : add_callee_names(description, module));
   ws_line_table_t lines;
   WS_TRY(ws_symbols_lines(module->binary->symbols, index, &lines));
   WS_TRY(set_rows(description, lines, *body));

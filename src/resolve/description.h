@@ -36,9 +36,11 @@ typedef struct ws_description_t {
   WS_VECTOR(ws_line_row_t) rows;
 } ws_description_t;
 
-// Sets `function`, `names` and `lines` for one defined function.
+// Sets `function`, `names` and `lines` for one defined function. `is_one_of_all` promises that all
+// the others are described too, which saves looking for those that it calls.
 WS_MUST_USE ws_status_t ws_describe_function(ws_description_t *description,
-                                             const ws_described_module_t *module, uint32_t index);
+                                             const ws_described_module_t *module, uint32_t index,
+                                             bool is_one_of_all);
 // Sets `dropped` and `lines`.
 WS_MUST_USE ws_status_t ws_describe_dropped(ws_description_t *description,
                                             const ws_described_module_t *module);

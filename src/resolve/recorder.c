@@ -19,6 +19,7 @@ typedef struct named_key_t {
 typedef struct job_t {
   const ws_described_module_t *module;
   uint32_t index;
+  bool is_one_of_all;
 } job_t;
 
 struct ws_recorder_t {
@@ -60,8 +61,9 @@ static bool take_job(ws_recorder_t *recorder, job_t *out_job) {
 }
 
 static ws_status_t do_job(ws_description_t *found, job_t job, ws_chunk_writer_t *writer) {
-  WS_TRY(job.index == WS_NONE ? ws_describe_dropped(found, job.module)
-                              : ws_describe_function(found, job.module, job.index));
+  WS_TRY(job.index == WS_NONE
+             ? ws_describe_dropped(found, job.module)
+             : ws_describe_function(found, job.module, job.index, job.is_one_of_all));
   if (found->note) ws_put_note(writer, found->note);
   for (size_t i = 0; i < found->names.count; i++) ws_put_name(writer, &found->names.items[i]);
   ws_put_source_lines(writer, found->lines.items, found->lines.count);
@@ -183,14 +185,16 @@ const ws_binary_t *ws_recorder_binary(const ws_recorder_t *recorder, uint32_t id
   return id < recorder->binaries.count ? recorder->binaries.items[id] : NULL;
 }
 
-static ws_status_t describe_once(ws_recorder_t *recorder, uint32_t module, uint32_t index) {
+static ws_status_t describe_once(ws_recorder_t *recorder, uint32_t module, uint32_t index,
+                                 bool is_one_of_all) {
   const uint32_t key[] = {module, index};
   size_t known = recorder->described.count;
   uint32_t id;
   WS_TRY(ws_key_set_add(&recorder->described, key, sizeof key, &id));
   if (id < known) return WS_OK;
   pthread_mutex_lock(&recorder->lock);
-  ws_status_t status = WS_PUSH(&recorder->jobs, (job_t){recorder->modules.items[module], index});
+  ws_status_t status =
+      WS_PUSH(&recorder->jobs, (job_t){recorder->modules.items[module], index, is_one_of_all});
   pthread_cond_signal(&recorder->changed);
   pthread_mutex_unlock(&recorder->lock);
   return status;
@@ -201,7 +205,7 @@ ws_status_t ws_recorder_add_function(ws_recorder_t *recorder, uint32_t module, u
   ws_function_t function = {.kind = WS_FUNCTION_GUEST, .module = module, .index = index};
   *out_id = ws_put_function(&recorder->writer, &function, native);
   WS_TRY(WS_PUSH(&recorder->functions, (ws_recorded_frame_t){module, index, WS_NONE}));
-  WS_TRY(describe_once(recorder, module, index));
+  WS_TRY(describe_once(recorder, module, index, false));
   return flush_if_full(recorder);
 }
 
@@ -279,9 +283,9 @@ ws_status_t ws_recorder_add_sample(ws_recorder_t *recorder, const ws_sample_t *s
 ws_status_t ws_recorder_describe_module(ws_recorder_t *recorder, uint32_t id) {
   const ws_profile_module_t *module = &recorder->modules.items[id]->module;
   for (uint32_t i = 0; i < module->defined_function_count; i++) {
-    WS_TRY(describe_once(recorder, id, module->imported_function_count + i));
+    WS_TRY(describe_once(recorder, id, module->imported_function_count + i, true));
   }
-  WS_TRY(describe_once(recorder, id, WS_NONE));
+  WS_TRY(describe_once(recorder, id, WS_NONE, true));
   return ws_sink_status(&recorder->sink);
 }
 
@@ -293,7 +297,8 @@ ws_status_t ws_recorder_add_counts(ws_recorder_t *recorder, const ws_module_coun
   uint32_t first = recorder->modules.items[counts->module]->module.imported_function_count;
   for (size_t i = 0; i < counts->heap.heap.stacks.count; i++) {
     const ws_heap_stack_t *stack = &counts->heap.heap.stacks.items[i];
-    if (!stack->name) WS_TRY(describe_once(recorder, counts->module, first + stack->function));
+    if (!stack->name)
+      WS_TRY(describe_once(recorder, counts->module, first + stack->function, false));
   }
   return ws_sink_status(&recorder->sink);
 }

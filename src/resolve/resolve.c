@@ -34,6 +34,7 @@ typedef struct copier_t {
   ws_description_t description;
   WS_VECTOR(const ws_position_t *) positions;  // The profile's, by the ids of the binary's.
   WS_VECTOR(ws_line_row_t) rows;
+  bool copies_all;  // Of the defined functions.
   copies_t paths;
   copies_t names;
 } copier_t;
@@ -100,7 +101,7 @@ static ws_status_t copy_function(copier_t *copier, const ws_described_module_t *
                                  uint32_t id) {
   const ws_function_t *function = &copier->profile->functions.items[id];
   ws_function_t *found = &copier->description.function;
-  WS_TRY(ws_describe_function(&copier->description, module, function->index));
+  WS_TRY(ws_describe_function(&copier->description, module, function->index, copier->copies_all));
   if (function->isa != WS_ISA_NONE && (function->code_offset != found->code_offset ||
                                        !ws_bytes_equal(function->code, found->code))) {
     return ws_error("the recording is damaged: its function %u is not that of %s", function->index,
@@ -133,6 +134,7 @@ static ws_status_t describe_from(resolver_t *resolver, uint32_t id, ws_binary_t 
   const ids_t *ids = &resolver->functions.items[id];
   bool wants_dropped =
       ws_counts_executions(resolver->recording) && !module.module.has_dropped_functions;
+  copier.copies_all = ids->count == binary->module.bodies.count;
   bool wants_most = ids->count > binary->module.bodies.count / 2;
   ws_status_t status = wants_most ? ws_symbols_expect_all(binary->symbols, wants_dropped) : WS_OK;
   for (size_t i = 0; !status && i < ids->count; i++) {

@@ -2,6 +2,7 @@
 
 #include "base/os/file.h"
 #include "base/os/output.h"
+#include "base/vector.h"
 #include "support/unit.h"
 
 enum { ITEM_COUNT = 5000 };
@@ -66,9 +67,19 @@ TEST(a_large_file_is_read_whole_after_what_was_there) {
   ws_writer_release(&read);
 }
 
+TEST(sorting_in_threads_gives_what_one_thread_gives) {
+  enum { COUNT = 100001 };
+  static uint32_t items[COUNT], expected[COUNT];
+  for (uint32_t i = 0; i < COUNT; i++) items[i] = expected[i] = i * 2654435761U >> 16;
+  ws_sort(expected, COUNT, sizeof *expected, ws_compare_u32);
+  ws_sort_in_threads(items, COUNT, sizeof *items, ws_compare_u32);
+  assert_memory_equal(items, expected, sizeof items);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(any_number_of_threads_keeps_the_order_and_gives_the_first_error),
+      cmocka_unit_test(sorting_in_threads_gives_what_one_thread_gives),
       cmocka_unit_test(a_large_file_is_read_whole_after_what_was_there),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

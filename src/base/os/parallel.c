@@ -1,9 +1,10 @@
 #include "base/os/parallel.h"
 
 #include <sched.h>
-#include <stdlib.h>
+#include <string.h>
 
 #include "base/os/thread.h"
+#include "base/vector.h"
 
 // With the spare slots, a thread can go on while an earlier batch is still under way.
 enum { THREAD_LIMIT = 16, SPARE_SLOTS = 2 };
@@ -139,10 +140,56 @@ void ws_aside_start(ws_aside_t *aside, bool is_worth_a_thread) {
   if (!aside->has_thread) do_aside(aside);
 }
 
-ws_status_t ws_aside_finish(ws_aside_t *aside) {
+void ws_aside_wait(ws_aside_t *aside) {
   if (aside->has_thread) pthread_join(aside->thread, NULL);
   aside->has_thread = false;
+}
+
+ws_status_t ws_aside_finish(ws_aside_t *aside) {
+  ws_aside_wait(aside);
   ws_status_t status = aside->status;
   aside->status = WS_OK;
   return status;
+}
+
+typedef struct sorting_t {
+  char *items;
+  size_t count;
+  size_t item_size;
+  int (*compare)(const void *, const void *);
+  size_t thread_count;
+} sorting_t;
+
+// NOLINTNEXTLINE(misc-no-recursion): each level has half the threads.
+static ws_status_t sort_part(void *context) {
+  const sorting_t *all = context;
+  size_t size = all->item_size;
+  sorting_t left = {all->items, all->count / 2, size, all->compare, all->thread_count / 2};
+  char *spare = all->thread_count > 1 ? malloc(left.count * size + 1) : NULL;
+  if (!spare) {
+    ws_sort(all->items, all->count, size, all->compare);
+    return WS_OK;
+  }
+  sorting_t right = {all->items + left.count * size, all->count - left.count, size, all->compare,
+                     all->thread_count - left.thread_count};
+  ws_aside_t aside = {.work = sort_part, .context = &left};
+  ws_aside_start(&aside, true);
+  sort_part(&right);
+  ws_aside_wait(&aside);
+  memcpy(spare, left.items, left.count * size);
+  const char *first = spare, *second = right.items, *end = all->items + all->count * size;
+  for (char *to = all->items; first < spare + left.count * size; to += size) {
+    const char **from = second < end && all->compare(second, first) < 0 ? &second : &first;
+    memcpy(to, *from, size);
+    *from += size;
+  }
+  free(spare);
+  return WS_OK;
+}
+
+void ws_sort_in_threads(void *items, size_t count, size_t item_size,
+                        int (*compare)(const void *, const void *)) {
+  enum { ITEMS_WORTH_A_THREAD = 20000 };
+  sort_part(
+      &(sorting_t){items, count, item_size, compare, ws_thread_count(count, ITEMS_WORTH_A_THREAD)});
 }

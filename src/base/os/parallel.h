@@ -53,7 +53,12 @@ typedef struct ws_aside_t {
 
 // Unless it is worth a thread, the work is done before this returns.
 void ws_aside_start(ws_aside_t *aside, bool is_worth_a_thread);
-// Waits for the work, and gives its status once. Accepts one that was never started.
+// Both wait for the work, and accept one that was never started. The second gives its status, once.
+void ws_aside_wait(ws_aside_t *aside);
 WS_MUST_USE ws_status_t ws_aside_finish(ws_aside_t *aside);
+
+// As ws_sort, and the merging keeps the order of equal items.
+void ws_sort_in_threads(void *items, size_t count, size_t item_size,
+                        int (*compare)(const void *, const void *));
 
 #endif

@@ -119,6 +119,7 @@ static ws_status_t shorten_names(text_t *text) {
   for (int side = 0; side < WS_SIDE_COUNT; side++) {
     WS_TRY(ws_short_names_add(&text->short_names, text->diff->sides[side].profile));
   }
+  ws_short_names_start(&text->short_names);
   return ws_short_names_finish(&text->short_names);
 }
 

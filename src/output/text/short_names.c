@@ -249,7 +249,8 @@ static ws_status_t finish(ws_short_names_t *names, name_t **sorted, groups_t *pe
   return tell_apart(names, sorted, pending, texts);
 }
 
-ws_status_t ws_short_names_finish(ws_short_names_t *names) {
+static ws_status_t shorten_all(void *context) {
+  ws_short_names_t *names = context;
   name_t **sorted = (name_t **)calloc(names->items.count + 1, sizeof *sorted);
   groups_t pending = {0};
   ws_writer_t texts[2] = {0};
@@ -260,13 +261,26 @@ ws_status_t ws_short_names_finish(ws_short_names_t *names) {
   return status;
 }
 
+void ws_short_names_start(ws_short_names_t *names) {
+  enum { NAMES_WORTH_A_THREAD = 2000 };
+  names->shortening = (ws_aside_t){.work = shorten_all, .context = names};
+  names->started = &names->shortening;
+  ws_aside_start(names->started, ws_thread_count(names->items.count, NAMES_WORTH_A_THREAD) > 1);
+}
+
+ws_status_t ws_short_names_finish(ws_short_names_t *names) {
+  return ws_aside_finish(&names->shortening);
+}
+
 void ws_short_names_release(ws_short_names_t *names) {
+  wasmscope_status_destroy(ws_short_names_finish(names));
   ws_key_set_release(&names->keys);
   WS_RELEASE(&names->items);
   ws_strings_release(&names->strings);
 }
 
 const char *ws_short_name(const ws_short_names_t *names, const char *name) {
+  if (names->started) ws_aside_wait(names->started);
   uint32_t id = ws_key_set_find(&names->keys, &name, sizeof name);
   return id == WS_NONE ? name : names->items.items[id].text;
 }

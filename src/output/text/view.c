@@ -2,15 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/os/parallel.h"
-
 enum { NARROWEST_STATEMENT = 16 };
-
-static ws_status_t shorten_names(void *context) {
-  ws_text_view_t *view = context;
-  WS_TRY(ws_short_names_add(&view->short_names, view->profile));
-  return ws_short_names_finish(&view->short_names);
-}
 
 ws_status_t ws_text_view_open(const ws_profile_t *profile, bool raw_names, ws_terminal_t terminal,
                               FILE *stream, ws_text_view_t *out_view) {
@@ -18,20 +10,17 @@ ws_status_t ws_text_view_open(const ws_profile_t *profile, bool raw_names, ws_te
       .profile = profile,
       .page = {.stream = stream, .terminal = terminal, .total = profile->metric->total},
   };
-  enum { POSITIONS_WORTH_A_THREAD = 50000 };
-  ws_aside_t shortening = {.work = shorten_names, .context = out_view};
-  if (!raw_names) {
-    ws_aside_start(&shortening,
-                   ws_thread_count(profile->positions.all.count, POSITIONS_WORTH_A_THREAD) > 1);
-  }
-  ws_status_t status = ws_walk_make(profile, &out_view->walk);
-  if (!status) status = ws_names_make(profile, raw_names, &out_view->names);
-  return ws_status_first(status, ws_aside_finish(&shortening));
+  WS_TRY(ws_walk_make(profile, &out_view->walk));
+  WS_TRY(ws_names_make(profile, raw_names, &out_view->names));
+  if (!raw_names) WS_TRY(ws_short_names_add(&out_view->short_names, profile));
+  ws_short_names_start(&out_view->short_names);
+  return WS_OK;
 }
 
 ws_status_t ws_text_view_close(ws_text_view_t *view, ws_status_t status) {
   ws_walk_release(&view->walk);
   ws_names_release(&view->names);
+  status = ws_status_first(status, ws_short_names_finish(&view->short_names));
   ws_short_names_release(&view->short_names);
   return ws_page_close(&view->page, status);
 }

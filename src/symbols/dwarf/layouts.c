@@ -130,7 +130,11 @@ static void skip_number(ws_reader_t *reader) {
 void ws_skip_dwarf_attributes(const ws_dwarf_layouts_t *layouts, const ws_dwarf_layout_t *layout,
                               ws_reader_t *reader) {
   for (const step_t *step = &layouts->steps.items[layout->first_step];; step++) {
-    ws_read_bytes(reader, step->size);
+    if (step->size > ws_reader_remaining(reader)) {
+      ws_reader_fail(reader, "unexpected end");
+      return;
+    }
+    reader->at += step->size;
     if (step->value == VALUE_NONE) return;
     if (step->value == VALUE_NUMBER) skip_number(reader);
     if (step->value == VALUE_SIZED) ws_read_sized(reader);
