@@ -7,7 +7,7 @@ import { saved } from '../tests/support/modules.mjs';
 import { costOf, race } from './measure.mjs';
 
 const modules = 'esbuild-js swc esbuild yosys ffmpeg duckdb-coi duckdb-eh ruby-debug'.split(' ');
-const speedUps = { order: 40, blocks: 15 };
+const speedUps = { order: 70, blocks: 30 };
 const output = path.join(scratch(), 'out.wasm');
 
 /** @type {(kind: string, input: string) => import('./measure.mjs').Job} */
@@ -34,7 +34,7 @@ function* besidePeer() {
       yield {
         what: `Peak memory of instrument --count ${kind} / size of ${name}`,
         ratio: ours.bytes(kind) / size,
-        atMost: 5,
+        atMost: 3,
         detail: `${(ours.bytes(kind) / 1e6).toFixed(1)} MB, ${(size / 1e6).toFixed(1)} MB`,
       };
     }

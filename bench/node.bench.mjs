@@ -23,7 +23,7 @@ export default function* () {
     yield {
       what: `node --count calls / node, on ${name}`,
       ...time('counted', 'plain'),
-      atMost: 1.15,
+      atMost: name === 'swc, 30 files' ? 1.12 : 1.15,
     };
   }
 }
