@@ -96,9 +96,14 @@ test("a module without hints gets one for the rare `if` of each function's entry
     for (const more of [[], ['--dump-at-exit', '/out/c']]) {
       run(command, ['instrument', '--count', count, ...more, original, '-o', copy]);
       const text = run(wasm2wat, [...flags, copy]).stdout;
-      const hinted = [...text.matchAll(/(\S+)\s+\(@metadata\.code\.branch_hint "(.*?)"\)\s+(\w+)/g)];
+      const hinted = [
+        ...text.matchAll(/(\S+)\s+\(@metadata\.code\.branch_hint "(.*?)"\)\s+(\w+)/g),
+      ];
       const expected = `${count === 'stacks' ? 'i32.or' : 'i64.eqz'},\\00,if`;
-      assert.deepEqual(hinted.map((match) => match.slice(1).join()), Array(14).fill(expected));
+      assert.deepEqual(
+        hinted.map((match) => match.slice(1).join()),
+        Array(14).fill(expected),
+      );
     }
   }
 });

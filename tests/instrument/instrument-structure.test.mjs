@@ -266,7 +266,10 @@ test('very many counters go in a memory, if the engine needs nothing new for tha
     assert.deepEqual([notices, WebAssembly.validate(bytes)], [[], true]);
     return outline(bytes).includes(5);
   };
-  assert.deepEqual([hasMemory(2, 998), hasMemory(2, 1000), hasMemory(500, 500)], [false, true, true]);
+  assert.deepEqual(
+    [hasMemory(2, 998), hasMemory(2, 1000), hasMemory(500, 500)],
+    [false, true, true],
+  );
   assert.equal(hasMemory(2, 1000, '--storage=globals'), false);
 });
 

@@ -142,7 +142,8 @@ ws_status_t ws_storage_add(ws_storage_t *storage, uint32_t placement_version,
   size_t memory_count = storage->module->memories.count;
   bool imports_memory =
       options->imports && (options->imports->has_multiple_memories || !memory_count);
-  if (imports_memory || options->for_host || options->storage == WASMSCOPE_STORAGE_MEMORY || suits_memory(storage)) {
+  if (imports_memory || options->for_host || options->storage == WASMSCOPE_STORAGE_MEMORY ||
+      suits_memory(storage)) {
     return add_slots_in_memory(storage, imports_memory);
   }
   if (options->imports && import_slots_as_globals(storage)) return WS_OK;

@@ -40,8 +40,8 @@ struct ws_editor_t {
   } imported_memories;
   ws_hints_t hints;
   WS_VECTOR(uint32_t) rare_ifs;  // Its offset in each new body, if they get hints.
-  ws_writer_t stores;    // Instructions that stand in for data segments.
-  bool code_is_checked;  // By the caller, or by what follows.
+  ws_writer_t stores;            // Instructions that stand in for data segments.
+  bool code_is_checked;          // By the caller, or by what follows.
   ws_aside_t checker;
   ws_aside_t section_checker;  // Go's linker makes 100,000 data segments.
   struct ws_output_t *file;    // Of ws_editor_write_to_file.
@@ -76,7 +76,8 @@ bool ws_has_label_names(const ws_section_t *section);
 void ws_write_own_custom_section(const ws_editor_t *editor, const ws_section_t *section,
                                  ws_writer_t *output);
 
-// Appends the section of hints for the rare `if`s, if any. Its size does not depend on their offsets.
+// Appends the section of hints for the rare `if`s, if any. Its size does not depend on their
+// offsets.
 void ws_write_rare_ifs(const ws_editor_t *editor, ws_writer_t *output);
 
 // One notice for all that the function above leaves out because code has moved.
