@@ -27,7 +27,7 @@
  * @property {string | null} [shortName] The name without type arguments and parameters.
  * @property {string} [mark] Tells it from others of its name.
  * @property {string} [remarks] In a comparison, such as that it was removed.
- * @property {string} [kind]
+ * @property {string} [kind] Absent for a function of the guest.
  * @property {string} [module]
  * @property {number} [index]
  * @property {number} [file]

@@ -31,9 +31,11 @@ static ws_status_t write_data(ws_writer_t *blocks, const char *name, size_t numb
   uLongf size = compressBound(data->size);
   uint8_t *deflated = data->failed ? NULL : malloc(size);
   bool is_done = deflated && compress(deflated, &size, data->data, data->size) == Z_OK;
-  ws_write_format(blocks, "<script type=\"application/octet-stream\" id=\"%s-%zu\">", name, number);
+  // Chromium parses plain text much faster than that of a script.
+  ws_write_format(blocks, "<div hidden data-type=\"application/octet-stream\" id=\"%s-%zu\">", name,
+                  number);
   if (is_done) write_base64(blocks, (ws_bytes_t){deflated, size});
-  ws_write_format(blocks, "</script>\n");
+  ws_write_format(blocks, "</div>\n");
   free(deflated);
   ws_writer_release(data);
   return is_done ? WS_OK : ws_out_of_memory();

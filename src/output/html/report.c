@@ -41,9 +41,13 @@ static json_t *function_value(const ws_html_t *html, uint32_t id) {
   const char *name = ws_row_name(&html->names, &row);
   ws_writer_t mark = {0};
   ws_write_row_mark(&mark, &html->names, &row);
-  json_t *record = json_pack("{s:s, s:o, s:s, s:o, s:b}", "name", name, "shortName",
-                             ws_short_name_value(name), "kind", ws_row_kind(profile, &row), "mark",
-                             ws_text_value(&mark), "hasCode", ws_page_has_code(function));
+  // What most functions lack is left out, since there can be a hundred thousand to parse.
+  json_t *record = json_pack("{s:s, s:b}", "name", name, "hasCode", ws_page_has_code(function));
+  json_t *short_name = ws_short_name_value(name);
+  if (!json_is_null(short_name)) ws_value_set(&record, "shortName", short_name);
+  if (mark.size || mark.failed) ws_value_set(&record, "mark", ws_text_value(&mark));
+  const char *kind = ws_row_kind(profile, &row);
+  if (strcmp(kind, "guest") != 0) ws_value_set(&record, "kind", json_string(kind));
   if (function->module == WS_NONE) return record;
   ws_value_set(&record, "module", json_string(profile->modules.items[function->module].name));
   if (function->index != WS_NONE) ws_value_set(&record, "index", json_integer(function->index));

@@ -137,7 +137,7 @@ pageTest('what only ran has no counts, and no shares', coveredPage, {}, async (p
     ['3', '15', '16'].map((line) => ran.get(line)),
     ['yes', 'never', 'yes'],
   );
-  await press(page, 'g');
+  await click(page, '.source .row:has-text("sink == 9")');
   assert.match(await page.innerText('.wasm'), /;; (always|never) taken/);
   await press(page, 'l', 'u');
   assert.deepEqual(

@@ -152,7 +152,9 @@ export class Pane {
     const innermost = [...chosen.lines, chosen.origin].findLast(
       (row) => row && linked.includes(row),
     );
-    const target = innermost ?? hottestRow(linked) ?? linked[0];
+    const isOfCoverage = chosen.isPartial && this.#sight?.figures.metric.isComplete;
+    const branch = isOfCoverage ? linked.find((row) => row.isPartial) : undefined;
+    const target = innermost ?? branch ?? hottestRow(linked) ?? linked[0];
     this.#list.start = target ? rows.indexOf(target) : -1;
     if (target) this.#list.reveal(this.#list.start);
     if (target?.title) this.#heading.textContent = printable(target.title);
