@@ -18,6 +18,7 @@ import { costOf, geometricMean, race, raceOnOneCore, sum, workloads } from './me
 /** @type {Record<string, {count: string, atMost: number, isGuided?: boolean}>} */
 const kinds = {
   calls: { count: 'calls', atMost: 1.05 },
+  coverage: { count: 'coverage', atMost: 1.07 },
   blocks: { count: 'blocks', atMost: 1.15 },
   guided: { count: 'blocks', atMost: 1.1, isGuided: true },
   stacks: { count: 'stacks', atMost: 1.5 },
@@ -35,7 +36,8 @@ const chosen = (table, names) =>
 
 /** @type {(engine: string, count: string, name: string) => string} As the docs advise. */
 function storageOf(engine, count, name) {
-  if (count !== 'blocks') return count === 'stacks' ? 'memory' : 'globals';
+  if (count === 'calls') return 'globals';
+  if (count === 'stacks') return 'memory';
   return engine === 'Wasmtime' || fs.statSync(corpus(name)).size > 10e6 ? 'memory' : 'globals';
 }
 

@@ -164,3 +164,22 @@ test('a function with all the locals that engines allow is refused only if it ne
   assert.equal(status, 1);
   assert.match(stderr, /function 0.*one more local than engines allow/);
 });
+
+test('flags that share a global, past a million of them, stay apart', () => {
+  const filler = hex(`00 ${'4100 0d00'.repeat(1000)} 0b`);
+  const last = hex('00 4100 0d00 4100 0d00 4101 0d00 4100 0d00 0b');
+  const bytes = moduleOfBodies([...Array(1000).fill(filler), last]);
+  // A start section, before that of the code.
+  const at = bytes.indexOf(Buffer.alloc(1001)) + 1001;
+  const module = saved(
+    Buffer.concat([bytes.subarray(0, at), hex('08 02 e807'), bytes.subarray(at)]),
+  );
+  const flags = ['--count', 'coverage', '--storage', 'globals', '-o', `${module}.counting`];
+  assert.match(run(command, ['instrument', module, ...flags]).stderr, /some hold two/);
+  const counting = new WebAssembly.Module(fs.readFileSync(`${module}.counting`));
+  const { exports } = new WebAssembly.Instance(counting);
+  // The file's last words: the function's five flags, and then the end chunk.
+  const wordCount = Math.ceil(Number(exports.__query_instruments(0) >> 8n) / 8);
+  const words = [8, 7, 6, 5, 4].map((back) => exports.__query_instruments(wordCount - back));
+  assert.deepEqual(words, [0n, 0n, 1n, 0n, 0n]);
+});

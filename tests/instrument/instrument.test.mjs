@@ -219,6 +219,7 @@ test('the public header alone does what the command does', () => {
   for (const [i, kind] of kinds.entries()) {
     assert.deepEqual(call(small, `${i + 1}`).stdout, instrumented(small, kind).bytes);
   }
+  assert.deepEqual(call(small, '6').stdout, instrumented(small, 'coverage').bytes);
   const inMemory = instrumented(small, 'blocks', '--storage=memory').bytes;
   assert.notDeepEqual(inMemory, blocks);
   assert.deepEqual(call(small, '0', '2').stdout, inMemory);

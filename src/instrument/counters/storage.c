@@ -4,6 +4,10 @@
 // As many i64 globals as fill a page of 64 KiB, and a few for the host's own use.
 enum { PAGE_MARGIN = 8192 + 8 };
 
+// Cranelift's alias analysis tracks each global apart, and goes over all that a function uses on
+// every visit to one of its blocks. V8 sets up each global as an instance starts.
+enum { SLOW_IN_A_FUNCTION = 1000, SLOW_IN_A_MODULE = 250000 };
+
 bool ws_shares_memory(const ws_module_t *module) {
   for (size_t i = 0; i < module->memories.count; i++) {
     if (module->memories.items[i].limits.is_shared) return true;
@@ -128,9 +132,11 @@ static bool globals_fit(const ws_storage_t *storage, uint32_t slots_in_each, uin
 }
 
 // Whether a memory is both quicker than globals and sure to load.
-static bool suits_memory(const ws_storage_t *storage) {
+static bool suits_memory(const ws_storage_t *storage, uint32_t block_counter_count) {
   const ws_rewrite_options_t *options = storage->options;
-  return storage->is_large && options->storage == WASMSCOPE_STORAGE_AUTO && !options->imports &&
+  bool is_large =
+      block_counter_count >= SLOW_IN_A_MODULE || storage->most_in_a_function >= SLOW_IN_A_FUNCTION;
+  return is_large && options->storage == WASMSCOPE_STORAGE_AUTO && !options->imports &&
          (storage->module->memories.count != 1 || options->is_in_component);
 }
 
@@ -143,7 +149,7 @@ ws_status_t ws_storage_add(ws_storage_t *storage, uint32_t placement_version,
   bool imports_memory =
       options->imports && (options->imports->has_multiple_memories || !memory_count);
   if (imports_memory || options->for_host || options->storage == WASMSCOPE_STORAGE_MEMORY ||
-      suits_memory(storage)) {
+      suits_memory(storage, block_counter_count)) {
     return add_slots_in_memory(storage, imports_memory);
   }
   if (options->imports && import_slots_as_globals(storage)) return WS_OK;
@@ -163,8 +169,7 @@ ws_status_t ws_storage_add(ws_storage_t *storage, uint32_t placement_version,
       storage->envelope.slot_count);
 }
 
-void ws_storage_announce(const ws_storage_t *storage) {
-  if (!storage->is_forced) return;
+static void announce_limit(const ws_storage_t *storage) {
   const char *where = "a memory of their own";
   if (storage->kind == WS_IN_VECTORS) {
     where = "globals of which some hold two; the engine must support SIMD";
@@ -175,4 +180,19 @@ void ws_storage_announce(const ws_storage_t *storage) {
             "with a global for each of its %u counters the module would pass engines' limits, so "
             "they are in %s",
             storage->envelope.slot_count, where);
+}
+
+void ws_storage_announce(const ws_storage_t *storage) {
+  if (storage->is_forced) announce_limit(storage);
+  if (storage->options->storage != WASMSCOPE_STORAGE_AUTO || !storage->most_in_a_function) return;
+  if (storage->kind == WS_IN_MEMORY && !storage->is_forced && storage->memory == 1) {
+    ws_notice(storage->options->notices,
+              "the counters are in a second memory, since Wasmtime is slow to compile so many "
+              "globals; for jco on Node 20, use --storage globals");
+  }
+  if (storage->kind == WS_IN_MEMORY || storage->most_in_a_function < SLOW_IN_A_FUNCTION) return;
+  ws_notice(storage->options->notices,
+            "a function has %u counters in globals, which Wasmtime is slow to compile; for it, or "
+            "any engine with multiple memories, use --storage memory",
+            storage->most_in_a_function);
 }

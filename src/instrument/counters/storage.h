@@ -27,8 +27,8 @@ typedef struct ws_storage_t {
   uint32_t traits;  // Of a heap.
   bool can_grow;
   // Any pass may set these.
-  ws_bytes_t choices;  // A guide's, for the head.
-  bool is_large;       // In globals, the counters would make engines slow to compile or to start.
+  ws_bytes_t choices;           // A guide's, for the head.
+  uint32_t most_in_a_function;  // Of the block counters.
 
   ws_envelope_t envelope;
   ws_storage_kind_t kind;
@@ -53,7 +53,7 @@ WS_MUST_USE ws_status_t ws_storage_start(ws_storage_t *storage, uint32_t placeme
                                          uint32_t block_counter_count);
 void ws_storage_add_memory(ws_storage_t *storage, uint32_t size, bool is_imported);
 
-// Says what a limit forced, if anything.
+// Says what a limit or the counters' number forced, or advises, if anything.
 void ws_storage_announce(const ws_storage_t *storage);
 
 bool ws_shares_memory(const ws_module_t *module);

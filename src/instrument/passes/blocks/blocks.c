@@ -5,10 +5,6 @@
 #include "instrument/resumption.h"
 #include "wasm/batches.h"
 
-// Cranelift's alias analysis tracks each global apart, and goes over all that a function uses on
-// every visit to one of its blocks. V8 sets up each global as an instance starts.
-enum { SLOW_IN_A_FUNCTION = 1000, SLOW_IN_A_MODULE = 250000 };
-
 typedef struct blocks_t {
   ws_block_plan_t *plan;
   ws_resumption_t resumption;
@@ -46,10 +42,8 @@ static ws_status_t prepare(ws_rewriter_t *rewriter) {
   ws_editor_skip_code_check(storage->editor);
   ws_editor_allow_threads(storage->editor);
   storage->choices = ws_block_plan_choices(blocks->plan);
-  uint32_t count = ws_block_plan_counter_count(blocks->plan);
-  storage->is_large =
-      count >= SLOW_IN_A_MODULE || ws_block_plan_most_counters(blocks->plan) >= SLOW_IN_A_FUNCTION;
-  return ws_storage_add(storage, WS_PLACEMENT_VERSION, count);
+  storage->most_in_a_function = ws_block_plan_most_counters(blocks->plan);
+  return ws_storage_add(storage, WS_PLACEMENT_VERSION, ws_block_plan_counter_count(blocks->plan));
 }
 
 static void emit_count(void *context, uint32_t probe, bool takes_back, ws_writer_t *code) {
@@ -132,24 +126,6 @@ static ws_status_t write_body(void *context, uint32_t defined, ws_writer_t *code
   return WS_OK;
 }
 
-static void announce(const ws_rewriter_t *rewriter) {
-  const ws_storage_t *storage = &rewriter->storage;
-  if (storage->options->storage != WASMSCOPE_STORAGE_AUTO) return;
-  if (storage->kind == WS_IN_MEMORY) {
-    if (storage->is_forced || storage->memory != 1) return;
-    ws_notice(storage->options->notices,
-              "the counters are in a second memory, since Wasmtime is slow to compile so many "
-              "globals; for jco on Node 20, use --storage globals");
-    return;
-  }
-  uint32_t most = ws_block_plan_most_counters(((const blocks_t *)rewriter->state)->plan);
-  if (most < SLOW_IN_A_FUNCTION) return;
-  ws_notice(storage->options->notices,
-            "a function has %u counters in globals, which Wasmtime is slow to compile; for it, or "
-            "any engine with multiple memories, use --storage memory",
-            most);
-}
-
 static void release(void *state) {
   blocks_t *blocks = state;
   ws_block_plan_destroy(blocks->plan);
@@ -157,4 +133,4 @@ static void release(void *state) {
   WS_RELEASE(&blocks->is_open);
 }
 
-const ws_pass_t ws_blocks_pass = {sizeof(blocks_t), prepare, write_body, announce, release, NULL};
+const ws_pass_t ws_blocks_pass = {sizeof(blocks_t), prepare, write_body, .release = release};

@@ -20,6 +20,7 @@ static ws_status_t prepare(ws_rewriter_t *rewriter) {
   ws_coverage_plan_shrink(coverage->plan);
   ws_editor_skip_code_check(storage->editor);
   ws_editor_allow_threads(storage->editor);
+  storage->most_in_a_function = ws_coverage_plan_most_slots(coverage->plan);
   return ws_storage_add(storage, WS_COVERAGE_VERSION, ws_coverage_plan_slot_count(coverage->plan));
 }
 

@@ -159,6 +159,15 @@ uint32_t ws_coverage_plan_slot_count(const ws_coverage_plan_t *plan) {
   return WS_FIRST_PROBE_SLOT + start_of(&plan->list, plan->list.ends.count).slot;
 }
 
+uint32_t ws_coverage_plan_most_slots(const ws_coverage_plan_t *plan) {
+  uint32_t most = 0;
+  for (size_t i = 0; i < plan->list.ends.count; i++) {
+    uint32_t count = plan->list.ends.items[i].slot - start_of(&plan->list, i).slot;
+    if (count > most) most = count;
+  }
+  return most;
+}
+
 ws_coverage_probes_t ws_coverage_plan_probes(const ws_coverage_plan_t *plan, uint32_t defined) {
   const probe_list_t *list = &plan->list;
   extent_t start = start_of(list, defined), end = list->ends.items[defined];

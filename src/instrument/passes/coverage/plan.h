@@ -34,6 +34,8 @@ void ws_coverage_plan_destroy(ws_coverage_plan_t *plan);
 void ws_coverage_plan_shrink(ws_coverage_plan_t *plan);
 
 uint32_t ws_coverage_plan_slot_count(const ws_coverage_plan_t *plan);
+// Of the function that has the most.
+uint32_t ws_coverage_plan_most_slots(const ws_coverage_plan_t *plan);
 
 // `defined` counts from the first defined function.
 ws_coverage_probes_t ws_coverage_plan_probes(const ws_coverage_plan_t *plan, uint32_t defined);
