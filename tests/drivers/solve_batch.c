@@ -46,7 +46,7 @@ static ws_status_t solve_coverage(const ws_module_t *module, const ws_counters_t
     status = ws_coverage_plan_solve(plan, i, counters->blocks.items, &arena, &counts);
     if (!status) write_covered(&counts, &texts[COVERED]);
   }
-  if (!status && counters->blocks.items[WS_NET_ENTRIES_SLOT]) {
+  if (!status && ws_coverage_plan_found_trap(plan, counters->blocks.items)) {
     ws_write_byte(&texts[INCONSISTENT], '!');
   }
   ws_arena_release(&arena);

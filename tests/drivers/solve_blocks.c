@@ -61,7 +61,7 @@ static void print_coverage(const ws_module_t *module, const ws_counters_t *count
     print_counts(&counts);
     ws_arena_release(&arena);
   }
-  puts(counters->blocks.items[WS_NET_ENTRIES_SLOT] ? "true" : "false");
+  puts(ws_coverage_plan_found_trap(plan, counters->blocks.items) ? "true" : "false");
   ws_coverage_plan_destroy(plan);
 }
 

@@ -122,7 +122,7 @@ static ws_status_t solve_coverage(sum_t *sum, ws_arena_t *arena, ws_module_count
     ws_counts_flatten(&counts->functions.items[i]);
     ws_arena_release(&scratch);
   }
-  counts->is_inexact |= sum->counters.blocks.items[WS_NET_ENTRIES_SLOT] != 0;
+  counts->is_inexact |= ws_coverage_plan_found_trap(sum->coverage, sum->counters.blocks.items);
   return status;
 }
 

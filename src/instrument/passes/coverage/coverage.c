@@ -33,7 +33,7 @@ static void emit_probe(void *context, uint32_t probe, bool takes_back, ws_writer
   if (actions & WS_SETS_FLAG) ws_emit_flag(storage, probing->next_slot - 1, code);
   if (actions & WS_COUNTS) ws_emit_slot_change(storage, probing->next_slot - 1, amount, code);
   if (actions & WS_ENTERS) ws_emit_slot_change(storage, WS_NET_ENTRIES_SLOT, amount, code);
-  if (actions & WS_LEAVES) ws_emit_slot_change(storage, WS_NET_ENTRIES_SLOT, -amount, code);
+  if (actions == WS_LEAVES) ws_emit_slot_change(storage, WS_NET_ENTRIES_SLOT, -amount, code);
 }
 
 static ws_status_t write_body(void *context, uint32_t defined, ws_writer_t *code) {

@@ -78,7 +78,8 @@ static ws_status_t add_probes(probe_list_t *list, const study_t *study) {
   for (size_t i = 0; i < graph->edges.count; i++) {
     const ws_edge_t *edge = &graph->edges.items[i];
     ws_edge_evidence_t evidence = study->evidence.edges.items[i];
-    unsigned record = evidence.needs_count ? WS_COUNTS : WS_SETS_FLAG;
+    unsigned record =
+        evidence.needs_count || nodes[edge->to].is_boundary ? WS_COUNTS : WS_SETS_FLAG;
     if (evidence.source != WS_FROM_PROBE) record = 0;
     add_probe(list, ws_arrival_probe_of(edge), nodes[edge->from].is_boundary ? WS_ENTERS : 0);
     add_probe(list, ws_probe_of(edge), record | (nodes[edge->to].is_boundary ? WS_LEAVES : 0U));
@@ -189,4 +190,14 @@ ws_status_t ws_coverage_plan_solve(ws_coverage_plan_t *plan, uint32_t defined,
   *out_counts = (ws_counts_t){.first_call = (uint32_t)plan->solution.counts.items[WS_ENTRY_EDGE]};
   return ws_solution_counts(&plan->solution, &solved->graph, ws_body_reader(plan->module, defined),
                             arena, out_counts);
+}
+
+bool ws_coverage_plan_found_trap(const ws_coverage_plan_t *plan, const uint64_t *slots) {
+  uint64_t net_entries = slots[WS_NET_ENTRIES_SLOT];
+  for (size_t i = 0, slot = WS_FIRST_PROBE_SLOT; i < plan->list.actions.count; i++) {
+    unsigned actions = plan->list.actions.items[i];
+    if (actions == (WS_COUNTS | WS_LEAVES)) net_entries -= slots[slot];
+    slot += (actions & (WS_SETS_FLAG | WS_COUNTS)) != 0;
+  }
+  return net_entries != 0;
 }

@@ -1,7 +1,8 @@
 // The probes that show which blocks and branches of a module ran, and the way back.
 //
 // They cannot show that code was left unfinished. So one counter gains 1 where control comes into
-// the module and loses 1 where it leaves: anything but 0 means a trap or an interruption.
+// the module and loses 1 where it leaves, unless a probe counts that. A rest means a trap or an
+// interruption.
 #ifndef WS_INSTRUMENT_PASSES_COVERAGE_PLAN_H
 #define WS_INSTRUMENT_PASSES_COVERAGE_PLAN_H
 
@@ -45,5 +46,8 @@ ws_coverage_probes_t ws_coverage_plan_probes(const ws_coverage_plan_t *plan, uin
 WS_MUST_USE ws_status_t ws_coverage_plan_solve(ws_coverage_plan_t *plan, uint32_t defined,
                                                const uint64_t *slots, ws_arena_t *arena,
                                                ws_counts_t *out_counts);
+
+// Whether the slots show a trap or an interruption.
+bool ws_coverage_plan_found_trap(const ws_coverage_plan_t *plan, const uint64_t *slots);
 
 #endif
