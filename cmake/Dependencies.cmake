@@ -5,6 +5,7 @@ find_package(PkgConfig REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(Capstone REQUIRED IMPORTED_TARGET capstone)
 pkg_check_modules(Dw REQUIRED IMPORTED_TARGET libdw libelf)
+pkg_check_modules(Event REQUIRED IMPORTED_TARGET libevent)
 pkg_check_modules(Jansson REQUIRED IMPORTED_TARGET jansson)
 
 # For a library that ships no pkg-config file.

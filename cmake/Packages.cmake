@@ -11,7 +11,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "It shows where a program spends its time, down to the source line and the
 instruction. It samples on embedded Wasmtime, and counts exactly on any engine.")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS nodejs)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "chromium, nodejs")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")

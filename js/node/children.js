@@ -1,7 +1,7 @@
 // Keeps the preload in NODE_OPTIONS for workers and processes that get an environment of their own.
 import { builtin, whenLoaded } from './builtins.js';
 import { has, nodeOptions, note } from './folder.js';
-import { intercept } from './intercept.js';
+import { intercept } from '../shared/intercept.js';
 
 const variable = 'NODE_OPTIONS';
 

@@ -1,36 +1,14 @@
 // This thread's counters. A counting copy imports them, so all its instances add to the same ones,
 // and nothing here keeps an instance alive.
+import { ownMemories } from '../shared/definitions.js';
+import { countersAt, storeData } from '../shared/origin.js';
 import { collect } from '../wasmscope.js';
 import { addon } from './addon.js';
 import { countKind, note, put, remove, threadName } from './folder.js';
 import { accessorsOf, createHeap } from './heaps.js';
-import {
-  countersAt,
-  createMemory,
-  definitionsOf,
-  growMemory,
-  memoriesModule,
-  publish,
-  sharePages,
-  storeData,
-  takeGlobals,
-} from './stores.js';
+import { createMemory, growMemory, publish, sharePages, takeGlobals } from './stores.js';
 
-/**
- * What a counting copy says of itself, for any thread that it is sent to.
- * @typedef {object} Origin
- * @property {string} id
- * @property {number} exportCount The original's. Added exports come last.
- * @property {number} memoryCount Of the memories that the original defines.
- * @property {string} memories Its memory section, in hex.
- * @property {'memory' | 'globals' | 'pages' | 'own'} form These four as in src/instrument/options.h.
- * @property {number} address
- * @property {number} size
- * @property {string} data In hex.
- * @property {import('./heaps.js').HeapLayout} [heap]
- * @property {string} accessors In hex, if it needs those of src/instrument/outside_memory.h.
- * @property {boolean} hasMarkers Then its last exports are those of src/instrument/mark_hook.h.
- */
+/** @typedef {import('../shared/origin.js').Origin} Origin */
 
 /**
  * One module's counters in this thread.
@@ -51,13 +29,6 @@ const tailSize = 16;
  * @type {import('./stores.js').MemoryStore | undefined}
  */
 let commonStore;
-
-/**
- * They are made in the program's context, whose classes they must be of.
- * @type {(api: typeof WebAssembly, origin: Origin) => object[]}
- */
-const ownMemories = (api, { memories, memoryCount }) =>
-  memoryCount > 0 ? definitionsOf(new api.Instance(memoriesModule(memories, memoryCount))) : [];
 
 /**
  * @param {Origin} origin
@@ -86,7 +57,7 @@ function inMemory(origin) {
 
 /**
  * @param {Origin} origin
- * @param {import('./heaps.js').HeapLayout} heap
+ * @param {import('../shared/origin.js').HeapLayout} heap
  * @returns {Counters} It has `read` only from the first heap on that the command does not have.
  */
 function inHeaps(origin, heap) {

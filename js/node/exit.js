@@ -1,6 +1,6 @@
 // Finds the last point at which a thread that ends in order can still have run wasm.
 import { isMainThread, put } from './folder.js';
-import { intercept } from './intercept.js';
+import { intercept } from '../shared/intercept.js';
 
 /**
  * Each context has its own classes of errors, and a stack overflow is an ordinary RangeError.

@@ -1,13 +1,9 @@
 // The memories in which instances count their heaps: one for each, or for the threads that share one.
+import { storeData } from '../shared/origin.js';
 import { addon } from './addon.js';
 import { inFolder, note } from './folder.js';
-import { intercept } from './intercept.js';
-import { publish, storeData } from './stores.js';
-
-/**
- * As in src/instrument/options.h.
- * @typedef {{memorySize: number, ownStart: number, ownEnd: number, isShared: boolean}} HeapLayout
- */
+import { intercept } from '../shared/intercept.js';
+import { publish } from './stores.js';
 
 const { Instance, Memory, Module } = globalThis.WebAssembly ?? {};
 const importsOf = Module?.imports;
@@ -40,7 +36,7 @@ function firstMemory(module, imports) {
 /** @type {WebAssembly.Module | undefined} */
 let accessorsModule;
 
-/** @type {(origin: import('./counters.js').Origin, memory: WebAssembly.Memory) => object} */
+/** @type {(origin: import('../shared/origin.js').Origin, memory: WebAssembly.Memory) => object} */
 export function accessorsOf({ accessors }, memory) {
   if (!accessors) return {};
   accessorsModule ??= new Module(Buffer.from(accessors, 'hex'));
@@ -49,8 +45,8 @@ export function accessorsOf({ accessors }, memory) {
 
 /**
  * Makes the memory for one more instance. The caller must save it if it `needsSaving`.
- * @param {import('./counters.js').Origin} origin
- * @param {HeapLayout} heap
+ * @param {import('../shared/origin.js').Origin} origin
+ * @param {import('../shared/origin.js').HeapLayout} heap
  * @param {WebAssembly.Module} module
  * @param {unknown} imports The program's.
  */

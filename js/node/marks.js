@@ -1,13 +1,10 @@
 // Logs this thread's marks for the command, with the counters that changed before each.
 // src/host/node/marks.h has the format.
 import fs from 'node:fs';
+import { isWithinLimits, lostMarks, markLimit, nameLimit } from '../shared/changes.js';
 import { hasUnsavedCounts } from './counters.js';
 import { append, threadName } from './folder.js';
-import { changeRecords, isWithinLimits, newPlaceRecords, numbers } from './snapshots.js';
-
-// As in src/profile/profile.h.
-const [markLimit, lostMarks] = [100_000, '[later marks lost]'];
-const nameLimit = 256;
+import { changeRecords, newPlaceRecords, numbers } from './snapshots.js';
 
 // A test may replace these.
 const { readlinkSync } = fs;

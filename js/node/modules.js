@@ -1,66 +1,18 @@
 // Tells the command of each module that the program compiles.
+import { hasCode } from '../shared/sections.js';
 import { builtin } from './builtins.js';
 import { append, countKind, has, inFolder, put, readFileSync, threadName } from './folder.js';
 import { fileHolding } from './names.js';
 import { instrumented } from './requests.js';
 import { callers } from './stack.js';
 
-const codeSectionId = 10;
-
 /**
- * @typedef {object} Compilation
- * @property {string} id Names the module's files in the folder.
- * @property {string} name Its path, where that is known.
- * @property {Uint8Array} original
- * @property {Uint8Array} [counting]
- * @property {string} [refusal] Why there is no counting copy.
+ * Its `id` names the module's files in the folder, and its `name` is its path, where that is known.
+ * @typedef {import('../shared/compiling.js').Compilation & {id: string, name: string}} Compilation
  */
 
-/**
- * Each section, as far as the bytes are well formed.
- * @param {Uint8Array} bytes
- */
-function* sectionsOf(bytes) {
-  let at = 8;
-  const sized = () => {
-    let size = 0;
-    for (let scale = 1; at < bytes.length; scale *= 128) {
-      size += (bytes[at] & 127) * scale;
-      if (bytes[at++] < 128) break;
-    }
-    return bytes.subarray(at, at + size);
-  };
-  while (at < bytes.length) {
-    const id = bytes[at++];
-    const { length } = sized();
-    const end = at + length;
-    const name = id === 0 ? sized() : new Uint8Array();
-    yield { id, name, payload: bytes.subarray(at + name.length, end) };
-    at = end;
-  }
-}
-
-/**
- * What WebAssembly.Module.customSections gives for the original.
- * @param {string} id
- * @param {string} name
- */
-export function originalSections(id, name) {
-  return [...sectionsOf(readFileSync(inFolder(`${id}.wasm`)))]
-    .filter((section) => section.id === 0 && Buffer.from(name).equals(section.name))
-    .map((section) => new Uint8Array(section.payload).buffer);
-}
-
-/**
- * Glue makes many modules that only pass an import on, and they have nothing to measure.
- * @param {Uint8Array} bytes
- */
-function hasCode(bytes) {
-  for (const { id, payload } of sectionsOf(bytes)) {
-    if (id === codeSectionId) return payload.length > 1;
-  }
-  return false;
-}
+/** @param {string} id */
+export const originalOf = (id) => readFileSync(inFolder(`${id}.wasm`));
 
 /**
  * Node has wasm of its own, such as its HTTP parser. None is tiny, and taking a stack would double

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import paths from 'node:path';
 import { builtin, whenLoaded } from './builtins.js';
 import { append, closeSync, countKind, openSync } from './folder.js';
-import { intercept } from './intercept.js';
+import { intercept } from '../shared/intercept.js';
 
 const { readSync, statSync } = fs;
 

@@ -1,7 +1,7 @@
 // Asks the command for counting copies, as src/host/node/counting/instrumenter.h says.
 import fs from 'node:fs';
+import { hasMultipleMemories } from '../shared/definitions.js';
 import { closeSync, inFolder, openSync, writeSync } from './folder.js';
-import { hasMultipleMemories } from './stores.js';
 
 const { readSync } = fs;
 const idSize = 40;

@@ -1,11 +1,10 @@
 // Finds which of this thread's counters have changed since it last looked. It reads them from the
 // command's file, which is far quicker than asking for each global.
 import fs from 'node:fs';
+import { changesBetween } from '../shared/changes.js';
+import { payloadOffset, payloadSizeOffset } from '../shared/origin.js';
 import { closeSync, inFolder, openSync } from './folder.js';
-import { payloadOffset, payloadSizeOffset, places } from './stores.js';
-
-// As in src/instrument/counters/history.h.
-const [changedLimit, comparedLimit] = [2_000_000, 500_000_000];
+import { places } from './stores.js';
 
 const { readSync } = fs;
 
@@ -15,9 +14,7 @@ export const numbers = (...values) => new Uint8Array(Uint32Array.from(values).bu
 /** @type {Uint32Array[]} For each place. */
 const seen = [];
 let scratch = Buffer.alloc(0);
-let [namedCount, changedCount, comparedCount] = [0, 0, 0];
-
-export const isWithinLimits = () => changedCount < changedLimit && comparedCount < comparedLimit;
+let namedCount = 0;
 
 /** A record without changes for each place that has had none. */
 export function newPlaceRecords() {
@@ -47,16 +44,6 @@ function read(file, { slice, offset, size, head }) {
   return new Uint32Array(scratch.buffer, scratch.byteOffset, (start + used) / 4);
 }
 
-/** @type {(before: Uint32Array, after: Uint32Array) => number[]} It updates `before`. */
-function changesBetween(before, after) {
-  const changes = [];
-  for (let i = 0; i < after.length; i += 2) {
-    if (before[i] === after[i] && before[i + 1] === after[i + 1]) continue;
-    changes.push(i / 2, (before[i] = after[i]), (before[i + 1] = after[i + 1]));
-  }
-  return changes;
-}
-
 /** A record for each place that has changed. */
 export function changeRecords() {
   if (places.length === 0) return [];
@@ -70,8 +57,6 @@ export function changeRecords() {
         seen[i] = grown;
       }
       const changes = changesBetween(seen[i], after);
-      changedCount += changes.length / 3;
-      comparedCount += after.length / 2;
       if (changes.length === 0) return [];
       const head = numbers(place.slice, place.offset, changes.length / 3);
       return [head, new Uint8Array(Uint32Array.from(changes).buffer)];

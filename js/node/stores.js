@@ -1,54 +1,14 @@
 // The memories and globals that hold counters. Where the addon can put them in the command's file,
 // the command has every count however the thread ends.
+import { defineGlobals } from '../shared/definitions.js';
 import { addon } from './addon.js';
 import { append, inFolder } from './folder.js';
 
-// As they were before the preload or the program changed them. With --jitless there are none.
-const { Instance, Memory, Module, validate } = globalThis.WebAssembly ?? {};
-
-// As in src/host/node/addon/formats.h.
-export const [payloadSizeOffset, payloadOffset] = [40, 52];
+// As it was before the preload or the program changed it. With --jitless there is none.
+const { Memory } = globalThis.WebAssembly ?? {};
 
 const file = inFolder('counters');
 const pageSize = 65536;
-const memoryKind = { sectionId: 5, exportKind: 2 };
-const globalKind = { sectionId: 6, exportKind: 3 };
-
-/** @type {(value: number) => number[]} */
-const leb = (value) => (value < 128 ? [value] : [(value & 127) | 128, ...leb(value >>> 7)]);
-
-/**
- * A module that only defines things of one kind, and exports them by their numbers.
- * @param {{sectionId: number, exportKind: number}} kind
- * @param {number[]} payload
- * @param {number} count
- */
-function moduleDefining({ sectionId, exportKind }, payload, count) {
-  const entries = Array.from({ length: count }, (_, i) => {
-    const name = Buffer.from(`${i}`);
-    return [name.length, ...name, exportKind, ...leb(i)];
-  });
-  const exported = [...leb(count), ...entries.flat()];
-  const sections = [sectionId, leb(payload.length), payload, 7, leb(exported.length), exported];
-  return Uint8Array.from([0, 97, 115, 109, 1, 0, 0, 0, ...sections.flat()]);
-}
-
-export const hasMultipleMemories = validate?.(moduleDefining(memoryKind, [2, 0, 0, 0, 0], 0));
-
-/** @type {(instance: WebAssembly.Instance) => any[]} */
-export const definitionsOf = (instance) => Object.values(instance.exports);
-
-/** @type {Map<string, WebAssembly.Module>} */
-const memoriesModules = new Map();
-
-/** @type {(section: string, count: number) => WebAssembly.Module} The section is in hex. */
-export function memoriesModule(section, count) {
-  const module =
-    memoriesModules.get(section) ??
-    new Module(moduleDefining(memoryKind, [...Buffer.from(section, 'hex')], count));
-  memoriesModules.set(section, module);
-  return module;
-}
 
 const createSlice = () => addon().exports?.createStore(file) ?? 0;
 
@@ -68,24 +28,6 @@ export function growMemory(store, size) {
   if (store.slice && !addon().exports?.takeMemory(file, store.slice, store.memory.buffer)) {
     store.slice = 0;
   }
-}
-
-/**
- * @param {WebAssembly.Memory} memory
- * @param {string} data As an origin has it.
- */
-export function storeData(memory, data) {
-  for (let rest = Buffer.from(data, 'hex'); rest.length > 0;) {
-    const end = 8 + rest.readUInt32LE(4);
-    new Uint8Array(memory.buffer).set(rest.subarray(8, end), rest.readUInt32LE(0));
-    rest = rest.subarray(end);
-  }
-}
-
-/** @type {(memory: WebAssembly.Memory, address: number) => Uint8Array} The counters file there. */
-export function countersAt({ buffer }, address) {
-  const payloadSize = new DataView(buffer, address).getUint32(payloadSizeOffset, true);
-  return new Uint8Array(buffer, address, payloadOffset + payloadSize);
 }
 
 /**
@@ -117,17 +59,12 @@ const globalsStores = [];
  */
 function createGlobals(wanted) {
   const [fewest, forAlignment, mostExports] = [4096, 1024, 100_000];
-  const define = (/** @type {number} */ count) => {
-    const zeroedI64 = [0x7e, 1, 0x42, 0, 0x0b];
-    const payload = [...leb(count), ...Array(count).fill(zeroedI64).flat()];
-    return definitionsOf(new Instance(new Module(moduleDefining(globalKind, payload, count))));
-  };
   const count = Math.min(Math.max(wanted + forAlignment, fewest), mostExports);
-  const globals = define(count);
+  const globals = defineGlobals(count);
   const { slice, start, end } = sharePages(globals[0], globals[count - 1], count);
   const shared = globals.slice(start, end);
   if (shared.length >= wanted) return { globals: shared, slice, used: 0 };
-  if (count < wanted) globals.push(...define(wanted - count));
+  if (count < wanted) globals.push(...defineGlobals(wanted - count));
   return { globals, slice: 0, used: 0 };
 }
 
@@ -161,28 +98,4 @@ export function publish(id, { slice, offset, size }, head, isKept = true) {
   const isKnown = append('places', Buffer.concat([Buffer.from(id), numbers, head]));
   if (isKnown) places.push({ slice, offset, size, head });
   return isKnown;
-}
-
-/** @type {Map<string, WebAssembly.Module>} */
-const hookModules = new Map();
-
-/**
- * A table takes only functions that a module has exported.
- * @param {(...values: number[]) => unknown} listener It takes one i32 for each of its parameters.
- * @param {number} resultCount
- */
-export function asWasmFunction(listener, resultCount = 0) {
-  const i32s = (/** @type {number} */ count) => [count, ...Array(count).fill(0x7f)];
-  const type = [1, 0x60, ...i32s(listener.length), ...i32s(resultCount)];
-  const [imports, exports] = [
-    [2, 5, 1, 0, 0, 0, 0],
-    [7, 4, 1, 0, 0, 0],
-  ];
-  const module =
-    hookModules.get(`${type}`) ??
-    new Module(
-      Uint8Array.of(0, 97, 115, 109, 1, 0, 0, 0, 1, type.length, ...type, ...imports, ...exports),
-    );
-  hookModules.set(`${type}`, module);
-  return definitionsOf(new Instance(module, { '': { '': listener } }))[0];
 }

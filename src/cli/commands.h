@@ -12,6 +12,7 @@ extern const ws_command_t *const ws_commands[];
 extern const ws_command_t ws_run_command;
 extern const ws_command_t ws_record_command;
 extern const ws_command_t ws_node_command;
+extern const ws_command_t ws_browse_command;
 extern const ws_command_t ws_instrument_command;
 extern const ws_command_t ws_report_command;
 extern const ws_command_t ws_annotate_command;

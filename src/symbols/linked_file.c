@@ -3,8 +3,8 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/base64.h"
 #include "base/reader.h"
-#include "symbols/base64.h"
 #include "symbols/nearby.h"
 #include "symbols/paths.h"
 #include "symbols/roots.h"
@@ -35,21 +35,12 @@ static bool has_at(ws_bytes_t text, size_t at, const char *word) {
          strncasecmp((const char *)text.data + at, word, strlen(word)) == 0;
 }
 
-// In place. Browsers skip white space, and do not need the padding.
-static bool decode_base64(ws_writer_t *text) {
-  size_t size = 0, at = 0;
-  for (unsigned bits = 0, count = 0; at < text->size && text->data[at] != '='; at++) {
-    if (text->data[at] <= ' ') continue;
-    int digit = ws_base64_digit(text->data[at]);
-    if (digit < 0) return false;
-    bits = (bits << 6 | (unsigned)digit) & UINT16_MAX;
-    count += 6;
-    if (count < 8) continue;
-    count -= 8;
-    text->data[size++] = (uint8_t)(bits >> count);
-  }
-  text->size = size;
-  return true;
+static bool decode_base64(ws_writer_t *inout_text) {
+  ws_writer_t bytes = {0};
+  bool is_valid = ws_write_from_base64(&bytes, ws_writer_bytes(inout_text));
+  ws_writer_release(inout_text);
+  *inout_text = bytes;
+  return is_valid;
 }
 
 static ws_status_t read_data(ws_bytes_t url, const char *module_path, ws_linked_file_t *file) {
@@ -62,6 +53,7 @@ static ws_status_t read_data(ws_bytes_t url, const char *module_path, ws_linked_
   if (has_at(url, head - strlen(";base64"), ";base64") && !decode_base64(&file->contents)) {
     return ws_error("%s: the data: URL of its debug data is not base 64", module_path);
   }
+  WS_TRY(ws_writer_status(&file->contents));
   return ws_writer_status(&file->path);
 }
 

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <jansson.h>
 
+#include "base/base64.h"
 #include "base/reader.h"
-#include "symbols/base64.h"
 #include "symbols/paths.h"
 
 enum { OFFSET, SOURCE, LINE, COLUMN, NAME, FIELD_COUNT };

@@ -99,6 +99,28 @@ test('the example gives the same blocks on Wasmtime, Node and Chromium', async (
   assert.equal(listingOf(underNode(cwd, ['--count', 'blocks', 'app.cjs']).recording), inChromium);
 });
 
+test('the example says so when its worker or its Save fails', async (t) => {
+  if (!browser) return skipOutsideCi(t, 'chromium is not installed');
+  const text = path.join(root, 'examples/browser/primes.wat');
+  const says = (page, words) => page.locator('output', { hasText: words }).waitFor();
+  // A module that does not count leaves nothing to save.
+  replaced.set('/examples/browser/counting.wasm', saved(assembled(fs.readFileSync(text, 'utf8'))));
+  const page = await open('/examples/browser/index.html');
+  await page.click('button');
+  await says(page, 'The counts were not saved: RangeError: nothing was collected');
+
+  t.after(() => replaced.clear());
+  replaced.set('/examples/browser/worker.js', path.join(root, 'no such file'));
+  await page.reload();
+  await says(page, 'The worker did not load');
+
+  replaced.delete('/examples/browser/worker.js');
+  const glue = 'export const countPrimes = async (from) => (from > 2 ? null.primes : 0)';
+  replaced.set('/examples/browser/glue.js', saved(glue));
+  await page.reload();
+  await says(page, 'The worker failed: TypeError');
+});
+
 test('sql.js is counted in Chromium, behind its glue', async (t) => {
   if (!browser) return skipOutsideCi(t, 'chromium is not installed');
   const folder = '/node_modules/sql.js/dist';

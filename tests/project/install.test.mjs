@@ -204,6 +204,7 @@ describe('an installation', { skip: sanitized && 'nobody installs a sanitized bu
     for (const name of [
       'libcapstone',
       'libdw1',
+      'libevent',
       'libjansson4',
       'libzydis',
       'libgcc-s1',

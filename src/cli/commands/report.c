@@ -9,6 +9,7 @@
 #include "cli/messages.h"
 #include "cli/needs.h"
 #include "cli/notes.h"
+#include "cli/opener.h"
 #include "cli/records.h"
 #include "cli/view_output.h"
 #include "interop/wasm_split/export.h"
@@ -81,6 +82,7 @@ const ws_option_t ws_report_options[] = {
      "text (default), json, html, folded, pprof, firefox, speedscope, callgrind, lcov, wasm-split",
      WS_CHOICES(formats)},
     {"output", 'o', "FILE", "Write to FILE, in the format that its name implies"},
+    {"open", 0, NULL, "Show the HTML page in your browser"},
     {0},
 };
 
@@ -94,7 +96,16 @@ static const format_t *read_format(const ws_arguments_t *arguments) {
   for (size_t i = 0; formats[i].name; i++) {
     if (ws_output_is_named(arguments, formats[i].patterns)) implied = i;
   }
-  return &formats[ws_argument_choice(arguments, "format", implied)];
+  bool opens = ws_argument_given(arguments, "open");
+  while (opens && !ws_argument_given(arguments, "output") &&
+         formats[implied].write != ws_report_html)
+    implied++;
+  const format_t *format = &formats[ws_argument_choice(arguments, "format", implied)];
+  if (opens && (format->write != ws_report_html ||
+                strcmp(ws_argument_text(arguments, "output", ""), "-") == 0)) {
+    ws_usage_error(arguments, "--open shows an HTML file, so it goes only with -o NAME.html");
+  }
+  return format;
 }
 
 static void refuse_beside(const ws_arguments_t *arguments, const char *what,
@@ -165,6 +176,22 @@ static ws_status_t write_page(ws_profile_t *profile, const ws_report_options_t *
   return status;
 }
 
+// Without -o, it chooses a file.
+static ws_status_t open_page(ws_profile_t *profile, const ws_report_options_t *options,
+                             const ws_arguments_t *arguments) {
+  const char *path = ws_argument_text(arguments, "output", NULL);
+  ws_writer_t chosen = {0};
+  ws_output_t output = {0};
+  ws_status_t status = path ? ws_open_view_output(arguments, &output)
+                            : ws_choose_page_path(ws_profile_path(arguments), &chosen);
+  if (!status && !path) status = ws_output_open(path = ws_writer_text(&chosen), &output);
+  if (!status) status = ws_output_close(&output, write_page(profile, options, output.stream));
+  if (!status) status = ws_open_page(path);
+  if (!status && chosen.size) ws_say("opened %s", path);
+  ws_writer_release(&chosen);
+  return status;
+}
+
 static ws_status_t write_report(ws_profile_t *profile, const format_t *format,
                                 ws_report_options_t options, const ws_arguments_t *arguments) {
   if (format->write == ws_report_lcov) WS_TRY(ws_need_coverage(profile, "lcov"));
@@ -183,6 +210,7 @@ static ws_status_t write_report(ws_profile_t *profile, const format_t *format,
   // The user's functions are often inlined into a library's.
   options.inlined |= profile->own_files.count && ws_knows_lines(profile->metric) &&
                      !options.never_ran && options.sort == WS_SORT_SELF;
+  if (ws_argument_given(arguments, "open")) return open_page(profile, &options, arguments);
   ws_output_t output;
   WS_TRY(ws_open_view_output(arguments, &output));
   if (format->is_binary && isatty(fileno(output.stream))) {

@@ -26,12 +26,14 @@ typedef struct candidate_t {
   fit_t fit;
 } candidate_t;
 
-static uint32_t function_starting_at(const candidate_t *candidate, uint32_t column) {
-  const ws_module_t *module = &candidate->binary->module;
-  int64_t offset = column + candidate->shift;
+uint32_t ws_v8_function_at(const ws_module_t *module, int64_t offset) {
   if (offset < 0 || offset >= WS_NONE) return WS_NONE;
   uint32_t index = ws_module_function_at(module, (uint32_t)offset);
   return index != WS_NONE && ws_module_body(module, index)->offset == offset ? index : WS_NONE;
+}
+
+static uint32_t function_starting_at(const candidate_t *candidate, uint32_t column) {
+  return ws_v8_function_at(&candidate->binary->module, column + candidate->shift);
 }
 
 static bool has_names(const ws_binary_t *binary) {

@@ -9,4 +9,7 @@
 // module's code section may be elsewhere than in the file that ran.
 WS_MUST_USE ws_status_t ws_v8_match_modules(ws_v8_profile_t *profile, ws_binaries_t modules);
 
+// The function whose body starts at a frame's column, or WS_NONE.
+uint32_t ws_v8_function_at(const ws_module_t *module, int64_t offset);
+
 #endif

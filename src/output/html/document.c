@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 
+#include "base/base64.h"
 #include "output/html/assets.h"
 #include "output/short_name.h"
 
@@ -13,18 +14,6 @@ json_t *ws_short_name_value(const char *name) {
   return json_null();
 }
 
-static void write_base64(ws_writer_t *writer, ws_bytes_t bytes) {
-  static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  for (size_t at = 0; at < bytes.size; at += 3) {
-    size_t left = bytes.size - at;
-    uint32_t group = 0;
-    for (size_t i = 0; i < 3; i++) group = group << 8 | (i < left ? bytes.data[at + i] : 0);
-    for (size_t i = 0; i < 4; i++) {
-      ws_write_byte(writer, (uint8_t)(i <= left ? digits[group >> (18 - 6 * i) & 63] : '='));
-    }
-  }
-}
-
 // Releases `data`.
 static ws_status_t write_data(ws_writer_t *blocks, const char *name, size_t number,
                               ws_writer_t *data) {
@@ -34,7 +23,7 @@ static ws_status_t write_data(ws_writer_t *blocks, const char *name, size_t numb
   // Chromium parses plain text much faster than that of a script.
   ws_write_format(blocks, "<div hidden data-type=\"application/octet-stream\" id=\"%s-%zu\">", name,
                   number);
-  if (is_done) write_base64(blocks, (ws_bytes_t){deflated, size});
+  if (is_done) ws_write_base64(blocks, (ws_bytes_t){deflated, size});
   ws_write_format(blocks, "</div>\n");
   free(deflated);
   ws_writer_release(data);
@@ -80,9 +69,9 @@ static void write_head(ws_writer_t *head) {
                   "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
                   "base-uri 'none'; form-action 'none'; img-src data:; "
                   "require-trusted-types-for 'script'; script-src 'sha256-");
-  write_base64(head, ws_asset_script_hash);
+  ws_write_base64(head, ws_asset_script_hash);
   ws_write_format(head, "'; style-src 'sha256-");
-  write_base64(head, ws_asset_style_hash);
+  ws_write_base64(head, ws_asset_style_hash);
   ws_write_format(head, "'\">\n<style>%.*s</style>\n%.*s", WS_BYTES_ARGUMENTS(ws_asset_style),
                   WS_BYTES_ARGUMENTS(ws_asset_body));
 }

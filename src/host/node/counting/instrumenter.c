@@ -14,94 +14,21 @@
 #include "base/os/thread.h"
 #include "host/node/addon/formats.h"
 #include "host/node/folder.h"
-#include "instrument/mark_hook.h"
-#include "instrument/outside_memory.h"
-#include "instrument/rewrite.h"
-#include "wasm/markers.h"
+#include "instrument/hosted_copy.h"
+
+_Static_assert(sizeof(ws_counters_tail_t) == WS_HOST_TAIL_SIZE, "counters leave room for a tail");
 
 enum { REQUEST_SIZE = WS_NODE_ID_SIZE + 1 };
 
-// Each table is a memory, for which V8 reserves up to 10 GiB of addresses. With more of them, the
-// program would have none left for its own.
-enum { STACK_TABLE_LIMIT = 8192 };
-
 struct ws_node_instrumenter_t {
   const char *folder;
-  ws_count_kind_t kind;
-  ws_heap_options_t heap;
-  struct ws_guide_t *guide;
+  ws_copier_t copier;
   int requests;  // The thread closes it, which tells the preload that no answer will come.
   int stopper;   // The same pipe, for writing.
   FILE *answers;
   ws_key_set_t answered;
   pthread_t thread;
-  uint32_t free_address;
-  uint32_t copy_count;
 };
-
-static void write_hex(ws_writer_t *json, const char *key, ws_bytes_t bytes) {
-  static const char digits[] = "0123456789abcdef";
-  ws_write_format(json, ",\"%s\":\"", key);
-  for (size_t i = 0; i < bytes.size; i++) {
-    ws_write_byte(json, (uint8_t)digits[bytes.data[i] >> 4]);
-    ws_write_byte(json, (uint8_t)digits[bytes.data[i] & 15]);
-  }
-  ws_write_byte(json, '"');
-}
-
-static ws_status_t append_origin(const char *id, const ws_module_t *module, bool has_markers,
-                                 ws_rewritten_t *copy) {
-  static const char *const forms[] = {[WS_IMPORTS_NOTHING] = "own",
-                                      [WS_IMPORTS_MEMORY] = "memory",
-                                      [WS_IMPORTS_GLOBALS] = "globals",
-                                      [WS_IMPORTS_PAGES] = "pages"};
-  const ws_imported_t *imported = &copy->imported;
-  const ws_section_t *memories = ws_module_section(module, WS_SECTION_MEMORY);
-  ws_reader_t memory_reader = ws_module_section_reader(module, WS_SECTION_MEMORY);
-  ws_writer_t section = {0};
-  ws_write_sized(&section, ws_bytes_of("wasmscope.origin"));
-  ws_write_format(&section,
-                  "{\"id\":\"%s\",\"exportCount\":%zu,\"memoryCount\":%u,"
-                  "\"form\":\"%s\",\"address\":%u,\"size\":%u",
-                  id, module->exports.count, ws_read_u32(&memory_reader), forms[imported->form],
-                  imported->address, imported->size);
-  write_hex(&section, "memories", memories ? memories->payload : (ws_bytes_t){0});
-  write_hex(&section, "data", ws_writer_bytes(&imported->data));
-  ws_imported_heap_t heap = imported->heap;
-  if (heap.memory_size) {
-    ws_write_format(
-        &section, ",\"heap\":{\"memorySize\":%u,\"ownStart\":%u,\"ownEnd\":%u,\"isShared\":%s}",
-        heap.memory_size, heap.own_start, heap.own_end, heap.is_shared ? "true" : "false");
-  }
-  ws_writer_t accessors = {0};
-  ws_status_t status = heap.is_outside ? ws_write_accessors(&accessors) : WS_OK;
-  write_hex(&section, "accessors", ws_writer_bytes(&accessors));
-  ws_writer_release(&accessors);
-  ws_write_format(&section, ",\"hasMarkers\":%s}", has_markers ? "true" : "false");
-  ws_write_byte(&copy->bytes, WS_SECTION_CUSTOM);
-  ws_write_sized(&copy->bytes, ws_writer_bytes(&section));
-  status = ws_status_first(status, ws_writer_status(&section));
-  ws_writer_release(&section);
-  return status ? status : ws_writer_status(&copy->bytes);
-}
-
-static ws_status_t hook_marks(const ws_module_t *original, ws_writer_t *inout_copy) {
-  ws_writer_t hooked = {0};
-  ws_mark_hook_t hook;
-  ws_status_t status = ws_add_mark_hook(original, ws_writer_bytes(inout_copy), &hooked, &hook);
-  ws_mark_hook_release(&hook);
-  ws_writer_release(inout_copy);
-  *inout_copy = hooked;
-  return status;
-}
-
-static ws_status_t move_memory(ws_writer_t *inout_copy) {
-  ws_writer_t moved = {0};
-  ws_status_t status = ws_move_memory_outside(ws_writer_bytes(inout_copy), &moved);
-  ws_writer_release(inout_copy);
-  *inout_copy = moved;
-  return status;
-}
 
 // Only a file that is there can lead to debug files.
 static const char *read_path(const char *folder, const char *id, ws_writer_t *path) {
@@ -115,33 +42,12 @@ static const char *read_path(const char *folder, const char *id, ws_writer_t *pa
 static ws_status_t make_copy(ws_node_instrumenter_t *instrumenter, const char *id,
                              bool has_multiple_memories, ws_bytes_t original,
                              ws_writer_t *out_copy) {
-  bool counts_stacks = instrumenter->kind == WS_COUNT_STACKS;
-  if (counts_stacks && instrumenter->copy_count == STACK_TABLE_LIMIT) {
-    return ws_error("stacks are counted in at most %d modules", STACK_TABLE_LIMIT);
-  }
-  ws_module_t module;
-  WS_TRY(ws_module_read(original, &module));
-  ws_import_options_t imports = {has_multiple_memories, instrumenter->free_address};
-  ws_rewritten_t copy;
-  ws_rewrite_options_t options = {instrumenter->kind, .imports = &imports,
-                                  .heap = instrumenter->heap, .guide = instrumenter->guide};
-  bool counts_heap = instrumenter->kind == WS_COUNT_HEAP;
+  ws_copier_t *copier = &instrumenter->copier;
   ws_writer_t source = {0};
-  if (counts_heap) options.heap.path = read_path(instrumenter->folder, id, &source);
-  ws_status_t status = ws_rewrite(&module, &options, &copy);
+  if (copier->kind == WS_COUNT_HEAP)
+    copier->heap.path = read_path(instrumenter->folder, id, &source);
+  ws_status_t status = ws_make_hosted_copy(copier, id, has_multiple_memories, original, out_copy);
   ws_writer_release(&source);
-  if (!status && copy.imported.heap.is_outside) status = move_memory(&copy.bytes);
-  bool has_markers = ws_has_markers(&module);
-  if (!status && has_markers) status = hook_marks(&module, &copy.bytes);
-  if (!status) status = append_origin(id, &module, has_markers, &copy);
-  if (!status) instrumenter->copy_count++;
-  if (!status && !counts_stacks && !counts_heap && copy.imported.form == WS_IMPORTS_MEMORY) {
-    instrumenter->free_address += copy.imported.size + (uint32_t)sizeof(ws_counters_tail_t);
-  }
-  *out_copy = copy.bytes;
-  copy.bytes = (ws_writer_t){0};
-  ws_rewritten_release(&copy);
-  ws_module_release(&module);
   return status;
 }
 
@@ -232,8 +138,10 @@ ws_status_t ws_node_instrumenter_start(const char *folder, ws_count_kind_t kind,
   *out_instrumenter = NULL;
   ws_node_instrumenter_t *instrumenter = malloc(sizeof *instrumenter);
   if (!instrumenter) return ws_out_of_memory();
-  *instrumenter = (ws_node_instrumenter_t){
-      .folder = folder, .kind = kind, .heap = heap, .guide = guide, .requests = -1, .stopper = -1};
+  *instrumenter = (ws_node_instrumenter_t){.folder = folder,
+                                           .copier = {kind, heap, guide, .shares_heaps = true},
+                                           .requests = -1,
+                                           .stopper = -1};
   ws_status_t status = open_pipe(instrumenter);
   if (!status) status = create_answers(instrumenter);
   if (!status) status = ws_thread_start(serve, instrumenter, &instrumenter->thread);

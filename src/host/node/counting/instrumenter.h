@@ -1,8 +1,7 @@
 // A thread that makes the counting copies that the preload asks for.
 //
-// A request is a module's ID and then '1' if Node has multiple memories or else
-// '0'. The answer is added to the file "answers". A copy ends with the custom section
-// "wasmscope.origin", whose JSON js/node/counters.js describes.
+// A request is a module's ID and then '1' if Node has multiple memories or else '0'. The answer,
+// a copy of instrument/hosted_copy.h, is added to the file "answers".
 #ifndef WS_HOST_NODE_COUNTING_INSTRUMENTER_H
 #define WS_HOST_NODE_COUNTING_INSTRUMENTER_H
 

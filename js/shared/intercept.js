@@ -1,4 +1,4 @@
-// Lets the preload see the program's calls of built-in functions.
+// Lets wasmscope see the program's calls of built-in functions.
 
 /**
  * Puts `around` in front of a function or a class, which keeps its name, members and prototype.

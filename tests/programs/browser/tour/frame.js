@@ -1,0 +1,6 @@
+import { inWorker, work } from './work.js';
+
+const name = location.hash.slice(1);
+work(name);
+await inWorker(`${name}Worker`);
+(opener ?? parent).postMessage('done', '*');
