@@ -182,6 +182,8 @@ void ws_weigh_counted_edges(ws_weights_t *weights, const ws_graph_t *graph,
     for (size_t i = first; i < end; i++) {
       if (!(edges[i].carries_values ? source : counts[i])) continue;
       int cost = cost_of(&edges[i], logarithm(counts[i]), logarithm(source));
+      // Counting an arm adds a jump and moves of registers, which Go would pay for each branch.
+      if (edges[i].kind == WS_EDGE_TABLE_ARM) cost += 2 * TWICE;
       weights->costs.items[i] = (uint16_t)(ABOVE_GUESSES + cost);
     }
   }
