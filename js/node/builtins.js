@@ -1,17 +1,20 @@
 // Node's own modules. Loading all that the preload changes would cost each thread up to 40 ms, which
 // would show as the program's time, so each is changed when the program first asks for it.
 
-/** @type {(name: string) => any} It goes around the hooks that a program may put on `require`. */
-const load = process.getBuiltinModule?.bind(process) ?? require;
+// That happens amid the program's code, which may have changed Reflect, Map or Object.prototype.
+const { set } = Reflect;
+
+/** It goes around the hooks that a program may put on `require`. Node has it from 20.16. */
+const loadDirectly = process.getBuiltinModule?.bind(process);
 
 /** @type {Record<string, any>} */
-const loaded = {};
+const loaded = Object.create(null);
 
 /** @param {string} name */
-export const builtin = (name) => (loaded[name] ??= load(name));
+export const builtin = (name) => (loaded[name] ??= (loadDirectly ?? require)(name));
 
-/** @type {Map<unknown, () => void>} By their entries in the list. */
-const waiting = new Map();
+/** @type {Record<string, () => void>} By their entries in the list. */
+const waiting = Object.create(null);
 
 /** @type {string[]} Node adds to it when a module's code has run, and before anyone gets it. */
 const loadList = Reflect.get(process, 'moduleLoadList') ?? [];
@@ -22,22 +25,26 @@ const entryOf = (/** @type {string} */ name) => `NativeModule ${name}`;
  * @type {(prototype: object, key: string | symbol, entry: unknown, list: unknown) => boolean}
  */
 function noteLoad(prototype, key, entry, list) {
-  const isSet = Reflect.set(prototype, key, entry, list);
-  const change = waiting.get(entry);
-  if (waiting.delete(entry)) change?.();
+  const isSet = set(prototype, key, entry, list);
+  if (typeof entry === 'string' && entry in waiting) {
+    const change = waiting[entry];
+    delete waiting[entry];
+    change();
+  }
   return isSet;
 }
 
-const isListed = loadList.includes(entryOf('fs'));
-if (isListed) {
-  Object.setPrototypeOf(loadList, new Proxy(Object.getPrototypeOf(loadList), { set: noteLoad }));
+const canWait = Boolean(loadDirectly) && loadList.includes(entryOf('fs'));
+if (canWait) {
+  const handler = Object.setPrototypeOf({ set: noteLoad }, null);
+  Object.setPrototypeOf(loadList, new Proxy(Object.getPrototypeOf(loadList), handler));
 }
 
 /** @param {string} name */
-export const mayBeLoaded = (name) => !isListed || loadList.includes(entryOf(name));
+export const mayBeLoaded = (name) => !canWait || loadList.includes(entryOf(name));
 
 /** @type {(name: string, change: () => void) => void} At most one for each name. */
 export function whenLoaded(name, change) {
   if (mayBeLoaded(name)) change();
-  else waiting.set(entryOf(name), change);
+  else waiting[entryOf(name)] = change;
 }

@@ -32,7 +32,9 @@ export function watchFiles() {
   };
   intercept(fs, 'readFileSync', around);
   intercept(fs, 'readFile', around);
-  whenLoaded('internal/fs/promises', () => intercept(fs.promises, 'readFile', around));
+  // By then, the program may have put a mock in its place.
+  const promises = Object.getOwnPropertyDescriptor(fs, 'promises')?.get ?? (() => fs.promises);
+  whenLoaded('internal/fs/promises', () => intercept(promises.call(fs), 'readFile', around));
 }
 
 /**

@@ -1,5 +1,8 @@
 // Lets wasmscope see the program's calls of built-in functions.
 
+// A program may replace these.
+const { apply, construct, setPrototypeOf } = Reflect;
+
 /**
  * Puts `around` in front of a function or a class, which keeps its name, members and prototype.
  * @param {any} owner
@@ -14,12 +17,13 @@ export function intercept(owner, name, around) {
   const handler = isClass
     ? {
         construct: (target, args, subclass) =>
-          around((...given) => Reflect.construct(target, given, subclass), args, undefined),
+          around((...given) => construct(target, given, subclass), args, undefined),
       }
     : {
-        apply: (target, self, args) =>
-          around((...given) => Reflect.apply(target, self, given), args, self),
+        apply: (target, self, args) => around((...given) => apply(target, self, given), args, self),
       };
+  // Or else a `get` that the program adds to Object.prototype would be a trap.
+  setPrototypeOf(handler, null);
   owner[name] = new Proxy(original, handler);
   if (isClass) original.prototype.constructor = owner[name];
 }

@@ -142,6 +142,26 @@ for (const node of nodes) {
     }
   });
 
+  test(`${version}: a program that has changed built-in objects can still load Node's modules`, () => {
+    const cwd = folderOf({
+      'app.wasm': app,
+      'app.cjs': `const fs = require('fs'), { set } = Reflect;
+        Object.defineProperty(fs, 'promises', { value: Object.freeze({ readFile() {} }) });
+        Reflect.set = () => { throw new Error('called'); };
+        const { readFile } = require('fs/promises');
+        Reflect.set = set;
+        Object.prototype.get = () => 'inherited';
+        const seen = [process.moduleLoadList.slice.name, fs.readFile.length];
+        delete Object.prototype.get;
+        console.log(seen.join());
+        readFile('app.wasm').then(WebAssembly.instantiate).then((it) => it.instance.exports.work(4));`,
+    });
+    const result = recorded(cwd, ['--count', 'calls', 'node', 'app.cjs'], node);
+    assert.deepEqual([result.status, result.stdout], [0, 'slice,3\n'], result.stderr);
+    assert.equal(stepsOf(result.report()), 4);
+    assert.match(result.report().modules[0].module, /app\.wasm$/);
+  });
+
   test(`${version}: counters that cannot be shared are saved at the end, or said to be missing`, () => {
     const cwd = appOf(`work(3); if (process.argv[2]) process.kill(process.pid, 'SIGKILL');`);
     const script = 'ulimit -f 100000; exec "$0" record --count calls sh -c "$1"';
