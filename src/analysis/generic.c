@@ -54,6 +54,11 @@ static bool opens_parameters(const scanner_t *scanner, const char *at) {
   return *at == '(' && (follows_name(scanner, at) || (at > scanner->name && at[-1] == '>'));
 }
 
+static bool follows_decltype(const char *name, const char *at) {
+  size_t size = strlen("decltype");
+  return (size_t)(at - name) >= size && strncmp(at - size, "decltype", size) == 0;
+}
+
 // Only the instance of a function template starts with the type of its result.
 static const char *end_of_last_template(const char *name) {
   const char *last = name;
@@ -79,9 +84,9 @@ static bool write_erased(ws_writer_t *writer, const char *name) {
       const char *end = ws_end_of_list(at);
       if (!end) return false;
       ws_write_format(writer, "%c..%c", *at, *end);
-      at = end;
       has_arguments |= is_of_types;
-      is_past_result |= !is_of_types && depth == 0;
+      is_past_result |= !is_of_types && depth == 0 && !follows_decltype(name, at);
+      at = end;
     } else if (*at == ' ' && depth == 0 && !is_past_result && at < template_end) {
       writer->size = start;
     } else {

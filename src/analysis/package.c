@@ -43,14 +43,18 @@ static bool is_standard_crate(ws_bytes_t name) {
   return ws_bytes_are(name, "core") || ws_bytes_are(name, "alloc") || ws_bytes_are(name, "std");
 }
 
+static ws_bytes_t scope_of_trait(const char *name) {
+  const char *trait = name[0] == '<' ? after(name, " as ") : NULL;
+  return first_scope(trait ? trait : "");
+}
+
 // Rust's <TYPE as TRAIT>::method is in the crate of one of the two, and the standard ones know no
 // other.
 static ws_bytes_t scope_of(const char *name) {
   const char *target = after(name, " thunk to ");
   ws_bytes_t scope = first_scope(target ? target : name);
   if (name[0] != '<' || (scope.size && !is_standard_crate(scope))) return scope;
-  const char *trait = after(name, " as ");
-  ws_bytes_t of_trait = first_scope(trait ? trait : "");
+  ws_bytes_t of_trait = scope_of_trait(name);
   if (of_trait.size && (!scope.size || !is_standard_crate(of_trait))) return of_trait;
   return scope.size || !strstr(name, ">::") ? scope : ws_bytes_of("core");
 }
@@ -103,6 +107,34 @@ static void write_crate(ws_writer_t *writer, ws_bytes_t folder) {
     if (digits && text[i + 1 + digits] == '.') return;
     ws_write_byte(writer, text[i] == '-' ? '_' : folder.data[i]);
   }
+}
+
+// Rust puts allocators and panic handlers in a scope of its own, whoever wrote them.
+static bool names_crate(ws_bytes_t scope) {
+  return scope.size && !ws_bytes_are(scope, "__rustc");
+}
+
+// Empty if it is unknown. Valid until the next call.
+static ws_bytes_t crate_of_file(ws_package_finder_t *finder, const char *file) {
+  finder->crate.size = 0;
+  uint32_t id = ws_key_set_find(&finder->rust_files, &file, sizeof file);
+  if (id == WS_NONE) {
+    write_crate(&finder->crate, crate_folder(file));
+  } else {
+    ws_write_bytes(&finder->crate, scope_of_instance(finder, finder->rust_functions.items[id]));
+  }
+  return ws_writer_bytes(&finder->crate);
+}
+
+// The name counts first, since a macro's code is in the macro's file. But it does not tell whether
+// <TYPE as TRAIT>::method is in the trait's crate, or which standard crate has <str>::method.
+static ws_bytes_t crate_of(ws_package_finder_t *finder, const char *name, const char *file) {
+  ws_bytes_t of_file = crate_of_file(finder, file), of_name = scope_of_instance(finder, name);
+  if (!of_file.size) return of_name;
+  if (!names_crate(of_name)) return of_file;
+  const char *generic = ws_writer_text(&finder->generic_name);
+  bool is_standard = generic[0] == '<' && is_standard_crate(of_name) && is_standard_crate(of_file);
+  return is_standard || ws_bytes_equal(of_file, scope_of_trait(generic)) ? of_file : of_name;
 }
 
 // Of C and C++ toolchains, and of AssemblyScript. The first that fits counts.
@@ -170,19 +202,15 @@ void ws_write_package(ws_writer_t *writer, ws_package_finder_t *finder, const ch
     ws_write_bytes(writer, go_package(name ? name : "", file));
     return;
   }
-  bool is_rust = has_extension(file, ".rs");
-  ws_bytes_t package = file && !is_rust ? library_of(file) : scope_of_instance(finder, name);
-  uint32_t id = is_rust ? ws_key_set_find(&finder->rust_files, &file, sizeof file) : WS_NONE;
-  if (!package.size && id != WS_NONE)
-    package = scope_of_instance(finder, finder->rust_functions.items[id]);
+  ws_bytes_t package = !file                        ? scope_of_instance(finder, name)
+                       : has_extension(file, ".rs") ? crate_of(finder, name, file)
+                                                    : library_of(file);
   if (package.size || !file) {
     ws_write_bytes(writer, package);
-  } else if (is_rust && crate_folder(file).size) {
-    write_crate(writer, crate_folder(file));
   } else {
     write_folder(writer, finder, file);
   }
-  writer->failed |= finder->generic_name.failed;
+  writer->failed |= finder->generic_name.failed || finder->crate.failed;
 }
 
 // An exported function has no crate in its name, but others of its file do.
@@ -191,7 +219,9 @@ static ws_status_t note_function(ws_package_finder_t *finder, const char *name, 
   if (!has_extension(file, ".rs") || crate_folder(file).size) return WS_OK;
   if (ws_key_set_find(&finder->rust_files, &file, sizeof file) != WS_NONE) return WS_OK;
   ws_bytes_t crate = scope_of_instance(finder, name);
-  if (!crate.size || is_standard_crate(crate)) return WS_OK;
+  if (!names_crate(crate) || is_standard_crate(crate)) return WS_OK;
+  ws_bytes_t other = scope_of_trait(ws_writer_text(&finder->generic_name));
+  if (other.size && !is_standard_crate(other) && !ws_bytes_equal(other, crate)) return WS_OK;
   uint32_t id;
   WS_TRY(ws_key_set_add(&finder->rust_files, &file, sizeof file, &id));
   return WS_PUSH(&finder->rust_functions, name);
@@ -239,4 +269,5 @@ void ws_package_finder_release(ws_package_finder_t *finder) {
   ws_key_set_release(&finder->rust_files);
   WS_RELEASE(&finder->rust_functions);
   ws_writer_release(&finder->generic_name);
+  ws_writer_release(&finder->crate);
 }

@@ -15,6 +15,7 @@ typedef struct ws_package_finder_t {
   ws_key_set_t rust_files;
   WS_VECTOR(const char *) rust_functions;  // For each of those, one whose name has its crate.
   ws_writer_t generic_name;
+  ws_writer_t crate;
 } ws_package_finder_t;
 
 // Release the finder also after a failure.

@@ -65,6 +65,25 @@ for (const [target, flags, show] of [
   });
 }
 
+test("a Rust method belongs to the crate that has its code, the type's or the trait's", (t) => {
+  const rust = needRust(t);
+  if (!rust) return;
+  const cwd = scratch();
+  const flags = ['-Copt-level=1', '-g', '-Csymbol-mangling-version=v0', '--target=wasm32-wasip1'];
+  const rustc = (name, ...rest) =>
+    run(rust.rustc, [...flags, '--edition=2021', path.join(programs, name), ...rest], { cwd });
+  rustc('values.rs', '--crate-type=rlib');
+  rustc('scales.rs', '--extern=values=libvalues.rlib');
+  const report = sizeOf(path.join(cwd, 'scales.wasm'));
+  for (const [crate, pattern, count] of [
+    ['scales', /^scales::main$|^<values::Value as scales::Weigh>::weigh$|^exported$/, 3],
+    ['values', /^values::make$|^<scales::Count as values::Render>::render$/, 2],
+  ]) {
+    assert.equal(matching(report, pattern).length, count);
+    assert.equal(named(report.packages, crate).self, sumOf(matching(report, pattern)), crate);
+  }
+});
+
 test('Go', (t) => {
   const built = buildGo(t);
   if (!built) return;
