@@ -133,9 +133,11 @@ static ws_status_t add_metrics(placer_t *placer, const char *path) {
   bool has_gaps = false;
   for (size_t i = 0; i < profile->runs.count; i++) has_gaps |= profile->runs.items[i].has_gaps;
   bool is_exact = !has_gaps && !executions->is_inexact;
+  // Only coverage can lose to a trap that a function was entered.
+  bool knows_entries = is_exact || (!has_gaps && !executions->lacks_counts);
   WS_TRY(add_metric(profile, WS_SIZE_METRIC, true, &placer->size));
   if (executions->method)
-    WS_TRY(add_metric(profile, WS_NEVER_RAN_METRIC, is_exact, &placer->never_ran));
+    WS_TRY(add_metric(profile, WS_NEVER_RAN_METRIC, knows_entries, &placer->never_ran));
   if (executions->has_blocks)
     WS_TRY(add_metric(profile, WS_SKIPPED_METRIC, is_exact, &placer->skipped));
   ws_run_t *run = &profile->runs.items[profile->metrics.items[placer->size].run];

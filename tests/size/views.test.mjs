@@ -170,6 +170,19 @@ for (const kind of countKinds) {
   });
 }
 
+test('after a trap, a figure that may be too high says so', () => {
+  const module = saved(`(module (func $idle)
+    (func (export "_start") (drop (i32.div_u (i32.const 1) (i32.const 0)))))`);
+  const after = (kind) => {
+    const profile = path.join(scratch(), 'app.prof');
+    attempt(command, ['run', '-q', '-o', profile, `--count=${kind}`, module]);
+    return text('size', module, profile);
+  };
+  assert.match(after('coverage'), /^Never ran: at most \d+ bytes/m);
+  assert.match(after('blocks'), /^Never ran: 2 bytes.*; 1 of 2 functions\nSkipped: +at most /m);
+  assert.match(after('order'), /^Never ran: 2 bytes/m);
+});
+
 test('what was skipped in a function that ran is on its line', () => {
   const { lines, functions } = sizeOf(app, blocks);
   const own = lines.filter((row) => row.function === 'usually' && row.skipped);
@@ -233,6 +246,28 @@ test('diff gates the size, and its rows add up to the change', () => {
   }
   const parser = named(diffOf(app, other, '--by=package').packages, 'parser');
   assert.deepEqual([parser.old, parser.presence], [named(alone.packages, 'parser').self, 'both']);
+});
+
+test('diff follows a folder whose name changes because another was added', () => {
+  const build = (cwd, ...files) => {
+    for (const [i, file] of files.entries()) {
+      fs.mkdirSync(path.dirname(path.join(cwd, file)), { recursive: true });
+      fs.writeFileSync(path.join(cwd, file), `int f${i}(int x) { return x * ${i + 3}; }`);
+    }
+    const link = ['-nostdlib', '-Wl,--no-entry,--export-all', '-o', `${files.length}.wasm`];
+    run('clang', ['--target=wasm32-wasi', '-g', ...files, ...link], { cwd });
+    return path.join(cwd, `${files.length}.wasm`);
+  };
+  const checkout = scratch();
+  const old = build(checkout, 'src/a.c');
+  for (const cwd of [checkout, scratch()]) {
+    const { packages } = diffOf(old, build(cwd, 'src/a.c', 'top.c'), '--by=package');
+    const folders = packages.filter(({ name, change }) => name.endsWith('/') && change);
+    assert.deepEqual(
+      folders.map(({ name, presence }) => [name, presence]),
+      [['./', 'added']],
+    );
+  }
 });
 
 test('counts have packages and generic functions too', () => {

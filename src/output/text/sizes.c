@@ -21,6 +21,10 @@ static void print_parts(ws_page_t *page, ws_size_parts_t parts, uint64_t total) 
   ws_writer_release(&text);
 }
 
+static const char *bound_of(const ws_metric_t *metric) {
+  return metric->accuracy == WS_EXACT ? "" : "at most ";
+}
+
 void ws_print_sizes(ws_page_t *page, const ws_profile_t *profile) {
   const ws_metric_t *size = ws_profile_find_metric(profile, WS_SIZE_METRIC);
   const ws_metric_t *never_ran = ws_profile_find_metric(profile, WS_NEVER_RAN_METRIC);
@@ -28,17 +32,19 @@ void ws_print_sizes(ws_page_t *page, const ws_profile_t *profile) {
   ws_size_parts_t parts = ws_size_parts_of(profile);
   print_parts(page, parts, size->total);
   if (never_ran) {
-    ws_page_format(page, "Never ran: %s bytes (%s of the code)",
+    ws_page_format(page, "Never ran: %s%s bytes (%s of the code)", bound_of(never_ran),
                    ws_count_figure(never_ran->total).text,
                    ws_share_figure(never_ran->total, parts.bodies).text);
-    ws_page_sentence(page, "; %s of %s %sfunctions",
+    ws_page_sentence(page, "; %s%s of %s %sfunctions", bound_of(never_ran),
                      ws_count_figure(parts.functions.total - parts.functions.ran).text,
                      ws_count_figure(parts.functions.total).text,
                      profile->own_files.count ? "own " : "");
   }
   if (skipped) {
-    ws_page_sentence(page, "Skipped:   %s bytes (%s of the code), within the functions that ran",
-                     ws_count_figure(skipped->total).text,
+    // A function that is missed as a whole takes its skipped code along.
+    bool is_bound = never_ran && never_ran->accuracy == WS_EXACT;
+    ws_page_sentence(page, "Skipped:   %s%s bytes (%s of the code), within the functions that ran",
+                     is_bound ? bound_of(skipped) : "about ", ws_count_figure(skipped->total).text,
                      ws_share_figure(skipped->total, parts.bodies).text);
   }
   if (profile->metric != size) ws_page_sentence(page, "Shares are of '%s'.", profile->metric->name);
