@@ -80,22 +80,37 @@ function beforeLeaving(/** @type {Event} */ event) {
   if (hasWorkers) holdForWorkers();
 }
 
+let hasUnloadListener = false;
+
 /** A frame that is removed gets no other warning. */
 function atLeaving(/** @type {Event} */ event) {
   if (!event.isTrusted) return;
-  save(false);
+  save(!document.hidden || hasUnloadListener);
   if (hasWorkers && !hasWarned) holdForWorkers();
+  send({ kind: 'whole' });
+  // These follow. Only the page's own listener for unload may draw the browser's complaint.
+  listenLast(document, 'visibilitychange', afterLeaving);
+  listenLast(globalThis, 'visibilitychange', afterLeaving);
+  if (hasUnloadListener) listenLast(globalThis, 'unload', afterLeaving);
+}
+
+function afterLeaving(/** @type {Event} */ { type, currentTarget }) {
+  save(currentTarget === document || (type !== 'unload' && hasUnloadListener));
+}
+
+/** @type {(target: EventTarget, type: string, listener: (event: Event) => void) => void} */
+function listenLast(target, type, listener) {
+  unlisten.call(target, type, listener);
+  listen.call(target, type, listener);
 }
 
 /** It puts ours after the page's listeners, which may run wasm. */
 export function listenForLeaving() {
-  for (const [type, listener] of Object.entries({
-    beforeunload: beforeLeaving,
-    pagehide: atLeaving,
-  })) {
-    unlisten.call(globalThis, type, listener);
-    listen.call(globalThis, type, listener);
-  }
+  hasUnloadListener ||= Boolean(globalThis.onunload);
+  listenLast(globalThis, 'beforeunload', beforeLeaving);
+  listenLast(globalThis, 'pagehide', atLeaving);
+  // The body's attributes can be listeners too.
+  listen.call(globalThis, 'DOMContentLoaded', listenForLeaving);
 }
 
 function watchLeaving() {
@@ -108,15 +123,26 @@ function watchLeaving() {
   listenForLeaving();
   // Each of these can drop all listeners.
   for (const name of ['open', 'write', 'writeln']) intercept(Document.prototype, name, thenListen);
-  intercept(globalThis, 'addEventListener', (proceed, args) =>
-    args[0] === 'beforeunload' || args[0] === 'pagehide'
-      ? thenListen(proceed, args, undefined)
-      : proceed(...args),
-  );
+  const types = ['beforeunload', 'pagehide', 'unload'];
+  intercept(globalThis, 'addEventListener', (proceed, args) => {
+    hasUnloadListener ||= args[0] === 'unload';
+    return types.includes(args[0]) ? thenListen(proceed, args, undefined) : proceed(...args);
+  });
   Object.defineProperty(globalThis, 'addEventListener', { enumerable: false });
-  const property = { ...Object.getOwnPropertyDescriptor(globalThis, 'onbeforeunload') };
-  intercept(property, 'set', thenListen);
-  Object.defineProperty(globalThis, 'onbeforeunload', property);
+  for (const type of types) {
+    const property = { ...Object.getOwnPropertyDescriptor(globalThis, `on${type}`) };
+    intercept(property, 'set', thenListen);
+    Object.defineProperty(globalThis, `on${type}`, property);
+  }
+}
+
+/** A worker that closes still runs to the end of its task, and then what its promises have due. */
+async function saveAtClosing() {
+  const longestChain = 1000;
+  save(true);
+  for (let turn = 0; turn < longestChain; turn++) await undefined;
+  save(false);
+  send({ kind: 'whole' });
 }
 
 /** To end a profile when none is open ends the recording. */
@@ -141,10 +167,8 @@ export function watchEndings() {
   if (globalThis.document) {
     watchLeaving();
   } else {
-    // A worker still runs to the end of its task.
     intercept(globalThis, 'close', (proceed) => {
-      save(true);
-      void Promise.resolve().then(() => save(false));
+      void saveAtClosing();
       return proceed();
     });
   }

@@ -6,6 +6,7 @@ import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   browse,
+  commandLineOf,
   filesIn,
   needChromium,
   pageOf,
@@ -13,8 +14,9 @@ import {
   serve,
   startBrowsing,
 } from '../support/browse.mjs';
+import { chromiumPath } from '../support/browser.mjs';
 import { column } from '../support/counted.mjs';
-import { root, run, command } from '../support/harness.mjs';
+import { attempt, command, emulated, root, run, scratch } from '../support/harness.mjs';
 import { assembled } from '../support/instrument.mjs';
 import { folderOf } from '../support/node.mjs';
 
@@ -34,6 +36,9 @@ const app = assembled(`(module (global $sink (export "sink") (mut i32) (i32.cons
 /** It forbids eval, inline scripts and all that the tour does not need. */
 const policy = `default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; connect-src 'self'; frame-src *`;
 
+const leftNote =
+  'wasmscope: A page was left. Whatever it or its workers ran after its beforeunload listeners is missing.\n';
+
 async function tour(t, steps, options) {
   const files = { ...filesIn(path.join(root, 'tests/programs/browser/tour')), steps };
   for (const name of ['first', 'frame', 'last']) {
@@ -41,7 +46,7 @@ async function tour(t, steps, options) {
   }
   const site = await serve(t, { ...files, 'app.wasm': app }, { 'content-security-policy': policy });
   const result = await browse([...options, '-q', `${site.url}first.html`]);
-  assert.equal(result.stdout + result.stderr, '');
+  assert.equal(result.stdout + result.stderr, leftNote);
   return result;
 }
 
@@ -83,9 +88,74 @@ const siteOf = (script) =>
 test('closing the last window ends the run, and keeps its workers', async (t) => {
   if (!needChromium(t)) return;
   const { report, stderr } = await browse(['-q', siteOf('setInterval(close, 100)')]);
-  assert.equal(stderr, '');
+  // The browser may close a window before its last word is through.
+  assert.equal(stderr.replace(leftNote, ''), '');
   const self = column(report(), 'self');
   assert.ok(self.atOnce > 0 && self.survivor > 0);
+});
+
+const callsIn = (report) =>
+  Object.fromEntries(Object.entries(column(report, 'calls')).filter(([, calls]) => calls > 0));
+const loading = `const { exports } = (await WebAssembly.instantiateStreaming(fetch('app.wasm'))).instance;`;
+const inWorker = `const heard = (worker) => new Promise((resolve) => (worker.onmessage = resolve));
+  const start = (name) => new Worker(name, { type: 'module' });`;
+
+test('what a frame or a worker runs as it ends is counted', async (t) => {
+  if (!needChromium(t)) return;
+  const site = folderOf({
+    'app.wasm': app,
+    'closing.js': `${loading}
+      close();
+      for (let i = 0; i < 20; i++) await null;
+      exports.closed(1);
+      postMessage('done');`,
+    'frame.html': `<body onpagehide="run('leaving')"><script type="module">${loading}
+      window.run = (name) => { exports[name](1); parent.ran.push(name); };
+      document.addEventListener('visibilitychange', () => run('removedFrame'));
+      onunload = () => run('last');
+      parent.postMessage('done');</script>`,
+    'index.html': pageOf(`${inWorker}
+      window.ran = ['closed'];
+      await heard(start('closing.js'));
+      const frame = Object.assign(document.createElement('iframe'), { src: 'frame.html' });
+      document.body.append(frame);
+      await heard(window);
+      frame.remove();
+      console.log(ran.join());
+      console.profileEnd();`),
+  });
+  const { stdout, stderr, report } = await browse(['--count', 'calls', '-q', site]);
+  // Whether there is an unload event depends on the browser's version.
+  assert.match(stdout, /^closed,leaving,removedFrame(,last)?\n$/);
+  const ran = stdout.trim().split(',');
+  assert.deepEqual(callsIn(report()), Object.fromEntries(ran.map((name) => [name, 1])));
+  assert.doesNotMatch(stderr, /missing/);
+});
+
+test('an earlier save does not hide that a worker ended unsaved', async (t) => {
+  if (!needChromium(t)) return;
+  const site = folderOf({
+    'app.wasm': app,
+    'inner.js': `${loading}
+      onmessage = () => postMessage(exports.nested(1));
+      navigator.locks.request('alive', () => new Promise(() => postMessage('ready')));`,
+    'other.js': `navigator.locks.request('other', () => new Promise(() => postMessage('ready')));`,
+    'outer.js': `${inWorker}
+      const [inner, other] = [start('inner.js'), start('other.js')];
+      await Promise.all([heard(inner), heard(other)]);
+      other.terminate();
+      await navigator.locks.request('other', () => {});
+      inner.postMessage('run');
+      await heard(inner);
+      postMessage('done');
+      close();`,
+    'index.html': pageOf(`${inWorker}
+      await heard(start('outer.js'));
+      await navigator.locks.request('alive', () => {});
+      console.profileEnd();`),
+  });
+  const { stderr } = await browse(['--count', 'calls', '-q', site]);
+  assert.match(stderr, /Counts are missing from the worker inner.js, which ended before/);
 });
 
 test('Ctrl-C keeps the counts of a thread that never returns', async (t) => {
@@ -115,18 +185,19 @@ test('a page that crashes leaves a note in place of its counts', async (t) => {
   const { printed, ended, temporary } = startBrowsing(['--count', 'calls', '-q', site]);
   await printed(/ready/);
   for (const id of processesOf(temporary)) {
-    const isRenderer = fs.readFileSync(`/proc/${id}/cmdline`, 'latin1').includes('--type=renderer');
-    if (isRenderer) process.kill(Number(id), 'SIGKILL');
+    try {
+      if (commandLineOf(id).includes('--type=renderer')) process.kill(Number(id), 'SIGKILL');
+    } catch (error) {
+      // The first crash may already have ended the whole browser.
+      assert.equal(error.code, 'ESRCH');
+    }
   }
   const { stderr, recording } = await ended;
   assert.match(stderr, /Counts are missing from the .* and others, which ended before/);
   assert.match(run(command, ['report', recording]).stdout, /Counts are missing/);
 });
 
-test('kill -9 leaves no process of the browser, and no profile', async (t) => {
-  if (!needChromium(t)) return;
-  const { child, printed, ended, temporary } = startBrowsing([siteOf(`console.log('ready')`)]);
-  await printed(/ready/);
+async function assertKillLeavesNothing({ child, ended, temporary }) {
   assert.ok(processesOf(temporary).length > 3 && fs.readdirSync(temporary).length === 1);
   child.kill('SIGKILL');
   await ended;
@@ -135,4 +206,74 @@ test('kill -9 leaves no process of the browser, and no profile', async (t) => {
     await sleep(50);
   }
   assert.deepEqual(left(), []);
+}
+
+test('kill -9 leaves no process of the browser, and no profile', async (t) => {
+  if (!needChromium(t)) return;
+  const browsing = startBrowsing([siteOf(`console.log('ready')`)]);
+  await browsing.printed(/ready/);
+  await assertKillLeavesNothing(browsing);
+});
+
+/** The checkout and the cache may be closed to other users, so the command is copied. */
+function asOrdinaryUser(site) {
+  if (process.getuid() !== 0) return {};
+  const [, library] = /libwasmtime.so => (\S+)/.exec(run('ldd', [command]).stdout);
+  const folder = scratch();
+  fs.copyFileSync(command, `${folder}/wasmscope`);
+  fs.copyFileSync(library, `${folder}/libwasmtime.so`);
+  run('chmod', ['-R', 'a+rX', folder, site]);
+  fs.chmodSync(path.dirname(folder), 0o755);
+  const user = { uid: 65534, gid: 65534 };
+  return { words: [`${folder}/wasmscope`], env: { LD_LIBRARY_PATH: folder }, user };
+}
+
+test("an ordinary user samples in the browser's sandbox, and leaves nothing", async (t) => {
+  if (!needChromium(t)) return;
+  if (emulated) return t.skip('the command is a wrapper, which cannot be copied');
+  const site = siteOf(`console.log('ready')`);
+  const how = asOrdinaryUser(site);
+  if (attempt('unshare', ['--user', '--pid', '--net', '--fork', 'true'], how.user).status !== 0) {
+    return t.skip('this user cannot make the namespaces that the sandbox needs');
+  }
+  const { child, printed, ended, temporary } = startBrowsing([site], scratch(), how);
+  await printed(/ready/);
+  const commandLines = processesOf(temporary).map(commandLineOf).join();
+  child.kill('SIGINT');
+  const { status, stderr, report } = await ended;
+  assert.equal(status, 0, stderr);
+  assert.match(commandLines, /--type=renderer/);
+  assert.doesNotMatch(commandLines, /--no-sandbox/);
+  const self = column(report(), 'self');
+  assert.ok(self.atOnce > 0 && self.survivor > 0);
+
+  const killed = startBrowsing([site], scratch(), how);
+  await killed.printed(/ready/);
+  await assertKillLeavesNothing(killed);
+});
+
+test('a browser with a window is recorded until that closes', async (t) => {
+  if (!needChromium(t)) return;
+  // This platform has real windows, which it shows nowhere.
+  const cwd = folderOf({
+    browser: `#!/bin/sh\nexec '${chromiumPath}' --ozone-platform=headless "$@"`,
+  });
+  fs.chmodSync(`${cwd}/browser`, 0o755);
+  const how = { browser: ['--browser', './browser'], env: { WAYLAND_DISPLAY: 'none' } };
+  const args = ['--count', 'calls', siteOf('setInterval(close, 100)')];
+  const { status, stderr, report } = await startBrowsing(args, cwd, how).ended;
+  assert.equal(status, 0, stderr);
+  assert.deepEqual(callsIn(report()), { atOnce: 1, survivor: 1 });
+});
+
+test('under nohup, a hangup does not end the run', async (t) => {
+  if (!needChromium(t)) return;
+  const how = { words: ['nohup', command] };
+  const { child, printed, ended } = startBrowsing([siteOf(`console.log('ready')`)], scratch(), how);
+  await printed(/ready/);
+  child.kill('SIGHUP');
+  child.kill('SIGINT');
+  const { status, stderr } = await ended;
+  assert.equal(status, 0, stderr);
+  assert.doesNotMatch(stderr, /did not answer/);
 });

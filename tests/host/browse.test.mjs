@@ -26,7 +26,8 @@ describe("Emscripten's own page, with a thread", () => {
     const site = siteFor(t);
     if (!site) return;
     fs.copyFileSync(`${site}/index.html`, `${site}/long.html`);
-    const { report } = await browse(['--rate', '4000', `${site}/long.html`]);
+    const { report, recording } = await browse(['--rate', '4000', `${site}/long.html`]);
+    assert.match(run(command, ['report', recording]).stdout, /all wasm was optimized before it/);
     const { light, heavy } = column(report(), 'self');
     t.diagnostic(`${light} and ${heavy} samples`);
     assert.ok(Math.abs((100 * heavy) / (light + heavy) - 75) < 3, `${light} and ${heavy}`);

@@ -14,29 +14,40 @@ export function needChromium(t) {
   return chromiumPath;
 }
 
-/** The processes whose arguments or environment name a folder. */
-export function processesOf(folder) {
-  return fs.readdirSync('/proc').filter((name) => {
-    try {
-      const read = (file) => fs.readFileSync(`/proc/${name}/${file}`, 'latin1');
-      return /^\d+$/.test(name) && (read('cmdline') + read('environ')).includes(folder);
-    } catch {
-      return false;
-    }
-  });
+/** Empty if the process has ended. */
+function readOfProcess(id, file) {
+  try {
+    return fs.readFileSync(`/proc/${id}/${file}`, 'latin1');
+  } catch {
+    return '';
+  }
 }
+
+export const commandLineOf = (id) => readOfProcess(id, 'cmdline');
+
+/** The processes whose arguments or environment name a folder. */
+export const processesOf = (folder) =>
+  fs
+    .readdirSync('/proc')
+    .filter((id) => /^\d+$/.test(id))
+    .filter((id) => (commandLineOf(id) + readOfProcess(id, 'environ')).includes(folder));
 
 /**
  * Starts it without a window. `printed(pattern)` waits for a line of the page's console, and `ended`
  * also checks that no process and no file is left, unless it was killed.
  * @param {string[]} args
+ * @param {{words?: string[], browser?: string[], env?: object, user?: object}} [how] `words` start
+ *   the command, `browser` has the options that choose the browser, and `user` a uid and a gid.
  */
-export function startBrowsing(args, cwd = scratch()) {
+export function startBrowsing(args, cwd = scratch(), how = {}) {
+  const { words = [command], browser = ['--headless', '--browser', chromiumPath], user } = how;
   const [temporary, home] = [scratch(), scratch()];
   const recording = path.join(cwd, 'wasmscope.prof');
-  const child = spawn(command, ['browse', '--headless', '--browser', chromiumPath, ...args], {
+  if (user) for (const folder of [temporary, home, cwd]) fs.chownSync(folder, user.uid, user.gid);
+  const child = spawn(words[0], [...words.slice(1), 'browse', ...browser, ...args], {
     cwd,
-    env: { ...process.env, TMPDIR: temporary, HOME: home },
+    env: { ...process.env, TMPDIR: temporary, HOME: home, ...how.env },
+    ...user,
     timeout: 280_000,
     killSignal: 'SIGKILL',
   });

@@ -34,10 +34,14 @@ static void print_console(bool is_error, const char *line) {
 
 // From here on, they end the visit and not the process.
 static ws_status_t hold_signals(int *out_signals) {
-  static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
   sigset_t set;
   sigemptyset(&set);
-  for (size_t i = 0; i < WS_COUNT_OF(numbers); i++) sigaddset(&set, numbers[i]);
+  sigaddset(&set, SIGINT);
+  sigaddset(&set, SIGTERM);
+  // A blocked signal arrives even if it is ignored, as under nohup.
+  struct sigaction hangup;
+  if (sigaction(SIGHUP, NULL, &hangup) != 0 || hangup.sa_handler != SIG_IGN)
+    sigaddset(&set, SIGHUP);
   pthread_sigmask(SIG_BLOCK, &set, NULL);
   signal(SIGPIPE, SIG_IGN);
   *out_signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);

@@ -124,6 +124,7 @@ static ws_status_t take_wasm(const message_t *message) {
   if (visitor->result->ending && !(visitor->options->counts && message->target->is_window))
     return WS_OK;
   realm_of(message)->has_wasm = true;
+  realm_of(message)->is_whole = false;  // A frame's first document can hand its realm on.
   if (visitor->result->ending) ws_save_realm(visitor, realm_of(message));
   return WS_OK;
 }
@@ -133,8 +134,17 @@ static ws_status_t take_saved(const message_t *message) {
   return WS_OK;
 }
 
+static ws_status_t take_whole(const message_t *message) {
+  realm_of(message)->is_whole = true;
+  // A worker that closes cannot wait for its own workers to be saved.
+  if (!message->target->is_window) ws_forget_saves_below(message->visitor, message->target);
+  return WS_OK;
+}
+
 static ws_status_t take_wait(const message_t *message) {
   bool is_holding = json_is_true(json_object_get(message->fields, "isHolding"));
+  realm_of(message)->has_workers = true;
+  if (is_holding) message->visitor->hold_time = ws_clock_now(CLOCK_MONOTONIC);
   return WS_PUSH(&message->visitor->waiting,
                  (ws_waiter_t){message->target, realm_of(message)->context, is_holding});
 }
@@ -163,6 +173,7 @@ static const struct {
     {"failedStart", take_failed_start, true},
     {"wasm", take_wasm, false},
     {"saved", take_saved, false},
+    {"whole", take_whole, false},
     {"wait", take_wait, false},
     {"released", take_released, false},
     {"end", take_end, false},

@@ -40,8 +40,10 @@ static const char *const fixed_flags[] = {
     "--disable-renderer-backgrounding",
 };
 
-// V8's profiler charges a function to its caller if it was inlined. It often does so too if it was
-// optimised while its thread was busy, so all code is made before any runs.
+// V8's profiler charges a function to its caller if it was inlined, or if it has not yet been told
+// of the function's optimised code. It is told in a task, or by an interrupt that neither loops nor
+// optimised leaf functions serve, so a loop that calls only those can stay wrong to its end.
+// Therefore all code is made before any runs. samples.c says so in the profile.
 static const char sampling_flags[] =
     "--js-flags=--no-wasm-inlining --no-liftoff --no-wasm-lazy-compilation";
 

@@ -146,6 +146,10 @@ ws_status_t ws_page_samples_record(ws_page_samples_t *samples, const ws_page_mod
                                    ws_run_t run, bool without_sources, ws_recording_t *recording) {
   ws_v8_profile_t *profile = &samples->profile;
   if (modules->server) WS_TRY(shorten_urls(profile, ws_server_root(modules->server)));
+  WS_TRY(ws_profile_add_note(recording->profile,
+                             "For V8 to name the right functions, all wasm was optimized before it "
+                             "ran, without inlining. So compiling, small calls and WasmGC took "
+                             "longer than they normally do, and no time went to baseline code."));
   binary_list_t used = {0}, describing = {0};
   ws_status_t status = list_used(profile, modules, &used, &describing, recording->profile);
   for (size_t i = 0; i < describing.count && !status; i++) {

@@ -107,6 +107,22 @@ void ws_take_injected(ws_visitor_t *visitor, ws_target_t *target) {
              json_pack("{ss}", "url", visitor->options->url));
 }
 
+void ws_forget_saves_below(ws_visitor_t *visitor, const ws_target_t *owner) {
+  for (size_t i = 0; i < visitor->realms.count && !visitor->result->ending; i++) {
+    ws_realm_t *realm = &visitor->realms.items[i];
+    for (const ws_target_t *at = realm->target; at->parent; at = at->parent) {
+      if (at->parent == owner) realm->saved_time = 0;
+    }
+  }
+}
+
+static bool has_any_wasm(const ws_visitor_t *visitor) {
+  for (size_t i = 0; i < visitor->realms.count; i++) {
+    if (visitor->realms.items[i].has_wasm) return true;
+  }
+  return false;
+}
+
 ws_status_t ws_end_realms(ws_visitor_t *visitor, const ws_target_t *target, int context,
                           uint64_t saved_after) {
   for (size_t i = 0; i < visitor->realms.count; i++) {
@@ -114,9 +130,13 @@ ws_status_t ws_end_realms(ws_visitor_t *visitor, const ws_target_t *target, int 
     if (realm->is_gone || realm->target != target || (context && realm->context != context))
       continue;
     realm->is_gone = true;
+    if (realm->is_whole) continue;
     const char *kept;
-    if (realm->has_wasm && realm->saved_time <= saved_after)
+    if (realm->has_wasm && realm->saved_time <= saved_after) {
       WS_TRY(ws_strings_intern(&visitor->lost, ws_bytes_of(target->name), &kept));
+    } else if (target->is_window && !visitor->result->ending && realm->saved_time > saved_after) {
+      visitor->has_lost_end |= realm->has_wasm || (realm->has_workers && has_any_wasm(visitor));
+    }
   }
   return WS_OK;
 }

@@ -14,10 +14,18 @@ static uint64_t ago(unsigned seconds) {
   return now > time ? now - time : 0;
 }
 
+// The browser may stop a shared worker or a service worker when no window is leaving. It was then
+// saved only for the sake of another.
+static uint64_t oldest_useful_save(const ws_visitor_t *visitor, const ws_target_t *target) {
+  uint64_t oldest = ago(LEAVING_GRACE);
+  bool has_owner = target->is_window || target->parent;
+  return has_owner || visitor->result->ending || visitor->hold_time > oldest ? oldest : ago(0);
+}
+
 static ws_status_t take_detached(ws_visitor_t *visitor, const json_t *event) {
   ws_target_t *target = ws_find_target(visitor, ws_text_at(event, "sessionId"));
   if (!target) return WS_OK;
-  WS_TRY(ws_detach(visitor, target, ago(LEAVING_GRACE)));
+  WS_TRY(ws_detach(visitor, target, oldest_useful_save(visitor, target)));
   for (size_t i = 0; i < visitor->targets.count; i++) {
     if (visitor->targets.items[i]->is_page) return WS_OK;
   }
@@ -27,6 +35,7 @@ static ws_status_t take_detached(ws_visitor_t *visitor, const json_t *event) {
 
 // Without a window, nobody could load the page again.
 static ws_status_t take_crash(ws_visitor_t *visitor, ws_target_t *target) {
+  ws_forget_saves_below(visitor, target);
   WS_TRY(ws_end_realms(visitor, target, 0, ago(0)));
   if (!target->is_page || !visitor->options->print) return WS_OK;
   WS_TRY(ws_detach(visitor, target, ago(0)));
@@ -65,7 +74,7 @@ static ws_status_t take_event(ws_visitor_t *visitor, ws_target_t *target, const 
   if (strcmp(method, "Runtime.executionContextDestroyed") == 0 ||
       strcmp(method, "Runtime.executionContextsCleared") == 0) {
     return ws_end_realms(visitor, target, (int)ws_number_at(event, "executionContextId"),
-                         ago(LEAVING_GRACE));
+                         oldest_useful_save(visitor, target));
   }
   if (strcmp(method, "Inspector.targetCrashed") == 0 && target->is_window)
     return take_crash(visitor, target);
@@ -164,6 +173,11 @@ static ws_status_t note_losses(ws_visitor_t *visitor) {
     const ws_target_t *target = visitor->targets.items[i];
     uint64_t end = visitor->start_time + visitor->result->wall_time;
     WS_TRY(ws_end_realms(visitor, target, 0, target->seems_terminated ? 0 : end));
+  }
+  if (visitor->has_lost_end) {
+    WS_TRY(ws_add_note(&visitor->result->gaps,
+                       "A page was left. Whatever it or its workers ran after its beforeunload "
+                       "listeners is missing."));
   }
   size_t count = visitor->lost.all.count;
   if (count == 0) return WS_OK;

@@ -48,6 +48,8 @@ typedef struct ws_realm_t {
   int context;
   bool has_wasm;
   bool is_gone;
+  bool has_workers;
+  bool is_whole;        // It has saved itself as it ended.
   uint64_t saved_time;  // 0 for never.
   size_t mark_count;
 } ws_realm_t;
@@ -72,7 +74,9 @@ typedef struct ws_visitor_t {
   ws_strings_t origins;              // That realms have had.
   ws_key_set_t realm_ids;
   WS_VECTOR(ws_realm_t) realms;
-  ws_strings_t lost;  // The names of targets that took data with them.
+  ws_strings_t lost;   // The names of targets that took data with them.
+  bool has_lost_end;   // Of a page that was heard no more once it had begun to leave.
+  uint64_t hold_time;  // When a window that was leaving last had the workers saved.
   ws_waiters_t waiting;
   ws_waiters_t served;  // By the saving that is under way.
   uint64_t saving_deadline;
@@ -98,8 +102,10 @@ WS_MUST_USE ws_status_t ws_attach(ws_visitor_t *visitor, ws_target_t *parent, co
 void ws_take_injected(ws_visitor_t *visitor, ws_target_t *target);
 // NULL if it is unknown or gone.
 ws_target_t *ws_find_target(const ws_visitor_t *visitor, const char *session);
-// Says that a context has ended, or with 0 all of them. A realm counts as lost unless it was saved
-// after that time.
+// The workers of `owner` end with it, and have run on since they were last saved.
+void ws_forget_saves_below(ws_visitor_t *visitor, const ws_target_t *owner);
+// Says that a context has ended, or with 0 all of them. A realm counts as lost unless it is whole,
+// or was saved after that time.
 WS_MUST_USE ws_status_t ws_end_realms(ws_visitor_t *visitor, const ws_target_t *target, int context,
                                       uint64_t saved_after);
 WS_MUST_USE ws_status_t ws_detach(ws_visitor_t *visitor, ws_target_t *target, uint64_t saved_after);
