@@ -72,7 +72,7 @@ function watchWorkers() {
 
 let hasWarned = false;
 
-/** The command no longer hears a page once the next has begun to load, which may yet fail. */
+/** The command may not hear a page once the next has begun to load, which may yet fail. */
 function beforeLeaving(/** @type {Event} */ event) {
   if (!event.isTrusted) return;
   hasWarned = true;
@@ -87,7 +87,7 @@ function atLeaving(/** @type {Event} */ event) {
   if (!event.isTrusted) return;
   save(!document.hidden || hasUnloadListener);
   if (hasWorkers && !hasWarned) holdForWorkers();
-  send({ kind: 'whole' });
+  send({ kind: 'whole', leavesWorkers: hasWorkers && hasWarned });
   // These follow. Only the page's own listener for unload may draw the browser's complaint.
   listenLast(document, 'visibilitychange', afterLeaving);
   listenLast(globalThis, 'visibilitychange', afterLeaving);

@@ -132,6 +132,28 @@ test('what a frame or a worker runs as it ends is counted', async (t) => {
   assert.doesNotMatch(stderr, /missing/);
 });
 
+test('a page that reloads is counted to its end, but its workers leave a note', async (t) => {
+  if (!needChromium(t)) return;
+  const reloading = (first) =>
+    folderOf({
+      'app.wasm': app,
+      'worker.js': `${loading} postMessage(exports.survivor(1));`,
+      'index.html': pageOf(`${loading} ${inWorker}
+        if (sessionStorage.reloaded) console.profileEnd();
+        else {
+          ${first};
+          sessionStorage.reloaded = true;
+          onpagehide = () => exports.leaving(1);
+          location.reload();
+        }`),
+    });
+  const count = (first) => browse(['--count', 'calls', '-q', reloading(first)]);
+  const alone = await count('');
+  assert.deepEqual([callsIn(alone.report()), alone.stderr], [{ leaving: 1 }, '']);
+  const { report, stderr } = await count(`await heard(start('worker.js'))`);
+  assert.deepEqual([callsIn(report()), stderr], [{ leaving: 1, survivor: 1 }, leftNote]);
+});
+
 test('an earlier save does not hide that a worker ended unsaved', async (t) => {
   if (!needChromium(t)) return;
   const site = folderOf({

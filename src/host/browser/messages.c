@@ -136,6 +136,8 @@ static ws_status_t take_saved(const message_t *message) {
 
 static ws_status_t take_whole(const message_t *message) {
   realm_of(message)->is_whole = true;
+  message->target->has_left_workers |=
+      json_is_true(json_object_get(message->fields, "leavesWorkers"));
   // A worker that closes cannot wait for its own workers to be saved.
   if (!message->target->is_window) ws_forget_saves_below(message->visitor, message->target);
   return WS_OK;

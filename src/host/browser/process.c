@@ -36,6 +36,8 @@ static const char *const fixed_flags[] = {
     "--disable-hang-monitor",
     // A page that came back from that cache would no longer be sampled.
     "--disable-back-forward-cache",
+    // With it, a page that gives way to another of its site would not be heard to its end.
+    "--disable-features=RenderDocument",
     "--disable-background-timer-throttling",
     "--disable-renderer-backgrounding",
 };

@@ -116,7 +116,7 @@ void ws_forget_saves_below(ws_visitor_t *visitor, const ws_target_t *owner) {
   }
 }
 
-static bool has_any_wasm(const ws_visitor_t *visitor) {
+bool ws_has_any_wasm(const ws_visitor_t *visitor) {
   for (size_t i = 0; i < visitor->realms.count; i++) {
     if (visitor->realms.items[i].has_wasm) return true;
   }
@@ -135,7 +135,7 @@ ws_status_t ws_end_realms(ws_visitor_t *visitor, const ws_target_t *target, int 
     if (realm->has_wasm && realm->saved_time <= saved_after) {
       WS_TRY(ws_strings_intern(&visitor->lost, ws_bytes_of(target->name), &kept));
     } else if (target->is_window && !visitor->result->ending && realm->saved_time > saved_after) {
-      visitor->has_lost_end |= realm->has_wasm || (realm->has_workers && has_any_wasm(visitor));
+      visitor->has_lost_end |= realm->has_wasm || (realm->has_workers && ws_has_any_wasm(visitor));
     }
   }
   return WS_OK;

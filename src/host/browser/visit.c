@@ -45,6 +45,8 @@ static ws_status_t take_crash(ws_visitor_t *visitor, ws_target_t *target) {
 
 static ws_status_t take_context(ws_visitor_t *visitor, const ws_target_t *target,
                                 const json_t *event) {
+  // So the page was not closed, and its workers ran on while the next one loaded.
+  if (target->has_left_workers) visitor->has_lost_end |= ws_has_any_wasm(visitor);
   // A page may have moved to another process.
   if (visitor->options->samples && target->is_window)
     ws_command(visitor, target, WS_FOR_ISOLATE, "Runtime.getIsolateId", NULL);

@@ -26,7 +26,8 @@ typedef struct ws_target_t {
   bool is_ready;  // It has the injected script.
   bool is_running;
   bool is_gone;
-  ws_writer_t received;  // The bytes of the message to come.
+  bool has_left_workers;  // One of its pages has ended, and could not have them saved once more.
+  ws_writer_t received;   // The bytes of the message to come.
   // With the debugger on.
   bool is_paused;
   bool is_in_wasm;  // It is paused there.
@@ -102,6 +103,7 @@ WS_MUST_USE ws_status_t ws_attach(ws_visitor_t *visitor, ws_target_t *parent, co
 void ws_take_injected(ws_visitor_t *visitor, ws_target_t *target);
 // NULL if it is unknown or gone.
 ws_target_t *ws_find_target(const ws_visitor_t *visitor, const char *session);
+bool ws_has_any_wasm(const ws_visitor_t *visitor);
 // The workers of `owner` end with it, and have run on since they were last saved.
 void ws_forget_saves_below(ws_visitor_t *visitor, const ws_target_t *owner);
 // Says that a context has ended, or with 0 all of them. A realm counts as lost unless it is whole,
