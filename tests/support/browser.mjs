@@ -1,15 +1,19 @@
 // Real Chromium and Firefox, driven by Playwright. Launch each once for a test file.
 import { pathToFileURL } from 'node:url';
-import { findTool } from './harness.mjs';
+import { findTool, scratch } from './harness.mjs';
+
+const LAUNCH_TIMEOUT = 300_000;
 
 /** The browser's path: CHROMIUM in the environment, or else chromium on the path. */
 export const chromiumPath = process.env.CHROMIUM ?? findTool('chromium');
 
 /** @param {string[]} [args] More of Chromium's options. */
-export async function launchBrowser(args = []) {
+export async function launchBrowser(args = [], { hasScrollbars = false } = {}) {
   const { chromium } = await import('playwright-core');
   return chromium.launch({
     executablePath: chromiumPath,
+    timeout: LAUNCH_TIMEOUT,
+    ignoreDefaultArgs: hasScrollbars ? ['--hide-scrollbars'] : [],
     args: ['--disable-gpu', '--disable-quic', '--disable-background-networking', ...args],
   });
 }
@@ -20,7 +24,15 @@ export const firefoxPath = process.env.FIREFOX ?? findTool('firefox-esr') ?? fin
 /** Through WebDriver BiDi, which needs no patched build. */
 export async function launchFirefox() {
   const { firefox } = await import('playwright-core');
-  return firefox.launch({ channel: 'moz-firefox', executablePath: firefoxPath });
+  // It writes to its home, and refuses root if a folder that it is given is another user's.
+  const kept = Object.entries(process.env).filter(([name]) => !/^(XDG_|XAUTHORITY$)/.test(name));
+  const env = { ...Object.fromEntries(kept), HOME: scratch() };
+  return firefox.launch({
+    channel: 'moz-firefox',
+    executablePath: firefoxPath,
+    env,
+    timeout: LAUNCH_TIMEOUT,
+  });
 }
 
 /**
@@ -55,6 +67,7 @@ export function problemsOf(page, urlOf) {
  */
 export async function openFile(browser, file, { hash = '', ...options } = {}) {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, ...options });
+  page.setDefaultTimeout(120_000);
   const url = pathToFileURL(file).href;
   const problems = problemsOf(page, () => url);
   await page.goto(url + hash);
