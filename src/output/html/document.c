@@ -21,7 +21,7 @@ static ws_status_t write_data(ws_writer_t *blocks, const char *name, size_t numb
   uint8_t *deflated = data->failed ? NULL : malloc(size);
   bool is_done = deflated && compress(deflated, &size, data->data, data->size) == Z_OK;
   // Chromium parses plain text much faster than that of a script.
-  ws_write_format(blocks, "<div hidden data-type=\"application/octet-stream\" id=\"%s-%zu\">", name,
+  ws_write_format(blocks, "<div data-type=\"application/octet-stream\" id=\"%s-%zu\">", name,
                   number);
   if (is_done) ws_write_base64(blocks, (ws_bytes_t){deflated, size});
   ws_write_format(blocks, "</div>\n");
@@ -82,8 +82,10 @@ ws_status_t ws_write_document(const ws_writer_t *blocks, FILE *stream) {
   ws_status_t status = ws_status_first(ws_writer_status(&head), ws_writer_status(blocks));
   if (!status) {
     (void)fwrite(head.data, 1, head.size, stream);
+    // Hidden together, since a browser would work out the style of each.
+    (void)fputs("<div hidden>\n", stream);
     (void)fwrite(blocks->data, 1, blocks->size, stream);
-    (void)fprintf(stream, "<script type=\"module\">%.*s</script>\n",
+    (void)fprintf(stream, "</div>\n<script type=\"module\">%.*s</script>\n",
                   WS_BYTES_ARGUMENTS(ws_asset_script));
   }
   ws_writer_release(&head);
