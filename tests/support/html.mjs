@@ -30,11 +30,23 @@ export async function settled(page) {
 }
 
 /**
- * The cells of the rows that match a selector.
+ * A share as the text views print it: an exact half goes to the even digit.
+ * @type {(value: number, total: number) => string}
+ */
+export function shareOf(value, total) {
+  const percent = (value * 100) / total;
+  if (percent > 0 && percent < 0.05) return '<0.1%';
+  if (percent >= 99.95 && value < total) return '>99.9%';
+  return `${(percent % 1 === 0.25 ? percent - 0.01 : percent).toFixed(1)}%`;
+}
+
+/**
+ * The cells of the rows that match a selector, once the page has settled.
  * @param {import('playwright-core').Page} page
  * @param {string} selector
  */
-export function cellsOf(page, selector) {
+export async function cellsOf(page, selector) {
+  await settled(page);
   return page.$$eval(selector, (rows) =>
     rows.map((row) => [...row.children].map((cell) => String(cell.textContent))),
   );

@@ -60,6 +60,15 @@ export function freshCanvas(target) {
 }
 
 /**
+ * A figure that the canvas's edge cuts would read as another.
+ * @type {(brush: CanvasRenderingContext2D, text: string, x: number, y: number) => void}
+ */
+export function writeIfWhole(brush, text, x, y) {
+  const right = (x + brush.measureText(text).width) * devicePixelRatio;
+  if (right <= brush.canvas.width) brush.fillText(text, x, y);
+}
+
+/**
  * Runs the action for a key that is pressed without Control, Alt or Meta.
  * @param {KeyboardEvent} event
  * @param {Record<string, () => unknown>} actions

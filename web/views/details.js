@@ -31,10 +31,13 @@ function statisticsOf({ profile, ownFigures: figures, fn }) {
           `${valueText(metric, old)} → ${valueText(metric, value)}`,
         )
       : statistic(title, shareText(value, figures.total), amountText(metric, value));
+  const hasNeverRun = row && figures.isWhole && figures.hasNeverRun(row);
+  // The compiler can merge an inlined function's instructions with those of other code.
+  const shared = hasNeverRun && self ? 'Only code without a line ran, which it may share' : '';
   const shown = [];
 
   if (metric.saysOnlyWhatRan || metric.saysOnlyWhatIsCovered) {
-    shown.push(statistic('Ran', self || total ? 'yes' : 'never'));
+    shown.push(statistic('Ran', (self || total) && !hasNeverRun ? 'yes' : 'never', shared));
   } else {
     shown.push(ofValue('Self', self, oldSelf));
   }
@@ -42,7 +45,7 @@ function statisticsOf({ profile, ownFigures: figures, fn }) {
   if (!figures.isWhole) return shown;
   const each = row && !figures.showsInlined && shortTimeText(figures.timeEach(row, calls));
   if (calls !== undefined) {
-    shown.push(statistic('Calls', countText(BigInt(calls)), each ? `${each} self each` : ''));
+    shown.push(statistic('Calls', countText(BigInt(calls)), each ? `${each} self each` : shared));
   }
   if (bytes && bytesRun !== undefined) {
     shown.push(statistic('Code run', shareText(bytesRun, bytes), `of ${countText(bytes)} bytes`));

@@ -47,8 +47,10 @@ function editsByChange({ data: { edits = [], changedLines = [] } }) {
     sums.oldSelf += BigInt(oldSelf);
     if (sums.index < 0) sums.index = index;
   });
-  return all.sort((a, b) =>
-    ascending(magnitude(b.self - b.oldSelf), magnitude(a.self - a.oldSelf)),
+  return all.sort(
+    (a, b) =>
+      ascending(magnitude(b.self - b.oldSelf), magnitude(a.self - a.oldSelf)) ||
+      ascending(b.self, a.self),
   );
 }
 

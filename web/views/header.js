@@ -22,11 +22,12 @@ function omissionsOf({ data: { omitted, withoutSources } }) {
   return said;
 }
 
-/** @type {(coverage: [string, [number, number]], update: import('../model/state.js').Update) => HTMLElement} */
-function coverageMeter([title, [ran, total]], update) {
+/** @type {(coverage: [string, [number, number]], metric: string, update: import('../model/state.js').Update) => HTMLElement} */
+function coverageMeter([title, [ran, total]], metric, update) {
   const meter = filled(element('span', 'meter'), fractionOf(ran, total));
   const text = `${shareText(ran, total)} (${countText(ran)} of ${countText(total)})`;
-  const list = () => update({ ...listOfMeter[title], wide: '', search: '', range: '', thread: '' });
+  const list = () =>
+    update({ ...listOfMeter[title], metric, wide: '', search: '', range: '', thread: '' });
   return titled(button('', list, `${title} `, meter, ` ${text}`), 'List what never ran');
 }
 
@@ -45,7 +46,9 @@ export function showHeader({ profile, figures: { metric, total, oldWeights } }, 
   byId('facts').replaceChildren(...figures.map((fact) => element('span', '', fact)));
   if (oldWeights) byId('facts').append(changeElement(profile, total, oldWeights.total, 2));
   const coverage = Object.entries(data.coverage ?? {}).filter(([, [, total]]) => total);
-  byId('coverage').replaceChildren(...coverage.map((it) => coverageMeter(it, update)));
+  // Beside time, the tables leave out what the meters lead to.
+  const { name } = [metric, ...profile.metrics].find((it) => it.isComplete) ?? metric;
+  byId('coverage').replaceChildren(...coverage.map((it) => coverageMeter(it, name, update)));
   byId('notes').replaceChildren(
     ...cautions.map((caution) => element('li', 'caution', caution)),
     ...[...sentences, ...data.notes, ...omissionsOf(profile)].map((note) =>

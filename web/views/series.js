@@ -1,5 +1,13 @@
 // Totals over one run, such as the live bytes and the memory's size.
-import { byId, clamp, dispatchKey, element, freshCanvas, themed } from '../base/dom.js';
+import {
+  byId,
+  clamp,
+  dispatchKey,
+  element,
+  freshCanvas,
+  themed,
+  writeIfWhole,
+} from '../base/dom.js';
 import { amountText, countText, printable } from '../base/format.js';
 import { Latest } from '../base/latest.js';
 import { roundStep } from './timeline.js';
@@ -133,7 +141,7 @@ export class SeriesChart {
     for (let place = 0; place < this.#length; place += step) {
       const label = place ? countText(place) : `0 ${printable(series.axis)}`;
       brush.fillRect(Math.round(xOf(place)), bottom, 1, 5);
-      brush.fillText(label, xOf(place) + 4, bottom + AXIS_HEIGHT / 2 + 1);
+      writeIfWhole(brush, label, xOf(place) + 4, bottom + AXIS_HEIGHT / 2 + 1);
     }
     if (this.#point < 0) return;
     brush.fillStyle = themed('ink');

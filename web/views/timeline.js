@@ -1,6 +1,6 @@
 // Samples over time, with those of the chosen function or the search in front. Chooses the range.
-import { byId, clamp, dispatchKey, freshCanvas, themed } from '../base/dom.js';
-import { timeText } from '../base/format.js';
+import { byId, clamp, dispatchKey, freshCanvas, themed, writeIfWhole } from '../base/dom.js';
+import { printable, timeText } from '../base/format.js';
 
 const AXIS_HEIGHT = 16;
 const NARROWEST_BAR = 4;
@@ -152,8 +152,9 @@ export class Timeline {
       const x = Math.round((time / this.#duration) * width);
       brush.fillRect(x, AXIS_HEIGHT, 1, height);
       if (x < free) continue;
-      brush.fillText(name, x + 3, AXIS_HEIGHT + 8);
-      free = x + brush.measureText(name).width + 6;
+      const label = printable(name);
+      brush.fillText(label, x + 3, AXIS_HEIGHT + 8);
+      free = x + brush.measureText(label).width + 6;
     }
   }
 
@@ -165,7 +166,7 @@ export class Timeline {
     for (let time = 0; time < this.#duration; time += step) {
       const x = Math.round((time / this.#duration) * width);
       brush.fillRect(x, AXIS_HEIGHT - 6, 1, 5);
-      brush.fillText(timeText(time), x + 4, AXIS_HEIGHT / 2 + 1);
+      writeIfWhole(brush, timeText(time), x + 4, AXIS_HEIGHT / 2 + 1);
     }
   }
 }

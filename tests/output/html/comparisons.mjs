@@ -7,7 +7,7 @@ import { command, run } from '../../support/harness.mjs';
 import { embeddedIn, tableOf } from '../../support/html.mjs';
 import { saved } from '../../support/modules.mjs';
 import { record } from '../../support/sampling.mjs';
-import { byColumn, pageTest, pixelAt, tipAt } from './driving.mjs';
+import { byColumn, click, pageTest, pixelAt, tipAt } from './driving.mjs';
 import { diffPage, grouped, sampled, stacksOfSizes, trap } from './profiles.mjs';
 
 const diffJson = (...args) =>
@@ -26,11 +26,11 @@ pageTest('a comparison shows what grew and what is gone', stacksDiff, {}, async 
   assert.equal(await tipAt(page, 2, 0.5), 'grew200 → 700 instructions: +500 (+250.0%)');
   const [red, , blue] = await pixelAt(page, 2, 0.5);
   assert.ok(red > blue);
-  await page.click('#old');
+  await click(page, '#old');
   assert.match(await tipAt(page, 2, 0.6), /^gone \(removed\)300 → 0/);
   const gone = await pixelAt(page, 2, 0.6);
   assert.ok(gone[0] < gone[2]);
-  await page.click('#view-functions');
+  await click(page, '#view-functions');
   assert.deepEqual(
     (await tableOf(page)).map((row) => [row.Function, row['Self change'], row['Of total']]),
     [
@@ -95,7 +95,7 @@ pageTest(
     assert.equal((await tipAt(page, 0, 0.5)).endsWith('within noise'), total.within_noise);
     const [red, , blue] = await pixelAt(page, 0, 0.5);
     assert.equal(red > blue + 15, !total.within_noise);
-    await page.click('#view-functions');
+    await click(page, '#view-functions');
     const changes = byColumn(await tableOf(page), 'Function', 'Self change');
     for (const { name, kind, within_noise } of functions) {
       if (kind === 'guest') assert.equal(changes.get(name).startsWith('~'), within_noise);

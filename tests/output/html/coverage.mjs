@@ -147,3 +147,23 @@ pageTest('what only ran has no counts, and no shares', coveredPage, {}, async (p
   await press(page, '3');
   assert.equal(byColumn(await tableOf(page), 'Line', 'Ran').get('app.c:15'), 'never');
 });
+
+const sharing = `volatile unsigned sink;
+${INLINE} void odd(void) {
+#line 0
+  if (sink == 9)
+#line 20
+    sink = 4;
+}
+${START} { sink = 1; odd(); }`;
+for (const kind of ['blocks', 'coverage']) {
+  const fileOf = () => htmlOf(record(['--count', kind, buildModule({ text: sharing })]).profile);
+  const options = { hash: '#inlined=1&never=1' };
+  pageTest(`${kind}: a figure beside "never" is explained`, fileOf, options, async (page) => {
+    await click(page, '#table .row >> text=odd');
+    assert.match(
+      await page.textContent('#details dl'),
+      /(never|Calls0)Only code without a line ran/,
+    );
+  });
+}

@@ -8,7 +8,11 @@ import { skipOutsideCi } from '../../support/harness.mjs';
 import { cellsOf, framePoint, settled } from '../../support/html.mjs';
 
 const engines = [
-  { name: 'Chromium', path: chromiumPath, launch: launchBrowser },
+  {
+    name: 'Chromium',
+    path: chromiumPath,
+    launch: () => launchBrowser([], { hasScrollbars: true }),
+  },
   { name: 'Firefox', path: firefoxPath, launch: launchFirefox },
 ];
 after(() => Promise.all(engines.map(({ browser }) => browser?.close())));
@@ -29,7 +33,7 @@ async function open(engine, file, { hash = '', width = 1440, height = 900 }) {
   engine.url = `${pathToFileURL(file).href}?${(engine.loads = (engine.loads ?? 0) + 1)}`;
   problems.length = 0;
   await page.goto(engine.url + hash);
-  await settled(page);
+  await drawn(page);
   return page;
 }
 
@@ -98,7 +102,7 @@ export async function doubleClickFrame(page, depth, across) {
 
 export async function search(page, text) {
   await page.fill('#search', text);
-  await settled(page);
+  await drawn(page);
   return page.textContent('#matched');
 }
 
@@ -110,7 +114,8 @@ export async function scroll(page, selector, left, top) {
 export const scrollTopOf = (page, selector) => page.$eval(selector, (box) => box.scrollTop);
 
 /** As `tableOf`, with the rows that are out of view too. */
-export function wholeTable(page) {
+export async function wholeTable(page) {
+  await settled(page);
   return page.$eval('#table', (table) => {
     const texts = (row) => [...row.children].map((cell) => cell.textContent);
     const titles = texts(table.querySelector('.head')).map((title) => title.replace(/ [↑↓]$/, ''));
@@ -142,6 +147,7 @@ export async function press(page, ...keys) {
     await page.keyboard.press(key);
     await settled(page);
   }
+  await drawn(page);
 }
 
 export async function tipAt(page, depth, across) {

@@ -77,6 +77,27 @@ pageTest('the blamed function leads to the edited line', editedPage, {}, async (
   );
 });
 
+pageTest(
+  'changed lines keep their numbers when narrow',
+  editedPage,
+  { width: 700 },
+  async (page) => {
+    const areCut = await page.$$eval('#details .lines .row > *', (all) =>
+      all.map((it) => it.scrollWidth > it.clientWidth),
+    );
+    assert.deepEqual(new Set(areCut), new Set([false]));
+  },
+);
+
+const tiedPage = () =>
+  diffPage(...pairOf(100, { ...edit, end: 'n /* same */' }, '--count', 'blocks'));
+pageTest('an edit of code comes before one of a comment', tiedPage, {}, async (page) => {
+  assert.deepEqual(
+    (await editsOf(page)).map(([place]) => place),
+    ['app.c:4', 'app.c:1 added'],
+  );
+});
+
 const ofSamples = () => diffPage(...pairOf(20_000_000, edit));
 pageTest('a comparison of samples says that the text changed', ofSamples, {}, async (page) => {
   assert.deepEqual(await editsOf(page), [

@@ -7,11 +7,11 @@ import { test } from 'node:test';
 import { buildModule, dataOf, instrumented } from '../../support/counted.mjs';
 import { written } from '../../support/every-value.mjs';
 import { attempt, command, reportOf, root } from '../../support/harness.mjs';
-import { cellsOf, embeddedIn, htmlOf, settled, tableOf } from '../../support/html.mjs';
+import { cellsOf, embeddedIn, htmlOf, tableOf } from '../../support/html.mjs';
 import { saved } from '../../support/modules.mjs';
 import { record } from '../../support/sampling.mjs';
 import { byColumn, chosenName, figuresShown, goTo, numberOf, pageTest, press } from './driving.mjs';
-import { tipAt, wholeTable } from './driving.mjs';
+import { click, scroll, search, tipAt, wholeTable } from './driving.mjs';
 import { counted, countedPage, grouped, module, named, numberIn, phaseDepth } from './profiles.mjs';
 import { sampled, sampledPage, stacks, stacksPage, trap } from './profiles.mjs';
 
@@ -36,8 +36,7 @@ pageTest(
     const row = page.locator('.source .row', { hasText: trap });
     assert.equal(await row.locator('.count').textContent(), grouped(line.count));
     assert.equal(await row.locator('.heat').getAttribute('title'), grouped(line.self));
-    await page.click('#table .row >> text=unused');
-    await settled(page);
+    await click(page, '#table .row >> text=unused');
     assert.match(await page.textContent('.source .unreached:has-text("state = 7")'), /never/);
     assert.equal(await page.locator('#timeline:visible, #view-flame:visible').count(), 0);
   },
@@ -57,10 +56,9 @@ pageTest(
   async (page) => {
     const { self, inclusive } = named('dive', reportOf(deep));
     assert.deepEqual((await figuresShown(page)).map(numberIn), [self, inclusive]);
-    await page.$eval('#flame', (flame) => flame.scrollTo(0, 50 * 19));
-    await page.evaluate('new Promise(requestAnimationFrame)');
+    await scroll(page, '#flame', 0, 50 * 19);
     assert.match(await tipAt(page, 55, 0.2), /^dive/);
-    await page.click('#folded');
+    await click(page, '#folded');
     assert.match(
       await tipAt(page, 2, 0.2),
       new RegExp(`^dive${grouped(inclusive)} samples.* self`),
@@ -74,6 +72,10 @@ pageTest('counted stacks have a flame graph, and claim no lines', stacksPage, {}
   const { inclusive } = named('early', counts);
   assert.ok((await tipAt(page, phaseDepth, 0.1)).startsWith(`early${grouped(inclusive)} `));
   assert.equal(await page.locator('#view-lines:visible, .heat:not(:empty)').count(), 0);
+  assert.deepEqual(await page.locator('.pane .head .dim').allTextContents(), [
+    'Only calls are measured here',
+    'Only calls are measured here',
+  ]);
 });
 
 function hugeCounts() {
@@ -96,8 +98,8 @@ pageTest('odd names stay text', oddPage, {}, async (page) => {
     count,
   ]);
   assert.deepEqual(byColumn(await tableOf(page), 'Function', 'Calls'), new Map(expected));
-  await page.fill('#search', '</script>');
-  await page.click('#table .list .row');
+  await search(page, '</script>');
+  await click(page, '#table .list .row');
   assert.equal(await chosenName(page), '</script><script>x()</script>&amp;');
   assert.equal(await page.locator('script:not([type])').count(), 0);
 });

@@ -97,7 +97,7 @@ const WORKERS = 24;
 const workers = `const { Worker, workerData } = require('node:worker_threads');
 if (workerData) {
   const module = new WebAssembly.Module(require('node:fs').readFileSync(process.env.APP));
-  new WebAssembly.Instance(module).exports.work(0, 3e5 * workerData);
+  new WebAssembly.Instance(module).exports.work(0, 1e6 * workerData);
 } else {
   for (let i = 1; i <= ${WORKERS}; i++) new Worker(__filename, { workerData: 8 + i });
 }`;

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { htmlOf, tableOf } from '../../support/html.mjs';
 import { click, doubleClickFrame, drawn, once, pageTest } from './driving.mjs';
 import { INLINE, START, chainPage, countedC, countedPage, stacksPage } from './profiles.mjs';
+import { sampledTest } from './profiles.mjs';
 
 /** The text of these files is nowhere, and the last has the shortest line numbers. */
 const farPage = once(() =>
@@ -135,3 +136,23 @@ pageTest(
     }
   },
 );
+
+sampledTest('no time on the axis is cut short', {}, async (page) => {
+  await page.evaluate(() => {
+    const { prototype } = globalThis.CanvasRenderingContext2D;
+    const { fillText } = prototype;
+    globalThis.overhangs = [];
+    prototype.fillText = function (text, x, y) {
+      const { id, clientWidth } = this.canvas;
+      if (id === 'timeline')
+        globalThis.overhangs.push(x + this.measureText(text).width - clientWidth);
+      fillText.call(this, text, x, y);
+    };
+  });
+  for (let width = 300; width < 1300; width += 100) {
+    await page.$eval('#timeline', (canvas, width) => (canvas.style.width = `${width}px`), width);
+    await drawn(page);
+  }
+  const overhangs = await page.evaluate('overhangs');
+  assert.ok(overhangs.length > 10 && Math.max(...overhangs) <= 0);
+});

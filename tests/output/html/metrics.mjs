@@ -3,13 +3,14 @@ import assert from 'node:assert/strict';
 import { oddlyNamed, threaded, written } from '../../support/every-value.mjs';
 import { command, reportOf, run } from '../../support/harness.mjs';
 import { cellsOf, framePoint, htmlOf, settled, tableOf } from '../../support/html.mjs';
-import { back, pageTest } from './driving.mjs';
+import { back, click, once, pageTest } from './driving.mjs';
 import { counted, grouped, named, sampled, stacks } from './profiles.mjs';
 
 const [time, blocks] = [sampled, counted];
 const both = written('both.prof', 'merge', time, blocks);
 const report = reportOf(both);
 const spin = named('spin', report);
+const bothPage = once(() => htmlOf(both));
 
 pageTest(
   'counted stacks give no column to the lines of another metric',
@@ -50,7 +51,7 @@ const printed = (pattern, ...args) =>
 
 pageTest(
   'the page sets counts beside time',
-  () => htmlOf(both),
+  bothPage,
   { hash: '#view=functions' },
   async (page) => {
     const [first] = await tableOf(page);
@@ -59,15 +60,14 @@ pageTest(
       printed(/ spin$/, 'report', both).slice(2),
     );
 
-    await page.click('#view-lines');
+    await click(page, '#view-lines');
     const [line] = await tableOf(page);
     const figures = [line.Instructions, line.Count, line['Self/count']];
     assert.deepEqual(
       [line.Samples, ...figures, line.Line],
       printed(/two-phases\.c:\d/, 'report', both, '--by', 'line').slice(2, 7),
     );
-    await page.click('#table .list .row');
-    await settled(page);
+    await click(page, '#table .list .row');
     const source = (await paneOf(page, 'source')).find(({ text }) => text.trim() === line.Source);
     assert.deepEqual([source.instructions, source.count, source['self/count']], figures);
     assert.ok((await paneOf(page, 'wasm')).some((row) => row.count && row['self/count']));
@@ -86,6 +86,11 @@ pageTest(
     assert.doesNotMatch(await page.textContent('.source .head'), /count|instructions/);
   },
 );
+
+pageTest('beside time, a meter still lists its branches', bothPage, {}, async (page) => {
+  await click(page, '#coverage >> text=Branches');
+  assert.match((await tableOf(page))[0].Branches, /^\d+ of \d+$/);
+});
 
 const byInstructions = () => htmlOf(both, '--metric', 'instructions');
 pageTest('the page starts with --metric, and switches', byInstructions, {}, async (page) => {

@@ -1,7 +1,7 @@
 // The switch to the user's own code.
 import assert from 'node:assert/strict';
 import { compile, reportOf } from '../../support/harness.mjs';
-import { htmlOf, tableOf } from '../../support/html.mjs';
+import { htmlOf, shareOf, tableOf } from '../../support/html.mjs';
 import { record } from '../../support/sampling.mjs';
 import { pageTest, press, wholeTable } from './driving.mjs';
 import { grouped } from './profiles.mjs';
@@ -18,7 +18,6 @@ for (const options of [[], ['--count', 'stacks'], ['--count', 'blocks']]) {
 
   async function assertOwnFigures(page) {
     const { functions, inlined, lines, total, unit } = reportOf(profile, '--own');
-    const shareOf = (value) => `${(100 * (value / total)).toFixed(1)}%`;
     const title = unit[0].toUpperCase() + unit.slice(1);
     await press(page, '3');
     const withValue = (row) => row.Self && row.Line !== '[no line]';
@@ -34,7 +33,7 @@ for (const options of [[], ['--count', 'stacks'], ['--count', 'blocks']]) {
     const { self, inclusive } = inlined.find(({ name }) => name.startsWith('count_distinct'));
     const row = rows.find((row) => row.Function.startsWith('count_distinct'));
     assert.equal(row[title], grouped(self));
-    if (row.Total) assert.equal(row.Total, shareOf(inclusive));
+    if (row.Total) assert.equal(row.Total, shareOf(inclusive, total));
   }
 
   pageTest(

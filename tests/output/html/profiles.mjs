@@ -2,7 +2,7 @@
 import path from 'node:path';
 import { buildModule } from '../../support/counted.mjs';
 import { attempt, command, compile, reportOf, root } from '../../support/harness.mjs';
-import { htmlOf } from '../../support/html.mjs';
+import { htmlOf, shareOf } from '../../support/html.mjs';
 import { saved } from '../../support/modules.mjs';
 import { record, stacksOf } from '../../support/sampling.mjs';
 import { once, pageTest } from './driving.mjs';
@@ -14,7 +14,7 @@ export const report = reportOf(sampled);
 export const named = (name, { functions } = report) =>
   functions.find((entry) => entry.name === name);
 export const grouped = (count) => count.toLocaleString('en-US');
-export const share = (value) => `${(100 * (value / report.total)).toFixed(1)}%`;
+export const share = (value) => shareOf(value, report.total);
 export const numberIn = (text) => Number(/[\d,]+(?= samples)/.exec(text)[0].replaceAll(',', ''));
 export const trap = '// </script><script>alert(1)</script>';
 export const phaseDepth = stacksOf(sampled)

@@ -2,9 +2,9 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
 import { reportOf } from '../../support/harness.mjs';
-import { cellsOf, framePoint, settled, tableOf } from '../../support/html.mjs';
+import { cellsOf, framePoint, settled } from '../../support/html.mjs';
 import { back, byColumn, chosenName, doubleClickFrame, figuresShown, goTo } from './driving.mjs';
-import { pixelAt, press, tipAt, wholeTable } from './driving.mjs';
+import { click, drawn, pixelAt, press, search, tipAt, wholeTable } from './driving.mjs';
 import { grouped, named, numberIn, phaseDepth, report, sampled, sampledTest } from './profiles.mjs';
 import { share, trap } from './profiles.mjs';
 
@@ -17,8 +17,7 @@ sampledTest('the flame graph zooms, inverts and is searched', {}, async (page) =
   assert.ok((await tipAt(page, phaseDepth, overLate)).startsWith(`late${grouped(late)} samples`));
 
   const before = await pixelAt(page, phaseDepth, overLate);
-  await page.fill('#search', '/^LATE$/');
-  assert.equal(await page.textContent('#matched'), `${share(late)} matched`);
+  assert.equal(await search(page, '/^LATE$/'), `${share(late)} matched`);
   assert.notDeepEqual(await pixelAt(page, phaseDepth, overLate), before);
   assert.deepEqual(await pixelAt(page, phaseDepth, 0.2), await pixelAt(page, 0, 0.2));
 
@@ -28,7 +27,7 @@ sampledTest('the flame graph zooms, inverts and is searched', {}, async (page) =
   await page.waitForSelector('#unzoom', { state: 'hidden' });
   assert.match(await tipAt(page, phaseDepth, 0.02), /^early/);
 
-  await page.click('#inverted');
+  await click(page, '#inverted');
   assert.ok((await tipAt(page, 1, 0.1)).startsWith(`spin${grouped(named('spin').self)} samples`));
   assert.match(await tipAt(page, 2, 0.1), /^early/);
 });
@@ -37,17 +36,17 @@ sampledTest('the tables give the figures of the JSON report', {}, async (page) =
   const selves = (entries, key) => new Map(entries.map((it) => [key(it), grouped(it.self)]));
   const label = ({ name, kind }) =>
     ['guest', 'marker'].includes(kind) ? name : `${name} [${kind}]`;
-  await page.click('#view-functions');
+  await click(page, '#view-functions');
   assert.deepEqual(
-    byColumn(await tableOf(page), 'Function', 'Samples'),
+    byColumn(await wholeTable(page), 'Function', 'Samples'),
     selves(report.functions, label),
   );
-  await page.click('#table .head >> text=Function');
-  const names = (await tableOf(page)).map((row) => row.Function);
+  await click(page, '#table .head >> text=Function');
+  const names = (await wholeTable(page)).map((row) => row.Function);
   assert.deepEqual(names, report.functions.map(label).sort());
-  await page.click('#table .head >> text=Function');
+  await click(page, '#table .head >> text=Function');
   assert.deepEqual(
-    (await tableOf(page)).map((row) => row.Function),
+    (await wholeTable(page)).map((row) => row.Function),
     names.toReversed(),
   );
 
@@ -56,18 +55,18 @@ sampledTest('the tables give the figures of the JSON report', {}, async (page) =
     await cellsOf(page, '.callers .row'),
     callers.map(({ name, inclusive }) => [share(inclusive), name]),
   );
-  await page.click('.callers >> text=late');
+  await click(page, '.callers >> text=late');
   const { self, inclusive } = named('late');
   assert.deepEqual((await figuresShown(page)).map(numberIn), [self, inclusive]);
   assert.equal((await cellsOf(page, '.callees .row'))[0][1], 'spin');
 
-  await page.click('#inlined');
+  await click(page, '#inlined');
   const inlined = reportOf(sampled, '--inlined').inlined.find(({ name }) => name === 'mix');
   assert.equal(
-    byColumn(await tableOf(page), 'Function', 'Samples').get('mix [inlined]'),
+    byColumn(await wholeTable(page), 'Function', 'Samples').get('mix [inlined]'),
     grouped(inlined.self),
   );
-  await page.click('#view-lines');
+  await click(page, '#view-lines');
   const lines = report.lines.filter(({ self, line }) => self && line);
   assert.deepEqual(
     byColumn(
@@ -86,13 +85,14 @@ sampledTest('every figure follows the range', { hash: '#view=functions' }, async
     await page.mouse.down();
     await page.mouse.move(x + to, y + 30);
     await page.mouse.up();
+    await drawn(page);
     return numberIn(await page.textContent('#range'));
   };
   const second = await samplesBetween(width / 4, width - 1);
   const first = await samplesBetween(width / 4, 0);
   assert.ok(first > 0 && second > 0);
   assert.equal(first + second, report.total);
-  const rows = await tableOf(page);
+  const rows = await wholeTable(page);
   assert.equal(
     rows.reduce((sum, row) => sum + numberIn(`${row.Samples} samples`), 0),
     first,
@@ -100,16 +100,18 @@ sampledTest('every figure follows the range', { hash: '#view=functions' }, async
   const own = numberIn((await figuresShown(page))[0]);
   assert.equal(grouped(own), rows[0].Samples);
   await page.setViewportSize({ width: 1000, height: 4000 });
-  await page.waitForSelector('.native .row:has-text("0000")');
+  await page.waitForFunction(() => innerHeight === 4000);
+  await drawn(page);
   const heat = await page.$$eval('.native .heat', (cells) => cells.map((cell) => cell.title));
   assert.equal(
     heat.reduce((sum, title) => sum + numberIn(`${title} samples`), 0),
     own,
   );
   await page.setViewportSize({ width: 1000, height: 800 });
-  await page.click('#view-flame');
+  await page.waitForFunction(() => innerHeight === 800);
+  await click(page, '#view-flame');
   assert.equal(numberIn(await tipAt(page, 0, 0.5)), first);
-  await page.click('#range');
+  await click(page, '#range');
   assert.equal(numberIn(await tipAt(page, 0, 0.4)), report.total);
 });
 
@@ -120,13 +122,13 @@ sampledTest('a click leads from a frame to its line, wasm and native code', {}, 
   const linked = async (pane) => (await cellsOf(page, `.${pane} .linked`)).map((row) => row[3]);
   assert.deepEqual(await linked('source'), ['  spin(120000000);']);
   assert.match((await linked('wasm')).join('\n'), /^call .*spin/m);
-  await page.click('.wasm .row:has-text("call ")');
+  await click(page, '.wasm .row:has-text("call ")');
   assert.deepEqual(await linked('source'), ['  spin(120000000);']);
   assert.match((await linked('native')).join('\n'), /^(call|\.inst) /m);
 
   await page.mouse.click(...(await framePoint(page, phaseDepth + 1, 0.1)));
   await settled(page);
-  await page.click('.source .row:has-text("0x9e3779b97f4a7c15U")');
+  await click(page, '.source .row:has-text("0x9e3779b97f4a7c15U")');
   const [[self, , , text]] = await cellsOf(page, '.source [aria-selected=true]');
   assert.ok(text.endsWith(trap), text);
   assert.equal(self, share(report.lines.find((line) => line.function === 'mix').self));
@@ -169,7 +171,7 @@ sampledTest('keys do it all, and the URL restores it', { hash: '#theme=dark' }, 
   assert.deepEqual(await seen(), before);
   await press(page, 'Escape', 'Escape', 'Escape', '2', 'Home', 'ArrowDown');
   assert.equal(await page.locator('.chip:visible').count(), 0);
-  assert.equal(await chosenName(page), (await tableOf(page))[1].Function);
+  assert.equal(await chosenName(page), (await wholeTable(page))[1].Function);
 
   await goTo(page, '#fn=9999&zoom=x.-1&frame=7.&range=9-2&view=z&search=/(/&at=q');
   await page.waitForSelector('#flame');

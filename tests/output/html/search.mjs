@@ -1,6 +1,7 @@
 // What a search finds, and what it says of that.
 import assert from 'node:assert/strict';
 import { reportOf } from '../../support/harness.mjs';
+import { shareOf } from '../../support/html.mjs';
 import { chosenRow, pageTest, press, search, wholeTable } from './driving.mjs';
 import { countedPage, primes, primesPage, sampledTest, stacksPage } from './profiles.mjs';
 
@@ -11,9 +12,7 @@ pageTest(
   async (page) => {
     const { lines, total } = reportOf(primes());
     const sum = lines.reduce((sum, it) => sum + (it.file?.endsWith('primes.c') ? it.self : 0), 0);
-    assert.ok(
-      (await search(page, 'primes.c')).endsWith(`${((100 * sum) / total).toFixed(1)}% matched`),
-    );
+    assert.ok((await search(page, 'primes.c')).endsWith(`${shareOf(sum, total)} matched`));
     assert.match(await search(page, '/./'), /: 100\.0% matched$/);
   },
 );

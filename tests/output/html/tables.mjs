@@ -29,6 +29,11 @@ pageTest('headings follow a table sideways', stacksPage, narrowTable, async (pag
   const after = await leftsOf(page, '#table .window > :first-child > *');
   assert.equal(after[0], before[0] - 60);
   assert.deepEqual(await leftsOf(page, '#table .head > *'), after);
+  await scroll(page, '#table .list', 1000, 0);
+  assert.deepEqual(
+    await leftsOf(page, '#table .head > *'),
+    await leftsOf(page, '#table .window > :first-child > *'),
+  );
 });
 
 pageTest('headings follow a pane sideways', countedPage, { width: 960 }, async (page) => {

@@ -131,6 +131,7 @@ export class Pane {
     if (!isMeasuredIn(figures.metric, kind)) {
       return figures.metric.resolution ? 'Not measured here' : 'Not measured within functions';
     }
+    if (!figures.metric.hasSelfByLine) return 'Only calls are measured here';
     const unplaced = hot.reduce((rest, { self }) => rest - self, own);
     const noun = kind === 'source' ? 'line' : 'instruction';
     const isApproximate = [figures, ...figures.others].some((it) => it.metric.resolution === 1);

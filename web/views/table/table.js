@@ -64,7 +64,9 @@ export class Table {
   }
 
   #align() {
-    const { scrollLeft, scrollWidth, clientWidth } = this.#list.element;
+    const { scrollLeft, scrollWidth, clientWidth, offsetWidth } = this.#list.element;
+    // The heading has no scroll bar, and must be as wide as the rows.
+    this.#heading.style.marginRight = `${offsetWidth - clientWidth}px`;
     this.#heading.scrollLeft = scrollLeft;
     byId('table').classList.toggle('overflows', scrollWidth > clientWidth);
   }
