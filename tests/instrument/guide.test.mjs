@@ -7,7 +7,7 @@ import { translate } from '../support/binary.mjs';
 import { countersOf } from '../support/collect.mjs';
 import { dataOf } from '../support/counted.mjs';
 import { attempt, command, reportOf, run, scratch } from '../support/harness.mjs';
-import { buildPhases } from '../support/marks.mjs';
+import { buildPhases, rowOf } from '../support/marks.mjs';
 import { saved } from '../support/modules.mjs';
 import { folderOf, nodes, underNode } from '../support/node.mjs';
 import { record } from '../support/sampling.mjs';
@@ -111,6 +111,55 @@ test('a trap deep in a hot recursion adds to no count', () => {
   const descend = ({ rows }) => rows.find(([name]) => name === 'descend');
   assert.deepEqual(descend(guided), descend(plain));
 });
+
+// With the guide, the nops follow from the calls of $step. Exporting the marker changes whether
+// control is in the module at a mark.
+for (const exported of ['', '(export "marker")']) {
+  const marked = translate(
+    'assemble',
+    saved(`(module (memory 1) (data (i32.const 0) "abc")
+      (func $marker ${exported} (param i32 i32)
+        (if (i32.eq (local.get 1) (i32.const 0xd15c09e7)) (then unreachable)))
+      (func $step (param i32)
+        (drop (i32.div_u (i32.const 1) (local.get 0)))
+        (if (i32.const 1) (then nop nop)))
+      (func (export "main") (param $divisor i32) (local $round i32)
+        (loop
+          (call $marker (i32.const 0) (i32.const 1))
+          (call $step (i32.const 1))
+          (call $marker (i32.const 1) (i32.const 1))
+          (br_if 0 (i32.ne (local.tee $round (i32.add (local.get $round) (i32.const 1)))
+                           (i32.const 1000))))
+        (call $marker (i32.const 2) (i32.const 1))
+        (call $step (local.get $divisor)))
+      (func (export "once") (param i32) (call $step (local.get 0))))`),
+  );
+  const stepIn = (profile, part) => {
+    const { calls, self } = rowOf(reportOf(profile, '--between', part), 'step');
+    return { calls, self };
+  };
+  const where = exported ? 'an exported marker' : 'an inner marker';
+
+  test(`a trap adds to no part between the marks of ${where}, and takes from no other`, () => {
+    const job = (divisor) => ['--invoke', 'main', marked, divisor];
+    const own = record(['--count', 'blocks', ...job('1')]).profile;
+    const { profile } = record(['--count', 'blocks', '--guide', own, ...job('0')], { status: 134 });
+    assert.deepEqual(stepIn(profile, 'c..'), { calls: 1, self: 0 });
+    assert.deepEqual(stepIn(profile, 'a..b'), { calls: 1000, self: 8000 });
+
+    const script = `const bytes = require('fs').readFileSync('app.wasm');
+      const { main, once } = new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports;
+      main(1);
+      console.time('failing'); try { once(0); } catch {} console.timeEnd('failing');
+      console.time('sound'); once(1); console.timeEnd('sound');
+      main(1);`;
+    const folder = folderOf({ 'app.wasm': fs.readFileSync(marked), 'main.cjs': script });
+    const { recording } = underNode(folder, ['--count=blocks', `--guide=${own}`, 'main.cjs']);
+    assert.deepEqual(stepIn(recording, 'failing'), { calls: 1, self: 0 });
+    assert.deepEqual(stepIn(recording, 'sound'), { calls: 1, self: 8 });
+    assert.deepEqual(stepIn(recording, 'a..b'), { calls: 2000, self: 16000 });
+  });
+}
 
 test('a guide of another build changes nothing, and that is said', () => {
   const other = translate('assemble', saved(text.replace('63', '31')));

@@ -131,7 +131,9 @@ static ws_status_t solve(sum_t *sum, ws_arena_t *arena, ws_module_counts_t *coun
   if (sum->coverage) return solve_coverage(sum, arena, counts);
   const ws_counters_t *counters = &sum->counters;
   if (sum->plan) {
-    WS_TRY(ws_block_plan_count_traps(sum->plan, counters->calls.items, counters->blocks.items));
+    ws_block_plan_allow_for_traps(
+        sum->plan,
+        ws_block_plan_net_entries(sum->plan, counters->calls.items, counters->blocks.items));
   }
   ws_status_t status = WS_OK;
   for (uint32_t i = 0; i < counts->functions.count && !status; i++) {

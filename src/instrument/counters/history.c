@@ -41,6 +41,14 @@ typedef struct replay_t {
   WS_VECTOR(uint64_t) counters;  // Those of the plan, as of the mark before.
   WS_VECTOR(uint64_t *) given;   // For each owner, or NULL: what laps have had of each item.
   ws_arena_t arena;
+  // A lap waits for the next, which shows whether a marker ended it.
+  ws_counters_t waiting;
+  ws_lap_t waiting_lap;
+  bool is_waiting;
+  // The rest is only for a guide's counts, after a trap.
+  uint64_t all_traps;
+  uint64_t traps_so_far;
+  WS_VECTOR(uint32_t) closed_markers;
 } replay_t;
 
 // A trap can make a count less certain than it was.
@@ -114,18 +122,53 @@ static ws_status_t give_functions(replay_t *replay, const ws_counters_t *now) {
   return WS_OK;
 }
 
-static ws_status_t add_lap(replay_t *replay, const ws_counters_t *now, ws_lap_t lap) {
+static ws_status_t find_traps(replay_t *replay) {
   const ws_counters_t *last = &replay->last;
-  if (now->calls.count != last->calls.count || now->blocks.count != last->blocks.count ||
-      now->contexts.count > last->contexts.count) {
-    return ws_error("the counters at a mark do not fit those at the end");
+  if (!replay->plan) return WS_OK;
+  replay->all_traps =
+      ws_block_plan_net_entries(replay->plan, last->calls.items, last->blocks.items);
+  ws_block_plan_allow_for_traps(replay->plan, 0);
+  for (uint32_t i = 0; replay->all_traps && i < last->calls.count; i++) {
+    if (!last->calls.items[i] || !ws_block_plan_is_closed_marker(replay->plan, i)) continue;
+    WS_TRY(WS_PUSH(&replay->closed_markers, i));
   }
+  return WS_OK;
+}
+
+// A trap must lower the counts of its own lap. If it lowered those of an earlier one, the call
+// that it cut short would seem to have gone on.
+static void allow_for_traps(replay_t *replay, const ws_counters_t *now, const ws_counters_t *next) {
+  if (!replay->all_traps) return;
+  uint64_t traps = ws_block_plan_net_entries(replay->plan, now->calls.items, now->blocks.items);
+  // Then one entry is still under way. A marker's call is counted after its mark.
+  bool is_at_marker = false;
+  for (size_t i = 0; i < replay->closed_markers.count; i++) {
+    uint32_t marker = replay->closed_markers.items[i];
+    is_at_marker |= next->calls.items[marker] > now->calls.items[marker];
+  }
+  if (traps && is_at_marker) traps--;
+  if (traps > replay->traps_so_far) replay->traps_so_far = traps;
+  ws_block_plan_allow_for_traps(replay->plan, replay->traps_so_far);
+}
+
+static ws_status_t add_lap(replay_t *replay, const ws_counters_t *now, const ws_counters_t *next,
+                           ws_lap_t lap) {
+  allow_for_traps(replay, now, next);
   ws_laps_t *laps = &replay->counts->laps;
   size_t known = laps->gains.count;
   WS_TRY(give_contexts(replay, now));
   WS_TRY(give_functions(replay, now));
   lap.gain_count = laps->gains.count - known;
   return lap.gain_count ? WS_PUSH(&laps->items, lap) : WS_OK;
+}
+
+static ws_status_t add_waiting_lap(replay_t *replay, const ws_counters_t *next) {
+  const ws_counters_t *last = &replay->last;
+  if (next->calls.count != last->calls.count || next->blocks.count != last->blocks.count ||
+      next->contexts.count > last->contexts.count) {
+    return ws_error("the counters at a mark do not fit those at the end");
+  }
+  return replay->is_waiting ? add_lap(replay, &replay->waiting, next, replay->waiting_lap) : WS_OK;
 }
 
 // Adding nothing to each context finds where it is.
@@ -146,6 +189,7 @@ static ws_status_t make_laps(replay_t *replay, const ws_history_t *history, ws_b
   WS_TRY(WS_RESIZE(&replay->words, (PAYLOAD_START + ws_reader_remaining(&payload)) / WORD));
   WS_TRY(ws_counters_read(&payload, &replay->last));
   WS_TRY(number_contexts(replay));
+  WS_TRY(find_traps(replay));
   WS_TRY(WS_RESIZE(&replay->counters, replay->last.blocks.count));
   WS_TRY(WS_RESIZE(&replay->given, replay->last.calls.count + replay->last.contexts.count));
   for (size_t i = 0; i < history->changes.count; i++) {
@@ -157,11 +201,16 @@ static ws_status_t make_laps(replay_t *replay, const ws_history_t *history, ws_b
         payload_of((ws_bytes_t){(const uint8_t *)replay->words.items, replay->words.count * WORD});
     ws_counters_t now = {0};
     ws_status_t status = ws_counters_read(&payload, &now);
-    if (!status) status = add_lap(replay, &now, (ws_lap_t){change->since, history->thread, 0});
-    ws_counters_release(&now);
+    if (!status) status = add_waiting_lap(replay, &now);
+    ws_counters_release(&replay->waiting);
+    replay->waiting = now;
+    replay->waiting_lap = (ws_lap_t){change->since, history->thread, 0};
+    replay->is_waiting = true;
     WS_TRY(status);
   }
-  return add_lap(replay, &replay->last, (ws_lap_t){history->last_mark, history->thread, 0});
+  const ws_counters_t *end = &replay->last;
+  WS_TRY(add_waiting_lap(replay, end));
+  return add_lap(replay, end, end, (ws_lap_t){history->last_mark, history->thread, 0});
 }
 
 ws_status_t ws_history_make_laps(const ws_history_t *history, ws_bytes_t last,
@@ -171,6 +220,8 @@ ws_status_t ws_history_make_laps(const ws_history_t *history, ws_bytes_t last,
   replay_t replay = {.plan = plan, .counts = counts};
   ws_status_t status = make_laps(&replay, history, last);
   ws_counters_release(&replay.last);
+  ws_counters_release(&replay.waiting);
+  WS_RELEASE(&replay.closed_markers);
   WS_RELEASE(&replay.numbers);
   WS_RELEASE(&replay.words);
   WS_RELEASE(&replay.counters);

@@ -88,11 +88,19 @@ bool ws_probes_need_scratch(ws_probes_t probes) {
   return false;
 }
 
-void ws_prober_write_locals(ws_prober_t *prober, uint32_t added_count) {
+ws_status_t ws_prober_write_locals(ws_prober_t *prober, const ws_module_t *module,
+                                   uint32_t defined) {
+  // The check of the code has made sure that nothing uses the new local's index.
+  bool has_scratch = ws_probes_need_scratch(prober->probes);
+  uint64_t local_count = has_scratch ? ws_local_count(module, defined) : 0;
+  if (local_count == WS_LOCAL_LIMIT || local_count >= UINT32_MAX) {
+    ws_reader_fail(&prober->reader, "its probes need one more local than engines allow");
+    return ws_body_status(module, defined, &prober->reader);
+  }
+  prober->scratch = (uint32_t)local_count;
   ws_list_t locals = ws_read_locals(&prober->reader);
-  ws_write_uleb(prober->code, locals.count + (added_count > 0));
+  ws_write_uleb(prober->code, locals.count + has_scratch);
   ws_write_bytes(prober->code, locals.bytes);
-  if (added_count == 0) return;
-  ws_write_uleb(prober->code, added_count);
-  ws_write_byte(prober->code, WS_TYPE_I32);
+  if (has_scratch) ws_write_bytes(prober->code, ws_bytes_of("\1" WS_I32));
+  return WS_OK;
 }

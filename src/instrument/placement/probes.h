@@ -47,8 +47,9 @@ typedef struct ws_prober_t {
   uint32_t scratch;    // An i32 local, if the probes need one.
 } ws_prober_t;
 
-// The body's own, and `added_count` more of type i32.
-void ws_prober_write_locals(ws_prober_t *prober, uint32_t added_count);
+// The body's own and, if the probes need it, the scratch local, whose index it sets.
+WS_MUST_USE ws_status_t ws_prober_write_locals(ws_prober_t *prober, const ws_module_t *module,
+                                               uint32_t defined);
 void ws_prober_copy_up_to(ws_prober_t *prober, size_t offset);
 // Writes the code up to a probe, and the probe. Gives how many it wrote, as a table's go together.
 uint32_t ws_prober_write(ws_prober_t *prober, uint32_t probe);

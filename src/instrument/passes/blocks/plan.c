@@ -5,6 +5,7 @@
 #include "instrument/placement/guided_tree.h"
 #include "instrument/resumption.h"
 #include "wasm/batches.h"
+#include "wasm/markers.h"
 
 // Of the function that was placed last.
 typedef struct placement_t {
@@ -24,6 +25,7 @@ typedef struct placer_t {
   WS_VECTOR(ws_edge_probe_t) probes;
   uint32_t counter_count;
   WS_VECTOR(extent_t) ends;  // For each body.
+  WS_VECTOR(uint32_t) exits;
 } placer_t;
 
 // Graphs would take many times the module's size, so only the probes are kept. Solving a function
@@ -36,6 +38,7 @@ struct ws_block_plan_t {
   ws_module_flow_t flow;
   WS_VECTOR(ws_edge_probe_t) probes;
   WS_VECTOR(extent_t) starts;  // For each body, and one past the last.
+  WS_VECTOR(uint32_t) exits;   // With choices: the counters at which control leaves the module.
   placement_t solved;
   ws_solution_t solution;
   bool knows_resumption;
@@ -74,11 +77,25 @@ static ws_status_t add_probes(placer_t *placer) {
   return WS_PUSH(&placer->ends, (extent_t){(uint32_t)count, placer->counter_count});
 }
 
-static ws_status_t place_batch(const void *plan, void *scratch, ws_body_batch_t batch) {
+// Before the function's probes are added.
+static ws_status_t add_exits(placer_t *placer) {
+  const ws_graph_t *graph = &placer->placement.graph;
+  for (uint32_t i = 0, counter = placer->counter_count; i < graph->edges.count; i++) {
+    if (placer->placement.tree.roles.items[i] != WS_ROLE_COUNTED) continue;
+    bool leaves = graph->nodes.items[graph->edges.items[i].to].is_boundary;
+    if (leaves) WS_TRY(WS_PUSH(&placer->exits, counter));
+    counter++;
+  }
+  return WS_OK;
+}
+
+static ws_status_t place_batch(const void *context, void *scratch, ws_body_batch_t batch) {
+  const ws_block_plan_t *plan = context;
   placer_t *placer = scratch;
-  placer->probes.count = placer->ends.count = placer->counter_count = 0;
+  placer->probes.count = placer->ends.count = placer->exits.count = placer->counter_count = 0;
   for (uint32_t defined = batch.first; defined < batch.end; defined++) {
     WS_TRY(place(plan, defined, &placer->placement));
+    if (plan->choices.count) WS_TRY(add_exits(placer));
     WS_TRY(add_probes(placer));
   }
   return WS_OK;
@@ -97,6 +114,9 @@ static ws_status_t keep_batch(void *context, void *scratch, ws_body_batch_t batc
     plan->starts.items[batch.first + i + 1] =
         (extent_t){start.probe + end.probe, start.counter + end.counter};
   }
+  for (size_t i = 0; i < placer->exits.count; i++) {
+    WS_TRY(WS_PUSH(&plan->exits, start.counter + placer->exits.items[i]));
+  }
   return WS_OK;
 }
 
@@ -105,6 +125,7 @@ static void release_placer(void *scratch) {
   release_placement(&placer->placement);
   WS_RELEASE(&placer->probes);
   WS_RELEASE(&placer->ends);
+  WS_RELEASE(&placer->exits);
 }
 
 static ws_status_t make_choices(ws_block_plan_t *plan, ws_block_rules_t rules) {
@@ -157,6 +178,10 @@ bool ws_block_plan_is_open(const ws_block_plan_t *plan, uint32_t defined) {
   return ws_function_is_open(&plan->flow.boundary, plan->module->imported_function_count + defined);
 }
 
+bool ws_block_plan_is_closed_marker(const ws_block_plan_t *plan, uint32_t defined) {
+  return !ws_block_plan_is_open(plan, defined) && ws_is_marker(plan->module, defined);
+}
+
 void ws_block_plan_shrink(ws_block_plan_t *plan) {
   ws_module_flow_release(&plan->flow);
 }
@@ -168,6 +193,7 @@ void ws_block_plan_destroy(ws_block_plan_t *plan) {
   WS_RELEASE(&plan->choices);
   WS_RELEASE(&plan->probes);
   WS_RELEASE(&plan->starts);
+  WS_RELEASE(&plan->exits);
   release_placement(&plan->solved);
   WS_RELEASE(&plan->solution.counts);
   WS_RELEASE(&plan->solution.balances);
@@ -207,32 +233,19 @@ static ws_status_t check_entries(ws_block_plan_t *plan, uint32_t defined, uint64
   return WS_OK;
 }
 
-static bool has_run(const ws_block_plan_t *plan, uint32_t defined, const uint64_t *counters) {
-  const extent_t *start = &plan->starts.items[defined];
-  for (uint32_t i = start[0].counter; i < start[1].counter; i++) {
-    if (counters[i]) return true;
+uint64_t ws_block_plan_net_entries(const ws_block_plan_t *plan, const uint64_t *calls,
+                                   const uint64_t *counters) {
+  if (plan->choices.count == 0) return 0;
+  uint64_t net_entries = counters[WS_ARRIVAL_COUNTER];
+  for (uint32_t i = 0; i < plan->module->bodies.count; i++) {
+    if (calls[i] && ws_block_plan_is_open(plan, i)) net_entries += calls[i];
   }
-  return false;
+  for (size_t i = 0; i < plan->exits.count; i++) net_entries -= counters[plan->exits.items[i]];
+  return net_entries;
 }
 
-// Only a guide's trees depend on it. Each trap leaves an entry into the module without its exit.
-ws_status_t ws_block_plan_count_traps(ws_block_plan_t *plan, const uint64_t *calls,
-                                      const uint64_t *counters) {
-  if (plan->choices.count == 0) return WS_OK;
-  placement_t placement = {0};
-  ws_solution_t solution = {0};
-  ws_status_t status = WS_OK;
-  for (uint32_t i = 0; i < plan->module->bodies.count && !status; i++) {
-    if (!calls[i] && !has_run(plan, i, counters)) continue;
-    if ((status = place(plan, i, &placement))) break;
-    status = ws_solve_edges(&solution, &placement.graph, &placement.tree, calls[i], counters,
-                            plan->starts.items[i].counter);
-  }
-  plan->solution.trap_count = solution.net_entries + counters[WS_ARRIVAL_COUNTER];
-  release_placement(&placement);
-  WS_RELEASE(&solution.counts);
-  WS_RELEASE(&solution.balances);
-  return status;
+void ws_block_plan_allow_for_traps(ws_block_plan_t *plan, uint64_t count) {
+  plan->solution.trap_count = count;
 }
 
 ws_status_t ws_block_plan_solve(ws_block_plan_t *plan, uint32_t defined, const uint64_t *counters,

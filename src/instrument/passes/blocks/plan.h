@@ -39,7 +39,10 @@ bool ws_block_plan_entry_is_calls(const ws_block_plan_t *plan, uint32_t defined)
 // As in wasm/flow/flow.h.
 bool ws_block_plan_is_open(const ws_block_plan_t *plan, uint32_t defined);
 
-// Frees what only that and ws_block_plan_solve need, which must not be called afterwards.
+// Whether it is a marker (wasm/markers.h) whose callers have not left the module.
+bool ws_block_plan_is_closed_marker(const ws_block_plan_t *plan, uint32_t defined);
+
+// Frees what only those two and the reading of counters need, which must not follow.
 void ws_block_plan_shrink(ws_block_plan_t *plan);
 
 // Of the whole module, apart from each function's count of calls.
@@ -53,9 +56,13 @@ ws_probes_t ws_block_plan_probes(const ws_block_plan_t *plan, uint32_t defined,
 // Of the function that has the most.
 uint32_t ws_block_plan_most_counters(const ws_block_plan_t *plan);
 
-// Before solving: takes note of the traps that the module's counters show.
-WS_MUST_USE ws_status_t ws_block_plan_count_traps(ws_block_plan_t *plan, const uint64_t *calls,
-                                                  const uint64_t *counters);
+// Entries into the module less exits, which each trap raises by one or more. It is 0 without a
+// guide's choices, since no other count depends on it.
+uint64_t ws_block_plan_net_entries(const ws_block_plan_t *plan, const uint64_t *calls,
+                                   const uint64_t *counters);
+
+// Before solving: the counters have seen at most so many traps and interruptions.
+void ws_block_plan_allow_for_traps(ws_block_plan_t *plan, uint64_t count);
 
 // Fills in the blocks and branches of `inout_counts`, in `arena`, from its calls and the module's
 // counters, which may hold anything. No count is below zero.

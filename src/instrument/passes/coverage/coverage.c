@@ -48,15 +48,7 @@ static ws_status_t write_body(void *context, uint32_t defined, ws_writer_t *code
                         .code = code,
                         .probes = planned.probes,
                         .reader = ws_body_reader(module, defined)};
-  // The check of the code has made sure that nothing uses the new local's index.
-  bool has_scratch = ws_probes_need_scratch(prober.probes);
-  uint64_t local_count = has_scratch ? ws_local_count(module, defined) : 0;
-  if (local_count == WS_LOCAL_LIMIT || local_count >= UINT32_MAX) {
-    ws_reader_fail(&prober.reader, "its coverage needs one more local than engines allow");
-    return ws_body_status(module, defined, &prober.reader);
-  }
-  prober.scratch = (uint32_t)local_count;
-  ws_prober_write_locals(&prober, has_scratch);
+  WS_TRY(ws_prober_write_locals(&prober, module, defined));
   for (uint32_t next = 0; next < prober.probes.count;) next += ws_prober_write(&prober, next);
   ws_editor_copy_code(prober.editor, ws_reader_rest(&prober.reader), code);
   return WS_OK;
