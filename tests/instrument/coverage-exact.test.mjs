@@ -148,6 +148,24 @@ test('a branch with values stays taken, however often it is not taken afterwards
 
 const hex = (text) => Buffer.from(text.replaceAll(' ', ''), 'hex');
 
+// A program can be killed at any instruction, and must not seem to have taken the branch.
+test('a br_if with values is not counted before it is known to be taken', () => {
+  const takingBack = hex('42 7f 7c'); // i64.const -1, i64.add
+  const body = `(result i32) i32.const 5 i32.const 0 br_if 0 drop i32.const 6`;
+  for (const kind of ['coverage', 'blocks']) {
+    const takesBack = (localCount) => {
+      const text = `(module (func ${body.replace(')', `) (local ${'i32 '.repeat(localCount)})`)}))`;
+      const module = translate('assemble', saved(text));
+      run(command, ['instrument', '-q', '--count', kind, module, '-o', `${module}.counting`]);
+      const copy = fs.readFileSync(`${module}.counting`);
+      assert.ok(WebAssembly.validate(copy));
+      return copy.includes(takingBack);
+    };
+    // The last has no local to spare.
+    assert.deepEqual([1, 49_999, 50_000].map(takesBack), [false, false, true], kind);
+  }
+});
+
 test('100,000 nested loops and ifs stay valid', () => {
   const body = `00 ${'0340 4100 0440'.repeat(50_000)} ${'4100 0d01 0b 0b'.repeat(50_000)} 0b`;
   assert.ok(WebAssembly.validate(fs.readFileSync(instrument(saved(moduleOfBodies([hex(body)]))))));

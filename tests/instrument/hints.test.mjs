@@ -71,7 +71,7 @@ test('each hint stays with its instruction, in every kind of copy', (t) => {
     run(wat2wasm, [...flags, saved(text), '-o', original]);
     assert.deepEqual(hintsOf(wasm2wat, original), expected);
     for (const args of [
-      ...['order', 'calls', 'blocks', 'stacks'].flatMap((count) => [
+      ...['order', 'calls', 'coverage', 'blocks', 'stacks'].flatMap((count) => [
         ['instrument', '--count', count],
         ['instrument', '--count', count, '--dump-at-exit', '/out/c'],
       ]),

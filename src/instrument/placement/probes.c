@@ -16,15 +16,22 @@ static void write_taken(ws_prober_t *prober, uint32_t probe) {
   const uint8_t *first = prober->reader.at;
   ws_instruction_t branch = {0};
   ws_read_instruction(&prober->reader, &branch);
-  if (prober->probes.items[probe].carries_values) {
-    // No new block could take the operands without knowing their types. So this counts before the
-    // branch, and takes that back if the branch is not taken.
-    write_increment(prober, probe);
-    ws_write_bytes(prober->code, (ws_bytes_t){first, branch.size});
-    prober->emit(prober->context, probe, true, prober->code);
-  } else {
+  if (!prober->probes.items[probe].carries_values) {
     EMIT(prober->code, IF, write_increment(prober, probe), WITH(BR, branch.index + 1), OP(END));
+    return;
   }
+  // No new block could take the operands without knowing their types, so the branch stays.
+  if (branch.opcode == WS_OP_BR_IF && prober->may_keep_conditions) {
+    EMIT(prober->code, TEE(prober->scratch), IF, write_increment(prober, probe), OP(END));
+    EMIT(prober->code, GET(prober->scratch));
+    ws_write_bytes(prober->code, (ws_bytes_t){first, branch.size});
+    return;
+  }
+  // This counts before the branch, and takes that back if the branch is not taken. A program that
+  // is killed between the two seems to have taken it.
+  write_increment(prober, probe);
+  ws_write_bytes(prober->code, (ws_bytes_t){first, branch.size});
+  prober->emit(prober->context, probe, true, prober->code);
 }
 
 // Where `label` is among the arms, or `count`.
@@ -88,15 +95,25 @@ bool ws_probes_need_scratch(ws_probes_t probes) {
   return false;
 }
 
+bool ws_probes_want_scratch(ws_probes_t probes) {
+  for (uint32_t i = 0; i < probes.count; i++) {
+    if (probes.items[i].kind == WS_EDGE_TAKEN && probes.items[i].carries_values) return true;
+  }
+  return false;
+}
+
 ws_status_t ws_prober_write_locals(ws_prober_t *prober, const ws_module_t *module,
                                    uint32_t defined) {
   // The check of the code has made sure that nothing uses the new local's index.
-  bool has_scratch = ws_probes_need_scratch(prober->probes);
-  uint64_t local_count = has_scratch ? ws_local_count(module, defined) : 0;
-  if (local_count == WS_LOCAL_LIMIT || local_count >= UINT32_MAX) {
+  bool needs_scratch = ws_probes_need_scratch(prober->probes);
+  bool wants_scratch = ws_probes_want_scratch(prober->probes);
+  uint64_t local_count = needs_scratch || wants_scratch ? ws_local_count(module, defined) : 0;
+  if (needs_scratch && (local_count == WS_LOCAL_LIMIT || local_count >= UINT32_MAX)) {
     ws_reader_fail(&prober->reader, "its probes need one more local than engines allow");
     return ws_body_status(module, defined, &prober->reader);
   }
+  prober->may_keep_conditions = wants_scratch && local_count < WS_LOCAL_LIMIT;
+  bool has_scratch = needs_scratch || prober->may_keep_conditions;
   prober->scratch = (uint32_t)local_count;
   ws_list_t locals = ws_read_locals(&prober->reader);
   ws_write_uleb(prober->code, locals.count + has_scratch);

@@ -35,6 +35,8 @@ typedef struct ws_probes_t {
 } ws_probes_t;
 
 bool ws_probes_need_scratch(ws_probes_t probes);
+// Whether they may be safer with it, when a program is stopped at any instruction.
+bool ws_probes_want_scratch(ws_probes_t probes);
 
 typedef struct ws_prober_t {
   // Writes the code that counts a passage, or takes one back. It leaves the operand stack alone.
@@ -43,11 +45,12 @@ typedef struct ws_prober_t {
   const ws_editor_t *editor;
   ws_writer_t *code;
   ws_probes_t probes;
-  ws_reader_t reader;  // What lies before it has been written or replaced.
-  uint32_t scratch;    // An i32 local, if the probes need one.
+  ws_reader_t reader;        // What lies before it has been written or replaced.
+  uint32_t scratch;          // An i32 local, if the probes need one.
+  bool may_keep_conditions;  // In that local.
 } ws_prober_t;
 
-// The body's own and, if the probes need it, the scratch local, whose index it sets.
+// The body's own and, if the probes need or want it, the scratch local, whose index it sets.
 WS_MUST_USE ws_status_t ws_prober_write_locals(ws_prober_t *prober, const ws_module_t *module,
                                                uint32_t defined);
 void ws_prober_copy_up_to(ws_prober_t *prober, size_t offset);

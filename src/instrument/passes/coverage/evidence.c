@@ -115,7 +115,7 @@ static void choose_counters(ws_evidence_t *evidence, const ws_graph_t *graph) {
     if (source == WS_FROM_TARGET && !dominates(evidence, graph, i)) {
       start_counting(evidence, edge->to);
     }
-    // Such a probe must be taken back (placement/probes.c).
+    // Such a probe may have to be taken back (placement/probes.c).
     if (source == WS_FROM_PROBE && edge->kind == WS_EDGE_TAKEN && edge->carries_values) {
       evidence->edges.items[i].needs_count = true;
     }

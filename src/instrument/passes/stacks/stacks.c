@@ -74,7 +74,11 @@ static ws_status_t write_locals(body_t *body, const ws_module_t *module, uint32_
   if (is_open(body)) body->outside_local = (uint32_t)count++;
   body->key_local = (uint32_t)count;
   if (body->goroutines) count += 2;
-  if (ws_probes_need_scratch(prober->probes)) prober->scratch = (uint32_t)count++;
+  prober->may_keep_conditions =
+      ws_probes_want_scratch(prober->probes) && count + sites->has_pending < WS_LOCAL_LIMIT;
+  if (prober->may_keep_conditions || ws_probes_need_scratch(prober->probes)) {
+    prober->scratch = (uint32_t)count++;
+  }
   body->pending_local = (uint32_t)count;
   if (count + sites->has_pending > WS_LOCAL_LIMIT) {
     ws_reader_fail(&prober->reader, "counting its stacks needs more locals than engines allow");
