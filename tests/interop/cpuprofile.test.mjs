@@ -5,6 +5,7 @@ import path from 'node:path';
 import { test } from 'node:test';
 import { assertFails, buildModule, column } from '../support/counted.mjs';
 import { command, findTool, needTool, reportOf, run, scratch } from '../support/harness.mjs';
+import { assembled } from '../support/instrument.mjs';
 import { saved } from '../support/modules.mjs';
 import { readPprof } from '../support/readers.mjs';
 
@@ -207,4 +208,20 @@ test('an impossible profile gets one line', () => {
   for (const [message, changes] of Object.entries(cases)) {
     assertFails(['report', write(madeUp(changes))], message);
   }
+});
+
+test('time in a function that can block is not given as its own work', () => {
+  const text = `(module (memory 1 1 shared)
+    (func $sleep (drop (memory.atomic.wait32 (i32.const 0) (i32.const 0) (i64.const 200000000))))
+    (func $work (export "work") (param $n i32) (call $sleep)
+      (loop (br_if 0 (local.tee $n (i32.sub (local.get $n) (i32.const 1)))))))`;
+  const module = saved(assembled(text), 'waits.wasm');
+  const file = profileOf(module);
+  const blocked = samplesNamed(file, 'sleep');
+  const report = reportOf(file, '--module', module);
+  assert.ok(blocked > 0);
+  assert.equal(column(report, 'self').sleep, 0);
+  assert.equal(report.functions.find(({ name }) => name === '[running or waiting]').self, blocked);
+  const rest = reportOf(file, '--module', module, '--ignore', '[running or waiting]');
+  assert.equal(rest.total, report.total - blocked);
 });

@@ -2,6 +2,10 @@
 
 #include "profile/same_code.h"
 #include "symbols/go/table.h"
+#include "wasm/body.h"
+#include "wasm/instruction.h"
+
+#define UNSURE_NAME "[running or waiting]"
 
 // V8 keeps this many of a stack's innermost frames.
 enum { KEPT_FRAME_LIMIT = 255 };
@@ -11,9 +15,11 @@ enum { NANOSECONDS_PER_MICROSECOND = 1000 };
 typedef struct converter_t {
   const ws_v8_profile_t *profile;
   ws_profile_t *output;
+  ws_binaries_t binaries;
   WS_VECTOR(uint32_t) modules;
-  WS_VECTOR(uint32_t) frames;  // By function.
-  WS_VECTOR(uint32_t) nodes;   // Plus 1; 0 until a sample needs it.
+  WS_VECTOR(uint32_t) frames;  // These two by function.
+  WS_VECTOR(bool) may_wait;
+  WS_VECTOR(uint32_t) nodes;  // Plus 1; 0 until a sample needs it.
 } converter_t;
 
 static const char *url_of(const ws_v8_profile_t *profile, const ws_v8_function_t *function) {
@@ -44,13 +50,29 @@ static void write_name(const ws_v8_profile_t *profile, const ws_v8_function_t *f
   }
 }
 
+static bool has_wait(const ws_module_t *module, uint32_t index) {
+  if (!ws_module_body(module, index)) return false;
+  ws_reader_t reader = ws_body_reader(module, index - module->imported_function_count);
+  ws_read_locals(&reader);
+  for (ws_instruction_t instruction; ws_read_instruction(&reader, &instruction);) {
+    if (instruction.opcode == WS_OP_MEMORY_ATOMIC_WAIT32 ||
+        instruction.opcode == WS_OP_MEMORY_ATOMIC_WAIT64) {
+      return true;
+    }
+  }
+  return false;
+}
+
 static ws_status_t add_function(converter_t *converter, const ws_v8_function_t *function,
                                 bool has_namesake) {
   const ws_v8_profile_t *profile = converter->profile;
   ws_function_t added = {.kind = kind_of(profile, function), .index = function->index};
   ws_writer_t name = {0};
+  bool may_wait = false;
   if (added.kind == WS_FUNCTION_GUEST) {
-    added.module = converter->modules.items[profile->scripts.items[function->script].module];
+    uint32_t module = profile->scripts.items[function->script].module;
+    added.module = converter->modules.items[module];
+    may_wait = has_wait(&converter->binaries.items[module]->module, function->index);
   } else {
     write_name(profile, function, has_namesake, &name);
     added.name = ws_writer_text(&name);
@@ -62,6 +84,7 @@ static ws_status_t add_function(converter_t *converter, const ws_v8_function_t *
   ws_writer_release(&name);
   WS_TRY(status);
   WS_TRY(ws_profile_add_frame(converter->output, ws_frame_of(id), &frame));
+  WS_TRY(WS_PUSH(&converter->may_wait, may_wait));
   return WS_PUSH(&converter->frames, frame);
 }
 
@@ -120,6 +143,16 @@ static ws_status_t add_marks(const converter_t *converter, ws_run_t *inout_run) 
   return ws_profile_end_marks(converter->output, first, inout_run->wall_time, inout_run);
 }
 
+// V8 samples a thread that is blocked in memory.atomic.wait as it does one that runs.
+static ws_status_t mark_unsure(ws_profile_t *output, uint32_t thread, uint32_t *inout_node) {
+  uint32_t frame;
+  WS_TRY(ws_profile_add_named_frame(output, WS_FUNCTION_MARKER, UNSURE_NAME, &frame));
+  WS_TRY(ws_profile_add_node(output, *inout_node, frame, thread, inout_node));
+  return ws_profile_add_note(output, UNSURE_NAME
+                             " is time in a function that can block, which V8 cannot tell from "
+                             "work. --ignore '" UNSURE_NAME "' leaves it out.");
+}
+
 // Without the thread's root, unless that is all.
 static ws_status_t add_stack(converter_t *converter, uint32_t leaf, uint32_t *out_node) {
   const ws_v8_node_t *nodes = converter->profile->nodes.items;
@@ -144,7 +177,9 @@ static ws_status_t add_stack(converter_t *converter, uint32_t leaf, uint32_t *ou
   for (*out_node = WS_NONE; depth > 0;) {
     WS_TRY(ws_profile_add_node(converter->output, *out_node, frames[--depth], thread_id, out_node));
   }
-  return WS_OK;
+  return converter->may_wait.items[nodes[leaf].function]
+             ? mark_unsure(converter->output, thread_id, out_node)
+             : WS_OK;
 }
 
 static ws_status_t add_samples(converter_t *converter, uint32_t rate, const uint32_t *metrics,
@@ -199,10 +234,11 @@ static ws_status_t convert(converter_t *converter, ws_binaries_t modules, uint32
 ws_status_t ws_v8_add_samples(ws_v8_profile_t *profile, ws_binaries_t modules, uint32_t rate,
                               ws_run_t run, ws_recording_t *recording) {
   ws_v8_sort_samples(profile, 0);
-  converter_t converter = {.profile = profile, .output = recording->profile};
+  converter_t converter = {.profile = profile, .output = recording->profile, .binaries = modules};
   ws_status_t status = convert(&converter, modules, rate, run, recording);
   WS_RELEASE(&converter.modules);
   WS_RELEASE(&converter.frames);
+  WS_RELEASE(&converter.may_wait);
   WS_RELEASE(&converter.nodes);
   return status;
 }
