@@ -43,7 +43,7 @@ static ws_status_t intern_in_index(ws_positions_t *positions, ws_position_t posi
     if (is_equal(*out_position, &position)) return WS_OK;
   }
   WS_TRY(add(positions, position, out_position));
-  return ws_index_add(&positions->index, hash, (*out_position)->id);
+  return ws_index_add(&positions->index, hash, positions->all.count - 1);
 }
 
 ws_status_t ws_positions_intern(ws_positions_t *positions, ws_position_t position,
@@ -57,8 +57,9 @@ ws_status_t ws_positions_intern(ws_positions_t *positions, ws_position_t positio
   }
   if (length == LONGEST_LIST) return intern_in_index(positions, position, out_position);
   WS_TRY(add(positions, position, out_position));
-  positions->links.items[(*out_position)->id].next = newest;
-  positions->links.items[call].newest_inside = (*out_position)->id;
+  uint32_t added = (uint32_t)positions->all.count - 1;
+  positions->links.items[added].next = newest;
+  positions->links.items[call].newest_inside = added;
   return WS_OK;
 }
 

@@ -156,6 +156,7 @@ static ws_status_t add_body(search_t *search, const ws_outline_t *outline, uint3
     }
     for (size_t i = 0; i < count && !reader.error; i++) {
       ws_instruction_t instruction = {0};
+      // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it loses track of `count`.
       ws_read_outlined(&reader, picked[i], &instruction);
       const char *cause =
           add_instruction(search, module->imported_function_count + defined, &instruction);
