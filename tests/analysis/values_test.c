@@ -195,11 +195,13 @@ static void check_tree(const case_t *test) {
 }
 
 TEST(values_equal_naive_sums) {
+  static const ws_grouping_t groupings[] = {WS_BY_FUNCTION, WS_BY_LINE, WS_BY_FILE, WS_BY_MODULE,
+                                            WS_BY_SOURCE_FUNCTION};
   for (int round = 0; round < 20; round++) {
     case_t test = {.profile = random_profile()};
     assert_ok(ws_walk_make(test.profile, &test.walk));
-    for (ws_grouping_t by = WS_BY_FUNCTION; by <= WS_BY_SOURCE_FUNCTION; by++) {
-      if (by == WS_BY_THREAD) continue;
+    for (size_t i = 0; i < WS_COUNT_OF(groupings); i++) {
+      ws_grouping_t by = groupings[i];
       assert_ok(ws_table_make(&test.walk, by, &test.table));
       check_table(&test);
       if (by == WS_BY_FUNCTION || by == WS_BY_SOURCE_FUNCTION) {
