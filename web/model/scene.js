@@ -28,14 +28,17 @@ function hottestFunction({ functions, profile }) {
 const idOf = (text, count) =>
   /^\d+$/.test(text) && Number(text) < count ? Number(text) : undefined;
 
-/** @type {(figures: Figures, view: string, search: Matches | null, neverRan: boolean) => Row[]} */
-function rowsOf(figures, view, search, neverRan) {
+/** @type {(figures: Figures, view: string) => Row[]} */
+export function allRowsOf(figures, view) {
   if (view === 'flame') return [];
-  const all = view === 'lines' ? figures.lines() : [...figures.functions.values()];
-  return all.filter(
+  return view === 'lines' ? figures.lines() : [...figures.functions.values()];
+}
+
+/** @type {(figures: Figures, view: string, search: Matches | null, neverRan: boolean) => Row[]} */
+const rowsOf = (figures, view, search, neverRan) =>
+  allRowsOf(figures, view).filter(
     (row) => (!neverRan || figures.hasNeverRun(row)) && (search?.hasRow(row) ?? true),
   );
-}
 
 export class Director {
   /** @type {Latest<Figures>} */

@@ -47,11 +47,11 @@ export class Query {
   }
 }
 
-/** @param {(fn: number) => boolean} test */
-function remembered(test) {
-  /** @type {Map<number, boolean>} */
-  const known = new Map();
-  return (/** @type {number} */ fn) => known.get(fn) ?? !!known.set(fn, test(fn)).get(fn);
+/** @type {(count: number, test: (fn: number) => boolean) => (fn: number) => boolean} */
+function remembered(count, test) {
+  /** @type {boolean[]} */
+  const known = new Array(count);
+  return (fn) => (known[fn] ??= test(fn));
 }
 
 /** What a query finds in one view. */
@@ -68,14 +68,18 @@ export class Matches {
   constructor(query, { profile, chains }, view) {
     const { functions, data } = profile;
     this.query = query;
-    const isNamed = (this.#isNamed = remembered((fn) => query.testName(functions[fn])));
+    const isNamed = (this.#isNamed = remembered(functions.length, (fn) =>
+      query.testName(functions[fn]),
+    ));
     /** @param {number} fn */
     const isAtHome = (fn) =>
       query.test(profile.homeOf(fn)) ||
       (query.isPath && query.test(data.files[functions[fn].file ?? -1]?.path));
     // The graph shows no files, so there they count only if no name matches.
     const namesOnly = view === 'flame' && chains.some((chain) => chain.some(isNamed));
-    this.hasFunction = namesOnly ? isNamed : remembered((fn) => isNamed(fn) || isAtHome(fn));
+    this.hasFunction = namesOnly
+      ? isNamed
+      : remembered(functions.length, (fn) => isNamed(fn) || isAtHome(fn));
   }
 
   /** @param {Row} row */
@@ -97,7 +101,8 @@ export class Matches {
  * By node: whether the matches have its value. Functions have all that they call, and lines not.
  * @type {(matches: Matches, figures: Figures, lines: Row[] | undefined) => Uint8Array}
  */
-export function stacksMatching(matches, { profile, chains }, lines) {
+export function stacksMatching(matches, { profile, chains, metric }, lines) {
+  if (!metric.hasStacks && !metric.timeline) return new Uint8Array(); // No view would read it.
   if (!lines) return profile.stacksHolding((frame) => chains[frame].some(matches.hasFunction));
   const frames = new Set(lines.flatMap((row) => row.frames ?? []));
   return Uint8Array.from(profile.nodes.frames, (frame) => Number(frames.has(frame)));

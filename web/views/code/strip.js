@@ -15,6 +15,8 @@ export class Strip {
   #marks = { linked: [], found: [] };
   /** @type {{hot: number[], never: number[], partial: number[]}} */
   #rowsWith = { hot: [], never: [], partial: [] };
+  /** @type {WeakMap<number[], Float32Array>} What each list of rows was last drawn as. */
+  #pixels = new WeakMap();
   #hottest = 0;
   #rows;
 
@@ -59,10 +61,13 @@ export class Strip {
      * @type {(lane: number[], colour: string, indices: number[], blend?: (pixel: number, index: number) => number) => void}
      */
     const paint = ([x, width], colour, indices, blend = () => 1) => {
-      const pixels = new Float32Array(height);
-      for (const index of indices) {
-        const top = Math.floor(index * step);
-        for (let y = top; y < top + Math.max(step, 2); y++) pixels[y] = blend(pixels[y], index);
+      let pixels = this.#pixels.get(indices);
+      if (pixels?.length !== height) {
+        this.#pixels.set(indices, (pixels = new Float32Array(height)));
+        for (const index of indices) {
+          const top = Math.floor(index * step);
+          for (let y = top; y < top + Math.max(step, 2); y++) pixels[y] = blend(pixels[y], index);
+        }
       }
       brush.fillStyle = themed(colour);
       pixels.forEach((value, y) => {

@@ -1,5 +1,6 @@
 // The panes of the chosen function's code, which is inflated only when it is chosen.
 import { byId, element } from '../../base/dom.js';
+import { Latest } from '../../base/latest.js';
 import { Code } from '../../model/code.js';
 import { hasBlock, readBlock } from '../../model/data.js';
 import { notesOf } from './note.js';
@@ -24,6 +25,8 @@ export class CodeView {
   #weighedBy;
   /** @type {import('../../model/scene.js').Scene | undefined} */
   #wanted;
+  /** @type {Latest<ReturnType<Code['startingRow']>>} */
+  #chosen = new Latest();
   #update;
 
   /** @param {import('../../model/state.js').Update} update */
@@ -94,7 +97,8 @@ export class CodeView {
     const { figures, profile, state, search, fn, host } = scene;
     if (this.#weighedBy !== figures) code.weigh(figures);
     this.#weighedBy = figures;
-    const chosen = code.startingRow(state.at, profile.functions[fn]);
+    const start = () => code.startingRow(state.at, profile.functions[fn]);
+    const chosen = this.#chosen.get([code, figures, state.at, fn], start);
     byId('code-notes').replaceChildren(...notesOf(scene, code, chosen, this.#update));
     const { selves } = figures.weights;
     const own = profile.frames.reduce(

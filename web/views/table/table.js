@@ -3,7 +3,7 @@ import { button, byId, element } from '../../base/dom.js';
 import { ascending } from '../../base/format.js';
 import { Latest } from '../../base/latest.js';
 import { VirtualList } from '../../base/list.js';
-import { choiceOf } from '../../model/scene.js';
+import { allRowsOf, choiceOf } from '../../model/scene.js';
 import { columnsOf } from './columns.js';
 import { sortable } from './kinds.js';
 
@@ -42,6 +42,8 @@ export class Table {
   #rows = [];
   /** @type {Latest<Column[]>} */
   #columns = new Latest();
+  /** @type {Latest<Row[]>} All rows, so that a search needs no sorting. */
+  #sorted = new Latest();
   /** @type {Latest<void>} */
   #filled = new Latest();
   /** @type {Map<string, {left: number, top: number, choice: string}>} By the listing. */
@@ -114,11 +116,14 @@ export class Table {
   }
 
   /** @type {(scene: Scene, columns: Column[], sort: string) => void} */
-  #fill({ rows, view }, columns, sort) {
+  #fill({ figures, rows, view }, columns, sort) {
     const sorted = columns.find(({ title }) => title === sort.replace(/^-/, '')) ?? columns[0];
     const isReversed = sort === `-${sorted.title}`;
     const sign = Boolean(sorted.growth) === isReversed ? -1 : 1;
-    this.#rows = sortedBy(rows, sorted, sign);
+    const sortAll = () => sortedBy(allRowsOf(figures, view), sorted, sign);
+    const all = this.#sorted.get([sorted, sign], sortAll);
+    const listed = all.length > rows.length ? new Set(rows) : undefined;
+    this.#rows = listed ? all.filter((row) => listed.has(row)) : all;
     this.#list.count = rows.length;
     this.#list.rowAt = (index) =>
       element('div', 'row', ...columns.map((it) => placed(it.cell(this.#rows[index]), it)));
