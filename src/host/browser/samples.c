@@ -125,14 +125,7 @@ static ws_status_t list_used(ws_v8_profile_t *profile, const ws_page_modules_t *
   for (uint32_t i = 0, number = 0; i < modules->all.count; i++) {
     const ws_page_module_t *module = modules->all.items[i];
     if (!module->binary) continue;
-    bool is_used = false;
-    for (size_t at = 0; at < profile->scripts.count; at++) {
-      if (profile->scripts.items[at].module != number) continue;
-      profile->scripts.items[at].module = (uint32_t)used->count;
-      is_used = true;
-    }
-    number++;
-    if (!is_used) continue;
+    if (!ws_v8_renumber_module(profile, number++, (uint32_t)used->count)) continue;
     WS_TRY(WS_PUSH(used, module->binary));
     WS_TRY(WS_PUSH(describing, module->described_by));
     if (!ws_has_markers(&module->binary->module)) continue;

@@ -9,6 +9,16 @@ uint32_t ws_v8_index_in_name(const char *name) {
   return index != WS_NONE ? index : ws_number_between(name, "$func", "");
 }
 
+bool ws_v8_renumber_module(ws_v8_profile_t *profile, uint32_t module, uint32_t number) {
+  bool is_used = false;
+  for (size_t i = 0; i < profile->scripts.count; i++) {
+    if (profile->scripts.items[i].module != module) continue;
+    profile->scripts.items[i].module = number;
+    is_used = true;
+  }
+  return is_used;
+}
+
 // V8 names a compiled wrapper in lower case, and one of its built-in ones in camel case.
 bool ws_v8_enters_wasm(const char *name) {
   return starts_with(name, "js-to-wasm") || starts_with(name, "JSToWasmWrapper") ||

@@ -64,6 +64,9 @@ void ws_v8_profile_release(ws_v8_profile_t *profile);
 // Orders the samples from `first` on by time.
 void ws_v8_sort_samples(ws_v8_profile_t *profile, size_t first);
 
+// Gives the scripts of a module a number that is no higher, and says whether there were any.
+bool ws_v8_renumber_module(ws_v8_profile_t *profile, uint32_t module, uint32_t number);
+
 // Whether V8 gives this name to the code through which JavaScript calls wasm.
 bool ws_v8_enters_wasm(const char *name);
 

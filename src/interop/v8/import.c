@@ -59,13 +59,7 @@ static ws_status_t find_rate(const ws_v8_profile_t *profile, uint32_t *out_rate)
 static ws_status_t keep_used_modules(importer_t *importer, ws_binaries_t modules) {
   ws_v8_profile_t *profile = &importer->profile;
   for (uint32_t module = 0; module < modules.count; module++) {
-    bool is_used = false;
-    for (size_t i = 0; i < profile->scripts.count; i++) {
-      if (profile->scripts.items[i].module != module) continue;
-      profile->scripts.items[i].module = (uint32_t)importer->used.count;
-      is_used = true;
-    }
-    if (!is_used) continue;
+    if (!ws_v8_renumber_module(profile, module, (uint32_t)importer->used.count)) continue;
     WS_TRY(WS_PUSH(&importer->used, modules.items[module]));
     WS_TRY(ws_profile_add_note(importer->output,
                                "Every sampled function fits %s, but a .cpuprofile "
