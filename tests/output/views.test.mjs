@@ -215,7 +215,14 @@ test('a terminal gets colour and lines that fit, unless NO_COLOR is set', (t) =>
         ...env,
       },
     }).stdout;
-  for (const args of ['annotate', 'annotate --view source', 'report --by line', 'report --tree']) {
+  // Each reaches from the hottest row down to ones with very few samples.
+  const views = [
+    'annotate',
+    'annotate --view source',
+    'report --by line --limit 0',
+    'report --tree --threshold 0',
+  ];
+  for (const args of views) {
     const coloured = onTerminal(args);
     assert.ok(coloured.includes('\x1b[1;38;5;196m') && coloured.includes('\x1b[38;5;34m'), args);
     const plain = onTerminal(args, { NO_COLOR: '1' });

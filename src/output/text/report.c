@@ -31,11 +31,19 @@ static int calls_columns(const ws_profile_t *profile, const ws_call_tree_t *tree
              : 0;
 }
 
+static uint64_t hottest_branch(const ws_call_tree_t *tree) {
+  uint64_t hottest = 0;
+  for (size_t i = 0; i < tree->count; i++) {
+    if (tree->items[i].self > hottest) hottest = tree->items[i].self;
+  }
+  return hottest;
+}
+
 static void print_branch(ws_text_view_t *view, const ws_table_t *table, const ws_branch_t *branch,
-                         int columns) {
+                         uint64_t hottest, int columns) {
   static const char recursive[] = " [recursive]";
   ws_page_t *page = &view->page;
-  ws_page_heat(page, branch->self, table->rows.items[0].self);
+  ws_page_heat(page, branch->self, hottest);
   ws_page_share(page, branch->self);
   ws_page_style(page, WS_PLAIN);
   ws_page_share(page, branch->inclusive);
@@ -63,8 +71,9 @@ static ws_status_t print_tree(ws_text_view_t *view, const ws_table_t *table, uin
   ws_page_end_line(page);
   uint64_t rest =
       root == WS_NONE ? view->profile->metric->total : table->rows.items[root].inclusive;
+  uint64_t hottest = hottest_branch(&tree);
   for (size_t i = 0; i < tree.count && i < options->limit; i++) {
-    print_branch(view, table, &tree.items[i], columns);
+    print_branch(view, table, &tree.items[i], hottest, columns);
     rest -= tree.items[i].self;
   }
   if (rest) {
