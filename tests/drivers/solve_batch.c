@@ -40,14 +40,14 @@ static ws_status_t solve_coverage(const ws_module_t *module, const ws_counters_t
   WS_TRY(ws_coverage_plan_create(module, &plan));
   bool fits = counters->blocks.count == ws_coverage_plan_slot_count(plan);
   ws_status_t status = fits ? WS_OK : ws_error("the counters do not fit the plan");
+  if (!status && ws_coverage_plan_find_traps(plan, counters->blocks.items, false)) {
+    ws_write_byte(&texts[INCONSISTENT], '!');
+  }
   ws_arena_t arena = {0};
   for (uint32_t i = 0; !status && i < module->bodies.count; i++) {
     ws_counts_t counts;
     status = ws_coverage_plan_solve(plan, i, counters->blocks.items, &arena, &counts);
     if (!status) write_covered(&counts, &texts[COVERED]);
-  }
-  if (!status && ws_coverage_plan_found_trap(plan, counters->blocks.items)) {
-    ws_write_byte(&texts[INCONSISTENT], '!');
   }
   ws_arena_release(&arena);
   ws_coverage_plan_destroy(plan);

@@ -53,6 +53,7 @@ static void print_coverage(const ws_module_t *module, const ws_counters_t *count
   if (counters->blocks.count != ws_coverage_plan_slot_count(plan)) {
     check(ws_error("the data does not fit the plan"));
   }
+  bool has_trapped = ws_coverage_plan_find_traps(plan, counters->blocks.items, false);
   for (uint32_t i = 0; i < module->bodies.count; i++) {
     ws_arena_t arena = {0};
     ws_counts_t counts;
@@ -61,7 +62,7 @@ static void print_coverage(const ws_module_t *module, const ws_counters_t *count
     print_counts(&counts);
     ws_arena_release(&arena);
   }
-  puts(ws_coverage_plan_found_trap(plan, counters->blocks.items) ? "true" : "false");
+  puts(has_trapped ? "true" : "false");
   ws_coverage_plan_destroy(plan);
 }
 

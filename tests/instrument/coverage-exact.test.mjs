@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
+import { pathToFileURL } from 'node:url';
 import { moduleOfBodies, translate } from '../support/binary.mjs';
 import { randomProgram } from '../support/blocks/programs.mjs';
 import { countsAt, solve } from '../support/blocks/solve.mjs';
@@ -163,6 +164,39 @@ test('a br_if with values is not counted before it is known to be taken', () => 
     };
     // The last has no local to spare.
     assert.deepEqual([1, 49_999, 50_000].map(takesBack), [false, false, true], kind);
+  }
+});
+
+test('a program that is stopped while a branch is undecided has not taken it', (t) => {
+  const node = needTool(t, 'node/node');
+  if (!node) return;
+  const script = `import fs from 'node:fs';
+    import { collect } from '${pathToFileURL(path.join(root, 'tests/support/collect.mjs'))}';
+    const { exports } = (await WebAssembly.instantiate(fs.readFileSync(0))).instance;
+    try { exports.f(); } catch { fs.writeFileSync(process.argv[1], collect(exports.__query_instruments)); }`;
+  const [takingBack, stop] = [hex('42 7f 7c'), hex('00 01 01')];
+  const locals = `(local ${'i32 '.repeat(50_000)})`;
+  // Neither of the two branches is taken. They share a label, so one of them needs a probe.
+  const bodies = [
+    (branch = 'ref.func 0 br_on_null 0 drop') => `block ${branch} ${branch} return end`,
+    (branch = 'ref.null func br_on_non_null 0') =>
+      `block (result (ref func)) ${branch} ${branch} return end drop`,
+    (branch = 'i32.const 5 i32.const 0 br_if 0 drop') =>
+      `${locals} block (result i32) ${branch} ${branch} return end drop`,
+  ];
+  for (const kind of ['coverage', 'blocks']) {
+    for (const [i, body] of bodies.entries()) {
+      const text = `(module (func (export "f") ${body()} i32.const 1 drop))`;
+      const module = translate('assemble', saved(text));
+      run(command, ['instrument', '-q', '--count', kind, module, '-o', `${module}.counting`]);
+      const copy = fs.readFileSync(`${module}.counting`);
+      stop.copy(copy, copy.indexOf(takingBack));
+      run(node, ['--input-type=module', '-e', script, `${module}.data`], { input: copy });
+      const [solved] = solve(module, `${module}.data`);
+      const taken = solved.branches.filter(([, arm]) => arm === 0).map(([, , count]) => count);
+      const after = solved.blocks.at(-1)[2];
+      assert.deepEqual([taken, after, solved.hasTrapped], [[0, 0], 0, true], `${kind} ${i}`);
+    }
   }
 });
 

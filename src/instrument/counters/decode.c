@@ -20,6 +20,7 @@ typedef struct ws_counter_sum_t {
   ws_coverage_plan_t *coverage;
   ws_context_sum_t contexts;
   uint64_t instance_count;
+  bool is_cut_short;
   ws_heaps_t heaps;
 } sum_t;
 
@@ -97,14 +98,14 @@ static ws_status_t add_instance(sum_t *sum, const ws_counters_t *instance) {
 }
 
 // Without the functions and contexts.
-static ws_module_counts_t counts_of(const sum_t *sum, bool cut_short, bool with_split_hash) {
+static ws_module_counts_t counts_of(const sum_t *sum, bool with_split_hash) {
   const ws_counters_t *counters = &sum->counters;
   with_split_hash &= sum->binary->hash == counters->hash;
   bool has_instructions = counters->kind >= WS_COUNT_BLOCKS;
   return (ws_module_counts_t){
       .module = sum->module,
       .kind = counters->kind,
-      .is_inexact = has_instructions && (counters->is_inconsistent || cut_short),
+      .is_inexact = has_instructions && (counters->is_inconsistent || sum->is_cut_short),
       .may_be_too_high = has_instructions && !sum->coverage && counters->placement_version < 2,
       .shares_memory = counters->shares_memory,
       .instance_count = sum->instance_count,
@@ -112,6 +113,8 @@ static ws_module_counts_t counts_of(const sum_t *sum, bool cut_short, bool with_
 }
 
 static ws_status_t solve_coverage(sum_t *sum, ws_arena_t *arena, ws_module_counts_t *counts) {
+  counts->is_inexact |=
+      ws_coverage_plan_find_traps(sum->coverage, sum->counters.blocks.items, sum->is_cut_short);
   ws_status_t status = WS_OK;
   for (uint32_t i = 0; i < counts->functions.count && !status; i++) {
     ws_counts_t solved;
@@ -122,7 +125,6 @@ static ws_status_t solve_coverage(sum_t *sum, ws_arena_t *arena, ws_module_count
     ws_counts_flatten(&counts->functions.items[i]);
     ws_arena_release(&scratch);
   }
-  counts->is_inexact |= ws_coverage_plan_found_trap(sum->coverage, sum->counters.blocks.items);
   return status;
 }
 
@@ -131,6 +133,7 @@ static ws_status_t solve(sum_t *sum, ws_arena_t *arena, ws_module_counts_t *coun
   if (sum->coverage) return solve_coverage(sum, arena, counts);
   const ws_counters_t *counters = &sum->counters;
   if (sum->plan) {
+    if (sum->is_cut_short) ws_block_plan_allow_for_interruption(sum->plan);
     ws_block_plan_allow_for_traps(
         sum->plan,
         ws_block_plan_net_entries(sum->plan, counters->calls.items, counters->blocks.items));
@@ -287,8 +290,7 @@ ws_status_t ws_decoder_finish(ws_decoder_t *decoder, ws_recording_t *recording) 
       WS_TRY(add_heaps(&decoder->sums.items[i], recording));
       continue;
     }
-    ws_module_counts_t counts =
-                           counts_of(&decoder->sums.items[i], false, !decoder->without_split_hash),
+    ws_module_counts_t counts = counts_of(&decoder->sums.items[i], !decoder->without_split_hash),
                        *total;
     WS_TRY(ws_recording_add_counts(recording, &counts, &total));
     WS_TRY(solve(&decoder->sums.items[i], &recording->profile->arena, total));
@@ -315,7 +317,7 @@ ws_status_t ws_record_counts(ws_recorder_t *recorder, uint32_t recorded_module, 
                              ws_count_kind_t kind, const ws_bytes_t *parts,
                              const ws_history_t *histories, size_t part_count,
                              uint64_t instance_count, bool cut_short) {
-  sum_t sum = {.module = recorded_module, .binary = binary};
+  sum_t sum = {.module = recorded_module, .binary = binary, .is_cut_short = cut_short};
   ws_counters_t like = {.kind = kind,
                         .placement_version = kind >= WS_COUNT_BLOCKS ? newest_version(kind) : 0,
                         .hash = binary->hash,
@@ -326,7 +328,7 @@ ws_status_t ws_record_counts(ws_recorder_t *recorder, uint32_t recorded_module, 
   ws_status_t status = start_sum(&sum, &like);
   for (size_t i = 0; i < part_count && !status; i++) status = add_memory(&sum, parts[i]);
   sum.instance_count = instance_count;
-  ws_module_counts_t counts = counts_of(&sum, cut_short, true);
+  ws_module_counts_t counts = counts_of(&sum, true);
   ws_arena_t arena = {0};
   if (!status) status = WS_RESIZE(&counts.functions, binary->module.bodies.count);
   if (!status) status = solve(&sum, &arena, &counts);

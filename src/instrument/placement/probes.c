@@ -27,8 +27,7 @@ static void write_taken(ws_prober_t *prober, uint32_t probe) {
     ws_write_bytes(prober->code, (ws_bytes_t){first, branch.size});
     return;
   }
-  // This counts before the branch, and takes that back if the branch is not taken. A program that
-  // is killed between the two seems to have taken it.
+  // As ws_counts_early says.
   write_increment(prober, probe);
   ws_write_bytes(prober->code, (ws_bytes_t){first, branch.size});
   prober->emit(prober->context, probe, true, prober->code);

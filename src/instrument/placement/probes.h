@@ -19,6 +19,21 @@ static inline ws_edge_probe_t ws_probe_of(const ws_edge_t *edge) {
                            edge->carries_values, false};
 }
 
+// Whether a probe here must count before the branch is decided, and take that back if it is not
+// taken. So each interruption may leave its counter 1 too high. `bytes` are the module's.
+static inline bool ws_counts_early(const ws_edge_t *edge, const uint8_t *bytes,
+                                   bool has_spare_local) {
+  return edge->kind == WS_EDGE_TAKEN && edge->carries_values &&
+         (bytes[edge->offset] != WS_OP_BR_IF || !has_spare_local);
+}
+
+// What is left of such a count. One that leaves the module hides its interruption from `traps`.
+static inline uint64_t ws_certain_count(const ws_graph_t *graph, const ws_edge_t *edge,
+                                        uint64_t count, uint64_t traps, bool was_interrupted) {
+  uint64_t doubtful = traps + (was_interrupted && graph->nodes.items[edge->to].is_boundary);
+  return count > doubtful ? count - doubtful : 0;
+}
+
 // Whether control comes into the module on this edge, other than by a call.
 static inline bool ws_is_arrival(const ws_graph_t *graph, const ws_edge_t *edge) {
   return edge->from != WS_CALLER_NODE && graph->nodes.items[edge->from].is_boundary;

@@ -27,7 +27,7 @@ static ws_status_t find_resumption(void *context) {
 static ws_status_t prepare(ws_rewriter_t *rewriter) {
   blocks_t *blocks = rewriter->state;
   ws_storage_t *storage = &rewriter->storage;
-  ws_block_rules_t rules = {WS_PLACEMENT_VERSION,
+  ws_block_rules_t rules = {WS_PLACEMENT_VERSION, .only_places = true,
                             .guide = ws_guide_find(storage->options->guide, storage->module)};
   ws_aside_t resumption = {.work = find_resumption, .context = rewriter};
   ws_aside_start(&resumption, ws_batch_thread_count(storage->module) > 1);

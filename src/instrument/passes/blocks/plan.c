@@ -38,7 +38,9 @@ struct ws_block_plan_t {
   ws_module_flow_t flow;
   WS_VECTOR(ws_edge_probe_t) probes;
   WS_VECTOR(extent_t) starts;  // For each body, and one past the last.
-  WS_VECTOR(uint32_t) exits;   // With choices: the counters at which control leaves the module.
+  WS_VECTOR(uint32_t) exits;   // The counters at which control leaves the module.
+  bool keeps_exits;
+  bool was_interrupted;
   placement_t solved;
   ws_solution_t solution;
   bool knows_resumption;
@@ -95,7 +97,7 @@ static ws_status_t place_batch(const void *context, void *scratch, ws_body_batch
   placer->probes.count = placer->ends.count = placer->exits.count = placer->counter_count = 0;
   for (uint32_t defined = batch.first; defined < batch.end; defined++) {
     WS_TRY(place(plan, defined, &placer->placement));
-    if (plan->choices.count) WS_TRY(add_exits(placer));
+    if (plan->keeps_exits) WS_TRY(add_exits(placer));
     WS_TRY(add_probes(placer));
   }
   return WS_OK;
@@ -157,6 +159,7 @@ ws_status_t ws_block_plan_create(const ws_module_t *module, ws_block_rules_t rul
   if (!plan) return ws_out_of_memory();
   plan->module = module;
   plan->version = rules.version;
+  plan->keeps_exits = rules.version > 1 && !rules.only_places;
   ws_status_t status = place_all(plan, rules);
   if (status) {
     ws_block_plan_destroy(plan);
@@ -235,7 +238,7 @@ static ws_status_t check_entries(ws_block_plan_t *plan, uint32_t defined, uint64
 
 uint64_t ws_block_plan_net_entries(const ws_block_plan_t *plan, const uint64_t *calls,
                                    const uint64_t *counters) {
-  if (plan->choices.count == 0) return 0;
+  if (!plan->keeps_exits) return 0;
   uint64_t net_entries = counters[WS_ARRIVAL_COUNTER];
   for (uint32_t i = 0; i < plan->module->bodies.count; i++) {
     if (calls[i] && ws_block_plan_is_open(plan, i)) net_entries += calls[i];
@@ -248,6 +251,27 @@ void ws_block_plan_allow_for_traps(ws_block_plan_t *plan, uint64_t count) {
   plan->solution.trap_count = count;
 }
 
+void ws_block_plan_allow_for_interruption(ws_block_plan_t *plan) {
+  plan->was_interrupted = true;
+}
+
+// Only the branch itself can be too high: what follows from it is no higher for that.
+static void doubt_early_counts(ws_block_plan_t *plan, uint32_t defined) {
+  uint64_t traps = plan->solution.trap_count;
+  if (plan->version == 1 || !(traps || plan->was_interrupted)) return;
+  const ws_graph_t *graph = &plan->solved.graph;
+  bool has_spare_local = ws_local_count(plan->module, defined) < WS_LOCAL_LIMIT;
+  for (size_t i = 0; i < graph->edges.count; i++) {
+    const ws_edge_t *edge = &graph->edges.items[i];
+    if (plan->solved.tree.roles.items[i] != WS_ROLE_COUNTED ||
+        !ws_counts_early(edge, plan->module->bytes.data, has_spare_local)) {
+      continue;
+    }
+    uint64_t *count = &plan->solution.counts.items[i];
+    *count = ws_certain_count(graph, edge, *count, traps, plan->was_interrupted);
+  }
+}
+
 ws_status_t ws_block_plan_solve(ws_block_plan_t *plan, uint32_t defined, const uint64_t *counters,
                                 ws_arena_t *arena, ws_counts_t *inout_counts) {
   placement_t *solved = &plan->solved;
@@ -256,6 +280,7 @@ ws_status_t ws_block_plan_solve(ws_block_plan_t *plan, uint32_t defined, const u
   WS_TRY(ws_solve_edges(&plan->solution, &solved->graph, &solved->tree, inout_counts->calls,
                         counters, plan->starts.items[defined].counter));
   WS_TRY(check_entries(plan, defined, inout_counts->calls));
+  doubt_early_counts(plan, defined);
   return ws_solution_counts(&plan->solution, &solved->graph, ws_body_reader(plan->module, defined),
                             arena, inout_counts);
 }

@@ -18,11 +18,12 @@ enum { WS_ARRIVAL_COUNTER = 0 };
 
 typedef struct ws_block_plan_t ws_block_plan_t;
 
-// What placement follows from, beside the module. At most one of the last two is set.
+// What placement follows from, beside the module. It has choices or a guide, or neither.
 typedef struct ws_block_rules_t {
   uint32_t version;
   ws_bytes_t choices;        // As in placement/choices.h.
   const ws_counts_t *guide;  // For each defined function.
+  bool only_places;          // No counters will be read.
 } ws_block_rules_t;
 
 // `module` must outlive the plan. An error names the function and the offset.
@@ -56,13 +57,16 @@ ws_probes_t ws_block_plan_probes(const ws_block_plan_t *plan, uint32_t defined,
 // Of the function that has the most.
 uint32_t ws_block_plan_most_counters(const ws_block_plan_t *plan);
 
-// Entries into the module less exits, which each trap raises by one or more. It is 0 without a
-// guide's choices, since no other count depends on it.
+// Entries into the module less exits, which each trap raises by one or more. It is 0 in
+// version 1.
 uint64_t ws_block_plan_net_entries(const ws_block_plan_t *plan, const uint64_t *calls,
                                    const uint64_t *counters);
 
 // Before solving: the counters have seen at most so many traps and interruptions.
 void ws_block_plan_allow_for_traps(ws_block_plan_t *plan, uint64_t count);
+
+// Before solving: the program was interrupted, even if its counters show no sign of that.
+void ws_block_plan_allow_for_interruption(ws_block_plan_t *plan);
 
 // Fills in the blocks and branches of `inout_counts`, in `arena`, from its calls and the module's
 // counters, which may hold anything. No count is below zero.

@@ -1,5 +1,6 @@
 #include "instrument/passes/coverage/evidence.h"
 
+#include "instrument/placement/probes.h"
 #include "wasm/executed.h"
 
 // What is known of a node. It gives at most one edge, from the others around it.
@@ -10,6 +11,7 @@ typedef struct ws_junction_t {
   uint32_t ways_out;
   uint32_t given;  // Or WS_NONE.
   uint32_t unknown_count;
+  bool follows_early_count;
   bool counts;  // It takes the counts of all edges around it.
 } junction_t;
 
@@ -69,6 +71,7 @@ static bool can_follow_origin(const ws_evidence_t *evidence, const ws_graph_t *g
   ws_graph_node_t node = graph->nodes.items[edge->from];
   const junction_t *origin = &evidence->junctions.items[edge->from];
   return node.kind == WS_NODE_BALANCED && !node.loop_depth && origin->ways_out == 1 &&
+         !origin->follows_early_count &&
          (origin->ways_in > 1 || evidence->edges.items[origin->first_way_in].can_follow_origin) &&
          leads_through(module, edge, always_goes_on);
 }
@@ -115,8 +118,7 @@ static void choose_counters(ws_evidence_t *evidence, const ws_graph_t *graph) {
     if (source == WS_FROM_TARGET && !dominates(evidence, graph, i)) {
       start_counting(evidence, edge->to);
     }
-    // Such a probe may have to be taken back (placement/probes.c).
-    if (source == WS_FROM_PROBE && edge->kind == WS_EDGE_TAKEN && edge->carries_values) {
+    if (source == WS_FROM_PROBE && evidence->edges.items[i].counts_early) {
       evidence->edges.items[i].needs_count = true;
     }
   }
@@ -142,8 +144,11 @@ ws_status_t ws_evidence_choose(ws_evidence_t *evidence, const ws_graph_t *graph,
   link_edges(evidence, graph);
   const ws_edge_t *edges = graph->edges.items;
   for (uint32_t i = 0; i < graph->edges.count; i++) {
+    bool counts_early = ws_counts_early(&edges[i], module->bytes.data, !spares_tables);
+    evidence->junctions.items[edges[i].to].follows_early_count |= counts_early;
     evidence->edges.items[i] = (ws_edge_evidence_t){
-        .can_follow_origin = can_follow_origin(evidence, graph, module, &edges[i])};
+        .can_follow_origin = can_follow_origin(evidence, graph, module, &edges[i]),
+        .counts_early = counts_early};
   }
   for (uint32_t i = (uint32_t)graph->edges.count; i-- > 0;) {
     ws_source_t source = source_of(evidence, graph, module, i, spares_tables);
@@ -191,7 +196,7 @@ static uint64_t give(const ws_evidence_t *evidence, const ws_graph_t *graph, con
 }
 
 void ws_evidence_weigh(ws_evidence_t *evidence, const ws_graph_t *graph, const uint64_t *probes,
-                       uint64_t *out_ran) {
+                       uint64_t traps, bool was_interrupted, uint64_t *out_ran) {
   junction_t *junctions = evidence->junctions.items;
   for (uint32_t i = 0; i < graph->edges.count; i++) {
     junctions[graph->edges.items[i].to].unknown_count += tells_target(evidence, graph, i);
@@ -207,7 +212,14 @@ void ws_evidence_weigh(ws_evidence_t *evidence, const ws_graph_t *graph, const u
     out_ran[at->given] = give(evidence, graph, at, out_ran);
     pass_on(evidence, graph, at->given);
   }
-  for (size_t i = 0; i < graph->edges.count; i++) out_ran[i] = out_ran[i] != 0;
+  for (size_t i = 0; i < graph->edges.count; i++) {
+    ws_edge_evidence_t edge = evidence->edges.items[i];
+    if (edge.source == WS_FROM_PROBE && edge.counts_early) {
+      out_ran[i] =
+          ws_certain_count(graph, &graph->edges.items[i], out_ran[i], traps, was_interrupted);
+    }
+    out_ran[i] = out_ran[i] != 0;
+  }
 }
 
 void ws_evidence_release(ws_evidence_t *evidence) {

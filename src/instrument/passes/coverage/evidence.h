@@ -28,6 +28,7 @@ typedef struct ws_edge_evidence_t {
   uint8_t source;  // A ws_source_t.
   bool needs_count;
   bool can_follow_origin;
+  bool counts_early;  // If it has a probe; see placement/probes.h.
 } ws_edge_evidence_t;
 
 // Zeroed, it is empty. Choosing again reuses its memory.
@@ -44,9 +45,10 @@ typedef struct ws_evidence_t {
 WS_MUST_USE ws_status_t ws_evidence_choose(ws_evidence_t *evidence, const ws_graph_t *graph,
                                            const ws_module_t *module, bool spares_tables);
 
-// Once after each choice: gives 1 or 0 for each edge. `probes` may hold anything.
+// Once after each choice: gives 1 or 0 for each edge. `probes` may hold anything. They have seen at
+// most `traps` traps and interruptions, and one more if `was_interrupted`.
 void ws_evidence_weigh(ws_evidence_t *evidence, const ws_graph_t *graph, const uint64_t *probes,
-                       uint64_t *out_ran);
+                       uint64_t traps, bool was_interrupted, uint64_t *out_ran);
 
 void ws_evidence_release(ws_evidence_t *evidence);
 

@@ -35,6 +35,7 @@ struct ws_coverage_plan_t {
   probe_list_t list;
   study_t solved;
   ws_solution_t solution;
+  bool was_interrupted;
 };
 
 static extent_t start_of(const probe_list_t *list, size_t body) {
@@ -186,18 +187,21 @@ ws_status_t ws_coverage_plan_solve(ws_coverage_plan_t *plan, uint32_t defined,
   WS_TRY(WS_RESIZE(&plan->solution.counts, solved->graph.edges.count));
   ws_evidence_weigh(&solved->evidence, &solved->graph,
                     slots + ws_coverage_plan_probes(plan, defined).first_slot,
-                    plan->solution.counts.items);
+                    plan->solution.trap_count, plan->was_interrupted, plan->solution.counts.items);
   *out_counts = (ws_counts_t){.first_call = (uint32_t)plan->solution.counts.items[WS_ENTRY_EDGE]};
   return ws_solution_counts(&plan->solution, &solved->graph, ws_body_reader(plan->module, defined),
                             arena, out_counts);
 }
 
-bool ws_coverage_plan_found_trap(const ws_coverage_plan_t *plan, const uint64_t *slots) {
+bool ws_coverage_plan_find_traps(ws_coverage_plan_t *plan, const uint64_t *slots,
+                                 bool was_interrupted) {
   uint64_t net_entries = slots[WS_NET_ENTRIES_SLOT];
   for (size_t i = 0, slot = WS_FIRST_PROBE_SLOT; i < plan->list.actions.count; i++) {
     unsigned actions = plan->list.actions.items[i];
     if (actions == (WS_COUNTS | WS_LEAVES)) net_entries -= slots[slot];
     slot += (actions & (WS_SETS_FLAG | WS_COUNTS)) != 0;
   }
+  plan->solution.trap_count = net_entries;
+  plan->was_interrupted = was_interrupted;
   return net_entries != 0;
 }

@@ -41,13 +41,14 @@ uint32_t ws_coverage_plan_most_slots(const ws_coverage_plan_t *plan);
 // `defined` counts from the first defined function.
 ws_coverage_probes_t ws_coverage_plan_probes(const ws_coverage_plan_t *plan, uint32_t defined);
 
+// Before solving. Gives whether the slots show a trap or an interruption.
+bool ws_coverage_plan_find_traps(ws_coverage_plan_t *plan, const uint64_t *slots,
+                                 bool was_interrupted);
+
 // Gives 1 or 0 for the function's first call, and for each of its blocks and branches, in `arena`.
 // The module's slots may hold anything.
 WS_MUST_USE ws_status_t ws_coverage_plan_solve(ws_coverage_plan_t *plan, uint32_t defined,
                                                const uint64_t *slots, ws_arena_t *arena,
                                                ws_counts_t *out_counts);
-
-// Whether the slots show a trap or an interruption.
-bool ws_coverage_plan_found_trap(const ws_coverage_plan_t *plan, const uint64_t *slots);
 
 #endif
