@@ -23,7 +23,7 @@ enum {
   WS_HEAP_LACKS_PEAK = 16,
   WS_HEAP_MISSED_FREES = 32,    // A live block's address was given out again.
   WS_HEAP_MISSED_BLOCKS = 64,   // There was no room to remember them, so they stay live.
-  WS_HEAP_STARTS_IN_USE = 128,  // Its module is a snapshot, whose blocks nobody saw allocated.
+  WS_HEAP_HAS_UNMATCHED = 128,  // It freed what may be a block from before the run.
   WS_HEAP_TRAITS = 255,
 };
 
@@ -33,6 +33,8 @@ enum {
 #define WS_HEAP_INCOMPLETE "[incomplete]"
 #define WS_HEAP_OUTSIDE "[outside caller]"
 #define WS_HEAP_ANY_THREAD "[one of several threads]"
+// Its bad frees are the unmatched ones of its parent.
+#define WS_HEAP_UNMATCHED "[unmatched]"
 
 typedef struct ws_heap_stack_t {
   uint32_t parent;  // A lower place in its list, or WS_NONE.

@@ -1,7 +1,7 @@
 // Makes metrics of heaps, with the frames and stacks that views read.
 #include "resolve/resolve.h"
 
-enum { PEAK, LIVE, ALLOCATED, ALLOCATIONS, GROWN, BAD_FREES, METRIC_COUNT };
+enum { PEAK, LIVE, ALLOCATED, ALLOCATIONS, GROWN, BAD_FREES, UNMATCHED, METRIC_COUNT };
 
 static const struct {
   const char *name;
@@ -14,6 +14,7 @@ static const struct {
     [ALLOCATIONS] = {"allocations", "allocations", WS_SUM},
     [GROWN] = {"grown", WS_BYTES_UNIT, WS_SUM},
     [BAD_FREES] = {"bad-frees", "frees", WS_SUM},
+    [UNMATCHED] = {"unmatched-frees", "frees", WS_SUM},
 };
 
 static const struct {
@@ -41,7 +42,8 @@ typedef struct placer_t {
 static bool knows(uint32_t traits, int metric) {
   if (metric == ALLOCATIONS) return traits & (WS_HEAP_HAS_SIZES | WS_HEAP_HAS_OBJECTS);
   if (metric == ALLOCATED || metric == GROWN) return traits & WS_HEAP_HAS_SIZES;
-  if (metric == BAD_FREES && traits & (WS_HEAP_WAS_APART | WS_HEAP_STARTS_IN_USE)) return false;
+  if (metric == BAD_FREES && traits & WS_HEAP_WAS_APART) return false;
+  if (metric == UNMATCHED) return traits & WS_HEAP_HAS_UNMATCHED;
   if (metric == PEAK && traits & WS_HEAP_LACKS_PEAK) return false;
   return traits & WS_HEAP_HAS_FREES;
 }
@@ -61,8 +63,8 @@ static ws_status_t declare(placer_t *placer, uint32_t traits) {
     WS_TRY(ws_profile_add_metric(profile, metric, &placer->metrics[i]));
     ws_metric_t *added = &profile->metrics.items[placer->metrics[i]];
     bool has_missed = traits & (WS_HEAP_MISSED_FREES | WS_HEAP_MISSED_BLOCKS);
-    if ((has_missed && (i == PEAK || i == LIVE || i == BAD_FREES)) ||
-        profile->runs.items[added->run].has_gaps) {
+    if ((has_missed && (i == PEAK || i == LIVE || i >= BAD_FREES)) ||
+        (i == BAD_FREES && knows(traits, UNMATCHED)) || profile->runs.items[added->run].has_gaps) {
       added->accuracy = WS_BOUNDED;
     }
   }
@@ -99,19 +101,40 @@ static ws_status_t add_frame(placer_t *placer, uint32_t module, const ws_heap_st
   return ws_profile_add_frame(profile, frame, out_frame);
 }
 
+static bool is_marker(const ws_heap_stack_t *stack, const char *name) {
+  return stack->kind == WS_FUNCTION_MARKER && stack->name && !strcmp(stack->name, name);
+}
+
+// An unmatched free stands where its caller does.
+static ws_status_t add_node(placer_t *placer, uint32_t module, ws_heap_stack_t stack,
+                            uint32_t parent, uint32_t *out_node) {
+  *out_node = parent;
+  if (is_marker(&stack, WS_HEAP_UNMATCHED)) {
+    if (parent != WS_NONE) return WS_OK;
+    stack.name = WS_HEAP_OUTSIDE;
+  }
+  uint32_t frame = 0;
+  WS_TRY(add_frame(placer, module, &stack, &frame));
+  return ws_profile_add_node(placer->profile, parent, frame, WS_ANY_THREAD, out_node);
+}
+
 static ws_status_t add_values(placer_t *placer, uint32_t traits, const ws_heap_stack_t *stack,
                               uint32_t node) {
   const uint64_t *counts = stack->counts;
   uint64_t allocated = counts[WS_HEAP_ALLOCATED], freed = counts[WS_HEAP_FREED];
   // The marker holds bytes that it did not allocate, which are stored as if it had.
-  bool only_holds = stack->name && !strcmp(stack->name, WS_HEAP_ANY_THREAD);
+  bool only_holds = is_marker(stack, WS_HEAP_ANY_THREAD);
+  // Past the last record, a heap cannot keep the two kinds apart.
+  bool is_unmatched = is_marker(stack, WS_HEAP_UNMATCHED) ||
+                      (is_marker(stack, WS_HEAP_TOO_MANY) && knows(traits, UNMATCHED));
   const uint64_t values[METRIC_COUNT] = {
       [PEAK] = stack->peak,
       [LIVE] = allocated > freed ? allocated - freed : 0,
       [ALLOCATED] = only_holds ? 0 : allocated,
       [ALLOCATIONS] = counts[WS_HEAP_ALLOCATIONS],
       [GROWN] = counts[WS_HEAP_GROWN],
-      [BAD_FREES] = counts[WS_HEAP_BAD_FREES],
+      [BAD_FREES] = is_unmatched ? 0 : counts[WS_HEAP_BAD_FREES],
+      [UNMATCHED] = is_unmatched ? counts[WS_HEAP_BAD_FREES] : 0,
   };
   for (int i = 0; i < METRIC_COUNT; i++) {
     if (placer->metrics[i] == WS_NONE || (i != GROWN && !knows(traits, i))) continue;
@@ -137,12 +160,12 @@ static ws_status_t note_limits(const placer_t *placer, const ws_module_counts_t 
                                   "Inexact: there was no room to remember all blocks. The others "
                                   "count as never freed, so live and peak may be too high."));
   }
-  if (traits & WS_HEAP_STARTS_IN_USE) {
+  if (traits & WS_HEAP_HAS_UNMATCHED) {
     WS_TRY(ws_profile_add_warning(
         profile,
-        "A module starts with a heap that is already in use, as after Wizer or -sEVAL_CTORS. Those "
-        "blocks are in no metric, and bad frees cannot be told from frees of them. To count them, "
-        "profile the module from before that step."));
+        "The program freed addresses that nobody saw allocated: see --metric unmatched-frees. They "
+        "are bad frees, unless it started with a heap in use, as after Wizer or -sEVAL_CTORS. Such "
+        "a heap's earlier blocks are in no metric."));
   }
   if (traits & WS_HEAP_WAS_APART) {
     WS_TRY(ws_profile_add_note(
@@ -166,9 +189,8 @@ static ws_status_t place_module(placer_t *placer, const ws_module_counts_t *coun
   uint32_t *nodes = placer->nodes.items;
   for (size_t i = 0; i < heap->stacks.count; i++) {
     const ws_heap_stack_t *stack = &heap->stacks.items[i];
-    uint32_t parent = stack->parent == WS_NONE ? WS_NONE : nodes[stack->parent], frame = 0;
-    WS_TRY(add_frame(placer, counts->module, stack, &frame));
-    WS_TRY(ws_profile_add_node(profile, parent, frame, WS_ANY_THREAD, &nodes[i]));
+    uint32_t parent = stack->parent == WS_NONE ? WS_NONE : nodes[stack->parent];
+    WS_TRY(add_node(placer, counts->module, *stack, parent, &nodes[i]));
     WS_TRY(add_values(placer, heap->traits, stack, nodes[i]));
   }
   for (int i = PEAK; i <= LIVE; i++) {

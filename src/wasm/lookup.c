@@ -47,10 +47,18 @@ uint32_t ws_module_function_at(const ws_module_t *module, uint32_t offset) {
   return module->imported_function_count + (uint32_t)count - 1;
 }
 
-ws_bytes_t ws_module_name(const ws_module_t *module) {
+ws_reader_t ws_module_names(const ws_module_t *module, ws_subsection_id_t id) {
   const ws_section_t *section = ws_module_custom_section(module, "name");
   ws_reader_t reader = ws_reader_of(section ? section->payload : (ws_bytes_t){0}, 0, NULL);
-  if (ws_read_byte(&reader) != WS_SUBSECTION_MODULE) return (ws_bytes_t){0};
-  ws_reader_t subsection = ws_read_part(&reader, ws_read_u32(&reader), NULL);
+  while (ws_reader_remaining(&reader)) {
+    bool is_wanted = ws_read_byte(&reader) == id;
+    ws_bytes_t names = ws_read_sized(&reader);
+    if (is_wanted) return ws_reader_of(names, 0, NULL);
+  }
+  return reader;
+}
+
+ws_bytes_t ws_module_name(const ws_module_t *module) {
+  ws_reader_t subsection = ws_module_names(module, WS_SUBSECTION_MODULE);
   return ws_read_sized(&subsection);
 }

@@ -34,6 +34,7 @@ typedef enum ws_subsection_id_t {
   WS_SUBSECTION_FUNCTIONS,
   WS_SUBSECTION_LOCALS,
   WS_SUBSECTION_LABELS,
+  WS_SUBSECTION_TYPES,
   WS_SUBSECTION_MEMORIES = 6,
   WS_SUBSECTION_GLOBALS,
 } ws_subsection_id_t;
@@ -124,6 +125,8 @@ ws_reader_t ws_module_section_reader(const ws_module_t *module, ws_section_id_t 
 // ws_hash of the code section's payload, which stripping leaves as it is.
 uint64_t ws_module_code_hash(const ws_module_t *module);
 
+// Reads a part of the name section, which is empty if the module lacks it.
+ws_reader_t ws_module_names(const ws_module_t *module, ws_subsection_id_t id);
 // What the name section calls the module. Empty if it does not.
 ws_bytes_t ws_module_name(const ws_module_t *module);
 

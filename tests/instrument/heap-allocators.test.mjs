@@ -121,27 +121,6 @@ test('with mimalloc, what the handler of new frees and allocates counts', () => 
   }
 });
 
-test("freeing a snapshot's block is no bad free", (t) => {
-  const evaluator = needTool(t, 'binaryen/wasm-ctor-eval');
-  if (!evaluator) return;
-  const source = saved(
-    `#include <stdlib.h>
-    void *volatile early, *volatile kept;
-    __attribute__((export_name("prepare"))) void prepare(void) { early = malloc(1000); }
-    void _start(void) { free(early); kept = malloc(5); }`,
-    'app.c',
-  );
-  const module = compile(source, { linkFlags: ['-nostartfiles', '-Wl,--initial-memory=1048576'] });
-  const snapshot = `${module}.snapshot`;
-  run(evaluator, [module, '-g', '--ctors=prepare', '-o', snapshot]);
-  const [before, after] = [module, snapshot].map((each) => reportOf(heapOf(each)));
-  const totals = ({ metrics }) => Object.fromEntries(metrics.map((m) => [m.name, m.total]));
-  assert.deepEqual([totals(before).live, totals(before)['bad-frees']], [5, 0]);
-  assert.deepEqual([totals(after).live, totals(after)['bad-frees']], [5, undefined]);
-  assert.doesNotMatch(JSON.stringify(before), /already in use/);
-  assert.match(JSON.stringify(after), /already in use/);
-});
-
 const inRust = `use std::hint::black_box;
   #[repr(align(128))] struct Aligned(#[allow(dead_code)] [u8; 128]);
   #[inline(never)] fn holds() {

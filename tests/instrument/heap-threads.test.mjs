@@ -65,13 +65,16 @@ test('a block that another thread frees is no leak, however the threads interlea
 
 test('threads count together on a Node without multiple memories too', (t) => {
   const script = inThreads(
-    `call('large', 32); await Promise.all([spawn(), exports.swap()]); call('drop', 48);`,
+    `call('large', 32); await Promise.all([spawn(), exports.swap()]); call('drop', 48);
+    call('fails', 16); call('drop', 16); call('drop', 16);`,
     'exports.swap();',
   );
   const profile = needHosts(t, process.execPath).recorded(module, script);
   assert.deepEqual(byStack(profile, 'live'), { large: 500, swap: 3 });
   assert.deepEqual(byStack(profile, 'allocations'), { large: 1, swap: 40_000 });
-  assert.deepEqual(Object.values(byStack(profile, 'bad-frees')), [1]);
+  // 48 is inside a block. 16 may be one that the memory had, and a failed realloc does not free it.
+  assert.deepEqual(byStack(profile, 'unmatched-frees'), { drop: 1, fails: 1 });
+  assert.deepEqual(byStack(profile, 'bad-frees'), { drop: 2 });
 });
 
 test('one thread cannot dump the heap of all', () => {

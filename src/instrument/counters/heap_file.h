@@ -32,6 +32,8 @@ enum {
 #define WS_SITE_OF_HOST 0x80000000U
 // The rest is where a body starts, plus the pc to which Go's call there returns.
 #define WS_SITE_IN_GO 0x40000000U
+// No call is there. Such a record's bad frees are its parent's unmatched ones.
+#define WS_SITE_UNMATCHED 0U
 
 // Offsets in the file.
 enum {

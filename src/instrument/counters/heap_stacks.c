@@ -4,7 +4,7 @@
 #include "profile/profile.h"
 #include "symbols/go/code.h"
 
-enum { WORD = 4, LONG = 8, TYPE_NAMES = 4 };
+enum { WORD = 4, LONG = 8 };
 
 typedef struct reader_t {
   ws_heap_places_t *places;
@@ -53,17 +53,12 @@ static ws_status_t push_host_frames(reader_t *reader, uint32_t number, uint32_t 
 
 // Damage costs only the names from there on.
 static ws_status_t read_type_names(ws_heap_places_t *places) {
-  const ws_section_t *section = ws_module_custom_section(places->module, "name");
   WS_TRY(WS_RESIZE(&places->type_names, places->module->types.count));
-  ws_reader_t reader = ws_reader_of(section ? section->payload : (ws_bytes_t){0}, 0, NULL);
-  while (ws_reader_remaining(&reader)) {
-    uint8_t id = ws_read_byte(&reader);
-    ws_reader_t names = ws_reader_of(ws_read_sized(&reader), 0, NULL);
-    for (uint32_t left = id == TYPE_NAMES ? ws_read_count(&names, 2) : 0; left > 0; left--) {
-      uint32_t type = ws_read_u32(&names);
-      ws_bytes_t name = ws_read_sized(&names);
-      if (!names.error && type < places->type_names.count) places->type_names.items[type] = name;
-    }
+  ws_reader_t names = ws_module_names(places->module, WS_SUBSECTION_TYPES);
+  for (uint32_t left = ws_read_count(&names, 2); left > 0; left--) {
+    uint32_t type = ws_read_u32(&names);
+    ws_bytes_t name = ws_read_sized(&names);
+    if (!names.error && type < places->type_names.count) places->type_names.items[type] = name;
   }
   return WS_OK;
 }
@@ -127,6 +122,9 @@ static ws_status_t find_go_call(ws_heap_places_t *places, uint32_t function, uin
 
 static ws_status_t push_site(reader_t *reader, uint32_t site, uint32_t *inout_stack) {
   if (site & WS_SITE_OF_HOST) return push_host_frames(reader, site & ~WS_SITE_OF_HOST, inout_stack);
+  if (site == WS_SITE_UNMATCHED) {
+    return push_named(reader, WS_FUNCTION_MARKER, ws_bytes_of(WS_HEAP_UNMATCHED), inout_stack);
+  }
   const ws_module_t *module = reader->places->module;
   bool is_pc = site & WS_SITE_IN_GO;
   site &= ~WS_SITE_IN_GO;
@@ -196,9 +194,9 @@ static ws_status_t read_record(reader_t *reader, size_t record) {
 
 ws_status_t ws_heap_stacks_read(ws_heap_places_t *places, const ws_counters_t *counters,
                                 ws_heap_stacks_t *out_stacks) {
-  uint32_t missed = (uint32_t)ws_heap_number_at(counters, WS_AT_MISSED, WORD);
-  *out_stacks = (ws_heap_stacks_t){
-      .heap.traits = counters->traits | (missed & (WS_HEAP_MISSED_FREES | WS_HEAP_MISSED_BLOCKS))};
+  enum { FOUND_IN_RUN = WS_HEAP_MISSED_FREES | WS_HEAP_MISSED_BLOCKS | WS_HEAP_HAS_UNMATCHED };
+  uint32_t found = (uint32_t)ws_heap_number_at(counters, WS_AT_MISSED, WORD) & FOUND_IN_RUN;
+  *out_stacks = (ws_heap_stacks_t){.heap.traits = counters->traits | found};
   size_t count = record_at(WS_AT_RECORDS) + counters->record_count;
   WS_TRY(WS_RESIZE(&out_stacks->owners, count));
   WS_TRY(WS_RESIZE(&out_stacks->callers, count));

@@ -280,12 +280,7 @@ ws_status_t ws_allocator_find(const ws_call_graph_t *graph, const ws_heap_option
   WS_TRY(name_functions(out_allocator, options));
   WS_TRY(options->allocator_count ? describe_all(out_allocator, options)
                                   : recognise(out_allocator));
-  bool is_snapshot;
-  WS_TRY(ws_is_snapshot(out_allocator, &is_snapshot));
   out_allocator->traits = find_traits(out_allocator);
-  if (is_snapshot && out_allocator->traits & WS_HEAP_HAS_FREES) {
-    out_allocator->traits |= WS_HEAP_STARTS_IN_USE;
-  }
   return out_allocator->traits || options->may_lack_allocator ? WS_OK : ws_no_allocator(options);
 }
 

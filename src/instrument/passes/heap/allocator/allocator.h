@@ -30,7 +30,4 @@ void ws_allocator_release(ws_allocator_t *allocator);
 // as inlining brings about, or WS_NONE.
 WS_MUST_USE ws_status_t ws_find_stray_part(const ws_allocator_t *allocator, uint32_t *out_function);
 
-// Another: whether the module's data holds a heap that is already in use, as after Wizer.
-WS_MUST_USE ws_status_t ws_is_snapshot(const ws_allocator_t *allocator, bool *out_is);
-
 #endif

@@ -4,7 +4,6 @@
 // what an entry point that stands for an unknown allocator does its work with, or it grows Rust's
 // vectors without any entry point.
 #include "instrument/passes/heap/allocator/allocator.h"
-#include "wasm/entries.h"
 
 // `sbrk` is smaller, and programs may call it.
 enum { LEAST_WORKER_SIZE = 256 };
@@ -220,61 +219,5 @@ ws_status_t ws_find_stray_part(const ws_allocator_t *allocator, uint32_t *out_fu
   ws_key_set_release(&search.state);
   WS_RELEASE(&search.read);
   WS_RELEASE(&search.updated);
-  return status;
-}
-
-// An allocator has a few dozen variables.
-enum { VARIABLE_LIMIT = 64, VARIABLE_SIZE = 4 };
-
-typedef struct variables_t {
-  uint64_t addresses[VARIABLE_LIMIT];
-  bool is_set[VARIABLE_LIMIT];
-  size_t count;
-} variables_t;
-
-static void add_variable(variables_t *variables, uint64_t address) {
-  for (size_t i = 0; i < variables->count; i++) {
-    if (variables->addresses[i] == address) return;
-  }
-  if (variables->count < VARIABLE_LIMIT) variables->addresses[variables->count++] = address;
-}
-
-static void note_segment(variables_t *variables, ws_data_segment_t segment) {
-  ws_instruction_t start;
-  if (!segment.destination.is_active || segment.destination.index != 0 ||
-      !ws_read_instruction(&segment.destination.address, &start) ||
-      (start.opcode != WS_OP_I32_CONST && start.opcode != WS_OP_I64_CONST)) {
-    return;
-  }
-  for (size_t i = 0; i < variables->count; i++) {
-    for (size_t byte = 0; byte < VARIABLE_SIZE; byte++) {
-      uint64_t at = variables->addresses[i] + byte - (uint64_t)start.integer;
-      variables->is_set[i] |= at < segment.bytes.size && segment.bytes.data[at];
-    }
-  }
-}
-
-// What `free` updates starts as zeros. A heap in use has at least a last free chunk, and its size.
-ws_status_t ws_is_snapshot(const ws_allocator_t *allocator, bool *out_is) {
-  search_t search = {.allocator = allocator, .graph = allocator->graph};
-  variables_t variables = {0};
-  ws_status_t status = WS_OK;
-  for (uint32_t i = 0; !status && i < allocator->functions.count; i++) {
-    const ws_heap_function_t *function = &allocator->functions.items[i];
-    if (function->family != WS_FAMILY_C || function->entry.role != WS_ROLE_FREES) continue;
-    status = find_updates(&search, i);
-    for (size_t j = 0; j < search.updated.count; j++) {
-      add_variable(&variables, search.updated.items[j]);
-    }
-  }
-  WS_RELEASE(&search.read);
-  WS_RELEASE(&search.updated);
-  ws_reader_t reader = ws_module_section_reader(allocator->graph->module, WS_SECTION_DATA);
-  for (uint32_t left = ws_read_count(&reader, 2); left > 0 && !reader.error; left--) {
-    note_segment(&variables, ws_read_data_segment(&reader));
-  }
-  size_t set_count = 0;
-  for (size_t i = 0; i < variables.count; i++) set_count += variables.is_set[i];
-  *out_is = set_count >= 2;
   return status;
 }

@@ -1,12 +1,10 @@
 #include "instrument/passes/heap/runtime/blocks.h"
 
+#include "instrument/passes/heap/runtime/unknown_frees.h"
+
 // The blocks come first, and as many bytes of buckets follow. So doubling moves no block, and finds
 // its new buckets in memory that is still zero.
 enum { FIRST_CAPACITY = WS_HEAP_PAGE, CAPACITY_LIMIT = 1 << 30, BUCKET_SIZE = 4 };
-
-static uint32_t block_size(const ws_heap_runtime_t *runtime) {
-  return runtime->is_wide ? WS_BLOCK_SIZE : WS_BLOCK_SIZE / 2;
-}
 
 void ws_emit_block_access(const ws_heap_runtime_t *runtime, bool stores, uint32_t field,
                           ws_writer_t *code) {
@@ -47,7 +45,7 @@ void ws_emit_insert(const ws_heap_runtime_t *runtime, ws_block_locals_t at, ws_w
   EMIT(code, WORD(WS_AT_FREE_BLOCK), TEE(at.block));
   EMIT(code, IF, SET_WORD(WS_AT_FREE_BLOCK, FIELD(at.block, WS_BLOCK_NEXT)), OP(ELSE));
   EMIT(code, WORD(WS_AT_BLOCKS_SIZE), PLUS(runtime->blocks), SET(at.block));
-  EMIT(code, SET_WORD(WS_AT_BLOCKS_SIZE, WORD(WS_AT_BLOCKS_SIZE), PLUS(block_size(runtime))),
+  EMIT(code, SET_WORD(WS_AT_BLOCKS_SIZE, WORD(WS_AT_BLOCKS_SIZE), PLUS(ws_block_size(runtime))),
        OP(END));
   EMIT(code, SET_FIELD(at.block, WS_BLOCK_NEXT, I32(0)));
   EMIT(code, SET_BLOCK_FIELD(at.block, WS_BLOCK_ADDRESS, GET(at.address)));
@@ -71,6 +69,7 @@ void ws_add_block_table(ws_heap_runtime_t *runtime) {
   enum { CAPACITY, MISSING, ENTRY, END, BUCKET, ADDRESS };
   uint32_t limit = runtime->sharing == WS_TOGETHER ? WS_SHARED_CAPACITY : CAPACITY_LIMIT;
   ws_writer_t *code = ws_editor_begin_function(runtime->editor, ADDRESS, 1);
+  ws_emit_note_old_end(runtime, code);
   EMIT(code, WORD(WS_AT_CAPACITY), TEE(CAPACITY), I32(limit), OP(I32_GE_U), WITH(BR_IF, 0));
   EMIT(code, GET(CAPACITY), PLUS(runtime->blocks), SET(END));
   EMIT(code, GET(CAPACITY), I32(1), OP(I32_SHL), I32(FIRST_CAPACITY), GET(CAPACITY), OP(SELECT));
@@ -87,7 +86,7 @@ void ws_add_block_table(ws_heap_runtime_t *runtime) {
   EMIT(code, BLOCK_FIELD(ENTRY, WS_BLOCK_ADDRESS), SET(ADDRESS),
        emit_bucket(runtime, ADDRESS, code));
   EMIT(code, SET(BUCKET), SET_FIELD(ENTRY, WS_BLOCK_NEXT, FIELD(BUCKET, 0)));
-  EMIT(code, SET_FIELD(BUCKET, 0, GET(ENTRY)), ADD_TO(ENTRY, I32(block_size(runtime))));
+  EMIT(code, SET_FIELD(BUCKET, 0, GET(ENTRY)), ADD_TO(ENTRY, I32(ws_block_size(runtime))));
   EMIT(code, WITH(BR, 0), OP(END));
   runtime->make_room = ws_editor_end_function(runtime->editor, "", "");
 }

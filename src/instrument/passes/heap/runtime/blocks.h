@@ -15,6 +15,10 @@ typedef struct ws_block_locals_t {
   uint32_t link;  // The address of the word that leads to the block.
 } ws_block_locals_t;
 
+static inline uint32_t ws_block_size(const ws_heap_runtime_t *runtime) {
+  return runtime->is_wide ? WS_BLOCK_SIZE : WS_BLOCK_SIZE / 2;
+}
+
 // Adds the function `make_room`.
 void ws_add_block_table(ws_heap_runtime_t *runtime);
 

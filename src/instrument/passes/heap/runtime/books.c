@@ -1,5 +1,6 @@
 // The functions that the probes call, which keep the counts of the stacks, the peak and the series.
 #include "instrument/passes/heap/runtime/blocks.h"
+#include "instrument/passes/heap/runtime/unknown_frees.h"
 
 typedef struct books_t {
   ws_heap_runtime_t *runtime;
@@ -113,6 +114,7 @@ static void retire(const ws_heap_runtime_t *runtime, locals_t locals, ws_writer_
   keep_part_of_peak(runtime, locals.record, code);
   EMIT(code, ADD_TO_FIELD64(locals.record, WS_RECORD_FREED, GET(locals.size)));
   EMIT(code, SET_WORD64(WS_AT_LIVE, WORD64(WS_AT_LIVE), GET(locals.size), OP(I64_SUB)));
+  if (runtime->sharing != WS_APART) ws_emit_set_freed(runtime, locals.at.address, true, code);
 }
 
 // An empty block of a custom allocator may share its address with the next. Threads that count
@@ -246,18 +248,11 @@ static uint32_t add_allocated(const books_t *books) {
   return end_locked(books, parameters);
 }
 
-static void count_bad_free(const ws_heap_runtime_t *runtime, uint32_t top, uint32_t record,
-                           ws_writer_t *code) {
-  EMIT(code, WORD(WS_AT_MISSED), MASKED(WS_HEAP_MISSED_BLOCKS), IF, OP(RETURN), OP(END), GET(top));
-  if (runtime->asks_host) EMIT(code, CALL(runtime->name_caller));
-  EMIT(code, CALL(runtime->record_of), TEE(record), LOAD(WS_RECORD_BAD_FREES), PLUS(1), TEE(top));
-  EMIT(code, IF, SET_FIELD(record, WS_RECORD_BAD_FREES, GET(top)), OP(END));
-}
-
 static uint32_t add_freed(const books_t *books) {
   const ws_heap_runtime_t *runtime = books->runtime;
   enum { ADDRESS, TOP, RECORD, ENTRY, LINK, SIZE };
   locals_t locals = {{ADDRESS, ENTRY, LINK}, SIZE, RECORD, 0};
+  uint32_t unknown_free = runtime->sharing == WS_APART ? WS_NONE : ws_add_unknown_free(runtime);
   ws_writer_t *code = ws_editor_begin_function(runtime->editor, SIZE - RECORD, 1);
   if (runtime->sharing == WS_TOGETHER) EMIT(code, I32(0), WITH(GLOBAL_SET, books->last_record));
   return_unless_block(ADDRESS, code);
@@ -272,7 +267,7 @@ static uint32_t add_freed(const books_t *books) {
     return end_locked(books, WS_I64 WS_I32);
   }
   EMIT(code, ws_emit_find(runtime, locals.at, code), GET(ENTRY), OP(I32_EQZ));
-  EMIT(code, RETURN_IF(count_bad_free(runtime, TOP, RECORD, code)));
+  EMIT(code, RETURN_IF(GET(ADDRESS), GET(TOP), CALL(unknown_free)));
   retire(runtime, locals, code);
   ws_emit_remove(runtime, locals.at, code);
   if (runtime->sharing == WS_TOGETHER) {
@@ -287,6 +282,7 @@ static uint32_t add_restored(const books_t *books) {
   enum { ADDRESS, RECORD, ENTRY, LINK, SIZE, TOTAL };
   locals_t locals = {{ADDRESS, ENTRY, LINK}, SIZE, RECORD, TOTAL};
   ws_writer_t *code = ws_editor_begin_function(runtime->editor, SIZE - RECORD, 2);
+  ws_emit_set_freed(runtime, ADDRESS, false, code);
   EMIT(code, WITH(GLOBAL_GET, books->last_record), TEE(RECORD), OP(I32_EQZ), WITH(BR_IF, 0));
   EMIT(code, WITH(GLOBAL_GET, books->last_size), SET(SIZE), remember(books, locals, code));
   keep_part_of_peak(runtime, RECORD, code);

@@ -23,6 +23,9 @@ enum { WS_GO_DEPTH_LIMIT = 256 };
 
 enum { WS_BUCKETS_SIZE = 4 << 20, WS_STACK_CACHE_SIZE = 256 << 10, WS_VISITS_SIZE = 64 << 10 };
 
+// A bit for every fourth address of the guest's first 512 MiB, which says that it has been freed.
+enum { WS_FREED_BITS_SIZE = 16 << 20 };
+
 // Addresses. The memory starts with the counters file. Threads that count together share all of it
 // but the part from WS_AT_OWN to the blocks.
 enum {
@@ -31,9 +34,12 @@ enum {
   WS_AT_CAPACITY = WS_AT_SPARE + 4,  // In bytes, of the blocks and also of the buckets after them.
   WS_AT_BUCKET_MASK = WS_AT_SPARE + 8,
   WS_AT_LOCK = WS_AT_SPARE + 12,
+  WS_AT_SEARCHES = WS_AT_SPARE + 16,
+  WS_AT_OLD_END = WS_AT_SPARE + 20,  // Of 8 bytes: no block from before the run lies beyond it.
   WS_AT_FILE_END = WS_AT_RECORDS + WS_HEAP_RECORD_LIMIT * WS_RECORD_SIZE,  // A host's words follow.
   WS_AT_BUCKETS = (WS_AT_FILE_END / WS_HEAP_PAGE + 1) * WS_HEAP_PAGE,
-  WS_AT_OWN = WS_AT_BUCKETS + WS_BUCKETS_SIZE,
+  WS_AT_FREED_BITS = WS_AT_BUCKETS + WS_BUCKETS_SIZE,
+  WS_AT_OWN = WS_AT_FREED_BITS + WS_FREED_BITS_SIZE,
   WS_AT_STACK_CACHE = WS_AT_OWN,
   WS_AT_VISITS = WS_AT_STACK_CACHE + WS_STACK_CACHE_SIZE,
   // Wasmtime checks each access whose offset passes 32 MiB, so hot code adds these to its
