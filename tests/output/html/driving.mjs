@@ -33,6 +33,11 @@ async function open(engine, file, { hash = '', width = 1440, height = 900 }) {
   engine.url = `${pathToFileURL(file).href}?${(engine.loads = (engine.loads ?? 0) + 1)}`;
   problems.length = 0;
   await page.goto(engine.url + hash);
+  // Firefox can answer before it has resized the page.
+  await page.waitForFunction(
+    ([width, height]) => innerWidth === width && innerHeight === height,
+    [width, height],
+  );
   await drawn(page);
   return page;
 }

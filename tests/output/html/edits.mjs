@@ -6,6 +6,7 @@ import { cellsOf, tableOf } from '../../support/html.mjs';
 import { record } from '../../support/sampling.mjs';
 import { chosenName, click, once, pageTest, search } from './driving.mjs';
 import { INLINE, START, diffPage, module, sampled } from './profiles.mjs';
+import { steadyProfile } from './steady.mjs';
 
 const lead = 'sink = (sink ^ 0x12345678u) + (sink >> 3) + (sink << 5) + (sink >> 7) + (sink << 11)';
 const program = (rounds, { top = '', end = 'n', more = '' } = {}) => `${top}volatile unsigned sink;
@@ -120,7 +121,7 @@ pageTest(
   },
 );
 
-const rates = once(() => [sampled, record(['--rate', '500', module]).profile]);
+const rates = once(() => [sampled, steadyProfile(module, { rate: 500, early: 110, late: 40 })]);
 pageTest(
   'different rates are compared as time',
   () => diffPage(...rates()),
@@ -128,14 +129,9 @@ pageTest(
   async (page) => {
     const text = run(command, ['diff', ...rates(), '--limit', '0']).stdout;
     const [row] = await tableOf(page);
-    assert.match(`${row.Old}, ${row.New}`, /^[\d.]+ m?s, [\d.]+ m?s$/);
-    // The text has only the rows that changed.
-    if (row['Self change'] !== '0')
-      assert.match(text, new RegExp(` ${row.Old} +${row.New} .* spin`));
-    assert.match(
-      await page.textContent('#facts'),
-      /^[\d.]+ m?s → [\d.]+ m?s(0|(~ )?[-+][\d.]+ m?s )/,
-    );
+    assert.deepEqual([row.Old, row.New], ['320 ms', '300 ms']);
+    assert.match(text, / 320 ms +300 ms .* spin/);
+    assert.match(await page.textContent('#facts'), /^320 ms → 300 ms~ -20(\.0)? ms /);
     assert.ok(await page.isHidden('#edits'));
   },
 );

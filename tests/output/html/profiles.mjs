@@ -6,9 +6,10 @@ import { htmlOf, shareOf } from '../../support/html.mjs';
 import { saved } from '../../support/modules.mjs';
 import { record, stacksOf } from '../../support/sampling.mjs';
 import { once, pageTest } from './driving.mjs';
+import { steadyProfile } from './steady.mjs';
 
 export const module = compile('two-phases.c');
-export const sampled = record([module]).profile;
+export const sampled = steadyProfile(module, { rate: 1000, early: 240, late: 80 });
 export const sampledPage = htmlOf(sampled);
 export const report = reportOf(sampled);
 export const named = (name, { functions } = report) =>
