@@ -158,7 +158,7 @@ testEachSampler('samples divide at the marks of each thread', (way) => {
       for (const start = process.cpuUsage(); process.cpuUsage(start).user < 150_000; ) action();
     };
     if (threads.isMainThread) new threads.Worker(__filename);
-    load('guest.wasm').whole(1e6, 1);
+    load('guest.wasm').whole(1e7, 1);
     repeat(() => app.whole(1e6, 0));
     performance.mark('ready');
     repeat(() => app.alone(1e6, 1));`);

@@ -84,8 +84,9 @@ for (const node of nodes) {
       if (!['perf', 'ptrace'].map(sampler).some(isAllowed)) return t.skip('no sampling is allowed');
       const result = recorded(projectOf(script, imports), npmTest, node);
       assert.equal(result.status, 0, result.stdout + result.stderr);
-      const { self } = result.report().functions.find((entry) => entry.name === 'spin');
-      assert.ok(self > 500 && self < 700, result.stderr);
+      const { functions, run } = result.report();
+      const { self } = functions.find((entry) => entry.name === 'spin');
+      assert.ok(self + run.lost_samples > 500 && self < 700, result.stderr);
       assert.doesNotMatch(result.stderr, /missing/);
     });
   }

@@ -204,7 +204,8 @@ for (const node of nodes) {
       }`);
     const { profile, stderr } = recordWith(way, [node, 'app.cjs'], { cwd });
     assert.doesNotMatch(stderr, troubles);
-    const spin = reportOf(profile).functions.filter(({ name }) => name === 'spin');
+    const { functions, run: figures } = reportOf(profile);
+    const spin = functions.filter(({ name }) => name === 'spin');
     assert.deepEqual([spin.length, spin[0].module, spin[0].index], [1, 'app.wasm', 2]);
     const inSpin = stacksOf(profile).filter((stack) => namesOf(stack).at(-1) === 'spin');
     const unnamed = inSpin.filter((stack) => /unknown/.test(namesOf(stack).join()));
@@ -212,7 +213,12 @@ for (const node of nodes) {
       samplesIn(unnamed) < 0.02 * samplesIn(inSpin),
       unnamed[0] && namesOf(unnamed[0]).join(),
     );
-    assert.ok(spin[0].self > 6.3 * 200 && spin[0].self < 7.7 * 200, stderr);
+    // Reading the clock takes some of each one's time, and a late reader loses samples.
+    const reading = sum(
+      functions.filter(({ name }) => /^used /.test(name)).map((f) => f.inclusive),
+    );
+    assert.ok(spin[0].self + reading + figures.lost_samples > 6.5 * 200, stderr);
+    assert.ok(spin[0].self < 7.7 * 200, stderr);
   });
 
   testWithAnySampler(`${version}: modules stay apart, and a long name is no loss`, (way) => {
@@ -268,11 +274,12 @@ function hottestLines(profile) {
 }
 
 // Some lines are hot on one engine alone, such as prologues, and from the eighth on they are close.
+// It takes the highest rate to keep the seventh line that both have among Node's ten.
 testWithAnySampler("SQLite's hottest lines are those that Wasmtime finds", (way, t) => {
   const input = fs.readFileSync(path.join(corpusFolder, 'sqlite-work.sql'));
-  const truth = hottestLines(record(['--rate', '4000', corpus('sqlite')], { input }).profile);
+  const truth = hottestLines(record(['--rate', '10000', corpus('sqlite')], { input }).profile);
   for (const node of nodes) {
-    const args = ['--rate', '4000', node, ...runWasi, corpus('sqlite')];
+    const args = ['--rate', '10000', node, ...runWasi, corpus('sqlite')];
     const { profile, stderr } = recordWith(way, args, { input, cwd: scratch() });
     assert.doesNotMatch(stderr, troubles);
     const found = hottestLines(profile).slice(0, 10);

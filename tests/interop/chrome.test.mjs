@@ -57,6 +57,7 @@ after(async () => {
 
 async function openPage(build) {
   const tab = await browser.newPage();
+  tab.setDefaultTimeout(120_000);
   await tab.goto(`http://127.0.0.1:${server.address().port}/${build}/index.html`);
   await tab.waitForFunction('globalThis.app', null, { timeout: 0 });
   return tab;

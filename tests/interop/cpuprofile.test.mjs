@@ -13,7 +13,7 @@ const source = (extra = '') => `#define KEEP __attribute__((noinline))
 volatile unsigned sink;
 KEEP static void light(unsigned n) { while (n--) sink++; ${extra} }
 KEEP static void heavy(unsigned n) { for (n *= 3; n; n--) sink++; }
-KEEP static void deep(unsigned n) { if (n) deep(n - 1); else for (n = 0; n < 2e7; n++) sink++; }
+KEEP static void deep(unsigned n) { if (n) deep(n - 1); else for (n = 0; n < 6e7; n++) sink++; }
 __attribute__((export_name("work"))) void work(unsigned n) { light(n); heavy(n); deep(400); }
 `;
 const twin = buildModule({ text: source() });
@@ -27,9 +27,10 @@ fs.writeFileSync(
   Buffer.concat([bare.subarray(0, 8), Buffer.from('\0\x04\x03pad'), bare.subarray(8)]),
 );
 
+// On a busy machine, V8's sampler can miss a function that runs for only ten milliseconds.
 function profileOf(module, node = process.execPath) {
   const script = `const module = new WebAssembly.Module(fs.readFileSync(process.argv[1]));
-    new WebAssembly.Instance(module).exports.work(2e7);
+    new WebAssembly.Instance(module).exports.work(6e7);
     setTimeout(() => {}, 100);`;
   const cwd = scratch();
   run(node, ['--cpu-prof', '--cpu-prof-name=a.cpuprofile', '-e', script, module], { cwd });

@@ -58,12 +58,17 @@ for (const node of nodes) {
   test(`a .cpuprofile's hash says whose samples they are: ${node}`, () => {
     const cwd = scratch();
     const options = ['--cpu-prof', '--cpu-prof-name=a.cpuprofile'];
-    run(node, [...options, '-e', script(1e7), one.bare, two.bare], { cwd });
+    run(node, [...options, '-e', script(5e7), one.bare, two.bare], { cwd });
     const file = path.join(cwd, 'a.cpuprofile');
     const { nodes, samples } = JSON.parse(fs.readFileSync(file, 'utf8'));
-    const [ofOne, ofTwo] = nodes
-      .filter(({ callFrame }) => /^(wasm-function\[1\]|\$func1)$/.test(callFrame.functionName))
-      .map(({ id }) => samples.filter((sample) => sample === id).length);
+    // V8 now and then loses a function's callers, which gives it a second node.
+    const inner = nodes.filter(({ callFrame }) =>
+      /^(wasm-function\[1\]|\$func1)$/.test(callFrame.functionName),
+    );
+    const scriptOf = new Map(inner.map(({ id, callFrame }) => [id, Number(callFrame.scriptId)]));
+    const [ofOne, ofTwo] = [...new Set(scriptOf.values())]
+      .sort((a, b) => a - b)
+      .map((id) => samples.filter((sample) => scriptOf.get(sample) === id).length);
     const named = (...modules) =>
       Object.fromEntries(
         reportOf(file, ...given(modules))

@@ -15,6 +15,8 @@ const size = thorough
   : { seconds: 1, blockedSeconds: 0.2, closedPipes: 1, shortRuns: 12 };
 
 const rate = 10000;
+// The rarest of the stacks that must be seen gets a few samples in each pass.
+const LEAST_PASSES = 12;
 const guest = path.join(root, 'tests/programs/stress.wat');
 const profile = path.join(scratch(), 'run.prof');
 const everyByte = Buffer.from(Array.from({ length: 256 }, (_, i) => i));
@@ -69,7 +71,8 @@ test('recursion, exceptions, tail calls, memory growth and host calls, all at on
   assert.deepEqual([plain.status, new Set(plain.stdout.match(/.+/g)).size], [0, 256]);
   let passes = 0;
   const sampled = await play(rate, [], async (ask) => {
-    for (const start = performance.now(); performance.now() - start < 1000 * size.seconds;) {
+    const end = performance.now() + 1000 * size.seconds;
+    while (passes < LEAST_PASSES || performance.now() < end) {
       await ask(everyByte);
       passes++;
     }

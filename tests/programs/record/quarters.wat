@@ -13,10 +13,14 @@
   (global $result (export "result") (mut i64) (i64.const 0))
   ;; Through a table that the host may change, so that no engine inlines them.
   (table (export "table") funcref (elem $light $heavy))
-  (func $run (export "_start") (local $round i32)
+  ;; Each round is a quarter longer than the last. Short ones let the engine optimize, long ones
+  ;; outlast a delayed tick, and none keep step with the samples.
+  (func $run (export "_start") (local $turns i32)
+    (local.set $turns (i32.const 100000))
     (loop $again
-      (global.set $result (call_indirect (param i32) (result i64) (i32.const 1000000) (i32.const 0)))
-      (global.set $result (call_indirect (param i32) (result i64) (i32.const 3000000) (i32.const 1)))
-      (br_if $again
-        (i32.lt_u (local.tee $round (i32.add (local.get $round) (i32.const 1))) (i32.const 200)))))
+      (global.set $result (call_indirect (param i32) (result i64) (local.get $turns) (i32.const 0)))
+      (global.set $result (call_indirect (param i32) (result i64)
+        (i32.mul (local.get $turns) (i32.const 3)) (i32.const 1)))
+      (local.set $turns (i32.add (local.get $turns) (i32.shr_u (local.get $turns) (i32.const 2))))
+      (br_if $again (i32.lt_u (local.get $turns) (i32.const 50000000)))))
   (memory (export "memory") 1))
