@@ -26,10 +26,13 @@ const summary = run(command, ['run', '-o', sampled, ...job(5000)]).stderr;
 const stacks = record(['--count', 'stacks', ...job(300)]).profile;
 const blocks = record(['--count', 'blocks', ...job(300)]).profile;
 
+/** All the rest of the program takes a few samples, or none. */
+const nearlyAll = String.raw`(9\d\.\d|>99\.9|100\.0)%`;
+
 test('the summary leads with the own line that causes the work', () => {
   assert.match(
     summary,
-    new RegExp(`own line +function\\n +9\\d\\.\\d% .* search.cpp:${lineOf('std::find')} `),
+    new RegExp(`own line +function\\n +${nearlyAll} .* search.cpp:${lineOf('std::find')} `),
   );
   assert.match(summary, /memcmp/);
 });
@@ -39,10 +42,15 @@ test('--own moves values to own lines, and loses none', () => {
   assert.equal(own.total, whole.total);
   assert.equal(sum(own.lines) + sum(own.without_line), own.total);
   assert.deepEqual([...new Set(own.lines.map(({ file }) => file))], [source]);
-  assert.ok(own.lines[0].self >= named(whole, 'memcmp').inclusive - 20);
+  // Sorting compares too.
+  const searching = reportOf(sampled, '--focus', 'count_distinct');
+  assert.ok(own.lines[0].self >= named(searching, 'memcmp').inclusive);
   assert.equal(own.tree[0].name, 'search');
   assert.doesNotMatch(view('report', sampled, '--own', '--format', 'folded'), /memcmp/);
-  assert.match(view('annotate', sampled, '--own', '--view', 'source'), /9\d\.\d% .*std::find/);
+  assert.match(
+    view('annotate', sampled, '--own', '--view', 'source'),
+    new RegExp(`${nearlyAll} .*std::find`),
+  );
 });
 
 test('--own on counts keeps the instructions, and only own calls and coverage', () => {

@@ -4,7 +4,13 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 
-import { canUsePerf, filesNamedIn, readDump, takeMap } from '../support/agents.mjs';
+import {
+  canUsePerf,
+  filesNamedIn,
+  readDump,
+  takeMap,
+  touchesNewMemory,
+} from '../support/agents.mjs';
 import {
   command,
   corpus,
@@ -27,10 +33,6 @@ function perfCounts(cwd, file, module) {
   const rows = [...stdout.matchAll(/^ *(\d+) +\[\.\] (.+?)::(.+?) *$/gm)];
   return new Map(rows.filter((row) => row[2] === module).map((row) => [row[3], Number(row[1])]));
 }
-
-// Without privileges perf sees no time in the kernel, while we charge a page fault to the function
-// that has it. Nearly all of SQLite's are in this one, and what they cost depends on the machine.
-const touchesNewMemory = 'dlmalloc';
 
 function assertSharesAgree(...both) {
   const [theirs, ours] = both.map(

@@ -5,9 +5,8 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { setTimeout as sleep } from 'node:timers/promises';
 
-import { canUsePerf, readDump, takeMap } from '../support/agents.mjs';
+import { canUsePerf, readDump, takeMap, touchesNewMemory } from '../support/agents.mjs';
 import { translate } from '../support/binary.mjs';
 import { commandOf, stripped, wrap } from '../support/components.mjs';
 import {
@@ -23,7 +22,7 @@ import {
 } from '../support/harness.mjs';
 import { uleb } from '../support/leb.mjs';
 import { saved, wasiCommand } from '../support/modules.mjs';
-import { record, stacksOf } from '../support/sampling.mjs';
+import { letRun, record, stacksOf } from '../support/sampling.mjs';
 
 const pathsOf = (profile) => stacksOf(profile).map(({ frames }) => frames.map(({ name }) => name));
 const wrapText = async (body) => (await wrap(translate('assemble', wasiCommand(body)))).component;
@@ -52,7 +51,10 @@ test('SQLite as a component', async (t) => {
     const core = record([corpus('sqlite')], { input });
     assert.equal(stdout, core.stdout);
     const places = ({ lines }, count) =>
-      lines.slice(0, count).map(({ file, line }) => `${path.basename(file)}:${line}`);
+      lines
+        .filter((row) => row.function !== touchesNewMemory)
+        .slice(0, count)
+        .map(({ file, line }) => `${path.basename(file)}:${line}`);
     const expected = reportOf(core.profile);
     for (const [a, b] of [
       [report, expected],
@@ -77,7 +79,8 @@ test('SQLite as a component', async (t) => {
   await t.test('has its functions named by perf', { skip: !hasPerf }, () => {
     const args = [...perf, 'report', '--stdio', '-F', 'sample,sym'];
     const table = run('perf', args, { cwd }).stdout;
-    for (const { name, module, self } of report.functions.slice(0, 3)) {
+    const comparable = ({ name, kind }) => kind === 'guest' && name !== touchesNewMemory;
+    for (const { name, module, self } of report.functions.filter(comparable).slice(0, 3)) {
       const row = new RegExp(`(\\d+) +\\[\\.\\] ${module}::${name} *$`, 'm').exec(table);
       assert.ok(row && row[1] > self / 2 && row[1] < self * 2, `${name}: ${self}, ${row}`);
     }
@@ -190,7 +193,7 @@ test('Ctrl-C leaves a complete recording', async () => {
   const cwd = scratch();
   const child = spawn(command, ['run', '-q', endless], { cwd });
   await once(child.stdout, 'data');
-  await sleep(200);
+  await letRun(200);
   child.kill('SIGINT');
   assert.deepEqual(await once(child, 'close'), [null, 'SIGINT']);
   const report = reportOf(path.join(cwd, 'wasmscope.prof'));

@@ -17,6 +17,7 @@ import {
   scratch,
 } from '../support/harness.mjs';
 import { saved, wasiCommand } from '../support/modules.mjs';
+import { letRun } from '../support/sampling.mjs';
 
 const endless = wasiCommand('(call $say) (loop (call $spin (i32.const 1000000)) (br 0))');
 const blocked = wasiCommand(
@@ -29,7 +30,7 @@ async function signalled(module, signal, milliseconds) {
   let stderr = '';
   child.stderr.on('data', (data) => (stderr += data));
   await once(child.stdout, 'data');
-  await sleep(milliseconds);
+  await letRun(milliseconds);
   child.kill(signal);
   const [, ending] = await once(child, 'close');
   return { ending, stderr, report: reportOf(path.join(cwd, 'wasmscope.prof'), '--clock', 'wall') };

@@ -5,7 +5,6 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
-import { setTimeout as delay } from 'node:timers/promises';
 
 import {
   architecture,
@@ -19,7 +18,7 @@ import {
   scratch,
 } from '../support/harness.mjs';
 import { saved } from '../support/modules.mjs';
-import { record } from '../support/sampling.mjs';
+import { letRun, record, untilBusyFor } from '../support/sampling.mjs';
 
 const shapes = path.join(root, 'tests/programs/stack-shapes.wat');
 const sleeper = compile('work-and-sleep.c');
@@ -137,9 +136,9 @@ test('slow input and output pass unchanged, and count as waiting', async () => {
   const input = Buffer.from(Array.from({ length: 1 << 20 }, (_, i) => i % 251));
   child.stdin.write(input.subarray(0, 1));
   await once(child.stdout, 'readable');
-  await delay(200);
+  await letRun(200);
   child.stdin.end(input.subarray(1));
-  await delay(400);
+  await letRun(400);
   const output = [];
   for await (const piece of child.stdout) output.push(piece);
   assert.deepEqual(await closed, [0, null]);
@@ -149,7 +148,7 @@ test('slow input and output pass unchanged, and count as waiting', async () => {
   assert.ok(figures.waiting_samples > 2 * figures.running_samples);
 });
 
-test('samples that an output is too slow for are counted as lost', async () => {
+test('samples that an output is too slow for are counted as lost', async (t) => {
   // Every stack is deep and new, so both the pipe and the ring fill at once.
   const module = saved(`(module (global $seed (mut i32) (i32.const 1))
     (func $descend (param $depth i32)
@@ -160,16 +159,19 @@ test('samples that an output is too slow for are counted as lost', async () => {
     (func (export "_start") (loop $again (call $descend (i32.const 15000)) (br $again))))`);
   const pipe = path.join(scratch(), 'pipe');
   run('mkfifo', [pipe]);
-  const args = ['run', '-q', '--rate', '400', '-o', pipe, '-W', 'timeout=2s', module];
-  const closed = once(spawn(command, args, { stdio: 'ignore' }), 'close');
+  const args = ['run', '-q', '--rate', '400', '-o', pipe, module];
+  const child = spawn(command, args, { stdio: 'ignore' });
+  t.after(() => child.kill('SIGKILL'));
+  const closed = once(child, 'close');
   const reader = await fs.promises.open(pipe);
-  await delay(2500);
+  await untilBusyFor(child, 2);
+  child.kill('SIGINT');
   const profile = saved(await reader.readFile(), 'run.prof');
   await reader.close();
-  assert.deepEqual(await closed, [134, null]);
+  assert.deepEqual(await closed, [null, 'SIGINT']);
   const { run: figures } = reportOf(profile);
   const recorded = figures.running_samples + figures.waiting_samples;
-  assert.ok(figures.lost_samples > 50);
+  assert.ok(figures.lost_samples > 50, `${figures.lost_samples} lost`);
   assertNear(recorded + figures.lost_samples, figures.wall_ns / 2.5e6, 15, 'all ticks');
 });
 

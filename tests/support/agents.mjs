@@ -97,6 +97,12 @@ export function readDump(file) {
 }
 
 /**
+ * The function that has nearly all of SQLite's page faults. What they cost differs from run to run,
+ * and without privileges perf sees no time in the kernel.
+ */
+export const touchesNewMemory = 'dlmalloc';
+
+/**
  * If not, the test is skipped.
  * @param {import('node:test').TestContext} t
  */
