@@ -281,7 +281,7 @@ static ws_status_t merge(opener_t *opener, const char *const *paths, size_t coun
   WS_TRY(ws_recording_check_builds(recording, modules_of(opener)));
   WS_TRY(resolve(opener, opener->options->without_sources ? WS_NO_TEXT : WS_TEXT_ALSO_FROM_DISK));
   ws_announce_left_out(recording->profile);
-  WS_TRY(ws_recording_save(recording, chunks));
+  WS_TRY(ws_recording_save(recording, opener->options->without_sources, chunks));
   // What no view could open is refused now, while the inputs are still there.
   WS_TRY(ws_status_prefix(prepare_for_views(recording, NULL, &opener->options->sized), "%s",
                           paths[count - 1]));

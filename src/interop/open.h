@@ -17,7 +17,7 @@ typedef struct ws_open_options_t {
   const char *metric;         // To choose; NULL for the profile's first.
   bool with_timeline;
   bool without_split_hash;  // Only an export for wasm-split needs that, or a merge.
-  bool without_sources;     // For a merge: add no source text from modules or from disk.
+  bool without_sources;     // For a merge: leave all source text out.
   // The profiled modules, or builds with the same code. Any other is an error.
   ws_binary_list_t modules;
   // A file whose bytes the profile is to have. Its binaries are among `modules`.

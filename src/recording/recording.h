@@ -109,7 +109,8 @@ WS_MUST_USE ws_status_t ws_recording_check_builds(const ws_recording_t *recordin
 WS_MUST_USE ws_status_t ws_recording_find_mixed_builds(const ws_recording_t *recording);
 
 // Appends it all as one recording. Its profile must have kept the timeline.
-WS_MUST_USE ws_status_t ws_recording_save(const ws_recording_t *recording, ws_writer_t *chunks);
+WS_MUST_USE ws_status_t ws_recording_save(const ws_recording_t *recording, bool without_sources,
+                                          ws_writer_t *chunks);
 
 // The method of the runs that IREE's dispatches come from.
 #define WS_DISPATCH_METHOD "dispatches"

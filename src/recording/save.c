@@ -86,7 +86,8 @@ static ws_status_t save_functions(const ws_profile_t *profile, ws_chunk_writer_t
   return status;
 }
 
-static ws_status_t save(const ws_recording_t *recording, ws_chunk_writer_t *writer) {
+static ws_status_t save(const ws_recording_t *recording, bool without_sources,
+                        ws_chunk_writer_t *writer) {
   const ws_profile_t *profile = recording->profile;
   ws_put_header(writer);
   for (size_t i = 0; i < profile->notes.count; i++) ws_put_note(writer, profile->notes.items[i]);
@@ -105,7 +106,9 @@ static ws_status_t save(const ws_recording_t *recording, ws_chunk_writer_t *writ
   }
   WS_TRY(save_values(profile, writer));
   for (size_t i = 0; i < profile->names.count; i++) ws_put_name(writer, &profile->names.items[i]);
-  ws_put_source_lines(writer, profile->sources.lines.items, profile->sources.lines.count);
+  if (!without_sources) {
+    ws_put_source_lines(writer, profile->sources.lines.items, profile->sources.lines.count);
+  }
   WS_TRY(save_functions(profile, writer));
   WS_TRY(ws_writer_status(&recording->kept_chunks));
   ws_write_bytes(&writer->chunks, ws_writer_bytes(&recording->kept_chunks));
@@ -113,9 +116,10 @@ static ws_status_t save(const ws_recording_t *recording, ws_chunk_writer_t *writ
   return ws_writer_status(&writer->chunks);
 }
 
-ws_status_t ws_recording_save(const ws_recording_t *recording, ws_writer_t *chunks) {
+ws_status_t ws_recording_save(const ws_recording_t *recording, bool without_sources,
+                              ws_writer_t *chunks) {
   ws_chunk_writer_t writer = {.chunks = *chunks};
-  ws_status_t status = save(recording, &writer);
+  ws_status_t status = save(recording, without_sources, &writer);
   *chunks = writer.chunks;
   writer.chunks = (ws_writer_t){0};
   ws_chunk_writer_release(&writer);

@@ -77,6 +77,9 @@ test('the result outlives its module and source, and does not grow with the runs
   const recording = merged('--module', module, data);
   const bare = merged('--no-sources', '--module', module, data);
   assert.ok(read(recording).includes('sink = 77') && !read(bare).includes('sink = 77'));
+  const cleared = merged('--no-sources', recording);
+  assert.ok(!read(cleared).includes('sink = 77'));
+  assert.deepEqual(reportOf(cleared).lines, reportOf(recording).lines);
   fs.copyFileSync(other, module);
   assert.deepEqual(shown(recording), expected);
   fs.rmSync(path.dirname(module), { recursive: true });

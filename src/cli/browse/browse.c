@@ -125,7 +125,7 @@ static ws_status_t save_samples(job_t *job, ws_recording_t *recording, ws_writer
   }
   WS_TRY(ws_page_samples_record(&job->samples, &job->modules, facts_of(job),
                                 job->recording.without_sources, recording));
-  return ws_recording_save(recording, chunks);
+  return ws_recording_save(recording, job->recording.without_sources, chunks);
 }
 
 static ws_status_t sample(job_t *job, ws_sink_t *sink) {

@@ -7,7 +7,7 @@
 
 static const ws_option_t merge_options[] = {
     {"output", 'o', "FILE", "The recording to write; it may be one of the profiles"},
-    {"no-sources", 0, NULL, "Embed no source text beyond what the profiles hold"},
+    {"no-sources", 0, NULL, "Keep source text out of the recording, also what the profiles hold"},
     WS_FROM_OPTION,
     {0},
 };
