@@ -39,8 +39,18 @@ static ws_bytes_t first_scope(const char *path) {
   return span_of(path, starts_with(end, "::") ? end : path);
 }
 
+// A crate can use only the standard ones of a lower rank. All others have the highest.
+enum { OTHER_CRATE = 3 };
+
+static int rank_of_crate(ws_bytes_t name) {
+  static const char *const standard[OTHER_CRATE] = {"core", "alloc", "std"};
+  int rank = 0;
+  while (rank < OTHER_CRATE && !ws_bytes_are(name, standard[rank])) rank++;
+  return rank;
+}
+
 static bool is_standard_crate(ws_bytes_t name) {
-  return ws_bytes_are(name, "core") || ws_bytes_are(name, "alloc") || ws_bytes_are(name, "std");
+  return rank_of_crate(name) < OTHER_CRATE;
 }
 
 static ws_bytes_t scope_of_trait(const char *name) {
@@ -55,7 +65,8 @@ static ws_bytes_t scope_of(const char *name) {
   ws_bytes_t scope = first_scope(target ? target : name);
   if (name[0] != '<' || (scope.size && !is_standard_crate(scope))) return scope;
   ws_bytes_t of_trait = scope_of_trait(name);
-  if (of_trait.size && (!scope.size || !is_standard_crate(of_trait))) return of_trait;
+  if (of_trait.size && (!scope.size || rank_of_crate(of_trait) > rank_of_crate(scope)))
+    return of_trait;
   return scope.size || !strstr(name, ">::") ? scope : ws_bytes_of("core");
 }
 
@@ -126,11 +137,21 @@ static ws_bytes_t crate_of_file(ws_package_finder_t *finder, const char *file) {
   return ws_writer_bytes(&finder->crate);
 }
 
+// Between two crates that are not standard, only a file can decide.
+static void write_possible_crates(ws_writer_t *writer, ws_package_finder_t *finder,
+                                  const char *name) {
+  ws_bytes_t scope = scope_of_instance(finder, name);
+  ws_bytes_t other = scope_of_trait(ws_writer_text(&finder->generic_name));
+  ws_write_bytes(writer, scope);
+  if (other.size && !is_standard_crate(other) && !ws_bytes_equal(other, scope)) {
+    ws_write_format(writer, " or %.*s", WS_BYTES_ARGUMENTS(other));
+  }
+}
+
 // The name counts first, since a macro's code is in the macro's file. But it does not tell whether
 // <TYPE as TRAIT>::method is in the trait's crate, or which standard crate has <str>::method.
-static ws_bytes_t crate_of(ws_package_finder_t *finder, const char *name, const char *file) {
-  ws_bytes_t of_file = crate_of_file(finder, file), of_name = scope_of_instance(finder, name);
-  if (!of_file.size) return of_name;
+static ws_bytes_t crate_of(ws_package_finder_t *finder, const char *name, ws_bytes_t of_file) {
+  ws_bytes_t of_name = scope_of_instance(finder, name);
   if (!names_crate(of_name)) return of_file;
   const char *generic = ws_writer_text(&finder->generic_name);
   bool is_standard = generic[0] == '<' && is_standard_crate(of_name) && is_standard_crate(of_file);
@@ -202,14 +223,17 @@ void ws_write_package(ws_writer_t *writer, ws_package_finder_t *finder, const ch
     ws_write_bytes(writer, go_package(name ? name : "", file));
     return;
   }
-  ws_bytes_t package = !file                        ? scope_of_instance(finder, name)
-                       : has_extension(file, ".rs") ? crate_of(finder, name, file)
-                                                    : library_of(file);
-  if (package.size || !file) {
-    ws_write_bytes(writer, package);
+  size_t start = writer->size;
+  bool is_rust = has_extension(file, ".rs");
+  ws_bytes_t of_file = is_rust ? crate_of_file(finder, file) : (ws_bytes_t){0};
+  if (of_file.size) {
+    ws_write_bytes(writer, crate_of(finder, name, of_file));
+  } else if (is_rust || !file) {
+    write_possible_crates(writer, finder, name);
   } else {
-    write_folder(writer, finder, file);
+    ws_write_bytes(writer, library_of(file));
   }
+  if (file && writer->size == start) write_folder(writer, finder, file);
   writer->failed |= finder->generic_name.failed || finder->crate.failed;
 }
 
