@@ -93,6 +93,27 @@ test("a program's own functions may have mimalloc's names", () => {
   assert.deepEqual(inclusive(profile, 'live', ['mi_new']), [404]);
 });
 
+test('and names that only some libcs use, for a vector or a doubly linked list', () => {
+  const source = saved(
+    `void *malloc(unsigned long), *calloc(unsigned long, unsigned long), free(void *);
+    struct node { int *cells; struct node *next; } *volatile kept;
+    volatile int count = 10;
+    __attribute__((noinline)) struct node *valloc(int n) {
+      struct node *node = malloc(sizeof *node);
+      *node = (struct node){calloc(n, sizeof(int)), kept};
+      return kept = node;
+    }
+    __attribute__((noinline)) void dlfree(struct node *list) {
+      for (struct node *next; list; list = next) { next = list->next; free(list->cells); free(list); }
+    }
+    int main(void) { valloc(count); dlfree(valloc(count)); kept = 0; valloc(count); }`,
+    'app.c',
+  );
+  const profile = heapOf(compile(source, { flags: ['-O2', '-g', '-fno-builtin'] }));
+  assert.deepEqual(inclusive(profile, 'allocated', ['valloc']), [144]);
+  assert.deepEqual(inclusive(profile, 'live', ['valloc']), [48]);
+});
+
 test('with mimalloc, what the handler of new frees and allocates counts', () => {
   const moduleWith = (operator, inner) => `(module (memory 1) (table funcref (elem $handler))
     (global $next (mut i32) (i32.const 1024)) (global $reserve (mut i32) (i32.const 0))
@@ -168,6 +189,21 @@ test('Rust without libc is exact, with and without LTO', (t) => {
       heapOf(rustBuild(rust, text, 'unknown-unknown', '--crate-type=cdylib', `-Clto=${lto}`)),
     );
   }
+});
+
+test('a Rust export called `free` may drop a whole value', (t) => {
+  const rust = needRust(t);
+  if (!rust) return;
+  const text = `use std::hint::black_box;
+    #[no_mangle] #[inline(never)] pub extern "C" fn free(rows: Box<Vec<Vec<u8>>>) { drop(rows) }
+    #[no_mangle] pub fn _start() {
+      let drops = black_box(free as extern "C" fn(_));
+      drops(black_box(Box::new(vec![vec![1u8; 100], vec![2; 100]])))
+    }`;
+  const module = rustBuild(rust, text, 'unknown-unknown', '--crate-type=cdylib');
+  const { metrics } = reportOf(heapOf(module));
+  const totalOf = (metric) => metrics.find(({ name }) => name === metric).total;
+  assert.deepEqual(['allocated', 'live', 'bad-frees'].map(totalOf), [236, 0, 0]);
 });
 
 test("Rust's global allocator is refused where it was inlined", (t) => {

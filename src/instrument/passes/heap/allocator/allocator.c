@@ -233,22 +233,84 @@ static ws_status_t refuse_stray_part(const ws_allocator_t *allocator, uint32_t s
           : "build without wasm-opt (Emscripten: link with -O1 -g) and LTO");
 }
 
+static bool is_named(const ws_heap_function_t *function, const char *name) {
+  size_t size = strlen(name);
+  return function->family == WS_FAMILY_C && !strncmp(function->name, name, size) &&
+         (function->name[size] == '\0' || function->name[size] == '.');
+}
+
+static bool is_vague(const ws_heap_function_t *function) {
+  return is_named(function, "valloc") || is_named(function, "pvalloc") ||
+         is_named(function, "realloc_in_place") || is_named(function, "realloc_try") ||
+         is_named(function, "realloc_uninitialized");
+}
+
+static bool calls_free(const ws_allocator_t *allocator, uint32_t function,
+                       const ws_node_set_t *leads_to_free) {
+  const ws_call_graph_t *graph = allocator->graph;
+  for (uint32_t link = graph->nodes.items[function].first_callee; link;) {
+    const ws_call_edge_t *edge = &graph->edges.items[link - 1];
+    if (edge->callee < allocator->functions.count && leads_to_free->items[edge->callee])
+      return true;
+    link = edge->next_callee;
+  }
+  return false;
+}
+
+// Some names are free for programs to use, as for a vector or a doubly linked list, and so is
+// `free` outside C. If such a function is the allocator's after all, it only passes a request on,
+// or else the search for stray parts finds it. dlmalloc's own `dlfree` calls no other.
+static ws_status_t drop_namesakes(ws_allocator_t *allocator, bool *out_has_any) {
+  ws_heap_function_t *functions = allocator->functions.items;
+  bool has_libc = false;
+  ws_node_set_t leads_to_free = {0};
+  WS_TRY(ws_node_set_clear(allocator->graph, &leads_to_free));
+  for (size_t i = 0; i < allocator->functions.count; i++) {
+    leads_to_free.items[i] = functions[i].entry.role == WS_ROLE_FREES;
+    has_libc |= ws_gives_block(functions[i].entry) && !is_vague(&functions[i]) &&
+                functions[i].family != WS_FAMILY_RUST && !strstr(functions[i].name, "::");
+  }
+  ws_status_t status =
+      ws_node_set_spread(allocator->graph, WS_TO_DIRECT_CALLERS, NULL, &leads_to_free);
+  for (uint32_t i = 0; !status && i < allocator->functions.count; i++) {
+    bool is_namesake =
+        is_vague(&functions[i]) || (is_named(&functions[i], "free") && !has_libc) ||
+        (is_named(&functions[i], "dlfree") && calls_free(allocator, i, &leads_to_free));
+    if (is_namesake)
+      functions[i] = (ws_heap_function_t){functions[i].name,
+                                          .is_named_by_export = functions[i].is_named_by_export};
+    *out_has_any |= is_namesake;
+  }
+  WS_RELEASE(&leads_to_free);
+  return status;
+}
+
 // Rust's shims may be inlined at some calls and not at others. So they count only where nothing
 // below them can: an allocator that is unknown, or one whose entry point is inlined into them.
-static ws_status_t recognise(ws_allocator_t *allocator) {
-  WS_TRY(prefer_known_exports(allocator));
-  look_up_all(allocator);
+static ws_status_t choose_layer(ws_allocator_t *allocator, uint32_t *out_stray) {
   WS_TRY(spare_new_of_library(allocator));
   bool shims_wrap;
-  uint32_t stray = WS_NONE;
   WS_TRY(do_shims_wrap(allocator, &shims_wrap));
   if (shims_wrap) {
     count_at_shims(allocator, false);
-    WS_TRY(ws_find_stray_part(allocator, &stray));
-    if (stray == WS_NONE) return WS_OK;
+    WS_TRY(ws_find_stray_part(allocator, out_stray));
+    if (*out_stray == WS_NONE) return WS_OK;
   }
   count_at_shims(allocator, true);
-  WS_TRY(ws_find_stray_part(allocator, &stray));
+  return ws_find_stray_part(allocator, out_stray);
+}
+
+static ws_status_t recognise(ws_allocator_t *allocator) {
+  bool has_namesakes = false;
+  uint32_t stray = WS_NONE;
+  WS_TRY(prefer_known_exports(allocator));
+  look_up_all(allocator);
+  WS_TRY(drop_namesakes(allocator, &has_namesakes));
+  WS_TRY(choose_layer(allocator, &stray));
+  if (stray != WS_NONE && has_namesakes) {
+    look_up_all(allocator);
+    WS_TRY(choose_layer(allocator, &stray));
+  }
   return stray == WS_NONE ? WS_OK : refuse_stray_part(allocator, stray);
 }
 
