@@ -45,7 +45,7 @@ typedef struct ws_command_t {
   size_t min_operands;
   size_t max_operands;
   bool has_guest;                       // All that follows the first operand is an operand.
-  const ws_option_t *option_groups[5];  // Unused ones are NULL.
+  const ws_option_t *option_groups[6];  // Unused ones are NULL.
   const char *example;
   // For a syntax that is not getopt's: fills in the options and operands. Usually NULL.
   ws_status_t (*parse)(ws_arguments_t *inout_arguments, int argc, char **argv);

@@ -72,6 +72,25 @@ ws_status_t ws_need_stacks(const ws_profile_t *profile, const char *option) {
                       : "samples and --count stacks have them");
 }
 
+static ws_status_t check_sort(const ws_profile_t *profile, ws_sort_t sort) {
+  if (sort == WS_SORT_SELF) return WS_OK;
+  bool has_calls_apart =
+      profile->executions.lacks_counts && ws_profile_find_metric(profile, WS_CALLS_UNIT);
+  if (sort == WS_SORT_CALLS && has_calls_apart) {
+    return ws_error(
+        "--sort calls cannot order a profile that also has runs with --count coverage; use "
+        "--metric calls");
+  }
+  if (sort == WS_SORT_CALLS) return ws_need_counts(profile, WS_COUNT_CALLS, "--sort calls");
+  WS_TRY(ws_need_counts(profile, WS_COUNT_ORDER, "--sort order"));
+  if (ws_has_order(profile)) return WS_OK;
+  if (has_calls_apart ||
+      (profile->executions.lacks_counts && ws_profile_find_metric(profile, WS_FUNCTIONS_UNIT))) {
+    return ws_error("--sort order cannot order a profile that also has runs with --count coverage");
+  }
+  return ws_error("--sort order needs the ranks of first calls, and this profile has none");
+}
+
 ws_status_t ws_check_report(const ws_profile_t *profile, const ws_report_options_t *options) {
   const ws_metric_t *metric = profile->metric;
   if (options->tree) WS_TRY(ws_need_stacks(profile, "tree"));
@@ -84,12 +103,7 @@ ws_status_t ws_check_report(const ws_profile_t *profile, const ws_report_options
   }
   if (options->inlined && !ws_is_sampled(metric)) WS_TRY(ws_need_lines(profile, "--inlined"));
   if (options->never_ran) WS_TRY(ws_need_counts(profile, WS_COUNT_ORDER, "--never-ran"));
-  if (options->sort == WS_SORT_CALLS)
-    return ws_need_counts(profile, WS_COUNT_CALLS, "--sort calls");
-  if (options->sort != WS_SORT_ORDER) return WS_OK;
-  WS_TRY(ws_need_counts(profile, WS_COUNT_ORDER, "--sort order"));
-  if (ws_has_order(profile)) return WS_OK;
-  return ws_error("--sort order needs the ranks of first calls, and this profile has none");
+  return check_sort(profile, options->sort);
 }
 
 ws_status_t ws_check_annotate(const ws_profile_t *profile, bool with_native_code) {

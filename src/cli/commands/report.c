@@ -63,9 +63,13 @@ static const char *const sorts[] = {
 enum { DEFAULT_LIMIT = 25 };
 static const double default_tree_threshold = 1;
 
-const ws_option_t ws_report_options[] = {
+static const ws_option_t grouping_options[] = {
     {"by", 0, "KEY", "function (default), line, file, module, thread, section, package or generic",
      WS_CHOICES(ws_grouping_names)},
+    {0},
+};
+
+const ws_option_t ws_report_options[] = {
     {"inlined", 0, NULL, "Treat inlined functions as functions of their own"},
     {"tree", 0, NULL, "Show the call tree"},
     {"function", 0, "NAME",
@@ -266,8 +270,8 @@ const ws_command_t ws_report_command = {
     .summary = "Show where the time went or what ran, by function, line, file, package or thread",
     .operands = "[PROFILE]",
     .max_operands = 1,
-    .option_groups = {ws_report_options, records_options, ws_filter_options, ws_profile_options,
-                      ws_symbol_options},
+    .option_groups = {grouping_options, ws_report_options, records_options, ws_filter_options,
+                      ws_profile_options, ws_symbol_options},
     .example = "wasmscope report --by line",
     .main = report,
 };

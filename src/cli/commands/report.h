@@ -5,7 +5,7 @@
 #include "analysis/table.h"
 #include "cli/command.h"
 
-extern const ws_option_t ws_report_options[];
+extern const ws_option_t ws_report_options[];  // All but --by, whose default differs.
 
 typedef struct ws_report_source_t {
   // The profile is destroyed also after a failure.

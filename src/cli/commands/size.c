@@ -3,6 +3,13 @@
 #include "cli/filters.h"
 #include "cli/inputs.h"
 
+static const ws_option_t grouping_options[] = {
+    {"by", 0, "KEY",
+     "function (default), package (default with a PROFILE), line, file, module, section or generic",
+     WS_CHOICES(ws_grouping_names)},
+    {0},
+};
+
 static const ws_option_t size_options[] = {
     {"metric", 0, "NAME", "size (default) or, with a PROFILE, never-ran or skipped"},
     WS_FROM_OPTION,
@@ -20,7 +27,8 @@ const ws_command_t ws_size_command = {
     .operands = "MODULE [PROFILE]",
     .min_operands = 1,
     .max_operands = 2,
-    .option_groups = {ws_report_options, size_options, ws_filter_options, ws_symbol_options},
+    .option_groups = {grouping_options, ws_report_options, size_options, ws_filter_options,
+                      ws_symbol_options},
     .example = "wasmscope size app.wasm --by package",
     .main = size,
 };
