@@ -56,7 +56,6 @@ typedef struct ws_heap_options_t {
   const char *path;         // Of the module, which leads to its debug files. May be NULL.
   ws_binaries_t builds;     // One with the same code gives the names instead.
   bool may_lack_allocator;  // The module is one of several.
-  bool is_dumped;           // At exit, by one thread.
   uint64_t memory_limit;    // If not 0, the guest's own memories grow to at most so many bytes.
 } ws_heap_options_t;
 
@@ -77,6 +76,7 @@ typedef struct ws_rewrite_options_t {
   struct ws_guide_t *guide;  // For blocks and stacks, or NULL.
   ws_notices_t notices;
   struct ws_output_t *file;  // For ws_editor_write_to_file. Only for a core module without a dump.
+  bool is_dumped;            // At exit, by one thread.
 } ws_rewrite_options_t;
 
 #endif

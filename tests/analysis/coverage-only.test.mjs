@@ -7,6 +7,7 @@ import test from 'node:test';
 import { buildWordLengths } from '../support/components.mjs';
 import { assertFails, buildModule, dataOf, instrumented } from '../support/counted.mjs';
 import { attempt, command, compile, reportOf, root, run, scratch } from '../support/harness.mjs';
+import { assembled } from '../support/instrument.mjs';
 import { readTracefile } from '../support/lcov.mjs';
 import { saved } from '../support/modules.mjs';
 import { folderOf, nodes, underNode } from '../support/node.mjs';
@@ -194,4 +195,29 @@ test('--dump-at-exit writes what run would record', () => {
   const own = (lcov) => readTracefile(lcov)['symbols.c'];
   assert.deepEqual(own(dumped), own(lcovOf(counted('coverage', [module]))));
   assert.ok(fs.statSync(path.join(cwd, 'data')).size < 2000);
+});
+
+test('a dump of one thread is not taken for the whole program', () => {
+  const text = `(module (import "wasi" "thread-spawn" (func (param i32) (result i32)))
+    (memory (export "memory") 1) (func (export "_start")) (func (export "wasi_thread_start")))`;
+  const [module, cwd] = [saved(assembled(text), 'app.wasm'), scratch()];
+  const flags = ['-q', '--count', 'coverage', '--dump-at-exit', '/data'];
+  run(command, ['instrument', ...flags, module, '-o', 'copy.wasm'], { cwd });
+  run(command, ['run', '--rate=0', '-Wunknown-imports-trap', '--dir=.::/', 'copy.wasm'], { cwd });
+  const { exact, notes } = reportOf(path.join(cwd, 'data'), '--module', module);
+  assert.equal(exact, false);
+  assert.match(notes.join(), /only the counts of the one that ended it/);
+});
+
+test('beside coverage, --sort calls says how to see the calls', () => {
+  const both = fresh();
+  view('merge', counted('coverage', work(0, 1)), counted('calls', work(0, 9)), '-o', both);
+  assertFails(
+    ['report', '--sort=calls', both],
+    'also has runs with --count coverage',
+    '--metric calls',
+  );
+  assertFails(['report', '--sort=order', both], 'has runs with --count coverage');
+  const calls = reportOf(both, '--metric=calls').functions.map(({ self }) => self);
+  assert.deepEqual(calls.slice(0, 3), [5, 4, 1]);
 });

@@ -21,6 +21,16 @@ static void write_tail(ws_writer_t *writer) {
   ws_write_fixed(writer, 0, END_FIELD_COUNT);
 }
 
+static void write_lack_of_threads(ws_writer_t *writer) {
+  static const char note[] =
+      "The program can start threads, but --dump-at-exit has only the counts of the one that ended "
+      "it.";
+  _Static_assert(sizeof note <= 0x80, "its length takes one byte");
+  write_framing(writer, WS_CHUNK_GAP, 0);
+  write_framing(writer, WS_CHUNK_NOTE, sizeof note);
+  ws_write_sized(writer, ws_bytes_of(note));
+}
+
 static bool has_call_slots(ws_count_kind_t kind) {
   return kind == WS_COUNT_CALLS || kind == WS_COUNT_BLOCKS;
 }
@@ -73,6 +83,7 @@ ws_status_t ws_envelope_create(const ws_counters_t *identity, uint32_t function_
     ws_write_fixed(head, 0, padding);
   }
 
+  if (identity->lacks_threads) write_lack_of_threads(&out_envelope->tail);
   write_tail(&out_envelope->tail);
   WS_TRY(ws_writer_status(head));
   return ws_writer_status(&out_envelope->tail);

@@ -38,6 +38,7 @@ typedef struct ws_counters_t {
   uint32_t imported_function_count;
   uint32_t defined_function_count;
   bool shares_memory;               // So other threads may have instances of their own.
+  bool lacks_threads;               // For an envelope: their counters will not be collected.
   WS_VECTOR(uint32_t) first_calls;  // For each defined function; empty for coverage.
   WS_VECTOR(uint64_t) calls;        // The same; empty for order and stacks.
   WS_VECTOR(uint64_t) blocks;       // The counters of the block plan, or the slots of coverage.

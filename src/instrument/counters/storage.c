@@ -15,6 +15,15 @@ bool ws_shares_memory(const ws_module_t *module) {
   return false;
 }
 
+static bool starts_threads(const ws_module_t *module) {
+  for (size_t i = 0; i < module->imports.count; i++) {
+    const ws_import_t *import = &module->imports.items[i];
+    if (ws_bytes_are(import->module, "wasi") && ws_bytes_are(import->name, "thread-spawn"))
+      return true;
+  }
+  return false;
+}
+
 ws_status_t ws_storage_start(ws_storage_t *storage, uint32_t placement_version,
                              uint32_t block_counter_count) {
   const ws_module_t *module = storage->module;
@@ -31,6 +40,7 @@ ws_status_t ws_storage_start(ws_storage_t *storage, uint32_t placement_version,
       .code_offset = module->code_offset,
       .imported_function_count = module->imported_function_count,
       .shares_memory = ws_shares_memory(module),
+      .lacks_threads = storage->options->is_dumped && starts_threads(module),
       .traits = storage->traits,
       .choices = storage->choices,
   };

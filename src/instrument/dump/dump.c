@@ -201,7 +201,7 @@ ws_status_t ws_rewrite_with_dump(const ws_module_t *module, const ws_rewrite_opt
   WS_TRY(ws_status_prefix(ws_wasi_check_command(module),
                           "only a WASI preview 1 command can dump at exit"));
   ws_rewrite_options_t dumped = *options;
-  dumped.heap.is_dumped = true;
+  dumped.is_dumped = true;
   WS_TRY(ws_rewrite(module, &dumped, out_rewritten));
   dumper_t dumper = {.original = module, .notices = options->notices};
   ws_writer_t output = {0};

@@ -178,7 +178,7 @@ static ws_status_t prepare(ws_rewriter_t *rewriter) {
     return ws_error(
         "threads that count apart cannot release each other's arenas; use `wasmscope record`");
   }
-  if (options->heap.is_dumped && runtime->sharing == WS_APART) {
+  if (options->is_dumped && runtime->sharing == WS_APART) {
     return ws_error(
         "a dump at exit has the counts of one thread, in which the blocks that others freed would "
         "be leaks; use `wasmscope record`, or collect from every thread");
