@@ -107,13 +107,16 @@ ws_status_t ws_protect_foreign_profile(const char *input, const char *output) {
   return refuse(output, "an input in another tool's format");
 }
 
+// It steps from section to section, since reading a large module takes milliseconds.
 static bool has_section(ws_bytes_t file, const char *name) {
-  ws_module_t module;
-  ws_status_t status = ws_module_read(file, &module);
-  bool found = !status && ws_module_custom_section(&module, name);
-  if (!status) ws_module_release(&module);
-  wasmscope_status_destroy(status);
-  return found;
+  if (!ws_bytes_start_with(file, wasm_magic) || ws_is_component(file)) return false;
+  for (ws_reader_t reader = ws_reader_at(file, WS_MODULE_HEADER_SIZE);
+       ws_reader_remaining(&reader) > 0;) {
+    uint8_t id = ws_read_byte(&reader);
+    ws_reader_t section = ws_read_part(&reader, ws_read_u32(&reader), NULL);
+    if (id == WS_SECTION_CUSTOM && ws_bytes_are(ws_read_sized(&section), name)) return true;
+  }
+  return false;
 }
 
 static bool links_to_debug_file(ws_bytes_t file) {

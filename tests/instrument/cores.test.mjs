@@ -13,6 +13,8 @@ for (const kind of ['order', 'blocks']) {
     const argv = [command, 'instrument', '-q', '--count', kind, corpus('esbuild-js'), '-o'];
     run(argv[0], [...argv.slice(1), 'all.wasm'], { cwd });
     run('sh', ['-c', `taskset -c ${core} "$@" - | cmp - all.wasm`, 'sh', ...argv], { cwd });
+    const { blocks, size } = fs.statSync(path.join(cwd, 'all.wasm'));
+    assert.ok(blocks * 512 < size * 1.02, 'blocks that were reserved are left over');
   });
 }
 

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -113,7 +114,25 @@ bool ws_output_would_be_nameless(const char *path) {
   return !is_standard_output(path) && (stat(path, &existing) != 0 || S_ISREG(existing.st_mode));
 }
 
+// Reserving more than is needed must not run into a limit on the size of files.
+void ws_output_expect_much(ws_output_t *output) {
+  struct rlimit limit;
+  output->reserves_blocks = getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+}
+
+// If it fails, the writes will say whether that matters.
+static void reserve_blocks(ws_output_t *output) {
+  enum { STEP = 4 << 20 };
+  uint64_t start = output->reserved_size;
+  if (!output->reserves_blocks || output->written_size <= start) return;
+  output->reserved_size = output->written_size + STEP;
+  output->reserves_blocks = fallocate(fileno(output->stream), FALLOC_FL_KEEP_SIZE, (off_t)start,
+                                      (off_t)(output->reserved_size - start)) == 0;
+}
+
 void ws_output_write_at(ws_output_t *output, uint64_t offset, ws_bytes_t bytes) {
+  if (offset + bytes.size > output->written_size) output->written_size = offset + bytes.size;
+  reserve_blocks(output);
   for (size_t done = 0; done < bytes.size && !output->write_error;) {
     ssize_t size = pwrite(fileno(output->stream), bytes.data + done, bytes.size - done,
                           (off_t)(offset + done));
@@ -125,6 +144,10 @@ void ws_output_write_at(ws_output_t *output, uint64_t offset, ws_bytes_t bytes) 
 // Reports the first write that failed.
 static ws_status_t flush(ws_output_t *output) {
   if (output->write_error) return cannot_write(output, output->write_error);
+  bool has_spare_blocks = output->reserved_size > output->written_size;
+  if (has_spare_blocks && ftruncate(fileno(output->stream), (off_t)output->written_size) != 0) {
+    return cannot_write(output, errno);
+  }
   if (fflush(output->stream) == 0 && !ferror(output->stream)) return WS_OK;
   return cannot_write(output, errno ? errno : EIO);
 }
