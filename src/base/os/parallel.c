@@ -25,6 +25,7 @@ typedef struct run_t {
   pthread_mutex_t lock;  // Over the rest, but for a slot that is in use.
   pthread_cond_t slot_freed;
   slot_t slots[THREAD_LIMIT + SPARE_SLOTS];
+  uint32_t next_thread;
   uint32_t next_to_work;
   uint32_t next_to_keep;
   ws_status_t status;
@@ -40,7 +41,7 @@ size_t ws_thread_count(uint64_t size, uint64_t size_worth_a_thread) {
 
 static ws_batch_t next_batch(run_t *run) {
   const ws_items_t *items = &run->items;
-  ws_batch_t batch = {run->next_to_work, run->next_to_work};
+  ws_batch_t batch = {.first = run->next_to_work, .end = run->next_to_work};
   for (size_t size = 0; batch.end < items->count && size < items->batch_size; batch.end++) {
     size += items->size_of ? items->size_of(items->context, batch.end) : 1;
   }
@@ -88,7 +89,9 @@ static void *do_batches(void *shared) {
   run_t *run = shared;
   const ws_batch_job_t *job = &run->job;
   pthread_mutex_lock(&run->lock);
+  uint32_t thread = run->next_thread++;
   for (slot_t *slot = run->slots; (slot = take_slot(run, slot));) {
+    slot->batch.thread = thread;
     pthread_mutex_unlock(&run->lock);
     if (!slot->scratch) slot->scratch = calloc(1, job->scratch_size + 1);
     slot->status =
@@ -101,13 +104,6 @@ static void *do_batches(void *shared) {
   return NULL;
 }
 
-static bool start_thread(void *(*work)(void *), void *context, pthread_t *out_thread) {
-  ws_status_t status = ws_thread_start(work, context, out_thread);
-  bool has_started = !status;
-  wasmscope_status_destroy(status);
-  return has_started;
-}
-
 ws_status_t ws_run_in_batches(ws_items_t items, ws_batch_job_t job) {
   size_t count = job.needs_one_thread ? 1 : items.thread_count;
   run_t run = {.items = items,
@@ -117,7 +113,9 @@ ws_status_t ws_run_in_batches(ws_items_t items, ws_batch_job_t job) {
                .slot_freed = PTHREAD_COND_INITIALIZER};
   pthread_t threads[THREAD_LIMIT];
   size_t started = 0;
-  while (started + 1 < count && start_thread(do_batches, &run, &threads[started])) started++;
+  while (started + 1 < count && ws_thread_start_beside(do_batches, &run, &threads[started])) {
+    started++;
+  }
   do_batches(&run);
   for (size_t i = 0; i < started; i++) pthread_join(threads[i], NULL);
   for (slot_t *slot = run.slots; slot < run.slots + run.slot_count; slot++) {
@@ -136,7 +134,7 @@ static void *do_aside(void *context) {
 }
 
 void ws_aside_start(ws_aside_t *aside, bool is_worth_a_thread) {
-  aside->has_thread = is_worth_a_thread && start_thread(do_aside, aside, &aside->thread);
+  aside->has_thread = is_worth_a_thread && ws_thread_start_beside(do_aside, aside, &aside->thread);
   if (!aside->has_thread) do_aside(aside);
 }
 

@@ -16,6 +16,7 @@ size_t ws_thread_count(uint64_t size, uint64_t size_worth_a_thread);
 typedef struct ws_batch_t {
   uint32_t first;
   uint32_t end;
+  uint32_t thread;  // Which one works on them, counted from 0.
 } ws_batch_t;
 
 // A `scratch` starts zeroed, and serves one batch after another. There are a few more than threads.
