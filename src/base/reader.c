@@ -88,7 +88,10 @@ int64_t ws_read_sleb(ws_reader_t *reader, unsigned bits) {
 uint32_t ws_read_count(ws_reader_t *reader, size_t item_size) {
   size_t offset = ws_reader_offset(reader);
   uint32_t count = ws_read_u32(reader);
-  if (count <= ws_reader_remaining(reader) / item_size) return count;
+  size_t size;
+  if (!__builtin_mul_overflow(count, item_size, &size) && size <= ws_reader_remaining(reader)) {
+    return count;
+  }
   ws_reader_fail_at(reader, offset, "a count is larger than the bytes that follow it");
   return 0;
 }

@@ -1,12 +1,9 @@
 #include "base/writer.h"
 
-#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-#include "base/vector.h"
+#include "base/os/memory.h"
 
 ws_status_t ws_writer_status(const ws_writer_t *writer) {
   return writer->failed ? ws_out_of_memory() : WS_OK;
@@ -17,22 +14,13 @@ void ws_writer_release(ws_writer_t *writer) {
   *writer = (ws_writer_t){0};
 }
 
-// Filling a large buffer otherwise takes longer in page faults than in copying. madvise gets
-// the allocation's whole mapping, since realloc cannot move one that has been split.
-static void prefer_huge_pages(uint8_t *data, size_t capacity) {
-  enum { WORTHWHILE_SIZE = 8 << 20 };
-  if (capacity < WORTHWHILE_SIZE) return;
-  size_t lead = (uintptr_t)data % (size_t)getpagesize();
-  (void)madvise(data - lead, lead + malloc_usable_size(data), MADV_HUGEPAGE);
-}
-
 static bool grow(ws_writer_t *writer, size_t extra) {
   if (writer->failed || extra > SIZE_MAX - writer->size ||
       !ws_vector_grow(&writer->data, &writer->capacity, writer->size + extra, 1)) {
     writer->failed = true;
     return false;
   }
-  prefer_huge_pages(writer->data, writer->capacity);
+  ws_prefer_huge_pages(writer->data, writer->capacity);
   return true;
 }
 

@@ -22,6 +22,8 @@ typedef struct ws_destination_t {
   bool is_active;
   uint32_t index;  // Of the table or the memory.
   ws_reader_t address;
+  bool is_constant;  // The address is a lone i32.const of this value.
+  uint32_t constant;
 } ws_destination_t;
 
 typedef struct ws_element_head_t {

@@ -9,11 +9,6 @@ static uint8_t read_flags(ws_reader_t *reader, unsigned known, const char *unkno
   return flags;
 }
 
-ws_local_group_t ws_read_local_group(ws_reader_t *reader) {
-  uint32_t count = ws_read_u32(reader);
-  return (ws_local_group_t){count, ws_read_value_type(reader)};
-}
-
 ws_list_t ws_read_locals(ws_reader_t *reader) {
   size_t offset = ws_reader_offset(reader);
   uint32_t count = ws_read_count(reader, 2);

@@ -46,7 +46,14 @@ typedef struct ws_catch_t {
 
 // The start of a body: groups, for ws_read_local_group. Together they hold under 2^32 locals.
 ws_list_t ws_read_locals(ws_reader_t *reader);
-ws_local_group_t ws_read_local_group(ws_reader_t *reader);
+static inline ws_local_group_t ws_read_local_group(ws_reader_t *reader) {
+  uint32_t count = ws_read_u32(reader);
+  const uint8_t *code = reader->at;
+  if (code == reader->end || *code < WS_TYPE_V128 || *code > WS_TYPE_I32) {
+    return (ws_local_group_t){count, ws_read_value_type(reader)};
+  }
+  return (ws_local_group_t){count, {.code = *reader->at++}};
+}
 ws_catch_t ws_read_catch(ws_reader_t *reader);
 // Whether one of the clauses of a try_table branches to `label`.
 bool ws_catches_at(ws_list_t clauses, uint32_t label);

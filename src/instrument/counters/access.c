@@ -27,7 +27,7 @@ static place_t place_of_clock(const ws_storage_t *storage) {
              : (place_t){WS_IN_GLOBALS, storage->clock_global, 0};
 }
 
-static ALWAYS_INLINE void emit_get(place_t place, ws_writer_t *code) {
+static ALWAYS_INLINE void encode_get(place_t place, ws_room_t *code) {
   if (place.kind == WS_IN_MEMORY) {
     EMIT(code, I32(0), ACCESS(I64_LOAD, place.index, place.within));
     return;
@@ -36,11 +36,10 @@ static ALWAYS_INLINE void emit_get(place_t place, ws_writer_t *code) {
   if (place.kind == WS_IN_VECTORS) EMIT(code, WITH(I64X2_EXTRACT_LANE, place.within));
 }
 
-// Sets `to` to `from` plus `amount`.
-static ALWAYS_INLINE void emit_sum(place_t to, place_t from, int64_t amount, ws_writer_t *code) {
+static ALWAYS_INLINE void encode_sum(place_t to, place_t from, int64_t amount, ws_room_t *code) {
   if (to.kind == WS_IN_MEMORY) EMIT(code, I32(0));
   if (to.kind == WS_IN_VECTORS) EMIT(code, WITH(GLOBAL_GET, to.index));
-  emit_get(from, code);
+  encode_get(from, code);
   if (amount) EMIT(code, I64(amount), OP(I64_ADD));
   if (to.kind == WS_IN_VECTORS) EMIT(code, WITH(I64X2_REPLACE_LANE, to.within));
   if (to.kind == WS_IN_MEMORY) {
@@ -48,6 +47,15 @@ static ALWAYS_INLINE void emit_sum(place_t to, place_t from, int64_t amount, ws_
   } else {
     EMIT(code, WITH(GLOBAL_SET, to.index));
   }
+}
+
+static ALWAYS_INLINE void emit_get(place_t place, ws_writer_t *code) {
+  EMIT_AT_MOST(2, code, encode_get(place, ROOM));
+}
+
+// Sets `to` to `from` plus `amount`.
+static ALWAYS_INLINE void emit_sum(place_t to, place_t from, int64_t amount, ws_writer_t *code) {
+  EMIT_AT_MOST(7, code, encode_sum(to, from, amount, ROOM));
 }
 
 void ws_emit_slot(const ws_storage_t *storage, uint32_t slot, ws_writer_t *code) {

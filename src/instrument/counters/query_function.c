@@ -50,37 +50,45 @@ static void emit_word(const ws_storage_t *storage, uint32_t index, ws_writer_t *
 }
 
 // A switch over `count` items of a row, from `first` on. Any other index gives 0.
-static uint32_t add_switch(const ws_storage_t *storage, uint32_t type, row_t row, uint32_t first,
-                           uint32_t count) {
-  ws_writer_t *code = ws_editor_begin_function(storage->editor, 0, 0);
-  for (uint32_t i = 0; i <= count; i++) EMIT(code, BLOCK);
+static void emit_switch(const ws_storage_t *storage, row_t row, uint32_t first, uint32_t count,
+                        ws_writer_t *code) {
+  EMIT_AT_MOST(count + 1, code, for (uint32_t i = 0; i <= count; i++) BLOCK);
   EMIT(code, GET(INDEX), I32(row.shift), OP(I32_SHR_U), I32(first), OP(I32_SUB));
   EMIT(code, WITH(BR_TABLE, count));
-  for (uint32_t label = 0; label <= count; label++) ws_write_uleb(code, label);
+  EMIT_AT_MOST(count + 1, code, for (uint32_t i = 0; i <= count; i++) ws_encode_u32(ROOM, i));
+  EMIT(code, OP(END));
   for (uint32_t item = first; item < first + count; item++) {
     if (row.shift == 0) {
-      EMIT(code, OP(END), emit_word(storage, item, code), OP(RETURN));
+      emit_word(storage, item, code);
     } else {
-      EMIT(code, OP(END), GET(INDEX), CALL(row.first_function + item), OP(RETURN));
+      EMIT(code, GET(INDEX), CALL(row.first_function + item));
     }
+    EMIT_AT_MOST(2, code, OP(RETURN), OP(END));
   }
-  EMIT(code, OP(END), I64(0));
-  return ws_editor_end_function_as(storage->editor, type);
+  EMIT(code, I64(0));
+}
+
+// The functions come row by row, and the root is the last.
+static void write_tree_function(const void *context, uint32_t first_function, uint32_t number,
+                                ws_writer_t *code) {
+  const ws_storage_t *storage = context;
+  row_t row = {.count = ws_envelope_word_count(&storage->envelope) + 1};
+  while (number >= count_parents(row.count)) {
+    row = (row_t){count_parents(row.count), row.shift + FAN_OUT_LOG2, first_function};
+    number -= row.count;
+    first_function += row.count;
+  }
+  uint32_t first = number * FAN_OUT, left = row.count - first;
+  ws_write_byte(code, 0);  // It has no locals.
+  EMIT(code, emit_switch(storage, row, first, left < FAN_OUT ? left : FAN_OUT, code), OP(END));
 }
 
 static uint32_t add_tree(const ws_storage_t *storage) {
-  uint32_t type = ws_editor_add_type(storage->editor, WS_I32, WS_I64);
-  row_t row = {.count = ws_envelope_word_count(&storage->envelope) + 1};
-  while (row.count > 1) {
-    row_t parents = {.count = count_parents(row.count), .shift = row.shift + FAN_OUT_LOG2};
-    for (uint32_t first = 0; first < row.count; first += FAN_OUT) {
-      uint32_t left = row.count - first;
-      uint32_t function = add_switch(storage, type, row, first, left < FAN_OUT ? left : FAN_OUT);
-      if (first == 0) parents.first_function = function;
-    }
-    row = parents;
-  }
-  return row.first_function;
+  ws_editor_t *editor = storage->editor;
+  uint32_t type = ws_editor_add_type(editor, WS_I32, WS_I64);
+  uint32_t count = ws_query_function_count(&storage->envelope);
+  return ws_editor_add_late_functions(editor, type, count, write_tree_function, storage) + count -
+         1;
 }
 
 // Gives the head, the slots and the records that exist so far from the memory, and then the tail.

@@ -58,7 +58,8 @@ void ws_storage_announce(const ws_storage_t *storage);
 
 bool ws_shares_memory(const ws_module_t *module);
 
-// Adds the function that query.h describes, and gives its index.
+// Adds the function that query.h describes, and gives its index. The storage must stay as it is
+// until the module has been written.
 uint32_t ws_query_add(const ws_storage_t *storage);
 // How many functions that adds if the slots are in globals.
 uint32_t ws_query_function_count(const ws_envelope_t *envelope);

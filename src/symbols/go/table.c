@@ -1,7 +1,6 @@
 #include "symbols/go/table.h"
 
 #include "wasm/entries.h"
-#include "wasm/instruction.h"
 
 enum { FIRST_PLACE = 4096, FIELD_SIZE = 4 };
 
@@ -145,20 +144,15 @@ ws_bytes_t ws_go_inlined_callee(const ws_go_table_t *table, const ws_go_function
 // Finding the table.
 
 // Go writes only active segments, at constant addresses. WS_NONE for any other.
-static uint32_t start_of(ws_destination_t destination) {
-  ws_instruction_t constant = {0};
-  bool is_plain = destination.is_active && destination.index == 0 &&
-                  ws_read_instruction(&destination.address, &constant) &&
-                  constant.opcode == WS_OP_I32_CONST &&
-                  ws_reader_remaining(&destination.address) == 1;
-  return is_plain ? (uint32_t)constant.integer : WS_NONE;
+static uint32_t start_of(const ws_destination_t *destination) {
+  return destination->is_constant && destination->index == 0 ? destination->constant : WS_NONE;
 }
 
 static ws_status_t read_places(ws_go_table_t *table) {
   ws_reader_t reader = ws_module_section_reader(table->module, WS_SECTION_ELEMENT);
   if (ws_read_u32(&reader) != 1) return WS_OK;
   ws_element_head_t head = ws_read_element_head(&reader);
-  if (head.has_expressions || start_of(head.destination) != FIRST_PLACE) return WS_OK;
+  if (head.has_expressions || start_of(&head.destination) != FIRST_PLACE) return WS_OK;
   WS_TRY(WS_RESIZE(&table->functions, head.count));
   for (size_t i = 0; i < head.count; i++) table->functions.items[i].index = ws_read_u32(&reader);
   if (reader.error) table->functions.count = 0;
@@ -170,7 +164,7 @@ static ws_status_t read_memory(ws_go_table_t *table) {
   uint64_t limit = (uint64_t)ws_reader_remaining(&reader) * WS_GO_MEMORY_PER_DATA_BYTE;
   for (uint32_t count = ws_read_count(&reader, 1); count > 0; count--) {
     ws_data_segment_t segment = ws_read_data_segment(&reader);
-    uint64_t start = start_of(segment.destination), end = start + segment.bytes.size;
+    uint64_t start = start_of(&segment.destination), end = start + segment.bytes.size;
     if (reader.error || end >= WS_NONE || end > limit) {
       table->memory.count = 0;
       return WS_OK;

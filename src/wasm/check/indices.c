@@ -103,9 +103,9 @@ static void check_global(checker_t *checker) {
   check_expression(checker);
 }
 
-static void check_address(checker_t *checker, ws_destination_t destination) {
-  if (!destination.is_active) return;
-  for (ws_instruction_t next; ws_read_any_instruction(&destination.address, &next);) {
+static void check_address(checker_t *checker, ws_destination_t *destination) {
+  if (!destination->is_active || destination->is_constant) return;
+  for (ws_instruction_t next; ws_read_any_instruction(&destination->address, &next);) {
     check_instruction(checker, &next);
   }
 }
@@ -114,7 +114,7 @@ static void check_element_segment(checker_t *checker) {
   ws_reader_t *reader = checker->reader;
   ws_element_head_t head = ws_read_element_head(reader);
   check_type(checker, head.type);
-  check_address(checker, head.destination);
+  check_address(checker, &head.destination);
   for (uint32_t left = head.count; left > 0 && !reader->error; left--) {
     checker->offset = ws_reader_offset(reader);
     if (head.has_expressions) {
@@ -126,8 +126,9 @@ static void check_element_segment(checker_t *checker) {
 }
 
 static void check_data_segment(checker_t *checker) {
-  ws_destination_t destination = ws_read_data_segment(checker->reader).destination;
-  if (destination.is_active) check_index(checker, WS_INDEX_MEMORY, destination.index);
+  ws_data_segment_t segment = ws_read_data_segment(checker->reader);
+  ws_destination_t *destination = &segment.destination;
+  if (destination->is_active) check_index(checker, WS_INDEX_MEMORY, destination->index);
   check_address(checker, destination);
 }
 
@@ -178,14 +179,18 @@ ws_index_spaces_t ws_index_spaces_of(const ws_module_t *module) {
                               [WS_INDEX_SEGMENT] = ws_read_u32(&segments)}};
 }
 
-void ws_read_checked_locals(const ws_index_spaces_t *spaces, ws_reader_t *reader) {
-  ws_reader_t groups = *reader;
-  ws_read_locals(reader);
+uint64_t ws_read_checked_locals(const ws_index_spaces_t *spaces, ws_reader_t *reader) {
+  size_t offset = ws_reader_offset(reader);
   checker_t checker = {.reader = reader, .sizes = spaces->sizes};
-  for (uint32_t left = ws_read_u32(&groups); left > 0 && !reader->error; left--) {
-    checker.offset = ws_reader_offset(&groups);
-    check_type(&checker, ws_read_local_group(&groups).type);
+  uint64_t total = 0;
+  for (uint32_t left = ws_read_count(reader, 2); left > 0 && !reader->error; left--) {
+    checker.offset = ws_reader_offset(reader);
+    ws_local_group_t group = ws_read_local_group(reader);
+    check_type(&checker, group.type);
+    total += group.count;
   }
+  if (total > UINT32_MAX) ws_reader_fail_at(reader, offset, "too many locals");
+  return total;
 }
 
 bool ws_read_checked_instruction(const ws_index_spaces_t *spaces, ws_reader_t *reader,

@@ -8,6 +8,10 @@
 
 enum { LANE_COUNT = 4, WINDOW_SIZE = 8 };
 
+// A lane that is left alone at the end of a batch runs at half the speed. So batches are long, and
+// their large bodies go first.
+enum { BATCH_SIZE = 512 << 10, LARGE_BODY = 8 << 10 };
+
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define TOP_BIT_OF_BYTE(position) (UINT64_C(0x80) << 8 * (position))
 #define TOP_BITS_FROM_BYTE(position) (UINT64_C(0x8080808080808080) << 8 * (position))
@@ -56,7 +60,8 @@ typedef struct lane_t {
 typedef struct skimmer_t {
   const skim_t *skim;
   ws_body_batch_t batch;
-  uint32_t next_body;
+  uint32_t next_large;  // The bodies of each sort before these have been started.
+  uint32_t next_small;
   bool failed;
   lane_t lanes[LANE_COUNT];
   WS_VECTOR(span_t) spans;  // For each body of the batch.
@@ -135,6 +140,14 @@ static bool decode_instruction(const skimmer_t *skimmer, lane_t *lane) {
   return true;
 }
 
+// Also sets the number of locals in `spaces`.
+static void read_locals(const ws_module_t *module, uint32_t defined, ws_reader_t *reader,
+                        ws_index_spaces_t *spaces) {
+  uint32_t function = module->imported_function_count + defined;
+  spaces->sizes[WS_INDEX_LOCAL] = ws_module_function_type(module, function)->parameters.count +
+                                  ws_read_checked_locals(spaces, reader);
+}
+
 static bool start_body(skimmer_t *skimmer, lane_t *lane, uint32_t defined) {
   const ws_module_t *module = skimmer->skim->module;
   ws_body_t body = module->bodies.items[defined];
@@ -148,13 +161,24 @@ static bool start_body(skimmer_t *skimmer, lane_t *lane, uint32_t defined) {
   lane->at = module->bytes.data + body.offset;
   lane->body_end = lane->at + body.size;
   lane->window_end = lane->body_end < last_window ? lane->body_end : last_window;
-  lane->spaces.sizes[WS_INDEX_LOCAL] = ws_local_count(module, defined);
+  ws_reader_t reader = reader_of(skimmer, lane);
+  read_locals(module, defined, &reader, &lane->spaces);
   lane->limit[WS_OP_LOCAL_GET] = lane->limit[WS_OP_LOCAL_SET] = lane->limit[WS_OP_LOCAL_TEE] =
       digits_of(lane->spaces.sizes[WS_INDEX_LOCAL]);
-  ws_reader_t reader = reader_of(skimmer, lane);
-  ws_read_checked_locals(&lane->spaces, &reader);
   lane->at = reader.at;
   return !reader.error;
+}
+
+// WS_NONE when all have been taken.
+static uint32_t take_body(skimmer_t *skimmer) {
+  const ws_body_t *bodies = skimmer->skim->module->bodies.items;
+  while (skimmer->next_large < skimmer->batch.end) {
+    if (bodies[skimmer->next_large++].size >= LARGE_BODY) return skimmer->next_large - 1;
+  }
+  while (skimmer->next_small < skimmer->batch.end) {
+    if (bodies[skimmer->next_small++].size < LARGE_BODY) return skimmer->next_small - 1;
+  }
+  return WS_NONE;
 }
 
 // Decodes one instruction or starts another body. False when there is nothing more to do.
@@ -168,8 +192,9 @@ static bool step_over_other(skimmer_t *skimmer, lane_t *lane) {
   if (lane->span)
     lane->span->end = lane->offsets.count = (size_t)(lane->found - lane->offsets.items);
   lane->span = NULL;
-  if (skimmer->next_body == skimmer->batch.end) return false;
-  skimmer->failed = !start_body(skimmer, lane, skimmer->next_body++);
+  uint32_t defined = take_body(skimmer);
+  if (defined == WS_NONE) return false;
+  skimmer->failed = !start_body(skimmer, lane, defined);
   return !skimmer->failed;
 }
 
@@ -213,10 +238,20 @@ static ALWAYS_INLINE void run_lanes(skimmer_t *skimmer, const uint8_t *file) {
   while (step(skimmer, &lanes[0], file, &first) && step(skimmer, &lanes[1], file, &second) &&
          step(skimmer, &lanes[2], file, &third) && step(skimmer, &lanes[3], file, &fourth)) {
   }
-  const uint8_t *cursors[LANE_COUNT] = {first, second, third, fourth};
-  for (size_t i = 0; i < LANE_COUNT; i++) {
-    for (const uint8_t *at = cursors[i]; step(skimmer, &lanes[i], file, &at);) continue;
+  lanes[2].at = third;
+  lanes[3].at = fourth;
+  // No body is left to start. Two lanes go on together, and one that ends makes way for the next.
+  lane_t *one = &lanes[0], *other = &lanes[1];
+  for (lane_t *next = &lanes[2];; other = next++) {
+    bool one_has_more;
+    do {
+      one_has_more = step(skimmer, one, file, &first);
+    } while (one_has_more && step(skimmer, other, file, &second));
+    if (!one_has_more) one = other, first = second;
+    if (next == lanes + LANE_COUNT) break;
+    second = next->at;
   }
+  while (step(skimmer, one, file, &first)) continue;
 }
 
 // Lanes meet faults in no fixed order, so this decodes the batch again. If it finds none, the
@@ -224,9 +259,8 @@ static ALWAYS_INLINE void run_lanes(skimmer_t *skimmer, const uint8_t *file) {
 static ws_status_t name_first_fault(const skim_t *skim, ws_body_batch_t batch) {
   ws_index_spaces_t spaces = skim->spaces;
   for (uint32_t defined = batch.first; defined < batch.end; defined++) {
-    spaces.sizes[WS_INDEX_LOCAL] = ws_local_count(skim->module, defined);
     ws_reader_t reader = ws_body_reader(skim->module, defined);
-    ws_read_checked_locals(&spaces, &reader);
+    read_locals(skim->module, defined, &reader, &spaces);
     for (ws_instruction_t unused; ws_read_checked_instruction(&spaces, &reader, &unused);) continue;
     WS_TRY(ws_body_status(skim->module, defined, &reader));
   }
@@ -241,7 +275,7 @@ static ws_status_t skim_batch(const void *context, void *scratch, ws_body_batch_
   skimmer->skim = skim;
   skimmer->rules = skim->rules;
   skimmer->batch = batch;
-  skimmer->next_body = batch.first;
+  skimmer->next_large = skimmer->next_small = batch.first;
   for (lane_t *lane = skimmer->lanes; lane < skimmer->lanes + LANE_COUNT; lane++) {
     lane->at = lane->window_end = lane->body_end = file;
     lane->offsets.count = 0;
@@ -262,8 +296,8 @@ static ws_status_t visit_batch(void *context, void *scratch, ws_body_batch_t bat
   const skimmer_t *skimmer = scratch;
   for (uint32_t i = 0; i < batch.end - batch.first; i++) {
     span_t span = skimmer->spans.items[i];
-    WS_TRY(
-        skim->visit(skim->context, span.lane->offsets.items + span.first, span.end - span.first));
+    const uint32_t *offsets = span.lane->offsets.items + span.first;
+    WS_TRY(skim->visit(skim->context, batch.first + i, offsets, span.end - span.first));
   }
   return WS_OK;
 }
@@ -278,9 +312,11 @@ ws_status_t ws_skim_bodies(const ws_module_t *module, ws_skim_visitor_t *visit, 
   skim_t skim = {
       .module = module, .spaces = ws_index_spaces_of(module), .visit = visit, .context = context};
   for (unsigned opcode = 0; opcode < 256; opcode++) set_rule(&skim.rules, module, opcode);
-  return ws_run_batches(module, (ws_batch_job_t){.work = skim_batch,
-                                                 .keep = visit ? visit_batch : NULL,
-                                                 .release = release_skimmer,
-                                                 .scratch_size = sizeof(skimmer_t),
-                                                 .context = &skim});
+  ws_items_t bodies = ws_batch_items(module);
+  bodies.batch_size = BATCH_SIZE;
+  return ws_run_in_batches(bodies, (ws_batch_job_t){.work = skim_batch,
+                                                    .keep = visit ? visit_batch : NULL,
+                                                    .release = release_skimmer,
+                                                    .scratch_size = sizeof(skimmer_t),
+                                                    .context = &skim});
 }

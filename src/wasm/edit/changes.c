@@ -1,6 +1,7 @@
 // Gathers the changes. write.c applies them.
 #include <stdio.h>
 
+#include "base/os/output.h"
 #include "wasm/batches.h"
 #include "wasm/check/indices.h"
 #include "wasm/edit/emit.h"
@@ -96,6 +97,20 @@ uint32_t ws_editor_end_function_as(ws_editor_t *editor, uint32_t type) {
 
 uint32_t ws_editor_end_function(ws_editor_t *editor, const char *parameters, const char *results) {
   return ws_editor_end_function_as(editor, ws_editor_add_type(editor, parameters, results));
+}
+
+uint32_t ws_editor_add_late_functions(ws_editor_t *editor, uint32_t type, uint32_t count,
+                                      ws_late_writer_t *write, const void *context) {
+  editor->late.write = write;
+  editor->late.context = context;
+  editor->late.first = ws_last_function(editor) + 1;
+  editor->late.count = count;
+  editor->late.position = editor->sections[WS_SECTION_CODE].added.size;
+  editor->sections[WS_SECTION_CODE].added_count += count;
+  for (uint32_t i = 0; i < count; i++) {
+    ws_write_uleb(ws_editor_add_entry(editor, WS_SECTION_FUNCTION), type);
+  }
+  return editor->late.first;
 }
 
 static void emit_zero(ws_writer_t *code, ws_type_code_t type) {
@@ -288,7 +303,9 @@ void ws_editor_check_code_aside(ws_editor_t *editor) {
 }
 
 void ws_editor_write_to_file(ws_editor_t *editor, struct ws_output_t *file) {
+  enum { LARGE_MODULE = 4 << 20 };
   editor->file = file;
+  if (file && editor->module->bytes.size >= LARGE_MODULE) ws_output_expect_much(file);
 }
 
 void ws_editor_skip_code_check(ws_editor_t *editor) {

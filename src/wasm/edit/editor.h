@@ -46,6 +46,15 @@ ws_writer_t *ws_editor_begin_function(ws_editor_t *editor, uint32_t i32_count, u
 uint32_t ws_editor_end_function(ws_editor_t *editor, const char *parameters, const char *results);
 uint32_t ws_editor_end_function_as(ws_editor_t *editor, uint32_t type);
 
+// Appends the body, without its size, of the late function `number`. The first has the index
+// `first`. Threads call it at the same time.
+typedef void ws_late_writer_t(const void *context, uint32_t first, uint32_t number,
+                              ws_writer_t *code);
+// Adds functions of a few kilobytes that are made only as the module is written, so that they are
+// never all held. Gives the first one's index. Call it at most once.
+uint32_t ws_editor_add_late_functions(ws_editor_t *editor, uint32_t type, uint32_t count,
+                                      ws_late_writer_t *write, const void *context);
+
 // Adds the import of a function, a memory or a global, which must come before any added definition
 // of its kind. The caller encodes its type in `*out_type`.
 uint32_t ws_editor_add_import(ws_editor_t *editor, const char *from, const char *name,

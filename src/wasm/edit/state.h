@@ -21,6 +21,13 @@ struct ws_editor_t {
   ws_notices_t notices;
   ws_section_edit_t sections[WS_SECTION_ID_COUNT];  // Added custom sections are kept whole.
   ws_writer_t function;                             // The one that is being added.
+  struct {                                          // Of ws_editor_add_late_functions.
+    ws_late_writer_t *write;
+    const void *context;
+    uint32_t first;
+    uint32_t count;
+    size_t position;  // In the added code.
+  } late;
   // For each ws_external_t: the module's own imports, and the added ones that follow them.
   uint32_t own_imports[WS_EXTERNAL_TAG + 1];
   uint32_t added_imports[WS_EXTERNAL_TAG + 1];

@@ -123,6 +123,19 @@ static ws_status_t write_batch(const void *context, void *scratch, ws_body_batch
   return ws_writer_status(&bodies->batch);
 }
 
+static ws_status_t write_late_batch(const void *context, void *scratch, ws_batch_t batch) {
+  const ws_editor_t *editor = ((const writing_t *)context)->editor;
+  bodies_t *bodies = scratch;
+  bodies->batch.size = 0;
+  for (uint32_t number = batch.first; number < batch.end; number++) {
+    bodies->one.size = 0;
+    editor->late.write(editor->late.context, editor->late.first, number, &bodies->one);
+    WS_TRY(ws_writer_status(&bodies->one));
+    ws_write_sized(&bodies->batch, ws_writer_bytes(&bodies->one));
+  }
+  return ws_writer_status(&bodies->batch);
+}
+
 static ws_status_t keep_batch(void *context, void *scratch, ws_body_batch_t batch) {
   (void)batch;
   writing_t *writing = context;
@@ -146,6 +159,24 @@ static void overwrite(writing_t *writing, size_t position, ws_bytes_t bytes) {
   }
 }
 
+static ws_batch_job_t job_of(writing_t *writing,
+                             ws_status_t (*work)(const void *, void *, ws_batch_t)) {
+  return (ws_batch_job_t){work, keep_batch, release_bodies, sizeof(bodies_t), .context = writing};
+}
+
+static ws_status_t write_added_bodies(writing_t *writing) {
+  enum { LATE_BATCH_SIZE = 128, LATE_WORTH_A_THREAD = 4 * LATE_BATCH_SIZE };
+  const ws_editor_t *editor = writing->editor;
+  ws_reader_t added =
+      ws_reader_of(ws_writer_bytes(&editor->sections[WS_SECTION_CODE].added), 0, NULL);
+  append(writing, ws_read_bytes(&added, editor->late.position));
+  ws_items_t late = {editor->late.count, .batch_size = LATE_BATCH_SIZE,
+                     .thread_count = ws_thread_count(editor->late.count, LATE_WORTH_A_THREAD)};
+  WS_TRY(ws_run_in_batches(late, job_of(writing, write_late_batch)));
+  append(writing, ws_reader_rest(&added));
+  return ws_writer_status(writing->output);
+}
+
 static ws_status_t write_code(writing_t *writing) {
   const ws_module_t *module = writing->editor->module;
   const ws_section_edit_t *edit = &writing->editor->sections[WS_SECTION_CODE];
@@ -154,15 +185,10 @@ static ws_status_t write_code(writing_t *writing) {
   ws_write_fixed(output, 0, PADDED_SIZE);
   size_t start = size_so_far(writing);
   ws_write_uleb(output, module->bodies.count + edit->added_count);
-  ws_batch_job_t job = {.work = write_batch,
-                        .keep = keep_batch,
-                        .release = release_bodies,
-                        .scratch_size = sizeof(bodies_t),
-                        .context = writing,
-                        .needs_one_thread = !writing->editor->writes_in_threads};
+  ws_batch_job_t job = job_of(writing, write_batch);
+  job.needs_one_thread = !writing->editor->writes_in_threads;
   WS_TRY(ws_run_batches(module, job));
-  append(writing, ws_writer_bytes(&edit->added));
-  WS_TRY(ws_writer_status(output));
+  WS_TRY(write_added_bodies(writing));
   size_t size = size_so_far(writing) - start;
   uint8_t padded[PADDED_SIZE];
   for (size_t i = 0; i < PADDED_SIZE; i++, size >>= 7) {

@@ -1,6 +1,5 @@
-#include "wasm/flow/flow.h"
-
 #include "wasm/flow/references.h"
+#include "wasm/flow/steps.h"
 
 static uint32_t signature_member(const ws_boundary_t *boundary, uint32_t type) {
   const ws_returns_t *returns = boundary->returns;
@@ -60,13 +59,16 @@ static ws_status_t add_outside(ws_boundary_t *boundary) {
 
 // A tail callee returns in its caller's place. A catch clause with the function's own label lets an
 // exception in and returns at once, which for an open function amounts to no crossing at all.
-static void add_body(ws_boundary_t *boundary, const ws_outline_t *outline, uint32_t defined) {
-  const ws_module_t *module = outline->module;
-  uint32_t function = module->imported_function_count + defined;
-  ws_reader_t reader = ws_body_reader(module, defined);
+void ws_boundary_add(ws_boundary_t *boundary, const ws_outlined_body_t *body) {
+  const unsigned wanted =
+      WS_SORT_OF_FLOW(TAIL_CALLS) | WS_SORT_OF_FLOW(CONTINUES) | WS_SORT_TRY_TABLE;
+  if (!(body->sorts & wanted)) return;
+  const ws_module_t *module = body->module;
+  uint32_t function = module->imported_function_count + body->defined;
+  ws_reader_t reader = ws_body_reader(module, body->defined);
   uint32_t depth = 0;
-  for (uint32_t i = outline->starts.items[defined]; i < outline->starts.items[defined + 1]; i++) {
-    uint32_t offset = outline->offsets.items[i];
+  for (size_t i = 0; i < body->count; i++) {
+    uint32_t offset = body->offsets[i];
     uint8_t opcode = module->bytes.data[offset];
     unsigned flow = ws_opcodes[opcode].flow;
     if (flow == WS_FLOW_TAIL_CALLS || opcode == WS_OP_REF_FUNC || opcode == WS_OP_TRY_TABLE) {
@@ -84,18 +86,19 @@ static void add_body(ws_boundary_t *boundary, const ws_outline_t *outline, uint3
   }
 }
 
-ws_status_t ws_boundary_find(const ws_outline_t *outline, const ws_returns_t *returns,
-                             ws_boundary_t *out_boundary) {
-  const ws_module_t *module = outline->module;
+ws_status_t ws_boundary_start(const ws_returns_t *returns, ws_boundary_t *out_boundary) {
+  const ws_module_t *module = returns->module;
   *out_boundary = (ws_boundary_t){.returns = returns};
   WS_TRY(WS_RESIZE(&out_boundary->groups, module->function_types.count + module->types.count + 1));
-  WS_TRY(WS_RESIZE(&out_boundary->is_referenced, module->function_types.count));
-  uint32_t *groups = out_boundary->groups.items;
-  for (uint32_t i = 0; i < out_boundary->groups.count; i++) groups[i] = i;
-  WS_TRY(ws_visit_references(module, add_reference, out_boundary));
-  WS_TRY(add_outside(out_boundary));
-  for (uint32_t i = 0; i < module->bodies.count; i++) add_body(out_boundary, outline, i);
-  for (uint32_t i = 0; i < out_boundary->groups.count; i++) groups[i] = ws_root_of(groups, i);
+  for (uint32_t i = 0; i < out_boundary->groups.count; i++) out_boundary->groups.items[i] = i;
+  return WS_RESIZE(&out_boundary->is_referenced, module->function_types.count);
+}
+
+ws_status_t ws_boundary_finish(ws_boundary_t *boundary) {
+  WS_TRY(ws_visit_references(boundary->returns->module, add_reference, boundary));
+  WS_TRY(add_outside(boundary));
+  uint32_t *groups = boundary->groups.items;
+  for (uint32_t i = 0; i < boundary->groups.count; i++) groups[i] = ws_root_of(groups, i);
   return WS_OK;
 }
 

@@ -46,11 +46,6 @@ typedef struct ws_returns_t {
   WS_VECTOR(bool) never_returns;  // For each function. False where that is not plain to see.
 } ws_returns_t;
 
-// Two steps of ws_module_flow_find. The second also checks the indices of tables.
-WS_MUST_USE ws_status_t ws_signatures_find(ws_returns_t *returns);
-WS_MUST_USE ws_status_t ws_returns_find(const ws_outline_t *outline, bool ignores_unreachable,
-                                        ws_returns_t *inout_returns);
-
 // In both, `call` is a call or a tail call of the module.
 bool ws_call_always_returns(const ws_returns_t *returns, const ws_instruction_t *call);
 bool ws_call_never_returns(const ws_returns_t *returns, const ws_instruction_t *call);
@@ -68,10 +63,6 @@ typedef struct ws_boundary_t {
   WS_VECTOR(bool) is_referenced;  // For each function: whether a table or a reference can hold it.
   bool shares_references;         // With the outside.
 } ws_boundary_t;
-
-// A step of ws_module_flow_find. Of `returns` it needs only the signatures.
-WS_MUST_USE ws_status_t ws_boundary_find(const ws_outline_t *outline, const ws_returns_t *returns,
-                                         ws_boundary_t *out_boundary);
 
 bool ws_function_is_open(const ws_boundary_t *boundary, uint32_t function);
 // `call` is a call or a tail call of the module.

@@ -1,22 +1,8 @@
-#include "wasm/flow/flow.h"
-
 #include "base/index.h"
 #include "wasm/flow/references.h"
+#include "wasm/flow/steps.h"
 
-// One of the callers of a callee. Link 0 ends a list.
-typedef struct link_t {
-  uint32_t caller;
-  uint32_t next;
-} link_t;
-
-typedef struct search_t {
-  ws_returns_t *returns;
-  bool ignores_unreachable;
-  WS_VECTOR(uint32_t) first_links;  // For each callee.
-  WS_VECTOR(link_t) links;
-  WS_VECTOR(uint32_t) pending;  // Callees that may not return, whose callers do not know it yet.
-  ws_status_t status;           // Only ever out of memory.
-} search_t;
+typedef ws_return_search_t search_t;
 
 // All references hash alike, which covers subtypes. A collision only costs counters.
 static uint64_t hash_types(uint64_t hash, ws_list_t types) {
@@ -29,7 +15,7 @@ static uint64_t hash_types(uint64_t hash, ws_list_t types) {
   return (hash ^ 1) * multiplier;
 }
 
-ws_status_t ws_signatures_find(ws_returns_t *returns) {
+static ws_status_t find_signatures(ws_returns_t *returns) {
   ws_key_set_t hashes = {0};
   ws_status_t status = WS_RESIZE(&returns->signatures, returns->module->types.count);
   for (size_t i = 0; !status && i < returns->signatures.count; i++) {
@@ -65,8 +51,10 @@ static void add_call(search_t *search, uint32_t caller, uint32_t callee) {
   if (may_not_return[caller]) return;
   uint32_t *first = &search->first_links.items[callee];
   if (*first && search->links.items[*first].caller == caller) return;
-  if (!search->status) search->status = WS_PUSH(&search->links, (link_t){caller, *first});
-  if (!search->status) *first = (uint32_t)search->links.count - 1;
+  search->failed |= !WS_VECTOR_HAS_ROOM(&search->links, search->links.count + 1);
+  if (search->failed) return;
+  search->links.items[search->links.count] = (ws_caller_link_t){caller, *first};
+  *first = (uint32_t)search->links.count++;
 }
 
 static void add_table_entry(void *context, ws_reference_t entry) {
@@ -116,9 +104,7 @@ static const char *add_instruction(search_t *search, uint32_t function,
   const ws_module_t *module = returns->module;
   const ws_opcode_info_t *info = &ws_opcodes[instruction->opcode];
   if (instruction->opcode == WS_OP_REF_FUNC) return NULL;
-  if (info->flow == WS_FLOW_THROWS || info->flow == WS_FLOW_TRAPS) {
-    mark(search, function);
-  } else if (info->flow == WS_FLOW_CONTINUES) {
+  if (info->flow == WS_FLOW_CONTINUES) {
     uint32_t changed =
         instruction->opcode == WS_OP_TABLE_INIT ? instruction->second : instruction->index;
     if (changed >= module->table_count) return "unknown table";
@@ -137,33 +123,29 @@ static const char *add_instruction(search_t *search, uint32_t function,
   return NULL;
 }
 
-static ws_status_t add_body(search_t *search, const ws_outline_t *outline, uint32_t defined) {
+static ws_status_t add_instructions(search_t *search, const ws_outlined_body_t *body,
+                                    unsigned wanted) {
   enum { PICKED_AT_ONCE = 256 };
-  // Prefix bytes count as WS_FLOW_CONTINUES.
-  const unsigned wanted = 1u << WS_FLOW_CONTINUES | 1u << WS_FLOW_CALLS | 1u << WS_FLOW_TAIL_CALLS |
-                          1u << WS_FLOW_THROWS |
-                          (search->ignores_unreachable ? 0 : 1u << WS_FLOW_TRAPS);
-  const ws_module_t *module = outline->module;
-  ws_reader_t reader = ws_body_reader(module, defined);
-  uint32_t end = outline->starts.items[defined + 1];
-  for (uint32_t next = outline->starts.items[defined]; next < end && !reader.error;) {
+  const ws_module_t *module = body->module;
+  ws_reader_t reader = ws_body_reader(module, body->defined);
+  for (size_t next = 0; next < body->count && !reader.error;) {
     // Picking first leaves the processor fewer branches to guess.
     uint32_t picked[PICKED_AT_ONCE];
     size_t count = 0;
-    for (; next < end && count < PICKED_AT_ONCE; next++) {
-      uint32_t offset = picked[count] = outline->offsets.items[next];
-      count += wanted >> ws_opcodes[module->bytes.data[offset]].flow & 1;
+    for (; next < body->count && count < PICKED_AT_ONCE; next++) {
+      uint32_t offset = picked[count] = body->offsets[next];
+      count += (body->opcode_sorts[module->bytes.data[offset]] & wanted) != 0;
     }
+    ws_instruction_t instruction = {0};
     for (size_t i = 0; i < count && !reader.error; i++) {
-      ws_instruction_t instruction = {0};
       // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it loses track of `count`.
       ws_read_outlined(&reader, picked[i], &instruction);
       const char *cause =
-          add_instruction(search, module->imported_function_count + defined, &instruction);
+          add_instruction(search, module->imported_function_count + body->defined, &instruction);
       if (cause) ws_reader_fail_at(&reader, picked[i], cause);
     }
   }
-  return ws_body_status(module, defined, &reader);
+  return ws_body_status(module, body->defined, &reader);
 }
 
 static bool can_return(const ws_instruction_t *instruction, uint32_t depth) {
@@ -176,16 +158,16 @@ static bool can_return(const ws_instruction_t *instruction, uint32_t depth) {
 }
 
 // Compilers end such a function, as abort or a panic, with `unreachable`.
-static bool never_returns(const ws_outline_t *outline, uint32_t defined) {
-  const uint32_t *offsets = outline->offsets.items;
-  uint32_t first = outline->starts.items[defined], end = outline->starts.items[defined + 1];
-  if (end - first < 2 || outline->module->bytes.data[offsets[end - 2]] != WS_OP_UNREACHABLE) {
+static bool never_returns(const ws_outlined_body_t *body) {
+  const uint8_t *file = body->module->bytes.data;
+  if (body->count < 2 || file[body->offsets[body->count - 2]] != WS_OP_UNREACHABLE ||
+      body->sorts & WS_SORT_OF_FLOW(RETURNS)) {
     return false;
   }
-  ws_reader_t reader = ws_body_reader(outline->module, defined);
-  for (uint32_t i = first, depth = 0; i < end; i++) {
-    ws_instruction_t instruction = {0};
-    ws_read_outlined(&reader, offsets[i], &instruction);
+  ws_reader_t reader = ws_body_reader(body->module, body->defined);
+  ws_instruction_t instruction = {0};
+  for (uint32_t i = 0, depth = 0; i < body->count; i++) {
+    ws_read_outlined(&reader, body->offsets[i], &instruction);
     if (can_return(&instruction, depth)) return false;
     unsigned flow = ws_opcodes[instruction.opcode].flow;
     depth += (uint32_t)((flow == WS_FLOW_OPENS) - (flow == WS_FLOW_CLOSES));
@@ -193,38 +175,52 @@ static bool never_returns(const ws_outline_t *outline, uint32_t defined) {
   return true;
 }
 
-static ws_status_t run_search(search_t *search, const ws_outline_t *outline) {
+ws_status_t ws_return_search_start(search_t *search) {
   ws_returns_t *returns = search->returns;
-  const ws_module_t *module = outline->module;
+  const ws_module_t *module = returns->module;
   size_t count = module->function_types.count + module->table_count + 2 * module->types.count;
+  WS_TRY(find_signatures(returns));
   WS_TRY(WS_RESIZE(&returns->may_not_return, count));
+  WS_TRY(WS_RESIZE(&returns->never_returns, module->function_types.count));
   WS_TRY(WS_RESIZE(&search->first_links, count));
   WS_TRY(WS_RESERVE(&search->pending, count));
   WS_TRY(WS_RESIZE(&search->links, 1));
   add_outside(search);
-  WS_TRY(ws_visit_references(module, add_table_entry, search));
-  for (uint32_t i = 0; i < module->bodies.count; i++) WS_TRY(add_body(search, outline, i));
-  WS_TRY(WS_RESIZE(&returns->never_returns, module->function_types.count));
-  for (uint32_t i = 0; i < module->bodies.count && !search->ignores_unreachable; i++) {
-    returns->never_returns.items[module->imported_function_count + i] = never_returns(outline, i);
+  return WS_OK;
+}
+
+ws_status_t ws_return_search_add(search_t *search, const ws_outlined_body_t *body) {
+  uint32_t function = body->module->imported_function_count + body->defined;
+  unsigned failing = WS_SORT_OF_FLOW(THROWS);
+  if (!search->ignores_unreachable) {
+    failing |= WS_SORT_OF_FLOW(TRAPS);
+    search->returns->never_returns.items[function] = never_returns(body);
   }
+  unsigned wanted =
+      WS_SORT_OF_FLOW(CONTINUES) | WS_SORT_OF_FLOW(CALLS) | WS_SORT_OF_FLOW(TAIL_CALLS);
+  if (body->sorts & failing) {
+    mark(search, function);  // Then its callees do not matter.
+  } else {
+    wanted |= WS_SORT_DIRECT_CALL;
+  }
+  return body->sorts & wanted ? add_instructions(search, body, wanted) : WS_OK;
+}
+
+ws_status_t ws_return_search_finish(search_t *search) {
+  WS_TRY(ws_visit_references(search->returns->module, add_table_entry, search));
   while (search->pending.count > 0) {
     uint32_t link = search->first_links.items[search->pending.items[--search->pending.count]];
     for (; link; link = search->links.items[link].next) {
       mark(search, search->links.items[link].caller);
     }
   }
-  return search->status;
+  return search->failed ? ws_out_of_memory() : WS_OK;
 }
 
-ws_status_t ws_returns_find(const ws_outline_t *outline, bool ignores_unreachable,
-                            ws_returns_t *inout_returns) {
-  search_t search = {.returns = inout_returns, .ignores_unreachable = ignores_unreachable};
-  ws_status_t status = run_search(&search, outline);
-  WS_RELEASE(&search.first_links);
-  WS_RELEASE(&search.links);
-  WS_RELEASE(&search.pending);
-  return status;
+void ws_return_search_release(search_t *search) {
+  WS_RELEASE(&search->first_links);
+  WS_RELEASE(&search->links);
+  WS_RELEASE(&search->pending);
 }
 
 bool ws_call_always_returns(const ws_returns_t *returns, const ws_instruction_t *call) {
