@@ -59,10 +59,11 @@ static void write_table(ws_prober_t *prober, uint32_t first_probe, uint32_t coun
   for (uint32_t i = 0; i < count + is_copy; i++) EMIT(prober->code, BLOCK);
   EMIT(prober->code, GET(prober->scratch), WITH(BR_TABLE, table.list.count));
   ws_reader_t labels = ws_reader_of(table.list.bytes, 0, NULL);
-  for (uint32_t i = 0; i <= table.list.count; i++) {
+  for (uint32_t i = 0, last_label = WS_NONE, arm = count; i <= table.list.count; i++) {
     uint32_t label = i < table.list.count ? ws_read_u32(&labels) : table.index;
-    uint32_t arm = find_arm(arms, count, label);
-    ws_write_uleb(prober->code, arm < count || is_copy ? arm : label + count);
+    if (label != last_label) arm = find_arm(arms, count, last_label = label);
+    EMIT_AT_MOST(1, prober->code,
+                 ws_encode_u32(ROOM, arm < count || is_copy ? arm : label + count));
   }
   for (uint32_t i = 0; i < count; i++) {
     EMIT(prober->code, OP(END), write_increment(prober, first_probe + i));

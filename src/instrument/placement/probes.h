@@ -36,7 +36,7 @@ static inline uint64_t ws_certain_count(const ws_graph_t *graph, const ws_edge_t
 
 // Whether control comes into the module on this edge, other than by a call.
 static inline bool ws_is_arrival(const ws_graph_t *graph, const ws_edge_t *edge) {
-  return edge->from != WS_CALLER_NODE && graph->nodes.items[edge->from].is_boundary;
+  return (edge->from != WS_CALLER_NODE) & graph->nodes.items[edge->from].is_boundary;
 }
 
 static inline ws_edge_probe_t ws_arrival_probe_of(const ws_edge_t *edge) {

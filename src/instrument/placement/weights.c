@@ -10,6 +10,9 @@ enum {
   FAILURE = -10 * TWICE,
 };
 
+// What follows runs for millions of edges whose kinds no processor could predict. So it computes
+// with conditions where it could branch on them.
+
 // What is guessed about a node.
 typedef struct ws_guess_t {
   int16_t frequency;
@@ -25,78 +28,69 @@ static int smaller(int a, int b) {
   return a < b ? a : b;
 }
 
-static int sum(int a, int b) {
+static inline int sum(int a, int b) {
   // TWICE * log2(1 + 2^-(difference / TWICE)), for every fourth difference.
   static const uint8_t gains[] = {16, 14, 12, 11, 9, 8, 7, 6, 5, 4, 4, 3,
                                   3,  2,  2,  2,  1, 1, 1, 1, 1, 1, 1, 0};
-  int step = (abs(a - b) + 2) / 4;
+  int step = (abs(a - b) + 2) >> 2;
   return larger(a, b) + gains[smaller(step, (int)WS_COUNT_OF(gains) - 1)];
-}
-
-// The depth of the code just before a node.
-static int depth_before(const ws_graph_t *graph, const guess_t *guesses, uint32_t node) {
-  int loop_depth = graph->nodes.items[node].loop_depth;
-  return loop_depth ? smaller(guesses[node].depth, loop_depth - 1) : guesses[node].depth;
 }
 
 // Code inside a `loop` that can only leave it is no part of the loop, and code that can only trap
 // or throw hardly runs. Going backwards finds both.
 static void look_ahead(const ws_graph_t *graph, guess_t *guesses) {
+  const ws_graph_node_t *nodes = graph->nodes.items;
+  const ws_edge_t *edges = graph->edges.items;
   guesses[WS_CALLER_NODE].can_succeed = true;
   for (size_t i = graph->edges.count; i-- > WS_ENTRY_EDGE + 1;) {
-    const ws_edge_t *edge = &graph->edges.items[i];
-    int loop_depth = graph->nodes.items[edge->to].loop_depth;
-    bool goes_back = loop_depth && !guesses[edge->to].is_passed;
-    int depth = goes_back ? loop_depth : depth_before(graph, guesses, edge->to);
-    guess_t *from = &guesses[edge->from];
+    const guess_t *to = &guesses[edges[i].to];
+    int depth = to->depth, loop_depth = nodes[edges[i].to].loop_depth;
+    bool can_succeed = to->can_succeed;
+    if (loop_depth) {
+      bool goes_back = !to->is_passed;
+      depth = goes_back ? loop_depth : smaller(depth, loop_depth - 1);
+      can_succeed |= goes_back;
+    }
+    guess_t *from = &guesses[edges[i].from];
     from->depth = (uint16_t)larger(from->depth, depth);
-    from->can_succeed |=
-        edge->kind != WS_EDGE_NO_RETURN && (goes_back || guesses[edge->to].can_succeed);
+    from->can_succeed |= can_succeed & (edges[i].kind != WS_EDGE_NO_RETURN);
     from->is_passed = true;
   }
 }
 
-// The odds that the condition of the `if` or `br_if` at `offset` holds. The byte before it is
-// nearly always the opcode that computes the condition.
-static int odds_of_condition(const uint8_t *code, uint32_t offset) {
-  switch (code[offset - 1]) {
-    case WS_OP_I32_EQ:
-    case WS_OP_I64_EQ:
-      return -TWICE;
-    case WS_OP_I32_NE:
-    case WS_OP_I64_NE:
-      return TWICE;
-    case WS_OP_I32_EQZ:
-      return -TWICE / 2;
-    default:
-      return 0;
-  }
-}
+// The odds that the condition of an `if` or `br_if` holds, by the byte before it. That is nearly
+// always the opcode that computes the condition.
+static const int8_t odds_of_condition[256] = {
+    [WS_OP_I32_EQ] = -TWICE, [WS_OP_I64_EQ] = -TWICE,      [WS_OP_I32_NE] = TWICE,
+    [WS_OP_I64_NE] = TWICE,  [WS_OP_I32_EQZ] = -TWICE / 2,
+};
+
+static const struct {
+  int8_t condition;  // 1 if the edge runs when the condition holds, and -1 if when it does not.
+  int8_t odds;
+  int8_t cost;              // Of what probes.c writes, against a plain increment on the edge.
+  int8_t cost_with_values;  // Against an increment at the edge's source.
+} kinds[WS_EDGE_NO_RETURN + 1] = {
+    [WS_EDGE_TAKEN] = {.condition = 1, .cost = TWICE / 4, .cost_with_values = TWICE},
+    [WS_EDGE_TABLE_ARM] = {.cost = TWICE / 4, .cost_with_values = 2 * TWICE},
+    // A then-branch is more often the special case.
+    [WS_EDGE_FALSE] = {.condition = -1, .odds = TWICE / 2},
+    [WS_EDGE_MISSING_ELSE] = {.cost = TWICE / 4},
+};
 
 // Against the other edges from the same node.
-static int odds_of(const guess_t *guesses, const ws_edge_t *edge, const uint8_t *code) {
+static inline int odds_of(const guess_t *guesses, const ws_edge_t *edge, const uint8_t *code) {
   const guess_t *to = &guesses[edge->to];
   if (edge->kind == WS_EDGE_NO_RETURN) return FAILURE;
-  int odds = to->can_succeed ? 0 : FAILURE;
-  if (to->depth < guesses[edge->from].depth) odds -= LOOP_TURNS;
-  if (edge->kind == WS_EDGE_TAKEN) odds += odds_of_condition(code, edge->offset);
-  // A then-branch is more often the special case.
-  if (edge->kind == WS_EDGE_FALSE) odds += TWICE / 2 - odds_of_condition(code, edge->offset);
-  return odds;
+  return !to->can_succeed * FAILURE - (to->depth < guesses[edge->from].depth) * LOOP_TURNS +
+         kinds[edge->kind].odds +
+         kinds[edge->kind].condition * odds_of_condition[code[edge->offset - 1]];
 }
 
-// What probes.c writes for the edge, against a plain increment on it.
-static int cost_of(const ws_edge_t *edge, int frequency, int source_frequency) {
-  switch (edge->kind) {
-    case WS_EDGE_TAKEN:
-      return edge->carries_values ? source_frequency + TWICE : frequency + TWICE / 4;
-    case WS_EDGE_TABLE_ARM:
-      return edge->carries_values ? source_frequency + 2 * TWICE : frequency + TWICE / 4;
-    case WS_EDGE_MISSING_ELSE:
-      return frequency + TWICE / 4;
-    default:
-      return frequency;
-  }
+static inline int cost_of(const ws_edge_t *edge, int frequency, int source_frequency) {
+  int with_values = kinds[edge->kind].cost_with_values;
+  if (edge->carries_values && with_values) return source_frequency + with_values;
+  return frequency + kinds[edge->kind].cost;
 }
 
 static int frequency_of(const ws_graph_t *graph, const guess_t *guesses, uint32_t node) {
@@ -104,9 +98,18 @@ static int frequency_of(const ws_graph_t *graph, const guess_t *guesses, uint32_
   int frequency = guesses[node].frequency;
   if (facts.kind == WS_NODE_OUTSIDE) return 0;
   if (facts.kind == WS_NODE_HANDLER) frequency = larger(frequency, FAILURE);
-  if (facts.loop_depth) frequency += LOOP_TURNS;
+  frequency += (facts.loop_depth > 0) * LOOP_TURNS;
   // More would come from a loop with many ways out, each of which was given its share.
   return smaller(frequency, LOOP_TURNS * smaller(guesses[node].depth, DEEPEST_LOOP));
+}
+
+// Gives an edge its `share` of the frequency of its `source`.
+static inline void weigh_edge(const ws_edge_t *edge, int source, int share, guess_t *guesses,
+                              uint16_t *out_cost) {
+  int frequency = larger(source + share, NEVER);
+  guess_t *to = &guesses[edge->to];
+  to->frequency = (int16_t)sum(to->frequency, frequency);
+  *out_cost = (uint16_t)(cost_of(edge, frequency, source) - NEVER);
 }
 
 // Shares a node's frequency among its edges, from `first`. Gives the edge after them.
@@ -115,20 +118,23 @@ static size_t weigh_node(ws_weights_t *weights, const ws_graph_t *graph, const u
   const ws_edge_t *edges = graph->edges.items;
   guess_t *guesses = weights->guesses.items;
   uint32_t node = edges[first].from;
-  size_t end = first + 1;
-  while (end < graph->edges.count && edges[end].from == node) end++;
-  bool chooses = end - first > 1;
-  int total = chooses ? NEVER : 0;
-  for (size_t i = first; chooses && i < end; i++) {
-    total = sum(total, odds_of(guesses, &edges[i], code));
-  }
+  uint16_t *costs = weights->costs.items;
   int source = frequency_of(graph, guesses, node);
-  for (size_t i = first; i < end; i++) {
-    int odds = chooses ? odds_of(guesses, &edges[i], code) : 0;
-    int frequency = larger(source + odds - total, NEVER);
-    guess_t *to = &guesses[edges[i].to];
-    to->frequency = (int16_t)sum(to->frequency, frequency);
-    weights->costs.items[i] = (uint16_t)(cost_of(&edges[i], frequency, source) - NEVER);
+  size_t end = first + 1, count = graph->edges.count;
+  if (end == count || edges[end].from != node) {
+    weigh_edge(&edges[first], source, 0, guesses, &costs[first]);
+    return end;
+  }
+  // Only a br_table has more than two.
+  int odds = odds_of(guesses, &edges[first], code), second = odds_of(guesses, &edges[end], code);
+  int total = sum(odds, second);
+  while (++end < count && edges[end].from == node) {
+    total = sum(total, odds_of(guesses, &edges[end], code));
+  }
+  weigh_edge(&edges[first], source, odds - total, guesses, &costs[first]);
+  weigh_edge(&edges[first + 1], source, second - total, guesses, &costs[first + 1]);
+  for (size_t i = first + 2; i < end; i++) {
+    weigh_edge(&edges[i], source, odds_of(guesses, &edges[i], code) - total, guesses, &costs[i]);
   }
   return end;
 }

@@ -21,7 +21,10 @@ typedef struct counting_t {
 
 static ws_status_t find_resumption(void *context) {
   ws_rewriter_t *rewriter = context;
-  return ws_resumption_find(rewriter->storage.module, &((blocks_t *)rewriter->state)->resumption);
+  ws_resumption_t *resumption = &((blocks_t *)rewriter->state)->resumption;
+  ws_status_t status = ws_resumption_find(rewriter->storage.module, resumption);
+  ws_go_table_release(&resumption->go);  // It holds a copy of all the data.
+  return status;
 }
 
 static ws_status_t prepare(ws_rewriter_t *rewriter) {
