@@ -193,6 +193,16 @@ static void remove_aside(const ws_output_t *output) {
   if (is_at(output, aside)) unlink(aside);
 }
 
+// Renaming over a file makes ext4 start to write the other one out, and the caller wait for that.
+// Exchanging the two does not. Until the second step, the older one has the first one's name.
+static bool move_over(const char *from, const char *to) {
+  struct stat replaced;
+  bool is_file = lstat(to, &replaced) == 0 && S_ISREG(replaced.st_mode);
+  if (is_file && renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_EXCHANGE) == 0)
+    return unlink(from) == 0;
+  return rename(from, to) == 0;
+}
+
 // A file that is still being written is locked, and is never replaced.
 static ws_status_t make_room(const ws_output_t *output) {
   char kept[NAME_SIZE] = "";
@@ -203,7 +213,7 @@ static ws_status_t make_room(const ws_output_t *output) {
     (void)snprintf(kept, sizeof kept, "%s%s", output->target, output->old_suffix);
   }
   if (holder >= 0) close(holder);
-  if (!*kept || rename(output->target, kept) == 0 || errno == ENOENT) return WS_OK;
+  if (!*kept || move_over(output->target, kept) || errno == ENOENT) return WS_OK;
   return ws_system_error(errno, "%s: cannot keep the earlier file as %s", output->name, kept);
 }
 
