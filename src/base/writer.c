@@ -47,7 +47,10 @@ void ws_write_sized(ws_writer_t *writer, ws_bytes_t bytes) {
 }
 
 void ws_write_fixed(ws_writer_t *writer, uint64_t value, size_t size) {
-  for (size_t i = 0; i < size; i++, value >>= 8) ws_write_byte(writer, (uint8_t)value);
+  if (!ws_writer_reserve(writer, size)) return;
+  uint8_t *data = writer->data;
+  size_t at = writer->size;
+  for (writer->size += size; size-- > 0; value >>= 8) data[at++] = (uint8_t)value;
 }
 
 enum { LONGEST_LEB = 10 };

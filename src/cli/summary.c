@@ -31,7 +31,7 @@ void ws_say_nothing_recorded(const char *path) {
 }
 
 static ws_status_t read_recording(const char *path, int descriptor, ws_profile_t **out_profile) {
-  ws_stream_t stream = {.path = path, .descriptor = dup(descriptor)};
+  ws_stream_t stream = {.path = path, .descriptor = dup(descriptor), .is_own = true};
   if (stream.descriptor < 0 || lseek(descriptor, 0, SEEK_SET) < 0)
     return ws_system_error(errno, "%s", path);
   return ws_profile_read(&stream, &(ws_open_options_t){0}, out_profile);

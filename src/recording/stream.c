@@ -107,7 +107,8 @@ static framing_t read_framing(ws_bytes_t bytes) {
   ws_bytes_t fields = {bytes.data, ws_reader_offset(&reader)};
   uint32_t checksum = (uint32_t)ws_read_fixed(&reader, WS_CHUNK_FIELD_SIZE);
   if (reader.error || !starts_like_tag(tag) || framing.version == 0) return framing;
-  while (framing.type < WS_CHUNK_UNKNOWN && !ws_bytes_are(tag, ws_chunk_info[framing.type].tag)) {
+  while (framing.type < WS_CHUNK_UNKNOWN &&
+         memcmp(tag.data, ws_chunk_info[framing.type].tag, WS_CHUNK_FIELD_SIZE) != 0) {
     framing.type++;
   }
   framing.has_checksums = checksum || framing.checksum;
@@ -206,8 +207,8 @@ ws_status_t ws_stream_next(ws_stream_t *stream, ws_chunk_t *out_chunk) {
   WS_TRY(fill(stream, size + HEADER_SIZE));
   size_t payload_offset = stream->offset + WS_CHUNK_FRAMING_SIZE;
   ws_bytes_t payload = view(stream, payload_offset, framing.size);
-  if (payload.size < framing.size ||
-      (framing.has_checksums && ws_chunk_checksum(payload) != framing.checksum)) {
+  if (payload.size < framing.size || (framing.has_checksums && !stream->is_own &&
+                                      ws_chunk_checksum(payload) != framing.checksum)) {
     return pass_over(stream, size, "the chunk does not match its checksum", out_chunk);
   }
   if (framing.type == WS_CHUNK_COUNTERS && holds_header(stream, size)) {

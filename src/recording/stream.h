@@ -16,6 +16,7 @@ typedef struct ws_stream_t {
   size_t searched;         // Bytes that were read in vain, in chunks that proved cut off.
   bool started;            // Whether there was a header.
   bool has_checksums;      // As the last header has.
+  bool is_own;  // This process has just written it, so the checksums of payloads can tell nothing.
 } ws_stream_t;
 
 typedef enum ws_stream_event_t {

@@ -84,14 +84,14 @@ static const ws_chunk_type_t batched_types[] = {WS_CHUNK_STRINGS, WS_CHUNK_POSIT
 
 static void close_batches(ws_chunk_writer_t *writer) {
   for (size_t i = 0; i < WS_COUNT_OF(batched_types); i++) {
-    ws_batch_t *batch = &writer->batches[batched_types[i]];
+    ws_chunk_batch_t *batch = &writer->batches[batched_types[i]];
     close_batch(writer, batched_types[i], &batch->items, &batch->count);
   }
 }
 
 // Gives the id of the item that was just written to its batch.
 static uint32_t end_item(ws_chunk_writer_t *writer, ws_chunk_type_t type) {
-  ws_batch_t *batch = &writer->batches[type];
+  ws_chunk_batch_t *batch = &writer->batches[type];
   uint32_t id = (uint32_t)(batch->first + batch->count++);
   if (batch->items.size >= BATCH_SIZE) close_batches(writer);
   return id;
@@ -285,14 +285,14 @@ void ws_put_lost(ws_chunk_writer_t *writer, uint64_t sample_count) {
 }
 
 uint32_t ws_put_stack(ws_chunk_writer_t *writer, uint32_t parent, uint32_t frame, uint32_t thread) {
-  ws_batch_t *batch = &writer->batches[WS_CHUNK_STACKS];
+  ws_chunk_batch_t *batch = &writer->batches[WS_CHUNK_STACKS];
   PUT_NUMBERS(&batch->items, parent == WS_NONE ? 0 : batch->first + batch->count - parent, frame);
   if (parent == WS_NONE) ws_write_uleb(&batch->items, thread);
   return end_item(writer, WS_CHUNK_STACKS);
 }
 
 void ws_put_value(ws_chunk_writer_t *writer, ws_event_t value) {
-  ws_batch_t *batch = &writer->batches[WS_CHUNK_VALUES];
+  ws_chunk_batch_t *batch = &writer->batches[WS_CHUNK_VALUES];
   if (batch->count == 0) writer->value_time = 0;
   uint64_t step = 0;
   if (value.time != WS_NO_TIME) {

@@ -9,16 +9,17 @@
 #include "recording/module_counts.h"
 
 // Items that gather until they are written as one chunk.
-typedef struct ws_batch_t {
+typedef struct ws_chunk_batch_t {
   ws_writer_t items;
   uint64_t first;  // The number of the first item in `items`.
   uint64_t count;
-} ws_batch_t;
+} ws_chunk_batch_t;
 
 // Zeroed, it is ready. Its user may take whole chunks out of `chunks` at any time.
 typedef struct ws_chunk_writer_t {
   ws_writer_t chunks;
-  ws_batch_t batches[WS_CHUNK_UNKNOWN];  // By type. Also counts the items that have a chunk each.
+  ws_chunk_batch_t
+      batches[WS_CHUNK_UNKNOWN];  // By type. Also counts the items that have a chunk each.
   uint64_t value_time;
   WS_VECTOR(struct ws_thread_samples_t) samples;  // By thread.
   WS_VECTOR(uint32_t) busy_threads;               // Those that have some.

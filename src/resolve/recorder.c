@@ -60,6 +60,13 @@ static bool take_job(ws_recorder_t *recorder, job_t *out_job) {
   return found;
 }
 
+static bool has_job(ws_recorder_t *recorder) {
+  pthread_mutex_lock(&recorder->lock);
+  bool found = recorder->jobs_taken < recorder->jobs.count;
+  pthread_mutex_unlock(&recorder->lock);
+  return found;
+}
+
 static ws_status_t do_job(ws_description_t *found, job_t job, ws_chunk_writer_t *writer) {
   WS_TRY(job.index == WS_NONE
              ? ws_describe_dropped(found, job.module)
@@ -78,7 +85,9 @@ static void *do_jobs(void *argument) {
   for (job_t job; take_job(recorder, &job) && !recorder->sink.failure;) {
     ws_status_t status = do_job(&recorder->description, job, &writer);
     ws_sink_fail(&recorder->sink, ws_status_prefix(status, "%s", recorder->sink.output.name));
-    ws_sink_write(&recorder->sink, &writer.chunks);
+    // A whole module has thousands of small functions, which share their writes.
+    bool can_wait = job.is_one_of_all && writer.chunks.size < BUFFER_SIZE && has_job(recorder);
+    if (!can_wait) ws_sink_write(&recorder->sink, &writer.chunks);
   }
   ws_chunk_writer_release(&writer);
   return NULL;
@@ -281,6 +290,10 @@ ws_status_t ws_recorder_add_sample(ws_recorder_t *recorder, const ws_sample_t *s
 }
 
 ws_status_t ws_recorder_describe_module(ws_recorder_t *recorder, uint32_t id) {
+  // The dropped functions come last.
+  const uint32_t last[] = {id, WS_NONE};
+  if (ws_key_set_find(&recorder->described, last, sizeof last) != WS_NONE)
+    return ws_sink_status(&recorder->sink);
   const ws_profile_module_t *module = &recorder->modules.items[id]->module;
   for (uint32_t i = 0; i < module->defined_function_count; i++) {
     WS_TRY(describe_once(recorder, id, module->imported_function_count + i, true));
