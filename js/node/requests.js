@@ -37,21 +37,45 @@ const send = (request) =>
   );
 
 /**
- * Nothing until the command has written all of it.
+ * @template T
+ * @param {() => T | undefined} look
+ * @returns {T} The first that it gives which is true.
+ */
+function waitFor(look) {
+  const longestPause = 1;
+  for (let pause = 0.25; ; pause = Math.min(2 * pause, longestPause)) {
+    const found = look();
+    if (found) return found;
+    if (pause === longestPause) send('');
+    Atomics.wait(neverChanged, 0, 0, pause);
+  }
+}
+
+/**
+ * Nothing until the command has begun to write it.
  * @param {number} file
  * @param {string} id
  */
-function readAnswer(file, id) {
+function findAnswer(file, id) {
   while (!answers.has(id) && readSync(file, head, 0, head.length, answersEnd) === head.length) {
     const [start, size] = [answersEnd + head.length, head.readUInt32LE(idSize + 1)];
     answers.set(head.toString('latin1', 0, idSize), { isCopy: head[idSize] === 1, start, size });
     answersEnd = start + size;
   }
-  const answer = answers.get(id);
-  if (!answer || readSync(file, head, 0, 1, answer.start + answer.size - 1) === 0) return undefined;
-  const bytes = Buffer.allocUnsafeSlow(answer.size);
-  readSync(file, bytes, 0, answer.size, answer.start);
-  return answer.isCopy ? { counting: bytes } : { refusal: bytes.toString() };
+  return answers.get(id);
+}
+
+/**
+ * It reads while the command still writes.
+ * @param {number} file
+ * @param {string} id
+ */
+function readAnswer(file, id) {
+  const { isCopy, start, size } = waitFor(() => findAnswer(file, id));
+  const bytes = Buffer.allocUnsafeSlow(size);
+  for (let at = 0; at < size;)
+    at += waitFor(() => readSync(file, bytes, at, size - at, start + at));
+  return isCopy ? { counting: bytes } : { refusal: bytes.toString() };
 }
 
 /**
@@ -59,17 +83,9 @@ function readAnswer(file, id) {
  * @returns {{counting?: Uint8Array, refusal?: string}}
  */
 export function instrumented(id) {
-  const longestPause = 4;
   try {
     if (!answers.has(id)) send(id + Number(hasMultipleMemories));
-    return withFile('answers', fs.constants.O_RDONLY, (file) => {
-      for (let pause = 0.25; ; pause = Math.min(2 * pause, longestPause)) {
-        const answer = readAnswer(file, id);
-        if (answer) return answer;
-        if (pause === longestPause) send('');
-        Atomics.wait(neverChanged, 0, 0, pause);
-      }
-    });
+    return withFile('answers', fs.constants.O_RDONLY, (file) => readAnswer(file, id));
   } catch (error) {
     return { refusal: `wasmscope gave no counting copy (${Object(error).code})` };
   }

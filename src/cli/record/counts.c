@@ -23,7 +23,7 @@ static ws_status_t run_command(ws_job_t *job, counting_t *counting) {
   WS_TRY(ws_node_prepare_counting(&counting->results, job->folder, kind));
   ws_node_instrumenter_t *instrumenter = NULL;
   WS_TRY(ws_node_instrumenter_start(job->folder, job->count_kind, job->heap, job->guide,
-                                    &instrumenter));
+                                    &counting->results.last, &instrumenter));
   ws_node_strays_t *strays = NULL;
   ws_status_t status = ws_node_strays_start(job->folder, &strays);
   if (!status) status = ws_job_run(job, read_modules_early, counting);
@@ -60,7 +60,8 @@ ws_status_t ws_record_with_counters(ws_job_t *job) {
   counting_t counting = {.results = {.recorder = job->recorder,
                                      .kind = job->count_kind,
                                      .given_modules = ws_given_modules(&job->inputs),
-                                     .notices = job->inputs.open.notices}};
+                                     .notices = job->inputs.open.notices,
+                                     .last = WS_NO_LAST_MODULE}};
   ws_status_t status = run_command(job, &counting);
   if (!status) status = finish(job, &counting.results);
   ws_recorder_destroy(job->recorder);

@@ -178,6 +178,16 @@ size_t ws_node_folder_count(const ws_node_folder_t *folder, const char *suffix) 
   return count;
 }
 
+void ws_node_folder_drop_modules(const ws_node_folder_t *folder) {
+  int directory = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (directory < 0) return;
+  size_t cursor = 0;
+  for (const char *name = "answers"; name; name = ws_node_folder_next(folder, ".wasm", &cursor)) {
+    (void)unlinkat(directory, name, 0);
+  }
+  close(directory);
+}
+
 ws_status_t ws_node_folder_read(const ws_node_folder_t *folder, const char *name,
                                 ws_writer_t *inout_contents) {
   ws_writer_t text = {0};

@@ -74,6 +74,9 @@ const char *ws_node_folder_next(const ws_node_folder_t *folder, const char *suff
                                 size_t *inout_cursor);
 size_t ws_node_folder_count(const ws_node_folder_t *folder, const char *suffix);
 
+// Removes the listed modules and the answers, which are large, ahead of the folder.
+void ws_node_folder_drop_modules(const ws_node_folder_t *folder);
+
 // Appends a file's contents.
 WS_MUST_USE ws_status_t ws_node_folder_read(const ws_node_folder_t *folder, const char *name,
                                             ws_writer_t *inout_contents);

@@ -23,6 +23,7 @@ enum { REQUEST_SIZE = WS_NODE_ID_SIZE + 1 };
 struct ws_node_instrumenter_t {
   const char *folder;
   ws_copier_t copier;
+  ws_last_module_t *last;
   int requests;  // The thread closes it, which tells the preload that no answer will come.
   int stopper;   // The same pipe, for writing.
   FILE *answers;
@@ -80,8 +81,10 @@ static ws_status_t answer(ws_node_instrumenter_t *instrumenter, const char *requ
   ws_status_t status = append_answer(
       instrumenter->answers, id, !failure,
       failure ? ws_bytes_of(wasmscope_status_message(failure)) : ws_writer_bytes(&copy));
-  wasmscope_status_destroy(failure);
   ws_writer_release(&copy);
+  if (!failure)
+    ws_last_module_put(instrumenter->last, id, instrumenter->copier.kind != WS_COUNT_HEAP, &file);
+  wasmscope_status_destroy(failure);
   ws_writer_release(&file);
   return status;
 }
@@ -134,12 +137,14 @@ static void destroy(ws_node_instrumenter_t *instrumenter) {
 
 ws_status_t ws_node_instrumenter_start(const char *folder, ws_count_kind_t kind,
                                        ws_heap_options_t heap, struct ws_guide_t *guide,
+                                       ws_last_module_t *last,
                                        ws_node_instrumenter_t **out_instrumenter) {
   *out_instrumenter = NULL;
   ws_node_instrumenter_t *instrumenter = malloc(sizeof *instrumenter);
   if (!instrumenter) return ws_out_of_memory();
   *instrumenter = (ws_node_instrumenter_t){.folder = folder,
                                            .copier = {kind, heap, guide, .shares_heaps = true},
+                                           .last = last,
                                            .requests = -1,
                                            .stopper = -1};
   ws_status_t status = open_pipe(instrumenter);

@@ -5,13 +5,15 @@
 #ifndef WS_HOST_NODE_COUNTING_INSTRUMENTER_H
 #define WS_HOST_NODE_COUNTING_INSTRUMENTER_H
 
+#include "host/node/counting/last_module.h"
 #include "instrument/options.h"
 
 typedef struct ws_node_instrumenter_t ws_node_instrumenter_t;
 
-// `folder` and what `heap` refers to must outlive the instrumenter.
+// `folder`, `last` and what `heap` refers to must outlive the instrumenter.
 WS_MUST_USE ws_status_t ws_node_instrumenter_start(const char *folder, ws_count_kind_t kind,
                                                    ws_heap_options_t heap, struct ws_guide_t *guide,
+                                                   ws_last_module_t *last,
                                                    ws_node_instrumenter_t **out_instrumenter);
 // Accepts NULL.
 void ws_node_instrumenter_stop(ws_node_instrumenter_t *instrumenter);

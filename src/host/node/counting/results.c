@@ -41,7 +41,9 @@ static ws_status_t read_module(ws_node_results_t *results, ws_bytes_t id, ws_byt
   WS_TRY(WS_RESERVE(&results->modules, results->modules.count + 1));
   ws_writer_t file = {0};
   ws_binary_t *binary = NULL;
-  ws_status_t status = ws_node_folder_read(folder, name, &file);
+  uint64_t split_hash = 0;
+  bool is_at_hand = ws_last_module_take(&results->last, id, &file, &split_hash);
+  ws_status_t status = is_at_hand ? WS_OK : ws_node_folder_read(folder, name, &file);
   if (!status) status = ws_binary_create(path, &file, results->notices, &binary);
   ws_writer_release(&file);
   if (status) {
@@ -50,6 +52,7 @@ static ws_status_t read_module(ws_node_results_t *results, ws_bytes_t id, ws_byt
     wasmscope_status_destroy(status);
     return add_note(results, note);
   }
+  binary->split_hash = split_hash;
   results->modules.items[results->modules.count++] = binary;
   uint32_t index;
   WS_TRY(ws_key_set_add(&results->ids, id.data, id.size, &index));
@@ -172,9 +175,16 @@ static ws_status_t record_modules(ws_node_results_t *results) {
   return status;
 }
 
+static ws_status_t drop_modules(void *folder) {
+  ws_node_folder_drop_modules(folder);
+  return WS_OK;
+}
+
 ws_status_t ws_node_record_counts(ws_node_results_t *results) {
   WS_TRY(ws_node_folder_list(&results->folder));
   WS_TRY(ws_node_read_modules(results));
+  results->dropping = (ws_aside_t){.work = drop_modules, .context = &results->folder};
+  ws_aside_start(&results->dropping, true);
   WS_TRY(note_gaps(results));
   results->has_gaps = results->notes.all.count > 0;
   WS_TRY(note_unused_modules(results));
@@ -186,10 +196,12 @@ ws_status_t ws_node_record_counts(ws_node_results_t *results) {
 }
 
 void ws_node_results_release(ws_node_results_t *results) {
+  ws_aside_wait(&results->dropping);
   for (size_t i = 0; i < results->modules.count; i++) ws_binary_destroy(results->modules.items[i]);
   WS_RELEASE(&results->modules);
   ws_key_set_release(&results->ids);
   ws_key_set_release(&results->seen_ids);
   ws_strings_release(&results->notes);
+  ws_last_module_release(&results->last);
   ws_node_folder_release(&results->folder);
 }

@@ -3,16 +3,19 @@
 #define WS_HOST_NODE_COUNTING_RESULTS_H
 
 #include "base/index.h"
+#include "base/os/parallel.h"
+#include "host/node/counting/last_module.h"
 #include "host/node/folder.h"
 #include "recording/module_counts.h"
 #include "resolve/recorder.h"
 
-// Set the first four, and leave the rest zero. It must outlive its recorder.
+// Set the first five, and leave the rest zero. It must outlive its recorder.
 typedef struct ws_node_results_t {
   ws_recorder_t *recorder;
   ws_count_kind_t kind;
   ws_binaries_t given_modules;  // Those of --module.
   ws_notices_t notices;
+  ws_last_module_t last;
 
   ws_node_folder_t folder;
   uint64_t start_time;
@@ -24,6 +27,7 @@ typedef struct ws_node_results_t {
   size_t stray_count;  // As ws_node_strays_stop gives it.
   ws_strings_t notes;
   bool has_gaps;
+  ws_aside_t dropping;  // Removes the folder's large files beside the last work.
 } ws_node_results_t;
 
 // Fills the folder, and sets NODE_OPTIONS. `kind_name` is the value of --count.

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/os/clock.h"
+#include "base/os/file.h"
 #include "base/os/thread.h"
 #include "host/node/folder.h"
 #include "sample/proc.h"
@@ -33,6 +34,8 @@ struct ws_node_strays_t {
   pthread_t thread;
   sem_t stop;
   processes_t known;  // By id, which is how /proc lists them.
+  uint64_t last_id;  // That the system had given to a process or a thread, or 0 if it does not say.
+  unsigned same_id_count;  // Of the looks that have found it so.
   ws_writer_t text;
   size_t count;
 };
@@ -98,13 +101,35 @@ static void look(ws_node_strays_t *strays, bool has_started) {
   strays->known = listed;
 }
 
+// Listing all processes is most of the cost, and needless unless one has been made. One gets its id
+// before it is listed, so there are a few listings after each change.
+static bool may_have_new_process(ws_node_strays_t *strays) {
+  enum { LISTINGS_AFTER_CHANGE = 3 };
+  strays->text.size = 0;
+  wasmscope_status_destroy(ws_file_read("/proc/sys/kernel/ns_last_pid", PATH_MAX, &strays->text));
+  uint64_t id = strtoull(ws_writer_text(&strays->text), NULL, 10);
+  strays->same_id_count = id && id == strays->last_id ? strays->same_id_count + 1 : 0;
+  strays->last_id = id;
+  return strays->same_id_count < LISTINGS_AFTER_CHANGE;
+}
+
+static void look_again(ws_node_strays_t *strays) {
+  if (may_have_new_process(strays)) {
+    look(strays, true);
+    return;
+  }
+  for (size_t i = 0; i < strays->known.count; i++) {
+    strays->known.items[i].state = examine(strays, strays->known.items[i]);
+  }
+}
+
 static void *watch(void *context) {
   ws_node_strays_t *strays = context;
   for (uint64_t pause = INTERVAL;;) {
     struct timespec until = ws_timespec_of(ws_clock_now(CLOCK_REALTIME) + pause);
     if (sem_timedwait(&strays->stop, &until) == 0) return NULL;
     uint64_t start = ws_clock_now(CLOCK_THREAD_CPUTIME_ID);
-    look(strays, true);
+    look_again(strays);
     pause = DUTY * (ws_clock_now(CLOCK_THREAD_CPUTIME_ID) - start);
     if (pause < INTERVAL) pause = INTERVAL;
   }
