@@ -38,7 +38,19 @@ static ws_list_t read_catches(ws_reader_t *reader) {
 static ws_list_t read_labels(ws_reader_t *reader) {
   uint32_t count = ws_read_count(reader, 1);
   const uint8_t *first = reader->at;
-  for (uint32_t i = 0; i < count && !reader->error; i++) ws_read_u32(reader);
+  // Go's tables are long, and nearly all their labels take one byte.
+  enum { RUN = sizeof(uint64_t) };
+  for (uint32_t left = count; left > 0 && !reader->error;) {
+    uint64_t run = UINT64_MAX;
+    if (left >= RUN && ws_reader_remaining(reader) >= RUN) memcpy(&run, reader->at, RUN);
+    if (run & UINT64_C(0x8080808080808080)) {
+      ws_read_u32(reader);
+      left--;
+    } else {
+      reader->at += RUN;
+      left -= RUN;
+    }
+  }
   return (ws_list_t){ws_reader_since(reader, first), count};
 }
 

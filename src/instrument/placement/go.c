@@ -24,9 +24,12 @@ bool ws_is_go_function(const ws_graph_t *graph, ws_bytes_t code) {
 static ws_status_t read_table(ws_go_flow_t *flow, ws_bytes_t code) {
   ws_edge_t *edges = flow->graph.edges.items;
   uint32_t first = first_arm_of(&flow->graph);
-  flow->arms_by_label.count = flow->arms_by_value.count = 0;
-  for (uint32_t i = first; i < flow->graph.edges.count && edges[i].from == edges[first].from; i++) {
-    WS_TRY(WS_RESIZE(&flow->arms_by_label, edges[i].label + 1));
+  uint32_t end = first;
+  while (end < flow->graph.edges.count && edges[end].from == edges[first].from) end++;
+  // The arms are sorted by label, and the table has no other label.
+  WS_TRY(WS_RESERVE(&flow->arms_by_label, edges[end - 1].label + 1));
+  flow->arms_by_value.count = 0;
+  for (uint32_t i = first; i < end; i++) {
     flow->arms_by_label.items[edges[i].label] = i;
     edges[i].kind = WS_EDGE_NO_RETURN;
   }
@@ -84,11 +87,13 @@ static ws_status_t find_loops(ws_go_flow_t *flow) {
 
 ws_status_t ws_go_flow_recover(ws_go_flow_t *flow, const ws_graph_t *graph, ws_bytes_t code) {
   ws_graph_t *copy = &flow->graph;
-  WS_TRY(WS_RESIZE(&copy->nodes, graph->nodes.count));
-  WS_TRY(WS_RESIZE(&copy->edges, graph->edges.count));
+  WS_TRY(WS_RESERVE(&copy->nodes, graph->nodes.count));
+  WS_TRY(WS_RESERVE(&copy->edges, graph->edges.count));
+  copy->nodes.count = graph->nodes.count;
+  copy->edges.count = graph->edges.count;
   memcpy(copy->nodes.items, graph->nodes.items, graph->nodes.count * sizeof(ws_graph_node_t));
   memcpy(copy->edges.items, graph->edges.items, graph->edges.count * sizeof(ws_edge_t));
-  WS_TRY(WS_RESIZE(&flow->arms, graph->edges.count));
+  WS_TRY(WS_RESERVE(&flow->arms, graph->edges.count));
   flow->last_jumps.count = 0;
   WS_TRY(WS_RESIZE(&flow->last_jumps, graph->nodes.count));
   WS_TRY(read_table(flow, code));
