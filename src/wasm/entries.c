@@ -36,7 +36,7 @@ static void read_destination(ws_reader_t *reader, bool has_index, ws_destination
     out->is_constant = ws_read_byte(reader) == WS_OP_END;
   }
   if (out->is_constant) {
-    out->address = ws_reader_of(ws_reader_since(reader, start), offset, reader->what);
+    out->address = (ws_reader_t){start, reader->at, start, offset, .what = reader->what};
     return;
   }
   if (!reader->error) reader->at = start;

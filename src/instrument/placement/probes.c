@@ -33,8 +33,15 @@ static void write_taken(ws_prober_t *prober, uint32_t probe) {
   prober->emit(prober->context, probe, true, prober->code);
 }
 
-// Where `label` is among the arms, or `count`.
-static uint32_t find_arm(const ws_edge_probe_t *arms, uint32_t count, uint32_t label) {
+// How many of the arms have a lower label. A table's labels mostly rise, so that is often the
+// answer for the label before, `guess`, or one more.
+static uint32_t count_arms_below(const ws_edge_probe_t *arms, uint32_t count, uint32_t label,
+                                 uint32_t guess) {
+  guess += guess < count && arms[guess].label < label;
+  if ((guess == 0 || arms[guess - 1].label < label) &&
+      (guess == count || arms[guess].label >= label)) {
+    return guess;
+  }
   uint32_t low = 0;
   for (uint32_t high = count; low < high;) {
     uint32_t middle = low + (high - low) / 2;
@@ -42,7 +49,7 @@ static uint32_t find_arm(const ws_edge_probe_t *arms, uint32_t count, uint32_t l
     low = is_below ? middle + 1 : low;
     high = is_below ? high : middle;
   }
-  return low < count && arms[low].label == label ? low : count;
+  return low;
 }
 
 // Each counted arm gets a block, after which it is counted and sent on. Values cannot pass through
@@ -56,12 +63,14 @@ static void write_table(ws_prober_t *prober, uint32_t first_probe, uint32_t coun
   if (!is_copy) prober->reader = after;
 
   ws_emit_indexed(prober->code, is_copy ? WS_OP_LOCAL_TEE : WS_OP_LOCAL_SET, prober->scratch);
-  for (uint32_t i = 0; i < count + is_copy; i++) EMIT(prober->code, BLOCK);
+  size_t blocks = (size_t)count + is_copy;
+  EMIT_AT_MOST(blocks, prober->code, for (size_t i = 0; i < blocks; i++) BLOCK);
   EMIT(prober->code, GET(prober->scratch), WITH(BR_TABLE, table.list.count));
   ws_reader_t labels = ws_reader_of(table.list.bytes, 0, NULL);
-  for (uint32_t i = 0, last_label = WS_NONE, arm = count; i <= table.list.count; i++) {
+  for (uint32_t i = 0, below = 0; i <= table.list.count; i++) {
     uint32_t label = i < table.list.count ? ws_read_u32(&labels) : table.index;
-    if (label != last_label) arm = find_arm(arms, count, last_label = label);
+    below = count_arms_below(arms, count, label, below);
+    uint32_t arm = below < count && arms[below].label == label ? below : count;
     EMIT_AT_MOST(1, prober->code,
                  ws_encode_u32(ROOM, arm < count || is_copy ? arm : label + count));
   }
