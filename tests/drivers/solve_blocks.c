@@ -88,8 +88,10 @@ int main(int argc, char **argv) {
   if (counters.blocks.count != count || counters.calls.count != module.bodies.count) {
     check(ws_error("the data does not fit the plan"));
   }
-  ws_block_plan_allow_for_traps(
-      plan, ws_block_plan_net_entries(plan, counters.calls.items, counters.blocks.items));
+  if (!version) {
+    ws_block_plan_allow_for_traps(
+        plan, ws_block_plan_net_entries(plan, counters.calls.items, counters.blocks.items));
+  }
   for (uint32_t i = 0; i < module.bodies.count; i++) {
     ws_arena_t arena = {0};
     ws_counts_t counts = {.calls = counters.calls.items[i]};
