@@ -24,7 +24,7 @@ void ws_lister_set_flow(ws_lister_t *lister, bool ends_flow, int64_t target) {
 
 ws_status_t ws_lister_add_bytes(ws_lister_t *lister, size_t size) {
   const uint8_t *bytes = lister->request->code.data + lister->position;
-  for (size_t i = 0; i < size; i++) {
+  for (size_t i = 0; i < size && !lister->request->omit_text; i++) {
     ws_write_format(&lister->text, "%s 0x%02x", i == 0 ? ".byte" : ",", bytes[i]);
   }
   return ws_lister_end_line(lister, size, 0);

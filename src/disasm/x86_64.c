@@ -7,6 +7,7 @@
 
 #include "base/reader.h"
 #include "disasm/lister.h"
+#include "disasm/x86_64_shapes.h"
 
 enum { REGISTER_COUNT = 16, TABLE_ENTRY_SIZE = 4, DATA_LINE_SIZE = 8, TEXT_SIZE = 256 };
 
@@ -31,9 +32,12 @@ typedef struct pass_t {
   ZydisFormatter formatter;
   uint8_t *marks;  // A mark_t for each byte.
   value_t registers[REGISTER_COUNT];
-  bool knows_a_register;
   value_t compared;  // The right side of the last comparison.
   size_t run_into;   // Where the last instruction goes on to by itself, or 0.
+  // Operands are slow to decode, so registers are tracked only in a run of instructions that has an
+  // address within the code.
+  size_t run_start;  // In the lines.
+  bool tracks;
 } pass_t;
 
 // Addresses are offsets from the function, so those of earlier functions are negative.
@@ -127,22 +131,13 @@ static void mark_references(pass_t *pass, const decoded_t *decoded) {
   for (size_t i = 0; i < decoded->instruction.operand_count_visible; i++) {
     const ZydisDecodedOperand *operand = &decoded->operands[i];
     value_t target = value_of(pass, decoded, operand);
-    if (target.kind != POSITION) continue;
-    if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
-      mark(pass, target.value, BRANCH_TARGET);
-    } else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
-               operand->mem.type == ZYDIS_MEMOP_TYPE_MEM) {
+    if (target.kind == POSITION && operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+        operand->mem.type == ZYDIS_MEMOP_TYPE_MEM) {
       bool is_table = decoded->instruction.mnemonic == ZYDIS_MNEMONIC_MOVSXD &&
                       operand->mem.scale == TABLE_ENTRY_SIZE;
       mark(pass, target.value, is_table ? JUMP_TABLE : CONSTANT);
     }
   }
-}
-
-static bool runs_on(const decoded_t *decoded) {
-  ZydisInstructionCategory category = decoded->instruction.meta.category;
-  return category != ZYDIS_CATEGORY_CALL && category != ZYDIS_CATEGORY_UNCOND_BR &&
-         category != ZYDIS_CATEGORY_RET && decoded->instruction.mnemonic != ZYDIS_MNEMONIC_UD2;
 }
 
 static void track_registers(pass_t *pass, const decoded_t *decoded) {
@@ -161,19 +156,6 @@ static void track_registers(pass_t *pass, const decoded_t *decoded) {
     value_t *written = value_in(pass, operand->reg.value);
     if (written && operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) *written = result;
   }
-  pass->knows_a_register = false;
-  for (size_t i = 0; i < REGISTER_COUNT; i++) {
-    if (!runs_on(decoded)) pass->registers[i].kind = UNKNOWN;
-    pass->knows_a_register |= pass->registers[i].kind != UNKNOWN;
-  }
-}
-
-// Decoding them is slow, and those of most instructions say nothing about a table or a target.
-static bool needs_operands(const pass_t *pass, const ZydisDecodedInstruction *instruction) {
-  return !pass->lister->request->omit_text || pass->knows_a_register ||
-         instruction->attributes & ZYDIS_ATTRIB_IS_RELATIVE ||
-         instruction->mnemonic == ZYDIS_MNEMONIC_CMP ||
-         (instruction->mnemonic == ZYDIS_MNEMONIC_MOV && instruction->raw.imm[0].size);
 }
 
 static bool write_text(pass_t *pass, decoded_t *decoded) {
@@ -191,39 +173,62 @@ static bool write_text(pass_t *pass, decoded_t *decoded) {
   return true;
 }
 
-static void set_flow(ws_lister_t *lister, const decoded_t *decoded) {
-  ZydisInstructionCategory category = decoded->instruction.meta.category;
-  bool jumps = (category == ZYDIS_CATEGORY_COND_BR || category == ZYDIS_CATEGORY_UNCOND_BR) &&
-               decoded->instruction.raw.imm[0].is_relative;
-  ws_lister_set_flow(
-      lister, !runs_on(decoded) && category != ZYDIS_CATEGORY_CALL,
-      jumps ? (int64_t)(lister->position + decoded->instruction.raw.imm[0].value.u) : -1);
+static bool decode(const pass_t *pass, size_t position, size_t size, decoded_t *out_decoded) {
+  return ZYAN_SUCCESS(ZydisDecoderDecodeFull(&pass->decoder, pass->code.data + position, size,
+                                             &out_decoded->instruction, out_decoded->operands));
+}
+
+// The run so far has no address, but may have compared an index.
+static void start_tracking(pass_t *pass) {
+  const ws_lister_t *lister = pass->lister;
+  memset(pass->registers, 0, sizeof pass->registers);
+  pass->compared.kind = UNKNOWN;
+  pass->tracks = true;
+  for (size_t i = pass->run_start; i < lister->listing->lines.count; i++) {
+    const ws_listing_line_t *line = &lister->listing->lines.items[i];
+    decoded_t decoded;
+    if (decode(pass, line->offset - lister->request->offset, line->size, &decoded)) {
+      track_registers(pass, &decoded);
+    }
+  }
+}
+
+static bool read_operands(pass_t *pass, ws_x86_shape_t shape) {
+  bool has_text = !pass->lister->request->omit_text;
+  if (shape.has_relative_address && !pass->tracks) start_tracking(pass);
+  if (!has_text && !pass->tracks) return true;
+  decoded_t decoded;
+  if (!decode(pass, pass->lister->position, shape.size, &decoded) ||
+      (has_text && !write_text(pass, &decoded))) {
+    return false;
+  }
+  if (!pass->tracks) return true;
+  mark_references(pass, &decoded);
+  track_registers(pass, &decoded);
+  return true;
 }
 
 static ws_status_t list_instruction(pass_t *pass) {
   ws_lister_t *lister = pass->lister;
-  decoded_t decoded;
-  ZydisDecoderContext context;
-  if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(
-          &pass->decoder, &context, pass->code.data + lister->position,
-          unmarked_run(pass, ZYDIS_MAX_INSTRUCTION_LENGTH), &decoded.instruction))) {
+  ws_bytes_t rest = {pass->code.data + lister->position, ws_lister_remaining(lister)};
+  ws_x86_shape_t shape = ws_x86_shape_find(&pass->decoder, rest);
+  bool is_run_into = pass->run_into && pass->run_into == lister->position;
+  if (!is_run_into) pass->run_start = lister->listing->lines.count;
+  if (!shape.size || unmarked_run(pass, shape.size) < shape.size || !read_operands(pass, shape)) {
     return ws_lister_add_bytes(lister, 1);
   }
-  if (needs_operands(pass, &decoded.instruction)) {
-    memset(decoded.operands, 0, 2 * sizeof *decoded.operands);
-    if (!ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&pass->decoder, &context, &decoded.instruction,
-                                                 decoded.operands, ZYDIS_MAX_OPERAND_COUNT)) ||
-        !(lister->request->omit_text || write_text(pass, &decoded))) {
-      return ws_lister_add_bytes(lister, 1);
-    }
-    mark_references(pass, &decoded);
-    track_registers(pass, &decoded);
-  }
-  bool is_run_into = pass->run_into && pass->run_into == lister->position;
-  WS_TRY(ws_lister_end_line(lister, decoded.instruction.length, 0));
+  WS_TRY(ws_lister_end_line(lister, shape.size, 0));
   lister->listing->lines.items[lister->listing->lines.count - 1].is_run_into = is_run_into;
-  set_flow(lister, &decoded);
-  pass->run_into = runs_on(&decoded) ? lister->position : 0;
+  uint64_t target = UINT64_MAX;
+  if (shape.distance_size) {
+    ws_reader_t reader = ws_reader_at(pass->code, lister->position - shape.distance_size);
+    uint64_t sign = UINT64_C(1) << (8 * shape.distance_size - 1);
+    target = lister->position + (ws_read_fixed(&reader, shape.distance_size) ^ sign) - sign;
+    mark(pass, target, BRANCH_TARGET);
+  }
+  ws_lister_set_flow(lister, shape.ends_flow, shape.jumps ? (int64_t)target : -1);
+  pass->run_into = shape.runs_on ? lister->position : 0;
+  pass->tracks &= shape.runs_on;
   return WS_OK;
 }
 
