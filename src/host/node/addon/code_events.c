@@ -119,7 +119,8 @@ static void log_wasm(ws_log_event_t *head, const char *name) {
   ws_log_write(code.positions, positions_size);
   ws_log_write(code.calls, calls_size);
   log_memory(code.accesses, head->accesses_size);
-  log_memory(code.start, code.size);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): V8 itself gave this address.
+  ws_log_write((const void *)(uintptr_t)code.start, code.size);
   free(code.calls);
   forget_positions();
 }

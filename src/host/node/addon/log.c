@@ -35,12 +35,22 @@ static uint64_t written;
 static uint8_t piece[PIECE_SIZE];
 static module_t modules[REMEMBERED];
 
-// The space is taken first, since a store to a hole on a full disk would raise SIGBUS.
+// A store to a hole on a full disk would raise SIGBUS. Unlike fallocate, this leaves a short-lived
+// file without blocks, which are slow to free.
+static int take_space(int file, uint64_t offset) {
+  static uint8_t zeros[WINDOW_SIZE];
+  for (size_t done = 0; done < sizeof zeros;) {
+    ssize_t part = pwrite(file, zeros, sizeof zeros - done, (off_t)(offset + done));
+    if (part < 0 && errno != EINTR) return errno;
+    if (part > 0) done += (size_t)part;
+  }
+  return 0;
+}
+
 static int map_window(uint64_t offset, int flags, void **out_window) {
   int file = open(log_path, O_RDWR | O_CLOEXEC | flags, 0600);
   if (file < 0) return errno;
-  int error;
-  while ((error = posix_fallocate(file, (off_t)offset, WINDOW_SIZE)) == EINTR) continue;
+  int error = take_space(file, offset);
   if (!error) {
     *out_window = mmap(NULL, WINDOW_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, file, (off_t)offset);
     if (*out_window == MAP_FAILED) error = errno;

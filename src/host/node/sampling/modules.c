@@ -1,20 +1,29 @@
 #include "host/node/sampling/modules.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-#include "base/os/file.h"
 #include "profile/same_code.h"
 
+// In pieces, since filling fresh memory would take twice as long.
 static bool holds(const char *path, ws_bytes_t bytes) {
   struct stat facts;
-  if (stat(path, &facts) != 0 || (uint64_t)facts.st_size != bytes.size) return false;
-  ws_writer_t file = {0};
-  wasmscope_status_destroy(ws_file_read_regular(path, bytes.size, &file));
-  bool is_same = ws_bytes_equal(ws_writer_bytes(&file), bytes);
-  ws_writer_release(&file);
-  return is_same;
+  if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode) || (uint64_t)facts.st_size != bytes.size) {
+    return false;
+  }
+  int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (file < 0) return false;
+  uint8_t piece[64 * 1024];
+  size_t same = 0;
+  for (ssize_t size; (size = read(file, piece, sizeof piece)) > 0; same += (size_t)size) {
+    if ((size_t)size > bytes.size - same || memcmp(piece, bytes.data + same, (size_t)size) != 0)
+      break;
+  }
+  close(file);
+  return same == bytes.size;
 }
 
 // V8 has only the bytes, so the file is found among those that the program read.
