@@ -75,10 +75,14 @@ static ws_status_t read_own_code(const char *path, int descriptor, ws_profile_t 
   return is_much(profile, shares.charged) ? read_own_profile(path, descriptor, out_own) : WS_OK;
 }
 
-ws_status_t ws_show_summary(const char *path, bool is_appended, int descriptor) {
-  if (descriptor < 0) return WS_OK;
-  ws_profile_t *profile = NULL, *own = NULL;
-  ws_status_t status = read_recording(path, descriptor, &profile);
+ws_status_t ws_show_summary(const char *path, bool is_appended, int descriptor,
+                            ws_profile_t *profile) {
+  if (descriptor < 0) {
+    ws_profile_destroy(profile);
+    return WS_OK;
+  }
+  ws_profile_t *own = NULL;
+  ws_status_t status = profile ? WS_OK : read_recording(path, descriptor, &profile);
   if (!status && profile) status = read_own_code(path, descriptor, profile, &own);
   (void)close(descriptor);
   if (!status) fputc('\n', stderr);

@@ -61,9 +61,12 @@ static ws_status_t fill(ws_stream_t *stream, size_t size) {
     memmove(stream->window.data, stream->window.data + dropped, stream->window.size);
   }
   size_t end = stream->offset + size + READ_AHEAD;
-  WS_TRY(ws_file_read_some(stream->descriptor, stream->path, end - window_end(stream),
-                           &stream->window));
-  if (window_end(stream) < end) stop_reading(stream);
+  do {
+    WS_TRY(ws_file_read_some(stream->descriptor, stream->path, end - window_end(stream),
+                             &stream->window));
+    if (window_end(stream) >= (stream->wait_for_more ? stream->offset + size : end)) return WS_OK;
+  } while (stream->wait_for_more && stream->wait_for_more(stream->context));
+  stop_reading(stream);
   return WS_OK;
 }
 

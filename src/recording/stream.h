@@ -17,6 +17,9 @@ typedef struct ws_stream_t {
   bool started;            // Whether there was a header.
   bool has_checksums;      // As the last header has.
   bool is_own;  // This process has just written it, so the checksums of payloads can tell nothing.
+  // For a file that is still being written: gives whether there may be more now. May be NULL.
+  bool (*wait_for_more)(void *context);
+  void *context;
 } ws_stream_t;
 
 typedef enum ws_stream_event_t {

@@ -167,6 +167,10 @@ ws_status_t ws_recorder_publish_counters(ws_recorder_t *recorder, const ws_write
   return status;
 }
 
+int ws_recorder_open_early(const ws_recorder_t *recorder) {
+  return ws_output_open_early(&recorder->sink.output);
+}
+
 int ws_recorder_reopen(const ws_recorder_t *recorder) {
   return recorder ? ws_output_reopen(&recorder->sink.output) : -1;
 }

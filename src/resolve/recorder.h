@@ -39,6 +39,9 @@ WS_MUST_USE ws_status_t ws_recorder_publish_counters(ws_recorder_t *recorder,
                                                      const ws_writer_t *instances,
                                                      size_t instance_count);
 
+// As ws_output_open_early.
+int ws_recorder_open_early(const ws_recorder_t *recorder);
+
 // As ws_output_reopen. Accepts NULL.
 int ws_recorder_reopen(const ws_recorder_t *recorder);
 

@@ -168,10 +168,20 @@ static bool copy_to(int descriptor, const char *path) {
   return copied;
 }
 
+typedef struct own_path_t {
+  char text[32];
+} own_path_t;
+
+// It leads to the file even if that has no name.
+static own_path_t path_of_descriptor(int descriptor) {
+  own_path_t path;
+  (void)snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", descriptor);
+  return path;
+}
+
 static bool link_to(int descriptor, const char *path) {
-  char self[32];
-  (void)snprintf(self, sizeof self, "/proc/self/fd/%d", descriptor);
-  return linkat(AT_FDCWD, self, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+  return linkat(AT_FDCWD, path_of_descriptor(descriptor).text, AT_FDCWD, path, AT_SYMLINK_FOLLOW) ==
+         0;
 }
 
 static bool is_at(const ws_output_t *output, const char *path) {
@@ -280,6 +290,11 @@ ws_status_t ws_output_publish(ws_output_t *output, const ws_output_t *draft) {
 
 ws_status_t ws_output_finish(ws_output_t *output, const ws_output_t *draft) {
   return publish(output, draft, true);
+}
+
+int ws_output_open_early(const ws_output_t *output) {
+  if (!output->target) return -1;
+  return open(path_of_descriptor(fileno(output->stream)).text, O_RDONLY | O_CLOEXEC);
 }
 
 int ws_output_reopen(const ws_output_t *output) {

@@ -45,6 +45,9 @@ WS_MUST_USE ws_status_t ws_output_publish(ws_output_t *output, const ws_output_t
 // The same for a file that is complete. It stays open, for ws_output_reopen.
 WS_MUST_USE ws_status_t ws_output_finish(ws_output_t *output, const ws_output_t *draft);
 
+// A descriptor that reads the file while it is written, or -1. Close it.
+int ws_output_open_early(const ws_output_t *output);
+
 // A descriptor that reads a finished file, whatever has its name by now, or -1. Close it.
 int ws_output_reopen(const ws_output_t *output);
 

@@ -95,7 +95,7 @@ static ws_status_t record_nothing(const job_t *job) {
 // Takes the descriptor.
 static ws_status_t show_summary(const job_t *job, int descriptor) {
   if (!job->options->is_quiet)
-    return ws_show_summary(job->recording.path, job->recording.appends, descriptor);
+    return ws_show_summary(job->recording.path, job->recording.appends, descriptor, NULL);
   say_notes(job);
   if (descriptor >= 0) close(descriptor);
   return WS_OK;

@@ -115,7 +115,8 @@ static ws_status_t profile(run_t *run) {
   if (result->recorded_nothing) ws_say_nothing_recorded(run->recording.path);
   if (run->quiet || !result->started) return WS_OK;
   ws_describe_memory(result->memory);
-  WS_TRY(ws_show_summary(run->recording.path, run->recording.appends, run->recording_descriptor));
+  WS_TRY(ws_show_summary(run->recording.path, run->recording.appends, run->recording_descriptor,
+                         NULL));
   if (run->instrument_path)
     ws_describe_instrument_file(run->instrument_path, result->instruments.size);
   return ws_describe_agents(&run->announcer, run->arguments);

@@ -21,6 +21,7 @@ static ws_status_t run_command(ws_job_t *job, counting_t *counting) {
   const char *kind = ws_argument_text(job->arguments, "count", "");
   WS_TRY(ws_node_check_command(job->argv));
   WS_TRY(ws_node_prepare_counting(&counting->results, job->folder, kind));
+  ws_job_prepare_summary(job);
   ws_node_instrumenter_t *instrumenter = NULL;
   WS_TRY(ws_node_instrumenter_start(job->folder, job->count_kind, job->heap, job->guide,
                                     &counting->results.last, &instrumenter));
@@ -53,7 +54,8 @@ static ws_status_t finish(ws_job_t *job, ws_node_results_t *results) {
   run.has_gaps = results->has_gaps;
   WS_TRY(ws_recorder_finish(job->recorder, &run));
   if (job->is_quiet) say_notes(results);
-  return ws_job_show_summary(job);
+  ws_job_start_summary(job);
+  return WS_OK;
 }
 
 ws_status_t ws_record_with_counters(ws_job_t *job) {

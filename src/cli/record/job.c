@@ -39,8 +39,33 @@ ws_run_t ws_job_facts(ws_job_t *job) {
                     .cpu_time = ending->cpu_time};
 }
 
-ws_status_t ws_job_show_summary(const ws_job_t *job) {
-  if (job->is_quiet) return WS_OK;
-  return ws_show_summary(job->recording.path, job->recording.appends,
-                         ws_recorder_reopen(job->recorder));
+void ws_job_prepare_summary(ws_job_t *job) {
+  if (job->is_quiet) return;
+  job->early_reader =
+      ws_early_reader_start(job->recording.path, ws_recorder_open_early(job->recorder));
+}
+
+static ws_profile_t *take_profile(ws_job_t *job) {
+  ws_profile_t *profile = ws_early_reader_finish(job->early_reader);
+  job->early_reader = NULL;
+  return profile;
+}
+
+static ws_status_t show_summary(void *context) {
+  ws_job_t *job = context;
+  return ws_show_summary(job->recording.path, job->recording.appends, job->descriptor,
+                         take_profile(job));
+}
+
+void ws_job_start_summary(ws_job_t *job) {
+  if (job->is_quiet) return;
+  job->descriptor = ws_recorder_reopen(job->recorder);
+  job->summary = (ws_aside_t){.work = show_summary, .context = job};
+  ws_aside_start(&job->summary, true);
+}
+
+ws_status_t ws_job_finish_summary(ws_job_t *job) {
+  ws_status_t status = ws_aside_finish(&job->summary);
+  ws_profile_destroy(take_profile(job));
+  return status;
 }

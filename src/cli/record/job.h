@@ -2,6 +2,8 @@
 #ifndef WS_CLI_RECORD_JOB_H
 #define WS_CLI_RECORD_JOB_H
 
+#include "base/os/parallel.h"
+#include "cli/record/early_reader.h"
 #include "cli/recording.h"
 #include "sample/command.h"
 
@@ -18,6 +20,9 @@ typedef struct ws_job_t {
   const char *folder;       // As in ws_host_options_t.
   ws_ending_t ending;       // Once the command has run. wasmscope ends the same way.
   ws_writer_t ending_text;
+  ws_early_reader_t *early_reader;  // These are for the summary.
+  int descriptor;
+  ws_aside_t summary;
 } ws_job_t;
 
 // Runs the command to its end without sampling, in this process's environment. Stop signals are
@@ -27,7 +32,12 @@ WS_MUST_USE ws_status_t ws_job_run(ws_job_t *job, void (*meanwhile)(void *contex
 // The command, its ending and its times, for ws_recorder_finish.
 ws_run_t ws_job_facts(ws_job_t *job);
 
-// Shows the summary of the finished recording, unless the job is quiet.
-WS_MUST_USE ws_status_t ws_job_show_summary(const ws_job_t *job);
+// These three show the summary, unless the job is quiet. The first comes before the command runs,
+// and after the last change to the environment.
+void ws_job_prepare_summary(ws_job_t *job);
+// Once the recording is finished. The caller cleans up meanwhile.
+void ws_job_start_summary(ws_job_t *job);
+// Also if there was nothing to show.
+WS_MUST_USE ws_status_t ws_job_finish_summary(ws_job_t *job);
 
 #endif

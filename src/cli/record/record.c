@@ -63,9 +63,9 @@ int ws_record(const ws_arguments_t *arguments, char *const *argv) {
     job.folder = folder = ws_temporary_folder_create();
     status = profile(&job, method);
   }
-  int own_code = ws_exit_code(status);
   ws_recorder_destroy(job.recorder);
   remove_folder(folder);
+  int own_code = ws_exit_code(ws_status_first(status, ws_job_finish_summary(&job)));
   ws_inputs_release(&job.inputs);
   ws_writer_release(&command_line);
   ws_writer_release(&job.ending_text);

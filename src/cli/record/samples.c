@@ -6,7 +6,6 @@
 #include "base/os/clock.h"
 #include "cli/messages.h"
 #include "cli/record/hosts.h"
-#include "cli/summary.h"
 
 // A smaller share of the samples needs no note.
 enum { NOTABLE_PERCENT = 2 };
@@ -68,12 +67,14 @@ static ws_status_t finish(ws_job_t *job, const ws_followed_t *result) {
   uint64_t sampled = result->totals.recorded * (WS_NANOSECONDS_PER_SECOND / job->recording.rate);
   if (result->totals.left_out > 0 || run.cpu_time < sampled) run.cpu_time = sampled;
   WS_TRY(ws_recorder_finish(job->recorder, &run));
-  return ws_job_show_summary(job);
+  ws_job_start_summary(job);
+  return WS_OK;
 }
 
 static ws_status_t sample(ws_job_t *job, const ws_host_options_t *host_options,
                           ws_follow_options_t *options) {
   for (size_t i = 0; ws_hosts[i]; i++) WS_TRY(ws_hosts[i](host_options, &options->hosts[i]));
+  ws_job_prepare_summary(job);
   ws_followed_t result;
   ws_status_t status = ws_follow(options, &result);
   job->ending = result.ending;
