@@ -12,6 +12,14 @@ static ws_reader_t instructions_of(const ws_module_t *module, uint32_t defined) 
   return reader;
 }
 
+// A function starts with a block for each place at which it can resume.
+static void skip_blocks(ws_reader_t *reader) {
+  static const uint8_t block[] = {WS_OP_BLOCK, WS_TYPE_EMPTY};
+  while (ws_bytes_start_with(ws_reader_rest(reader), (ws_bytes_t){block, sizeof block})) {
+    reader->at += sizeof block;
+  }
+}
+
 static ws_resumable_t study_go_function(const ws_go_table_t *go, uint32_t defined) {
   const ws_go_function_t *function =
       ws_go_function(go, go->module->imported_function_count + defined);
@@ -21,6 +29,7 @@ static ws_resumable_t study_go_function(const ws_go_table_t *go, uint32_t define
     if (next.opcode == WS_OP_CALL && ws_go_role_of(go, next.index) == WS_GO_MORESTACK) {
       return (ws_resumable_t){true, next.offset};
     }
+    if (next.opcode == WS_OP_BLOCK) skip_blocks(&reader);
   }
   return (ws_resumable_t){true, 0};
 }

@@ -25,22 +25,27 @@ ws_reader_t ws_read_expression(ws_reader_t *reader) {
   return *reader;
 }
 
-// Go's linker makes 100,000 segments at constant addresses, so those are not decoded in general.
-static void read_destination(ws_reader_t *reader, bool has_index, ws_destination_t *out) {
-  out->is_active = true;
-  out->index = has_index ? ws_read_u32(reader) : 0;
+// Reads nothing unless a lone i32.const and its `end` come next, or an error.
+static inline bool read_constant(ws_reader_t *reader, uint32_t *out_value) {
   const uint8_t *start = reader->at;
-  size_t offset = ws_reader_offset(reader);
   if (ws_read_byte(reader) == WS_OP_I32_CONST) {
-    out->constant = (uint32_t)ws_read_sleb(reader, 32);
-    out->is_constant = ws_read_byte(reader) == WS_OP_END;
-  }
-  if (out->is_constant) {
-    out->address = (ws_reader_t){start, reader->at, start, offset, .what = reader->what};
-    return;
+    *out_value = (uint32_t)ws_read_sleb(reader, 32);
+    if (ws_read_byte(reader) == WS_OP_END) return true;
   }
   if (!reader->error) reader->at = start;
-  out->address = ws_read_expression(reader);
+  return false;
+}
+
+// Go's linker makes 100,000 segments at constant addresses, so those are not decoded in general.
+static inline ws_destination_t read_destination(ws_reader_t *reader, bool has_index) {
+  uint32_t index = has_index ? ws_read_u32(reader) : 0, constant;
+  const uint8_t *start = reader->at;
+  size_t offset = ws_reader_offset(reader);
+  if (!read_constant(reader, &constant)) {
+    return (ws_destination_t){true, index, .address = ws_read_expression(reader)};
+  }
+  ws_reader_t address = {start, reader->at, start, offset, .what = reader->what};
+  return (ws_destination_t){true, index, address, true, constant};
 }
 
 static uint32_t read_form(ws_reader_t *reader, uint32_t last) {
@@ -54,7 +59,7 @@ ws_element_head_t ws_read_element_head(ws_reader_t *reader) {
   uint32_t flags = read_form(reader, ALL_FLAGS);
   ws_element_head_t head = {.has_expressions = flags & HAS_EXPRESSIONS,
                             .type = {.code = WS_TYPE_REF_NULL, .heap = FUNCTION_HEAP_TYPE}};
-  if (!(flags & IS_INACTIVE)) read_destination(reader, flags & NAMES_TABLE, &head.destination);
+  if (!(flags & IS_INACTIVE)) head.destination = read_destination(reader, flags & NAMES_TABLE);
   bool states_type = flags & (IS_INACTIVE | NAMES_TABLE);
   if (states_type && head.has_expressions) head.type = ws_read_value_type(reader);
   if (states_type && !head.has_expressions && ws_read_byte(reader) != 0) {
@@ -66,10 +71,7 @@ ws_element_head_t ws_read_element_head(ws_reader_t *reader) {
 
 ws_data_segment_t ws_read_data_segment(ws_reader_t *reader) {
   uint32_t form = read_form(reader, WS_DATA_IN_GIVEN_MEMORY);
-  ws_data_segment_t segment = {0};
-  if (form != WS_DATA_PASSIVE) {
-    read_destination(reader, form == WS_DATA_IN_GIVEN_MEMORY, &segment.destination);
-  }
-  segment.bytes = ws_read_sized(reader);
-  return segment;
+  if (form == WS_DATA_PASSIVE) return (ws_data_segment_t){.bytes = ws_read_sized(reader)};
+  ws_destination_t destination = read_destination(reader, form == WS_DATA_IN_GIVEN_MEMORY);
+  return (ws_data_segment_t){destination, ws_read_sized(reader)};
 }
