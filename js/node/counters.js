@@ -1,12 +1,11 @@
 // This thread's counters. A counting copy imports them, so all its instances add to the same ones,
 // and nothing here keeps an instance alive.
-import { ownMemories } from '../shared/definitions.js';
+import { helpersOf, ownMemories } from '../shared/definitions.js';
 import { countersAt, storeData } from '../shared/origin.js';
-import { collect } from '../wasmscope.js';
 import { addon } from './addon.js';
-import { countKind, note, put, remove, threadName } from './folder.js';
-import { accessorsOf, createHeap } from './heaps.js';
-import { createMemory, growMemory, publish, sharePages, takeGlobals } from './stores.js';
+import { countKind, put, remove, threadName } from './folder.js';
+import { createHeap } from './heaps.js';
+import { createMemory, growMemory, publish, takeGlobals } from './stores.js';
 
 /** @typedef {import('../shared/origin.js').Origin} Origin */
 
@@ -14,10 +13,8 @@ import { createMemory, growMemory, publish, sharePages, takeGlobals } from './st
  * One module's counters in this thread.
  * @typedef {object} Counters
  * @property {number} instanceCount
- * @property {(api: typeof WebAssembly, module: WebAssembly.Module, imports: unknown) => object[]}
+ * @property {(api: typeof WebAssembly, module: WebAssembly.Module, imports: unknown) => object}
  *   makeImports For one more instance, which has those of the program.
- * @property {(exports: WebAssembly.Exports) => boolean} [keep] Takes an instance's added exports,
- *   and gives whether the command now counts that instance by itself.
  * @property {() => Uint8Array[]} [read] For those that the command cannot read by itself.
  */
 
@@ -43,6 +40,7 @@ function inMemory(origin) {
   const view = () => new DataView(memory.buffer, address);
   const read = () => [countersAt(memory, address)];
   const isPublished = publish(id, { slice: store.slice, offset: address, size }, new Uint8Array());
+  const helpers = helpersOf(origin, memory);
   return {
     get instanceCount() {
       return Number(view().getBigUint64(size, true));
@@ -50,7 +48,7 @@ function inMemory(origin) {
     set instanceCount(count) {
       view().setBigUint64(size, BigInt(count), true);
     },
-    makeImports: (api) => [...ownMemories(api, origin), memory],
+    makeImports: (api) => (origin.helper ? helpers : [...ownMemories(api, origin), memory]),
     read: isPublished ? undefined : read,
   };
 }
@@ -72,7 +70,7 @@ function inHeaps(origin, heap) {
         this.read = () => kept.map((each) => countersAt(each, 0));
         countInstances(this, 0);
       }
-      return Object.assign([...ownMemories(api, origin), memory], accessorsOf(origin, memory));
+      return Object.assign([...ownMemories(api, origin), memory], helpersOf(origin, memory));
     },
   };
 }
@@ -100,48 +98,6 @@ function inGlobals({ id, size, data }) {
   };
 }
 
-/** @type {WebAssembly.Exports[]} Their instances live on, since the addon writes to their pages. */
-const pageOwners = [];
-
-/**
- * Gives whether the command now has this instance's counters.
- * @param {Origin} origin
- * @param {WebAssembly.Exports} exports
- */
-function publishPages({ id, address, size, data }, exports) {
-  const [first, after, last] = /** @type {WebAssembly.Global[]} */ (Object.values(exports));
-  pageOwners.push(exports);
-  const { slice, start } = sharePages(first, last, size + 2 * address);
-  after.value = 1n; // The count of instances.
-  const place = { slice, offset: 8 * (address - start), size: 8 * size };
-  return publish(id, place, Buffer.from(data, 'hex'));
-}
-
-/**
- * For a module that can import neither a second memory nor enough globals.
- * @param {Origin} origin
- * @returns {Counters} Its count is of the instances that the command does not have.
- */
-function inInstances(origin) {
-  /** @type {WebAssembly.Exports[]} */
-  const kept = [];
-  return {
-    instanceCount: 0,
-    makeImports: () => [],
-    keep(exports) {
-      const isPublished = origin.form === 'pages' && publishPages(origin, exports);
-      if (!isPublished) kept.push(exports);
-      return isPublished;
-    },
-    read() {
-      if (kept.length < this.instanceCount) {
-        note('A start function did not return, so Node gave no instance: its counts are missing.');
-      }
-      return kept.map((exports) => collect(exports));
-    },
-  };
-}
-
 /** @type {Map<string, Counters>} */
 const countersById = new Map();
 
@@ -155,10 +111,9 @@ export const hasUnsavedCounts = () => unsaved.size > 0;
 
 /** @param {Origin} origin */
 export function countersOf(origin) {
-  const forms = { memory: inMemory, globals: inGlobals, pages: inInstances, own: inInstances };
+  const inCommon = origin.form === 'globals' ? inGlobals : inMemory;
   const counters =
-    countersById.get(origin.id) ??
-    (origin.heap ? inHeaps(origin, origin.heap) : forms[origin.form](origin));
+    countersById.get(origin.id) ?? (origin.heap ? inHeaps(origin, origin.heap) : inCommon(origin));
   countersById.set(origin.id, counters);
   return counters;
 }

@@ -5,7 +5,7 @@ import { inFolder, note } from './folder.js';
 import { intercept } from '../shared/intercept.js';
 import { publish } from './stores.js';
 
-const { Instance, Memory, Module } = globalThis.WebAssembly ?? {};
+const { Memory, Module } = globalThis.WebAssembly ?? {};
 const importsOf = Module?.imports;
 
 const file = inFolder('counters');
@@ -31,16 +31,6 @@ function firstMemory(module, imports) {
   const wanted = importsOf(module).find(({ kind }) => kind === 'memory');
   const buffer = wanted && imports[wanted.module][wanted.name]?.buffer;
   return buffer && new Uint8Array(buffer);
-}
-
-/** @type {WebAssembly.Module | undefined} */
-let accessorsModule;
-
-/** @type {(origin: import('../shared/origin.js').Origin, memory: WebAssembly.Memory) => object} */
-export function accessorsOf({ accessors }, memory) {
-  if (!accessors) return {};
-  accessorsModule ??= new Module(Buffer.from(accessors, 'hex'));
-  return new Instance(accessorsModule, { __wasmscope: { 0: memory } }).exports;
 }
 
 /**

@@ -13,10 +13,7 @@ export const instanceHost = {
     claimCounters();
     return {
       makeImports: (api, module, imports) => counters.makeImports(api, module, imports),
-      made(added) {
-        if (counters.keep?.(added)) countInstances(counters, -1);
-        claimCounters();
-      },
+      made: claimCounters,
       failed(ranNoCode) {
         if (ranNoCode) countInstances(counters, -1);
       },

@@ -37,7 +37,7 @@ export function growMemory(store, size) {
  * @param {WebAssembly.Global} last
  * @param {number} count
  */
-export function sharePages(first, last, count) {
+function sharePages(first, last, count) {
   const slice = createSlice();
   const mark = 2 ** 52 + Number(process.hrtime.bigint() % 2n ** 48n);
   [first.value, last.value] = [BigInt(mark), BigInt(mark + 1)];

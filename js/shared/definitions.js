@@ -50,6 +50,17 @@ function memoriesModule(section, count) {
 export const ownMemories = (api, { memories, memoryCount }) =>
   memoryCount > 0 ? definitionsOf(new api.Instance(memoriesModule(memories, memoryCount))) : [];
 
+/** @type {Map<string, WebAssembly.Module>} */
+const helperModules = new Map();
+
+/** @type {(origin: import('./origin.js').Origin, memory: WebAssembly.Memory) => object} */
+export function helpersOf({ helper }, memory) {
+  if (!helper) return {};
+  const module = helperModules.get(helper) ?? new Module(bytesOfHex(helper));
+  helperModules.set(helper, module);
+  return new Instance(module, { __wasmscope: { 0: memory } }).exports;
+}
+
 /** @type {(count: number) => WebAssembly.Global[]} Each is a mutable i64, and zero. */
 export function defineGlobals(count) {
   const zeroedI64 = [0x7e, 1, 0x42, 0, 0x0b];

@@ -9,7 +9,7 @@ import { charactersOf } from './text.js';
 /**
  * One instance that is about to be made.
  * @typedef {object} Making
- * @property {(api: typeof WebAssembly, module: WebAssembly.Module, imports: unknown) => object[]}
+ * @property {(api: typeof WebAssembly, module: WebAssembly.Module, imports: unknown) => object}
  *   makeImports Those that counting added, given the program's.
  * @property {(added: WebAssembly.Exports) => void} made Takes the exports that counting added.
  * @property {(ranNoCode: boolean) => void} failed
@@ -57,7 +57,7 @@ const ownImportsOf = (all) => all.filter(({ module }) => module !== addedImports
  * The program's imports are read when the engine asks, as often and in the order that it does.
  * @param {any} imports
  * @param {WebAssembly.Module} module
- * @param {() => object[]} makeAdded
+ * @param {() => object} makeAdded
  */
 function withAddedImports(imports, module, makeAdded) {
   const isValid =
@@ -65,7 +65,7 @@ function withAddedImports(imports, module, makeAdded) {
       ? ownImportsOf(allImportsOf(module)).length === 0
       : Object(imports) === imports;
   if (!isValid) return imports;
-  /** @type {object[] | undefined} */
+  /** @type {object | undefined} */
   let added;
   /** @type {ProxyHandler<object>['get']} */
   const get = (_, name) => (name === addedImports ? (added ??= makeAdded()) : imports?.[name]);

@@ -13,12 +13,12 @@ import { bytesOfHex } from './text.js';
  * @property {number} exportCount The original's. Added exports come last.
  * @property {number} memoryCount Of the memories that the original defines.
  * @property {string} memories Its memory section, in hex.
- * @property {'memory' | 'globals' | 'pages' | 'own'} form These four as in src/instrument/options.h.
+ * @property {'memory' | 'globals' | 'helper' | 'own'} form These four as in src/instrument/options.h.
  * @property {number} address
  * @property {number} size
  * @property {string} data In hex.
  * @property {HeapLayout} [heap]
- * @property {string} accessors In hex, if it needs those of src/instrument/outside_memory.h.
+ * @property {string} helper In hex, if it reaches the counters' memory through that module.
  * @property {boolean} hasMarkers Then its last exports are those of src/instrument/mark_hook.h.
  */
 

@@ -24,8 +24,8 @@ static ws_status_t append_origin(const char *id, const ws_module_t *module, bool
   static const char *const forms[] = {[WS_IMPORTS_NOTHING] = "own",
                                       [WS_IMPORTS_MEMORY] = "memory",
                                       [WS_IMPORTS_GLOBALS] = "globals",
-                                      [WS_IMPORTS_PAGES] = "pages"};
-  const ws_imported_t *imported = &copy->imported;
+                                      [WS_IMPORTS_HELPER] = "helper"};
+  ws_imported_t *imported = &copy->imported;
   const ws_section_t *memories = ws_module_section(module, WS_SECTION_MEMORY);
   ws_reader_t memory_reader = ws_module_section_reader(module, WS_SECTION_MEMORY);
   ws_writer_t section = {0};
@@ -43,10 +43,8 @@ static ws_status_t append_origin(const char *id, const ws_module_t *module, bool
         &section, ",\"heap\":{\"memorySize\":%u,\"ownStart\":%u,\"ownEnd\":%u,\"isShared\":%s}",
         heap.memory_size, heap.own_start, heap.own_end, heap.is_shared ? "true" : "false");
   }
-  ws_writer_t accessors = {0};
-  ws_status_t status = heap.is_outside ? ws_write_accessors(&accessors) : WS_OK;
-  write_hex(&section, "accessors", ws_writer_bytes(&accessors));
-  ws_writer_release(&accessors);
+  ws_status_t status = heap.is_outside ? ws_write_accessors(&imported->helper) : WS_OK;
+  write_hex(&section, "helper", ws_writer_bytes(&imported->helper));
   ws_write_format(&section, ",\"hasMarkers\":%s}", has_markers ? "true" : "false");
   ws_write_byte(&copy->bytes, WS_SECTION_CUSTOM);
   ws_write_sized(&copy->bytes, ws_writer_bytes(&section));
@@ -97,7 +95,7 @@ ws_status_t ws_make_hosted_copy(ws_copier_t *copier, const char *id, bool has_mu
   if (!status && has_markers) status = hook_marks(&module, &copy.bytes);
   if (!status) status = append_origin(id, &module, has_markers, &copy);
   if (!status) copier->copy_count++;
-  if (!status && !counts_stacks && !counts_heap && copy.imported.form == WS_IMPORTS_MEMORY) {
+  if (!status && !counts_stacks && !counts_heap && copy.imported.form != WS_IMPORTS_GLOBALS) {
     copier->free_address += copy.imported.size + WS_HOST_TAIL_SIZE;
   }
   *out_copy = copy.bytes;

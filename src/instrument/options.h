@@ -23,10 +23,7 @@ typedef enum ws_imports_form_t {
   WS_IMPORTS_NOTHING,  // The counters are the instance's own, behind the query export.
   WS_IMPORTS_MEMORY,   // The memories that the original defines, and then that of the counters.
   WS_IMPORTS_GLOBALS,  // Mutable and i64: the clock of first calls, and then the slots.
-  // Where those are too many to import, each instance defines them, between `address` unused ones
-  // on either side, so that a host can take over their pages. It exports the first of all, the one
-  // after the slots and the last, and then the query.
-  WS_IMPORTS_PAGES,
+  WS_IMPORTS_HELPER,   // The export of a module that imports the memory: see counters/helper.h.
 } ws_imports_form_t;
 
 // Each heap has a memory of its own, which starts with its counters.
@@ -46,6 +43,7 @@ typedef struct ws_imported_t {
   // For a memory, what the host stores in it once, as ws_editor_import_memories gives it. For
   // globals, the bytes that precede the slots in a counters file.
   ws_writer_t data;
+  ws_writer_t helper;  // That module, or nothing.
   ws_imported_heap_t heap;
 } ws_imported_t;
 

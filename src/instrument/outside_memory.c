@@ -104,7 +104,17 @@ static void add_accessor(ws_editor_t *editor, size_t index) {
       ws_editor_end_function(editor, accessors[index].parameters, accessors[index].results));
 }
 
+static void add_accessors(const void *context, ws_editor_t *editor) {
+  (void)context;
+  for (size_t i = 0; i < WS_COUNT_OF(accessors); i++) add_accessor(editor, i);
+}
+
 ws_status_t ws_write_accessors(ws_writer_t *output) {
+  return ws_write_memory_user(add_accessors, NULL, output);
+}
+
+ws_status_t ws_write_memory_user(void (*fill)(const void *context, ws_editor_t *editor),
+                                 const void *context, ws_writer_t *output) {
   static const uint8_t empty[] = {0, 'a', 's', 'm', 1, 0, 0, 0};
   ws_module_t module;
   ws_editor_t *editor = NULL;
@@ -114,7 +124,7 @@ ws_status_t ws_write_accessors(ws_writer_t *output) {
     ws_writer_t *type = NULL;
     ws_editor_add_import(editor, WS_IMPORTS_MODULE, "0", WS_EXTERNAL_MEMORY, &type);
     ws_write_limits(type, (ws_limits_t){.page_size_log2 = WS_USUAL_PAGE_SIZE_LOG2});
-    for (size_t i = 0; i < WS_COUNT_OF(accessors); i++) add_accessor(editor, i);
+    fill(context, editor);
     status = ws_editor_write_same_code(editor, output);
   }
   ws_editor_destroy(editor);

@@ -72,8 +72,7 @@ static ws_status_t rewrite(const ws_pass_t *pass, ws_rewriter_t *rewriter,
   storage->hashing = (ws_aside_t){.work = hash_module, .context = storage};
   ws_aside_start(&storage->hashing, ws_batch_thread_count(storage->module) > 1);
   WS_TRY(pass->prepare(rewriter));
-  ws_imports_form_t form = rewritten->imported.form;
-  if (form == WS_IMPORTS_NOTHING || form == WS_IMPORTS_PAGES) {
+  if (rewritten->imported.form == WS_IMPORTS_NOTHING) {
     uint32_t query = pass->add_query ? pass->add_query(rewriter) : ws_query_add(storage);
     WS_TRY(ws_editor_export_as_free_name(storage->editor, WS_QUERY_EXPORT, WS_EXTERNAL_FUNCTION,
                                          query, rewritten->query_export));
@@ -111,4 +110,5 @@ void ws_rewritten_release(ws_rewritten_t *rewritten) {
   ws_writer_release(&rewritten->bytes);
   ws_writer_release(&rewritten->head);
   ws_writer_release(&rewritten->imported.data);
+  ws_writer_release(&rewritten->imported.helper);
 }

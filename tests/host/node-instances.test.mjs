@@ -123,15 +123,55 @@ test('many modules that cannot be counted get a few notes in all', () => {
   assert.match(stderr, /and 47 more ran as they are.*imports from '__wasmscope'/);
 });
 
-test('a module with more counters than Node 20 can import is counted too', () => {
-  const text = `(module (memory 1) ${'(func)'.repeat(50_000)} (func $last (export "f")))`;
-  const cwd = program(text, 'for (let i = 0; i < 3; i++) new W.Instance(module_).exports.f();');
-  const result = counted(cwd, nodes[0], 'calls');
-  assert.equal(column(result.report(), 'calls').last, 3, result.stderr);
+// With these, a module has more counters than Node 20 can import.
+const padding = '(func)'.repeat(50_000);
+
+test('a module with more counters than Node 20 can import counts as it would with fewer', () => {
+  const text = `(module (memory 1) (global $left (mut i32) (i32.const 9))
+    (table funcref (elem $odd $even)) (func $even) ${padding} (func $odd)
+    (func $f (export "f")
+      (loop (call_indirect (i32.and (global.get $left) (i32.const 1)))
+        (if (i32.eq (global.get $left) (i32.const 99)) (then (call $odd)))
+        (global.set $left (i32.sub (global.get $left) (i32.const 1)))
+        (br_if 0 (global.get $left)))
+      unreachable))`;
+  const body = `const e = new W.Instance(module_).exports;
+    console.log(Object.keys(e), e.f.name, W.Module.imports(module_));
+    try { e.f(); } catch {}`;
+  const cwd = program(text, body);
+  const plain = attempt(nodes[0], ['app.cjs'], { cwd }).stdout;
+  assert.equal(plain, "[ 'f' ] 50002 []\n");
+  const small = program(text.replace(padding, ''), body);
+  const withoutPlaces = (key, value) => (/offset|index/.test(key) ? undefined : value);
+  const figuresOf = ({ functions, branches, exact }) => [
+    functions
+      .filter(({ name }) => !name.startsWith('func['))
+      .map((row) => [row.name, row.first_call, row.calls, row.self]),
+    JSON.stringify(branches, withoutPlaces),
+    exact,
+  ];
+  for (const kind of ['order', 'calls', 'blocks', 'coverage']) {
+    const result = counted(cwd, nodes[0], kind);
+    assert.equal(result.stdout, plain, result.stderr);
+    const expected = figuresOf(counted(small, nodes[0], kind).report());
+    assert.equal(expected[0].length, 3);
+    assert.deepEqual(figuresOf(result.report()), expected, kind);
+  }
+});
+
+test('the instances of such a module are freed, and a start function that traps is counted', () => {
+  const freed = counted(program(filling.replace(/\)$/, `${padding})`), jobs), nodes[0], 'calls');
+  assert.match(freed.stdout, /^-?\d\n$/, `memories left of 40\n${freed.stderr}`);
+  assert.equal(column(freed.report(), 'calls').step, 82);
+
+  const text = `(module (memory 1) ${padding} (func $start unreachable) (start $start))`;
+  const body = 'try { new W.Instance(module_); } catch {} W.instantiate(module_).catch(() => {});';
+  const report = counted(program(text, body), nodes[0], 'calls').report();
+  assert.deepEqual([column(report, 'calls').start, report.exact], [2, true]);
 });
 
 test('the counts of such a module outlast kill -9 and a terminated worker', () => {
-  const text = `(module (memory 1) (global (mut i32) (i32.const 1)) ${'(func)'.repeat(50_000)}
+  const text = `(module (memory 1) (global (mut i32) (i32.const 1)) ${padding}
     (func $first) (start $first) (func $last (export "f")))`;
   const cwd = program(
     text,

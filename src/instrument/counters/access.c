@@ -1,5 +1,5 @@
 // The code that reads and updates a counter, wherever it is stored.
-#include "instrument/counters/storage.h"
+#include "instrument/counters/helper.h"
 
 // A place that is passed to a call goes through memory, which takes longer than its instructions.
 #define ALWAYS_INLINE inline __attribute__((always_inline))
@@ -72,36 +72,44 @@ static void emit_rank_if_zero(const ws_storage_t *storage, place_t tested, uint3
   EMIT(code, emit_sum(place_of_slot(storage, defined), clock, 0, code), OP(END));
 }
 
+static ALWAYS_INLINE bool calls_helper(const ws_storage_t *storage, uint32_t slot,
+                                       ws_helper_action_t action, ws_writer_t *code) {
+  if (storage->kind == WS_IN_HELPER) ws_emit_helper_call(storage, slot, action, code);
+  return storage->kind == WS_IN_HELPER;
+}
+
 void ws_emit_rank(const ws_storage_t *storage, uint32_t defined, ws_writer_t *code) {
+  if (calls_helper(storage, defined, WS_HELPER_RANK, code)) return;
   emit_rank_if_zero(storage, place_of_slot(storage, defined), defined, code);
 }
 
 // The number of calls doubles as the test for a first call, so later calls touch one counter.
 void ws_emit_call_count(const ws_storage_t *storage, uint32_t defined, ws_writer_t *code) {
+  if (calls_helper(storage, defined, WS_HELPER_CALL, code)) return;
   place_t calls = place_of_slot(storage, (uint32_t)storage->module->bodies.count + defined);
   emit_rank_if_zero(storage, calls, defined, code);
   emit_sum(calls, calls, 1, code);
 }
 
-void ws_emit_call_change(const ws_storage_t *storage, uint32_t defined, int64_t amount,
-                         ws_writer_t *code) {
-  place_t calls = place_of_slot(storage, (uint32_t)storage->module->bodies.count + defined);
-  emit_sum(calls, calls, amount, code);
-}
-
-void ws_emit_block_count(const ws_storage_t *storage, uint32_t counter, int64_t amount,
-                         ws_writer_t *code) {
-  place_t place = place_of_slot(storage, 2 * (uint32_t)storage->module->bodies.count + counter);
-  emit_sum(place, place, amount, code);
-}
-
 void ws_emit_slot_change(const ws_storage_t *storage, uint32_t slot, int64_t amount,
                          ws_writer_t *code) {
+  if (calls_helper(storage, slot, amount > 0 ? WS_HELPER_ADD : WS_HELPER_SUBTRACT, code)) return;
   place_t place = place_of_slot(storage, slot);
   emit_sum(place, place, amount, code);
 }
 
+void ws_emit_call_change(const ws_storage_t *storage, uint32_t defined, int64_t amount,
+                         ws_writer_t *code) {
+  ws_emit_slot_change(storage, (uint32_t)storage->module->bodies.count + defined, amount, code);
+}
+
+void ws_emit_block_count(const ws_storage_t *storage, uint32_t counter, int64_t amount,
+                         ws_writer_t *code) {
+  ws_emit_slot_change(storage, 2 * (uint32_t)storage->module->bodies.count + counter, amount, code);
+}
+
 void ws_emit_flag(const ws_storage_t *storage, uint32_t slot, ws_writer_t *code) {
+  if (calls_helper(storage, slot, WS_HELPER_FLAG, code)) return;
   place_t place = place_of_slot(storage, slot);
   if (place.kind == WS_IN_MEMORY) {
     EMIT(code, I32(0), I32(1), ACCESS(I32_STORE8, place.index, place.within));

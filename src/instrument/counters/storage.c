@@ -1,8 +1,7 @@
 // Chooses where the counters live, and adds that to the module.
 #include "instrument/counters/storage.h"
 
-// As many i64 globals as fill a page of 64 KiB, and a few for the host's own use.
-enum { PAGE_MARGIN = 8192 + 8 };
+#include "instrument/counters/helper.h"
 
 // Cranelift's alias analysis tracks each global apart, and goes over all that a function uses on
 // every visit to one of its blocks. V8 sets up each global as an instance starts.
@@ -69,8 +68,8 @@ void ws_storage_add_memory(ws_storage_t *storage, uint32_t size, bool is_importe
     ws_editor_use_feature(editor, "multimemory");
 }
 
-// The memory holds a whole counters file, and then the clock.
-static ws_status_t add_slots_in_memory(ws_storage_t *storage, bool is_imported) {
+// The memory holds a whole counters file, and then the clock. `*out_size` is that of both.
+static ws_status_t lay_out_memory(ws_storage_t *storage, bool is_imported, uint32_t *out_size) {
   const ws_envelope_t *envelope = &storage->envelope;
   uint32_t address = is_imported ? storage->options->imports->free_address : 0;
   uint64_t size = ((uint64_t)ws_envelope_word_count(envelope) + 1) * WS_QUERY_WORD_SIZE;
@@ -78,14 +77,35 @@ static ws_status_t add_slots_in_memory(ws_storage_t *storage, bool is_imported) 
     return ws_error("the counters of all modules would pass 2 GiB");
   }
   storage->imported->address = address;
-  ws_storage_add_memory(storage, (uint32_t)size, is_imported);
-  storage->size = (uint32_t)ws_envelope_size(envelope);
   storage->first_address = address + (uint32_t)envelope->head.size;
   storage->clock_address = address + (uint32_t)size - WS_QUERY_WORD_SIZE;
-  ws_editor_add_data(storage->editor, storage->memory,
-                     address + storage->size - (uint32_t)envelope->tail.size,
-                     ws_writer_bytes(&envelope->tail));
+  *out_size = (uint32_t)size;
   return WS_OK;
+}
+
+static uint32_t tail_address(const ws_storage_t *storage) {
+  return storage->first_address + storage->envelope.slot_count * WS_QUERY_WORD_SIZE;
+}
+
+static ws_status_t add_slots_in_memory(ws_storage_t *storage, bool is_imported) {
+  uint32_t size = 0;
+  WS_TRY(lay_out_memory(storage, is_imported, &size));
+  ws_storage_add_memory(storage, size, is_imported);
+  storage->size = (uint32_t)ws_envelope_size(&storage->envelope);
+  ws_editor_add_data(storage->editor, storage->memory, tail_address(storage),
+                     ws_writer_bytes(&storage->envelope.tail));
+  return WS_OK;
+}
+
+static ws_status_t add_slots_in_helper(ws_storage_t *storage) {
+  ws_imported_t *imported = storage->imported;
+  WS_TRY(lay_out_memory(storage, true, &imported->size));
+  imported->form = WS_IMPORTS_HELPER;
+  storage->kind = WS_IN_HELPER;
+  ws_write_host_data(&imported->data, imported->address, ws_writer_bytes(&storage->envelope.head));
+  ws_write_host_data(&imported->data, tail_address(storage),
+                     ws_writer_bytes(&storage->envelope.tail));
+  return ws_helper_add(storage);
 }
 
 static void add_slots_in_globals(ws_storage_t *storage, ws_storage_kind_t kind) {
@@ -117,25 +137,8 @@ static bool import_slots_as_globals(ws_storage_t *storage) {
   return true;
 }
 
-static ws_status_t add_slots_in_pages(ws_storage_t *storage) {
-  ws_editor_t *editor = storage->editor;
-  uint32_t count = 1 + storage->envelope.slot_count;
-  *storage->imported = (ws_imported_t){WS_IMPORTS_PAGES, PAGE_MARGIN, .size = count};
-  ws_write_bytes(&storage->imported->data, ws_writer_bytes(&storage->envelope.head));
-  uint32_t first = ws_editor_add_globals(editor, WS_TYPE_I64, PAGE_MARGIN);
-  add_slots_in_globals(storage, WS_IN_GLOBALS);
-  uint32_t after = ws_editor_add_globals(editor, WS_TYPE_I64, PAGE_MARGIN);
-  const char *names[] = {"__wasmscope_first", "__wasmscope_after", "__wasmscope_last"};
-  uint32_t globals[] = {first, after, after + PAGE_MARGIN - 1};
-  for (size_t i = 0; i < WS_COUNT_OF(names); i++) {
-    char name[WS_EXPORT_NAME_SIZE];
-    WS_TRY(ws_editor_export_as_free_name(editor, names[i], WS_EXTERNAL_GLOBAL, globals[i], name));
-  }
-  return WS_OK;
-}
-
-static bool globals_fit(const ws_storage_t *storage, uint32_t slots_in_each, uint32_t spare) {
-  uint64_t globals = spare + 1 + (storage->envelope.slot_count + slots_in_each - 1) / slots_in_each;
+static bool globals_fit(const ws_storage_t *storage, uint32_t slots_in_each) {
+  uint64_t globals = 1 + (storage->envelope.slot_count + slots_in_each - 1) / slots_in_each;
   uint32_t functions = ws_query_function_count(&storage->envelope);
   return storage->module->global_count + globals <= WS_DEFINITION_LIMIT &&
          storage->module->function_types.count + functions <= WS_DEFINITION_LIMIT;
@@ -162,14 +165,12 @@ ws_status_t ws_storage_add(ws_storage_t *storage, uint32_t placement_version,
       suits_memory(storage, block_counter_count)) {
     return add_slots_in_memory(storage, imports_memory);
   }
-  if (options->imports && import_slots_as_globals(storage)) return WS_OK;
-  if (options->imports && globals_fit(storage, 1, 2 * PAGE_MARGIN)) {
-    return add_slots_in_pages(storage);
-  }
-  storage->is_forced = !globals_fit(storage, 1, 0);
+  if (options->imports)
+    return import_slots_as_globals(storage) ? WS_OK : add_slots_in_helper(storage);
+  storage->is_forced = !globals_fit(storage, 1);
   // A second memory comes last, because Node 20 cannot load one.
   bool wants_globals = options->storage == WASMSCOPE_STORAGE_GLOBALS;
-  if (!storage->is_forced || ((wants_globals || memory_count == 1) && globals_fit(storage, 2, 0))) {
+  if (!storage->is_forced || ((wants_globals || memory_count == 1) && globals_fit(storage, 2))) {
     add_slots_in_globals(storage, storage->is_forced ? WS_IN_VECTORS : WS_IN_GLOBALS);
     return WS_OK;
   }

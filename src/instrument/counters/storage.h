@@ -12,6 +12,7 @@ typedef enum ws_storage_kind_t {
   WS_IN_GLOBALS,
   WS_IN_VECTORS,  // Globals too, but the last of them are v128 and hold two slots each.
   WS_IN_MEMORY,   // An added memory, which starts with a counters file.
+  WS_IN_HELPER,   // Such a memory, but behind the function of helper.h.
 } ws_storage_kind_t;
 
 typedef struct ws_storage_t {
@@ -36,6 +37,7 @@ typedef struct ws_storage_t {
   uint32_t clock_global;  // Counts first calls. The slots' globals follow it.
   uint32_t single_count;  // Of the slots that have a global to themselves.
   uint32_t memory;
+  uint32_t helper_type;
   uint32_t size;  // Of the part of the memory that is in use.
   uint32_t first_address;
   uint32_t clock_address;
@@ -66,7 +68,8 @@ uint32_t ws_query_function_count(const ws_envelope_t *envelope);
 
 // The code below needs no local and cannot trap. `defined` counts from the first defined function.
 
-// Pushes a slot's value. The others leave the operand stack as they found it.
+// Pushes a slot's value, unless it is in a helper. The others leave the operand stack as they found
+// it. Their amounts are 1 or -1.
 void ws_emit_slot(const ws_storage_t *storage, uint32_t slot, ws_writer_t *code);
 // Ranks a function's first call, in its rare `if`. The second also counts every call.
 void ws_emit_rank(const ws_storage_t *storage, uint32_t defined, ws_writer_t *code);

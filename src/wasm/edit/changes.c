@@ -225,12 +225,16 @@ void ws_add_storing_start(ws_editor_t *editor) {
                 ws_editor_end_function(editor, "", ""));
 }
 
+void ws_write_host_data(ws_writer_t *data, uint32_t address, ws_bytes_t bytes) {
+  ws_write_fixed(data, address, sizeof address);
+  ws_write_fixed(data, bytes.size, sizeof address);
+  ws_write_bytes(data, bytes);
+}
+
 void ws_editor_add_data(ws_editor_t *editor, uint32_t memory, uint32_t address, ws_bytes_t bytes) {
   ws_writer_t *for_host = editor->imported_memories.data;
   if (for_host && memory >= editor->module->memories.count) {
-    ws_write_fixed(for_host, address, sizeof address);
-    ws_write_fixed(for_host, bytes.size, sizeof address);
-    ws_write_bytes(for_host, bytes);
+    ws_write_host_data(for_host, address, bytes);
     return;
   }
   // Go's linker fills a large module up to exactly this limit.

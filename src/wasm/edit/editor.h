@@ -73,6 +73,8 @@ void ws_editor_redirect_export(ws_editor_t *editor, const ws_export_t *export, u
 // that all keep their indices. Their names are "0", "1" and so on. Data for an added memory then
 // goes to `data` instead: an address and a size in 4 bytes each, and the bytes.
 void ws_editor_import_memories(ws_editor_t *editor, const char *from, ws_writer_t *data);
+// Appends one such piece.
+void ws_write_host_data(ws_writer_t *data, uint32_t address, ws_bytes_t bytes);
 
 // A small active segment of a 32-bit memory. If the module has no room for another, an added start
 // function stores the bytes.
@@ -119,6 +121,7 @@ ws_bytes_t ws_editor_copy_locals(const ws_editor_t *editor, uint32_t defined, ws
 // Says that each new body will have one `if` that is hardly ever taken. The copy gets a branch hint
 // for it, unless the module has hints of its own.
 void ws_editor_expect_rare_ifs(ws_editor_t *editor);
+void ws_editor_forget_rare_ifs(ws_editor_t *editor);
 // For the body writer: that `if` comes next in `code`. Without the call above, it does nothing.
 void ws_editor_mark_rare_if(const ws_editor_t *editor, uint32_t defined, const ws_writer_t *code);
 

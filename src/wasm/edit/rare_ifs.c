@@ -11,6 +11,10 @@ void ws_editor_expect_rare_ifs(ws_editor_t *editor) {
   wasmscope_status_destroy(status);
 }
 
+void ws_editor_forget_rare_ifs(ws_editor_t *editor) {
+  WS_RELEASE(&editor->rare_ifs);
+}
+
 void ws_editor_mark_rare_if(const ws_editor_t *editor, uint32_t defined, const ws_writer_t *code) {
   if (editor->rare_ifs.count) editor->rare_ifs.items[defined] = (uint32_t)code->size;
 }
