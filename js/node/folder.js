@@ -60,6 +60,15 @@ export function put(name, contents = '') {
 export const append = (name, bytes) =>
   succeeds(() => writeFileSync(inFolder(name), bytes, { flag: 'a' }));
 
+/** Tells the command that this process has the preload. */
+export function signIn() {
+  try {
+    writeFileSync(inFolder('started'), Uint32Array.of(process.pid), { flag: 'a' });
+  } catch {
+    // No counts are lost by that, and the command also looks at the process's environment.
+  }
+}
+
 /** @param {string} name */
 export const remove = (name) => succeeds(() => unlinkSync(inFolder(name)));
 

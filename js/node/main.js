@@ -5,7 +5,7 @@ import { followChildren } from './children.js';
 import { saveCounts } from './counters.js';
 import { atExit } from './exit.js';
 import { coverEntryPoints } from './entry-points.js';
-import { countKind, note } from './folder.js';
+import { countKind, isMainThread, note, signIn } from './folder.js';
 import { watchFiles } from './names.js';
 import { watchTimers } from './timers.js';
 
@@ -16,6 +16,7 @@ const loader = /** @type {typeof import('node:module')} */ (module.constructor);
 delete require.cache[__filename];
 // Node's test runner passes the options of NODE_OPTIONS on as arguments too, which loads this twice.
 const wasLoaded = Symbol.for(__filename);
+if (countKind && isMainThread) signIn();
 if (parseInt(process.versions.node) < oldestNode) {
   note(`Node ${process.versions.node} is too old to profile: it takes ${oldestNode} or newer.`);
 } else if (!process.versions.bun && !process.versions.deno && !(wasLoaded in loader)) {

@@ -299,7 +299,7 @@ static int open_rings(perf_t *perf, pid_t process, uint32_t rate, size_t size) {
   stack = stack < SMALLEST_STACK ? SMALLEST_STACK : stack - stack % sizeof(uint64_t);
   ticks.config = PERF_COUNT_SW_CPU_CLOCK;
   ticks.read_format = perf->read_format;
-  ticks.sample_period = WS_NANOSECONDS_PER_SECOND / rate;
+  ticks.sample_period = rate ? WS_NANOSECONDS_PER_SECOND / rate : 0;
   ticks.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
   ticks.sample_regs_user = SAMPLED_REGISTERS;
   ticks.sample_stack_user = (uint32_t)(stack > LARGEST_STACK ? LARGEST_STACK : stack);
@@ -308,9 +308,9 @@ static int open_rings(perf_t *perf, pid_t process, uint32_t rate, size_t size) {
   size_t other_size = size / 8 < perf->page_size ? perf->page_size : size / 8;
   long processors = sysconf(_SC_NPROCESSORS_CONF);
   for (int processor = 0; processor < processors; processor++) {
-    int error = open_ring(perf, &ticks, process, processor, size);
-    if (error == ENODEV) continue;  // It is offline.
+    int error = rate ? open_ring(perf, &ticks, process, processor, size) : 0;
     if (!error) error = open_ring(perf, &others, process, processor, other_size);
+    if (error == ENODEV) continue;  // It is offline.
     if (error) return error;
   }
   return perf->rings.count ? 0 : ENODEV;

@@ -36,7 +36,7 @@ struct ws_source_t {
 typedef ws_status_t ws_source_open_t(pid_t process, uint32_t rate, ws_queue_t *queue,
                                      ws_source_t **out_source);
 
-ws_source_open_t ws_perf_open;
+ws_source_open_t ws_perf_open;  // At a rate of 0 it gives all events but ticks.
 ws_source_open_t ws_ptrace_open;
 
 // A tracer of no thread so far, which gives only ticks, or NULL.

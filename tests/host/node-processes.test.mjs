@@ -205,6 +205,19 @@ test('a Node whose NODE_OPTIONS a script overwrote is named as missing', () => {
   assert.deepEqual([stepsOf(result.report()), result.report().exact], [1, false]);
 });
 
+test('so is one that is orphaned at once, or short-lived, but not one that runs no program', (t) => {
+  if (!isAllowed(sampler('perf'))) return t.skip('the kernel forbids perf');
+  const cwd = appOf('work(1);');
+  const countedWith = (rest) =>
+    recorded(cwd, ['--count', 'calls', 'sh', '-c', `node app.cjs; ${rest}`], nodes[0]);
+  const bare = 'env -u NODE_OPTIONS node';
+  const result = countedWith(`(${bare} app.cjs &) | cat; ${bare} app.cjs`);
+  assert.match(result.stderr, /2 Node processes ran without/);
+  assert.equal(result.report().exact, false);
+  const whole = countedWith('node --version; node app.cjs');
+  assert.deepEqual([stepsOf(whole.report()), whole.report().exact], [2, true], whole.stderr);
+});
+
 test('a process that outlives the command can still start Node', async () => {
   const cwd = scratch();
   const later = 'while [ ! -e go ]; do sleep 0.1; done; node -p 7 > part 2>&1; mv part out';

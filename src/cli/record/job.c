@@ -8,17 +8,17 @@ static void ignore_event(void *context, const ws_source_event_t *event) {
   (void)context, (void)event;
 }
 
-ws_status_t ws_job_run(ws_job_t *job, void (*meanwhile)(void *context), void *context) {
+ws_status_t ws_job_run(ws_job_t *job, ws_command_options_t watcher,
+                       void (*meanwhile)(void *context), void *context) {
   ws_queue_t *queue = NULL;
   WS_TRY(ws_queue_create(&queue));
   ws_status_t status = WS_OK;
   if (meanwhile) {
     status = ws_queue_start(queue, (ws_queue_reader_t){ignore_event, meanwhile, NULL, context});
   }
-  if (!status) {
-    status = ws_run_to_end(&(ws_command_options_t){.argv = job->argv, .folder = job->folder},
-                           &job->ending);
-  }
+  watcher.argv = job->argv;
+  watcher.folder = job->folder;
+  if (!status) status = ws_run_to_end(&watcher, &job->ending);
   ws_queue_destroy(queue);
   return status;
 }

@@ -27,7 +27,9 @@ typedef struct ws_job_t {
 
 // Runs the command to its end without sampling, in this process's environment. Stop signals are
 // passed on. `meanwhile` may be NULL, and is otherwise called now and then from another thread.
-WS_MUST_USE ws_status_t ws_job_run(ws_job_t *job, void (*meanwhile)(void *context), void *context);
+// `watcher` sets only the source of the command's options, and may be zero.
+WS_MUST_USE ws_status_t ws_job_run(ws_job_t *job, ws_command_options_t watcher,
+                                   void (*meanwhile)(void *context), void *context);
 
 // The command, its ending and its times, for ws_recorder_finish.
 ws_run_t ws_job_facts(ws_job_t *job);

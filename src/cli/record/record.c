@@ -58,7 +58,7 @@ int ws_record(const ws_arguments_t *arguments, char *const *argv) {
   char *folder = NULL;
   ws_status_t status = WS_OK;
   if (!job.count_kind && job.recording.rate == 0) {
-    status = ws_job_run(&job, NULL, NULL);
+    status = ws_job_run(&job, (ws_command_options_t){0}, NULL, NULL);
   } else if (!(status = prepare(&job, &command_line))) {
     job.folder = folder = ws_temporary_folder_create();
     status = profile(&job, method);

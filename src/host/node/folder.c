@@ -112,6 +112,7 @@ ws_status_t ws_node_folder_fill(const char *path, const char *kind, ws_node_fold
   WS_TRY(put(out_folder, "intact", (ws_bytes_t){0}));
   WS_TRY(put(out_folder, *kind ? "modules" : "files", (ws_bytes_t){0}));
   if (*kind) WS_TRY(put(out_folder, "places", (ws_bytes_t){0}));
+  if (*kind) WS_TRY(put(out_folder, "started", (ws_bytes_t){0}));
   return add_node_options(out_folder, kind);
 }
 

@@ -9,7 +9,7 @@
 #include "base/os/clock.h"
 #include "base/os/file.h"
 #include "base/os/thread.h"
-#include "host/node/folder.h"
+#include "base/reader.h"
 #include "sample/proc.h"
 
 // Looks come this often, and take this part of the time at most.
@@ -29,16 +29,40 @@ typedef struct process_t {
 
 typedef WS_VECTOR(process_t) processes_t;
 
+typedef WS_VECTOR(pid_t) ids_t;
+
+// What perf events have shown. It belongs to the queue's thread.
+typedef struct events_t {
+  ws_queue_t *queue;
+  ids_t starting;  // Nodes that have no second thread yet, as `node --version` never has.
+  ids_t suspects;  // Started Nodes that were not seen to have the preload. Some had ended already.
+  ws_writer_t text;
+} events_t;
+
 struct ws_node_strays_t {
-  const char *folder_name;
+  const ws_node_folder_t *folder;
   pthread_t thread;
   sem_t stop;
   processes_t known;  // By id, which is how /proc lists them.
   uint64_t last_id;  // That the system had given to a process or a thread, or 0 if it does not say.
   unsigned same_id_count;  // Of the looks that have found it so.
   ws_writer_t text;
-  size_t count;
+  ids_t found;
+  events_t events;
 };
+
+static void add_id(ids_t *ids, pid_t id) {
+  if (WS_VECTOR_HAS_ROOM(ids, ids->count + 1)) ids->items[ids->count++] = id;
+}
+
+// Gives whether it was there.
+static bool remove_id(ids_t *ids, pid_t id) {
+  size_t count = ids->count;
+  for (size_t i = count; i-- > 0;) {
+    if (ids->items[i] == id) ids->items[i] = ids->items[--ids->count];
+  }
+  return ids->count < count;
+}
 
 static int compare_ids(const void *a, const void *b) {
   return WS_COMPARE(((const process_t *)a)->id, ((const process_t *)b)->id);
@@ -57,12 +81,13 @@ static bool is_node(pid_t id) {
   return readlink(link, path, sizeof path - 1) > 0 && ws_node_is_own_file(path);
 }
 
-static bool has_preload(ws_node_strays_t *strays, pid_t id) {
+static bool has_preload(const ws_node_strays_t *strays, pid_t id, ws_writer_t *text) {
   static const char variable[] = "NODE_OPTIONS=";
-  const char *entry = ws_proc_read(id, "environ", &strays->text);
-  for (const char *end = entry + strays->text.size; !strays->text.failed && entry < end;
+  const char *folder_name = strrchr(strays->folder->path, '/');
+  const char *entry = ws_proc_read(id, "environ", text);
+  for (const char *end = entry + text->size; !text->failed && entry < end;
        entry += strlen(entry) + 1) {
-    if (strncmp(entry, variable, strlen(variable)) == 0) return strstr(entry, strays->folder_name);
+    if (strncmp(entry, variable, strlen(variable)) == 0) return strstr(entry, folder_name);
   }
   return false;
 }
@@ -70,10 +95,10 @@ static bool has_preload(ws_node_strays_t *strays, pid_t id) {
 static state_t examine(ws_node_strays_t *strays, process_t process) {
   if (process.state == FOREIGN || process.state == SETTLED) return process.state;
   if (!is_node(process.id)) return WATCHED;
-  if (has_preload(strays, process.id)) return SETTLED;
+  if (has_preload(strays, process.id, &strays->text)) return SETTLED;
   // Nor has it one once it has ended.
   if (process.state == WATCHED || !is_node(process.id)) return SUSPECTED;
-  strays->count++;
+  add_id(&strays->found, process.id);
   return SETTLED;
 }
 
@@ -135,30 +160,82 @@ static void *watch(void *context) {
   }
 }
 
+static void receive(void *context, const ws_source_event_t *event) {
+  ws_node_strays_t *strays = context;
+  events_t *events = &strays->events;
+  pid_t id = event->tick.process;
+  if (event->kind == WS_EVENT_MAPPING && ws_node_is_own_file(event->mapping.path)) {
+    add_id(&events->starting, id);
+  } else if (event->kind == WS_EVENT_EXEC || event->kind == WS_EVENT_EXIT) {
+    remove_id(&events->starting, id);
+  } else if (event->kind == WS_EVENT_START && remove_id(&events->starting, id) &&
+             !has_preload(strays, id, &events->text)) {
+    add_id(&events->suspects, id);
+  }
+}
+
+static void rest(void *context) {
+  (void)context;
+}
+
+ws_status_t ws_node_strays_open_source(void *context, pid_t process, ws_source_t **out_source) {
+  ws_node_strays_t *strays = context;
+  wasmscope_status_destroy(ws_perf_open(process, 0, strays->events.queue, out_source));
+  return WS_OK;
+}
+
 static void destroy(ws_node_strays_t *strays) {
+  if (strays->events.queue) ws_queue_destroy(strays->events.queue);
+  WS_RELEASE(&strays->events.starting);
+  WS_RELEASE(&strays->events.suspects);
+  ws_writer_release(&strays->events.text);
   sem_destroy(&strays->stop);
   WS_RELEASE(&strays->known);
+  WS_RELEASE(&strays->found);
   ws_writer_release(&strays->text);
   free(strays);
 }
 
-ws_status_t ws_node_strays_start(const char *folder, ws_node_strays_t **out_strays) {
+ws_status_t ws_node_strays_start(const ws_node_folder_t *folder, ws_node_strays_t **out_strays) {
   ws_node_strays_t *strays = calloc(1, sizeof *strays);
   if (!strays) return ws_out_of_memory();
-  strays->folder_name = strrchr(folder, '/');
+  strays->folder = folder;
   sem_init(&strays->stop, false, 0);
   look(strays, false);
-  ws_status_t status = ws_thread_start(watch, strays, &strays->thread);
+  ws_status_t status = ws_queue_create(&strays->events.queue);
+  if (!status) {
+    status = ws_queue_start(strays->events.queue, (ws_queue_reader_t){receive, rest, NULL, strays});
+  }
+  if (!status) status = ws_thread_start(watch, strays, &strays->thread);
   if (status) destroy(strays);
   *out_strays = status ? NULL : strays;
   return status;
+}
+
+// A suspect is cleared if its preload has signed in.
+static void judge_suspects(ws_node_strays_t *strays) {
+  ids_t *suspects = &strays->events.suspects;
+  ws_writer_t *list = &strays->text;
+  list->size = 0;
+  wasmscope_status_destroy(ws_node_folder_read(strays->folder, "started", list));
+  ws_reader_t reader = ws_reader_of(ws_writer_bytes(list), 0, NULL);
+  while (ws_reader_remaining(&reader) >= sizeof(uint32_t)) {
+    remove_id(suspects, (pid_t)ws_read_fixed(&reader, sizeof(uint32_t)));
+  }
+  for (size_t i = 0; i < suspects->count; i++) {
+    remove_id(&strays->found, suspects->items[i]);
+    add_id(&strays->found, suspects->items[i]);
+  }
 }
 
 size_t ws_node_strays_stop(ws_node_strays_t *strays) {
   if (!strays) return 0;
   sem_post(&strays->stop);
   pthread_join(strays->thread, NULL);
-  size_t count = strays->count;
+  ws_queue_destroy(strays->events.queue);
+  strays->events.queue = NULL;
+  judge_suspects(strays);
+  size_t count = strays->found.count;
   destroy(strays);
   return count;
 }

@@ -1,17 +1,22 @@
 // Finds the Node processes below this one that lack the preload, as when a script has overwritten
-// NODE_OPTIONS. They leave no trace in the folder, so a thread looks through /proc. One that ends
-// within two looks, which is less than Node takes to start, goes unnoticed.
+// NODE_OPTIONS. They leave no trace in the folder. Perf events show them all, where the kernel
+// allows those. A thread also looks through /proc, which alone misses one that is orphaned at once,
+// or that ends within two looks.
 #ifndef WS_HOST_NODE_COUNTING_STRAYS_H
 #define WS_HOST_NODE_COUNTING_STRAYS_H
 
-#include <stddef.h>
-
-#include "base/status.h"
+#include "host/node/folder.h"
+#include "sample/source.h"
 
 typedef struct ws_node_strays_t ws_node_strays_t;
 
 // Before the command starts, with all signals blocked. `folder` holds the preload, and is borrowed.
-WS_MUST_USE ws_status_t ws_node_strays_start(const char *folder, ws_node_strays_t **out_strays);
+WS_MUST_USE ws_status_t ws_node_strays_start(const ws_node_folder_t *folder,
+                                             ws_node_strays_t **out_strays);
+
+// For the command's options, with the strays as the context. Without perf events it gives no
+// source.
+ws_status_t ws_node_strays_open_source(void *context, pid_t process, ws_source_t **out_source);
 
 // Gives how many there were. Accepts NULL.
 size_t ws_node_strays_stop(ws_node_strays_t *strays);
