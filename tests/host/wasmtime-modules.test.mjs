@@ -92,7 +92,7 @@ testEachSampler('a module whose path and bytes are wiped is found while it is co
   assert.ok(samplesOnLine(reportOf(profile), 'plugin.c', 'second') > 10);
 });
 
-testInPython('compiled code has lines only with its module, nearby or given', (record, python) => {
+testInPython('compiled code has lines only with its module given, not nearby', (record, python) => {
   const code = spinCompiled(precompile(python, loops));
   assertOnlyFunctions(
     record(code),
@@ -102,21 +102,29 @@ testInPython('compiled code has lines only with its module, nearby or given', (r
   const cwd = scratch();
   fs.mkdirSync(path.join(cwd, 'target/release'), { recursive: true });
   fs.copyFileSync(loops, path.join(cwd, 'target/release/app.wasm'));
-  const { report } = record(code, { cwd });
-  assertLoopsHaveLines(report);
-  assert.match(report.notes.join(), /those of \S+release\/app\.wasm, which only lay near the host/);
+  assertOnlyFunctions(record(code, { cwd }), /app\.wasm\s+matches.* only\s+lay.*--module/);
 });
 
-testInPython('a file that changed while the host ran is named in a note', (record, python) => {
+testInPython('a file that changed while the host ran gives no lines', (record, python) => {
   const file = saved(fs.readFileSync(loops), 'app.wasm');
   const code = spinCompiled(precompile(python, loops));
-  const notesOf = (script) => record(`held = open('${file}')\n${script}`).report.notes.join();
-  assert.doesNotMatch(notesOf(code), /Lines are those of/);
-  assert.match(
-    notesOf(`import shutil\nshutil.copy('${loops}', '${file}')\n${code}`),
-    /those of \S+app\.wasm, which changed after the host started/,
+  const holding = (script) => record(`held = open('${file}')\n${script}`);
+  assertLoopsHaveLines(holding(code).report);
+  const other = editedLoops('#include', '\n#include');
+  assertOnlyFunctions(
+    holding(`import shutil\nshutil.copy('${other}', '${file}')\n${code}`),
+    /app\.wasm\s+matches.* changed\s+after/,
   );
 });
+
+testInPython(
+  "a given build with another constant than the host's file gives no lines",
+  (record) => {
+    const other = editedLoops('>> 29', '>> 27');
+    const code = `spin(w.Module.from_file(engine, '${loops}'))`;
+    assertOnlyFunctions(record(code, { options: ['--module', other] }), /Both .* match/);
+  },
+);
 
 testInPython(
   'a stripped module has the lines of its original, whose code lies elsewhere',
@@ -164,7 +172,6 @@ spin(w.Module(engine, wasm))`);
   assertOnlyFunctions(replacedBy(editedLoops('#include', '\n#include')), /Both .* match/);
   const { report } = replacedBy(loops);
   assertLoopsHaveLines(report);
-  assert.doesNotMatch(report.notes.join(), /Lines are those of/);
 });
 
 for (const version of ['46.0.1', '51.0.0']) {

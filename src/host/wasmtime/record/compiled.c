@@ -103,7 +103,8 @@ static const ws_code_t *first_function(const ws_image_t *image, bool is_named) {
   return NULL;
 }
 
-static ws_status_t match_given(ws_compiled_set_t *set, ws_compiled_t *compiled) {
+static ws_status_t match_given(ws_compiled_set_t *set, ws_compiled_t *compiled,
+                               const ws_search_t *search) {
   ws_image_t *image = &compiled->frames.image;
   ws_given_file_t *chosen = NULL;
   ws_match_t best = {0};
@@ -123,6 +124,7 @@ static ws_status_t match_given(ws_compiled_set_t *set, ws_compiled_t *compiled) 
     }
     WS_RELEASE(&match.starts);
   }
+  if (!status && chosen) status = ws_search_rival(*search, chosen->modules, &compiled->found);
   if (!status && chosen && !compiled->found.rivals[0] &&
       ws_image_bind(image, chosen->modules, best.starts.items)) {
     chosen->is_used = true;
@@ -138,8 +140,6 @@ ws_status_t ws_compiled_search(ws_compiled_set_t *set, ws_compiled_t *compiled,
   if (compiled->is_searched) return WS_OK;
   compiled->is_searched = true;
   if (image->address_map.layout <= WS_MAP_UNKNOWN || !first_function(image, false)) return WS_OK;
-  WS_TRY(match_given(set, compiled));
-  if (compiled->modules.count > 0 || compiled->found.rivals[0]) return WS_OK;
   uint64_t start = ws_clock_now(CLOCK_MONOTONIC);
   uint64_t allowed =
       WS_NANOSECONDS_PER_SECOND + (start - set->start_time) / 100 * FRUITLESS_PERCENT;
@@ -149,6 +149,8 @@ ws_status_t ws_compiled_search(ws_compiled_set_t *set, ws_compiled_t *compiled,
                         .assemble = set->assemble,
                         .notices = set->options.notices,
                         .is_quick = set->fruitless_time > allowed};
+  WS_TRY(match_given(set, compiled, &search));
+  if (compiled->modules.count > 0 || compiled->found.rivals[0]) return WS_OK;
   WS_TRY(ws_search_module(&search, &compiled->found));
   ws_binaries_t found = {compiled->found.modules.items, compiled->found.modules.count};
   if (found.count == 0) set->fruitless_time += ws_clock_now(CLOCK_MONOTONIC) - start;
@@ -179,6 +181,11 @@ static ws_status_t explain_missing_lines(ws_compiled_set_t *set, const ws_compil
     return ws_error("Both %s and %s match some wasm that ran, " ONLY_FUNCTIONS
                     ". Record with --module and just the one that runs.",
                     rivals[0], rivals[1]);
+  }
+  if (compiled->found.unproved) {
+    return ws_error("%s matches some wasm that ran, but %s, " ONLY_FUNCTIONS
+                    ". If it is that very build, record with --module and that file.",
+                    compiled->found.unproved, compiled->found.doubt);
   }
   if (set->unfound_count++ > 0) return WS_OK;
   const ws_code_t *named = first_function(image, true);
@@ -220,11 +227,6 @@ ws_status_t ws_compiled_record(ws_compiled_set_t *set, ws_compiled_t *compiled) 
   compiled->is_sampled = true;
   ws_status_t reason = compiled->modules.count ? WS_OK : explain_missing_lines(set, compiled);
   if (reason) return add_note(set, reason);
-  if (compiled->modules.count && compiled->found.doubt) {
-    WS_TRY(add_note(set, ws_error("Lines are those of %s, %s. If a build with other constants or "
-                                  "comments ran, record with --module and that build.",
-                                  compiled->modules.items[0]->path, compiled->found.doubt)));
-  }
   for (size_t i = 0; i < compiled->modules.count; i++) {
     ws_binary_t *binary = compiled->modules.items[i];
     uint32_t id = 0;

@@ -228,8 +228,8 @@ static ws_status_t follow_leads(state_t *state, ws_leads_t *leads) {
 // An image does not tell apart builds that differ only in constants or comments.
 static const char *doubt_about(const state_t *state) {
   if (state->found->modules.count == 0 || state->is_in_memory) return NULL;
-  if (state->is_nearby) return "which only lay near the host";
-  return has_changed(state) ? "which changed after the host started" : NULL;
+  if (state->is_nearby) return "only lay near the host";
+  return has_changed(state) ? "changed after the host started" : NULL;
 }
 
 ws_status_t ws_search_module(const ws_search_t *search, ws_found_t *out_found) {
@@ -242,8 +242,24 @@ ws_status_t ws_search_module(const ws_search_t *search, ws_found_t *out_found) {
   ws_status_t status = follow_leads(&state, &leads);
   if (out_found->rivals[0]) ws_binary_list_release(&out_found->modules);
   out_found->doubt = doubt_about(&state);
+  if (out_found->doubt) {
+    out_found->unproved = strdup(out_found->modules.items[0]->path);
+    if (!out_found->unproved) status = ws_status_first(status, ws_out_of_memory());
+    ws_binary_list_release(&out_found->modules);
+  }
   ws_leads_release(&leads);
   ws_key_set_release(&state.seen_files);
+  return status;
+}
+
+ws_status_t ws_search_rival(ws_search_t search, ws_binaries_t given, ws_found_t *found) {
+  search.is_quick = true;
+  ws_found_t held;
+  ws_status_t status = ws_search_module(&search, &held);
+  ws_binaries_t other = view_of(&held.modules);
+  if (!status && other.count > 0 && identify(other).code != identify(given).code)
+    status = ws_found_add_rivals(found, given, other);
+  ws_found_release(&held);
   return status;
 }
 
@@ -251,5 +267,6 @@ void ws_found_release(ws_found_t *found) {
   ws_binary_list_release(&found->modules);
   free(found->rivals[0]);
   free(found->rivals[1]);
+  free(found->unproved);
   *found = (ws_found_t){0};
 }

@@ -19,14 +19,18 @@ typedef struct ws_search_t {
 } ws_search_t;
 
 typedef struct ws_found_t {
-  ws_binary_list_t modules;  // None unless just one build matches.
+  ws_binary_list_t modules;  // None unless just one build matches, and is known to be the host's.
   char *rivals[2];           // If several do, the paths of two.
-  const char *doubt;  // Why they may be another build that matches too, as a phrase. Or NULL.
+  char *unproved;            // If one does that may not be the host's, its path.
+  const char *doubt;         // Then why not, as a phrase.
 } ws_found_t;
 
 // Fails only when memory runs out. Release the result also then.
 WS_MUST_USE ws_status_t ws_search_module(const ws_search_t *search, ws_found_t *out_found);
 void ws_found_release(ws_found_t *found);
+
+// For a file that the user gave: notes a rival if the process has a match with other code at hand.
+WS_MUST_USE ws_status_t ws_search_rival(ws_search_t search, ws_binaries_t given, ws_found_t *found);
 
 // For two files that match one image: notes them as rivals, unless `other` has the code of `chosen`
 // and no lines but its.
