@@ -215,6 +215,11 @@ static ws_status_t note_limits(const placer_t *placer) {
       placer->profile,
       "Inexact: a trap or an interruption left code unfinished. Only what is certain is counted, "
       "so some counts may be too low. Calls are exact."));
+  if (counts->kind == WS_COUNT_STACKS) {
+    WS_TRY(ws_profile_add_note(placer->profile,
+                               "If the trap was a stack overflow that the host caught, the host's "
+                               "next call may stand under the caller that overflowed."));
+  }
   if (!counts->may_be_too_high) return WS_OK;
   return ws_profile_add_note(placer->profile,
                              "%s was instrumented by wasmscope 0.1, so after a trap its counts "

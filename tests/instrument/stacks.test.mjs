@@ -140,6 +140,7 @@ test('a stack overflow at the entry of an export that the host calls next is fla
   const overflowsInBig = (error) => /^RangeError.*\n *at big /.test(error.stack);
   const report = reportAfter(({ down, big }) => [assert.throws(down, overflowsInBig), big()]);
   assert.deepEqual([reportAfter(({ big }) => big()).exact, report.exact], [true, false]);
+  assert.match(report.notes.join(), /next call may stand under the caller that overflowed/);
 });
 
 test('a trap keeps the stacks, and is flagged', () => {
