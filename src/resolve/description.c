@@ -28,15 +28,15 @@ static ws_status_t read_from_disk(ws_description_t *description, const char *pat
   WS_TRY(ws_source_file_read(description->roots, located, module->binary->path,
                              &description->bytes_read, &file->source));
   bool is_guessed = file->source.contents.size && ws_is_guessed(description->locator, located);
-  if (!(is_guessed || file->source.is_newer_than_module) || description->has_noted) return WS_OK;
-  description->has_noted = true;
-  description->note =
-      is_guessed ? ws_arena_format(&description->text,
-                                   "%s stands in for %s, by the name of its checkout. Such text is "
-                                   "right only if the checkout is of the version that was built.",
-                                   located, path)
-                 : ws_arena_format(&description->text, WS_NEWER_SOURCE_FORMAT ".", path);
-  return description->note ? WS_OK : ws_out_of_memory();
+  bool *has_noted = is_guessed ? &description->has_noted_guess : &description->has_noted_age;
+  if (!(is_guessed || file->source.is_newer_than_module) || *has_noted) return WS_OK;
+  *has_noted = true;
+  ws_arena_t *text = &description->text;
+  const char *note = is_guessed ? ws_arena_format(text, WS_GUESSED_SOURCE_FORMAT, located, path)
+                                : ws_arena_format(text, WS_NEWER_SOURCE_FORMAT ".", path);
+  if (note && description->note) note = ws_arena_format(text, "%s %s", description->note, note);
+  description->note = note;
+  return note ? WS_OK : ws_out_of_memory();
 }
 
 // Adds a position's line and its context. `text` is its file as the debug data holds it; if that is

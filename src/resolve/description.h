@@ -25,7 +25,8 @@ typedef struct ws_description_t {
   ws_function_t function;
   ws_dropped_functions_t dropped;
   // Working memory.
-  bool has_noted;
+  bool has_noted_guess;
+  bool has_noted_age;
   ws_arena_t text;
   ws_key_set_t file_keys;
   WS_VECTOR(struct ws_excerpted_file_t) files;

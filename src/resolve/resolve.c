@@ -5,6 +5,7 @@
 #include "profile/same_code.h"
 #include "resolve/description.h"
 #include "resolve/disk.h"
+#include "resolve/source_file.h"
 #include "symbols/core_binaries.h"
 #include "symbols/debug_only.h"
 #include "wasm/header.h"
@@ -270,6 +271,20 @@ static ws_status_t name_function(ws_profile_t *profile, ws_function_t *function)
   return WS_OK;
 }
 
+// A file whose text was not recorded is read only as a view needs it, too late for a note.
+static ws_status_t note_guessed_text(const resolver_t *resolver) {
+  ws_profile_t *profile = resolver->profile;
+  if (resolver->recording->is_for_saving) return WS_OK;
+  const ws_guess_t *guess;
+  for (size_t i = 0; (guess = ws_guess_at(resolver->recording->locator, i)); i++) {
+    const char *file;
+    WS_TRY(ws_strings_intern(&profile->positions.strings, ws_bytes_of(guess->located), &file));
+    if (ws_key_set_find(&profile->sources.file_keys, &file, sizeof file) != WS_NONE) continue;
+    return ws_profile_add_note(profile, WS_GUESSED_SOURCE_FORMAT, file, guess->stated);
+  }
+  return WS_OK;
+}
+
 static ws_status_t resolve(resolver_t *resolver, ws_binaries_t modules) {
   ws_profile_t *profile = resolver->profile;
   WS_TRY(ws_roots_create(&resolver->roots));
@@ -293,7 +308,7 @@ static ws_status_t resolve(resolver_t *resolver, ws_binaries_t modules) {
     if (frame->offset >= function->code_offset + function->code.size) continue;
     frame->position = ws_line_table_find(function->lines, frame->offset);
   }
-  return WS_OK;
+  return note_guessed_text(resolver);
 }
 
 ws_status_t ws_resolve(ws_recording_t *recording, ws_binaries_t modules, ws_source_text_t text,

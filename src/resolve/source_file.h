@@ -31,5 +31,8 @@ WS_MUST_USE ws_status_t ws_source_file_line(const ws_source_file_t *file, uint32
                                             ws_arena_t *arena, const char **out_text);
 
 #define WS_NEWER_SOURCE_FORMAT "%s is newer than the module, so its text may not match the lines"
+#define WS_GUESSED_SOURCE_FORMAT                                                                 \
+  "%s stands in for %s, by the name of its checkout. Such text is unchecked, and right only if " \
+  "the checkout is of the version that was built."
 
 #endif

@@ -27,10 +27,11 @@ struct ws_locator_t {
   ws_strings_t strings;
   table_t answers;
   table_t anchors;       // By module and path.
-  ws_key_set_t guesses;  // The answers that rest on a checkout's name.
-  table_t spellings;     // The first of each file.
-  folders_t folders;     // Of the modules.
-  folders_t projects;    // The working directory's first.
+  ws_key_set_t guessed;  // The answers that rest on a checkout's name.
+  WS_VECTOR(ws_guess_t) guesses;
+  table_t spellings;   // The first of each file.
+  folders_t folders;   // Of the modules.
+  folders_t projects;  // The working directory's first.
   ws_packages_t packages;
   size_t looks;  // At the disk.
   // Of the path in hand.
@@ -83,7 +84,8 @@ void ws_locator_destroy(ws_locator_t *locator) {
   WS_RELEASE(&locator->answers.values);
   ws_key_set_release(&locator->anchors.keys);
   WS_RELEASE(&locator->anchors.values);
-  ws_key_set_release(&locator->guesses);
+  ws_key_set_release(&locator->guessed);
+  WS_RELEASE(&locator->guesses);
   ws_key_set_release(&locator->spellings.keys);
   WS_RELEASE(&locator->spellings.values);
   WS_RELEASE(&locator->folders);
@@ -301,9 +303,11 @@ static ws_status_t find_answer(ws_locator_t *locator, const char *stated, const 
   ws_bytes_t path = locator->path.size ? ws_writer_bytes(&locator->path) : ws_bytes_of(stated);
   if (!*spelling) WS_TRY(ws_strings_intern(&locator->strings, path, spelling));
   *out_path = *spelling;
+  if (!locator->is_guess) return WS_OK;
   uint32_t id;
-  return locator->is_guess ? ws_key_set_add(&locator->guesses, spelling, sizeof *spelling, &id)
-                           : WS_OK;
+  WS_TRY(ws_key_set_add(&locator->guessed, spelling, sizeof *spelling, &id));
+  WS_TRY(ws_strings_intern(&locator->strings, ws_bytes_of(stated), &stated));
+  return WS_PUSH(&locator->guesses, (ws_guess_t){*out_path, stated});
 }
 
 ws_status_t ws_locate(ws_locator_t *locator, const char *path, const char **out_path) {
@@ -315,7 +319,11 @@ ws_status_t ws_locate(ws_locator_t *locator, const char *path, const char **out_
 }
 
 bool ws_is_guessed(const ws_locator_t *locator, const char *located) {
-  return ws_key_set_find(&locator->guesses, &located, sizeof located) != WS_NONE;
+  return ws_key_set_find(&locator->guessed, &located, sizeof located) != WS_NONE;
+}
+
+const ws_guess_t *ws_guess_at(const ws_locator_t *locator, size_t index) {
+  return locator && index < locator->guesses.count ? &locator->guesses.items[index] : NULL;
 }
 
 // What lies in a folder such as /tmp need not belong together. Within one project, the working

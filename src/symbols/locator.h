@@ -20,6 +20,14 @@ WS_MUST_USE ws_status_t ws_locate(ws_locator_t *locator, const char *path, const
 // Whether such an answer rests only on the name of a checkout, which may be of another version.
 bool ws_is_guessed(const ws_locator_t *locator, const char *located);
 
+typedef struct ws_guess_t {
+  const char *located;
+  const char *stated;
+} ws_guess_t;
+
+// Those answers so far, from 0 on. NULL past the last, or if the locator is.
+const ws_guess_t *ws_guess_at(const ws_locator_t *locator, size_t index);
+
 // For a path whose module is known. If it is relative, and ws_locate would lead it to another file
 // than that module's own, this replaces it with the absolute path of the latter. Accepts NULLs.
 WS_MUST_USE ws_status_t ws_anchor_path(ws_locator_t *locator, const char *module_path,

@@ -172,6 +172,18 @@ test("text that was found by a checkout's name says so", () => {
   }
 });
 
+test('so does such text that is read only for a view, or after a newer file', () => {
+  const spelling = '/builds/shop/inc/u.h';
+  const cwd = projectWith(() => [spelling, spelling]);
+  const guessesOf = () =>
+    run(command, ['annotate'], { cwd }).stdout.match(/u\.h\s+stands\s+in\s+for/g)?.length;
+  record(cwd, ['--no-sources']);
+  assert.deepEqual([hasText(cwd), guessesOf()], [false, 1]);
+  fs.utimesSync(path.join(cwd, 'app.wasm'), 3600, 3600);
+  record(cwd);
+  assert.deepEqual([hasText(cwd), guessesOf()], [true, 1]);
+});
+
 test("a relative path leads to its own module's file, and not to a namesake", () => {
   const [own, other] = ['shop', 'bank'].map((name) =>
     projectWith(() => ['inc/u.h', sandbox(1)], name),

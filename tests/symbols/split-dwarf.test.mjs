@@ -124,15 +124,23 @@ test("an edit that only moves lines keeps a unit's ID, and its old half is still
   setHour(packed, 1);
   assert.deepEqual(resolve(file), expected);
   for (const unit of ['first', 'second']) fs.rmSync(path.join(cwd, unit, 'unit.dwo'));
-  assert.match(resolve(file).notices.join(), /app\.dwp: it is older than the module/);
+  const assertRefused = (pattern) => {
+    const { chains, notices } = resolve(file);
+    assert.match(notices.join(), pattern);
+    assert.ok(chains.every((chain) => chain.length === 1));
+  };
+  assertRefused(/app\.dwp: it is older than the module/);
 
   fs.rmSync(packed);
   build('other.wasm', 3);
-  setHour(file, 2);
+  const built = fs.statSync(file).mtime;
+  for (const unit of ['first', 'second'])
+    fs.utimesSync(path.join(cwd, unit, 'unit.dwo'), built, built);
   const result = resolve(file);
-  assert.match(result.notices.join(), /first\/unit\.dwo: it is newer than the module/);
   assert.match(result.notices.join(), /second\/unit\.dwo: it is of another build, whose func/);
   assert.ok(!hasInlined(result, 'stir'));
+  setHour(file, 2);
+  assertRefused(/first\/unit\.dwo: it is newer than the module/);
 });
 
 test('a package with a damaged index gives a notice', () => {

@@ -182,16 +182,15 @@ static ws_status_t read_source(finder_t *finder, source_t *source) {
                           "%s", source->path);
 }
 
-static void check_age(ws_split_files_t *files, const source_t *source) {
+// Nothing in it proves that it has the lines of this build, and its time speaks against that.
+static ws_status_t check_age(const ws_split_files_t *files, const source_t *source) {
   bool is_package = source->file.parts[WS_SPLIT_INDEX].size > 0;
   const char *earlier = is_package ? files->debug_path : source->path;
   const char *later = is_package ? source->path : files->debug_path;
-  if (files->has_doubted || !ws_is_newer(earlier, later, SECONDS_OF_GRACE)) return;
-  files->has_doubted = true;
-  ws_notice(
-      files->notices,
-      "%s: it is %s than the module, so the lines of inlined calls are right only if it is of "
-      "this build",
+  if (!ws_is_newer(earlier, later, SECONDS_OF_GRACE)) return WS_OK;
+  return ws_error(
+      "%s: it is %s than the module, so it may be of another build (if it is not, give it the "
+      "module's time with touch -r)",
       source->path, is_package ? "older" : "newer");
 }
 
@@ -212,8 +211,9 @@ static ws_status_t read_half(finder_t *finder, const char *path) {
   if (source->failure) return ws_error("%s", wasmscope_status_message(source->failure));
   WS_TRY(ws_status_prefix(try_units(finder, source->file), "%s", path));
   if (finder->half.image) finder->half.image->path = source->path;
-  check_age(files, source);
-  return WS_OK;
+  ws_status_t doubt = check_age(files, source);
+  if (doubt) ws_split_unit_close(&finder->half);
+  return doubt;
 }
 
 static void try_file(finder_t *finder, const char *path) {

@@ -15,7 +15,6 @@ typedef struct ws_split_files_t {
   ws_notices_t notices;
 
   bool has_complained;
-  bool has_doubted;
   ws_roots_t *roots;
   ws_key_set_t identities;
   WS_VECTOR(struct ws_split_source_t) sources;
