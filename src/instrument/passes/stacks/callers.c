@@ -34,7 +34,8 @@ static void start_import(const ws_callers_t *callers, const ws_context_table_t *
   EMIT(code, READ(depth), I32(WS_IMPORT_DEPTH_LIMIT), OP(I32_LT_U), IF);
   EMIT(code, SITE_PLACE, READ(outer_site), ACCESS(I32_STORE, table->memory, table->import_sites));
   EMIT(code, READ(depth), I32(1), OP(I32_ADD), WRITE(depth), OP(END));
-  EMIT(code, READ(caller), WRITE(outer), READ(site), WRITE(outer_site));
+  EMIT(code, ws_emit_key_parent(table, code), WRITE(outer), ws_emit_key_site(table, code),
+       WRITE(outer_site));
 }
 
 static void end_import(const ws_callers_t *callers, const ws_context_table_t *table, uint32_t local,
@@ -72,8 +73,7 @@ ws_callers_t ws_callers_add(ws_editor_t *editor, const ws_boundary_t *boundary,
       boundary->returns->module->imported_function_count > 0 || boundary->shares_references;
   int32_t any =
       runs_alone || !ws_references_reach_outside(boundary) ? WS_EXPECTS_ANY : WS_MAY_LEAVE;
-  ws_callers_t callers = {.boundary = boundary, .runs_alone = runs_alone, .site = table->site};
-  callers.caller = ws_editor_add_i32_global(editor, HOST);
+  ws_callers_t callers = {.boundary = boundary, .runs_alone = runs_alone, .key = table->key};
   callers.expected = ws_editor_add_i32_global(editor, WS_EXPECTS_NONE);
   callers.outside = ws_editor_add_i32_global(editor, HOST);
   callers.outer = ws_editor_add_i32_global(editor, can_leave && !runs_alone ? UNKNOWN : HOST);
@@ -89,19 +89,17 @@ ws_callers_t ws_callers_add(ws_editor_t *editor, const ws_boundary_t *boundary,
   return callers;
 }
 
-void ws_emit_parent(const ws_callers_t *callers, uint32_t function, uint32_t outside_local,
-                    ws_writer_t *code) {
-  if (!ws_function_is_open(callers->boundary, function)) {
-    EMIT(code, READ(caller));
-    return;
-  }
+void ws_emit_open_entry(const ws_callers_t *callers, uint32_t function, uint32_t outside_local,
+                        ws_writer_t *code) {
   EMIT(code, READ(expected), I32(INT32_MAX), OP(I32_AND), I32(function + 1), OP(I32_EQ));
   if (callers->boundary->is_referenced.items[function]) {
     EMIT(code, READ(expected), I32(WS_EXPECTS_ANY), OP(I32_EQ), OP(I32_OR));
   }
-  EMIT(code, WITH(IF, WS_TYPE_I32), READ(outside), SET(outside_local), READ(caller), OP(ELSE));
-  EMIT(code, READ(outer_site), WRITE(site));
-  EMIT(code, I32(UNKNOWN), READ(outside), CALL_MAY_LEAVE, OP(SELECT), TEE(outside_local), OP(END));
+  EMIT(code, IF, READ(outside), SET(outside_local), OP(ELSE));
+  EMIT(code, I32(UNKNOWN), READ(outside), CALL_MAY_LEAVE, OP(SELECT), TEE(outside_local),
+       OP(I64_EXTEND_I32_U));
+  EMIT(code, READ(outer_site), OP(I64_EXTEND_I32_U), I64(WS_SITE_IN_KEY), OP(I64_MUL), OP(I64_ADD),
+       WRITE(key), OP(END));
 }
 
 // A call that traps instead of starting must leave nothing expected that the host could call next.
@@ -120,12 +118,6 @@ void ws_emit_expectation(const ws_callers_t *callers, const ws_instruction_t *ca
   } else {
     EMIT(code, I32(WS_MAY_LEAVE), WRITE(expected));
   }
-}
-
-void ws_emit_call_start(const ws_callers_t *callers, const ws_instruction_t *call, uint32_t local,
-                        ws_writer_t *code) {
-  EMIT(code, WRITE(site), GET(local), WRITE(caller));
-  if (ws_call_is_open(callers->boundary, call)) ws_emit_expectation(callers, call, code);
 }
 
 void ws_emit_arrival(const ws_callers_t *callers, ws_writer_t *code) {

@@ -1,8 +1,8 @@
 // How a function learns the context that called it, through globals that the module gains.
 //
-// Each call puts its context in `caller` and its place in `site`, which is all that a closed
+// Each call puts its context and its site in the table's `key`, which is all that a closed
 // function needs (see wasm/flow/boundary.h). An open one may also have been called from outside, so
-// it believes `caller` only if `expected` names it. Otherwise its parent is `outside`, unless a
+// it believes the key only if `expected` names it. Otherwise its parent is `outside`, unless a
 // call that can leave the module is under way. That call may be calling back, may have failed or
 // may be suspended, and only the host can tell which, through WS_CALLERS_EXPORT. If it does not,
 // the caller is unknown.
@@ -29,8 +29,7 @@ typedef struct ws_callers_t {
   const ws_boundary_t *boundary;
   bool runs_alone;  // The host never calls back, and never carries on after a trap.
   // The globals.
-  uint32_t caller;
-  uint32_t site;
+  uint32_t key;
   uint32_t expected;  // As slots.h says, or 0 for no call, or -1 for any referenced function.
   uint32_t outside;
   uint32_t outer;       // What `outside` is while the module runs, for calls that follow a failure.
@@ -46,18 +45,11 @@ ws_callers_t ws_callers_add(ws_editor_t *editor, const ws_boundary_t *boundary,
                             const ws_slot_map_t *slots, const ws_context_table_t *table,
                             bool runs_alone);
 
-// At the entry of `function`: pushes its parent's handle, with `site` set to match. An open one
-// keeps `outside` in a local.
-void ws_emit_parent(const ws_callers_t *callers, uint32_t function, uint32_t outside_local,
-                    ws_writer_t *code);
-
-// Before a call or a tail call, whose callee goes under the context in `local`. It takes the
-// site from the operand stack.
-void ws_emit_call_start(const ws_callers_t *callers, const ws_instruction_t *call, uint32_t local,
-                        ws_writer_t *code);
-
 // The rest leaves the operand stack as it found it.
 
+// At the entry of an open function: puts the key right, and keeps `outside` in a local.
+void ws_emit_open_entry(const ws_callers_t *callers, uint32_t function, uint32_t outside_local,
+                        ws_writer_t *code);
 // Before an open call: sets `expected`. Of the globals it uses only that and `any`.
 void ws_emit_expectation(const ws_callers_t *callers, const ws_instruction_t *call,
                          ws_writer_t *code);

@@ -72,11 +72,11 @@ static uint32_t add_saver(ws_editor_t *editor, uint32_t finder, uint32_t memory,
   return ws_editor_end_function(editor, WS_I32 WS_I32 WS_I32 WS_I32, "");
 }
 
-// (goroutine, depth, defined, displacement, pc) -> context. What was never saved is a goroutine's
+// (goroutine, depth, defined, pc) -> context. What was never saved is a goroutine's
 // first function, whose return address leads to the exit, or that exit itself.
 static uint32_t add_resumer(ws_editor_t *editor, const ws_goroutines_t *goroutines, uint32_t finder,
                             uint32_t address) {
-  enum { DISPLACEMENT = DEFINED + 1, PC, SAVED, ROOT };
+  enum { PC = DEFINED + 1, SAVED, ROOT };
   const ws_context_table_t *table = goroutines->table;
   const ws_go_function_t *exit = exit_of(goroutines->go);
   uint32_t memory = table->memory;
@@ -84,14 +84,15 @@ static uint32_t add_resumer(ws_editor_t *editor, const ws_goroutines_t *goroutin
   ws_writer_t *code = ws_editor_begin_function(editor, 2, 0);
   EMIT(code, FIND(finder), HAS_THE_KEY);
   EMIT(code, RETURN_IF(SET_MEMBER(FUNCTION_PLUS_ONE, I32(0)), MEMBER(CONTEXT)));
-  EMIT(code, I32(0), WITH(GLOBAL_SET, table->site), I32(HOST), I32(exit_defined));
-  EMIT(code, I32(ws_context_displacement(table, exit_defined)), CALL(table->lookup_function));
+  EMIT(code, I64(HOST), WITH(GLOBAL_SET, table->key), I32(exit_defined),
+       CALL(table->lookup_function));
   EMIT(code, SET(ROOT), GET(DEFINED), I32(exit_defined), OP(I32_EQ), RETURN_IF(GET(ROOT)));
   EMIT(code, GET(ROOT), I32(UNKNOWN), WITH(GLOBAL_GET, goroutines->sp));
   EMIT(code, ACCESS(I32_LOAD, 0, GO_PLACE_IN_ADDRESS), I32(exit->address >> WS_GO_PC_BITS));
   EMIT(code, OP(I32_EQ), GET(PC), OP(I32_EQZ), OP(I32_AND), OP(SELECT));
-  EMIT(code, GET(DEFINED), GET(DISPLACEMENT), CALL(table->lookup_function));
-  return ws_editor_end_function(editor, WS_I32 WS_I32 WS_I32 WS_I32 WS_I32, WS_I32);
+  EMIT(code, OP(I64_EXTEND_I32_U), WITH(GLOBAL_SET, table->key), GET(DEFINED),
+       CALL(table->lookup_function));
+  return ws_editor_end_function(editor, WS_I32 WS_I32 WS_I32 WS_I32, WS_I32);
 }
 
 ws_goroutines_t ws_goroutines_add(ws_editor_t *editor, const ws_go_table_t *go,
@@ -108,29 +109,28 @@ ws_goroutines_t ws_goroutines_add(ws_editor_t *editor, const ws_go_table_t *go,
 }
 
 // The depth is that of the return address. A resumed function has its frame below that already.
-void ws_emit_goroutine_entry(const ws_goroutines_t *goroutines, uint32_t parent_local,
-                             uint32_t context_local, uint32_t key_local, uint32_t defined,
-                             ws_writer_t *code) {
+void ws_emit_goroutine_entry(const ws_goroutines_t *goroutines, uint32_t context_local,
+                             uint32_t goroutine_local, uint32_t defined, ws_writer_t *code) {
   const ws_context_table_t *table = goroutines->table;
   const ws_go_function_t *function =
       ws_go_function(goroutines->go, goroutines->go->module->imported_function_count + defined);
-  uint32_t depth_local = key_local + 1;
-  EMIT(code, SET(parent_local), WITH(GLOBAL_GET, goroutines->goroutine), OP(I32_WRAP_I64));
-  EMIT(code, TEE(key_local), ACCESS(I32_LOAD, 0, GO_STACK_TOP), WITH(GLOBAL_GET, goroutines->sp));
+  uint32_t depth_local = goroutine_local + 1;
+  EMIT(code, WITH(GLOBAL_GET, goroutines->goroutine), OP(I32_WRAP_I64));
+  EMIT(code, TEE(goroutine_local), ACCESS(I32_LOAD, 0, GO_STACK_TOP),
+       WITH(GLOBAL_GET, goroutines->sp));
   EMIT(code, OP(I32_SUB), SET(depth_local));
-  EMIT(code, GET(parent_local), I32(WS_RESUMED_BY_LOOP), OP(I32_NE), IF, GET(parent_local));
-  ws_emit_context_entry(table, parent_local, context_local, defined, code);
-  EMIT(code, OP(ELSE), GET(key_local), GET(depth_local), I32(function->frame_size), I32(0));
+  EMIT(code, WITH(GLOBAL_GET, table->key), I64(WS_RESUMED_BY_LOOP), OP(I64_NE), IF);
+  ws_emit_context_entry(table, context_local, defined, code);
+  EMIT(code, OP(ELSE), GET(goroutine_local), GET(depth_local), I32(function->frame_size), I32(0));
   EMIT(code, GET(GO_PC_LOCAL), OP(SELECT), OP(I32_SUB), TEE(depth_local), I32(defined));
-  EMIT(code, I32(ws_context_displacement(table, defined)), GET(GO_PC_LOCAL));
-  EMIT(code, CALL(goroutines->resume_function), SET(context_local));
+  EMIT(code, GET(GO_PC_LOCAL), CALL(goroutines->resume_function), SET(context_local));
   EMIT(code, GET(GO_PC_LOCAL), OP(I32_EQZ), IF, ws_emit_calls(table, context_local, 1, code));
   EMIT(code, OP(END), OP(END));
 }
 
-void ws_emit_goroutine_exit(const ws_goroutines_t *goroutines, uint32_t spare_local,
-                            uint32_t context_local, uint32_t key_local, uint32_t defined,
-                            ws_writer_t *code) {
-  EMIT(code, TEE(spare_local), IF, GET(key_local), GET(key_local + 1), I32(defined));
+void ws_emit_goroutine_exit(const ws_goroutines_t *goroutines, uint32_t context_local,
+                            uint32_t goroutine_local, uint32_t defined, ws_writer_t *code) {
+  uint32_t spare_local = goroutine_local + 2;
+  EMIT(code, TEE(spare_local), IF, GET(goroutine_local), GET(goroutine_local + 1), I32(defined));
   EMIT(code, GET(context_local), CALL(goroutines->save_function), OP(END), GET(spare_local));
 }

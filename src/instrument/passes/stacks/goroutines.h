@@ -15,7 +15,7 @@
 // those, some lose their context and go on under the unknown caller.
 enum { WS_GOROUTINES_SIZE = 16 << 20 };
 
-// What the loop gives as the parent. It is no handle.
+// What the loop gives as the key. No call has it.
 enum { WS_RESUMED_BY_LOOP = 1 };
 
 typedef struct ws_goroutines_t {
@@ -33,17 +33,16 @@ bool ws_has_goroutines(const ws_go_table_t *go);
 ws_goroutines_t ws_goroutines_add(ws_editor_t *editor, const ws_go_table_t *go,
                                   const ws_context_table_t *table, uint32_t address);
 
-// The rest is for a function that Go can resume. `key_local` and the next are two of its i32
-// locals.
+// The rest is for a function that Go can resume. It has so many i32 locals for this, from
+// `goroutine_local` on.
+enum { WS_GOROUTINE_LOCAL_COUNT = 3 };
 
 // Instead of ws_emit_context_entry.
-void ws_emit_goroutine_entry(const ws_goroutines_t *goroutines, uint32_t parent_local,
-                             uint32_t context_local, uint32_t key_local, uint32_t defined,
-                             ws_writer_t *code);
+void ws_emit_goroutine_entry(const ws_goroutines_t *goroutines, uint32_t context_local,
+                             uint32_t goroutine_local, uint32_t defined, ws_writer_t *code);
 
-// Before the last `end`. It leaves the result on the operand stack, and overwrites `spare_local`.
-void ws_emit_goroutine_exit(const ws_goroutines_t *goroutines, uint32_t spare_local,
-                            uint32_t context_local, uint32_t key_local, uint32_t defined,
-                            ws_writer_t *code);
+// Before the last `end`. It leaves the result on the operand stack.
+void ws_emit_goroutine_exit(const ws_goroutines_t *goroutines, uint32_t context_local,
+                            uint32_t goroutine_local, uint32_t defined, ws_writer_t *code);
 
 #endif

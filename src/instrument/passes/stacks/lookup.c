@@ -7,9 +7,10 @@
 #include "instrument/passes/stacks/table.h"
 
 // The parameters of the function that finds a context, and then its locals. SITE is an offset in a
-// body, and BUCKET one from the first bucket. The lookup has the same, but for the two below.
-enum { PARENT, FUNCTION, SITE, MAY_REFUSE, BUCKET, CONTEXT, FLAGS, LOCAL_COUNT };
-enum { DISPLACEMENT = SITE, SITELESS = BUCKET };
+// body, and BUCKET one from the first bucket. The lookup has the same, but for the two below, and
+// its only parameter is the first.
+enum { FUNCTION, PARENT, SITE, MAY_REFUSE, BUCKET, CONTEXT, FLAGS, LOCAL_COUNT };
+enum { PLACE = SITE, SITELESS = BUCKET };
 // The labels around the search, as its outermost code sees them.
 enum { START_AGAIN, FOUND };
 
@@ -101,7 +102,7 @@ static void make_context(const ws_context_table_t *table, ws_writer_t *code) {
   EMIT(code, ADD_TO_WORD(WS_DATA_COUNTER_COUNT, 1));
 }
 
-// Adds the function (parent, defined, site, may_refuse) -> handle. It refuses, with 0, to make a
+// Adds the function (defined, parent, site, may_refuse) -> handle. It refuses, with 0, to make a
 // context past the limit of those with sites.
 static uint32_t add_finder(ws_editor_t *editor, const ws_context_table_t *table) {
   ws_writer_t *code = ws_editor_begin_function(editor, LOCAL_COUNT - BUCKET, 0);
@@ -131,7 +132,7 @@ static void make_siteless(const ws_context_table_t *table, uint32_t finder, ws_w
   EMIT(code, LOOP, GET(SITELESS), SET(CONTEXT), ITS_PARENT, read_siteless(table, code),
        OP(I32_EQZ));
   EMIT(code, IF, ITS_PARENT, SET(SITELESS), WITH(BR, 1), OP(END), OP(END));
-  EMIT(code, GET(CONTEXT), PLAIN_PLACE, GET(SITELESS), FIELD(FUNCTION), I32(0), I32(0),
+  EMIT(code, GET(CONTEXT), PLAIN_PLACE, FIELD(FUNCTION), GET(SITELESS), I32(0), I32(0),
        CALL(finder));
   EMIT(code, STORE(table->plain), WITH(BR, 1), OP(END), OP(END));
 }
@@ -141,22 +142,25 @@ static void make_siteless(const ws_context_table_t *table, uint32_t finder, ws_w
 static void fill_cache(const ws_context_table_t *table, uint32_t outer_global, ws_writer_t *code) {
   EMIT(code, GET(PARENT), I32(UNKNOWN), OP(I32_EQ), IF, GET(PARENT));
   EMIT(code, WITH(GLOBAL_SET, outer_global), OP(ELSE));
-  EMIT(code, GET(PARENT), WITH(GLOBAL_GET, table->site), OP(I32_ADD), I32(WS_CACHE_MASK));
-  EMIT(code, OP(I32_AND), GET(DISPLACEMENT), OP(I32_ADD), SET(DISPLACEMENT));
-  EMIT(code, GET(DISPLACEMENT), GET(PARENT), STORE(table->cache + WS_CACHED_PARENT));
-  EMIT(code, GET(DISPLACEMENT), WITH(GLOBAL_GET, table->site),
-       STORE(table->cache + WS_CACHED_SITE));
-  EMIT(code, GET(DISPLACEMENT), GET(CONTEXT), STORE(table->cache + WS_CACHED_CONTEXT), OP(END));
+  EMIT(code, WITH(GLOBAL_GET, table->key), OP(I32_WRAP_I64), I32(WS_CACHE_MASK), OP(I32_AND));
+  EMIT(code, GET(FUNCTION), I32(WS_DISPLACEMENT_FACTOR), OP(I32_MUL), I32(table->displacement_mask),
+       OP(I32_AND));
+  EMIT(code, I32(WS_CACHED_SIZE), OP(I32_MUL), OP(I32_ADD), TEE(PLACE));
+  EMIT(code, WITH(GLOBAL_GET, table->key),
+       ACCESS(I64_STORE, table->memory, table->cache + WS_CACHED_KEY));
+  EMIT(code, GET(PLACE), GET(CONTEXT), STORE(table->cache + WS_CACHED_CONTEXT), OP(END));
 }
 
 void ws_context_lookup_add(ws_editor_t *editor, ws_context_table_t *table, uint32_t outer_global) {
   uint32_t finder = add_finder(editor, table);
-  ws_writer_t *code = ws_editor_begin_function(editor, LOCAL_COUNT - MAY_REFUSE, 0);
-  EMIT(code, GET(PARENT), GET(FUNCTION), WITH(GLOBAL_GET, table->site), I32(WS_SITE_STRIDE));
-  EMIT(code, OP(I32_DIV_U), I32(1), CALL(finder), TEE(CONTEXT), OP(I32_EQZ), IF);
+  ws_writer_t *code = ws_editor_begin_function(editor, LOCAL_COUNT - PARENT, 0);
+  EMIT(code, GET(FUNCTION), ws_emit_key_parent(table, code), TEE(PARENT),
+       ws_emit_key_site(table, code));
+  EMIT(code, I32(WS_SITE_STRIDE), OP(I32_DIV_U), I32(1), CALL(finder), TEE(CONTEXT), OP(I32_EQZ),
+       IF);
   make_siteless(table, finder, code);
-  EMIT(code, GET(SITELESS), GET(FUNCTION), I32(0), I32(0), CALL(finder), TEE(CONTEXT));
+  EMIT(code, GET(FUNCTION), GET(SITELESS), I32(0), I32(0), CALL(finder), TEE(CONTEXT));
   EMIT(code, FIELD(FLAGS), I32(WS_CONTEXT_LACKS_SITES), OP(I32_OR), STORE_FIELD(FLAGS), OP(END));
   EMIT(code, fill_cache(table, outer_global, code), GET(CONTEXT));
-  table->lookup_function = ws_editor_end_function(editor, WS_I32 WS_I32 WS_I32, WS_I32);
+  table->lookup_function = ws_editor_end_function(editor, WS_I32, WS_I32);
 }

@@ -23,12 +23,11 @@ typedef struct body_t {
   ws_resumable_t resumable;
   const ws_goroutines_t *goroutines;  // NULL unless Go can resume the function.
   bool resumes_goroutines;
-  uint32_t key_local;  // With the next, for those.
+  uint32_t goroutine_local;  // The first for those.
   uint32_t context_local;
-  uint32_t parent_local;
-  uint32_t site_local;     // Of the call of this function, if a tail call needs it; or WS_NONE.
   uint32_t outside_local;  // Of an open function.
-  uint32_t pending_local;  // The only i64.
+  uint32_t pending_local;  // This and the next are i64.
+  uint32_t key_local;      // Of the call of this function, if a tail call needs it; or WS_NONE.
   uint32_t offset;         // In the module.
   ws_prober_t prober;
   uint32_t next_probe;
@@ -69,27 +68,29 @@ static ws_status_t write_locals(body_t *body, const ws_module_t *module, uint32_
   uint64_t own_count = ws_local_count(module, defined);
   uint64_t count = own_count;
   body->context_local = (uint32_t)count++;
-  body->parent_local = (uint32_t)count++;
-  body->site_local = has_site(sites, WS_SITE_TAIL_CALL) ? (uint32_t)count++ : WS_NONE;
   if (is_open(body)) body->outside_local = (uint32_t)count++;
-  body->key_local = (uint32_t)count;
-  if (body->goroutines) count += 2;
+  body->goroutine_local = (uint32_t)count;
+  if (body->goroutines) count += WS_GOROUTINE_LOCAL_COUNT;
+  bool keeps_key = has_site(sites, WS_SITE_TAIL_CALL);
+  uint32_t long_count = (uint32_t)sites->has_pending + keeps_key;
   prober->may_keep_conditions =
-      ws_probes_want_scratch(prober->probes) && count + sites->has_pending < WS_LOCAL_LIMIT;
+      ws_probes_want_scratch(prober->probes) && count + long_count < WS_LOCAL_LIMIT;
   if (prober->may_keep_conditions || ws_probes_need_scratch(prober->probes)) {
     prober->scratch = (uint32_t)count++;
   }
   body->pending_local = (uint32_t)count;
-  if (count + sites->has_pending > WS_LOCAL_LIMIT) {
+  body->key_local = keeps_key ? (uint32_t)count + sites->has_pending : WS_NONE;
+  if (count + long_count > WS_LOCAL_LIMIT) {
     ws_reader_fail(&prober->reader, "counting its stacks needs more locals than engines allow");
     return ws_body_status(module, defined, &prober->reader);
   }
   ws_list_t own = ws_read_locals(&prober->reader);
-  ws_write_uleb(prober->code, own.count + 1 + sites->has_pending);
+  ws_write_uleb(prober->code, own.count + 1 + (long_count > 0));
   ws_write_bytes(prober->code, own.bytes);
   ws_write_uleb(prober->code, count - own_count);
   ws_write_byte(prober->code, WS_TYPE_I32);
-  if (sites->has_pending) ws_write_bytes(prober->code, ws_bytes_of("\1" WS_I64));
+  const uint8_t longs[] = {(uint8_t)long_count, WS_TYPE_I64};
+  if (long_count) ws_write_bytes(prober->code, (ws_bytes_t){longs, sizeof longs});
   return WS_OK;
 }
 
@@ -110,6 +111,19 @@ static void write_probes_before(body_t *body, uint32_t offset) {
   }
 }
 
+// A tail callee takes its caller's place.
+static void emit_key(const body_t *body, ws_context_site_t site, ws_writer_t *code) {
+  int64_t place = (int64_t)(site.offset - body->offset) * WS_SITE_STRIDE;
+  if (body->resumes_goroutines) {
+    EMIT(code, I64(WS_RESUMED_BY_LOOP));
+  } else if (site.kind == WS_SITE_TAIL_CALL) {
+    EMIT(code, GET(body->key_local));
+  } else {
+    EMIT(code, GET(body->context_local), OP(I64_EXTEND_I32_U));
+    EMIT(code, I64(place > INT32_MAX ? 0 : place * WS_SITE_IN_KEY), OP(I64_ADD));
+  }
+}
+
 // At one offset, an arrival starts an edge, a probe ends it, and the code for a call comes last.
 static void write_site(body_t *body, ws_context_site_t site) {
   bool is_call = site.kind == WS_SITE_CALL || site.kind == WS_SITE_TAIL_CALL;
@@ -120,16 +134,11 @@ static void write_site(body_t *body, ws_context_site_t site) {
     ws_reader_t reader = body->prober.reader;
     ws_instruction_t call = {0};
     ws_read_instruction(&reader, &call);
-    uint64_t place = (uint64_t)(site.offset - body->offset) * WS_SITE_STRIDE;
-    EMIT(code,
-         site.kind == WS_SITE_CALL ? I32(place > UINT32_MAX ? 0 : place) : GET(body->site_local));
-    uint32_t local = site.kind == WS_SITE_CALL ? body->context_local : body->parent_local;
-    ws_emit_call_start(body->callers, &call, local, code);
+    EMIT(code, emit_key(body, site, code), WITH(GLOBAL_SET, body->table->key));
+    if (ws_call_is_open(body->callers->boundary, &call))
+      ws_emit_expectation(body->callers, &call, code);
     if (site.offset == body->resumable.restart)
       ws_emit_calls(body->table, body->context_local, -1, code);
-    if (body->resumes_goroutines) {
-      EMIT(code, I32(WS_RESUMED_BY_LOOP), WITH(GLOBAL_SET, body->callers->caller));
-    }
     return;
   }
   if (site.kind == WS_SITE_ARRIVAL) ws_emit_net_entries(body->table, 1, code);
@@ -138,15 +147,17 @@ static void write_site(body_t *body, ws_context_site_t site) {
 
 static void write_entry(const body_t *body, uint32_t defined, ws_writer_t *code) {
   uint32_t function = body->sites->flow.outline.module->imported_function_count + defined;
-  ws_emit_parent(body->callers, function, body->outside_local, code);
-  if (body->site_local != WS_NONE)
-    EMIT(code, WITH(GLOBAL_GET, body->table->site), SET(body->site_local));
-  if (is_open(body)) ws_emit_net_entries(body->table, 1, code);
+  if (is_open(body)) {
+    ws_emit_open_entry(body->callers, function, body->outside_local, code);
+    ws_emit_net_entries(body->table, 1, code);
+  }
+  if (body->key_local != WS_NONE)
+    EMIT(code, WITH(GLOBAL_GET, body->table->key), SET(body->key_local));
   if (body->goroutines) {
-    ws_emit_goroutine_entry(body->goroutines, body->parent_local, body->context_local,
-                            body->key_local, defined, code);
+    ws_emit_goroutine_entry(body->goroutines, body->context_local, body->goroutine_local, defined,
+                            code);
   } else {
-    ws_emit_context_entry(body->table, body->parent_local, body->context_local, defined, code);
+    ws_emit_context_entry(body->table, body->context_local, defined, code);
   }
   if (!body->goroutines && body->resumable.can_resume) {
     ws_emit_is_resumed(body->resumption, body->prober.editor, code);
@@ -183,8 +194,8 @@ static ws_status_t write_body(void *context, uint32_t defined, ws_writer_t *code
   write_probes_before(&body, end);
   if (body.goroutines) {
     ws_prober_copy_up_to(&body.prober, end - 1);
-    ws_emit_goroutine_exit(body.goroutines, body.parent_local, body.context_local, body.key_local,
-                           defined, code);
+    ws_emit_goroutine_exit(body.goroutines, body.context_local, body.goroutine_local, defined,
+                           code);
   }
   ws_prober_copy_up_to(&body.prober, end);
   if (sites->catches_at_end) {

@@ -27,7 +27,7 @@ ws_context_table_t ws_context_table_add(ws_storage_t *storage, uint32_t spare_si
   storage->record_size = WS_CONTEXT_RECORD_SIZE;
   ws_storage_add_memory(storage, table.spare + spare_size, storage->options->imports != NULL);
   table.memory = storage->memory;
-  table.site = ws_editor_add_i32_global(storage->editor, 0);
+  table.key = ws_editor_add_globals(storage->editor, WS_TYPE_I64, 1);
   return table;
 }
 
@@ -38,28 +38,30 @@ static inline void emit_add(const ws_context_table_t *table, uint32_t context_lo
   EMIT(code, I64(amount), OP(I64_ADD), ACCESS(I64_STORE, memory, offset));
 }
 
-// An odd factor keeps them distinct, and scatters neighbours.
-uint32_t ws_context_displacement(const ws_context_table_t *table, uint32_t defined) {
-  return (defined * 0x9e3779b1U & table->displacement_mask) * WS_CACHED_SIZE;
+void ws_emit_key_site(const ws_context_table_t *table, ws_writer_t *code) {
+  EMIT(code, WITH(GLOBAL_GET, table->key), I64(32), OP(I64_SHR_U), OP(I32_WRAP_I64));
 }
 
-// An empty entry has the parent 0, which no call has: the overflow marker calls nothing itself.
-void ws_emit_context_entry(const ws_context_table_t *table, uint32_t parent_local,
-                           uint32_t context_local, uint32_t defined, ws_writer_t *code) {
-  uint32_t displacement = ws_context_displacement(table, defined);
+void ws_emit_key_parent(const ws_context_table_t *table, ws_writer_t *code) {
+  EMIT(code, WITH(GLOBAL_GET, table->key), OP(I32_WRAP_I64), ws_emit_key_site(table, code),
+       OP(I32_SUB));
+}
+
+// An empty entry has the key 0, which no call has: the overflow marker calls nothing itself.
+void ws_emit_context_entry(const ws_context_table_t *table, uint32_t context_local,
+                           uint32_t defined, ws_writer_t *code) {
+  uint32_t displacement =
+      (defined * WS_DISPLACEMENT_FACTOR & table->displacement_mask) * WS_CACHED_SIZE;
   uint32_t memory = table->memory;
   // Until it is set, the context's local has the place in the cache. Wasmtime would check the
   // bounds of each access if the cache's address were its offset.
-  EMIT(code, TEE(parent_local), WITH(GLOBAL_GET, table->site), OP(I32_ADD));
-  EMIT(code, I32(WS_CACHE_MASK), OP(I32_AND), I32(table->cache + displacement), OP(I32_ADD));
-  EMIT(code, TEE(context_local));
-  EMIT(code, ACCESS(I32_LOAD, memory, WS_CACHED_PARENT), GET(parent_local), OP(I32_XOR));
-  EMIT(code, GET(context_local), ACCESS(I32_LOAD, memory, WS_CACHED_SITE));
-  EMIT(code, WITH(GLOBAL_GET, table->site), OP(I32_XOR), OP(I32_OR));
+  EMIT(code, WITH(GLOBAL_GET, table->key), OP(I32_WRAP_I64), I32(WS_CACHE_MASK), OP(I32_AND));
+  EMIT(code, I32(table->cache + displacement), OP(I32_ADD), TEE(context_local));
+  EMIT(code, ACCESS(I64_LOAD, memory, WS_CACHED_KEY), WITH(GLOBAL_GET, table->key), OP(I64_NE));
   ws_editor_mark_rare_if(table->editor, defined, code);
-  EMIT(code, WITH(IF, WS_TYPE_I32), GET(parent_local), I32(defined), I32(displacement));
-  EMIT(code, CALL(table->lookup_function), OP(ELSE), GET(context_local));
-  EMIT(code, ACCESS(I32_LOAD, memory, WS_CACHED_CONTEXT), OP(END), SET(context_local));
+  EMIT(code, WITH(IF, WS_TYPE_I32), I32(defined), CALL(table->lookup_function), OP(ELSE));
+  EMIT(code, GET(context_local), ACCESS(I32_LOAD, memory, WS_CACHED_CONTEXT), OP(END),
+       SET(context_local));
   emit_add(table, context_local, WS_FIELD_CALLS, 1, code);
 }
 
