@@ -142,14 +142,17 @@ static size_t word_size(const char *text) {
   return size;
 }
 
+static size_t scope_size(const char *text) {
+  static const char unnamed[] = "(anonymous namespace)";
+  return strncmp(text, unnamed, strlen(unnamed)) == 0 ? strlen(unnamed) : word_size(text);
+}
+
 // A word or a sign. With `skips_scopes`, "a::b::c" gives "c".
 static ws_bytes_t word_at(const char *text, bool skips_scopes) {
-  size_t size = word_size(text);
-  while (skips_scopes && size && strncmp(text + size, "::", 2) == 0 &&
-         is_word_byte(text[size + 2])) {
-    text += size + 2;
-    size = word_size(text);
+  for (size_t scope; skips_scopes && (scope = scope_size(text)); text += scope + 2) {
+    if (strncmp(text + scope, "::", 2) != 0 || !scope_size(text + scope + 2)) break;
   }
+  size_t size = word_size(text);
   return (ws_bytes_t){(const uint8_t *)text, size ? size : *text != '\0'};
 }
 
@@ -185,6 +188,26 @@ static void write_type_before(ws_writer_t *text, const char *name, size_t at) {
                   name + signs);
 }
 
+// `word` is what sets the name apart at `at`. No bracket is written without its other half.
+static void write_difference(ws_writer_t *text, const char *name, size_t at, ws_bytes_t word) {
+  static const char opening[] = "(<[", closing[] = ")>]";
+  char first = word.size ? (char)word.data[0] : ' ';
+  const char *opened = strchr(opening, first), *closed = strchr(closing, first);
+  char previous = at ? name[at - 1] : ' ';
+  // An enumerator is spelled "(Type)0".
+  bool is_cast = isdigit((uint8_t)first) && previous == ')';
+  if (is_cast) ws_write_byte(text, '(');
+  if (is_cast || !is_word_byte(first)) write_type_before(text, name, at);
+  if (is_cast) ws_write_byte(text, ')');
+  if (opened) {
+    ws_write_format(text, "%c..%c", first, closing[opened - opening]);
+  } else if (!closed) {
+    ws_write_bytes(text, word);
+  } else if (previous == opening[closed - closing]) {
+    ws_write_format(text, "%c%c", previous, first);
+  }
+}
+
 // Divides a group at the first word in which its names differ. A type's own name says more than the
 // scopes before it, so that stands for a branch wherever it is enough.
 static ws_status_t divide(ws_short_names_t *names, name_t *const *sorted, group_t group,
@@ -205,8 +228,7 @@ static ws_status_t divide(ws_short_names_t *names, name_t *const *sorted, group_
     const char *before = strlen(group.words) > LONGEST_WORDS ? ".." : group.words;
     text->size = 0;
     ws_write_format(text, "%s%s", before, *before ? " " : "");
-    if (!is_word_byte(sorted[start]->whole[at])) write_type_before(text, sorted[start]->whole, at);
-    ws_write_bytes(text, word);
+    write_difference(text, sorted[start]->whole, at, word);
     group_t branch = {start, next - start, NULL};
     WS_TRY(ws_writer_status(text));
     WS_TRY(ws_strings_intern(&names->strings, ws_writer_bytes(text), &branch.words));
