@@ -92,6 +92,26 @@ testEachSampler('a module whose path and bytes are wiped is found while it is co
   assert.ok(samplesOnLine(reportOf(profile), 'plugin.c', 'second') > 10);
 });
 
+testEachSampler('a small module that leaves no trace in its host is found near it', (way) => {
+  const cwd = scratch();
+  const module = path.join(cwd, 'plugin.wasm');
+  fs.copyFileSync(buildGuest('plugin.c'), module);
+  const { profile } = recordWith(way, [buildCHost(), '2'], { input: module, cwd });
+  assert.ok(samplesOnLine(reportOf(profile), 'plugin.c', 'second') > 10);
+});
+
+testInPython('a module that is only near the host is named in a note', (record, python) => {
+  const cwd = scratch();
+  // Python holds the names of the files in its own folder.
+  fs.mkdirSync(path.join(cwd, 'target'));
+  fs.copyFileSync(loops, path.join(cwd, 'target/app.wasm'));
+  // Compiled code that is copied looks like that of a module which was read and forgotten.
+  const code = `spin(w.Module.deserialize(engine, open('${precompile(python, loops)}', 'rb').read()))`;
+  const { report } = record(code, { cwd });
+  assertLoopsHaveLines(report);
+  assert.match(report.notes.join(), /those of \S+app\.wasm, the only match near the host/);
+});
+
 testInPython('compiled code has lines only with its module given, not nearby', (record, python) => {
   const code = spinCompiled(precompile(python, loops));
   assertOnlyFunctions(

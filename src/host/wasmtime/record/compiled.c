@@ -148,6 +148,7 @@ ws_status_t ws_compiled_search(ws_compiled_set_t *set, ws_compiled_t *compiled,
                         .earlier = earlier,
                         .assemble = set->assemble,
                         .notices = set->options.notices,
+                        .is_precompiled = compiled->is_precompiled,
                         .is_quick = set->fruitless_time > allowed};
   WS_TRY(match_given(set, compiled, &search));
   if (compiled->modules.count > 0 || compiled->found.rivals[0]) return WS_OK;
@@ -227,6 +228,11 @@ ws_status_t ws_compiled_record(ws_compiled_set_t *set, ws_compiled_t *compiled) 
   compiled->is_sampled = true;
   ws_status_t reason = compiled->modules.count ? WS_OK : explain_missing_lines(set, compiled);
   if (reason) return add_note(set, reason);
+  if (compiled->modules.count && compiled->found.is_nearby) {
+    WS_TRY(add_note(set, ws_error("Lines are those of %s, the only match near the host. If a build "
+                                  "with other constants or comments ran, record with --module.",
+                                  compiled->modules.items[0]->path)));
+  }
   for (size_t i = 0; i < compiled->modules.count; i++) {
     ws_binary_t *binary = compiled->modules.items[i];
     uint32_t id = 0;

@@ -11,6 +11,7 @@ typedef struct ws_compiled_t {
   ws_writer_t bytes;
   uint64_t hash;
   size_t mapping_count;
+  bool is_precompiled;  // It was mapped from a file.
   bool is_searched;
   bool is_sampled;
   ws_binaries_t modules;  // None if they are unknown.

@@ -132,6 +132,7 @@ static ws_status_t see_capture(ws_host_t *host, ws_process_t *process, const ws_
     ws_compiled_remove(compiled_of(host), mapped.compiled);
     return WS_OK;
   }
+  mapped.compiled->is_precompiled |= mapping->path[0] == '/';
   if (own->reuses_addresses) mapped.first_time = mapped.last_time;
   own->images.items[own->images.count++] = mapped;
   ws_region_t region = ws_image_region(frames, host, mapping->start);

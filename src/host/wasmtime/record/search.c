@@ -225,10 +225,12 @@ static ws_status_t follow_leads(state_t *state, ws_leads_t *leads) {
   return try_paths(state, leads, tried_count);
 }
 
-// An image does not tell apart builds that differ only in constants or comments.
+// An image does not tell apart builds that differ only in constants or comments. A host that has
+// just read a file often leaves no trace of it, so the only match near it stands. But one that maps
+// compiled code has read no module, and that code may be of any earlier build.
 static const char *doubt_about(const state_t *state) {
   if (state->found->modules.count == 0 || state->is_in_memory) return NULL;
-  if (state->is_nearby) return "only lay near the host";
+  if (state->is_nearby && state->search->is_precompiled) return "only lay near the host";
   return has_changed(state) ? "changed after the host started" : NULL;
 }
 
@@ -241,6 +243,7 @@ ws_status_t ws_search_module(const ws_search_t *search, ws_found_t *out_found) {
   ws_leads_t leads = {0};
   ws_status_t status = follow_leads(&state, &leads);
   if (out_found->rivals[0]) ws_binary_list_release(&out_found->modules);
+  out_found->is_nearby = state.is_nearby;
   out_found->doubt = doubt_about(&state);
   if (out_found->doubt) {
     out_found->unproved = strdup(out_found->modules.items[0]->path);

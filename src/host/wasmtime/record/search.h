@@ -15,13 +15,15 @@ typedef struct ws_search_t {
   const ws_earlier_leads_t *earlier;
   ws_assembler_t *assemble;  // Or NULL.
   ws_notices_t notices;      // For the debug data of what is found.
+  bool is_precompiled;       // The image was mapped from a file.
   bool is_quick;             // Whether to follow only the leads that are at hand.
 } ws_search_t;
 
 typedef struct ws_found_t {
-  ws_binary_list_t modules;  // None unless just one build matches, and is known to be the host's.
+  ws_binary_list_t modules;  // None unless just one build matches.
+  bool is_nearby;            // Nothing in the process led to it.
   char *rivals[2];           // If several do, the paths of two.
-  char *unproved;            // If one does that may not be the host's, its path.
+  char *unproved;            // If one does that is in doubt and so not used, its path.
   const char *doubt;         // Then why not, as a phrase.
 } ws_found_t;
 
