@@ -16,7 +16,7 @@ static _Atomic uint64_t *entry_of(uint64_t key) {
   return &keys_and_shapes[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - TABLE_BITS)];
 }
 
-ws_x86_shape_t ws_x86_shape_of(const ZydisDecodedInstruction *instruction) {
+static ws_x86_shape_t shape_of(const ZydisDecodedInstruction *instruction) {
   ZydisInstructionCategory category = instruction->meta.category;
   bool has_target = instruction->raw.imm[0].is_relative;
   bool ends_flow = category == ZYDIS_CATEGORY_UNCOND_BR || category == ZYDIS_CATEGORY_RET ||
@@ -44,7 +44,7 @@ static ws_x86_shape_t decode(const ZydisDecoder *decoder, ws_bytes_t code) {
           ZydisDecoderDecodeInstruction(decoder, NULL, code.data, code.size, &instruction))) {
     return (ws_x86_shape_t){0};
   }
-  packed_t packed = {ws_x86_shape_of(&instruction)};
+  packed_t packed = {shape_of(&instruction)};
   size_t key_size = key_size_of(&instruction);
   if (key_size > LONGEST_KEY) return packed.shape;
   uint64_t key = 1;

@@ -17,8 +17,6 @@ typedef struct ws_x86_shape_t {
   uint16_t has_relative_address : 1;
 } ws_x86_shape_t;
 
-ws_x86_shape_t ws_x86_shape_of(const ZydisDecodedInstruction *instruction);
-
 // Of the instruction that `code` starts with. Threads may call it at the same time.
 ws_x86_shape_t ws_x86_shape_find(const ZydisDecoder *decoder, ws_bytes_t code);
 
