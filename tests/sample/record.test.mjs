@@ -75,6 +75,25 @@ testEachSampler('the summary divides the time between wasm and its host', (way) 
   }
 });
 
+testEachSampler('the summary has all of its run, wherever the recording goes', ({ argv }) => {
+  const cwd = scratch();
+  const spin = [nativeProgram('shapes'), 'spin', '0.3'];
+  const summaryOf = (...options) =>
+    run(argv[0], [...argv.slice(1), ...options, ...spin], { cwd }).stderr;
+  const samplesIn = (text) => Number(/([\d,]+) samples/.exec(text)?.[1].replaceAll(',', ''));
+  const totalOf = (name) => reportOf(path.join(cwd, name)).total;
+  const first = samplesIn(summaryOf('-o', 'run.prof'));
+  assert.equal(first, totalOf('run.prof'));
+  const second = samplesIn(summaryOf('-o', 'run.prof', '--append'));
+  assert.equal(first + second, totalOf('run.prof'));
+
+  // These cannot be read back, and must not be waited for.
+  assert.doesNotMatch(summaryOf('-o', '/dev/null'), /% in wasm/);
+  const piped = '"$@" 3>&1 > /dev/null | cat > piped.prof';
+  run('sh', ['-c', piped, 'sh', ...argv, '-o', '/dev/fd/3', ...spin], { cwd });
+  assert.ok(totalOf('piped.prof') > 0);
+});
+
 for (const [shape, title] of [
   ['host', 'stacks pass through host code without frame pointers'],
   ['fiber', 'a fiber has a whole stack'],
