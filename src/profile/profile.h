@@ -76,16 +76,16 @@ typedef struct ws_function_t {
   ws_function_kind_t kind;
   uint32_t module;  // WS_NONE unless it is the guest's, dropped or a section.
   uint32_t index;   // In its module's full index space; WS_NONE unless it is the guest's.
+  ws_isa_t isa;     // Of `code`; WS_ISA_NONE if the code is unknown.
   const char *name;
   const char *raw_name;
   const char *origin;    // What reports call a foreign function's kind, or a section; or NULL.
-  ws_isa_t isa;          // Of `code`; WS_ISA_NONE if the code is unknown.
   ws_bytes_t code;       // For wasm, the body.
   uint32_t code_offset;  // Of `code` in the module.
   uint32_t first_body;   // Of machine code, or WS_NONE. The profile sets it.
   ws_line_table_t lines;
-  bool has_counts;  // As far as the profile's `executions` say. Coverage is of these functions.
   ws_counts_t counts;
+  bool has_counts;  // As far as the profile's `executions` say. Coverage is of these functions.
   // If several modules have this source function: the copy that stands for all in coverage, which
   // has run if any has. Otherwise 0.
   uint32_t original_plus_one;

@@ -68,8 +68,8 @@ static const int8_t odds_of_condition[256] = {
 static const struct {
   int8_t condition;  // 1 if the edge runs when the condition holds, and -1 if when it does not.
   int8_t odds;
-  int8_t cost;              // Of what probes.c writes, against a plain increment on the edge.
-  int8_t cost_with_values;  // Against an increment at the edge's source.
+  int8_t cost;               // Of what probes.c writes, against a plain increment on the edge.
+  uint8_t cost_with_values;  // Against an increment at the edge's source.
 } kinds[WS_EDGE_NO_RETURN + 1] = {
     [WS_EDGE_TAKEN] = {.condition = 1, .cost = TWICE / 4, .cost_with_values = TWICE},
     [WS_EDGE_TABLE_ARM] = {.cost = TWICE / 4, .cost_with_values = 2 * TWICE},

@@ -191,9 +191,9 @@ static void write_type_before(ws_writer_t *text, const char *name, size_t at) {
 // `word` is what sets the name apart at `at`. No bracket is written without its other half.
 static void write_difference(ws_writer_t *text, const char *name, size_t at, ws_bytes_t word) {
   static const char opening[] = "(<[", closing[] = ")>]";
-  char first = word.size ? (char)word.data[0] : ' ';
+  char first = (char)(word.size ? word.data[0] : ' ');
   const char *opened = strchr(opening, first), *closed = strchr(closing, first);
-  char previous = at ? name[at - 1] : ' ';
+  char previous = (char)(at ? name[at - 1] : ' ');
   // An enumerator is spelled "(Type)0".
   bool is_cast = isdigit((uint8_t)first) && previous == ')';
   if (is_cast) ws_write_byte(text, '(');
