@@ -99,7 +99,7 @@ test("a module without hints gets one for the rare `if` of each function's entry
       const hinted = [
         ...text.matchAll(/(\S+)\s+\(@metadata\.code\.branch_hint "(.*?)"\)\s+(\w+)/g),
       ];
-      const expected = `${count === 'stacks' ? 'i32.or' : 'i64.eqz'},\\00,if`;
+      const expected = `${count === 'stacks' ? 'i64.ne' : 'i64.eqz'},\\00,if`;
       assert.deepEqual(
         hinted.map((match) => match.slice(1).join()),
         Array(14).fill(expected),
