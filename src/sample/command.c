@@ -24,6 +24,7 @@ enum {
   STOP_DELAY = 30 * 1000 * 1000,
   SHORTEST_TURN = 100 * 1000,
   STATUSES_AT_ONCE = 64,
+  SIGNALS_AT_ONCE = 8,
 };
 
 typedef struct run_t {
@@ -99,10 +100,6 @@ static void drop_inherited_files(void) {
   if (null >= 0) close(null);
 }
 
-static bool stops_a_job(int number) {
-  return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
-}
-
 static void pass_on(run_t *run, const struct signalfd_siginfo *received) {
   int number = (int)received->ssi_signo;
   pid_t sender = (pid_t)received->ssi_pid;
@@ -111,7 +108,7 @@ static void pass_on(run_t *run, const struct signalfd_siginfo *received) {
   if (number == SIGINT || number == SIGTERM || number == SIGHUP) {
     run->ending->received_signal = number;
   }
-  if (stops_a_job(number)) run->is_asked_to_stop = true;
+  if (ws_stops_a_job(number)) run->is_asked_to_stop = true;
   if (number == SIGCONT) {
     run->is_asked_to_stop = false;
     run->stop_signal = 0;
@@ -121,10 +118,12 @@ static void pass_on(run_t *run, const struct signalfd_siginfo *received) {
   if (!has_reached_child && sender != run->child) kill(run->child, number);
 }
 
+// One at a time, since the witness looks at those that are still pending.
 static void read_signals(run_t *run) {
-  struct signalfd_siginfo received[8];
-  ssize_t size = read(run->signals, received, sizeof received);
-  for (ssize_t i = 0; i < size / (ssize_t)sizeof *received; i++) pass_on(run, &received[i]);
+  struct signalfd_siginfo received;
+  for (int i = 0; i < SIGNALS_AT_ONCE && read(run->signals, &received, sizeof received) > 0; i++) {
+    pass_on(run, &received);
+  }
 }
 
 static uint64_t nanoseconds_of(struct timeval time) {
@@ -162,7 +161,7 @@ static bool read_statuses(run_t *run) {
 
 // The shell must see the job stop. But who sends SIGSTOP to the command will continue only that.
 static bool must_stop(const run_t *run) {
-  return stops_a_job(run->stop_signal) || (run->stop_signal && run->is_asked_to_stop);
+  return ws_stops_a_job(run->stop_signal) || (run->stop_signal && run->is_asked_to_stop);
 }
 
 static void stop_as_child_did(run_t *run) {

@@ -16,6 +16,17 @@ static void drop_name(void) {
   memset(program_invocation_name, ' ', strlen(program_invocation_name));
 }
 
+enum { CANCELLED = 0xff };  // An answer that is no signal's number.
+
+// Sending SIGCONT takes back the stop signals that are pending, and the other way round.
+static bool has_opposite_pending(int signal) {
+  sigset_t pending;
+  sigpending(&pending);
+  if (ws_stops_a_job(signal)) return sigismember(&pending, SIGCONT);
+  return signal == SIGCONT && (sigismember(&pending, SIGTSTP) || sigismember(&pending, SIGTTIN) ||
+                               sigismember(&pending, SIGTTOU));
+}
+
 static _Noreturn void serve(int socket, const char *folder) {
   drop_name();
   for (int stream = 0; stream <= STDERR_FILENO; stream++) close(stream);
@@ -23,7 +34,9 @@ static _Noreturn void serve(int socket, const char *folder) {
     sigset_t set;
     sigemptyset(&set);
     sigaddset(&set, number);
-    if (sigtimedwait(&set, NULL, &(struct timespec){0}) != number) number = 0;
+    if (sigtimedwait(&set, NULL, &(struct timespec){0}) != number) {
+      number = has_opposite_pending(number) ? CANCELLED : 0;
+    }
     send(socket, &number, 1, MSG_NOSIGNAL);
   }
   // After a fork among threads, it is not safe to walk a folder here.
@@ -48,9 +61,13 @@ ws_status_t ws_witness_start(const char *folder, ws_witness_t *out_witness) {
   return WS_OK;
 }
 
-bool ws_witness_has_received(const ws_witness_t *witness, int signal) {
-  // The kernel signals a group under a lock, which this waits for: the call changes nothing.
+// The kernel signals a group under a lock, which this waits for: the call changes nothing.
+static void wait_for_senders(const ws_witness_t *witness) {
   setpgid(witness->process, getpgrp());
+}
+
+bool ws_witness_has_received(const ws_witness_t *witness, int signal) {
+  wait_for_senders(witness);
   // It may have been stopped with the group, while this process alone was continued.
   siginfo_t state = {0};
   waitid(P_PID, (id_t)witness->process, &state, WSTOPPED | WNOHANG | WNOWAIT);
@@ -60,7 +77,10 @@ bool ws_witness_has_received(const ws_witness_t *witness, int signal) {
   }
   uint8_t number = (uint8_t)signal;
   if (send(witness->socket, &number, 1, MSG_NOSIGNAL) != 1) return false;
-  return read(witness->socket, &number, 1) == 1 && number == signal;
+  if (read(witness->socket, &number, 1) != 1) return false;
+  if (number != CANCELLED) return number == signal;
+  wait_for_senders(witness);
+  return has_opposite_pending(signal);
 }
 
 void ws_witness_stop(const ws_witness_t *witness) {

@@ -4,10 +4,15 @@
 #ifndef WS_SAMPLE_WITNESS_H
 #define WS_SAMPLE_WITNESS_H
 
+#include <signal.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
 #include "base/status.h"
+
+static inline bool ws_stops_a_job(int signal) {
+  return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
+}
 
 typedef struct ws_witness_t {
   pid_t process;
@@ -17,7 +22,8 @@ typedef struct ws_witness_t {
 // All signals must be blocked. `folder` is what to remove, or NULL.
 WS_MUST_USE ws_status_t ws_witness_start(const char *folder, ws_witness_t *out_witness);
 
-// Ask once for each signal that this process receives.
+// Ask once for each signal that this process receives, before taking the next. It is also true if
+// the group has since been sent one that cancels it.
 bool ws_witness_has_received(const ws_witness_t *witness, int signal);
 
 // It leaves the folder alone.

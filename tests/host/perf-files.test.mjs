@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 
 import { needTool, reportOf, root, run, scratch } from '../support/harness.mjs';
-import { nativeProgram, recordWith, testEachSampler } from '../support/record.mjs';
+import { nativeProgram, preloadable, recordWith, testEachSampler } from '../support/record.mjs';
 import { stacksOf } from '../support/sampling.mjs';
 import { assertLoopsHaveLines, buildGuest, needCommand } from '../support/wasmtime-hosts.mjs';
 
@@ -23,13 +23,6 @@ function assemble(t, ...flags) {
   const source = path.join(root, 'tests/programs/record/quarters.wat');
   if (assembler) run(assembler, [...flags, source, '-o', module]);
   return assembler && module;
-}
-
-function preloadable(name) {
-  const library = path.join(scratch(), `${name}.so`);
-  const source = path.join(root, 'tests/programs/record', `${name}.c`);
-  run('cc', ['-shared', '-fPIC', source, '-o', library]);
-  return library;
 }
 
 /** Records an engine from a shell, and checks that it leaves no file. */

@@ -8,7 +8,7 @@ import { createInterface } from 'node:readline';
 import { setTimeout } from 'node:timers/promises';
 
 import { attempt, needTool, reportOf, root, run, scratch } from '../support/harness.mjs';
-import { nativeProgram, recordWith, testEachSampler } from '../support/record.mjs';
+import { nativeProgram, preloadable, recordWith, testEachSampler } from '../support/record.mjs';
 
 const alone = { env: { ...process.env, MOCK_UNLISTED: '1' } };
 
@@ -116,13 +116,27 @@ testEachSampler('Ctrl-Z stops the job, fg continues it and Ctrl-C ends it', ({ a
   const python = needTool(t, 'python3');
   if (!python) return;
   const job = 'echo ready; sh -c "while :; do echo tick; sleep 0.02; done"; :';
-  const { stdout } = run(
-    python,
-    [path.join(root, 'tests/programs/record/terminal.py'), ...argv, 'bash', '-c', job],
-    { cwd: scratch() },
-  );
-  assert.equal(stdout.match(/stopped SIGTSTP\n(tick\n)?continued\n/g)?.length, 2, stdout);
-  assert.match(stdout, /ended -2\n$/);
+  const late = [
+    `LD_PRELOAD=${preloadable('late-signals')}`,
+    'ASAN_OPTIONS=verify_asan_link_order=0',
+  ];
+  for (const settings of [[], late]) {
+    const { stdout } = run(
+      python,
+      [
+        path.join(root, 'tests/programs/record/terminal.py'),
+        'env',
+        ...settings,
+        ...argv,
+        'bash',
+        '-c',
+        job,
+      ],
+      { cwd: scratch() },
+    );
+    assert.equal(stdout.match(/stopped SIGTSTP\n(tick\n)?continued\n/g)?.length, 2, stdout);
+    assert.match(stdout, /ended -2\n$/);
+  }
 });
 
 testEachSampler('the command alone can be stopped and continued', async (way, t) => {

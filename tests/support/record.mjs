@@ -84,3 +84,11 @@ export function recordWith({ argv }, args, { status = 0, ...options } = {}) {
   assert.equal(result.status, status, result.stderr);
   return { ...result, profile };
 }
+
+/** @param {string} name Of a library in tests/programs/record. Gives its path, for LD_PRELOAD. */
+export function preloadable(name) {
+  const library = path.join(scratch(), `${name}.so`);
+  const source = path.join(root, 'tests/programs/record', `${name}.c`);
+  run('cc', ['-shared', '-fPIC', source, '-o', library]);
+  return library;
+}
