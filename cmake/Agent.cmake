@@ -2,7 +2,7 @@
 
 file(GLOB agent_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/agent/*.c)
 add_library(wasmscope_agent_objects OBJECT ${agent_sources}
-  src/base/printable.c src/base/status.c src/base/vector.c src/base/writer.c)
+  src/base/os/memory.c src/base/printable.c src/base/status.c src/base/vector.c src/base/writer.c)
 # Installing cannot strip a static library, so its debug data must not name the checkout.
 if(WASMSCOPE_INSTALL)
   target_compile_options(wasmscope_agent_objects PRIVATE

@@ -200,7 +200,9 @@ test(
     const program = path.join(scratch(), 'announce');
     const sources = [
       ...fs.readdirSync(path.join(root, 'src/agent')).map((file) => `src/agent/${file}`),
-      ...['printable', 'status', 'vector', 'writer'].map((name) => `src/base/${name}.c`),
+      ...['os/memory', 'printable', 'status', 'vector', 'writer'].map(
+        (name) => `src/base/${name}.c`,
+      ),
       'tests/drivers/announce.c',
     ].filter((file) => file.endsWith('.c'));
     const flags = ['-fsanitize=thread', '-D_GNU_SOURCE', '-Iinclude', '-Isrc'];
