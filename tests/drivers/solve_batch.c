@@ -69,7 +69,7 @@ static ws_status_t solve(const ws_module_t *module, const ws_counters_t *counter
     if (!status) write_blocks(&counts, &texts[BLOCKS]);
     if (!status) write_covered(&counts, &texts[COVERED]);
   }
-  if (!status && ws_block_plan_found_trap(plan, counters->blocks.items))
+  if (!status && ws_block_plan_found_trap(plan, counters->calls.items, counters->blocks.items))
     ws_write_byte(&texts[INCONSISTENT], '!');
   ws_arena_release(&arena);
   ws_block_plan_destroy(plan);

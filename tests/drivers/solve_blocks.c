@@ -99,7 +99,8 @@ int main(int argc, char **argv) {
     print_counts(&counts);
     ws_arena_release(&arena);
   }
-  puts(ws_block_plan_found_trap(plan, counters.blocks.items) ? "true" : "false");
+  puts(ws_block_plan_found_trap(plan, counters.calls.items, counters.blocks.items) ? "true"
+                                                                                   : "false");
   ws_counters_release(&counters);
   ws_block_plan_destroy(plan);
   ws_module_release(&module);

@@ -150,7 +150,9 @@ static ws_status_t solve(sum_t *sum, ws_arena_t *arena, ws_module_counts_t *coun
     ws_arena_release(&scratch);
   }
   WS_TRY(status);
-  if (sum->plan) counts->is_inexact |= ws_block_plan_found_trap(sum->plan, counters->blocks.items);
+  if (sum->plan)
+    counts->is_inexact |=
+        ws_block_plan_found_trap(sum->plan, counters->calls.items, counters->blocks.items);
   return ws_context_sum_add(&counts->contexts, &sum->contexts.list);
 }
 

@@ -61,7 +61,7 @@ ws_status_t ws_block_plan_solve(ws_block_plan_t *plan, uint32_t defined, const u
 }
 
 // Control that came into the module and never left it was stopped there.
-bool ws_block_plan_found_trap(const ws_block_plan_t *plan, const uint64_t *counters) {
-  return plan->solution.is_inconsistent ||
-         (plan->version > 1 && plan->solution.net_entries + counters[WS_ARRIVAL_COUNTER] != 0);
+bool ws_block_plan_found_trap(const ws_block_plan_t *plan, const uint64_t *calls,
+                              const uint64_t *counters) {
+  return plan->solution.is_inconsistent || ws_block_plan_net_entries(plan, calls, counters) != 0;
 }

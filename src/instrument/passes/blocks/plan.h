@@ -76,6 +76,7 @@ WS_MUST_USE ws_status_t ws_block_plan_solve(ws_block_plan_t *plan, uint32_t defi
 
 // After each function has been solved once: whether the counters show a trap or an interruption.
 // Version 1 can miss one.
-bool ws_block_plan_found_trap(const ws_block_plan_t *plan, const uint64_t *counters);
+bool ws_block_plan_found_trap(const ws_block_plan_t *plan, const uint64_t *calls,
+                              const uint64_t *counters);
 
 #endif

@@ -83,7 +83,6 @@ ws_status_t ws_solve_edges(ws_solution_t *solution, const ws_graph_t *graph, con
   WS_TRY(WS_RESIZE(&solution->balances, graph->nodes.count));
   bool is_version_1 = tree->roles.items[WS_ENTRY_EDGE] == WS_ROLE_KNOWN;
   if (is_version_1) set_count(solution, graph, WS_ENTRY_EDGE, calls, 0);
-  if (graph->nodes.items[WS_CALLER_NODE].is_boundary) solution->net_entries += calls;
   for (uint32_t i = 0, counter = first_counter; i < graph->edges.count; i++) {
     if (i == WS_ENTRY_EDGE && tree->entry_is_calls) {
       set_count(solution, graph, i, calls + counters[counter++], solution->trap_count);
@@ -93,9 +92,7 @@ ws_status_t ws_solve_edges(ws_solution_t *solution, const ws_graph_t *graph, con
     if (tree->roles.items[i] == WS_ROLE_DERIVED) note_unsolved(solution, graph, i, 1);
   }
   for (uint32_t i = (uint32_t)graph->edges.count; i-- > 0;) {
-    uint32_t to = graph->edges.items[i].to;
-    solution->balances.items[to].first_edge = i;
-    if (graph->nodes.items[to].is_boundary) solution->net_entries -= solution->counts.items[i];
+    solution->balances.items[graph->edges.items[i].to].first_edge = i;
   }
   for (uint32_t i = 0; i < graph->nodes.count; i++) solve_from(solution, graph, i, !is_version_1);
 

@@ -10,9 +10,8 @@
 typedef struct ws_solution_t {
   WS_VECTOR(uint64_t) counts;  // For each edge.
   uint64_t trap_count;         // At most so many traps and interruptions. Its owner sets it.
-  // These two are about all functions that were solved so far.
-  bool is_inconsistent;  // No finished run gives the counters.
-  uint64_t net_entries;  // Calls of open functions, less how often control left the module.
+  // No finished run gives the counters of the functions that were solved so far.
+  bool is_inconsistent;
   WS_VECTOR(struct ws_balance_t) balances;
 } ws_solution_t;
 
