@@ -8,6 +8,7 @@
 #include "base/os/file.h"
 #include "base/os/gzip.h"
 #include "base/os/output.h"
+#include "instrument/counters/query.h"
 #include "recording/chunk.h"
 #include "wasm/component.h"
 #include "wasm/header.h"
@@ -119,6 +120,28 @@ static bool has_section(ws_bytes_t file, const char *name) {
   return false;
 }
 
+// It reads only the start of each section, for the same reason.
+bool ws_is_instrumented_copy(const char *path) {
+  enum { SECTION_LIMIT = 256, HEAD_SIZE = 64 };
+  int descriptor = -1;
+  if (starts_with(path, wasm_magic)) wasmscope_status_destroy(ws_file_open(path, &descriptor));
+  if (descriptor < 0) return false;
+  bool found = false;
+  off_t offset = WS_MODULE_HEADER_SIZE;
+  for (int i = 0; !found && i < SECTION_LIMIT; i++) {
+    uint8_t head[HEAD_SIZE];
+    ssize_t size = pread(descriptor, head, sizeof head, offset);
+    if (size <= 0) break;
+    ws_reader_t reader = ws_reader_at((ws_bytes_t){head, (size_t)size}, 0);
+    uint8_t id = ws_read_byte(&reader);
+    offset += ws_read_u32(&reader);
+    offset += (off_t)ws_reader_offset(&reader);
+    found = id == WS_SECTION_CUSTOM && ws_bytes_are(ws_read_sized(&reader), WS_INSTRUMENTED_SECTION);
+  }
+  close(descriptor);
+  return found;
+}
+
 static bool links_to_debug_file(ws_bytes_t file) {
   static const char link[] = "external_debug_info";
   if (!ws_is_component(file)) return has_section(file, link);
@@ -150,7 +173,7 @@ static ws_status_t keep(ws_bytes_t original, const char *output_path, ws_writer_
   WS_TRY(ws_output_open(name, &output));
   output.old_suffix = WS_OLD_SUFFIX;
   (void)fwrite(original.data, 1, original.size, output.stream);
-  return ws_output_close(&output, WS_OK);
+  return ws_output_close(&output, ws_output_sync(&output));
 }
 
 ws_status_t ws_protect_original(const char *input, ws_bytes_t original, const char *output,

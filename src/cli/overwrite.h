@@ -17,6 +17,9 @@ WS_MUST_USE ws_status_t ws_protect_foreign_profile(const char *input, const char
 WS_MUST_USE ws_status_t ws_protect_original(const char *input, ws_bytes_t original,
                                             const char *output, ws_writer_t *inout_kept_path);
 
+// Whether it is a regular file with a core module that `instrument` wrote.
+bool ws_is_instrumented_copy(const char *path);
+
 // Whether it is a regular file of gzip data that expands to a module or a component.
 bool ws_is_compressed_wasm(const char *path);
 

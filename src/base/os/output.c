@@ -152,6 +152,13 @@ static ws_status_t flush(ws_output_t *output) {
   return cannot_write(output, errno ? errno : EIO);
 }
 
+ws_status_t ws_output_sync(ws_output_t *output) {
+  WS_TRY(flush(output));
+  // Pipes and some file systems have nothing to wait for.
+  if (fdatasync(fileno(output->stream)) == 0 || errno == EINVAL) return WS_OK;
+  return cannot_write(output, errno);
+}
+
 // For a file that cannot be linked. The stream goes on in the copy.
 static bool copy_to(int descriptor, const char *path) {
   struct stat info;
@@ -204,12 +211,10 @@ static void remove_aside(const ws_output_t *output) {
 }
 
 // Renaming over a file makes ext4 start to write the other one out, and the caller wait for that.
-// Exchanging the two does not. Until the second step, the older one has the first one's name.
+// In two steps it does not, and a kill between them costs only the file that was to go.
 static bool move_over(const char *from, const char *to) {
-  struct stat replaced;
-  bool is_file = lstat(to, &replaced) == 0 && S_ISREG(replaced.st_mode);
-  if (is_file && renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_EXCHANGE) == 0)
-    return unlink(from) == 0;
+  if (access(from, F_OK) != 0) return false;
+  unlink(to);
   return rename(from, to) == 0;
 }
 
@@ -266,9 +271,17 @@ static int lock_directory(const char *target) {
   return directory;
 }
 
+static bool destroys_data(const ws_output_t *output) {
+  struct stat replaced;
+  return !output->old_suffix && !output->replaces_copy && stat(output->target, &replaced) == 0 &&
+         replaced.st_size > 0 && !is_at(output, output->target);
+}
+
 static ws_status_t publish(ws_output_t *output, const ws_output_t *draft, bool is_final) {
   WS_TRY(flush(output));
   if (!output->target || output->is_finished) return WS_OK;
+  // The rename can reach the disk before the data, and a power cut would then leave neither file.
+  if (!draft && destroys_data(output)) WS_TRY(ws_output_sync(output));
   // NFS reports a failed write only when a descriptor is closed.
   int copy = fcntl(fileno(output->stream), F_DUPFD_CLOEXEC, 0);
   if (copy >= 0 && close(copy) != 0) return cannot_write(output, errno);

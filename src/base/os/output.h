@@ -17,6 +17,9 @@ typedef struct ws_output_t {
   const char *name;        // For messages.
   char *target;            // NULL when written directly.
   const char *old_suffix;  // If the caller sets it, a file that is replaced is kept under it.
+  // A file that is not kept is replaced only once the new one is on the disk, which takes time. The
+  // caller sets this to say that the earlier file can be made again, and is not worth the wait.
+  bool replaces_copy;
   bool is_finished;
   // The rest is for ws_output_write_at.
   int write_error;
@@ -32,10 +35,12 @@ WS_MUST_USE ws_status_t ws_output_open(const char *path, ws_output_t *out_output
 bool ws_output_would_be_nameless(const char *path);
 // Instead of the stream. Finishing reports a failure.
 void ws_output_write_at(ws_output_t *output, uint64_t offset, ws_bytes_t bytes);
-// Says that megabytes will come that way, which can be made again. Their blocks are then reserved
-// ahead, which on ext4 cuts the time of writing and renaming to a quarter. In return, the system
-// does not hurry them to the disk when they replace a file.
+// Says that megabytes will come that way. Their blocks are then reserved ahead, which on ext4 cuts
+// the time of writing and renaming to a quarter.
 void ws_output_expect_much(ws_output_t *output);
+
+// Waits until all that was written is on the disk.
+WS_MUST_USE ws_status_t ws_output_sync(ws_output_t *output);
 
 // Gives the file its name now, while it stays open for more. Another output that takes the name
 // meanwhile moves this one to TARGET.unfinished-N, and finishing takes the name back.

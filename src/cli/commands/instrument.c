@@ -40,6 +40,7 @@ static void open_early(ws_bytes_t input, job_t *job) {
   if (job->dump_path || ws_is_component(input) || !ws_output_would_be_nameless(job->output)) return;
   wasmscope_status_destroy(ws_output_open(job->output, &job->file));
   if (job->file.stream) job->options.file = &job->file;
+  job->file.replaces_copy = ws_is_instrumented_copy(job->output);
 }
 
 static ws_status_t rewrite_contents(ws_writer_t *file, job_t *job) {
