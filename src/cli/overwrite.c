@@ -52,23 +52,35 @@ static bool is_source_map(const char *path) {
   return text[0] == '{' && (strstr(text, "\"sources\":[") || strstr(text, "\"mappings\":\""));
 }
 
-// By the names under which they are looked for.
-static bool is_symbol_map(const char *path) {
-  static const char *const patterns[] = {"*.wasm.symbols", "*js.symbols", "*.html.symbols"};
+// Whether the file exists, and has such a name or is a link to one that has.
+static bool is_named(const char *path, const char *pattern) {
   char *real = realpath(path, NULL);
-  bool fits = false;
-  for (size_t i = 0; real && i < WS_COUNT_OF(patterns); i++) {
-    fits |= fnmatch(patterns[i], real, 0) == 0 || fnmatch(patterns[i], path, 0) == 0;
-  }
+  bool fits = real && (fnmatch(pattern, real, FNM_EXTMATCH) == 0 ||
+                       fnmatch(pattern, path, FNM_EXTMATCH) == 0);
   free(real);
   return fits;
+}
+
+// By the names under which they are looked for.
+static bool is_symbol_map(const char *path) {
+  return is_named(path, "*js.symbols") || is_named(path, "*.@(wasm|html).symbols");
+}
+
+// A profile names only the sources of what it saw, and some commands read no profile.
+static bool is_source(const char *path) {
+  return is_named(path, "*.@(c|h|cc|cpp|cxx|hh|hpp|rs|go|zig|ts|swift|kt|dart|cs)");
+}
+
+static bool is_recording(const char *path) {
+  return starts_with(path, ws_bytes_of(ws_chunk_info[WS_CHUNK_HEADER].tag));
 }
 
 static ws_status_t refuse(const char *output, const char *what) {
   return ws_error("%s: it is %s, and the output would replace it", output, what);
 }
 
-static ws_status_t protect_maps(const char *output) {
+static ws_status_t protect_sources_and_maps(const char *output) {
+  if (is_source(output)) return refuse(output, "a source file");
   if (is_source_map(output)) return refuse(output, "a source map");
   return is_symbol_map(output) ? refuse(output, "a symbol map") : WS_OK;
 }
@@ -93,7 +105,11 @@ bool ws_is_compressed_wasm(const char *path) {
 
 ws_status_t ws_protect_program_files(const char *output) {
   bool is_wasm = starts_with(output, wasm_magic) || ws_is_compressed_wasm(output);
-  return is_wasm ? refuse(output, "a WebAssembly file") : protect_maps(output);
+  return is_wasm ? refuse(output, "a WebAssembly file") : protect_sources_and_maps(output);
+}
+
+ws_status_t ws_protect_recording(const char *output) {
+  return is_recording(output) ? refuse(output, "a recording") : WS_OK;
 }
 
 static const char *as_path(const char *input) {
@@ -101,11 +117,15 @@ static const char *as_path(const char *input) {
 }
 
 ws_status_t ws_protect_foreign_profile(const char *input, const char *output) {
-  if (!ws_is_same_file(as_path(input), output) ||
-      starts_with(output, ws_bytes_of(ws_chunk_info[WS_CHUNK_HEADER].tag))) {
-    return WS_OK;
-  }
+  if (!ws_is_same_file(as_path(input), output) || is_recording(output)) return WS_OK;
   return refuse(output, "an input in another tool's format");
+}
+
+bool ws_is_other_recording(const char *output, const char *const *inputs, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    if (ws_is_same_file(as_path(inputs[i]), output)) return false;
+  }
+  return is_recording(output);
 }
 
 // It steps from section to section, since reading a large module takes milliseconds.
@@ -136,7 +156,8 @@ bool ws_is_instrumented_copy(const char *path) {
     uint8_t id = ws_read_byte(&reader);
     offset += ws_read_u32(&reader);
     offset += (off_t)ws_reader_offset(&reader);
-    found = id == WS_SECTION_CUSTOM && ws_bytes_are(ws_read_sized(&reader), WS_INSTRUMENTED_SECTION);
+    found =
+        id == WS_SECTION_CUSTOM && ws_bytes_are(ws_read_sized(&reader), WS_INSTRUMENTED_SECTION);
   }
   close(descriptor);
   return found;
@@ -179,7 +200,8 @@ static ws_status_t keep(ws_bytes_t original, const char *output_path, ws_writer_
 ws_status_t ws_protect_original(const char *input, ws_bytes_t original, const char *output,
                                 ws_writer_t *inout_kept_path) {
   if (!is_regular(output)) return WS_OK;
-  WS_TRY(protect_maps(output));
+  WS_TRY(protect_sources_and_maps(output));
+  WS_TRY(ws_protect_recording(output));
   if (ws_is_compressed_wasm(output)) {
     return ws_error("%s: it is a compressed module, and the output is not compressed", output);
   }

@@ -3,12 +3,14 @@
 #include <fnmatch.h>
 
 #include "cli/inputs.h"
+#include "cli/overwrite.h"
 
 ws_status_t ws_open_view_output(const ws_arguments_t *arguments, ws_output_t *out_output) {
   const char *path = ws_argument_text(arguments, "output", NULL);
   if (path) {
     WS_TRY(ws_protect_input(ws_profile_path(arguments), path));
     WS_TRY(ws_protect_inputs(arguments, arguments->operand_count, path));
+    WS_TRY(ws_protect_recording(path));
   }
   return ws_output_open(path, out_output);
 }

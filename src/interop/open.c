@@ -131,6 +131,34 @@ static ws_status_t finish_reading(opener_t *opener) {
   return ws_recording_finish(recording);
 }
 
+static ws_status_t protect_source(ws_recording_t *recording, const char *file, const char *output) {
+  const char *located = file;
+  // Only for a view does the profile have the paths of this machine.
+  if (recording->is_for_saving) {
+    WS_TRY(ws_locator_start(recording->remaps, &recording->locator));
+    WS_TRY(ws_locate(recording->locator, file, &located));
+  }
+  if (!ws_is_same_file(located, output)) return WS_OK;
+  return ws_error("%s: it is a source file, and the output would replace it", output);
+}
+
+static ws_status_t protect_sources(ws_recording_t *recording, const char *output) {
+  uint64_t identity[2];
+  if (!output || !ws_file_identity(output, identity)) return WS_OK;
+  const ws_positions_t *positions = &recording->profile->positions;
+  ws_key_set_t seen = {0};
+  ws_status_t status = WS_OK;
+  for (size_t i = 0; !status && i < positions->all.count; i++) {
+    const char *file = positions->all.items[i]->file;
+    size_t known = seen.count;
+    uint32_t id;
+    if (file) status = ws_key_set_add(&seen, &file, sizeof file, &id);
+    if (!status && seen.count > known) status = protect_source(recording, file, output);
+  }
+  ws_key_set_release(&seen);
+  return status;
+}
+
 static ws_status_t resolve(opener_t *opener, ws_source_text_t text) {
   ws_recording_t *recording = &opener->recording;
   ws_sized_file_t *sized = &opener->options->sized;
@@ -141,7 +169,8 @@ static ws_status_t resolve(opener_t *opener, ws_source_text_t text) {
     WS_TRY(path ? ws_status_prefix(status, "%s", path) : status);
     ws_pair_debug_only(modules_of(opener));
   }
-  return ws_resolve(recording, modules_of(opener), text, opener->options->notices);
+  WS_TRY(ws_resolve(recording, modules_of(opener), text, opener->options->notices));
+  return protect_sources(recording, opener->options->output);
 }
 
 static ws_status_t lacks_metric(const ws_profile_t *profile, const char *name) {

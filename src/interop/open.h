@@ -27,7 +27,7 @@ typedef struct ws_open_options_t {
   // Appends the modules of a file whose raw counters a recording holds. May be NULL.
   ws_status_t (*open_module)(const char *path, ws_binary_list_t *inout_list);
   ws_notices_t notices;  // About modules and source files. The rest goes in the profile's notes.
-  const char *output;  // A file that will be written. If it is a profiled module, that is an error.
+  const char *output;    // Will be written, so it must be no module or source of the profile.
   // Sees the whole recording before its counts become metrics. May be NULL.
   ws_status_t (*adjust)(void *context, ws_recording_t *recording);
   void *context;

@@ -27,7 +27,7 @@ function waysTo(file) {
   const [soft, hard] = [path.join(scratch(), 'soft'), path.join(scratch(), 'hard')];
   fs.symlinkSync(file, soft);
   fs.linkSync(file, hard);
-  return file.endsWith('.symbols') ? [file, soft] : [file, soft, hard];
+  return /\.(symbols|rs)$/.test(file) ? [file, soft] : [file, soft, hard];
 }
 
 const views = [
@@ -42,6 +42,7 @@ for (const [what, file] of [
   ['a module', module],
   ['a source map', sourceMap],
   ['a symbol map', symbolMap],
+  ['a source file', saved('fn main() {}', 'main.rs')],
 ]) {
   test(`no report or recording replaces ${what}, also through a link`, () => {
     for (const output of waysTo(file)) {
@@ -64,6 +65,56 @@ test('a profiled module in the text format is known by its recorded path', () =>
   for (const output of waysTo(text)) {
     for (const args of [...views, ['merge', profile]]) assertKept(text, [...args, '-o', output]);
   }
+});
+
+test('a source of any name is known by the debug data', () => {
+  const source = saved('__attribute__((export_name("_start"))) void start(void) {}', 'app.inc');
+  const cwd = path.dirname(source);
+  const flags = [
+    '--target=wasm32',
+    '-g',
+    '-nostdlib',
+    '-Wl,--no-entry',
+    '-fdebug-compilation-dir=.',
+  ];
+  run('clang', [...flags, '-xc', 'app.inc', '-o', 'app.wasm'], { cwd });
+  run(command, ['run', '-q', '--count=blocks', '--no-sources', '-o', 'a.prof', 'app.wasm'], {
+    cwd,
+  });
+  for (const output of waysTo(source)) {
+    for (const args of [
+      ['report', 'a.prof'],
+      ['annotate', 'a.prof'],
+      ['diff', profile, 'a.prof'],
+      ['merge', 'a.prof'],
+      ['size', 'app.wasm'],
+    ]) {
+      assertKept(source, [...args, '-o', output], { cwd });
+    }
+  }
+});
+
+test('no other kind of output replaces a recording', () => {
+  const other = saved(read(profile), 'other.prof');
+  for (const args of [
+    ...views,
+    ['size', module],
+    ['instrument', module],
+    ['symbolize', '--module', text],
+    ['wasm-split', '--instrument', module],
+    ['wasm-split', '--merge-profiles', profile],
+  ]) {
+    assertKept(other, [...args, '-o', other]);
+  }
+});
+
+test('merge keeps the recording that it replaces, unless that is an input', () => {
+  const sum = saved(read(profile), 'sum.prof');
+  const { total } = reportOf(profile);
+  run(command, ['merge', profile, sum, '-o', sum]);
+  assert.deepEqual(fs.readdirSync(path.dirname(sum)), ['sum.prof']);
+  run(command, ['merge', profile, '-o', sum]);
+  assert.deepEqual([reportOf(sum).total, reportOf(`${sum}.old`).total], [total, 2 * total]);
 });
 
 test('a profile on standard input is an input too', () => {

@@ -12,6 +12,17 @@ static const ws_option_t merge_options[] = {
     {0},
 };
 
+static ws_status_t save(const ws_arguments_t *arguments, const char *path, ws_bytes_t recording) {
+  ws_output_t output;
+  WS_TRY(ws_output_open(path, &output));
+  // An input lives on in the output, and a copy would keep what --no-sources takes out of it.
+  const char *const *inputs = (const char *const *)arguments->operands;
+  if (ws_is_other_recording(path, inputs, arguments->operand_count))
+    output.old_suffix = WS_OLD_SUFFIX;
+  (void)fwrite(recording.data, 1, recording.size, output.stream);
+  return ws_output_close(&output, WS_OK);
+}
+
 static int merge(const ws_arguments_t *arguments) {
   const char *path = ws_argument_text(arguments, "output", NULL);
   if (!path) ws_usage_error(arguments, "-o FILE is missing");
@@ -27,7 +38,7 @@ static int merge(const ws_arguments_t *arguments) {
     status = ws_profiles_merge((const char *const *)arguments->operands, arguments->operand_count,
                                &inputs.open, &recording);
   }
-  if (!status) status = ws_output_write_file(path, ws_writer_bytes(&recording));
+  if (!status) status = save(arguments, path, ws_writer_bytes(&recording));
   ws_writer_release(&recording);
   ws_inputs_release(&inputs);
   return ws_exit_code(status);

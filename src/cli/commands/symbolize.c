@@ -109,6 +109,7 @@ static int symbolize(const ws_arguments_t *arguments) {
   ws_symbolizer_t symbolizer = {.notices = ws_printed_notices()};
   ws_status_t status = add_modules(&symbolizer, arguments, output);
   if (!status && output) status = ws_protect_program_files(output);
+  if (!status && output) status = ws_protect_recording(output);
   if (!status) status = filter_file(&symbolizer, input, output);
   ws_symbolizer_release(&symbolizer);
   return ws_exit_code(status);

@@ -123,6 +123,7 @@ static ws_status_t name_needless_inputs(const merger_t *merger, const ws_argumen
 static ws_status_t merge_profiles(const ws_arguments_t *arguments) {
   const char *output_path = binary_output_of(arguments);
   WS_TRY(ws_protect_program_files(output_path));
+  WS_TRY(ws_protect_recording(output_path));
   merger_t merger = {0};
   ws_status_t status = WS_OK;
   for (uint32_t i = 0; !status && i < arguments->operand_count; i++) {
