@@ -121,6 +121,25 @@ test('slips do not cost the last instrument file', () => {
   assert.equal(fs.readFileSync(`${file}.old`, 'utf8'), 'earlier');
 });
 
+test('a run that is stopped leaves no stale instrument file, and names the earlier one', () => {
+  const file = saved('earlier', 'counts');
+  const endless = named('endless.wat', '(loop (br 0))');
+  const options = ['-q', '--rate=0', '-W', 'timeout=10ms', '--instrument-file', file];
+  assert.match(attempt(command, ['run', ...options, endless]).stderr, /kept as .*counts\.old\n/);
+  assert.equal(fs.readFileSync(file, 'utf8'), '');
+  assert.equal(fs.readFileSync(`${file}.old`, 'utf8'), 'earlier');
+});
+
+test("an instrument file keeps an overlapping run's", async (t) => {
+  const cwd = scratch();
+  const options = ['--count=calls', '-o', '/dev/null', '--instrument-file', 'counts'];
+  const slow = await started(t, cwd, [...options, named('slow.wat', READ)]);
+  run(command, ['run', ...options, quick], { cwd });
+  const between = fs.readFileSync(path.join(cwd, 'counts'));
+  await slow.end();
+  assert.deepEqual(fs.readFileSync(path.join(cwd, 'counts.old')), between);
+});
+
 // $first and $last are called in turn, and their counters lie far apart.
 const inTurn = `(module
   (func $first) ${'(func)'.repeat(3000)} (func $last)

@@ -1,4 +1,5 @@
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -32,6 +33,7 @@ typedef struct run_t {
   bool quiet;
   bool counts;
   const char *instrument_path;  // Or NULL.
+  bool has_emptied_file;        // That one, which had data and has none of this run.
   ws_loaded_program_t loaded;
   ws_writer_t command_line;
   ws_recorder_options_t recording;
@@ -46,20 +48,35 @@ static bool is_recording(const run_t *run) {
   return run->counts || run->recording.rate > 0;
 }
 
+// Also at the end there may be data to keep, of a run that overlapped this one.
+static ws_status_t write_instrument_file(run_t *run, ws_bytes_t bytes) {
+  struct stat earlier;
+  bool has_data = stat(run->instrument_path, &earlier) == 0 && earlier.st_size > 0;
+  ws_output_t output;
+  WS_TRY(ws_output_open(run->instrument_path, &output));
+  if (has_data) output.old_suffix = WS_OLD_SUFFIX;
+  if (bytes.size) (void)fwrite(bytes.data, 1, bytes.size, output.stream);
+  WS_TRY(ws_output_close(&output, WS_OK));
+  run->has_emptied_file = has_data && bytes.size == 0;
+  return WS_OK;
+}
+
 // Before anything is read, so that no failure leaves the data of an earlier run.
-static ws_status_t empty_instrument_file(const run_t *run) {
+static ws_status_t empty_instrument_file(run_t *run) {
   const char *path = run->instrument_path;
   WS_TRY(ws_program_protect_inputs(run->arguments, path));
   if (is_recording(run) &&
       (strcmp(path, run->recording.path) == 0 || ws_is_same_file(path, run->recording.path))) {
     return ws_error("%s: the instrument file cannot be the recording too", path);
   }
-  struct stat earlier;
-  bool has_data = stat(path, &earlier) == 0 && earlier.st_size > 0;
-  ws_output_t output;
-  WS_TRY(ws_output_open(path, &output));
-  if (has_data) output.old_suffix = WS_OLD_SUFFIX;
-  return ws_output_close(&output, WS_OK);
+  return write_instrument_file(run, (ws_bytes_t){0});
+}
+
+static void say_where_earlier_data_is(const run_t *run) {
+  if (!run->has_emptied_file) return;
+  char *target = realpath(run->instrument_path, NULL);
+  if (target) ws_say("the earlier %s is kept as %s" WS_OLD_SUFFIX, run->instrument_path, target);
+  free(target);
 }
 
 static ws_status_t create_recorder(run_t *run) {
@@ -71,8 +88,8 @@ static ws_status_t create_recorder(run_t *run) {
   return ws_recorder_create(&run->recording, &run->runner.recorder);
 }
 
-static ws_status_t write_if_any(const char *path, const ws_writer_t *bytes) {
-  return bytes->size ? ws_output_write_file(path, ws_writer_bytes(bytes)) : WS_OK;
+static ws_status_t print_results(const ws_writer_t *results) {
+  return results->size ? ws_output_write_file(NULL, ws_writer_bytes(results)) : WS_OK;
 }
 
 static void warn_of_sampled_probes(const ws_program_t *program) {
@@ -106,10 +123,11 @@ static ws_status_t profile(run_t *run) {
   // This ends the recorder's use of the symbols, which the backtrace needs.
   ws_recorder_destroy(run->runner.recorder);
   const ws_run_result_t *result = &run->result;
-  status = ws_status_first(status, write_if_any(run->instrument_path, &result->instruments));
+  ws_bytes_t instruments = ws_writer_bytes(&result->instruments);
+  if (instruments.size) status = ws_status_first(status, write_instrument_file(run, instruments));
   ws_release_stop_signals();
 
-  status = ws_status_first(status, write_if_any(NULL, &result->outcome.results));
+  status = ws_status_first(status, print_results(&result->outcome.results));
   WS_TRY(ws_status_first(status, ws_explain_outcome(&run->loaded.program, &result->outcome)));
   if (result->started) ws_warn_of_unused_guide(run->loaded.program.guide);
   if (result->recorded_nothing) ws_say_nothing_recorded(run->recording.path);
@@ -164,6 +182,7 @@ static int run_main(const ws_arguments_t *arguments) {
   ws_status_t status = load(&run);
   if (!status && run.recording.rate > 0 && ws_find_gc_module(&run.loaded.program)) {
     int code = ws_run_on_installed_wasmtime(arguments, &run.loaded.program);
+    say_where_earlier_data_is(&run);
     ws_program_unload(&run.loaded);
     return code;
   }
@@ -172,6 +191,7 @@ static int run_main(const ws_arguments_t *arguments) {
   if (run.result.started || !run.result.abandoned) {
     own_code |= ws_exit_code(ws_announcer_close(&run.announcer));
   }
+  say_where_earlier_data_is(&run);
   int code = run.result.outcome.exit_code ? run.result.outcome.exit_code : own_code;
 
   // Dying of the signal tells a calling shell to stop too.
