@@ -147,11 +147,16 @@ test('`run` samples a module with garbage in cycles on the installed Wasmtime', 
   const wasmtime = needCommand(t);
   if (!wasmtime) return;
   const args = ['-W', 'max-memory-size=100000000', '--invoke', 'churn', cycles, '40000'];
-  const { status, stdout, stderr, profile } = runWithPath(path.dirname(wasmtime), ...args);
+  const { status, stdout, stderr, profile } = runWithPath(
+    path.dirname(wasmtime),
+    '--env=key=secret',
+    ...args,
+  );
   assert.deepEqual([status, stdout], [0, '7\n'], stderr);
   assert.match(stderr, /uses garbage collection, so it runs on .*wasmtime/);
   const churn = reportOf(profile).functions.find((row) => row.name === 'churn');
   assert.ok(churn.module && churn.inclusive > 0);
+  assert.match(reportOf(profile).run.command, / --env key=\*\*\* /);
 });
 
 test('without one it refuses to sample, says how to go on, and still counts', () => {

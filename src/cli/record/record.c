@@ -3,6 +3,7 @@
 #include "base/os/child.h"
 #include "base/os/temporary.h"
 #include "cli/messages.h"
+#include "cli/record/command_text.h"
 #include "cli/record/counts.h"
 #include "cli/record/samples.h"
 #include "host/node/folder.h"
@@ -23,10 +24,8 @@ static ws_status_t prepare(ws_job_t *job, ws_writer_t *command_line) {
   WS_TRY(ws_read_heap_options(job->arguments, &job->inputs, &job->heap));
   WS_TRY(ws_read_guide(job->arguments, job->count_kind, &job->inputs, &job->guide));
   WS_TRY(ws_protect_inputs(job->arguments, 0, path));
-  for (char *const *word = job->argv; *word; word++) {
-    WS_TRY(ws_protect_input(*word, path));
-    ws_write_format(command_line, "%s%s", word == job->argv ? "" : " ", *word);
-  }
+  for (char *const *word = job->argv; *word; word++) WS_TRY(ws_protect_input(*word, path));
+  ws_write_command_text(command_line, job->argv);
   job->recording.command = ws_writer_text(command_line);
   job->recording.without_waiting = true;
   job->recording.misses_guest_marks = !job->count_kind;
