@@ -3,12 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "recording/chunk.h"
+#include "recording/writer.h"
 
 // The header chunk, and the framing of the chunk after it.
 enum {
@@ -121,4 +122,69 @@ ws_status_t ws_append_recording(const char *path, int descriptor) {
   if (!status) status = append(path, descriptor, file);
   if (file >= 0 && close(file) != 0 && !status) status = cannot_append(path);
   return status;
+}
+
+// A recording of nothing but the ticket. False if the file stays as it was.
+static bool write_ticket(int file, off_t end, uint64_t number, bool is_awaited, off_t *out_end) {
+  ws_chunk_writer_t writer = {0};
+  ws_put_header(&writer);
+  ws_write_ticket(&writer.chunks, number, is_awaited);
+  ws_put_end(&writer, &(ws_run_t){0});
+  bool is_whole =
+      !writer.chunks.failed && write_at(file, writer.chunks.data, writer.chunks.size, end);
+  *out_end = end + (off_t)writer.chunks.size;
+  ws_chunk_writer_release(&writer);
+  return is_whole || ftruncate(file, end) != 0;
+}
+
+// The size of the locked file, or -1 if it cannot be added to.
+static off_t open_to_end(const char *path, int *out_file) {
+  ws_status_t status = open_locked(path, out_file);
+  if (!status) status = check_start(path, *out_file);
+  off_t end = status ? -1 : lseek(*out_file, 0, SEEK_END);
+  wasmscope_status_destroy(status);
+  return end;
+}
+
+static void remove_file(const char *path) {
+  char *target = realpath(path, NULL);
+  if (target) unlink(target);
+  free(target);
+}
+
+ws_announcement_t ws_announce_run(const char *path, uint64_t number) {
+  ws_announcement_t announcement = {.number = number, .made_file = access(path, F_OK) != 0};
+  int file;
+  off_t start = announcement.start = open_to_end(path, &file);
+  announcement.is_made = start >= 0 && write_ticket(file, start, number, true, &announcement.end);
+  if (!announcement.is_made && announcement.made_file && start == 0) remove_file(path);
+  if (file >= 0) close(file);
+  return announcement;
+}
+
+// The file may be another by now, of any size.
+static bool holds_ticket(int file, const ws_announcement_t *announcement) {
+  enum { SIZE_LIMIT = 64 };
+  ws_writer_t ticket = {0};
+  ws_write_ticket(&ticket, announcement->number, true);
+  uint8_t found[SIZE_LIMIT];
+  ssize_t size = pread(file, found, sizeof found, announcement->start + HEADER_SIZE);
+  bool is_there = size > 0 && !ticket.failed &&
+                  ws_bytes_start_with((ws_bytes_t){found, (size_t)size}, ws_writer_bytes(&ticket));
+  ws_writer_release(&ticket);
+  return is_there;
+}
+
+void ws_call_off_run(const char *path, const ws_announcement_t *announcement) {
+  if (!announcement->is_made || access(path, F_OK) != 0) return;
+  int file;
+  off_t end = open_to_end(path, &file);
+  if (end >= 0 && holds_ticket(file, announcement)) {
+    if (end != announcement->end || ftruncate(file, announcement->start) != 0) {
+      (void)write_ticket(file, end, announcement->number, false, &end);
+    } else if (announcement->made_file && announcement->start == 0) {
+      remove_file(path);
+    }
+  }
+  if (file >= 0) close(file);
 }

@@ -91,13 +91,30 @@ static bool is_common_name(const char *name) {
          ws_bytes_start_with(ws_bytes_of(name), ws_bytes_of("wit-component"));
 }
 
-static ws_status_t check(const ws_recording_t *recording, ws_binaries_t named, use_t *uses,
-                         size_t count, member_t *members) {
-  const ws_profile_t *profile = recording->profile;
-  const ws_module_use_t *keys = recording->module_uses.keys;
-  for (size_t i = 0; i < count; i++) {
-    uses[i] = (use_t){profile->modules.items[keys[i].module].name, keys[i].file, keys[i].module};
+// A run that --append was to add to another of the files belongs there, whatever its program.
+static ws_status_t list_uses(const ws_recording_t *recording, use_t *uses, size_t *out_count) {
+  WS_VECTOR(bool) is_awaited = {0};
+  WS_TRY(WS_RESIZE(&is_awaited, recording->paths.count));
+  for (size_t i = 0; i < recording->tickets.count; i++) {
+    ws_ticket_t ticket = recording->tickets.items[i];
+    if (ticket.announcing_file == WS_NONE || ticket.closing_file == WS_NONE) continue;
+    is_awaited.items[ticket.closing_file] |= ticket.closing_file != ticket.announcing_file;
   }
+  const ws_module_use_t *keys = recording->module_uses.keys;
+  for (size_t i = 0; i < recording->module_uses.count; i++) {
+    if (is_awaited.items[keys[i].file]) continue;
+    const char *name = recording->profile->modules.items[keys[i].module].name;
+    uses[(*out_count)++] = (use_t){name, keys[i].file, keys[i].module};
+  }
+  WS_RELEASE(&is_awaited);
+  return WS_OK;
+}
+
+static ws_status_t check(const ws_recording_t *recording, ws_binaries_t named, use_t *uses,
+                         member_t *members) {
+  const ws_profile_t *profile = recording->profile;
+  size_t count = 0;
+  WS_TRY(list_uses(recording, uses, &count));
   separate_all(members, profile->modules.count);
   join_given_modules(recording, named, members);
   bool adds_up_by_line = ws_counts_executions(recording) && !recording->first_sampled_path &&
@@ -116,11 +133,10 @@ static ws_status_t check(const ws_recording_t *recording, ws_binaries_t named, u
 }
 
 ws_status_t ws_recording_check_builds(const ws_recording_t *recording, ws_binaries_t named) {
-  size_t count = recording->module_uses.count;
-  use_t *uses = calloc(count + 1, sizeof *uses);
+  use_t *uses = calloc(recording->module_uses.count + 1, sizeof *uses);
   member_t *members = calloc(recording->profile->modules.count + 1, sizeof *members);
   ws_status_t status =
-      uses && members ? check(recording, named, uses, count, members) : ws_out_of_memory();
+      uses && members ? check(recording, named, uses, members) : ws_out_of_memory();
   free(uses);
   free(members);
   return status;

@@ -23,6 +23,7 @@
   X(SERIES, series, "sers", 1)         \
   X(LOST, lost, "lost", 1)             \
   X(GAP, gap, "gaps", 1)               \
+  X(TICKET, ticket, "tckt", 1)         \
   X(NOTE, note, "note", 1)             \
   X(STRINGS, strings, "strs", 1)       \
   X(POSITIONS, positions, "posn", 1)   \

@@ -16,6 +16,8 @@ void ws_recording_release(ws_recording_t *recording) {
   }
   WS_RELEASE(&recording->dispatches);
   ws_writer_release(&recording->kept_chunks);
+  ws_key_set_release(&recording->ticket_numbers);
+  WS_RELEASE(&recording->tickets);
 }
 
 ws_status_t ws_recording_begin_file(ws_recording_t *recording, const char *path) {
@@ -162,5 +164,6 @@ ws_status_t ws_recording_finish(ws_recording_t *recording) {
         "Some runs did not sample waiting, so wall time holds only their CPU time."));
   }
   ws_profile_sort_timeline(recording->profile);
-  return ws_status_prefix(claim_runs(recording), "%s", path);
+  WS_TRY(ws_status_prefix(claim_runs(recording), "%s", path));
+  return ws_recording_note_missing_runs(recording);
 }

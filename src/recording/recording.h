@@ -26,6 +26,13 @@ typedef struct ws_module_use_t {
   uint32_t module;
 } ws_module_use_t;
 
+// A run that --append began.
+typedef struct ws_ticket_t {
+  uint64_t number;
+  uint32_t announcing_file;  // These two may be WS_NONE.
+  uint32_t closing_file;     // Holds the run, or says that it was called off.
+} ws_ticket_t;
+
 // Zeroed, with a new profile, it is empty. After an error it can only be released.
 struct ws_recording_t {
   ws_profile_t *profile;
@@ -49,6 +56,8 @@ struct ws_recording_t {
   size_t cut_offset;                      // Where the last file is first cut off, or 0.
   const char *opaque_module;              // The name of the first that gave opaque bytes.
   ws_writer_t kept_chunks;
+  ws_key_set_t ticket_numbers;
+  WS_VECTOR(ws_ticket_t) tickets;
 };
 
 void ws_recording_release(ws_recording_t *recording);
@@ -94,6 +103,9 @@ WS_MUST_USE ws_status_t ws_recording_add_heap(ws_recording_t *recording, ws_modu
                                               const ws_heap_t *heap, uint32_t *out_places);
 WS_MUST_USE ws_status_t ws_recording_add_dispatches(ws_recording_t *recording, uint32_t module,
                                                     const ws_dispatches_t *dispatches);
+
+// Notes each run that is still awaited, and gives all runs a gap if there is one.
+WS_MUST_USE ws_status_t ws_recording_note_missing_runs(ws_recording_t *recording);
 
 // After the last file. Errors start with a path.
 WS_MUST_USE ws_status_t ws_recording_finish(ws_recording_t *recording);

@@ -8,17 +8,24 @@
 
 #include "base/os/output.h"
 #include "base/writer.h"
+#include "recording/append.h"
 
 typedef struct ws_sink_t {
   pthread_mutex_t lock;
   ws_output_t output;
   ws_output_t draft;  // Has the name until `output` is finished, or is zero.
-  bool appends;       // Then nothing is published, and finishing adds `output` to the file.
+  // Then the name that is published is PATH.unfinished-N, and finishing adds `output` to PATH.
+  bool appends;
+  ws_announcement_t announcement;  // Zero once the run is added.
   _Atomic(ws_status_t) failure;
 } ws_sink_t;
 
 // Release the sink also after a failure.
 WS_MUST_USE ws_status_t ws_sink_open(const char *path, bool appends, ws_sink_t *out_sink);
+
+// Appends the chunk by which an appended run shows that it is the announced one. It belongs in the
+// recording and in each draft.
+void ws_sink_identify(const ws_sink_t *sink, ws_writer_t *chunks);
 
 // Hands whole chunks to the kernel, and empties `inout_chunks`.
 void ws_sink_write(ws_sink_t *sink, ws_writer_t *inout_chunks);

@@ -36,6 +36,13 @@ static void put_text(ws_writer_t *writer, const char *text) {
   ws_write_sized(writer, ws_bytes_of(text ? text : ""));
 }
 
+void ws_write_ticket(ws_writer_t *chunks, uint64_t number, bool is_awaited) {
+  const ws_chunk_info_t *info = &ws_chunk_info[WS_CHUNK_TICKET];
+  size_t start = ws_chunk_begin(chunks, ws_bytes_of(info->tag), info->version);
+  PUT_NUMBERS(chunks, number, is_awaited);
+  ws_chunk_end(chunks, start);
+}
+
 void ws_write_chunk_copy(ws_writer_t *chunks, ws_bytes_t tag, uint32_t version,
                          ws_bytes_t payload) {
   size_t start = ws_chunk_begin(chunks, tag, version);

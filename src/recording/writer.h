@@ -109,6 +109,10 @@ void ws_put_dropped(ws_chunk_writer_t *writer, uint32_t module,
 void ws_write_opaque_recording(ws_writer_t *data, const char *module_name, ws_bytes_t bytes);
 void ws_write_trap_recording(ws_writer_t *data);
 
+// Appends the chunk that says that the run with this number is on its way to the file, or else that
+// it is no longer awaited.
+void ws_write_ticket(ws_writer_t *chunks, uint64_t number, bool is_awaited);
+
 // Appends a chunk of any type as it was read.
 void ws_write_chunk_copy(ws_writer_t *chunks, ws_bytes_t tag, uint32_t version, ws_bytes_t payload);
 

@@ -125,6 +125,7 @@ static ws_status_t start_recording(ws_recorder_t *recorder, const ws_recorder_op
   WS_TRY(ws_sink_open(options->path, options->appends, &recorder->sink));
   ws_put_header(&recorder->writer);
   ws_put_run(&recorder->writer, options->rate, options->command);
+  ws_sink_identify(&recorder->sink, &recorder->writer.chunks);
   if (options->rate) declare_time(recorder, WS_RESOLUTION_INSTRUCTION);
   WS_TRY(ws_recorder_flush(recorder));
   WS_TRY(ws_roots_create(&recorder->description.roots));
@@ -157,6 +158,7 @@ ws_status_t ws_recorder_publish_counters(ws_recorder_t *recorder, const ws_write
   ws_chunk_writer_t head = {0};
   ws_put_header(&head);
   ws_put_run(&head, 0, recorder->options.command);
+  ws_sink_identify(&recorder->sink, &head.chunks);
   for (size_t i = 0; i < recorder->modules.count; i++) {
     ws_put_module(&head, &recorder->modules.items[i]->module);
   }

@@ -14,7 +14,7 @@ typedef struct ws_recorder_t ws_recorder_t;
 // All of it must outlive the recorder.
 typedef struct ws_recorder_options_t {
   const char *path;
-  bool appends;  // The run is added to the file when it is finished, and never published before.
+  bool appends;  // The run is added to the file when it is finished, and published beside it.
   const char *command;
   uint32_t rate;            // 0 for a run that is not sampled.
   bool without_waiting;     // Threads that wait are not sampled, so wall time is no metric.

@@ -11,6 +11,7 @@ import { promisify } from 'node:util';
 import { assertFails, column, source } from '../support/counted.mjs';
 import { attempt, command, needTool, reportOf, run, scratch } from '../support/harness.mjs';
 import { readTracefile } from '../support/lcov.mjs';
+import { wasiCommand } from '../support/modules.mjs';
 
 const library = `static volatile unsigned sink;
 void pick(unsigned n) {
@@ -88,6 +89,7 @@ test('a failed append leaves the file as it was', () => {
   assert.equal(status, 1);
   assert.match(stderr, /all\.prof: cannot append: File too large/);
   assert.deepEqual(fs.readFileSync(file), before);
+  assert.equal(column(reportOf(/this run is in (.*)/.exec(stderr)[1]), 'calls').odd, 1);
 });
 
 test('a kill in mid-append costs that run alone, and is said', () => {
@@ -121,6 +123,85 @@ test('a kill in mid-append costs that run alone, and is said', () => {
   assert.equal(column(report, 'calls').odd, 11);
   assert.match(report.notes.join(), /is cut off/);
   assertFails(['report', file, '--fail-under=1', '-o', fresh()], 'needs whole runs');
+});
+
+const asideOf = (file) =>
+  fs
+    .readdirSync(path.dirname(file))
+    .filter((name) => /^all\.prof\.unfinished-\d+$/.test(name))
+    .map((name) => fs.realpathSync(path.join(path.dirname(file), name)));
+
+/** Resolves once a run that waits for the end of its input is saved beside the file. */
+async function waiting(t, file, options) {
+  const module = wasiCommand(
+    '(drop (call $read (i32.const 0) (i32.const 0) (i32.const 1) (i32.const 8)))',
+  );
+  const child = spawn(command, ['run', '-q', '--append', '-o', file, ...options, module]);
+  t.after(() => child.kill('SIGKILL'));
+  const ended = once(child, 'exit');
+  while (asideOf(file).length === 0) {
+    assert.equal(child.exitCode, null);
+    await sleep(20);
+  }
+  return { end: () => (child.stdin.end(), ended), kill: () => (child.kill('SIGKILL'), ended) };
+}
+
+for (const options of [['--count=blocks'], []]) {
+  const how = options.length ? 'counted' : 'sampled';
+
+  test(`a ${how} run that is killed is kept aside, and is a gap in the file`, async (t) => {
+    const file = fresh();
+    run(command, work(file, '2'));
+    fs.chmodSync(file, 0o600);
+    await (await waiting(t, file, options)).kill();
+    run(command, work(file, '20'));
+    const [aside, ...others] = asideOf(file);
+    assert.deepEqual([others, fs.statSync(aside).mode & 0o777], [[], 0o600]);
+    assert.match(reportOf(aside).run.command, /app\.wat$/);
+    const report = reportOf(file);
+    assert.deepEqual([column(report, 'calls').odd, report.exact], [11, false]);
+    assert.ok(report.notes.join().includes(aside));
+
+    const [copy, merged] = [fresh(), fresh()];
+    fs.copyFileSync(file, copy);
+    assert.match(reportOf(copy).notes.join(), /1 run that began with --append is missing/);
+    assertFails(['report', copy, '--fail-under=1', '-o', fresh()], 'needs whole runs');
+    run(command, ['merge', copy, '-o', merged]);
+    assert.equal(reportOf(merged).exact, false);
+
+    run(command, ['merge', file, aside, '-o', merged]);
+    const sum = reportOf(merged, '--metric=instructions');
+    assert.doesNotMatch(sum.notes.join(), /--append/);
+    assert.match(sum.notes.join(), /is cut off/);
+    if (options.length) assert.equal(sum.total, report.total + reportOf(aside).total);
+
+    // It does not haunt a new file of that name.
+    fs.rmSync(file);
+    run(command, work(file, '2'));
+    assert.ok(reportOf(file).exact);
+  });
+
+  test(`a slow ${how} run is a gap only until it ends`, async (t) => {
+    const file = fresh();
+    const slow = await waiting(t, file, options);
+    run(command, work(file, '2'));
+    assert.equal(reportOf(file, '--metric=instructions').exact, false);
+    assert.deepEqual(await slow.end(), [0, null]);
+    assert.ok(reportOf(file, '--metric=instructions').exact);
+    assert.deepEqual(fs.readdirSync(path.dirname(file)), ['all.prof']);
+  });
+}
+
+test('a run that records nothing leaves no gap, and no file', () => {
+  const file = fresh();
+  const idle = (...words) => run(command, ['record', ...counting(file), '--', ...words]);
+  idle('true');
+  assert.deepEqual(fs.readdirSync(path.dirname(file)), []);
+  idle(command, ...work(file, '2'));
+  assert.ok(reportOf(file).exact);
+  const before = fs.readFileSync(file);
+  idle('true');
+  assert.deepEqual(fs.readFileSync(file), before);
 });
 
 test('what is no recording, or is still being written, is not added to', async () => {

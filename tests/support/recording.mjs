@@ -141,6 +141,7 @@ export function readRecording(file) {
         marks.push({ ...mark, runStart: number(), runEnd: number() });
       },
       gaps: () => (run.hasGaps = true),
+      tckt: () => [number(), number()],
       lost: () => (run.lost += number()),
       note: () => run.notes.push(text()),
       done() {

@@ -201,7 +201,7 @@ static bool is_at(const ws_output_t *output, const char *path) {
 static void name_aside(const char *target, int descriptor, char out_name[NAME_SIZE]) {
   struct stat info = {0};
   (void)fstat(descriptor, &info);
-  (void)snprintf(out_name, NAME_SIZE, "%s.unfinished-%ju", target, (uintmax_t)info.st_ino);
+  (void)snprintf(out_name, NAME_SIZE, "%s" WS_ASIDE_SUFFIX "%ju", target, (uintmax_t)info.st_ino);
 }
 
 static void remove_aside(const ws_output_t *output) {
@@ -303,6 +303,12 @@ ws_status_t ws_output_publish(ws_output_t *output, const ws_output_t *draft) {
 
 ws_status_t ws_output_finish(ws_output_t *output, const ws_output_t *draft) {
   return publish(output, draft, true);
+}
+
+void ws_output_withdraw(const ws_output_t *output) {
+  if (!output->target) return;
+  if (is_at(output, output->target)) unlink(output->target);
+  remove_aside(output);
 }
 
 int ws_output_open_early(const ws_output_t *output) {

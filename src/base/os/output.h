@@ -8,6 +8,7 @@
 #include "base/status.h"
 
 #define WS_OLD_SUFFIX ".old"
+#define WS_ASIDE_SUFFIX ".unfinished-"  // A number follows.
 
 // Bytes go to a file without a name, so that no ending of the process leaves a temporary. A
 // symbolic link is followed. What cannot be replaced (standard output, a pipe, a device) is written
@@ -49,6 +50,10 @@ WS_MUST_USE ws_status_t ws_output_publish(ws_output_t *output, const ws_output_t
 
 // The same for a file that is complete. It stays open, for ws_output_reopen.
 WS_MUST_USE ws_status_t ws_output_finish(ws_output_t *output, const ws_output_t *draft);
+
+// Takes the name from a file that was published, unless another has it by now. Accepts a zeroed
+// output.
+void ws_output_withdraw(const ws_output_t *output);
 
 // A descriptor that reads the file while it is written, or -1. Close it.
 int ws_output_open_early(const ws_output_t *output);

@@ -135,6 +135,7 @@ static ws_status_t sample(job_t *job, ws_sink_t *sink) {
   WS_TRY(ws_page_samples_match(&job->samples, &job->modules, &has_wasm));
   if (!has_wasm) return record_nothing(job);
   ws_recording_t recording = {.remaps = job->recording.remaps, .is_for_saving = true};
+  ws_sink_identify(sink, &recording.kept_chunks);
   ws_writer_t chunks = {0};
   ws_status_t status = save_samples(job, &recording, &chunks);
   if (!status) ws_sink_write(sink, &chunks);
