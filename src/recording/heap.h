@@ -24,7 +24,8 @@ enum {
   WS_HEAP_MISSED_FREES = 32,    // A live block's address was given out again.
   WS_HEAP_MISSED_BLOCKS = 64,   // There was no room to remember them, so they stay live.
   WS_HEAP_HAS_UNMATCHED = 128,  // It freed what may be a block from before the run.
-  WS_HEAP_TRAITS = 255,
+  WS_HEAP_MISSED_CALL = 256,    // One by the host was taken for one within the allocator.
+  WS_HEAP_TRAITS = 511,
 };
 
 // The names of the markers in its stacks.

@@ -94,10 +94,10 @@ static ws_status_t place_marker(const placer_t *placer, uint32_t parent, uint32_
   if (parent == WS_CONTEXT_UNKNOWN) {
     return ws_profile_add_note(
         profile,
-        "Calls under %s came from outside while an earlier call had not returned. The module "
-        "cannot tell a callback from a call after a failure or a suspension; `wasmscope record` "
-        "and "
-        "the collector's watchInstances() can, for JavaScript imports.",
+        "Calls under %s came from outside while an earlier call had not returned, or look like one "
+        "that overflowed the stack. The module cannot tell a callback from a call after a failure "
+        "or a suspension; `wasmscope record` and the collector's watchInstances() can, for "
+        "JavaScript imports.",
         name);
   }
   return ws_profile_add_note(profile,
@@ -215,11 +215,6 @@ static ws_status_t note_limits(const placer_t *placer) {
       placer->profile,
       "Inexact: a trap or an interruption left code unfinished. Only what is certain is counted, "
       "so some counts may be too low. Calls are exact."));
-  if (counts->kind == WS_COUNT_STACKS) {
-    WS_TRY(ws_profile_add_note(placer->profile,
-                               "If the trap was a stack overflow that the host caught, the host's "
-                               "next call may stand under the caller that overflowed."));
-  }
   if (!counts->may_be_too_high) return WS_OK;
   return ws_profile_add_note(placer->profile,
                              "%s was instrumented by wasmscope 0.1, so after a trap its counts "

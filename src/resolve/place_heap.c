@@ -22,7 +22,8 @@ static const struct {
   const char *note;
 } marker_notes[] = {
     {WS_HEAP_UNKNOWN,
-     "Blocks under " WS_HEAP_UNKNOWN " were allocated after a suspension, or by a call from "
+     "Blocks under " WS_HEAP_UNKNOWN
+     " were allocated after a suspension or a stack overflow, or by a call from "
      "outside while an earlier one had not returned. The module cannot tell a callback from a call "
      "after a failure; `wasmscope record` and watchInstances() can, for JavaScript imports."},
     {WS_HEAP_TOO_MANY,
@@ -64,7 +65,8 @@ static ws_status_t declare(placer_t *placer, uint32_t traits) {
     ws_metric_t *added = &profile->metrics.items[placer->metrics[i]];
     bool has_missed = traits & (WS_HEAP_MISSED_FREES | WS_HEAP_MISSED_BLOCKS);
     if ((has_missed && (i == PEAK || i == LIVE || i >= BAD_FREES)) ||
-        (i == BAD_FREES && knows(traits, UNMATCHED)) || profile->runs.items[added->run].has_gaps) {
+        (i == BAD_FREES && knows(traits, UNMATCHED)) || traits & WS_HEAP_MISSED_CALL ||
+        profile->runs.items[added->run].has_gaps) {
       added->accuracy = WS_BOUNDED;
     }
   }
@@ -159,6 +161,11 @@ static ws_status_t note_limits(const placer_t *placer, const ws_module_counts_t 
     WS_TRY(ws_profile_add_warning(profile,
                                   "Inexact: there was no room to remember all blocks. The others "
                                   "count as never freed, so live and peak may be too high."));
+  }
+  if (traits & WS_HEAP_MISSED_CALL) {
+    WS_TRY(ws_profile_add_warning(profile,
+                                  "Inexact: the allocator was cut short, as by a stack overflow. "
+                                  "If the host called it again at once, that call is missing."));
   }
   if (traits & WS_HEAP_HAS_UNMATCHED) {
     WS_TRY(ws_profile_add_warning(

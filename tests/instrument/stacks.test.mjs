@@ -126,23 +126,6 @@ test('under `node`, calls after a trap in an exported table are at the top', (t)
   assert.deepEqual(calls, { pick: 5, 'pick;leaf': 3, 'pick;fault': 1, leaf: 2 });
 });
 
-test('a stack overflow at the entry of an export that the host calls next is flagged', () => {
-  // Only the large frame of $big can overflow: $down calls it at each level before it goes deeper.
-  const values = Array.from({ length: 2000 }, (_, i) => i);
-  const module = saved(`(module (global $g (mut i64) (i64.const 0))
-    (func $nothing)
-    (func $big (export "big") (local ${'i64 '.repeat(values.length)})
-      ${values.map((i) => `(local.set ${i} (global.get $g)) (call $nothing)`).join(' ')}
-      ${values.map((i) => `(global.set $g (local.get ${i})) (call $nothing)`).join(' ')})
-    (func $down (export "down") (call $big) (call $down)))`);
-  const counting = instrumented(module, 'stacks');
-  const reportAfter = (use) => stacksOf(saved(dataOf(counting, use), 'data'), '--module', module);
-  const overflowsInBig = (error) => /^RangeError.*\n *at big /.test(error.stack);
-  const report = reportAfter(({ down, big }) => [assert.throws(down, overflowsInBig), big()]);
-  assert.deepEqual([reportAfter(({ big }) => big()).exact, report.exact], [true, false]);
-  assert.match(report.notes.join(), /next call may stand under the caller that overflowed/);
-});
-
 test('a trap keeps the stacks, and is flagged', () => {
   const body = '(call $spin (i32.const 1000)) (call $forever)';
   const { status, profile } = counted('stacks', [wasiCommand(body)]);

@@ -18,15 +18,18 @@ enum {
   WS_FIELD_PARENT = 0,
   WS_FIELD_FUNCTION = 4,
   WS_FIELD_FLAGS = 8,
-  WS_FIELD_SITE = 12,  // Version 1 had the instructions of each entry here.
+  WS_FIELD_OPEN_RETURNS = 10,  // The upper half of those: returns after which it did not go on.
+  WS_FIELD_SITE = 12,          // Version 1 had the instructions of each entry here.
   WS_FIELD_CALLS = 16,
   WS_FIELD_INSTRUCTIONS = 24,
   WS_CONTEXT_RECORD_SIZE = 32,
 };
 
-// A flag that only the running module needs: the record's stack holds a call that its parent's
-// lacks.
-enum { WS_CONTEXT_ADDS_CALL = 1 << 8 };
+// Flags that only a counters file has.
+enum {
+  WS_CONTEXT_ADDS_CALL = 1 << 8,  // Its stack holds a call that its parent's lacks.
+  WS_CONTEXT_IS_OPEN = 1 << 9,    // It was reached by a call that the host could make too.
+};
 
 // Zeroed, it is empty.
 typedef struct ws_counters_t {

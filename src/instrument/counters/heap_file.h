@@ -15,7 +15,7 @@ enum { WS_POINT_LIVE = 0, WS_POINT_MEMORY = 8, WS_POINT_SIZE = 16, WS_POINT_LIMI
 enum {
   WS_RECORD_PARENT = 0,
   WS_RECORD_SITE = 4,  // From the code section's payload, unless it has a flag below.
-  WS_RECORD_LINK = 8,  // Only the running module needs it.
+  WS_RECORD_LINK = 8,  // The next record of its bucket, and the flags below.
   WS_RECORD_BAD_FREES = 12,
   WS_RECORD_ALLOCATIONS = 16,
   WS_RECORD_ALLOCATED = 24,
@@ -27,6 +27,15 @@ enum {
   WS_RECORD_GROWN = 56,
   WS_RECORD_SIZE = 64,
 };
+
+enum {
+  WS_LINK_ADDS_SITE = 1,     // The site is new to its stack.
+  WS_LINK_WAS_MISTAKEN = 2,  // A call by the host went under it (see passes/stacks/callers.h).
+  WS_LINK_FLAGS = 3,
+};
+
+// What WS_AT_RETURNED has for a caller within the allocator, which has no record.
+enum { WS_RETURNED_TO_ALLOCATOR = 1 };
 
 // The rest of such a site is a number that the host gave for its own frames.
 #define WS_SITE_OF_HOST 0x80000000U
@@ -48,6 +57,7 @@ enum {
   WS_AT_MISSED = 148,       // Traits that the run found.
   WS_AT_BLOCKS_SIZE = 152,  // Of the blocks that follow the records, for threads that count apart.
   WS_AT_SPARE = 156,        // For the running module.
+  WS_AT_RETURNED = 188,     // The record of a call that has returned, until its caller goes on.
   WS_AT_POINTS = 192,
   // The records of the roots: stacks past the limit, the host, and callers that cannot be known.
   WS_AT_OVERFLOW = WS_AT_POINTS + WS_POINT_LIMIT * WS_POINT_SIZE,

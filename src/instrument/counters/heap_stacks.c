@@ -10,7 +10,15 @@ typedef struct reader_t {
   ws_heap_places_t *places;
   const ws_counters_t *counters;
   ws_heap_stacks_t *stacks;
+  uint8_t *doubts;  // For each record.
 } reader_t;
+
+// About a record, after a call by the host was taken for the module's (see
+// passes/stacks/callers.h).
+enum {
+  CALLER_IN_DOUBT = 1,  // That call's recursion may have been folded into it.
+  SITE_IN_DOUBT = 2,    // That call went under it.
+};
 
 static size_t record_at(uint64_t offset) {
   return offset % WS_RECORD_SIZE || offset < WS_AT_OVERFLOW
@@ -162,6 +170,25 @@ static ws_heap_stack_t read_counts(const ws_counters_t *counters, size_t at) {
   return read;
 }
 
+static size_t parent_of(const reader_t *reader, size_t at) {
+  return record_at(ws_heap_number_at(reader->counters, at + WS_RECORD_PARENT, WORD));
+}
+
+// Callees come after their callers, so this passes doubts up.
+static void find_doubts(const reader_t *reader, size_t count) {
+  uint64_t returned = ws_heap_number_at(reader->counters, WS_AT_RETURNED, WORD);
+  for (size_t record = count; record-- > record_at(WS_AT_RECORDS);) {
+    size_t at = WS_AT_OVERFLOW + record * WS_RECORD_SIZE;
+    uint64_t link = ws_heap_number_at(reader->counters, at + WS_RECORD_LINK, WORD);
+    if (link & WS_LINK_WAS_MISTAKEN || at == returned) {
+      reader->doubts[record] = CALLER_IN_DOUBT | SITE_IN_DOUBT;
+    }
+    if (!reader->doubts[record] || link & WS_LINK_ADDS_SITE) continue;
+    size_t parent = parent_of(reader, at);
+    if (parent < record) reader->doubts[parent] = CALLER_IN_DOUBT;
+  }
+}
+
 static ws_status_t read_record(reader_t *reader, size_t record) {
   static const uint64_t none[WS_HEAP_COUNT_KINDS];
   ws_heap_stacks_t *stacks = reader->stacks;
@@ -176,14 +203,20 @@ static ws_status_t read_record(reader_t *reader, size_t record) {
     if (memcmp(read.counts, none, sizeof none) == 0) return WS_OK;
     WS_TRY(push_root(reader, record, false, owner));
   } else {
-    size_t parent = record_at(ws_heap_number_at(reader->counters, at + WS_RECORD_PARENT, WORD));
+    size_t parent = parent_of(reader, at);
     if (parent >= record) return ws_error("a heap's stack comes before its caller");
+    if (reader->doubts[record]) parent = record_at(WS_AT_UNKNOWN);
     if (parent < record_at(WS_AT_RECORDS)) {
       WS_TRY(push_root(reader, parent, true, &stacks->callers.items[parent]));
     }
     *owner = stacks->callers.items[parent];
     uint32_t site = (uint32_t)ws_heap_number_at(reader->counters, at + WS_RECORD_SITE, WORD);
-    WS_TRY(push_site(reader, site, owner));
+    if (reader->doubts[record] & SITE_IN_DOUBT) {
+      *owner = WS_NONE;
+      WS_TRY(push_root(reader, parent, false, owner));
+    } else {
+      WS_TRY(push_site(reader, site, owner));
+    }
     *caller = *owner;
   }
   ws_heap_stack_t *stack = &stacks->heap.stacks.items[*owner];
@@ -194,15 +227,26 @@ static ws_status_t read_record(reader_t *reader, size_t record) {
 
 ws_status_t ws_heap_stacks_read(ws_heap_places_t *places, const ws_counters_t *counters,
                                 ws_heap_stacks_t *out_stacks) {
-  enum { FOUND_IN_RUN = WS_HEAP_MISSED_FREES | WS_HEAP_MISSED_BLOCKS | WS_HEAP_HAS_UNMATCHED };
+  enum {
+    FOUND_IN_RUN =
+        WS_HEAP_MISSED_FREES | WS_HEAP_MISSED_BLOCKS | WS_HEAP_HAS_UNMATCHED | WS_HEAP_MISSED_CALL
+  };
   uint32_t found = (uint32_t)ws_heap_number_at(counters, WS_AT_MISSED, WORD) & FOUND_IN_RUN;
+  if (ws_heap_number_at(counters, WS_AT_RETURNED, WORD) == WS_RETURNED_TO_ALLOCATOR) {
+    found |= WS_HEAP_MISSED_CALL;
+  }
   *out_stacks = (ws_heap_stacks_t){.heap.traits = counters->traits | found};
   size_t count = record_at(WS_AT_RECORDS) + counters->record_count;
   WS_TRY(WS_RESIZE(&out_stacks->owners, count));
   WS_TRY(WS_RESIZE(&out_stacks->callers, count));
-  reader_t reader = {places, counters, out_stacks};
-  for (size_t record = 0; record < count; record++) WS_TRY(read_record(&reader, record));
-  return WS_OK;
+  reader_t reader = {places, counters, out_stacks, calloc(count, sizeof *reader.doubts)};
+  if (!reader.doubts) return ws_out_of_memory();
+  find_doubts(&reader, count);
+  ws_status_t status = WS_OK;
+  for (size_t record = 0; record < count && !status; record++)
+    status = read_record(&reader, record);
+  free(reader.doubts);
+  return status;
 }
 
 void ws_heap_stacks_release(ws_heap_stacks_t *stacks) {

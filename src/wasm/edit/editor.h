@@ -117,6 +117,8 @@ typedef ws_status_t ws_body_writer_t(void *context, uint32_t defined, ws_writer_
 void ws_editor_copy_code(const ws_editor_t *editor, ws_bytes_t instructions, ws_writer_t *code);
 // For a body writer that only adds a prefix: appends the locals, and gives what follows them.
 ws_bytes_t ws_editor_copy_locals(const ws_editor_t *editor, uint32_t defined, ws_writer_t *code);
+// Opens a block that takes over the function's label, so that code can follow every branch there.
+void ws_emit_outer_block(const ws_module_t *module, uint32_t defined, ws_writer_t *code);
 
 // Says that each new body will have one `if` that is hardly ever taken. The copy gets a branch hint
 // for it, unless the module has hints of its own.

@@ -3,6 +3,7 @@
 #include "wasm/batches.h"
 #include "wasm/body.h"
 #include "wasm/check/indices.h"
+#include "wasm/edit/emit.h"
 #include "wasm/edit/state.h"
 #include "wasm/header.h"
 
@@ -38,6 +39,15 @@ ws_bytes_t ws_editor_copy_locals(const ws_editor_t *editor, uint32_t defined, ws
   ws_read_locals(&reader);
   ws_write_bytes(code, ws_reader_since(&reader, reader.start));
   return ws_reader_rest(&reader);
+}
+
+// Only the function's own type is sure to exist for it, and that takes the parameters too.
+void ws_emit_outer_block(const ws_module_t *module, uint32_t defined, ws_writer_t *code) {
+  uint32_t type = module->function_types.items[module->imported_function_count + defined];
+  uint32_t count = module->types.items[type].parameters.count;
+  for (uint32_t i = 0; i < count; i++) EMIT(code, GET(i));
+  ws_emit_constant(code, WS_OP_BLOCK, type);
+  for (uint32_t i = 0; i < count; i++) EMIT(code, OP(DROP));
 }
 
 // A module that was past a limit already is meant for an engine without it.

@@ -7,7 +7,7 @@
 #include "instrument/passes/heap/runtime/steps.h"
 #include "instrument/passes/stacks/callers.h"
 
-enum { ADDED_I32_LOCALS = 3, ADDED_I64_LOCALS = 5 };
+enum { ADDED_I32_LOCALS = 4, ADDED_I64_LOCALS = 5 };
 
 // A construct that is open.
 typedef struct label_t {
@@ -24,8 +24,10 @@ typedef struct body_t {
   bool has_frame;
   bool has_handlers;
   bool has_exit;             // Its body is in a block, after which comes a probe.
+  bool tells_return;         // The same, so that a return to the host shows.
   ws_entry_locals_t locals;  // `top` is its caller's, and so the address of its frame.
   uint32_t ticket_local;
+  uint32_t return_top_local;
   uint32_t size_local;  // Of the memory, before an import; or `entry_top`, before a handler.
   ws_writer_t *code;
   const uint8_t *copied;  // What lies before has been written or replaced.
@@ -51,6 +53,7 @@ static void write_locals(body_t *body, ws_reader_t *reader, uint32_t own_count) 
   const ws_type_t *type = ws_module_function_type(body->runtime->module, body->function);
   bool gives_long = ws_type_at(type->results, 0) == WS_TYPE_I64;
   body->ticket_local = own_count + 1;
+  body->return_top_local = own_count + 3;
   body->size_local = first_long;
   body->locals = (ws_entry_locals_t){.top = own_count,
                                      .result = gives_long ? first_long + 4 : own_count + 2,
@@ -77,6 +80,10 @@ static uint32_t hint_for_host(const body_t *body) {
              : 0;
 }
 
+static bool is_in_block(const body_t *body) {
+  return body->has_exit || body->tells_return;
+}
+
 static void write_start(const body_t *body) {
   const ws_heap_runtime_t *runtime = body->runtime;
   ws_writer_t *code = body->code;
@@ -89,8 +96,13 @@ static void write_start(const body_t *body) {
   if (!runtime->runs_alone) EMIT(code, READ(ticket), SET(body->ticket_local));
   if (ws_is_entry_point(body->entry))
     ws_emit_entry_start(body->plan, body->function, body->locals, code);
-  const ws_type_t *type = ws_module_function_type(runtime->module, body->function);
-  if (body->has_exit) EMIT(code, WITH(BLOCK, ws_type_at(type->results, 0)));
+  if (body->tells_return) {
+    EMIT(code, READ(return_top), GET(body->locals.top), READ(return_top), OP(SELECT));
+    EMIT(code, SET(body->return_top_local), I32(0), WRITE(return_top));
+  }
+  if (!is_in_block(body)) return;
+  ws_emit_outer_block(runtime->module, body->function - runtime->module->imported_function_count,
+                      code);
 }
 
 // Writes its frame, and pushes the top above that.
@@ -123,6 +135,21 @@ static void emit_arrival(const body_t *body) {
   if (runtime->runs_alone) return;
   EMIT(body->code, READ(ticket), GET(body->ticket_local), OP(I32_NE), IF);
   EMIT(body->code, GET(body->locals.top), GET(body->ticket_local), CALL(runtime->arrive), OP(END));
+  EMIT(body->code, SET_WORD(AT_RETURNED, I32(0)));
+}
+
+// A catch clause can lead here too.
+static void write_end(const body_t *body) {
+  const ws_heap_runtime_t *runtime = body->runtime;
+  ws_writer_t *code = body->code;
+  if (body->has_exit) ws_emit_entry_end(body->plan, body->function, body->locals, code);
+  if (body->tells_return) {
+    if (body->has_handlers) emit_arrival(body);
+    uint32_t top = body->return_top_local;
+    EMIT(code, SET_WORD(AT_RETURNED, I32(WS_RETURNED_TO_ALLOCATOR), GET(top), PLUS(-WS_FRAME_SIZE),
+                        LOAD(WS_FRAME_RECORD), GET(top), MASKED(WS_IN_ALLOCATOR), OP(SELECT)));
+  }
+  if (is_in_block(body)) EMIT(code, OP(END));
 }
 
 // Emscripten's allocator has JavaScript grow the memory, by an import that takes the wanted size.
@@ -171,6 +198,9 @@ static void write_call(body_t *body, const ws_instruction_t *call, const uint8_t
     EMIT(code, WRITE(top));
   }
   if (is_open) emit_expectation(body, call);
+  if (is_tail && body->tells_return && !body->has_exit) {
+    EMIT(code, GET(body->return_top_local), WRITE(return_top));
+  }
   bool may_grow = may_grow_outside(body, call);
   if (may_grow) EMIT(code, ws_emit_memory_size(runtime->module, code), SET(body->size_local));
   if (is_tail && body->has_exit) {
@@ -245,7 +275,7 @@ static ws_status_t write_instruction(body_t *body, const ws_instruction_t *instr
   } else if (opcode == WS_OP_CATCH || opcode == WS_OP_CATCH_ALL) {
     copy_up_to(body, end);
     emit_arrival(body);
-  } else if (opcode == WS_OP_RETURN && body->has_exit) {
+  } else if (opcode == WS_OP_RETURN && is_in_block(body)) {
     copy_up_to(body, end - instruction->size);
     EMIT(body->code, WITH(BR, body->labels.count));
     body->copied = end;
@@ -300,6 +330,7 @@ ws_status_t ws_write_heap_body(const ws_heap_plan_t *plan, uint32_t defined, ws_
                  .code = code};
   body.has_frame = body.entry.role == WS_ROLE_NONE || body.entry.role == WS_ROLE_RESUMES;
   body.has_exit = ws_gives_block(body.entry) && body.entry.role != WS_ROLE_ALLOCATES_IN_GO;
+  body.tells_return = !plan->runtime.runs_alone && ws_function_is_open(body.boundary, function);
   ws_reader_t reader = ws_body_reader(module, defined);
   uint64_t local_count = ws_local_count(module, defined);
   if (local_count > WS_LOCAL_LIMIT - ADDED_I32_LOCALS - ADDED_I64_LOCALS) {
@@ -314,7 +345,7 @@ ws_status_t ws_write_heap_body(const ws_heap_plan_t *plan, uint32_t defined, ws_
     status = write_instruction(&body, &instruction, reader.at);
   }
   copy_up_to(&body, reader.at);
-  if (body.has_exit) EMIT(code, ws_emit_entry_end(plan, function, body.locals, code), OP(END));
+  write_end(&body);
   WS_RELEASE(&body.labels);
   return status;
 }

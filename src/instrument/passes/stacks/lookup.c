@@ -151,7 +151,8 @@ static void fill_cache(const ws_context_table_t *table, uint32_t outer_global, w
   EMIT(code, GET(PLACE), GET(CONTEXT), STORE(table->cache + WS_CACHED_CONTEXT), OP(END));
 }
 
-void ws_context_lookup_add(ws_editor_t *editor, ws_context_table_t *table, uint32_t outer_global) {
+void ws_context_lookup_add(ws_editor_t *editor, ws_context_table_t *table, uint32_t outer_global,
+                           uint32_t expected_global) {
   uint32_t finder = add_finder(editor, table);
   ws_writer_t *code = ws_editor_begin_function(editor, LOCAL_COUNT - PARENT, 0);
   EMIT(code, GET(FUNCTION), ws_emit_key_parent(table, code), TEE(PARENT),
@@ -161,6 +162,8 @@ void ws_context_lookup_add(ws_editor_t *editor, ws_context_table_t *table, uint3
   make_siteless(table, finder, code);
   EMIT(code, GET(FUNCTION), GET(SITELESS), I32(0), I32(0), CALL(finder), TEE(CONTEXT));
   EMIT(code, FIELD(FLAGS), I32(WS_CONTEXT_LACKS_SITES), OP(I32_OR), STORE_FIELD(FLAGS), OP(END));
+  EMIT(code, WITH(GLOBAL_GET, expected_global), IF, GET(CONTEXT), FIELD(FLAGS));
+  EMIT(code, I32(WS_CONTEXT_IS_OPEN), OP(I32_OR), STORE_FIELD(FLAGS), OP(END));
   EMIT(code, fill_cache(table, outer_global, code), GET(CONTEXT));
   table->lookup_function = ws_editor_end_function(editor, WS_I32, WS_I32);
 }

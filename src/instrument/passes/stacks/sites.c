@@ -70,6 +70,11 @@ static ws_status_t survey_code(ws_sites_t *sites, uint32_t defined) {
   return ws_body_status(module, defined, &survey.reader);
 }
 
+static bool ends_in_tail_call(const ws_sites_t *sites, const ws_edge_t *edge) {
+  return edge->to == WS_CALLER_NODE && edge->kind == WS_EDGE_CODE &&
+         ws_opcodes[sites->flow.outline.module->bytes.data[edge->end]].flow == WS_FLOW_TAIL_CALLS;
+}
+
 // Edges come in the order of the code, so one that leads to a node that was left goes back.
 static ws_status_t keep_probes(ws_sites_t *sites) {
   enum { WAS_LEFT = 1, HAS_PENDING = 2 };
@@ -81,7 +86,8 @@ static ws_status_t keep_probes(ws_sites_t *sites) {
     const ws_edge_t *edge = &graph->edges.items[i];
     ws_graph_node_t to = graph->nodes.items[edge->to];
     ws_probe_effect_t effect = {sites->amounts.of_edge.items[i], WS_ADDS_TO_PENDING, to.is_boundary,
-                                to.is_boundary && edge->to == WS_CALLER_NODE};
+                                to.is_boundary && edge->to == WS_CALLER_NODE,
+                                ends_in_tail_call(sites, edge)};
     bool has_pending = (states[edge->from] |= WAS_LEFT) & HAS_PENDING;
     if (to.kind != WS_NODE_BALANCED || states[edge->to] & WAS_LEFT) {
       effect.adding = has_pending ? WS_ADDS_WITH_PENDING : WS_ADDS_TO_RECORD;

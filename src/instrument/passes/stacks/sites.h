@@ -32,6 +32,7 @@ typedef struct ws_probe_effect_t {
   ws_adding_t adding;
   bool leaves;   // Control stops running in the module.
   bool returns;  // From an open function.
+  bool is_tail_call;
 } ws_probe_effect_t;
 
 // What to add on each edge of a function so that a call's sum is the instructions that it ran.

@@ -25,13 +25,18 @@ typedef struct body_t {
   bool resumes_goroutines;
   uint32_t goroutine_local;  // The first for those.
   uint32_t context_local;
-  uint32_t outside_local;  // Of an open function.
-  uint32_t pending_local;  // This and the next are i64.
-  uint32_t key_local;      // Of the call of this function, if a tail call needs it; or WS_NONE.
-  uint32_t offset;         // In the module.
+  uint32_t destination_local;  // Of an open function.
+  uint32_t pending_local;      // This and the next are i64.
+  uint32_t key_local;          // Of the call of this function, if a tail call needs it; or WS_NONE.
+  uint32_t offset;             // In the module.
   ws_prober_t prober;
   uint32_t next_probe;
 } body_t;
+
+static void take_return_back(const body_t *body, ws_writer_t *code) {
+  ws_emit_receipt(body->callers, body->destination_local, code);
+  ws_emit_arrival(body->callers, code);
+}
 
 static void emit_probe(void *context, uint32_t probe, bool takes_back, ws_writer_t *code) {
   const body_t *body = context;
@@ -47,8 +52,14 @@ static void emit_probe(void *context, uint32_t probe, bool takes_back, ws_writer
     ws_emit_instructions(body->table, body->context_local, sign * effect.amount, code);
   }
   if (effect.leaves) ws_emit_net_entries(body->table, -sign, code);
-  if (effect.returns && takes_back) ws_emit_arrival(body->callers, code);
-  if (effect.returns && !takes_back) ws_emit_open_return(body->callers, body->outside_local, code);
+  if (!effect.returns) return;
+  if (takes_back) {
+    take_return_back(body, code);
+  } else if (effect.is_tail_call) {
+    ws_emit_open_tail_call(body->callers, body->destination_local, code);
+  } else {
+    ws_emit_open_return(body->callers, body->destination_local, code);
+  }
 }
 
 static bool is_open(const body_t *body) {
@@ -68,7 +79,7 @@ static ws_status_t write_locals(body_t *body, const ws_module_t *module, uint32_
   uint64_t own_count = ws_local_count(module, defined);
   uint64_t count = own_count;
   body->context_local = (uint32_t)count++;
-  if (is_open(body)) body->outside_local = (uint32_t)count++;
+  if (is_open(body)) body->destination_local = (uint32_t)count++;
   body->goroutine_local = (uint32_t)count;
   if (body->goroutines) count += WS_GOROUTINE_LOCAL_COUNT;
   bool keeps_key = has_site(sites, WS_SITE_TAIL_CALL);
@@ -92,16 +103,6 @@ static ws_status_t write_locals(body_t *body, const ws_module_t *module, uint32_
   const uint8_t longs[] = {(uint8_t)long_count, WS_TYPE_I64};
   if (long_count) ws_write_bytes(prober->code, (ws_bytes_t){longs, sizeof longs});
   return WS_OK;
-}
-
-// A block that takes over the function's label, so that code can follow a catch there. Only the
-// function's own type is sure to exist for it, and that takes the parameters too.
-static void open_outer_block(const ws_module_t *module, uint32_t defined, ws_writer_t *code) {
-  uint32_t type = module->function_types.items[module->imported_function_count + defined];
-  uint32_t count = module->types.items[type].parameters.count;
-  for (uint32_t i = 0; i < count; i++) EMIT(code, GET(i));
-  ws_emit_constant(code, WS_OP_BLOCK, type);
-  for (uint32_t i = 0; i < count; i++) EMIT(code, OP(DROP));
 }
 
 static void write_probes_before(body_t *body, uint32_t offset) {
@@ -142,13 +143,14 @@ static void write_site(body_t *body, ws_context_site_t site) {
     return;
   }
   if (site.kind == WS_SITE_ARRIVAL) ws_emit_net_entries(body->table, 1, code);
+  ws_emit_receipt(body->callers, body->context_local, code);
   ws_emit_arrival(body->callers, code);
 }
 
 static void write_entry(const body_t *body, uint32_t defined, ws_writer_t *code) {
   uint32_t function = body->sites->flow.outline.module->imported_function_count + defined;
   if (is_open(body)) {
-    ws_emit_open_entry(body->callers, function, body->outside_local, code);
+    ws_emit_open_entry(body->callers, function, body->destination_local, code);
     ws_emit_net_entries(body->table, 1, code);
   }
   if (body->key_local != WS_NONE)
@@ -188,7 +190,7 @@ static ws_status_t write_body(void *context, uint32_t defined, ws_writer_t *code
                               .reader = ws_body_reader(module, defined)};
   WS_TRY(write_locals(&body, module, defined));
   write_entry(&body, defined, code);
-  if (sites->catches_at_end) open_outer_block(module, defined, code);
+  if (sites->catches_at_end) ws_emit_outer_block(module, defined, code);
   for (size_t i = 0; i < sites->items.count; i++) write_site(&body, sites->items.items[i]);
   uint32_t end = body.offset + module->bodies.items[defined].size;
   write_probes_before(&body, end);
@@ -199,8 +201,8 @@ static ws_status_t write_body(void *context, uint32_t defined, ws_writer_t *code
   }
   ws_prober_copy_up_to(&body.prober, end);
   if (sites->catches_at_end) {
-    ws_emit_arrival(body.callers, code);
-    ws_emit_open_return(body.callers, body.outside_local, code);
+    take_return_back(&body, code);
+    ws_emit_open_return(body.callers, body.destination_local, code);
     ws_emit(code, WS_OP_END);
   }
   return WS_OK;
@@ -232,7 +234,8 @@ static ws_status_t prepare(ws_rewriter_t *rewriter) {
       ws_context_table_add(storage, slots_size + (has_goroutines ? WS_GOROUTINES_SIZE : 0));
   stacks->callers = ws_callers_add(editor, boundary, &stacks->slots, &stacks->table,
                                    storage->options->runs_alone);
-  ws_context_lookup_add(editor, &stacks->table, stacks->callers.outer);
+  stacks->callers.has_goroutines = has_goroutines;
+  ws_context_lookup_add(editor, &stacks->table, stacks->callers.outer, stacks->callers.expected);
   if (has_goroutines) {
     stacks->goroutines =
         ws_goroutines_add(editor, go, &stacks->table, stacks->table.spare + slots_size);

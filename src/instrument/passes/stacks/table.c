@@ -15,7 +15,8 @@ ws_context_table_t ws_context_table_add(ws_storage_t *storage, uint32_t spare_si
   table.net_entries = table.ranks + function_count * WS_QUERY_WORD_SIZE;
   table.records =
       table.net_entries + WS_QUERY_WORD_SIZE - WS_FIRST_CONTEXT * WS_CONTEXT_RECORD_SIZE;
-  table.clock = table.records + capacity * WS_CONTEXT_RECORD_SIZE;
+  table.stand_ins = capacity * WS_CONTEXT_RECORD_SIZE;
+  table.clock = table.records + table.stand_ins + WS_FIRST_CONTEXT * WS_CONTEXT_RECORD_SIZE;
   table.buckets = table.clock + WS_QUERY_WORD_SIZE;
   table.bucket_count_log2 = log2_above(capacity + capacity / 2);
   table.plain = table.buckets + ((uint32_t)WS_HANDLE_SIZE << table.bucket_count_log2);

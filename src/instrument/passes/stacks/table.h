@@ -36,6 +36,7 @@ typedef struct ws_context_table_t {
   uint32_t ranks;
   uint32_t net_entries;  // How often control came into the module, less how often it left.
   uint32_t records;      // Where the record of handle 0 would be.
+  uint32_t stand_ins;    // Added to a root's handle, it gives that of a record that nobody reads.
   uint32_t clock;        // Counts first calls.
   uint32_t buckets;      // Handles, by the hash of parent, site and function.
   uint32_t bucket_count_log2;
@@ -53,7 +54,9 @@ ws_context_table_t ws_context_table_add(ws_storage_t *storage, uint32_t spare_si
 
 // Adds the function (defined) -> handle, which finds or makes the context of the call that is
 // starting, and puts it in the cache. A call from an unknown caller sets `outer_global` to that.
-void ws_context_lookup_add(ws_editor_t *editor, ws_context_table_t *table, uint32_t outer_global);
+// `expected_global` is 0 unless the call is open.
+void ws_context_lookup_add(ws_editor_t *editor, ws_context_table_t *table, uint32_t outer_global,
+                           uint32_t expected_global);
 
 // These push a part of the key.
 void ws_emit_key_site(const ws_context_table_t *table, ws_writer_t *code);

@@ -6,8 +6,6 @@
 
 // An entry of the cache. An empty one has the parent 0, which is no record.
 enum { CACHED_PARENT = 0, CACHED_SITE = 4, CACHED_RECORD = 8, CACHED_SIZE = 16 };
-// Beside the next record of the same bucket, a link says whether the site is new to its stack.
-enum { ADDS_SITE = 1 };
 enum { DEPTH_LIMIT = 4000 };
 
 // The parameters of the lookup, and then its locals.
@@ -22,16 +20,16 @@ static void search_bucket(const ws_heap_runtime_t *runtime, ws_writer_t *code) {
   EMIT(code, LOAD(WS_AT_BUCKETS), SET(RECORD), LOOP, GET(RECORD), IF);
   EMIT(code, FIELD(RECORD, WS_RECORD_PARENT), GET(PARENT), OP(I32_EQ), HAS_THE_SITE, OP(I32_AND));
   EMIT(code, RETURN_IF(GET(RECORD)));
-  EMIT(code, FIELD(RECORD, WS_RECORD_LINK), MASKED(~ADDS_SITE), SET(RECORD), WITH(BR, 1));
+  EMIT(code, FIELD(RECORD, WS_RECORD_LINK), MASKED(~WS_LINK_FLAGS), SET(RECORD), WITH(BR, 1));
   EMIT(code, OP(END), OP(END));
 }
 
 static void search_callers(const ws_heap_runtime_t *runtime, ws_writer_t *code) {
-  EMIT(code, I32(ADDS_SITE), SET(IS_NEW), I32(0), TEE(HAS_ADDED), SET(DEPTH));
+  EMIT(code, I32(WS_LINK_ADDS_SITE), SET(IS_NEW), I32(0), TEE(HAS_ADDED), SET(DEPTH));
   EMIT(code, GET(PARENT), SET(RECORD), LOOP, GET(RECORD), I32(WS_AT_RECORDS), OP(I32_GE_U), IF);
   EMIT(code, HAS_THE_SITE, IF, GET(HAS_ADDED), OP(I32_EQZ), RETURN_IF(GET(RECORD)));
   EMIT(code, I32(0), SET(IS_NEW), OP(END));
-  EMIT(code, FIELD(RECORD, WS_RECORD_LINK), MASKED(ADDS_SITE), GET(HAS_ADDED), OP(I32_OR));
+  EMIT(code, FIELD(RECORD, WS_RECORD_LINK), MASKED(WS_LINK_ADDS_SITE), GET(HAS_ADDED), OP(I32_OR));
   EMIT(code, SET(HAS_ADDED), ADD_TO(DEPTH, I32(1)));
   EMIT(code, FIELD(RECORD, WS_RECORD_PARENT), SET(RECORD), WITH(BR, 1), OP(END), OP(END));
 }

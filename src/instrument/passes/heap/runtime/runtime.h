@@ -42,9 +42,11 @@ enum {
   WS_AT_OWN = WS_AT_FREED_BITS + WS_FREED_BITS_SIZE,
   WS_AT_STACK_CACHE = WS_AT_OWN,
   WS_AT_VISITS = WS_AT_STACK_CACHE + WS_STACK_CACHE_SIZE,
+  WS_AT_OWN_RETURNED = WS_AT_VISITS + WS_VISITS_SIZE,     // WS_AT_RETURNED, for such threads.
+  WS_NO_FRAMES = WS_AT_OWN_RETURNED + 2 * WS_FRAME_SIZE,  // A top above a frame without a record.
   // Wasmtime checks each access whose offset passes 32 MiB, so hot code adds these to its
   // addresses.
-  WS_AT_FRAMES = ((WS_AT_VISITS + WS_VISITS_SIZE) / WS_FRAMES_SIZE + 1) * WS_FRAMES_SIZE,
+  WS_AT_FRAMES = (WS_NO_FRAMES / WS_FRAMES_SIZE + 1) * WS_FRAMES_SIZE,
   WS_AT_SLOTS = WS_AT_FRAMES + WS_FRAMES_SIZE + (WS_GO_DEPTH_LIMIT + 4) * WS_FRAME_SIZE,
 };
 
@@ -75,11 +77,12 @@ typedef struct ws_heap_runtime_t {
 
   // Globals.
   uint32_t top;
-  uint32_t entry_top;  // That of the call of the allocator that is under way.
-  uint32_t expected;   // As slots.h says, or 0 for no call, or -1 for any referenced function.
-  uint32_t any;        // What an open call_ref expects.
-  uint32_t ticket;     // Of the current visit.
-  uint32_t arena;      // An i64: that of the block to come.
+  uint32_t entry_top;   // That of the call of the allocator that is under way.
+  uint32_t expected;    // As slots.h says, or 0 for no call, or -1 for any referenced function.
+  uint32_t any;         // What an open call_ref expects.
+  uint32_t ticket;      // Of the current visit.
+  uint32_t return_top;  // What the function that is starting returns to, or 0 if that is `top`.
+  uint32_t arena;       // An i64: that of the block to come.
   uint32_t slot_table;
 
   // Functions, in the order of the files that add them. Addresses and sizes are i64.

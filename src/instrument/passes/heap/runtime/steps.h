@@ -28,6 +28,7 @@
 
 #define PLUS(value) I32(value), OP(I32_ADD)
 #define MASKED(mask) I32(mask), OP(I32_AND)
+#define AT_RETURNED (runtime->sharing == WS_TOGETHER ? WS_AT_OWN_RETURNED : WS_AT_RETURNED)
 #define NOTE_MISSED(trait) SET_WORD(WS_AT_MISSED, WORD(WS_AT_MISSED), I32(trait), OP(I32_OR))
 
 #endif

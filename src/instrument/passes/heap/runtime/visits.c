@@ -58,6 +58,16 @@ static uint32_t add_name_caller(const ws_heap_runtime_t *runtime, const visits_t
   return ws_editor_end_function(runtime->editor, WS_I32, WS_I32);
 }
 
+// A return that no caller has seen went to the host. So the host had made the call.
+static void note_mistake(const ws_heap_runtime_t *runtime, uint32_t local, ws_writer_t *code) {
+  EMIT(code, WORD(AT_RETURNED), TEE(local), IF);
+  EMIT(code, GET(local), I32(WS_RETURNED_TO_ALLOCATOR), OP(I32_EQ), IF);
+  EMIT(code, NOTE_MISSED(WS_HEAP_MISSED_CALL), OP(ELSE));
+  EMIT(code, SET_FIELD(local, WS_RECORD_LINK, FIELD(local, WS_RECORD_LINK),
+                       I32(WS_LINK_WAS_MISTAKEN), OP(I32_OR)));
+  EMIT(code, OP(END), SET_WORD(AT_RETURNED, I32(0)), OP(END));
+}
+
 // Those of the function that starts a visit.
 enum { HINT, START, RECORD, VISIT };
 
@@ -84,6 +94,7 @@ static uint32_t add_enter(const ws_heap_runtime_t *runtime, const visits_t *visi
   if (runtime->runs_alone) {
     EMIT(code, I32(WS_AT_HOST), SET(RECORD), I32(WS_AT_FRAMES), SET(START));
   } else {
+    EMIT(code, note_mistake(runtime, RECORD, code), I32(WS_NO_FRAMES), WRITE(return_top));
     choose_place(runtime, visits, code);
     EMIT(code, GET(VISIT), PLUS(VISIT_SIZE), TEE(VISIT), SET_CURRENT);
     EMIT(code, WITH(GLOBAL_GET, visits->clock), PLUS(1), WITH(GLOBAL_SET, visits->clock));
@@ -118,6 +129,7 @@ static void go_back_to(const ws_heap_runtime_t *runtime, const visits_t *visits,
 static uint32_t add_arrive(const ws_heap_runtime_t *runtime, const visits_t *visits) {
   enum { TOP, OWN_TICKET, OWN_VISIT };
   ws_writer_t *code = ws_editor_begin_function(runtime->editor, 1, 0);
+  note_mistake(runtime, OWN_VISIT, code);
   find_visit(runtime, visits, OWN_TICKET, OWN_VISIT, code);
   EMIT(code, GET(OWN_VISIT), OP(I32_EQZ), IF, I32(VISIT_SIZE), SET(OWN_VISIT));
   EMIT(code, SET_FIELD(OWN_VISIT, TICKET, GET(OWN_TICKET)),
@@ -139,7 +151,7 @@ static uint32_t add_tell(const ws_heap_runtime_t *runtime, const visits_t *visit
        OP(RETURN));
   EMIT(code, OP(END));
 
-  EMIT(code, GET(EVENT), I32(WS_IMPORT_ENDS), OP(I32_EQ), IF);
+  EMIT(code, GET(EVENT), I32(WS_IMPORT_ENDS), OP(I32_EQ), IF, note_mistake(runtime, FOUND, code));
   EMIT(code, find_visit(runtime, visits, VALUE, FOUND, code), GET(FOUND), IF);
   EMIT(code, go_back_to(runtime, visits, VALUE, FOUND, code), I32(0), WRITE(expected), OP(END),
        OP(END));
@@ -158,6 +170,7 @@ ws_status_t ws_add_visits(ws_heap_runtime_t *runtime, const ws_boundary_t *bound
   runtime->expected = ws_editor_add_i32_global(editor, 0);
   runtime->any = ws_editor_add_i32_global(editor, (uint32_t)any);
   runtime->ticket = ws_editor_add_i32_global(editor, 0);
+  runtime->return_top = ws_editor_add_i32_global(editor, 0);
   if (runtime->asks_host) {
     WS_TRY(add_ask(runtime, &visits));
     runtime->name_caller = add_name_caller(runtime, &visits);
