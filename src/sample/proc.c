@@ -30,6 +30,14 @@ static char *skip_field(char *at) {
   return at + strspn(at, " ");
 }
 
+const char *ws_proc_program(pid_t process, char *path, size_t size) {
+  char link[32];
+  snprintf(link, sizeof link, "/proc/%d/exe", process);
+  ssize_t length = readlink(link, path, size - 1);
+  path[length > 0 ? length : 0] = 0;
+  return path;
+}
+
 bool ws_proc_read_state(int descriptor, ws_thread_state_t *out_state) {
   char text[1024];
   if (!read_again(descriptor, text, sizeof text)) return false;

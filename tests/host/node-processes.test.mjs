@@ -5,7 +5,15 @@ import path from 'node:path';
 import { test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
 import { column } from '../support/counted.mjs';
-import { attempt, command, reportOf, root, scratch, thorough } from '../support/harness.mjs';
+import {
+  attempt,
+  command,
+  needTool,
+  reportOf,
+  root,
+  scratch,
+  thorough,
+} from '../support/harness.mjs';
 import { assembled } from '../support/instrument.mjs';
 import { markNames } from '../support/marks.mjs';
 import { environmentOf, folderOf, nodes } from '../support/node.mjs';
@@ -216,6 +224,35 @@ test('so is one that is orphaned at once, or short-lived, but not one that runs 
   assert.equal(result.report().exact, false);
   const whole = countedWith('node --version; node app.cjs');
   assert.deepEqual([stepsOf(whole.report()), whole.report().exact], [2, true], whole.stderr);
+});
+
+test('a Node that outlives the command is named, and is a gap if it has loaded wasm', async () => {
+  const waiting = `require('fs').writeFileSync('ready', '');
+    setInterval(() => require('fs').existsSync('go') && process.exit(), 20);`;
+  for (const [head, note, exact] of [
+    [loading, /1 Node process outlived the command, so the rest/, false],
+    ['', /1 Node process outlived the command without having loaded wasm/, true],
+  ]) {
+    const cwd = appOf('work(1);', { 'server.cjs': `${head}\n${waiting}` });
+    const script = `node server.cjs > /dev/null 2>&1 &
+      while [ ! -e ready ]; do sleep 0.05; done; node app.cjs`;
+    const args = ['--count', 'calls', 'sh', '-c', script];
+    const result = recorded(cwd, args, nodes[0], { TMPDIR: scratch() });
+    fs.writeFileSync(path.join(cwd, 'go'), '');
+    await setTimeout(100);
+    assert.match(result.stderr, note);
+    assert.equal(result.report().exact, exact);
+  }
+});
+
+test('another engine beside Node is named as missing', (t) => {
+  const deno = needTool(t, 'deno/deno');
+  if (!deno) return;
+  const cwd = appOf('work(1);', { 'wait.js': 'setTimeout(() => {}, 500);' });
+  const args = ['--count', 'calls', 'sh', '-c', 'node app.cjs; "$0" run wait.js', deno];
+  const result = recorded(cwd, args, nodes[0], { DENO_DIR: scratch(), DENO_NO_UPDATE_CHECK: '1' });
+  assert.match(result.stderr, /ran Deno, and any wasm there is missing.*'wasmscope instrument'/);
+  assert.deepEqual([stepsOf(result.report()), result.report().exact], [1, false]);
 });
 
 test('a process that outlives the command can still start Node', async () => {

@@ -29,7 +29,7 @@ static ws_status_t run_command(ws_job_t *job, counting_t *counting) {
   ws_status_t status = ws_node_strays_start(&counting->results.folder, &strays);
   ws_command_options_t watcher = {.open_source = ws_node_strays_open_source, .context = strays};
   if (!status) status = ws_job_run(job, watcher, read_modules_early, counting);
-  counting->results.stray_count = ws_node_strays_stop(strays);
+  counting->results.missing = ws_node_strays_stop(strays);
   ws_node_instrumenter_stop(instrumenter);
   return ws_status_first(status, counting->early_failure);
 }

@@ -90,12 +90,35 @@ ws_status_t ws_node_read_modules(ws_node_results_t *results) {
   return status;
 }
 
+static ws_status_t note_survivors(ws_node_results_t *results, size_t count, const char *rest) {
+  if (count == 0) return WS_OK;
+  return add_note(
+      results, ws_arena_format(&results->folder.arena, "%zu Node process%s outlived the command%s",
+                               count, count == 1 ? "" : "es", rest));
+}
+
+static ws_status_t note_missing_processes(ws_node_results_t *results) {
+  ws_node_missing_t missing = results->missing;
+  ws_arena_t *arena = &results->folder.arena;
+  if (missing.stray_count > 0) {
+    WS_TRY(add_note(results, ws_node_describe_strays(arena, missing.stray_count)));
+  }
+  if (missing.engine) {
+    WS_TRY(add_note(
+        results,
+        ws_arena_format(
+            arena,
+            "The command ran %s, and any wasm there is missing: only in Node can --count add its "
+            "counters. For another host, make a module that counts with 'wasmscope instrument'.",
+            missing.engine)));
+  }
+  return note_survivors(results, missing.busy_count, ", so the rest of the wasm there is missing.");
+}
+
 static ws_status_t note_gaps(ws_node_results_t *results) {
   ws_node_folder_t *folder = &results->folder;
   WS_TRY(ws_node_folder_read_notes(folder, &results->notes));
-  if (results->stray_count > 0) {
-    WS_TRY(add_note(results, ws_node_describe_strays(&folder->arena, results->stray_count)));
-  }
+  WS_TRY(note_missing_processes(results));
   size_t unsaved = ws_node_folder_count(folder, ".unsaved");
   if (unsaved > 0) {
     WS_TRY(add_note(results, ws_arena_format(&folder->arena,
@@ -187,6 +210,8 @@ ws_status_t ws_node_record_counts(ws_node_results_t *results) {
   ws_aside_start(&results->dropping, true);
   WS_TRY(note_gaps(results));
   results->has_gaps = results->notes.all.count > 0;
+  WS_TRY(note_survivors(results, results->missing.idle_count,
+                        " without having loaded wasm. Counting ends with the command."));
   WS_TRY(note_unused_modules(results));
   WS_TRY(record_modules(results));
   for (size_t i = 0; i < results->notes.all.count; i++) {

@@ -5,7 +5,7 @@
 #include "base/index.h"
 #include "base/os/parallel.h"
 #include "host/node/counting/last_module.h"
-#include "host/node/folder.h"
+#include "host/node/counting/missing.h"
 #include "recording/module_counts.h"
 #include "resolve/recorder.h"
 
@@ -24,7 +24,7 @@ typedef struct ws_node_results_t {
   ws_key_set_t ids;                  // Of those, in the same order.
   ws_key_set_t seen_ids;             // Also of those that could not be read.
   size_t listed_size;  // Of the part of the folder's list of modules that has been read.
-  size_t stray_count;  // As ws_node_strays_stop gives it.
+  ws_node_missing_t missing;
   ws_strings_t notes;
   bool has_gaps;
   ws_aside_t dropping;  // Removes the folder's large files beside the last work.

@@ -36,6 +36,7 @@ typedef struct events_t {
   ws_queue_t *queue;
   ids_t starting;  // Nodes that have no second thread yet, as `node --version` never has.
   ids_t suspects;  // Started Nodes that were not seen to have the preload. Some had ended already.
+  const char *engine;  // Any other that ran.
   ws_writer_t text;
 } events_t;
 
@@ -48,6 +49,7 @@ struct ws_node_strays_t {
   unsigned same_id_count;  // Of the looks that have found it so.
   ws_writer_t text;
   ids_t found;
+  const char *engine;
   events_t events;
 };
 
@@ -74,30 +76,16 @@ static const process_t *find(const processes_t *processes, pid_t id) {
                  compare_ids);
 }
 
-static bool is_node(pid_t id) {
-  char link[32];
-  char path[PATH_MAX] = "";
-  snprintf(link, sizeof link, "/proc/%d/exe", id);
-  return readlink(link, path, sizeof path - 1) > 0 && ws_node_is_own_file(path);
-}
-
-static bool has_preload(const ws_node_strays_t *strays, pid_t id, ws_writer_t *text) {
-  static const char variable[] = "NODE_OPTIONS=";
-  const char *folder_name = strrchr(strays->folder->path, '/');
-  const char *entry = ws_proc_read(id, "environ", text);
-  for (const char *end = entry + text->size; !text->failed && entry < end;
-       entry += strlen(entry) + 1) {
-    if (strncmp(entry, variable, strlen(variable)) == 0) return strstr(entry, folder_name);
-  }
-  return false;
-}
-
 static state_t examine(ws_node_strays_t *strays, process_t process) {
   if (process.state == FOREIGN || process.state == SETTLED) return process.state;
-  if (!is_node(process.id)) return WATCHED;
-  if (has_preload(strays, process.id, &strays->text)) return SETTLED;
+  char path[PATH_MAX];
+  if (!ws_node_is_own_file(ws_proc_program(process.id, path, sizeof path))) {
+    if (!strays->engine) strays->engine = ws_other_engine_at(path);
+    return WATCHED;
+  }
+  if (ws_process_has_preload(strays->folder, process.id, &strays->text)) return SETTLED;
   // Nor has it one once it has ended.
-  if (process.state == WATCHED || !is_node(process.id)) return SUSPECTED;
+  if (process.state == WATCHED || !ws_process_is_node(process.id)) return SUSPECTED;
   add_id(&strays->found, process.id);
   return SETTLED;
 }
@@ -166,10 +154,12 @@ static void receive(void *context, const ws_source_event_t *event) {
   pid_t id = event->tick.process;
   if (event->kind == WS_EVENT_MAPPING && ws_node_is_own_file(event->mapping.path)) {
     add_id(&events->starting, id);
+  } else if (event->kind == WS_EVENT_MAPPING && !events->engine) {
+    events->engine = ws_other_engine_at(event->mapping.path);
   } else if (event->kind == WS_EVENT_EXEC || event->kind == WS_EVENT_EXIT) {
     remove_id(&events->starting, id);
   } else if (event->kind == WS_EVENT_START && remove_id(&events->starting, id) &&
-             !has_preload(strays, id, &events->text)) {
+             !ws_process_has_preload(strays->folder, id, &events->text)) {
     add_id(&events->suspects, id);
   }
 }
@@ -228,14 +218,16 @@ static void judge_suspects(ws_node_strays_t *strays) {
   }
 }
 
-size_t ws_node_strays_stop(ws_node_strays_t *strays) {
-  if (!strays) return 0;
+ws_node_missing_t ws_node_strays_stop(ws_node_strays_t *strays) {
+  if (!strays) return (ws_node_missing_t){0};
   sem_post(&strays->stop);
   pthread_join(strays->thread, NULL);
   ws_queue_destroy(strays->events.queue);
   strays->events.queue = NULL;
   judge_suspects(strays);
-  size_t count = strays->found.count;
+  ws_node_missing_t missing = {.stray_count = strays->found.count,
+                               .engine = strays->engine ? strays->engine : strays->events.engine};
+  ws_node_find_survivors(strays->folder, &missing);
   destroy(strays);
-  return count;
+  return missing;
 }
