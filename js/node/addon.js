@@ -1,6 +1,7 @@
 // The native part of the preload: src/host/node/addon/.
 import { builtin } from './builtins.js';
-import { inFolder, isMainThread, note, reportFailure } from './folder.js';
+import { countKind, inFolder, isMainThread, note, reportFailure } from './folder.js';
+import { widenMainStack } from './room.js';
 
 /**
  * The addon's headers have the contracts.
@@ -16,6 +17,7 @@ import { inFolder, isMainThread, note, reportFailure } from './folder.js';
  * @property {(guest: Uint8Array) => void} forgetHeaps
  * @property {(slice: number, offset: number, size: number, hasHeader: number) => void} watch
  * @property {() => void} settle
+ * @property {(size: number, wanted: number) => void} widenStack
  */
 
 const { dlopen } = process;
@@ -29,6 +31,7 @@ export function addon() {
   try {
     const module = { exports: /** @type {Addon} */ ({}) };
     dlopen(module, inFolder('addon.node'));
+    if (countKind && isMainThread) widenMainStack(module.exports);
     return (loaded = module);
   } catch (error) {
     return (loaded = { failure: `${Object(error).message}`.replaceAll(inFolder(''), '') });

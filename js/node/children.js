@@ -1,6 +1,7 @@
 // Keeps the preload in NODE_OPTIONS for workers and processes that get an environment of their own.
 import { builtin, whenLoaded } from './builtins.js';
-import { has, nodeOptions, note } from './folder.js';
+import { countKind, has, nodeOptions, note } from './folder.js';
+import { withWiderStack } from './room.js';
 import { intercept } from '../shared/intercept.js';
 
 const variable = 'NODE_OPTIONS';
@@ -95,6 +96,7 @@ function followProcesses() {
 
 function followWorkers() {
   intercept(builtin('worker_threads'), 'Worker', (proceed, args) => {
+    if (countKind && args[1] !== null) args[1] = withWiderStack(args[1]);
     // Without either, a worker has the options that this thread started with.
     if (!args[1]?.env && !args[1]?.execArgv) return proceed(...args);
     return proceed(args[0], withPreload(args[1], []));

@@ -172,7 +172,10 @@ ws_status_t ws_program_load(const ws_arguments_t *arguments, ws_loaded_program_t
   ws_program_t *program = &out_loaded->program;
   read_settings(arguments, &program->settings);
   program->count_kind = ws_argument_count_kind(arguments, WS_COUNT_NONE);
-  if (program->count_kind) refuse_limits_on_counters(arguments, &program->settings);
+  if (program->count_kind) {
+    refuse_limits_on_counters(arguments, &program->settings);
+    ws_settings_widen_stack(&program->settings);
+  }
   program->invoke = ws_argument_text(arguments, "invoke", NULL);
   WS_TRY(read_directories(arguments, out_loaded));
   WS_TRY(read_variables(arguments, out_loaded));

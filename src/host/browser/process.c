@@ -49,6 +49,9 @@ static const char *const fixed_flags[] = {
 static const char sampling_flags[] =
     "--js-flags=--no-wasm-inlining --no-liftoff --no-wasm-lazy-compilation";
 
+// Counting makes baseline frames up to half as large again. V8 starts with 984 KB.
+static const char counting_flags[] = "--js-flags=--stack-size=1600";
+
 static ws_status_t find_program(const char *given, const char **out_program) {
   *out_program = given;
   if (given) return ws_is_program(given) ? WS_OK : ws_error("%s: there is no such program", given);
@@ -82,7 +85,7 @@ static _Noreturn void become_browser(const ws_browser_options_t *options,
     // Nobody is there to click.
     words[count++] = "--disable-popup-blocking";
   }
-  if (options->is_sampled) words[count++] = sampling_flags;
+  words[count++] = options->is_sampled ? sampling_flags : counting_flags;
   if (geteuid() == 0) words[count++] = "--no-sandbox";  // It has none for root.
   // Otherwise it tries the same port of ::1 first, which anyone could take.
   if (options->visits_own_server)

@@ -5,6 +5,7 @@
 #include "host/node/addon/code_events.h"
 #include "host/node/addon/counters.h"
 #include "host/node/addon/heaps.h"
+#include "host/node/addon/stack.h"
 
 enum { MOST_ARGUMENTS = 6 };
 
@@ -111,6 +112,13 @@ static napi_value settle(napi_env env, napi_callback_info info) {
   return NULL;
 }
 
+static napi_value widen_stack(napi_env env, napi_callback_info info) {
+  call_t call;
+  read_call(env, info, &call);
+  ws_stack_widen(number_at(&call, 0), number_at(&call, 1));
+  return NULL;
+}
+
 napi_value napi_register_module_v1(napi_env env, napi_value exports) {
   static const struct {
     const char *name;
@@ -125,6 +133,7 @@ napi_value napi_register_module_v1(napi_env env, napi_value exports) {
       {"forgetHeaps", forget_heaps},
       {"watch", watch},
       {"settle", settle},
+      {"widenStack", widen_stack},
   };
   for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
     napi_value function;

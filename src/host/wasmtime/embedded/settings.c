@@ -243,6 +243,17 @@ uint64_t ws_setting(const ws_settings_t *settings, const char *key, uint64_t fal
   return ws_setting_given(settings, key) ? settings->values[index_of(0, key)] : fallback;
 }
 
+void ws_settings_widen_stack(ws_settings_t *settings) {
+  // The smallest frames grow most: from 16 bytes to about 64.
+  enum { GROWTH = 5, MOST_ADDED = 1 << 30 };
+  uint64_t stack = ws_setting(settings, "max-wasm-stack", DEFAULT_WASM_STACK);
+  uint64_t added = (GROWTH - 1) * stack < MOST_ADDED ? (GROWTH - 1) * stack : MOST_ADDED;
+  size_t own = index_of(0, "max-wasm-stack");
+  settings->given[own] = true;
+  settings->values[own] = stack + added;
+  settings->values[index_of(0, "async-stack-size")] += added;
+}
+
 size_t ws_settings_stack_size(const ws_settings_t *settings) {
   return ws_setting(settings, "max-wasm-stack", DEFAULT_WASM_STACK) + HOST_STACK;
 }

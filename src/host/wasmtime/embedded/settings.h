@@ -29,6 +29,9 @@ bool ws_settings_reach_engine(const ws_settings_t *settings);
 bool ws_setting_given(const ws_settings_t *settings, const char *key);
 uint64_t ws_setting(const ws_settings_t *settings, const char *key, uint64_t fallback);
 
+// For a guest that counts, whose frames are larger: makes room for the calls that fit without.
+void ws_settings_widen_stack(ws_settings_t *settings);
+
 // The native stack that the guest's thread needs.
 size_t ws_settings_stack_size(const ws_settings_t *settings);
 
