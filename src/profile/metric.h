@@ -34,6 +34,8 @@ typedef enum ws_accuracy_t {
 // The metrics of time, and the method of the runs that sample them.
 #define WS_CPU_METRIC "cpu"
 #define WS_WALL_METRIC "wall"
+// Wall time while a thread had work, from a sampler that cannot tell whether that was blocked.
+#define WS_BUSY_METRIC "busy"
 #define WS_SAMPLING_METHOD "samples"
 #define WS_SAMPLES_UNIT "samples"
 // The units of metrics that say how often a function was entered, and whether it was.

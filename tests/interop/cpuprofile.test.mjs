@@ -211,6 +211,23 @@ test('an impossible profile gets one line', () => {
   }
 });
 
+test('time that may be blocked is not called CPU time, also after a merge', () => {
+  const merged = path.join(scratch(), 'all.prof');
+  run(command, ['merge', ofStripped, '-o', merged]);
+  for (const file of [ofStripped, merged]) {
+    const { metrics, run: measured, total } = reportOf(file);
+    assert.deepEqual(
+      [measured.clock, ...metrics.map(({ name }) => name)],
+      ['busy', 'busy', 'wall'],
+    );
+    assert.equal(reportOf(file, '--clock', 'cpu').total, total);
+    assert.match(
+      run(command, ['report', file]).stdout,
+      /samples at \d+ Hz, blocked calls included/,
+    );
+  }
+});
+
 test('time in a function that can block is not given as its own work', () => {
   const text = `(module (memory 1 1 shared)
     (func $sleep (drop (memory.atomic.wait32 (i32.const 0) (i32.const 0) (i64.const 200000000))))

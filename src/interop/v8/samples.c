@@ -209,18 +209,20 @@ static ws_status_t convert(converter_t *converter, ws_binaries_t modules, uint32
                            ws_run_t run, ws_recording_t *recording) {
   const ws_v8_profile_t *profile = converter->profile;
   uint32_t metrics[2], id;
-  for (int waits = 0; waits < 2; waits++) {
-    WS_TRY(ws_recording_add_metric(recording, ws_time_metric(waits, rate, WS_RESOLUTION_FUNCTION),
-                                   &metrics[waits]));
-  }
+  ws_metric_t busy = ws_time_metric(false, rate, WS_RESOLUTION_FUNCTION);
+  ws_metric_t wall = ws_time_metric(true, rate, WS_RESOLUTION_FUNCTION);
+  busy.name = wall.includes = WS_BUSY_METRIC;
+  WS_TRY(ws_recording_add_metric(recording, busy, &metrics[0]));
+  WS_TRY(ws_recording_add_metric(recording, wall, &metrics[1]));
   for (size_t i = 0; i < modules.count; i++) {
     WS_TRY(ws_recording_add_module(recording, ws_profile_module_of(modules.items[i]), &id));
     WS_TRY(WS_PUSH(&converter->modules, id));
   }
-  WS_TRY(ws_profile_add_note(converter->output,
-                             "V8 samples whole functions, so there are no lines. It may charge an "
-                             "inlined function to its caller, and it takes a blocked call for a "
-                             "running one."));
+  WS_TRY(
+      ws_profile_add_note(converter->output,
+                          "V8 samples whole functions, so there are no lines. It may charge an "
+                          "inlined function to its caller, and it takes a blocked call for a "
+                          "running one: 'busy' is wall time without the idle part, not CPU time."));
   WS_TRY(add_functions(converter));
   WS_TRY(add_samples(converter, rate, metrics, &run.lost_samples));
   run.method = WS_SAMPLING_METHOD;

@@ -51,6 +51,7 @@ static void print_total(ws_page_t *page, const ws_profile_t *profile) {
   }
   if (metric->rate) ws_page_format(page, " at %" PRIu32 " Hz", metric->rate);
   if (ws_sample_counts(profile).are_both_shown) ws_page_format(page, ", waiting included");
+  if (strcmp(metric->name, WS_BUSY_METRIC) == 0) ws_page_format(page, ", blocked calls included");
 }
 
 static void print_time_each(ws_page_t *page, const ws_profile_t *profile) {
