@@ -121,8 +121,10 @@ test("an edit that only moves lines keeps a unit's ID, and its old half is still
   const expected = resolve(file);
   assert.ok(hasInlined(expected, 'stir'));
   fs.writeFileSync(packed, old);
-  setHour(packed, 1);
+  const justBefore = fs.statSync(file).mtimeMs / 1000 - 0.01;
+  fs.utimesSync(packed, justBefore, justBefore);
   assert.deepEqual(resolve(file), expected);
+  setHour(packed, 1);
   for (const unit of ['first', 'second']) fs.rmSync(path.join(cwd, unit, 'unit.dwo'));
   const assertRefused = (pattern) => {
     const { chains, notices } = resolve(file);
@@ -141,6 +143,48 @@ test("an edit that only moves lines keeps a unit's ID, and its old half is still
   assert.ok(!hasInlined(result, 'stir'));
   setHour(file, 2);
   assertRefused(/first\/unit\.dwo: it is newer than the module/);
+});
+
+test('a half from before lines were added is refused by its contents, at any age', () => {
+  const cwd = project();
+  const [source, half] = ['c', 'dwo'].map((ending) => path.join(cwd, `second/unit.${ending}`));
+  const text = fs.readFileSync(source, 'utf8');
+  for (const version of ['-gdwarf-4', '-gdwarf-5']) {
+    const build = (contents) => {
+      fs.writeFileSync(source, contents);
+      return buildIn(cwd, 'app.wasm', [...split, version]);
+    };
+    build(text);
+    const old = fs.readFileSync(half);
+    // A head of several lines is no sign of an edit.
+    const right = resolve(build(text.replace('work(void) {', 'work(\n  void)\n\n{')));
+    assert.ok(hasInlined(right, 'stir') && right.notices.length === 0);
+    const file = build(`// One.\n// Two.\n${text}`);
+    fs.writeFileSync(half, old);
+    fs.utimesSync(half, fs.statSync(file).mtime, fs.statSync(file).mtime);
+    const result = resolve(file);
+    assert.match(result.notices.join(), /second\/unit\.dwo: it is of another build/);
+    assert.ok(!hasInlined(result, 'stir'));
+  }
+});
+
+test("a constructor's initialisers come before its body, in a right half too", () => {
+  const cwd = project();
+  const text = `static int twice(int x) { return 2 * x; }
+struct Pair { volatile int a; Pair(int); };
+__attribute__((noinline)) Pair::Pair(int x)
+    : a(twice(x))
+{
+  a = a + 1;
+}
+__attribute__((export_name("work"))) int work(int x) { return Pair(x).a; }
+`;
+  fs.writeFileSync(path.join(cwd, 'unit.cpp'), text);
+  run('clang++', ['--target=wasm32', '-O2', ...split, '-c', 'unit.cpp'], { cwd });
+  run('clang', ['--target=wasm32', '-nostdlib', '-Wl,--no-entry', 'unit.o'], { cwd });
+  const result = resolve(path.join(cwd, 'a.out'));
+  assert.ok(hasInlined(result, 'twice(int)'));
+  assert.deepEqual(result.notices, []);
 });
 
 test('a package with a damaged index gives a notice', () => {

@@ -145,5 +145,7 @@ bool ws_is_same_file(const char *a, const char *b) {
 bool ws_is_newer(const char *path, const char *other_path, unsigned seconds) {
   struct stat file, other;
   return stat(path, &file) == 0 && stat(other_path, &other) == 0 &&
-         difftime(file.st_mtime, other.st_mtime) > seconds;
+         difftime(file.st_mtime, other.st_mtime) +
+                 (double)(file.st_mtim.tv_nsec - other.st_mtim.tv_nsec) / 1e9 >
+             seconds;
 }

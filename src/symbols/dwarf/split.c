@@ -83,24 +83,66 @@ static void fill_tables(finder_t *finder, const ws_split_file_t *file, ws_split_
 }
 
 // A unit's ID covers no line numbers, so it stays through an edit that only moves lines. But the
-// row of a function's prologue never comes before its declaration.
-static bool is_declared_late(const ws_source_rows_t *rows, Dwarf_Die *entry, uint32_t start) {
+// module's own table has the line where a function's body opens. The declaration never comes after
+// that, and neither a variable nor a call comes between the two.
+typedef struct head_t {
+  uint32_t depth;  // Of the function's entry, or 0 outside a function whose head is known.
+  uint64_t file;
+  uint64_t declared;
+  uint64_t opened;
+  bool may_call;  // As a constructor's initialisers do.
+} head_t;
+
+// Optimisers split off parts, such as a coroutine's f.resume, that open in the middle of a body.
+static bool is_part(ws_dwarf_walk_t *walk) {
+  const char *name = ws_dwarf_name(walk->image, &walk->entry);
+  return !name || memchr(name, '.', strnlen(name, WS_PATH_LIMIT)) || name[0] == '$';
+}
+
+static head_t head_of(const ws_source_rows_t *rows, ws_dwarf_walk_t *walk, uint32_t start) {
+  Dwarf_Die *entry = &walk->entry;
   size_t first = ws_source_rows_before(rows, start);
-  uint64_t file, line;
+  head_t head = {.depth = walk->depth};
   if (first == rows->count || dwarf_hasattr_integrate(entry, DW_AT_artificial) ||
-      !ws_dwarf_declaration(entry, &file, &line)) {
-    return false;
+      !ws_dwarf_declaration(entry, &head.file, &head.declared) || is_part(walk)) {
+    return (head_t){0};
   }
   ws_source_row_t row = rows->items[first];
-  return row.offset == start && row.file == file && row.line && row.line < line;
+  if (row.offset != start || row.file != head.file || !row.line) return (head_t){0};
+  head.opened = row.line;
+  head.may_call = dwarf_hasattr_integrate(entry, DW_AT_object_pointer) &&
+                  !dwarf_hasattr_integrate(entry, DW_AT_type);
+  return head;
+}
+
+static bool is_within_head(head_t head, ws_dwarf_walk_t *walk) {
+  bool is_call = walk->tag == DW_TAG_inlined_subroutine;
+  if ((!is_call && walk->tag != DW_TAG_variable) || head.may_call ||
+      dwarf_hasattr_integrate(&walk->entry, DW_AT_artificial)) {
+    return false;
+  }
+  uint64_t file =
+      ws_dwarf_number(&walk->entry, is_call ? DW_AT_call_file : DW_AT_decl_file, WS_NONE);
+  uint64_t line = ws_dwarf_number(&walk->entry, is_call ? DW_AT_call_line : DW_AT_decl_line, 0);
+  return file == head.file && line > head.declared && line < head.opened;
+}
+
+static ws_status_t has_other_lines(void) {
+  return ws_error("it is of another build, whose functions are on other lines");
 }
 
 // wasm-opt moves code and mends the skeleton, but not the addresses that the other half uses.
 static ws_status_t check_functions(const ws_source_rows_t *rows, ws_dwarf_walk_t walk,
                                    ws_dwarf_ranges_t *ranges) {
-  for (;;) {
+  uint32_t inner_depth = WS_NONE;  // What lies below is of a callee or of a local type.
+  for (head_t head = {0};;) {
     WS_TRY(ws_dwarf_walk_next(&walk));
     if (walk.done) return WS_OK;
+    if (walk.depth <= head.depth) head = (head_t){0};
+    if (head.depth && walk.depth <= inner_depth) {
+      if (is_within_head(head, &walk)) return has_other_lines();
+      inner_depth = walk.tag == DW_TAG_lexical_block ? WS_NONE : walk.depth;
+    }
     if (walk.tag != DW_TAG_subprogram) continue;
     WS_TRY(ws_dwarf_ranges(walk.image, &walk.entry, ranges));
     bool fits = ranges->impossible_count == 0;
@@ -108,10 +150,10 @@ static ws_status_t check_functions(const ws_source_rows_t *rows, ws_dwarf_walk_t
       fits &= ws_dwarf_is_whole(walk.image, ranges->placed.items[i]);
     }
     if (!fits) return ws_error("it does not fit the code, as after wasm-opt");
-    if (ranges->placed.count == 1 &&
-        is_declared_late(rows, &walk.entry, ranges->placed.items[0].start)) {
-      return ws_error("it is of another build, whose functions are on other lines");
-    }
+    if (ranges->placed.count != 1) continue;
+    head = head_of(rows, &walk, ranges->placed.items[0].start);
+    inner_depth = WS_NONE;
+    if (head.declared > head.opened) return has_other_lines();
   }
 }
 
