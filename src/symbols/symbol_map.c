@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/index.h"
+#include "base/os/file.h"
 #include "symbols/linked_file.h"
 #include "wasm/body.h"
 #include "wasm/instruction.h"
@@ -127,10 +128,10 @@ static ws_status_t judge_all(checker_t *checker, const ws_module_t *module,
 }
 
 static ws_status_t check_range(const checker_t *checker, size_t first, size_t end,
-                               bool *out_is_checked) {
+                               bool *out_agrees) {
   size_t counts[VERDICT_COUNT] = {0};
   for (size_t i = first; i < end; i++) counts[checker->verdicts.items[i]]++;
-  *out_is_checked = counts[AGREES] > 0;
+  *out_agrees = counts[AGREES] > 0;
   size_t bad = counts[WRONG] + counts[DIFFERS], compared = bad + counts[AGREES];
   if (counts[WRONG] * NAMES_PER_TOLERATED_WRONG_ONE <= compared &&
       (bad <= 1 || bad <= counts[AGREES])) {
@@ -157,12 +158,12 @@ static bool is_of_asyncify(const ws_module_t *module, uint32_t function) {
 
 // A map that ends early is of a smaller build, unless the rest is what tools add: nameless exports.
 static ws_status_t check_end(const checker_t *checker, const listing_t *listing,
-                             const ws_module_t *module, bool is_checked) {
+                             const ws_module_t *module, bool agrees) {
   size_t end = listing->end, count = listing->names.count, added = 0;
   bool lists_code = end > module->imported_function_count;
   if (end == count) return WS_OK;
   if (lists_code &&
-      (checker->verdicts.items[end - 1] == AGREES || (listing->skips_defined && is_checked)))
+      (checker->verdicts.items[end - 1] == AGREES || (listing->skips_defined && agrees)))
     return WS_OK;
   bool *is_added = calloc(count, sizeof *is_added);
   if (!is_added) return ws_out_of_memory();
@@ -179,20 +180,41 @@ static ws_status_t check_end(const checker_t *checker, const listing_t *listing,
   return end + added == count ? WS_OK : has_other_count(listing);
 }
 
+// Exports keep their places while the functions between them change theirs, so they confirm only
+// themselves. True if the map names nothing else, or agrees with the name section on such a
+// function.
+static bool is_confirmed(checker_t *checker, const ws_module_t *module, const ws_names_t *section) {
+  for (size_t i = 0; i < module->exports.count; i++) {
+    ws_export_t export = module->exports.items[i];
+    if (export.kind != WS_EXTERNAL_FUNCTION || export.index >= checker->verdicts.count) continue;
+    verdict_t *verdict = &checker->verdicts.items[export.index];
+    if (*verdict == AGREES) *verdict = DIFFERS;
+  }
+  bool gives_unconfirmed = false;
+  for (size_t i = module->imported_function_count; i < checker->verdicts.count; i++) {
+    if (checker->verdicts.items[i] == AGREES) return true;
+    gives_unconfirmed |= checker->verdicts.items[i] == UNKNOWN && checker->map->items[i].size &&
+                         !section->items[i].size;
+  }
+  return !gives_unconfirmed;
+}
+
 // Fails if more than a few of the map's names contradict those of `section`, of the imports or of
 // the exports. Otherwise it empties those that are certainly wrong. Both lists have every function.
-// `*out_is_checked` says whether the name of any defined function was confirmed.
+// `*out_is_checked` is as for is_confirmed.
 static ws_status_t check_fit(listing_t *listing, const ws_module_t *module,
                              const ws_names_t *section, bool *out_is_checked) {
   ws_names_t *inout_map = &listing->names;
   if (listing->end > inout_map->count) return has_other_count(listing);
   checker_t checker = {.map = inout_map};
   size_t imported = module->imported_function_count;
+  bool agrees = false;
   ws_status_t status = judge_all(&checker, module, section);
   // Imports seldom change between builds, so they must not outweigh the rest.
-  if (!status) status = check_range(&checker, 0, imported, out_is_checked);
-  if (!status) status = check_range(&checker, imported, inout_map->count, out_is_checked);
-  if (!status) status = check_end(&checker, listing, module, *out_is_checked);
+  if (!status) status = check_range(&checker, 0, imported, &agrees);
+  if (!status) status = check_range(&checker, imported, inout_map->count, &agrees);
+  if (!status) status = check_end(&checker, listing, module, agrees);
+  *out_is_checked = !status && is_confirmed(&checker, module, section);
   for (size_t i = 0; !status && i < inout_map->count; i++) {
     if (checker.verdicts.items[i] == WRONG) inout_map->items[i].size = 0;
   }
@@ -201,9 +223,13 @@ static ws_status_t check_fit(listing_t *listing, const ws_module_t *module,
   return status;
 }
 
+// One step of a build writes the module and its map. Later steps, a checkout or a download may part
+// their times a little.
+enum { SECONDS_OF_GRACE = 3600 };
+
 static ws_status_t add_names(ws_names_t *names, const ws_module_t *module,
-                             const ws_names_t *section, ws_bytes_t contents, ws_arena_t *arena,
-                             bool *out_is_checked) {
+                             const ws_names_t *section, ws_bytes_t contents, bool is_old,
+                             ws_arena_t *arena, bool *out_is_checked) {
   contents = ws_without_byte_order_mark(contents);
   char *text = ws_arena_copy(arena, contents.data, contents.size);
   if (!text) return ws_out_of_memory();
@@ -211,6 +237,11 @@ static ws_status_t add_names(ws_names_t *names, const ws_module_t *module,
   ws_status_t status = WS_RESIZE(&listing.names, names->count);
   if (!status) status = read_lines(text, module, &listing);
   if (!status) status = check_fit(&listing, module, section, out_is_checked);
+  if (!status && is_old && !*out_is_checked) {
+    status = ws_error(
+        "it is over an hour older than the module, which cannot confirm it (if it is of this "
+        "build, touch it)");
+  }
   for (size_t i = 0; !status && i < names->count; i++) {
     if (names->items[i].size == 0) names->items[i] = listing.names.items[i];
   }
@@ -237,14 +268,17 @@ ws_status_t ws_names_add_symbol_map(ws_names_t *names, const ws_module_t *module
     ws_status_t status = ws_read_for_module(module_path, path, &contents);
     bool is_checked = false;
     if (!status) {
-      status = add_names(names, module, section, ws_writer_bytes(&contents), arena, &is_checked);
+      bool is_old = ws_is_newer(module_path, path, SECONDS_OF_GRACE);
+      status =
+          add_names(names, module, section, ws_writer_bytes(&contents), is_old, arena, &is_checked);
       status = ws_status_prefix(status, "%s", path);
     }
     if (!status && !is_checked) {
-      ws_notice(notices,
-                "%s: it could not be checked, since it shares no name with the module's exports; "
-                "its names are right only if it is of this build",
-                path);
+      ws_notice(
+          notices,
+          "%s: it could not be checked, since the module does not name its internal functions; "
+          "its names are right only if it is of this build",
+          path);
     }
     ws_writer_release(&contents);
     return status;

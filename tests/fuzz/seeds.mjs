@@ -205,7 +205,7 @@ function recordings() {
 function sourceMaps() {
   const digits = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/';
   const digitsOf = (n) => (n < 32 ? digits[n] : digits[32 + (n % 32)] + digitsOf(n >> 5));
-  // A map must have enough offsets at instructions, and symbols must agree with an export.
+  // A map must have enough offsets at instructions, and every symbol must agree with an export.
   const body = '(drop (i32.const 1000))'.repeat(8);
   const mapped = assembled(`(module (func (export "work") ${body}) (func ${body}))`);
   const offsets = [...mapped.keys()].filter((at) => mapped[at] === 0x41 || mapped[at] === 0x1a);
@@ -237,7 +237,10 @@ function sourceMaps() {
       linking(mapped, 'sourceMappingURL', '/static/linked#top'),
     ),
     'some-symbols': beside('0:work\n', mapped),
-    symbols: beside('0:work\r\n1:f\\20g\r\n', mapped),
+    symbols: beside(
+      '0:work\r\n1:f\\20g\r\n',
+      assembled('(module (func (export "work")) (func (export "f g")))'),
+    ),
     dwarf: beside(
       debug,
       linking(withoutSections(debug, /^\.debug_|^name$/), 'external_debug_info', 'file:linked'),

@@ -54,10 +54,10 @@ test('aliases and a few bad entries do not cost a symbol map', (t) => {
   const aliased = ['dlmalloc', '__main_argc_argv', 'run.command_export', 'choose', 'f(int)'];
   const result = namesWith(t, ['malloc', 'main', 'run', 'pick', '_Z1fi'], aliased);
   if (!result) return;
-  assert.deepEqual([result.names, result.notice], [[...aliased, 'hidden'], '']);
+  assert.deepEqual(result.names, [...aliased, 'hidden']);
   const [a, b, ...rest] = many('work');
   const swapped = namesWith(t, many('work'), [b, a, ...rest]);
-  assert.deepEqual([swapped.names, swapped.notice], [[...many('work'), 'hidden'], '']);
+  assert.deepEqual(swapped.names, [...many('work'), 'hidden']);
 });
 
 test('a symbol map of a module with minified names is said to be unchecked', (t) => {
@@ -65,6 +65,25 @@ test('a symbol map of a module with minified names is said to be unchecked', (t)
   if (!result) return;
   assert.deepEqual(result.names, ['c', 'parse', 'hidden']);
   assert.match(result.notice, /app.js.symbols: it could not be checked/);
+});
+
+test('exports do not confirm the functions between them, and then an old map is refused', (t) => {
+  const text = '(module (func $main (export "main")) (func $hot) (func $cold) (func))';
+  const [plain, named] = [assemble(t, text), assemble(t, text, '-g')];
+  if (!plain) return;
+  const read = (file, map, minutesOld) => {
+    const time = fs.statSync(file).mtimeMs / 1000 - 60 * minutesOld;
+    const lines = map.split(' ').map((name, i) => `${i}:${name}\n`);
+    fs.utimesSync(save(lines, 'app.wasm.symbols', path.dirname(file)), time, time);
+    const { names, notices } = namesOf(file);
+    return [...names, ...notices].join(' ');
+  };
+  for (const minutesOld of [-5000, 0, 20]) {
+    assert.match(read(plain, 'main hot cold last', minutesOld), /^main hot .*could not be checked/);
+  }
+  assert.match(read(plain, 'main cold hot last', 5000), /^main func\[1] .*older than the module/);
+  assert.equal(read(plain, 'main 1 2 3', 5000), 'main func[1] func[2] func[3]');
+  assert.equal(read(named, 'main hot cold last', 5000), 'main hot cold last');
 });
 
 /** Asyncify adds functions without a name, and Emscripten lists only those of the name section. */
@@ -99,8 +118,8 @@ test('a symbol map with gaps is used, but not one of a smaller build', (t) => {
     const { names, notices } = namesOf(file);
     return [names.join(), notices.join()];
   };
-  assert.deepEqual(read('0:parse 2:x'), ['parse,func[1],x,func[3],b', '']);
-  assert.deepEqual(read('0:parse 3:x 4:y'), ['parse,func[1],func[2],x,y', '']);
+  assert.equal(read('0:parse 2:x')[0], 'parse,func[1],x,func[3],b');
+  assert.equal(read('0:parse 3:x 4:y')[0], 'parse,func[1],func[2],x,y');
   for (const [map, pattern] of [
     ['0:parse 1:x 2:y', /it lists 3 functions, but the module has 5/],
     ['0:parse 1:x 2:y 3:z', /it lists 4 functions/],
