@@ -1,6 +1,6 @@
 #include "resolve/description.h"
 
-#include "resolve/source_file.h"
+#include "resolve/text_fit.h"
 #include "wasm/instruction.h"
 
 enum { CONTEXT_LINES = 3 };
@@ -9,6 +9,8 @@ enum { CONTEXT_LINES = 3 };
 typedef struct ws_excerpted_file_t {
   uint64_t hash;
   ws_source_file_t source;
+  const char *stated;  // Its name in the debug data, if it is from disk.
+  ws_text_fit_t fit;
   WS_VECTOR(bool) is_taken;  // By line.
 } file_t;
 
@@ -19,14 +21,21 @@ typedef struct ws_seen_positions_t {
   WS_VECTOR(const char *) anchored_files;
 } seen_t;
 
-static ws_status_t read_from_disk(ws_description_t *description, const char *path,
-                                  const ws_described_module_t *module, file_t *file) {
-  WS_TRY(ws_locator_add_module(description->locator, module->binary->path));
-  WS_TRY(ws_locator_add_module(description->locator, module->module.path));
-  const char *located;
-  WS_TRY(ws_locate(description->locator, path, &located));
-  WS_TRY(ws_source_file_read(description->roots, located, module->binary->path,
-                             &description->bytes_read, &file->source));
+// Later units know more of a header, so lines that were given may have to be taken back.
+static ws_status_t check_text(ws_description_t *description, const char *path,
+                              const ws_described_module_t *module, file_t *file) {
+  if (!file->stated || !file->source.contents.size || file->fit.verdict != WS_TEXT_PLAUSIBLE)
+    return WS_OK;
+  const ws_file_clues_t *clues;
+  WS_TRY(ws_symbols_clues(module->binary->symbols, description->index, file->stated, &clues));
+  WS_TRY(ws_check_text(&file->source, path, clues, &file->fit));
+  if (file->fit.verdict != WS_TEXT_CONTRADICTED) return WS_OK;
+  return WS_PUSH(&description->lines, (ws_source_line_t){path, file->hash, 0, ""});
+}
+
+static ws_status_t note_doubt(ws_description_t *description, const char *path, const char *located,
+                              const file_t *file) {
+  if (file->fit.verdict != WS_TEXT_PLAUSIBLE) return WS_OK;
   bool is_guessed = file->source.contents.size && ws_is_guessed(description->locator, located);
   bool *has_noted = is_guessed ? &description->has_noted_guess : &description->has_noted_age;
   if (!(is_guessed || file->source.is_newer_than_module) || *has_noted) return WS_OK;
@@ -39,23 +48,40 @@ static ws_status_t read_from_disk(ws_description_t *description, const char *pat
   return note ? WS_OK : ws_out_of_memory();
 }
 
-// Adds a position's line and its context. `text` is its file as the debug data holds it; if that is
-// empty, the file is looked for on disk.
+static ws_status_t read_from_disk(ws_description_t *description, const char *path,
+                                  const ws_described_module_t *module, file_t *file) {
+  WS_TRY(ws_locator_add_module(description->locator, module->binary->path));
+  WS_TRY(ws_locator_add_module(description->locator, module->module.path));
+  const char *located;
+  WS_TRY(ws_locate(description->locator, path, &located));
+  WS_TRY(ws_source_file_read(description->roots, located, module->binary->path,
+                             &description->bytes_read, &file->source));
+  file->hash = ws_hash(file->source.contents.data, file->source.contents.size);
+  WS_TRY(check_text(description, path, module, file));
+  return note_doubt(description, path, located, file);
+}
+
+// Adds a position's line and its context. `text` is its file as the debug data holds it under the
+// name `stated`; if that is empty, the file is looked for on disk.
 static ws_status_t add_excerpt(ws_description_t *description, const ws_position_t *position,
-                               ws_bytes_t text, const ws_described_module_t *module) {
+                               const char *stated, ws_bytes_t text,
+                               const ws_described_module_t *module) {
   uint32_t id;
   WS_TRY(ws_key_set_add(&description->file_keys, &position->file, sizeof position->file, &id));
   WS_TRY(WS_RESIZE(&description->files, description->file_keys.count));
   file_t *file = &description->files.items[id];
-  if (file->is_taken.count == 0) {
-    if (text.size) {
-      WS_TRY(ws_source_file_of(position->file, text, &file->source));
-    } else if (description->roots) {
-      WS_TRY(read_from_disk(description, position->file, module, file));
-    }
+  if (file->is_taken.count) {
+    WS_TRY(check_text(description, position->file, module, file));
+  } else if (text.size) {
+    WS_TRY(ws_source_file_of(position->file, text, &file->source));
     file->hash = ws_hash(file->source.contents.data, file->source.contents.size);
-    WS_TRY(WS_RESIZE(&file->is_taken, file->source.line_starts.count + 1));
+  } else {
+    file->stated = stated;
+    WS_TRY(read_from_disk(description, position->file, module, file));
   }
+  if (file->is_taken.count == 0)
+    WS_TRY(WS_RESIZE(&file->is_taken, file->source.line_starts.count + 1));
+  if (file->fit.verdict == WS_TEXT_CONTRADICTED) return WS_OK;
   uint32_t first = position->line > CONTEXT_LINES ? position->line - CONTEXT_LINES : 1;
   size_t last = (size_t)position->line + CONTEXT_LINES;
   for (uint32_t number = first; number <= last && number < file->is_taken.count; number++) {
@@ -78,6 +104,7 @@ static void clear(ws_description_t *description) {
   description->note = NULL;
   description->lines.count = description->names.count = description->dropped.count = 0;
   description->function = (ws_function_t){0};
+  description->index = WS_NONE;
 }
 
 void ws_description_release(ws_description_t *description) {
@@ -171,7 +198,8 @@ static ws_status_t add_position(ws_description_t *description, const ws_describe
       WS_TRY(ws_symbols_add_position(symbols, position, &anchored));
     if (ws_has_line(anchored) && !description->without_sources) {
       ws_bytes_t text = ws_symbols_source_text(symbols, stated->file);
-      if (text.size || description->roots) WS_TRY(add_excerpt(description, anchored, text, module));
+      if (text.size || description->roots)
+        WS_TRY(add_excerpt(description, anchored, stated->file, text, module));
     }
     seen->anchored.items[stated->id] = anchored;
   }
@@ -208,6 +236,7 @@ static ws_status_t set_rows(ws_description_t *description, ws_line_table_t table
 ws_status_t ws_describe_function(ws_description_t *description, const ws_described_module_t *module,
                                  uint32_t index, bool is_one_of_all) {
   clear(description);
+  description->index = index;
   const ws_module_t *file = &module->binary->module;
   const ws_body_t *body = ws_module_body(file, index);
   if (!body) return ws_error("%s defines no function %u", module->binary->path, index);

@@ -25,6 +25,7 @@ typedef struct ws_description_t {
   ws_function_t function;
   ws_dropped_functions_t dropped;
   // Working memory.
+  uint32_t index;  // Of the function in hand, or WS_NONE for the dropped ones.
   bool has_noted_guess;
   bool has_noted_age;
   ws_arena_t text;

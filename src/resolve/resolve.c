@@ -1,14 +1,12 @@
 #include "resolve/resolve.h"
 
 #include "base/os/file.h"
-#include "base/os/gzip.h"
 #include "profile/same_code.h"
 #include "resolve/description.h"
 #include "resolve/disk.h"
+#include "resolve/module_file.h"
 #include "resolve/source_file.h"
-#include "symbols/core_binaries.h"
 #include "symbols/debug_only.h"
-#include "wasm/header.h"
 
 // The ids of one module's functions in the profile.
 typedef WS_VECTOR(uint32_t) ids_t;
@@ -164,26 +162,6 @@ static ws_status_t matches_nothing(const ws_recording_t *recording, const ws_bin
                   profile->modules.count > 1 ? ", nor of the other modules" : "");
 }
 
-// Adds nothing if the file is gone, damaged or left out.
-static ws_status_t read_binaries(const resolver_t *resolver, const char *path,
-                                 ws_binary_list_t *list) {
-  WS_TRY(WS_RESERVE(list, 1));
-  ws_writer_t file = {0};
-  bool is_left_out;
-  ws_status_t status =
-      ws_roots_read(resolver->roots, path, WS_MODULE_SIZE_LIMIT, &file, &is_left_out);
-  if (!status) status = ws_expand_if_gzip(path, WS_MODULE_SIZE_LIMIT, ws_may_be_wasm, &file);
-  if (!status && ws_is_component(ws_writer_bytes(&file))) {
-    status = ws_add_core_binaries(path, ws_writer_bytes(&file), resolver->notices, list);
-  } else if (!status) {
-    status = ws_binary_create(path, &file, resolver->notices, list->items);
-    list->count = !status;
-  }
-  wasmscope_status_destroy(status);
-  ws_writer_release(&file);
-  return WS_OK;
-}
-
 // DWARF alone needs the code, which is in a file that the recording names.
 static ws_status_t complete_debug_only(const resolver_t *resolver, ws_binary_t *debug) {
   enum { TRY_LIMIT = 64 };
@@ -193,7 +171,8 @@ static ws_status_t complete_debug_only(const resolver_t *resolver, ws_binary_t *
     if (!module->path) continue;
     tries++;
     ws_binary_list_t list = {0};
-    ws_status_t status = read_binaries(resolver, module->path, &list);
+    ws_status_t status =
+        ws_read_named_module(resolver->roots, module->path, resolver->notices, &list);
     for (size_t at = 0; !status && at < list.count; at++) {
       if (ws_has_same_code(module, list.items[at])) ws_complete_debug_only(debug, list.items[at]);
     }
@@ -234,7 +213,7 @@ static bool lacks_code(const resolver_t *resolver, uint32_t module) {
 static ws_status_t use_recorded_path(resolver_t *resolver, const char *path) {
   const ws_profile_t *profile = resolver->profile;
   ws_binary_list_t list = {0};
-  ws_status_t status = read_binaries(resolver, path, &list);
+  ws_status_t status = ws_read_named_module(resolver->roots, path, resolver->notices, &list);
   for (size_t i = 0; !status && i < list.count; i++) {
     uint32_t id = ws_profile_find_module(profile, list.items[i]->hash);
     if (id == WS_NONE || !ws_has_same_code(&profile->modules.items[id], list.items[i])) continue;

@@ -65,13 +65,18 @@ void ws_source_file_release(ws_source_file_t *file) {
   WS_RELEASE(&file->line_starts);
 }
 
-ws_status_t ws_source_file_line(const ws_source_file_t *file, uint32_t line, ws_arena_t *arena,
-                                const char **out_text) {
+ws_bytes_t ws_source_file_bytes(const ws_source_file_t *file, uint32_t line) {
   size_t start = file->line_starts.items[line - 1];
   size_t end = line < file->line_starts.count ? file->line_starts.items[line] : file->contents.size;
   ws_bytes_t text = {file->contents.data + start, end - start};
   if (text.size && text.data[text.size - 1] == '\n') text.size--;
   if (text.size && text.data[text.size - 1] == '\r') text.size--;
+  return text;
+}
+
+ws_status_t ws_source_file_line(const ws_source_file_t *file, uint32_t line, ws_arena_t *arena,
+                                const char **out_text) {
+  ws_bytes_t text = ws_source_file_bytes(file, line);
   bool too_long = text.size > LINE_SIZE_LIMIT;
   if (too_long) {
     // Cut between characters.

@@ -26,7 +26,9 @@ WS_MUST_USE ws_status_t ws_source_file_of(const char *path, ws_bytes_t text,
                                           ws_source_file_t *out_file);
 void ws_source_file_release(ws_source_file_t *file);
 
-// A line, from 1 to the count, as valid UTF-8 without its end. A very long one is cut.
+// A line, from 1 to the count, without its end.
+ws_bytes_t ws_source_file_bytes(const ws_source_file_t *file, uint32_t line);
+// The same as valid UTF-8. A very long one is cut.
 WS_MUST_USE ws_status_t ws_source_file_line(const ws_source_file_t *file, uint32_t line,
                                             ws_arena_t *arena, const char **out_text);
 

@@ -89,6 +89,8 @@ static ws_status_t open_source_map(ws_debug_data_t *data) {
 
 void ws_debug_data_release(ws_debug_data_t *data) {
   ws_source_map_release(&data->map);
+  WS_RELEASE(&data->clue_units.is_read);
+  ws_clues_release(&data->clues);
   ws_whole_dwarf_release(&data->whole);
   ws_dwarf_close(&data->dwarf);
   ws_split_files_release(&data->split_files);
@@ -148,4 +150,13 @@ ws_status_t ws_debug_data_dropped(ws_debug_data_t *data, const ws_key_set_t *und
   data->whole.has_finds = false;
   if (status) inout_dropped->count = 0;
   return tolerate(data, data->dwarf_path, status);
+}
+
+ws_status_t ws_debug_data_clues(ws_debug_data_t *data, uint32_t function, const char *file,
+                                const ws_file_clues_t **out_clues) {
+  bool has_dwarf_lines = data->dwarf.describes_code;
+  if (has_dwarf_lines)
+    WS_TRY(ws_dwarf_add_clues(&data->dwarf, function, &data->clue_units, &data->clues));
+  *out_clues = ws_clues_of(has_dwarf_lines ? &data->clues : &data->map.clues, file);
+  return WS_OK;
 }

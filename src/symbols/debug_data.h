@@ -4,6 +4,7 @@
 #define WS_SYMBOLS_DEBUG_DATA_H
 
 #include "base/notices.h"
+#include "symbols/dwarf/clues.h"
 #include "symbols/dwarf/whole.h"
 #include "symbols/linked_file.h"
 #include "symbols/source_map.h"
@@ -24,6 +25,8 @@ typedef struct ws_debug_data_t {
   ws_split_files_t split_files;
   bool whole_tried;
   ws_whole_dwarf_t whole;
+  ws_clue_units_t clue_units;
+  ws_clues_t clues;  // Of the DWARF.
   bool map_tried;
   ws_source_map_t map;
 } ws_debug_data_t;
@@ -49,5 +52,9 @@ WS_MUST_USE ws_status_t ws_debug_data_rows(ws_debug_data_t *data, uint32_t funct
 WS_MUST_USE ws_status_t ws_debug_data_dropped(ws_debug_data_t *data,
                                               const ws_key_set_t *undescribed,
                                               ws_dropped_functions_t *inout_dropped);
+
+// As ws_symbols_clues.
+WS_MUST_USE ws_status_t ws_debug_data_clues(ws_debug_data_t *data, uint32_t function,
+                                            const char *file, const ws_file_clues_t **out_clues);
 
 #endif

@@ -184,6 +184,15 @@ static ws_status_t has_several_lines(void) {
   return ws_error("it has more than one line, so is not made for a module");
 }
 
+// Producers write an unknown column as the first.
+static ws_status_t add_clue(ws_source_map_t *map, ws_source_row_t row, int64_t column) {
+  const char *file = map->files.items[row.file];
+  if (ws_source_map_text(map, file).size) return WS_OK;
+  bool is_known = column > 0 && column < UINT16_MAX;
+  return ws_clues_add_landmark(&map->clues, file,
+                               (ws_landmark_t){row.line, is_known ? (uint32_t)column + 1 : 0});
+}
+
 static ws_status_t read_mappings(parser_t *parser, ws_bytes_t mappings) {
   ws_source_map_t *map = parser->map;
   ws_reader_t reader = ws_reader_of(mappings, 0, "\"mappings\"");
@@ -217,6 +226,7 @@ static ws_status_t read_mappings(parser_t *parser, ws_bytes_t mappings) {
     if (!fault && count > 1) {
       row.file = (uint32_t)(parser->first_file + (size_t)fields[SOURCE]);
       row.line = (uint32_t)(fields[LINE] + 1);
+      WS_TRY(add_clue(map, row, fields[COLUMN]));
     }
     WS_TRY(WS_PUSH(&map->rows, row));
     if (fault || count != FIELD_COUNT || !is_within(fields[NAME], 0)) continue;
@@ -320,6 +330,7 @@ void ws_source_map_release(ws_source_map_t *map) {
   WS_RELEASE(&map->function_names);
   ws_key_set_release(&map->files_with_text);
   WS_RELEASE(&map->texts);
+  ws_clues_release(&map->clues);
   ws_arena_release(&map->arena);
 }
 

@@ -2,6 +2,7 @@
 #ifndef WS_SYMBOLS_SOURCE_MAP_H
 #define WS_SYMBOLS_SOURCE_MAP_H
 
+#include "symbols/clues.h"
 #include "symbols/position.h"
 #include "symbols/roots.h"
 #include "wasm/module.h"
@@ -17,6 +18,7 @@ typedef struct ws_source_map_t {
   bool is_unchecked;  // It has so few offsets that they could fit by chance.
   ws_key_set_t files_with_text;
   WS_VECTOR(ws_bytes_t) texts;  // For each of those, in `arena`.
+  ws_clues_t clues;             // Of the files without text.
   ws_arena_t arena;
 } ws_source_map_t;
 

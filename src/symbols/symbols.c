@@ -202,6 +202,13 @@ ws_bytes_t ws_symbols_source_text(const ws_symbols_t *symbols, const char *file)
   return ws_source_map_text(&symbols->debug.map, file);
 }
 
+ws_status_t ws_symbols_clues(ws_symbols_t *symbols, uint32_t function, const char *file,
+                             const ws_file_clues_t **out_clues) {
+  WS_TRY(ws_debug_data_clues(&symbols->debug, function, file, out_clues));
+  if (*out_clues || !symbols->go_lines.table) return WS_OK;
+  return ws_go_clues(&symbols->go_lines, file, out_clues);
+}
+
 ws_status_t ws_symbols_add_position(ws_symbols_t *symbols, ws_position_t position,
                                     const ws_position_t **out_position) {
   if (position.file) {

@@ -5,6 +5,7 @@
 #define WS_SYMBOLS_SYMBOLS_H
 
 #include "base/notices.h"
+#include "symbols/clues.h"
 #include "symbols/position.h"
 #include "wasm/module.h"
 
@@ -43,6 +44,12 @@ WS_MUST_USE ws_status_t ws_symbols_dropped(ws_symbols_t *symbols,
 
 // The text that the debug data itself holds for the `file` of one of its positions, or nothing.
 ws_bytes_t ws_symbols_source_text(const ws_symbols_t *symbols, const char *file);
+
+// What is known of the text of such a `file`, or NULL. It comes at least from the unit of
+// `function`, or with WS_NONE from all. The pointer is valid until the next call, which may add
+// more.
+WS_MUST_USE ws_status_t ws_symbols_clues(ws_symbols_t *symbols, uint32_t function, const char *file,
+                                         const ws_file_clues_t **out_clues);
 
 // For a position of these symbols with another file, or inlined at another of them.
 WS_MUST_USE ws_status_t ws_symbols_add_position(ws_symbols_t *symbols, ws_position_t position,

@@ -284,7 +284,7 @@ test('/rustc/HASH leads to the sources of the toolchain with that commit, and of
   const install = (name, text) => {
     const folder = path.join(env.RUSTUP_HOME, 'toolchains', name);
     write(folder, manifest, text);
-    const lines = `// of ${name}\n`.repeat(2000);
+    const lines = `${';'.repeat(100)} // of ${name}\n`.repeat(2000);
     return write(folder, 'lib/rustlib/src/rust/library/core/src/hint.rs', lines);
   };
   const hintLine = () => {

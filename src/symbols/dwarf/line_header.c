@@ -4,8 +4,6 @@
 
 #include "symbols/paths.h"
 
-enum { MD5_SIZE = 16 };
-
 typedef struct parser_t {
   ws_reader_t reader;
   size_t offset_size;
@@ -59,7 +57,7 @@ static uint64_t read_number(parser_t *parser, uint64_t form) {
     case DW_FORM_data8:
       return ws_read_fixed(reader, 8);
     case DW_FORM_data16:
-      ws_read_bytes(reader, MD5_SIZE);
+      ws_read_bytes(reader, WS_MD5_SIZE);
       break;
     case DW_FORM_block:
       ws_read_sized(reader);
@@ -94,6 +92,8 @@ static ws_status_t read_version_5_table(parser_t *parser, ws_dwarf_files_t *tabl
         file.name = read_path(parser, fields[i].form);
         continue;
       }
+      if (fields[i].content == DW_LNCT_MD5 && fields[i].form == DW_FORM_data16)
+        file.md5 = reader->at;
       uint64_t number = read_number(parser, fields[i].form);
       if (fields[i].content == DW_LNCT_directory_index) file.folder = number;
     }

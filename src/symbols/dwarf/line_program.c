@@ -13,6 +13,7 @@ typedef struct registers_t {
   uint64_t address;
   uint64_t file;
   uint32_t line;
+  uint32_t column;
   size_t first_row;
   uint64_t first_address;
   uint64_t last_address;
@@ -28,6 +29,7 @@ typedef struct machine_t {
   ws_source_rows_t rows;  // Each offset counts from the first address of its sequence.
   WS_VECTOR(sequence_t) sequences;
   ws_source_rows_t *dropped;
+  ws_column_rows_t *columns;  // If it is set, it gets the rows instead.
 } machine_t;
 
 static void start_sequence(machine_t *machine) {
@@ -37,6 +39,10 @@ static void start_sequence(machine_t *machine) {
 static ws_status_t add_row(machine_t *machine) {
   registers_t *now = &machine->now;
   if (now->file >= machine->header->files.count) ws_reader_fail(&machine->reader, "unknown file");
+  if (machine->columns) {
+    ws_column_row_t row = {(uint32_t)now->file, {now->line, now->column}};
+    return now->line ? WS_PUSH(machine->columns, row) : WS_OK;
+  }
   now->backwards |= now->address < now->last_address;
   now->last_address = now->address;
   if (machine->rows.count == now->first_row) {
@@ -83,7 +89,8 @@ static ws_status_t run_extended(machine_t *machine) {
   ws_reader_t *reader = &machine->reader;
   ws_reader_t part = ws_read_part(reader, ws_read_u64(reader), reader->what);
   uint8_t opcode = ws_read_byte(&part);
-  if (opcode == DW_LNE_end_sequence) return end_sequence(machine);
+  if (opcode == DW_LNE_end_sequence && !machine->columns) return end_sequence(machine);
+  if (opcode == DW_LNE_end_sequence) start_sequence(machine);
   if (opcode != DW_LNE_set_address) return WS_OK;
   size_t size = ws_reader_remaining(&part);
   if (size == 4 || size == 8) {
@@ -120,6 +127,11 @@ static ws_status_t run_opcode(machine_t *machine, uint8_t opcode) {
     case DW_LNS_set_file:
       now->file = ws_read_u64(reader);
       break;
+    case DW_LNS_set_column: {
+      uint64_t column = ws_read_u64(reader);
+      now->column = column <= UINT16_MAX ? (uint32_t)column : 0;
+      break;
+    }
     case DW_LNS_fixed_advance_pc:
       now->address += ws_read_fixed(reader, 2);
       break;
@@ -174,4 +186,11 @@ ws_status_t ws_line_program_run(const ws_dwarf_image_t *image, const ws_line_hea
   WS_RELEASE(&machine.rows);
   WS_RELEASE(&machine.sequences);
   return status;
+}
+
+ws_status_t ws_line_program_columns(const ws_dwarf_image_t *image, const ws_line_header_t *header,
+                                    ws_column_rows_t *inout_rows) {
+  machine_t machine = {
+      .image = image, .header = header, .reader = header->program, .columns = inout_rows};
+  return run_program(&machine);
 }

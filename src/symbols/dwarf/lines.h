@@ -4,13 +4,15 @@
 #define WS_SYMBOLS_DWARF_LINES_H
 
 #include "base/reader.h"
+#include "symbols/clues.h"
 #include "symbols/dwarf/image.h"
 #include "symbols/position.h"
 
 typedef struct ws_dwarf_file_t {
   ws_bytes_t name;
   uint64_t folder;
-  const char *path;  // Once it was asked for.
+  const uint8_t *md5;  // NULL if there is none.
+  const char *path;    // Once it was asked for.
 } ws_dwarf_file_t;
 
 typedef WS_VECTOR(ws_dwarf_file_t) ws_dwarf_files_t;
@@ -45,5 +47,17 @@ WS_MUST_USE ws_status_t ws_line_program_run(const ws_dwarf_image_t *image,
                                             const ws_line_header_t *header,
                                             ws_source_rows_t *inout_rows,
                                             ws_source_rows_t *inout_dropped);
+
+typedef struct ws_column_row_t {
+  uint32_t file;
+  ws_landmark_t landmark;
+} ws_column_row_t;
+
+typedef WS_VECTOR(ws_column_row_t) ws_column_rows_t;
+
+// Fills the empty `inout_rows` with every row that has a line, also those of dropped code.
+WS_MUST_USE ws_status_t ws_line_program_columns(const ws_dwarf_image_t *image,
+                                                const ws_line_header_t *header,
+                                                ws_column_rows_t *inout_rows);
 
 #endif

@@ -205,7 +205,7 @@ ws_status_t ws_dwarf_function_name(ws_dwarf_t *dwarf, uint32_t function, const c
   return WS_OK;
 }
 
-static ws_status_t read_lines(ws_dwarf_image_t *image, ws_dwarf_unit_t *unit) {
+ws_status_t ws_dwarf_read_line_header(ws_dwarf_image_t *image, ws_dwarf_unit_t *unit) {
   if (!dwarf_hasattr(&unit->root, DW_AT_stmt_list)) return WS_OK;
   // libdw would check this offset against .debug_line, which it is not given.
   Dwarf_Attribute attribute;
@@ -222,7 +222,12 @@ static ws_status_t read_lines(ws_dwarf_image_t *image, ws_dwarf_unit_t *unit) {
   const char *folder = dwarf_formstring(dwarf_attr(&unit->root, DW_AT_comp_dir, &attribute));
   WS_TRY(ws_dwarf_spend(image, 1));
   ws_status_t status = ws_line_header_read(image->debug, offset, folder, &unit->header);
-  WS_TRY(ws_status_first(status, ws_dwarf_spend(image, unit->header.size)));
+  return ws_status_first(status, ws_dwarf_spend(image, unit->header.size));
+}
+
+static ws_status_t read_lines(ws_dwarf_image_t *image, ws_dwarf_unit_t *unit) {
+  WS_TRY(ws_dwarf_read_line_header(image, unit));
+  if (!unit->header.size) return WS_OK;
   return ws_line_program_run(image, &unit->header, &unit->rows, &unit->dropped_rows);
 }
 

@@ -53,6 +53,8 @@ WS_MUST_USE ws_status_t ws_dwarf_open(const ws_module_t *code, const ws_module_t
 void ws_dwarf_close(ws_dwarf_t *dwarf);
 void ws_dwarf_unit_release(ws_dwarf_unit_t *unit);
 void ws_dwarf_forget_names(ws_dwarf_t *dwarf);
+// Sets `header`, which stays zeroed for a unit without lines.
+WS_MUST_USE ws_status_t ws_dwarf_read_line_header(ws_dwarf_image_t *image, ws_dwarf_unit_t *unit);
 // Sets `entries` and `entries_read`, without looking for the functions' entries.
 void ws_dwarf_start_entries(ws_dwarf_t *dwarf, ws_dwarf_unit_t *unit);
 

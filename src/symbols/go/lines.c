@@ -1,5 +1,7 @@
 #include "symbols/go/lines.h"
 
+#include <ctype.h>
+
 #include "wasm/instruction.h"
 
 // Go inlines a few dozen levels at most.
@@ -225,7 +227,37 @@ ws_status_t ws_go_rows(ws_go_lines_t *lines, uint32_t index, ws_line_rows_t *ino
   return add_rows(&maker);
 }
 
+// The compiler makes up the others, such as main.init, main.init.0 and main.f.gowrap1.
+static bool is_declared(ws_bytes_t name) {
+  static const char init[] = ".init";
+  size_t size = strlen(init);
+  return name.size > size && isalpha(name.data[name.size - 1]) &&
+         memcmp(name.data + name.size - size, init, size) != 0;
+}
+
+static ws_status_t add_clue(ws_go_lines_t *lines, const ws_go_function_t *function) {
+  int32_t number, call;
+  ws_go_read_series(lines->table, function, WS_GO_FILES, 1, &number);
+  ws_go_read_series(lines->table, function, WS_GO_INLINED_CALLS, 1, &call);
+  // One that starts with inlined code starts in the callee's file.
+  if (!is_declared(function->name) || number < 0 || call >= 0) return WS_OK;
+  const char *file;
+  WS_TRY(intern(lines, ws_go_file(lines->table, function, (uint32_t)number), &file));
+  ws_landmark_t landmark = {ws_go_start_line(lines->table, function), WS_GO_DECLARATION};
+  return ws_clues_add_landmark(&lines->clues, file, landmark);
+}
+
+ws_status_t ws_go_clues(ws_go_lines_t *lines, const char *file, const ws_file_clues_t **out_clues) {
+  for (size_t i = 0; !lines->has_clues && i < lines->table->functions.count; i++) {
+    WS_TRY(add_clue(lines, &lines->table->functions.items[i]));
+  }
+  lines->has_clues = true;
+  *out_clues = ws_clues_of(&lines->clues, file);
+  return WS_OK;
+}
+
 void ws_go_lines_release(ws_go_lines_t *lines) {
+  ws_clues_release(&lines->clues);
   ws_key_set_release(&lines->text_starts);
   WS_RELEASE(&lines->texts);
   ws_go_code_release(&lines->code);

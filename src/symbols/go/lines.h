@@ -7,6 +7,7 @@
 #ifndef WS_SYMBOLS_GO_LINES_H
 #define WS_SYMBOLS_GO_LINES_H
 
+#include "symbols/clues.h"
 #include "symbols/go/code.h"
 #include "symbols/position.h"
 
@@ -17,6 +18,8 @@ typedef struct ws_go_lines_t {
   ws_key_set_t text_starts;
   WS_VECTOR(const char *) texts;  // By the ids of those.
   size_t text_size;               // Of all, which is at most that of the table's memory.
+  bool has_clues;
+  ws_clues_t clues;
   // Working memory.
   ws_go_code_t code;
   WS_VECTOR(int32_t) series;
@@ -27,6 +30,9 @@ typedef struct ws_go_lines_t {
 // lines, so this fails only when memory runs out.
 WS_MUST_USE ws_status_t ws_go_rows(ws_go_lines_t *lines, uint32_t function,
                                    ws_line_rows_t *inout_rows);
+// As ws_symbols_clues.
+WS_MUST_USE ws_status_t ws_go_clues(ws_go_lines_t *lines, const char *file,
+                                    const ws_file_clues_t **out_clues);
 void ws_go_lines_release(ws_go_lines_t *lines);
 
 #endif

@@ -93,5 +93,10 @@ void fuzz_read_symbols(const ws_binary_t *binary) {
     fuzz_require_success(ws_symbols_name(binary->symbols, i, &name), "every function has a name");
     fuzz_require_success(ws_symbols_lines(binary->symbols, i, &table), "damage is no error");
     if (table.count) check_rows(table, *ws_module_body(module, i));
+    const ws_position_t *first = table.count ? table.rows[0].position : NULL;
+    const ws_file_clues_t *clues;
+    if (!ws_has_line(first)) continue;
+    fuzz_require_success(ws_symbols_clues(binary->symbols, i, first->file, &clues),
+                         "damage is no error");
   }
 }
