@@ -54,7 +54,9 @@ static json_t *run_record(report_t *report) {
   const ws_metric_t *metric = report->profile->metric;
   ws_sample_counts_t samples = ws_sample_counts(report->profile);
   if (!ws_is_sampled(metric)) return record;
-  ws_value_set(&record, "clock", json_string(metric->name));
+  // As --clock names it.
+  bool is_busy = strcmp(metric->name, WS_BUSY_METRIC) == 0;
+  ws_value_set(&record, "clock", json_string(is_busy ? WS_CPU_METRIC : metric->name));
   if (!metric->has_stacks) return record;
   if (metric->rate) ws_value_set(&record, "rate", count_of(metric->rate));
   ws_value_set(&record, "running_samples", count_of(samples.running));
