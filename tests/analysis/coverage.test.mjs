@@ -103,6 +103,46 @@ int main(void) {
   assert.equal(ofProgram(tracefileOf(profile)).starts.main, 20);
 });
 
+/** The tracefile of a program's own file, what was said of it, and the report's branches. */
+function ownCoverage(text, flags) {
+  const file = saved(text, 'covered.c');
+  const profile = counted(compile(file, { flags }));
+  const own = `--own=${path.dirname(file)}`;
+  const { stdout, stderr } = run(command, ['report', own, '--format=lcov', profile]);
+  return { stdout, stderr, branches: reportOf(profile, own).coverage.branches };
+}
+
+test('a branch behind a call that did not return stays in the totals', (t) => {
+  const { stdout, stderr, branches } = ownCoverage(
+    `#include <stdlib.h>
+int quit(int c) { if (c) exit(0); return c; }
+int main(int c, char **v) {
+  if (quit(c))
+    return 1;
+  return 2;
+}`,
+    ['-O0', '-g'],
+  );
+  assert.deepEqual(branches, { ran: 1, total: 4 });
+  assert.match(stdout, /^BRDA:5,0,0,-\nBRDA:5,0,1,-\nBRF:4\nBRH:1\n[^]*^DA:4,1\nDA:5,0$/m);
+  assert.match(stderr, /2 branches .* nearby lines.*covered\.c:4, on line 5/);
+  const genhtml = needTool(t, 'genhtml');
+  if (!genhtml) return;
+  const html = run(genhtml, ['--branch-coverage', '-o', scratch(), saved(stdout, 'own.info')]);
+  assert.match(html.stdout, /1 of 4 branches/);
+});
+
+test('it does so too where every line ran', () => {
+  const { stdout, stderr } = ownCoverage(
+    `#include <stdlib.h>
+int quit(void) { exit(0); }
+int main(void) { if (quit()) return 1; return 2; }`,
+    ['-O0', '-g'],
+  );
+  assert.match(stdout, /^BRDA:3,0,0,-\nBRDA:3,0,1,-\nBRF:2\nBRH:0$/m);
+  assert.match(stderr, /--ignore-errors inconsistent/);
+});
+
 test("genhtml accepts SQLite's coverage, and every view agrees with it", (t) => {
   const [lcov, genhtml] = [needTool(t, 'lcov'), needTool(t, 'genhtml')];
   if (!lcov || !genhtml) return;

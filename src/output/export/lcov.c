@@ -26,7 +26,12 @@ typedef struct tracefile_t {
   const ws_profile_t *profile;
   FILE *stream;
   WS_VECTOR(record_t) records;
-  size_t dropped_branches;
+  // Of the branches that were not reached on lines that ran.
+  size_t moved_branches;
+  size_t stranded_branches;
+  record_t first_moved;  // As it was.
+  uint32_t first_host;
+  WS_VECTOR(const record_t *) hosts;  // The lines of this file that can take them.
   ws_writer_t text;
   // The names in the file that is being written, and how often each was wanted.
   ws_strings_t names;
@@ -121,23 +126,64 @@ static record_t *end_of(const tracefile_t *tracefile, record_t *record, const ch
   return record;
 }
 
-// lcov 2 rejects a line that ran while none of its branches did, which moved code brings about.
-// This empties the arms of those, and gives their number.
-static size_t drop_unreached_branches(record_t *branch, const record_t *lines,
-                                      const record_t *end) {
-  size_t dropped = 0;
+// Passes the branches of a line, and says whether lcov 2 would reject them: it takes a line that ran
+// without reaching any for damage. A call that does not return brings that about, as does moved code.
+static bool pass_branches(record_t **inout_branch, const record_t *end, const record_t *line,
+                          bool *out_is_reached) {
+  const record_t *first = *inout_branch;
+  *out_is_reached = false;
+  for (; *inout_branch < end && (*inout_branch)->line == line->line; ++*inout_branch) {
+    *out_is_reached |= ws_arms_total((*inout_branch)->arms) != 0;
+  }
+  return line->count && !*out_is_reached && *inout_branch > first;
+}
+
+// The next line is most often the code that the branch guards. Either may be NULL.
+static const record_t *choose_host(const record_t *line, const record_t *before,
+                                   const record_t *after) {
+  if (!before || !after) return after ? after : before;
+  if (ws_compare_text(after->owner, line->owner) == 0) return after;
+  if (ws_compare_text(before->owner, line->owner) == 0) return before;
+  return after->line - line->line <= line->line - before->line ? after : before;
+}
+
+static void move_branch(tracefile_t *tracefile, record_t *branch, const record_t *host) {
+  if (!host) {
+    tracefile->stranded_branches += branch->arms.count;
+    return;
+  }
+  if (!tracefile->moved_branches) {
+    tracefile->first_moved = *branch;
+    tracefile->first_host = host->line;
+  }
+  tracefile->moved_branches += branch->arms.count;
+  branch->line = host->line;
+  branch->sequence += SIZE_MAX / 2;  // So that the host's own keep their numbers.
+}
+
+// Leaving such branches out would raise the coverage, so they go to a line that can have them.
+static ws_status_t move_unreached_branches(tracefile_t *tracefile, record_t *branches,
+                                           const record_t *lines, const record_t *end) {
+  bool is_reached;
+  record_t *branch = branches;
+  tracefile->hosts.count = 0;
+  for (const record_t *line = lines; line < end; line++) {
+    (void)pass_branches(&branch, lines, line, &is_reached);
+    if (!line->count || is_reached) WS_TRY(WS_PUSH(&tracefile->hosts, line));
+  }
+  const record_t **hosts = tracefile->hosts.items;
+  size_t next = 0, count = tracefile->hosts.count;
+  branch = branches;
   for (const record_t *line = lines; line < end; line++) {
     record_t *first = branch;
-    bool has_run = false;
-    for (; branch < lines && branch->line == line->line; branch++) {
-      has_run |= ws_arms_total(branch->arms) != 0;
-    }
-    for (; line->count && !has_run && first < branch; first++) {
-      dropped += first->arms.count;
-      first->arms.count = 0;
-    }
+    if (!pass_branches(&branch, lines, line, &is_reached)) continue;
+    while (next < count && hosts[next] < line) next++;
+    const record_t *host =
+        choose_host(line, next ? hosts[next - 1] : NULL, next < count ? hosts[next] : NULL);
+    for (; first < branch; first++) move_branch(tracefile, first, host);
   }
-  return dropped;
+  ws_sort(branches, (size_t)(lines - branches), sizeof *branches, compare_records);
+  return WS_OK;
 }
 
 static int compare_lines(const void *first, const void *second) {
@@ -245,7 +291,7 @@ static ws_status_t write_files(tracefile_t *tracefile) {
     record_t *lines = end_of(tracefile, branches, functions->file, BRANCH);
     record_t *end = end_of(tracefile, lines, functions->file, LINE);
     start_at_lowest_lines(functions, branches, lines, end);
-    tracefile->dropped_branches += drop_unreached_branches(branches, lines, end);
+    WS_TRY(move_unreached_branches(tracefile, branches, lines, end));
     tracefile->text.size = 0;
     ws_write_printable(&tracefile->text, functions->file);
     (void)fprintf(tracefile->stream, "TN:\nSF:%s\n", ws_writer_text(&tracefile->text));
@@ -258,8 +304,24 @@ static ws_status_t write_files(tracefile_t *tracefile) {
   return ws_writer_status(&tracefile->text);
 }
 
-static void tell_what_is_missing(const ws_profile_t *profile, size_t dropped_branches,
-                                 ws_notices_t notices) {
+static void tell_of_branches(const tracefile_t *tracefile, ws_notices_t notices) {
+  if (tracefile->moved_branches) {
+    ws_notice(notices,
+              "%s branches that were not reached on lines that ran are listed on nearby lines, as "
+              "lcov 2 demands; the first is that of %s:%" PRIu32 ", on line %" PRIu32,
+              ws_count_figure(tracefile->moved_branches).text, tracefile->first_moved.file,
+              tracefile->first_moved.line, tracefile->first_host);
+  }
+  if (tracefile->stranded_branches) {
+    ws_notice(notices,
+              "%s branches were not reached in files whose lines all ran, so lcov 2 needs "
+              "--ignore-errors inconsistent beside --branch-coverage",
+              ws_count_figure(tracefile->stranded_branches).text);
+  }
+}
+
+static void tell_what_is_missing(const tracefile_t *tracefile, ws_notices_t notices) {
+  const ws_profile_t *profile = tracefile->profile;
   size_t without_lines = 0;
   bool has_dwarf = false;
   for (size_t id = 0; id < profile->functions.count; id++) {
@@ -276,12 +338,7 @@ static void tell_what_is_missing(const ws_profile_t *profile, size_t dropped_bra
     ws_notice(notices, "the coverage leaves out %s function%s without source lines",
               ws_count_figure(without_lines).text, ws_plural(without_lines));
   }
-  if (dropped_branches) {
-    ws_notice(notices,
-              "the coverage leaves out %s branches that were never reached on lines that ran, "
-              "which lcov 2 would reject",
-              ws_count_figure(dropped_branches).text);
-  }
+  tell_of_branches(tracefile, notices);
   ws_notice_caveats(profile, notices);
 }
 
@@ -298,7 +355,7 @@ static ws_status_t write_tracefile(tracefile_t *tracefile, const ws_profile_t *p
   WS_SORT(&tracefile->records, compare_records);
   join_copies(tracefile);
   WS_TRY(write_files(tracefile));
-  tell_what_is_missing(profile, tracefile->dropped_branches, options->notices);
+  tell_what_is_missing(tracefile, options->notices);
   return WS_OK;
 }
 
@@ -310,6 +367,7 @@ ws_status_t ws_report_lcov(const ws_profile_t *profile, const ws_report_options_
   if (!status) status = write_tracefile(&tracefile, profile, &coverage, options);
   ws_coverage_release(&coverage);
   WS_RELEASE(&tracefile.records);
+  WS_RELEASE(&tracefile.hosts);
   ws_writer_release(&tracefile.text);
   forget_names(&tracefile);
   return status;
