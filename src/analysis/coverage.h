@@ -2,8 +2,7 @@
 // docs/coverage.md gives the rule.
 //
 // Code without a line counts for no line, nor for the call that it was inlined at. Two inlined
-// calls of one function on one line are one copy. An inlined copy's calls are estimated as the
-// count of its first instruction that ran.
+// calls of one function on one line are one copy. An inlined copy's calls are unknown.
 #ifndef WS_ANALYSIS_COVERAGE_H
 #define WS_ANALYSIS_COVERAGE_H
 

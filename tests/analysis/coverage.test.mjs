@@ -112,6 +112,28 @@ function ownCoverage(text, flags) {
   return { stdout, stderr, branches: reportOf(profile, own).coverage.branches };
 }
 
+test("an inlined function's calls are a lower bound, whatever became of the loops", () => {
+  const { stdout, stderr } = ownCoverage(
+    `volatile int sink;
+static void bump(int i) { sink = i; }
+static void fill(int n) { while (sink < n) sink++; }
+__attribute__((noinline)) void kept(void) { sink = 0; }
+int main(int c, char **v) {
+  for (int i = 0; i < 1000 * c; i++) bump(i);
+  for (int i = 0; i < 7 * c; i++) kept();
+  fill(500);
+  bump(c);
+}`,
+    ['-O2', '-g'],
+  );
+  assert.deepEqual(stdout.match(/^FNDA:\d+,(bump|fill|kept)$/gm), [
+    'FNDA:2,bump',
+    'FNDA:1,fill',
+    'FNDA:7,kept',
+  ]);
+  assert.match(stderr, /calls of inlined functions are lower bounds/);
+});
+
 test('a branch behind a call that did not return stays in the totals', (t) => {
   const { stdout, stderr, branches } = ownCoverage(
     `#include <stdlib.h>

@@ -26,6 +26,7 @@ typedef struct tracefile_t {
   const ws_profile_t *profile;
   FILE *stream;
   WS_VECTOR(record_t) records;
+  bool has_least_calls;  // Some function's are only a lower bound.
   // Of the branches that were not reached on lines that ran.
   size_t moved_branches;
   size_t stranded_branches;
@@ -63,7 +64,10 @@ static ws_status_t add_functions(tracefile_t *tracefile, const ws_profile_t *pro
   for (size_t i = 0; i < coverage->inlined.count; i++) {
     const ws_place_count_t *copy = &coverage->inlined.items[i];
     const char *name = ws_innermost_name(&profile->functions.items[copy->function], copy->position);
-    record_t record = {.name = name, .shown_name = name, .count = copy->count, .is_inlined = true};
+    // No instruction runs once for each call of a copy: its loops, or its caller's, were reshaped.
+    record_t record = {.name = name, .shown_name = name, .count = copy->count != 0, .is_inlined = true};
+    tracefile->has_least_calls |= copy->count && !profile->executions.lacks_counts &&
+                                  ws_covers_file(profile, copy->position->file);
     WS_TRY(add_record(tracefile, copy->position, record));
   }
   return WS_OK;
@@ -337,6 +341,10 @@ static void tell_what_is_missing(const tracefile_t *tracefile, ws_notices_t noti
   if (without_lines && !profile->own_files.count) {
     ws_notice(notices, "the coverage leaves out %s function%s without source lines",
               ws_count_figure(without_lines).text, ws_plural(without_lines));
+  }
+  if (tracefile->has_least_calls) {
+    ws_notice(notices,
+              "the calls of inlined functions are lower bounds: each copy that ran counts as one");
   }
   tell_of_branches(tracefile, notices);
   ws_notice_caveats(profile, notices);
