@@ -16,17 +16,6 @@ bool ws_is_of_memory(const ws_profile_t *profile, const ws_metric_t *metric) {
   return false;
 }
 
-bool ws_adds_peaks(const ws_profile_t *profile) {
-  uint32_t module = WS_NONE;
-  for (size_t i = 0; profile->metric->aggregation == WS_PEAK && i < profile->series.count; i++) {
-    const ws_series_t *series = &profile->series.items[i];
-    if (series->method != profile->metric->method) continue;
-    if (module != WS_NONE && series->module != module) return true;
-    module = series->module;
-  }
-  return false;
-}
-
 bool ws_is_other_metric(const ws_profile_t *profile, const ws_metric_t *metric) {
   if (profile->metric->is_of_file && !metric->is_of_file) return false;
   return metric != profile->metric && !metric->includes &&

@@ -40,9 +40,16 @@ bool ws_is_of_memory(const ws_profile_t *profile, const ws_metric_t *metric);
 
 // Whether the chosen metric is a sum of the peaks of several modules, which need not have
 // coincided.
-bool ws_adds_peaks(const ws_profile_t *profile);
+static inline bool ws_adds_peaks(const ws_profile_t *profile) {
+  return profile->metric->adds_peaks;
+}
 #define WS_ADDED_PEAKS \
   "Each module has its own peak, and they need not have come at one time: see --by module."
+
+// What goes before its total.
+static inline const char *ws_bound_of(const ws_metric_t *metric) {
+  return metric->adds_peaks ? "at most " : "";
+}
 
 // Whether its value at an instruction is how often that ran. Its frames then stand for runs of
 // instructions, and only the function's counts know each one.

@@ -15,7 +15,7 @@ enum { WS_METRIC_LIMIT = 64 };
 typedef enum ws_aggregation_t {
   WS_SUM,
   WS_LEVEL,  // Such as live bytes: it adds up over stacks, and a run's last reading stands.
-  WS_PEAK,   // A level when its total was highest. Of several runs of a module, the highest stands.
+  WS_PEAK,   // A level when its total was highest. Of several runs, the highest stands.
 } ws_aggregation_t;
 
 // The finest place that a metric knows.
@@ -83,6 +83,8 @@ typedef struct ws_metric_t {
   ws_sums_t values;
   // For a level or a peak: how many runs or instances were read, or 0. Its producer sets it.
   uint64_t part_count;
+  // For a peak: it is the sum of those of several modules, and so an upper bound.
+  bool adds_peaks;
   // For a level whose values are what stacks gained in a part of the run: what the others lost.
   uint64_t fall;
   ws_sums_t falls;  // The same by node, until they are taken off the gains.

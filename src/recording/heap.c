@@ -19,6 +19,11 @@ static ws_status_t add_stack(ws_heap_sum_t *sum, ws_heap_stack_t stack, uint32_t
   return ws_add_values(counts, stack.counts, WS_HEAP_COUNT_KINDS) > INT64_MAX ? too_large() : WS_OK;
 }
 
+void ws_heap_sum_forget_peak(ws_heap_sum_t *sum) {
+  while (sum->holders.count) sum->heap.stacks.items[sum->holders.items[--sum->holders.count]].peak = 0;
+  sum->peak = 0;
+}
+
 static ws_status_t keep_higher_peak(ws_heap_sum_t *sum, const ws_heap_t *heap,
                                     const uint32_t *places) {
   uint64_t peak = 0;
@@ -26,9 +31,9 @@ static ws_status_t keep_higher_peak(ws_heap_sum_t *sum, const ws_heap_t *heap,
     if (ws_add_values(&peak, &heap->stacks.items[i].peak, 1) > INT64_MAX) return too_large();
   }
   if (peak <= sum->peak) return WS_OK;
+  ws_heap_sum_forget_peak(sum);
   sum->peak = peak;
   ws_heap_stack_t *stacks = sum->heap.stacks.items;
-  while (sum->holders.count) stacks[sum->holders.items[--sum->holders.count]].peak = 0;
   for (size_t i = 0; i < heap->stacks.count; i++) {
     if (!heap->stacks.items[i].peak) continue;
     stacks[places[i]].peak += heap->stacks.items[i].peak;

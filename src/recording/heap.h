@@ -66,6 +66,8 @@ typedef struct ws_heap_sum_t {
 // Gives each stack's place in the sum, in `out_places`. Fails where a count would pass 2^63 - 1.
 WS_MUST_USE ws_status_t ws_heap_sum_add(ws_heap_sum_t *sum, const ws_heap_t *heap,
                                         uint32_t *out_places);
+// So that the next heap's stands, however low.
+void ws_heap_sum_forget_peak(ws_heap_sum_t *sum);
 void ws_heap_sum_release(ws_heap_sum_t *sum);
 
 #endif

@@ -34,6 +34,7 @@ static void cut_off(ws_file_reader_t *file, size_t offset) {
 static ws_status_t end_part(ws_file_reader_t *file, size_t offset) {
   if (file->part.is_open) cut_off(file, offset);
   WS_TRY(ws_finish_values(file));
+  WS_TRY(ws_recording_end_heaps(file->recording));
   ws_run_t run = file->part.run;
   WS_TRY(ws_profile_end_marks(file->profile, file->part.first_mark, file->part.time, &run));
   release_part(&file->part);

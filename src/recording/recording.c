@@ -11,6 +11,8 @@ void ws_recording_release(ws_recording_t *recording) {
   }
   WS_RELEASE(&recording->counts);
   ws_key_set_release(&recording->count_keys);
+  WS_RELEASE(&recording->peaks.of_run);
+  WS_RELEASE(&recording->peaks.highest);
   for (size_t i = 0; i < recording->dispatches.count; i++) {
     ws_dispatches_release(&recording->dispatches.items[i]);
   }
@@ -116,7 +118,43 @@ ws_status_t ws_recording_add_heap(ws_recording_t *recording, ws_module_counts_t 
     function.index = first + heap->stacks.items[i].function;
     WS_TRY(ws_profile_add_function(recording->profile, function, &unused));
   }
-  return ws_heap_sum_add(&sum->heap, heap, out_places);
+  bool had_peak = sum->heap.peak;
+  WS_TRY(ws_heap_sum_add(&sum->heap, heap, out_places));
+  if (had_peak || !sum->heap.peak) return WS_OK;
+  return WS_PUSH(&recording->peaks.of_run, (uint32_t)(sum - recording->counts.items));
+}
+
+ws_status_t ws_recording_end_heaps(ws_recording_t *recording) {
+  ws_peaks_t *peaks = &recording->peaks;
+  uint64_t total = 0;
+  for (size_t i = 0; i < peaks->of_run.count; i++) {
+    const ws_heap_sum_t *sum = &recording->counts.items[peaks->of_run.items[i]].heap;
+    if (ws_add_values(&total, &sum->peak, 1) > INT64_MAX) {
+      return ws_error("a total is larger than 2^63 - 1");
+    }
+  }
+  bool is_highest = total > peaks->total;
+  if (is_highest) peaks->total = total, peaks->highest.count = 0;
+  while (peaks->of_run.count) {
+    uint32_t id = peaks->of_run.items[--peaks->of_run.count];
+    ws_heap_sum_t *sum = &recording->counts.items[id].heap;
+    for (size_t i = 0; is_highest && i < sum->holders.count; i++) {
+      uint32_t stack = sum->holders.items[i];
+      WS_TRY(WS_PUSH(&peaks->highest,
+                     (ws_peak_part_t){id, stack, sum->heap.stacks.items[stack].peak}));
+    }
+    ws_heap_sum_forget_peak(sum);
+  }
+  return WS_OK;
+}
+
+static ws_status_t keep_highest_peaks(ws_recording_t *recording) {
+  WS_TRY(ws_recording_end_heaps(recording));
+  for (size_t i = 0; i < recording->peaks.highest.count; i++) {
+    ws_peak_part_t part = recording->peaks.highest.items[i];
+    recording->counts.items[part.counts].heap.heap.stacks.items[part.stack].peak = part.bytes;
+  }
+  return WS_OK;
 }
 
 ws_status_t ws_recording_add_dispatches(ws_recording_t *recording, uint32_t module,
@@ -163,6 +201,7 @@ ws_status_t ws_recording_finish(ws_recording_t *recording) {
         recording->profile,
         "Some runs did not sample waiting, so wall time holds only their CPU time."));
   }
+  WS_TRY(ws_status_prefix(keep_highest_peaks(recording), "%s", path));
   ws_profile_sort_timeline(recording->profile);
   WS_TRY(ws_status_prefix(claim_runs(recording), "%s", path));
   return ws_recording_note_missing_runs(recording);

@@ -33,6 +33,20 @@ typedef struct ws_ticket_t {
   uint32_t closing_file;     // Holds the run, or says that it was called off.
 } ws_ticket_t;
 
+// What a stack of a heap held at a peak.
+typedef struct ws_peak_part_t {
+  uint32_t counts;
+  uint32_t stack;
+  uint64_t bytes;
+} ws_peak_part_t;
+
+// Only the heaps of one run can have peaked together, so the run whose sum is highest stands.
+typedef struct ws_peaks_t {
+  WS_VECTOR(uint32_t) of_run;  // The counts that have a peak in the run that is being read.
+  WS_VECTOR(ws_peak_part_t) highest;
+  uint64_t total;  // Of that.
+} ws_peaks_t;
+
 // Zeroed, with a new profile, it is empty. After an error it can only be released.
 struct ws_recording_t {
   ws_profile_t *profile;
@@ -49,6 +63,7 @@ struct ws_recording_t {
   const char *first_sampled_path;
   WS_VECTOR(ws_module_counts_t) counts;
   ws_key_set_t count_keys;                // Module and kind.
+  ws_peaks_t peaks;
   bool has_trapped;                       // So all counts of instructions are inexact.
   WS_VECTOR(ws_dispatches_t) dispatches;  // By module; the last ones may be absent.
   ws_run_t unclaimed;                     // What was said of runs that measured nothing.
@@ -101,6 +116,8 @@ WS_MUST_USE ws_status_t ws_recording_add_counts(ws_recording_t *recording,
 // Adds to such a sum as ws_heap_sum_add does.
 WS_MUST_USE ws_status_t ws_recording_add_heap(ws_recording_t *recording, ws_module_counts_t *sum,
                                               const ws_heap_t *heap, uint32_t *out_places);
+// The heaps that follow are of another run.
+WS_MUST_USE ws_status_t ws_recording_end_heaps(ws_recording_t *recording);
 WS_MUST_USE ws_status_t ws_recording_add_dispatches(ws_recording_t *recording, uint32_t module,
                                                     const ws_dispatches_t *dispatches);
 

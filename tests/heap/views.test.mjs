@@ -81,10 +81,46 @@ test('of several runs the highest peak stands, and the rest adds up', () => {
     const { peak, live } = totalsOf(report);
     assert.deepEqual([peak, live], [FIXED + 5000 * SESSION, 3 * FIXED + 5200 * SESSION]);
     assert.equal(report.series.length, 3);
-    assert.match(must('report', file), /Of 3 runs or instances, 'peak' is each module's highest/);
+    assert.match(must('report', file), /Of 3 runs or instances, 'peak' is the highest/);
   }
   assert.equal(wasmscope(cwd, 'diff', many, 'merged.prof', '--fail-above=0').status, 0);
   assert.match(must('diff', many, 'merged.prof', '--metric=live'), /\(old: 1; new: 3\)/);
+});
+
+test('the peaks of different programs add up only within a run, and then to a bound', (t) => {
+  for (const size of [1000, 2000, 2500]) {
+    const text = `#include <stdlib.h>
+      __attribute__((export_name("go"))) void go(void) { void *volatile p = malloc(${size}); free(p); }`;
+    fs.writeFileSync(path.join(cwd, `${size}.c`), text);
+    const flags = ['--target=wasm32-wasi', '-O2', '-g'];
+    run('clang', [...flags, '-c', `${size}.c`], { cwd });
+    run('clang', ['--target=wasm32-wasi', '-mexec-model=reactor', `${size}.o`, '-o', `${size}.wasm`], { cwd });
+  }
+  const append = (size) => countHeap(cwd, '--append', '-o', 'all.prof', '--invoke=go', size);
+  /** The peak is the same after a merge. */
+  const assertPeak = (total, accuracy, modules) => {
+    must('merge', 'all.prof', '-o', `flat-${total}.prof`);
+    for (const file of ['all.prof', `flat-${total}.prof`]) {
+      const report = reportIn(cwd, file);
+      assert.deepEqual([report.total, report.metrics[0].accuracy], [total, accuracy]);
+      const holders = report.modules.filter(({ self }) => self).map(({ self }) => self);
+      assert.deepEqual(holders, modules);
+      assert.equal(/^at most .* peak/m.test(must('report', file)), accuracy === 'bounded');
+      assert.equal('warnings' in report, accuracy === 'bounded');
+    }
+  };
+  append('2000.wasm');
+  append('1000.wasm');
+  assertPeak(2000, 'exact', [2000]);
+  assert.equal(totalsOf(reportIn(cwd, 'all.prof')).allocated, 3000);
+
+  const node = needTool(t, 'node/node');
+  if (!node) return;
+  const script = `for (const file of ['1000.wasm', '2000.wasm'])
+    new WebAssembly.Instance(new WebAssembly.Module(require('fs').readFileSync(file))).exports.go();`;
+  must('record', '--count=heap', '--append', '-o', 'all.prof', '--', node, '-e', script);
+  append('2500.wasm');
+  assertPeak(3000, 'bounded', [2000, 1000]);
 });
 
 test('the gate takes every metric, and fails for a leak where there was none', () => {

@@ -385,7 +385,7 @@ static void write_metrics(report_t *report) {
                          metric->unit, "total", count_of(metric->total), "aggregation",
                          aggregations[metric->aggregation], "resolution",
                          metric->knows_only_calls ? "call" : resolutions[metric->resolution],
-                         "accuracy", accuracies[metric->accuracy], "stacks", metric->has_stacks));
+                         "accuracy", accuracies[metric->adds_peaks ? WS_BOUNDED : metric->accuracy], "stacks", metric->has_stacks));
   }
   close_list(report);
 }

@@ -13,7 +13,7 @@ static void print_amount(ws_page_t *page, const ws_profile_t *profile) {
   const ws_metric_t *metric = profile->metric;
   bool has_name = strcmp(ws_metric_title(profile, metric), metric->unit) != 0;
   if (ws_is_size(metric)) {
-    ws_page_format(page, "%s%s%s", ws_bytes_figure(metric->total).text, has_name ? " " : "",
+    ws_page_format(page, "%s%s%s%s", ws_bound_of(metric), ws_bytes_figure(metric->total).text, has_name ? " " : "",
                    has_name ? metric->name : "");
     if (metric->total > 999)
       ws_page_format(page, " (%s bytes)", ws_count_figure(metric->total).text);
@@ -27,11 +27,12 @@ static void print_amount(ws_page_t *page, const ws_profile_t *profile) {
 static void print_parts(ws_page_t *page, const ws_profile_t *profile) {
   for (size_t i = 0; i < profile->metrics.count; i++) {
     const ws_metric_t *metric = &profile->metrics.items[i];
-    if (metric->aggregation != WS_PEAK || metric->part_count < 2) continue;
+    uint64_t count = profile->runs.items[metric->run].count;
+    if (metric->part_count > count) count = metric->part_count;
+    if (metric->aggregation != WS_PEAK || count < 2) continue;
     ws_page_sentence(
-        page,
-        "Of %s runs or instances, '%s' is each module's highest, and the other metrics are sums.",
-        ws_count_figure(metric->part_count).text, metric->name);
+        page, "Of %s runs or instances, '%s' is the highest, and the other metrics are sums.",
+        ws_count_figure(count).text, metric->name);
   }
 }
 
@@ -75,7 +76,7 @@ static void print_other_metrics(ws_page_t *page, const ws_profile_t *profile) {
   for (size_t i = 0; i < profile->metrics.count; i++) {
     const ws_metric_t *metric = &profile->metrics.items[i];
     if (!ws_is_other_metric(profile, metric) || metric == ws_calls_metric(profile)) continue;
-    ws_write_format(&text, "%s %s %s", text.size ? ";" : "", metric->name,
+    ws_write_format(&text, "%s %s %s%s", text.size ? ";" : "", metric->name, ws_bound_of(metric),
                     ws_metric_figure(metric, metric->total).text);
   }
   if (text.size) ws_page_sentence(page, "Other metrics:%s", ws_writer_text(&text));

@@ -49,7 +49,7 @@ static ws_status_t print_owners(ws_text_view_t *view) {
                                        [WS_LEVEL] = "Still held at the end",
                                        [WS_PEAK] = "Held at the peak"};
   ws_page_end_line(&view->page);
-  ws_page_sentence(&view->page, "%s: %s", titles[metric->aggregation],
+  ws_page_sentence(&view->page, "%s: %s%s", titles[metric->aggregation], ws_bound_of(metric),
                    metric->total ? ws_bytes_figure(metric->total).text : "nothing");
   if (!metric->total) return WS_OK;
   WS_TRY(ws_add_up_instances(&view->names, &view->walk));
