@@ -58,6 +58,19 @@ const ws_run_t *ws_runs_of_executions(const ws_profile_t *profile) {
   return NULL;
 }
 
+static bool lacks_a_part(const ws_profile_t *profile) {
+  const ws_run_t *runs = ws_runs_of_executions(profile);
+  return runs && runs->has_gaps;
+}
+
+bool ws_knows_idle_code(const ws_profile_t *profile) {
+  return !profile->executions.is_inexact && !lacks_a_part(profile);
+}
+
+bool ws_knows_idle_functions(const ws_profile_t *profile) {
+  return profile->executions.lacks_counts ? ws_knows_idle_code(profile) : !lacks_a_part(profile);
+}
+
 ws_timing_t ws_timing_of(const ws_profile_t *profile) {
   ws_timing_t timing = {.metric = ws_time_of_executions(profile)};
   if (!timing.metric) return timing;

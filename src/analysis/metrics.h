@@ -100,6 +100,20 @@ const ws_metric_t *ws_time_of_executions(const ws_profile_t *profile);
 // The runs that say how often code ran, or NULL.
 const ws_run_t *ws_runs_of_executions(const ws_profile_t *profile);
 
+// Whether code that is not counted as run is known never to have run. After a trap it is not, nor
+// where a part of the counts is missing.
+bool ws_knows_idle_code(const ws_profile_t *profile);
+// The same for whole functions, of which only coverage can lose one to a trap.
+bool ws_knows_idle_functions(const ws_profile_t *profile);
+
+// What to say of either: as a figure, and after "that" or "which".
+static inline const char *ws_idle_word(bool is_known) {
+  return is_known ? "never" : "not seen";
+}
+static inline const char *ws_idle_phrase(bool is_known) {
+  return is_known ? "never ran" : "may not have run";
+}
+
 // Turns that metric of time into time for each execution. Zeroed, it knows none.
 typedef struct ws_timing_t {
   const ws_metric_t *metric;

@@ -209,7 +209,7 @@ static ws_status_t note_limits(const placer_t *placer) {
     return ws_profile_add_warning(
         placer->profile,
         "Inexact: a trap or an interruption left code unfinished. All that is shown as run did "
-        "run, but code of the functions that were running may be shown as never run.");
+        "run, but the functions that were running may be missed, wholly or in part.");
   }
   WS_TRY(ws_profile_add_warning(
       placer->profile,

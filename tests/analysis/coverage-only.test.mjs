@@ -160,7 +160,49 @@ test('a trap makes it inexact, under run and where the host hides it', () => {
   const { exact, functions } = reportOf(profile);
   const ran = Object.fromEntries(functions.map(({ name, ran }) => [name, ran]));
   assert.deepEqual([exact, ran.first, ran.late], [false, true, false]);
-  assert.match(view('report', profile), /Inexact: .*\s.*may be shown as never run/);
+  assert.match(view('report', profile), /Inexact: .*\s.*may be missed/);
+});
+
+test('after a trap, no view says "never" of code that may have run', () => {
+  const module = compile(
+    saved(
+      `__attribute__((export_name("idle"))) int idle(int n) { return n + 1; }
+int work(int n) { return n > 5 ? 1 : 2; }
+int divide(int a, int b) { return a / b; }
+int main(int c, char **v) {
+  work(1000);
+  if (c) divide(1, c - 1);
+}`,
+      'app.c',
+    ),
+    { flags: ['-O0', '-g'] },
+  );
+  const [coverage, blocks] = ['coverage', 'blocks'].map((kind) =>
+    counted(kind, [module], { status: 134 }),
+  );
+  const annotated = (profile, name) =>
+ view('annotate', profile, '--function', name).split('\n== ')[1];
+  for (const options of [[], ['--never-ran'], ['--by=line'], ['--by=file']]) {
+    assert.doesNotMatch(view('report', coverage, ...options), /never/);
+  }
+  assert.match(view('report', coverage, '--never-ran'), /function that may not have run/);
+  assert.match(view('size', module, coverage, '--never-ran'), /at most[^]*may not have run/);
+  assert.doesNotMatch(annotated(coverage, 'idle'), /never/);
+  for (const profile of [coverage, blocks]) {
+    for (const name of ['main', 'divide', 'work']) {
+      assert.doesNotMatch(annotated(profile, name), /never|always/);
+    }
+    assert.match(annotated(profile, 'divide'), /not seen/);
+    assert.match(view('report', profile), /^Lines: .* not seen\nBranches: .* not seen$/m);
+  }
+
+  // Calls are exact, and so is what was never called.
+  assert.match(view('report', blocks, '--never-ran'), /^Functions: .* never$[^]*that never ran/m);
+  assert.match(annotated(blocks, 'idle'), /never ran[^]* never /);
+  const said = (profile) =>
+    run(command, ['report', profile, '--format=wasm-split', '-o', fresh()]).stderr;
+  assert.match(said(coverage), /functions that ran may be missing.*--count order/);
+  assert.equal(said(blocks), '');
 });
 
 test('under Node, workers and instances join, and a caught trap makes it inexact', () => {

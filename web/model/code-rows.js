@@ -112,20 +112,23 @@ function forkRemark(text, arms) {
 
 /**
  * The same where only the ways that were taken are known.
- * @type {typeof forkRemark}
+ * @type {(text: string, arms: [number, import('./data.js').Count][], mayMissCode?: boolean) => string}
  */
-function waysRemark(text, arms) {
+function waysRemark(text, arms, mayMissCode) {
   const missed = arms.filter(([, count]) => !count).map(([arm]) => arm);
   if (text.startsWith('br_table')) {
-    return missed.length ? `labels never taken: ${missed.join(' ')}` : 'all labels taken';
+    const idle = mayMissCode ? 'not seen' : 'never';
+    return missed.length ? `labels ${idle} taken: ${missed.join(' ')}` : 'all labels taken';
   }
   if (!missed.length) return 'both ways';
+  const ways = text.startsWith('if') ? ['then', 'else'] : ['taken', 'not taken'];
+  if (mayMissCode) return `seen only: ${ways[arms[0][1] ? 0 : 1]}`;
   if (text.startsWith('if')) return arms[0][1] ? 'always then' : 'always else';
   return arms[0][1] ? 'always taken' : 'never taken';
 }
 
-/** @type {(wasm: Listing, places: CodeData['places'], linesByPlace: CodeRow['lines'][], lacksCounts: boolean) => CodeRow[]} */
-export function wasmRows(wasm, places, linesByPlace, lacksCounts) {
+/** @type {(wasm: Listing, places: CodeData['places'], linesByPlace: CodeRow['lines'][], known: {lacksCounts?: boolean, mayMissCode?: boolean}) => CodeRow[]} */
+export function wasmRows(wasm, places, linesByPlace, { lacksCounts, mayMissCode }) {
   const { counts = [], depths, origins, forks = [], texts } = wasm;
   const rows = listingRows(wasm, 'w');
   rows.forEach((row, i) => {
@@ -138,7 +141,7 @@ export function wasmRows(wasm, places, linesByPlace, lacksCounts) {
     if (count !== null) row.count = count === counts[i - 1] ? rows[i - 1].count : BigInt(count);
   });
   for (const [i, arms] of forks) {
-    rows[i].remark = (lacksCounts ? waysRemark : forkRemark)(texts[i], arms);
+    rows[i].remark = lacksCounts ? waysRemark(texts[i], arms, mayMissCode) : forkRemark(texts[i], arms);
     rows[i].ways = [arms.filter(([, count]) => count).length, arms.length];
   }
   return rows;

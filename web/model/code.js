@@ -24,13 +24,13 @@ export class Code {
    * @param {import('./data.js').ProfileData} profile
    * @param {number} fn
    */
-  constructor(data, { files, lacksCounts = false }, fn) {
+  constructor(data, { files, lacksCounts, mayMissCode }, fn) {
     this.fn = fn;
     this.#data = data;
     this.source = sourceRows(data, files);
     this.#lines = new Map(this.source.filter((row) => row.prefix).map((row) => [row.key, row]));
     const linesByPlace = data.places.map((_, id) => this.#linesAt(data.places, id));
-    this.wasm = data.wasm ? wasmRows(data.wasm, data.places, linesByPlace, lacksCounts) : [];
+    this.wasm = data.wasm ? wasmRows(data.wasm, data.places, linesByPlace, { lacksCounts, mayMissCode }) : [];
     this.#listings.set('w', this.wasm);
     for (const [place, count] of data.copies) {
       const row = linesByPlace[place].at(-1);

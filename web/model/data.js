@@ -85,6 +85,8 @@
  * @property {boolean} [withoutSources]
  * @property {string[]} notes
  * @property {Record<string, [ran: number, total: number]>} [coverage]
+ * @property {boolean} [mayMissCode] Code with a count of 0 may have run.
+ * @property {boolean} [mayMissFunctions] So may whole functions.
  * @property {boolean} [lacksCounts] Each count is 1 if the code ran at all.
  * @property {boolean} [hasInlined] Whether the coverage knows of inlined code.
  * @property {SourceFile[]} files

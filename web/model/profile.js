@@ -89,11 +89,21 @@ export class Profile {
     return id;
   }
 
+  /**
+   * What to say of a line that was not counted as run, or of such a function.
+   * @param {number} [fn]
+   */
+  idleWord(fn) {
+    const isWhole = fn !== undefined && this.functions[fn].kind !== 'inlined';
+    return (isWhole ? this.data.mayMissFunctions : this.data.mayMissCode) ? 'not seen' : 'never';
+  }
+
   /** Gives ids to the inlined functions that never ran, the same ones whenever it is called. */
   readGaps() {
     return (this.#readingGaps ??= readBlock(`${this.data.prefix}gaps-0`).then(
       (/** @type {import('./data.js').GapsData} */ gaps) => {
-        const never = this.data.lacksCounts ? { ran: false } : { calls: 0 };
+        const { lacksCounts, mayMissCode } = this.data;
+        const never = lacksCounts || mayMissCode ? { ran: false } : { calls: 0 };
         for (const [host, id] of gaps.inlined) {
           const info = this.functions[this.functionAt(host, gaps.places[id])];
           Object.assign(info, { host, line: gaps.places[id][1] }, never);

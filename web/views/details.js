@@ -37,7 +37,8 @@ function statisticsOf({ profile, ownFigures: figures, fn }) {
   const shown = [];
 
   if (metric.saysOnlyWhatRan || metric.saysOnlyWhatIsCovered) {
-    shown.push(statistic('Ran', (self || total) && !hasNeverRun ? 'yes' : 'never', shared));
+    const hasRun = (self || total) && !hasNeverRun;
+    shown.push(statistic('Ran', hasRun ? 'yes' : profile.idleWord(fn), shared));
   } else {
     shown.push(ofValue('Self', self, oldSelf));
   }

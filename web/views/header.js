@@ -28,7 +28,7 @@ function coverageMeter([title, [ran, total]], metric, update) {
   const text = `${shareText(ran, total)} (${countText(ran)} of ${countText(total)})`;
   const list = () =>
     update({ ...listOfMeter[title], metric, wide: '', search: '', range: '', thread: '' });
-  return titled(button('', list, `${title} `, meter, ` ${text}`), 'List what never ran');
+  return titled(button('', list, `${title} `, meter, ` ${text}`), 'List the rest');
 }
 
 /** @type {(scene: import('../model/scene.js').Scene, update: import('../model/state.js').Update) => void} */
@@ -49,6 +49,7 @@ export function showHeader({ profile, figures: { metric, total, oldWeights } }, 
   // Beside time, the tables leave out what the meters lead to.
   const { name } = [metric, ...profile.metrics].find((it) => it.isComplete) ?? metric;
   byId('coverage').replaceChildren(...coverage.map((it) => coverageMeter(it, name, update)));
+  byId('never').textContent = data.mayMissCode ? 'Not seen' : 'Never ran';
   byId('notes').replaceChildren(
     ...cautions.map((caution) => element('li', 'caution', caution)),
     ...[...sentences, ...data.notes, ...omissionsOf(profile)].map((note) =>

@@ -33,8 +33,11 @@ typedef struct format_t {
 static ws_status_t write_wasm_split(const ws_profile_t *profile, const ws_report_options_t *options,
                                     FILE *stream) {
   WS_TRY(ws_export_wasm_split(profile, stream));
-  // What ran in a missing part would be split off.
-  if (ws_runs_of_executions(profile)->has_gaps) ws_notice_caveats(profile, options->notices);
+  if (ws_knows_idle_functions(profile)) return WS_OK;
+  ws_notice_caveats(profile, options->notices);
+  ws_notice(options->notices,
+            "functions that ran may be missing, and wasm-split would move them out; record whole "
+            "runs with --count order, which a trap does not disturb");
   return WS_OK;
 }
 

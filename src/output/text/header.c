@@ -110,7 +110,10 @@ void ws_print_totals(ws_page_t *page, const ws_profile_t *profile) {
 static const char *reason_for_nothing(const ws_profile_t *profile) {
   const ws_run_t *run = profile->run;
   if (profile->is_narrowed) return "That part of the run holds nothing.";
-  if (!ws_is_sampled(profile->metric)) return "Nothing was counted: none of the code ran.";
+  if (!ws_is_sampled(profile->metric)) {
+    return ws_knows_idle_functions(profile) ? "Nothing was counted: none of the code ran."
+                                            : "Nothing was counted: no code was seen to run.";
+  }
   if (ws_sample_counts(profile).waiting)
     return "No samples: the guest was waiting whenever one was taken.";
   if (run->lost_samples) return "No samples: all were lost.";
@@ -155,12 +158,13 @@ static void print_sample_warnings(ws_page_t *page, const ws_profile_t *profile) 
   }
 }
 
-static void print_ratio(ws_page_t *page, const char *title, ws_ratio_t ratio, const char *verb) {
+static void print_ratio(ws_page_t *page, const char *title, ws_ratio_t ratio, const char *verb,
+ bool is_known) {
   if (!ratio.total) return;
-  ws_page_sentence(page, "%s %s of %s %s (%s), %s never", title, ws_count_figure(ratio.ran).text,
+  ws_page_sentence(page, "%s %s of %s %s (%s), %s %s", title, ws_count_figure(ratio.ran).text,
                    ws_count_figure(ratio.total).text, verb,
                    ws_share_figure(ratio.ran, ratio.total).text,
-                   ws_count_figure(ratio.total - ratio.ran).text);
+                   ws_count_figure(ratio.total - ratio.ran).text, ws_idle_word(is_known));
 }
 
 void ws_print_coverage_scope(ws_page_t *page, const ws_walk_t *walk) {
@@ -177,9 +181,9 @@ void ws_print_coverage_scope(ws_page_t *page, const ws_walk_t *walk) {
 
 static void print_coverage(ws_page_t *page, const ws_walk_t *walk) {
   const ws_coverage_t *coverage = &walk->coverage;
-  print_ratio(page, "Functions:", coverage->functions_run, "ran");
-  print_ratio(page, "Lines:    ", coverage->lines_run, "ran");
-  print_ratio(page, "Branches: ", coverage->arms_run, "taken");
+  print_ratio(page, "Functions:", coverage->functions_run, "ran", ws_knows_idle_functions(walk->profile));
+  print_ratio(page, "Lines:    ", coverage->lines_run, "ran", ws_knows_idle_code(walk->profile));
+  print_ratio(page, "Branches: ", coverage->arms_run, "taken", ws_knows_idle_code(walk->profile));
   ws_print_coverage_scope(page, walk);
 }
 

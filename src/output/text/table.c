@@ -111,7 +111,12 @@ static ws_figure_t ratio_figure(ws_ratio_t ratio) {
 
 static ws_figure_t executions_figure(const ws_profile_t *profile, uint64_t count) {
   if (!profile->executions.lacks_counts) return ws_count_figure(count);
-  return count ? (ws_figure_t){"yes"} : (ws_figure_t){"never"};
+  ws_figure_t figure = {"yes"};
+  // Without counts, as much is known of functions as of lines.
+  if (!count) {
+    (void)snprintf(figure.text, sizeof figure.text, "%s", ws_idle_word(ws_knows_idle_code(profile)));
+  }
+  return figure;
 }
 
 // For the rows that are left out if `row` is NULL.
@@ -256,10 +261,12 @@ static void print_heading(const printer_t *printer) {
     ws_page_right(page, column->title, GAP + column->width);
   }
   size_t start = page->column + GAP;
-  ws_page_format(page, "  %s%s%s",
+  ws_page_format(page, "  %s%s",
                  printer->profile->own_files.count && by == WS_BY_LINE ? "own " : "",
-                 ws_grouping_names[ws_without_inlining(by)],
-                 printer->options->never_ran ? " that never ran" : "");
+                 ws_grouping_names[ws_without_inlining(by)]);
+  if (printer->options->never_ran) {
+    ws_page_format(page, " that %s", ws_idle_phrase(ws_knows_idle_functions(printer->profile)));
+  }
   if (by == WS_BY_LINE || by == WS_BY_THREAD) {
     next_column(page, start, printer->widths[0]);
     ws_page_format(page, "%s", by == WS_BY_LINE ? "function" : "process");

@@ -1,8 +1,10 @@
 // What never ran is listed and marked.
 import assert from 'node:assert/strict';
+import path from 'node:path';
 import { buildModule } from '../../support/counted.mjs';
-import { command, run } from '../../support/harness.mjs';
+import { attempt, command, compile, run, scratch } from '../../support/harness.mjs';
 import { cellsOf, htmlOf, settled, tableOf } from '../../support/html.mjs';
+import { saved } from '../../support/modules.mjs';
 import { record } from '../../support/sampling.mjs';
 import { byColumn, chosenName, chosenRow, click, drawn, once, pageTest } from './driving.mjs';
 import { press, wholeTable } from './driving.mjs';
@@ -69,6 +71,35 @@ pageTest(
     assert.equal(await chosenName(page), 'spare [inlined]');
   },
 );
+
+function trapped(kind) {
+  const text = `__attribute__((export_name("idle"))) int idle(int n) { return n + 1; }
+int divide(int a, int b) { return a / b; }
+int main(int c, char **v) { return divide(1, c - 1); }`;
+  const module = compile(saved(text, 'app.c'), { flags: ['-O0', '-g'] });
+  const recording = path.join(scratch(), 'trap.prof');
+  assert.equal(attempt(command, ['run', '--count', kind, '-o', recording, module]).status, 134);
+  return htmlOf(recording);
+}
+
+for (const [kind, column, word] of [
+  ['coverage', 'Ran', 'not seen'],
+  ['blocks', 'Calls', 'never'],
+]) {
+  pageTest(
+    `after a trap, a page of ${kind} says "never" only of what is known`,
+    once(() => trapped(kind)),
+    { hash: '#view=functions&search=idle' },
+    async (page) => {
+      assert.equal(byColumn(await tableOf(page), 'Function', column).get('idle'), word);
+      await click(page, '#coverage >> text=Lines');
+      await click(page, '#table .row >> text=app.c:2');
+      const shown = await page.innerText('body');
+      assert.match(shown, /not seen/);
+      assert.doesNotMatch(shown, /never/i);
+    },
+  );
+}
 
 /** The colour at the right edge of the source's strip, beside the row with this text. */
 const stripBeside = (page, text) =>

@@ -46,8 +46,9 @@ export function paneColumns({ kind, rows }, figures) {
   });
   if (figures.isWhole && rows.some(({ count }) => count !== undefined)) {
     const { lacksCounts } = figures.profile.data;
+    const idle = figures.profile.idleWord();
     add(lacksCounts ? 'ran' : 'count', 'count', ({ count }) =>
-      count === undefined ? '' : !count ? 'never' : lacksCounts ? 'yes' : countText(count),
+      count === undefined ? '' : !count ? idle : lacksCounts ? 'yes' : countText(count),
     );
     if (kind === 'source' && rows.some((row) => row.isPartial)) {
       add('branches', 'partly', (row) => (row.isPartial ? `${row.ways?.join(' of ')}` : ''));

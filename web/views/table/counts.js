@@ -11,7 +11,8 @@ import { countColumn, timeColumn, widthOf } from './kinds.js';
 
 const blank = () => element('span', '');
 const yes = () => element('span', 'figure', 'yes');
-const never = () => element('span', 'figure never', 'never');
+/** @param {string} word */
+const idle = (word) => element('span', 'figure never', word);
 
 /** @type {Column} */
 const branches = {
@@ -29,18 +30,20 @@ export function lineCountColumns({ figures }) {
   const { lacksCounts } = figures.profile.data;
   const counts = countColumn(lacksCounts ? 'Ran' : 'Count', greatest, (row) => row.count ?? -1n);
   const ran = lacksCounts ? yes : counts.cell;
+  const word = figures.profile.idleWord();
   /** @param {Row} row */
-  const cell = (row) => (row.count ? ran(row) : row.count === 0n ? never() : blank());
+  const cell = (row) => (row.count ? ran(row) : row.count === 0n ? idle(word) : blank());
   const each = timeColumn('Self/count', (row) => figures.timeEach(row, row.count));
   return [
-    { ...counts, cell, width: Math.max(counts.width, widthOf('', 'never')) },
+    { ...counts, cell, width: Math.max(counts.width, widthOf('', word)) },
     ...(figures.time?.resolution ? [each] : []),
     ...(figures.metric.isComplete && lines.some(({ ways }) => ways) ? [branches] : []),
   ];
 }
 
 /** @type {(scene: Scene, title: string, field: 'calls' | 'order' | 'bytes') => Column[]} */
-function fieldColumn({ profile: { functions } }, title, field) {
+function fieldColumn({ profile }, title, field) {
+  const { functions, data } = profile;
   let greatest = -1;
   for (const info of functions) greatest = Math.max(greatest, Number(info[field] ?? -1));
   if (greatest < 0) return [];
@@ -53,20 +56,25 @@ function fieldColumn({ profile: { functions } }, title, field) {
   /** @param {Row} row */
   const cell = (row) => {
     const value = functions[row.fn][field];
-    return value ? made.cell(row) : value === 0 && field !== 'bytes' ? never() : blank();
+    if (value) return made.cell(row);
+    const isIdle = value === 0 || (field === 'calls' && functions[row.fn].ran === false);
+    return isIdle && field !== 'bytes' ? idle(profile.idleWord(row.fn)) : blank();
   };
   /** @param {Row} row */
   const earliestFirst = (row) => -(functions[row.fn].order || Infinity);
-  return [{ ...made, cell, key: field === 'order' ? earliestFirst : valueOf }];
+  const width = data.mayMissCode ? Math.max(made.width, widthOf('', 'not seen')) : made.width;
+  return [{ ...made, cell, width, key: field === 'order' ? earliestFirst : valueOf }];
 }
 
 /** @type {(scene: Scene) => Column[]} */
-function ranColumn({ profile: { functions } }) {
+function ranColumn({ profile }) {
+  const { functions } = profile;
   if (functions.some((it) => it.order) || functions.every((it) => it.ran === undefined)) return [];
   /** @param {Row} row */
   const cell = ({ fn }) =>
-    functions[fn].ran ? yes() : functions[fn].ran === false ? never() : blank();
-  return [{ title: 'Ran', width: 9, key: ({ fn }) => Number(functions[fn].ran ?? -1), cell }];
+    functions[fn].ran ? yes() : functions[fn].ran === false ? idle(profile.idleWord(fn)) : blank();
+  const width = Math.max(9, widthOf('', profile.idleWord()));
+  return [{ title: 'Ran', width, key: ({ fn }) => Number(functions[fn].ran ?? -1), cell }];
 }
 
 /** @type {(scene: Scene) => Column[]} */

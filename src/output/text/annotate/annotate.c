@@ -129,7 +129,7 @@ static void print_title(annotator_t *annotator, const ws_row_t *row) {
   ws_print_function(&annotator->view, row, 0);
   ws_page_end_line(page);
   if (row->counts.functions.total && !row->counts.functions.ran && !row->inclusive) {
-    ws_page_format(page, "   never ran");
+    ws_page_format(page, "   %s", ws_idle_phrase(ws_knows_idle_functions(profile)));
   } else if (ws_says_only_what_is_covered(profile)) {
     ws_page_format(page, "   %s of its instructions ran", ws_count_figure(row->self).text);
   } else {

@@ -10,7 +10,10 @@ static void print_choice(const ws_subject_t *subject, ws_opcode_t opcode, ws_arm
   uint64_t taken = arms.items[0].count;
   uint64_t total = ws_arms_total(arms);
   ws_page_style(page, WS_DIM);
-  if (taken == 0 && opcode == WS_OP_IF) {
+  if ((taken == 0 || taken == total) && !ws_knows_idle_code(subject->view->profile)) {
+    const char *other = opcode == WS_OP_IF ? "else" : "not taken";
+    ws_page_format(page, "  ;; seen only: %s", taken ? verb : other);
+  } else if (taken == 0 && opcode == WS_OP_IF) {
     ws_page_format(page, "  ;; always else");
   } else if (taken == 0 || taken == total) {
     ws_page_format(page, "  ;; %s %s", taken ? "always" : "never", verb);
@@ -60,19 +63,21 @@ static void print_labels(const ws_subject_t *subject, ws_arms_t arms, size_t col
   }
   if (taken < arms.count) {
     start_comment(page, column);
-    ws_page_format(page, "%zu label%s never taken", arms.count - taken,
-                   ws_plural(arms.count - taken));
+    ws_page_format(page, "%zu label%s %s taken", arms.count - taken,
+                   ws_plural(arms.count - taken), ws_idle_word(ws_knows_idle_code(subject->view->profile)));
   }
   free(sorted);
 }
 
-static void list_labels(ws_page_t *page, ws_arms_t arms, bool were_taken, size_t column) {
+static void list_labels(const ws_subject_t *subject, ws_arms_t arms, bool were_taken, size_t column) {
   enum { LABELS_IN_LINE = 12 };
+  ws_page_t *page = &subject->view->page;
   for (size_t i = 0, shown = 0; i < arms.count; i++) {
     if ((arms.items[i].count != 0) != were_taken) continue;
     if (shown++ % LABELS_IN_LINE == 0) {
       start_comment(page, column);
-      ws_page_format(page, "labels %staken:", were_taken ? "" : "never ");
+      const char *idle = ws_idle_word(ws_knows_idle_code(subject->view->profile));
+      ws_page_format(page, "labels %s%staken:", were_taken ? "" : idle, were_taken ? "" : " ");
     }
     ws_page_format(page, " %" PRIu32, arms.items[i].arm);
   }
@@ -81,8 +86,8 @@ static void list_labels(ws_page_t *page, ws_arms_t arms, bool were_taken, size_t
 void ws_print_arms(const ws_subject_t *subject, ws_opcode_t opcode, ws_arms_t arms, size_t column) {
   if (!ws_arms_total(arms)) return;
   if (opcode == WS_OP_BR_TABLE && subject->view->profile->executions.lacks_counts) {
-    list_labels(&subject->view->page, arms, true, column);
-    list_labels(&subject->view->page, arms, false, column);
+    list_labels(subject, arms, true, column);
+    list_labels(subject, arms, false, column);
   } else if (opcode == WS_OP_BR_TABLE) {
     print_labels(subject, arms, column);
   } else {

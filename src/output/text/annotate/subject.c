@@ -32,7 +32,8 @@ void ws_lay_out_subject(ws_subject_t *subject) {
     if (subject->lines.rows[i].counts.count > greatest)
       greatest = subject->lines.rows[i].counts.count;
   }
-  subject->count_columns = GAP + (size_t)ws_count_columns(greatest, " count");
+  subject->count_columns =
+      GAP + (size_t)ws_count_columns(greatest, ws_knows_idle_code(profile) ? " count" : " not seen");
   subject->time = ws_time_of_executions(profile);
   if (subject->time && !ws_knows_lines(subject->time)) subject->time = NULL;
   subject->column += subject->count_columns + (subject->time ? TIME_COLUMNS : 0);
@@ -78,6 +79,13 @@ void ws_print_columns(const ws_subject_t *subject, const char *title) {
   ws_page_format(page, "%s", title);
 }
 
+// In a function that was never entered, no trap can have hidden code.
+static bool knows_idle(const ws_subject_t *subject) {
+  const ws_profile_t *profile = subject->view->profile;
+  return ws_has_run(subject->function) ? ws_knows_idle_code(profile)
+                                       : ws_knows_idle_functions(profile);
+}
+
 void ws_print_values(const ws_subject_t *subject, ws_values_t values, uint64_t hottest) {
   const ws_profile_t *profile = subject->view->profile;
   ws_page_t *page = &subject->view->page;
@@ -94,7 +102,7 @@ void ws_print_values(const ws_subject_t *subject, ws_values_t values, uint64_t h
     if (!values.count) ws_page_style(page, WS_WARNING);
     ws_figure_t count =
         profile->executions.lacks_counts ? (ws_figure_t){"yes"} : ws_count_figure(values.count);
-    ws_page_right(page, values.count ? count.text : "never", subject->count_columns);
+    ws_page_right(page, values.count ? count.text : ws_idle_word(knows_idle(subject)), subject->count_columns);
     if (subject->time) {
       ws_page_right(
           page,
@@ -113,10 +121,11 @@ void ws_print_fold(const ws_subject_t *subject, ws_fold_t fold, const char *noun
   ws_print_self(subject, fold.self);
   ws_page_pad_to(page, subject->column);
   ws_page_format(page, "... %s %s%s", ws_count_figure(fold.size).text, noun, ws_plural(fold.size));
+  const char *idle = ws_idle_phrase(knows_idle(subject));
   if (fold.never_ran && fold.ran) {
-    ws_page_format(page, ", of which %s never ran", ws_count_figure(fold.never_ran).text);
+    ws_page_format(page, ", of which %s %s", ws_count_figure(fold.never_ran).text, idle);
   } else if (fold.never_ran) {
-    ws_page_format(page, " that never ran");
+    ws_page_format(page, " that %s", idle);
   }
   ws_page_end_line(page);
 }

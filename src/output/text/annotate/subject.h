@@ -58,7 +58,7 @@ static inline bool ws_never_ran(ws_values_t values) {
 typedef struct ws_fold_t {
   uint64_t self;
   size_t size;
-  size_t never_ran;  // Of its items, those known not to have run, and those known to have.
+  size_t never_ran;  // Of its items, those counted as not run, and those counted as run.
   size_t ran;
 } ws_fold_t;
 
