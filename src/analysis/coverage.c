@@ -1,6 +1,7 @@
 #include "analysis/coverage.h"
 
 #include "base/os/parallel.h"
+#include "symbols/paths.h"
 #include "wasm/executed.h"
 
 // In bytes of code.
@@ -228,6 +229,7 @@ static void count_functions(const ws_profile_t *profile, ws_coverage_t *coverage
     const ws_function_t *function = &profile->functions.items[id];
     if (!function->has_counts || ws_is_copy(profile, id)) continue;
     coverage->dropped_functions += function->kind == WS_FUNCTION_DROPPED;
+    coverage->lacks_dropped_lines |= function->lacks_lines && profile->executions.has_blocks;
     ws_ratio_add(&coverage->functions_run, ws_has_run(function));
   }
   coverage->has_order = ws_has_order(profile);
@@ -241,6 +243,23 @@ ws_status_t ws_coverage_make(const ws_profile_t *profile, ws_coverage_t *out_cov
   ws_status_t status = add_all_blocks(&builder, profile);
   ws_key_set_release(&builder.line_keys);
   return status;
+}
+
+// A library's DWARF says nothing of what the program's own build dropped.
+static bool lists_dropped_functions(const ws_profile_t *profile) {
+  for (size_t id = 0; id < profile->functions.count; id++) {
+    const ws_position_t *first = ws_first_position(&profile->functions.items[id]);
+    if (first && first->function && !ws_is_library_path(first->file)) return true;
+  }
+  return false;
+}
+
+void ws_notice_coverage_scope(const ws_profile_t *profile, const ws_coverage_t *coverage,
+                              ws_notices_t notices) {
+  if (coverage->lacks_dropped_lines) ws_notice(notices, "%s", WS_UNKNOWN_DROPPED_LINES);
+  if (lists_dropped_functions(profile)) return;
+  ws_notice(notices,
+            "the coverage is of the linked code: its debug data lists no dropped functions");
 }
 
 void ws_coverage_release(ws_coverage_t *coverage) {

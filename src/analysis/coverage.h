@@ -51,6 +51,7 @@ typedef struct ws_coverage_t {
   ws_ratio_t lines_run;
   ws_ratio_t arms_run;         // Of `branches`.
   uint64_t dropped_functions;  // They and their lines are in the totals, as never run.
+  bool lacks_dropped_lines;    // So `lines_run` has too low a total.
   bool has_order;
 } ws_coverage_t;
 
@@ -59,6 +60,14 @@ WS_MUST_USE ws_status_t ws_coverage_make(const ws_profile_t *profile, ws_coverag
 // A step of that: sets `branches` and `arms_run` from `forks`.
 WS_MUST_USE ws_status_t ws_find_branches(const ws_profile_t *profile, ws_coverage_t *coverage);
 void ws_coverage_release(ws_coverage_t *coverage);
+
+#define WS_UNKNOWN_DROPPED_LINES \
+  "Dropped functions whose lines are lost, as after wasm-opt, count as one line each, so the total " \
+  "of lines is a lower bound."
+
+// For an output without a header: what the share of lines is of, unless it is all that was compiled.
+void ws_notice_coverage_scope(const ws_profile_t *profile, const ws_coverage_t *coverage,
+                              ws_notices_t notices);
 
 // Whether another module's copy of the function stands for it.
 static inline bool ws_is_copy(const ws_profile_t *profile, uint32_t function) {

@@ -7,7 +7,7 @@
 #include "cli/needs.h"
 #include "output/figure.h"
 
-ws_status_t ws_check_coverage_gate(const ws_profile_t *profile, double percent) {
+ws_status_t ws_check_coverage_gate(const ws_profile_t *profile, double percent, ws_notices_t notices) {
   WS_TRY(ws_need_coverage(profile, "--fail-under"));
   // What is missing may have had lines that never ran.
   const ws_run_t *runs = ws_runs_of_executions(profile);
@@ -18,6 +18,7 @@ ws_status_t ws_check_coverage_gate(const ws_profile_t *profile, double percent) 
   ws_coverage_t coverage;
   ws_status_t status = ws_coverage_make(profile, &coverage);
   ws_ratio_t lines = coverage.lines_run;
+  if (!status && lines.total) ws_notice_coverage_scope(profile, &coverage, notices);
   ws_coverage_release(&coverage);
   WS_TRY(status);
   if (!lines.total) {

@@ -148,6 +148,7 @@ ws_status_t ws_profile_add_dropped(ws_profile_t *profile, uint32_t module,
                             .index = WS_NONE,
                             .name = dropped.lines.rows[0].position->function,
                             .raw_name = dropped.raw_name,
+                            .lacks_lines = dropped.lacks_lines,
                             .first_body = WS_NONE};
   profile->modules.items[module].has_dropped_functions = true;
   WS_TRY(ws_profile_keep_text(profile, &function.raw_name));

@@ -86,6 +86,7 @@ typedef struct ws_function_t {
   ws_line_table_t lines;
   ws_counts_t counts;
   bool has_counts;  // As far as the profile's `executions` say. Coverage is of these functions.
+  bool lacks_lines;  // As in ws_dropped_function_t.
   // If several modules have this source function: the copy that stands for all in coverage, which
   // has run if any has. Otherwise 0.
   uint32_t original_plus_one;

@@ -241,8 +241,14 @@ static ws_status_t read_dropped_function(ws_file_reader_t *file, ws_reader_t *re
 ws_status_t ws_read_dropped_chunk(ws_file_reader_t *file, ws_reader_t *reader) {
   uint32_t module = ws_read_module_id(file, reader);
   if (reader->error || file->profile->modules.items[module].has_dropped_functions) return WS_OK;
-  for (uint32_t count = ws_read_count(reader, 3); count > 0 && !reader->error; count--) {
+  size_t first = file->profile->functions.count;
+  uint32_t count = ws_read_count(reader, 3);
+  for (uint32_t i = 0; i < count && !reader->error; i++) {
     WS_TRY(read_dropped_function(file, reader, module));
+  }
+  while (!reader->error && ws_reader_remaining(reader)) {
+    uint32_t place = ws_read_id(reader, count);
+    if (!reader->error) file->profile->functions.items[first + place].lacks_lines = true;
   }
   return WS_OK;
 }

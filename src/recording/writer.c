@@ -534,6 +534,9 @@ void ws_put_dropped(ws_chunk_writer_t *writer, uint32_t module,
       ws_write_uleb(&writer->payload, put_position(writer, lines.rows[row].position));
     }
   }
+  for (size_t i = 0; i < dropped->count; i++) {
+    if (dropped->items[i].lacks_lines) ws_write_uleb(&writer->payload, i);
+  }
   close_batches(writer);
   put_chunk(writer, WS_CHUNK_DROPPED);
 }

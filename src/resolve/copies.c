@@ -14,12 +14,17 @@ typedef struct original_t {
 
 typedef struct finder_t {
   ws_profile_t *profile;
+  bool has_unnamed;
   ws_key_set_t keys;
   WS_VECTOR(original_t) originals;
 } finder_t;
 
 static identity_t identity_of(const ws_position_t *position, const ws_function_t *function) {
   return (identity_t){ws_source_name(position, function->name), position->file, position->line};
+}
+
+static bool is_unnamed(const ws_function_t *function) {
+  return function->kind == WS_FUNCTION_DROPPED && strcmp(function->name, WS_UNNAMED_FUNCTION) == 0;
 }
 
 static ws_status_t add_kept_lines(finder_t *finder, const ws_function_t *function, bool *is_seen) {
@@ -30,12 +35,29 @@ static ws_status_t add_kept_lines(finder_t *finder, const ws_function_t *functio
       identity_t line = identity_of(at, function);
       uint32_t id;
       WS_TRY(ws_key_set_add(&finder->keys, &line, sizeof line, &id));
+      line.name = NULL;
+      if (finder->has_unnamed) WS_TRY(ws_key_set_add(&finder->keys, &line, sizeof line, &id));
     }
   }
   return WS_OK;
 }
 
-// What one module dropped, another may have kept or inlined. Then only that copy counts.
+// Without a name, only lines can tell. Those above its start or in other files were inlined into it.
+static bool has_kept_line(const finder_t *finder, const ws_function_t *dropped) {
+  const ws_position_t *first = dropped->lines.rows[0].position;
+  for (size_t i = 0; i < dropped->lines.count; i++) {
+    identity_t line = identity_of(dropped->lines.rows[i].position, dropped);
+    if (is_unnamed(dropped)) {
+      if (line.file != first->file || line.line < first->line) continue;
+      line.name = NULL;
+    }
+    if (ws_key_set_find(&finder->keys, &line, sizeof line) != WS_NONE) return true;
+  }
+  return false;
+}
+
+// What one module dropped, another may have kept or inlined, and so may the same module if the
+// function has no name to know it by. Then only that copy counts.
 static ws_status_t leave_out_dropped(finder_t *finder, bool *is_seen) {
   ws_function_t *first = finder->profile->functions.items;
   ws_function_t *end = first + finder->profile->functions.count;
@@ -44,10 +66,9 @@ static ws_status_t leave_out_dropped(finder_t *finder, bool *is_seen) {
     WS_TRY(add_kept_lines(finder, function, is_seen));
   }
   for (ws_function_t *function = first; function < end; function++) {
-    for (size_t i = 0; function->kind == WS_FUNCTION_DROPPED && i < function->lines.count; i++) {
-      identity_t line = identity_of(function->lines.rows[i].position, function);
-      function->has_counts &= ws_key_set_find(&finder->keys, &line, sizeof line) == WS_NONE;
-    }
+    if (function->kind != WS_FUNCTION_DROPPED) continue;
+    if (finder->profile->modules.count < 2 && !is_unnamed(function)) continue;
+    function->has_counts &= !has_kept_line(finder, function);
   }
   return WS_OK;
 }
@@ -86,8 +107,12 @@ static ws_status_t link_copies(finder_t *finder) {
 }
 
 ws_status_t ws_find_copies(ws_profile_t *profile) {
-  if (!profile->executions.method || profile->modules.count < 2) return WS_OK;
+  if (!profile->executions.method) return WS_OK;
   finder_t lines = {.profile = profile}, functions = {.profile = profile};
+  for (size_t i = 0; i < profile->functions.count; i++) {
+    lines.has_unnamed |= is_unnamed(&profile->functions.items[i]);
+  }
+  if (profile->modules.count < 2 && !lines.has_unnamed) return WS_OK;
   bool *is_seen = calloc(profile->positions.all.count + 1, sizeof *is_seen);
   ws_status_t status = is_seen ? leave_out_dropped(&lines, is_seen) : ws_out_of_memory();
   if (!status) status = link_copies(&functions);

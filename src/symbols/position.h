@@ -74,7 +74,11 @@ typedef struct ws_dropped_function_t {
   // Never empty. Every row has a line and the readable name, and the first is where the function
   // starts. Offsets mean nothing.
   ws_line_table_t lines;
+  bool lacks_lines;  // Only the first is known, as after wasm-opt.
 } ws_dropped_function_t;
+
+// The name of one that has only rows in a line table. It may be a copy of a function that was kept.
+#define WS_UNNAMED_FUNCTION "[unnamed]"
 
 typedef WS_VECTOR(ws_dropped_function_t) ws_dropped_functions_t;
 

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
-import { command, compile, needTool, reportOf, run } from '../support/harness.mjs';
+import { attempt, command, compile, needTool, reportOf, run } from '../support/harness.mjs';
 import { embeddedIn, htmlOf } from '../support/html.mjs';
 import { folderOf } from '../support/node.mjs';
 import { withoutSections } from '../support/symbols.mjs';
@@ -44,7 +44,7 @@ const droppedOf = (...args) =>
     .map(({ name }) => name)
     .sort();
 
-const c = build({
+const cFiles = {
   'a.c': `static int helper(int n) {
   return n + 1;
 }
@@ -67,7 +67,8 @@ int unused(int n) {
   return helper(n);
 }
 `,
-});
+};
+const c = build(cFiles);
 const droppedInC = ['first', 'helper', 'second', 'unused'];
 
 test('C: the tracefile is that of a link which drops nothing, for an unused file too', () => {
@@ -183,6 +184,56 @@ int go(void) { hook(); return 0; }
   const { cwd } = build({ 'a.c': text }, () => ['-O2', '-g']);
   run(optimizer, ['-O2', '-g', 'app.wasm', '-o', 'small.wasm'], { cwd });
   assert.deepEqual(droppedOf(counted(cwd, 'small.wasm')), ['unused']);
+});
+
+const linesIn = (profile, cwd) =>
+  recordsOf(profile, cwd).filter((record) => record.startsWith('DA:'));
+
+test('line tables alone give the lines of a link which drops nothing', () => {
+  const flags = () => ['-O0', '-gline-tables-only'];
+  const [inC, inCpp] = [build(cFiles, flags), build(cpp, flags)];
+  for (const { cwd, profile, whole } of [inC, inCpp]) {
+    assert.deepEqual(linesIn(profile, cwd), linesIn(whole, cwd));
+  }
+  assert.deepEqual(reportOf(inC.profile).coverage, reportOf(c.profile).coverage);
+  assert.equal(attempt(command, ['report', '--fail-under=90', inC.profile]).status, 1);
+  // The instances of a template have the same lines, and one of them was kept.
+  assert.deepEqual(droppedOf(inCpp.profile), Array(3).fill('[unnamed]'));
+});
+
+test('with line tables alone, a function that was inlined into kept code is not reported', () => {
+  const text = `volatile int sink;
+void inlined(int n) {
+  sink = n;
+}
+void unused(void) {
+  sink = 7;
+  inlined(2);
+}
+int go(void) { inlined(sink); return 0; }
+`;
+  const { cwd, profile } = build({ 'a.c': text }, () => ['-O2', '-gline-tables-only']);
+  const idle = linesIn(profile, cwd).filter((record) => record.endsWith(',0'));
+  assert.deepEqual(idle, ['DA:5,0', 'DA:6,0', 'DA:8,0']);
+});
+
+test('where wasm-opt lost their lines, every output says that the total is a bound', (t) => {
+  const optimizer = needTool(t, 'binaryen/wasm-opt');
+  if (!optimizer) return;
+  run(optimizer, ['-g', 'app.wasm', '-o', 'passed.wasm'], { cwd: c.cwd });
+  const profile = counted(c.cwd, 'passed.wasm');
+  ws(c.cwd, 'merge', profile, '-o', 'passed.prof');
+  fs.rmSync(path.join(c.cwd, 'passed.wasm'));
+  const bound = /count as one line each/;
+  const said = (...args) => run(command, ['report', ...args], { cwd: c.cwd }).stderr;
+  for (const file of [profile, path.join(c.cwd, 'passed.prof')]) {
+    assert.match(ws(c.cwd, 'report', file), /^Lines: +4 of at least 8 ran \(at most 50\.0%\)/m);
+    assert.match(reportOf(file).warnings.join(), bound);
+    assert.match(said('--format=lcov', file), bound);
+    assert.match(said('--format=json', '--fail-under=40', file), bound);
+  }
+  assert.match(embeddedIn(htmlOf(profile)), bound);
+  assert.equal(said('--format=lcov', c.profile).match(bound), null);
 });
 
 test("wasi-libc's dropped functions are left out", () => {

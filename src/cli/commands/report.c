@@ -250,7 +250,8 @@ int ws_write_report(const ws_arguments_t *arguments, ws_report_source_t source) 
   ws_status_t status = source.load(arguments, format->needs_timeline, &profile);
   if (!status) status = write_report(profile, format, options, arguments);
   if (!status && ws_argument_given(arguments, "fail-under")) {
-    status = ws_check_coverage_gate(profile, least);
+    bool has_told = format->write == ws_report_lcov || format->write == ws_report_text;
+    status = ws_check_coverage_gate(profile, least, has_told ? (ws_notices_t){0} : options.notices);
   }
   if (profile) ws_announce_left_out(profile);
   ws_profile_destroy(profile);

@@ -451,8 +451,10 @@ static void write_series(report_t *report) {
 }
 
 static void write_notes(report_t *report) {
-  if (report->profile->warnings.count || ws_adds_peaks(report->profile)) {
+  bool lacks_lines = report->walk.coverage.lacks_dropped_lines && !report->profile->metric->is_of_file;
+  if (report->profile->warnings.count || ws_adds_peaks(report->profile) || lacks_lines) {
     open_list(report, "warnings");
+    if (lacks_lines) write_item(report, json_string(WS_UNKNOWN_DROPPED_LINES));
     if (ws_adds_peaks(report->profile)) write_item(report, json_string(WS_ADDED_PEAKS));
     for (size_t i = 0; i < report->profile->warnings.count; i++) {
       write_item(report, json_string(report->profile->warnings.items[i]));

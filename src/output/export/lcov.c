@@ -327,16 +327,9 @@ static void tell_of_branches(const tracefile_t *tracefile, ws_notices_t notices)
 static void tell_what_is_missing(const tracefile_t *tracefile, ws_notices_t notices) {
   const ws_profile_t *profile = tracefile->profile;
   size_t without_lines = 0;
-  bool has_dwarf = false;
   for (size_t id = 0; id < profile->functions.count; id++) {
     const ws_function_t *function = &profile->functions.items[id];
-    const ws_position_t *first = ws_first_position(function);
-    without_lines += function->kind == WS_FUNCTION_GUEST && !first;
-    has_dwarf |= first && first->function;
-  }
-  if (!has_dwarf) {
-    ws_notice(notices,
-              "the coverage is of the linked code: its debug data lists no dropped functions");
+    without_lines += function->kind == WS_FUNCTION_GUEST && !ws_first_position(function);
   }
   if (without_lines && !profile->own_files.count) {
     ws_notice(notices, "the coverage leaves out %s function%s without source lines",
@@ -363,6 +356,7 @@ static ws_status_t write_tracefile(tracefile_t *tracefile, const ws_profile_t *p
   WS_SORT(&tracefile->records, compare_records);
   join_copies(tracefile);
   WS_TRY(write_files(tracefile));
+  ws_notice_coverage_scope(profile, coverage, options->notices);
   tell_what_is_missing(tracefile, options->notices);
   return WS_OK;
 }

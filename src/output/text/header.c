@@ -159,12 +159,13 @@ static void print_sample_warnings(ws_page_t *page, const ws_profile_t *profile) 
 }
 
 static void print_ratio(ws_page_t *page, const char *title, ws_ratio_t ratio, const char *verb,
- bool is_known) {
+                        bool is_known, bool has_more) {
   if (!ratio.total) return;
-  ws_page_sentence(page, "%s %s of %s %s (%s), %s %s", title, ws_count_figure(ratio.ran).text,
-                   ws_count_figure(ratio.total).text, verb,
-                   ws_share_figure(ratio.ran, ratio.total).text,
-                   ws_count_figure(ratio.total - ratio.ran).text, ws_idle_word(is_known));
+  const char *least = has_more ? "at least " : "";
+  ws_page_sentence(page, "%s %s of %s%s %s (%s%s), %s%s %s", title, ws_count_figure(ratio.ran).text,
+                   least, ws_count_figure(ratio.total).text, verb,
+                   has_more && is_known ? "at most " : "", ws_share_figure(ratio.ran, ratio.total).text,
+                   least, ws_count_figure(ratio.total - ratio.ran).text, ws_idle_word(is_known));
 }
 
 void ws_print_coverage_scope(ws_page_t *page, const ws_walk_t *walk) {
@@ -177,13 +178,14 @@ void ws_print_coverage_scope(ws_page_t *page, const ws_walk_t *walk) {
   } else if (walk->coverage.functions_run.total) {
     ws_page_sentence(page, "Totals are of the linked code, without what the build dropped.");
   }
+  if (walk->coverage.lacks_dropped_lines) ws_page_sentence(page, "%s", WS_UNKNOWN_DROPPED_LINES);
 }
 
 static void print_coverage(ws_page_t *page, const ws_walk_t *walk) {
   const ws_coverage_t *coverage = &walk->coverage;
-  print_ratio(page, "Functions:", coverage->functions_run, "ran", ws_knows_idle_functions(walk->profile));
-  print_ratio(page, "Lines:    ", coverage->lines_run, "ran", ws_knows_idle_code(walk->profile));
-  print_ratio(page, "Branches: ", coverage->arms_run, "taken", ws_knows_idle_code(walk->profile));
+  print_ratio(page, "Functions:", coverage->functions_run, "ran", ws_knows_idle_functions(walk->profile), false);
+  print_ratio(page, "Lines:    ", coverage->lines_run, "ran", ws_knows_idle_code(walk->profile), coverage->lacks_dropped_lines);
+  print_ratio(page, "Branches: ", coverage->arms_run, "taken", ws_knows_idle_code(walk->profile), false);
   ws_print_coverage_scope(page, walk);
 }
 

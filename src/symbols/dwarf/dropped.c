@@ -28,6 +28,7 @@ typedef struct ws_dropped_copy_t {
   const char *raw_name;
   bool is_external;
   bool is_at_zero;
+  bool is_unnamed;
   size_t first_line;
   size_t end_line;
 } copy_t;
@@ -51,6 +52,7 @@ typedef struct finder_t {
   pieces_t sequences;
   WS_VECTOR(bool) is_dropped;  // For the current entry and those around it, by depth.
   ws_key_set_t kept_origins;
+  bool has_declarations;  // With -gline-tables-only, no entry says where its function is.
 } finder_t;
 
 static ws_status_t path_of(finder_t *finder, uint64_t file, const char **out_path) {
@@ -128,6 +130,7 @@ static ws_status_t read_entry(finder_t *finder, ws_dwarf_walk_t *walk) {
   }
   piece_t function = {.size = high - low, .entry = walk->entry};
   WS_TRY(identify(finder, walk, &function.start));
+  finder->has_declarations |= function.start.line != 0;
   if (*is_dropped) return WS_PUSH(&finder->functions, function);
   return add_known(finder->dwarf, finder->finds, function.start, is_external(&walk->entry));
 }
@@ -242,6 +245,19 @@ static ws_status_t add_copy(finder_t *finder, piece_t *function) {
   return WS_PUSH(&finder->finds->copies, copy);
 }
 
+static ws_status_t add_unnamed_copy(finder_t *finder, piece_t *sequence) {
+  file_t file;
+  WS_TRY(study_file(finder->dwarf, finder->finds, sequence->start.file, &file));
+  if (!sequence->start.file || file.is_library) return WS_OK;
+  WS_TRY(ws_strings_intern(finder->dwarf->strings, ws_bytes_of(WS_UNNAMED_FUNCTION),
+                           &sequence->start.name));
+  copy_t copy = {*sequence, WS_UNNAMED_FUNCTION, .is_unnamed = true,
+                 .first_line = finder->finds->lines.count};
+  WS_TRY(add_lines(finder, sequence));
+  copy.end_line = finder->finds->lines.count;
+  return WS_PUSH(&finder->finds->copies, copy);
+}
+
 static ws_status_t read_unit(finder_t *finder) {
   WS_TRY(ws_dwarf_read_lines(finder->dwarf, finder->unit));
   WS_TRY(ws_dwarf_read_entries(finder->dwarf, finder->unit));
@@ -250,8 +266,14 @@ static ws_status_t read_unit(finder_t *finder) {
     if (walk.done) break;
     WS_TRY(read_entry(finder, &walk));
   }
-  if (finder->functions.count == 0) return WS_OK;
+  if (finder->functions.count == 0 && finder->has_declarations) return WS_OK;
   WS_TRY(read_sequences(finder));
+  if (!finder->has_declarations) {
+    for (size_t i = 0; i < finder->sequences.count; i++) {
+      WS_TRY(add_unnamed_copy(finder, &finder->sequences.items[i]));
+    }
+    return WS_OK;
+  }
   pair_with_sequences(finder->functions.items, finder->functions.count, &finder->sequences);
   for (size_t i = 0; i < finder->functions.count; i++) {
     WS_TRY(add_copy(finder, &finder->functions.items[i]));
@@ -300,9 +322,20 @@ static bool is_in(const ws_key_set_t *known, identity_t identity, const char *fi
   return ws_key_set_find(known, &identity, sizeof identity) != WS_NONE;
 }
 
+// Copies without a name are one function if they have the same lines.
+static uint64_t hash_lines(const ws_dropped_finds_t *finds, const copy_t *copy) {
+  uint64_t state[2] = {0};
+  for (size_t i = copy->first_line; i < copy->end_line; i++) {
+    state[1] = finds->lines.items[i].line;
+    state[0] = ws_hash(state, sizeof state);
+  }
+  return state[0];
+}
+
 static ws_status_t list_function(ws_dwarf_t *dwarf, ws_dropped_finds_t *finds, const copy_t *copy,
                                  const ws_key_set_t *undescribed, ws_dropped_functions_t *dropped) {
   identity_t start = copy->piece.start;
+  if (copy->is_unnamed) start.line = hash_lines(finds, copy);
   file_t file;
   WS_TRY(study_file(dwarf, finds, start.file, &file));
   if (is_in(&finds->known, start, file.plain) || is_in(&finds->known, start, NULL)) return WS_OK;
@@ -321,7 +354,7 @@ static ws_status_t list_function(ws_dwarf_t *dwarf, ws_dropped_finds_t *finds, c
     ws_position_t position = {.file = line.file, .function = start.name, .line = line.line};
     WS_TRY(ws_positions_intern(dwarf->positions, position, &rows[i].position));
   }
-  ws_dropped_function_t found = {.lines = {rows, count}};
+  ws_dropped_function_t found = {.lines = {rows, count}, .lacks_lines = !copy->piece.rows};
   WS_TRY(ws_dwarf_spend_on_text(&dwarf->image, copy->raw_name));
   WS_TRY(ws_strings_intern(dwarf->strings, ws_bytes_of(copy->raw_name), &found.raw_name));
   return WS_PUSH(dropped, found);
