@@ -61,11 +61,13 @@ WS_MUST_USE ws_status_t ws_coverage_make(const ws_profile_t *profile, ws_coverag
 WS_MUST_USE ws_status_t ws_find_branches(const ws_profile_t *profile, ws_coverage_t *coverage);
 void ws_coverage_release(ws_coverage_t *coverage);
 
-#define WS_UNKNOWN_DROPPED_LINES \
-  "Dropped functions whose lines are lost, as after wasm-opt, count as one line each, so the total " \
+#define WS_UNKNOWN_DROPPED_LINES                                                               \
+  "Dropped functions whose lines are lost, as after wasm-opt, count as one line each, so the " \
+  "total "                                                                                     \
   "of lines is a lower bound."
 
-// For an output without a header: what the share of lines is of, unless it is all that was compiled.
+// For an output without a header: what the share of lines is of, unless it is all that was
+// compiled.
 void ws_notice_coverage_scope(const ws_profile_t *profile, const ws_coverage_t *coverage,
                               ws_notices_t notices);
 

@@ -7,7 +7,8 @@
 #include "cli/needs.h"
 #include "output/figure.h"
 
-ws_status_t ws_check_coverage_gate(const ws_profile_t *profile, double percent, ws_notices_t notices) {
+ws_status_t ws_check_coverage_gate(const ws_profile_t *profile, double percent,
+                                   ws_notices_t notices) {
   WS_TRY(ws_need_coverage(profile, "--fail-under"));
   // What is missing may have had lines that never ran.
   const ws_run_t *runs = ws_runs_of_executions(profile);

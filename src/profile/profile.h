@@ -85,7 +85,7 @@ typedef struct ws_function_t {
   uint32_t first_body;   // Of machine code, or WS_NONE. The profile sets it.
   ws_line_table_t lines;
   ws_counts_t counts;
-  bool has_counts;  // As far as the profile's `executions` say. Coverage is of these functions.
+  bool has_counts;   // As far as the profile's `executions` say. Coverage is of these functions.
   bool lacks_lines;  // As in ws_dropped_function_t.
   // If several modules have this source function: the copy that stands for all in coverage, which
   // has run if any has. Otherwise 0.

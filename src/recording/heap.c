@@ -20,7 +20,8 @@ static ws_status_t add_stack(ws_heap_sum_t *sum, ws_heap_stack_t stack, uint32_t
 }
 
 void ws_heap_sum_forget_peak(ws_heap_sum_t *sum) {
-  while (sum->holders.count) sum->heap.stacks.items[sum->holders.items[--sum->holders.count]].peak = 0;
+  while (sum->holders.count)
+    sum->heap.stacks.items[sum->holders.items[--sum->holders.count]].peak = 0;
   sum->peak = 0;
 }
 

@@ -62,7 +62,7 @@ struct ws_recording_t {
   size_t files_with_text;           // How many of the first files all hold source text.
   const char *first_sampled_path;
   WS_VECTOR(ws_module_counts_t) counts;
-  ws_key_set_t count_keys;                // Module and kind.
+  ws_key_set_t count_keys;  // Module and kind.
   ws_peaks_t peaks;
   bool has_trapped;                       // So all counts of instructions are inexact.
   WS_VECTOR(ws_dispatches_t) dispatches;  // By module; the last ones may be absent.

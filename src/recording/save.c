@@ -74,7 +74,8 @@ static ws_status_t save_functions(const ws_profile_t *profile, ws_chunk_writer_t
       ws_put_code(writer, function, profile->modules.items[function->module].code_offset);
     }
     if (function->kind != WS_FUNCTION_DROPPED) continue;
-    status = WS_PUSH(&dropped, (ws_dropped_function_t){function->raw_name, function->lines, function->lacks_lines});
+    status = WS_PUSH(&dropped, (ws_dropped_function_t){function->raw_name, function->lines,
+                                                       function->lacks_lines});
     if (i + 1 < profile->functions.count && function[1].kind == WS_FUNCTION_DROPPED &&
         function[1].module == function->module) {
       continue;

@@ -42,7 +42,8 @@ static ws_status_t add_kept_lines(finder_t *finder, const ws_function_t *functio
   return WS_OK;
 }
 
-// Without a name, only lines can tell. Those above its start or in other files were inlined into it.
+// Without a name, only lines can tell. Those above its start or in other files were inlined into
+// it.
 static bool has_kept_line(const finder_t *finder, const ws_function_t *dropped) {
   const ws_position_t *first = dropped->lines.rows[0].position;
   for (size_t i = 0; i < dropped->lines.count; i++) {

@@ -181,7 +181,7 @@ int main(int c, char **v) {
     counted(kind, [module], { status: 134 }),
   );
   const annotated = (profile, name) =>
- view('annotate', profile, '--function', name).split('\n== ')[1];
+    view('annotate', profile, '--function', name).split('\n== ')[1];
   for (const options of [[], ['--never-ran'], ['--by=line'], ['--by=file']]) {
     assert.doesNotMatch(view('report', coverage, ...options), /never/);
   }

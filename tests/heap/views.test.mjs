@@ -94,7 +94,11 @@ test('the peaks of different programs add up only within a run, and then to a bo
     fs.writeFileSync(path.join(cwd, `${size}.c`), text);
     const flags = ['--target=wasm32-wasi', '-O2', '-g'];
     run('clang', [...flags, '-c', `${size}.c`], { cwd });
-    run('clang', ['--target=wasm32-wasi', '-mexec-model=reactor', `${size}.o`, '-o', `${size}.wasm`], { cwd });
+    run(
+      'clang',
+      ['--target=wasm32-wasi', '-mexec-model=reactor', `${size}.o`, '-o', `${size}.wasm`],
+      { cwd },
+    );
   }
   const append = (size) => countHeap(cwd, '--append', '-o', 'all.prof', '--invoke=go', size);
   /** The peak is the same after a merge. */

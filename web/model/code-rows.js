@@ -141,7 +141,9 @@ export function wasmRows(wasm, places, linesByPlace, { lacksCounts, mayMissCode 
     if (count !== null) row.count = count === counts[i - 1] ? rows[i - 1].count : BigInt(count);
   });
   for (const [i, arms] of forks) {
-    rows[i].remark = lacksCounts ? waysRemark(texts[i], arms, mayMissCode) : forkRemark(texts[i], arms);
+    rows[i].remark = lacksCounts
+      ? waysRemark(texts[i], arms, mayMissCode)
+      : forkRemark(texts[i], arms);
     rows[i].ways = [arms.filter(([, count]) => count).length, arms.length];
   }
   return rows;

@@ -30,7 +30,9 @@ export class Code {
     this.source = sourceRows(data, files);
     this.#lines = new Map(this.source.filter((row) => row.prefix).map((row) => [row.key, row]));
     const linesByPlace = data.places.map((_, id) => this.#linesAt(data.places, id));
-    this.wasm = data.wasm ? wasmRows(data.wasm, data.places, linesByPlace, { lacksCounts, mayMissCode }) : [];
+    this.wasm = data.wasm
+      ? wasmRows(data.wasm, data.places, linesByPlace, { lacksCounts, mayMissCode })
+      : [];
     this.#listings.set('w', this.wasm);
     for (const [place, count] of data.copies) {
       const row = linesByPlace[place].at(-1);

@@ -385,7 +385,8 @@ static void write_metrics(report_t *report) {
                          metric->unit, "total", count_of(metric->total), "aggregation",
                          aggregations[metric->aggregation], "resolution",
                          metric->knows_only_calls ? "call" : resolutions[metric->resolution],
-                         "accuracy", accuracies[metric->adds_peaks ? WS_BOUNDED : metric->accuracy], "stacks", metric->has_stacks));
+                         "accuracy", accuracies[metric->adds_peaks ? WS_BOUNDED : metric->accuracy],
+                         "stacks", metric->has_stacks));
   }
   close_list(report);
 }
@@ -451,7 +452,8 @@ static void write_series(report_t *report) {
 }
 
 static void write_notes(report_t *report) {
-  bool lacks_lines = report->walk.coverage.lacks_dropped_lines && !report->profile->metric->is_of_file;
+  bool lacks_lines =
+      report->walk.coverage.lacks_dropped_lines && !report->profile->metric->is_of_file;
   if (report->profile->warnings.count || ws_adds_peaks(report->profile) || lacks_lines) {
     open_list(report, "warnings");
     if (lacks_lines) write_item(report, json_string(WS_UNKNOWN_DROPPED_LINES));

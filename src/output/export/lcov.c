@@ -65,7 +65,8 @@ static ws_status_t add_functions(tracefile_t *tracefile, const ws_profile_t *pro
     const ws_place_count_t *copy = &coverage->inlined.items[i];
     const char *name = ws_innermost_name(&profile->functions.items[copy->function], copy->position);
     // No instruction runs once for each call of a copy: its loops, or its caller's, were reshaped.
-    record_t record = {.name = name, .shown_name = name, .count = copy->count != 0, .is_inlined = true};
+    record_t record = {
+        .name = name, .shown_name = name, .count = copy->count != 0, .is_inlined = true};
     tracefile->has_least_calls |= copy->count && !profile->executions.lacks_counts &&
                                   ws_covers_file(profile, copy->position->file);
     WS_TRY(add_record(tracefile, copy->position, record));
@@ -130,8 +131,9 @@ static record_t *end_of(const tracefile_t *tracefile, record_t *record, const ch
   return record;
 }
 
-// Passes the branches of a line, and says whether lcov 2 would reject them: it takes a line that ran
-// without reaching any for damage. A call that does not return brings that about, as does moved code.
+// Passes the branches of a line, and says whether lcov 2 would reject them: it takes a line that
+// ran without reaching any for damage. A call that does not return brings that about, as does moved
+// code.
 static bool pass_branches(record_t **inout_branch, const record_t *end, const record_t *line,
                           bool *out_is_reached) {
   const record_t *first = *inout_branch;

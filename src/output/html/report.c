@@ -92,7 +92,8 @@ static ws_status_t write_profile_block(ws_html_t *html) {
   if (profile->executions.method)
     ws_value_set(&data, "coverage", coverage_value(&html->walk.coverage));
   ws_value_set(&data, "lacksCounts", json_boolean(profile->executions.lacks_counts));
-  bool knows_code = profile->executions.has_blocks ? ws_knows_idle_code(profile) : ws_knows_idle_functions(profile);
+  bool knows_code = profile->executions.has_blocks ? ws_knows_idle_code(profile)
+                                                   : ws_knows_idle_functions(profile);
   if (!knows_code) ws_value_set(&data, "mayMissCode", json_true());
   if (!ws_knows_idle_functions(profile)) ws_value_set(&data, "mayMissFunctions", json_true());
   ws_value_set(&data, "hasInlined", json_boolean(html->walk.coverage.inlined.count));

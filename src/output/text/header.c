@@ -13,8 +13,8 @@ static void print_amount(ws_page_t *page, const ws_profile_t *profile) {
   const ws_metric_t *metric = profile->metric;
   bool has_name = strcmp(ws_metric_title(profile, metric), metric->unit) != 0;
   if (ws_is_size(metric)) {
-    ws_page_format(page, "%s%s%s%s", ws_bound_of(metric), ws_bytes_figure(metric->total).text, has_name ? " " : "",
-                   has_name ? metric->name : "");
+    ws_page_format(page, "%s%s%s%s", ws_bound_of(metric), ws_bytes_figure(metric->total).text,
+                   has_name ? " " : "", has_name ? metric->name : "");
     if (metric->total > 999)
       ws_page_format(page, " (%s bytes)", ws_count_figure(metric->total).text);
   } else {
@@ -164,8 +164,9 @@ static void print_ratio(ws_page_t *page, const char *title, ws_ratio_t ratio, co
   const char *least = has_more ? "at least " : "";
   ws_page_sentence(page, "%s %s of %s%s %s (%s%s), %s%s %s", title, ws_count_figure(ratio.ran).text,
                    least, ws_count_figure(ratio.total).text, verb,
-                   has_more && is_known ? "at most " : "", ws_share_figure(ratio.ran, ratio.total).text,
-                   least, ws_count_figure(ratio.total - ratio.ran).text, ws_idle_word(is_known));
+                   has_more && is_known ? "at most " : "",
+                   ws_share_figure(ratio.ran, ratio.total).text, least,
+                   ws_count_figure(ratio.total - ratio.ran).text, ws_idle_word(is_known));
 }
 
 void ws_print_coverage_scope(ws_page_t *page, const ws_walk_t *walk) {
@@ -183,9 +184,12 @@ void ws_print_coverage_scope(ws_page_t *page, const ws_walk_t *walk) {
 
 static void print_coverage(ws_page_t *page, const ws_walk_t *walk) {
   const ws_coverage_t *coverage = &walk->coverage;
-  print_ratio(page, "Functions:", coverage->functions_run, "ran", ws_knows_idle_functions(walk->profile), false);
-  print_ratio(page, "Lines:    ", coverage->lines_run, "ran", ws_knows_idle_code(walk->profile), coverage->lacks_dropped_lines);
-  print_ratio(page, "Branches: ", coverage->arms_run, "taken", ws_knows_idle_code(walk->profile), false);
+  print_ratio(page, "Functions:", coverage->functions_run, "ran",
+              ws_knows_idle_functions(walk->profile), false);
+  print_ratio(page, "Lines:    ", coverage->lines_run, "ran", ws_knows_idle_code(walk->profile),
+              coverage->lacks_dropped_lines);
+  print_ratio(page, "Branches: ", coverage->arms_run, "taken", ws_knows_idle_code(walk->profile),
+              false);
   ws_print_coverage_scope(page, walk);
 }
 

@@ -114,7 +114,8 @@ static ws_figure_t executions_figure(const ws_profile_t *profile, uint64_t count
   ws_figure_t figure = {"yes"};
   // Without counts, as much is known of functions as of lines.
   if (!count) {
-    (void)snprintf(figure.text, sizeof figure.text, "%s", ws_idle_word(ws_knows_idle_code(profile)));
+    (void)snprintf(figure.text, sizeof figure.text, "%s",
+                   ws_idle_word(ws_knows_idle_code(profile)));
   }
   return figure;
 }

@@ -63,13 +63,14 @@ static void print_labels(const ws_subject_t *subject, ws_arms_t arms, size_t col
   }
   if (taken < arms.count) {
     start_comment(page, column);
-    ws_page_format(page, "%zu label%s %s taken", arms.count - taken,
-                   ws_plural(arms.count - taken), ws_idle_word(ws_knows_idle_code(subject->view->profile)));
+    ws_page_format(page, "%zu label%s %s taken", arms.count - taken, ws_plural(arms.count - taken),
+                   ws_idle_word(ws_knows_idle_code(subject->view->profile)));
   }
   free(sorted);
 }
 
-static void list_labels(const ws_subject_t *subject, ws_arms_t arms, bool were_taken, size_t column) {
+static void list_labels(const ws_subject_t *subject, ws_arms_t arms, bool were_taken,
+                        size_t column) {
   enum { LABELS_IN_LINE = 12 };
   ws_page_t *page = &subject->view->page;
   for (size_t i = 0, shown = 0; i < arms.count; i++) {

@@ -33,7 +33,8 @@ void ws_lay_out_subject(ws_subject_t *subject) {
       greatest = subject->lines.rows[i].counts.count;
   }
   subject->count_columns =
-      GAP + (size_t)ws_count_columns(greatest, ws_knows_idle_code(profile) ? " count" : " not seen");
+      GAP +
+      (size_t)ws_count_columns(greatest, ws_knows_idle_code(profile) ? " count" : " not seen");
   subject->time = ws_time_of_executions(profile);
   if (subject->time && !ws_knows_lines(subject->time)) subject->time = NULL;
   subject->column += subject->count_columns + (subject->time ? TIME_COLUMNS : 0);
@@ -102,7 +103,8 @@ void ws_print_values(const ws_subject_t *subject, ws_values_t values, uint64_t h
     if (!values.count) ws_page_style(page, WS_WARNING);
     ws_figure_t count =
         profile->executions.lacks_counts ? (ws_figure_t){"yes"} : ws_count_figure(values.count);
-    ws_page_right(page, values.count ? count.text : ws_idle_word(knows_idle(subject)), subject->count_columns);
+    ws_page_right(page, values.count ? count.text : ws_idle_word(knows_idle(subject)),
+                  subject->count_columns);
     if (subject->time) {
       ws_page_right(
           page,
