@@ -312,7 +312,7 @@ TEST(lcov_counts_a_line_once_for_each_copy) {
                       "BRDA:17,0,0,-\nBRDA:17,0,1,-\nBRF:7\nBRH:3\n"
                       "DA:10,10\nDA:11,10\nDA:12,7\nDA:13,7\nDA:15,10\nDA:17,0\nDA:20,38\nDA:30,1\n"
                       "LF:8\nLH:7\nend_of_record\n"
-                      "TN:\nSF:/b.h\nFN:2,twice\nFNDA:17,twice\nFNF:1\nFNH:1\nBRF:0\nBRH:0\n"
+                      "TN:\nSF:/b.h\nFN:2,twice\nFNDA:2,twice\nFNF:1\nFNH:1\nBRF:0\nBRH:0\n"
                       "DA:2,0\nDA:3,17\nLF:2\nLH:1\nend_of_record\n");
 }
 
@@ -320,13 +320,13 @@ static void keep_notice(void *context, const char *message) {
   (void)snprintf(context, 200, "%s", message);
 }
 
-TEST(lcov_leaves_out_what_lcov_2_rejects_and_says_so) {
+TEST(lcov_moves_what_lcov_2_rejects_and_says_so) {
   char notice[200] = "";
   start(WS_COUNT_BLOCKS);
   add_leaf("moved", at("/a.c", 17, "moved", NULL), 4, 1);
   assert_ok(report(ws_report_lcov, (ws_report_options_t){.notices = {keep_notice, notice}}));
-  assert_shows("BRDA:13,0,2,0\nBRF:5\n");
-  assert_non_null(strstr(notice, "leaves out 2 branches"));
+  assert_shows("BRDA:13,0,2,0\nBRDA:13,1,0,-\nBRDA:13,1,1,-\nBRF:7\n");
+  assert_non_null(strstr(notice, "/a.c:17, on line 13"));
 }
 
 TEST(lcov_keeps_odd_names_apart_and_on_one_line) {
@@ -401,7 +401,7 @@ int main(void) {
       cmocka_unit_test(a_call_of_inlined_code_without_lines_is_not_said_to_have_never_run),
       cmocka_unit_test(json_has_what_each_kind_knows),
       cmocka_unit_test(lcov_counts_a_line_once_for_each_copy),
-      cmocka_unit_test(lcov_leaves_out_what_lcov_2_rejects_and_says_so),
+      cmocka_unit_test(lcov_moves_what_lcov_2_rejects_and_says_so),
       cmocka_unit_test(lcov_keeps_odd_names_apart_and_on_one_line),
       cmocka_unit_test(annotate_shows_counts_ratios_and_what_never_ran),
       cmocka_unit_test(the_summary_fits_each_kind),

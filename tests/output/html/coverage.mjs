@@ -74,7 +74,9 @@ pageTest(
 
 function trapped(kind) {
   const text = `__attribute__((export_name("idle"))) int idle(int n) { return n + 1; }
-int divide(int a, int b) { return a / b; }
+int divide(int a, int b) {
+  return a / b;
+}
 int main(int c, char **v) { return divide(1, c - 1); }`;
   const module = compile(saved(text, 'app.c'), { flags: ['-O0', '-g'] });
   const recording = path.join(scratch(), 'trap.prof');
@@ -93,7 +95,7 @@ for (const [kind, column, word] of [
     async (page) => {
       assert.equal(byColumn(await tableOf(page), 'Function', column).get('idle'), word);
       await click(page, '#coverage >> text=Lines');
-      await click(page, '#table .row >> text=app.c:2');
+      await click(page, '#table .row >> text=app.c:3');
       const shown = await page.innerText('body');
       assert.match(shown, /not seen/);
       assert.doesNotMatch(shown, /never/i);
