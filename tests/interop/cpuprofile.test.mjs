@@ -216,10 +216,7 @@ test('time that may be blocked is not called CPU time, also after a merge', () =
   run(command, ['merge', ofStripped, '-o', merged]);
   for (const file of [ofStripped, merged]) {
     const { metrics, run: measured, total } = reportOf(file);
-    assert.deepEqual(
-      [measured.clock, ...metrics.map(({ name }) => name)],
-      ['cpu', 'busy', 'wall'],
-    );
+    assert.deepEqual([measured.clock, ...metrics.map(({ name }) => name)], ['cpu', 'busy', 'wall']);
     assert.equal(reportOf(file, '--clock', 'cpu').total, total);
     assert.match(
       run(command, ['report', file]).stdout,
