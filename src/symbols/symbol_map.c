@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/index.h"
-#include "base/os/file.h"
 #include "symbols/linked_file.h"
 #include "wasm/body.h"
 #include "wasm/instruction.h"
@@ -223,13 +222,9 @@ static ws_status_t check_fit(listing_t *listing, const ws_module_t *module,
   return status;
 }
 
-// One step of a build writes the module and its map. Later steps, a checkout or a download may part
-// their times a little.
-enum { SECONDS_OF_GRACE = 3600 };
-
 static ws_status_t add_names(ws_names_t *names, const ws_module_t *module,
-                             const ws_names_t *section, ws_bytes_t contents, bool is_old,
-                             ws_arena_t *arena, bool *out_is_checked) {
+                             const ws_names_t *section, ws_bytes_t contents, ws_arena_t *arena,
+                             bool *out_is_checked) {
   contents = ws_without_byte_order_mark(contents);
   char *text = ws_arena_copy(arena, contents.data, contents.size);
   if (!text) return ws_out_of_memory();
@@ -237,11 +232,6 @@ static ws_status_t add_names(ws_names_t *names, const ws_module_t *module,
   ws_status_t status = WS_RESIZE(&listing.names, names->count);
   if (!status) status = read_lines(text, module, &listing);
   if (!status) status = check_fit(&listing, module, section, out_is_checked);
-  if (!status && is_old && !*out_is_checked) {
-    status = ws_error(
-        "it is over an hour older than the module, which cannot confirm it (if it is of this "
-        "build, touch it)");
-  }
   for (size_t i = 0; !status && i < names->count; i++) {
     if (names->items[i].size == 0) names->items[i] = listing.names.items[i];
   }
@@ -268,9 +258,7 @@ ws_status_t ws_names_add_symbol_map(ws_names_t *names, const ws_module_t *module
     ws_status_t status = ws_read_for_module(module_path, path, &contents);
     bool is_checked = false;
     if (!status) {
-      bool is_old = ws_is_newer(module_path, path, SECONDS_OF_GRACE);
-      status =
-          add_names(names, module, section, ws_writer_bytes(&contents), is_old, arena, &is_checked);
+      status = add_names(names, module, section, ws_writer_bytes(&contents), arena, &is_checked);
       status = ws_status_prefix(status, "%s", path);
     }
     if (!status && !is_checked) {

@@ -67,7 +67,7 @@ test('a symbol map of a module with minified names is said to be unchecked', (t)
   assert.match(result.notice, /app.js.symbols: it could not be checked/);
 });
 
-test('exports do not confirm the functions between them, and then an old map is refused', (t) => {
+test('exports do not confirm the functions between them, and age refuses no map', (t) => {
   const text = '(module (func $main (export "main")) (func $hot) (func $cold) (func))';
   const [plain, named] = [assemble(t, text), assemble(t, text, '-g')];
   if (!plain) return;
@@ -78,10 +78,9 @@ test('exports do not confirm the functions between them, and then an old map is 
     const { names, notices } = namesOf(file);
     return [...names, ...notices].join(' ');
   };
-  for (const minutesOld of [-5000, 0, 20]) {
+  for (const minutesOld of [-5000, 0, 5000]) {
     assert.match(read(plain, 'main hot cold last', minutesOld), /^main hot .*could not be checked/);
   }
-  assert.match(read(plain, 'main cold hot last', 5000), /^main func\[1] .*older than the module/);
   assert.equal(read(plain, 'main 1 2 3', 5000), 'main func[1] func[2] func[3]');
   assert.equal(read(named, 'main hot cold last', 5000), 'main hot cold last');
 });
