@@ -10,9 +10,10 @@ ws_status_t ws_profile_add_source_line(ws_profile_t *profile, ws_source_line_t l
   ws_sources_t *sources = &profile->sources;
   uint32_t key[] = {0, line.line}, id;
   WS_TRY(ws_key_set_add(&sources->file_keys, &line.file, sizeof line.file, &key[0]));
-  if (key[0] == sources->files.count)
-    WS_TRY(WS_PUSH(&sources->files, (ws_recorded_file_t){.hash = line.hash}));
+  bool is_new = key[0] == sources->files.count;
+  if (is_new) WS_TRY(WS_PUSH(&sources->files, (ws_recorded_file_t){.hash = line.hash}));
   ws_recorded_file_t *file = &sources->files.items[key[0]];
+  if (!is_new && (line.line == 0 || file->is_contradicted)) sources->disputed_file = line.file;
   if (file->has_two_versions) return WS_OK;
   if (file->hash != line.hash) {
     file->has_two_versions = true;

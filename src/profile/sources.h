@@ -43,7 +43,8 @@ typedef struct ws_sources_t {
   ws_key_set_t file_keys;
   WS_VECTOR(ws_recorded_file_t) files;
   size_t contradicted_count;
-  ws_disk_t disk;  // Zero for none.
+  const char *disputed_file;  // One that is contradicted, and was recorded by another run too.
+  ws_disk_t disk;             // Zero for none.
 } ws_sources_t;
 
 #endif

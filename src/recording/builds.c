@@ -118,9 +118,14 @@ static ws_status_t check(const ws_recording_t *recording, ws_binaries_t named, u
   separate_all(members, profile->modules.count);
   join_given_modules(recording, named, members);
   bool adds_up_by_line = ws_counts_executions(recording) && !recording->first_sampled_path &&
-                         recording->files_with_text == recording->paths.count &&
-                         !profile->sources.contradicted_count;
-  if (!adds_up_by_line) WS_TRY(check_one_group(recording, uses, count, members));
+                         recording->files_with_text == recording->paths.count;
+  const char *disputed = profile->sources.disputed_file;
+  if (!adds_up_by_line) {
+    WS_TRY(check_one_group(recording, uses, count, members));
+  } else if (disputed) {
+    WS_TRY(ws_status_prefix(check_one_group(recording, uses, count, members),
+                            "%s was edited after a build, so its lines may not agree", disputed));
+  }
 
   // A library that two builds share does not make them one.
   separate_all(members, profile->modules.count);

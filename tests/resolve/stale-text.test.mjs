@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 import { needEmscripten } from '../support/emscripten.mjs';
-import { command, needTool, reportOf, root, run, scratch } from '../support/harness.mjs';
+import { attempt, command, needTool, reportOf, root, run, scratch } from '../support/harness.mjs';
 import { needRust } from '../support/rust.mjs';
 
 const program = `#include "twice.h"
@@ -98,6 +98,26 @@ test('line numbers stay, and the wrong text is in no recording, view or merge', 
   assert.deepEqual(refused, ['app.c']);
   assert.doesNotMatch(text, /total \+=/);
   assert.match(text, /return x \+ x/);
+});
+
+test('an edited file keeps programs apart only if they share it', () => {
+  const cwd = project('-O0', '-g');
+  const recordAs = (name) => {
+    fs.renameSync(path.join(cwd, 'app.wasm'), path.join(cwd, `${name}.wasm`));
+    const args = ['-q', '--count=blocks', '--invoke=work', '-o', `${name}.prof`, `${name}.wasm`];
+    run(command, ['run', ...args], { cwd });
+  };
+  write(cwd, 'app.c', `\n\n\n${program}`);
+  recordAs('old');
+  run('clang', [...inC, '-O0', '-g', 'app.c'], { cwd });
+  recordAs('new');
+  write(cwd, 'other.c', program);
+  run('clang', [...inC, '-O0', '-g', 'other.c'], { cwd });
+  recordAs('other');
+  const merging = (name) =>
+    attempt(command, ['merge', 'old.prof', name, '-o', 'sum.prof'], { cwd });
+  assert.equal(merging('other.prof').status, 0);
+  assert.match(merging('new.prof').stderr, /app\.c was edited after a build.*new\.prof/);
 });
 
 test('a recording without text is not shown with that of a later build', () => {
