@@ -37,6 +37,7 @@ test('every usual way to set a variable is masked, and other arguments stay', ()
     [['--env', 'key=hunter2', '--env=key=a hunter2'], '--env key=*** --env=key=***'],
     [['-W', 'gc=y', '--dir=a', '--preload', 'lib=a.wasm'], '-W gc=y --dir=a --preload lib=a.wasm'],
     [['ssh', 'host', 'cd x && KEY=hunter2 app'], 'ssh host cd x && KEY=***'],
+    [['bash', '-c', '--', 'key=hunter2 K+=hunter2 app'], 'bash -c -- key=*** K+=*** app'],
     [['sh', '-ec', 'key=hunter2 B="a hunter2" app --n=1'], 'sh -ec key=*** B=*** app --n=1'],
     [['sh', '-c', "a;export K='\\'' hunter2'&&b"], 'sh -c a;export K=***&&b'],
     [['sh', '-c', 'env "K=a hunter2" L=a\\ hunter2 app'], 'sh -c env "K=*** L=*** app'],

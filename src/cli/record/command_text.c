@@ -34,11 +34,13 @@ static bool precedes_script(const char *word) {
          is_any(word, script_options, 0);
 }
 
-// The size of NAME= if it starts at `at`, or 0. One may follow a short option, as in -eNAME=VALUE.
+// The size of NAME= or NAME+= if it starts at `at`, or 0. One may follow a short option, as in
+// -eNAME=VALUE.
 static size_t name_size(const char *word, const char *at, const char *letters) {
   bool follows_option = at == word + 2 && word[0] == '-' && isalpha((uint8_t)word[1]);
   if (at > word && !follows_option && !strchr(" \t\n;&|(`'\"=,", at[-1])) return 0;
   size_t size = strspn(at, follows_option ? CAPITALS : letters);
+  if (size && at[size] == '+') size++;
   return size && at[size] == '=' && !isdigit((uint8_t)*at) ? size + 1 : 0;
 }
 
@@ -98,7 +100,8 @@ void ws_write_command_text(ws_writer_t *text, char *const *argv) {
     const char *word = argv[i], *previous = argv[i ? i - 1 : 0];
     const char *value = find_value(word, is_in_launcher || is_any(previous, variable_options, 0));
     if (i) ws_write_byte(text, ' ');
-    if (precedes_script(previous)) {
+    if (precedes_script(previous) ||
+        (i > 1 && strcmp(previous, "--") == 0 && precedes_script(argv[i - 2]))) {
       write_script(text, word);
     } else if (value) {
       write_masked(text, word, value);
