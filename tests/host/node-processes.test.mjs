@@ -255,6 +255,16 @@ test('another engine beside Node is named as missing', (t) => {
   assert.deepEqual([stepsOf(result.report()), result.report().exact], [1, false]);
 });
 
+test('but not one that only starts a script of package.json', (t) => {
+  const deno = needTool(t, 'deno/deno');
+  if (!deno) return;
+  const scripts = { test: `${nodes[0]} app.cjs` };
+  const cwd = appOf('work(1);', { 'package.json': JSON.stringify({ scripts }) });
+  const env = { DENO_DIR: scratch(), DENO_NO_UPDATE_CHECK: '1' };
+  const result = recorded(cwd, ['--count', 'calls', deno, 'task', 'test'], nodes[0], env);
+  assert.deepEqual([stepsOf(result.report()), result.report().exact], [1, true], result.stderr);
+});
+
 test('a process that outlives the command can still start Node', async () => {
   const cwd = scratch();
   const later = 'while [ ! -e go ]; do sleep 0.1; done; node -p 7 > part 2>&1; mv part out';

@@ -7,7 +7,22 @@
 
 #include "sample/proc.h"
 
-const char *ws_other_engine_at(const char *path) {
+// `deno task NAME` and `bun run NAME` start a script of package.json, as npm does. One that has
+// ended shows no arguments, but lived long enough to be seen before, if it ran any.
+static bool starts_script(ws_bytes_t stem, pid_t id, ws_writer_t *text) {
+  bool is_deno = ws_bytes_are(stem, "deno");
+  if (!is_deno && !ws_bytes_are(stem, "bun")) return false;
+  const char *words[3] = {ws_proc_read(id, "cmdline", text)}, *end = words[0] + text->size;
+  if (!*words[0]) return true;
+  for (size_t i = 1; i < WS_COUNT_OF(words); i++) {
+    words[i] = words[i - 1] + strlen(words[i - 1]) + 1;
+    if (words[i] >= end) return false;
+  }
+  if (is_deno) return strcmp(words[1], "task") == 0;
+  return strcmp(words[1], "run") == 0 && *words[2] != '-' && !strpbrk(words[2], "./");
+}
+
+const char *ws_other_engine_at(const char *path, pid_t id, ws_writer_t *text) {
   static const struct {
     const char *file;
     const char *name;
@@ -30,7 +45,8 @@ const char *ws_other_engine_at(const char *path) {
   if (!slash) return NULL;
   ws_bytes_t stem = {(const uint8_t *)slash + 1, strcspn(slash + 1, "-.")};
   for (size_t i = 0; i < WS_COUNT_OF(engines); i++) {
-    if (ws_bytes_are(stem, engines[i].file)) return engines[i].name;
+    if (ws_bytes_are(stem, engines[i].file))
+      return starts_script(stem, id, text) ? NULL : engines[i].name;
   }
   return NULL;
 }

@@ -13,10 +13,11 @@ typedef struct ws_node_missing_t {
   size_t busy_count;   // Those that had.
 } ws_node_missing_t;
 
-// The engine or browser that a program or a library at this path is, unless it is Node; or NULL.
-const char *ws_other_engine_at(const char *path);
+// The engine or browser that a process is, if it has mapped the program or library at this path.
+// NULL for Node, and for one that only starts other commands. `text` is working memory.
+const char *ws_other_engine_at(const char *path, pid_t id, ws_writer_t *text);
 
-// Both are false for a process that has ended. `text` is working memory.
+// Both are false for a process that has ended.
 bool ws_process_is_node(pid_t id);
 bool ws_process_has_preload(const ws_node_folder_t *folder, pid_t id, ws_writer_t *text);
 

@@ -80,7 +80,7 @@ static state_t examine(ws_node_strays_t *strays, process_t process) {
   if (process.state == FOREIGN || process.state == SETTLED) return process.state;
   char path[PATH_MAX];
   if (!ws_node_is_own_file(ws_proc_program(process.id, path, sizeof path))) {
-    if (!strays->engine) strays->engine = ws_other_engine_at(path);
+    if (!strays->engine) strays->engine = ws_other_engine_at(path, process.id, &strays->text);
     return WATCHED;
   }
   if (ws_process_has_preload(strays->folder, process.id, &strays->text)) return SETTLED;
@@ -155,7 +155,7 @@ static void receive(void *context, const ws_source_event_t *event) {
   if (event->kind == WS_EVENT_MAPPING && ws_node_is_own_file(event->mapping.path)) {
     add_id(&events->starting, id);
   } else if (event->kind == WS_EVENT_MAPPING && !events->engine) {
-    events->engine = ws_other_engine_at(event->mapping.path);
+    events->engine = ws_other_engine_at(event->mapping.path, id, &events->text);
   } else if (event->kind == WS_EVENT_EXEC || event->kind == WS_EVENT_EXIT) {
     remove_id(&events->starting, id);
   } else if (event->kind == WS_EVENT_START && remove_id(&events->starting, id) &&
