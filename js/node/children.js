@@ -96,10 +96,10 @@ function followProcesses() {
 
 function followWorkers() {
   intercept(builtin('worker_threads'), 'Worker', (proceed, args) => {
-    if (countKind && args[1] !== null) args[1] = withWiderStack(args[1]);
     // Without either, a worker has the options that this thread started with.
-    if (!args[1]?.env && !args[1]?.execArgv) return proceed(...args);
-    return proceed(args[0], withPreload(args[1], []));
+    if (args[1]?.env || args[1]?.execArgv) args[1] = withPreload(args[1], []);
+    if (countKind && args[1] !== null) args[1] = withWiderStack(args[1]);
+    return proceed(...args);
   });
 }
 

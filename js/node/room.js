@@ -13,5 +13,6 @@ export function widenMainStack(addon) {
 export function withWiderStack(options) {
   const given = options?.resourceLimits?.stackSizeMb;
   const stackSizeMb = growth * (typeof given === 'number' && given > 0 ? given : 4);
-  return { ...options, resourceLimits: { ...options?.resourceLimits, stackSizeMb } };
+  const resourceLimits = { __proto__: options?.resourceLimits ?? null, stackSizeMb };
+  return { __proto__: options ?? null, resourceLimits };
 }

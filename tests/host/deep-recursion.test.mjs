@@ -27,7 +27,10 @@ test('under `run`', () => {
     [1 << 20, ['-W', `max-wasm-stack=${1 << 20}`]],
   ]) {
     let depth = size / 16;
-    while (!fits(depth, '--rate', '0', ...options)) depth = Math.floor(0.9 * depth);
+    while (!fits(depth, '--rate', '0', ...options)) {
+      depth = Math.floor(0.9 * depth);
+      assert.ok(depth > size / 64);
+    }
     for (const kind of kinds) assert.ok(fits(depth, '--count', kind, ...options), kind);
     assert.ok(!fits(10 * depth, '--count', 'calls', ...options));
   }
@@ -38,7 +41,9 @@ const script = `const threads = require('node:worker_threads');
   const bytes = require('node:fs').readFileSync('app.wasm');
   const { go, left } = new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports;
   try { go(1e9); } catch { console.log(1e9 - left.value); }
-  if (threads.isMainThread) new threads.Worker(__filename);`;
+  class Options { get workerData() { return 7; } }
+  if (threads.isMainThread) new threads.Worker(__filename, new Options());
+  else require('node:assert').equal(threads.workerData, 7);`;
 
 for (const node of nodes) {
   test(`under \`record\`, in ${node}`, () => {
