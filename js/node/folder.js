@@ -60,10 +60,13 @@ export function put(name, contents = '') {
 export const append = (name, bytes) =>
   succeeds(() => writeFileSync(inFolder(name), bytes, { flag: 'a' }));
 
-/** Tells the command that this process has the preload. */
-export function signIn() {
+/**
+ * Tells the command that this process has the preload, or ends in order.
+ * @param {'started' | 'ended'} list
+ */
+export function signIn(list) {
   try {
-    writeFileSync(inFolder('started'), Uint32Array.of(process.pid), { flag: 'a' });
+    writeFileSync(inFolder(list), Uint32Array.of(process.pid), { flag: 'a' });
   } catch {
     // No counts are lost by that, and the command also looks at the process's environment.
   }

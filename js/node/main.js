@@ -16,7 +16,7 @@ const loader = /** @type {typeof import('node:module')} */ (module.constructor);
 delete require.cache[__filename];
 // Node's test runner passes the options of NODE_OPTIONS on as arguments too, which loads this twice.
 const wasLoaded = Symbol.for(__filename);
-if (countKind && isMainThread) signIn();
+if (countKind && isMainThread) signIn('started');
 if (parseInt(process.versions.node) < oldestNode) {
   note(`Node ${process.versions.node} is too old to profile: it takes ${oldestNode} or newer.`);
 } else if (!process.versions.bun && !process.versions.deno && !(wasLoaded in loader)) {
@@ -26,7 +26,10 @@ if (parseInt(process.versions.node) < oldestNode) {
   watchTimers();
   if (countKind) {
     coverEntryPoints();
-    atExit(saveCounts);
+    atExit(() => {
+      saveCounts();
+      if (countKind === 'heap' && isMainThread) signIn('ended');
+    });
   } else {
     logCode();
   }

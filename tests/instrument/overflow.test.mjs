@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
-import { command, needTool, reportOf, root, run } from '../support/harness.mjs';
+import { attempt, command, needTool, reportOf, root, run } from '../support/harness.mjs';
 import { byStack, isExact, leak, withAllocator } from '../support/heap/modules.mjs';
 import { saved } from '../support/modules.mjs';
 import { environmentOf } from '../support/node.mjs';
@@ -68,10 +68,11 @@ function hostsOf(t, kind, file = module) {
     run(node, [script(copy, before, body, `fs.writeFileSync('${data}', scope.collect(x))`)]);
     return [data, '--module', file];
   };
-  const recorded = (body) => {
+  const recorded = (body, signal) => {
     const profile = saved('', 'recorded.prof');
     const args = ['-q', '--count', kind, '-o', profile, script(file, '', body, '')];
-    run(command, ['node', ...args], { env: environmentOf(node) });
+    const result = attempt(command, ['node', ...args], { env: environmentOf(node) });
+    assert.equal(result.signal ?? result.status, signal ?? 0, result.stderr);
     return [profile];
   };
   return [collected(''), collected('scope.watchInstances()'), recorded];
@@ -154,3 +155,30 @@ test('heap: a call of the allocator that was taken for its own makes the counts 
   assert.equal(isExact(data, ...options), true);
   assert.equal(byStack(data, 'allocated', ...options)['[outside caller]'], 1000);
 });
+
+for (const kind of ['stacks', 'heap']) {
+  test(`${kind}: a kill hides no such call that others have followed`, (t) => {
+    const killed = hostsOf(t, kind)[2];
+    if (!killed) return;
+    const body = `overflow('direct', 'big'); retry('big'); x.free(0); process.kill(process.pid, 9)`;
+    assert.deepEqual(retriedStacks[kind](killed(body, 'SIGKILL')), ['[unknown caller];big;work']);
+  });
+
+  // In this loop, about one kill in ten comes between a return and its caller.
+  test(`${kind}: a kill in the middle of a return is not taken for one`, (t) => {
+    const busy = withAllocator(`(table (export "table") funcref (elem $leaf))
+      (func $leaf ${leak(1)} (call $free (global.get $next)))
+      (func $turns (export "turns") (param $left i32)
+        (loop (call_indirect (i32.const 0))
+          (br_if 0 (local.tee $left (i32.sub (local.get $left) (i32.const 1))))))`);
+    const killed = hostsOf(t, kind, busy)[2];
+    if (!killed) return;
+    const body = `x.turns(1);
+      (await import('node:child_process')).spawn('sh', ['-c', 'sleep 0.05; kill -9 ' + process.pid]);
+      for (;;) x.turns(0)`;
+    for (let i = 0; i < 10; i++) {
+      const { functions } = reportOf(...killed(body, 'SIGKILL'));
+      assert.ok(functions.every((row) => row.kind !== 'marker'));
+    }
+  });
+}

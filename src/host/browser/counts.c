@@ -176,7 +176,7 @@ static ws_status_t record_module(const ws_page_counts_t *counts, uint32_t id, pa
   WS_TRY(gather(counts, counts->counted.items[id], parts));
   if (counts->copier.kind == WS_COUNT_HEAP) {
     return ws_record_heaps(counts->recorder, id, binary, parts->files.items, parts->histories.items,
-                           parts->files.count, NULL);
+                           parts->files.count, NULL, parts->is_cut_short);
   }
   return ws_record_counts(counts->recorder, id, binary, counts->copier.kind, parts->files.items,
                           parts->histories.items, parts->files.count, parts->instance_count,

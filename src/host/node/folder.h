@@ -14,6 +14,7 @@
 //
 // When counting:
 //   started                      For each process that loaded the preload: its id, in 4 bytes.
+//   ended                        For a heap: the same, for each that ended in order.
 //   requests                     A pipe to the command, for modules that need a counting copy.
 //   ID.path                      For a heap: where the module came from, as far as that is known.
 //   answers                      From the command, for each ID asked for: the ID; 1 or 0; a size in

@@ -2,7 +2,6 @@
 #include "instrument/counters/data.h"
 
 #include "instrument/counters/heap_file.h"
-#include "instrument/counters/suspects.h"
 #include "recording/chunk.h"
 
 enum { FIELD = 4, HASH = 8, SLOT = WS_QUERY_WORD_SIZE, FIELDS_SIZE = 7 * FIELD + 2 * HASH };
@@ -146,8 +145,8 @@ static ws_status_t read_slots(ws_reader_t *payload, uint32_t function_count, uin
   return ws_reader_status(payload);
 }
 
-static ws_status_t read_records(ws_reader_t *payload, uint32_t count, ws_counters_t *counters,
-                                uint32_t *out_flags) {
+static ws_status_t read_records(ws_reader_t *payload, uint32_t count, ws_counters_t *counters) {
+  WS_TRY(WS_RESIZE(&counters->context_flags, count));
   uint32_t version = has_net_entries(counters) ? 2 : 1;
   if (version > 1) counters->is_inconsistent = ws_read_fixed(payload, SLOT) != 0;
   for (uint32_t i = 0; i < count; i++) {
@@ -155,8 +154,8 @@ static ws_status_t read_records(ws_reader_t *payload, uint32_t count, ws_counter
     ws_context_t context;
     context.parent = ws_context_number(read_field(payload), version);
     context.function = read_field(payload);
-    out_flags[i] = read_field(payload);
-    context.flags = out_flags[i] & (WS_CONTEXT_RECURSION | WS_CONTEXT_LACKS_SITES);
+    uint32_t flags = counters->context_flags.items[i] = read_field(payload);
+    context.flags = flags & (WS_CONTEXT_RECURSION | WS_CONTEXT_LACKS_SITES);
     int64_t entry_cost = version == 1 ? (int32_t)read_field(payload) : 0;
     context.site = version == 1 ? 0 : read_field(payload);
     context.calls = ws_read_fixed(payload, SLOT);
@@ -172,16 +171,6 @@ static ws_status_t read_records(ws_reader_t *payload, uint32_t count, ws_counter
     WS_TRY(WS_PUSH(&counters->contexts, context));
   }
   return WS_OK;
-}
-
-static ws_status_t read_contexts(ws_reader_t *payload, uint32_t count, ws_counters_t *counters) {
-  uint32_t *flags = calloc((size_t)count + 1, sizeof *flags);
-  ws_status_t status = flags ? read_records(payload, count, counters, flags) : ws_out_of_memory();
-  if (!status) {
-    status = ws_cut_off_suspects(&counters->contexts, flags, counters->defined_function_count);
-  }
-  free(flags);
-  return status;
 }
 
 ws_status_t ws_counters_read(ws_reader_t *payload, ws_counters_t *out_counters) {
@@ -221,7 +210,7 @@ ws_status_t ws_counters_read(ws_reader_t *payload, ws_counters_t *out_counters) 
   if (kind != WS_COUNT_STACKS)
     return read_slots(payload, function_count, block_count, out_counters);
   WS_TRY(read_slots(payload, function_count, 0, out_counters));
-  return read_contexts(payload, block_count, out_counters);
+  return read_records(payload, block_count, out_counters);
 }
 
 void ws_counters_release(ws_counters_t *counters) {
@@ -229,4 +218,5 @@ void ws_counters_release(ws_counters_t *counters) {
   WS_RELEASE(&counters->calls);
   WS_RELEASE(&counters->blocks);
   WS_RELEASE(&counters->contexts);
+  WS_RELEASE(&counters->context_flags);
 }

@@ -27,8 +27,9 @@ enum {
 
 // Flags that only a counters file has.
 enum {
-  WS_CONTEXT_ADDS_CALL = 1 << 8,  // Its stack holds a call that its parent's lacks.
-  WS_CONTEXT_IS_OPEN = 1 << 9,    // It was reached by a call that the host could make too.
+  WS_CONTEXT_ADDS_CALL = 1 << 8,      // Its stack holds a call that its parent's lacks.
+  WS_CONTEXT_IS_OPEN = 1 << 9,        // It was reached by a call that the host could make too.
+  WS_CONTEXT_WAS_MISTAKEN = 1 << 10,  // A return to it is known to have gone to the host.
 };
 
 // Zeroed, it is empty.
@@ -47,7 +48,8 @@ typedef struct ws_counters_t {
   WS_VECTOR(uint64_t) blocks;       // The counters of the block plan, or the slots of coverage.
   ws_bytes_t choices;               // A guide's, for blocks. They are borrowed.
   ws_context_list_t contexts;
-  bool is_inconsistent;  // The stacks show a trap or an interruption.
+  WS_VECTOR(uint32_t) context_flags;  // Each one's, whole, as the file has them.
+  bool is_inconsistent;               // The stacks show a trap or an interruption.
   // Only for a heap, which has none of the vectors. The bytes are borrowed, and follow the head.
   uint32_t traits;
   uint32_t record_count;

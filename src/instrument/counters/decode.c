@@ -6,6 +6,7 @@
 #include "instrument/counters/data.h"
 #include "instrument/counters/heaps.h"
 #include "instrument/counters/query.h"
+#include "instrument/counters/suspects.h"
 #include "instrument/passes/blocks/plan.h"
 #include "instrument/passes/coverage/plan.h"
 #include "profile/same_code.h"
@@ -71,7 +72,7 @@ static ws_status_t start_sum(sum_t *sum, const ws_counters_t *like) {
   return WS_RESIZE(&counters->blocks, ws_block_plan_counter_count(sum->plan));
 }
 
-static ws_status_t add_instance(sum_t *sum, const ws_counters_t *instance) {
+static ws_status_t add_instance(sum_t *sum, ws_counters_t *instance) {
   ws_counters_t *total = &sum->counters;
   if (instance->hash != total->hash || instance->code_hash != total->code_hash ||
       instance->code_offset != total->code_offset ||
@@ -90,6 +91,7 @@ static ws_status_t add_instance(sum_t *sum, const ws_counters_t *instance) {
   uint64_t bits = ws_add_values(total->calls.items, instance->calls.items, total->calls.count) |
                   ws_add_values(total->blocks.items, instance->blocks.items, total->blocks.count);
   if (bits > INT64_MAX) return ws_error("a count is larger than 2^63 - 1");
+  WS_TRY(ws_cut_off_suspects(instance, sum->is_cut_short));
   WS_TRY(ws_context_sum_add(&sum->contexts, &instance->contexts));
   if (instance->is_inconsistent) total->is_inconsistent = true;
   if (instance->shares_memory) total->shares_memory = true;
@@ -233,7 +235,7 @@ static ws_status_t open_recorded_module(ws_decoder_t *decoder, const ws_profile_
 }
 
 static ws_status_t add_to_its_sum(ws_decoder_t *decoder, ws_recording_t *recording,
-                                  const ws_counters_t *instance) {
+                                  ws_counters_t *instance) {
   const uint64_t key[] = {instance->hash, instance->kind, instance->placement_version,
                           ws_hash(instance->choices.data, instance->choices.size)};
   uint32_t id = ws_key_set_find(&decoder->keys, key, sizeof key);
@@ -335,7 +337,7 @@ ws_status_t ws_record_counts(ws_recorder_t *recorder, uint32_t recorded_module, 
   if (!status) status = WS_RESIZE(&counts.functions, binary->module.bodies.count);
   if (!status) status = solve(&sum, &arena, &counts);
   for (size_t i = 0; histories && i < part_count && !status; i++) {
-    status = ws_history_make_laps(&histories[i], parts[i], sum.plan, &counts);
+    status = ws_history_make_laps(&histories[i], parts[i], cut_short, sum.plan, &counts);
   }
   if (!status) status = ws_recorder_add_counts(recorder, &counts);
   ws_module_counts_release(&counts);
@@ -360,8 +362,9 @@ static ws_status_t add_heap_memory(ws_heaps_t *heaps, const ws_binary_t *binary,
 ws_status_t ws_record_heaps(ws_recorder_t *recorder, uint32_t recorded_module,
                             const ws_binary_t *binary, const ws_bytes_t *parts,
                             const ws_history_t *histories, size_t part_count,
-                            const ws_host_frames_t *host) {
-  ws_heaps_t heaps = {.places = {&binary->module, .host = host}, .counts.module = recorded_module};
+                            const ws_host_frames_t *host, bool cut_short) {
+  ws_heaps_t heaps = {.places = {&binary->module, host, cut_short},
+                      .counts.module = recorded_module};
   ws_status_t status = WS_OK;
   for (size_t i = 0; i < part_count && !status; i++) {
     status = add_heap_memory(&heaps, binary, parts[i], histories ? &histories[i] : NULL);

@@ -41,6 +41,6 @@ WS_MUST_USE ws_status_t ws_record_counts(ws_recorder_t *recorder, uint32_t recor
 WS_MUST_USE ws_status_t ws_record_heaps(ws_recorder_t *recorder, uint32_t recorded_module,
                                         const ws_binary_t *binary, const ws_bytes_t *parts,
                                         const ws_history_t *histories, size_t part_count,
-                                        const ws_host_frames_t *host);
+                                        const ws_host_frames_t *host, bool cut_short);
 
 #endif

@@ -174,9 +174,13 @@ static size_t parent_of(const reader_t *reader, size_t at) {
   return record_at(ws_heap_number_at(reader->counters, at + WS_RECORD_PARENT, WORD));
 }
 
+static uint64_t last_return(const ws_heap_places_t *places, const ws_counters_t *counters) {
+  return places->was_stopped ? 0 : ws_heap_number_at(counters, WS_AT_RETURNED, WORD);
+}
+
 // Callees come after their callers, so this passes doubts up.
 static void find_doubts(const reader_t *reader, size_t count) {
-  uint64_t returned = ws_heap_number_at(reader->counters, WS_AT_RETURNED, WORD);
+  uint64_t returned = last_return(reader->places, reader->counters);
   for (size_t record = count; record-- > record_at(WS_AT_RECORDS);) {
     size_t at = WS_AT_OVERFLOW + record * WS_RECORD_SIZE;
     uint64_t link = ws_heap_number_at(reader->counters, at + WS_RECORD_LINK, WORD);
@@ -232,7 +236,7 @@ ws_status_t ws_heap_stacks_read(ws_heap_places_t *places, const ws_counters_t *c
         WS_HEAP_MISSED_FREES | WS_HEAP_MISSED_BLOCKS | WS_HEAP_HAS_UNMATCHED | WS_HEAP_MISSED_CALL
   };
   uint32_t found = (uint32_t)ws_heap_number_at(counters, WS_AT_MISSED, WORD) & FOUND_IN_RUN;
-  if (ws_heap_number_at(counters, WS_AT_RETURNED, WORD) == WS_RETURNED_TO_ALLOCATOR) {
+  if (last_return(places, counters) == WS_RETURNED_TO_ALLOCATOR) {
     found |= WS_HEAP_MISSED_CALL;
   }
   *out_stacks = (ws_heap_stacks_t){.heap.traits = counters->traits | found};

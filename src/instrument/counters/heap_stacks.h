@@ -12,10 +12,11 @@ typedef struct ws_host_frames_t {
   WS_VECTOR(ws_bytes_t) texts;  // A line for each frame, outermost first. Empty if unknown.
 } ws_host_frames_t;
 
-// What sites lead to. Set the first two, of which `host` may be NULL, and leave the rest zero.
+// What sites lead to. Set the first three, of which `host` may be NULL, and leave the rest zero.
 typedef struct ws_heap_places_t {
   const ws_module_t *module;
   const ws_host_frames_t *host;
+  bool was_stopped;  // From outside, and so perhaps in the middle of a return.
   WS_VECTOR(ws_bytes_t) type_names;
   ws_strings_t names;
   ws_go_table_t go;

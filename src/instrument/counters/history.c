@@ -1,5 +1,6 @@
 #include "instrument/counters/history.h"
 
+#include "instrument/counters/suspects.h"
 #include "recording/chunk.h"
 
 enum {
@@ -35,6 +36,7 @@ void ws_history_release(ws_history_t *history) {
 typedef struct replay_t {
   ws_block_plan_t *plan;
   ws_module_counts_t *counts;
+  bool was_stopped;
   ws_counters_t last;
   ws_context_numbers_t numbers;  // Of its contexts, in `counts`.
   WS_VECTOR(uint64_t) words;
@@ -188,6 +190,7 @@ static ws_status_t make_laps(replay_t *replay, const ws_history_t *history, ws_b
   ws_reader_t payload = payload_of(last);
   WS_TRY(WS_RESIZE(&replay->words, (PAYLOAD_START + ws_reader_remaining(&payload)) / WORD));
   WS_TRY(ws_counters_read(&payload, &replay->last));
+  WS_TRY(ws_cut_off_suspects(&replay->last, replay->was_stopped));
   WS_TRY(number_contexts(replay));
   WS_TRY(find_traps(replay));
   WS_TRY(WS_RESIZE(&replay->counters, replay->last.blocks.count));
@@ -213,11 +216,11 @@ static ws_status_t make_laps(replay_t *replay, const ws_history_t *history, ws_b
   return add_lap(replay, end, end, (ws_lap_t){history->last_mark, history->thread, 0});
 }
 
-ws_status_t ws_history_make_laps(const ws_history_t *history, ws_bytes_t last,
+ws_status_t ws_history_make_laps(const ws_history_t *history, ws_bytes_t last, bool was_stopped,
                                  ws_block_plan_t *plan, ws_module_counts_t *counts) {
   bool sees_only_firsts = counts->kind == WS_COUNT_ORDER || counts->kind == WS_COUNT_COVERAGE;
   if (!history->last_mark || !last.size || sees_only_firsts) return WS_OK;
-  replay_t replay = {.plan = plan, .counts = counts};
+  replay_t replay = {.plan = plan, .counts = counts, .was_stopped = was_stopped};
   ws_status_t status = make_laps(&replay, history, last);
   ws_counters_release(&replay.last);
   ws_counters_release(&replay.waiting);

@@ -31,8 +31,9 @@ WS_MUST_USE ws_status_t ws_history_add(ws_history_t *history, ws_bytes_t memory,
 void ws_history_release(ws_history_t *history);
 
 // Adds laps to `counts`, which already hold `last`, what the counters came to in the end. `plan` is
-// NULL unless blocks were counted.
+// NULL unless blocks were counted. `was_stopped` is as in suspects.h.
 WS_MUST_USE ws_status_t ws_history_make_laps(const ws_history_t *history, ws_bytes_t last,
-                                             ws_block_plan_t *plan, ws_module_counts_t *counts);
+                                             bool was_stopped, ws_block_plan_t *plan,
+                                             ws_module_counts_t *counts);
 
 #endif

@@ -38,18 +38,26 @@ static void cut_off(ws_context_list_t *contexts, const uint32_t *flags, uint8_t 
   }
 }
 
-ws_status_t ws_cut_off_suspects(ws_context_list_t *contexts, const uint32_t *flags,
-                                uint32_t function_count) {
-  uint32_t all_flags = 0;
-  for (size_t i = 0; i < contexts->count; i++) all_flags |= flags[i];
-  if (!(all_flags >> OPEN_RETURNS_SHIFT)) return WS_OK;
+static bool was_mistaken(uint32_t flags, bool was_stopped) {
+  return flags & WS_CONTEXT_WAS_MISTAKEN || flags >> OPEN_RETURNS_SHIFT > was_stopped;
+}
+
+ws_status_t ws_cut_off_suspects(ws_counters_t *counters, bool was_stopped) {
+  ws_context_list_t *contexts = &counters->contexts;
+  const uint32_t *flags = counters->context_flags.items;
+  bool has_suspect = false, lacks_sites = false;
+  for (size_t i = 0; i < contexts->count; i++) {
+    has_suspect |= was_mistaken(flags[i], was_stopped);
+    lacks_sites |= (flags[i] & WS_CONTEXT_LACKS_SITES) != 0;
+  }
+  if (!has_suspect) return WS_OK;
   uint8_t *marks = malloc(contexts->count);
   if (!marks) return ws_out_of_memory();
   for (size_t i = 0; i < contexts->count; i++) {
-    marks[i] = flags[i] >> OPEN_RETURNS_SHIFT ? WAS_MISTAKEN | IS_IN_REACH : 0;
+    marks[i] = was_mistaken(flags[i], was_stopped) ? WAS_MISTAKEN | IS_IN_REACH : 0;
   }
   ws_status_t status =
-      all_flags & WS_CONTEXT_LACKS_SITES ? suspect_twins(contexts, function_count, marks) : WS_OK;
+      lacks_sites ? suspect_twins(contexts, counters->defined_function_count, marks) : WS_OK;
   if (!status) cut_off(contexts, flags, marks);
   free(marks);
   return status;

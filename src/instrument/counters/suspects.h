@@ -5,8 +5,8 @@
 
 #include "instrument/counters/data.h"
 
-// Puts them under the unknown caller. `flags` has each context's, whole, as the file has them.
-WS_MUST_USE ws_status_t ws_cut_off_suspects(ws_context_list_t *contexts, const uint32_t *flags,
-                                            uint32_t function_count);
+// Puts them under the unknown caller. If the guest `was_stopped` from outside, that may have been
+// in the middle of its last return, which then counts for nothing.
+WS_MUST_USE ws_status_t ws_cut_off_suspects(ws_counters_t *counters, bool was_stopped);
 
 #endif

@@ -160,16 +160,26 @@ static ws_status_t read_frames(ws_bytes_t list, ws_host_frames_t *frames) {
   }
 }
 
+static size_t size_of_list(const ws_node_folder_t *folder, const char *name) {
+  ws_writer_t list = {0};
+  wasmscope_status_destroy(ws_node_folder_read(folder, name, &list));
+  size_t size = list.size;
+  ws_writer_release(&list);
+  return size;
+}
+
 static ws_status_t record_heaps(ws_node_results_t *results, const ws_node_parts_t *parts) {
   ws_writer_t list = {0};
   ws_host_frames_t frames = {0};
+  bool was_killed =
+      size_of_list(&results->folder, "ended") < size_of_list(&results->folder, "started");
   bool has_list = ws_node_folder_count(&results->folder, "frames") > 0;
   ws_status_t status = has_list ? ws_node_folder_read(&results->folder, "frames", &list) : WS_OK;
   if (!status) status = read_frames(ws_writer_bytes(&list), &frames);
   for (uint32_t i = 0; i < results->modules.count && !status; i++) {
     const ws_module_parts_t *module = &parts->by_module[i];
     status = ws_record_heaps(results->recorder, i, results->modules.items[i], module->parts.items,
-                             module->histories.items, module->parts.count, &frames);
+                             module->histories.items, module->parts.count, &frames, was_killed);
   }
   ws_key_set_release(&frames.numbers);
   WS_RELEASE(&frames.texts);

@@ -49,6 +49,14 @@ static void end_import(const ws_callers_t *callers, uint32_t local, ws_writer_t 
   EMIT(code, SITE_PLACE, ACCESS(I32_LOAD, table->memory, table->import_sites), WRITE(outer_site));
 }
 
+// Once the host has had control, a return that is left cannot be one that a kill cut short.
+static void confirm_mistake(const ws_callers_t *callers, ws_writer_t *code) {
+  uint32_t memory = callers->table->memory, flags = callers->table->records + WS_FIELD_FLAGS;
+  EMIT(code, READ(returned_to), IF, READ(returned_to), READ(returned_to));
+  EMIT(code, ACCESS(I32_LOAD, memory, flags), I32(WS_CONTEXT_WAS_MISTAKEN), OP(I32_OR));
+  EMIT(code, ACCESS(I32_STORE, memory, flags), OP(END));
+}
+
 static uint32_t add_host_function(ws_editor_t *editor, const ws_callers_t *callers, int32_t any) {
   enum { EVENT, VALUE };
   ws_writer_t *code = ws_editor_begin_function(editor, 0, 0);
@@ -59,7 +67,7 @@ static uint32_t add_host_function(ws_editor_t *editor, const ws_callers_t *calle
 
   EMIT(code, GET(EVENT), I32(WS_IMPORT_ENDS), OP(I32_EQ), IF, GET(VALUE), OP(I32_EQZ),
        WITH(BR_IF, 0));
-  EMIT(code, end_import(callers, VALUE, code), ARRIVE, OP(END));
+  EMIT(code, confirm_mistake(callers, code), end_import(callers, VALUE, code), ARRIVE, OP(END));
 
   EMIT(code, GET(EVENT), I32(WS_WATCHES), OP(I32_EQ), IF, I32(HOST), WRITE(outer), ARRIVE, OP(END));
 
@@ -74,6 +82,7 @@ static uint32_t add_enter_function(ws_editor_t *editor, const ws_callers_t *call
   enum { PARENT };
   const ws_context_table_t *table = callers->table;
   ws_writer_t *code = ws_editor_begin_function(editor, 1, 0);
+  confirm_mistake(callers, code);
   EMIT(code, I32(UNKNOWN), READ(returned_to), I32(table->stand_ins), OP(I32_SUB), TEE(PARENT));
   EMIT(code, READ(outer), GET(PARENT), I32(OUTER), OP(I32_GT_S), OP(SELECT));
   EMIT(code, CALL_MAY_LEAVE, OP(SELECT), TEE(PARENT), OP(I64_EXTEND_I32_U));

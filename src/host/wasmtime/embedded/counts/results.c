@@ -211,7 +211,7 @@ ws_status_t ws_record_guest_counts(const ws_guest_t *guest, size_t module, bool 
   const ws_program_t *program = guest->program;
   if (!status && program->count_kind == WS_COUNT_HEAP) {
     status = ws_record_heaps(recorder, recorded_module, program->modules.items[module].binary,
-                             data.items, histories.items, data.count, NULL);
+                             data.items, histories.items, data.count, NULL, cut_short);
   } else if (!status) {
     status = ws_record_counts(recorder, recorded_module, program->modules.items[module].binary,
                               program->count_kind, data.items, histories.items, data.count,
