@@ -75,6 +75,7 @@ typedef struct ws_metric_t {
   bool is_of_file;
 
   // The profile keeps the rest.
+  bool adds_peaks;  // It is the sum of several modules' peaks, and so an upper bound.
   uint32_t id;
   uint32_t run;
   uint32_t included_in;  // A metric, or WS_NONE.
@@ -83,8 +84,6 @@ typedef struct ws_metric_t {
   ws_sums_t values;
   // For a level or a peak: how many runs or instances were read, or 0. Its producer sets it.
   uint64_t part_count;
-  // For a peak: it is the sum of those of several modules, and so an upper bound.
-  bool adds_peaks;
   // For a level whose values are what stacks gained in a part of the run: what the others lost.
   uint64_t fall;
   ws_sums_t falls;  // The same by node, until they are taken off the gains.

@@ -194,9 +194,8 @@ static ws_status_t place_module(placer_t *placer, const ws_module_counts_t *coun
   const ws_heap_t *heap = &counts->heap.heap;
   WS_TRY(WS_RESIZE(&placer->nodes, heap->stacks.count));
   uint32_t *nodes = placer->nodes.items;
-  ws_metric_t *peak =
-      placer->metrics[PEAK] == WS_NONE ? NULL : &profile->metrics.items[placer->metrics[PEAK]];
-  uint64_t others_peak = peak ? peak->total : 0;
+  uint32_t peak = placer->metrics[PEAK];
+  uint64_t others_peak = peak == WS_NONE ? 0 : profile->metrics.items[peak].total;
   for (size_t i = 0; i < heap->stacks.count; i++) {
     const ws_heap_stack_t *stack = &heap->stacks.items[i];
     uint32_t parent = stack->parent == WS_NONE ? WS_NONE : nodes[stack->parent];
@@ -208,7 +207,9 @@ static ws_status_t place_module(placer_t *placer, const ws_module_counts_t *coun
     uint64_t *parts = &profile->metrics.items[placer->metrics[i]].part_count;
     if (counts->instance_count > *parts) *parts = counts->instance_count;
   }
-  if (peak && others_peak && peak->total > others_peak) peak->adds_peaks = true;
+  if (others_peak && profile->metrics.items[peak].total > others_peak) {
+    profile->metrics.items[peak].adds_peaks = true;
+  }
   return WS_OK;
 }
 

@@ -85,7 +85,7 @@ static size_t indentation_of(ws_bytes_t text) {
 
 static bool is_codeless(ws_bytes_t text) {
   size_t start = indentation_of(text);
-  if (start == text.size) return true;
+  if (!text.data || start == text.size) return true;
   text = (ws_bytes_t){text.data + start, text.size - start};
   return ws_bytes_start_with(text, ws_bytes_of("//"));
 }
@@ -98,7 +98,7 @@ static bool starts_token(ws_bytes_t text, uint32_t column) {
   if (column == 0) return true;
   size_t at = column - 1;
   // Rust returns just after a function's last character.
-  if (at >= text.size) return at == text.size && text.data[at - 1] == '}';
+  if (at >= text.size) return at == text.size && at > 0 && text.data[at - 1] == '}';
   return !isspace(text.data[at]) &&
          !(at > 0 && is_in_word(text.data[at]) && is_in_word(text.data[at - 1]));
 }
