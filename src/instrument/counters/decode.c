@@ -363,7 +363,7 @@ ws_status_t ws_record_heaps(ws_recorder_t *recorder, uint32_t recorded_module,
                             const ws_binary_t *binary, const ws_bytes_t *parts,
                             const ws_history_t *histories, size_t part_count,
                             const ws_host_frames_t *host, bool cut_short) {
-  ws_heaps_t heaps = {.places = {&binary->module, host, cut_short},
+  ws_heaps_t heaps = {.places = {&binary->module, .host = host, .was_stopped = cut_short},
                       .counts.module = recorded_module};
   ws_status_t status = WS_OK;
   for (size_t i = 0; i < part_count && !status; i++) {
