@@ -182,3 +182,16 @@ for (const kind of ['stacks', 'heap']) {
     }
   });
 }
+
+test('a call that traps instead of starting costs no count', (t) => {
+  const file = withAllocator(`(table (export "table") 1 funcref)
+    (func $null (param i32) (if (local.get 0) (then (call_indirect (i32.const 0)))) nop)
+    (func $go (export "go") (call $null (i32.const 0)) (call $null (i32.const 1)) nop)`);
+  for (const kind of ['blocks', 'stacks']) {
+    for (const host of hostsOf(t, kind, file).slice(-1)) {
+      const { functions, exact } = reportOf(...host('assert.throws(x.go)'));
+      const selfOf = (wanted) => functions.find(({ name }) => name === wanted).self;
+      assert.deepEqual([selfOf('go'), selfOf('null'), exact], [4, 3 + 4, true]);
+    }
+  }
+});
