@@ -30,9 +30,9 @@ static char *skip_field(char *at) {
   return at + strspn(at, " ");
 }
 
-const char *ws_proc_program(pid_t process, char *path, size_t size) {
-  char link[32];
-  snprintf(link, sizeof link, "/proc/%d/exe", process);
+const char *ws_proc_link(pid_t thread, const char *name, char *path, size_t size) {
+  char link[64];
+  snprintf(link, sizeof link, "/proc/%d/%s", thread, name);
   ssize_t length = readlink(link, path, size - 1);
   path[length > 0 ? length : 0] = 0;
   return path;

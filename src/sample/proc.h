@@ -20,8 +20,9 @@ typedef struct ws_mapping_t {
 // Opens one of a thread's files, such as "stat". -1 if it cannot.
 int ws_proc_open(pid_t thread, const char *name);
 
-// Puts the path of its program in `path`, and gives that. It is empty on failure.
-const char *ws_proc_program(pid_t process, char *path, size_t size);
+// Puts the target of one of a thread's links, such as "exe", in `path`, and gives that. It is empty
+// on failure.
+const char *ws_proc_link(pid_t thread, const char *name, char *path, size_t size);
 
 typedef struct ws_thread_state_t {
   char name[WS_THREAD_NAME_SIZE];

@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <limits.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "sample/proc.h"
@@ -53,7 +52,7 @@ const char *ws_other_engine_at(const char *path, pid_t id, ws_writer_t *text) {
 
 bool ws_process_is_node(pid_t id) {
   char path[PATH_MAX];
-  return ws_node_is_own_file(ws_proc_program(id, path, sizeof path));
+  return ws_node_is_own_file(ws_proc_link(id, "exe", path, sizeof path));
 }
 
 bool ws_process_has_preload(const ws_node_folder_t *folder, pid_t id, ws_writer_t *text) {

@@ -79,7 +79,7 @@ static const process_t *find(const processes_t *processes, pid_t id) {
 static state_t examine(ws_node_strays_t *strays, process_t process) {
   if (process.state == FOREIGN || process.state == SETTLED) return process.state;
   char path[PATH_MAX];
-  if (!ws_node_is_own_file(ws_proc_program(process.id, path, sizeof path))) {
+  if (!ws_node_is_own_file(ws_proc_link(process.id, "exe", path, sizeof path))) {
     if (!strays->engine) strays->engine = ws_other_engine_at(path, process.id, &strays->text);
     return WATCHED;
   }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/os/file.h"
+#include "sample/proc.h"
 
 enum { PATH_COUNT_LIMIT = 50000, ARGUMENTS_LIMIT = 1 << 22, PROC_PATH_SIZE = 64 };
 
@@ -95,22 +96,17 @@ static ws_status_t add_open_files(ws_leads_t *leads, pid_t thread) {
   return status;
 }
 
-static ws_bytes_t read_process_link(pid_t thread, const char *name, char target[PATH_MAX]) {
-  char path[PROC_PATH_SIZE];
-  snprintf(path, sizeof path, "/proc/%d/%s", thread, name);
-  return read_link(AT_FDCWD, path, target);
-}
-
 pid_t ws_readable_thread(const ws_process_t *process) {
   char target[PATH_MAX];
-  return read_process_link(process->id, "exe", target).size ? process->id : process->living_thread;
+  return *ws_proc_link(process->id, "exe", target, sizeof target) ? process->id
+                                                                  : process->living_thread;
 }
 
 void ws_write_command_words(pid_t thread, ws_writer_t *words) {
   static const char *const links[] = {"cwd", "exe"};
   char target[PATH_MAX];
   for (size_t i = 0; i < WS_COUNT_OF(links); i++) {
-    ws_bytes_t path = read_process_link(thread, links[i], target);
+    ws_bytes_t path = ws_bytes_of(ws_proc_link(thread, links[i], target, sizeof target));
     if (path.size == 0) return;
     ws_write_bytes(words, path);
     ws_write_byte(words, 0);
