@@ -334,8 +334,13 @@ ws_status_t ws_output_close(ws_output_t *output, ws_status_t status) {
 }
 
 ws_status_t ws_output_write_file(const char *path, ws_bytes_t bytes) {
+  return ws_output_replace_file(path, bytes, false);
+}
+
+ws_status_t ws_output_replace_file(const char *path, ws_bytes_t bytes, bool keeps_old) {
   ws_output_t output;
   WS_TRY(ws_output_open(path, &output));
+  if (keeps_old) output.old_suffix = WS_OLD_SUFFIX;
   if (bytes.size) (void)fwrite(bytes.data, 1, bytes.size, output.stream);
   return ws_output_close(&output, WS_OK);
 }

@@ -67,5 +67,7 @@ WS_MUST_USE ws_status_t ws_output_close(ws_output_t *output, ws_status_t status)
 
 // All of the above for bytes that are at hand.
 WS_MUST_USE ws_status_t ws_output_write_file(const char *path, ws_bytes_t bytes);
+// The same, but if `keeps_old`, a file that is replaced stays under WS_OLD_SUFFIX.
+WS_MUST_USE ws_status_t ws_output_replace_file(const char *path, ws_bytes_t bytes, bool keeps_old);
 
 #endif

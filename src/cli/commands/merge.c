@@ -13,14 +13,10 @@ static const ws_option_t merge_options[] = {
 };
 
 static ws_status_t save(const ws_arguments_t *arguments, const char *path, ws_bytes_t recording) {
-  ws_output_t output;
-  WS_TRY(ws_output_open(path, &output));
   // An input lives on in the output, and a copy would keep what --no-sources takes out of it.
   const char *const *inputs = (const char *const *)arguments->operands;
-  if (ws_is_other_recording(path, inputs, arguments->operand_count))
-    output.old_suffix = WS_OLD_SUFFIX;
-  (void)fwrite(recording.data, 1, recording.size, output.stream);
-  return ws_output_close(&output, WS_OK);
+  return ws_output_replace_file(path, recording,
+                                ws_is_other_recording(path, inputs, arguments->operand_count));
 }
 
 static int merge(const ws_arguments_t *arguments) {

@@ -52,11 +52,7 @@ static bool is_recording(const run_t *run) {
 static ws_status_t write_instrument_file(run_t *run, ws_bytes_t bytes) {
   struct stat earlier;
   bool has_data = stat(run->instrument_path, &earlier) == 0 && earlier.st_size > 0;
-  ws_output_t output;
-  WS_TRY(ws_output_open(run->instrument_path, &output));
-  if (has_data) output.old_suffix = WS_OLD_SUFFIX;
-  if (bytes.size) (void)fwrite(bytes.data, 1, bytes.size, output.stream);
-  WS_TRY(ws_output_close(&output, WS_OK));
+  WS_TRY(ws_output_replace_file(run->instrument_path, bytes, has_data));
   run->has_emptied_file = has_data && bytes.size == 0;
   return WS_OK;
 }
