@@ -161,9 +161,11 @@ void ws_emit_arrival(const ws_callers_t *callers, ws_writer_t *code) {
 }
 
 void ws_emit_receipt(const ws_callers_t *callers, uint32_t local, ws_writer_t *code) {
-  if (callers->runs_alone) return;
-  EMIT(code, GET(local), GET(local), OPEN_RETURNS(I32_LOAD16_U));
-  EMIT(code, READ(returned_to), GET(local), OP(I32_EQ), OP(I32_SUB), OPEN_RETURNS(I32_STORE16));
+  if (!callers->runs_alone) {
+    EMIT(code, GET(local), GET(local), OPEN_RETURNS(I32_LOAD16_U));
+    EMIT(code, READ(returned_to), GET(local), OP(I32_EQ), OP(I32_SUB), OPEN_RETURNS(I32_STORE16));
+  }
+  ws_emit_arrival(callers, code);
 }
 
 void ws_emit_open_return(const ws_callers_t *callers, uint32_t destination_local,

@@ -60,7 +60,7 @@ void ws_emit_expectation(const ws_callers_t *callers, const ws_instruction_t *ca
                          ws_writer_t *code);
 // Where control has come into the module: by a call, from an open call, or with an exception.
 void ws_emit_arrival(const ws_callers_t *callers, ws_writer_t *code);
-// Before an arrival: takes back a return to the handle in the local, if there has just been one.
+// An arrival that first takes back a return to the handle in the local, if there has just been one.
 void ws_emit_receipt(const ws_callers_t *callers, uint32_t local, ws_writer_t *code);
 // Before an open function returns, and before it makes a tail call.
 void ws_emit_open_return(const ws_callers_t *callers, uint32_t destination_local,

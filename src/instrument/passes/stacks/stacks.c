@@ -33,11 +33,6 @@ typedef struct body_t {
   uint32_t next_probe;
 } body_t;
 
-static void take_return_back(const body_t *body, ws_writer_t *code) {
-  ws_emit_receipt(body->callers, body->destination_local, code);
-  ws_emit_arrival(body->callers, code);
-}
-
 static void emit_probe(void *context, uint32_t probe, bool takes_back, ws_writer_t *code) {
   const body_t *body = context;
   ws_probe_effect_t effect = body->sites->effects.items[probe];
@@ -54,7 +49,7 @@ static void emit_probe(void *context, uint32_t probe, bool takes_back, ws_writer
   if (effect.leaves) ws_emit_net_entries(body->table, -sign, code);
   if (!effect.returns) return;
   if (takes_back) {
-    take_return_back(body, code);
+    ws_emit_receipt(body->callers, body->destination_local, code);
   } else if (effect.is_tail_call) {
     ws_emit_open_tail_call(body->callers, body->destination_local, code);
   } else {
@@ -144,7 +139,6 @@ static void write_site(body_t *body, ws_context_site_t site) {
   }
   if (site.kind == WS_SITE_ARRIVAL) ws_emit_net_entries(body->table, 1, code);
   ws_emit_receipt(body->callers, body->context_local, code);
-  ws_emit_arrival(body->callers, code);
 }
 
 static void write_entry(const body_t *body, uint32_t defined, ws_writer_t *code) {
@@ -201,7 +195,7 @@ static ws_status_t write_body(void *context, uint32_t defined, ws_writer_t *code
   }
   ws_prober_copy_up_to(&body.prober, end);
   if (sites->catches_at_end) {
-    take_return_back(&body, code);
+    ws_emit_receipt(body.callers, body.destination_local, code);
     ws_emit_open_return(body.callers, body.destination_local, code);
     ws_emit(code, WS_OP_END);
   }
