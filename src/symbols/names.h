@@ -18,8 +18,8 @@ void ws_names_add_exports(ws_names_t *names, const ws_module_t *module);
 
 // From the "INDEX:NAME" lines that Emscripten and wasm-opt write beside a module, if any, with
 // copies in `arena`. `section` has the module's own names. A map that is for more or fewer
-// functions, contradicts the module, or is unconfirmed and much older, gives an error that starts
-// with the map's path, and no names.
+// functions, or contradicts the module, gives an error that starts with the map's path, and no
+// names.
 WS_MUST_USE ws_status_t ws_names_add_symbol_map(ws_names_t *names, const ws_module_t *module,
                                                 const ws_names_t *section, const char *module_path,
                                                 ws_notices_t notices, ws_arena_t *arena);
